@@ -1,0 +1,57 @@
+//! What the binaries share: common flags, JSON and error output, progress and signals.
+
+mod output;
+mod progress;
+mod signals;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{Args, CommandFactory, FromArgMatches};
+use videoarm_core::system::cache::Cache;
+use videoarm_core::system::{Context, Result};
+
+pub use output::Output;
+use progress::StderrProgress;
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+struct CommonFlags {
+    /// Show no progress
+    #[arg(long, global = true, display_order = 900)]
+    quiet: bool,
+
+    /// Show each program that is run
+    #[arg(long, global = true, display_order = 901)]
+    verbose: bool,
+}
+
+/// A request's flags together with those that every command takes.
+pub fn definition<Request: CommandFactory>() -> clap::Command {
+    CommonFlags::augment_args(Request::command()).version(env!("CARGO_PKG_VERSION"))
+}
+
+/// The whole of a binary: parses `Request`, calls `command`, and prints the result.
+pub fn run<Request: CommandFactory + FromArgMatches>(
+    command: impl FnOnce(&Context, Request) -> Result<Output>,
+) -> ExitCode {
+    let parsed = definition::<Request>()
+        .try_get_matches()
+        .and_then(|matches| {
+            let flags = CommonFlags::from_arg_matches(&matches)?;
+            Ok((flags, Request::from_arg_matches(&matches)?))
+        });
+    let (flags, request) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => return output::print_usage(&error),
+    };
+    signals::clean_up_on_termination();
+    let progress = Arc::new(StderrProgress::new(flags.quiet, flags.verbose));
+    let ctx = Context::new(progress.clone(), Cache::from_environment());
+    let result = command(&ctx, request);
+    progress.clear();
+    match result {
+        Ok(output) => output.print(),
+        Err(error) => output::print_error(&error),
+    }
+}

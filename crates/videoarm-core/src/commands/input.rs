@@ -1,0 +1,112 @@
+//! The video that a command is about: a path or a URL, given positionally or with `--video`.
+
+use std::path::{Path, PathBuf};
+
+use crate::system::command_line::CommandLine;
+use crate::system::text::redact_urls;
+use crate::system::{Code, Context, Error, Result, files};
+
+const DEFAULT_BUDGET_SECONDS: f64 = 90.0;
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct VideoArgs {
+    /// A file or an http(s) URL
+    #[arg(value_name = "VIDEO", required_unless_present = "video")]
+    pub positional: Option<String>,
+
+    /// The same as the positional VIDEO
+    #[arg(long, conflicts_with = "positional")]
+    pub video: Option<String>,
+
+    #[command(flatten)]
+    pub budget: BudgetArg,
+}
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct BudgetArg {
+    /// Stop after this long, keep the work, and answer with a `next` command; 0 for no limit
+    #[arg(long = "budget", value_name = "SECONDS", default_value_t = DEFAULT_BUDGET_SECONDS, value_parser = parse_budget)]
+    pub seconds: f64,
+}
+
+fn parse_budget(text: &str) -> Result<f64, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|s: &f64| s.is_finite() && *s >= 0.0);
+    seconds.ok_or("expected a number of seconds, or 0 for no limit")
+}
+
+impl BudgetArg {
+    /// Repeats the flag in a `next` command, unless it is the default.
+    pub fn add_to(&self, line: CommandLine) -> CommandLine {
+        let chosen = Some(self.seconds).filter(|&seconds| seconds != DEFAULT_BUDGET_SECONDS);
+        line.optional_flag("--budget", chosen)
+    }
+}
+
+impl VideoArgs {
+    pub fn source(&self) -> Result<Source> {
+        let given = self.video.as_ref().or(self.positional.as_ref());
+        Source::parse(given.map_or("", String::as_str))
+    }
+
+    /// The start of a `next` command: the program, the video and the budget.
+    pub fn command_line(&self, program: &str) -> Result<CommandLine> {
+        let line = CommandLine::new(program).arg(self.source()?.as_given());
+        Ok(self.budget.add_to(line))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Source {
+    /// Always absolute.
+    File(PathBuf),
+    Url(String),
+}
+
+impl Source {
+    pub fn parse(text: &str) -> Result<Self> {
+        let scheme = text
+            .split_once("://")
+            .map(|(scheme, _)| scheme.to_ascii_lowercase());
+        match scheme.as_deref() {
+            Some("http" | "https") => Ok(Self::Url(text.to_owned())),
+            Some(_) if !Path::new(text).exists() => Err(Error::new(
+                Code::UnsupportedUrl,
+                format!("{} is neither a file nor an http(s) URL", redact_urls(text)),
+                "Give a plain path, or a URL that starts with http:// or https://.",
+            )),
+            _ if text.is_empty() => Err(Error::usage(
+                "the video's name is empty",
+                "Give a path or an http(s) URL.",
+            )),
+            _ => files::absolute(Path::new(text)).map(Self::File),
+        }
+    }
+
+    /// With any credentials: only for handing back to the caller in `next`.
+    pub fn as_given(&self) -> String {
+        match self {
+            Self::File(path) => path.display().to_string(),
+            Self::Url(url) => url.clone(),
+        }
+    }
+
+    /// Without credentials: for replies, the ledger and the report.
+    pub fn name(&self) -> String {
+        redact_urls(&self.as_given())
+    }
+
+    /// A file with the pictures, downloaded first if need be.
+    pub fn fetch_video(&self, _ctx: &Context) -> Result<PathBuf> {
+        match self {
+            Self::File(path) => Ok(path.clone()),
+            Self::Url(_) => Err(Error::new(
+                Code::UnsupportedUrl,
+                "this build reads local files only",
+                "Download the video first.",
+            )),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Fetches videos, audio and captions with yt-dlp.

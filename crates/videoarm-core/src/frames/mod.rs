@@ -1,0 +1,1 @@
+//! Turns a video into labelled grids: choose, decode, lay out, draw.

@@ -1,0 +1,1 @@
+//! Finds moments: scene changes, on-screen text and matches for a query.

@@ -1,0 +1,1 @@
+//! Turns captions or sound into timed text.

@@ -1,0 +1,153 @@
+//! The one error type: a stable code for scripts, the cause, and what to do about it.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Printed as `error.code`. Scripts branch on these, so a released code is never renamed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Usage,
+    NotFound,
+    PermissionDenied,
+    DiskFull,
+    Io,
+    UnsafePath,
+    LimitExceeded,
+    Busy,
+    Internal,
+
+    ProgramMissing,
+    ProgramOutdated,
+    ProgramFailed,
+    ProgramHung,
+
+    UnreadableMedia,
+    NoVideoStream,
+    OutOfRange,
+    UnknownTrack,
+
+    Network,
+    UnsupportedUrl,
+    LiveStream,
+    LoginRequired,
+    Forbidden,
+    JsRuntimeMissing,
+    DownloadFailed,
+
+    BadSubtitles,
+    NoSubtitles,
+    ModelNotFound,
+    BadModel,
+    TranscriptionFailed,
+    ApiNotConfigured,
+    ApiFailed,
+    OcrLanguageMissing,
+
+    NoTask,
+    TaskExists,
+    BadMemory,
+    BadLedger,
+    NewerFormat,
+    UnknownEvidence,
+    UnknownReview,
+    NoPlan,
+    ReviewEnded,
+    BatchPending,
+    NoBatch,
+    WrongBatch,
+    BadIndex,
+    ImageChanged,
+
+    SkillEdited,
+
+    /// The time budget ran out and the work so far is saved. Commands turn this into an
+    /// incomplete reply, so it is never printed.
+    #[value(skip)]
+    OutOfBudget,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub hint: String,
+}
+
+impl Error {
+    /// `message` names the cause; `hint` says what to do.
+    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            hint: hint.into(),
+        }
+    }
+
+    pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(Code::Usage, message, hint)
+    }
+
+    pub fn internal(message: impl fmt::Display) -> Self {
+        Self::new(
+            Code::Internal,
+            message.to_string(),
+            "This is a bug in VideoARM. Please report it, with the output of --verbose.",
+        )
+    }
+
+    pub fn out_of_budget() -> Self {
+        Self::new(
+            Code::OutOfBudget,
+            "the time budget ran out",
+            "Run the same command again to continue.",
+        )
+    }
+
+    pub fn is_out_of_budget(&self) -> bool {
+        self.code == Code::OutOfBudget
+    }
+
+    /// A failed file operation. `action` completes "cannot …", as in "read" or "create".
+    pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
+        use io::ErrorKind::*;
+        let (code, hint) = match error.kind() {
+            NotFound | NotADirectory => (Code::NotFound, "Check the path."),
+            PermissionDenied | ReadOnlyFilesystem => (
+                Code::PermissionDenied,
+                "Change its permissions, or choose another place.",
+            ),
+            StorageFull | QuotaExceeded | FileTooLarge => (
+                Code::DiskFull,
+                "Free some space (videoarm-clean empties the cache), then run this again.",
+            ),
+            _ => (Code::Io, "Check the path and its disk, then try again."),
+        };
+        let message = format!("cannot {action} {}: {error}", path.display());
+        Self::new(code, message, hint)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Names the file in an I/O error: `fs::read(path).cannot("read", path)?`.
+pub trait IoContext<T> {
+    fn cannot(self, action: &str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn cannot(self, action: &str, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::io(action, path, &error))
+    }
+}

@@ -1,0 +1,1 @@
+//! HTTP requests, with time-outs, proxies and the system's certificates.

@@ -1,0 +1,411 @@
+//! The one way to run an outside program.
+//!
+//! Stderr is drained into a bounded tail. A child that goes silent or outlasts its deadline is
+//! ended, and so is one that is dropped, each with any children of its own.
+
+use std::collections::VecDeque;
+use std::ffi::OsStr;
+use std::io::{self, BufRead, BufReader, Read};
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::command_line::quote;
+use super::text::{redact_urls, shorten};
+use super::{Code, Context, Error, Program, Result, interrupt, lock};
+
+const TAIL_LINES: usize = 30;
+const MAX_LINE_BYTES: u64 = 4096;
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(120);
+
+type LineHandler = Box<dyn FnMut(&str) -> bool + Send>;
+
+/// A program with its arguments, not yet started.
+pub struct Launch {
+    program: Program,
+    command: Command,
+    shown_args: Vec<String>,
+    deadline: Option<Instant>,
+    on_stderr_line: Option<LineHandler>,
+}
+
+impl Launch {
+    pub fn new(program: Program) -> Self {
+        let mut command = Command::new(program.executable());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        Self {
+            program,
+            command,
+            shown_args: Vec::new(),
+            deadline: None,
+            on_stderr_line: None,
+        }
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        let shown = redact_urls(&arg.as_ref().to_string_lossy());
+        self.shown_args.push(quote(&shorten(&shown, 300)));
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    /// An argument that may hold a secret: errors and `--verbose` show `***` for it.
+    pub fn secret_arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.shown_args.push("***".into());
+        self.command.arg(arg);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    /// Opens a pipe to the child; see [`Process::take_stdin`].
+    pub fn piped_stdin(mut self) -> Self {
+        self.command.stdin(Stdio::piped());
+        self
+    }
+
+    /// Ends the child at `deadline`, which then reads as [`Error::out_of_budget`].
+    pub fn until(mut self, deadline: Option<Instant>) -> Self {
+        self.deadline = deadline;
+        self
+    }
+
+    /// Sees each line of stderr, on another thread. Lines for which it returns true are taken:
+    /// they stay out of the tail that errors show.
+    pub fn on_stderr_line(mut self, handler: impl FnMut(&str) -> bool + Send + 'static) -> Self {
+        self.on_stderr_line = Some(Box::new(handler));
+        self
+    }
+
+    /// Runs the program to its end and returns its stdout. Any exit status but 0 is an error.
+    pub fn output(self, ctx: &Context) -> Result<Vec<u8>> {
+        let (stdout, exit) = self.spawn(ctx)?.read_all()?;
+        exit.check()?;
+        Ok(stdout)
+    }
+
+    pub fn spawn(self, ctx: &Context) -> Result<Process> {
+        let Self {
+            program,
+            command,
+            shown_args,
+            deadline,
+            on_stderr_line,
+        } = self;
+        let command_line = format!("{} {}", program.name(), shown_args.join(" "));
+        ctx.progress.running(&command_line);
+
+        let (stop_watching, stopped) = mpsc::channel::<()>();
+        let (watched, guard) = interrupt::guarded(|| {
+            let watched = start_watched(command, deadline, stopped)?;
+            let on_signal = Arc::clone(&watched);
+            Ok((watched, Box::new(move || on_signal.kill_and_reap())))
+        })
+        .map_err(|error| cannot_start(program, &error))?;
+
+        let mut state = lock(&watched.state);
+        let stdin = state.child.stdin.take();
+        let stdout = state.child.stdout.take();
+        let stderr = state.child.stderr.take();
+        drop(state);
+        let drained = Arc::clone(&watched);
+        let stderr_tail =
+            stderr.map(|pipe| thread::spawn(move || drain_stderr(pipe, &drained, on_stderr_line)));
+        Ok(Process {
+            program,
+            command_line,
+            watched,
+            stdin,
+            stdout,
+            stderr_tail,
+            _stop_watching: stop_watching,
+            _guard: guard,
+        })
+    }
+}
+
+/// A running program. Reading it reads its stdout; call [`Process::finish`] at end of file.
+pub struct Process {
+    program: Program,
+    command_line: String,
+    watched: Arc<Watched>,
+    stdin: Option<ChildStdin>,
+    stdout: Option<ChildStdout>,
+    stderr_tail: Option<JoinHandle<String>>,
+    _stop_watching: mpsc::Sender<()>,
+    _guard: interrupt::Guard,
+}
+
+impl Process {
+    /// Write to it from another thread than the one that reads, or both pipes can fill up.
+    pub fn take_stdin(&mut self) -> Option<ChildStdin> {
+        self.stdin.take()
+    }
+
+    /// Reads the rest of stdout, then waits.
+    pub fn read_all(mut self) -> Result<(Vec<u8>, Exit)> {
+        self.stdin = None;
+        let mut stdout = Vec::new();
+        self.read_to_end(&mut stdout).map_err(Error::internal)?;
+        Ok((stdout, self.wait()?))
+    }
+
+    /// Waits for the end, and fails on any exit status but 0.
+    pub fn finish(self) -> Result<()> {
+        self.wait()?.check()
+    }
+
+    /// Waits for the end, dropping unread output. Fails only if the child had to be ended.
+    pub fn wait(mut self) -> Result<Exit> {
+        self.stdin = None;
+        io::copy(&mut self, &mut io::sink()).map_err(Error::internal)?;
+        self.watched.set_waiting(true);
+        let tail = self.stderr_tail.take().and_then(|tail| tail.join().ok());
+        let status = self.watched.reap().map_err(Error::internal)?;
+        let name = self.program.name();
+        match lock(&self.watched.state).ended_because {
+            Some(Ending::Deadline) => Err(Error::out_of_budget()),
+            Some(Ending::Silence(patience)) => Err(Error::new(
+                Code::ProgramHung,
+                format!("{name} gave no sign of life for {patience:?} and was ended"),
+                "Try again. On a very slow disk or machine, raise VIDEOARM_STALL_SECONDS.",
+            )),
+            None => Ok(Exit {
+                status,
+                stderr_tail: tail.unwrap_or_default(),
+                program: self.program,
+                command_line: std::mem::take(&mut self.command_line),
+            }),
+        }
+    }
+}
+
+impl Read for Process {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Some(stdout) = &mut self.stdout else {
+            return Ok(0);
+        };
+        self.watched.set_waiting(true);
+        let read = stdout.read(buffer);
+        self.watched.set_waiting(false);
+        read
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.watched.kill_and_reap();
+    }
+}
+
+/// How a program ended by itself.
+pub struct Exit {
+    pub status: ExitStatus,
+    /// The last lines of stderr, with credentials taken out of URLs.
+    pub stderr_tail: String,
+    program: Program,
+    command_line: String,
+}
+
+impl Exit {
+    pub fn check(&self) -> Result<()> {
+        if self.status.success() {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::ProgramFailed,
+            format!(
+                "{} failed ({}): {}\ncommand: {}",
+                self.program.name(),
+                self.status,
+                self.stderr_tail,
+                shorten(&self.command_line, 2000),
+            ),
+            "Run videoarm-doctor to check the installation.",
+        ))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Ending {
+    Deadline,
+    Silence(Duration),
+}
+
+struct Watched {
+    state: Mutex<State>,
+}
+
+struct State {
+    child: Child,
+    status: Option<ExitStatus>,
+    /// Set only while we wait for the child: one that waits for us is not hung.
+    silent_since: Option<Instant>,
+    ended_because: Option<Ending>,
+}
+
+impl Watched {
+    fn set_waiting(&self, waiting: bool) {
+        lock(&self.state).silent_since = waiting.then(Instant::now);
+    }
+
+    fn note_sign_of_life(&self) {
+        if let Some(since) = &mut lock(&self.state).silent_since {
+            *since = Instant::now();
+        }
+    }
+
+    /// Polls, because a blocking wait would keep the watchdog from killing.
+    fn reap(&self) -> io::Result<ExitStatus> {
+        let mut pause = Duration::from_micros(100);
+        loop {
+            let mut state = lock(&self.state);
+            state.status = state.child.try_wait()?;
+            if let Some(status) = state.status {
+                return Ok(status);
+            }
+            drop(state);
+            thread::sleep(pause);
+            pause = (pause * 2).min(Duration::from_millis(20));
+        }
+    }
+
+    fn kill_and_reap(&self) {
+        let mut state = lock(&self.state);
+        state.kill();
+        state.status = state.child.wait().ok();
+    }
+}
+
+impl State {
+    fn kill(&mut self) {
+        // Once reaped, its process id may be someone else's.
+        if self.status.is_some() {
+            return;
+        }
+        #[cfg(unix)]
+        // SAFETY: killpg takes plain integers, and the child leads this group.
+        unsafe {
+            libc::killpg(self.child.id() as libc::pid_t, libc::SIGKILL);
+        }
+        let _already_gone = self.child.kill();
+    }
+}
+
+/// Starts the child from its watchdog thread: Linux sends the parent-death signal when the
+/// spawning thread ends, so that thread must live as long as the child.
+fn start_watched(
+    mut command: Command,
+    deadline: Option<Instant>,
+    stopped: mpsc::Receiver<()>,
+) -> io::Result<Arc<Watched>> {
+    let (send_started, started) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        tie_to_this_process(&mut command);
+        let spawned = command.spawn().map(|child| {
+            let state = Mutex::new(State {
+                child,
+                status: None,
+                silent_since: None,
+                ended_because: None,
+            });
+            Arc::new(Watched { state })
+        });
+        let watched = spawned.as_ref().ok().cloned();
+        if let (Ok(()), Some(watched)) = (send_started.send(spawned), watched) {
+            watch(&watched, deadline, &stopped);
+        }
+    })?;
+    started.recv().map_err(io::Error::other)?
+}
+
+fn watch(watched: &Watched, deadline: Option<Instant>, stopped: &mpsc::Receiver<()>) {
+    let patience = std::env::var("VIDEOARM_STALL_SECONDS")
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok())
+        .filter(|patience| !patience.is_zero())
+        .unwrap_or(DEFAULT_PATIENCE);
+    while stopped.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+        let mut state = lock(&watched.state);
+        let ending = if deadline.is_some_and(|end| Instant::now() >= end) {
+            Ending::Deadline
+        } else if state
+            .silent_since
+            .is_some_and(|since| since.elapsed() > patience)
+        {
+            Ending::Silence(patience)
+        } else {
+            continue;
+        };
+        if state.status.is_none() {
+            state.ended_because.get_or_insert(ending);
+            state.kill();
+        }
+    }
+}
+
+fn tie_to_this_process(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(target_os = "linux")]
+    // SAFETY: prctl is async-signal-safe and touches no memory of ours.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
+    }
+    #[cfg(not(unix))]
+    let _ = command;
+}
+
+fn drain_stderr(pipe: ChildStderr, watched: &Watched, mut handler: Option<LineHandler>) -> String {
+    let mut pipe = BufReader::new(pipe);
+    let mut tail = VecDeque::new();
+    let mut bytes = Vec::new();
+    while let Ok(1..) = (&mut pipe)
+        .take(MAX_LINE_BYTES)
+        .read_until(b'\n', &mut bytes)
+    {
+        watched.note_sign_of_life();
+        let line = String::from_utf8_lossy(&bytes);
+        let line = line.trim_end();
+        if !line.is_empty() && !handler.as_mut().is_some_and(|take| take(line)) {
+            if tail.len() == TAIL_LINES {
+                tail.pop_front();
+            }
+            tail.push_back(shorten(&redact_urls(line), 500));
+        }
+        bytes.clear();
+    }
+    Vec::from(tail).join("\n")
+}
+
+fn cannot_start(program: Program, error: &io::Error) -> Error {
+    let executable = program.executable();
+    let cause = match error.kind() {
+        io::ErrorKind::NotFound => "it was not found".to_owned(),
+        _ => error.to_string(),
+    };
+    Error::new(
+        Code::ProgramMissing,
+        format!("cannot run {}: {cause}", executable.display()),
+        format!(
+            "Install it with `{}`, or set {} to its path.",
+            program.install_command(),
+            program.variable()
+        ),
+    )
+}

@@ -1,0 +1,1 @@
+//! Keeps an installation healthy: checks, cache cleaning and the skill.

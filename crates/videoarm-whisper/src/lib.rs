@@ -1,0 +1,1 @@
+//! whisper.cpp, built with its fast kernels.

@@ -1,0 +1,1 @@
+//! `videoarm-download`, and URLs given to the other commands.

@@ -1,0 +1,1 @@
+//! `videoarm-info` and `videoarm-extract-frames`.

@@ -1,0 +1,9 @@
+//! Runs the real commands, with the real ffmpeg, yt-dlp, tesseract and Whisper.
+
+mod download;
+mod frames;
+mod search;
+mod speech;
+pub mod support;
+mod task;
+mod upkeep;

@@ -1,0 +1,1 @@
+//! `videoarm-scenes`, `videoarm-find` and on-screen text.

@@ -1,0 +1,1 @@
+//! `videoarm-memory`, `-review`, `-recall` and `-report`.

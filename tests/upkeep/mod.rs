@@ -1,0 +1,1 @@
+//! `videoarm-doctor`, `-clean` and `-setup`.
