@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::download::{self, Download, Options};
 use crate::system::command_line::CommandLine;
 use crate::system::text::redact_urls;
 use crate::system::{Code, Context, Error, Result, files};
@@ -98,15 +99,47 @@ impl Source {
         redact_urls(&self.as_given())
     }
 
-    /// A file with the pictures, downloaded first if need be.
-    pub fn fetch_video(&self, _ctx: &Context) -> Result<PathBuf> {
+    /// A file with the pictures: for a URL the tallest one cached, else a new download.
+    pub fn fetch_video(&self, ctx: &Context) -> Result<PathBuf> {
+        self.fetch(ctx, |download| match download.cached_video() {
+            Some(path) => Ok(path),
+            None => download.video(ctx, download::DEFAULT_MAX_HEIGHT),
+        })
+    }
+
+    /// A file with the sound: for a URL a cached video, else the audio alone if the site has that.
+    pub fn fetch_audio(&self, ctx: &Context) -> Result<PathBuf> {
+        self.fetch(ctx, |download| download.audio(ctx))
+    }
+
+    /// The way to a site's title, chapters and captions: for a URL its download, begun or not, and
+    /// for a file the download that it came from, if any. This call itself needs no network.
+    pub fn download(&self, ctx: &Context) -> Result<Option<Download>> {
         match self {
-            Self::File(path) => Ok(path.clone()),
-            Self::Url(_) => Err(Error::new(
-                Code::UnsupportedUrl,
-                "this build reads local files only",
-                "Download the video first.",
-            )),
+            Self::File(path) => Ok(Download::of_file(ctx, path)),
+            Self::Url(url) => Download::of_url(ctx, url, Options::default()).map(Some),
+        }
+    }
+
+    /// Equal for a URL and every file downloaded from it, and safe to store. Needs no network.
+    pub fn download_key(&self, ctx: &Context) -> Option<String> {
+        match self {
+            Self::File(path) => Download::of_file(ctx, path).map(|download| download.key()),
+            Self::Url(url) => Some(download::key_of(url)),
+        }
+    }
+
+    fn fetch(
+        &self,
+        ctx: &Context,
+        from_site: impl FnOnce(&Download) -> Result<PathBuf>,
+    ) -> Result<PathBuf> {
+        match self {
+            Self::File(path) => {
+                download::hold_if_cached(ctx, path);
+                Ok(path.clone())
+            }
+            Self::Url(url) => from_site(&Download::of_url(ctx, url, Options::default())?),
         }
     }
 }

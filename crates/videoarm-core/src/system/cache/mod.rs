@@ -4,17 +4,21 @@
 //! that it uses, so that cleaning passes them over. Values carry a checksum, and a damaged one
 //! reads as missing.
 
+mod size;
+
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::files::{Access, AtomicFile};
-use super::{Context, Error, IoContext, Result};
+use super::{Context, Error, IoContext, Result, lock};
+
+pub use size::Size;
 
 /// Marks a folder as an entry. Its lock says "in use"; its modification time, "last used".
 pub const IN_USE_FILE: &str = ".videoarm-entry";
@@ -31,6 +35,8 @@ pub enum Area {
 pub struct Cache {
     root: PathBuf,
     models: PathBuf,
+    /// Every entry opened so far, so that a path into one stays good until the command ends.
+    opened: Arc<Mutex<Vec<Entry>>>,
 }
 
 impl Cache {
@@ -43,7 +49,11 @@ impl Cache {
                 None => std::env::temp_dir().join("videoarm-cache"),
             });
         let models = folder("VIDEOARM_MODEL_DIR").unwrap_or_else(|| root.join("models"));
-        Self { root, models }
+        Self {
+            root,
+            models,
+            opened: Arc::default(),
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -58,18 +68,46 @@ impl Cache {
         }
     }
 
-    /// Opens an entry, creating it if need be. `key` must be a plain file name.
+    /// Opens an entry, creating it if need be. `key` must be a plain file name. The entry is safe
+    /// from cleaning while any clone of this cache lives.
     pub fn entry(&self, area: Area, key: &str) -> Result<Entry> {
         let folder = self.folder(area).join(key);
+        let mut opened = lock(&self.opened);
+        if let Some(entry) = opened.iter().find(|entry| entry.folder == folder) {
+            return Ok(entry.clone());
+        }
         let in_use = hold(&folder).map_err(|error| {
             let mut error = Error::io("use the cache folder", &folder, &error);
             error.hint += " VIDEOARM_CACHE_DIR and VIDEOARM_MODEL_DIR move the cache.";
             error
         })?;
-        Ok(Entry {
+        let entry = Entry {
             folder,
             _in_use: Arc::new(in_use),
-        })
+        };
+        opened.push(entry.clone());
+        Ok(entry)
+    }
+
+    /// Like [`Cache::entry`], but creates nothing.
+    pub fn existing_entry(&self, area: Area, key: &str) -> Option<Entry> {
+        let exists = self.folder(area).join(key).join(IN_USE_FILE).exists();
+        exists.then(|| self.entry(area, key).ok())?
+    }
+
+    pub fn opened_entries(&self) -> Vec<Entry> {
+        lock(&self.opened).clone()
+    }
+}
+
+/// The sole hold on an entry, for removing it. `None` while any command uses it.
+pub fn hold_alone(folder: &Path) -> io::Result<Option<File>> {
+    let marker = folder.join(IN_USE_FILE);
+    let file = File::open(&marker)?;
+    match file.try_lock() {
+        Ok(()) => Ok(is_still_at(&file, &marker)?.then_some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
     }
 }
 

@@ -1,0 +1,117 @@
+//! Puts a download's files into a folder of the user's, named after the video.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Captions, Download, ORIGIN};
+use crate::system::cache::Area;
+use crate::system::files::{self, Access, AtomicFile, identity};
+use crate::system::{Code, Context, Error, IoContext, Result};
+
+const MAX_STEM_BYTES: usize = 150;
+
+impl Download {
+    /// Returns the media's new path, and moves `captions` to its copy beside it. No other file is
+    /// ever overwritten: a name that is taken gets a number.
+    pub fn export(
+        &self,
+        ctx: &Context,
+        media: &Path,
+        captions: Option<&mut Captions>,
+        folder: &Path,
+    ) -> Result<PathBuf> {
+        let folder = files::absolute(folder)?;
+        fs::create_dir_all(&folder).cannot("create", &folder)?;
+        // The key keeps two videos of one title apart, and keeps the name from being a device's.
+        let stem = format!(
+            "{}-{}",
+            plain_name(&self.page(ctx)?.title),
+            &self.key()[..8]
+        );
+        let path = place(media, &folder, &stem)?;
+        let entry = ctx.cache.entry(Area::Media, &identity(&path)?)?;
+        entry.write_json(ORIGIN, &self.key())?;
+
+        if let Some(captions) = captions {
+            let video = path.file_stem().unwrap_or_default().to_string_lossy();
+            let stem = format!("{video}.{}", plain_name(&captions.language));
+            captions.path = place(&captions.path, &folder, &stem)?;
+        }
+        Ok(path)
+    }
+}
+
+fn place(file: &Path, folder: &Path, stem: &str) -> Result<PathBuf> {
+    let extension = file.extension().unwrap_or_default().to_string_lossy();
+    let numbered = (2..1000).map(|number| format!("{stem}-{number}"));
+    for stem in std::iter::once(stem.to_owned()).chain(numbered) {
+        let path = folder.join(format!("{stem}.{extension}"));
+        if path.symlink_metadata().is_err() {
+            // A link takes no time and no space. It fails across disks.
+            fs::hard_link(file, &path).or_else(|_| copy(file, &path))?;
+            return Ok(path);
+        }
+        if is_copy(file, &path) {
+            return Ok(path);
+        }
+    }
+    Err(Error::new(
+        Code::Io,
+        format!("every name for {stem} in {} is taken", folder.display()),
+        "Choose another --output-dir.",
+    ))
+}
+
+fn is_copy(file: &Path, other: &Path) -> bool {
+    let size = |path| {
+        fs::metadata(path)
+            .ok()
+            .filter(|m| m.is_file())
+            .map(|m| m.len())
+    };
+    let agree = |name: fn(&Path) -> Result<String>| name(file).ok() == name(other).ok();
+    size(file) == size(other) && (agree(identity) || agree(files::sha256_of_file))
+}
+
+/// Keeps the modification time, so that the copy shares the original's cached work.
+fn copy(file: &Path, destination: &Path) -> Result<()> {
+    let mut copy = AtomicFile::create(destination, Access::Usual)?;
+    let mut original = File::open(file).cannot("read", file)?;
+    io::copy(&mut original, copy.file())
+        .and_then(|_| copy.file().set_modified(original.metadata()?.modified()?))
+        .cannot("write", destination)?;
+    copy.commit()
+}
+
+/// Letters and digits of any script, joined by dashes: safe in every file system and shell.
+fn plain_name(title: &str) -> String {
+    let words = title.split(|c: char| !c.is_alphanumeric());
+    let mut name = words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-");
+    while name.len() > MAX_STEM_BYTES {
+        name.pop();
+    }
+    if name.is_empty() {
+        "video".into()
+    } else {
+        name
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_title_cannot_leave_the_folder_or_pose_as_a_flag() {
+        assert_eq!(
+            plain_name("-rf ../日本語: 100% \"live\""),
+            "rf-日本語-100-live"
+        );
+        assert_eq!(plain_name("../.."), "video");
+        assert_eq!(plain_name(&"日".repeat(300)).len(), MAX_STEM_BYTES);
+    }
+}

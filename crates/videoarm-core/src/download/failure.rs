@@ -1,0 +1,246 @@
+//! Turns a failed run of yt-dlp into an error that says what to do. It exits 1 whatever went
+//! wrong, so its words are all there is to go by; those that match nothing are passed on.
+
+use super::yt_dlp::{Version, js_runtime_install_command};
+use super::{Options, page};
+use crate::system::text::{redact_urls, shorten};
+use crate::system::{Code, Error, Program};
+
+/// Shorter pieces of a URL or an argument are not worth hiding, and would garble the message.
+const MIN_SECRET_CHARS: usize = 4;
+
+/// The first row with a phrase in yt-dlp's message, in lower case, gives the code.
+#[rustfmt::skip]
+const CAUSES: [(Code, &[&str]); 10] = [
+    (Code::DiskFull, &["no space left", "disk quota", "file too large"]),
+    (Code::ProgramMissing, &["ffmpeg is not installed", "ffmpeg not found"]),
+    (Code::Usage, &["yt-dlp: error:", "netscape format", "failed to load cookies", "cookies database"]),
+    (Code::LiveStream, &["live event will begin", "premieres in", "premiere will begin"]),
+    (Code::Network, &["proxyerror", "unable to connect to proxy", "tunnel connection", "http error 407"]),
+    (Code::LoginRequired, &["http error 401", "--cookies", "--video-password", "sign in", "log in", "login required", "private video", "members-only"]),
+    (Code::Forbidden, &["http error 403", "http error 451", "geo restriction", "in your country", "drm protected"]),
+    (Code::NotFound, &["http error 404", "http error 410", "video unavailable"]),
+    (Code::UnsupportedUrl, &["unsupported url", "not a valid url", "no host supplied", "no video formats found"]),
+    (Code::Network, &["http error 429", "http error 5", "transporterror", "urlopen error", "connection", "timed out", "certificate", "more expected", "incompleteread"]),
+];
+
+pub(super) fn explain(
+    stderr: &str,
+    url: &str,
+    options: &Options,
+    installed: impl FnOnce() -> Option<Version>,
+) -> Error {
+    let said = without_secrets(&last_error(stderr), url, options);
+    let code = code_for(&said, stderr, options);
+    let may_be_age = matches!(
+        code,
+        Code::ProgramOutdated | Code::Forbidden | Code::UnsupportedUrl | Code::DownloadFailed
+    );
+    let old = may_be_age
+        .then(installed)
+        .flatten()
+        .filter(Version::is_outdated);
+    let message = format!("cannot download {}: {said}", redact_urls(url));
+    match (code, old) {
+        (Code::LiveStream, _) => page::live_stream(url),
+        (Code::ProgramOutdated | Code::DownloadFailed, Some(old)) => Error::new(
+            Code::ProgramOutdated,
+            format!("{message} (yt-dlp {} is out of date)", old.name),
+            hint_for(Code::ProgramOutdated),
+        ),
+        (_, Some(old)) => {
+            let update = hint_for(Code::ProgramOutdated);
+            let hint = format!(
+                "yt-dlp {} is out of date. {update} {}",
+                old.name,
+                hint_for(code)
+            );
+            Error::new(code, message, hint)
+        }
+        (_, None) => Error::new(code, message, hint_for(code)),
+    }
+}
+
+fn code_for(said: &str, stderr: &str, options: &Options) -> Code {
+    let is_users = |flag: &str| options.yt_dlp_args.iter().any(|arg| arg.starts_with(flag));
+    if said
+        .split_once("no such option: ")
+        .is_some_and(|(_, flag)| !is_users(flag.trim()))
+    {
+        return Code::ProgramOutdated;
+    }
+    // A word in the URL says nothing about the cause.
+    let words = said.split_whitespace().filter(|word| !word.contains("://"));
+    let said = words.collect::<Vec<_>>().join(" ").to_lowercase();
+    let is_said = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+    let cause = CAUSES.iter().find(|(_, phrases)| is_said(phrases));
+    let code = cause.map_or(Code::DownloadFailed, |(code, _)| *code);
+    // The runtime is named only in a warning; the error is then about formats or a 403.
+    let lacks_runtime = stderr.contains("JavaScript runtime");
+    match code {
+        Code::Forbidden | Code::UnsupportedUrl | Code::DownloadFailed if lacks_runtime => {
+            Code::JsRuntimeMissing
+        }
+        code => code,
+    }
+}
+
+fn hint_for(code: Code) -> String {
+    let log_in = "add --cookies-from-browser BROWSER or --cookies FILE to videoarm-download; \
+                  the other commands then find the video in the cache";
+    match code {
+        Code::DiskFull => "Free some space, then run this again: the download resumes.".into(),
+        Code::ProgramMissing => format!(
+            "yt-dlp joins video and audio with ffmpeg. Install it with `{}`.",
+            Program::Ffmpeg.install_command()
+        ),
+        Code::ProgramOutdated => format!("Update it with `{}`.", Program::YtDlp.install_command()),
+        Code::JsRuntimeMissing => format!(
+            "This site needs a JavaScript runtime. Install one with `{}`, or Node.js 22 or newer.",
+            js_runtime_install_command()
+        ),
+        Code::Usage => "Check the cookie flags, the arguments after `--`, and yt-dlp's own \
+                        configuration file. A cookie file must be in Netscape format."
+            .into(),
+        Code::LoginRequired => format!("The site wants a login. If the user agrees, {log_in}."),
+        Code::Forbidden => format!(
+            "The site refused. A signed link may have expired. If it plays in the user's browser \
+             and they agree, {log_in}."
+        ),
+        Code::NotFound => "Check the address; the video may have been removed.".into(),
+        Code::UnsupportedUrl => page::no_video("").hint,
+        Code::Network => "Check the connection and HTTPS_PROXY, or wait a little if the site is \
+                          busy. Then run this again: the download resumes."
+            .into(),
+        _ => "Try again. If it fails the same way, run videoarm-doctor, or save the video \
+              another way and give that file."
+            .into(),
+    }
+}
+
+/// The message alone, from `ERROR: [extractor] id: message (caused by …)`.
+fn last_error(stderr: &str) -> String {
+    let Some((_, error)) = stderr.rsplit_once("ERROR:") else {
+        let last_line = stderr.lines().next_back();
+        return last_line
+            .unwrap_or("yt-dlp failed without a word")
+            .to_owned();
+    };
+    let error = error.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut words: Vec<_> = error.split(' ').collect();
+    if words[0].starts_with('[') {
+        // For a plain link the id is the end of the URL, tokens and all.
+        let has_id = words.get(1).is_some_and(|word| word.ends_with(':'));
+        words.drain(..1 + usize::from(has_id));
+    }
+    let message = words.join(" ");
+    let ends = ["; please report this issue", " (caused by <HTTPError"];
+    let end = ends.iter().filter_map(|end| message.find(end)).min();
+    shorten(&message[..end.unwrap_or(message.len())], 600)
+}
+
+/// The part of one of the user's arguments that is not a flag's name.
+pub(super) fn value_in(arg: &str) -> Option<&str> {
+    let value = match arg.strip_prefix('-') {
+        Some(long) if long.starts_with('-') => long.split_once('=')?.1,
+        Some(short) => short.get(1..).unwrap_or(short),
+        None => arg,
+    };
+    Some(value).filter(|value| !value.is_empty())
+}
+
+/// yt-dlp also repeats bare pieces of what it was given, where no URL is there to recognise.
+fn without_secrets(message: &str, url: &str, options: &Options) -> String {
+    let public = redact_urls(url);
+    let pieces = url.split(['/', '?', '&', '#', '=', '@', ':']);
+    let values = options.yt_dlp_args.iter().filter_map(|arg| value_in(arg));
+    let secrets = pieces.filter(|piece| !public.contains(piece)).chain(values);
+    secrets
+        .filter(|secret| secret.len() >= MIN_SECRET_CHARS)
+        .fold(message.to_owned(), |text, secret| {
+            text.replace(secret, "***")
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn error(stderr: &str, version: &str) -> Error {
+        let url = "https://a.test/v?token=s3cret";
+        explain(stderr, url, &Options::default(), || {
+            Some(Version::named(version))
+        })
+    }
+
+    #[test]
+    fn causes_that_only_a_real_site_gives_have_their_codes() {
+        let no_runtime = "WARNING: [youtube] No supported JavaScript runtime could be found.\n";
+        for (warning, message, code) in [
+            (
+                "",
+                "Sign in to confirm your age. Use --cookies",
+                Code::LoginRequired,
+            ),
+            (no_runtime, "Private video", Code::LoginRequired),
+            (
+                no_runtime,
+                "Requested format is not available",
+                Code::JsRuntimeMissing,
+            ),
+            (
+                no_runtime,
+                "HTTP Error 403: Forbidden",
+                Code::JsRuntimeMissing,
+            ),
+            (
+                "",
+                "This live event will begin in 3 hours.",
+                Code::LiveStream,
+            ),
+            ("", "Video unavailable", Code::NotFound),
+            (
+                "",
+                "Unable to extract data at https://a.test/connection",
+                Code::DownloadFailed,
+            ),
+        ] {
+            let stderr = format!("{warning}ERROR: [youtube] x1: {message}");
+            assert_eq!(error(&stderr, "2999.01.01").code, code, "{stderr}");
+        }
+    }
+
+    #[test]
+    fn an_old_yt_dlp_is_blamed_only_where_age_could_be_the_cause() {
+        let old = |stderr| error(stderr, "2023.03.04");
+        assert_eq!(
+            old("ERROR: Unable to extract uploader id").code,
+            Code::ProgramOutdated
+        );
+        assert_eq!(
+            old("yt-dlp: error: no such option: --js-runtimes").code,
+            Code::ProgramOutdated
+        );
+        assert!(
+            old("ERROR: HTTP Error 403: Forbidden")
+                .hint
+                .contains("2023.03.04")
+        );
+        assert!(
+            !old("ERROR: HTTP Error 404: Not Found")
+                .hint
+                .contains("2023.03.04")
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::system::seeded_cases(512))]
+
+        #[test]
+        fn no_message_repeats_the_token(before in "(ERROR:|\\[a\\]|[ -~é\n]){0,12}", after in "[ -~é\n]{0,12}") {
+            let error = error(&format!("{before}s3cret{after}"), "2999.01.01");
+            prop_assert!(!error.message.contains("s3cret"));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What the user adds to a download, and which requests count as the same download.
+
+use std::path::PathBuf;
+
+use crate::system::files::short_hash;
+
+pub const DEFAULT_MAX_HEIGHT: u32 = 1080;
+
+/// yt-dlp's flags that leave parts out, so that the site's times no longer fit the file.
+const CUTTING_FLAGS: [&str; 3] = [
+    "--download-sections",
+    "--remove-chapters",
+    "--sponsorblock-remove",
+];
+
+/// yt-dlp's flags that give another file for the same URL. The rest only say how to get there.
+const CHOOSING_FLAGS: [&str; 15] = [
+    "-f",
+    "--format",
+    "-S",
+    "--format-sort",
+    "-I",
+    "--playlist-items",
+    "--yes-playlist",
+    "-x",
+    "--extract-audio",
+    "-t",
+    "--preset-alias",
+    "--remux-video",
+    "--recode-video",
+    "--merge-output-format",
+    "--audio-multistreams",
+];
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub cookies: Option<PathBuf>,
+    pub cookies_from_browser: Option<String>,
+    pub yt_dlp_args: Vec<String>,
+}
+
+impl Options {
+    pub fn cuts_the_video(&self) -> bool {
+        self.has_any_of(&CUTTING_FLAGS)
+    }
+
+    /// The name of the cache entry. Cookies, proxies and headers are no part of it, so a video
+    /// fetched with them is found by every other command from its URL alone.
+    pub(super) fn key(&self, url: &str) -> String {
+        match self.cuts_the_video() || self.has_any_of(&CHOOSING_FLAGS) {
+            true => short_hash(&format!("{} {:?}", key_of(url), self.yt_dlp_args)),
+            false => key_of(url),
+        }
+    }
+
+    fn has_any_of(&self, flags: &[&str]) -> bool {
+        let is_use_of = |arg: &str, flag: &str| {
+            let is_short = !flag.starts_with("--");
+            let value = arg.strip_prefix(flag);
+            value.is_some_and(|value| is_short || value.is_empty() || value.starts_with('='))
+        };
+        let mut args = self.yt_dlp_args.iter();
+        args.any(|arg| flags.iter().any(|flag| is_use_of(arg, flag)))
+    }
+}
+
+/// Names the video at a URL without showing the URL. A user name and password do not count.
+pub fn key_of(url: &str) -> String {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
+    let host_onward = &rest[authority.rfind('@').map_or(0, |at| at + 1)..];
+    short_hash(&format!("{}://{host_onward}", scheme.to_ascii_lowercase()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn key(url: &str, args: &str) -> String {
+        let options = Options {
+            yt_dlp_args: args.split_whitespace().map(String::from).collect(),
+            ..Options::default()
+        };
+        options.key(url)
+    }
+
+    #[test]
+    fn ways_to_get_in_share_an_entry_and_other_files_do_not() {
+        let plain = key("https://a.test/@me/v?x=1", "");
+        assert_eq!(plain, key("HTTPS://me:pw@a.test/@me/v?x=1", ""));
+        let access = "--proxy p --format-sort-force";
+        assert_eq!(plain, key("https://a.test/@me/v?x=1", access));
+        assert_ne!(plain, key("https://a.test/@me/v?x=2", ""));
+        assert_ne!(plain, key("https://b.test/@me/v?x=1", ""));
+        for args in ["-f 18", "-f18", "--format=18", "--download-sections *1-2"] {
+            assert_ne!(plain, key("https://a.test/@me/v?x=1", args), "{args}");
+        }
+    }
+}

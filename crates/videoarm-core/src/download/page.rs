@@ -1,0 +1,133 @@
+//! What a site says about a video, boiled down from yt-dlp's description of it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Options;
+use super::captions::{self, Track};
+use crate::system::text::{redact_urls, shorten};
+use crate::system::{Code, Error, Result};
+
+const MAX_TITLE_CHARS: usize = 300;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Page {
+    /// Without credentials.
+    pub url: String,
+    pub title: String,
+    /// Seconds, as the site states them. A direct link states none.
+    pub duration: Option<f64>,
+    pub chapters: Vec<Chapter>,
+    /// The spoken language, where the site knows it.
+    pub language: Option<String>,
+    pub(super) caption_tracks: Vec<Track>,
+    /// The site has just one file, so whatever is asked for gets that one.
+    pub(super) has_one_format: bool,
+    /// Of the formats that yt-dlp chose, where the site states it.
+    #[serde(skip)]
+    pub(super) stated_bytes: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Chapter {
+    pub title: String,
+    pub start_time: f64,
+    pub end_time: f64,
+}
+
+impl Page {
+    pub(super) fn from_description(json: &str, url: &str, options: &Options) -> Result<Self> {
+        let video: Value = serde_json::from_str(json).map_err(|_| no_video(url))?;
+        if video["is_live"] == true || video["live_status"] == "is_upcoming" {
+            return Err(live_stream(url));
+        }
+        let formats = video["formats"].as_array();
+        let mut page = Self {
+            url: redact_urls(url),
+            title: title_of(&video),
+            duration: None,
+            chapters: Vec::new(),
+            language: video["language"].as_str().map(String::from),
+            caption_tracks: Vec::new(),
+            has_one_format: formats.is_none_or(|formats| formats.len() == 1),
+            stated_bytes: None,
+        };
+        if !options.cuts_the_video() {
+            page.duration = video["duration"].as_f64();
+            page.chapters = chapters_of(&video);
+            page.caption_tracks = captions::tracks_of(&video);
+            page.stated_bytes = video["filesize"].as_u64();
+        }
+        Ok(page)
+    }
+}
+
+fn title_of(thing: &Value) -> String {
+    let title = thing["title"].as_str().unwrap_or_default();
+    shorten(&redact_urls(title), MAX_TITLE_CHARS)
+}
+
+fn chapters_of(video: &Value) -> Vec<Chapter> {
+    let chapter = |chapter: &Value| {
+        let start_time = chapter["start_time"].as_f64()?;
+        let end_time = chapter["end_time"].as_f64().or(video["duration"].as_f64());
+        Some(Chapter {
+            title: title_of(chapter),
+            start_time,
+            end_time: end_time.unwrap_or(start_time),
+        })
+    };
+    let listed = video["chapters"].as_array().into_iter().flatten();
+    listed.filter_map(chapter).collect()
+}
+
+pub(super) fn live_stream(url: &str) -> Error {
+    Error::new(
+        Code::LiveStream,
+        format!("{} is a live stream that has not ended", redact_urls(url)),
+        "Try again once it has ended, or record a part of it and give that file.",
+    )
+}
+
+pub(super) fn no_video(url: &str) -> Error {
+    Error::new(
+        Code::UnsupportedUrl,
+        format!("yt-dlp found no video at {}", redact_urls(url)),
+        "Give the address of the page that plays the video, or of the file itself. If the page \
+         needs a login, add --cookies-from-browser BROWSER to videoarm-download.",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn page(video: Value, args: &[&str]) -> Result<Page> {
+        let options = Options {
+            yt_dlp_args: args.iter().map(|&arg| arg.to_owned()).collect(),
+            ..Options::default()
+        };
+        Page::from_description(&video.to_string(), "https://me:pw@a.test/v", &options)
+    }
+
+    #[test]
+    fn times_from_the_site_are_kept_unless_the_video_is_cut() {
+        let video = json!({"title": "Talk", "duration": 90, "chapters": [
+            {"title": "Intro", "start_time": 0, "end_time": 30.5}, {"start_time": 30.5}, {}]});
+        let whole = page(video.clone(), &[]).unwrap();
+        assert_eq!(whole.url, "https://***@a.test/v");
+        let ends: Vec<_> = whole.chapters.iter().map(|c| c.end_time).collect();
+        assert_eq!((whole.duration, ends), (Some(90.0), vec![30.5, 90.0]));
+
+        let cut = page(video, &["--download-sections", "*10-20"]).unwrap();
+        assert_eq!((cut.duration, cut.chapters), (None, vec![]));
+    }
+
+    #[test]
+    fn a_stream_that_has_ended_is_a_video() {
+        let upcoming = page(json!({"live_status": "is_upcoming"}), &[]);
+        assert_eq!(upcoming.unwrap_err().code, Code::LiveStream);
+        assert!(page(json!({"live_status": "was_live", "is_live": false}), &[]).is_ok());
+    }
+}

@@ -1,0 +1,125 @@
+//! The finished files of one download. A file counts only while it matches its receipt, so
+//! one that is unfinished, damaged or replaced is fetched again.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Page;
+use super::captions::Track;
+use crate::system::cache::Entry;
+use crate::system::files::identity;
+use crate::system::{IoContext, Result};
+
+const PAGE: &str = "page";
+const RECEIPT_EXTENSION: &str = "receipt";
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Content {
+    Video {
+        max_height: u32,
+    },
+    Audio,
+    /// The site's only file, which serves as both.
+    Whole,
+    Captions(Track),
+}
+
+impl Content {
+    fn file_stem(&self) -> String {
+        match self {
+            Self::Video { max_height } => format!("video-{max_height}"),
+            Self::Audio => "audio".into(),
+            Self::Whole => "video".into(),
+            Self::Captions(track) => track.file_stem(),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    content: Content,
+    file_name: String,
+    identity: String,
+}
+
+pub(super) struct Store(pub Entry);
+
+impl Store {
+    pub fn page(&self) -> Option<Page> {
+        self.0.read_json(PAGE)
+    }
+
+    pub fn save_page(&self, page: &Page) -> Result<()> {
+        self.0.write_json(PAGE, page)
+    }
+
+    pub fn serving(&self, wanted: &Content) -> Option<PathBuf> {
+        let exact = self.finished().find(|(content, _)| match wanted {
+            Content::Captions(_) => content == wanted,
+            _ => content == wanted || *content == Content::Whole,
+        });
+        match exact {
+            Some((_, path)) => Some(path),
+            None if *wanted == Content::Audio => self.tallest_video(),
+            None => None,
+        }
+    }
+
+    pub fn tallest_video(&self) -> Option<PathBuf> {
+        let videos = self.finished().filter_map(|(content, path)| match content {
+            Content::Video { max_height } => Some((max_height, path)),
+            Content::Whole => Some((u32::MAX, path)),
+            _ => None,
+        });
+        videos.max().map(|(_, path)| path)
+    }
+
+    /// Moves a complete file into the entry, and only then writes its receipt.
+    pub fn keep(&self, file: &Path, content: Content) -> Result<PathBuf> {
+        let stem = content.file_stem();
+        let extension = file.extension().unwrap_or_default().to_string_lossy();
+        let file_name = format!("{stem}.{extension}");
+        let path = self.0.folder().join(&file_name);
+        let synced = File::options()
+            .write(true)
+            .open(file)
+            .and_then(|file| file.sync_all());
+        synced
+            .and_then(|()| fs::rename(file, &path))
+            .cannot("write", &path)?;
+        let receipt = Receipt {
+            content,
+            file_name,
+            identity: identity(&path)?,
+        };
+        self.0
+            .write_json(&format!("{stem}.{RECEIPT_EXTENSION}"), &receipt)?;
+        Ok(path)
+    }
+
+    fn finished(&self) -> impl Iterator<Item = (Content, PathBuf)> {
+        let listed = fs::read_dir(self.0.folder())
+            .into_iter()
+            .flatten()
+            .flatten();
+        listed.filter_map(|file| {
+            let name = file.file_name().into_string().ok();
+            let name = name.filter(|name| name.ends_with(RECEIPT_EXTENSION))?;
+            let receipt: Receipt = self.0.read_json(&name)?;
+            let path = self.0.folder().join(receipt.file_name);
+            (identity(&path).ok()? == receipt.identity).then_some((receipt.content, path))
+        })
+    }
+}
+
+/// Makes a folder exist, with nothing in it.
+pub(super) fn empty_folder(folder: &Path) -> Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => fs::create_dir(folder),
+    }
+    .cannot("empty", folder)
+}

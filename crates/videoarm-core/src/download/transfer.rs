@@ -1,0 +1,286 @@
+//! Fetches one media file, across as many runs as the time budget makes it take.
+//!
+//! yt-dlp resumes from its own `.part` files. Some work cannot be resumed: a slow first answer,
+//! a server that ignores ranges, the joining of video and audio. So a run that got no further
+//! than the one before earns the next one twice its time, and repeating always ends.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::store::{Content, empty_folder};
+use super::{Download, page};
+use crate::system::cache::Size;
+use crate::system::{Code, Context, Error, IoContext, Result};
+
+const MAX_SIZE_VARIABLE: &str = "VIDEOARM_MAX_DOWNLOAD_SIZE";
+const DEFAULT_MAX_SIZE: Size = Size(10 << 30);
+/// yt-dlp needs about this long to start and get its first bytes.
+const SHORTEST_RUN: Duration = Duration::from_secs(4);
+const HISTORY: &str = "transfer";
+
+/// One JSON object a line on stdout, after the description of the video.
+const REPORTING: [[&str; 2]; 4] = [
+    ["--dump-json", "--no-simulate"],
+    ["--progress", "--newline"],
+    [
+        "--progress-template",
+        "download:%(progress.{filename,downloaded_bytes,total_bytes,total_bytes_estimate})j",
+    ],
+    ["--print", "after_move:%(.{filepath})j"],
+];
+
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+enum Report {
+    Finished {
+        filepath: PathBuf,
+    },
+    Progress {
+        filename: String,
+        downloaded_bytes: Option<u64>,
+        total_bytes: Option<u64>,
+        total_bytes_estimate: Option<f64>,
+    },
+}
+
+/// What earlier runs left for this one.
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct History {
+    most_bytes: u64,
+    least_time: Duration,
+    /// Each stream's full size. If it changes, so did the stream, and the two must not be joined.
+    sizes: BTreeMap<String, u64>,
+}
+
+impl History {
+    /// Returns whether the run got further. A tiny gain is what restarting from 0 looks like.
+    fn note_pause(&mut self, bytes: u64, took: Duration) -> bool {
+        let got_further = bytes > self.most_bytes + self.most_bytes / 50;
+        self.most_bytes = self.most_bytes.max(bytes);
+        if !got_further {
+            self.least_time = self.least_time.max(took * 2);
+        }
+        got_further
+    }
+}
+
+struct Transfer<'a> {
+    ctx: &'a Context,
+    download: &'a Download,
+    wanted: &'a Content,
+    folder: PathBuf,
+    max_size: Size,
+    history: History,
+}
+
+pub(super) fn run(ctx: &Context, download: &Download, wanted: &Content) -> Result<PathBuf> {
+    let entry = &download.store.0;
+    let mut transfer = Transfer {
+        ctx,
+        download,
+        wanted,
+        folder: entry.folder().join("unfinished"),
+        max_size: Size::limit_from(MAX_SIZE_VARIABLE, DEFAULT_MAX_SIZE)?,
+        history: History::default(),
+    };
+    match entry
+        .read_json(HISTORY)
+        .filter(|_| transfer.folder.is_dir())
+    {
+        Some(history) => transfer.history = history,
+        None => transfer.start_over()?,
+    }
+    let started = Instant::now();
+    let fetched = transfer.fetch().and_then(|file| transfer.keep(&file));
+    match fetched.as_ref().map_err(|error| error.code) {
+        Err(Code::OutOfBudget) => transfer.pause(started.elapsed())?,
+        Ok(_) | Err(Code::LimitExceeded | Code::LiveStream | Code::UnsupportedUrl) => {
+            let _only_clutter = fs::remove_dir_all(&transfer.folder);
+        }
+        Err(_) => {}
+    }
+    fetched
+}
+
+impl Transfer<'_> {
+    fn fetch(&mut self) -> Result<PathBuf> {
+        if let Some(file) = self.attempt()? {
+            return Ok(file);
+        }
+        self.start_over()?;
+        self.attempt()?.ok_or_else(|| {
+            Error::new(
+                Code::DownloadFailed,
+                "the file keeps changing on the server",
+                "Try again once it is completely uploaded.",
+            )
+        })
+    }
+
+    /// `None` when the file on the server is no longer the one that was begun.
+    fn attempt(&mut self) -> Result<Option<PathBuf>> {
+        self.ctx.progress.update("looking up the video", None);
+        // The ffmpeg of a killed run may still be writing to its half-joined file.
+        for (name, _) in self.files().filter(|(name, _)| name.contains(".temp.")) {
+            let _will_be_overwritten = fs::remove_file(self.folder.join(name));
+        }
+        let earliest = Instant::now() + self.history.least_time.max(SHORTEST_RUN);
+        let deadline = self.ctx.budget.deadline().map(|end| end.max(earliest));
+        let run = self.download.yt_dlp()?;
+        let args = REPORTING.as_flattened();
+        let mut running = run.start(self.ctx, self.wanted, &self.folder, args, deadline)?;
+
+        let mut finished = None;
+        while let Some(line) = running.next_object() {
+            match serde_json::from_str(&line) {
+                Ok(Report::Finished { filepath }) => finished = Some(filepath),
+                Ok(Report::Progress {
+                    filename,
+                    downloaded_bytes,
+                    total_bytes,
+                    total_bytes_estimate,
+                }) => {
+                    if !self.is_same_stream(filename, total_bytes)? {
+                        return Ok(None);
+                    }
+                    let done = downloaded_bytes.unwrap_or(0);
+                    self.check_size(total_bytes.unwrap_or(0).max(done))?;
+                    let total = total_bytes
+                        .map(|bytes| bytes as f64)
+                        .or(total_bytes_estimate);
+                    let fraction = total.map(|total| done as f64 / total.max(1.0));
+                    self.ctx.progress.update("downloading", fraction);
+                }
+                Err(_) => {
+                    self.check_size(self.download.remember(line)?.stated_bytes.unwrap_or(0))?
+                }
+            }
+        }
+        running.finish(self.ctx)?;
+        finished.map(Some).ok_or_else(|| page::no_video(run.url))
+    }
+
+    fn is_same_stream(&mut self, filename: String, total_bytes: Option<u64>) -> Result<bool> {
+        let Some(size) = total_bytes else {
+            return Ok(true);
+        };
+        match self.history.sizes.insert(filename, size) {
+            Some(earlier) => Ok(earlier == size),
+            None => self.save_history().map(|()| true),
+        }
+    }
+
+    fn keep(&self, file: &Path) -> Result<PathBuf> {
+        self.check_size(fs::metadata(file).cannot("read", file)?.len())?;
+        let page = self.download.page(self.ctx)?;
+        let mut start = Vec::new();
+        let read = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
+        read.cannot("read", file)?;
+        if is_web_page(&start) {
+            return Err(page::no_video(&page.url));
+        }
+        let content = match page.has_one_format {
+            true => Content::Whole,
+            false => self.wanted.clone(),
+        };
+        self.download.store.keep(file, content)
+    }
+
+    fn pause(&mut self, took: Duration) -> Result<()> {
+        // Fragments on their way into a stream's file, and half-joined files, are lost.
+        let is_lasting = |name: &str| !name.contains("-Frag") && !name.contains(".temp.");
+        let lasting = self.files().filter(|(name, _)| is_lasting(name));
+        let bytes = lasting.map(|(_, bytes)| bytes).sum();
+        self.ctx.warn(match self.history.note_pause(bytes, took) {
+            true => format!("{} downloaded so far", Size(bytes)),
+            false => format!(
+                "the download got no further (the server may not resume), so the next run takes \
+                 up to {} s whatever the budget; give it that long, or run it in the background",
+                self.history.least_time.as_secs()
+            ),
+        });
+        self.save_history()
+    }
+
+    fn check_size(&self, bytes: u64) -> Result<()> {
+        if Size(bytes) <= self.max_size {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::LimitExceeded,
+            format!("the download is over {}, the limit", self.max_size),
+            format!(
+                "Ask videoarm-download for less with --max-height 720 or --audio-only, or raise \
+                 {MAX_SIZE_VARIABLE}."
+            ),
+        ))
+    }
+
+    fn start_over(&mut self) -> Result<()> {
+        self.history = History::default();
+        empty_folder(&self.folder)?;
+        self.save_history()
+    }
+
+    fn save_history(&self) -> Result<()> {
+        self.download.store.0.write_json(HISTORY, &self.history)
+    }
+
+    fn files(&self) -> impl Iterator<Item = (String, u64)> + use<> {
+        let listed = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        listed.filter_map(|file| {
+            Some((
+                file.file_name().into_string().ok()?,
+                file.metadata().ok()?.len(),
+            ))
+        })
+    }
+}
+
+/// A login or error page that a server sent in place of the video.
+fn is_web_page(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start).to_ascii_lowercase();
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    ["<!doctype", "<html", "<?xml", "{\""]
+        .iter()
+        .any(|opening| text.starts_with(opening))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::system::seeded_cases(256))]
+
+        #[test]
+        fn a_server_that_cannot_resume_is_outlasted(
+            budget in 4..100u64,
+            needed_seconds in 1..3000u64,
+            speeds in prop::collection::vec(900..1100u64, 24),
+        ) {
+            let mut history = History::default();
+            let finished = speeds.iter().any(|speed| {
+                let time = history.least_time.max(Duration::from_secs(budget));
+                history.note_pause(time.as_secs() * speed, time);
+                time.as_secs() >= needed_seconds
+            });
+            prop_assert!(finished || history.least_time.as_secs() >= budget * 64);
+        }
+    }
+
+    #[test]
+    fn a_download_that_resumes_keeps_to_its_budget() {
+        let mut history = History::default();
+        for run in 1..=40 {
+            assert!(history.note_pause(run * 1000, Duration::from_secs(90)));
+        }
+        assert_eq!(history.least_time, Duration::ZERO);
+    }
+}

@@ -1,0 +1,277 @@
+//! Runs yt-dlp. The user's own configuration is read, since people keep proxies and cookies
+//! there, but the settings in it that would spoil a cached file are turned back.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::time::Instant;
+
+use jiff::civil::Date;
+use tempfile::TempPath;
+
+use super::store::Content;
+use super::{DEFAULT_MAX_HEIGHT, Options, failure, page};
+use crate::system::files::{PARTIAL_PREFIX, read_limited};
+use crate::system::process::{Launch, Process};
+use crate::system::{Context, IoContext, Program, Result, interrupt};
+
+/// Sites change faster than this, and yt-dlp warns about itself at the same age.
+pub const MAX_AGE_DAYS: i32 = 90;
+const MAX_COOKIE_BYTES: u64 = 16 << 20;
+const MAX_LINE_BYTES: u64 = 64 << 20;
+
+/// These come before the user's arguments, which may override them.
+const DEFAULTS: [&str; 17] = [
+    // Alone, --no-playlist still takes every video of a page.
+    "--no-playlist",
+    "--playlist-items=1",
+    "--socket-timeout=20",
+    "--retries=3",
+    "--concurrent-fragments=4",
+    // By default a fragment that fails is skipped, which leaves a hole and shifts every time.
+    "--abort-on-unavailable-fragments",
+    "--no-match-filters",
+    "--no-wait-for-video",
+    "--no-exec",
+    "--no-sponsorblock",
+    "--no-remove-chapters",
+    "--no-split-chapters",
+    "--no-write-subs",
+    "--no-write-auto-subs",
+    "--no-embed-subs",
+    "--no-embed-thumbnail",
+    "--no-write-thumbnail",
+];
+
+/// These come after the user's arguments: resuming and caching depend on them.
+const FIXED: [&str; 9] = [
+    "--part",
+    "--continue",
+    "--no-force-overwrites",
+    "--no-download-archive",
+    "--no-batch-file",
+    "--no-write-info-json",
+    "--abort-on-error",
+    "--quiet",
+    // Parts of different formats must never be joined.
+    "--output=media.%(format_id).40s.%(ext)s",
+];
+
+pub(super) struct Run<'a> {
+    pub url: &'a str,
+    pub options: &'a Options,
+    /// From an earlier run. Given back to yt-dlp, it stands in for the URL.
+    pub description: Option<&'a str>,
+    /// A private folder.
+    pub scratch: &'a Path,
+}
+
+pub(super) struct Running<'a> {
+    run: &'a Run<'a>,
+    stdout: BufReader<Process>,
+    _cookies: Option<(TempPath, interrupt::Guard)>,
+}
+
+impl Run<'_> {
+    /// yt-dlp's JSON about the video, with nothing downloaded.
+    pub fn describe(&self, ctx: &Context) -> Result<String> {
+        ctx.progress.update("looking up the video", None);
+        let args = ["--dump-json", "--simulate"];
+        let mut running = self.start(ctx, &Content::Audio, self.scratch, &args, None)?;
+        let description = running.next_object();
+        running.finish(ctx)?;
+        description.ok_or_else(|| page::no_video(self.url))
+    }
+
+    pub fn start(
+        &self,
+        ctx: &Context,
+        wanted: &Content,
+        folder: &Path,
+        args: &[&str],
+        deadline: Option<Instant>,
+    ) -> Result<Running<'_>> {
+        let mut launch = Launch::new(Program::YtDlp)
+            .until(deadline)
+            .args(DEFAULTS)
+            .args(format_args(wanted))
+            .args(environment_args(self.url));
+        let cookies = self.options.cookies.as_deref();
+        let cookies = cookies.map(|file| self.copy_cookies(file)).transpose()?;
+        if let Some((copy, _)) = &cookies {
+            launch = launch.arg("--cookies").arg(copy);
+        }
+        if let Some(browser) = &self.options.cookies_from_browser {
+            launch = launch.arg(format!("--cookies-from-browser={browser}"));
+        }
+        for arg in &self.options.yt_dlp_args {
+            launch = match failure::value_in(arg) {
+                Some(_) => launch.secret_arg(arg),
+                None => launch.arg(arg),
+            };
+        }
+        for kind in ["home:", "temp:", "subtitle:"] {
+            let mut place = OsString::from(kind);
+            place.push(folder);
+            launch = launch.arg("--paths").arg(place);
+        }
+        launch = launch.args(FIXED).args(args);
+        launch = match self.description {
+            Some(_) => launch.args(["--load-info-json", "-"]).piped_stdin(),
+            None => launch.args(["--", self.url]),
+        };
+
+        let mut process = launch.spawn(ctx)?;
+        if let (Some(mut stdin), Some(description)) = (process.take_stdin(), self.description) {
+            let description = description.to_owned();
+            // If the write fails, yt-dlp has ended, and its own error says why.
+            std::thread::spawn(move || stdin.write_all(description.as_bytes()));
+        }
+        Ok(Running {
+            run: self,
+            stdout: BufReader::new(process),
+            _cookies: cookies,
+        })
+    }
+
+    /// yt-dlp rewrites its cookie file on exit, so it gets a copy.
+    fn copy_cookies(&self, file: &Path) -> Result<(TempPath, interrupt::Guard)> {
+        let cookies = read_limited(file, MAX_COOKIE_BYTES, "cookie file")?;
+        interrupt::guarded::<_, io::Error>(|| {
+            let mut builder = tempfile::Builder::new();
+            let mut copy = builder.prefix(PARTIAL_PREFIX).tempfile_in(self.scratch)?;
+            copy.write_all(&cookies)?;
+            let path = copy.path().to_owned();
+            let remove = Box::new(move || drop(std::fs::remove_file(path)));
+            Ok((copy.into_temp_path(), remove))
+        })
+        .cannot("write in", self.scratch)
+    }
+}
+
+impl Running<'_> {
+    /// The next whole line of JSON on stdout. The user's settings may print other lines.
+    pub fn next_object(&mut self) -> Option<String> {
+        loop {
+            let mut line = Vec::new();
+            let mut limited = (&mut self.stdout).take(MAX_LINE_BYTES);
+            if limited.read_until(b'\n', &mut line).ok()? == 0 {
+                return None;
+            }
+            if line.starts_with(b"{") && line.ends_with(b"\n") {
+                return Some(String::from_utf8_lossy(&line).into_owned());
+            }
+        }
+    }
+
+    pub fn finish(self, ctx: &Context) -> Result<()> {
+        let exit = self.stdout.into_inner().wait()?;
+        if exit.status.success() {
+            return Ok(());
+        }
+        let Run { url, options, .. } = self.run;
+        let installed = || Version::installed(ctx).ok();
+        Err(failure::explain(&exit.stderr_tail, url, options, installed))
+    }
+}
+
+fn format_args(wanted: &Content) -> [String; 2] {
+    // Language sorts first, or a dub can win. `res` is the shorter side. H.264 decodes fastest.
+    let video = |height| {
+        (
+            "bv*+ba/b",
+            format!("lang,res:{height},vcodec:h264,acodec:aac"),
+        )
+    };
+    let (formats, order) = match wanted {
+        Content::Video { max_height } => video(*max_height),
+        Content::Whole => video(DEFAULT_MAX_HEIGHT),
+        Content::Audio | Content::Captions(_) => ("ba/b/bv*", "lang,res:360".to_owned()),
+    };
+    [
+        format!("--format={formats}"),
+        format!("--format-sort={order}"),
+    ]
+}
+
+fn environment_args(url: &str) -> Vec<OsString> {
+    let mut args = Vec::new();
+    let ffmpeg = Program::Ffmpeg.executable();
+    if Path::new(&ffmpeg).is_file() && ffmpeg != Program::Ffmpeg.name() {
+        args.extend(["--ffmpeg-location".into(), ffmpeg]);
+    }
+    // Otherwise yt-dlp trusts only the certificates that it came with.
+    if std::env::var_os("SSL_CERT_FILE").is_some() {
+        args.push("--compat-options=no-certifi".into());
+    }
+    // Only deno is used unasked. A yt-dlp too old for this flag is too old for YouTube too.
+    if is_youtube(url) {
+        args.push("--js-runtimes=node".into());
+    }
+    args
+}
+
+fn is_youtube(url: &str) -> bool {
+    let host = url.split(['/', '?', '#']).nth(2).unwrap_or_default();
+    let host = format!(".{}", host.to_ascii_lowercase());
+    let domains = [".youtube.com", ".youtu.be", ".youtube-nocookie.com"];
+    domains.iter().any(|domain| host.ends_with(domain))
+}
+
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub name: String,
+    /// yt-dlp's versions are dates.
+    pub age_days: Option<i32>,
+}
+
+impl Version {
+    pub fn installed(ctx: &Context) -> Result<Self> {
+        let launch = Launch::new(Program::YtDlp).args(["--ignore-config", "--version"]);
+        Ok(Self::named(
+            String::from_utf8_lossy(&launch.output(ctx)?).trim(),
+        ))
+    }
+
+    pub fn named(name: &str) -> Self {
+        let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now());
+        let date: Vec<_> = name.split('.').take(3).collect();
+        let released = Date::strptime("%Y.%m.%d", date.join(".")).ok();
+        Self {
+            name: name.to_owned(),
+            age_days: released.map(|released| (today.date() - released).get_days()),
+        }
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.age_days.is_some_and(|days| days > MAX_AGE_DAYS)
+    }
+}
+
+/// The command that gives yt-dlp a JavaScript runtime on this platform.
+pub fn js_runtime_install_command() -> &'static str {
+    match std::env::consts::OS {
+        "macos" => "brew install deno",
+        "windows" => "winget install DenoLand.Deno",
+        _ => "pipx install deno",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_a_date() {
+        assert!(Version::named("2023.03.04").is_outdated());
+        assert!(Version::named("2024.08.06.232704").is_outdated());
+        assert!(!Version::named("2999.01.01").is_outdated());
+        assert_eq!(Version::named("unknown").age_days, None);
+    }
+
+    #[test]
+    fn youtube_is_known_by_its_host() {
+        assert!(is_youtube("https://youtu.be/x") && is_youtube("https://m.YouTube.com?v=x"));
+        assert!(!is_youtube("https://notyoutube.com/x") && !is_youtube("http://a.test/youtu.be"));
+    }
+}
