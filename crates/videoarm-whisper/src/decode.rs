@@ -1,0 +1,325 @@
+//! Turns the model's scores into timed phrases, a token at a time.
+//!
+//! The model writes `<start> words <end> <start> words <end> … <done>`. The rules here keep it
+//! to that form, and stop it as soon as it goes round in circles.
+
+use whisper_rs::WhisperContext;
+
+use crate::Error;
+
+pub type Token = i32;
+
+const SECONDS_PER_TIME_TOKEN: f64 = 0.02;
+/// The first phrase starts this soon, or the model may pass over the opening words.
+const LATEST_FIRST_START: f64 = 1.0;
+/// Scores this far below the best add nothing to a sum of probabilities.
+const NEGLIGIBLE: f32 = 16.0;
+
+pub struct Settings<'a> {
+    pub language: &'a str,
+    /// Names and terms to spell as given; may be empty.
+    pub prompt: &'a str,
+    /// The length of the window.
+    pub seconds: f64,
+    /// 0 always takes the likeliest token.
+    pub temperature: f32,
+    /// Forbids remarks such as `[Music]`, which the model otherwise writes for other sounds.
+    pub words_only: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Phrase {
+    /// Seconds into the window.
+    pub start: f64,
+    pub end: f64,
+    pub text: String,
+    /// The mean over its tokens: near 0 when the model is sure.
+    pub log_probability: f32,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Draft {
+    pub phrases: Vec<Phrase>,
+    /// The model began to repeat itself. The phrases end where it did.
+    pub looped: bool,
+}
+
+pub struct Vocabulary {
+    /// The bytes of each text token. The next token after them ends the window.
+    texts: Vec<Vec<u8>>,
+    first_time: usize,
+    remark_openers: Vec<usize>,
+}
+
+impl Vocabulary {
+    pub fn of(context: &WhisperContext) -> Self {
+        let text = |token| context.token_to_bytes(token).unwrap_or_default().to_vec();
+        let texts = (0..context.token_eot()).map(text).collect();
+        Self::new(texts, context.token_beg() as usize)
+    }
+
+    fn new(texts: Vec<Vec<u8>>, first_time: usize) -> Self {
+        let opens_remark = |&token: &usize| match texts[token].trim_ascii_start() {
+            // The second pattern starts the musical notes.
+            [b'(' | b'[' | b'*', ..] | [0xe2, 0x99, ..] => true,
+            _ => false,
+        };
+        Self {
+            remark_openers: (0..texts.len()).filter(opens_remark).collect(),
+            texts,
+            first_time,
+        }
+    }
+
+    fn done(&self) -> usize {
+        self.texts.len()
+    }
+
+    fn is_time(&self, token: usize) -> bool {
+        token >= self.first_time
+    }
+
+    fn time_token(&self, seconds: f64) -> usize {
+        self.first_time + (seconds / SECONDS_PER_TIME_TOKEN).ceil() as usize
+    }
+
+    fn seconds(&self, token: usize) -> f64 {
+        (token - self.first_time) as f64 * SECONDS_PER_TIME_TOKEN
+    }
+}
+
+/// `step` feeds the model a token (`None` at first) and fills in the scores for the next.
+pub fn run(
+    vocabulary: &Vocabulary,
+    settings: &Settings,
+    max_tokens: usize,
+    mut step: impl FnMut(Option<Token>, &mut Vec<f32>) -> Result<(), Error>,
+) -> Result<Draft, Error> {
+    let (mut tokens, mut log_probabilities) = (Vec::new(), Vec::new());
+    let (mut logits, mut words) = (Vec::new(), Vec::new());
+    let mut looped = false;
+    while tokens.len() < max_tokens && !looped {
+        step(tokens.last().map(|&token| token as Token), &mut logits)?;
+        // Measured before the rules, so that a word that they force counts as unlikely.
+        let total = log_sum_exp(&logits[..=vocabulary.done()]);
+        apply_rules(vocabulary, settings, &tokens, &mut logits);
+        let token = choose(&logits, settings.temperature, tokens.len());
+        if token == vocabulary.done() {
+            break;
+        }
+        tokens.push(token);
+        log_probabilities.push(logits[token] - total);
+        if !vocabulary.is_time(token) {
+            words.push(token);
+            if let Some(sound) = length_before_loop(&words) {
+                let places = (0..tokens.len()).filter(|&at| !vocabulary.is_time(tokens[at]));
+                tokens.truncate(places.skip(sound).min().unwrap_or(tokens.len()));
+                looped = true;
+            }
+        }
+    }
+    let phrases = phrases(vocabulary, &tokens, &log_probabilities, settings.seconds);
+    Ok(Draft { phrases, looped })
+}
+
+fn apply_rules(vocabulary: &Vocabulary, settings: &Settings, tokens: &[usize], logits: &mut [f32]) {
+    let (done, first_time, size) = (vocabulary.done(), vocabulary.first_time, logits.len());
+    let mut forbid = |from: usize, to: usize| {
+        logits[from.min(size)..to.min(size)].fill(f32::NEG_INFINITY);
+    };
+    forbid(done + 1, first_time);
+    forbid(vocabulary.time_token(settings.seconds + 1.0), size);
+    if settings.words_only {
+        for &token in &vocabulary.remark_openers {
+            forbid(token, token + 1);
+        }
+    }
+    let mut times = tokens.iter().filter(|&&token| vocabulary.is_time(token));
+    let in_phrase = times.clone().count() % 2 == 1;
+    match times.next_back() {
+        None => {
+            forbid(0, first_time);
+            forbid(vocabulary.time_token(LATEST_FIRST_START) + 1, size);
+        }
+        Some(start) if in_phrase && tokens.last() == Some(start) => forbid(first_time, size),
+        Some(&start) if in_phrase => forbid(first_time, start + 1),
+        Some(&end) => {
+            forbid(0, done);
+            forbid(first_time, end);
+        }
+    }
+    // The chance that a phrase ends here is spread over many neighbouring times.
+    if log_sum_exp(&logits[first_time..]) > peak(&logits[..first_time]) {
+        logits[..first_time].fill(f32::NEG_INFINITY);
+    }
+}
+
+/// Draws the same way on every run, so that a transcript can be reproduced.
+fn choose(logits: &[f32], temperature: f32, step: usize) -> usize {
+    let best = best(logits);
+    if temperature <= 0.0 {
+        return best;
+    }
+    let weight = |logit: &f32| ((logit - logits[best]) / temperature).exp();
+    let draw = ((step as f32 + temperature) * 0.618_034).fract();
+    let mut left = draw * logits.iter().map(weight).sum::<f32>();
+    let drawn = logits.iter().position(|logit| {
+        left -= weight(logit);
+        left < 0.0
+    });
+    drawn.unwrap_or(best)
+}
+
+/// Where the words end in more repeats than people say, how many to keep: up to the first repeat.
+fn length_before_loop(words: &[usize]) -> Option<usize> {
+    const MIN_REPEATS: usize = 4;
+    const MIN_TOKENS: usize = 32;
+    (1..=words.len() / MIN_REPEATS).find_map(|period| {
+        let pairs = words.iter().rev().zip(words.iter().rev().skip(period));
+        let repeated = pairs
+            .take_while(|(later, earlier)| later == earlier)
+            .count();
+        let is_loop = repeated + period >= MIN_TOKENS.max(MIN_REPEATS * period);
+        is_loop.then(|| words.len() - repeated)
+    })
+}
+
+fn phrases(
+    vocabulary: &Vocabulary,
+    tokens: &[usize],
+    log_probabilities: &[f32],
+    seconds: f64,
+) -> Vec<Phrase> {
+    let mut phrases = Vec::new();
+    let mut at = 0;
+    while let Some((&start, rest)) = tokens.get(at..).and_then(<[_]>::split_first) {
+        let count = rest
+            .iter()
+            .take_while(|&&token| !vocabulary.is_time(token))
+            .count();
+        let bytes = rest[..count]
+            .iter()
+            .flat_map(|&token| &vocabulary.texts[token]);
+        let text =
+            String::from_utf8_lossy(&bytes.copied().collect::<Vec<_>>()).replace('\u{fffd}', "");
+        if !text.trim().is_empty() {
+            let end = rest
+                .get(count)
+                .map_or(seconds, |&end| vocabulary.seconds(end));
+            let total: f32 = log_probabilities[at + 1..][..count].iter().sum();
+            phrases.push(Phrase {
+                start: vocabulary.seconds(start).min(seconds),
+                end: end.min(seconds),
+                text: text.trim().to_owned(),
+                log_probability: total / count as f32,
+            });
+        }
+        at += count + 2;
+    }
+    phrases
+}
+
+/// In eight independent lanes, which the compiler turns into vector instructions.
+fn peak(logits: &[f32]) -> f32 {
+    let (parts, rest) = logits.as_chunks::<8>();
+    let mut peaks = [f32::NEG_INFINITY; 8];
+    for part in parts {
+        for (peak, &logit) in peaks.iter_mut().zip(part) {
+            *peak = if logit > *peak { logit } else { *peak };
+        }
+    }
+    peaks
+        .iter()
+        .chain(rest)
+        .copied()
+        .fold(f32::NEG_INFINITY, f32::max)
+}
+
+pub fn best(logits: &[f32]) -> usize {
+    let peak = peak(logits);
+    logits.iter().position(|&logit| logit == peak).unwrap_or(0)
+}
+
+pub fn log_sum_exp(logits: &[f32]) -> f32 {
+    let peak = peak(logits);
+    let weighty = logits.iter().filter(|&&logit| logit > peak - NEGLIGIBLE);
+    peak + weighty.map(|logit| (logit - peak).exp()).sum::<f32>().ln()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DONE: usize = 4;
+    const FIRST_TIME: usize = 6;
+
+    fn at(seconds: usize) -> usize {
+        FIRST_TIME + seconds * 50
+    }
+
+    /// Decodes a model that wants each of `wishes` in turn, and else " no".
+    fn draft(wishes: &[usize], words_only: bool) -> Draft {
+        let texts = [" no", " yes", " [", " maybe"].map(Vec::from);
+        let settings = Settings {
+            language: "en",
+            prompt: "",
+            seconds: 10.0,
+            temperature: 0.0,
+            words_only,
+        };
+        let mut wishes = wishes.iter();
+        let step = |_, logits: &mut Vec<f32>| {
+            *logits = vec![-30.0; at(30) + 1];
+            logits[0] = -5.0;
+            logits[wishes.next().copied().unwrap_or(DONE)] = 0.0;
+            Ok(())
+        };
+        run(
+            &Vocabulary::new(texts.into(), FIRST_TIME),
+            &settings,
+            400,
+            step,
+        )
+        .unwrap()
+    }
+
+    fn timed(draft: &Draft) -> Vec<(f64, f64, &str)> {
+        let phrases = draft.phrases.iter();
+        phrases.map(|p| (p.start, p.end, p.text.as_str())).collect()
+    }
+
+    #[test]
+    fn a_phrase_left_open_ends_with_the_window() {
+        let draft = draft(&[at(0), 1, 3, at(2), at(3), 1], false);
+        assert_eq!(timed(&draft), [(0.0, 2.0, "yes maybe"), (3.0, 10.0, "yes")]);
+    }
+
+    #[test]
+    fn time_never_runs_backwards() {
+        let draft = draft(&[at(1), 1, at(0), at(2)], false);
+        assert_eq!(timed(&draft), [(1.0, 2.0, "yes no")]);
+    }
+
+    #[test]
+    fn a_forced_word_counts_as_unlikely() {
+        let draft = draft(&[at(0), 2, at(1)], true);
+        assert_eq!(timed(&draft), [(0.0, 1.0, "no")]);
+        assert!(draft.phrases[0].log_probability < -4.0);
+    }
+
+    #[test]
+    fn a_loop_is_cut_back_to_its_first_round() {
+        let mut wishes = vec![at(0), 0];
+        wishes.extend([1, 3].repeat(100));
+        let draft = draft(&wishes, false);
+        assert!(draft.looped);
+        assert_eq!(timed(&draft), [(0.0, 10.0, "no yes maybe")]);
+    }
+
+    #[test]
+    fn a_word_said_six_times_is_no_loop() {
+        let draft = draft(&[at(0), 1, 1, 1, 1, 1, 1, at(2)], false);
+        assert!(!draft.looped);
+        assert_eq!(draft.phrases[0].text, "yes yes yes yes yes yes");
+    }
+}
