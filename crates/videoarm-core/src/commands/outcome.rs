@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::system::command_line::CommandLine;
-use crate::system::{Context, Result};
+use crate::system::{Code, Context, Result};
 
 /// Agents cut tool output near 30,000 characters; every reply stays under this.
 pub const MAX_REPLY_CHARS: usize = 20_000;
@@ -57,14 +57,36 @@ pub enum Outcome<Reply> {
 impl<Reply> Outcome<Reply> {
     /// Turns "out of budget" from any step into a reply that says to run `again`.
     pub fn of(ctx: &Context, result: Result<Reply>, again: &CommandLine) -> Result<Self> {
-        match result {
-            Ok(reply) => Ok(Self::Reply(reply)),
-            Err(error) if error.is_out_of_budget() => Ok(Self::Paused(Completion::partial(
-                ctx,
-                IncompleteReason::Budget,
-                again,
-            ))),
-            Err(error) => Err(error),
-        }
+        let next = match result {
+            Ok(reply) => return Ok(Self::Reply(reply)),
+            Err(error) => match error.code {
+                Code::OutOfBudget | Code::Renumbered => again.clone(),
+                Code::NeedsMoreTime => {
+                    ctx.warn(
+                        "this file has to be read from its start in one go, which takes longer \
+                         than the budget: `next` has no time limit, so allow it several minutes",
+                    );
+                    again.clone().replacing("--budget", "0")
+                }
+                _ => return Err(error),
+            },
+        };
+        let completion = Completion::partial(ctx, IncompleteReason::Budget, &next);
+        Ok(Self::Paused(completion))
     }
+}
+
+/// How much of a reply the value takes.
+pub fn json_chars(value: &impl Serialize) -> usize {
+    serde_json::to_string(value).map_or(0, |json| json.chars().count())
+}
+
+/// How many items of these sizes fit in `room`: at least one, so that paging always ends.
+pub fn fitting(sizes: impl IntoIterator<Item = usize>, room: usize) -> usize {
+    let mut used = 0;
+    let fits = |&(place, size): &(usize, usize)| {
+        used += size;
+        place == 0 || used <= room
+    };
+    sizes.into_iter().enumerate().take_while(fits).count()
 }

@@ -42,6 +42,16 @@ impl CommandLine {
         self.optional_flag(name, path.as_deref().map(Path::display))
     }
 
+    /// Sets a flag, in place of any value that it has.
+    pub fn replacing(mut self, name: &str, value: &str) -> Self {
+        match self.0.iter().position(|word| word == name) {
+            Some(at) if at + 1 < self.0.len() => self.0[at + 1] = value.to_owned(),
+            // Right after the program, it cannot land behind a `--`.
+            _ => drop(self.0.splice(1..1, [name.to_owned(), value.to_owned()])),
+        }
+        self
+    }
+
     pub fn words(&self) -> &[String] {
         &self.0
     }

@@ -70,6 +70,12 @@ pub enum Code {
     /// incomplete reply, so it is never printed.
     #[value(skip)]
     OutOfBudget,
+    /// The same, in a step that would have to start again from nothing. Never printed.
+    #[value(skip)]
+    NeedsMoreTime,
+    /// A decode contradicted the frame index; see `Media::open_for`. Never printed.
+    #[value(skip)]
+    Renumbered,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -110,7 +116,15 @@ impl Error {
     }
 
     pub fn is_out_of_budget(&self) -> bool {
-        self.code == Code::OutOfBudget
+        matches!(self.code, Code::OutOfBudget | Code::NeedsMoreTime)
+    }
+
+    /// For the error of a step that keeps nothing when it is stopped.
+    pub fn not_resumable(mut self) -> Self {
+        if self.code == Code::OutOfBudget {
+            self.code = Code::NeedsMoreTime;
+        }
+        self
     }
 
     /// A failed file operation. `action` completes "cannot …", as in "read" or "create".

@@ -154,6 +154,11 @@ impl Process {
         self.stdin.take()
     }
 
+    /// Lets the child run past the deadline that it was started with.
+    pub fn lift_deadline(&self) {
+        lock(&self.watched.state).deadline = None;
+    }
+
     /// Reads the rest of stdout, then waits.
     pub fn read_all(mut self) -> Result<(Vec<u8>, Exit)> {
         self.stdin = None;
@@ -253,6 +258,7 @@ struct State {
     status: Option<ExitStatus>,
     /// Set only while we wait for the child: one that waits for us is not hung.
     silent_since: Option<Instant>,
+    deadline: Option<Instant>,
     ended_because: Option<Ending>,
 }
 
@@ -319,19 +325,20 @@ fn start_watched(
                 child,
                 status: None,
                 silent_since: None,
+                deadline,
                 ended_because: None,
             });
             Arc::new(Watched { state })
         });
         let watched = spawned.as_ref().ok().cloned();
         if let (Ok(()), Some(watched)) = (send_started.send(spawned), watched) {
-            watch(&watched, deadline, &stopped);
+            watch(&watched, &stopped);
         }
     })?;
     started.recv().map_err(io::Error::other)?
 }
 
-fn watch(watched: &Watched, deadline: Option<Instant>, stopped: &mpsc::Receiver<()>) {
+fn watch(watched: &Watched, stopped: &mpsc::Receiver<()>) {
     let patience = std::env::var("VIDEOARM_STALL_SECONDS")
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok())
@@ -339,7 +346,7 @@ fn watch(watched: &Watched, deadline: Option<Instant>, stopped: &mpsc::Receiver<
         .unwrap_or(DEFAULT_PATIENCE);
     while stopped.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
         let mut state = lock(&watched.state);
-        let ending = if deadline.is_some_and(|end| Instant::now() >= end) {
+        let ending = if state.deadline.is_some_and(|end| Instant::now() >= end) {
             Ending::Deadline
         } else if state
             .silent_since

@@ -1,0 +1,67 @@
+//! The elements of which a Matroska or WebM file is made.
+
+use std::ops::Range;
+
+use super::reader::{Reader, big_endian};
+
+pub struct Element {
+    pub id: u32,
+    /// Empty where the size is unknown, as in a live recording: the children simply follow.
+    pub body: Range<u64>,
+}
+
+pub fn element_at(file: &mut Reader, position: u64) -> Option<Element> {
+    let bytes = file.peek(position, 12)?;
+    let (_, id_bytes) = variable_number(bytes).filter(|&(_, length)| length <= 4)?;
+    let (size, size_bytes) = variable_number(&bytes[id_bytes..])?;
+    let is_unknown = size == (1 << (7 * size_bytes)) - 1;
+    let start = position + (id_bytes + size_bytes) as u64;
+    Some(Element {
+        id: big_endian(&bytes[..id_bytes]) as u32,
+        body: start..start + if is_unknown { 0 } else { size },
+    })
+}
+
+pub fn children(file: &mut Reader, parent: &Range<u64>) -> Option<Vec<Element>> {
+    let mut elements = Vec::new();
+    let mut position = parent.start;
+    while position < parent.end {
+        let element = element_at(file, position)?;
+        position = element.body.end;
+        elements.push(element);
+    }
+    Some(elements)
+}
+
+pub fn find(elements: &[Element], id: u32) -> Option<&Range<u64>> {
+    Some(&elements.iter().find(|element| element.id == id)?.body)
+}
+
+pub fn unsigned(file: &mut Reader, body: &Range<u64>) -> Option<u64> {
+    let length = usize::try_from(body.end - body.start)
+        .ok()
+        .filter(|&bytes| bytes <= 8)?;
+    file.peek(body.start, length).map(big_endian)
+}
+
+/// A number whose leading zero bits give its length. Returns the number and that length.
+pub fn variable_number(bytes: &[u8]) -> Option<(u64, usize)> {
+    let length = bytes.first()?.leading_zeros() as usize + 1;
+    let marked = big_endian(bytes.get(..length).filter(|_| length <= 8)?);
+    Some((marked & ((1 << (7 * length)) - 1), length))
+}
+
+/// Always in the longest form, which holds any number.
+pub fn write_variable_number(number: u64) -> [u8; 8] {
+    (number | 1 << 56).to_be_bytes()
+}
+
+/// The start of an element whose body has `size` bytes.
+pub fn opening(id: u32, size: u64) -> Vec<u8> {
+    let id = &id.to_be_bytes()[id.leading_zeros() as usize / 8..];
+    [id, &write_variable_number(size)].concat()
+}
+
+pub fn wrap(id: u32, body: &[u8]) -> Vec<u8> {
+    [&opening(id, body.len() as u64), body].concat()
+}

@@ -1,0 +1,99 @@
+//! Hands a user's file to ffmpeg or ffprobe so that nothing else gets opened.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use crate::system::process::Launch;
+use crate::system::{Code, Error, IoContext, Program, Result};
+
+/// Formats that hold their own media. Playlists and scripts (hls, concat, dash) are left out:
+/// one named `.mp4` would open other files.
+const SELF_CONTAINED_FORMATS: &str = "mov,matroska,mpegts,avi,flv,live_flv,mpeg,asf,ogg,mxf,nut,\
+    rm,wtv,dv,gif,apng,ivf,h264,hevc,vvc,obu,av1,m4v,mpegvideo,vc1,mjpeg,yuv4mpegpipe,png_pipe,\
+    wav,w64,mp3,aac,loas,flac,ac3,eac3,dts,truehd,aiff,caf,amr,ape,wv,tta,au";
+
+/// `ffmpeg … INPUT_OPTIONS -i FILE`, logging errors only. Add the output's arguments.
+pub fn ffmpeg(path: &Path, input_options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Launch {
+    with_file(quiet_ffmpeg().args(input_options), path)
+}
+
+pub(super) fn quiet_ffmpeg() -> Launch {
+    Launch::new(Program::Ffmpeg).args(["-nostdin", "-v", "error"])
+}
+
+pub(super) fn ffprobe(path: &Path) -> Launch {
+    with_file(Launch::new(Program::Ffprobe).args(["-v", "error"]), path)
+}
+
+fn with_file(launch: Launch, path: &Path) -> Launch {
+    // Without the prefix, a colon in the path would name a protocol.
+    let mut url = OsString::from("file:");
+    url.push(path);
+    launch
+        .args(["-protocol_whitelist", "file"])
+        .args(["-format_whitelist", SELF_CONTAINED_FORMATS])
+        .arg("-i")
+        .arg(url)
+}
+
+pub(super) fn check_is_file(path: &Path) -> Result<()> {
+    let metadata = std::fs::metadata(path).cannot("open", path)?;
+    let (what, hint) = if metadata.is_dir() {
+        ("is a folder", "Name one video file inside it.")
+    } else if !metadata.is_file() {
+        ("is a pipe or a device", "Save the video to a file first.")
+    } else if metadata.len() == 0 {
+        ("is empty", "Copy or download it again.")
+    } else {
+        return Ok(());
+    };
+    Err(unreadable(path, what, hint))
+}
+
+pub(super) fn unreadable(path: &Path, what: &str, hint: &str) -> Error {
+    Error::new(
+        Code::UnreadableMedia,
+        format!("{} {what}", path.display()),
+        hint,
+    )
+}
+
+/// Guesses why ffprobe refused a file.
+pub(super) fn explain_refusal(path: &Path, stderr: &str) -> Error {
+    let mut start = Vec::new();
+    if let Ok(file) = std::fs::File::open(path) {
+        use std::io::Read;
+        let _only_for_the_guess = file.take(1024).read_to_end(&mut start);
+    }
+    let text = String::from_utf8_lossy(&start).to_ascii_lowercase();
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let (what, hint) = if text.contains("<html") || text.starts_with("<!doctype html") {
+        (
+            "is a web page, not a video",
+            "The download probably saved a login or error page. Give the URL to videoarm-download.",
+        )
+    } else if text.starts_with("version https://git-lfs") {
+        ("is a Git LFS pointer, not a video", "Run `git lfs pull`.")
+    } else if stderr.contains("not on whitelist") || text.starts_with("#extm3u") {
+        (
+            "is a playlist, a picture or another kind of file that holds no video itself",
+            "Name the video file, or give a playlist's URL to videoarm-download.",
+        )
+    } else if stderr.contains("moov atom not found") && start.get(4..8) == Some(b"ftyp") {
+        (
+            "is an MP4 without its index (moov): the recording or download was not finished",
+            "Let it finish, or get the file again.",
+        )
+    } else {
+        let reason = stderr
+            .lines()
+            .last()
+            .and_then(|line| line.rsplit(": ").next());
+        let what = format!(
+            "is not a video or audio file ({})",
+            reason.unwrap_or("no reason given")
+        );
+        return unreadable(path, &what, "Check that it plays in a video player.");
+    };
+    unreadable(path, what, hint)
+}

@@ -1,0 +1,121 @@
+//! The video stream's packets, listed without decoding them.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use super::container::Container;
+use super::input;
+use super::probe::Probe;
+use crate::system::{Code, Context, Error, Result};
+
+/// Over 46 hours at 60 frames a second.
+pub(super) const MAX_PACKETS: usize = 10_000_000;
+/// Stands for a missing timestamp, as in ffmpeg.
+pub(super) const NO_PTS: i64 = i64::MIN;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Packet {
+    /// When its picture is shown, in the stream's ticks.
+    pub pts: i64,
+    /// Where its bytes start in the file.
+    pub position: u64,
+    pub size: u32,
+    pub is_key: bool,
+    /// False for a packet that is decoded only so that others can be.
+    pub is_shown: bool,
+}
+
+impl Packet {
+    pub(super) fn from_ffprobe(pts: Option<i64>, position: u64, size: u32, flags: &str) -> Self {
+        Self {
+            pts: pts.unwrap_or(NO_PTS),
+            position,
+            size,
+            is_key: flags.contains('K'),
+            is_shown: !flags.contains('D'),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Listing {
+    /// In decoding order.
+    pub packets: Vec<Packet>,
+    /// How long the last picture lasts, where the file says.
+    pub last_duration_ticks: Option<i64>,
+    /// On the container's clock.
+    pub audio_end_seconds: Option<f64>,
+    /// The file ends before its last packet does.
+    pub is_cut_off: bool,
+    /// The demuxer met something that it could not read.
+    pub is_damaged: bool,
+    /// Present when packets can be read straight from their positions.
+    pub container: Option<Container>,
+}
+
+pub(super) fn too_many_frames() -> Error {
+    Error::new(
+        Code::LimitExceeded,
+        format!("the video has over {MAX_PACKETS} frames, which is the limit"),
+        "Split it with `ffmpeg -i VIDEO -c copy -f segment -segment_time 36000 part%d.mkv`.",
+    )
+}
+
+/// Reads the whole file with ffprobe: slower than its tables, but good for any container.
+pub(super) fn list_with_ffprobe(ctx: &Context, path: &Path, probe: &Probe) -> Result<Listing> {
+    let entries = "packet=stream_index,pts,pts_time,duration,duration_time,size,pos,flags";
+    let mut process = input::ffprobe(path)
+        .args(["-of", "compact=p=0", "-show_entries", entries])
+        .until(ctx.budget.deadline())
+        .spawn(ctx)?;
+    let file_size = std::fs::metadata(path).map_or(1, |metadata| metadata.len());
+    let video_stream = probe.video.as_ref().map(|video| video.stream_index);
+    let mut listing = Listing::default();
+    let mut latest_pts = NO_PTS;
+    let mut audio_ends = HashMap::new();
+    for (count, line) in BufReader::new(&mut process).lines().enumerate() {
+        let line = line.map_err(Error::internal)?;
+        let stream = field(&line, "stream_index");
+        let position = field(&line, "pos").unwrap_or(0);
+        if count % 4096 == 0 {
+            let done = position as f64 / file_size as f64;
+            ctx.progress.update("indexing", Some(done));
+        }
+        if stream.is_some() && stream == video_stream {
+            let flags: String = field(&line, "flags").unwrap_or_default();
+            let size = field(&line, "size").unwrap_or(0);
+            let packet = Packet::from_ffprobe(field(&line, "pts"), position, size, &flags);
+            if packet.is_shown && packet.pts >= latest_pts {
+                latest_pts = packet.pts;
+                listing.last_duration_ticks = field(&line, "duration");
+            }
+            listing.packets.push(packet);
+            if listing.packets.len() > MAX_PACKETS {
+                return Err(too_many_frames());
+            }
+        } else if probe
+            .audio_tracks
+            .iter()
+            .any(|track| Some(track.stream_index) == stream)
+        {
+            let end = audio_ends.entry(stream).or_insert(probe.origin_seconds);
+            let start = field(&line, "pts_time").unwrap_or(*end);
+            *end = start + field(&line, "duration_time").unwrap_or(0.0);
+        }
+    }
+    let exit = process.wait().map_err(Error::not_resumable)?;
+    if listing.packets.is_empty() && audio_ends.is_empty() {
+        exit.check()?;
+    }
+    listing.is_damaged = !exit.status.success() || !exit.stderr_tail.is_empty();
+    listing.audio_end_seconds = audio_ends.into_values().reduce(f64::max);
+    Ok(listing)
+}
+
+/// A value from a line of `name=value|name=value`; `N/A` parses as nothing.
+fn field<T: std::str::FromStr>(line: &str, name: &str) -> Option<T> {
+    let mut pairs = line.split('|');
+    let value = pairs.find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?;
+    value.parse().ok()
+}

@@ -1,0 +1,352 @@
+//! What the file's headers say about its streams, as ffprobe reads them.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::time::round_millis;
+use super::{Orientation, Packet, input};
+use crate::system::text::shorten;
+use crate::system::{Code, Context, Error, Result};
+
+/// Twice the pixels of 16:9 8K video.
+const MAX_PIXELS: u64 = 2 * 7680 * 4320;
+const MAX_TITLE_CHARS: usize = 200;
+const BITMAP_SUBTITLES: [&str; 5] = [
+    "hdmv_pgs_subtitle",
+    "dvd_subtitle",
+    "dvb_subtitle",
+    "dvb_teletext",
+    "xsub",
+];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Probe {
+    /// ffmpeg's name for the container, such as `mpegts`.
+    pub format: String,
+    /// The container's time that a player shows as 0.
+    pub origin_seconds: f64,
+    pub duration_from_header: Option<f64>,
+    pub video: Option<VideoStream>,
+    pub audio_tracks: Vec<AudioTrack>,
+    pub subtitle_tracks: Vec<SubtitleTrack>,
+    pub chapters: Vec<Chapter>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct VideoStream {
+    /// Among all of the file's streams.
+    pub stream_index: usize,
+    /// Among its video streams.
+    pub ordinal: usize,
+    pub codec: String,
+    pub coded_width: u32,
+    pub coded_height: u32,
+    /// A stored pixel's width over its height.
+    pub pixel_aspect: f64,
+    pub orientation: Orientation,
+    /// For interlaced video, whether the top field comes first.
+    pub top_field_first: Option<bool>,
+    pub hdr: Option<Hdr>,
+    pub has_colour_matrix: bool,
+    /// Dolby Vision profile 5, whose colours only a licensed player gets right.
+    pub needs_dolby_vision: bool,
+    /// Whether the decoder may show pictures in another order than it reads them.
+    pub may_reorder: bool,
+    pub seconds_per_tick: f64,
+    pub fps_from_header: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hdr {
+    Pq,
+    Hlg,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct AudioTrack {
+    /// What `--audio-track` takes: from 0, among the audio streams.
+    pub index: usize,
+    pub stream_index: usize,
+    pub codec: String,
+    pub language: Option<String>,
+    pub title: Option<String>,
+    pub channels: u64,
+    pub default: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SubtitleTrack {
+    /// What `--subtitle-track` takes: from 0, among the subtitle streams.
+    pub index: usize,
+    pub stream_index: usize,
+    pub codec: String,
+    pub language: Option<String>,
+    pub title: Option<String>,
+    /// False for subtitles that are stored as pictures.
+    pub is_text: bool,
+    pub forced: bool,
+    pub default: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Chapter {
+    pub start_time: f64,
+    pub end_time: f64,
+    pub title: String,
+}
+
+impl VideoStream {
+    /// Width and height as a player shows them.
+    pub fn display_size(&self) -> (u32, u32) {
+        let width = f64::from(self.coded_width) * self.pixel_aspect;
+        let size = ((width.round() as u32).max(1), self.coded_height);
+        self.orientation.turn(size)
+    }
+
+    pub fn coded_pixels(&self) -> u64 {
+        u64::from(self.coded_width) * u64::from(self.coded_height)
+    }
+}
+
+/// A probe, and what else the same run of ffprobe tells the indexer.
+pub(super) struct Probed {
+    pub probe: Probe,
+    pub has_start_time: bool,
+    pub first_video_packets: Vec<Packet>,
+}
+
+pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
+    let (stdout, exit) = input::ffprobe(path)
+        .args([
+            "-of",
+            "json=compact=1",
+            "-show_format",
+            "-show_streams",
+            "-show_chapters",
+        ])
+        .args(["-show_entries", "packet=stream_index,pts,size,pos,flags"])
+        .args(["-read_intervals", "%+#48"])
+        .spawn(ctx)?
+        .read_all()?;
+    let report = serde_json::from_str::<Value>(&String::from_utf8_lossy(&stdout));
+    let Ok(report) = report else {
+        exit.check()?;
+        return Err(Error::new(
+            Code::ProgramFailed,
+            "ffprobe did not print the JSON that it was asked for",
+            "Run videoarm-doctor to check the installation.",
+        ));
+    };
+    if !exit.status.success() {
+        return Err(input::explain_refusal(path, &exit.stderr_tail));
+    }
+    let probe = read_report(&report);
+    check_usable(path, &probe)?;
+    let video_index = probe.video.as_ref().map(|video| video.stream_index);
+    let first_video_packets = list(&report["packets"])
+        .filter(|packet| stream_number(&packet["stream_index"]) == video_index)
+        .map(|packet| {
+            let size = number(&packet["size"]).unwrap_or(0.0) as u32;
+            let position = number(&packet["pos"]).unwrap_or(0.0) as u64;
+            let flags = packet["flags"].as_str().unwrap_or("");
+            Packet::from_ffprobe(packet["pts"].as_i64(), position, size, flags)
+        })
+        .collect();
+    Ok(Probed {
+        has_start_time: number(&report["format"]["start_time"]).is_some(),
+        probe,
+        first_video_packets,
+    })
+}
+
+fn check_usable(path: &Path, probe: &Probe) -> Result<()> {
+    match &probe.video {
+        None if probe.audio_tracks.is_empty() => Err(input::unreadable(
+            path,
+            "holds neither video nor sound that ffmpeg can read",
+            "Check that it plays in a video player.",
+        )),
+        Some(video) if video.coded_pixels() > MAX_PIXELS => Err(Error::new(
+            Code::LimitExceeded,
+            format!(
+                "the video is {}x{}; the limit is {MAX_PIXELS} pixels",
+                video.coded_width, video.coded_height
+            ),
+            "Make a smaller copy with ffmpeg's scale filter.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn read_report(report: &Value) -> Probe {
+    let origin_seconds = number(&report["format"]["start_time"]).unwrap_or(0.0);
+    let streams = |kind: &'static str| {
+        list(&report["streams"]).filter(move |stream| stream["codec_type"] == kind)
+    };
+    let chapter_time = |time| round_millis((number(time).unwrap_or(0.0) - origin_seconds).max(0.0));
+    let is_cover_art = |stream: &Value| {
+        has_disposition(stream, "attached_pic") || has_disposition(stream, "timed_thumbnails")
+    };
+    // As ffmpeg chooses: a default stream, then the largest, then the first.
+    let video = streams("video")
+        .filter(|stream| !is_cover_art(stream))
+        .enumerate()
+        .filter_map(|(ordinal, stream)| {
+            Some((
+                has_disposition(stream, "default"),
+                read_video(ordinal, stream)?,
+            ))
+        })
+        .min_by_key(|(default, video)| std::cmp::Reverse((*default, video.coded_pixels())));
+    Probe {
+        format: text(&report["format"]["format_name"]),
+        origin_seconds,
+        duration_from_header: number(&report["format"]["duration"]),
+        video: video.map(|(_, video)| video),
+        audio_tracks: streams("audio").enumerate().map(read_audio).collect(),
+        subtitle_tracks: streams("subtitle")
+            .enumerate()
+            .map(read_subtitles)
+            .collect(),
+        chapters: list(&report["chapters"])
+            .map(|chapter| Chapter {
+                start_time: chapter_time(&chapter["start_time"]),
+                end_time: chapter_time(&chapter["end_time"]),
+                title: tag(chapter, "title").unwrap_or_default(),
+            })
+            .collect(),
+    }
+}
+
+fn read_video(ordinal: usize, stream: &Value) -> Option<VideoStream> {
+    let side = |name: &str| {
+        u32::try_from(stream[name].as_u64()?)
+            .ok()
+            .filter(|&side| side > 0)
+    };
+    let side_data =
+        |key: &'static str| list(&stream["side_data_list"]).find_map(|data| data.get(key));
+    let codec = text(&stream["codec_name"]);
+    Some(VideoStream {
+        stream_index: stream_number(&stream["index"])?,
+        ordinal,
+        coded_width: side("width")?,
+        coded_height: side("height")?,
+        pixel_aspect: ratio(&stream["sample_aspect_ratio"])
+            .filter(|aspect| (0.1..=10.0).contains(aspect))
+            .unwrap_or(1.0),
+        orientation: side_data("displaymatrix")
+            .and_then(read_matrix)
+            .unwrap_or_default(),
+        top_field_first: match stream["field_order"].as_str() {
+            Some("tt" | "tb") => Some(true),
+            Some("bb" | "bt") => Some(false),
+            _ => None,
+        },
+        hdr: match stream["color_transfer"].as_str() {
+            Some("smpte2084") => Some(Hdr::Pq),
+            Some("arib-std-b67") => Some(Hdr::Hlg),
+            _ => None,
+        },
+        has_colour_matrix: !matches!(stream["color_space"].as_str(), None | Some("unknown")),
+        needs_dolby_vision: side_data("dv_profile").is_some_and(|profile| profile == 5),
+        may_reorder: stream["has_b_frames"]
+            .as_u64()
+            .is_some_and(|depth| depth > 0),
+        seconds_per_tick: ratio(&stream["time_base"])?,
+        fps_from_header: ratio(&stream["r_frame_rate"]).filter(|&fps| fps <= 240.0),
+        codec,
+    })
+}
+
+/// ffprobe prints three rows, each a label and three numbers.
+fn read_matrix(dump: &Value) -> Option<Orientation> {
+    let words = dump.as_str()?.split_whitespace();
+    let cells: Vec<i32> = words.filter_map(|word| word.parse().ok()).collect();
+    let [a, b, _, c, d, ..] = cells[..] else {
+        return None;
+    };
+    Some(Orientation::from_matrix([a, b, c, d].map(i64::from)))
+}
+
+fn read_audio((index, stream): (usize, &Value)) -> AudioTrack {
+    AudioTrack {
+        index,
+        stream_index: stream_number(&stream["index"]).unwrap_or(0),
+        codec: text(&stream["codec_name"]),
+        language: language(stream),
+        title: tag(stream, "title"),
+        channels: stream["channels"].as_u64().unwrap_or(0),
+        default: has_disposition(stream, "default"),
+    }
+}
+
+fn read_subtitles((index, stream): (usize, &Value)) -> SubtitleTrack {
+    let codec = text(&stream["codec_name"]);
+    SubtitleTrack {
+        index,
+        stream_index: stream_number(&stream["index"]).unwrap_or(0),
+        language: language(stream),
+        title: tag(stream, "title"),
+        is_text: !BITMAP_SUBTITLES.contains(&codec.as_str()),
+        forced: has_disposition(stream, "forced"),
+        default: has_disposition(stream, "default"),
+        codec,
+    }
+}
+
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or("unknown").to_owned()
+}
+
+fn stream_number(value: &Value) -> Option<usize> {
+    usize::try_from(value.as_u64()?).ok()
+}
+
+/// ffprobe quotes most of its numbers.
+fn number(value: &Value) -> Option<f64> {
+    value
+        .as_str()?
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+}
+
+/// A positive `a/b` or `a:b`.
+fn ratio(value: &Value) -> Option<f64> {
+    let (above, below) = value.as_str()?.split_once(['/', ':'])?;
+    let ratio = above.parse::<f64>().ok()? / below.parse::<f64>().ok()?;
+    (ratio.is_finite() && ratio > 0.0).then_some(ratio)
+}
+
+fn has_disposition(stream: &Value, name: &str) -> bool {
+    stream["disposition"][name] == 1
+}
+
+fn tag(owner: &Value, name: &str) -> Option<String> {
+    let mut tags = owner["tags"].as_object()?.iter();
+    let (_, value) = tags.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+    Some(shorten(value.as_str()?, MAX_TITLE_CHARS))
+}
+
+fn language(stream: &Value) -> Option<String> {
+    tag(stream, "language").filter(|code| code != "und")
+}
+
+#[cfg(test)]
+impl VideoStream {
+    /// Plain H.264 with a tick of one millisecond.
+    pub fn of_size(width: u32, height: u32) -> Self {
+        let stream = serde_json::json!({
+            "index": 0, "codec_name": "h264", "width": width, "height": height, "time_base": "1/1000",
+        });
+        read_video(0, &stream).unwrap()
+    }
+}
