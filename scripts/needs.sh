@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: finds what is missing, says so, and installs it.
+# Written for bash 3.2, which macOS ships.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=$root/.tools
+target=${CARGO_TARGET_DIR:-$root/target}
+case $target in /* | ?:*) ;; *) target=$PWD/$target ;; esac
+export CARGO_TARGET_DIR=$target
+missing=()
+
+say() { printf '\n== %s\n' "$*" >&2; }
+fail() { printf 'error: %s\n' "$*" >&2 && exit 1; }
+has() { command -v "$1" >/dev/null; }
+has_font() { [ -n "$(find /usr/share/fonts ~/Library/Fonts -name "$1")" ]; }
+
+# need DEBIAN_PACKAGE HOMEBREW_PACKAGE TEST...: notes the package unless TEST passes.
+need() {
+    local package=$1
+    [ "$(uname)" = Darwin ] && package=$2
+    shift 2
+    "$@" >/dev/null 2>&1 || missing+=("$package")
+}
+
+need_build_tools() {
+    has cargo || fail "Rust is missing. Install it from https://rustup.rs, then run this again."
+    if [ "$(uname)" = Darwin ]; then
+        xcode-select -p >/dev/null || fail "The compiler is missing. Run: xcode-select --install"
+    else
+        need build-essential - sh -c 'command -v c++ && command -v make'
+        need ca-certificates - test -d /etc/ssl/certs
+    fi
+    need cmake cmake has cmake
+    need ffmpeg ffmpeg sh -c 'command -v ffmpeg && command -v ffprobe'
+    need python3-venv python python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))'
+}
+
+install_missing() {
+    [ ${#missing[@]} -eq 0 ] && return
+    if [ "$(uname)" = Darwin ]; then
+        has brew || fail "Install Homebrew (https://brew.sh), or else these: ${missing[*]}"
+        say "Installing with Homebrew: ${missing[*]}"
+        brew install "${missing[@]}"
+    elif has apt-get; then
+        local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+        [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
+        say "Installing with apt-get (as root): ${missing[*]}"
+        "${apt[@]}" update
+        "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+    else
+        fail "Install these with your package manager (the names are Debian's): ${missing[*]}"
+    fi
+    missing=()
+    hash -r
+}
+
+# python_tools NAME PIP_ARGUMENT...: a virtual environment in .tools/NAME, put first on PATH.
+# It is brought up to date when the list changes, and after a month.
+python_tools() {
+    local folder=$tools/$1
+    shift
+    local stamp=$folder/installed
+    if [ "$(cat "$stamp" 2>/dev/null)" != "$*" ] || [ -n "$(find "$stamp" -mtime +30)" ]; then
+        say "Installing from PyPI into $folder: $*"
+        python3 -m venv "$folder"
+        "$folder/bin/python" -m pip install --quiet --upgrade "$@"
+        printf '%s\n' "$*" >"$stamp"
+    fi
+    PATH=$folder/bin:$PATH
+}
+
+# conda_tool NAME SPEC: a conda-forge package in .tools/NAME.
+conda_tool() {
+    local folder=$tools/$1
+    [ -e "$folder/installed" ] && return
+    say "Installing from conda-forge into $folder: $2"
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$2"
+    touch "$folder/installed"
+}
+
+build_release() {
+    say "Building (the first time takes a few minutes)"
+    (cd "$root" && cargo build --release --locked)
+    PATH=$target/release:$PATH
+}
