@@ -1,0 +1,236 @@
+//! How a command on a video tells its task what it did. After the work, call [`record`] and
+//! flatten the result into the reply:
+//!
+//! ```text
+//! let recorded = evidence::record(ctx, &request.memory, Run {
+//!     tool: Tool::Audio,
+//!     video: task_video(ctx, &source, Some(&media.path), Some(media.duration)),
+//!     command: line,
+//!     digest: "12 segments from subtitles, 0:00-5:00".to_owned(),
+//!     ranges,
+//!     text,
+//!     images: Vec::new(),
+//! })?;
+//! ```
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub use super::ledger::{Cell, Image, Line, Range, Tool};
+use super::ledger::{Evidence, Row};
+use super::memory::Memory;
+pub use super::place::MemoryArg;
+use super::review::{self, PendingBatch};
+use super::store::{Task, Writer};
+pub use super::video::Video;
+use crate::system::command_line::CommandLine;
+use crate::system::files::{self, Access};
+use crate::system::text::{redact_urls, shorten};
+use crate::system::{Code, Context, Error, IoContext, Result};
+
+/// What one run did. Credentials in URLs are taken out here.
+pub struct Run {
+    pub tool: Tool,
+    /// From `commands::memory::task_video`.
+    pub video: Video,
+    /// The program, the video and every flag that shaped the result.
+    pub command: CommandLine,
+    /// One line on what came of it, for a reader who has lost the reply.
+    pub digest: String,
+    /// What this reply covers, which may be less than was asked for.
+    pub ranges: Vec<Range>,
+    /// The text in this reply, in order.
+    pub text: Vec<Line>,
+    pub images: Vec<NewImage>,
+}
+
+/// A finished image file, to be copied into the task.
+pub struct NewImage {
+    pub path: PathBuf,
+    pub cells: Vec<Cell>,
+}
+
+/// The keys that a reply gains. Both are null for a run that belongs to no task.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Recorded {
+    pub evidence_id: Option<String>,
+    pub memory_path: Option<PathBuf>,
+    /// The task's copies of the run's images, in the same order; empty with no task.
+    #[serde(skip)]
+    pub images: Vec<Image>,
+}
+
+/// The further keys of a reply to `--review`.
+#[derive(Debug, Clone, Serialize)]
+pub struct OpenedBatch {
+    pub pending_batch: Option<PendingBatch>,
+    pub next_action: Option<String>,
+}
+
+/// Appends the run to its task, if it has one.
+pub fn record(ctx: &Context, memory: &MemoryArg, run: Run) -> Result<Recorded> {
+    match writer_for(ctx, memory, &run.video)? {
+        Some(mut writer) => append(&mut writer, run, |_, _| Ok(None)),
+        None => Ok(Recorded::default()),
+    }
+}
+
+/// Like [`record`], and opens the images as a review's pending batch. Where that cannot be done
+/// (no task, or a batch is pending), it fails and records nothing.
+pub fn record_for_review(
+    ctx: &Context,
+    memory: &MemoryArg,
+    review_id: Option<&str>,
+    run: Run,
+) -> Result<(Recorded, OpenedBatch)> {
+    let mut writer = writer_for(ctx, memory, &run.video)?.ok_or_else(|| {
+        Error::new(
+            Code::NoTask,
+            "--review needs a task, and there is none about this video",
+            "Start one with `videoarm-memory init --new --video VIDEO --question TEXT`, \
+             and give its memory_path to --memory.",
+        )
+    })?;
+    let review_id = review::check_can_open(&writer.task, review_id)?;
+    let recorded = append(&mut writer, run, |task, evidence| {
+        let event = review::open_evidence(ctx, task, &review_id, evidence)?;
+        Ok(event.map(Row::Review))
+    })?;
+    let opened = OpenedBatch {
+        pending_batch: review::pending_batch(&writer.task, &review_id),
+        next_action: review::next_action(&writer.task, &review_id),
+    };
+    Ok((recorded, opened))
+}
+
+fn writer_for(ctx: &Context, memory: &MemoryArg, video: &Video) -> Result<Option<Writer>> {
+    let place = memory.place();
+    if memory.named().is_some() {
+        return open_or_begin(ctx, &place?, video).map(Some);
+    }
+    let is_about_video = |task: &Task| task.known_name(video).is_some();
+    // Nobody asked for the default file, so a fault in it must not stop the command.
+    let unasked = Context::new(ctx.progress.clone(), ctx.cache.clone());
+    match place.and_then(|place| Task::find(&unasked, &place)) {
+        Ok(Some(task)) if is_about_video(&task) => {
+            let writer = Writer::open(ctx, &task.place)?;
+            Ok(is_about_video(&writer.task).then_some(writer))
+        }
+        Ok(_) => Ok(None),
+        Err(error) => {
+            ctx.warn(format!("no evidence was recorded: {error}"));
+            Ok(None)
+        }
+    }
+}
+
+fn open_or_begin(ctx: &Context, place: &super::place::Place, video: &Video) -> Result<Writer> {
+    let lock = place.lock_for_writing(ctx)?;
+    if let Some(memory) = Memory::read(ctx, place)? {
+        return Writer::with_memory(ctx, place, lock, memory);
+    }
+    let mut writer = Writer::with_memory(ctx, place, lock, Memory::new(&video.name, ""))?;
+    writer.save_memory()?;
+    ctx.warn(format!(
+        "there was no task at {}, so one with no question was begun; \
+         `videoarm-memory init` on that path keeps its evidence",
+        place.memory.display()
+    ));
+    Ok(writer)
+}
+
+/// Images first, so that no row ever names a file that is not there yet.
+fn append(
+    writer: &mut Writer,
+    run: Run,
+    following_row: impl FnOnce(&Task, &Evidence) -> Result<Option<Row>>,
+) -> Result<Recorded> {
+    let task_id = writer.register(Some(&run.video))?;
+    let mut images = Vec::new();
+    let appended = copy_images(&writer.task, &task_id, &run.images, &mut images).and_then(|()| {
+        let evidence = evidence_row(&writer.task, run, images.clone());
+        let (id, following) = (evidence.id.clone(), following_row(&writer.task, &evidence)?);
+        let rows = [Some(Row::Evidence(Box::new(evidence))), following];
+        writer.append(rows.into_iter().flatten().collect())?;
+        Ok(id)
+    });
+    if appended.is_err() {
+        images.iter().for_each(|i| drop(fs::remove_file(&i.path)));
+    }
+    Ok(Recorded {
+        evidence_id: Some(appended?),
+        memory_path: Some(writer.task.place.memory.clone()),
+        images,
+    })
+}
+
+fn copy_images(task: &Task, task_id: &str, new: &[NewImage], kept: &mut Vec<Image>) -> Result<()> {
+    for (index, image) in (task.reviews.next_image_index()..).zip(new) {
+        let bytes = fs::read(&image.path).cannot("read", &image.path)?;
+        let extension = match bytes.starts_with(b"\x89PNG") {
+            true => "png",
+            false => "jpg",
+        };
+        // The id keeps apart the images of tasks that have used the same memory file.
+        let tag: String = task_id
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .collect();
+        let folder = task.place.create_images_folder()?;
+        let path = folder.join(format!("{index}-{tag}.{extension}"));
+        files::write_atomically(&path, &bytes, Access::Private)?;
+        kept.push(Image {
+            index,
+            path,
+            sha256: files::sha256(&bytes),
+            cells: image.cells.clone(),
+        });
+    }
+    Ok(())
+}
+
+fn evidence_row(task: &Task, mut run: Run, images: Vec<Image>) -> Evidence {
+    const MAX_DIGEST_CHARS: usize = 200;
+    let words: Vec<_> = run.command.words().iter().map(|w| redact_urls(w)).collect();
+    let program = CommandLine::new(words.first().map_or("", String::as_str));
+    let cmd = words.iter().skip(1).fold(program, CommandLine::arg);
+    let digest: Vec<_> = run.digest.split_whitespace().collect();
+    let video = task.name_for(&run.video);
+    for line in &mut run.text {
+        line.text = redact_urls(&line.text);
+    }
+    Evidence {
+        id: task.next_evidence_id(),
+        tool: run.tool,
+        fingerprint: fingerprint(&video, &run.video, &words),
+        video,
+        source: run.video,
+        cmd: cmd.to_string(),
+        digest: shorten(&redact_urls(&digest.join(" ")), MAX_DIGEST_CHARS),
+        ranges: run.ranges,
+        text: run.text,
+        images,
+        at: super::now(),
+    }
+}
+
+/// The same for two runs that asked the same of the same video.
+fn fingerprint(name: &str, video: &Video, words: &[String]) -> String {
+    let local_file = video.file.as_deref().filter(|_| video.url.is_none());
+    let identity = local_file.and_then(|file| files::identity(file).ok());
+    let mut parts = vec![identity.as_deref().unwrap_or(name)];
+    let mut words = words.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        match word {
+            "--budget" | "--memory" | "--review-id" | "--output-dir" | "--output" => {
+                words.next();
+            }
+            "--review" | "--video" => {}
+            _ if word == video.name => {}
+            _ => parts.push(word),
+        }
+    }
+    files::short_hash(&parts.join("\0"))[..12].to_owned()
+}
