@@ -1,1 +1,13 @@
 //! Turns a video into labelled grids: choose, decode, lay out, draw.
+
+pub mod choose;
+pub mod crop;
+pub mod decode;
+mod draw;
+mod filters;
+pub mod grid;
+mod label;
+pub mod layout;
+mod pass;
+mod plan;
+pub mod ranges;

@@ -51,6 +51,7 @@ impl Dialect {
 pub struct Decoder {
     pub process: Process,
     pub events: Receiver<Event>,
+    pub dialect: Dialect,
 }
 
 impl Decoder {
@@ -90,7 +91,11 @@ impl Decoder {
                 !is_complaint
             })
             .spawn(ctx)?;
-        Ok(Self { process, events })
+        Ok(Self {
+            process,
+            events,
+            dialect,
+        })
     }
 }
 

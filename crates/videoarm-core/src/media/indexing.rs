@@ -36,8 +36,6 @@ const ONE_PICTURE_A_PACKET: [&str; 19] = [
     "flv1",
     "cfhd",
 ];
-/// About ten seconds of decoding: worth spending on a file that looks damaged.
-const AFFORDABLE_PIXELS: u64 = 10_000_000_000;
 /// In MPEG streams, players take a longer step for a reset of the clock.
 const MAX_MPEG_STEP_SECONDS: f64 = 10.0;
 const MAX_NAMED_SPANS: usize = 5;
@@ -169,8 +167,7 @@ impl Indexer<'_> {
         let is_suspect = listing.is_cut_off
             || listing.is_damaged
             || container::has_broken_packets(self.path, &listing);
-        let cost = listing.packets.len() as u64 * self.video.coded_pixels();
-        let must_decode = is_suspect && cost <= AFFORDABLE_PIXELS;
+        let must_decode = is_suspect && self.video.is_cheap_to_decode(listing.packets.len() as u64);
         let believed = trust_packets && has_timestamps && is_one_to_one && !must_decode;
 
         if believed && self.check_start(&mut listing.packets, warnings)? {

@@ -106,6 +106,12 @@ impl VideoStream {
         self.orientation.turn(size)
     }
 
+    /// Whether that many frames take about ten seconds or less: worth spending on a file that
+    /// looks damaged.
+    pub fn is_cheap_to_decode(&self, frames: u64) -> bool {
+        frames * self.coded_pixels() <= 10_000_000_000
+    }
+
     pub fn coded_pixels(&self) -> u64 {
         u64::from(self.coded_width) * u64::from(self.coded_height)
     }

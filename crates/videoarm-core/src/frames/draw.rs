@@ -1,0 +1,91 @@
+//! Paints cells onto an image and encodes it.
+
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ExtendedColorType, ImageEncoder, RgbImage};
+
+use super::crop::Rect;
+use super::grid::ImageFormat;
+use super::label;
+use super::layout::Layout;
+use crate::system::{Error, Result};
+
+/// Mid grey parts both dark and light pictures.
+const GAP_LEVEL: u8 = 110;
+const JPEG_QUALITY: u8 = 88;
+
+pub struct Canvas {
+    layout: Layout,
+    image: RgbImage,
+    cells: usize,
+}
+
+impl Canvas {
+    pub fn new(layout: Layout, cells: usize) -> Self {
+        let (width, height) = layout.image_size(cells);
+        let mut image = RgbImage::new(width, height);
+        image.fill(GAP_LEVEL);
+        Self {
+            layout,
+            image,
+            cells: 0,
+        }
+    }
+
+    pub fn cells(&self) -> usize {
+        self.cells
+    }
+
+    pub fn add(&mut self, label: &[String; 2], rgb: &[u8]) {
+        let strip = self.layout.label_rect(self.cells);
+        self.rows_of(strip)
+            .for_each(|row| row.fill(label::BACKGROUND_LEVEL));
+        self.layout
+            .label
+            .draw(&mut self.image, label, strip.x, strip.y);
+        let picture = self.layout.picture_rect(self.cells);
+        for (row, pixels) in self
+            .rows_of(picture)
+            .zip(rgb.chunks_exact(picture.width as usize * 3))
+        {
+            row.copy_from_slice(pixels);
+        }
+        self.cells += 1;
+    }
+
+    fn rows_of(&mut self, rect: Rect) -> impl Iterator<Item = &mut [u8]> {
+        let row_bytes = self.image.width() as usize * 3;
+        let rows = self.image.chunks_exact_mut(row_bytes).skip(rect.y as usize);
+        let across = rect.x as usize * 3..(rect.x + rect.width) as usize * 3;
+        rows.take(rect.height as usize)
+            .map(move |row| &mut row[across.clone()])
+    }
+
+    /// Cut down to the cells that were added.
+    pub fn encode(mut self, format: ImageFormat) -> Result<Vec<u8>> {
+        let (width, height) = self.layout.image_size(self.cells);
+        if (width, height) != self.image.dimensions() {
+            self.image = image::imageops::crop_imm(&self.image, 0, 0, width, height).to_image();
+        }
+        let mut bytes = Vec::new();
+        match format {
+            ImageFormat::Jpg => {
+                let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY);
+                // Halving the colour resolution would smear coloured text.
+                encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::R_4_4_4);
+                let colours = jpeg_encoder::ColorType::Rgb;
+                let encoded = encoder.encode(&self.image, width as u16, height as u16, colours);
+                encoded.map_err(Error::internal)?;
+            }
+            ImageFormat::Png => {
+                PngEncoder::new_with_quality(
+                    &mut bytes,
+                    CompressionType::Fast,
+                    FilterType::Adaptive,
+                )
+                .write_image(&self.image, width, height, ExtendedColorType::Rgb8)
+                .map_err(Error::internal)?;
+            }
+        }
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,159 @@
+//! The ffmpeg filters that pick frames and make them look as they do in a player.
+//!
+//! Pictures are shrunk as early as possible, so that tone mapping and turning cost little.
+
+use super::crop::Rect;
+use super::decode::{Pixels, Render};
+use crate::media::probe::{Hdr, VideoStream};
+use crate::system::process::Launch;
+use crate::system::{Context, Program, Result};
+
+/// Passes the frames whose `variable` (`pts` or `n`) is in one of the increasing runs.
+///
+/// It is a binary search: ffmpeg's parser fails on a flat sum of over 100 terms.
+pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
+    fn search(variable: &str, runs: &[(i64, i64)]) -> String {
+        match runs {
+            [] => "0".to_owned(),
+            [(first, last)] => format!("between({variable},{first},{last})"),
+            _ => {
+                let (early, late) = runs.split_at(runs.len() / 2);
+                let (middle, early) = (late[0].0, search(variable, early));
+                format!(
+                    "if(lt({variable},{middle}),{early},{})",
+                    search(variable, late)
+                )
+            }
+        }
+    }
+    format!("select='{}'", search(variable, runs))
+}
+
+/// Tone mapping needs zscale, which some builds lack.
+pub fn can_tone_map(ctx: &Context) -> Result<bool> {
+    let listing = Launch::new(Program::Ffmpeg)
+        .args(["-v", "error", "-filters"])
+        .output(ctx)?;
+    Ok(memchr::memmem::find(&listing, b" zscale ").is_some())
+}
+
+/// From decoded pictures to `render`. `tone_map` is the HDR to convert, where the build can.
+pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> String {
+    let (width, height) = video.orientation.turn((render.width, render.height));
+    let part = render.crop.map(|crop| stored_fractions(video, crop));
+    let mut chain = Vec::new();
+
+    let mut stored_height = f64::from(video.coded_height);
+    if let (Some(top_first), false) = (video.top_field_first, render.pixels == Pixels::Luma) {
+        // Both ways use the first field of one frame alone: its neighbours are not decoded.
+        if f64::from(2 * height) <= stored_height * part.map_or(1.0, |[.., height]| height) {
+            chain.push(format!(
+                "field={}",
+                if top_first { "top" } else { "bottom" }
+            ));
+            stored_height /= 2.0;
+        } else {
+            chain.push("estdif=mode=frame".to_owned());
+        }
+    }
+    if let Some([x, y, width, height]) = part {
+        // In fractions, because the stream's size may change.
+        let size = format!("'max(1,round(iw*{width}))':'max(1,round(ih*{height}))'");
+        chain.push(format!(
+            "crop={size}:'round(iw*{x})':'round(ih*{y})':exact=1"
+        ));
+    }
+
+    let letterboxes = part.is_none() && render.pixels != Pixels::Luma;
+    let size = match letterboxes {
+        true => fitted_size(
+            f64::from(video.coded_width) / stored_height,
+            video,
+            width,
+            height,
+        ),
+        false => format!("{width}:{height}"),
+    };
+    chain.push(match (render.pixels, tone_map) {
+        (Pixels::Luma, _) => {
+            format!("scale={size}:flags=neighbor:in_range=pc:out_range=pc,format=gray")
+        }
+        (Pixels::Gray, _) => format!("scale={size}:flags=bicubic,format=gray"),
+        (Pixels::Rgb, None) => format!("{},format=rgb24", scale_to_rgb(&size, video)),
+        (Pixels::Rgb, Some(hdr)) => format!("{},{}", scale_to_rgb(&size, video), to_sdr(hdr)),
+    });
+    if letterboxes {
+        chain.push(format!("pad={width}:{height}:-1:-1"));
+    }
+
+    let orientation = video.orientation;
+    let turns = [
+        (orientation.swaps_axes, "transpose=cclock_flip"),
+        (orientation.flips_x, "hflip"),
+        (orientation.flips_y, "vflip"),
+    ];
+    chain.extend(
+        turns
+            .iter()
+            .filter(|(needed, _)| *needed)
+            .map(|(_, filter)| filter.to_string()),
+    );
+    chain.join(",")
+}
+
+/// A display rectangle as x, y, width and height in fractions of the stored picture.
+fn stored_fractions(video: &VideoStream, crop: Rect) -> [f64; 4] {
+    let (display_width, display_height) = video.display_size();
+    let along = |start: u32, length: u32, whole: u32, flipped: bool| {
+        let start = if flipped {
+            whole.saturating_sub(start + length)
+        } else {
+            start
+        };
+        [start, length].map(|pixels| f64::from(pixels) / f64::from(whole))
+    };
+    let orientation = video.orientation;
+    let across = along(crop.x, crop.width, display_width, orientation.flips_x);
+    let down = along(crop.y, crop.height, display_height, orientation.flips_y);
+    let ([x, width], [y, height]) = orientation.turn((across, down));
+    [x, y, width, height]
+}
+
+/// The whole cell, unless the stream has changed its shape since it began: then as much of the
+/// cell as keeps the new shape.
+fn fitted_size(usual_aspect: f64, video: &VideoStream, width: u32, height: u32) -> String {
+    let is_usual = format!("lt(abs(a/{usual_aspect}-1),0.02)");
+    let widening = format!("(dar/{})", usual_aspect * video.pixel_aspect);
+    format!(
+        "'if({is_usual},{width},clip({width}*{widening},1,{width}))':\
+         'if({is_usual},{height},clip({height}/{widening},1,{height}))'"
+    )
+}
+
+fn scale_to_rgb(size: &str, video: &VideoStream) -> String {
+    // Where the stream does not say, ffmpeg assumes SD colours; players go by the size.
+    let is_hd = video.coded_width >= 1280 || video.coded_height > 576;
+    let matrix = match video.hdr {
+        _ if video.has_colour_matrix => "auto",
+        Some(_) => "bt2020",
+        None if is_hd => "bt709",
+        None => "auto",
+    };
+    format!("scale={size}:flags=bicubic+accurate_rnd+full_chroma_int:in_color_matrix={matrix}")
+}
+
+/// Puts HDR's reference white (203 nits, ITU-R BT.2408) near SDR's white, and rolls off the
+/// highlights up to 1000 nits.
+fn to_sdr(hdr: Hdr) -> String {
+    let transfer = match hdr {
+        Hdr::Pq => "smpte2084",
+        Hdr::Hlg => "arib-std-b67",
+    };
+    format!(
+        "format=gbrp16le,\
+         zscale=tin={transfer}:pin=bt2020:min=gbr:rin=full:t=linear:p=bt709:m=gbr:r=full:npl=203,\
+         format=gbrpf32le,tonemap=mobius:param=0.5:desat=0:peak=4.93,\
+         zscale=tin=linear:pin=bt709:min=gbr:rin=full:t=bt709:p=bt709:m=gbr:r=full,\
+         format=gbrp,format=rgb24"
+    )
+}

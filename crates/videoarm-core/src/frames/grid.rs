@@ -1,0 +1,183 @@
+//! Makes the images for a list of frames, or finds them in the cache.
+
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::crop::Rect;
+use super::decode::{Pixels, Render, decode};
+use super::draw::Canvas;
+use super::label;
+use super::layout::{Brief, Layout};
+use crate::media::Media;
+use crate::system::command_line::value_name;
+use crate::system::files::{self, Access, AtomicFile};
+use crate::system::{Context, IoContext, Result};
+
+/// Part of every cached image's name. Raise it when the same request would draw differently.
+const DRAWING_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum ImageFormat {
+    #[value(alias = "jpeg")]
+    Jpg,
+    Png,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Design {
+    pub layout: Layout,
+    pub per_image: usize,
+    pub crop: Option<Rect>,
+    pub format: ImageFormat,
+    /// Cell size over display size.
+    pub scale: f64,
+}
+
+impl Design {
+    /// For `frames`, which must not be empty.
+    pub fn new(
+        media: &Media,
+        frames: &[u64],
+        per_image: usize,
+        crop: Option<Rect>,
+        max_edge: Option<u32>,
+        format: ImageFormat,
+    ) -> Result<Self> {
+        let (video, index) = media.video()?;
+        let picture_size = crop.map_or(video.display_size(), |crop| (crop.width, crop.height));
+        let last = frames.last().copied().unwrap_or(0);
+        let layout = Layout::best(&Brief {
+            cells: per_image.min(frames.len()),
+            picture_size,
+            max_scale: if crop.is_some() { 2.0 } else { 1.0 },
+            max_edge,
+            longest_label: label::words(last, index.time_of(last)),
+        })?;
+        Ok(Self {
+            layout,
+            per_image,
+            crop,
+            format,
+            scale: f64::from(layout.cell_width) / f64::from(picture_size.0),
+        })
+    }
+}
+
+/// An image in the cache.
+pub struct Grid {
+    pub path: PathBuf,
+    pub frames: Vec<u64>,
+}
+
+/// Kept beside each image.
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    sha256: String,
+    warnings: Vec<String>,
+}
+
+/// Grids of `frames`, in order. When the budget runs out they hold fewer frames, but never none.
+pub fn make(ctx: &Context, media: &Media, frames: &[u64], design: &Design) -> Result<Vec<Grid>> {
+    let (_, index) = media.video()?;
+    let store = Store { ctx, media, design };
+    let mut grids: Vec<_> = frames
+        .chunks(design.per_image)
+        .map_while(|page| store.find(page))
+        .collect();
+    let missing = &frames[frames.len().min(grids.len() * design.per_image)..];
+    if missing.is_empty() {
+        return Ok(grids);
+    }
+    let render = Render {
+        crop: design.crop,
+        width: design.layout.cell_width,
+        height: design.layout.cell_height,
+        pixels: Pixels::Rgb,
+    };
+    let mut open_canvas = None;
+    let mut done = 0;
+    decode(ctx, media, missing, &render, |frame, rgb| {
+        let cells = design.per_image.min(missing.len() - done);
+        let mut canvas = open_canvas
+            .take()
+            .unwrap_or_else(|| Canvas::new(design.layout, cells));
+        canvas.add(&label::words(frame, index.time_of(frame)), rgb);
+        done += 1;
+        ctx.progress
+            .update("decoding", Some(done as f64 / missing.len() as f64));
+        let stops = done == missing.len() || ctx.budget.is_spent();
+        if stops || canvas.cells() == design.per_image {
+            grids.push(store.save(&missing[done - canvas.cells()..done], canvas)?);
+        } else {
+            open_canvas = Some(canvas);
+        }
+        Ok(if stops {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
+    })?;
+    Ok(grids)
+}
+
+struct Store<'a> {
+    ctx: &'a Context,
+    media: &'a Media,
+    design: &'a Design,
+}
+
+impl Store<'_> {
+    /// The grid, and the name of its receipt.
+    fn locate(&self, frames: &[u64]) -> (Grid, String) {
+        let Design {
+            layout,
+            crop,
+            format,
+            ..
+        } = self.design;
+        let identity = &self.media.identity;
+        let key = files::short_hash(&format!(
+            "{DRAWING_VERSION} {identity} {layout:?} {crop:?} {frames:?}"
+        ));
+        let (first, last) = (frames[0], frames[frames.len() - 1]);
+        let name = format!(
+            "frames-{first}-{last}-{}.{}",
+            &key[..12],
+            value_name(format)
+        );
+        let grid = Grid {
+            path: self.media.cache.folder().join(&name),
+            frames: frames.to_vec(),
+        };
+        (grid, format!("{name}.receipt"))
+    }
+
+    fn find(&self, frames: &[u64]) -> Option<Grid> {
+        let (grid, receipt_name) = self.locate(frames);
+        let receipt: Receipt = self.media.cache.read_json(&receipt_name)?;
+        if files::sha256_of_file(&grid.path).ok()? != receipt.sha256 {
+            return None;
+        }
+        for warning in receipt.warnings {
+            self.ctx.warn(warning);
+        }
+        Some(grid)
+    }
+
+    fn save(&self, frames: &[u64], canvas: Canvas) -> Result<Grid> {
+        let (grid, receipt_name) = self.locate(frames);
+        let bytes = canvas.encode(self.design.format)?;
+        let mut image = AtomicFile::create(&grid.path, Access::Private)?;
+        image.file().write_all(&bytes).cannot("write", &grid.path)?;
+        image.commit_unsynced()?;
+        let receipt = Receipt {
+            sha256: files::sha256(&bytes),
+            warnings: self.ctx.warnings(),
+        };
+        self.media.cache.write_json(&receipt_name, &receipt)?;
+        Ok(grid)
+    }
+}
