@@ -1,0 +1,119 @@
+//! Groups changed cells that lie near each other, and judges each group by its shape.
+
+use super::tile::{Difference, SIDE};
+use crate::search::Rect;
+
+/// Cells this far apart still belong together: far enough for the gaps between words.
+const REACH_ACROSS: usize = 3;
+const REACH_DOWN: usize = 1;
+
+/// Splits cells, numbered row by row in `grid`, into groups of neighbours.
+pub fn clusters(cells: &[usize], grid: Rect) -> Vec<Vec<usize>> {
+    if cells.is_empty() {
+        return Vec::new();
+    }
+    let mut waiting = vec![false; grid.area()];
+    cells.iter().for_each(|&cell| waiting[cell] = true);
+    let mut clusters = Vec::new();
+    for &seed in cells {
+        if !std::mem::take(&mut waiting[seed]) {
+            continue;
+        }
+        let mut cluster = vec![seed];
+        let mut visited = 0;
+        while let Some(&cell) = cluster.get(visited) {
+            visited += 1;
+            let near = rect_of(cell, grid).grown(REACH_ACROSS, REACH_DOWN);
+            cells_in(near, grid).for_each(|other| {
+                if std::mem::take(&mut waiting[other]) {
+                    cluster.push(other);
+                }
+            });
+        }
+        clusters.push(cluster);
+    }
+    clusters
+}
+
+fn rect_of(cell: usize, grid: Rect) -> Rect {
+    let (column, row) = (cell % grid.width, cell / grid.width);
+    Rect::new(column..column + 1, row..row + 1)
+}
+
+/// The numbers of the cells in `part` of `grid`.
+pub fn cells_in(part: Rect, grid: Rect) -> impl Iterator<Item = usize> {
+    let part = part.intersection(grid);
+    part.rows()
+        .flat_map(move |row| part.columns().map(move |column| row * grid.width + column))
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Blob {
+    /// In cells.
+    pub bounds: Rect,
+    /// In pixels.
+    pub area: Rect,
+    pub cells: usize,
+    pub pixels: usize,
+    /// Columns of pixels with a difference. Unlike the width, it leaves out the gap that a
+    /// pointer jumped over.
+    columns: usize,
+    /// Cells that differ by more than any compression explains.
+    strong_cells: usize,
+}
+
+impl Blob {
+    pub fn of(differences: impl Iterator<Item = (usize, Difference)>, grid: Rect) -> Option<Self> {
+        let mut columns = vec![0_u8; grid.width];
+        let mut blob: Option<Self> = None;
+        for (cell, difference) in differences.filter(|(_, difference)| difference.is_some()) {
+            let bounds = rect_of(cell, grid);
+            let (bits, rows) = (difference.columns(), difference.rows());
+            let (left, top) = (bounds.x * SIDE, bounds.y * SIDE);
+            let area = Rect::new(
+                left + bits.trailing_zeros() as usize..left + SIDE - bits.leading_zeros() as usize,
+                top + rows.start..top + rows.end,
+            );
+            columns[bounds.x] |= bits;
+            let blob = blob.get_or_insert(Self {
+                bounds,
+                area,
+                cells: 0,
+                pixels: 0,
+                columns: 0,
+                strong_cells: 0,
+            });
+            blob.bounds = blob.bounds.union(bounds);
+            blob.area = blob.area.union(area);
+            blob.cells += 1;
+            blob.pixels += difference.pixels.count_ones() as usize;
+            blob.strong_cells += usize::from(difference.peak >= 48);
+        }
+        let columns = columns.iter().map(|bits| bits.count_ones() as usize).sum();
+        blob.map(|blob| Self { columns, ..blob })
+    }
+
+    /// At least a word or a panel. A pointer, a caret, a spinner and one typed letter are not.
+    pub fn is_notable(&self) -> bool {
+        let word = self.columns >= 11 && self.columns * 5 >= self.area.height * 9;
+        let panel = self.columns >= 26 && self.cells >= 6;
+        let clear = self.strong_cells * 2 >= self.cells || self.pixels >= self.cells * 16;
+        (word || panel) && clear && self.pixels >= 14
+    }
+
+    /// Could be a letter or a tick: clear, and not the plain bar of a caret.
+    pub fn is_glyph(&self) -> bool {
+        let is_bar = self.columns < 2 || self.pixels * 5 >= self.area.area() * 4;
+        !is_bar && self.pixels >= 4 && self.strong_cells * 2 >= self.cells
+    }
+
+    /// Most of its rectangle differs, as when a picture replaces another.
+    pub fn is_solid(&self) -> bool {
+        self.cells >= 24 && self.pixels * 2 >= self.area.area()
+    }
+
+    /// From 0 to 1, rising slowly with size so that a line of text counts beside a dialog.
+    pub fn strength(&self) -> f64 {
+        ((self.cells as f64).log10() / 3.0).min(1.0)
+    }
+}

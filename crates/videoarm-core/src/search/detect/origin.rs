@@ -1,0 +1,56 @@
+//! Tells what a program drew from what a camera saw. Only the first makes a local change:
+//! otherwise every gesture in a film, and every nod of a presenter, would be one.
+
+use super::blob::{Blob, cells_in};
+use super::grid::{Cell, Grid};
+use super::tile::Texture;
+
+/// A group of cells that changed. `textures` gives each cell's texture before and after.
+pub struct Changed<'a, Textures> {
+    pub grid: &'a Grid,
+    pub cells: &'a [usize],
+    pub blob: &'a Blob,
+    pub textures: Textures,
+}
+
+impl<Textures: Fn(usize) -> [Texture; 2]> Changed<'_, Textures> {
+    /// Lettering anywhere, or sharp shapes on a plain ground.
+    pub fn is_drawn(&self) -> bool {
+        let strokes = self.share(|pair| pair.contains(&Texture::Strokes));
+        let (area, cells) = (self.blob.area, self.cells.len());
+        let is_line_or_page = cells >= 10 && area.width >= 4 * area.height || cells >= 150;
+        if strokes >= 0.5 && is_line_or_page {
+            return true;
+        }
+        let sharp = self.share(|pair| pair.iter().any(|texture| texture.is_sharp()));
+        let recoloured = self.share(|pair| pair == [Texture::Flat; 2]);
+        sharp >= 0.2 && sharp + recoloured >= 0.5 && self.is_on_plain_ground()
+    }
+
+    /// A panel or a photograph that was put in one frame where all was still.
+    pub fn is_pasted(&self, seconds: f64) -> bool {
+        let is_active = |cell: &Cell| cell.is_active(seconds);
+        // Nothing is known to have been still in the first frames.
+        self.grid.pictures_seen > 3
+            && self.blob.is_solid()
+            && self.grid.share(self.cells, is_active) < 0.15
+            && self.grid.share(&self.surroundings(), is_active) < 0.15
+    }
+
+    fn is_on_plain_ground(&self) -> bool {
+        let is_soft = |cell: &Cell| cell.texture == Texture::Soft;
+        self.grid.share(&self.surroundings(), is_soft) <= 0.36
+    }
+
+    fn share(&self, test: impl Fn([Texture; 2]) -> bool) -> f64 {
+        let passing = self.cells.iter().filter(|&&i| test((self.textures)(i)));
+        passing.count() as f64 / self.cells.len() as f64
+    }
+
+    fn surroundings(&self) -> Vec<usize> {
+        let mut inside = vec![false; self.grid.size.area()];
+        self.cells.iter().for_each(|&index| inside[index] = true);
+        let near = cells_in(self.blob.bounds.grown(2, 2), self.grid.size);
+        near.filter(|&index| !inside[index]).collect()
+    }
+}

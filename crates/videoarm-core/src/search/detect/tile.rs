@@ -1,0 +1,120 @@
+//! What can be told from 8×8 pixels: whether they changed, and whether a program drew them.
+
+pub const SIDE: usize = 8;
+pub type Tile = [u8; SIDE * SIDE];
+
+/// Grey levels by which compression alone moves a pixel in a flat area.
+const NOISE: u8 = 20;
+/// The least step between neighbours that counts as a drawn edge.
+const EDGE: u8 = 44;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Difference {
+    /// One bit for each pixel that differs, row by row.
+    pub pixels: u64,
+    /// The largest difference, in grey levels.
+    pub peak: u8,
+}
+
+impl Difference {
+    /// Compression noise grows with the contrast that is already there, and so does the bar.
+    pub fn between(a: &Tile, b: &Tile) -> Self {
+        let distances: Tile = std::array::from_fn(|i| a[i].abs_diff(b[i]));
+        let peak = distances.iter().copied().fold(0, u8::max);
+        if peak <= NOISE {
+            return Self::default();
+        }
+        let bar = NOISE.max(contrast(a).min(contrast(b)) / 3);
+        let pixels = bits(distances.map(|distance| u8::from(distance > bar)));
+        if pixels.count_ones() < 2 && peak <= 2 * bar {
+            return Self::default();
+        }
+        Self { pixels, peak }
+    }
+
+    pub fn is_some(self) -> bool {
+        self.pixels != 0
+    }
+
+    /// One bit for each column with a differing pixel.
+    pub fn columns(self) -> u8 {
+        self.pixels.to_le_bytes().into_iter().fold(0, |a, b| a | b)
+    }
+
+    /// The rows from the first differing pixel to the last.
+    pub fn rows(self) -> std::ops::Range<usize> {
+        self.pixels.trailing_zeros() as usize / SIDE
+            ..SIDE - self.pixels.leading_zeros() as usize / SIDE
+    }
+}
+
+/// Packs 64 zeros and ones. The product gathers the low bit of eight bytes in its top byte.
+fn bits(flags: Tile) -> u64 {
+    let (rows, _) = flags.as_chunks::<SIDE>();
+    u64::from_le_bytes(std::array::from_fn(|row| {
+        (u64::from_le_bytes(rows[row]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    }))
+}
+
+fn contrast(tile: &Tile) -> u8 {
+    tile.iter().copied().fold(0, u8::max) - tile.iter().copied().fold(u8::MAX, u8::min)
+}
+
+pub fn mean(tile: &Tile) -> u8 {
+    (tile.iter().map(|&pixel| u32::from(pixel)).sum::<u32>() / tile.len() as u32) as u8
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Texture {
+    Flat,
+    /// Shading, grain or a blurred edge.
+    Soft,
+    /// Most of its contrast is crossed in one pixel, which a lens seldom gives.
+    Edge,
+    /// Such edges rise and fall along its rows, as they do across letters.
+    Strokes,
+}
+
+impl Texture {
+    pub fn of(tile: &Tile) -> Self {
+        const NOT_ROW_ENDS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
+        let contrast = contrast(tile);
+        if contrast <= 6 {
+            return Self::Flat;
+        }
+        if contrast < EDGE {
+            return Self::Soft;
+        }
+        let bar = EDGE.max(contrast / 2 + contrast / 16);
+        let shifted = |by: usize| {
+            let mut shifted = *tile;
+            shifted[..tile.len() - by].copy_from_slice(&tile[by..]);
+            shifted
+        };
+        let above = |a: &Tile, b: &Tile| {
+            bits(std::array::from_fn(|i| {
+                u8::from(a[i].saturating_sub(b[i]) >= bar)
+            }))
+        };
+        let (right, below) = (shifted(1), shifted(SIDE));
+        let rises = above(&right, tile) & NOT_ROW_ENDS;
+        let falls = above(tile, &right) & NOT_ROW_ENDS;
+        let rows = rises.to_le_bytes().into_iter().zip(falls.to_le_bytes());
+        if rows.into_iter().any(|(rise, fall)| rise != 0 && fall != 0) {
+            Self::Strokes
+        } else if rises | falls | above(&below, tile) | above(tile, &below) != 0 {
+            Self::Edge
+        } else {
+            Self::Soft
+        }
+    }
+
+    pub fn is_sharp(self) -> bool {
+        matches!(self, Self::Edge | Self::Strokes)
+    }
+
+    /// Whether going from this to `after` looks like text or a panel, not like a photograph.
+    pub fn is_drawn_with(self, after: Self) -> bool {
+        self.is_sharp() || after.is_sharp() || (self, after) == (Self::Flat, Self::Flat)
+    }
+}

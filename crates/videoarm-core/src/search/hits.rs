@@ -1,0 +1,275 @@
+//! Turns matches in speech, chapters and screens into ranked hits, one for each appearance.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+
+use super::Rect;
+use super::fold::{self, is_unspaced};
+use super::query::{Match, Query};
+use super::text::{TextLine, layout};
+use crate::media::time::Span;
+use crate::system::text::shorten;
+
+/// Characters kept on either side of a match.
+const CONTEXT_CHARS: usize = 80;
+const MAX_TEXT_CHARS: usize = 500;
+/// Text that is hidden for less than this, as by a pointer, is still the same appearance.
+const SCREEN_GAP_SECONDS: f64 = 1.0;
+const MAX_SPOKEN_HIT_SECONDS: f64 = 30.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    Speech,
+    Screen,
+    Chapters,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Hit {
+    pub place: Place,
+    pub span: Span,
+    pub text: String,
+    pub score: f64,
+    /// For a hit on screen: the frame in which it was read, and where.
+    pub seen: Option<(u64, Rect)>,
+}
+
+/// A segment of a transcript, or a chapter.
+pub struct Timed<'a> {
+    pub span: Span,
+    pub text: &'a str,
+}
+
+/// The best first; of equals, the earliest.
+pub fn rank(hits: &mut [Hit]) {
+    hits.sort_by(|a, b| (b.score.total_cmp(&a.score)).then(a.span.start.total_cmp(&b.span.start)));
+}
+
+/// A match may run from one segment into the next. Matches in the same segment make one hit.
+pub fn in_timed(query: &Query, place: Place, segments: &[Timed]) -> Vec<Hit> {
+    let texts: Vec<&str> = segments.iter().map(|segment| segment.text).collect();
+    let mut hits: Vec<Hit> = Vec::new();
+    for found in excerpts(query, &texts) {
+        let spans = segments[found.pieces].iter().map(|segment| segment.span);
+        let Some(span) = spans.reduce(joined) else {
+            continue;
+        };
+        let hit = Hit {
+            place,
+            span,
+            text: found.text,
+            score: found.score,
+            seen: None,
+        };
+        let overlaps = |before: &&mut Hit| {
+            span.start < before.span.end && span.end - before.span.start <= MAX_SPOKEN_HIT_SECONDS
+                || span == before.span
+        };
+        match hits.last_mut().filter(overlaps) {
+            Some(before) => absorb(before, hit),
+            None => hits.push(hit),
+        }
+    }
+    hits
+}
+
+/// Takes screens in order of time. A line that stays on screen is one hit.
+pub struct ScreenSearch<'a> {
+    query: &'a Query,
+    /// Most blocks are the same from screen to screen.
+    searched: HashMap<Vec<String>, Vec<Excerpt>>,
+    /// Those that may go on, and those that have ended.
+    open: Vec<Hit>,
+    closed: Vec<Hit>,
+}
+
+impl<'a> ScreenSearch<'a> {
+    pub fn new(query: &'a Query) -> Self {
+        Self {
+            query,
+            searched: HashMap::new(),
+            open: Vec::new(),
+            closed: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, frame: u64, span: Span, lines: &[TextLine]) {
+        let has_ended = |hit: &mut Hit| span.start - hit.span.end > SCREEN_GAP_SECONDS;
+        self.closed.extend(self.open.extract_if(.., has_ended));
+        let mut searched = HashMap::new();
+        for block in layout::blocks(lines) {
+            let texts: Vec<String> = block.iter().map(|line| line.text.clone()).collect();
+            let found = self.searched.remove(&texts).unwrap_or_else(|| {
+                excerpts(
+                    self.query,
+                    &Vec::from_iter(texts.iter().map(String::as_str)),
+                )
+            });
+            for one in &found {
+                let areas = block[one.pieces.clone()].iter().map(|line| line.area);
+                self.note(Hit {
+                    place: Place::Screen,
+                    span,
+                    text: one.text.clone(),
+                    score: one.score,
+                    seen: areas.reduce(Rect::union).map(|area| (frame, area)),
+                });
+            }
+            searched.insert(texts, found);
+        }
+        self.searched = searched;
+    }
+
+    fn note(&mut self, hit: Hit) {
+        let is_same =
+            |open: &&mut Hit| open.text == hit.text || is_same_line(&open.text, &hit.text);
+        match self.open.iter_mut().find(is_same) {
+            Some(open) => absorb(open, hit),
+            None => self.open.push(hit),
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Hit> {
+        self.closed.extend(self.open);
+        self.closed
+    }
+}
+
+/// The same but for a misreading or more typing. Other numbers make another message.
+fn is_same_line(earlier: &str, later: &str) -> bool {
+    let (earlier, later) = (fold::folded(earlier), fold::folded(later));
+    let digits = |text: &str| text.replace(|c: char| !c.is_numeric(), "");
+    later.starts_with(&earlier)
+        || digits(&earlier) == digits(&later)
+            && strsim::normalized_levenshtein(&earlier, &later) >= 0.9
+}
+
+fn absorb(hit: &mut Hit, later: Hit) {
+    let span = joined(hit.span, later.span);
+    if later.score > hit.score {
+        *hit = later;
+    }
+    hit.span = span;
+}
+
+fn joined(a: Span, b: Span) -> Span {
+    Span {
+        start: a.start.min(b.start),
+        end: a.end.max(b.end),
+    }
+}
+
+struct Excerpt {
+    pieces: RangeInclusive<usize>,
+    text: String,
+    score: f64,
+}
+
+/// Each match with the rest of the pieces that it lies in, cut short where they are long.
+fn excerpts(query: &Query, pieces: &[&str]) -> Vec<Excerpt> {
+    let letters = fold::letters(pieces.iter().copied());
+    let excerpt = |found: Match| {
+        let (first, last) = (letters[found.letters.start], letters[found.letters.end - 1]);
+        let before = pieces[first.piece][..first.offset].char_indices();
+        let from = before.rev().nth(CONTEXT_CHARS).map_or(0, |(at, _)| at);
+        let mut text = String::from(if from > 0 { "…" } else { "" });
+        for index in first.piece..=last.piece {
+            let mut piece = pieces[index];
+            if index == last.piece {
+                let after = piece[last.offset..].char_indices().nth(CONTEXT_CHARS);
+                piece = &piece[..after.map_or(piece.len(), |(at, _)| last.offset + at)];
+            }
+            if index > first.piece && !text.ends_with(is_unspaced) {
+                text.push(' ');
+            }
+            text.push_str(&piece[if index == first.piece { from } else { 0 }..]);
+            if piece.len() < pieces[index].len() {
+                text.push('…');
+            }
+        }
+        Excerpt {
+            pieces: first.piece..=last.piece,
+            text: shorten(&text, MAX_TEXT_CHARS),
+            score: (found.score * 100.0).round() / 100.0,
+        }
+    };
+    query.matches(&letters).into_iter().map(excerpt).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn span(start: usize, end: usize) -> Span {
+        Span {
+            start: start as f64,
+            end: end as f64,
+        }
+    }
+
+    fn in_speech(query: &str, texts: &[&str]) -> Vec<Hit> {
+        let timed = |(second, &text)| Timed {
+            span: span(second, second + 1),
+            text,
+        };
+        let segments: Vec<_> = texts.iter().enumerate().map(timed).collect();
+        in_timed(&Query::new(query).unwrap(), Place::Speech, &segments)
+    }
+
+    #[test]
+    fn a_spoken_hit_spans_its_segments_once() {
+        let texts = [
+            "Now the dev",
+            "server starts.",
+            "Wait.",
+            "A dev server, a dev server!",
+        ];
+        let hits = in_speech("dev server", &texts);
+        let found: Vec<_> = hits.iter().map(|h| (h.span, h.text.as_str())).collect();
+        let expected = [
+            (span(0, 2), "Now the dev server starts."),
+            (span(3, 4), texts[3]),
+        ];
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_line_is_one_hit_while_it_stays_and_another_when_it_returns() {
+        let query = Query::new("failed").unwrap();
+        let mut search = ScreenSearch::new(&query);
+        let screens = [
+            "Upload failed: 500",
+            "Upload faited: 500",
+            "Upload failed: 500",
+            "Upload failed: 503",
+            "Ready",
+            "Upload failed: 500",
+        ];
+        for (number, text) in screens.into_iter().enumerate() {
+            let line = TextLine {
+                area: Rect::of_size(90, 12),
+                text: text.to_owned(),
+            };
+            search.add(number as u64, span(number * 5, number * 5 + 5), &[line]);
+        }
+        let mut hits = search.finish();
+        rank(&mut hits);
+        let spans: Vec<_> = hits.iter().map(|hit| hit.span).collect();
+        assert_eq!(spans, [span(0, 15), span(15, 20), span(25, 30)]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::system::seeded_cases(256))]
+
+        #[test]
+        fn an_excerpt_is_short_and_holds_the_match(before in "\\PC{0,300}", after in "\\PC{0,300}") {
+            let hits = in_speech("needle", &[&format!("{before} needle {after}")]);
+            prop_assert!(hits[0].text.contains("needle"));
+            prop_assert!(hits[0].text.chars().count() <= 2 * CONTEXT_CHARS + 10);
+        }
+    }
+}

@@ -1,0 +1,317 @@
+//! Matches a query against text that was misheard or misread, and says how well.
+//!
+//! | Score | Match |
+//! |---|---|
+//! | 1 | the whole phrase |
+//! | 0.9 | the whole phrase, its last word going on ("connect" in "connection") |
+//! | 0.65 to 0.85 | the phrase with a few wrong letters, or starting inside a word |
+//! | up to 0.6 | all or most of its words, near each other in any order |
+
+use std::ops::Range;
+
+use super::fold::{Letter, is_unspaced, letters};
+use crate::system::{Code, Error, Result};
+
+pub const MAX_QUERY_CHARS: usize = 300;
+/// The cost of a wrong, missing or extra letter; one that looks alike costs half.
+const EDIT: usize = 2;
+/// How far the words of a query may lie apart, in letters, beyond its own length.
+const WORD_REACH: usize = 80;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Match {
+    /// Indices into the letters searched.
+    pub letters: Range<usize>,
+    pub score: f64,
+}
+
+pub struct Query {
+    phrase: Pattern,
+    words: Vec<Pattern>,
+}
+
+impl Query {
+    pub fn new(text: &str) -> Result<Self> {
+        if text.chars().count() > MAX_QUERY_CHARS {
+            return Err(Error::new(
+                Code::LimitExceeded,
+                format!("the query is over {MAX_QUERY_CHARS} characters"),
+                "Search for a few distinctive words.",
+            ));
+        }
+        let phrase = Pattern::new(text).ok_or_else(|| {
+            Error::usage(
+                "the query has no letter or digit",
+                "Give the words to look for; punctuation is ignored.",
+            )
+        })?;
+        let mut words: Vec<Pattern> = Vec::new();
+        for word in text.split_whitespace().filter_map(Pattern::new) {
+            if !words.iter().any(|known| known.chars == word.chars) {
+                words.push(word);
+            }
+        }
+        Ok(Self { phrase, words })
+    }
+
+    /// Matches that do not overlap, in the order of the text.
+    pub fn matches(&self, text: &[Letter]) -> Vec<Match> {
+        let mut found = self.phrase.matches(text);
+        if self.words.len() > 1 {
+            found.extend(self.scattered(text));
+        }
+        best_of_overlapping(found, text.len())
+    }
+
+    /// Long words weigh more: they are the rare ones.
+    fn scattered(&self, text: &[Letter]) -> Vec<Match> {
+        let mut found: Vec<(usize, Match)> = Vec::new();
+        for (word, pattern) in self.words.iter().enumerate() {
+            found.extend(pattern.matches(text).into_iter().map(|one| (word, one)));
+        }
+        found.sort_by_key(|(_, one)| one.letters.start);
+        let total: usize = self.words.iter().map(|word| word.weight).sum();
+        let reach = self.phrase.chars.len() + WORD_REACH;
+        let window_from = |first: usize| {
+            let start = found[first].1.letters.start;
+            let (mut scores, mut end) = (vec![0.0; self.words.len()], start);
+            let near = found[first..].iter();
+            for (word, one) in near.take_while(|(_, one)| one.letters.start <= start + reach) {
+                if one.score > scores[*word] {
+                    (scores[*word], end) = (one.score, end.max(one.letters.end));
+                }
+            }
+            let weighted = scores.iter().zip(&self.words);
+            let share = weighted
+                .map(|(s, word)| s * word.weight as f64)
+                .sum::<f64>()
+                / total as f64;
+            let is_enough = share >= 0.6 && scores.iter().filter(|&&s| s > 0.0).count() >= 2;
+            let spread = (end - start) as f64 / reach as f64;
+            is_enough.then(|| Match {
+                letters: start..end,
+                score: share * share * (0.6 - 0.1 * spread.min(1.0)),
+            })
+        };
+        (0..found.len()).filter_map(window_from).collect()
+    }
+}
+
+fn best_of_overlapping(mut found: Vec<Match>, length: usize) -> Vec<Match> {
+    found.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut taken = vec![false; length];
+    found.retain(|one| {
+        let is_free = !taken[one.letters.clone()].contains(&true);
+        if is_free {
+            taken[one.letters.clone()].fill(true);
+        }
+        is_free
+    });
+    found.sort_by_key(|one| one.letters.start);
+    found
+}
+
+struct Pattern {
+    chars: Vec<char>,
+    word_count: usize,
+    /// Its length, with a Chinese or Japanese character counting for more than a letter.
+    weight: usize,
+}
+
+impl Pattern {
+    fn new(text: &str) -> Option<Self> {
+        let letters = letters([text]);
+        let chars: Vec<char> = letters.iter().map(|letter| letter.folded).collect();
+        let dense = chars.iter().filter(|&&c| is_unspaced(c)).count();
+        (!chars.is_empty()).then(|| Self {
+            word_count: letters.iter().filter(|letter| letter.starts_word).count(),
+            weight: chars.len() + dense / 2,
+            chars,
+        })
+    }
+
+    /// Short words get no allowance: one letter turns most of them into another.
+    fn allowance(&self) -> usize {
+        match self.weight {
+            0..=2 => 0,
+            3 | 4 => EDIT / 2,
+            weight => EDIT * (1 + (weight - 5) / 7).min(8),
+        }
+    }
+
+    fn matches(&self, text: &[Letter]) -> Vec<Match> {
+        let mut found = self.matches_at_word_starts(text);
+        found.extend(self.matches_inside_words(text));
+        best_of_overlapping(found, text.len())
+    }
+
+    /// Edit distance against every stretch that starts a word (Sellers), skipping the rows that
+    /// are already over the allowance (Ukkonen).
+    fn matches_at_word_starts(&self, text: &[Letter]) -> Vec<Match> {
+        let (length, allowance) = (self.chars.len(), self.allowance());
+        let hopeless = (allowance + 1, 0);
+        // For each prefix of the pattern: its least cost, and where that stretch starts.
+        let mut column = vec![hopeless; length + 1];
+        let mut live = 0;
+        let mut found = Vec::new();
+        for (at, letter) in text.iter().enumerate() {
+            if letter.starts_word {
+                for (row, cell) in column.iter_mut().enumerate().take(allowance / EDIT + 1) {
+                    *cell = (*cell).min((row * EDIT, at));
+                    live = live.max(row);
+                }
+            }
+            let mut diagonal = std::mem::replace(&mut column[0], hopeless);
+            let deepest = length.min(live + 1 + allowance / EDIT);
+            live = 0;
+            for row in 1..=deepest {
+                let swap = swap_cost(self.chars[row - 1], letter.folded);
+                let best = [
+                    (diagonal, swap),
+                    (column[row], EDIT),
+                    (column[row - 1], EDIT),
+                ]
+                .map(|((cost, start), extra)| (cost + extra, start))
+                .into_iter()
+                .fold(hopeless, Ord::min);
+                diagonal = std::mem::replace(&mut column[row], best);
+                if best.0 <= allowance {
+                    live = row;
+                }
+            }
+            if let (cost, start) = column[length]
+                && cost <= allowance
+            {
+                found.extend(self.scored(text, start..at + 1, cost));
+            }
+        }
+        found
+    }
+
+    fn scored(&self, text: &[Letter], letters: Range<usize>, cost: usize) -> Option<Match> {
+        let ends_word = text.get(letters.end).is_none_or(|next| next.starts_word);
+        let words = text[letters.clone()]
+            .iter()
+            .filter(|l| l.starts_word)
+            .count();
+        let score = match (cost, ends_word) {
+            (0, true) => 1.0,
+            // "cats" must not match "cat sat".
+            (0, false) if self.weight >= 4 && words <= self.word_count => 0.9,
+            (_, false) => return None,
+            (_, true) => (0.85 - 0.4 * cost as f64 / self.weight as f64).max(0.66),
+        };
+        Some(Match { letters, score })
+    }
+
+    /// Compounds, and words that screen text ran together.
+    fn matches_inside_words(&self, text: &[Letter]) -> impl Iterator<Item = Match> {
+        let is_here = |(_, stretch): &(usize, &[Letter])| {
+            self.weight >= 5
+                && stretch.iter().map(|letter| &letter.folded).eq(&self.chars)
+                && stretch.iter().filter(|letter| letter.starts_word).count() < self.word_count
+        };
+        let stretches = text.windows(self.chars.len()).enumerate();
+        stretches.filter(is_here).map(|(start, stretch)| Match {
+            letters: start..start + stretch.len(),
+            score: 0.65,
+        })
+    }
+}
+
+fn swap_cost(a: char, b: char) -> usize {
+    let shape = |c| match c {
+        '0' => 'o',
+        '1' | 'i' => 'l',
+        '5' => 's',
+        '8' => 'b',
+        'ー' => '一',
+        other => other,
+    };
+    match a == b {
+        true => 0,
+        false if shape(a) == shape(b) => EDIT / 2,
+        false => EDIT,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn score(query: &str, pieces: &[&str]) -> f64 {
+        let text = letters(pieces.iter().copied());
+        let matches = Query::new(query).unwrap().matches(&text);
+        matches.iter().map(|one| one.score).fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn case_accents_punctuation_and_boundaries_do_not_count() {
+        for (query, pieces) in [
+            ("cafe strasse", &["Im CAFÉ,", "Straße 5"][..]),
+            ("e-mail", &["an email came"]),
+            ("dont", &["I don’t"]),
+            ("error", &["TypeError: x"]),
+            ("接続に失敗", &["サーバーへの接続 に", "失敗しました"]),
+            ("ｴﾗｰ", &["えらー"]),
+            ("数据库", &["无法连接数据库。"]),
+        ] {
+            assert_eq!(score(query, pieces), 1.0, "{query}");
+        }
+    }
+
+    #[test]
+    fn looser_matches_rank_lower() {
+        let texts = [
+            "the connection refused it",
+            "connection refusedly",
+            "c0nnection refused",
+            "connectlon retused",
+            "refused the new connection",
+        ];
+        let scores = texts.map(|text| score("connection refused", &[text]));
+        assert!(scores.is_sorted_by(|a, b| a > b), "{scores:?}");
+        assert!(scores[4] > 0.0);
+    }
+
+    #[test]
+    fn other_words_do_not_match() {
+        for (query, text) in [
+            ("cat", "concatenate the category"),
+            ("cats", "the cat sat"),
+            ("port", "a sport in part"),
+            ("8443", "port 8448"),
+            ("error", "a mirror"),
+            ("the red connection", "the red car"),
+            ("失败", "失去"),
+        ] {
+            assert_eq!(score(query, &[text]), 0.0, "{query}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::system::seeded_cases(256))]
+
+        #[test]
+        fn a_phrase_is_found_anywhere_even_with_one_wrong_letter(
+            before in "[a-z ]{0,40}",
+            phrase in "[a-h]{5,9}( [a-h]{2,9}){0,3}",
+            after in "\\PC{0,40}",
+            wrong in any::<prop::sample::Index>(),
+        ) {
+            prop_assert_eq!(score(&phrase, &[&before, &phrase, &after]), 1.0);
+            let mut misread = phrase.clone().into_bytes();
+            misread[wrong.index(phrase.len())] = b'x';
+            let misread = String::from_utf8(misread).unwrap();
+            prop_assert!(score(&phrase, &[&before, &misread, &after]) > 0.65);
+        }
+
+        #[test]
+        fn matches_never_overlap(query in "[ab日 ]{0,12}a", text in "[ab日é .]{0,80}") {
+            let matches = Query::new(&query).unwrap().matches(&letters([text.as_str()]));
+            prop_assert!(matches.is_sorted_by(|a, b| a.letters.end <= b.letters.start));
+            prop_assert!(matches.iter().all(|one| !one.letters.is_empty() && one.score <= 1.0));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! A rectangle of pixels or cells.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rect {
+    pub x: usize,
+    pub y: usize,
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Rect {
+    pub fn new(columns: Range<usize>, rows: Range<usize>) -> Self {
+        Self {
+            x: columns.start,
+            y: rows.start,
+            width: columns.len(),
+            height: rows.len(),
+        }
+    }
+
+    pub fn of_size(width: usize, height: usize) -> Self {
+        Self::new(0..width, 0..height)
+    }
+
+    pub fn right(self) -> usize {
+        self.x + self.width
+    }
+
+    pub fn bottom(self) -> usize {
+        self.y + self.height
+    }
+
+    pub fn columns(self) -> Range<usize> {
+        self.x..self.right()
+    }
+
+    pub fn rows(self) -> Range<usize> {
+        self.y..self.bottom()
+    }
+
+    pub fn area(self) -> usize {
+        self.width * self.height
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self::new(
+            self.x.min(other.x)..self.right().max(other.right()),
+            self.y.min(other.y)..self.bottom().max(other.bottom()),
+        )
+    }
+
+    /// Has no area where the two are apart.
+    pub fn intersection(self, other: Self) -> Self {
+        Self::new(
+            self.x.max(other.x)..self.right().min(other.right()),
+            self.y.max(other.y)..self.bottom().min(other.bottom()),
+        )
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.intersection(other).area() > 0
+    }
+
+    pub fn grown(self, across: usize, down: usize) -> Self {
+        Self::new(
+            self.x.saturating_sub(across)..self.right() + across,
+            self.y.saturating_sub(down)..self.bottom() + down,
+        )
+    }
+
+    /// The same part of a picture that is resized from `from` to `to`, rounded outward.
+    pub fn rescaled(self, from: Self, to: Self) -> Self {
+        Self::new(
+            self.x * to.width / from.width..(self.right() * to.width).div_ceil(from.width),
+            self.y * to.height / from.height..(self.bottom() * to.height).div_ceil(from.height),
+        )
+    }
+}
+
+/// As `--crop` takes it.
+impl fmt::Display for Rect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{},{},{}", self.x, self.y, self.width, self.height)
+    }
+}
