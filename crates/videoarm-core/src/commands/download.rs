@@ -1,12 +1,14 @@
 //! `videoarm-download`: a URL's video, title, chapters and captions, cached.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::input::{BudgetArg, Source};
-use super::outcome::{Completion, MAX_REPLY_CHARS, Outcome};
-use crate::download::{Captions, Chapter, DEFAULT_MAX_HEIGHT, Download, Options};
+use super::outcome::{Completion, MAX_REPLY_CHARS, Outcome, fitting, json_chars};
+use crate::download::{Captions, DEFAULT_MAX_HEIGHT, Download, Options};
+use crate::media::Media;
+use crate::media::probe::Chapter;
 use crate::system::command_line::CommandLine;
 use crate::system::{Context, Error, Result};
 
@@ -110,28 +112,46 @@ fn fetch(ctx: &Context, url: &str, request: &Request) -> Result<Reply> {
     if let Some(folder) = &request.output_dir {
         path = download.export(ctx, &path, captions.as_mut(), folder)?;
     }
-    let chapters = chapters_that_fit(ctx, page.chapters);
+    let (duration, chapters) = match page.duration {
+        Some(seconds) => (Some(seconds), page.chapters),
+        None => measure(ctx, &path, page.chapters)?,
+    };
+    let chapters = chapters_that_fit(ctx, chapters);
     Ok(Reply {
         path,
         cached,
         title: page.title,
-        duration: page.duration,
+        duration,
         chapters,
         subtitles: captions.into_iter().collect(),
         completion: Completion::whole(ctx),
     })
 }
 
+/// A direct link says nothing about its file, so the file itself is asked.
+fn measure(
+    ctx: &Context,
+    path: &Path,
+    listed: Vec<Chapter>,
+) -> Result<(Option<f64>, Vec<Chapter>)> {
+    match Media::open(ctx, path) {
+        Ok(media) if listed.is_empty() => Ok((Some(media.meta().duration), media.probe.chapters)),
+        Ok(media) => Ok((Some(media.meta().duration), listed)),
+        Err(error) if error.is_out_of_budget() => Err(error),
+        Err(error) => {
+            ctx.warn(format!(
+                "the file was fetched but cannot be measured: {error}"
+            ));
+            Ok((None, listed))
+        }
+    }
+}
+
 fn chapters_that_fit(ctx: &Context, mut chapters: Vec<Chapter>) -> Vec<Chapter> {
-    let mut chars = 0;
-    let fits = |chapter: &&Chapter| {
-        chars += serde_json::to_string_pretty(chapter).map_or(0, |json| json.len());
-        chars < MAX_REPLY_CHARS * 2 / 3
-    };
-    let kept = chapters.iter().take_while(fits).count();
+    let kept = fitting(chapters.iter().map(json_chars), MAX_REPLY_CHARS / 2);
     if kept < chapters.len() {
         ctx.warn(format!(
-            "only the first {kept} of {} chapters are listed; videoarm-find searches them all",
+            "only the first {kept} of {} chapters are listed; videoarm-info has the rest",
             chapters.len()
         ));
     }

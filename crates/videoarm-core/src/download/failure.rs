@@ -1,7 +1,7 @@
 //! Turns a failed run of yt-dlp into an error that says what to do. It exits 1 whatever went
 //! wrong, so its words are all there is to go by; those that match nothing are passed on.
 
-use super::yt_dlp::{Version, js_runtime_install_command};
+use super::yt_dlp::{Version, js_runtime_hint};
 use super::{Options, page};
 use crate::system::text::{redact_urls, shorten};
 use crate::system::{Code, Error, Program};
@@ -95,10 +95,7 @@ fn hint_for(code: Code) -> String {
             Program::Ffmpeg.install_command()
         ),
         Code::ProgramOutdated => format!("Update it with `{}`.", Program::YtDlp.install_command()),
-        Code::JsRuntimeMissing => format!(
-            "This site needs a JavaScript runtime. Install one with `{}`, or Node.js 22 or newer.",
-            js_runtime_install_command()
-        ),
+        Code::JsRuntimeMissing => js_runtime_hint(),
         Code::Usage => "Check the cookie flags, the arguments after `--`, and yt-dlp's own \
                         configuration file. A cookie file must be in Netscape format."
             .into(),

@@ -20,7 +20,7 @@ use crate::system::{Context, Error, Result, files};
 
 pub use captions::Captions;
 pub use options::{DEFAULT_MAX_HEIGHT, Options, key_of};
-pub use page::{Chapter, Page};
+pub use page::Page;
 use store::{Content, Store};
 
 /// In the media entry of a file that was copied out of the cache: the key of its download.
@@ -73,7 +73,7 @@ impl Download {
     pub fn page(&self, ctx: &Context) -> Result<Page> {
         match self.store.page() {
             Some(page) => Ok(page),
-            None => self.remember(self.yt_dlp()?.describe(ctx)?),
+            None => self.remember(self.yt_dlp()?.describe(ctx, self.store.0.folder())?),
         }
     }
 
@@ -118,7 +118,6 @@ impl Download {
             url: url.ok_or_else(|| Error::internal("a download without its URL cannot go on"))?,
             options: &self.options,
             description: self.description.get().map(String::as_str),
-            scratch: self.store.0.folder(),
         })
     }
 

@@ -5,12 +5,13 @@ use serde_json::Value;
 
 use super::Options;
 use super::captions::{self, Track};
+use crate::media::probe::Chapter;
 use crate::system::text::{redact_urls, shorten};
 use crate::system::{Code, Error, Result};
 
 const MAX_TITLE_CHARS: usize = 300;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Page {
     /// Without credentials.
     pub url: String,
@@ -26,13 +27,6 @@ pub struct Page {
     /// Of the formats that yt-dlp chose, where the site states it.
     #[serde(skip)]
     pub(super) stated_bytes: Option<u64>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Chapter {
-    pub title: String,
-    pub start_time: f64,
-    pub end_time: f64,
 }
 
 impl Page {
@@ -121,7 +115,7 @@ mod tests {
         assert_eq!((whole.duration, ends), (Some(90.0), vec![30.5, 90.0]));
 
         let cut = page(video, &["--download-sections", "*10-20"]).unwrap();
-        assert_eq!((cut.duration, cut.chapters), (None, vec![]));
+        assert_eq!((cut.duration, cut.chapters.len()), (None, 0));
     }
 
     #[test]

@@ -16,7 +16,9 @@ use crate::system::process::{Launch, Process};
 use crate::system::{Context, IoContext, Program, Result, interrupt};
 
 /// Sites change faster than this, and yt-dlp warns about itself at the same age.
-pub const MAX_AGE_DAYS: i32 = 90;
+const MAX_AGE_DAYS: i32 = 90;
+/// Unasked, yt-dlp uses no JavaScript runtime but deno.
+pub const ALLOW_NODE: &str = "--js-runtimes=node";
 const MAX_COOKIE_BYTES: u64 = 16 << 20;
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
@@ -62,8 +64,6 @@ pub(super) struct Run<'a> {
     pub options: &'a Options,
     /// From an earlier run. Given back to yt-dlp, it stands in for the URL.
     pub description: Option<&'a str>,
-    /// A private folder.
-    pub scratch: &'a Path,
 }
 
 pub(super) struct Running<'a> {
@@ -74,15 +74,16 @@ pub(super) struct Running<'a> {
 
 impl Run<'_> {
     /// yt-dlp's JSON about the video, with nothing downloaded.
-    pub fn describe(&self, ctx: &Context) -> Result<String> {
+    pub fn describe(&self, ctx: &Context, folder: &Path) -> Result<String> {
         ctx.progress.update("looking up the video", None);
         let args = ["--dump-json", "--simulate"];
-        let mut running = self.start(ctx, &Content::Audio, self.scratch, &args, None)?;
+        let mut running = self.start(ctx, &Content::Audio, folder, &args, None)?;
         let description = running.next_object();
         running.finish(ctx)?;
         description.ok_or_else(|| page::no_video(self.url))
     }
 
+    /// `folder` is private, and gets everything that the run writes.
     pub fn start(
         &self,
         ctx: &Context,
@@ -97,7 +98,7 @@ impl Run<'_> {
             .args(format_args(wanted))
             .args(environment_args(self.url));
         let cookies = self.options.cookies.as_deref();
-        let cookies = cookies.map(|file| self.copy_cookies(file)).transpose()?;
+        let cookies = cookies.map(|file| copy_cookies(file, folder)).transpose()?;
         if let Some((copy, _)) = &cookies {
             launch = launch.arg("--cookies").arg(copy);
         }
@@ -133,20 +134,20 @@ impl Run<'_> {
             _cookies: cookies,
         })
     }
+}
 
-    /// yt-dlp rewrites its cookie file on exit, so it gets a copy.
-    fn copy_cookies(&self, file: &Path) -> Result<(TempPath, interrupt::Guard)> {
-        let cookies = read_limited(file, MAX_COOKIE_BYTES, "cookie file")?;
-        interrupt::guarded::<_, io::Error>(|| {
-            let mut builder = tempfile::Builder::new();
-            let mut copy = builder.prefix(PARTIAL_PREFIX).tempfile_in(self.scratch)?;
-            copy.write_all(&cookies)?;
-            let path = copy.path().to_owned();
-            let remove = Box::new(move || drop(std::fs::remove_file(path)));
-            Ok((copy.into_temp_path(), remove))
-        })
-        .cannot("write in", self.scratch)
-    }
+/// yt-dlp rewrites its cookie file on exit, so it gets a copy.
+fn copy_cookies(file: &Path, folder: &Path) -> Result<(TempPath, interrupt::Guard)> {
+    let cookies = read_limited(file, MAX_COOKIE_BYTES, "cookie file")?;
+    interrupt::guarded::<_, io::Error>(|| {
+        let mut builder = tempfile::Builder::new();
+        let mut copy = builder.prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
+        copy.write_all(&cookies)?;
+        let path = copy.path().to_owned();
+        let remove = Box::new(move || drop(std::fs::remove_file(path)));
+        Ok((copy.into_temp_path(), remove))
+    })
+    .cannot("write in", folder)
 }
 
 impl Running<'_> {
@@ -204,9 +205,9 @@ fn environment_args(url: &str) -> Vec<OsString> {
     if std::env::var_os("SSL_CERT_FILE").is_some() {
         args.push("--compat-options=no-certifi".into());
     }
-    // Only deno is used unasked. A yt-dlp too old for this flag is too old for YouTube too.
+    // A yt-dlp too old for this flag is too old for YouTube too.
     if is_youtube(url) {
-        args.push("--js-runtimes=node".into());
+        args.push(ALLOW_NODE.into());
     }
     args
 }
@@ -248,13 +249,14 @@ impl Version {
     }
 }
 
-/// The command that gives yt-dlp a JavaScript runtime on this platform.
-pub fn js_runtime_install_command() -> &'static str {
-    match std::env::consts::OS {
+/// How to give yt-dlp a JavaScript runtime on this platform.
+pub fn js_runtime_hint() -> String {
+    let command = match std::env::consts::OS {
         "macos" => "brew install deno",
         "windows" => "winget install DenoLand.Deno",
         _ => "pipx install deno",
-    }
+    };
+    format!("Install a JavaScript runtime with `{command}`, or Node.js 22 or newer.")
 }
 
 #[cfg(test)]

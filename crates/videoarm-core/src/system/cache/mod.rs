@@ -23,7 +23,8 @@ pub use size::Size;
 /// Marks a folder as an entry. Its lock says "in use"; its modification time, "last used".
 pub const IN_USE_FILE: &str = ".videoarm-entry";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Area {
     /// Everything derived from one file, keyed by the file's identity.
     Media,
@@ -82,6 +83,7 @@ impl Cache {
             error
         })?;
         let entry = Entry {
+            modified_when_opened: modified(&folder),
             folder,
             _in_use: Arc::new(in_use),
         };
@@ -95,9 +97,16 @@ impl Cache {
         exists.then(|| self.entry(area, key).ok())?
     }
 
-    pub fn opened_entries(&self) -> Vec<Entry> {
-        lock(&self.opened).clone()
+    /// The opened entries in which a file has since been created, renamed or removed.
+    pub fn changed_entries(&self) -> Vec<Entry> {
+        let mut entries = lock(&self.opened).clone();
+        entries.retain(|entry| modified(&entry.folder) != entry.modified_when_opened);
+        entries
     }
+}
+
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).ok()?.modified().ok()
 }
 
 /// The sole hold on an entry, for removing it. `None` while any command uses it.
@@ -160,6 +169,7 @@ fn open_lock_file(path: &Path) -> io::Result<File> {
 #[derive(Debug, Clone)]
 pub struct Entry {
     folder: PathBuf,
+    modified_when_opened: Option<SystemTime>,
     _in_use: Arc<File>,
 }
 
