@@ -60,6 +60,45 @@ pub enum Tool {
     Find,
 }
 
+impl Tool {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::ExtractFrames => "frames",
+            Self::Audio => "speech",
+            Self::Scenes => "scenes",
+            Self::Find => "search",
+        }
+    }
+}
+
+impl Evidence {
+    pub fn image_indices(&self) -> impl Iterator<Item = u32> {
+        self.images.iter().map(|image| image.index)
+    }
+}
+
+impl Range {
+    /// From the first start to the last end.
+    pub fn around(ranges: impl IntoIterator<Item = Self>) -> Option<Self> {
+        ranges.into_iter().reduce(|a, b| Self {
+            start_time: a.start_time.min(b.start_time),
+            end_time: a.end_time.max(b.end_time),
+            frame_interval: (a.frame_interval.zip(b.frame_interval))
+                .map(|(a, b)| [a[0].min(b[0]), a[1].max(b[1])]),
+        })
+    }
+}
+
+impl Line {
+    pub fn range(&self) -> Range {
+        Range {
+            start_time: self.start_time,
+            end_time: self.end_time,
+            frame_interval: self.frame_interval,
+        }
+    }
+}
+
 /// A stretch of a video, in seconds.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Range {

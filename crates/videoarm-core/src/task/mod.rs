@@ -1,10 +1,18 @@
 //! One question about a video: what the agent claims (the memory file), what the tools did (the
 //! ledger), and what follows from comparing the two.
 
+pub mod advice;
+pub mod citations;
+pub mod coverage;
 pub mod evidence;
+pub mod finding;
+mod folding;
 pub mod ledger;
 pub mod memory;
 pub mod place;
+mod quote;
+pub mod recall;
+pub mod report;
 pub mod review;
 pub mod store;
 pub mod video;
@@ -28,9 +36,9 @@ fn check_format(version: u64, file: &std::path::Path) -> Result<()> {
     ))
 }
 
-/// The time in UTC, to the second.
+/// The time in UTC, to the millisecond, in a form that sorts as text.
 fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
+    format!("{:.3}", jiff::Timestamp::now())
 }
 
 /// The number in an id such as `ev-0007` or `EV-7`.

@@ -15,7 +15,7 @@ use super::review::{Event, Reviews};
 use super::video::Video;
 use super::{evidence_id, next_id, now};
 use crate::system::files::{self, Access, AtomicFile};
-use crate::system::text::redact_urls;
+use crate::system::text::{redact_urls, shorten};
 use crate::system::{Code, Context, Error, IoContext, Result};
 
 pub struct Task {
@@ -61,10 +61,10 @@ impl Task {
                 first.number
             ));
         }
-        let mut meanings = Video::meanings_of(memory.video_path(), place.folder());
+        let mut meanings = Video::meanings_of(ctx, memory.video_path(), place.folder());
         let registered = registration(&ledger, &meanings, &question_of(&memory));
         if let Some((_, subject)) = &registered {
-            meanings.retain(|meaning| meaning.is_same(&subject.source));
+            meanings.retain(|meaning| meaning.is_exact() && meaning.is_same(&subject.source));
             meanings.insert(0, subject.source.clone());
         }
         let mut task = Self {
@@ -121,6 +121,16 @@ impl Task {
         earlier.map(|evidence| evidence.video.as_str())
     }
 
+    /// Every way in which the task has met the video of this name.
+    pub fn sources_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Video> {
+        let own = self
+            .meanings
+            .iter()
+            .filter(move |_| self.video().name == name);
+        let runs = self.evidence.iter().filter(move |run| run.video == name);
+        own.chain(runs.map(|run| &run.source))
+    }
+
     /// The name that a video has in this task, or would get: no two videos share one.
     pub fn name_for(&self, video: &Video) -> String {
         if let Some(known) = self.known_name(video) {
@@ -147,7 +157,7 @@ impl Task {
                 [only] => format!("The only valid id is {}.", only.id),
                 [first, .., last] => format!("Valid ids are {} to {}.", first.id, last.id),
             };
-            let message = format!("this task has no evidence {id}");
+            let message = format!("this task has no evidence {}", shorten(id, 40));
             Error::new(Code::UnknownEvidence, message, hint)
         })
     }
@@ -236,6 +246,7 @@ impl Writer {
         let subject = Subject { question, source };
         let row = Row::Task(subject.clone());
         task.end.append(&task.place, &id, &[row])?;
+        task.meanings.retain(Video::is_exact);
         task.meanings.insert(0, subject.source.clone());
         task.registered = Some((id.clone(), subject));
         Ok(id)
@@ -248,8 +259,13 @@ impl Writer {
         Ok(())
     }
 
-    pub fn append_event(&mut self, event: Option<Event>) -> Result<()> {
-        event.map_or(Ok(()), |event| self.append(vec![Row::Review(event)]))
+    pub fn append_event(&mut self, event: Event) -> Result<()> {
+        self.append(vec![Row::Review(event)])
+    }
+
+    /// Lets the next writer in, while the reply is made.
+    pub fn release(self) -> Task {
+        self.task
     }
 
     pub fn save_memory(&mut self) -> Result<()> {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::system::files;
+use crate::download::{self, Download};
 use crate::system::text::redact_urls;
+use crate::system::{Context, files};
 
 /// Every way in which one run knows a video. It holds no credentials.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -18,55 +19,84 @@ pub struct Video {
     pub file: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    /// A few bits of the query, to tell apart URLs that look alike once it is hidden.
+    /// Equal for a URL and its files. It also tells apart URLs that differ in a hidden parameter.
     #[serde(skip_serializing_if = "Option::is_none")]
-    query_hash: Option<String>,
+    download: Option<String>,
     /// In seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<f64>,
 }
 
 impl Video {
-    /// `given` is the absolute path or the URL on the command line.
-    pub fn new(given: &str, file: Option<&Path>, url: Option<&str>, duration: Option<f64>) -> Self {
-        let query = url.and_then(|url| url.split('#').next()?.split_once('?'));
-        let query = query.map(|(_, query)| query).filter(|q| !q.contains("***"));
+    /// `path` is absolute.
+    pub fn of_file(ctx: &Context, path: &Path) -> Self {
+        let origin = Download::of_file(ctx, path);
+        let page = origin.as_ref().and_then(|origin| origin.page(ctx).ok());
         Self {
-            name: redact_urls(given),
-            file: file.and_then(resolved),
-            url: url.map(redact_urls),
-            query_hash: query.map(|query| files::short_hash(query)[..6].to_owned()),
-            duration,
+            name: path.to_string_lossy().into_owned(),
+            file: resolved(path),
+            url: page.map(|page| page.url),
+            download: origin.map(|origin| origin.key()),
+            duration: None,
         }
     }
 
-    /// What a memory file's `video_path` may mean, likeliest first and never none. A relative
-    /// path is tried from the working folder and from the memory file's.
-    pub fn meanings_of(written: &str, memory_folder: &Path) -> Vec<Self> {
+    /// `file` is what was downloaded from it, if anything.
+    pub fn of_url(url: &str, file: Option<&Path>) -> Self {
+        let is_whole = !url.contains("***");
+        Self {
+            name: redact_urls(url),
+            file: file.and_then(resolved),
+            url: Some(redact_urls(url)),
+            download: is_whole.then(|| download::key_of(url)),
+            duration: None,
+        }
+    }
+
+    pub fn lasting(self, duration: Option<f64>) -> Self {
+        let duration = duration.map(crate::media::time::round_millis);
+        Self { duration, ..self }
+    }
+
+    /// What a name written by hand may mean, likeliest first and never none. A relative path is
+    /// tried from the working folder and from the memory file's.
+    pub fn meanings_of(ctx: &Context, written: &str, memory_folder: &Path) -> Vec<Self> {
         if is_url(written) {
-            return vec![Self::new(written, None, Some(written), None)];
+            return vec![Self::of_url(written, None)];
         }
         let at_home = written.strip_prefix("~/").zip(std::env::home_dir());
         let path = at_home.map_or(PathBuf::from(written), |(rest, home)| home.join(rest));
-        let found: Vec<_> = [files::absolute(&path).ok(), Some(memory_folder.join(&path))]
-            .into_iter()
-            .flatten()
-            .filter(|path| path.is_file())
-            .map(|path| Self::new(&path.to_string_lossy(), Some(&path), None, None))
-            .collect();
-        match found.is_empty() {
-            true => vec![Self::new(written, None, None, None)],
-            false => found,
+        let mut paths = vec![memory_folder.join(&path)];
+        paths.splice(..0, files::absolute(&path));
+        paths.dedup();
+        paths.retain(|path| path.is_file());
+        match paths.is_empty() {
+            true => vec![Self::lost(written)],
+            false => paths.iter().map(|path| Self::of_file(ctx, path)).collect(),
         }
     }
 
+    fn lost(written: &str) -> Self {
+        Self {
+            name: redact_urls(written),
+            ..Self::default()
+        }
+    }
+
+    /// False for a path that leads nowhere and a URL with hidden parts, which fit several videos.
+    pub fn is_exact(&self) -> bool {
+        self.file.is_some() || self.download.is_some()
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
-        let same_file = self.file.is_some() && self.file == other.file;
-        let hashes = self.query_hash.as_ref().zip(other.query_hash.as_ref());
-        let same_query = hashes.is_none_or(|(ours, theirs)| ours == theirs);
-        let same_url = self.url.is_some() && self.url == other.url;
-        same_file
-            || (same_query && (same_url || self.name == other.name))
+        if self.file.is_some() && self.file == other.file {
+            return true;
+        }
+        if let (Some(ours), Some(theirs)) = (&self.download, &other.download) {
+            return ours == theirs;
+        }
+        self.name == other.name
+            || (self.url.is_some() && self.url == other.url)
             || self.may_name(other)
             || other.may_name(self)
     }
@@ -78,7 +108,7 @@ impl Video {
     }
 }
 
-pub fn is_url(text: &str) -> bool {
+fn is_url(text: &str) -> bool {
     let scheme = text.split_once("://").map(|(scheme, _)| scheme);
     scheme.is_some_and(|s| s.eq_ignore_ascii_case("http") || s.eq_ignore_ascii_case("https"))
 }
@@ -92,22 +122,19 @@ fn resolved(path: &Path) -> Option<PathBuf> {
 mod tests {
     use super::*;
 
-    fn at(url: &str) -> Video {
-        Video::new(url, None, Some(url), None)
-    }
-
     #[test]
     fn urls_that_differ_only_in_a_hidden_parameter_are_two_videos() {
-        let (one, two) = (at("http://a.test/v?file=1"), at("http://a.test/v?file=2"));
+        let one = Video::of_url("http://a.test/v?file=1", None);
+        let two = Video::of_url("http://a.test/v?file=2", None);
         assert_eq!(one.name, two.name);
         assert!(!one.is_same(&two));
-        assert!(one.is_same(&at(&one.name)));
+        assert!(one.is_same(&Video::of_url(&one.name, None)));
     }
 
     #[test]
     fn a_relative_path_is_known_from_any_folder() {
-        let lost = &Video::meanings_of("clips/talk.mp4", Path::new("/nowhere"))[0];
-        assert!(lost.is_same(&Video::new("/home/clips/talk.mp4", None, None, None)));
-        assert!(!lost.is_same(&Video::new("/home/other/talk.mp4", None, None, None)));
+        let lost = Video::lost("./clips/talk.mp4");
+        assert!(lost.is_same(&Video::lost("/home/clips/talk.mp4")));
+        assert!(!lost.is_same(&Video::lost("/home/other/talk.mp4")));
     }
 }

@@ -16,7 +16,21 @@ use crate::system::{Context, Error, Result};
 pub const MAX_MEMORY_BYTES: u64 = 16 << 20;
 pub const DEFAULT_MAX_ITERATIONS: u64 = 10;
 /// Entries that were taken back. They are kept, and count for nothing.
-const RETRACTED: &str = "retracted";
+pub const RETRACTED: &str = "retracted";
+
+/// Reads a confidence as it is read from the file.
+pub fn parse_confidence(text: &str) -> Result<f64, &'static str> {
+    let share = tidy::confidence(&text.into()).and_then(|share| share.as_f64());
+    share.ok_or("expected a number from 0 to 1, such as 0.9")
+}
+
+/// Reads a frame interval as it is read from the file.
+pub fn parse_frame_interval(text: &str) -> Result<[u64; 2], &'static str> {
+    let ends =
+        tidy::frame_interval(&text.into()).and_then(|ends| serde_json::from_value(ends).ok());
+    let in_order = ends.filter(|ends: &[u64; 2]| ends.is_sorted());
+    in_order.ok_or("expected the first and the last frame, such as 0,1500")
+}
 
 pub type Object = Map<String, Value>;
 

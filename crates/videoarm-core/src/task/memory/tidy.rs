@@ -4,6 +4,7 @@
 use serde_json::{Value, json};
 
 use super::{Kind, Object, RETRACTED, entry};
+use crate::media::time::Time;
 use crate::system::text::shorten;
 use crate::task::{FORMAT_VERSION, id_number, numbered_id};
 
@@ -179,7 +180,8 @@ fn as_written(value: &Value, number: f64) -> Value {
     }
 }
 
-fn confidence(value: &Value) -> Option<Value> {
+/// From 0 to 1, or a percentage with its sign.
+pub fn confidence(value: &Value) -> Option<Value> {
     let share = match value.as_str().and_then(|t| t.trim().strip_suffix('%')) {
         Some(percent) => number(&percent.into())? / 100.0,
         None => number(value)?,
@@ -197,11 +199,15 @@ fn rate(value: &Value) -> Option<Value> {
 }
 
 fn seconds(value: &Value) -> Option<Value> {
-    number(value).map(|seconds| as_written(value, seconds))
+    let seconds = number(value).or_else(|| match value.as_str()?.parse().ok()? {
+        Time::Seconds(seconds) => Some(seconds),
+        Time::End => None,
+    });
+    seconds.map(|seconds| as_written(value, seconds))
 }
 
 /// `[0, 10]`, also with quotes around either number or around the whole: `"0-10"`, `"0,10"`.
-fn frame_interval(value: &Value) -> Option<Value> {
+pub fn frame_interval(value: &Value) -> Option<Value> {
     let ends: Vec<Value> = match value {
         Value::Array(ends) => ends.iter().map(count).collect::<Option<_>>()?,
         Value::String(text) => (text.trim().trim_matches(['[', ']']).split([',', '-']))

@@ -85,14 +85,14 @@ pub(super) fn open_evidence(
         let found = evidence.images.iter().find(|image| image.index == index);
         found.map_or(OnDisk::Vanished, on_disk)
     });
-    let wanted = evidence.images.iter().map(|image| image.index).collect();
+    let wanted = evidence.image_indices().collect();
     let event = review.open(&wanted, MAX_BATCH_IMAGES)?;
-    if let Some(state::Change::Open(batch)) = event.as_ref().map(|event| &event.change)
-        && batch.indices != wanted
+    if let Some(opened) = event.as_ref().and_then(Event::opened)
+        && *opened != wanted
     {
         ctx.warn(format!(
             "images {} did not fit in the batch; after the ack, fetch them with: {}",
-            indices::mention(&(&wanted - &batch.indices)),
+            indices::mention(&(&wanted - opened)),
             review.command_for("next").flag("--evidence", &evidence.id)
         ));
     }

@@ -96,6 +96,16 @@ pub struct Reviews {
     next_image: u32,
 }
 
+impl Event {
+    /// The images of the batch that it opens, if it opens one.
+    pub fn opened(&self) -> Option<&BTreeSet<u32>> {
+        match &self.change {
+            Change::Open(batch) => Some(&batch.indices),
+            _ => None,
+        }
+    }
+}
+
 impl Default for Reviews {
     fn default() -> Self {
         let own = Consumer {
