@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::input::VideoArgs;
+use super::input::{Source, VideoArgs};
 use super::outcome::{Completion, IncompleteReason, MAX_REPLY_CHARS, Outcome, fitting, json_chars};
+use crate::download;
 use crate::media::probe::{AudioTrack, Chapter, Hdr, SubtitleTrack, VideoStream};
 use crate::media::{FrameIndex, Media, Meta};
 use crate::system::{Context, Result};
@@ -84,7 +85,8 @@ fn describe(ctx: &Context, request: &Request) -> Result<Reply> {
     };
 
     let next = request.video.command_line("videoarm-info")?;
-    let chapters = media.probe.chapters.get(request.skip..).unwrap_or_default();
+    let chapters = chapters(ctx, &source, &media)?;
+    let chapters = chapters.get(request.skip..).unwrap_or_default();
     let room = MAX_REPLY_CHARS.saturating_sub(json_chars(&reply) + next.to_string().len() + 100);
     let count = fitting(chapters.iter().map(|chapter| json_chars(chapter) + 1), room);
     reply.chapters = chapters[..count].to_vec();
@@ -93,4 +95,20 @@ fn describe(ctx: &Context, request: &Request) -> Result<Reply> {
         reply.completion = Completion::partial(ctx, IncompleteReason::Page, &next);
     }
     Ok(reply)
+}
+
+/// The file's own chapters, else those of the site that it came from.
+pub(super) fn chapters(ctx: &Context, source: &Source, media: &Media) -> Result<Vec<Chapter>> {
+    match source.download(ctx)? {
+        Some(download) if media.probe.chapters.is_empty() => {
+            let of_site = download.page(ctx)?.chapters.into_iter();
+            let chapter = |chapter: download::Chapter| Chapter {
+                start_time: chapter.start_time,
+                end_time: chapter.end_time,
+                title: chapter.title,
+            };
+            Ok(of_site.map(chapter).collect())
+        }
+        _ => Ok(media.probe.chapters.clone()),
+    }
 }

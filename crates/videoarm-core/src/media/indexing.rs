@@ -78,7 +78,7 @@ pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<
     let video_end = index
         .as_ref()
         .map_or(0.0, |index| index.end_of(index.last_frame()));
-    let duration = video_end.max(audio_end.map_or(0.0, |end| end - probe.origin_seconds));
+    let duration = video_end.max(audio_end.map_or(0.0, |end| audio_duration(&probe, end)));
     warnings.extend(shortfall(&probe, duration, is_cut_off));
     Ok(Survey {
         probe,
@@ -123,6 +123,17 @@ fn confirmed_tables(
         packet.pts = packet.pts.saturating_add(shift);
     }
     Some(listing)
+}
+
+/// The last packet of sound is often padded, or its length is only a guess. A header that is
+/// that close to the packets knows better.
+fn audio_duration(probe: &Probe, end_seconds: f64) -> f64 {
+    let measured = end_seconds - probe.origin_seconds;
+    let is_just_short = |header: &f64| (measured - 0.1..measured).contains(header);
+    probe
+        .duration_from_header
+        .filter(is_just_short)
+        .unwrap_or(measured)
 }
 
 fn shortfall(probe: &Probe, duration: f64, is_cut_off: bool) -> Option<String> {
@@ -241,11 +252,7 @@ impl Indexer<'_> {
         if !lost.is_empty() {
             let start =
                 first_picture as f64 * self.video.seconds_per_tick - self.probe.origin_seconds;
-            warnings.push(format!(
-                "the video starts between keyframes: {} frames before {} cannot be decoded",
-                lost.len(),
-                clock(start)
-            ));
+            warnings.push(describe_late_start(lost.len(), start));
         }
         for packet in packets {
             packet.is_shown &= packet.pts >= first_picture;
@@ -299,7 +306,14 @@ impl Indexer<'_> {
         } else {
             Access::Count
         };
-        warnings.extend(describe_damage(&index, lost, &census.complaints));
+        let (before_first, lost): (Vec<_>, _) =
+            lost.iter().partition(|&&pts| pts < index.pts_of(0));
+        if !before_first.is_empty() {
+            warnings.push(describe_late_start(before_first.len(), index.time_of(0)));
+        }
+        let mut complaints = census.complaints;
+        complaints.retain(|&frame| frame > 0 || before_first.is_empty());
+        warnings.extend(describe_damage(&index, lost, &complaints));
         Ok(index)
     }
 
@@ -326,10 +340,14 @@ impl Indexer<'_> {
 fn mend_timestamps(timestamps: &[i64], step: i64, max_step: i64) -> Vec<i64> {
     let mut mended: Vec<i64> = Vec::with_capacity(timestamps.len());
     let mut offset = 0;
+    let first_known = (0..).zip(timestamps).find(|&(_, &pts)| pts != NO_PTS);
+    let start = first_known.map_or(0, |(count, pts)| {
+        pts.saturating_sub(step.saturating_mul(count))
+    });
     for &pts in timestamps {
         let shifted = (pts != NO_PTS).then(|| pts.saturating_add(offset));
         let time = match mended.last() {
-            None => shifted.unwrap_or(0),
+            None => start,
             Some(&last) => match shifted.map(|time| time.saturating_sub(last)) {
                 Some(gap) if gap > 0 && gap <= max_step => last + gap,
                 // A stamp that is merely repeated or early must not delay all that follow.
@@ -344,6 +362,13 @@ fn mend_timestamps(timestamps: &[i64], step: i64, max_step: i64) -> Vec<i64> {
         mended.push(time);
     }
     mended
+}
+
+fn describe_late_start(lost_frames: usize, first_seconds: f64) -> String {
+    format!(
+        "the video starts between keyframes: {lost_frames} frames before {} cannot be decoded",
+        clock(first_seconds)
+    )
 }
 
 /// `complaints` holds the frame that was due when each complaint was made.
@@ -396,7 +421,7 @@ mod tests {
         assert_eq!(mend(&[0, 0, 0]), [0, 40, 80]);
         assert_eq!(mend(&[500, 540, 0, 50]), [500, 540, 580, 630]);
         assert_eq!(mend(&[0, 40, 9000, 9040]), [0, 40, 80, 120]);
-        assert_eq!(mend(&[NO_PTS, NO_PTS, 80]), [0, 40, 80]);
+        assert_eq!(mend(&[NO_PTS, NO_PTS, 500, NO_PTS]), [420, 460, 500, 540]);
         assert_eq!(mend(&[0, 40, 40, 80]), [0, 40, 41, 80]);
     }
 

@@ -124,21 +124,15 @@ pub(super) struct Probed {
     pub first_video_packets: Vec<Packet>,
 }
 
-pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
+/// ffprobe's report on the first packets, and on whatever `options` add.
+fn ask(ctx: &Context, path: &Path, options: &[&str]) -> Result<Value> {
     let (stdout, exit) = input::ffprobe(path)
-        .args([
-            "-of",
-            "json=compact=1",
-            "-show_format",
-            "-show_streams",
-            "-show_chapters",
-        ])
+        .args(["-of", "json=compact=1", "-read_intervals", "%+#48"])
         .args(["-show_entries", "packet=stream_index,pts,size,pos,flags"])
-        .args(["-read_intervals", "%+#48"])
+        .args(options)
         .spawn(ctx)?
         .read_all()?;
-    let report = serde_json::from_str::<Value>(&String::from_utf8_lossy(&stdout));
-    let Ok(report) = report else {
+    let Ok(report) = serde_json::from_str(&String::from_utf8_lossy(&stdout)) else {
         exit.check()?;
         return Err(Error::new(
             Code::ProgramFailed,
@@ -149,18 +143,38 @@ pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
     if !exit.status.success() {
         return Err(input::explain_refusal(path, &exit.stderr_tail));
     }
-    let probe = read_report(&report);
-    check_usable(path, &probe)?;
-    let video_index = probe.video.as_ref().map(|video| video.stream_index);
-    let first_video_packets = list(&report["packets"])
-        .filter(|packet| stream_number(&packet["stream_index"]) == video_index)
+    Ok(report)
+}
+
+fn read_packets(report: &Value, video: &VideoStream) -> Vec<Packet> {
+    list(&report["packets"])
+        .filter(|packet| stream_number(&packet["stream_index"]) == Some(video.stream_index))
         .map(|packet| {
             let size = number(&packet["size"]).unwrap_or(0.0) as u32;
             let position = number(&packet["pos"]).unwrap_or(0.0) as u64;
             let flags = packet["flags"].as_str().unwrap_or("");
             Packet::from_ffprobe(packet["pts"].as_i64(), position, size, flags)
         })
-        .collect();
+        .collect()
+}
+
+pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
+    let report = ask(
+        ctx,
+        path,
+        &["-show_format", "-show_streams", "-show_chapters"],
+    )?;
+    let probe = read_report(&report);
+    check_usable(path, &probe)?;
+    let mut first_video_packets = Vec::new();
+    if let Some(video) = &probe.video {
+        first_video_packets = read_packets(&report, video);
+        // The video starts well after the sound.
+        if first_video_packets.is_empty() {
+            let stream = ["-select_streams", &video.stream_index.to_string()];
+            first_video_packets = read_packets(&ask(ctx, path, &stream)?, video);
+        }
+    }
     Ok(Probed {
         has_start_time: number(&report["format"]["start_time"]).is_some(),
         probe,
