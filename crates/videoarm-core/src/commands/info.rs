@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use super::input::{Source, VideoArgs};
 use super::outcome::{Completion, IncompleteReason, MAX_REPLY_CHARS, Outcome, fitting, json_chars};
-use crate::download;
 use crate::media::probe::{AudioTrack, Chapter, Hdr, SubtitleTrack, VideoStream};
 use crate::media::{FrameIndex, Media, Meta};
 use crate::system::{Context, Result};
@@ -100,15 +99,7 @@ fn describe(ctx: &Context, request: &Request) -> Result<Reply> {
 /// The file's own chapters, else those of the site that it came from.
 pub(super) fn chapters(ctx: &Context, source: &Source, media: &Media) -> Result<Vec<Chapter>> {
     match source.download(ctx)? {
-        Some(download) if media.probe.chapters.is_empty() => {
-            let of_site = download.page(ctx)?.chapters.into_iter();
-            let chapter = |chapter: download::Chapter| Chapter {
-                start_time: chapter.start_time,
-                end_time: chapter.end_time,
-                title: chapter.title,
-            };
-            Ok(of_site.map(chapter).collect())
-        }
+        Some(download) if media.probe.chapters.is_empty() => Ok(download.page(ctx)?.chapters),
         _ => Ok(media.probe.chapters.clone()),
     }
 }

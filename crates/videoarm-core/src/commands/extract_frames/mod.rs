@@ -3,6 +3,7 @@
 mod page;
 mod reply;
 mod request;
+mod screen_text;
 mod selection;
 
 use std::path::Path;
@@ -15,7 +16,7 @@ use self::reply::{Image, ShownRange};
 use self::selection::Selection;
 use super::input::Source;
 use super::memory::task_video;
-use super::outcome::{Completion, IncompleteReason, Outcome};
+use super::outcome::{Completion, IncompleteReason, Outcome, json_chars};
 use crate::frames::choose::max_gap_seconds;
 use crate::frames::grid::{self, Design};
 use crate::frames::layout::estimated_tokens;
@@ -47,7 +48,17 @@ fn extract(ctx: &Context, request: &Request, source: &Source, media: &Media) -> 
         selection.ranges.len(),
         media.cache.folder().as_os_str().len(),
     )?;
-    let planned = &rest[..page.frames_that_fit(rest.iter().map(|_| 0))];
+    let texts = match request.ocr {
+        true => screen_text::read(ctx, request, media, rest, crop, &page)?,
+        false => vec![None; rest.len()],
+    };
+    let planned = &rest[..page.frames_that_fit(texts.iter().map(json_chars))];
+    // Drawing takes little time beside reading, and the text is no use without its cell.
+    let drawing = &if request.ocr {
+        ctx.with_budget(0.0)
+    } else {
+        ctx.clone()
+    };
 
     let per_image = request.frames_per_image();
     let design = Design::new(
@@ -58,11 +69,18 @@ fn extract(ctx: &Context, request: &Request, source: &Source, media: &Media) -> 
         request.max_edge,
         request.image_format,
     )?;
-    let grids = grid::make(ctx, media, planned, &design)?;
+    let grids = grid::make(drawing, media, planned, &design)?;
     let numbered = (request.skip.div_ceil(per_image)..).zip(grids);
     let mut images: Vec<_> = numbered
         .map(|(number, grid)| Image::of(number, grid, &design, index))
         .collect();
+    for (cell, text) in images
+        .iter_mut()
+        .flat_map(|image| &mut image.cells)
+        .zip(texts)
+    {
+        cell.text = text;
+    }
     let count = images.iter().map(|image| image.cells.len()).sum();
     let ranges = selection.ranges_of_page(request.skip, count);
     let frame_ranges: Vec<_> = ranges

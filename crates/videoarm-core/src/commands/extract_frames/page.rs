@@ -6,7 +6,7 @@ use crate::system::Result;
 
 // Upper bounds on the parts of a reply, in characters, paths aside.
 const FIXED_CHARS: usize = 2000;
-const CELL_CHARS: usize = 90;
+const CELL_CHARS: usize = 86;
 const RANGE_CHARS: usize = 90;
 const IMAGE_CHARS: usize = 140;
 /// A review's batch holds no more.

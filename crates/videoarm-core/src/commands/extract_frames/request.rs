@@ -11,6 +11,7 @@ use crate::frames::crop::Crop;
 use crate::frames::grid::ImageFormat;
 use crate::frames::ranges::GivenRanges;
 use crate::media::time::Time;
+use crate::search::OcrArgs;
 use crate::system::Result;
 use crate::system::command_line::{CommandLine, value_name};
 use crate::task::evidence::MemoryArg;
@@ -78,6 +79,13 @@ pub struct Request {
     #[arg(long, value_name = "PX", value_parser = clap::value_parser!(u32).range(64..=8192))]
     pub max_edge: Option<u32>,
 
+    /// Also give each frame's on-screen text, read at full resolution (needs tesseract)
+    #[arg(long)]
+    pub ocr: bool,
+
+    #[command(flatten)]
+    pub ocr_options: OcrArgs,
+
     /// Also open the images as the review's pending batch
     #[arg(long)]
     pub review: bool,
@@ -142,12 +150,13 @@ impl Request {
             .optional_flag("--per-image", self.per_image)
             .optional_flag("--crop", self.crop)
             .optional_flag("--max-edge", self.max_edge)
+            .switch("--ocr", self.ocr)
             .switch("--review", self.review)
             .optional_flag("--review-id", self.review_id.as_ref())
             .optional_flag("--image-format", format.as_ref().map(value_name))
             .path_flag("--output-dir", self.output_dir.as_deref())
             .optional_flag("--skip", Some(skip).filter(|&skip| skip > 0));
-        Ok(self.memory.add_to(line))
+        Ok(self.memory.add_to(self.ocr_options.add_to(line)))
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::request::Request;
+use super::request::{Request, Sample};
 use crate::frames::choose::{self, Picks};
 use crate::frames::ranges::{Bound, FrameRange, GivenRange, existing_frame};
 use crate::media::{FrameIndex, Media};
+use crate::search;
 use crate::system::{Code, Context, Error, Result};
 
 pub struct Selection {
@@ -54,7 +55,16 @@ impl Selection {
                 pixels_per_frame: video.coded_pixels(),
             },
         };
-        let frames = choose::evenly(index, &ranges, count, picks);
+        let frames = match request.sample {
+            None | Some(Sample::Even) => choose::evenly(index, &ranges, count, picks),
+            Some(Sample::Changes) => {
+                let spans: Vec<_> = ranges
+                    .iter()
+                    .map(|range| range.first..=range.last)
+                    .collect();
+                search::changed_frames(ctx, media, &spans, count)?
+            }
+        };
         Ok(Self { ranges, frames })
     }
 
