@@ -1,1 +1,20 @@
-fn main() {}
+use std::io::Write;
+use std::process::ExitCode;
+
+use videoarm_cli::Output;
+use videoarm_core::commands::audio::{self, Printed};
+use videoarm_core::system::text::printable;
+
+fn main() -> ExitCode {
+    videoarm_cli::run(|ctx, request| match audio::run(ctx, request)? {
+        Printed::Json(reply) => Output::json(&reply),
+        Printed::Text(text) => Ok(Output::text(&text)),
+        Printed::SubtitleFile { text, warnings } => {
+            for warning in warnings {
+                let _stderr_closed =
+                    writeln!(std::io::stderr(), "warning: {}", printable(&warning));
+            }
+            Ok(Output::text(&text))
+        }
+    })
+}

@@ -14,6 +14,8 @@ const SECONDS_PER_TIME_TOKEN: f64 = 0.02;
 const LATEST_FIRST_START: f64 = 1.0;
 /// Scores this far below the best add nothing to a sum of probabilities.
 const NEGLIGIBLE: f32 = 16.0;
+/// Words that the model would rather have left out are kept only if it is this sure of them.
+const MIN_HELD_BACK_LOG_PROBABILITY: f32 = -0.4;
 
 pub struct Settings<'a> {
     pub language: &'a str,
@@ -97,15 +99,20 @@ pub fn run(
 ) -> Result<Draft, Error> {
     let (mut tokens, mut log_probabilities) = (Vec::new(), Vec::new());
     let (mut logits, mut words) = (Vec::new(), Vec::new());
-    let mut looped = false;
+    let (mut looped, mut held_back) = (false, None);
     while tokens.len() < max_tokens && !looped {
         step(tokens.last().map(|&token| token as Token), &mut logits)?;
         // Measured before the rules, so that a word that they force counts as unlikely.
-        let total = log_sum_exp(&logits[..=vocabulary.done()]);
+        let mut total = log_sum_exp(&logits[..=vocabulary.done()]);
         apply_rules(vocabulary, settings, &tokens, &mut logits);
-        let token = choose(&logits, settings.temperature, tokens.len());
+        let mut token = choose(&logits, settings.temperature, tokens.len());
         if token == vocabulary.done() {
-            break;
+            if !is_holding_back(vocabulary, settings, &tokens) {
+                break;
+            }
+            held_back.get_or_insert(tokens.len());
+            token = best(&logits[..vocabulary.done()]);
+            total = log_sum_exp(&logits[..vocabulary.done()]);
         }
         tokens.push(token);
         log_probabilities.push(logits[token] - total);
@@ -118,8 +125,23 @@ pub fn run(
             }
         }
     }
+    if let Some(from) = held_back.filter(|&from| from < tokens.len()) {
+        let words = (from..tokens.len()).filter(|&at| !vocabulary.is_time(tokens[at]));
+        let total: f32 = words.clone().map(|at| log_probabilities[at]).sum();
+        if looped || total < MIN_HELD_BACK_LOG_PROBABILITY * words.count() as f32 {
+            tokens.truncate(from);
+        }
+    }
     let phrases = phrases(vocabulary, &tokens, &log_probabilities, settings.seconds);
     Ok(Draft { phrases, looped })
+}
+
+/// The model was taught to give only the start of a phrase that runs past its window. Ours end in
+/// pauses, so it can write that phrase too, which saves hearing it again.
+fn is_holding_back(vocabulary: &Vocabulary, settings: &Settings, tokens: &[usize]) -> bool {
+    matches!(*tokens, [.., end, start] if vocabulary.is_time(end)
+        && vocabulary.is_time(start)
+        && vocabulary.seconds(start) < settings.seconds - 1.0)
 }
 
 fn apply_rules(vocabulary: &Vocabulary, settings: &Settings, tokens: &[usize], logits: &mut [f32]) {
@@ -292,6 +314,12 @@ mod tests {
     fn a_phrase_left_open_ends_with_the_window() {
         let draft = draft(&[at(0), 1, 3, at(2), at(3), 1], false);
         assert_eq!(timed(&draft), [(0.0, 2.0, "yes maybe"), (3.0, 10.0, "yes")]);
+    }
+
+    #[test]
+    fn a_phrase_that_is_held_back_is_written() {
+        let draft = draft(&[at(0), 1, at(2), at(2), DONE, 3, at(9)], false);
+        assert_eq!(timed(&draft), [(0.0, 2.0, "yes"), (2.0, 9.0, "no maybe")]);
     }
 
     #[test]

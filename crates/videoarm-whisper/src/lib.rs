@@ -124,7 +124,8 @@ impl Model {
 pub struct Impression {
     pub no_speech_probability: f32,
     pub language: &'static str,
-    pub language_probability: f32,
+    /// `None` for a model that knows only English.
+    pub language_probability: Option<f32>,
 }
 
 /// Holds one window at a time.
@@ -154,13 +155,13 @@ impl Listener<'_> {
         self.state.decode(&[context.token_sot()], 0, 1)?;
         let logits = self.state.get_logits()?;
         let no_speech = logits[context.token_nosp() as usize] - decode::log_sum_exp(logits);
-        let (mut language, mut language_probability) = ("en", 1.0);
+        let (mut language, mut language_probability) = ("en", None);
         if context.is_multilingual() {
             let languages =
                 &logits[context.token_lang(0) as usize..context.token_translate() as usize];
             let best = decode::best(languages);
             language = whisper_rs::get_lang_str(best as i32).unwrap_or(language);
-            language_probability = (languages[best] - decode::log_sum_exp(languages)).exp();
+            language_probability = Some((languages[best] - decode::log_sum_exp(languages)).exp());
         }
         Ok(Impression {
             no_speech_probability: no_speech.exp(),

@@ -1,1 +1,68 @@
-//! HTTP requests, with time-outs, proxies and the system's certificates.
+//! The one HTTP client: the system's certificates, the usual proxy variables, and time-outs.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::http::Response;
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body};
+
+use super::text::redact_urls;
+use super::{Code, Error};
+
+const CONNECT_TIME: Duration = Duration::from_secs(20);
+
+/// A client that gives up on a server silent for `patience`. It follows no redirect, so that a
+/// secret goes only where its caller sends it, and takes no status for an error.
+pub fn client(patience: Duration) -> Agent {
+    #[allow(deprecated, reason = "the post-quantum provider is a large C build")]
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .root_certs(RootCerts::PlatformVerifier)
+        .build();
+    Agent::config_builder()
+        .tls_config(tls)
+        .user_agent(concat!("videoarm/", env!("CARGO_PKG_VERSION")))
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .timeout_resolve(Some(CONNECT_TIME))
+        .timeout_connect(Some(CONNECT_TIME))
+        .timeout_per_read(Some(patience))
+        .timeout_per_write(Some(patience))
+        .build()
+        .into()
+}
+
+pub fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// Whether the same request may well succeed a moment later.
+pub fn is_passing(status: u16) -> bool {
+    matches!(status, 408 | 429 | 500..)
+}
+
+/// The pause before trying again after `failures` failures, unless the server named one.
+pub fn back_off(failures: u32, response: Option<&Response<Body>>) -> Duration {
+    let named = response.and_then(|response| header(response, "retry-after")?.parse().ok());
+    let named = named.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    named.unwrap_or(Duration::from_millis(250 << failures.min(7)))
+}
+
+/// Scheme, host and port.
+pub fn origin(url: &str) -> &str {
+    let host = url.find("://").map_or(0, |at| at + 3);
+    let path = url[host..].find(['/', '?', '#']);
+    &url[..path.map_or(url.len(), |at| host + at)]
+}
+
+pub fn unreachable(url: &str, cause: impl std::fmt::Display, hint: &str) -> Error {
+    let message = format!("cannot reach {}: {cause}", origin(url));
+    Error::new(Code::Network, redact_urls(&message), hint)
+}
+
+/// A variable's value, unless it is unset or blank.
+pub fn setting(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,233 @@
+//! Converts a Whisper model from the hub's layout to a ggml file with 8-bit weights.
+
+use std::collections::HashMap;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::ggml::{self, Precision, Shape};
+use super::{unusable, weights};
+use crate::system::files::{Access, AtomicFile};
+use crate::system::{Context, IoContext, Result};
+
+pub const CONFIG: &str = "config.json";
+/// Either one will do.
+pub const VOCABULARIES: [&str; 2] = ["vocab.json", "tokenizer.json"];
+
+const ENGLISH_VOCABULARY: u32 = 51_864;
+
+pub fn convert(ctx: &Context, folder: &Path, destination: &Path) -> Result<()> {
+    let shape = shape(folder)?;
+    let tokens = tokens(folder, &shape)?;
+    let tensors = weights::tensors(folder)?;
+    let plan = plan(&shape);
+
+    let mut file = AtomicFile::create(destination, Access::Usual)?;
+    let mut out = BufWriter::new(file.file());
+    ggml::write_header(&mut out, &shape, &tokens).cannot("write", destination)?;
+    for (done, step) in plan.iter().enumerate() {
+        ctx.progress.update(
+            "converting the model",
+            Some(done as f64 / plan.len() as f64),
+        );
+        // The token embedding doubles as the output layer, and may be saved under either name.
+        let is_embedding = step.from == "decoder.embed_tokens.weight";
+        let twin = tensors.get("proj_out.weight").filter(|_| is_embedding);
+        let tensor = tensors.get(&step.from).or(twin);
+        let tensor = tensor.ok_or_else(|| unusable(folder, format!("it lacks {}", step.from)))?;
+        let count = step.sizes.iter().map(|&size| size as usize).product();
+        let found: usize = tensor.sizes().iter().product();
+        if found != count && !(is_embedding && found > count) {
+            let cause = format!("{} has the sizes {:?}", step.from, tensor.sizes());
+            return Err(unusable(folder, cause));
+        }
+        ggml::write_tensor_header(&mut out, &step.to, &step.sizes, step.precision)
+            .cannot("write", destination)?;
+        tensor.read(count, |values| {
+            ggml::write_values(&mut out, step.precision, values).cannot("write", destination)
+        })?;
+    }
+    out.flush().cannot("write", destination)?;
+    drop(out);
+    file.commit()
+}
+
+/// Reads the sizes from a folder's configuration, and refuses what is not Whisper.
+pub fn shape(folder: &Path) -> Result<Shape> {
+    #[derive(Deserialize, Default)]
+    #[serde(default)]
+    struct Config {
+        vocab_size: u32,
+        max_source_positions: u32,
+        d_model: u32,
+        encoder_attention_heads: u32,
+        encoder_layers: u32,
+        max_target_positions: u32,
+        decoder_attention_heads: u32,
+        decoder_layers: u32,
+        num_mel_bins: u32,
+    }
+    if !folder.join(CONFIG).is_file() {
+        return Err(unusable(folder, format!("it has no {CONFIG}")));
+    }
+    let config: Config = weights::read_json(&folder.join(CONFIG))?;
+    // whisper.cpp finds its special tokens by this count, so a fine-tune's own are left out.
+    let usual_vocabulary = if config.num_mel_bins == 128 {
+        51_866
+    } else {
+        51_865
+    };
+    let shape = Shape {
+        vocabulary: config.vocab_size.min(usual_vocabulary),
+        audio_positions: config.max_source_positions,
+        width: config.d_model,
+        audio_heads: config.encoder_attention_heads,
+        audio_layers: config.encoder_layers,
+        text_positions: config.max_target_positions,
+        text_heads: config.decoder_attention_heads,
+        text_layers: config.decoder_layers,
+        mel_bands: config.num_mel_bins,
+    };
+    match shape.is_whisper() {
+        true => Ok(shape),
+        false => Err(unusable(
+            folder,
+            format!("its {CONFIG} describes another kind of network"),
+        )),
+    }
+}
+
+/// The bytes of every text token, in order.
+fn tokens(folder: &Path, shape: &Shape) -> Result<Vec<Vec<u8>>> {
+    #[derive(Deserialize)]
+    struct Tokenizer {
+        model: TokenizerModel,
+    }
+    #[derive(Deserialize)]
+    struct TokenizerModel {
+        vocab: HashMap<String, usize>,
+    }
+    let [plain, nested] = VOCABULARIES.map(|name| folder.join(name));
+    let spellings = if plain.is_file() {
+        weights::read_json(&plain)?
+    } else if nested.is_file() {
+        weights::read_json::<Tokenizer>(&nested)?.model.vocab
+    } else {
+        return Err(unusable(
+            folder,
+            format!("it has no {}", VOCABULARIES.join(" or ")),
+        ));
+    };
+    let bytes = byte_of_each_letter();
+    let count = if shape.vocabulary == ENGLISH_VOCABULARY {
+        50_256
+    } else {
+        50_257
+    };
+    let mut tokens = vec![None; count];
+    for (spelling, id) in spellings {
+        if let Some(token) = tokens.get_mut(id) {
+            *token = spelling
+                .chars()
+                .map(|letter| bytes.get(&letter).copied())
+                .collect();
+        }
+    }
+    let tokens: Option<_> = tokens.into_iter().collect();
+    tokens.ok_or_else(|| unusable(folder, "its vocabulary is not Whisper's"))
+}
+
+/// Vocabularies spell visible Latin-1 bytes as themselves, and the others from U+0100 on.
+fn byte_of_each_letter() -> HashMap<char, u8> {
+    let is_visible = |byte: &u8| matches!(byte, b'!'..=b'~' | 0xa1..=0xac | 0xae..=0xff);
+    let (visible, others): (Vec<u8>, Vec<u8>) = (0..=255).partition(is_visible);
+    let visible = visible.into_iter().map(|byte| (char::from(byte), byte));
+    visible.chain(('\u{100}'..).zip(others)).collect()
+}
+
+/// One tensor: its name on the hub and in the file, and its form in the file.
+struct Step {
+    from: String,
+    to: String,
+    sizes: Vec<u32>,
+    precision: Precision,
+}
+
+#[derive(Default)]
+struct Plan(Vec<Step>);
+
+impl Plan {
+    fn add(&mut self, from: &str, to: &str, suffix: &str, sizes: &[u32], precision: Precision) {
+        self.0.push(Step {
+            from: format!("{from}{suffix}"),
+            to: format!("{to}{suffix}"),
+            sizes: sizes.to_vec(),
+            precision,
+        });
+    }
+
+    fn norm(&mut self, from: &str, to: &str, width: u32) {
+        self.add(from, to, ".weight", &[width], Precision::F32);
+        self.add(from, to, ".bias", &[width], Precision::F32);
+    }
+
+    fn linear(&mut self, from: &str, to: &str, outputs: u32, inputs: u32) {
+        self.add(from, to, ".weight", &[outputs, inputs], Precision::Q8);
+        if !to.ends_with("key") {
+            self.add(from, to, ".bias", &[outputs], Precision::F32);
+        }
+    }
+
+    fn attention(&mut self, from: &str, to: &str, width: u32) {
+        self.norm(&format!("{from}_layer_norm"), &format!("{to}_ln"), width);
+        for (short, long) in [("q", "query"), ("k", "key"), ("v", "value"), ("out", "out")] {
+            self.linear(
+                &format!("{from}.{short}_proj"),
+                &format!("{to}.{long}"),
+                width,
+                width,
+            );
+        }
+    }
+}
+
+fn plan(shape: &Shape) -> Vec<Step> {
+    let (mut plan, width) = (Plan::default(), shape.width);
+    for (name, inputs) in [("encoder.conv1", shape.mel_bands), ("encoder.conv2", width)] {
+        plan.add(name, name, ".weight", &[width, inputs, 3], Precision::F16);
+        plan.add(name, name, ".bias", &[width, 1], Precision::F32);
+    }
+    let (from, to) = ("decoder.embed_tokens", "decoder.token_embedding");
+    plan.add(
+        from,
+        to,
+        ".weight",
+        &[shape.vocabulary, width],
+        Precision::Q8,
+    );
+    plan.norm("encoder.layer_norm", "encoder.ln_post", width);
+    plan.norm("decoder.layer_norm", "decoder.ln", width);
+    for (side, positions, layers) in [
+        ("encoder", shape.audio_positions, shape.audio_layers),
+        ("decoder", shape.text_positions, shape.text_layers),
+    ] {
+        let (from, to) = (
+            format!("{side}.embed_positions.weight"),
+            format!("{side}.positional_embedding"),
+        );
+        plan.add(&from, &to, "", &[positions, width], Precision::F32);
+        for layer in 0..layers {
+            let from = |part| format!("{side}.layers.{layer}.{part}");
+            let to = |part| format!("{side}.blocks.{layer}.{part}");
+            plan.attention(&from("self_attn"), &to("attn"), width);
+            if side == "decoder" {
+                plan.attention(&from("encoder_attn"), &to("cross_attn"), width);
+            }
+            plan.norm(&from("final_layer_norm"), &to("mlp_ln"), width);
+            plan.linear(&from("fc1"), &to("mlp.0"), 4 * width, width);
+            plan.linear(&from("fc2"), &to("mlp.2"), width, 4 * width);
+        }
+    }
+    plan.0
+}

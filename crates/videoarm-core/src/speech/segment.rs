@@ -1,0 +1,127 @@
+//! A stretch of speech, whatever its source.
+
+use serde::{Deserialize, Serialize};
+
+/// Several segments must fit in a reply, whatever they hold.
+const MAX_CHARS: usize = 1000;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Segment {
+    /// Seconds on the player's clock, in whole milliseconds.
+    pub start: f64,
+    pub end: f64,
+    /// One line, with no control characters.
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
+}
+
+impl Segment {
+    pub fn new(start: f64, end: f64, text: &str) -> Self {
+        let millis = |seconds: f64| (seconds.max(0.0) * 1000.0).round() / 1000.0;
+        Self {
+            start: millis(start),
+            end: millis(end.max(start)),
+            text: one_line(text),
+            speaker: None,
+        }
+    }
+
+    /// Whether any of it is heard in a range. One that only touches the range is not, so that
+    /// neighbouring ranges share no segment at a cut.
+    pub fn overlaps(&self, start: f64, end: f64) -> bool {
+        (self.end > start || self.start >= start) && (self.start < end || self.start <= start)
+    }
+
+    /// Splits a very long segment between words, sharing out its time.
+    pub fn in_pieces(self) -> Vec<Self> {
+        if self.text.len() <= MAX_CHARS {
+            return vec![self];
+        }
+        let seconds_per_byte = (self.end - self.start) / self.text.len() as f64;
+        let time_at = |byte: usize| self.start + byte as f64 * seconds_per_byte;
+        let (mut pieces, mut from) = (Vec::new(), 0);
+        while from < self.text.len() {
+            let rest = &self.text[from..];
+            let length = match rest.char_indices().nth(MAX_CHARS) {
+                Some((limit, _)) => rest[..limit].rfind(' ').map_or(limit, |space| space + 1),
+                None => rest.len(),
+            };
+            pieces.push(Self {
+                speaker: self.speaker.clone(),
+                ..Self::new(time_at(from), time_at(from + length), &rest[..length])
+            });
+            from += length;
+        }
+        pieces.retain(|piece| !piece.text.is_empty());
+        pieces
+    }
+}
+
+pub fn one_line(text: &str) -> String {
+    let is_invisible = |c| {
+        matches!(
+            c,
+            '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}'
+        )
+    };
+    let text = text.replace(is_invisible, "");
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    words.join(" ")
+}
+
+/// Joins with spaces, except within scripts that are written without them.
+pub fn join<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let is_unspaced = |c| matches!(c, '\u{2e80}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
+    let mut joined = String::new();
+    for text in texts.into_iter().filter(|text| !text.is_empty()) {
+        if !(joined.is_empty() || joined.ends_with(is_unspaced) && text.starts_with(is_unspaced)) {
+            joined.push(' ');
+        }
+        joined.push_str(text);
+    }
+    joined
+}
+
+/// The seconds of a range that lie within some segment. They must be in order of their starts.
+pub fn seconds_within(segments: &[Segment], start: f64, end: f64) -> f64 {
+    let (mut total, mut reached) = (0.0, start);
+    for segment in segments {
+        total += (segment.end.min(end) - segment.start.max(reached)).max(0.0);
+        reached = reached.max(segment.end);
+    }
+    total
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_segment_at_a_cut_belongs_to_one_side() {
+        let (before, after) = (Segment::new(3.0, 5.0, "a"), Segment::new(5.0, 7.0, "b"));
+        assert!(before.overlaps(0.0, 5.0) && !before.overlaps(5.0, 9.0));
+        assert!(after.overlaps(5.0, 9.0) && !after.overlaps(0.0, 5.0));
+        assert!(after.overlaps(5.0, 5.0) && after.overlaps(6.0, 6.0));
+    }
+
+    #[test]
+    fn a_long_segment_is_split_and_loses_no_word() {
+        let whole = Segment::new(0.0, 10.0, &"größe ".repeat(500));
+        let pieces = whole.clone().in_pieces();
+        assert_eq!(pieces.len(), 4);
+        assert_eq!(
+            join(pieces.iter().map(|piece| piece.text.as_str())),
+            whole.text
+        );
+        assert_eq!((pieces[0].end, pieces[3].end), (pieces[1].start, 10.0));
+    }
+
+    #[test]
+    fn overlapping_time_counts_once() {
+        let segments = [(0.0, 4.0), (1.0, 2.0), (3.0, 6.0), (8.0, 20.0)];
+        let segments = segments.map(|(start, end)| Segment::new(start, end, "a"));
+        assert_eq!(seconds_within(&segments, 1.0, 10.0), 7.0);
+    }
+}

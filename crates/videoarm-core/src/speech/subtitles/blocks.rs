@@ -1,0 +1,135 @@
+//! SRT and WebVTT, which share their form and are often mixed up.
+//!
+//! Only the lines with times can be relied on: numbers and blank lines may be missing or doubled.
+//! So a cue is whatever lies between two of them, less the next cue's label.
+
+use super::{Subtitles, markup, rolling, seconds};
+use crate::speech::language;
+
+/// A cue as written: its lines still hold markup, and the first or last may be blank.
+pub struct Cue<'a> {
+    pub start: f64,
+    pub end: f64,
+    pub lines: Vec<&'a str>,
+}
+
+pub fn parse(text: &str) -> Option<Subtitles> {
+    let is_vtt = text
+        .get(..6)
+        .is_some_and(|mark| mark.eq_ignore_ascii_case("WEBVTT"));
+    let lines: Vec<_> = text.lines().collect();
+    let starts: Vec<_> = (0..lines.len())
+        .filter(|&at| is_timing(lines[at]))
+        .collect();
+    if starts.is_empty() && !is_vtt {
+        return None;
+    }
+    let header = &lines[..starts.first().map_or(lines.len(), |&first| first)];
+    let mut number = header
+        .iter()
+        .rfind(|line| !is_blank(line))
+        .and_then(|line| as_number(line));
+    let (mut cues, mut unreadable) = (Vec::new(), 0);
+    for (index, &at) in starts.iter().enumerate() {
+        let next = starts.get(index + 1);
+        let mut body = &lines[at + 1..next.map_or(lines.len(), |&next| next)];
+        (body, number) = without_label(body, number, is_vtt, next.is_some());
+        match times(lines[at]) {
+            Some((start, end)) => cues.push(Cue {
+                start,
+                end,
+                lines: payload(body, is_vtt),
+            }),
+            None => unreadable += 1,
+        }
+    }
+    let machine_made = rolling::unroll(&mut cues);
+    let mut segments: Vec<_> = cues.iter().flat_map(markup::segments).collect();
+    markup::lift_speakers(&mut segments);
+    Some(Subtitles {
+        segments,
+        language: header.iter().find_map(|line| stated_language(line)),
+        machine_made,
+        unreadable,
+    })
+}
+
+fn stated_language(line: &str) -> Option<String> {
+    let (name, value) = line.split_once(':')?;
+    let is_language = ["language", "lang"].contains(&name.to_ascii_lowercase().as_str());
+    language::code(value).filter(|_| is_language)
+}
+
+fn split_at_arrow(line: &str) -> Option<(&str, &str)> {
+    // Word processors turn the arrow into a dash or a sign of its own.
+    let (start, end) = line.split_once(['>', '→'])?;
+    let bare = start.trim_end().trim_end_matches(['-', '–', '—', ' ']);
+    let has_shaft = bare.len() < start.trim_end().len() || line[start.len()..].starts_with('→');
+    has_shaft.then_some((bare.trim(), end.trim()))
+}
+
+/// True also of a line with one damaged time, but not of text such as `10:30 -> 11:00`.
+fn is_timing(line: &str) -> bool {
+    let is_exact_time = |text: &str| text.contains(['.', ',']) && seconds(text).is_some();
+    let is_damaged = line.split_once("-->").is_some_and(|(start, rest)| {
+        is_exact_time(start) || rest.split_whitespace().next().is_some_and(is_exact_time)
+    });
+    let is_unlike_text = line.contains("-->") || line.matches(':').count() > 2;
+    is_damaged || (is_unlike_text && times(line).is_some())
+}
+
+fn times(line: &str) -> Option<(f64, f64)> {
+    let (start, rest) = split_at_arrow(line)?;
+    // The cue's number may share the line, and its settings follow.
+    let start = seconds(start).or_else(|| seconds(start.split_once(char::is_whitespace)?.1))?;
+    let end = seconds(rest).or_else(|| seconds(rest.split_whitespace().next()?))?;
+    Some((start, end))
+}
+
+/// Takes the next cue's label off the end of a body, and gives its number if it is one.
+fn without_label<'a, 'b>(
+    body: &'a [&'b str],
+    own_number: Option<u64>,
+    is_vtt: bool,
+    has_next: bool,
+) -> (&'a [&'b str], Option<u64>) {
+    let Some(last) = body.iter().rposition(|line| !is_blank(line)) else {
+        return (body, None);
+    };
+    let number = as_number(body[last]);
+    // Rolling captions open with a line of one space, which sets nothing apart.
+    let is_set_apart = last > 0 && is_blank(body[last - 1]) && (last > 1 || body[0].is_empty());
+    let is_next_in_count =
+        number.is_some() && number == own_number.and_then(|own| own.checked_add(1));
+    let is_label = match has_next && last + 1 == body.len() {
+        true => is_next_in_count || (is_set_apart && (is_vtt || number.is_some())),
+        // A file with a blank after every line, or one cut off after a number.
+        false => is_next_in_count && is_set_apart,
+    };
+    if is_label {
+        (&body[..last], number)
+    } else {
+        (body, None)
+    }
+}
+
+/// SRT text may go on after a blank line. In WebVTT, comments and styles lie between the cues.
+fn payload<'a>(body: &[&'a str], is_vtt: bool) -> Vec<&'a str> {
+    let opens_other_block = |at: usize| {
+        let word = body[at].split_whitespace().next().unwrap_or_default();
+        at > 0
+            && body[at - 1].trim().is_empty()
+            && ["NOTE", "STYLE", "REGION", "WEBVTT"].contains(&word)
+    };
+    let end = (0..body.len()).find(|&at| is_vtt && opens_other_block(at));
+    let lines = body[..end.unwrap_or(body.len())].iter();
+    lines.copied().filter(|line| !line.is_empty()).collect()
+}
+
+fn is_blank(line: &str) -> bool {
+    line.trim().is_empty()
+}
+
+fn as_number(line: &str) -> Option<u64> {
+    line.trim().parse().ok()
+}

@@ -1,0 +1,154 @@
+//! Takes styling out of SRT and WebVTT text, and speakers' names into their own field.
+//!
+//! Only known tags go, so that `Vec<String>` and `a < b` survive in a programming talk.
+
+use std::collections::HashMap;
+
+use super::blocks::Cue;
+use super::seconds;
+use crate::speech::segment::{Segment, join, one_line};
+use crate::system::text::shorten;
+
+const STYLE_TAGS: [&str; 12] = [
+    "b", "i", "u", "s", "c", "v", "em", "strong", "font", "span", "lang", "ruby",
+];
+const MAX_TAG_BYTES: usize = 300;
+const MAX_SPEAKER_CHARS: usize = 80;
+
+enum Piece<'a> {
+    Text(&'a str),
+    Voice(&'a str),
+    WordTime,
+    /// The start or end of a pronunciation guide.
+    Ruby(bool),
+    Style,
+}
+
+fn pieces(mut line: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        let first = line.chars().next()?.len_utf8();
+        let (piece, length) = tag(line).unwrap_or_else(|| {
+            let end = line[first..]
+                .find(['<', '{'])
+                .map_or(line.len(), |at| first + at);
+            (Piece::Text(&line[..end]), end)
+        });
+        line = &line[length..];
+        Some(piece)
+    })
+}
+
+/// The tag at the start of `text`, and its length.
+fn tag(text: &str) -> Option<(Piece<'_>, usize)> {
+    let close = match text.as_bytes() {
+        [b'<', ..] => b'>',
+        [b'{', b'\\', ..] | [b'{', b'y' | b'Y' | b'c' | b'C', b':', ..] => b'}',
+        _ => return None,
+    };
+    let end = text
+        .bytes()
+        .take(MAX_TAG_BYTES)
+        .position(|byte| byte == close)?;
+    let inside = &text[1..end];
+    let is_closing = inside.starts_with('/');
+    let name = inside
+        .trim_start_matches('/')
+        .split([' ', '\t', '.', '/'])
+        .next()?;
+    // `Vec<S>` is code, but some editors do write `<I>`.
+    let name = if matches!(name, "S" | "C" | "V") {
+        name.into()
+    } else {
+        name.to_ascii_lowercase()
+    };
+    let piece = match name.as_str() {
+        _ if close == b'}' => Piece::Style,
+        "v" if !is_closing => {
+            Piece::Voice(inside.split_once([' ', '\t']).map_or("", |(_, name)| name))
+        }
+        "rt" | "rp" => Piece::Ruby(!is_closing),
+        "ruby" => Piece::Ruby(false),
+        "br" => Piece::Text(" "),
+        name if STYLE_TAGS.contains(&name) => Piece::Style,
+        _ => seconds(inside).map(|_| Piece::WordTime)?,
+    };
+    Some((piece, end + 1))
+}
+
+pub fn has_word_times(line: &str) -> bool {
+    pieces(line).any(|piece| matches!(piece, Piece::WordTime))
+}
+
+pub fn plain(line: &str) -> String {
+    let texts = pieces(line).filter_map(|piece| match piece {
+        Piece::Text(text) => Some(text),
+        _ => None,
+    });
+    unescape(&texts.collect::<String>())
+}
+
+fn unescape(text: &str) -> String {
+    one_line(&html_escape::decode_html_entities(text))
+}
+
+pub fn speaker(name: &str) -> Option<String> {
+    Some(shorten(&one_line(name), MAX_SPEAKER_CHARS)).filter(|name| !name.is_empty())
+}
+
+/// One segment for each voice in a cue.
+pub fn segments(cue: &Cue) -> Vec<Segment> {
+    let mut turns = Vec::new();
+    let (mut voice, mut text, mut in_ruby) = (None, String::new(), false);
+    for line in &cue.lines {
+        for piece in pieces(line) {
+            match piece {
+                Piece::Text(words) if !in_ruby => text.push_str(words),
+                Piece::Voice(name) => {
+                    let next = speaker(&unescape(name));
+                    if next != voice {
+                        turns.push((
+                            std::mem::replace(&mut voice, next),
+                            std::mem::take(&mut text),
+                        ));
+                    }
+                }
+                Piece::Ruby(opens) => in_ruby = opens,
+                _ => {}
+            }
+        }
+        text.push('\n');
+    }
+    turns.push((voice, text));
+    let segment = |(speaker, text): (_, String)| {
+        let lines: Vec<_> = text.lines().map(unescape).collect();
+        let text = join(lines.iter().map(String::as_str));
+        let segment = Segment::new(cue.start, cue.end, &text);
+        (!text.is_empty()).then_some(Segment { speaker, ..segment })
+    };
+    turns.into_iter().filter_map(segment).collect()
+}
+
+/// Zoom starts each cue with `Name: `. Where most cues do, those are speakers.
+pub fn lift_speakers(segments: &mut [Segment]) {
+    fn split(segment: &Segment) -> Option<(&str, &str)> {
+        let (name, words) = segment.text.split_once(": ")?;
+        let is_short = name.chars().count() <= 60 && name.split(' ').count() <= 6;
+        (is_short && segment.speaker.is_none()).then_some((name, words))
+    }
+    let mut counts = HashMap::<String, usize>::new();
+    for (name, _) in segments.iter().filter_map(split) {
+        *counts.entry(name.to_owned()).or_default() += 1;
+    }
+    let is_capitalised =
+        |word: &str| !word.starts_with(|c: char| c.is_lowercase() || c.is_numeric());
+    counts.retain(|name, count| *count > 1 || name.split(' ').all(is_capitalised));
+    let named: usize = counts.values().sum();
+    if named < 2 || named * 3 < segments.len() * 2 {
+        return;
+    }
+    for segment in segments {
+        if let Some((name, words)) = split(segment).filter(|(name, _)| counts.contains_key(*name)) {
+            (segment.speaker, segment.text) = (speaker(name), words.to_owned());
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Rolling captions show each line again while the next one is spoken.
+//!
+//! ```text
+//! cue 1      cue 2 (10 ms)   cue 3      cue 4 (10 ms)
+//! (blank)    line A          line A     line B
+//! line A     (blank)         line B     (blank)
+//! ```
+//!
+//! A line is dropped for its place in this pattern, never for its words alone, so one that was
+//! truly said twice stays twice.
+
+use super::blocks::Cue;
+use super::markup;
+
+const MAX_BRIDGE_SECONDS: f64 = 0.05;
+const MAX_GAP_SECONDS: f64 = 0.25;
+const MAX_CARRIED_LINES: usize = 3;
+
+/// Leaves each line in the cue where it is spoken. True if the cues did roll, and were timed
+/// word by word or bridged, as a site's recogniser makes them.
+pub fn unroll(cues: &mut [Cue]) -> bool {
+    let carried: Vec<_> = cues
+        .windows(2)
+        .map(|pair| carried_lines(&pair[0], &pair[1]))
+        .collect();
+    let rolls = carried.iter().filter(|&&lines| lines > 0).count();
+    let is_bridged = cues.iter().any(is_bridge) && rolls * 3 >= carried.len();
+    let is_recognised = rolls > 0 && (is_bridged || cues.iter().any(has_word_times));
+    if is_recognised || (rolls >= 2 && rolls * 2 > carried.len()) {
+        for (cue, lines) in cues.iter_mut().skip(1).zip(carried) {
+            cue.lines.drain(..lines);
+        }
+    }
+    is_recognised
+}
+
+/// How many of a cue's first lines are the last ones of the cue before.
+fn carried_lines(before: &Cue, cue: &Cue) -> usize {
+    if cue.start - before.end > MAX_GAP_SECONDS {
+        return 0;
+    }
+    // Without a line below it, even a blank one, a line is more likely said again.
+    let may_be_all_old = is_bridge(cue) || has_word_times(before);
+    let most = cue.lines.len().saturating_sub(usize::from(!may_be_all_old));
+    let old = cue.lines.iter().take(most.min(MAX_CARRIED_LINES));
+    let old: Vec<_> = old
+        .take_while(|line| !markup::has_word_times(line))
+        .map(|line| markup::plain(line))
+        .collect();
+    let shown = before.lines.iter().rev().map(|line| markup::plain(line));
+    let mut shown: Vec<_> = shown
+        .filter(|line| !line.is_empty())
+        .take(old.len())
+        .collect();
+    shown.reverse();
+    (1..=old.len())
+        .rfind(|&count| shown.ends_with(&old[..count]))
+        .unwrap_or(0)
+}
+
+fn is_bridge(cue: &Cue) -> bool {
+    cue.end - cue.start <= MAX_BRIDGE_SECONDS
+}
+
+fn has_word_times(cue: &Cue) -> bool {
+    cue.lines.iter().any(|line| markup::has_word_times(line))
+}

@@ -1,0 +1,208 @@
+//! Where someone may be speaking. This rules out silence, tones and noise cheaply; music often
+//! passes, and is left for Whisper to tell apart.
+
+use super::pcm::{self, RATE};
+
+/// The detector's step: 16 ms.
+const FRAME: usize = 256;
+const FRAMES_PER_SECOND: usize = RATE / FRAME;
+const THRESHOLD: f32 = 0.5;
+/// A shorter burst is a click, not a syllable.
+const MIN_RUN_FRAMES: usize = 6;
+/// Below this peak (-80 dB) there is only rounding noise.
+const SILENT_PEAK: f32 = 1e-4;
+/// 4 dB. Steady noise varies by less.
+const MIN_ENERGY_SWING: f32 = 2.5;
+
+/// The stretches that sound like a voice, in seconds from the start of some samples.
+#[derive(Debug, Clone, Default)]
+pub struct Voice(Vec<(f64, f64)>);
+
+impl Voice {
+    pub fn of(samples: &[f32]) -> Self {
+        let (mut runs, mut frame) = (Vec::new(), 0);
+        for run in scores(samples).chunk_by(|a, b| (*a > THRESHOLD) == (*b > THRESHOLD)) {
+            if run[0] > THRESHOLD && run.len() >= MIN_RUN_FRAMES {
+                runs.push((
+                    pcm::seconds(frame * FRAME),
+                    pcm::seconds((frame + run.len()) * FRAME),
+                ));
+            }
+            frame += run.len();
+        }
+        Self(runs)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn within(&self, start: f64, end: f64) -> impl DoubleEndedIterator<Item = (f64, f64)> {
+        let runs = self
+            .0
+            .iter()
+            .map(move |run| (run.0.max(start), run.1.min(end)));
+        runs.filter(|(start, end)| start < end)
+    }
+
+    pub fn seconds_within(&self, start: f64, end: f64) -> f64 {
+        self.within(start, end)
+            .map(|(start, end)| end - start)
+            .sum()
+    }
+
+    /// The first and last moment with a voice in a range.
+    pub fn extent(&self, start: f64, end: f64) -> Option<(f64, f64)> {
+        Some((
+            self.within(start, end).next()?.0,
+            self.within(start, end).next_back()?.1,
+        ))
+    }
+
+    /// The middle of a long silence in a range, with more than a click of voice on each side.
+    pub fn long_pause_within(&self, start: f64, end: f64) -> Option<f64> {
+        const MIN_PAUSE: f64 = 2.0;
+        const MIN_VOICE: f64 = 0.5;
+        let pairs = self.within(start, end).zip(self.within(start, end).skip(1));
+        let long = pairs.filter(|(before, after)| after.0 - before.1 >= MIN_PAUSE);
+        let mut middles = long.map(|(before, after)| before.1.midpoint(after.0));
+        middles.find(|&at| {
+            self.seconds_within(start, at)
+                .min(self.seconds_within(at, end))
+                >= MIN_VOICE
+        })
+    }
+
+    /// Whisper starts a phrase where the one before it ended, give or take a few tenths of a
+    /// second. So where a pause lies that near, the phrase starts after it.
+    pub fn onset_near(&self, time: f64) -> Option<f64> {
+        const REACH: f64 = 0.4;
+        const MIN_PAUSE: f64 = 0.15;
+        let ends = std::iter::once(f64::MIN).chain(self.0.iter().map(|run| run.1));
+        let pauses = ends.zip(self.0.iter().map(|run| run.0));
+        let near = pauses.filter(|(from, to)| {
+            to - from >= MIN_PAUSE && (from - REACH..to + REACH).contains(&time)
+        });
+        near.max_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0)))
+            .map(|(_, to)| to)
+    }
+}
+
+/// The best sample to cut at: the middle of the longest pause, or else the quietest moment.
+pub fn pause(samples: &[f32]) -> usize {
+    let peaks = peaks(samples);
+    let loudest = peaks.iter().copied().fold(SILENT_PEAK, f32::max);
+    // 0 at 40 dB below the loudest frame, 1 at that frame.
+    let loudness = peaks
+        .iter()
+        .map(|peak| (1.0 + (peak / loudest).log10() / 2.0).max(0.0));
+    let activity: Vec<_> = scores(samples)
+        .into_iter()
+        .zip(loudness)
+        .map(|(voice, loudness)| voice + loudness)
+        .collect();
+    let mean_around = |frame: usize, reach: usize| {
+        let around = around(&activity, frame, reach);
+        around.iter().sum::<f32>() / around.len() as f32
+    };
+    // What lies beyond either end is unknown, and may be a word.
+    let frames = 8..activity.len().saturating_sub(8);
+    let costs = frames.map(|frame| (frame, mean_around(frame, 5) + mean_around(frame, 20)));
+    let best = costs.min_by(|a, b| a.1.total_cmp(&b.1));
+    best.map_or(0, |(frame, _)| frame * FRAME + FRAME / 2)
+}
+
+/// Brings a recording to the level that speech usually has.
+pub fn normalised(samples: &[f32]) -> Vec<f32> {
+    let gain = 0.7 / peaks(samples).into_iter().fold(SILENT_PEAK, f32::max);
+    samples.iter().map(|sample| sample * gain).collect()
+}
+
+fn peaks(samples: &[f32]) -> Vec<f32> {
+    let peak = |frame: &[f32]| {
+        frame
+            .iter()
+            .fold(0.0, |peak, sample| sample.abs().max(peak))
+    };
+    samples.chunks_exact(FRAME).map(peak).collect()
+}
+
+/// The energy in the band of speech, averaged over a tenth of a second around each frame.
+fn energies(samples: &[f32]) -> Vec<f32> {
+    let energy = |frame: &[f32]| -> f32 {
+        // Four samples less the next four: a filter whose peak is near 1.5 kHz.
+        let filtered = frame
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .map(|s| s[0] + s[1] + s[2] + s[3] - s[4] - s[5] - s[6] - s[7]);
+        filtered.map(|value| value * value).sum()
+    };
+    let frames: Vec<_> = samples.chunks_exact(FRAME).map(energy).collect();
+    let mean = |frames: &[f32]| frames.iter().sum::<f32>() / frames.len() as f32;
+    (0..frames.len())
+        .map(|index| mean(around(&frames, index, 3)))
+        .collect()
+}
+
+fn around(values: &[f32], index: usize, reach: usize) -> &[f32] {
+    &values[index.saturating_sub(reach)..values.len().min(index + reach + 1)]
+}
+
+/// The chance of a voice in each frame. The detector misses quiet speech, so each frame is first
+/// raised to the level of the loudest near it. It then takes hum and hiss for a voice, so sound
+/// that does not rise and fall as syllables do is ruled out.
+fn scores(samples: &[f32]) -> Vec<f32> {
+    let (peaks, energies) = (peaks(samples), energies(samples));
+    let mut detector = earshot::Detector::default_boxed();
+    let score = |(index, frame): (usize, &[f32; FRAME])| {
+        let peak = around(&peaks, index, FRAMES_PER_SECOND)
+            .iter()
+            .copied()
+            .fold(0.0, f32::max);
+        let energies = around(&energies, index, FRAMES_PER_SECOND).iter().copied();
+        let (least, most) = energies.fold((f32::MAX, 0.0), |(least, most), energy| {
+            (energy.min(least), energy.max(most))
+        });
+        match peak < SILENT_PEAK || most < least * MIN_ENERGY_SWING {
+            true => 0.0,
+            false => detector.predict_f32(&frame.map(|sample| sample * 0.5 / peak)),
+        }
+    };
+    samples
+        .as_chunks()
+        .0
+        .iter()
+        .enumerate()
+        .map(score)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_falls_in_the_longest_pause() {
+        let is_pause =
+            |seconds: f64| (1.0..1.15).contains(&seconds) || (4.0..4.5).contains(&seconds);
+        let sample = |index: usize| {
+            if is_pause(pcm::seconds(index)) {
+                0.0
+            } else {
+                (index as f32 * 0.1).sin()
+            }
+        };
+        let cut = pcm::seconds(pause(&(0..6 * RATE).map(sample).collect::<Vec<_>>()));
+        assert!((4.05..4.45).contains(&cut), "{cut}");
+    }
+
+    #[test]
+    fn a_phrase_starts_after_the_pause_near_it() {
+        let voice = Voice(vec![(0.5, 3.0), (5.5, 8.0), (8.05, 9.0)]);
+        let onsets = [0.0, 2.8, 4.0, 5.7, 8.0].map(|time| voice.onset_near(time));
+        assert_eq!(onsets, [Some(0.5), Some(5.5), Some(5.5), Some(5.5), None]);
+        assert_eq!(voice.long_pause_within(0.0, 9.0), Some(4.25));
+        assert_eq!(voice.long_pause_within(2.8, 9.0), None);
+    }
+}

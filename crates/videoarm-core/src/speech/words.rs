@@ -1,0 +1,123 @@
+//! Tells words that were spoken from those that a model made up for some other sound.
+
+/// A phrase without the model's remarks on sounds, such as `[Music]`; `None` if that is all of it.
+pub fn spoken(text: &str) -> Option<String> {
+    let mut words = String::new();
+    let mut rest = text.trim();
+    while let Some(at) = rest.find(['[', '(', '*', '（', '【']) {
+        let (before, remark) = rest.split_at(at);
+        let opener = remark.chars().next().map_or(1, char::len_utf8);
+        let mut closers = remark[opener..].match_indices([']', ')', '*', '）', '】']);
+        let end = closers
+            .next()
+            .map_or(remark.len(), |(at, closer)| opener + at + closer.len());
+        words.push_str(before);
+        // Amid words, round brackets and stars belong to the sentence.
+        if !remark.starts_with('[') && before.contains(char::is_alphanumeric) {
+            words.push_str(&remark[..end]);
+        }
+        rest = &remark[end..];
+    }
+    let words = super::segment::one_line(&(words + rest));
+    let bare = words
+        .trim_matches(|c: char| !c.is_alphanumeric())
+        .to_lowercase();
+    (!bare.is_empty() && !NAMES_FOR_MUSIC.contains(&bare.as_str())).then_some(words)
+}
+
+/// What models write for music when they leave the brackets off.
+const NAMES_FOR_MUSIC: [&str; 8] = [
+    "music",
+    "musik",
+    "musique",
+    "música",
+    "musica",
+    "музыка",
+    "音楽",
+    "音乐",
+];
+
+/// What models learned from the ends of videos, and write for any sound.
+const STOCK_PHRASES: [&str; 8] = [
+    "thank you",
+    "thanks for watching",
+    "subscribe",
+    "amara.org",
+    "subtitles by",
+    "ご視聴",
+    "시청해",
+    "субтитры",
+];
+
+/// How likely it is that someone speaks in a window, by the model's view before it writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Likelihood {
+    Sure,
+    Doubtful,
+    Unlikely,
+}
+
+impl Likelihood {
+    /// For some music the model is fairly sure of speech, but then cannot name its language.
+    pub fn of(no_speech_probability: f32, language_probability: Option<f32>) -> Self {
+        let knows_language = language_probability.is_some_and(|sure| sure > 0.9);
+        match no_speech_probability {
+            ..0.04 => Self::Sure,
+            ..0.3 if knows_language => Self::Sure,
+            ..0.5 => Self::Doubtful,
+            _ => Self::Unlikely,
+        }
+    }
+}
+
+/// The words of a phrase, if they can be believed: the less likely speech is, the surer the
+/// model must be of them.
+pub fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Option<String> {
+    let words = spoken(text)?;
+    let lower = words.to_lowercase();
+    let is_stock = lower == "you" || STOCK_PHRASES.iter().any(|phrase| lower.contains(phrase));
+    let least = match (likelihood, is_stock && lower.len() < 60) {
+        (Likelihood::Sure, false) => -1.5,
+        (Likelihood::Sure, true) | (Likelihood::Doubtful, false) => -0.9,
+        (Likelihood::Doubtful, true) | (Likelihood::Unlikely, false) => -0.5,
+        (Likelihood::Unlikely, true) => return None,
+    };
+    (log_probability > least).then_some(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn remarks_on_sounds_are_no_words() {
+        for remark in [
+            "[BLANK_AUDIO]",
+            " (upbeat music)",
+            "*laughs*",
+            "♪ ♪",
+            "- [Music",
+            "（拍手）",
+            "Music.",
+            "...",
+        ] {
+            assert_eq!(spoken(remark), None, "{remark}");
+        }
+        assert_eq!(
+            spoken("(laughs) Call f(x) [Music] on 2 * 3").unwrap(),
+            "Call f(x) on 2 * 3"
+        );
+    }
+
+    #[test]
+    fn thanks_are_believed_only_where_someone_speaks() {
+        let believed = |no_speech| {
+            credible(
+                "Thanks for watching!",
+                -0.3,
+                Likelihood::of(no_speech, Some(0.6)),
+            )
+        };
+        assert!(believed(0.01).is_some() && believed(0.7).is_none());
+    }
+}
