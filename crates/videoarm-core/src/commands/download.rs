@@ -105,6 +105,12 @@ fn fetch(ctx: &Context, url: &str, request: &Request) -> Result<Reply> {
     };
     let cached = !download.used_network();
     let page = download.page(ctx)?;
+    if let Some(place) = page.place_in_list {
+        let next = place + 1;
+        ctx.warn(format!(
+            "this is video {place} of several at that URL; `-- -I {next}` gets the next"
+        ));
+    }
     let mut captions = download.captions(ctx, request.language.as_deref())?;
     if let (None, Some(language)) = (&captions, &request.language) {
         ctx.warn(format!("no captions in {language} were found"));

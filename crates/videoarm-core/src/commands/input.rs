@@ -72,7 +72,7 @@ impl Source {
             .split_once("://")
             .map(|(scheme, _)| scheme.to_ascii_lowercase());
         match scheme.as_deref() {
-            Some("http" | "https") => Ok(Self::Url(text.to_owned())),
+            Some("http" | "https") => Ok(Self::Url(without_spaces(text))),
             Some(_) if !Path::new(text).exists() => Err(Error::new(
                 Code::UnsupportedUrl,
                 format!("{} is neither a file nor an http(s) URL", redact_urls(text)),
@@ -141,5 +141,33 @@ impl Source {
             }
             Self::Url(url) => from_site(&Download::of_url(ctx, url, Options::default())?),
         }
+    }
+}
+
+/// A space would end the URL for whatever later takes the credentials out of it.
+fn without_spaces(url: &str) -> String {
+    let escape = |c: char| match c.is_whitespace() || c.is_control() {
+        true => c
+            .to_string()
+            .bytes()
+            .map(|byte| format!("%{byte:02X}"))
+            .collect(),
+        false => c.to_string(),
+    };
+    url.trim_end().chars().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_space_in_a_url_hides_no_token_from_redaction() {
+        let source = Source::parse("https://a.test/my talk.mp4?key=s3 cret\n").unwrap();
+        assert_eq!(
+            source.as_given(),
+            "https://a.test/my%20talk.mp4?key=s3%20cret"
+        );
+        assert_eq!(source.name(), "https://a.test/my%20talk.mp4?key=***");
     }
 }

@@ -21,6 +21,8 @@ pub struct Page {
     pub chapters: Vec<Chapter>,
     /// The spoken language, where the site knows it.
     pub language: Option<String>,
+    /// Set when the URL has several videos: which of them this is, from 1.
+    pub place_in_list: Option<u64>,
     pub(super) caption_tracks: Vec<Track>,
     /// The site has just one file, so whatever is asked for gets that one.
     pub(super) has_one_format: bool,
@@ -42,6 +44,9 @@ impl Page {
             duration: None,
             chapters: Vec::new(),
             language: video["language"].as_str().map(String::from),
+            place_in_list: video["playlist_index"]
+                .as_u64()
+                .filter(|_| video["playlist_count"] != 1),
             caption_tracks: Vec::new(),
             has_one_format: formats.is_none_or(|formats| formats.len() == 1),
             stated_bytes: None,
