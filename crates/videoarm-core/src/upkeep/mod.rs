@@ -1,1 +1,5 @@
-//! Keeps an installation healthy: checks, cache cleaning and the skill.
+//! Looking after an installation: its checks, its cache and its skill.
+
+pub mod checks;
+pub mod skill;
+pub mod sweep;
