@@ -1,0 +1,88 @@
+//! Proxies, cookies, the user's own settings, and keeping secrets.
+
+use std::fs;
+
+use super::site::Site;
+use super::{bytes_at, clip, sandbox};
+use crate::upkeep::harm::files_under;
+
+#[test]
+fn the_proxy_variables_are_honoured() {
+    let sandbox = sandbox();
+    let video = clip(&sandbox, 0);
+    let (origin, proxy) = (Site::with(&[]), Site::with(&[("v.mp4", &video)]));
+    let sandbox = sandbox.with("no_proxy", "").with("https_proxy", "");
+    let sandbox = sandbox.with("http_proxy", proxy.url(""));
+    let reply = sandbox.json(&format!("videoarm-download {}", origin.url("v.mp4")));
+    assert_eq!(bytes_at(&reply["path"]), video);
+
+    // This proxy opens no tunnels, but it must be asked for one.
+    let secure = origin.url("w.mp4").replace("http:", "https:");
+    let mut command = sandbox.command(&format!("videoarm-download {secure}"));
+    let with_login = proxy.url("").replace("//", "//me:proxy-pass@");
+    let output = command
+        .env_remove("https_proxy")
+        .env("HTTPS_PROXY", with_login)
+        .output();
+    let stdout = String::from_utf8(output.unwrap().stdout).unwrap();
+    assert!(
+        stdout.contains(r#""code":"network""#) && !stdout.contains("proxy-pass"),
+        "{stdout}"
+    );
+    let authority = secure.split('/').nth(2).unwrap();
+    assert_eq!(proxy.state().requests.last().unwrap().0, authority);
+    assert_eq!(origin.state().requests, []);
+}
+
+#[test]
+fn cookies_open_a_login_wall_and_are_neither_changed_nor_kept() {
+    let sandbox = sandbox();
+    let site = Site::with(&[("v.mp4", &clip(&sandbox, 0))]);
+    site.state().required_header = Some(("Cookie", "session=cookie-s3cret"));
+    let url = site
+        .url("v.mp4?sig=query-s3cret")
+        .replace("//", "//me:pass-s3cret@");
+    let error = sandbox.error(&format!("videoarm-info {url}"), "login_required");
+    assert!(error["hint"].as_str().unwrap().contains("--cookies"));
+
+    let jar =
+        "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tcookie-s3cret\n";
+    fs::write(sandbox.path("jar.txt"), jar).unwrap();
+    let output = sandbox.run(&format!(
+        "videoarm-download {url} --verbose --cookies jar.txt --output-dir out \
+         -- --add-headers X-Key:arg-s3cret --video-password=flag-s3cret"
+    ));
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(fs::read_to_string(sandbox.path("jar.txt")).unwrap(), jar);
+    assert_eq!(
+        sandbox.json(&format!("videoarm-info {url}"))["total_frames"],
+        20
+    );
+
+    let mut seen = format!("{error}{output:?}");
+    for file in ["cache", "out"]
+        .iter()
+        .flat_map(|name| files_under(&sandbox.path(name)))
+    {
+        seen += &format!(
+            "{file:?}{}",
+            String::from_utf8_lossy(&fs::read(&file).unwrap())
+        );
+    }
+    assert!(seen.contains("+ yt-dlp") && !seen.contains("s3cret"));
+}
+
+#[test]
+fn the_users_settings_get_in_but_cannot_spoil_the_cache() {
+    let sandbox = sandbox();
+    let video = clip(&sandbox, 0);
+    let site = Site::with(&[("v.mp4", &video)]);
+    site.state().required_header = Some(("X-Key", "open"));
+    let settings = "--add-headers X-Key:open --no-part --simulate --print title -P elsewhere \
+                    -o %(title)s.%(ext)s --download-archive archive --exec 'rm {}' \
+                    --match-filters duration>9999";
+    fs::write(sandbox.path("settings/yt-dlp/config"), settings).unwrap();
+    let reply = sandbox.json(&format!("videoarm-download {}", site.url("v.mp4")));
+    assert_eq!(bytes_at(&reply["path"]), video);
+    assert!(!sandbox.path("elsewhere").exists() && !sandbox.path("archive").exists());
+}
