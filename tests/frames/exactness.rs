@@ -211,3 +211,21 @@ fn the_public_videos_agree_with_a_full_decode() {
         }
     }
 }
+
+#[test]
+fn a_matroska_file_large_enough_to_be_read_on_several_cores() {
+    let sandbox = Sandbox::default();
+    let padded = "-b:v 48M -minrate 48M -maxrate 48M -bufsize 2M -nal-hrd cbr";
+    make_numbered(&sandbox, 200, &format!("{SOUND} {H264} {padded} a.mkv"));
+    assert!(std::fs::metadata(sandbox.path("a.mkv")).unwrap().len() > 32 << 20);
+    let info = assert_exact(&sandbox, "a.mkv");
+    assert!(
+        (info["duration"].as_f64().unwrap() - 7.0).abs() < 0.11,
+        "{info}"
+    );
+    let runs = ffmpeg_runs(&sandbox, "videoarm-extract-frames a.mkv --frames 10,190");
+    assert!(
+        matches!(&runs[..], [only] if only.contains("-i pipe:0")),
+        "{runs:#?}"
+    );
+}

@@ -38,7 +38,7 @@ impl Packet {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Listing {
     /// In decoding order.
     pub packets: Vec<Packet>,

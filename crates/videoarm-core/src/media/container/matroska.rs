@@ -9,6 +9,7 @@ use super::nal::Framing;
 use super::{Container, Kind, Reader, Sample};
 use crate::media::Packet;
 use crate::media::packets::{Listing, MAX_PACKETS};
+use crate::system::cores;
 
 const EBML: u32 = 0x1a45_dfa3;
 const DOC_TYPE: u32 = 0x4282;
@@ -46,9 +47,14 @@ const VIDEO_TRACK: u64 = 1;
 const AUDIO_TRACK: u64 = 2;
 const NANOSECONDS_PER_MILLISECOND: u64 = 1_000_000;
 
-#[derive(Default)]
+/// Below this, a thread of its own is not worth starting.
+const MIN_SHARE_BYTES: u64 = 16 << 20;
+
+/// The state of reading one stretch of the file.
+#[derive(Clone, Default)]
 struct Scan {
     listing: Listing,
+    nanoseconds_per_tick: Option<u64>,
     video_track: u64,
     is_vp8: bool,
     audio_tracks: Vec<AudioClock>,
@@ -57,56 +63,116 @@ struct Scan {
 }
 
 /// The last two block times: the last block is taken to last as long as the one before.
+#[derive(Clone)]
 struct AudioClock {
     track: u64,
     times: Option<[i64; 2]>,
 }
 
 pub fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
-    let mut scan = Scan::default();
-    let mut nanoseconds_per_tick = NANOSECONDS_PER_MILLISECOND;
-    let mut position = element_at(file, 0)?.body.end;
-    while position < file.size() {
-        let Some(element) = element_at(file, position) else {
-            // Only the very end of the file may hold half a header.
-            scan.listing.is_cut_off = (file.size() - position < 12).then_some(true)?;
-            break;
+    let segment = element_at(file, 0)?.body.end;
+    let mut bounds = share_clusters(file, segment)?;
+    let head = Scan::default().read(file, segment..bounds[0], ordinal)?;
+    bounds.push(file.size());
+    let shares: Vec<Scan> = std::thread::scope(|scope| {
+        let start = |bounds: &[u64]| {
+            let (scan, mut file, within) = (head.clone(), file.clone(), bounds[0]..bounds[1]);
+            scope.spawn(move || scan.read(&mut file, within, ordinal))
         };
-        let body = &element.body;
-        let runs_past_end = body.end > file.size();
-        scan.listing.is_cut_off |= runs_past_end;
-        position = body.end;
-        match element.id {
-            SEGMENT | CLUSTER => position = body.start,
-            id if PASSED_OVER.contains(&id) => {}
-            SIMPLE_BLOCK | BLOCK_GROUP if runs_past_end => {}
-            INFO => {
-                if let Some(scale) = find(&children(file, body)?, TIMESTAMP_SCALE) {
-                    nanoseconds_per_tick = unsigned(file, scale)?;
-                }
-            }
-            TRACKS if scan.listing.container.is_none() => scan.read_tracks(file, body, ordinal)?,
-            TIMESTAMP => scan.cluster_time = unsigned(file, body)?.try_into().ok()?,
-            SIMPLE_BLOCK => scan.read_block(file, body, None, None)?,
-            BLOCK_GROUP => {
-                let group = children(file, body)?;
-                let duration = find(&group, BLOCK_DURATION).and_then(|body| unsigned(file, body));
-                let is_key = find(&group, REFERENCE_BLOCK).is_none();
-                scan.read_block(file, find(&group, BLOCK)?, Some(is_key), duration)?;
-            }
-            _ => return None,
+        let threads: Vec<_> = bounds.windows(2).map(start).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().ok()?)
+            .collect::<Option<_>>()
+    })?;
+
+    let scale = head
+        .nanoseconds_per_tick
+        .unwrap_or(NANOSECONDS_PER_MILLISECOND);
+    let clocks = shares.iter().flat_map(|share| &share.audio_tracks);
+    let ends = clocks
+        .filter_map(|clock| clock.times)
+        .map(|[before, last]| 2.0 * last as f64 - before as f64);
+    let mut listing = head.listing;
+    listing.audio_end_seconds = ends
+        .reduce(f64::max)
+        .map(|ticks| ticks * scale as f64 / 1e9);
+    for share in shares.into_iter().map(|share| share.listing) {
+        listing.is_cut_off |= share.is_cut_off;
+        if !share.packets.is_empty() {
+            listing.last_duration_ticks = share.last_duration_ticks;
         }
+        listing.packets.extend(share.packets);
     }
-    let ends = scan.audio_tracks.iter().filter_map(|clock| clock.times);
-    let end_ticks = ends
-        .map(|[before, last]| 2.0 * last as f64 - before as f64)
-        .reduce(f64::max);
-    scan.listing.audio_end_seconds =
-        end_ticks.map(|ticks| ticks * nanoseconds_per_tick as f64 / 1e9);
-    Some(scan.listing)
+    (listing.packets.len() <= MAX_PACKETS).then_some(listing)
+}
+
+/// The first cluster, and those that divide the file among the cores. Clusters of unknown size
+/// cannot be stepped over, and stay with one core.
+fn share_clusters(file: &mut Reader, segment: u64) -> Option<Vec<u64>> {
+    let share_bytes = (file.size() / cores() as u64).max(MIN_SHARE_BYTES);
+    let mut starts: Vec<u64> = Vec::new();
+    let mut position = element_at(file, segment)?.body.start;
+    while starts
+        .last()
+        .is_none_or(|last| last + share_bytes < file.size())
+        && let Some(element) = element_at(file, position)
+    {
+        if element.id == CLUSTER {
+            if starts
+                .last()
+                .is_none_or(|last| position - last >= share_bytes)
+            {
+                starts.push(position);
+            }
+            if element.body.is_empty() {
+                break;
+            }
+        }
+        position = element.body.end;
+    }
+    (!starts.is_empty()).then_some(starts)
 }
 
 impl Scan {
+    fn read(mut self, file: &mut Reader, within: Range<u64>, ordinal: usize) -> Option<Self> {
+        let mut position = within.start;
+        while position < within.end {
+            let Some(element) = element_at(file, position) else {
+                // Only the very end of the file may hold half a header.
+                self.listing.is_cut_off = (file.size() - position < 12).then_some(true)?;
+                break;
+            };
+            let body = &element.body;
+            let runs_past_end = body.end > file.size();
+            self.listing.is_cut_off |= runs_past_end;
+            position = body.end;
+            match element.id {
+                SEGMENT | CLUSTER => position = body.start,
+                id if PASSED_OVER.contains(&id) => {}
+                SIMPLE_BLOCK | BLOCK_GROUP if runs_past_end => {}
+                INFO => {
+                    let scale = find(&children(file, body)?, TIMESTAMP_SCALE).cloned();
+                    self.nanoseconds_per_tick = scale.and_then(|scale| unsigned(file, &scale));
+                }
+                TRACKS if self.listing.container.is_none() => {
+                    self.read_tracks(file, body, ordinal)?
+                }
+                TIMESTAMP => self.cluster_time = unsigned(file, body)?.try_into().ok()?,
+                SIMPLE_BLOCK => self.read_block(file, body, None, None)?,
+                BLOCK_GROUP => {
+                    let group = children(file, body)?;
+                    let duration =
+                        find(&group, BLOCK_DURATION).and_then(|body| unsigned(file, body));
+                    let is_key = find(&group, REFERENCE_BLOCK).is_none();
+                    self.read_block(file, find(&group, BLOCK)?, Some(is_key), duration)?;
+                }
+                _ => return None,
+            }
+        }
+        Some(self)
+    }
+
     fn read_tracks(
         &mut self,
         file: &mut Reader,

@@ -14,6 +14,8 @@ mod mp4;
 mod mp4_excerpt;
 pub mod nal;
 mod reader;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -4,14 +4,17 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 /// Small: most reads want a few bytes of a header and then skip kilobytes.
-const WINDOW_BYTES: usize = 1024;
+const WINDOW_BYTES: usize = 512;
 /// Above any table of a video within the frame limit.
 const MAX_LOADED_BYTES: u64 = 128 << 20;
 
+/// Clones share the open file and read independently.
+#[derive(Clone)]
 pub struct Reader {
-    file: File,
+    file: Arc<File>,
     size: u64,
     window: [u8; WINDOW_BYTES],
     window_covers: Range<u64>,
@@ -22,7 +25,7 @@ impl Reader {
         let file = File::open(path)?;
         Ok(Self {
             size: file.metadata()?.len(),
-            file,
+            file: Arc::new(file),
             window: [0; WINDOW_BYTES],
             window_covers: 0..0,
         })
@@ -67,10 +70,17 @@ fn read_exact_at(file: &File, buffer: &mut [u8], position: u64) -> io::Result<()
     std::os::unix::fs::FileExt::read_exact_at(file, buffer, position)
 }
 
-#[cfg(not(unix))]
-fn read_exact_at(mut file: &File, buffer: &mut [u8], position: u64) -> io::Result<()> {
-    io::Seek::seek(&mut file, io::SeekFrom::Start(position))?;
-    io::Read::read_exact(&mut file, buffer)
+#[cfg(windows)]
+fn read_exact_at(file: &File, mut buffer: &mut [u8], mut position: u64) -> io::Result<()> {
+    while !buffer.is_empty() {
+        let count = std::os::windows::fs::FileExt::seek_read(file, buffer, position)?;
+        if count == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        buffer = &mut buffer[count..];
+        position += count as u64;
+    }
+    Ok(())
 }
 
 /// An unsigned number of up to eight bytes, most significant first.

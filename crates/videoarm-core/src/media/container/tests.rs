@@ -1,0 +1,87 @@
+//! The readers take back what the excerpt writers make, and survive any damage to it.
+
+use std::io::Write;
+
+use proptest::prelude::*;
+
+use super::ebml::wrap;
+use super::*;
+
+fn containers() -> [Container; 2] {
+    let sample_entry = [&[0, 0, 0, 86][..], b"vp09", &[0; 78]].concat();
+    let track_entry = [wrap(0xd7, &[1]), wrap(0x83, &[1]), wrap(0x86, b"V_VP9")].concat();
+    let container = |kind, description| Container {
+        kind,
+        description,
+        framing: None,
+    };
+    [
+        container(
+            Kind::Mp4,
+            [&[0, 0, 0, 0, 0, 0, 0, 1], &sample_entry[..]].concat(),
+        ),
+        container(Kind::Matroska { track_number: 1 }, track_entry),
+    ]
+}
+
+/// Each sample is filled with its own number.
+fn excerpt(container: &Container, samples: &[Sample]) -> Vec<u8> {
+    let mut bytes = container.excerpt_header(samples);
+    for (number, sample) in (0..).zip(samples) {
+        bytes.extend(container.sample_header(sample));
+        bytes.extend(std::iter::repeat_n(number, sample.size as usize));
+    }
+    bytes
+}
+
+fn read(bytes: &[u8]) -> Option<Listing> {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(bytes).unwrap();
+    read_tables(file.path(), 0)
+}
+
+fn samples() -> impl Strategy<Value = Vec<Sample>> {
+    let sample = |(place, (delay, size, is_key)): (u32, (u32, u32, bool))| Sample {
+        pts: place + delay,
+        size,
+        is_key,
+    };
+    let fields = prop::collection::vec((0..5u32, 1..40u32, any::<bool>()), 1..20);
+    fields.prop_map(move |fields| (0..).zip(fields).map(sample).collect())
+}
+
+proptest! {
+    #![proptest_config(crate::system::seeded_cases(200))]
+
+    #[test]
+    fn an_excerpt_reads_back(samples in samples()) {
+        for container in containers() {
+            let bytes = excerpt(&container, &samples);
+            let listing = read(&bytes).unwrap();
+            prop_assert!(!listing.is_cut_off);
+            prop_assert_eq!(listing.packets.len(), samples.len());
+            for (number, (packet, sample)) in (0..).zip(listing.packets.iter().zip(&samples)) {
+                prop_assert_eq!((packet.pts, packet.size, packet.is_key), (sample.pts.into(), sample.size, sample.is_key));
+                prop_assert_eq!(bytes[packet.position as usize], number);
+            }
+        }
+    }
+
+    #[test]
+    fn no_damage_yields_a_packet_outside_the_file(
+        samples in samples(),
+        damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 0..4),
+        lost_bytes in 0..60usize,
+    ) {
+        for container in containers() {
+            let mut bytes = excerpt(&container, &samples);
+            for (place, byte) in &damage {
+                *place.get_mut(&mut bytes) = *byte;
+            }
+            bytes.truncate(bytes.len() - lost_bytes);
+            for packet in read(&bytes).unwrap_or_default().packets {
+                prop_assert!(packet.position + u64::from(packet.size) <= bytes.len() as u64);
+            }
+        }
+    }
+}
