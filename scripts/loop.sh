@@ -19,10 +19,10 @@ print(value or "")' "$@" <<<"$reply"
 
 # Twelve narrated seconds in three scenes.
 make_sample() {
-    espeak-ng -s 140 -w "$1.wav" "This is a short test video. First there is a moving pattern. \
-Then come the color bars. At the end, the screen turns green."
+    espeak-ng -v en-us -s 140 -w "$1.wav" "This is a short test video. It starts with a picture \
+that moves. After that, the picture stands still. At the end, the screen turns green."
     ffmpeg -v error -y -i "$1.wav" -filter_complex \
-        "testsrc2=s=640x360:d=5[a];smptebars=s=640x360:d=3[b];color=green:s=640x360:d=4[c];
+        "testsrc2=s=640x360:d=5[a];smptebars=s=640x360:d=3.4[b];color=green:s=640x360:d=3.6[c];
          [a][b][c]concat=n=3,format=yuv420p" "$1"
     rm "$1.wav"
 }

@@ -6,9 +6,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{command_names, in_repository, sandbox};
+use crate::support::{Sandbox, quoted};
 
 #[test]
-fn every_help_has_examples() {
+fn every_help_has_a_description_and_examples() {
     let sandbox = sandbox();
     let mut commands = command_names();
     let mut subcommands_seen = 0;
@@ -17,6 +18,7 @@ fn every_help_has_examples() {
         let (_, examples) = help
             .split_once("Example")
             .unwrap_or_else(|| panic!("{help}"));
+        assert!(!help.starts_with("Usage"), "no description: {help}");
         let program = command.split(' ').next().unwrap();
         assert!(examples.contains(program), "{help}");
 
@@ -55,4 +57,24 @@ fn the_plugin_is_a_subfolder_with_the_skill_and_no_bin() {
     let text = fs::read_to_string(skill.join("SKILL.md")).unwrap();
     assert_eq!(text.lines().nth(1), Some("name: videoarm"));
     assert!(!root.join("bin").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_demos_loop_answers_from_its_own_sample() {
+    let sandbox = Sandbox::default();
+    let script = quoted(&in_repository("scripts/loop.sh"));
+    let shown = sandbox.text(&format!(
+        r#"bash -euo pipefail -c '. "$0"; run_loop "$PWD"' {script}"#
+    ));
+    assert!(shown.contains(r#""evidence_valid":true"#), "{shown}");
+    let answer = &sandbox.json("videoarm-memory show --memory task.json")["current_answer"];
+    assert!(
+        answer.as_str().unwrap().contains("short test video"),
+        "{answer}"
+    );
+    let grid = shown
+        .lines()
+        .find_map(|line| line.strip_prefix("The grid:"));
+    image::open(grid.unwrap().trim()).unwrap();
 }

@@ -19,7 +19,6 @@ pub use output::Output;
 use progress::StderrProgress;
 
 #[derive(Args)]
-#[command(about = None, long_about = None)]
 struct CommonFlags {
     /// Show no progress
     #[arg(long, global = true, display_order = 900)]
