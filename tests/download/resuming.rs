@@ -99,7 +99,7 @@ fn kills_at_random_moments_never_leave_a_false_cache_hit() {
     let video = clip(&sandbox, 400_000);
     let site = Site::with(&[("v.mp4", &video)]);
     site.state().pause = Duration::from_millis(15);
-    let mut random = fastrand::Rng::with_seed(7);
+    let mut random = fastrand::Rng::with_seed(kills);
     let mut round = 0;
     let line = |round| {
         format!(

@@ -40,7 +40,12 @@ pub(super) fn explain(
         .then(installed)
         .flatten()
         .filter(Version::is_outdated);
-    let message = format!("cannot download {}: {said}", redact_urls(url));
+    let (said, _python_details) = said.split_once(" (caused by ").unwrap_or((&said, ""));
+    let message = format!(
+        "cannot download {}: {}",
+        redact_urls(url),
+        shorten(said, 600)
+    );
     match (code, old) {
         (Code::LiveStream, _) => page::live_stream(url),
         (Code::ProgramOutdated | Code::DownloadFailed, Some(old)) => Error::new(
@@ -115,7 +120,7 @@ fn hint_for(code: Code) -> String {
     }
 }
 
-/// The message alone, from `ERROR: [extractor] id: message (caused by …)`.
+/// The message alone, from `ERROR: [extractor] id: message; please report…`.
 fn last_error(stderr: &str) -> String {
     let Some((_, error)) = stderr.rsplit_once("ERROR:") else {
         let last_line = stderr.lines().next_back();
@@ -131,9 +136,8 @@ fn last_error(stderr: &str) -> String {
         words.drain(..1 + usize::from(has_id));
     }
     let message = words.join(" ");
-    let ends = ["; please report this issue", " (caused by <HTTPError"];
-    let end = ends.iter().filter_map(|end| message.find(end)).min();
-    shorten(&message[..end.unwrap_or(message.len())], 600)
+    let end = message.find("; please report this issue");
+    message[..end.unwrap_or(message.len())].to_owned()
 }
 
 /// The part of one of the user's arguments that is not a flag's name.

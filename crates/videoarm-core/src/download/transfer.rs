@@ -136,6 +136,7 @@ impl Transfer<'_> {
         let mut running = run.start(self.ctx, self.wanted, &self.folder, args, deadline)?;
 
         let mut finished = None;
+        let mut current_stream = String::new();
         while let Some(line) = running.next_object() {
             match serde_json::from_str(&line) {
                 Ok(Report::Finished { filepath }) => finished = Some(filepath),
@@ -145,8 +146,11 @@ impl Transfer<'_> {
                     total_bytes,
                     total_bytes_estimate,
                 }) => {
-                    if !self.is_same_stream(filename, total_bytes)? {
-                        return Ok(None);
+                    if let Some(size) = total_bytes.filter(|_| filename != current_stream) {
+                        current_stream = filename;
+                        if !self.is_same_stream(&current_stream, size)? {
+                            return Ok(None);
+                        }
                     }
                     let done = downloaded_bytes.unwrap_or(0);
                     self.check_size(total_bytes.unwrap_or(0).max(done))?;
@@ -165,11 +169,8 @@ impl Transfer<'_> {
         finished.map(Some).ok_or_else(|| page::no_video(run.url))
     }
 
-    fn is_same_stream(&mut self, filename: String, total_bytes: Option<u64>) -> Result<bool> {
-        let Some(size) = total_bytes else {
-            return Ok(true);
-        };
-        match self.history.sizes.insert(filename, size) {
+    fn is_same_stream(&mut self, name: &str, size: u64) -> Result<bool> {
+        match self.history.sizes.insert(name.to_owned(), size) {
             Some(earlier) => Ok(earlier == size),
             None => self.save_history().map(|()| true),
         }
@@ -222,7 +223,7 @@ impl Transfer<'_> {
     }
 
     fn start_over(&mut self) -> Result<()> {
-        self.history = History::default();
+        self.history.sizes.clear();
         empty_folder(&self.folder)?;
         self.save_history()
     }
