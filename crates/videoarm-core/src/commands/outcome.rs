@@ -61,19 +61,22 @@ impl<Reply> Outcome<Reply> {
             Ok(reply) => return Ok(Self::Reply(reply)),
             Err(error) => match error.code {
                 Code::OutOfBudget | Code::Renumbered => again.clone(),
-                Code::NeedsMoreTime => {
-                    ctx.warn(
-                        "this file has to be read from its start in one go, which takes longer \
-                         than the budget: `next` has no time limit, so allow it several minutes",
-                    );
-                    again.clone().replacing("--budget", "0")
-                }
+                Code::NeedsMoreTime => without_budget(ctx, again.clone()),
                 _ => return Err(error),
             },
         };
         let completion = Completion::partial(ctx, IncompleteReason::Budget, &next);
         Ok(Self::Paused(completion))
     }
+}
+
+/// For a `next` command that could not build on this run's work.
+pub fn without_budget(ctx: &Context, next: CommandLine) -> CommandLine {
+    ctx.warn(
+        "this part of the file can only be decoded in one go, which takes longer than the budget: \
+         `next` has no time limit and may run for minutes",
+    );
+    next.replacing("--budget", "0")
 }
 
 /// How much of a reply the value takes.

@@ -10,6 +10,7 @@
 use std::collections::VecDeque;
 use std::io::Read;
 use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
 
 use super::crop::Rect;
 use super::filters;
@@ -32,6 +33,8 @@ const SEEK_MARGINS: [(usize, f64); 3] = [(0, 0.0), (1, 1.0), (3, 10.0)];
 /// A decoder that starts mid-stream complains about the references of its first pictures.
 const SETTLING_PICTURES: usize = 20;
 const MAX_PARALLEL_SEEKS: usize = 8;
+/// How long one frame may take once the budget is spent. Every run has to get one.
+const GRACE: Duration = Duration::from_secs(20);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pixels {
@@ -59,8 +62,8 @@ impl Render {
 
 /// Calls `on_picture` with each of `frames`, which must increase, until it breaks off.
 ///
-/// The budget is the caller's to keep, but for one case: reaching the first frame of a file that
-/// can only be counted from its start. Open the file with [`Media::open_for`].
+/// The budget is the caller's to keep, between frames. Only a single frame that takes far beyond
+/// it ends the decode, as not resumable. Open the file with [`Media::open_for`].
 pub fn decode(
     ctx: &Context,
     media: &Media,
@@ -84,7 +87,6 @@ pub fn decode(
         picture: vec![0; render.bytes()],
         on_picture: &mut on_picture,
         owed: frames,
-        has_delivered: false,
     };
     while !job.owed.is_empty() {
         let runs = job
@@ -128,7 +130,6 @@ struct Job<'a> {
     on_picture: &'a mut OnPicture<'a>,
     /// The frames not yet delivered. Emptied when the caller breaks off.
     owed: &'a [u64],
-    has_delivered: bool,
 }
 
 /// Why a pass did not deliver all its frames.
@@ -225,7 +226,7 @@ impl<'a> Job<'a> {
 
     fn by_counting(&mut self, frames: &[u64]) -> Result<()> {
         let pass = Pass::of_counting(frames, (self.video.coded_width, self.video.coded_height));
-        let Some(failure) = self.run(&pass, None, 0).map_err(Error::not_resumable)? else {
+        let Some(failure) = self.run(&pass, None, 0)? else {
             return Ok(());
         };
         if let Failure::EndedEarly(exit) = failure {
@@ -247,7 +248,6 @@ impl<'a> Job<'a> {
             stream_index: self.video.stream_index,
             options: options.iter().map(|&option| option.to_owned()).collect(),
         };
-        let mut deadline = None;
         let input = match &pass.feed {
             Feed::Excerpt(excerpt) => Input::Stdin {
                 format: excerpt.container.format(),
@@ -260,13 +260,10 @@ impl<'a> Job<'a> {
                 let time = format!("{:.6}", seconds + 0.000_01);
                 from_file(&["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &time])
             }
-            Feed::Counted => {
-                deadline = self.ctx.budget.deadline().filter(|_| !self.has_delivered);
-                from_file(&["-reinit_filter", "0"])
-            }
+            Feed::Counted => from_file(&["-reinit_filter", "0"]),
         };
         let filters = format!("{},{}", pass.picker, self.picture_filters);
-        Decoder::start(self.ctx, input, &filters, self.dialect, deadline)
+        Decoder::start(self.ctx, input, &filters, self.dialect)
     }
 
     /// Delivers the pass's frames for as long as they prove right. Complaints do not count
@@ -311,10 +308,14 @@ impl<'a> Job<'a> {
         // After a seek, earlier pictures may come first.
         let mut is_under_way = !matches!(pass.feed, Feed::File { .. });
         while due.peek().is_some() && !self.owed.is_empty() {
+            let deadline = self.ctx.budget.deadline();
+            decoder
+                .process
+                .set_deadline(deadline.map(|end| end.max(Instant::now() + GRACE)));
             if decoder.process.read_exact(&mut self.picture).is_err() {
-                return Ok(Some(Failure::EndedEarly(decoder.process.wait()?)));
+                let exit = decoder.process.wait().map_err(Error::not_resumable)?;
+                return Ok(Some(Failure::EndedEarly(exit)));
             }
-            decoder.process.lift_deadline();
             // The picture's timestamp was printed before the picture was, so this cannot block.
             while let Some(&&next) = due.peek() {
                 match decoder.events.recv() {
@@ -342,7 +343,6 @@ impl<'a> Job<'a> {
     }
 
     fn deliver(&mut self) -> Result<()> {
-        self.has_delivered = true;
         self.owed = match (self.on_picture)(self.owed[0], &self.picture)? {
             ControlFlow::Continue(()) => &self.owed[1..],
             ControlFlow::Break(()) => &[],

@@ -6,7 +6,6 @@
 use std::io::Read;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
-use std::time::Instant;
 
 use super::input;
 use super::packets::NO_PTS;
@@ -56,13 +55,7 @@ pub struct Decoder {
 
 impl Decoder {
     /// Stdout carries the raw pictures that `filters` let through.
-    pub fn start(
-        ctx: &Context,
-        input: Input,
-        filters: &str,
-        dialect: Dialect,
-        deadline: Option<Instant>,
-    ) -> Result<Self> {
+    pub fn start(ctx: &Context, input: Input, filters: &str, dialect: Dialect) -> Result<Self> {
         let keep_every_frame = match dialect {
             Dialect::Current => "-fps_mode",
             Dialect::Before5_1 => "-vsync",
@@ -81,7 +74,6 @@ impl Decoder {
                 "rawvideo",
                 "pipe:1",
             ])
-            .until(deadline)
             .on_stderr_line(move |line| {
                 let event = read_event(line);
                 let is_complaint = event == Some(Event::Complaint);
@@ -158,7 +150,8 @@ pub(super) fn census(
             stream_index,
             options: options.map(String::from).into(),
         };
-        let mut decoder = Decoder::start(ctx, input, &filters, dialect, ctx.budget.deadline())?;
+        let mut decoder = Decoder::start(ctx, input, &filters, dialect)?;
+        decoder.process.set_deadline(ctx.budget.deadline());
         let mut decoded = 0;
         while let Ok(count @ 1..) = decoder.process.read(&mut [0; 512]) {
             decoded += count;

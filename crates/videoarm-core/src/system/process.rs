@@ -154,9 +154,9 @@ impl Process {
         self.stdin.take()
     }
 
-    /// Lets the child run past the deadline that it was started with.
-    pub fn lift_deadline(&self) {
-        lock(&self.watched.state).deadline = None;
+    /// Replaces the deadline of [`Launch::until`].
+    pub fn set_deadline(&self, deadline: Option<Instant>) {
+        lock(&self.watched.state).deadline = deadline;
     }
 
     /// Reads the rest of stdout, then waits.

@@ -16,7 +16,7 @@ use self::reply::{Image, ShownRange};
 use self::selection::Selection;
 use super::input::Source;
 use super::memory::task_video;
-use super::outcome::{Completion, IncompleteReason, Outcome, json_chars};
+use super::outcome::{Completion, IncompleteReason, Outcome, json_chars, without_budget};
 use crate::frames::choose::max_gap_seconds;
 use crate::frames::grid::{self, Design};
 use crate::frames::layout::estimated_tokens;
@@ -100,12 +100,18 @@ fn extract(ctx: &Context, request: &Request, source: &Source, media: &Media) -> 
     }
 
     let next = request.command_line(request.skip + count)?;
-    let completion = match count {
-        _ if count == rest.len() => Completion::whole(ctx),
-        _ if count == planned.len() && !ctx.budget.is_spent() => {
+    let completion = match rest.get(count) {
+        None => Completion::whole(ctx),
+        Some(_) if !ctx.budget.is_spent() => {
             Completion::partial(ctx, IncompleteReason::Page, &next)
         }
-        _ => Completion::partial(ctx, IncompleteReason::Budget, &next),
+        // From the same keyframe, the next run would spend its budget on getting back here.
+        Some(&frame)
+            if count < planned.len() && index.entry_of(frame) == index.entry_of(rest[0]) =>
+        {
+            Completion::partial(ctx, IncompleteReason::Budget, &without_budget(ctx, next))
+        }
+        Some(_) => Completion::partial(ctx, IncompleteReason::Budget, &next),
     };
     Ok(Reply {
         image_path: images
