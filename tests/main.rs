@@ -2,6 +2,8 @@
 
 mod download;
 mod frames;
+#[cfg(unix)]
+mod manual;
 mod search;
 mod speech;
 pub mod support;
