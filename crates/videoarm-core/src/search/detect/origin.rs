@@ -38,8 +38,9 @@ impl<Textures: Fn(usize) -> [Texture; 2]> Changed<'_, Textures> {
     }
 
     fn is_on_plain_ground(&self) -> bool {
-        let is_soft = |cell: &Cell| cell.texture == Texture::Soft;
-        self.grid.share(&self.surroundings(), is_soft) <= 0.36
+        let around = self.surroundings();
+        let share_of = |texture| self.grid.share(&around, |cell| cell.texture == texture);
+        around.is_empty() || share_of(Texture::Soft) <= 0.36 && share_of(Texture::Flat) >= 0.25
     }
 
     fn share(&self, test: impl Fn([Texture; 2]) -> bool) -> f64 {

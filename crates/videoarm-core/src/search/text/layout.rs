@@ -1,5 +1,7 @@
 //! Puts the lines of a screen back in order: as a page with its indentation, or as blocks.
 
+use std::f64::consts::TAU;
+
 use super::TextLine;
 
 /// Wider gaps say nothing more, and cost tokens.
@@ -9,7 +11,7 @@ const MAX_GAP_SPACES: usize = 8;
 pub fn page(lines: &[TextLine]) -> String {
     let rows = rows(lines);
     let letter = letter_width(lines);
-    let left = lines.iter().map(|line| line.area.x).min().unwrap_or(0);
+    let left = first_column(lines, letter);
     let middles: Vec<f64> = rows.iter().map(|row| middle(row[0])).collect();
     let steps = middles.windows(2).map(|pair| pair[1] - pair[0]).collect();
     let pitch = quantile(steps, 0.35).unwrap_or(f64::INFINITY);
@@ -22,7 +24,7 @@ pub fn page(lines: &[TextLine]) -> String {
         }
         let mut column = 0;
         for line in row {
-            let wanted = ((line.area.x - left) as f64 / letter).round() as usize;
+            let wanted = ((line.area.x as f64 - left) / letter).round() as usize;
             let spaces = match column {
                 0 => wanted,
                 // What is in the same pane stays aligned, such as code beside its line numbers.
@@ -30,11 +32,51 @@ pub fn page(lines: &[TextLine]) -> String {
                 _ => wanted.saturating_sub(column).clamp(1, MAX_GAP_SPACES),
             };
             page.extend(std::iter::repeat_n(' ', spaces));
-            page.push_str(&line.text);
-            column += spaces + line.text.chars().count();
+            let text = without_stray_spaces(line, letter);
+            page.push_str(&text);
+            column += spaces + text.chars().count();
         }
     }
     page
+}
+
+/// Where the leftmost column begins, on the grid that most of the text is set on.
+fn first_column(lines: &[TextLine], letter: f64) -> f64 {
+    let leftmost = lines.iter().map(|line| line.area.x).min().unwrap_or(0) as f64;
+    let (mut sine, mut cosine) = (0.0, 0.0);
+    for line in lines {
+        let angle = (line.area.x as f64 - leftmost) / letter * TAU;
+        sine += angle.sin() * line.area.width as f64;
+        cosine += angle.cos() * line.area.width as f64;
+    }
+    leftmost + f64::atan2(sine, cosine) / TAU * letter
+}
+
+/// In fixed-width type, tesseract takes the room around a dot or a bracket for a space. The
+/// line's width says how many such spaces there are.
+fn without_stray_spaces(line: &TextLine, letter: f64) -> String {
+    let mut chars: Vec<char> = line.text.chars().collect();
+    let fit = (line.area.width as f64 / letter + 0.1).round() as usize;
+    let suspicion = |at: usize| match (chars[at - 1], chars[at], chars[at + 1]) {
+        (_, ' ', '.' | ',' | ';' | ')' | ']') | ('(' | '[', ' ', _) => Some((0, at)),
+        ('.', ' ', next) if next.is_lowercase() || next == '_' => Some((1, at)),
+        (before, ' ', '(' | '[' | ':') if before.is_alphanumeric() => Some((2, at)),
+        _ => None,
+    };
+    let mut suspects: Vec<_> = (1..chars.len().saturating_sub(1))
+        .filter_map(suspicion)
+        .collect();
+    let excess = chars.len().saturating_sub(fit);
+    // More than that means narrower type, which says nothing about its spaces.
+    if excess <= suspects.len() {
+        suspects.sort_unstable();
+        suspects.truncate(excess);
+        suspects.sort_unstable_by_key(|&(_, at)| std::cmp::Reverse(at));
+        for (_, at) in suspects {
+            chars.remove(at);
+        }
+    }
+    chars.into_iter().collect()
 }
 
 fn middle(line: &TextLine) -> f64 {
@@ -121,6 +163,20 @@ mod tests {
         ];
         let expected = "def run():\n    if ready:\n        go()\n\nrun()    # now";
         assert_eq!(page(&lines), expected);
+    }
+
+    #[test]
+    fn spaces_that_do_not_fit_a_line_are_taken_out() {
+        let misread = |row, truth, text: &str| TextLine {
+            text: text.to_owned(),
+            ..at(0, row, truth)
+        };
+        let lines = [
+            at(0, 0, "while (ready) { sleep(interval, jitter); }"),
+            misread(1, "if (a.ok)", "if (a. ok)"),
+            misread(2, "list.add(x)", "list. add (x)"),
+        ];
+        assert!(page(&lines).ends_with("}\nif (a.ok)\nlist.add(x)"));
     }
 
     #[test]

@@ -1,18 +1,12 @@
 //! Finds where the lines of text are, whatever their colour and their ground.
-//!
-//! Only changes along a row are looked at. Letters are full of them, while rules, underlines and
-//! the tops of boxes have none, and lines that sit close do not run together.
 
 use std::ops::Range;
 
 use image::GrayImage;
 
+use super::edges::{EDGE, Edges};
 use crate::search::Rect;
 
-/// The least difference, between a pixel's two neighbours, at the side of a stroke.
-const EDGE: u8 = 26;
-/// Edges this near each other in a row belong to one piece.
-const BRIDGE: usize = 3;
 /// Nothing lower can be read.
 const MIN_HEIGHT: usize = 5;
 /// Grain can make millions of pieces; a page of small type has a few thousand.
@@ -20,9 +14,10 @@ const MAX_PIECES: usize = 40_000;
 
 /// From top to bottom. Some may hold no text.
 pub fn find(picture: &GrayImage) -> Vec<Rect> {
-    let edges = Edges::of(picture);
+    let mut edges = Edges::of(picture);
+    let tallest = (edges.size.height / 3).max(120);
     let mut pieces = edges.pieces();
-    pieces.retain(|piece| piece.height <= edges.tallest_text());
+    pieces.retain(|piece| piece.height <= tallest);
     if pieces.len() > MAX_PIECES {
         pieces.sort_unstable_by_key(|piece| std::cmp::Reverse(piece.height));
         pieces.truncate(MAX_PIECES);
@@ -34,152 +29,145 @@ pub fn find(picture: &GrayImage) -> Vec<Rect> {
             are_letters_of_a_line(tall, low) || is_mark_of(tall, low)
         });
     }
-    let mut lines: Vec<Rect> = lines.into_iter().flat_map(|l| edges.unstack(l)).collect();
-    // What is this thin is a caret or the side of a box.
-    lines.retain(|line| {
-        line.height >= MIN_HEIGHT && line.width >= 5 && line.width * 4 >= line.height
+    lines.retain(|line| (MIN_HEIGHT..=tallest).contains(&line.height));
+    let lines = lines.into_iter().flat_map(|line| unstacked(&edges, line));
+    let lines = joined(lines.collect(), |tall, low| {
+        tall.overlaps(low) && are_letters_of_a_line(tall, low)
     });
+    let mut lines: Vec<Rect> = (lines.into_iter())
+        .flat_map(|line| phrases(&edges, with_underscores(&edges, line)))
+        .collect();
+    // What is this thin is a caret or the side of a box.
+    lines.retain(|line| line.height >= MIN_HEIGHT && line.width >= 5.max(line.height / 4));
     lines.sort_unstable_by_key(|line| (line.y, line.x));
     lines
 }
 
-struct Edges {
-    size: Rect,
-    /// 0 where there is none.
-    strengths: Vec<u8>,
+/// The picture with all but its brightest parts black. Captions and titles are mostly white or
+/// yellow, and stand out in this where the film behind them is too busy for [`find`].
+pub fn highlights(picture: &GrayImage) -> GrayImage {
+    let mut highlights = picture.clone();
+    for level in highlights.iter_mut() {
+        *level = level.saturating_sub(180).saturating_mul(4);
+    }
+    highlights
 }
 
-impl Edges {
-    fn of(picture: &GrayImage) -> Self {
-        let size = Rect::of_size(picture.width() as usize, picture.height() as usize);
-        let mut strengths = vec![0; size.area()];
-        let rows = picture.chunks_exact(size.width);
-        for (row, edges) in rows.zip(strengths.chunks_exact_mut(size.width)) {
-            let sides = row.iter().zip(row.iter().skip(2));
-            for (edge, (&left, &right)) in edges.iter_mut().skip(1).zip(sides) {
-                let strength = left.abs_diff(right);
-                *edge = if strength >= EDGE { strength } else { 0 };
-            }
-        }
-        let mut edges = Self { size, strengths };
-        edges.erase_borders();
-        edges
-    }
-
-    fn tallest_text(&self) -> usize {
-        (self.size.height / 3).max(120)
-    }
-
-    /// Long upright lines would tie together all the text that they pass.
-    fn erase_borders(&mut self) {
-        let (width, height) = (self.size.width, self.size.height);
-        let longest = (height / 6).max(90);
-        let mut lengths = vec![0; width];
-        for y in 0..=height {
-            for (x, length) in lengths.iter_mut().enumerate() {
-                if y < height && self.strengths[y * width + x] != 0 {
-                    *length += 1;
-                    continue;
-                }
-                if *length > longest {
-                    (y - *length..y).for_each(|y| self.strengths[y * width + x] = 0);
-                }
-                *length = 0;
-            }
-        }
-    }
-
-    fn row(&self, y: usize, columns: Range<usize>) -> &[u8] {
-        &self.strengths[y * self.size.width..][columns]
-    }
-
-    /// The boxes of connected edges: mostly letters and parts of words.
-    fn pieces(&self) -> Vec<Rect> {
-        let mut boxes: Vec<Rect> = Vec::new();
-        let mut parents: Vec<usize> = Vec::new();
-        let mut above: Vec<(Range<usize>, usize)> = Vec::new();
-        for y in self.size.rows() {
-            let mut here = Vec::new();
-            for run in runs(self.row(y, self.size.columns())) {
-                let stretch = Rect::new(run.clone(), y..y + 1);
-                let first = above.partition_point(|(other, _)| other.end < run.start);
-                let touching = above[first..].iter();
-                let mut owner = None;
-                for (_, piece) in touching.take_while(|(other, _)| other.start <= run.end) {
-                    let root = root_of(&mut parents, *piece);
-                    let owner = *owner.get_or_insert(root);
-                    parents[root] = owner;
-                    boxes[owner] = boxes[owner].union(boxes[root]).union(stretch);
-                }
-                let owner = owner.unwrap_or_else(|| {
-                    parents.push(boxes.len());
-                    boxes.push(stretch);
-                    boxes.len() - 1
-                });
-                here.push((run, owner));
-            }
-            above = here;
-        }
-        let roots = (0..boxes.len()).filter(|&piece| parents[piece] == piece);
-        roots.map(|piece| boxes[piece]).collect()
-    }
-
-    /// Splits lines that touch, at the emptiest row between their dense middles.
-    fn unstack(&self, area: Rect) -> Vec<Rect> {
-        let rows = || area.rows().map(|y| self.row(y, area.columns()));
-        let strong = rows().flatten().copied().fold(0, u8::max) / 3;
-        let count = |row: &[u8]| row.iter().filter(|&&edge| edge > strong).count();
-        let counts: Vec<usize> = rows().map(count).collect();
-        let most = counts.iter().copied().max().unwrap_or(0);
-        let numbers: Vec<usize> = (0..counts.len()).collect();
-        let is_dense = |row: usize| counts[row] * 5 >= most;
-        let middles: Vec<&[usize]> = numbers
-            .chunk_by(|&a, &b| is_dense(a) == is_dense(b))
-            .filter(|band| is_dense(band[0]) && band.len() >= MIN_HEIGHT)
-            .collect();
-        let mut splits = vec![0];
-        if area.width >= 2 * area.height {
-            for pair in middles.windows(2) {
-                let between = pair[0][pair[0].len() - 1] + 1..pair[1][0];
-                let emptiest = between.min_by_key(|&row| counts[row]);
-                splits.extend(emptiest.filter(|&row| counts[row] * 10 <= most));
-            }
-        }
-        splits.push(counts.len());
-        let parts = splits.windows(2).map(|at| area.y + at[0]..area.y + at[1]);
-        parts
-            .filter_map(|rows| self.tightened(Rect::new(area.columns(), rows)))
-            .collect()
-    }
-
-    fn tightened(&self, area: Rect) -> Option<Rect> {
-        let stretches = area.rows().filter_map(|y| {
-            let row = self.row(y, area.columns());
-            let first = row.iter().position(|&edge| edge != 0)?;
-            let last = row.iter().rposition(|&edge| edge != 0)?;
-            Some(Rect::new(area.x + first..area.x + last + 1, y..y + 1))
-        });
-        stretches.reduce(Rect::union)
-    }
+/// The lines of `highlights` that are not among those `found` in the picture itself.
+pub fn find_captions(highlights: &GrayImage, found: &[Rect]) -> Vec<Rect> {
+    let is_found = |caption: Rect| {
+        let is_it = |line: &Rect| {
+            line.height <= 2 * caption.height
+                && line.intersection(caption).area() * 4 >= line.area().min(caption.area())
+        };
+        found.iter().any(is_it)
+    };
+    let mut captions = find(highlights);
+    captions.retain(|&line| line.height >= 12 && line.width >= 3 * line.height && !is_found(line));
+    captions
 }
 
-fn runs(row: &[u8]) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for (x, _) in row.iter().enumerate().filter(|&(_, &edge)| edge != 0) {
-        match runs.last_mut() {
-            Some(run) if x <= run.end + BRIDGE => run.end = x + 1,
-            _ => runs.push(x..x + 1),
+/// Splits lines that touch, at the emptiest row between their dense middles.
+fn unstacked(edges: &Edges, area: Rect) -> Vec<Rect> {
+    let rows = || area.rows().map(|y| edges.row(y, area.columns()));
+    let strong = rows().flatten().copied().fold(0, u8::max) / 3;
+    let count = |row: &[u8]| row.iter().filter(|&&edge| edge > strong).count();
+    let counts: Vec<usize> = rows().map(count).collect();
+    let most = counts.iter().copied().max().unwrap_or(0);
+    let numbers: Vec<usize> = (0..counts.len()).collect();
+    let is_dense = |row: usize| counts[row] * 5 >= most;
+    let middles: Vec<&[usize]> = numbers
+        .chunk_by(|&a, &b| is_dense(a) == is_dense(b))
+        .filter(|band| is_dense(band[0]) && band.len() >= MIN_HEIGHT)
+        .collect();
+    let mut splits = vec![0];
+    if area.width >= 2 * area.height {
+        for pair in middles.windows(2) {
+            // Of equals the lowest, since more hangs below a line than rises above the next.
+            let between = (pair[0][pair[0].len() - 1] + 1..pair[1][0]).rev();
+            let emptiest = between.min_by_key(|&row| counts[row]);
+            splits.extend(emptiest.filter(|&row| counts[row] * 10 <= most));
         }
     }
-    runs
+    splits.push(counts.len());
+    let parts = splits.windows(2).map(|at| area.y + at[0]..area.y + at[1]);
+    parts
+        .filter_map(|rows| edges.tightened(Rect::new(area.columns(), rows)))
+        .collect()
 }
 
-fn root_of(parents: &mut [usize], mut piece: usize) -> usize {
-    while parents[piece] != piece {
-        parents[piece] = parents[parents[piece]];
-        piece = parents[piece];
+/// Whether a column has anything in it, also the level strokes that have no edge along a row.
+fn has_ink(edges: &Edges, x: usize, line: Rect) -> bool {
+    let levels = line.rows().map(|y| edges.level(x, y));
+    let (least, most) = levels.fold((u8::MAX, 0), |(a, b), level| (a.min(level), b.max(level)));
+    most - least >= EDGE
+}
+
+/// Reaches down to an underscore: a short, thin bar below a gap in the line.
+fn with_underscores(edges: &Edges, line: Rect) -> Rect {
+    let near = line.grown(2 * line.height, 0).intersection(edges.size);
+    let gaps: Vec<usize> = near
+        .columns()
+        .filter(|&x| !has_ink(edges, x, line))
+        .collect();
+    let has_bar = |&y: &usize| {
+        let ink = |x: usize, y: usize| edges.level(x, y).abs_diff(edges.level(x, line.y));
+        let is_bar = |&x: &usize| ink(x, y) >= 2 * EDGE && ink(x, y + 2) < ink(x, y) / 2;
+        let bar: Vec<usize> = gaps.iter().copied().filter(is_bar).collect();
+        let lengths = bar.chunk_by(|a, b| a + 1 == *b).map(<[usize]>::len);
+        let longest = lengths.max().unwrap_or(0);
+        longest * 2 >= line.height && longest < 2 * line.height && bar.len() * 8 < gaps.len() * 7
+    };
+    let below = line.bottom()..line.bottom() + line.height / 3 + 1;
+    let lowest = below.filter(|y| y + 2 < edges.size.height).find(has_bar);
+    Rect::new(
+        line.columns(),
+        line.y..lowest.map_or(line.bottom(), |y| y + 1),
+    )
+}
+
+/// Splits a line at the side of a box, and where more than one space fits, so that each part
+/// has one ground and keeps its own position.
+fn phrases(edges: &Edges, line: Rect) -> Vec<Rect> {
+    let near = line.grown(2 * line.height, 0).intersection(edges.size);
+    let mut is_side = vec![false; near.width];
+    for side in &edges.sides {
+        let crossing = side.intersection(near);
+        if crossing.height * 4 >= line.height * 3 {
+            crossing.columns().for_each(|x| is_side[x - near.x] = true);
+        }
     }
-    piece
+    let is_inked = |&x: &usize| !is_side[x - near.x] && has_ink(edges, x, line);
+    let inked: Vec<usize> = line.columns().filter(is_inked).collect();
+    let is_one_phrase = |a: &usize, b: &usize| {
+        (b - a) * 10 <= line.height * 13 && !is_side[a - near.x..b - near.x].contains(&true)
+    };
+    let phrase = |xs: &[usize]| {
+        let columns = xs[0].saturating_sub(1)..xs[xs.len() - 1] + 2;
+        let letters = edges.tightened(Rect::new(columns, line.rows()).intersection(line))?;
+        // Dashes and underscores at the ends. What goes on for long is a rule.
+        let left = (near.x..letters.x).rev().find(|x| !is_inked(x));
+        let right = (letters.right()..near.right()).find(|x| !is_inked(x));
+        let columns = left.map_or(letters.x, |x| x + 1)..right.unwrap_or(letters.right());
+        let rows = rows_of_letters(edges, letters);
+        Some(with_underscores(edges, Rect::new(columns, rows)))
+    };
+    inked.chunk_by(is_one_phrase).filter_map(phrase).collect()
+}
+
+/// Leaves out the rows that only a box's corners or another line's tips reach into.
+fn rows_of_letters(edges: &Edges, area: Rect) -> Range<usize> {
+    if area.width < (2 * area.height).max(5) {
+        return area.rows();
+    }
+    // A bracket at either end is as tall as a box's side, but not as near the end.
+    let row = |y: usize| edges.row(y, area.x + 2..area.right() - 2);
+    let strong = area.rows().flat_map(row).copied().fold(0, u8::max) / 4;
+    let count = |y: usize| row(y).iter().filter(|&&edge| edge > strong).count();
+    let inked: Vec<usize> = area.rows().filter(|&y| count(y) > 0).collect();
+    let bands = inked.chunk_by(|a, b| b - a <= 2 + area.height / 10);
+    let fullest = bands.max_by_key(|band| band.iter().map(|&y| count(y)).sum::<usize>());
+    fullest.map_or(area.rows(), |band| band[0]..band[band.len() - 1] + 1)
 }
 
 /// One sweep from left to right. `belong` gets the taller of two boxes first.

@@ -3,6 +3,7 @@
 //! Each picture is cut into lines. Those not seen before are redrawn black on white and go to
 //! tesseract, many to a process and one process to a core.
 
+mod edges;
 mod known;
 mod language;
 pub mod layout;
@@ -138,15 +139,20 @@ struct Batch {
 
 impl Batch {
     fn add(&mut self, frame: u64, picture: &GrayImage, known: &mut Known) {
+        let areas = lines::find(picture);
+        let highlights = lines::highlights(picture);
+        let captions = lines::find_captions(&highlights, &areas);
         let mut screen = Vec::new();
-        for area in lines::find(picture) {
-            let reading = known.recall(picture, area).unwrap_or_else(|| {
-                let reading = known.learn(picture, area);
-                let strip = strip::black_on_white(picture, area);
-                (self.strips).extend(strip.map(|strip| (strip, reading.clone())));
-                reading
-            });
-            screen.push((area, reading));
+        for (picture, areas) in [(picture, areas), (&highlights, captions)] {
+            for area in areas {
+                let reading = known.recall(picture, area).unwrap_or_else(|| {
+                    let reading = known.learn(picture, area);
+                    let strip = strip::black_on_white(picture, area);
+                    (self.strips).extend(strip.map(|strip| (strip, reading.clone())));
+                    reading
+                });
+                screen.push((area, reading));
+            }
         }
         self.screens.push((frame, screen));
     }

@@ -19,7 +19,7 @@ const MARGIN_WEIGHT: i32 = 3;
 pub fn with_margin(area: Rect, picture: &GrayImage) -> Rect {
     let margin = margin(area);
     let whole = Rect::of_size(picture.width() as usize, picture.height() as usize);
-    area.grown(2 * margin, margin).intersection(whole)
+    area.grown(1, margin).intersection(whole)
 }
 
 fn margin(area: Rect) -> usize {
@@ -31,18 +31,30 @@ pub fn black_on_white(picture: &GrayImage, area: Rect) -> Option<GrayImage> {
     let padded = with_margin(area, picture);
     let level = |x: usize, y: usize| picture.as_raw()[y * picture.width() as usize + x];
     let inks = inks_by_column(padded, area, &level);
-    let strongest = inks.iter().map(|ink| ink.contrast.abs()).max()?;
+
+    // Each word gets its own contrast, so that a dim comment is as black as the code beside it.
+    let toward_ink = |x: usize, y: usize| {
+        (i32::from(level(padded.x + x, y)) - inks[x].ground) * inks[x].direction
+    };
+    let peak = |x: usize| area.rows().map(|y| toward_ink(x, y)).max().unwrap_or(0);
+    let peaks: Vec<i32> = (0..padded.width).map(peak).collect();
+    let least = (peaks.iter().max()? / 3).max(24);
+    let reach = area.height * 2 / 3;
+    let contrast = |x: usize| {
+        let near = &peaks[x.saturating_sub(reach)..peaks.len().min(x + reach + 1)];
+        near.iter().copied().fold(least, i32::max)
+    };
+    let contrasts: Vec<i32> = (0..padded.width).map(contrast).collect();
 
     let (mut plain, mut inked) = (0, 0);
     let strip = GrayImage::from_fn(padded.width as u32, padded.height as u32, |x, y| {
         let (x, y) = (x as usize, y as usize);
-        let Ink { ground, contrast } = inks[x];
-        let toward_ink =
-            (i32::from(level(padded.x + x, padded.y + y)) - ground) * contrast.signum();
-        let percent = 100 * toward_ink / contrast.abs().max(strongest / 3).max(24);
+        let percent = 100 * toward_ink(x, padded.y + y) / contrasts[x];
         plain += usize::from(percent.abs() <= 15);
         inked += usize::from(percent >= 50);
-        image::Luma([255 - ((percent - 8) * 3).clamp(0, 255) as u8])
+        // The margins hold only the tips of other lines.
+        let in_text = i32::from(area.rows().contains(&(padded.y + y)));
+        image::Luma([255 - ((percent - 8) * 3 * in_text).clamp(0, 255) as u8])
     });
     if plain * 100 < padded.area() * 38 || inked < 4 {
         return None;
@@ -62,8 +74,8 @@ pub fn black_on_white(picture: &GrayImage, area: Rect) -> Option<GrayImage> {
 #[derive(Clone, Copy)]
 struct Ink {
     ground: i32,
-    /// From the ground to the fullest ink nearby: negative for dark on light.
-    contrast: i32,
+    /// 1 for light on dark, and -1 for dark on light.
+    direction: i32,
 }
 
 /// The ground is the median of a sliding window, which follows a selection or a button's edge
@@ -106,13 +118,8 @@ fn ink_of(histogram: &[i32; 256]) -> Ink {
             i64::from((level - ground) * (level - ground).abs()) * i64::from(count)
         })
         .sum();
-    let fullest = if lean < 0 {
-        levels().next()
-    } else {
-        levels().next_back()
-    };
     Ink {
         ground,
-        contrast: fullest.map_or(0, |(level, _)| level - ground),
+        direction: if lean < 0 { -1 } else { 1 },
     }
 }

@@ -126,13 +126,15 @@ fn line_of(words: &[Word]) -> String {
         if !line.is_empty() && !unspaced {
             line.push(' ');
         }
-        line.push_str(word.text);
+        line.push_str(&as_typed(word.text));
     }
-    // Code is no dictionary word, so it earns little confidence even when read well; but a long
-    // run of letters does not come from an icon.
-    let is_text = |word: &Word| {
-        let letters = word.text.chars().filter(|c| c.is_alphanumeric()).count();
-        letters >= 7 || word.confidence >= if letters >= 2 { MIN_CONFIDENCE } else { 60.0 }
+    // Code is no dictionary word, so it may get no confidence at all even when read well; but a
+    // long run of letters does not come from an icon.
+    let is_text = |word: &Word| match word.text.chars().filter(|c| c.is_alphanumeric()).count() {
+        0 | 1 => word.confidence >= 60.0,
+        2 | 3 => word.confidence >= MIN_CONFIDENCE,
+        4..7 => word.confidence >= MIN_CONFIDENCE || word.confidence == 0.0,
+        _ => true,
     };
     let length = |word: &Word| word.text.chars().count();
     let good: usize = words.iter().filter(|word| is_text(word)).map(length).sum();
@@ -140,6 +142,25 @@ fn line_of(words: &[Word]) -> String {
         line.clear();
     }
     line
+}
+
+/// Tesseract learnt from print: it curls quotes, and takes a programmer's dotted zero for `@`.
+fn as_typed(word: &str) -> String {
+    let chars: Vec<char> = word.chars().collect();
+    let is_zero = |at: usize| match (&chars[..at], &chars[at + 1..]) {
+        ([.., beside], _) | (_, [beside, ..]) if beside.is_alphabetic() => false,
+        ([.., digit], [] | [',' | ';' | ')' | ']', ..]) | (_, ['.', digit, ..]) => {
+            digit.is_ascii_digit()
+        }
+        _ => false,
+    };
+    let typed = |(at, &c): (usize, &char)| match c {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        '@' if is_zero(at) => '0',
+        other => other,
+    };
+    chars.iter().enumerate().map(typed).collect()
 }
 
 #[cfg(test)]
@@ -163,6 +184,13 @@ mod tests {
             texts(&table.concat(), &[50, 100, 150]),
             ["port 8443", "", "接続失敗"]
         );
+    }
+
+    #[test]
+    fn code_comes_out_as_it_was_typed() {
+        let read = ["‘a’", "@.15", "(1@)", "me@1.io", "${a[@]}", "@test"];
+        let typed = ["'a'", "0.15", "(10)", "me@1.io", "${a[@]}", "@test"];
+        assert_eq!(read.map(as_typed), typed);
     }
 
     proptest! {

@@ -1,0 +1,173 @@
+//! The sides of strokes: where brightness changes along a row.
+//!
+//! Letters are full of such edges, while rules, underlines and the tops of boxes have none, and
+//! lines that sit close do not run together. The sides of boxes do have them, and are set apart.
+
+use std::ops::Range;
+
+use image::GrayImage;
+
+use crate::search::Rect;
+
+/// The least difference, between a pixel's two neighbours, at the side of a stroke.
+pub const EDGE: u8 = 26;
+/// Edges this near each other in a row belong to one piece.
+const BRIDGE: usize = 3;
+/// No box around a line of text is lower.
+const MIN_SIDE: usize = 14;
+
+pub struct Edges<'a> {
+    pub size: Rect,
+    picture: &'a [u8],
+    /// 0 where there is none.
+    strengths: Vec<u8>,
+    /// The upright sides of panes, buttons, fields and table cells.
+    pub sides: Vec<Rect>,
+}
+
+impl<'a> Edges<'a> {
+    pub fn of(picture: &'a GrayImage) -> Self {
+        let size = Rect::of_size(picture.width() as usize, picture.height() as usize);
+        let mut strengths = vec![0; size.area()];
+        let rows = picture.chunks_exact(size.width);
+        for (row, edges) in rows.zip(strengths.chunks_exact_mut(size.width)) {
+            let sides = row.iter().zip(row.iter().skip(2));
+            for (edge, (&left, &right)) in edges.iter_mut().skip(1).zip(sides) {
+                let strength = left.abs_diff(right);
+                *edge = if strength >= EDGE { strength } else { 0 };
+            }
+        }
+        let mut edges = Self {
+            size,
+            picture,
+            strengths,
+            sides: Vec::new(),
+        };
+        edges.set_sides_apart();
+        edges
+    }
+
+    pub fn level(&self, x: usize, y: usize) -> u8 {
+        self.picture[y * self.size.width + x]
+    }
+
+    pub fn row(&self, y: usize, columns: Range<usize>) -> &[u8] {
+        &self.strengths[y * self.size.width..][columns]
+    }
+
+    /// The smallest box around the edges in `area`.
+    pub fn tightened(&self, area: Rect) -> Option<Rect> {
+        let stretches = area.rows().filter_map(|y| {
+            let row = self.row(y, area.columns());
+            let first = row.iter().position(|&edge| edge != 0)?;
+            let last = row.iter().rposition(|&edge| edge != 0)?;
+            Some(Rect::new(area.x + first..area.x + last + 1, y..y + 1))
+        });
+        stretches.reduce(Rect::union)
+    }
+
+    /// The boxes of connected edges: mostly letters and parts of words.
+    pub fn pieces(&mut self) -> Vec<Rect> {
+        let mut boxes: Vec<Rect> = Vec::new();
+        let mut parents: Vec<usize> = Vec::new();
+        let mut above: Vec<(Range<usize>, usize)> = Vec::new();
+        for y in self.size.rows() {
+            let mut here = Vec::new();
+            for run in runs(self.row(y, self.size.columns())) {
+                let stretch = Rect::new(run.clone(), y..y + 1);
+                let first = above.partition_point(|(other, _)| other.end < run.start);
+                let touching = above[first..].iter();
+                let mut owner = None;
+                for (_, piece) in touching.take_while(|(other, _)| other.start <= run.end) {
+                    let root = root_of(&mut parents, *piece);
+                    let owner = *owner.get_or_insert(root);
+                    parents[root] = owner;
+                    boxes[owner] = boxes[owner].union(boxes[root]).union(stretch);
+                }
+                let owner = owner.unwrap_or_else(|| {
+                    parents.push(boxes.len());
+                    boxes.push(stretch);
+                    boxes.len() - 1
+                });
+                here.push((run, owner));
+            }
+            above = here;
+        }
+        let roots = (0..boxes.len()).filter(|&piece| parents[piece] == piece);
+        // The rounded end of a button is no straight line, so it shows only now.
+        let is_side = |&piece: &Rect| piece.width * 3 <= piece.height * 2 && self.is_side(piece);
+        let (sides, pieces): (Vec<_>, _) = roots.map(|piece| boxes[piece]).partition(is_side);
+        sides.into_iter().for_each(|side| self.set_apart(side));
+        pieces
+    }
+
+    fn set_sides_apart(&mut self) {
+        let Rect { width, height, .. } = self.size;
+        let taller_than_letters = (height / 6).max(90);
+        let mut lengths = vec![0; width];
+        for y in 0..=height {
+            for (x, length) in lengths.iter_mut().enumerate() {
+                if y < height && self.strengths[y * width + x] != 0 {
+                    *length += 1;
+                } else if *length > 0 {
+                    let line = Rect::new(x..x + 1, y - std::mem::take(length)..y);
+                    if line.height > taller_than_letters || self.is_side(line) {
+                        self.set_apart(line);
+                    }
+                }
+            }
+        }
+    }
+
+    fn set_apart(&mut self, side: Rect) {
+        for y in side.rows() {
+            self.strengths[y * self.size.width..][side.columns()].fill(0);
+        }
+        self.sides.push(side);
+    }
+
+    /// A box's top and bottom run from the ends of its side, further than any letter's bars.
+    fn is_side(&self, upright: Rect) -> bool {
+        if upright.height < MIN_SIDE {
+            return false;
+        }
+        let (length, corner) = (upright.height + upright.height / 4, upright.height / 4);
+        let rightward = upright.right() + corner..upright.right() + length;
+        let leftward = upright.x.checked_sub(length).map(|x| x..upright.x - corner);
+        let has_rule = |columns: &Range<usize>, end: usize| {
+            (end.saturating_sub(2)..end + 3).any(|y| self.is_rule(columns.clone(), y))
+        };
+        let mut ways = [Some(rightward), leftward].into_iter().flatten();
+        ways.any(|way| has_rule(&way, upright.y) && has_rule(&way, upright.bottom() - 1))
+    }
+
+    fn is_rule(&self, columns: Range<usize>, y: usize) -> bool {
+        if y == 0 || y + 1 >= self.size.height || columns.end > self.size.width {
+            return false;
+        }
+        let step = |x: usize| i16::from(self.level(x, y + 1)) - i16::from(self.level(x, y - 1));
+        let direction = step(columns.start).signum();
+        // Other lines of a table cross it.
+        let mut breaks = columns.clone().filter(|&x| step(x) * direction < 14);
+        breaks.nth(columns.len() / 12).is_none()
+    }
+}
+
+fn runs(row: &[u8]) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for (x, _) in row.iter().enumerate().filter(|&(_, &edge)| edge != 0) {
+        match runs.last_mut() {
+            Some(run) if x <= run.end + BRIDGE => run.end = x + 1,
+            _ => runs.push(x..x + 1),
+        }
+    }
+    runs
+}
+
+fn root_of(parents: &mut [usize], mut piece: usize) -> usize {
+    while parents[piece] != piece {
+        parents[piece] = parents[parents[piece]];
+        piece = parents[piece];
+    }
+    piece
+}
