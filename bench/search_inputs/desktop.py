@@ -67,7 +67,9 @@ class Desktop:
     def fill(self, left: float, top: float, right: float, bottom: float, colour: str) -> None:
         self.pen.rectangle([round(v * self.scale) for v in (left, top, right, bottom)], colour)
 
-    def text(self, name: str, x: float, y: float, text: str, face: str, size: int, ink: str) -> None:
+    def text(
+        self, name: str, x: float, y: float, text: str, face: str, size: int, ink: str
+    ) -> None:
         at = (round(x * self.scale), round(y * self.scale))
         chosen = font(face, round(size * self.scale))
         self.pen.text(at, text, ink, chosen)
@@ -92,7 +94,9 @@ class Desktop:
         for row, name in enumerate(FILES):
             self.text("file", 24, 70 + 22 * row, name, "Sans", 13, theme.text)
         for row, line in enumerate(self.terminal[-TERMINAL_ROWS:]):
-            self.text("terminal", 212, terminal_top + 8 + 18 * row, line, "SansMono", 13, theme.text)
+            self.text(
+                "terminal", 212, terminal_top + 8 + 18 * row, line, "SansMono", 13, theme.text
+            )
         self.text("status", 12, height - 19, self.status, "Sans", 12, "#ffffff")
 
     def draw_messages(self) -> None:

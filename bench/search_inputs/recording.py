@@ -16,11 +16,50 @@ from .truth import Event, Truth, encode
 
 Frames = Iterator[None]
 
-SUBJECTS = """Upload Payment Checkout Database Session Webhook Migration Backup Render Import
-Login Export Socket Worker Invoice Thumbnail Gateway Scheduler Compiler Profile""".split()
-FAULTS = """failed with status|timed out after|was rejected by rule|lost its lock on row|exceeded
-quota by|crashed in thread|could not reach port|returned error code""".replace("\n", " ").split("|")
-NAMES = "items total request buffer config result client offset record handler".split()
+SUBJECTS = [
+    "Upload",
+    "Payment",
+    "Checkout",
+    "Database",
+    "Session",
+    "Webhook",
+    "Migration",
+    "Backup",
+    "Render",
+    "Import",
+    "Login",
+    "Export",
+    "Socket",
+    "Worker",
+    "Invoice",
+    "Thumbnail",
+    "Gateway",
+    "Scheduler",
+    "Compiler",
+    "Profile",
+]
+FAULTS = [
+    "failed with status",
+    "timed out after",
+    "was rejected by rule",
+    "lost its lock on row",
+    "exceeded quota by",
+    "crashed in thread",
+    "could not reach port",
+    "returned error code",
+]
+NAMES = [
+    "items",
+    "total",
+    "request",
+    "buffer",
+    "config",
+    "result",
+    "client",
+    "offset",
+    "record",
+    "handler",
+]
 ARROW = np.array([(0, 0), (0, 17), (4, 13), (7, 19), (10, 18), (7, 12), (12, 12)])
 
 
@@ -164,7 +203,9 @@ class Distractions:
         if self.setup.camera:
             w, h = self.camera_size
             face = self.presenter.picture(seconds, 1 / self.setup.fps)
-            picture[height - h - 40 : height - 40, width - w - 16 : width - 16] = cv2.resize(face, (w, h))
+            picture[height - h - 40 : height - 40, width - w - 16 : width - 16] = cv2.resize(
+                face, (w, h)
+            )
         if seconds >= self.arrives:
             self.origin = self.target
             self.target = np.array([self.rng.uniform(0.05, 0.9) * side for side in self.setup.size])

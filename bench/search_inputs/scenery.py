@@ -26,7 +26,9 @@ def landscape(rng: random.Random, width: int, height: int) -> Picture:
             cv2.rectangle(canvas, (x, y), (x + w, y + h), colour, -1)
     for across, strength in ((4, 18), (24, 8), (width // 6, 4)):
         light = noise.normal(0, strength, (across * height // width + 2, across))
-        smooth = cv2.resize(light.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
+        smooth = cv2.resize(
+            light.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
+        )
         canvas += smooth[..., None]
     soft = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.8, 2))
     return np.clip(soft, 0, 255).astype(np.uint8)

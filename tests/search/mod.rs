@@ -1,1 +1,27 @@
-//! `videoarm-scenes`, `videoarm-find` and on-screen text.
+//! `videoarm-scenes`, `videoarm-find` and the text on screen, on recordings made here.
+
+mod faults;
+mod find;
+mod recording;
+mod scenes;
+mod text;
+
+use serde_json::Value;
+
+use crate::support::Sandbox;
+
+fn list<'a>(reply: &'a Value, key: &str) -> &'a [Value] {
+    let list = reply[key].as_array();
+    list.unwrap_or_else(|| panic!("no {key} in {reply}"))
+}
+
+fn number(value: &Value, key: &str) -> f64 {
+    let number = value[key].as_f64();
+    number.unwrap_or_else(|| panic!("no {key} in {value}"))
+}
+
+/// The same folder and cache, where no program can be started.
+fn without_programs(sandbox: Sandbox) -> Sandbox {
+    let variables = ["VIDEOARM_FFMPEG", "VIDEOARM_FFPROBE", "VIDEOARM_TESSERACT"];
+    (variables.into_iter()).fold(sandbox, |sandbox, name| sandbox.with(name, "absent"))
+}

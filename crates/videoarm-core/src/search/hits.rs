@@ -43,6 +43,13 @@ pub struct Timed<'a> {
     pub text: &'a str,
 }
 
+impl<'a> Timed<'a> {
+    pub fn new(start: f64, end: f64, text: &'a str) -> Self {
+        let span = Span { start, end };
+        Self { span, text }
+    }
+}
+
 /// The best first; of equals, the earliest.
 pub fn rank(hits: &mut [Hit]) {
     hits.sort_by(|a, b| (b.score.total_cmp(&a.score)).then(a.span.start.total_cmp(&b.span.start)));

@@ -13,8 +13,8 @@ use crate::system::{Context, Result};
 
 pub struct Searched {
     pub hits: Vec<Hit>,
-    /// From the start of the range as far as it has been read.
-    pub covered: Option<Span>,
+    /// The time up to which the range has been read.
+    pub reached: Option<f64>,
     pub screens: usize,
     pub is_complete: bool,
 }
@@ -46,19 +46,19 @@ pub fn search(
     }
 
     let mut search = ScreenSearch::new(query);
-    let (mut covered, mut screens) = (None::<Span>, 0);
+    let (mut reached, mut screens) = (None, 0);
     for look in &looks {
         let Some(lines) = reader.cached(look.frame) else {
             break;
         };
         let (start, end) = (index.time_of(look.first), index.end_of(look.last));
         search.add(look.frame, Span { start, end }, &lines);
-        covered.get_or_insert(Span { start, end }).end = end;
+        reached = Some(end);
         screens += 1;
     }
     Ok(Searched {
         hits: search.finish(),
-        covered,
+        reached,
         screens,
         is_complete: scan.is_complete() && screens == looks.len(),
     })

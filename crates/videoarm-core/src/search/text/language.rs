@@ -26,6 +26,11 @@ impl OcrArgs {
         self.ocr_language.clone().unwrap_or_else(guess)
     }
 
+    /// Whether [`Self::language_for`] could only guess: Chinese and Japanese share characters.
+    pub fn is_guessing(&self, query: &str) -> bool {
+        self.ocr_language.is_none() && script_of(query).is_some_and(|name| name.starts_with("chi"))
+    }
+
     pub fn add_to(&self, line: CommandLine) -> CommandLine {
         line.optional_flag("--ocr-language", self.ocr_language.as_ref())
     }

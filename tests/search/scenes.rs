@@ -1,0 +1,163 @@
+use serde_json::Value;
+
+use super::recording::{self, MESSAGES, Recording};
+use super::{list, number, without_programs};
+use crate::support::server::Server;
+use crate::support::{Sandbox, public_media, quoted};
+
+fn frames(scenes: &[Value]) -> Vec<u64> {
+    Vec::from_iter(scenes.iter().map(|scene| number(scene, "frame") as u64))
+}
+
+fn cut_times(reply: &Value) -> Vec<f64> {
+    let cuts = list(reply, "scenes").iter().filter(|s| s["kind"] == "cut");
+    cuts.map(|scene| number(scene, "start_time")).collect()
+}
+
+fn starts(scenes: &[Value]) -> Vec<f64> {
+    Vec::from_iter(scenes.iter().map(|scene| number(scene, "start_time")))
+}
+
+const BUG_STARTS: [f64; 8] = [0.0, 4.7, 4.8, 9.3, 9.8, 14.0, 16.5, 20.5];
+
+#[test]
+fn each_message_is_a_scene_and_nothing_else_is() {
+    for ground in ["white", "0x1e1e1e"] {
+        let sandbox = Sandbox::default();
+        let Some(()) = recording::bug(&sandbox, ground) else {
+            return;
+        };
+        let reply = sandbox.json("videoarm-scenes bug.mp4");
+        let scenes = list(&reply, "scenes");
+        assert_eq!(starts(scenes), BUG_STARTS, "{reply}");
+        assert_eq!(scenes[0]["kind"], "start");
+        for (scene, (_, shown)) in scenes.iter().skip(1).step_by(2).zip(MESSAGES) {
+            assert_eq!(scene["kind"], "change");
+            assert!(shown.contains(&(number(scene, "frame") as u64)), "{scene}");
+            assert_eq!(number(scene, "end_time"), shown.end as f64 / 10.0);
+        }
+        let toast = ["x", "y", "width", "height"].map(|key| number(&scenes[3]["box"], key));
+        for (found, drawn) in toast.into_iter().zip([600.0, 80.0, 320.0, 40.0]) {
+            assert!((found - drawn).abs() <= 16.0, "{toast:?}");
+        }
+        let cached = without_programs(sandbox).json("videoarm-scenes bug.mp4");
+        assert_eq!(cached, reply);
+    }
+}
+
+#[test]
+fn a_scan_in_pieces_gives_what_one_pass_gives() {
+    let sandbox = Sandbox::default();
+    let Some(()) = recording::bug(&sandbox, "white") else {
+        return;
+    };
+    let middle = sandbox.json("videoarm-scenes bug.mp4 --start 9 --end 12");
+    assert_eq!(starts(list(&middle, "scenes")), [9.0, 9.3, 9.8]);
+
+    let replies = sandbox.follow("videoarm-scenes bug.mp4 --budget 0.001");
+    assert!(replies.len() > 3);
+    assert_eq!(replies[0]["incomplete_reason"], "budget");
+    let scenes: Vec<Value> = (replies.iter().flat_map(|r| list(r, "scenes")).cloned()).collect();
+    assert_eq!(starts(&scenes), BUG_STARTS);
+}
+
+#[test]
+fn a_cap_keeps_the_messages_and_the_end() {
+    let sandbox = Sandbox::default();
+    let Some(()) = recording::bug(&sandbox, "white") else {
+        return;
+    };
+    let shows_all = |frames: &[u64]| {
+        (MESSAGES.iter()).all(|(_, shown)| frames.iter().any(|frame| shown.contains(frame)))
+    };
+    let reply = sandbox.json("videoarm-scenes bug.mp4 --max 5");
+    assert_eq!(reply["omitted"], 3);
+    assert!(shows_all(&frames(list(&reply, "scenes"))), "{reply}");
+
+    let grid = sandbox.json("videoarm-extract-frames bug.mp4 --sample changes --num-frames 6");
+    let picked = frames(list(&grid["images"][0], "cells"));
+    assert!(shows_all(&picked) && picked.ends_with(&[239]), "{picked:?}");
+}
+
+#[test]
+fn a_film_has_its_cut_and_its_dissolve_and_its_pans_are_no_scenes() {
+    let sandbox = Sandbox::default();
+    recording::film(&sandbox);
+    let server = Server::of_folder(sandbox.path(""));
+    let url = server.url("film.mp4");
+    let reply = sandbox.json(&format!("videoarm-scenes {url} --memory task.json"));
+    let cuts = cut_times(&reply);
+    assert_eq!((list(&reply, "scenes").len(), cuts[0]), (3, 4.0), "{reply}");
+    assert!((8.0..=9.0).contains(&cuts[1]), "{reply}");
+
+    assert_eq!(reply["evidence_id"], "ev-0001");
+    let ledger = std::fs::read_to_string(sandbox.path("task.ledger.jsonl")).unwrap();
+    assert!(ledger.contains("3 scenes (2 cuts"), "{ledger}");
+}
+
+#[test]
+fn many_scenes_come_in_pages_each_once() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "320x96", "white", 1500) else {
+        return;
+    };
+    video.text(
+        "Another line of the log",
+        ["10", "5+mod(floor(n/6),4)*22"],
+        0..1500,
+    );
+    video.save("log.mp4");
+    let replies = sandbox.follow("videoarm-scenes log.mp4");
+    assert_eq!(replies[0]["incomplete_reason"], "page");
+    assert!(replies.iter().all(|reply| reply.to_string().len() < 20_000));
+    let states = replies
+        .iter()
+        .flat_map(|reply| frames(list(reply, "scenes")));
+    assert!(states.map(|frame| frame / 6).eq(0..250));
+}
+
+#[test]
+fn the_box_of_a_rotated_video_is_in_display_pixels() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "360x640", "white", 30) else {
+        return;
+    };
+    video.text("Payment was declined", ["40", "500"], 15..30);
+    video.filter("transpose=clock");
+    video.save("sideways.mp4");
+    sandbox.ffmpeg("-i sideways.mp4 -c copy phone.mp4");
+    // The track's matrix says to turn it back, whichever ffmpeg made the file.
+    let mut bytes = std::fs::read(sandbox.path("phone.mp4")).unwrap();
+    let matrix = bytes.windows(4).position(|name| name == b"tkhd").unwrap() + 44;
+    let turned = [0, -0x1_0000, 0, 0x1_0000, 0].map(i32::to_be_bytes);
+    bytes[matrix..matrix + 20].copy_from_slice(turned.as_flattened());
+    std::fs::write(sandbox.path("phone.mp4"), bytes).unwrap();
+
+    let reply = sandbox.json("videoarm-scenes phone.mp4");
+    let corner = ["x", "y"].map(|key| number(&reply["scenes"][1]["box"], key));
+    assert!(
+        (30.0..=40.0).contains(&corner[0]) && (490.0..=500.0).contains(&corner[1]),
+        "{reply}"
+    );
+}
+
+#[test]
+fn real_films_have_the_cuts_that_can_be_seen_in_them() {
+    let Some(folder) = public_media("video") else {
+        return;
+    };
+    let sandbox = Sandbox::default();
+    // Model-labelled. The first of the first two files is the middle of a dissolve.
+    for (name, expected) in [
+        ("w3c_keyboard.mp4", &[5.1, 6.708, 10.25, 14.917][..]),
+        ("multi_2video_2audio_2subs_nasa.mp4", &[5.4, 8.08]),
+        ("resolution_change_vp9.ivf", &[]),
+        ("mediarecorder_chrome_vp9.webm", &[]),
+    ] {
+        let reply = sandbox.json(&format!("videoarm-scenes {}", quoted(&folder.join(name))));
+        let cuts = cut_times(&reply);
+        let is_near = |(found, truth): (&f64, &f64)| (found - truth).abs() < 0.3;
+        assert_eq!(cuts.len(), expected.len(), "{name}: {cuts:?}");
+        assert!(cuts.iter().zip(expected).all(is_near), "{name}: {cuts:?}");
+    }
+}

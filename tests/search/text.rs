@@ -1,0 +1,86 @@
+use super::recording::Recording;
+use super::{list, without_programs};
+use crate::support::Sandbox;
+
+fn read(sandbox: &Sandbox, flags: &str) -> String {
+    let reply = sandbox.json(&format!("videoarm-extract-frames --frames 0 --ocr {flags}"));
+    let text = reply["images"][0]["cells"][0]["text"].as_str();
+    text.unwrap().to_owned()
+}
+
+#[test]
+fn code_keeps_its_lines_and_indentation() {
+    let code = "def total(orders, rate):\n    amount = 25\n    for order in orders:\n        \
+                if order.is_open:\n            amount += order.price\n\n    return amount";
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "1280x720", "0x1e1e1e", 2) else {
+        return;
+    };
+    video.text("Explorer", ["20", "60"], 0..2);
+    (video.font, video.size) = ("DejaVu Sans Mono", 16);
+    video.text(code, ["300", "60"], 0..2);
+    video.save("code.mp4");
+    let flags = "code.mp4 --crop 250,0,900,400";
+    assert_eq!(read(&sandbox, flags), code);
+}
+
+#[test]
+fn banners_buttons_and_small_type_are_read_on_one_screen() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "1920x1080", "white", 2) else {
+        return;
+    };
+    let texts = [
+        ("0x202020", "0x9a9a9a", 14, "Dim words on a dark bar"),
+        ("0xc62828", "white", 14, "Payment was declined"),
+        ("0xffd54f", "black", 16, "Trial ends in three days"),
+        ("0x2e7d32", "white", 40, "All green"),
+        ("white", "0x666666", 11, "Last saved four minutes ago"),
+    ];
+    for (row, (ground, ink, size, text)) in (0..).zip(texts) {
+        let top = 100 + 120 * row;
+        video.panel(ground, [200, top, 400, size + 16], 0..2);
+        (video.colour, video.size) = (ink, size);
+        video.text(text, ["210", &(top + 8).to_string()], 0..2);
+    }
+    video.save("page.mp4");
+    let page = read(&sandbox, "page.mp4");
+    let lines = page.lines().map(str::trim).filter(|line| !line.is_empty());
+    assert_eq!(Vec::from_iter(lines), texts.map(|(.., text)| text));
+}
+
+#[test]
+fn a_caption_on_a_busy_picture_is_read() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "160x90", "0x606060", 2) else {
+        return;
+    };
+    video.filter("noise=c0s=70,scale=640:360:flags=neighbor");
+    (video.colour, video.size) = ("white", 26);
+    video.text("Meet me at the station", ["150", "300"], 0..2);
+    video.save("film.mp4");
+    assert!(read(&sandbox, "film.mp4").contains("Meet me at the station"));
+}
+
+#[test]
+fn chinese_and_japanese_on_screen_are_found_by_their_script() {
+    let sandbox = Sandbox::default();
+    let languages = sandbox.text("tesseract --list-langs");
+    let Some(mut video) = Recording::new(&sandbox, "640x360", "white", 40) else {
+        return;
+    };
+    if !(languages.contains("jpn") && languages.contains("chi_sim")) {
+        return eprintln!("skipped: tesseract has no Japanese or Chinese");
+    }
+    (video.font, video.size) = ("Droid Sans Fallback", 20);
+    video.text("サーバーへの接続に失敗しました", ["40", "60"], 10..20);
+    video.text("无法连接到数据库，请稍后重试", ["40", "200"], 30..40);
+    video.save("asian.mp4");
+    let first_hit = |sandbox: &Sandbox, query: &str| {
+        let reply = sandbox.json(&format!("videoarm-find asian.mp4 {query} --in screen"));
+        list(&reply, "hits")[0]["start_time"].clone()
+    };
+    assert_eq!(first_hit(&sandbox, "接続に失敗"), 1.0);
+    assert_eq!(first_hit(&sandbox, "数据库"), 3.0);
+    assert_eq!(first_hit(&without_programs(sandbox), "稍后重试"), 3.0);
+}
