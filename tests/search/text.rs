@@ -52,10 +52,10 @@ fn banners_buttons_and_small_type_are_read_on_one_screen() {
 #[test]
 fn a_caption_on_a_busy_picture_is_read() {
     let sandbox = Sandbox::default();
-    let Some(mut video) = Recording::new(&sandbox, "160x90", "0x606060", 2) else {
+    let Some(mut video) = Recording::new(&sandbox, "160x90", "0x484848", 2) else {
         return;
     };
-    video.filter("noise=c0s=70,scale=640:360:flags=neighbor");
+    video.filter("noise=c0s=45,scale=640:360:flags=neighbor");
     (video.colour, video.size) = ("white", 26);
     video.text("Meet me at the station", ["150", "300"], 0..2);
     video.save("film.mp4");

@@ -12,6 +12,7 @@ pub mod hits;
 pub mod picks;
 pub mod query;
 mod rect;
+mod regions;
 pub mod scan;
 pub mod screens;
 mod text;

@@ -2,42 +2,30 @@
 
 use super::tile::{Difference, SIDE};
 use crate::search::Rect;
+use crate::search::regions::{regions, runs};
 
-/// Cells this far apart still belong together: far enough for the gaps between words.
-const REACH_ACROSS: usize = 3;
-const REACH_DOWN: usize = 1;
+/// Cells with this many between them still belong together: enough for the gaps between words.
+const GAP: usize = 2;
 
-/// Splits cells, numbered row by row in `grid`, into groups of neighbours.
+/// Splits cells, numbered row by row in `grid` and given in order, into groups of neighbours.
 pub fn clusters(cells: &[usize], grid: Rect) -> Vec<Vec<usize>> {
-    if cells.is_empty() {
-        return Vec::new();
-    }
-    let mut waiting = vec![false; grid.area()];
-    cells.iter().for_each(|&cell| waiting[cell] = true);
-    let mut clusters = Vec::new();
-    for &seed in cells {
-        if !std::mem::take(&mut waiting[seed]) {
-            continue;
-        }
-        let mut cluster = vec![seed];
-        let mut visited = 0;
-        while let Some(&cell) = cluster.get(visited) {
-            visited += 1;
-            let near = rect_of(cell, grid).grown(REACH_ACROSS, REACH_DOWN);
-            cells_in(near, grid).for_each(|other| {
-                if std::mem::take(&mut waiting[other]) {
-                    cluster.push(other);
-                }
-            });
-        }
-        clusters.push(cluster);
+    let runs = runs(cells.iter().map(|&cell| place_of(cell, grid)), GAP);
+    let mut clusters: Vec<Vec<usize>> = Vec::new();
+    let mut rest = cells;
+    for (run, region) in runs.iter().zip(regions(&runs, GAP)) {
+        let end = run.y * grid.width + run.right();
+        let (members, later) = rest.split_at(rest.iter().take_while(|&&cell| cell < end).count());
+        clusters.resize_with(clusters.len().max(region + 1), Vec::new);
+        clusters[region].extend(members);
+        rest = later;
     }
     clusters
 }
 
-fn rect_of(cell: usize, grid: Rect) -> Rect {
-    let (column, row) = (cell % grid.width, cell / grid.width);
-    Rect::new(column..column + 1, row..row + 1)
+/// Column and row. Narrow division is several times as fast, and this runs for every moving cell.
+fn place_of(cell: usize, grid: Rect) -> (usize, usize) {
+    let row = (cell as u32 / grid.width as u32) as usize;
+    (cell - row * grid.width, row)
 }
 
 /// The numbers of the cells in `part` of `grid`.
@@ -67,7 +55,8 @@ impl Blob {
         let mut columns = vec![0_u8; grid.width];
         let mut blob: Option<Self> = None;
         for (cell, difference) in differences.filter(|(_, difference)| difference.is_some()) {
-            let bounds = rect_of(cell, grid);
+            let (column, row) = place_of(cell, grid);
+            let bounds = Rect::new(column..column + 1, row..row + 1);
             let (bits, rows) = (difference.columns(), difference.rows());
             let (left, top) = (bounds.x * SIDE, bounds.y * SIDE);
             let area = Rect::new(

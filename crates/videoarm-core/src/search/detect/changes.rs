@@ -7,7 +7,7 @@
 
 use super::blob::{Blob, cells_in, clusters};
 use super::grid::{Cell, Grid, SPELL_GAP_SECONDS};
-use super::origin::Changed;
+use super::origin::{moving, unreported};
 use super::tile::Texture;
 use super::{Mark, MarkKind, Moment};
 use crate::search::Rect;
@@ -78,12 +78,7 @@ impl Changes {
             let Some(blob) = Blob::of(differences, grid.size) else {
                 continue;
             };
-            let changed = Changed {
-                grid,
-                cells: &cluster,
-                blob: &blob,
-                textures: |i: usize| [grid.cells[i].texture, grid.moves[i].texture],
-            };
+            let changed = moving(grid, &cluster, &blob);
             if !blob.is_notable() {
                 let is_restless = grid.share(&cluster, |cell| cell.is_restless(now.seconds)) >= 0.5;
                 drawn += usize::from(drawn < 2 && !is_restless && changed.is_drawn());
@@ -313,20 +308,9 @@ impl Changes {
         self.grid.unreported_blob(cells).filter(|_| any_notable)
     }
 
-    fn is_drawn(&self, cells: &[usize], blob: &Blob) -> bool {
-        let grid = &self.grid;
-        let changed = Changed {
-            grid,
-            cells,
-            blob,
-            textures: |i: usize| [grid.cells[i].reported_texture, grid.cells[i].texture],
-        };
-        changed.is_drawn()
-    }
-
     fn drawn_blob(&self, cluster: &[usize]) -> Option<Blob> {
         let blob = self.grid.unreported_blob(cluster);
-        blob.filter(|blob| blob.is_notable() && self.is_drawn(cluster, blob))
+        blob.filter(|blob| blob.is_notable() && unreported(&self.grid, cluster, blob).is_drawn())
     }
 
     /// One digit or one tick that changed once, while nothing else did.
@@ -347,7 +331,9 @@ impl Changes {
     fn new_photograph(&self, cluster: &[usize]) -> Option<Blob> {
         let blob = self.grid.unreported_blob(cluster).filter(Blob::is_solid)?;
         let was_flat = |cell: &Cell| cell.reported_texture == Texture::Flat;
-        let least_share = match self.grid.share(cluster, was_flat) >= 0.8 {
+        let is_on_slide = self.grid.share(cluster, was_flat) >= 0.8
+            && unreported(&self.grid, cluster, &blob).is_on_plain_ground();
+        let least_share = match is_on_slide {
             true => 0.03,
             false => 0.4,
         };

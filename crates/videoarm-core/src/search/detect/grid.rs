@@ -192,6 +192,14 @@ impl Grid {
         passing.count() as f64 / cells.len().max(1) as f64
     }
 
+    pub fn is_mostly_filmed(&self) -> bool {
+        let soft = self
+            .cells
+            .iter()
+            .filter(|cell| cell.texture == Texture::Soft);
+        soft.count() * 10 >= self.cells.len() * 3
+    }
+
     pub fn accept(&mut self, cells: &[usize]) {
         cells.iter().for_each(|&index| self.cells[index].accept());
     }

@@ -5,15 +5,34 @@ use super::blob::{Blob, cells_in};
 use super::grid::{Cell, Grid};
 use super::tile::Texture;
 
-/// A group of cells that changed. `textures` gives each cell's texture before and after.
-pub struct Changed<'a, Textures> {
-    pub grid: &'a Grid,
-    pub cells: &'a [usize],
-    pub blob: &'a Blob,
-    pub textures: Textures,
+/// A group of cells that changed.
+pub struct Changed<'a> {
+    grid: &'a Grid,
+    cells: &'a [usize],
+    blob: &'a Blob,
+    /// A cell's texture before and after.
+    textures: fn(&Grid, usize) -> [Texture; 2],
 }
 
-impl<Textures: Fn(usize) -> [Texture; 2]> Changed<'_, Textures> {
+/// What the newest picture is about to change.
+pub fn moving<'a>(grid: &'a Grid, cells: &'a [usize], blob: &'a Blob) -> Changed<'a> {
+    Changed {
+        grid,
+        cells,
+        blob,
+        textures: |grid, i| [grid.cells[i].texture, grid.moves[i].texture],
+    }
+}
+
+/// What has changed since the last report.
+pub fn unreported<'a>(grid: &'a Grid, cells: &'a [usize], blob: &'a Blob) -> Changed<'a> {
+    Changed {
+        textures: |grid, i| [grid.cells[i].reported_texture, grid.cells[i].texture],
+        ..moving(grid, cells, blob)
+    }
+}
+
+impl Changed<'_> {
     /// Lettering anywhere, or sharp shapes on a plain ground.
     pub fn is_drawn(&self) -> bool {
         let strokes = self.share(|pair| pair.contains(&Texture::Strokes));
@@ -37,14 +56,21 @@ impl<Textures: Fn(usize) -> [Texture; 2]> Changed<'_, Textures> {
             && self.grid.share(&self.surroundings(), is_active) < 0.15
     }
 
-    fn is_on_plain_ground(&self) -> bool {
+    /// A film has its bare walls and skies too, so there the ground must be plainer.
+    pub fn is_on_plain_ground(&self) -> bool {
         let around = self.surroundings();
         let share_of = |texture| self.grid.share(&around, |cell| cell.texture == texture);
-        around.is_empty() || share_of(Texture::Soft) <= 0.36 && share_of(Texture::Flat) >= 0.25
+        let flat = share_of(Texture::Flat);
+        around.is_empty()
+            || flat >= 0.75
+            || flat >= 0.25 && share_of(Texture::Soft) <= 0.36 && !self.grid.is_mostly_filmed()
     }
 
     fn share(&self, test: impl Fn([Texture; 2]) -> bool) -> f64 {
-        let passing = self.cells.iter().filter(|&&i| test((self.textures)(i)));
+        let passing = self
+            .cells
+            .iter()
+            .filter(|&&i| test((self.textures)(self.grid, i)));
         passing.count() as f64 / self.cells.len() as f64
     }
 

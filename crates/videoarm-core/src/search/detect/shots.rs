@@ -37,7 +37,9 @@ struct Dissolve {
     mark: Mark,
     /// The middle picture's variance over that of the ends: the lower, the clearer.
     dip: f64,
-    first_frame: u64,
+    /// When the stretch in which it was seen began and ended.
+    began: f64,
+    ended: f64,
     last_seen: f64,
 }
 
@@ -169,7 +171,7 @@ impl Shots {
             }
             return false;
         };
-        let is_another = |old: &Dissolve| new.first_frame > old.mark.settled;
+        let is_another = |old: &Dissolve| new.began > old.ended + 0.4;
         if self.dissolve.as_ref().is_some_and(is_another) {
             self.end_dissolve(marks);
         }
@@ -192,7 +194,8 @@ impl Shots {
         is_dissolve.then(|| Dissolve {
             mark: self.cut(middle.at, b.at, to.distance(from, self.size)),
             dip,
-            first_frame: a.at.frame,
+            began: a.at.seconds,
+            ended: b.at.seconds,
             last_seen: b.at.seconds,
         })
     }

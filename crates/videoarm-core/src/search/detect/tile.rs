@@ -19,13 +19,15 @@ pub struct Difference {
 impl Difference {
     /// Compression noise grows with the contrast that is already there, and so does the bar.
     pub fn between(a: &Tile, b: &Tile) -> Self {
-        let distances: Tile = std::array::from_fn(|i| a[i].abs_diff(b[i]));
+        let distances = pairwise(a, b, u8::abs_diff);
         let peak = distances.iter().copied().fold(0, u8::max);
         if peak <= NOISE {
             return Self::default();
         }
         let bar = NOISE.max(contrast(a).min(contrast(b)) / 3);
-        let pixels = bits(distances.map(|distance| u8::from(distance > bar)));
+        let pixels = bits(pairwise(&distances, &[bar; SIDE * SIDE], |a, b| {
+            u8::from(a > b)
+        }));
         if pixels.count_ones() < 2 && peak <= 2 * bar {
             return Self::default();
         }
@@ -48,6 +50,16 @@ impl Difference {
     }
 }
 
+/// A plain loop, which becomes vector instructions where `array::map` does not.
+#[inline(always)]
+fn pairwise(a: &Tile, b: &Tile, combine: impl Fn(u8, u8) -> u8) -> Tile {
+    let mut combined = [0; SIDE * SIDE];
+    for (combined, (&a, &b)) in combined.iter_mut().zip(a.iter().zip(b)) {
+        *combined = combine(a, b);
+    }
+    combined
+}
+
 /// Packs 64 zeros and ones. The product gathers the low bit of eight bytes in its top byte.
 fn bits(flags: Tile) -> u64 {
     let (rows, _) = flags.as_chunks::<SIDE>();
@@ -60,8 +72,10 @@ fn contrast(tile: &Tile) -> u8 {
     tile.iter().copied().fold(0, u8::max) - tile.iter().copied().fold(u8::MAX, u8::min)
 }
 
+/// Inlined, it takes its pixels out of registers one by one, which costs a fifth of a scan.
+#[inline(never)]
 pub fn mean(tile: &Tile) -> u8 {
-    (tile.iter().map(|&pixel| u32::from(pixel)).sum::<u32>() / tile.len() as u32) as u8
+    (tile.iter().map(|&pixel| u16::from(pixel)).sum::<u16>() / tile.len() as u16) as u8
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -91,11 +105,7 @@ impl Texture {
             shifted[..tile.len() - by].copy_from_slice(&tile[by..]);
             shifted
         };
-        let above = |a: &Tile, b: &Tile| {
-            bits(std::array::from_fn(|i| {
-                u8::from(a[i].saturating_sub(b[i]) >= bar)
-            }))
-        };
+        let above = |a, b| bits(pairwise(a, b, |a, b| u8::from(a.saturating_sub(b) >= bar)));
         let (right, below) = (shifted(1), shifted(SIDE));
         let rises = above(&right, tile) & NOT_ROW_ENDS;
         let falls = above(tile, &right) & NOT_ROW_ENDS;

@@ -8,6 +8,7 @@ use std::ops::Range;
 use image::GrayImage;
 
 use crate::search::Rect;
+use crate::search::regions::{regions, runs};
 
 /// The least difference, between a pixel's two neighbours, at the side of a stroke.
 pub const EDGE: u8 = 26;
@@ -68,35 +69,22 @@ impl<'a> Edges<'a> {
 
     /// The boxes of connected edges: mostly letters and parts of words.
     pub fn pieces(&mut self) -> Vec<Rect> {
+        let edges_of_row = |y: usize| {
+            let row = self.row(y, self.size.columns()).iter().enumerate();
+            row.filter(|&(_, &edge)| edge != 0)
+                .map(move |(x, _)| (x, y))
+        };
+        let runs = runs(self.size.rows().flat_map(edges_of_row), BRIDGE);
         let mut boxes: Vec<Rect> = Vec::new();
-        let mut parents: Vec<usize> = Vec::new();
-        let mut above: Vec<(Range<usize>, usize)> = Vec::new();
-        for y in self.size.rows() {
-            let mut here = Vec::new();
-            for run in runs(self.row(y, self.size.columns())) {
-                let stretch = Rect::new(run.clone(), y..y + 1);
-                let first = above.partition_point(|(other, _)| other.end < run.start);
-                let touching = above[first..].iter();
-                let mut owner = None;
-                for (_, piece) in touching.take_while(|(other, _)| other.start <= run.end) {
-                    let root = root_of(&mut parents, *piece);
-                    let owner = *owner.get_or_insert(root);
-                    parents[root] = owner;
-                    boxes[owner] = boxes[owner].union(boxes[root]).union(stretch);
-                }
-                let owner = owner.unwrap_or_else(|| {
-                    parents.push(boxes.len());
-                    boxes.push(stretch);
-                    boxes.len() - 1
-                });
-                here.push((run, owner));
+        for (&run, region) in runs.iter().zip(regions(&runs, 0)) {
+            match boxes.get_mut(region) {
+                Some(piece) => *piece = piece.union(run),
+                None => boxes.push(run),
             }
-            above = here;
         }
-        let roots = (0..boxes.len()).filter(|&piece| parents[piece] == piece);
         // The rounded end of a button is no straight line, so it shows only now.
         let is_side = |&piece: &Rect| piece.width * 3 <= piece.height * 2 && self.is_side(piece);
-        let (sides, pieces): (Vec<_>, _) = roots.map(|piece| boxes[piece]).partition(is_side);
+        let (sides, pieces): (Vec<_>, _) = boxes.into_iter().partition(is_side);
         sides.into_iter().for_each(|side| self.set_apart(side));
         pieces
     }
@@ -151,23 +139,4 @@ impl<'a> Edges<'a> {
         let mut breaks = columns.clone().filter(|&x| step(x) * direction < 14);
         breaks.nth(columns.len() / 12).is_none()
     }
-}
-
-fn runs(row: &[u8]) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for (x, _) in row.iter().enumerate().filter(|&(_, &edge)| edge != 0) {
-        match runs.last_mut() {
-            Some(run) if x <= run.end + BRIDGE => run.end = x + 1,
-            _ => runs.push(x..x + 1),
-        }
-    }
-    runs
-}
-
-fn root_of(parents: &mut [usize], mut piece: usize) -> usize {
-    while parents[piece] != piece {
-        parents[piece] = parents[parents[piece]];
-        piece = parents[piece];
-    }
-    piece
 }

@@ -105,7 +105,7 @@ fn has_ink(edges: &Edges, x: usize, line: Rect) -> bool {
 
 /// Reaches down to an underscore: a short, thin bar below a gap in the line.
 fn with_underscores(edges: &Edges, line: Rect) -> Rect {
-    let near = line.grown(2 * line.height, 0).intersection(edges.size);
+    let near = line.grown(3 * line.height, 0).intersection(edges.size);
     let gaps: Vec<usize> = near
         .columns()
         .filter(|&x| !has_ink(edges, x, line))
@@ -116,7 +116,7 @@ fn with_underscores(edges: &Edges, line: Rect) -> Rect {
         let bar: Vec<usize> = gaps.iter().copied().filter(is_bar).collect();
         let lengths = bar.chunk_by(|a, b| a + 1 == *b).map(<[usize]>::len);
         let longest = lengths.max().unwrap_or(0);
-        longest * 2 >= line.height && longest < 2 * line.height && bar.len() * 8 < gaps.len() * 7
+        longest * 2 >= line.height && longest < 3 * line.height && bar.len() * 8 < gaps.len() * 7
     };
     let below = line.bottom()..line.bottom() + line.height / 3 + 1;
     let lowest = below.filter(|y| y + 2 < edges.size.height).find(has_bar);
@@ -129,7 +129,7 @@ fn with_underscores(edges: &Edges, line: Rect) -> Rect {
 /// Splits a line at the side of a box, and where more than one space fits, so that each part
 /// has one ground and keeps its own position.
 fn phrases(edges: &Edges, line: Rect) -> Vec<Rect> {
-    let near = line.grown(2 * line.height, 0).intersection(edges.size);
+    let near = line.grown(3 * line.height, 0).intersection(edges.size);
     let mut is_side = vec![false; near.width];
     for side in &edges.sides {
         let crossing = side.intersection(near);

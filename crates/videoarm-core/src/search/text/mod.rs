@@ -10,6 +10,7 @@ pub mod layout;
 mod lines;
 mod strip;
 mod tesseract;
+mod words;
 
 use std::ops::ControlFlow;
 

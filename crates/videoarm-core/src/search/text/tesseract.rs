@@ -5,14 +5,12 @@ use std::io::Write;
 use image::{GrayImage, imageops};
 
 use super::Language;
-use crate::search::fold::is_unspaced;
+use super::words::{self, Word};
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result};
 
 /// White around and between the strips.
 const SPACING: u32 = 16;
-/// Tesseract's confidence runs to 100. Below this, a line is an icon or part of a photograph.
-const MIN_CONFIDENCE: f64 = 35.0;
 
 /// Fails, saying what to install, unless tesseract can read `language`.
 pub fn check(ctx: &Context, language: &Language) -> Result<()> {
@@ -69,7 +67,7 @@ pub fn read(ctx: &Context, strips: &[&GrayImage], language: &Language) -> Result
             "Run videoarm-doctor to check the installation.",
         ));
     }
-    Ok(texts(&table, &bottoms))
+    Ok(texts(&table, strips, &bottoms))
 }
 
 /// The page, and the row at which each strip's share of it ends.
@@ -87,80 +85,33 @@ fn stacked(strips: &[&GrayImage]) -> (GrayImage, Vec<u32>) {
     (page, bottoms)
 }
 
-struct Word<'a> {
-    middle: u32,
-    confidence: f64,
-    text: &'a str,
+/// A row of tesseract's table, if it is a word: its middle row on the page, and the word.
+fn parse_word(row: &str) -> Option<(u32, Word)> {
+    let fields: Vec<&str> = row.split('\t').collect();
+    let ["5", .., left, top, _width, height, confidence, text] = fields[..] else {
+        return None;
+    };
+    let middle = (top.parse::<u32>().ok()?).checked_add(height.parse::<u32>().ok()? / 2)?;
+    let word = Word {
+        left: left.parse::<u32>().ok()?.saturating_sub(SPACING) as usize,
+        confidence: confidence.parse().ok()?,
+        text: text.trim().to_owned(),
+    };
+    (!word.text.is_empty()).then_some((middle, word))
 }
 
-impl<'a> Word<'a> {
-    fn parse(row: &'a str) -> Option<Self> {
-        let fields: Vec<&str> = row.split('\t').collect();
-        let ["5", .., top, _width, height, confidence, text] = fields[..] else {
-            return None;
-        };
-        let word = Self {
-            middle: (top.parse::<u32>().ok()?).checked_add(height.parse::<u32>().ok()? / 2)?,
-            confidence: confidence.parse().ok()?,
-            text: text.trim(),
-        };
-        (!word.text.is_empty()).then_some(word)
-    }
-}
-
-fn texts(table: &str, bottoms: &[u32]) -> Vec<String> {
-    let mut lines: Vec<Vec<Word>> = bottoms.iter().map(|_| Vec::new()).collect();
-    for word in table.lines().filter_map(Word::parse) {
-        let strip = bottoms.partition_point(|&bottom| bottom <= word.middle);
+fn texts(table: &str, strips: &[&GrayImage], bottoms: &[u32]) -> Vec<String> {
+    let mut lines: Vec<Vec<Word>> = strips.iter().map(|_| Vec::new()).collect();
+    for (middle, word) in table.lines().filter_map(parse_word) {
+        let strip = bottoms.partition_point(|&bottom| bottom <= middle);
         if let Some(line) = lines.get_mut(strip) {
             line.push(word);
         }
     }
-    lines.iter().map(|words| line_of(words)).collect()
-}
-
-fn line_of(words: &[Word]) -> String {
-    let mut line = String::new();
-    for word in words {
-        let unspaced = line.ends_with(is_unspaced) && word.text.starts_with(is_unspaced);
-        if !line.is_empty() && !unspaced {
-            line.push(' ');
-        }
-        line.push_str(&as_typed(word.text));
-    }
-    // Code is no dictionary word, so it may get no confidence at all even when read well; but a
-    // long run of letters does not come from an icon.
-    let is_text = |word: &Word| match word.text.chars().filter(|c| c.is_alphanumeric()).count() {
-        0 | 1 => word.confidence >= 60.0,
-        2 | 3 => word.confidence >= MIN_CONFIDENCE,
-        4..7 => word.confidence >= MIN_CONFIDENCE || word.confidence == 0.0,
-        _ => true,
-    };
-    let length = |word: &Word| word.text.chars().count();
-    let good: usize = words.iter().filter(|word| is_text(word)).map(length).sum();
-    if good * 3 < words.iter().map(length).sum() {
-        line.clear();
-    }
-    line
-}
-
-/// Tesseract learnt from print: it curls quotes, and takes a programmer's dotted zero for `@`.
-fn as_typed(word: &str) -> String {
-    let chars: Vec<char> = word.chars().collect();
-    let is_zero = |at: usize| match (&chars[..at], &chars[at + 1..]) {
-        ([.., beside], _) | (_, [beside, ..]) if beside.is_alphabetic() => false,
-        ([.., digit], [] | [',' | ';' | ')' | ']', ..]) | (_, ['.', digit, ..]) => {
-            digit.is_ascii_digit()
-        }
-        _ => false,
-    };
-    let typed = |(at, &c): (usize, &char)| match c {
-        '‘' | '’' => '\'',
-        '“' | '”' => '"',
-        '@' if is_zero(at) => '0',
-        other => other,
-    };
-    chars.iter().enumerate().map(typed).collect()
+    let lines = lines.into_iter().zip(strips);
+    lines
+        .map(|(line, strip)| words::line(line, strip))
+        .collect()
 }
 
 #[cfg(test)]
@@ -168,37 +119,35 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    #[test]
-    fn words_go_to_their_strips_and_noise_is_dropped() {
-        let row = |top, confidence, text| {
-            format!("5\t1\t1\t1\t1\t1\t9\t{top}\t50\t20\t{confidence}\t{text}\n")
-        };
-        let table = [
-            row(10, 90, "port"),
-            row(12, 20, "8443"),
-            row(60, 12, "~s"),
-            row(110, 90, "接続"),
-            row(110, 90, "失敗"),
-        ];
-        assert_eq!(
-            texts(&table.concat(), &[50, 100, 150]),
-            ["port 8443", "", "接続失敗"]
-        );
+    fn of_three_strips(table: &str) -> Vec<String> {
+        let blank = GrayImage::from_pixel(90, 30, [255].into());
+        texts(table, &[&blank; 3], &[50, 100, 150])
     }
 
     #[test]
-    fn code_comes_out_as_it_was_typed() {
-        let read = ["‘a’", "@.15", "(1@)", "me@1.io", "${a[@]}", "@test"];
-        let typed = ["'a'", "0.15", "(10)", "me@1.io", "${a[@]}", "@test"];
-        assert_eq!(read.map(as_typed), typed);
+    fn words_go_to_their_strips_and_noise_is_dropped() {
+        let words = [
+            (10, 90, "port"),
+            (12, 20, "8443"),
+            (60, 12, "~s"),
+            (110, 90, "接続"),
+            (110, 90, "失敗"),
+        ];
+        let rows = words.map(|(top, confidence, text)| {
+            format!("5\t1\t1\t1\t1\t1\t9\t{top}\t50\t20\t{confidence}\t{text}\n")
+        });
+        assert_eq!(
+            of_three_strips(&rows.concat()),
+            ["port 8443", "", "接続失敗"]
+        );
     }
 
     proptest! {
         #![proptest_config(crate::system::seeded_cases(256))]
 
         #[test]
-        fn any_table_gives_one_text_a_strip(table in "(5(\t[0-9a-z.-]{0,11}){0,12}\n){0,6}") {
-            prop_assert_eq!(texts(&table, &[40, 90]).len(), 2);
+        fn any_table_gives_one_text_a_strip(table in "(5(\t([0-9]{1,3}|[0-9a-z.-]{0,11})){0,12}\n){0,6}") {
+            prop_assert_eq!(of_three_strips(&table).len(), 3);
         }
     }
 }
