@@ -42,6 +42,7 @@ pub fn definitions() -> Vec<clap::Command> {
         definition::<commands::doctor::Request>(),
         definition::<commands::download::Request>(),
         definition::<commands::extract_frames::Request>(),
+        definition::<commands::find::Request>(),
         definition::<commands::info::Request>(),
         definition::<commands::memory::Request>(),
         definition::<commands::recall::Request>(),
