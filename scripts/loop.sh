@@ -17,22 +17,12 @@ for key in sys.argv[1:]:
 print(value or "")' "$@" <<<"$reply"
 }
 
-# Twelve narrated seconds in three scenes.
-make_sample() {
-    espeak-ng -v en-us -s 140 -w "$1.wav" "This is a short test video. It starts with a picture \
-that moves. After that, the picture stands still. At the end, the screen turns green."
-    ffmpeg -v error -y -i "$1.wav" -filter_complex \
-        "testsrc2=s=640x360:d=5[a];smptebars=s=640x360:d=3.4[b];color=green:s=640x360:d=3.6[c];
-         [a][b][c]concat=n=3,format=yuv420p" "$1"
-    rm "$1.wav"
-}
-
 # run_loop FOLDER [VIDEO_OR_URL]
 run_loop() {
     local video=${2:-} memory=$1/task.json grid='' quote reply
     if [ -z "$video" ]; then
-        video=$1/sample.mp4
-        make_sample "$video"
+        video=$1/bug.mp4
+        "$(dirname "${BASH_SOURCE[0]}")/sample" "$video"
     elif [ ! -f "$video" ]; then
         run videoarm-download "$video" --budget 0
         video=$(field path)

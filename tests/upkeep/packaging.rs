@@ -70,7 +70,7 @@ fn the_demos_loop_answers_from_its_own_sample() {
     assert!(shown.contains(r#""evidence_valid":true"#), "{shown}");
     let answer = &sandbox.json("videoarm-memory show --memory task.json")["current_answer"];
     assert!(
-        answer.as_str().unwrap().contains("short test video"),
+        answer.as_str().unwrap().contains("settings page"),
         "{answer}"
     );
     let grid = shown
