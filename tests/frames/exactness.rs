@@ -102,6 +102,19 @@ fn recordings_with_odd_clocks_and_layouts() {
 }
 
 #[test]
+fn a_few_frames_with_one_timestamp_need_no_slow_path() {
+    let sandbox = Sandbox::default();
+    make_numbered(&sandbox, 200, &format!("{VP9} steady.webm"));
+    let repeat = r"'setts=ts=if(eq(mod(N\,29)\,1)\,PREV_INPTS\,PTS)'";
+    sandbox.ffmpeg(&format!("-i steady.webm -c copy -bsf:v {repeat} a.webm"));
+    assert_eq!(warnings(&assert_exact(&sandbox, "a.webm")), "");
+    let line = "videoarm-extract-frames a.webm --frames 58,59,150";
+    assert_eq!(ffmpeg_runs(&sandbox, line).len(), 1);
+    let cells = cells(&sandbox.json(line));
+    assert_eq!(cells[0].time, cells[1].time);
+}
+
+#[test]
 fn hidden_vp8_frames_are_not_counted() {
     let sandbox = Sandbox::default();
     let encoder = "-c:v libvpx -g 60 -auto-alt-ref 1 -lag-in-frames 16 -b:v 200k -cpu-used 5";

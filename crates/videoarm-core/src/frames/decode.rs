@@ -174,6 +174,10 @@ impl<'a> Job<'a> {
 
     /// Later stretches' decoders are started early, so that they work while we read this one.
     fn by_seeking(&mut self, frames: &[u64], expects_damage: bool) -> Result<()> {
+        // A seek knows a frame only by its timestamp.
+        if !frames.is_empty() && self.index.repeated_timestamps() > 0 {
+            return Err(self.media.distrust_packets());
+        }
         let bridge = (START_UP_PIXELS / self.video.coded_pixels()) as usize;
         let mut waiting = stretches(self.index, frames, bridge).into_iter();
         let mut started = VecDeque::new();

@@ -82,7 +82,12 @@ struct Receipt {
 /// Grids of `frames`, in order. When the budget runs out they hold fewer frames, but never none.
 pub fn make(ctx: &Context, media: &Media, frames: &[u64], design: &Design) -> Result<Vec<Grid>> {
     let (_, index) = media.video()?;
-    let store = Store { ctx, media, design };
+    let store = Store {
+        ctx,
+        media,
+        design,
+        earlier_warnings: ctx.warnings().len(),
+    };
     let mut grids: Vec<_> = frames
         .chunks(design.per_image)
         .map_while(|page| store.find(page))
@@ -127,6 +132,8 @@ struct Store<'a> {
     ctx: &'a Context,
     media: &'a Media,
     design: &'a Design,
+    /// Those are about the request or the file, and not about the pictures.
+    earlier_warnings: usize,
 }
 
 impl Store<'_> {
@@ -175,7 +182,7 @@ impl Store<'_> {
         image.commit_unsynced()?;
         let receipt = Receipt {
             sha256: files::sha256(&bytes),
-            warnings: self.ctx.warnings(),
+            warnings: self.ctx.warnings().split_off(self.earlier_warnings),
         };
         self.media.cache.write_json(&receipt_name, &receipt)?;
         Ok(grid)

@@ -71,10 +71,11 @@ impl<'a> Pass<'a> {
         let mut fed = Vec::new();
         for stretch in stretches {
             let packets = &index.packets()[stretch.packets.clone()];
-            for (place, packet) in packets.iter().enumerate() {
-                let frame = index.frame_of_pts(packet.pts).filter(|_| packet.is_shown);
-                let is_wanted =
-                    frame.is_some_and(|frame| stretch.frames.binary_search(&frame).is_ok());
+            let mut wanted = vec![false; packets.len()];
+            for &frame in stretch.frames {
+                wanted[index.packet_of(frame) - stretch.packets.start()] = true;
+            }
+            for (place, (packet, is_wanted)) in packets.iter().zip(wanted).enumerate() {
                 // Pictures shown before the keyframe lean on the group before it.
                 let is_leading = packet.pts < packets[0].pts;
                 let mut role = || container.framing?.role(file, packet);

@@ -22,15 +22,17 @@ pub fn stretches<'a>(index: &FrameIndex, frames: &'a [u64], bridge: usize) -> Ve
     let mut stretches = Vec::new();
     let mut rest = frames;
     while let Some(&first) = rest.first() {
-        let (mut end, mut count) = (index.packet_of(first), 1);
+        let (mut start, mut end) = (index.entry_of(first), index.packet_of(first));
+        let mut count = 1;
         while let Some(&frame) = rest.get(count)
             && index.entry_of(frame) <= end + bridge
         {
+            start = start.min(index.entry_of(frame));
             end = end.max(index.packet_of(frame));
             count += 1;
         }
         let (frames, later) = rest.split_at(count);
-        let packets = index.entry_of(first)..=end;
+        let packets = start..=end;
         stretches.push(Stretch { packets, frames });
         rest = later;
     }

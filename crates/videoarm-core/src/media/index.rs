@@ -147,13 +147,6 @@ impl FrameIndex {
         self.packets[self.packet_of(frame)].pts
     }
 
-    pub fn frame_of_pts(&self, pts: i64) -> Option<u64> {
-        let found = self
-            .frames
-            .binary_search_by_key(&pts, |&at| self.packets[at as usize].pts);
-        found.ok().map(|frame| frame as u64)
-    }
-
     /// In decoding order.
     pub fn packets(&self) -> &[Packet] {
         &self.packets
@@ -186,12 +179,26 @@ impl FrameIndex {
         self.key_packets[..count].iter().map(|&key| key as usize)
     }
 
-    /// Whether a timestamp names one frame, and the clock never jumps back.
-    pub(super) fn has_orderly_timestamps(&self) -> bool {
-        self.frames.windows(2).all(|pair| {
-            let (earlier, later) = (pair[0] as usize, pair[1] as usize);
-            self.packets[earlier].pts < self.packets[later].pts && earlier < later + MAX_REORDERING
-        })
+    /// Frames that have the timestamp of the frame before them.
+    pub fn repeated_timestamps(&self) -> usize {
+        let pts = |at: u32| self.packets[at as usize].pts;
+        self.frames
+            .windows(2)
+            .filter(|pair| pts(pair[0]) == pts(pair[1]))
+            .count()
+    }
+
+    /// Whether the timestamps give the frames' order, and the clock never jumps back.
+    ///
+    /// Recorders do stamp two frames alike now and then. That is no doubt where the frames are
+    /// stored in display order, and can be fetched by position.
+    pub(super) fn has_orderly_timestamps(&self, has_positions: bool) -> bool {
+        let allowed_repeats = match has_positions && self.frames.is_sorted() {
+            true => self.frames.len() / 10,
+            false => 0,
+        };
+        let is_near = |pair: &[u32]| (pair[0] as usize) < pair[1] as usize + MAX_REORDERING;
+        self.frames.windows(2).all(is_near) && self.repeated_timestamps() <= allowed_repeats
     }
 
     pub(super) fn write_tables(&self, bytes: &mut Vec<u8>) {

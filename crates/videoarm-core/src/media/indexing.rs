@@ -8,10 +8,10 @@ use std::path::Path;
 
 use super::decoder::{self, Census};
 use super::index::{Access, FrameIndex, MAX_REORDERING, nominal_step_ticks};
+use super::losses::{describe_damage, describe_late_start, describe_shortfall};
 use super::packets::{self, Listing, MAX_PACKETS, NO_PTS};
 use super::probe::{self, Probe, Probed, VideoStream};
-use super::time::clock;
-use super::{Packet, Survey, container, describe_span, input};
+use super::{Packet, Survey, container, input};
 use crate::system::{Context, Error, Result};
 
 /// Codecs that have no packet without a picture, and no packet with two.
@@ -38,7 +38,6 @@ const ONE_PICTURE_A_PACKET: [&str; 19] = [
 ];
 /// In MPEG streams, players take a longer step for a reset of the clock.
 const MAX_MPEG_STEP_SECONDS: f64 = 10.0;
-const MAX_NAMED_SPANS: usize = 5;
 
 pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<Survey> {
     let (probed, tables) = std::thread::scope(|scope| {
@@ -79,7 +78,7 @@ pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<
         .as_ref()
         .map_or(0.0, |index| index.end_of(index.last_frame()));
     let duration = video_end.max(audio_end.map_or(0.0, |end| audio_duration(&probe, end)));
-    warnings.extend(shortfall(&probe, duration, is_cut_off));
+    warnings.extend(describe_shortfall(&probe, duration, is_cut_off));
     Ok(Survey {
         probe,
         index,
@@ -136,26 +135,6 @@ fn audio_duration(probe: &Probe, end_seconds: f64) -> f64 {
         .unwrap_or(measured)
 }
 
-fn shortfall(probe: &Probe, duration: f64, is_cut_off: bool) -> Option<String> {
-    // Some containers count their duration from 0 and not from their first timestamp.
-    let from_header = probe.duration_from_header.unwrap_or(0.0);
-    let claimed = from_header - probe.origin_seconds.clamp(0.0, from_header.max(0.0));
-    let missing = describe_span(duration, claimed);
-    // Subtitles that run on after the video count toward the header's duration.
-    let falls_short = claimed > duration + 1.0 && probe.subtitle_tracks.is_empty();
-    if is_cut_off && claimed > duration {
-        Some(format!("the file is cut off: {missing} is missing"))
-    } else if is_cut_off {
-        Some(format!(
-            "the file is cut off: anything after {} is missing",
-            clock(duration)
-        ))
-    } else {
-        falls_short
-            .then(|| format!("the header is wrong or the file is cut off: {missing} is missing"))
-    }
-}
-
 struct Indexer<'a> {
     ctx: &'a Context,
     path: &'a Path,
@@ -184,7 +163,7 @@ impl Indexer<'_> {
         if believed && self.check_start(&mut listing.packets, warnings)? {
             let packets = std::mem::take(&mut listing.packets);
             match self.frame_index(packets, &listing) {
-                Some(mut index) if index.has_orderly_timestamps() => {
+                Some(mut index) if index.has_orderly_timestamps(listing.container.is_some()) => {
                     if let Some(container) = listing.container {
                         index.access = Access::Packets(container);
                     }
@@ -362,52 +341,6 @@ fn mend_timestamps(timestamps: &[i64], step: i64, max_step: i64) -> Vec<i64> {
         mended.push(time);
     }
     mended
-}
-
-fn describe_late_start(lost_frames: usize, first_seconds: f64) -> String {
-    format!(
-        "the video starts between keyframes: {lost_frames} frames before {} cannot be decoded",
-        clock(first_seconds)
-    )
-}
-
-/// `complaints` holds the frame that was due when each complaint was made.
-fn describe_damage(index: &FrameIndex, mut lost: Vec<i64>, complaints: &[usize]) -> Option<String> {
-    // Packets without a picture are normal in some codecs, and then the decoder says nothing.
-    if complaints.is_empty() {
-        return None;
-    }
-    lost.sort_unstable();
-    if lost.is_empty() {
-        let times = complaints.iter().map(|&frame| index.time_of(frame as u64));
-        let spans = name_spans(times);
-        return Some(format!(
-            "the file is damaged: pictures near {spans} may be wrong or missing"
-        ));
-    }
-    let spans = name_spans(lost.iter().map(|&pts| index.time_of_pts(pts)));
-    Some(format!(
-        "the file is damaged: {} frames do not decode and are not counted ({spans}); \
-         pictures just after them may be wrong",
-        lost.len()
-    ))
-}
-
-/// Joins increasing times that are within a second of each other.
-fn name_spans(times: impl Iterator<Item = f64>) -> String {
-    let times: Vec<_> = times.collect();
-    let groups = times.chunk_by(|earlier, later| later - earlier <= 1.0);
-    let mut names: Vec<_> = groups
-        .map(|group| match group[group.len() - 1] {
-            last if last > group[0] => describe_span(group[0], last),
-            only => clock(only),
-        })
-        .collect();
-    if names.len() > MAX_NAMED_SPANS {
-        let more = names.split_off(MAX_NAMED_SPANS).len();
-        names.push(format!("and {more} more places"));
-    }
-    names.join(", ")
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ pub mod decoder;
 mod index;
 mod indexing;
 mod input;
+mod losses;
 mod orientation;
 mod packets;
 pub mod probe;
@@ -19,7 +20,7 @@ pub use input::ffmpeg;
 pub use orientation::Orientation;
 pub use packets::Packet;
 use probe::{Probe, VideoStream};
-use time::{Span, Time, clock, round_millis};
+use time::{Span, Time, round_millis};
 
 use crate::system::cache::{Area, Entry};
 use crate::system::{Code, Context, Error, Result, files};
@@ -167,9 +168,4 @@ impl Survey {
         }
         Some(survey)
     }
-}
-
-/// For messages: "0:04.200 to 0:06.000".
-fn describe_span(start: f64, end: f64) -> String {
-    format!("{} to {}", clock(start), clock(end))
 }

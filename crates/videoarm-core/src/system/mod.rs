@@ -10,6 +10,7 @@ pub mod interrupt;
 pub mod process;
 pub mod program;
 pub mod text;
+mod watchdog;
 
 pub use context::{Budget, Context, Progress};
 pub use error::{Code, Error, IoContext, Result};

@@ -1,0 +1,161 @@
+//! Ends a child that goes silent or outlasts its deadline, with any children of its own.
+
+use std::io;
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::lock;
+
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy)]
+pub enum Ending {
+    Deadline,
+    Silence(Duration),
+}
+
+pub struct Watched {
+    state: Mutex<State>,
+}
+
+struct State {
+    child: Child,
+    status: Option<ExitStatus>,
+    /// Set only while we wait for the child: one that waits for us is not hung.
+    silent_since: Option<Instant>,
+    deadline: Option<Instant>,
+    ended_because: Option<Ending>,
+}
+
+impl Watched {
+    pub fn take_pipes(&self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+        let child = &mut lock(&self.state).child;
+        (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    }
+
+    pub fn set_deadline(&self, deadline: Option<Instant>) {
+        lock(&self.state).deadline = deadline;
+    }
+
+    /// Why the watchdog ended the child, if it did.
+    pub fn ended_because(&self) -> Option<Ending> {
+        lock(&self.state).ended_because
+    }
+
+    pub fn set_waiting(&self, waiting: bool) {
+        lock(&self.state).silent_since = waiting.then(Instant::now);
+    }
+
+    pub fn note_sign_of_life(&self) {
+        if let Some(since) = &mut lock(&self.state).silent_since {
+            *since = Instant::now();
+        }
+    }
+
+    /// Polls, because a blocking wait would keep the watchdog from killing.
+    pub fn reap(&self) -> io::Result<ExitStatus> {
+        let mut pause = Duration::from_micros(100);
+        loop {
+            let mut state = lock(&self.state);
+            state.status = state.child.try_wait()?;
+            if let Some(status) = state.status {
+                return Ok(status);
+            }
+            drop(state);
+            thread::sleep(pause);
+            pause = (pause * 2).min(Duration::from_millis(20));
+        }
+    }
+
+    pub fn kill_and_reap(&self) {
+        let mut state = lock(&self.state);
+        state.kill();
+        state.status = state.child.wait().ok();
+    }
+}
+
+impl State {
+    fn kill(&mut self) {
+        // Once reaped, its process id may be someone else's.
+        if self.status.is_some() {
+            return;
+        }
+        #[cfg(unix)]
+        // SAFETY: killpg takes plain integers, and the child leads this group.
+        unsafe {
+            libc::killpg(self.child.id() as libc::pid_t, libc::SIGKILL);
+        }
+        let _already_gone = self.child.kill();
+    }
+}
+
+/// Starts the child from its watchdog thread: Linux sends the parent-death signal when the
+/// spawning thread ends, so that thread must live as long as the child.
+pub fn start_watched(
+    mut command: Command,
+    deadline: Option<Instant>,
+    stopped: mpsc::Receiver<()>,
+) -> io::Result<Arc<Watched>> {
+    let (send_started, started) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        tie_to_this_process(&mut command);
+        let spawned = command.spawn().map(|child| {
+            let state = Mutex::new(State {
+                child,
+                status: None,
+                silent_since: None,
+                deadline,
+                ended_because: None,
+            });
+            Arc::new(Watched { state })
+        });
+        let watched = spawned.as_ref().ok().cloned();
+        if let (Ok(()), Some(watched)) = (send_started.send(spawned), watched) {
+            watch(&watched, &stopped);
+        }
+    })?;
+    started.recv().map_err(io::Error::other)?
+}
+
+fn watch(watched: &Watched, stopped: &mpsc::Receiver<()>) {
+    let patience = std::env::var("VIDEOARM_STALL_SECONDS")
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok())
+        .filter(|patience| !patience.is_zero())
+        .unwrap_or(DEFAULT_PATIENCE);
+    while stopped.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+        let mut state = lock(&watched.state);
+        let ending = if state.deadline.is_some_and(|end| Instant::now() >= end) {
+            Ending::Deadline
+        } else if state
+            .silent_since
+            .is_some_and(|since| since.elapsed() > patience)
+        {
+            Ending::Silence(patience)
+        } else {
+            continue;
+        };
+        if state.status.is_none() {
+            state.ended_because.get_or_insert(ending);
+            state.kill();
+        }
+    }
+}
+
+fn tie_to_this_process(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(target_os = "linux")]
+    // SAFETY: prctl is async-signal-safe and touches no memory of ours.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
+    }
+    #[cfg(not(unix))]
+    let _ = command;
+}
