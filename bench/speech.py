@@ -1,0 +1,208 @@
+"""videoarm-audio beside faster-whisper: whole processes, the same `base` weights, no language.
+
+The recordings come from the public test media, as made-up voices say little about accuracy.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+MEDIA = Path(os.environ.get("VIDEOARM_TEST_MEDIA", ROOT / "../shared/media")) / "speech"
+TALK = MEDIA / "en_ljspeech_138s.flac"
+CLIP = MEDIA / "en_ljspeech_LJ001-0001.wav"
+MUSIC = MEDIA / "nospeech_music_vibe_ace.ogg"
+SENTENCES = [
+    CLIP,
+    MEDIA / "en_leopard.wav",
+    MEDIA / "en_ljspeech_LJ001-0008.flac",
+    MEDIA / "en_librispeech_2412-153948-0000.flac",
+]
+PAUSES = [2.0, 0.5, 4.0, 1.0, 9.0, 0.7, 1.5, 3.0, 0.6, 6.0, 1.2, 2.5]
+# Spellings that are no mistakes.
+SPELLINGS = {
+    "15th": "fifteenth",
+    "42": "forty two",
+    "1455": "fourteen fifty five",
+    "lowercase": "lower case",
+    "woodcutters": "wood cutters",
+    "woodblocks": "wood blocks",
+    "letterpress": "letter press",
+}
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float
+    segments: list[tuple[float, str]]
+
+    def words(self) -> list[str]:
+        return words(" ".join(text for _, text in self.segments))
+
+
+@dataclass
+class Bench:
+    folder: Path
+    peer_model: Path
+    runs: int
+
+    def ours(self, audio: Path, *, cached: bool = False) -> Run:
+        if not cached:
+            shutil.rmtree(self.folder / "cache", ignore_errors=True)
+        return self.measure(["videoarm-audio", str(audio), "--all", "--quiet"])
+
+    def peer(self, audio: Path, mode: str = "defaults") -> Run:
+        script = Path(__file__).with_name("speech_peer.py")
+        return self.measure([sys.executable, str(script), str(self.peer_model), str(audio), mode])
+
+    def measure(self, command: list[str]) -> Run:
+        variables = {
+            "VIDEOARM_MODEL_DIR": str(ROOT / "target/tmp/models"),
+            **os.environ,
+            "VIDEOARM_CACHE_DIR": str(self.folder / "cache"),
+        }
+        started = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as child:  # noqa: S603
+            output = child.stdout.read() if child.stdout else b""
+            _, _, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - started
+        segments = [(row["start_time"], row["text"]) for row in json.loads(output)["segments"]]
+        return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), segments)
+
+    def make(self, name: str, *arguments: str | Path) -> Path:
+        path = self.folder / name
+        command = ["ffmpeg", "-v", "error", "-y", *arguments, "-ar", "16000", "-ac", "1", path]
+        subprocess.run(command, check=True)  # noqa: S603
+        return path
+
+
+def words(text: str) -> list[str]:
+    plain = re.findall(r"[a-z0-9]+", text.lower())
+    return " ".join(SPELLINGS.get(word, word) for word in plain).split()
+
+
+def reference(audio: Path) -> list[str]:
+    return words(audio.with_suffix(".txt").read_text())
+
+
+def error_percent(heard: list[str], truth: list[str]) -> float:
+    costs = list(range(len(heard) + 1))
+    for row, word in enumerate(truth, 1):
+        above, costs = costs, [row]
+        for column, other in enumerate(heard):
+            costs.append(min(above[column] + (word != other), above[column + 1] + 1, costs[-1] + 1))
+    return 100 * costs[-1] / len(truth)
+
+
+def speed(bench: Bench) -> None:
+    for audio in (TALK, CLIP):
+        rounds = [
+            (bench.ours(audio), bench.peer(audio), bench.peer(audio, "batched"))
+            for _ in range(bench.runs)
+        ]
+        medians = [
+            statistics.median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)
+        ]
+        for name, seconds, run in zip(
+            ("ours", "defaults", "batched"), medians, rounds[0], strict=True
+        ):
+            errors = error_percent(run.words(), reference(audio))
+            print(
+                f"{audio.name} {name}: {seconds:.2f} s ({seconds / medians[0]:.2f}x ours), "
+                f"{errors:.1f}% word errors, {run.megabytes:.0f} MB"
+            )
+
+
+def music(bench: Bench) -> None:
+    for volume in (0.3, 1.0):
+        graph = f"[1]volume={volume}[music];[0][music]amix=duration=first"
+        mixed = bench.make(
+            "mixed.wav", "-i", TALK, "-stream_loop", "-1", "-i", MUSIC, "-lavfi", graph
+        )
+        ours, peer = (
+            error_percent(run(mixed).words(), reference(TALK)) for run in (bench.ours, bench.peer)
+        )
+        print(f"over music at volume {volume}: word errors {ours:.1f}%, peer {peer:.1f}%")
+    alone, peer_alone = bench.ours(MUSIC), bench.peer(MUSIC)
+    print(
+        f"music alone: {len(alone.words())} words in {alone.seconds:.2f} s, "
+        f"peer {len(peer_alone.words())} in {peer_alone.seconds:.2f} s"
+    )
+
+
+def starts(bench: Bench) -> None:
+    """Sentences with their leading silence cut off, placed after pauses of known length."""
+    trim = "silenceremove=start_periods=1:start_threshold=-35dB"
+    sounds = [
+        bench.make("one.raw", "-i", path, "-af", trim, "-f", "s16le").read_bytes()
+        for path in SENTENCES
+    ]
+    samples, truths = b"", []
+    for index, pause in enumerate(PAUSES):
+        samples += bytes(int(pause * 16000) * 2)
+        truths.append((len(samples) / 32000, reference(SENTENCES[index % len(sounds)])[:2]))
+        samples += sounds[index % len(sounds)]
+    raw = bench.folder / "all.raw"
+    raw.write_bytes(samples)
+    audio = bench.make("starts.wav", "-f", "s16le", "-ar", "16000", "-i", raw)
+    for name, run in (("ours", bench.ours(audio)), ("peer", bench.peer(audio))):
+        errors = [
+            min(abs(start - truth) for truth, opening in truths if opening == words(text)[:2])
+            for start, text in run.segments
+            if any(opening == words(text)[:2] for _, opening in truths)
+        ]
+        print(
+            f"starts, {name}: {len(errors)} of {len(truths)} sentences open a segment, "
+            f"off by {statistics.median(errors):.2f} s in the median and {max(errors):.2f} s at most"
+        )
+
+
+def scale(bench: Bench) -> None:
+    first, again = bench.ours(TALK), bench.ours(TALK, cached=True)
+    print(
+        f"heard again: {again.seconds:.3f} s, {first.seconds / again.seconds:.0f}x the first time"
+    )
+    long = bench.ours(bench.make("long.flac", "-stream_loop", "9", "-i", TALK))
+    print(
+        f"ten times the length: {long.seconds:.1f} s ({long.seconds / first.seconds:.1f}x), "
+        f"{long.megabytes:.0f} MB against {first.megabytes:.0f} MB, "
+        f"{error_percent(long.words(), reference(TALK) * 10):.1f}% word errors"
+    )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (speed, music, starts, scale)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument(
+        "--peer-model", type=Path, default=ROOT / "target/bench/faster-whisper-base"
+    )
+    options = parser.parse_args()
+    if not TALK.exists():
+        sys.exit(f"There is no {TALK}. Set VIDEOARM_TEST_MEDIA to the public test media.")
+    if not options.peer_model.exists():
+        sys.exit(
+            "Convert the peer's model first:\n  pip install ctranslate2 torch transformers\n"
+            "  ct2-transformers-converter --model openai/whisper-base --quantization int8 "
+            f"--copy_files tokenizer.json --output_dir {options.peer_model}"
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options.peer_model, options.runs)
+        bench.ours(CLIP)  # Fetches the model.
+        for name in options.only:
+            parts[name](bench)
+
+
+if __name__ == "__main__":
+    main()
