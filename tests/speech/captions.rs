@@ -117,11 +117,13 @@ fn bad_requests_name_their_cause() {
     write(&sandbox, "notes.srt", "just some notes");
     let huge = std::fs::File::create(sandbox.path("huge.srt")).unwrap();
     huge.set_len(1 << 32).unwrap();
+    write(&sandbox, "lines.srt", "\n".repeat(4_000_000));
     for (flags, code) in [
         ("--subtitles notes.srt", "bad_subtitles"),
         ("--subtitles talk.mkv", "bad_subtitles"),
         ("--subtitles missing.srt", "not_found"),
         ("--subtitles huge.srt", "limit_exceeded"),
+        ("--subtitles lines.srt", "limit_exceeded"),
         ("--subtitles track0.srt --source whisper", "usage"),
         ("--subtitle-track 1", "unknown_track"),
         ("--audio-track 1", "unknown_track"),
@@ -158,7 +160,7 @@ fn missing_sound_and_missing_captions_are_not_silence() {
 #[test]
 fn following_next_through_two_hours_gives_each_segment_once() {
     let sandbox = Sandbox::default();
-    silent_video(&sandbox, "it's long.mp4", 7200);
+    silent_video(&sandbox, "\"it's long.mp4\"", 7200);
     // Cues overlap and share their starts, and quotes double in JSON.
     let text = |number: u32| format!("\"line\" {number} größer");
     let cue = |number: u32| {

@@ -167,7 +167,9 @@ fn the_smallest_budget_still_reaches_the_end() {
     let endpoint = Endpoint::start(|_, _| None);
     let sandbox = endpoint.sandbox();
     let times = talk(&sandbox, 300);
+    sandbox.json("videoarm-info talk.wav");
     let replies = sandbox.follow("videoarm-audio talk.wav --budget 0.001");
+    assert_eq!(replies.len(), 3);
     assert_eq!(replies[0]["incomplete_reason"], "budget");
     assert_near(&starts(&replies), &times, 0.1);
     assert_eq!(endpoint.forms().len(), 3);
@@ -206,6 +208,28 @@ fn times_follow_the_player_whichever_stream_starts_first() {
             0.12,
         );
     }
+}
+
+#[test]
+fn times_hold_across_a_gap_a_change_of_format_and_an_early_end() {
+    let endpoint = Endpoint::start(|_, _| None);
+    let sandbox = endpoint.sandbox();
+    talk(&sandbox, 8);
+    sandbox.ffmpeg("-i talk.wav -ar 48000 -ac 2 -c:a mp2 a.ts");
+    sandbox.ffmpeg("-i talk.wav -ar 32000 -ac 1 -c:a mp2 -output_ts_offset 11 b.ts");
+    let parts = ["a.ts", "b.ts"].map(|name| std::fs::read(sandbox.path(name)).unwrap());
+    write(&sandbox, "joined.ts", parts.concat());
+    assert_near(
+        &starts(&[sandbox.json("videoarm-audio joined.ts")]),
+        &[1.0, 5.0, 12.0, 16.0],
+        0.15,
+    );
+
+    sandbox.ffmpeg("-f lavfi -i color=s=16x16:r=1:d=400 -i talk.wav short.mp4");
+    assert_eq!(
+        sandbox.json("videoarm-audio short.mp4 --start 300")["status"],
+        "no_speech"
+    );
 }
 
 #[test]

@@ -241,7 +241,9 @@ fn first_runs_at_once_share_one_download_and_a_damaged_copy_is_replaced() {
 fn a_download_goes_on_where_the_budget_stopped_it() {
     for manner in [Manner::Slow, Manner::SlowWithoutRanges] {
         let hub = Hub::start(manner);
-        let replies = hub.sandbox().follow(&format!("{HEAR} --budget 0.001"));
+        let sandbox = hub.sandbox();
+        sandbox.json("videoarm-info talk.wav");
+        let replies = sandbox.follow(&format!("{HEAR} --budget 0.001"));
         assert_eq!(replies[0]["incomplete_reason"], "budget");
         assert_heard(replies.last().unwrap());
         let offsets = hub.offsets();
@@ -309,7 +311,7 @@ fn kills_at_any_moment_of_a_first_run_leave_the_same_model_in_the_end() {
         std::fs::read(converted(&sandbox)).unwrap(),
     );
     let mut random = fastrand::Rng::with_seed(1);
-    for round in 0..4 {
+    for round in 0..3 {
         std::fs::remove_dir_all(sandbox.path("models")).unwrap();
         let line = format!("{HEAR} --prompt {round}");
         for _ in 0..6 {

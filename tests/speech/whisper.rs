@@ -140,6 +140,10 @@ fn the_spoken_language_chooses_among_sidecars_and_a_wrong_one_is_noticed() {
         json!([reply["transcript"], reply["warnings"]]),
         json!(["en", []])
     );
+    for language in ["en", "fr"] {
+        std::fs::remove_file(sandbox.path(&format!("talk.{language}.srt"))).unwrap();
+    }
+    assert_warns(&hear(&sandbox, "talk.wav"), "talk.de.srt is in de, not en");
     assert_warns(
         &hear(&sandbox, "talk.wav --source whisper --language de"),
         "sounds like en, not de",

@@ -20,6 +20,8 @@ pub const PARALLEL_REQUESTS: usize = 3;
 const DEFAULT_MODEL: &str = "whisper-1";
 const MAX_ATTEMPTS: u32 = 5;
 const MAX_PAUSE: Duration = Duration::from_secs(60);
+/// How far past the budget a run may wait to get its first chunk done.
+const MAX_OVERRUN: Duration = Duration::from_secs(15);
 /// A server on a slow machine says nothing until it has heard the whole chunk.
 const PATIENCE: Duration = Duration::from_secs(300);
 const MAX_REPLY_BYTES: u64 = 8 << 20;
@@ -234,7 +236,10 @@ impl Endpoint {
                 }
                 Err(_) => true,
             };
-            if is_final || failures == MAX_ATTEMPTS || pause > MAX_PAUSE {
+            let overruns = |end: Instant| Instant::now() + pause.min(MAX_PAUSE) > end + MAX_OVERRUN;
+            let is_too_long = pause > MAX_PAUSE
+                || (deadline.is_none() && ctx.budget.deadline().is_some_and(overruns));
+            if is_final || failures == MAX_ATTEMPTS || is_too_long {
                 return answer.map_err(|error| {
                     http::unreachable(&self.url, self.excerpt(&error.to_string()), HINT)
                 });

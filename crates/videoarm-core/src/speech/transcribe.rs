@@ -41,6 +41,8 @@ pub struct Heard {
     /// Where the job stopped short of the span's end, for the budget or because it had enough.
     pub stopped_at: Option<f64>,
     pub language: Option<String>,
+    /// False where the language is only a guess from a chunk or two.
+    pub is_language_settled: bool,
 }
 
 /// A chunk's sound, on its way to a listener.
@@ -140,7 +142,9 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
         let reached = store.cut(chunk).unwrap_or(0.0);
         heard.stopped_at = Some(reached.clamp(job.span.start, job.span.end));
     }
-    heard.language = store.language().or(heard.language);
+    let settled = store.language();
+    heard.is_language_settled = settled.is_some();
+    heard.language = settled.or(heard.language);
     Ok(heard)
 }
 

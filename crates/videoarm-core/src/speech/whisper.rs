@@ -181,17 +181,18 @@ impl Pass<'_, '_> {
                 })
                 .map_err(failed)
         };
-        let is_good = |draft: &Draft| {
+        let is_good = |draft: &Draft, likelihood| {
             let is_words = |phrase: &Phrase| {
                 words::credible(&phrase.text, phrase.log_probability, likelihood).is_some()
             };
             !draft.looped && draft.phrases.iter().any(is_words)
         };
         let first = write(0.0, false)?;
-        if likelihood == Likelihood::Sure && !is_good(&first) {
+        if likelihood == Likelihood::Sure && !is_good(&first, likelihood) {
             for temperature in RETRY_TEMPERATURES {
                 let draft = write(temperature, true)?;
-                if is_good(&draft) {
+                // These words are forced out of the model, so they need more to be believed.
+                if is_good(&draft, Likelihood::Doubtful) {
                     return Ok(draft);
                 }
             }

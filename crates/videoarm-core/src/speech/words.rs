@@ -62,7 +62,7 @@ impl Likelihood {
     pub fn of(no_speech_probability: f32, language_probability: Option<f32>) -> Self {
         let knows_language = language_probability.is_some_and(|sure| sure > 0.9);
         match no_speech_probability {
-            ..0.04 => Self::Sure,
+            ..0.04 if language_probability.is_none_or(|sure| sure > 0.5) => Self::Sure,
             ..0.3 if knows_language => Self::Sure,
             ..0.5 => Self::Doubtful,
             _ => Self::Unlikely,
@@ -77,7 +77,7 @@ pub fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Opt
     let lower = words.to_lowercase();
     let is_stock = lower == "you" || STOCK_PHRASES.iter().any(|phrase| lower.contains(phrase));
     let least = match (likelihood, is_stock && lower.len() < 60) {
-        (Likelihood::Sure, false) => -1.5,
+        (Likelihood::Sure, false) => -1.3,
         (Likelihood::Sure, true) | (Likelihood::Doubtful, false) => -0.9,
         (Likelihood::Doubtful, true) | (Likelihood::Unlikely, false) => -0.5,
         (Likelihood::Unlikely, true) => return None,

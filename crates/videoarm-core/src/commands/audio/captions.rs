@@ -4,8 +4,8 @@ use super::speech::{SpeechArgs, SpeechSource, unknown_track};
 use crate::commands::input::Source;
 use crate::download::Download;
 use crate::media::Media;
-use crate::media::time::{Span, whole_clock};
-use crate::speech::model::ModelName;
+use crate::media::time::{Span, Time, whole_clock};
+use crate::speech::model::{self, ModelName};
 use crate::speech::subtitles::choose::{self, Candidate, Place};
 use crate::speech::subtitles::{self, Subtitles, embedded};
 use crate::speech::transcribe::{self, Engine, Job};
@@ -15,7 +15,7 @@ use crate::system::{Code, Context, Error, Result, files};
 
 const MAX_OBJECTION_CHARS: usize = 500;
 /// How far into a video to listen for its language.
-const DETECTION_SECONDS: f64 = 300.0;
+const DETECTION_SECONDS: f64 = 120.0;
 const LONG_GAP_SECONDS: f64 = 120.0;
 
 pub struct Found {
@@ -44,8 +44,8 @@ impl Search<'_> {
         let mut candidates = self.candidates()?;
         let spoken = self.tagged_language()?;
         let mut wanted = self.args.language_code().or(spoken.clone());
-        if wanted.is_none() && choose::needs_spoken_language(&candidates) {
-            wanted = self.detected_language(must_read)?;
+        if wanted.is_none() {
+            wanted = self.detected_language(choose::labelled_languages(&candidates))?;
         }
         choose::sort(&mut candidates, wanted.as_deref());
 
@@ -189,40 +189,53 @@ impl Search<'_> {
         Ok(track.and_then(|track| language::code(track.language.as_deref()?)))
     }
 
-    /// Listens to the first speech, on this machine alone. Warns where that does not tell.
-    fn detected_language(&self, must_read: bool) -> Result<Option<String>> {
-        let listen = |media: &Media| {
-            let Some(track) = self.args.track(media)? else {
-                return Ok(None);
-            };
-            let heard = transcribe::run(
-                self.ctx,
-                &Job {
-                    media,
-                    stream_index: track.stream_index,
-                    engine: &Engine::Whisper(ModelName::choose(self.args.model.as_deref())?),
-                    language: None,
-                    prompt: "",
-                    span: media.span(
-                        None,
-                        Some(crate::media::time::Time::Seconds(DETECTION_SECONDS)),
-                    )?,
-                    is_enough: &|segments| !segments.is_empty(),
-                },
-            )?;
-            match heard.stopped_at {
-                Some(_) if heard.segments.is_empty() => Err(Error::out_of_budget()),
-                _ => Ok(heard.language),
-            }
-        };
-        match self.media.filter(|_| !must_read).map(listen) {
-            Some(Ok(Some(language))) => return Ok(Some(language)),
+    /// Listens to the first speech, on this machine alone, to tell a transcript from a translation.
+    /// A choice among languages is worth fetching the model for; checking a lone label is not.
+    fn detected_language(&self, labels: usize) -> Result<Option<String>> {
+        let model = ModelName::choose(self.args.model.as_deref()).ok();
+        let is_worth_it =
+            |model: &ModelName| labels > 1 || (labels == 1 && model::is_at_hand(self.ctx, model));
+        let model =
+            model.filter(|model| self.args.source == SpeechSource::Auto && is_worth_it(model));
+        let language = match model
+            .zip(self.media)
+            .map(|(model, media)| self.listen(model, media))
+        {
+            Some(Ok(language)) => language,
             Some(Err(error)) if error.is_out_of_budget() => return Err(error),
-            _ => self.ctx.warn(
-                "there are subtitles in several languages and nothing says which is spoken, so these may be a translation; --language chooses",
-            ),
+            // Captions serve well enough without Whisper.
+            Some(Err(_)) | None => None,
+        };
+        if language.is_none() && labels > 1 {
+            self.ctx.warn(
+                "there are subtitles in several languages and nothing says which is spoken, so these \
+                 may be a translation; --language chooses",
+            );
         }
-        Ok(None)
+        Ok(language)
+    }
+
+    fn listen(&self, model: ModelName, media: &Media) -> Result<Option<String>> {
+        let Some(track) = self.args.track(media)? else {
+            return Ok(None);
+        };
+        let job = Job {
+            media,
+            stream_index: track.stream_index,
+            engine: &Engine::Whisper(model),
+            language: None,
+            prompt: "",
+            span: media.span(None, Some(Time::Seconds(DETECTION_SECONDS)))?,
+            is_enough: &|segments| !segments.is_empty(),
+        };
+        // Its doubts are about words that nobody asked for.
+        let mut unheard = Context::new(self.ctx.progress.clone(), self.ctx.cache.clone());
+        unheard.budget = self.ctx.budget;
+        let heard = transcribe::run(&unheard, &job)?;
+        match heard.stopped_at {
+            Some(_) if heard.segments.is_empty() => Err(Error::out_of_budget()),
+            _ => Ok(heard.language.filter(|_| heard.is_language_settled)),
+        }
     }
 
     fn read(&self, candidate: Candidate) -> Result<Found> {

@@ -141,6 +141,17 @@ pub fn run(ctx: &Context, request: Request) -> Result<Printed> {
     let speech = speech::speech_until(ctx, &source, &request.speech, range, &|segments| {
         pager.is_full(segments)
     });
+    // The budget went on fetching the model, or on waiting for another command.
+    let is_blank = |speech: &Speech| {
+        speech.segments.is_empty() && speech.stopped_at == Some(speech.span.start)
+    };
+    let speech = speech.and_then(|speech| {
+        if is_blank(&speech) {
+            Err(Error::out_of_budget())
+        } else {
+            Ok(speech)
+        }
+    });
     let speech = match Outcome::of(ctx, speech, &line)? {
         Outcome::Reply(speech) => speech,
         Outcome::Paused(completion) if format == Format::Text => {

@@ -85,8 +85,6 @@ pub fn build(
     let index = speech.media.as_ref().and_then(|media| media.index.as_ref());
     let status = match speech.origin {
         None => Status::NoAudio,
-        // Nothing has been listened to yet, so nothing is known to be silent.
-        Some(_) if page.span.length() == 0.0 && page.rest.is_some() => Status::Ok,
         Some(_) if page.segments.is_empty() => Status::NoSpeech,
         Some(_) => Status::Ok,
     };
@@ -137,8 +135,6 @@ pub fn build(
         &formats::transcript(&page.segments[..page.segments.len().min(5)]),
         100,
     );
-    let was_heard =
-        status != Status::NoAudio && (page.span.length() > 0.0 || !page.segments.is_empty());
     reply.recorded = evidence::record(
         ctx,
         &request.memory,
@@ -149,7 +145,7 @@ pub fn build(
             digest: format!("{}: {opening}", facts(&reply).join(", "))
                 .trim_end_matches(": ")
                 .to_owned(),
-            ranges: was_heard
+            ranges: (status != Status::NoAudio)
                 .then(|| range(index, page.span))
                 .into_iter()
                 .collect(),

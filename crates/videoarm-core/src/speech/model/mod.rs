@@ -174,6 +174,18 @@ pub fn fetch(ctx: &Context, name: &ModelName) -> Result<Fetched> {
     })
 }
 
+/// Whether using the model needs no download. It does not read the model.
+pub fn is_at_hand(ctx: &Context, name: &ModelName) -> bool {
+    let is_fetched = |key: String| {
+        ctx.cache
+            .folder(Area::Models)
+            .join(key)
+            .join(RECORD)
+            .exists()
+    };
+    !matches!(name, ModelName::Hub(_)) || name.key().is_ok_and(is_fetched)
+}
+
 /// Where a sound model is; `None` if it has not been fetched yet. Changes nothing.
 pub fn check(ctx: &Context, name: &ModelName) -> Result<Option<PathBuf>> {
     if let ModelName::File(path) = name {

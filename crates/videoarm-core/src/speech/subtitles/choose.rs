@@ -147,20 +147,25 @@ pub fn sidecars(video: &Path) -> Vec<Candidate> {
         .collect()
 }
 
-/// True if some of the usable ones must be translations, and nothing says which.
-pub fn needs_spoken_language(candidates: &[Candidate]) -> bool {
-    let usable: Vec<_> = candidates
-        .iter()
-        .filter(|candidate| candidate.objection(None).is_none())
-        .collect();
-    let languages: BTreeSet<_> = usable
-        .iter()
+/// How many languages the usable ones are labelled with. With more than one, some must be
+/// translations. A sidecar with no label is taken to be the transcript, so then it is none.
+pub fn labelled_languages(candidates: &[Candidate]) -> usize {
+    let usable = || {
+        candidates
+            .iter()
+            .filter(|candidate| candidate.objection(None).is_none())
+    };
+    let is_plain = |candidate: &Candidate| {
+        candidate.language.is_none() && matches!(candidate.place, Place::Sidecar(_))
+    };
+    let languages: BTreeSet<_> = usable()
         .filter_map(|candidate| candidate.language.as_ref())
         .collect();
-    let has_plain_sidecar = usable
-        .iter()
-        .any(|c| c.language.is_none() && matches!(c.place, Place::Sidecar(_)));
-    languages.len() > 1 && !has_plain_sidecar
+    if usable().any(is_plain) {
+        0
+    } else {
+        languages.len()
+    }
 }
 
 /// Files before tracks; then the surest to be in the right language, and people before machines.
@@ -216,21 +221,20 @@ mod tests {
     }
 
     #[test]
-    fn the_spoken_language_is_needed_only_to_choose_between_languages() {
-        let needs = |names: &[&str]| {
-            needs_spoken_language(
+    fn only_labels_that_leave_a_choice_count() {
+        let count = |names: &[&str]| {
+            labelled_languages(
                 &names
                     .iter()
                     .filter_map(|name| sidecar(name))
                     .collect::<Vec<_>>(),
             )
         };
-        assert!(needs(&["Talk.1.de.srt", "Talk.1.en.srt"]));
-        assert!(!needs(&["Talk.1.de.srt", "Talk.1.en.srt", "Talk.1.srt"]));
-        assert!(!needs(&[
-            "Talk.1.de.forced.srt",
-            "Talk.1.en.srt",
-            "Talk.1.en.vtt"
-        ]));
+        assert_eq!(count(&["Talk.1.de.srt", "Talk.1.en.srt"]), 2);
+        assert_eq!(count(&["Talk.1.de.srt", "Talk.1.en.srt", "Talk.1.srt"]), 0);
+        assert_eq!(
+            count(&["Talk.1.de.forced.srt", "Talk.1.en.srt", "Talk.1.en.vtt"]),
+            1
+        );
     }
 }

@@ -20,6 +20,8 @@ use super::Segment;
 use crate::system::{Code, Error, Result, files};
 
 pub const MAX_BYTES: u64 = 64 << 20;
+/// Each takes memory, however short it is.
+const MAX_PARTS: usize = 3_000_000;
 /// No video is longer, and sums of such times stay exact.
 const MAX_SECONDS: f64 = 1e7;
 
@@ -36,6 +38,16 @@ pub struct Subtitles {
 
 pub fn read(path: &Path) -> Result<Subtitles> {
     let bytes = files::read_limited(path, MAX_BYTES, "subtitle file")?;
+    if memchr::memchr3_iter(b'\n', b'\r', b'{', &bytes).count() > MAX_PARTS {
+        return Err(Error::new(
+            Code::LimitExceeded,
+            format!(
+                "{} has over {MAX_PARTS} lines and tags, the limit for a subtitle file",
+                path.display()
+            ),
+            "Check that it is the subtitle file you meant.",
+        ));
+    }
     parse(&bytes).map_err(|cause| {
         Error::new(
             Code::BadSubtitles,
@@ -51,11 +63,15 @@ pub fn read(path: &Path) -> Result<Subtitles> {
 /// The format is told from the content, as names are often wrong.
 pub fn parse(bytes: &[u8]) -> Result<Subtitles, &'static str> {
     let text = encoding::decode(bytes);
-    let text = text.trim_start();
+    let text = text.trim_start().trim_end_matches('\0');
+    // A video can hold the header of its own subtitles.
+    if text.bytes().take(1024).filter(|&byte| byte == 0).count() > 4 {
+        return Err("it is not text");
+    }
     let parsed = json3::parse(text).or_else(|| ass::parse(text));
     let mut subtitles = parsed.or_else(|| blocks::parse(text)).ok_or(match text {
         "" => "it is empty",
-        _ if text.contains('\0') => "it is not text",
+
         _ if text.starts_with('<') => "it is HTML or XML",
         _ => "it has no timed cues",
     })?;
