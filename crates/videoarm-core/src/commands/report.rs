@@ -61,9 +61,10 @@ pub fn run(ctx: &Context, request: Request) -> Result<Reply> {
 
 /// A slip in `--output` must not cost the task, its video or a device file.
 fn check_can_replace(task: &Task, path: &Path) -> Result<()> {
-    let Ok(target) = path.canonicalize() else {
+    let Ok(found) = path.symlink_metadata() else {
         return Ok(());
     };
+    let target = path.canonicalize().unwrap_or_default();
     let place = &task.place;
     let own = [
         place.memory.clone(),
@@ -78,12 +79,12 @@ fn check_can_replace(task: &Task, path: &Path) -> Result<()> {
         .chain([task.video()]);
     let mut kept = (own.iter().filter_map(|file| file.canonicalize().ok()))
         .chain(videos.filter_map(|video| video.file.clone()));
-    if target.is_file() && !path.starts_with("/dev") && !kept.any(|file| target.starts_with(file)) {
+    if found.is_file() && !kept.any(|file| target.starts_with(file)) {
         return Ok(());
     }
     Err(Error::usage(
         format!(
-            "{} is a folder, a device or one of the task's own files",
+            "{} is a folder, a link, a device or one of the task's own files",
             path.display()
         ),
         "Give --output the name of an HTML file, such as answer.html.",

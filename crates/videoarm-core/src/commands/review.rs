@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::memory::EvidenceArg;
 use super::outcome::{Completion, IncompleteReason, MAX_REPLY_CHARS, json_chars};
-use crate::system::{Context, Error, Result};
+use crate::system::{Code, Context, Error, Result};
 use crate::task::coverage::{self, Coverage, Timeline};
 use crate::task::place::MemoryArg;
 use crate::task::review::indices::{Indices, mention};
@@ -106,14 +107,8 @@ pub struct Selection {
     /// Images by index, such as 0,2 or 4-9
     #[arg(long, value_name = "LIST")]
     pub indices: Option<Indices>,
-    /// The images of this evidence; may be repeated
-    #[arg(
-        long,
-        visible_alias = "evidence-id",
-        value_name = "ID",
-        value_delimiter = ','
-    )]
-    pub evidence: Vec<String>,
+    #[command(flatten)]
+    pub evidence: EvidenceArg,
 }
 
 #[derive(Debug, Serialize)]
@@ -210,13 +205,13 @@ impl Selection {
     /// `None` where neither flag was given.
     fn resolve(&self, task: &Task) -> Result<Option<BTreeSet<u32>>> {
         let mut indices = self.indices.clone().map(|indices| indices.0);
-        for id in &self.evidence {
+        for id in &self.evidence.ids {
             let evidence = task.require_evidence(id)?;
             if evidence.images.is_empty() {
                 let with_images = task.evidence.iter().rev().filter(|e| !e.images.is_empty());
                 let ids: Vec<_> = with_images.take(10).map(|e| e.id.as_str()).collect();
                 return Err(Error::new(
-                    crate::system::Code::BadIndex,
+                    Code::BadIndex,
                     format!(
                         "{} has no images, and reading text is not tracked",
                         evidence.id

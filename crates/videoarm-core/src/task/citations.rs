@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::evidence_id;
 use super::folding::Folder;
-use super::ledger::{Evidence, Line};
+use super::ledger::Evidence;
 use super::memory::{Entry, Kind};
 use super::quote::Transcript;
 use super::review::{self, OWN_REVIEW, OnDisk, indices::mention};
@@ -31,6 +31,7 @@ pub struct Citations<'a> {
     folder: Folder,
     /// The audio quotes that cite each id.
     quotes: BTreeMap<String, Vec<Entry<'a>>>,
+    transcripts: BTreeMap<Vec<String>, Transcript<'a>>,
     checked: BTreeMap<String, Vec<Problem>>,
 }
 
@@ -46,6 +47,7 @@ impl<'a> Citations<'a> {
             task,
             folder: Folder::default(),
             quotes,
+            transcripts: BTreeMap::new(),
             checked: BTreeMap::new(),
         }
     }
@@ -86,7 +88,9 @@ impl<'a> Citations<'a> {
         let mut problems = Vec::from_iter(self.image_problem(evidence));
         for quote in self.quotes.get(id).into_iter().flatten() {
             let text = quote.text();
-            if lines_of_quote(self.task, &mut self.folder, &quote.evidence(), &text).is_none() {
+            let spoken = (self.transcripts.entry(quote.evidence()))
+                .or_insert_with_key(|cited| transcript(self.task, &mut self.folder, cited));
+            if spoken.find(&mut self.folder, &text).is_none() {
                 let retract = self.task.place.command("videoarm-memory retract");
                 problems.push(Problem {
                     fault: format!(
@@ -138,16 +142,15 @@ fn images_named(indices: &[u32]) -> String {
     format!("image{plural} {}", mention(indices))
 }
 
-/// The lines of the cited transcripts that hold the quote.
-pub(super) fn lines_of_quote<'a>(
+/// The spoken text of the cited evidence that exists.
+pub(super) fn transcript<'a>(
     task: &'a Task,
     folder: &mut Folder,
     cited: &[String],
-    quote: &str,
-) -> Option<Vec<&'a Line>> {
+) -> Transcript<'a> {
     let evidence: Vec<_> = cited
         .iter()
         .filter_map(|id| task.find_evidence(id))
         .collect();
-    Transcript::of(folder, &evidence).find(folder, quote)
+    Transcript::of(folder, &evidence)
 }

@@ -22,6 +22,7 @@ pub use super::ledger::{Cell, Image, Line, Range, Tool};
 use super::ledger::{Evidence, Row};
 use super::memory::Memory;
 pub use super::place::MemoryArg;
+use super::place::Place;
 use super::review::{self, PendingBatch};
 use super::store::{Task, Writer};
 pub use super::video::Video;
@@ -106,11 +107,14 @@ pub fn record_for_review(
 }
 
 fn writer_for(ctx: &Context, memory: &MemoryArg, video: &Video) -> Result<Option<Writer>> {
-    let place = memory.place();
-    if memory.named().is_some() {
-        return open_or_begin(ctx, &place?, video).map(Some);
+    match memory.named() {
+        Some(_) => open_or_begin(ctx, &memory.place()?, video).map(Some),
+        None => open_if_about(ctx, memory.place(), video),
     }
-    let is_about_video = |task: &Task| task.known_name(video).is_some();
+}
+
+fn open_if_about(ctx: &Context, place: Result<Place>, video: &Video) -> Result<Option<Writer>> {
+    let is_about_video = |task: &Task| task.knows(video);
     // Nobody asked for the default file, so a fault in it must not stop the command.
     let unasked = Context::new(ctx.progress.clone(), ctx.cache.clone());
     match place.and_then(|place| Task::find(&unasked, &place)) {
@@ -126,7 +130,7 @@ fn writer_for(ctx: &Context, memory: &MemoryArg, video: &Video) -> Result<Option
     }
 }
 
-fn open_or_begin(ctx: &Context, place: &super::place::Place, video: &Video) -> Result<Writer> {
+fn open_or_begin(ctx: &Context, place: &Place, video: &Video) -> Result<Writer> {
     let lock = place.lock_for_writing(ctx)?;
     if let Some(memory) = Memory::read(ctx, place)? {
         return Writer::with_memory(ctx, place, lock, memory);
@@ -174,12 +178,8 @@ fn copy_images(task: &Task, task_id: &str, new: &[NewImage], kept: &mut Vec<Imag
             false => "jpg",
         };
         // The id keeps apart the images of tasks that have used the same memory file.
-        let tag: String = task_id
-            .chars()
-            .filter(char::is_ascii_alphanumeric)
-            .collect();
         let folder = task.place.create_images_folder()?;
-        let path = folder.join(format!("{index}-{tag}.{extension}"));
+        let path = folder.join(format!("{index}-{task_id}.{extension}"));
         files::write_atomically(&path, &bytes, Access::Private)?;
         kept.push(Image {
             index,
@@ -233,4 +233,32 @@ fn fingerprint(name: &str, video: &Video, words: &[String]) -> String {
         }
     }
     files::short_hash(&parts.join("\0"))[..12].to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::system::cache::Cache;
+    use crate::system::context::Silent;
+
+    #[test]
+    fn a_file_that_nobody_named_counts_only_for_its_own_video() {
+        let ctx = Context::new(Arc::new(Silent), Cache::from_environment());
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("default.json");
+        let is_opened = |url| {
+            let opened = open_if_about(&ctx, Place::of(&path), &Video::of_url(url, None));
+            opened.unwrap().is_some()
+        };
+        assert!(!is_opened("http://a.test/one"));
+        fs::write(&path, r#"{"video_path": "http://a.test/one"}"#).unwrap();
+        assert!(!is_opened("http://a.test/two"));
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+        assert!(is_opened("http://a.test/one") && ctx.warnings().is_empty());
+        fs::write(&path, "{broken").unwrap();
+        assert!(!is_opened("http://a.test/one"));
+        assert!(ctx.warnings()[0].contains("line 1"));
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::citations::lines_of_quote;
+use super::citations::transcript;
 use super::folding::Folder;
 use super::ledger::{Line, Range};
 use super::memory::Object;
@@ -30,7 +30,8 @@ impl Grounds {
         let mut evidence: Vec<_> = rows.iter().map(|row| row.id.clone()).collect();
         evidence.sort();
         evidence.dedup();
-        let lines = quote.and_then(|q| lines_of_quote(task, &mut Folder::default(), &evidence, q));
+        let folder = &mut Folder::default();
+        let lines = quote.and_then(|quote| transcript(task, folder, &evidence).find(folder, quote));
         let segments: Vec<_> = lines.into_iter().flatten().cloned().collect();
         let in_video = rows.iter().filter(|row| row.video == *video);
         let range = Range::around(segments.iter().map(Line::range))

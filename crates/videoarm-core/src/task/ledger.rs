@@ -7,11 +7,12 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::place::{Place, check_size};
 use super::review::Event;
 use super::video::Video;
-use super::{FORMAT_VERSION, check_format, now};
+use super::{FORMAT_VERSION, check_format, is_id, now};
 use crate::system::{Code, Error, IoContext, Result};
 
 const MAX_LEDGER_BYTES: u64 = 256 << 20;
@@ -173,9 +174,10 @@ struct Stamped<'a> {
 #[derive(Deserialize)]
 struct Head {
     format_version: u64,
-    task_id: Option<String>,
-    #[serde(rename = "type")]
-    kind: Option<String>,
+    #[serde(default)]
+    task_id: Value,
+    #[serde(default, rename = "type")]
+    kind: Value,
 }
 
 enum Parsed {
@@ -249,7 +251,7 @@ fn parse_line(line: &[u8], path: &Path) -> Result<Parsed> {
         return Ok(Parsed::Damaged);
     };
     check_format(head.format_version, path)?;
-    let (Some(task_id), Some(kind)) = (head.task_id, head.kind) else {
+    let (Value::String(task_id), Value::String(kind)) = (head.task_id, head.kind) else {
         return Ok(Parsed::Damaged);
     };
     let row = match kind.as_str() {
@@ -258,7 +260,19 @@ fn parse_line(line: &[u8], path: &Path) -> Result<Parsed> {
         "review" => serde_json::from_str(line).map(Row::Review),
         _ => return Ok(Parsed::Other),
     };
+    let row = row.ok().filter(|row| has_sound_ids(&task_id, row));
     Ok(row.map_or(Parsed::Damaged, |row| Parsed::Row(task_id, row)))
+}
+
+/// Ids go into file names, replies and offered commands.
+fn has_sound_ids(task_id: &str, row: &Row) -> bool {
+    let is_plain = task_id.len() <= 32 && task_id.bytes().all(|b| b.is_ascii_alphanumeric());
+    is_plain
+        && match row {
+            Row::Task(_) => true,
+            Row::Evidence(evidence) => is_id("ev", &evidence.id),
+            Row::Review(event) => event.has_sound_ids(),
+        }
 }
 
 impl End {
@@ -294,5 +308,44 @@ impl End {
             lacks_newline: false,
         };
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const SAMPLE: &[u8] = include_bytes!("../../../../tests/task/format-1/task.ledger.jsonl");
+
+    #[test]
+    fn a_row_with_an_unsound_id_is_damaged() {
+        let sample = str::from_utf8(SAMPLE).unwrap();
+        for key in ["task_id", "id", "review_id", "batch_id"] {
+            let unsound = sample.replacen(&format!("\"{key}\":\""), &format!("\"{key}\":\"../"), 1);
+            let ledger = Ledger::parse(unsound.as_bytes(), Path::new("l")).unwrap();
+            assert_eq!(ledger.damaged.len(), 1, "{key}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::system::seeded_cases(128))]
+
+        #[test]
+        fn a_cut_anywhere_loses_only_the_last_line(length in 0..SAMPLE.len()) {
+            let ledger = Ledger::parse(&SAMPLE[..length], Path::new("l")).unwrap();
+            let whole_rows = SAMPLE[..=length].iter().filter(|&&byte| byte == b'\n').count();
+            prop_assert_eq!((ledger.rows.len(), ledger.damaged.len()), (whole_rows, 0));
+        }
+
+        #[test]
+        fn a_changed_byte_costs_at_most_the_rows_beside_it(at in 0..SAMPLE.len(), byte: u8) {
+            let mut bytes = SAMPLE.to_vec();
+            bytes[at] = byte;
+            match Ledger::parse(&bytes, Path::new("l")) {
+                Ok(ledger) => prop_assert!(ledger.rows.len() + 2 >= lines(SAMPLE).count()),
+                Err(error) => prop_assert_eq!(error.code, Code::NewerFormat),
+            }
+        }
     }
 }

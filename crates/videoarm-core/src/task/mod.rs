@@ -52,6 +52,11 @@ fn numbered_id(prefix: &str, number: u64) -> String {
     format!("{prefix}-{number:04}")
 }
 
+/// Whether `text` is an id just as the tools spell it.
+fn is_id(prefix: &str, text: &str) -> bool {
+    id_number(prefix, text).is_some_and(|number| numbered_id(prefix, number) == text)
+}
+
 /// The id that follows all of `taken`.
 fn next_id(prefix: &str, taken: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let numbers = taken.into_iter();

@@ -13,7 +13,7 @@ use super::memory::{MAX_MEMORY_BYTES, Memory};
 use super::place::{Lock, Place, check_size};
 use super::review::{Event, Reviews};
 use super::video::Video;
-use super::{evidence_id, next_id, now};
+use super::{evidence_id, id_number, next_id, now};
 use crate::system::files::{self, Access, AtomicFile};
 use crate::system::text::{redact_urls, shorten};
 use crate::system::{Code, Context, Error, IoContext, Result};
@@ -64,7 +64,8 @@ impl Task {
         let mut meanings = Video::meanings_of(ctx, memory.video_path(), place.folder());
         let registered = registration(&ledger, &meanings, &question_of(&memory));
         if let Some((_, subject)) = &registered {
-            meanings.retain(|meaning| meaning.is_exact() && meaning.is_same(&subject.source));
+            meanings
+                .retain(|meaning| meaning.is_exact() && meaning.is_same_recording(&subject.source));
             meanings.insert(0, subject.source.clone());
         }
         let mut task = Self {
@@ -112,13 +113,13 @@ impl Task {
         &self.meanings[0]
     }
 
-    /// The task's name for a video that it is about or has looked at.
-    pub fn known_name(&self, video: &Video) -> Option<&str> {
-        if self.meanings.iter().any(|own| own.is_same(video)) {
-            return Some(&self.video().name);
-        }
-        let earlier = self.evidence.iter().find(|e| e.source.is_same(video));
-        earlier.map(|evidence| evidence.video.as_str())
+    /// Whether the task is about this video, or has looked at it.
+    pub fn knows(&self, video: &Video) -> bool {
+        let mut known = self
+            .meanings
+            .iter()
+            .chain(self.evidence.iter().map(|run| &run.source));
+        known.any(|known| known.is_same(video))
     }
 
     /// Every way in which the task has met the video of this name.
@@ -133,8 +134,15 @@ impl Task {
 
     /// The name that a video has in this task, or would get: no two videos share one.
     pub fn name_for(&self, video: &Video) -> String {
-        if let Some(known) = self.known_name(video) {
-            return known.to_owned();
+        if self.meanings.iter().any(|own| own.is_same_recording(video)) {
+            return self.video().name.clone();
+        }
+        if let Some(run) = self
+            .evidence
+            .iter()
+            .find(|run| run.source.is_same_recording(video))
+        {
+            return run.video.clone();
         }
         let is_taken = |name: &String| {
             *name == self.video().name || self.evidence.iter().any(|e| e.video == *name)
@@ -169,9 +177,13 @@ impl Task {
         Some((evidence, &evidence.images[nth]))
     }
 
+    /// Passes over ids that the memory may still cite for other rows: damaged ones, and those of
+    /// the task that the file held before it was edited.
     pub fn next_evidence_id(&self) -> String {
+        let mut stale = self.memory.cited_evidence();
+        stale.retain(|id| id_number("ev", id).is_some_and(|n| n <= self.foreign_evidence as u64));
         let lost = self.damaged.iter().filter_map(|d| d.evidence_id.as_ref());
-        next_id("ev", self.positions.keys().chain(lost))
+        next_id("ev", self.positions.keys().chain(lost).chain(&stale))
     }
 }
 

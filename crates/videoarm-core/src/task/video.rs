@@ -22,6 +22,9 @@ pub struct Video {
     /// Equal for a URL and its files. It also tells apart URLs that differ in a hidden parameter.
     #[serde(skip_serializing_if = "Option::is_none")]
     download: Option<String>,
+    /// Of a file that is no download. It tells a new recording from the one that had its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<u64>,
     /// In seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<f64>,
@@ -36,6 +39,7 @@ impl Video {
             name: path.to_string_lossy().into_owned(),
             file: resolved(path),
             url: page.map(|page| page.url),
+            bytes: file_size(path).filter(|_| origin.is_none()),
             download: origin.map(|origin| origin.key()),
             duration: None,
         }
@@ -49,6 +53,7 @@ impl Video {
             file: file.and_then(resolved),
             url: Some(redact_urls(url)),
             download: is_whole.then(|| download::key_of(url)),
+            bytes: None,
             duration: None,
         }
     }
@@ -101,6 +106,18 @@ impl Video {
             || other.may_name(self)
     }
 
+    /// The same video, and not another recording that was saved over it.
+    pub fn is_same_recording(&self, other: &Self) -> bool {
+        self.is_same(other) && self.bytes.zip(other.bytes).is_none_or(|(a, b)| a == b)
+    }
+
+    /// The file, unless it has gone or holds another recording by now.
+    pub fn file_at_hand(&self) -> Option<&Path> {
+        let file = self.file.as_deref()?;
+        let size = file_size(file)?;
+        self.bytes.is_none_or(|bytes| bytes == size).then_some(file)
+    }
+
     /// A path that leads nowhere from here still names a file whose path ends with it.
     fn may_name(&self, other: &Self) -> bool {
         let is_lost = self.file.is_none() && self.url.is_none() && !self.name.is_empty();
@@ -111,6 +128,10 @@ impl Video {
 fn is_url(text: &str) -> bool {
     let scheme = text.split_once("://").map(|(scheme, _)| scheme);
     scheme.is_some_and(|s| s.eq_ignore_ascii_case("http") || s.eq_ignore_ascii_case("https"))
+}
+
+fn file_size(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|file| file.len())
 }
 
 fn resolved(path: &Path) -> Option<PathBuf> {

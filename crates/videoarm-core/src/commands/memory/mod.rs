@@ -68,6 +68,19 @@ pub enum Action {
     Answer(write::Answer),
 }
 
+#[derive(Debug, clap::Args)]
+pub struct EvidenceArg {
+    /// A run's evidence_id, such as ev-2; may be repeated
+    #[arg(
+        id = "evidence",
+        long,
+        visible_alias = "evidence-id",
+        value_name = "ID",
+        value_delimiter = ','
+    )]
+    pub ids: Vec<String>,
+}
+
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Reply {
@@ -110,7 +123,7 @@ pub(super) fn frame_index(ctx: &Context, task: &Task, name: &str) -> Option<Fram
     // What is wrong with the file was said when it was first read.
     let ctx = Context::new(ctx.progress.clone(), ctx.cache.clone()).with_budget(PATIENCE_SECONDS);
     let sources = task.sources_of(name);
-    let files: std::collections::BTreeSet<_> = sources.filter_map(|v| v.file.as_ref()).collect();
+    let files: std::collections::BTreeSet<_> = sources.filter_map(Video::file_at_hand).collect();
     files
         .iter()
         .find_map(|file| Media::open(&ctx, file).ok()?.index)

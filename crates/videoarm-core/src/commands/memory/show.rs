@@ -3,7 +3,7 @@
 //! On a long task the lists take turns giving up their newest item to the page, so none is
 //! crowded out, and `next` leads to the older ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
@@ -116,6 +116,12 @@ fn head(task: &Task) -> Value {
     head.extend(rest.map(|(key, value)| (key.clone(), value.clone())));
     head["video_path"] = redact_urls(task.memory.video_path()).into();
     head["iterations_used"] = task.memory.iterations_used().into();
+    // A URL with hidden parts cannot be fetched again, but its download can be read.
+    let mut sources = task.sources_of(&task.video().name);
+    let download = sources.find_map(|video| video.url.as_ref().and(video.file_at_hand()));
+    if let Some(file) = download.filter(|_| task.video().name.contains("***")) {
+        head.insert("video_file".to_owned(), json!(file));
+    }
     head.into()
 }
 
@@ -131,9 +137,7 @@ fn lists(task: &Task) -> Vec<List> {
     if !memory.retracted().is_empty() {
         lists.push((RETRACTED, memory.retracted().to_vec()));
     }
-    let findings = memory.findings().chain(memory.entries(Kind::Note));
-    let mut cited: BTreeSet<_> = findings.flat_map(|entry| entry.evidence()).collect();
-    cited.extend(memory.answer_evidence());
+    let cited = memory.cited_evidence();
     let unwritten = task.evidence.iter().filter(|row| !cited.contains(&row.id));
     lists.push((
         "unwritten_evidence",

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::abridge::abridge;
-use super::frame_index;
 use super::typed::Typed;
+use super::{EvidenceArg, frame_index};
 use crate::commands::outcome::{Completion, fitting, json_chars};
 use crate::media::time::round_millis;
 use crate::system::text::{redact_urls, shorten};
@@ -63,17 +63,11 @@ pub enum Finding {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("where").args(["evidence", "frame_interval"]).required(true).multiple(true))]
 pub struct Basis {
-    /// The run that it rests on, which also gives its interval; may be repeated
-    #[arg(
-        long,
-        visible_alias = "evidence-id",
-        value_name = "ID",
-        value_delimiter = ',',
-        required_unless_present = "frame_interval"
-    )]
-    pub evidence: Vec<String>,
-    /// Its first and last frame, in place of the evidence's
+    #[command(flatten)]
+    pub evidence: EvidenceArg,
+    /// Its first and last frame [default: those of the evidence]
     #[arg(long, value_name = "A,B", value_parser = parse_frame_interval)]
     pub frame_interval: Option<[u64; 2]>,
     /// The video of --frame-interval, where no evidence names one [default: the task's]
@@ -101,14 +95,8 @@ pub struct Note {
     /// A label for videoarm-recall; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
     pub tags: Vec<String>,
-    /// A run that it is about; may be repeated
-    #[arg(
-        long,
-        visible_alias = "evidence-id",
-        value_name = "ID",
-        value_delimiter = ','
-    )]
-    pub evidence: Vec<String>,
+    #[command(flatten)]
+    pub evidence: EvidenceArg,
 }
 
 #[derive(Debug, clap::Args)]
@@ -125,14 +113,8 @@ pub struct Answer {
     /// From 0 to 1
     #[arg(long, value_parser = parse_confidence)]
     pub confidence: f64,
-    /// A run that it rests on; may be repeated
-    #[arg(
-        long,
-        visible_alias = "evidence-id",
-        value_name = "ID",
-        value_delimiter = ','
-    )]
-    pub evidence: Vec<String>,
+    #[command(flatten)]
+    pub evidence: EvidenceArg,
 }
 
 #[derive(Debug, Serialize)]
@@ -205,7 +187,7 @@ pub fn add(ctx: &Context, place: &Place, finding: Finding) -> Result<Object> {
 }
 
 fn grounds_of(ctx: &Context, task: &Task, basis: &Basis, quote: Option<&str>) -> Result<Grounds> {
-    let mut grounds = Grounds::of(task, &basis.evidence, quote)?;
+    let mut grounds = Grounds::of(task, &basis.evidence.ids, quote)?;
     let Some([first, mut last]) = basis.frame_interval else {
         return Ok(grounds);
     };
@@ -234,7 +216,7 @@ pub fn note(ctx: &Context, place: &Place, note: Note) -> Result<Object> {
     let text = typed.text("--text", note.text)?;
     let tags = typed.texts("--tag", note.tags)?;
     let mut writer = Writer::open(ctx, place)?;
-    let evidence = Grounds::of(&writer.task, &note.evidence, None)?.evidence;
+    let evidence = Grounds::of(&writer.task, &note.evidence.ids, None)?.evidence;
     let entry = json!({"type": note.note_type, "text": text, "tags": tags, "evidence": evidence});
     let entry = writer.task.memory.add(Kind::Note, into_object(entry));
     writer.save_memory()?;
@@ -259,7 +241,12 @@ pub fn retract(ctx: &Context, place: &Place, finding: &Retraction) -> Result<Obj
 pub fn answer(ctx: &Context, place: &Place, answer: Answer) -> Result<Answered> {
     let text = Typed::default().text("--answer", answer.answer)?;
     let mut cited = Vec::new();
-    for given in answer.evidence.iter().filter(|id| !id.trim().is_empty()) {
+    for given in answer
+        .evidence
+        .ids
+        .iter()
+        .filter(|id| !id.trim().is_empty())
+    {
         let id = evidence_id(given).unwrap_or_else(|| redact_urls(given));
         if !cited.contains(&id) {
             cited.push(id);

@@ -38,7 +38,16 @@ pub fn text(bytes: &[u8], path: &Path, warn: &mut dyn FnMut(String)) -> Result<S
     // Editors add a mark to a file that has one, and DOS tools an end-of-file character.
     let text = text.trim_start_matches('\u{feff}');
     let text = text.trim_end_matches(['\u{1a}', '\0']);
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Ok(without_fence(&text).unwrap_or(text))
+}
+
+/// Models wrap JSON in a Markdown fence. Every line keeps its number.
+fn without_fence(text: &str) -> Option<String> {
+    let (before, fenced) = text.split_once("```")?;
+    let inside = fenced.trim_end().strip_suffix("```")?;
+    let json = inside.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    before.trim().is_empty().then(|| format!("{before}{json}"))
 }
 
 /// One bad byte in UTF-8 text is damage, and no reason to read the rest as a code page.

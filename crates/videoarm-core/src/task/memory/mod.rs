@@ -3,7 +3,11 @@
 
 mod decode;
 mod entry;
+#[cfg(test)]
+mod tests;
 mod tidy;
+
+use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
@@ -125,6 +129,17 @@ impl Memory {
         entry::as_texts(self.get("answer_evidence"))
     }
 
+    /// The ids that any finding, any note or the answer cites.
+    pub fn cited_evidence(&self) -> BTreeSet<String> {
+        let entries = self.findings().chain(self.entries(Kind::Note));
+        let by_answer = self.answer_evidence();
+        let by_answer = by_answer.iter().filter_map(|id| super::evidence_id(id));
+        entries
+            .flat_map(|entry| entry.evidence())
+            .chain(by_answer)
+            .collect()
+    }
+
     pub fn max_iterations(&self) -> u64 {
         let chosen = self.get("max_iterations").as_u64();
         chosen.unwrap_or(DEFAULT_MAX_ITERATIONS)
@@ -186,15 +201,20 @@ impl Memory {
         Some(entry)
     }
 
-    /// A hand-written finding that names no video is about the task's own.
+    /// A hand-written finding that names neither video nor evidence is about the task's own.
     pub(super) fn name_video_in_entries(&mut self, video: &str) {
         for kind in [Kind::Scene, Kind::Audio, Kind::Analysis] {
             let list = self.0[kind.list()].as_array_mut().into_iter().flatten();
             for entry in list.filter_map(Value::as_object_mut) {
-                if !entry.contains_key("evidence") && !entry.contains_key("evidence_id") {
-                    entry.entry("video").or_insert(video.into());
-                    entry.insert("evidence".to_owned(), json!([]));
+                let cited = Entry {
+                    kind,
+                    fields: entry,
                 }
+                .evidence();
+                if cited.is_empty() {
+                    entry.entry("video").or_insert(video.into());
+                }
+                entry.entry("evidence").or_insert(cited.into());
             }
         }
     }

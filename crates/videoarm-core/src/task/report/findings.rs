@@ -1,16 +1,18 @@
 //! The findings, each beside the images that it cites, and the record of what the tools ran.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::fmt::{Result, Write};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::html::{Text, counted};
+use super::inline::{confidence, tags};
 use super::{Finding, Page};
 use crate::system::files;
 use crate::task::ledger::{Evidence, Image, Range};
 use crate::task::memory::Kind;
+use crate::task::review::OWN_REVIEW;
 
 const MAX_IMAGE_BYTES: u64 = 32 << 20;
 /// Evidence that nothing cites is listed from the newest back, up to this many rows.
@@ -20,14 +22,12 @@ impl Page<'_> {
     /// Findings that cite the same evidence share a card, so that their images show once.
     pub(super) fn findings(&mut self) -> Result {
         let mut cards: Vec<Vec<Finding>> = Vec::new();
+        let mut positions = HashMap::new();
         for finding in self.findings.clone() {
-            let shares = |card: &&mut Vec<Finding>| {
-                card[0].cites == finding.cites && card[0].video == finding.video
-            };
-            match cards.iter_mut().find(shares) {
-                Some(card) => card.push(finding),
-                None => cards.push(vec![finding]),
-            }
+            let grounds = (finding.video.clone(), finding.cites.clone());
+            let position = *positions.entry(grounds).or_insert(cards.len());
+            cards.resize(cards.len().max(position + 1), Vec::new());
+            cards[position].push(finding);
         }
         if !cards.is_empty() {
             write!(self.html, "<section id='findings'><h2>Findings</h2>")?;
@@ -112,7 +112,7 @@ impl Page<'_> {
             Text(entry.text())
         )?;
         let remarks = [
-            entry.confidence().map(super::confidence),
+            entry.confidence().map(confidence),
             entry
                 .text_at("reason")
                 .map(|reason| format!("Why: {reason}")),
@@ -129,7 +129,7 @@ impl Page<'_> {
         write!(
             self.html,
             "<p class='meta'>{remarks}{}</p></article>",
-            super::tags(entry)
+            tags(entry)
         )
     }
 
@@ -162,7 +162,7 @@ impl Page<'_> {
         let viewers: Vec<_> = viewers.map(|consumer| consumer.id.as_str()).collect();
         let seen = match viewers.as_slice() {
             [] => "not acknowledged".to_owned(),
-            [crate::task::review::OWN_REVIEW] => "acknowledged".to_owned(),
+            [OWN_REVIEW] => "acknowledged".to_owned(),
             _ => format!("acknowledged by {}", viewers.join(", ")),
         };
         write!(
@@ -203,14 +203,7 @@ impl Page<'_> {
         if task.evidence.is_empty() {
             return Ok(());
         }
-        let claims = Kind::ALL
-            .into_iter()
-            .flat_map(|kind| task.memory.entries(kind));
-        let answer_cites = task.memory.answer_evidence();
-        let cited: BTreeSet<_> = claims
-            .flat_map(|e| e.evidence())
-            .chain(answer_cites)
-            .collect();
+        let cited = task.memory.cited_evidence();
         let recent = task.evidence.len().saturating_sub(LISTED_UNCITED_RUNS);
         write!(
             self.html,

@@ -3,6 +3,7 @@
 
 mod findings;
 mod html;
+mod inline;
 mod link;
 mod timeline;
 
@@ -10,6 +11,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::{Result, Write};
 
 use self::html::Text;
+use self::inline::{confidence, tags};
 use self::link::Link;
 use super::citations::{Citations, Problem};
 use super::coverage::{Stretch, Timeline, timelines};
@@ -34,6 +36,8 @@ struct Page<'a> {
     /// By the video's name.
     links: HashMap<String, Link>,
     has_several_videos: bool,
+    /// Of the task's own video, in seconds.
+    end: f64,
     html: String,
     shown_images: BTreeSet<u32>,
     image_bytes: u64,
@@ -65,6 +69,7 @@ pub fn render(task: &Task, index_of: impl Fn(&str) -> Option<FrameIndex>) -> Rep
         findings: placed_findings(task, index_of),
         links: timelines.iter().filter_map(link).collect(),
         has_several_videos: timelines.len() > 1,
+        end: timelines[0].end(),
         html: String::new(),
         shown_images: BTreeSet::new(),
         image_bytes: 0,
@@ -217,7 +222,7 @@ impl Page<'_> {
             "<section id='answer' class='card {class}'><h2>Answer</h2><p class='answer' dir='auto'>{}</p>\
              <p class='basis'><span class='badge {class}'>{verdict}</span><span>{confidence}</span>{}</p>\
              <p class='meta'>{meaning}</p>",
-            Text(answer),
+            self.with_linked_times(&answer),
             self.cited(&cites)
         )?;
         self.problems(&problems)?;
@@ -265,53 +270,6 @@ impl Page<'_> {
             items => write!(self.html, "<ul class='problems'>{items}</ul>"),
         }
     }
-
-    /// Each id, as a link to its run where there is one.
-    fn cited(&self, ids: &[String]) -> String {
-        let chip = |id: &String| match self.task.find_evidence(id) {
-            Some(row) => format!("<a class='id' href='#{0}'>{0}</a>", Text(&row.id)),
-            None => format!("<span class='id'>{}</span>", Text(id)),
-        };
-        ids.iter().map(chip).collect()
-    }
-
-    /// A title or a file name, linked to the source where that can be opened.
-    fn video_name(&self, video: &str) -> String {
-        let title = self.task.memory.metadata("title").as_str();
-        let title = title.filter(|_| video == self.task.video().name);
-        let file_name = video
-            .rsplit(['/', '\\'])
-            .next()
-            .filter(|_| !video.contains("://"));
-        // Two videos may have the same file name, as before/run.mp4 and after/run.mp4 do.
-        let short = title.or(file_name).filter(|_| !self.has_several_videos);
-        let (label, whole) = (Text(short.unwrap_or(video)), Text(video));
-        match self.links.get(video) {
-            Some(link) => format!("<a href='{}' title='{whole}'>{label}</a>", Text(&link.page)),
-            None => format!("<span title='{whole}'>{label}</span>"),
-        }
-    }
-
-    /// "1:30–1:45", linked to that moment where the source allows.
-    fn stretch(&self, video: &str, [start, end]: Stretch) -> String {
-        let label = match (whole_clock(start), whole_clock(end)) {
-            (start, end) if start == end => start,
-            (start, end) => format!("{start}–{end}"),
-        };
-        match self.links.get(video).and_then(|link| link.at(start)) {
-            Some(url) => format!("<a class='time' href='{}'>{label}</a>", Text(url)),
-            None => format!("<span class='time'>{label}</span>"),
-        }
-    }
-}
-
-fn confidence(share: f64) -> String {
-    format!("Confidence {:.0}%", share * 100.0)
-}
-
-fn tags(entry: Entry) -> String {
-    let tag = |tag: String| format!("<span class='tag'>{}</span>", Text(tag));
-    entry.tags().into_iter().map(tag).collect()
 }
 
 /// The answer is the option, its text, or its letter alone or followed by punctuation.

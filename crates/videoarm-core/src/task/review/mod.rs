@@ -2,6 +2,8 @@
 //! An acknowledgement is the reader's word: nothing here describes an image.
 
 pub mod indices;
+#[cfg(test)]
+mod model;
 mod rules;
 mod state;
 

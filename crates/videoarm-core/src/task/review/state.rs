@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::task::{id_number, is_id, next_id, numbered_id};
+
 /// The task's own review, which exists from the start.
 pub const OWN_REVIEW: &str = "main";
 
@@ -97,6 +99,18 @@ pub struct Reviews {
 }
 
 impl Event {
+    pub fn has_sound_ids(&self) -> bool {
+        let is_review = self.review_id == OWN_REVIEW || is_id("w", &self.review_id);
+        is_review && self.batch().is_none_or(|batch| is_id("b", &batch.batch_id))
+    }
+
+    fn batch(&self) -> Option<&Batch> {
+        match &self.change {
+            Change::Open(batch) | Change::Ack(batch) => Some(batch),
+            _ => None,
+        }
+    }
+
     /// The images of the batch that it opens, if it opens one.
     pub fn opened(&self) -> Option<&BTreeSet<u32>> {
         match &self.change {
@@ -135,8 +149,8 @@ impl Reviews {
     }
 
     pub fn apply(&mut self, event: &Event) {
-        if let Change::Open(batch) | Change::Ack(batch) = &event.change {
-            let number = crate::task::id_number("b", &batch.batch_id);
+        if let Some(batch) = event.batch() {
+            let number = id_number("b", &batch.batch_id);
             self.last_batch = self.last_batch.max(number.unwrap_or(0));
             let past_batch = batch.indices.last().map(|last| last.saturating_add(1));
             self.next_image = self.next_image.max(past_batch.unwrap_or(0));
@@ -205,10 +219,10 @@ impl Reviews {
     }
 
     pub fn next_batch_id(&self) -> String {
-        crate::task::numbered_id("b", self.last_batch + 1)
+        numbered_id("b", self.last_batch + 1)
     }
 
     pub fn next_worker_id(&self) -> String {
-        crate::task::next_id("w", self.consumers.iter().map(|consumer| &consumer.id))
+        next_id("w", self.consumers.iter().map(|consumer| &consumer.id))
     }
 }
