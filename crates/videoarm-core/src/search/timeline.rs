@@ -9,6 +9,7 @@ use super::detect::{Mark, MarkKind};
 
 /// What goes away within this time is what even sampling misses, so it ranks higher.
 const BRIEF_SECONDS: f64 = 2.0;
+const TYPING_PAUSE_SECONDS: f64 = 1.2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -104,7 +105,10 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
     };
     marks.sort_by_key(order);
     let mut merged: Vec<Mark> = Vec::new();
-    for mark in marks {
+    for mut mark in marks {
+        if let Some(typed) = merged.pop_if(|before| is_more_typing(before, &mark, time_of)) {
+            (mark.start, mark.area) = (typed.start, mark.area.union(typed.area));
+        }
         let belongs = |before: &Mark| match (before.kind, mark.kind) {
             (_, MarkKind::Cut) => mark.start == before.start && before.kind == mark.kind,
             (MarkKind::Cut, _) => {
@@ -134,6 +138,17 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
         }
     }
     merged
+}
+
+/// Typing within a line moves the rest of it, so each short pause ends a burst.
+fn is_more_typing(before: &Mark, mark: &Mark, time_of: &dyn Fn(u64) -> f64) -> bool {
+    let (old, new) = (before.area, mark.area);
+    (before.kind, mark.kind) == (MarkKind::Change, MarkKind::Change)
+        && time_of(before.settled) - time_of(before.start) >= 0.3
+        && time_of(mark.start) - time_of(before.settled) < TYPING_PAUSE_SECONDS
+        && old.intersection(new).height * 4 >= old.union(new).height * 3
+        && old.width >= 4 * old.height
+        && (old.x + old.height..old.right() + old.height).contains(&new.x)
 }
 
 #[cfg(test)]

@@ -83,11 +83,19 @@ impl Blob {
     }
 
     /// At least a word or a panel. A pointer, a caret, a spinner and one typed letter are not.
+    pub fn is_large(&self) -> bool {
+        let is_panel = self.columns >= 26 && self.cells >= 6;
+        (self.is_line() || is_panel) && self.pixels >= 12
+    }
+
+    pub fn is_line(&self) -> bool {
+        self.columns >= 9 && self.columns * 5 >= self.area.height * 9
+    }
+
+    /// Large, and more than compression or a redrawn rule explains.
     pub fn is_notable(&self) -> bool {
-        let word = self.columns >= 11 && self.columns * 5 >= self.area.height * 9;
-        let panel = self.columns >= 26 && self.cells >= 6;
-        let clear = self.strong_cells * 2 >= self.cells || self.pixels >= self.cells * 16;
-        (word || panel) && clear && self.pixels >= 14
+        let is_clear = self.strong_cells * 2 >= self.cells || self.pixels >= self.cells * 16;
+        self.is_large() && is_clear && self.area.height >= 2
     }
 
     /// Could be a letter or a tick: clear, and not the plain bar of a caret.

@@ -6,8 +6,10 @@
 //! and come to rest. Typing does; a pointer, a caret, a spinner and a face do not.
 
 use super::blob::{Blob, cells_in, clusters};
+use super::burst::Burst;
 use super::grid::{Cell, Grid, SPELL_GAP_SECONDS};
-use super::origin::{moving, unreported};
+use super::origin::moving;
+use super::resting;
 use super::tile::Texture;
 use super::{Mark, MarkKind, Moment};
 use crate::search::Rect;
@@ -19,31 +21,9 @@ const MAX_BURST_SECONDS: f64 = 3.0;
 const SWEEPS_PER_SECOND: f64 = 4.0;
 /// What has rested this long without growing notable is background.
 const FORGET_SECONDS: f64 = 4.0;
+/// A line that is rewritten after this long was a message of its own.
+const READABLE_SECONDS: f64 = 0.18;
 const MOTION_MARK_SECONDS: f64 = 2.0;
-
-struct Burst {
-    /// In cells.
-    bounds: Rect,
-    first: Moment,
-    last: Moment,
-    steps: usize,
-    /// What the first steps drew and later ones replaced.
-    early: Vec<Mark>,
-    /// Of all that was replaced, what showed most for longest, with that product.
-    fullest: Option<(f64, Mark)>,
-}
-
-impl Burst {
-    fn absorb(&mut self, other: Self) {
-        self.bounds = self.bounds.union(other.bounds);
-        if other.first.frame < self.first.frame {
-            self.first = other.first;
-        }
-        if other.steps > self.steps {
-            (self.steps, self.early, self.fullest) = (other.steps, other.early, other.fullest);
-        }
-    }
-}
 
 pub struct Changes {
     grid: Grid,
@@ -71,7 +51,7 @@ impl Changes {
         // Time passes first: at a variable frame rate the old picture may have stood for long.
         self.wait_until(now.seconds, marks);
         let moved = self.grid.compare(picture);
-        let (mut stepped, mut drawn) = (false, 0);
+        let (mut stepped, mut drawn) = (Vec::new(), 0);
         for cluster in clusters(&moved, self.grid.size) {
             let grid = &self.grid;
             let differences = cluster.iter().map(|&i| (i, grid.moves[i].difference));
@@ -79,15 +59,24 @@ impl Changes {
                 continue;
             };
             let changed = moving(grid, &cluster, &blob);
-            if !blob.is_notable() {
+            // A step need not be notable itself: those of a fade are faint.
+            if !blob.is_large() || changed.is_spinning(now.seconds) {
                 let is_restless = grid.share(&cluster, |cell| cell.is_restless(now.seconds)) >= 0.5;
                 drawn += usize::from(drawn < 2 && !is_restless && changed.is_drawn());
-            } else if changed.is_drawn() || changed.is_pasted(now.seconds) {
+            } else if changed.is_drawn()
+                || changed.is_pasted(now.seconds)
+                || self
+                    .bursts
+                    .iter()
+                    .any(|burst| burst.is_undone_in(blob.bounds))
+            {
                 self.step(blob.bounds, now, marks);
-                stepped = true;
+                stepped.extend(cluster);
             }
         }
-        self.grid.apply(&moved, now, !stepped && drawn == 1);
+        marks.extend(self.glimpse(&stepped, now));
+        self.grid
+            .apply(&moved, now, stepped.is_empty() && drawn == 1);
         self.shown = Some(now);
     }
 
@@ -125,10 +114,10 @@ impl Changes {
         for burst in std::mem::take(&mut self.bursts) {
             if seconds - burst.last.seconds >= SETTLE_SECONDS {
                 self.settle(burst, marks);
-            } else if seconds - burst.first.seconds >= MAX_BURST_SECONDS {
-                self.report_resting_part(&burst, seconds, marks);
-            } else {
+            } else if seconds - burst.renewed < MAX_BURST_SECONDS {
                 self.bursts.push(burst);
+            } else if !self.report_resting_part(&burst, seconds, marks) {
+                self.bursts.push(burst.renewed_at(seconds));
             }
         }
         // Sweeps follow the video's clock, so that a resumed scan sweeps at the same frames.
@@ -138,41 +127,54 @@ impl Changes {
         }
     }
 
+    /// What one frame drew and this one takes back. It counts even in the midst of a burst, but
+    /// not if as much is drawn elsewhere: then it only moved.
+    fn glimpse(&self, stepped: &[usize], now: Moment) -> Option<Mark> {
+        let drawn = self.grid.times_of(stepped).1;
+        let is_taken_back = |&index: &usize| {
+            let cell = &self.grid.cells[index];
+            // More moves than that are a blinking.
+            cell.moved == drawn && cell.moves_in_spell <= 2 && self.grid.is_moving_back(index)
+        };
+        let cells: Vec<usize> = stepped.iter().copied().filter(is_taken_back).collect();
+        let differences = cells.iter().map(|&i| (i, self.grid.moves[i].difference));
+        let blob = Blob::of(differences, self.grid.size)?;
+        let is_glimpse = blob.is_notable()
+            && now.seconds - drawn.seconds < SETTLE_SECONDS
+            && cells.len() * 4 >= stepped.len() * 3;
+        is_glimpse.then(|| Mark {
+            kind: MarkKind::Change,
+            ..self.mark(&cells, &blob, drawn, drawn)
+        })
+    }
+
     /// Called while the grid still shows what the step replaces.
     fn step(&mut self, bounds: Rect, now: Moment, marks: &mut Vec<Mark>) {
         let is_near = |burst: &mut Burst| burst.bounds.grown(3, 3).overlaps(bounds);
-        let near = self.bursts.extract_if(.., is_near).reduce(|mut all, one| {
-            all.absorb(one);
-            all
-        });
+        let near = self.bursts.extract_if(.., is_near).reduce(Burst::joined);
         let Some(mut burst) = near else {
             self.report_before_overwriting(bounds, now, marks);
-            self.bursts.push(Burst {
-                bounds,
-                first: now,
-                last: now,
-                steps: 1,
-                early: Vec::new(),
-                fullest: None,
-            });
+            self.bursts.push(Burst::new(bounds, now));
             return;
         };
         if burst.last.frame != now.frame {
             let cells = self.grid.unreported_in(burst.bounds);
-            let replaced = self.notable(&cells).filter(|b| b.bounds.overlaps(bounds));
+            let replaced = self
+                .grid
+                .notable(&cells)
+                .filter(|b| b.bounds.overlaps(bounds));
             if let Some(blob) = replaced {
+                let stood = now.seconds - burst.last.seconds;
+                let is_new_line = blob.bounds.height.max(bounds.height) <= 3
+                    && bounds.x <= blob.bounds.x + 1
+                    && bounds.width * 2 >= blob.bounds.width
+                    && self.grid.share(&cells, |cell| cell.moved == burst.last) >= 0.7;
+                if is_new_line && stood >= READABLE_SECONDS {
+                    self.settle(burst, marks);
+                    return self.step(bounds, now, marks);
+                }
                 let mark = self.mark(&cells, &blob, burst.last, burst.last);
-                let weight = blob.pixels as f64 * (now.seconds - burst.last.seconds);
-                if burst.fullest.is_none_or(|(most, _)| weight > most) {
-                    burst.fullest = Some((weight, mark));
-                }
-                // A third step makes it a slide or a scroll, unless each picture stands a while.
-                let stood = now.seconds - burst.last.seconds >= 0.15;
-                if burst.steps == 2 && !stood {
-                    burst.early.clear();
-                } else if burst.steps < 3 {
-                    burst.early.push(mark);
-                }
+                burst.note_replaced(mark, blob.pixels, stood);
             }
             burst.steps += 1;
         }
@@ -184,9 +186,9 @@ impl Changes {
     /// Typed text that is sent or scrolled away before it has rested is still a picture.
     fn report_before_overwriting(&mut self, bounds: Rect, now: Moment, marks: &mut Vec<Mark>) {
         for cluster in clusters(&self.loose_cells(now.seconds, true), self.grid.size) {
-            if let Some(blob) = self.drawn_blob(&cluster)
+            if let Some(blob) = resting::drawn_blob(&self.grid, &cluster)
                 && blob.bounds.overlaps(bounds)
-                && now.seconds - self.times_of(&cluster).0.seconds >= SETTLE_SECONDS
+                && now.seconds - self.grid.times_of(&cluster).0.seconds >= SETTLE_SECONDS
             {
                 self.report(&cluster, &blob, marks);
             }
@@ -194,15 +196,14 @@ impl Changes {
     }
 
     fn settle(&mut self, burst: Burst, marks: &mut Vec<Mark>) {
-        let cells = self.grid.unreported_in(burst.bounds);
-        let lasting = self.notable(&cells);
-        let is_small = burst.bounds.area() * 4 <= self.grid.size.area();
-        let passing = if burst.steps <= 2 + usize::from(is_small) && !burst.early.is_empty() {
-            burst.early
-        } else {
-            let fullest = burst.fullest.filter(|_| lasting.is_none());
-            Vec::from_iter(fullest.map(|(_, mark)| mark))
-        };
+        let mut cells = self.grid.unreported_in(burst.bounds);
+        // What has gone on moving since, like the last digits of a clock, has not settled.
+        cells.retain(|&index| {
+            let cell = &self.grid.cells[index];
+            cell.moved.frame <= burst.last.frame || !cell.is_restless(cell.moved.seconds)
+        });
+        let lasting = self.grid.notable(&cells);
+        let passing = burst.passing(self.grid.size, lasting.is_some());
         let start = if passing.is_empty() {
             burst.first
         } else {
@@ -223,29 +224,30 @@ impl Changes {
         self.grid.accept(&cells);
     }
 
-    /// Ends a burst that does not settle. Where most of it has, that part is a change.
-    fn report_resting_part(&mut self, burst: &Burst, seconds: f64, marks: &mut Vec<Mark>) {
+    /// Where most of an endless burst has come to rest, that part is a change, and ends it.
+    fn report_resting_part(&mut self, burst: &Burst, seconds: f64, marks: &mut Vec<Mark>) -> bool {
         let mut cells = self.grid.unreported_in(burst.bounds);
-        if self.grid.share(&cells, |cell| cell.is_active(seconds)) < 0.4 {
-            cells.retain(|&index| !self.grid.cells[index].is_active(seconds));
-            if let Some(blob) = self.notable(&cells) {
-                self.report(&cells, &blob, marks);
-            }
+        if self.grid.share(&cells, |cell| cell.is_active(seconds)) >= 0.4 {
+            return false;
         }
+        cells.retain(|&index| !self.grid.cells[index].is_active(seconds));
+        if let Some(blob) = self.grid.notable(&cells) {
+            self.report(&cells, &blob, marks);
+        }
+        true
     }
 
     fn sweep(&mut self, seconds: f64, marks: &mut Vec<Mark>) {
         for drawn in [true, false] {
             for cluster in clusters(&self.loose_cells(seconds, drawn), self.grid.size) {
-                let rested = seconds - self.times_of(&cluster).1.seconds;
+                let rested = seconds - self.grid.times_of(&cluster).1.seconds;
                 if rested < SPELL_GAP_SECONDS {
                     continue;
                 }
                 let blob = match drawn {
-                    true => self
-                        .drawn_blob(&cluster)
-                        .or_else(|| self.lone_glyph(&cluster)),
-                    false => self.new_photograph(&cluster),
+                    true => resting::drawn_blob(&self.grid, &cluster)
+                        .or_else(|| resting::lone_glyph(&self.grid, &cluster)),
+                    false => resting::new_photograph(&self.grid, &cluster),
                 };
                 if let Some(blob) = blob {
                     self.report(&cluster, &blob, marks);
@@ -300,60 +302,8 @@ impl Changes {
         cells
     }
 
-    fn notable(&self, cells: &[usize]) -> Option<Blob> {
-        let any_notable = clusters(cells, self.grid.size).iter().any(|cluster| {
-            let blob = self.grid.unreported_blob(cluster);
-            blob.is_some_and(|blob| blob.is_notable())
-        });
-        self.grid.unreported_blob(cells).filter(|_| any_notable)
-    }
-
-    fn drawn_blob(&self, cluster: &[usize]) -> Option<Blob> {
-        let blob = self.grid.unreported_blob(cluster);
-        blob.filter(|blob| blob.is_notable() && unreported(&self.grid, cluster, blob).is_drawn())
-    }
-
-    /// One digit or one tick that changed once, while nothing else did.
-    fn lone_glyph(&self, cluster: &[usize]) -> Option<Blob> {
-        let blob = self.grid.unreported_blob(cluster).filter(Blob::is_glyph)?;
-        let when = self.times_of(cluster).1;
-        let is_calm = |cell: &Cell| match cell.moved.frame == when.frame {
-            true => cell.moved_alone && cell.moves_in_spell == 1,
-            false => !cell.is_active(when.seconds),
-        };
-        let mut around = cells_in(blob.bounds.grown(3, 3), self.grid.size);
-        around
-            .all(|index| is_calm(&self.grid.cells[index]))
-            .then_some(blob)
-    }
-
-    /// A photograph that faded in on a slide, or the view after a camera has come to rest.
-    fn new_photograph(&self, cluster: &[usize]) -> Option<Blob> {
-        let blob = self.grid.unreported_blob(cluster).filter(Blob::is_solid)?;
-        let was_flat = |cell: &Cell| cell.reported_texture == Texture::Flat;
-        let is_on_slide = self.grid.share(cluster, was_flat) >= 0.8
-            && unreported(&self.grid, cluster, &blob).is_on_plain_ground();
-        let least_share = match is_on_slide {
-            true => 0.03,
-            false => 0.4,
-        };
-        (blob.cells as f64 >= least_share * self.grid.size.area() as f64).then_some(blob)
-    }
-
-    /// When the first of `cells` began to differ, and when the last one moved.
-    fn times_of(&self, cells: &[usize]) -> (Moment, Moment) {
-        let mut cells = cells.iter().map(|&index| &self.grid.cells[index]);
-        let first = cells.next().unwrap_or(&self.grid.cells[0]);
-        cells.fold((first.unreported_since, first.moved), |(a, b), cell| {
-            (
-                std::cmp::min_by_key(a, cell.unreported_since, |moment| moment.frame),
-                std::cmp::max_by_key(b, cell.moved, |moment| moment.frame),
-            )
-        })
-    }
-
     fn report(&mut self, cells: &[usize], blob: &Blob, marks: &mut Vec<Mark>) {
-        let (start, settled) = self.times_of(cells);
+        let (start, settled) = self.grid.times_of(cells);
         marks.push(self.mark(cells, blob, start, settled));
         self.grid.accept(&self.grid.unreported_in(blob.bounds));
     }

@@ -1,7 +1,7 @@
 //! The picture as cells, each with its last reported look and its recent history.
 
 use super::Moment;
-use super::blob::{Blob, cells_in};
+use super::blob::{Blob, cells_in, clusters};
 use super::tile::{self, Difference, SIDE, Texture, Tile};
 use crate::search::Rect;
 
@@ -18,6 +18,7 @@ const NEVER: Moment = Moment {
 pub struct Cell {
     /// As of its last move. Drift adds up against this until it is a move.
     shown: Tile,
+    shown_before: Tile,
     /// As of the last report, and as of the one before.
     reported: Tile,
     reported_before: Tile,
@@ -38,6 +39,7 @@ impl Cell {
         let texture = Texture::of(&tile);
         Self {
             shown: tile,
+            shown_before: tile,
             reported: tile,
             reported_before: tile,
             texture,
@@ -158,6 +160,11 @@ impl Grid {
         difference.is_some()
     }
 
+    /// Whether the newest picture takes back the cell's last move.
+    pub fn is_moving_back(&self, index: usize) -> bool {
+        !Difference::between(&self.cells[index].shown_before, &self.newest[index]).is_some()
+    }
+
     pub fn apply(&mut self, moved: &[usize], now: Moment, alone: bool) {
         for &index in moved {
             let cell = &mut self.cells[index];
@@ -167,7 +174,7 @@ impl Grid {
             if !cell.unreported.is_some() {
                 cell.unreported_since = now;
             }
-            cell.shown = self.newest[index];
+            cell.shown_before = std::mem::replace(&mut cell.shown, self.newest[index]);
             cell.texture = self.moves[index].texture;
             cell.unreported = Difference::between(&cell.reported, &cell.shown);
             cell.moved = now;
@@ -184,6 +191,24 @@ impl Grid {
     pub fn unreported_blob(&self, cells: &[usize]) -> Option<Blob> {
         let differences = cells.iter().map(|&i| (i, self.cells[i].unreported));
         Blob::of(differences, self.size)
+    }
+
+    /// All that is unreported in `cells`, if any part of it is notable.
+    pub fn notable(&self, cells: &[usize]) -> Option<Blob> {
+        let any_notable = clusters(cells, self.size).iter().any(|cluster| {
+            let blob = self.unreported_blob(cluster);
+            blob.is_some_and(|blob| blob.is_notable())
+        });
+        self.unreported_blob(cells).filter(|_| any_notable)
+    }
+
+    /// When the first of `cells` began to differ, and when the last one moved.
+    pub fn times_of(&self, cells: &[usize]) -> (Moment, Moment) {
+        let mut cells = cells.iter().map(|&index| &self.cells[index]);
+        let first = cells.next().unwrap_or(&self.cells[0]);
+        cells.fold((first.unreported_since, first.moved), |(a, b), cell| {
+            (a.min(cell.unreported_since), b.max(cell.moved))
+        })
     }
 
     /// The share of `cells` that pass `test`.

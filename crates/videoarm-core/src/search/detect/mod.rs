@@ -4,9 +4,11 @@
 //! [`changes`] looks at 8×8 cells for whatever a program drew. Nothing here touches a file.
 
 mod blob;
+mod burst;
 mod changes;
 mod grid;
 mod origin;
+mod resting;
 mod shots;
 #[cfg(test)]
 mod tests;
@@ -26,6 +28,16 @@ pub const MAX_DELAY_SECONDS: f64 = 3.5;
 pub struct Moment {
     pub frame: u64,
     pub seconds: f64,
+}
+
+impl Moment {
+    fn min(self, other: Self) -> Self {
+        std::cmp::min_by_key(self, other, |moment| moment.frame)
+    }
+
+    fn max(self, other: Self) -> Self {
+        std::cmp::max_by_key(self, other, |moment| moment.frame)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,7 +65,7 @@ pub struct Mark {
 
 /// The size at which to point-sample a picture. Averaging would wash out thin text.
 pub fn sample_size(display: Rect) -> Rect {
-    let wanted = (display.area() / 16).clamp(640 * 360, 960 * 540);
+    let wanted = (display.area() / 9).clamp(512 * 288, 960 * 540);
     let scale = (wanted as f64 / display.area() as f64).sqrt().min(1.0);
     let side = |pixels: usize| {
         let cells = (pixels as f64 * scale / tile::SIDE as f64).round() as usize;

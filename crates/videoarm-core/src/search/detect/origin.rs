@@ -51,9 +51,18 @@ impl Changed<'_> {
         let is_active = |cell: &Cell| cell.is_active(seconds);
         // Nothing is known to have been still in the first frames.
         self.grid.pictures_seen > 3
-            && self.blob.is_solid()
+            && (self.blob.is_solid() || self.blob.is_notable() && self.has_letters())
             && self.grid.share(self.cells, is_active) < 0.15
             && self.grid.share(&self.surroundings(), is_active) < 0.15
+    }
+
+    /// Part of something compact that never rests, such as a large spinner or a clock.
+    pub fn is_spinning(&self, seconds: f64) -> bool {
+        const MAX_CELLS: usize = 64;
+        !self.blob.is_line() && self.blob.bounds.area() <= MAX_CELLS && {
+            let near = Vec::from_iter(cells_in(self.blob.bounds.grown(2, 0), self.grid.size));
+            self.grid.share(&near, |cell| cell.is_restless(seconds)) >= 0.2
+        }
     }
 
     /// A film has its bare walls and skies too, so there the ground must be plainer.
@@ -64,6 +73,11 @@ impl Changed<'_> {
         around.is_empty()
             || flat >= 0.75
             || flat >= 0.25 && share_of(Texture::Soft) <= 0.36 && !self.grid.is_mostly_filmed()
+    }
+
+    fn has_letters(&self) -> bool {
+        let appear = self.share(|[before, after]| before != after && after == Texture::Strokes);
+        appear * self.cells.len() as f64 >= 6.0
     }
 
     fn share(&self, test: impl Fn([Texture; 2]) -> bool) -> f64 {

@@ -109,6 +109,43 @@ fn a_message_of_one_frame_is_found_among_distractions_with_its_box() {
 }
 
 #[test]
+fn a_message_of_one_frame_is_found_amid_a_burst_of_output() {
+    let found = scenes(100, |canvas, frame| {
+        for line in 0..(frame.clamp(20, 50) - 20) / 3 {
+            canvas.text(20, 10 + 10 * line, 40, line);
+        }
+        if frame == 36 {
+            canvas.text(20, 70, 30, 99);
+        }
+    });
+    assert!(found.len() == 3 && found[1].best == 36, "{found:?}");
+}
+
+#[test]
+fn a_message_that_fades_in_and_out_is_shown_at_its_clearest() {
+    let found = scenes(100, |canvas, frame| {
+        let opacity = 10_usize.saturating_sub(frame.abs_diff(50)).min(6);
+        canvas.text(100, 70, 20, 1);
+        for level in &mut canvas.0 {
+            *level = 230 - (usize::from(230 - *level) * opacity / 6) as u8;
+        }
+    });
+    assert!(found.len() <= 4, "{found:?}");
+    assert!(
+        found.iter().any(|s| (45..=55).contains(&s.best)),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn each_message_of_a_busy_status_line_is_a_scene() {
+    let found = scenes(90, |canvas, frame| {
+        canvas.text(20, 170, 30, frame.clamp(19, 49) / 5);
+    });
+    assert_eq!(starts(&found), [0, 20, 25, 30, 35, 40, 45]);
+}
+
+#[test]
 fn typing_gives_the_finished_line_even_if_it_is_sent_at_once() {
     for sent_at in [82, 140] {
         let found = scenes(180, |canvas, frame| {
@@ -123,16 +160,23 @@ fn typing_gives_the_finished_line_even_if_it_is_sent_at_once() {
 
 #[test]
 fn scrolling_gives_the_settled_page() {
-    let found = scenes(100, |canvas, frame| {
-        let scrolled = 5 * (frame.clamp(20, 60) - 20);
-        for line in 0..40_usize {
+    let found = scenes(240, |canvas, frame| {
+        let scrolled = 5 * (frame.clamp(20, 200) - 20);
+        for line in 0..110_usize {
             if let Some(top) = (line * 10).checked_sub(scrolled) {
                 canvas.text(20, top, 10 + noise(line, 0, 0) % 40, line);
             }
         }
     });
-    assert_eq!(starts(&found), [0, 21]);
-    assert!(found[1].best >= 60);
+    assert!(found.len() == 2 && found[1].best >= 200, "{found:?}");
+}
+
+#[test]
+fn a_label_that_is_dragged_gives_the_place_where_it_is_dropped() {
+    let found = scenes(80, |canvas, frame| {
+        canvas.text(20, 10 + 16 * (frame.clamp(20, 30) - 20), 20, 1);
+    });
+    assert!(found.len() == 2 && found[1].best >= 30, "{found:?}");
 }
 
 #[test]
