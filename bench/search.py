@@ -36,8 +36,8 @@ SCREENS = {
 }
 # The first and last frame of each join, model-labelled from contact sheets.
 REAL_FILMS = {
-    "w3c_keyboard.mp4": [(113, 131), (161, 161), (246, 246), (358, 358)],
-    "multi_2video_2audio_2subs_nasa.mp4": [(122, 146), (202, 202)],
+    "w3c_keyboard.mp4": [(114, 129), (161, 161), (246, 246), (358, 358)],
+    "multi_2video_2audio_2subs_nasa.mp4": [(126, 150), (202, 202)],
     "ts_hevc_start16s.ts": [(11, 11)],
     "start_10s_anamorphic.mp4": [(6, 6)],
     "av1_10bit_pq_portrait.mp4": [],
@@ -93,9 +93,9 @@ def scenedetect_cuts(video: Path, detector: str) -> list[int]:
     import scenedetect
 
     detectors = {"content": scenedetect.ContentDetector, "adaptive": scenedetect.AdaptiveDetector}
-    return [start.frame_num for start, _ in scenedetect.detect(str(video), detectors[detector]())][
-        1:
-    ]
+    # Its default of 15 frames would rule out the shortest shots.
+    scenes = scenedetect.detect(str(video), detectors[detector](min_scene_len=5))
+    return [start.frame_num for start, _ in scenes[1:]]
 
 
 def ffmpeg_scores(video: Path) -> list[float]:

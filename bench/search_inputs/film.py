@@ -43,7 +43,7 @@ class Shot:
         elif self.move == "pan and rest":
             x += self.heading * 130 * math.tanh(4 * (t - 0.9))
         view = cv2.getRotationMatrix2D((x, y), angle, scale)
-        view[:, 2] += (320 - x, 180 - y)
+        view[:, 2] = view[:, 2] + np.array([320 - x, 180 - y])
         picture = cv2.warpAffine(self.place, view, (640, 360), borderMode=cv2.BORDER_REFLECT)
         if self.move in ("figure", "still"):
             left = int(245 + (230 if self.move == "figure" else 12) * math.sin(1.6 * t))

@@ -37,9 +37,12 @@ fn each_message_is_a_scene_and_nothing_else_is() {
             assert_eq!(number(scene, "end_time"), shown.end as f64 / 10.0);
         }
         let toast = ["x", "y", "width", "height"].map(|key| number(&scenes[3]["box"], key));
-        for (found, drawn) in toast.into_iter().zip([600.0, 80.0, 320.0, 40.0]) {
-            assert!((found - drawn).abs() <= 16.0, "{toast:?}");
-        }
+        let [x, y, width, height] = toast;
+        let margins = [600.0 - x, 80.0 - y, x + width - 920.0, y + height - 120.0];
+        assert!(
+            margins.iter().all(|m| (0.0..=12.0).contains(m)),
+            "{toast:?}"
+        );
         let cached = without_programs(sandbox).json("videoarm-scenes bug.mp4");
         assert_eq!(cached, reply);
     }

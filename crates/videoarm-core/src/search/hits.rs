@@ -145,11 +145,12 @@ impl<'a> ScreenSearch<'a> {
     }
 }
 
-/// The same but for a misreading or more typing. Other numbers make another message.
+/// The same but for a misreading, more typing or a hidden end. Other numbers make another message.
 fn is_same_line(earlier: &str, later: &str) -> bool {
     let (earlier, later) = (fold::folded(earlier), fold::folded(later));
     let digits = |text: &str| text.replace(|c: char| !c.is_numeric(), "");
     later.starts_with(&earlier)
+        || earlier.starts_with(&later) && later.len() * 5 >= earlier.len() * 4
         || digits(&earlier) == digits(&later)
             && strsim::normalized_levenshtein(&earlier, &later) >= 0.9
 }

@@ -199,6 +199,8 @@ impl Pattern {
             // "cats" must not match "cat sat".
             (0, false) if self.weight >= 4 && words <= self.word_count => 0.9,
             (_, false) => return None,
+            // Nor "mouse" match "to use".
+            _ if self.weight < 9 && words > self.word_count => return None,
             (_, true) => (0.85 - 0.4 * cost as f64 / self.weight as f64).max(0.66),
         };
         Some(Match { letters, score })
@@ -283,6 +285,7 @@ mod tests {
             ("port", "a sport in part"),
             ("8443", "port 8448"),
             ("error", "a mirror"),
+            ("mouse", "able to use"),
             ("the red connection", "the red car"),
             ("失败", "失去"),
         ] {

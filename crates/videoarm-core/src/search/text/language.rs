@@ -8,7 +8,12 @@ use crate::system::command_line::CommandLine;
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct OcrArgs {
     /// Tesseract's name for the language on screen, such as deu or jpn+eng [default: eng]
-    #[arg(long, value_name = "LANG", env = "VIDEOARM_OCR_LANGUAGE")]
+    #[arg(
+        long,
+        value_name = "LANG",
+        env = "VIDEOARM_OCR_LANGUAGE",
+        hide_env_values = true
+    )]
     pub ocr_language: Option<Language>,
 }
 
