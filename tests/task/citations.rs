@@ -88,3 +88,13 @@ fn advice_follows_confidence_evidence_and_risks() {
         "continue"
     );
 }
+
+#[test]
+fn a_hit_of_a_search_backs_a_quote_and_does_not_count_as_transcribed() {
+    let desk = Desk::with_task();
+    desk.json("videoarm-find clip.mp4 'port 8443'");
+    let quote = desk.json("videoarm-memory add audio --evidence ev-1 --text 'on port 8443'");
+    assert_eq!(quote["end_time"], 14.0);
+    assert_eq!(problems(&desk, "--evidence ev-1").to_string(), "[]");
+    assert_eq!(desk.show()["coverage"][0]["transcribed"]["seconds"], 0.0);
+}

@@ -154,3 +154,13 @@ fn thousands_of_images_make_bounded_batches_and_replies() {
         .flat_map(|page| page["missing_indices"].as_array().unwrap());
     assert!(missing.map(|index| index.as_u64().unwrap()).eq(0..5000));
 }
+
+#[test]
+fn a_very_long_url_leaves_the_reply_small() {
+    let desk = Desk::bare();
+    let url = format!("https://example.com/{}", "a".repeat(30_000));
+    desk.write("task.json", json!({"video_path": url}).to_string());
+    for line in ["videoarm-review", "videoarm-memory show"] {
+        assert!(desk.text(line).len() < 20_000, "{line}");
+    }
+}

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::ledger::{Evidence, Tool};
 use super::store::Task;
+use super::video::short_name;
 use crate::media::time::round_millis;
 
 const LISTED_GAPS: usize = 3;
@@ -142,7 +143,7 @@ impl Timeline {
         let listed = self.transcribed.iter().take(LISTED_RANGES);
         let longest = |gaps: Vec<Stretch>| gaps.into_iter().take(LISTED_GAPS).collect();
         Coverage {
-            video: self.video.clone(),
+            video: short_name(&self.video),
             duration: self.duration,
             extracted: frames(&self.extracted),
             acknowledged: frames(&self.acknowledged),

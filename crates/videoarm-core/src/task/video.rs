@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::download::{self, Download};
-use crate::system::text::redact_urls;
+use crate::system::text::{redact_urls, shorten};
 use crate::system::{Context, files};
 
 /// Every way in which one run knows a video. It holds no credentials.
@@ -123,6 +123,12 @@ impl Video {
         let is_lost = self.file.is_none() && self.url.is_none() && !self.name.is_empty();
         is_lost && Path::new(&other.name).ends_with(self.name.trim_start_matches("./"))
     }
+}
+
+/// For a reply that names a video many times and has to stay small.
+pub fn short_name(name: &str) -> String {
+    const MAX_NAME_CHARS: usize = 600;
+    shorten(&redact_urls(name), MAX_NAME_CHARS)
 }
 
 fn is_url(text: &str) -> bool {

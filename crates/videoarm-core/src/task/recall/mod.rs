@@ -11,6 +11,7 @@ use super::evidence_id;
 use super::ledger::{Evidence, Range};
 use super::memory::{Entry, Kind, NoteType};
 use super::store::Task;
+use super::video::short_name;
 use crate::system::text::{redact_urls, shorten};
 
 const LISTED_IMAGES: usize = 3;
@@ -189,7 +190,7 @@ impl<'a> Record<'a> {
         }
         hit.image_paths.truncate(LISTED_IMAGES);
         let other_video = hit.video.filter(|video| *video != task.video().name);
-        hit.video = other_video.map(|video| shorten(&redact_urls(&video), 500));
+        hit.video = other_video.map(|video| short_name(&video));
         hit
     }
 }

@@ -17,6 +17,7 @@ pub use state::{Consumer, Event, OWN_REVIEW, Plan, Reviews, State, StopReason, V
 
 use super::ledger::{Evidence, Image};
 use super::store::Task;
+use super::video::short_name;
 use crate::system::{Context, Result, files};
 
 pub const DEFAULT_BATCH_IMAGES: usize = 4;
@@ -113,7 +114,7 @@ pub fn pending_batch(task: &Task, review_id: &str) -> Option<PendingBatch> {
             index: image.index,
             path: image.path.clone(),
             evidence_id: evidence.id.clone(),
-            video: Some(evidence.video.clone()).filter(|name| *name != task.video().name),
+            video: (evidence.video != task.video().name).then(|| short_name(&evidence.video)),
             times,
         }
     });
