@@ -16,14 +16,19 @@ use crate::system::{Context, Result};
 const PRINT_TIMESTAMPS: &str =
     r"metadata=add:key=seen:value=1,metadata=print:key=seen:direct=1:file='pipe\:2'";
 
+/// Options for when the pictures need not look good. Deblocking is a fifth of the decoding, and
+/// threads cost more than they save on filters that do next to nothing.
+pub const ROUGH: [&str; 4] = ["-skip_loop_filter", "all", "-filter_threads", "1"];
+
 pub enum Input<'a> {
     File {
         path: &'a Path,
         stream_index: usize,
-        options: Vec<String>,
     },
     /// One video stream in this container format, written to the decoder's stdin.
-    Stdin { format: &'a str },
+    Stdin {
+        format: &'a str,
+    },
 }
 
 #[derive(Debug, PartialEq, Eq)]
