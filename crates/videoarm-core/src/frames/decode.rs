@@ -17,7 +17,7 @@ use super::filters;
 use super::pass::{Feed, Pass, can_splice};
 use super::plan::{Stretch, stretches};
 use crate::media::container::{Container, Reader};
-use crate::media::decoder::{Decoder, Dialect, Event, Input};
+use crate::media::decoder::{Decoder, Dialect, Event, Input, ROUGH};
 use crate::media::probe::VideoStream;
 use crate::media::time::clock;
 use crate::media::{Access, FrameIndex, Media};
@@ -40,7 +40,7 @@ const GRACE: Duration = Duration::from_secs(20);
 pub enum Pixels {
     Rgb,
     Gray,
-    /// The stored brightness, point-sampled and unconverted: the cheapest way to see change.
+    /// The stored brightness, point-sampled and not deblocked: the cheapest way to see change.
     Luma,
 }
 
@@ -83,6 +83,11 @@ pub fn decode(
         video,
         index,
         picture_filters: picture_filters(ctx, video, render)?,
+        decoder_options: if render.pixels == Pixels::Luma {
+            &ROUGH
+        } else {
+            &[]
+        },
         dialect: Dialect::Current,
         picture: vec![0; render.bytes()],
         on_picture: &mut on_picture,
@@ -125,6 +130,7 @@ struct Job<'a> {
     video: &'a VideoStream,
     index: &'a FrameIndex,
     picture_filters: String,
+    decoder_options: &'static [&'static str],
     dialect: Dialect,
     picture: Vec<u8>,
     on_picture: &'a mut OnPicture<'a>,
@@ -247,27 +253,30 @@ impl<'a> Job<'a> {
     }
 
     fn start(&self, pass: &Pass) -> Result<Decoder> {
-        let from_file = |options: &[&str]| Input::File {
+        let mut options = self.decoder_options.to_vec();
+        let mut input = Input::File {
             path: &self.media.path,
             stream_index: self.video.stream_index,
-            options: options.iter().map(|&option| option.to_owned()).collect(),
         };
-        let input = match &pass.feed {
-            Feed::Excerpt(excerpt) => Input::Stdin {
-                format: excerpt.container.format(),
-            },
-            Feed::File { seek_seconds: None } => from_file(&[]),
+        let time;
+        match &pass.feed {
+            Feed::Excerpt(excerpt) => {
+                input = Input::Stdin {
+                    format: excerpt.container.format(),
+                }
+            }
+            Feed::File { seek_seconds: None } => {}
             Feed::File {
                 seek_seconds: Some(seconds),
             } => {
                 // A hair past the keyframe, so that rounding cannot land on the one before.
-                let time = format!("{:.6}", seconds + 0.000_01);
-                from_file(&["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &time])
+                time = format!("{:.6}", seconds + 0.000_01);
+                options.extend(["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &time]);
             }
-            Feed::Counted => from_file(&["-reinit_filter", "0"]),
-        };
+            Feed::Counted => options.extend(["-reinit_filter", "0"]),
+        }
         let filters = format!("{},{}", pass.picker, self.picture_filters);
-        Decoder::start(self.ctx, input, &filters, self.dialect)
+        Decoder::start(self.ctx, input, &options, &filters, self.dialect)
     }
 
     /// Delivers the pass's frames for as long as they prove right. Complaints do not count

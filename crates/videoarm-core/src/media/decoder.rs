@@ -60,13 +60,19 @@ pub struct Decoder {
 
 impl Decoder {
     /// Stdout carries the raw pictures that `filters` let through.
-    pub fn start(ctx: &Context, input: Input, filters: &str, dialect: Dialect) -> Result<Self> {
+    pub fn start(
+        ctx: &Context,
+        input: Input,
+        input_options: &[&str],
+        filters: &str,
+        dialect: Dialect,
+    ) -> Result<Self> {
         let keep_every_frame = match dialect {
             Dialect::Current => "-fps_mode",
             Dialect::Before5_1 => "-vsync",
         };
         let (send, events) = mpsc::channel();
-        let process = open(input)
+        let process = open(input, input_options)
             .args(["-vf", &format!("{PRINT_TIMESTAMPS},{filters}")])
             .args([keep_every_frame, "passthrough"])
             // More threads would only hold pictures back in the "encoder".
@@ -88,6 +94,7 @@ impl Decoder {
                 !is_complaint
             })
             .spawn(ctx)?;
+        process.widen_stdout();
         Ok(Self {
             process,
             events,
@@ -96,18 +103,15 @@ impl Decoder {
     }
 }
 
-fn open(input: Input) -> Launch {
+fn open(input: Input, options: &[&str]) -> Launch {
     // Timestamps stay the container's own, and pictures are turned only after they are shrunk.
-    let as_stored = ["-copyts", "-noautorotate"].map(String::from);
+    let options = ["-copyts", "-noautorotate"].iter().chain(options);
     match input {
-        Input::File {
-            path,
-            stream_index,
-            options,
-        } => input::ffmpeg(path, as_stored.into_iter().chain(options))
-            .args(["-map", &format!("0:{stream_index}")]),
+        Input::File { path, stream_index } => {
+            input::ffmpeg(path, options).args(["-map", &format!("0:{stream_index}")])
+        }
         Input::Stdin { format } => input::quiet_ffmpeg()
-            .args(as_stored)
+            .args(options)
             // Probing would decode the first packets twice.
             .args(["-nofind_stream_info", "-f", format, "-i", "pipe:0"])
             .piped_stdin(),
@@ -149,13 +153,9 @@ pub(super) fn census(
     let filters = format!("trim=end_frame={limit},scale=1:1:flags=neighbor,format=gray");
     let mut dialect = Dialect::Current;
     loop {
-        let options = ["-skip_loop_filter", "all", "-reinit_filter", "0"];
-        let input = Input::File {
-            path,
-            stream_index,
-            options: options.map(String::from).into(),
-        };
-        let mut decoder = Decoder::start(ctx, input, &filters, dialect)?;
+        let options = [&ROUGH[..], &["-reinit_filter", "0"]].concat();
+        let input = Input::File { path, stream_index };
+        let mut decoder = Decoder::start(ctx, input, &options, &filters, dialect)?;
         decoder.process.set_deadline(ctx.budget.deadline());
         let mut decoded = 0;
         while let Ok(count @ 1..) = decoder.process.read(&mut [0; 512]) {

@@ -150,6 +150,21 @@ impl Process {
         self.stdin.take()
     }
 
+    /// Lets whole pictures wait in the pipe, so that the child works on while we do.
+    pub fn widen_stdout(&self) {
+        #[cfg(target_os = "linux")]
+        if let Some(pipe) = &self.stdout {
+            // SAFETY: fcntl takes plain integers, and a refusal leaves the pipe as it was.
+            unsafe {
+                libc::fcntl(
+                    std::os::fd::AsRawFd::as_raw_fd(pipe),
+                    libc::F_SETPIPE_SZ,
+                    1 << 20,
+                )
+            };
+        }
+    }
+
     /// Replaces the deadline of [`Launch::until`].
     pub fn set_deadline(&self, deadline: Option<Instant>) {
         self.watched.set_deadline(deadline);
