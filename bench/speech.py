@@ -72,7 +72,7 @@ class Bench:
             "VIDEOARM_CACHE_DIR": str(self.folder / "cache"),
         }
         started = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as child:  # noqa: S603
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as child:
             output = child.stdout.read() if child.stdout else b""
             _, _, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - started
@@ -82,7 +82,7 @@ class Bench:
     def make(self, name: str, *arguments: str | Path) -> Path:
         path = self.folder / name
         command = ["ffmpeg", "-v", "error", "-y", *arguments, "-ar", "16000", "-ac", "1", path]
-        subprocess.run(command, check=True)  # noqa: S603
+        subprocess.run(command, check=True)
         return path
 
 
@@ -150,20 +150,29 @@ def starts(bench: Bench) -> None:
     samples, truths = b"", []
     for index, pause in enumerate(PAUSES):
         samples += bytes(int(pause * 16000) * 2)
-        truths.append((len(samples) / 32000, reference(SENTENCES[index % len(sounds)])[:2]))
+        truths.append((len(samples) / 32000, reference(SENTENCES[index % len(sounds)])[1:3]))
         samples += sounds[index % len(sounds)]
     raw = bench.folder / "all.raw"
     raw.write_bytes(samples)
     audio = bench.make("starts.wav", "-f", "s16le", "-ar", "16000", "-i", raw)
-    for name, run in (("ours", bench.ours(audio)), ("peer", bench.peer(audio))):
+    graph = "[1]volume=0.3[music];[0][music]amix=duration=first"
+    mixed = bench.make("over.wav", "-i", audio, "-stream_loop", "-1", "-i", MUSIC, "-lavfi", graph)
+    spoken = [word for path in SENTENCES for word in reference(path)] * (len(PAUSES) // len(sounds))
+    for name, run in (
+        ("ours", bench.ours(audio)),
+        ("peer", bench.peer(audio)),
+        ("ours over music", bench.ours(mixed)),
+        ("peer over music", bench.peer(mixed)),
+    ):
         errors = [
-            min(abs(start - truth) for truth, opening in truths if opening == words(text)[:2])
+            min(abs(start - truth) for truth, opening in truths if opening == words(text)[1:3])
             for start, text in run.segments
-            if any(opening == words(text)[:2] for _, opening in truths)
+            if any(opening == words(text)[1:3] for _, opening in truths)
         ]
         print(
-            f"starts, {name}: {len(errors)} of {len(truths)} sentences open a segment, "
-            f"off by {statistics.median(errors):.2f} s in the median and {max(errors):.2f} s at most"
+            f"starts, {name}: {sum(error <= 0.5 for error in errors)} of {len(errors)} within 0.5 s, "
+            f"off by {statistics.median(errors):.2f} s in the median and {max(errors):.2f} s at most, "
+            f"{error_percent(run.words(), spoken):.1f}% word errors"
         )
 
 

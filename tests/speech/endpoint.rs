@@ -307,6 +307,18 @@ fn a_failure_is_reported_without_the_key() {
 }
 
 #[test]
+fn a_plain_http_endpoint_is_not_reached_through_the_https_proxy() {
+    let endpoint = Endpoint::start(|_, _| None);
+    let proxy = Server::start(|request| drop(request.respond(Response::empty(502))));
+    let sandbox = endpoint.sandbox().with("HTTPS_PROXY", proxy.url(""));
+    talk(&sandbox, 4);
+    assert_eq!(
+        sandbox.json("videoarm-audio talk.wav")["transcript"],
+        "word"
+    );
+}
+
+#[test]
 fn nothing_is_sent_when_whisper_is_asked_for() {
     let endpoint = Endpoint::start(|_, _| None);
     let sandbox = endpoint.sandbox().with("WHISPER_MODEL", "whisper-1");

@@ -121,6 +121,7 @@ fn music_gives_no_words_but_speech_over_it_and_quiet_speech_do() {
     for name in ["mixed.wav", "quiet.wav"] {
         let reply = hear(&sandbox, name);
         assert!(error_rate(&reply, SENTENCE) <= 0.2, "{reply}");
+        assert_near(&starts(&[reply])[..1], &[6.0], 0.5);
     }
 }
 

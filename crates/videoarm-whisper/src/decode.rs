@@ -10,8 +10,8 @@ use crate::Error;
 pub type Token = i32;
 
 const SECONDS_PER_TIME_TOKEN: f64 = 0.02;
-/// The first phrase starts this soon, or the model may pass over the opening words.
-const LATEST_FIRST_START: f64 = 1.0;
+/// How many neighbouring times count as one place for the first phrase to start: 1.2 s.
+const START_SPREAD: usize = 60;
 /// Scores this far below the best add nothing to a sum of probabilities.
 const NEGLIGIBLE: f32 = 16.0;
 /// Words that the model would rather have left out are kept only if it is this sure of them.
@@ -160,8 +160,9 @@ fn apply_rules(vocabulary: &Vocabulary, settings: &Settings, tokens: &[usize], l
     let in_phrase = times.clone().count() % 2 == 1;
     match times.next_back() {
         None => {
-            forbid(0, first_time);
-            forbid(vocabulary.time_token(LATEST_FIRST_START) + 1, size);
+            let from = first_time + likeliest_start(&logits[first_time..]);
+            logits[..from].fill(f32::NEG_INFINITY);
+            logits[size.min(from + START_SPREAD)..].fill(f32::NEG_INFINITY);
         }
         Some(start) if in_phrase && tokens.last() == Some(start) => forbid(first_time, size),
         Some(&start) if in_phrase => forbid(first_time, start + 1),
@@ -174,6 +175,13 @@ fn apply_rules(vocabulary: &Vocabulary, settings: &Settings, tokens: &[usize], l
     if log_sum_exp(&logits[first_time..]) > peak(&logits[..first_time]) {
         logits[..first_time].fill(f32::NEG_INFINITY);
     }
+}
+
+/// The stretch of times in which the first phrase most likely starts. Time 0 is nearly always the
+/// likeliest single one, even where music plays for many seconds before the first word.
+fn likeliest_start(times: &[f32]) -> usize {
+    let masses: Vec<_> = times.windows(START_SPREAD).map(log_sum_exp).collect();
+    best(&masses)
 }
 
 /// Draws the same way on every run, so that a transcript can be reproduced.
@@ -320,6 +328,16 @@ mod tests {
     fn a_phrase_that_is_held_back_is_written() {
         let draft = draft(&[at(0), 1, at(2), at(2), DONE, 3, at(9)], false);
         assert_eq!(timed(&draft), [(0.0, 2.0, "yes"), (2.0, 9.0, "no maybe")]);
+    }
+
+    #[test]
+    fn many_likely_starts_together_outweigh_time_zero() {
+        let mut times = vec![-30.0; 1501];
+        times[0] = 0.0;
+        times[280..300].fill(-2.0);
+        assert!((240..=280).contains(&likeliest_start(&times)));
+        times[280..300].fill(-4.0);
+        assert_eq!(likeliest_start(&times), 0);
     }
 
     #[test]

@@ -95,7 +95,7 @@ impl Endpoint {
             url: format!("{path}/audio/transcriptions{query}"),
             secret,
             model: model.unwrap_or_else(|| DEFAULT_MODEL.to_owned()),
-            client: http::client(PATIENCE),
+            client: http::client(&base, PATIENCE),
             lacks_times: AtomicBool::new(false),
             has_answered: AtomicBool::new(false),
         })

@@ -5,16 +5,19 @@ use std::time::Duration;
 
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body};
+use ureq::{Agent, Body, Proxy};
 
 use super::text::redact_urls;
 use super::{Code, Error};
 
 const CONNECT_TIME: Duration = Duration::from_secs(20);
 
-/// A client that gives up on a server silent for `patience`. It follows no redirect, so that a
-/// secret goes only where its caller sends it, and takes no status for an error.
-pub fn client(patience: Duration) -> Agent {
+/// A client for `url` that gives up on a server silent for `patience`. It follows no redirect, so
+/// that a secret goes only where its caller sends it, and takes no status for an error.
+pub fn client(url: &str, patience: Duration) -> Agent {
+    // ureq takes any proxy for any URL, but HTTPS_PROXY is not meant for a server on the desk.
+    let is_set = |name: &str| setting(name).or(setting(&name.to_lowercase())).is_some();
+    let may_use_proxy = !url.starts_with("http://") || is_set("HTTP_PROXY") || is_set("ALL_PROXY");
     #[allow(deprecated, reason = "the post-quantum provider is a large C build")]
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
@@ -22,6 +25,7 @@ pub fn client(patience: Duration) -> Agent {
         .build();
     Agent::config_builder()
         .tls_config(tls)
+        .proxy(Proxy::try_from_env().filter(|_| may_use_proxy))
         .user_agent(concat!("videoarm/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
         .max_redirects(0)

@@ -31,7 +31,7 @@ pub fn download(ctx: &Context, repository: &str, folder: &Path) -> Result<()> {
     let endpoint = http::setting("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.to_owned());
     let hub = Hub {
         ctx,
-        client: http::client(PATIENCE),
+        client: http::client(&endpoint, PATIENCE),
         address: format!(
             "{}/{repository}/resolve/main",
             endpoint.trim_end_matches('/')

@@ -38,10 +38,12 @@ pub fn parse(text: &str) -> Option<Subtitles> {
     for event in &file.events {
         let text: String = event.segs.iter().map(|words| words.utf8.as_str()).collect();
         let text = join(text.lines().map(str::trim));
-        let start = event.t_start_ms.unwrap_or(0.0) / 1000.0;
+        let start = event
+            .t_start_ms
+            .map_or(MAX_SECONDS, |millis| millis / 1000.0);
         let end = start + event.d_duration_ms.unwrap_or(0.0) / 1000.0;
         if start.max(end) >= MAX_SECONDS {
-            subtitles.unreadable += 1;
+            subtitles.unreadable += usize::from(!text.is_empty());
         } else if !text.is_empty() {
             // A recognised line stays on screen while the next is spoken.
             let before = subtitles

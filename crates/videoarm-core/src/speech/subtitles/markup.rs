@@ -53,7 +53,7 @@ fn tag(text: &str) -> Option<(Piece<'_>, usize)> {
     let is_closing = inside.starts_with('/');
     let name = inside
         .trim_start_matches('/')
-        .split([' ', '\t', '.', '/'])
+        .split([' ', '\t', '\u{a0}', '.', '/'])
         .next()?;
     // `Vec<S>` is code, but some editors do write `<I>`.
     let name = if matches!(name, "S" | "C" | "V") {
@@ -63,9 +63,11 @@ fn tag(text: &str) -> Option<(Piece<'_>, usize)> {
     };
     let piece = match name.as_str() {
         _ if close == b'}' => Piece::Style,
-        "v" if !is_closing => {
-            Piece::Voice(inside.split_once([' ', '\t']).map_or("", |(_, name)| name))
-        }
+        "v" if !is_closing => Piece::Voice(
+            inside
+                .split_once(char::is_whitespace)
+                .map_or("", |(_, name)| name),
+        ),
         "rt" | "rp" => Piece::Ruby(!is_closing),
         "ruby" => Piece::Ruby(false),
         "br" => Piece::Text(" "),

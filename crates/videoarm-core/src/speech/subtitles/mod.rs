@@ -73,6 +73,7 @@ pub fn parse(bytes: &[u8]) -> Result<Subtitles, &'static str> {
         "" => "it is empty",
 
         _ if text.starts_with('<') => "it is HTML or XML",
+        _ if text.starts_with('{') && text.contains('"') => "it is damaged JSON, or not json3",
         _ => "it has no timed cues",
     })?;
     if subtitles.segments.is_empty() && subtitles.unreadable > 0 {

@@ -106,7 +106,7 @@ fn styling_goes_and_code_stays() {
 
 #[test]
 fn speakers_come_from_voice_tags_and_from_zoom() {
-    let teams = "WEBVTT\n\nid/2\n00:05.000 --> 00:06.000\n<v.loud Ann Lee>Late</v>\n<v Bo>Yes\n\n\
+    let teams = "WEBVTT\n\nid/2\n00:05.000 --> 00:06.000\n<v.loud Ann Lee>Late</v>\n<v\u{a0}Bo>Yes\n\n\
                  NOTE not\nspoken\n\nid/1\n00:01.000 --> 00:05.500\nEarly";
     assert_eq!(
         lines(teams),
@@ -195,7 +195,7 @@ fn other_files_are_refused_for_what_they_are() {
         (&b" \n"[..], "it is empty"),
         (b"<!doctype html><!-- 404 -->", "it is HTML or XML"),
         (b"\0\0\0\x18ftypmp42\0\0\0\0", "it is not text"),
-        (b"{\"error\": 1}", "it has no timed cues"),
+        (b"{\"error\": 1}", "it is damaged JSON, or not json3"),
         (b"Dear Ann, at 10:30 --> lunch", "it has no timed cues"),
     ] {
         assert_eq!(parse(file), Err(cause));
