@@ -7,6 +7,7 @@ mod attention;
 mod float;
 mod integer;
 mod lanes;
+mod pairs;
 mod tensors;
 #[cfg(test)]
 mod tests;
@@ -43,17 +44,15 @@ impl Instructions {
     }
 
     fn multiply(self, inputs: Rows<f32>, weights: &dyn Fn(usize, &mut [f32]), out: &mut [f32]) {
-        #[target_feature(enable = "avx2,fma,f16c")]
-        fn narrow(inputs: Rows<f32>, weights: &dyn Fn(usize, &mut [f32]), out: &mut [f32]) {
-            // SAFETY: this function has AVX2.
-            unsafe { float::multiply::<__m256>(inputs, weights, out) }
-        }
         #[target_feature(enable = "avx512f")]
         fn wide(inputs: Rows<f32>, weights: &dyn Fn(usize, &mut [f32]), out: &mut [f32]) {
             // SAFETY: this function has AVX-512.
             unsafe { float::multiply::<__m512>(inputs, weights, out) }
         }
-        let kernel = if self == Self::Avx2 { narrow } else { wide };
+        let kernel = match self {
+            Self::Avx2 => pairs::multiply,
+            Self::Avx512 | Self::Avx512Vnni => wide,
+        };
         // SAFETY: the processor has the instructions that `self` names.
         unsafe { kernel(inputs, weights, out) }
     }

@@ -43,14 +43,20 @@ fn from_half(half: u16) -> f32 {
 }
 
 #[test]
-fn float_products_match_plain_loops() {
-    let (inputs, weights) = (noise(13 * 50, 1.0), noise(71 * 50, 2.5));
+fn products_match_plain_loops() {
+    let (mut inputs, mut weights) = (noise(85 * 51, 1.0), noise(71 * 51, 2.5));
+    // The hardest rows for integers: nothing, all in one value, and the same on both sides.
+    inputs[..102].fill(0.0);
+    inputs[60] = -3.0;
+    weights[..153].copy_from_slice(&inputs[..153]);
     for instructions in Instructions::available() {
-        let mut out = vec![f32::NAN; 13 * 71];
+        let mut out = vec![f32::NAN; 85 * 71];
         let read =
-            |index: usize, row: &mut [f32]| row.copy_from_slice(&weights[index * 50..][..50]);
-        instructions.multiply(Rows::dense(&inputs, 50), &read, &mut out);
-        assert_close(&out, &product(&inputs, &weights, 50), 1e-4);
+            |index: usize, row: &mut [f32]| row.copy_from_slice(&weights[index * 51..][..51]);
+        instructions.multiply(Rows::dense(&inputs, 51), &read, &mut out);
+        let rounds = instructions == Instructions::Avx2;
+        let tolerance = if rounds { 2e-3 } else { 1e-4 };
+        assert_close(&out, &product(&inputs, &weights, 51), tolerance);
     }
 }
 
