@@ -40,15 +40,21 @@ const ONE_PICTURE_A_PACKET: [&str; 19] = [
 const MAX_MPEG_STEP_SECONDS: f64 = 10.0;
 
 pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<Survey> {
-    let (probed, tables) = std::thread::scope(|scope| {
-        // Nearly every file has one video stream, so its tables are read while ffprobe runs.
-        let tables = scope.spawn(|| container::read_tables(path, 0));
-        (probe::run(ctx, path), tables.join().ok().flatten())
+    let start_listing = || packets::start_listing(ctx, path);
+    let (probed, tables, lister) = std::thread::scope(|scope| {
+        // Nearly every file has one video stream, so its packets are listed while it is probed.
+        let probing = scope.spawn(|| probe::run(ctx, path));
+        let tables = container::read_tables(path, 0);
+        let lister = tables.is_none().then(start_listing);
+        (probing.join(), tables, lister)
     });
-    let probed = probed?;
+    let probed = probed.map_err(|_| Error::internal("probing the file panicked"))??;
     let listing = match confirmed_tables(path, &probed, tables) {
         Some(listing) => listing,
-        None => packets::list_with_ffprobe(ctx, path, &probed.probe)?,
+        None => {
+            let lister = lister.unwrap_or_else(start_listing)?;
+            packets::read_listing(ctx, path, &probed.probe, lister)?
+        }
     };
     let (audio_end, is_cut_off) = (listing.audio_end_seconds, listing.is_cut_off);
     let mut probe = probed.probe;

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::container::Container;
 use super::input;
 use super::probe::Probe;
+use crate::system::process::Process;
 use crate::system::{Code, Context, Error, Result};
 
 /// Over 46 hours at 60 frames a second.
@@ -62,13 +63,22 @@ pub(super) fn too_many_frames() -> Error {
     )
 }
 
-/// Reads the whole file with ffprobe: slower than its tables, but good for any container.
-pub(super) fn list_with_ffprobe(ctx: &Context, path: &Path, probe: &Probe) -> Result<Listing> {
+/// Has ffprobe read the whole file: slower than its tables, but good for any container.
+pub(super) fn start_listing(ctx: &Context, path: &Path) -> Result<Process> {
     let entries = "packet=stream_index,pts,pts_time,duration,duration_time,size,pos,flags";
-    let mut process = input::ffprobe(path)
+    input::ffprobe(path)
         .args(["-of", "compact=p=0", "-show_entries", entries])
         .until(ctx.budget.deadline())
-        .spawn(ctx)?;
+        .spawn(ctx)
+}
+
+/// `process` comes from [`start_listing`].
+pub(super) fn read_listing(
+    ctx: &Context,
+    path: &Path,
+    probe: &Probe,
+    mut process: Process,
+) -> Result<Listing> {
     let file_size = std::fs::metadata(path).map_or(1, |metadata| metadata.len());
     let video_stream = probe.video.as_ref().map(|video| video.stream_index);
     let mut listing = Listing::default();
