@@ -71,7 +71,7 @@ pub fn parse(bytes: &[u8]) -> Result<Subtitles, &'static str> {
     let parsed = json3::parse(text).or_else(|| ass::parse(text));
     let mut subtitles = parsed.or_else(|| blocks::parse(text)).ok_or(match text {
         "" => "it is empty",
-
+        _ if text.contains('\0') => "it is not text",
         _ if text.starts_with('<') => "it is HTML or XML",
         _ if text.starts_with('{') && text.contains('"') => "it is damaged JSON, or not json3",
         _ => "it has no timed cues",
