@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::input::{Source, VideoArgs};
+use super::input::VideoArgs;
 use super::outcome::{Completion, IncompleteReason, MAX_REPLY_CHARS, Outcome, fitting, json_chars};
+use crate::download::Page;
 use crate::media::probe::{AudioTrack, Chapter, Hdr, SubtitleTrack, VideoStream};
 use crate::media::{FrameIndex, Media, Meta};
 use crate::system::{Context, Result};
@@ -84,7 +85,8 @@ fn describe(ctx: &Context, request: &Request) -> Result<Reply> {
     };
 
     let next = request.video.command_line("videoarm-info")?;
-    let chapters = chapters(ctx, &source, &media)?;
+    let page = source.page(ctx)?;
+    let chapters = chapters(page.as_ref(), Some(&media));
     let chapters = chapters.get(request.skip..).unwrap_or_default();
     let room = MAX_REPLY_CHARS.saturating_sub(json_chars(&reply) + next.to_string().len() + 100);
     let count = fitting(chapters.iter().map(|chapter| json_chars(chapter) + 1), room);
@@ -96,10 +98,11 @@ fn describe(ctx: &Context, request: &Request) -> Result<Reply> {
     Ok(reply)
 }
 
-/// The file's own chapters, else those of the site that it came from.
-pub(super) fn chapters(ctx: &Context, source: &Source, media: &Media) -> Result<Vec<Chapter>> {
-    match source.download(ctx)? {
-        Some(download) if media.probe.chapters.is_empty() => Ok(download.page(ctx)?.chapters),
-        _ => Ok(media.probe.chapters.clone()),
+/// The site's chapters, which are known without the file, or else the file's own.
+pub(super) fn chapters<'a>(page: Option<&'a Page>, media: Option<&'a Media>) -> &'a [Chapter] {
+    match (page, media) {
+        (Some(page), _) if !page.chapters.is_empty() => &page.chapters,
+        (_, Some(media)) => &media.probe.chapters,
+        _ => &[],
     }
 }

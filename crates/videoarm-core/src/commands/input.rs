@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::download::{self, Download, Options};
+use crate::download::{self, Download, Options, Page};
 use crate::system::command_line::CommandLine;
 use crate::system::text::redact_urls;
 use crate::system::{Code, Context, Error, Result, files};
@@ -119,6 +119,12 @@ impl Source {
             Self::File(path) => Ok(Download::of_file(ctx, path)),
             Self::Url(url) => Download::of_url(ctx, url, Options::default()).map(Some),
         }
+    }
+
+    /// What the site says of the video, if it came from one.
+    pub fn page(&self, ctx: &Context) -> Result<Option<Page>> {
+        let download = self.download(ctx)?;
+        download.map(|download| download.page(ctx)).transpose()
     }
 
     /// Equal for a URL and every file downloaded from it, and safe to store. Needs no network.

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::Request;
 use crate::commands::audio::{self, Backend};
+use crate::commands::info;
 use crate::commands::input::Source;
 use crate::media::Media;
 use crate::media::time::{Span, round_millis};
@@ -155,7 +156,6 @@ impl Gathered {
         self.open(ctx, &path)
     }
 
-    /// A site's chapters are not in the file that comes from it, so those come first.
     fn add_chapters(
         &mut self,
         ctx: &Context,
@@ -163,8 +163,7 @@ impl Gathered {
         source: &Source,
         query: &Query,
     ) -> Result<()> {
-        let download = source.download(ctx)?;
-        let page = download.map(|download| download.page(ctx)).transpose()?;
+        let page = source.page(ctx)?;
         let stated_duration = page.as_ref().and_then(|page| page.duration);
         // A direct link states nothing, and a file may have chapters of its own.
         let needs_file = matches!(source, Source::File(_)) || stated_duration.is_none();
@@ -174,16 +173,11 @@ impl Gathered {
         self.duration = self.duration.or(stated_duration);
         let span = Span::within(self.duration.unwrap_or(0.0), request.start, request.end)?;
 
-        let of_site = page.iter().flat_map(|page| &page.chapters);
-        let mut chapters: Vec<Timed> = of_site
+        let chapters: Vec<Timed> = info::chapters(page.as_ref(), self.media.as_ref())
+            .iter()
+            .filter(|one| one.start_time <= span.end && one.end_time > span.start)
             .map(|one| Timed::new(one.start_time, one.end_time, &one.title))
             .collect();
-        if chapters.is_empty() {
-            let of_file = self.media.iter().flat_map(|media| &media.probe.chapters);
-            chapters
-                .extend(of_file.map(|one| Timed::new(one.start_time, one.end_time, &one.title)));
-        }
-        chapters.retain(|one| one.span.start <= span.end && one.span.end > span.start);
         for chapter in chapters.chunks(1) {
             (self.hits).extend(hits::in_timed(query, Place::Chapters, chapter));
         }
