@@ -65,6 +65,15 @@ def films(seed: int) -> list[Path]:
     return [made_once(f"film-{seed + n}", partial(film.make, seed=seed + n)) for n in range(3)]
 
 
+def real_film(name: str) -> Path:
+    """Of several video streams the tools would choose different ones, so only the first is kept."""
+    if not name.startswith("multi"):
+        return PUBLIC / name
+    first = ["-i", str(PUBLIC / name), "-map", "0:v:0", "-c", "copy", str(WORK / name)]
+    subprocess.check_call(["ffmpeg", "-v", "error", "-y", *first])
+    return WORK / name
+
+
 def videoarm(cache: str, tool: str, *words: str | Path) -> Any:
     command = [f"videoarm-{tool}", "--quiet", "--budget", "0", *map(str, words)]
     return json.loads(
@@ -186,7 +195,7 @@ def measure_films(seed: int) -> None:
     scenes = sum(len(our_scenes(video)) for video in joins)
     print(f"\nScenes of any kind: {scenes}, for {sum(len(j) + 1 for j in joins.values())} shots")
     if PUBLIC.is_dir():
-        measure_cuts("Real films", {PUBLIC / name: spans for name, spans in REAL_FILMS.items()})
+        measure_cuts("Real films", {real_film(name): spans for name, spans in REAL_FILMS.items()})
 
 
 def measure_find(seed: int) -> None:
