@@ -4,6 +4,7 @@ mod download;
 mod frames;
 #[cfg(unix)]
 mod manual;
+mod reference;
 mod search;
 mod speech;
 pub mod support;

@@ -1,0 +1,130 @@
+//! The pages under `docs/` name every flag, error code and variable, and their links lead somewhere.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use videoarm_core::system::Code;
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn page(name: &str) -> String {
+    fs::read_to_string(root().join("docs").join(name)).unwrap()
+}
+
+fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(files_under(&path, extension));
+        } else if path.extension().is_some_and(|found| found == extension) {
+            files.push(path);
+        }
+    }
+    files
+}
+
+/// From a heading to the next of its level.
+fn section<'a>(page: &'a str, heading: &str) -> &'a str {
+    let (_, rest) = page
+        .split_once(&format!("\n## {heading}\n"))
+        .expect(heading);
+    rest.split("\n## ").next().unwrap()
+}
+
+fn flags(command: &clap::Command) -> Vec<String> {
+    let own = command.get_arguments().filter_map(clap::Arg::get_long);
+    let of_actions = command.get_subcommands().flat_map(flags);
+    own.map(|name| format!("--{name}"))
+        .chain(of_actions)
+        .collect()
+}
+
+#[test]
+fn every_flag_is_described() {
+    let page = page("commands.md");
+    let rules = section(&page, "Rules for every command");
+    let mut missing = Vec::new();
+    for command in videoarm_cli::definitions() {
+        let text = format!("{rules}{}", section(&page, command.get_name()));
+        let words: Vec<_> = text
+            .split(|c: char| !c.is_alphanumeric() && c != '-')
+            .collect();
+        let unnamed = flags(&command)
+            .into_iter()
+            .filter(|flag| !words.contains(&flag.as_str()));
+        missing.extend(unnamed.map(|flag| format!("{} {flag}", command.get_name())));
+    }
+    assert_eq!(missing, [""; 0]);
+}
+
+#[test]
+fn the_error_codes_are_those_listed() {
+    let page = page("commands.md");
+    let rows = section(&page, "Error codes").lines();
+    let mut listed: Vec<_> = rows
+        .filter_map(|row| row.strip_prefix("| `")?.split('`').next())
+        .collect();
+    let name = |code| serde_json::to_string(code).unwrap().replace('"', "");
+    let mut codes: Vec<_> = Code::value_variants().iter().map(name).collect();
+    listed.sort_unstable();
+    codes.sort_unstable();
+    assert_eq!(listed, codes);
+}
+
+#[test]
+fn every_variable_is_described() {
+    let page = page("configuration.md");
+    let mut count = 0;
+    for file in files_under(&root().join("crates/videoarm-core/src"), "rs") {
+        for text in fs::read_to_string(file).unwrap().split('"') {
+            let is_ours = ["VIDEOARM_", "WHISPER_", "HF_"]
+                .iter()
+                .any(|start| text.starts_with(start));
+            if is_ours && text.chars().all(|c| c.is_ascii_uppercase() || c == '_') {
+                assert!(page.contains(&format!("`{text}`")), "{text}");
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 10);
+}
+
+#[test]
+fn links_lead_to_a_file_and_a_heading() {
+    let mut pages = vec![root().join("README.md")];
+    pages.extend(
+        ["docs", "skills"]
+            .iter()
+            .flat_map(|name| files_under(&root().join(name), "md")),
+    );
+    for page in pages {
+        for rest in fs::read_to_string(&page).unwrap().split("](").skip(1) {
+            let link = rest.split(')').next().unwrap();
+            if link.starts_with("https://") {
+                continue;
+            }
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
+            assert!(target.exists(), "{}: {link}", page.display());
+            let is_anchor = |line: &str| {
+                line.starts_with('#')
+                    && line
+                        .trim_start_matches(['#', ' '])
+                        .to_lowercase()
+                        .replace(' ', "-")
+                        == anchor
+            };
+            let is_found =
+                anchor.is_empty() || fs::read_to_string(target).unwrap().lines().any(is_anchor);
+            assert!(is_found, "{}: {link}", page.display());
+        }
+    }
+}
