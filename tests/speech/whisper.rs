@@ -242,3 +242,25 @@ fn public_recordings_are_heard_in_their_own_languages() {
             .all(|pair| pair[0]["end_time"].as_f64() <= pair[1]["start_time"].as_f64())
     );
 }
+
+/// At a first hearing, the model stretches the reader's last phrase over the second voice.
+#[test]
+fn sentences_that_the_model_passes_over_are_heard_again() {
+    let Some(reading) = public_media("speech/en_ljspeech_138s.flac") else {
+        return;
+    };
+    let sandbox = Sandbox::default();
+    sandbox.text(
+        "espeak-ng -v en-us -s 140 -w second.wav \
+         'Our first attempt used dual writes. We rolled it back after two days.'",
+    );
+    sandbox.ffmpeg(&format!(
+        "-ss 121.05 -i {} -i second.wav \
+         -filter_complex '[0]apad=pad_dur=1[a];[a][1]concat=v=0:a=1' -ar 16000 both.wav",
+        quoted(&reading)
+    ));
+    let heard = words(hear(&sandbox, "both.wav")["transcript"].as_str().unwrap()).join(" ");
+    for phrase in ["early middle ages", "first attempt", "after two days"] {
+        assert_eq!(heard.matches(phrase).count(), 1, "{phrase}: {heard}");
+    }
+}

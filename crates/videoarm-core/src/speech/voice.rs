@@ -9,6 +9,8 @@ const FRAMES_PER_SECOND: usize = RATE / FRAME;
 const THRESHOLD: f32 = 0.5;
 /// A shorter burst is a click, not a syllable.
 const MIN_RUN_FRAMES: usize = 6;
+/// A shorter gap lies within a word.
+const MIN_PAUSE_SECONDS: f64 = 0.15;
 /// Below this peak (-80 dB) there is only rounding noise.
 const SILENT_PEAK: f32 = 1e-4;
 /// 4 dB. Steady noise varies by less.
@@ -61,15 +63,25 @@ impl Voice {
 
     /// The middle of a long silence in a range, with more than a click of voice on each side.
     pub fn long_pause_within(&self, start: f64, end: f64) -> Option<f64> {
-        const MIN_PAUSE: f64 = 2.0;
+        let mut pauses = self.pauses_within(start, end, 2.0);
+        pauses.next().map(|(from, to)| from.midpoint(to))
+    }
+
+    /// The middle of the longest pause in a range, if any is long enough to lie between words.
+    pub fn longest_pause_within(&self, start: f64, end: f64) -> Option<f64> {
+        self.pauses_within(start, end, MIN_PAUSE_SECONDS)
+            .max_by(by_length)
+            .map(|(from, to)| from.midpoint(to))
+    }
+
+    fn pauses_within(&self, start: f64, end: f64, least: f64) -> impl Iterator<Item = (f64, f64)> {
         const MIN_VOICE: f64 = 0.5;
         let pairs = self.within(start, end).zip(self.within(start, end).skip(1));
-        let long = pairs.filter(|(before, after)| after.0 - before.1 >= MIN_PAUSE);
-        let mut middles = long.map(|(before, after)| before.1.midpoint(after.0));
-        middles.find(|&at| {
-            self.seconds_within(start, at)
-                .min(self.seconds_within(at, end))
-                >= MIN_VOICE
+        let pauses = pairs.map(|(before, after)| (before.1, after.0));
+        pauses.filter(move |&(from, to)| {
+            to - from >= least
+                && self.seconds_within(start, from) >= MIN_VOICE
+                && self.seconds_within(to, end) >= MIN_VOICE
         })
     }
 
@@ -77,15 +89,17 @@ impl Voice {
     /// second. So where a pause lies that near, the phrase starts after it.
     pub fn onset_near(&self, time: f64) -> Option<f64> {
         const REACH: f64 = 0.4;
-        const MIN_PAUSE: f64 = 0.15;
         let ends = std::iter::once(f64::MIN).chain(self.0.iter().map(|run| run.1));
         let pauses = ends.zip(self.0.iter().map(|run| run.0));
         let near = pauses.filter(|(from, to)| {
-            to - from >= MIN_PAUSE && (from - REACH..to + REACH).contains(&time)
+            to - from >= MIN_PAUSE_SECONDS && (from - REACH..to + REACH).contains(&time)
         });
-        near.max_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0)))
-            .map(|(_, to)| to)
+        near.max_by(by_length).map(|(_, to)| to)
     }
+}
+
+fn by_length(a: &(f64, f64), b: &(f64, f64)) -> std::cmp::Ordering {
+    (a.1 - a.0).total_cmp(&(b.1 - b.0))
 }
 
 /// The best sample to cut at: the middle of the longest pause, or else the quietest moment.

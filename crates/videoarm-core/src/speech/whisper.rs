@@ -6,6 +6,7 @@ use videoarm_whisper::{Draft, Model, Phrase, Settings};
 
 use super::chunks::Chunk;
 use super::transcribe::{Piece, Setting};
+use super::voice::Voice;
 use super::words::{self, Likelihood};
 use super::{pcm, voice};
 use crate::media::time::{Span, whole_clock};
@@ -18,6 +19,10 @@ const MAX_THREADS: usize = 8;
 const MARGIN_SECONDS: f64 = 0.5;
 /// So much voice after the last phrase means that the model stopped early.
 const MIN_UNHEARD_SECONDS: f64 = 0.8;
+/// So much voice that no words account for means that the model passed over some.
+const MIN_SKIPPED_SECONDS: f64 = 1.5;
+/// Each costs two more runs of the encoder, and music can look like skipped speech.
+const MAX_SECOND_HEARINGS: usize = 3;
 const SURE_OF_LANGUAGE: f32 = 0.9;
 const SURE_OF_WORDS: f32 = -0.4;
 const RETRY_TEMPERATURES: [f32; 2] = [0.2, 0.6];
@@ -68,6 +73,7 @@ impl<'a> Listener<'a> {
             setting,
             piece,
             threads: threads.clamp(1, MAX_THREADS),
+            second_hearings: 0,
             chunk: Chunk::default(),
         };
         let (mut reached, mut limit) = (0.0, piece.seconds());
@@ -91,7 +97,8 @@ enum Rest {
     Nothing,
     /// The model stopped early.
     From(f64),
-    /// A phrase ran across a long silence, so each side is heard alone to get its own time.
+    /// A phrase ran across a long silence, or the model passed over some speech. Each side is
+    /// heard alone, to get its own words and times.
     Split {
         from: f64,
         at: f64,
@@ -103,6 +110,7 @@ struct Pass<'a, 'model> {
     setting: &'a Setting<'a>,
     piece: &'a Piece,
     threads: usize,
+    second_hearings: usize,
     chunk: Chunk,
 }
 
@@ -203,7 +211,7 @@ impl Pass<'_, '_> {
     /// Adds the credible phrases, up to one that has to be split.
     fn keep(&mut self, draft: &Draft, window: Span, likelihood: Likelihood) -> Option<Rest> {
         let voice = &self.piece.voice;
-        let mut reached = window.start;
+        let (mut reached, mut written) = (window.start, window.start);
         for (index, phrase) in draft.phrases.iter().enumerate() {
             let boundary = |time: f64| {
                 let time = window.start + time;
@@ -220,6 +228,7 @@ impl Pass<'_, '_> {
             let start = Some(boundary(phrase.start)).filter(|&onset| onset < stated_end);
             let start = start.unwrap_or(window.start + phrase.start).max(reached);
             let end = stated_end.min(next_start).max(start);
+            let gap_start = std::mem::replace(&mut written, end);
             let Some(text) = words::credible(&phrase.text, phrase.log_probability, likelihood)
             else {
                 if likelihood == Likelihood::Sure && words::spoken(&phrase.text).is_some() {
@@ -228,6 +237,14 @@ impl Pass<'_, '_> {
                 continue;
             };
             if let Some(at) = voice.long_pause_within(start, end) {
+                return Some(Rest::Split { from: reached, at });
+            }
+            if likelihood == Likelihood::Sure
+                && self.second_hearings < MAX_SECOND_HEARINGS
+                && let Some(at) =
+                    beside_skipped_speech(voice, gap_start, Span { start, end }, &text)
+            {
+                self.second_hearings += 1;
                 return Some(Rest::Split { from: reached, at });
             }
             // The model's times can be off, so only an unsure phrase needs a voice at its own.
@@ -248,5 +265,18 @@ impl Pass<'_, '_> {
         self.chunk
             .doubts
             .push(format!("the speech near {time} {what}"));
+    }
+}
+
+/// Whisper drops whole sentences, most often where the voice changes. It then leaves a gap before
+/// the next phrase, or stretches a phrase over them. Gives a pause at which to cut them free.
+fn beside_skipped_speech(voice: &Voice, gap_start: f64, phrase: Span, text: &str) -> Option<f64> {
+    let surplus = voice.seconds_within(phrase.start, phrase.end) - words::longest_seconds(text);
+    if voice.seconds_within(gap_start, phrase.start) >= MIN_SKIPPED_SECONDS {
+        voice.longest_pause_within(gap_start.max(phrase.start - 2.0), phrase.start + 1.0)
+    } else if surplus >= MIN_SKIPPED_SECONDS {
+        voice.longest_pause_within(phrase.start, phrase.end)
+    } else {
+        None
     }
 }

@@ -25,6 +25,17 @@ pub fn spoken(text: &str) -> Option<String> {
     (!bare.is_empty() && !NAMES_FOR_MUSIC.contains(&bare.as_str())).then_some(words)
 }
 
+/// How long a slow speaker takes to say this.
+pub fn longest_seconds(text: &str) -> f64 {
+    const LETTERS_PER_SECOND: f64 = 11.0;
+    // A digit, or a character of the scripts that take three bytes, is about a syllable.
+    let letters = |c: char| match c.is_ascii_digit() || c.len_utf8() >= 3 {
+        true => 3.0,
+        false => 1.0,
+    };
+    text.chars().map(letters).sum::<f64>() / LETTERS_PER_SECOND
+}
+
 /// What models write for music when they leave the brackets off.
 const NAMES_FOR_MUSIC: [&str; 8] = [
     "music",
@@ -88,6 +99,15 @@ pub fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Opt
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn digits_and_ideographs_take_longer_to_say_than_letters() {
+        assert_eq!(
+            ["lower cases", "1455 ok", "東京 ok"]
+                .map(|text| (longest_seconds(text) * 11.0).round()),
+            [11.0, 15.0, 9.0]
+        );
+    }
 
     #[test]
     fn remarks_on_sounds_are_no_words() {
