@@ -73,6 +73,19 @@ fn a_hit_is_evidence_that_can_be_recalled() {
 }
 
 #[test]
+fn in_a_task_a_closer_look_can_be_acknowledged_and_cited() {
+    let sandbox = Sandbox::default();
+    talk(&sandbox);
+    sandbox.json("videoarm-memory init --video talk.mp4 --question Why --memory task.json");
+    let reply = sandbox.json("videoarm-find talk.mp4 questions --in chapters --memory task.json");
+    let closer = sandbox.json(reply["hits"][0]["look"].as_str().unwrap());
+    sandbox.json(closer["next_action"].as_str().unwrap());
+    let answer =
+        "videoarm-memory answer --answer A --confidence 0.9 --evidence ev-2 --memory task.json";
+    assert_eq!(sandbox.json(answer)["evidence_valid"], true);
+}
+
+#[test]
 fn the_first_hit_shows_each_message_and_a_second_search_starts_no_program() {
     let sandbox = Sandbox::default();
     let Some(()) = recording::bug(&sandbox, "0x1e1e1e") else {

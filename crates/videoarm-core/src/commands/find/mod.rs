@@ -8,6 +8,7 @@ use super::audio::SpeechArgs;
 use super::input::{Source, VideoArgs};
 use super::memory::task_video;
 use super::outcome::{Completion, IncompleteReason, MAX_REPLY_CHARS, Outcome, fitting, json_chars};
+use crate::media::probe::VideoStream;
 use crate::media::time::{Time, round_millis};
 use crate::search::hits::{self, Place};
 use crate::search::query::Query;
@@ -189,13 +190,22 @@ fn shown(hit: &hits::Hit, found: &Gathered, request: &Request, source: &Source) 
     let has_no_pictures = matches!(source, Source::File(_)) && index.is_none();
     let (start, end) = (round_millis(hit.span.start), round_millis(hit.span.end));
     let on_video = |program| CommandLine::new(program).arg(source.as_given());
+    let picture = found
+        .media
+        .as_ref()
+        .and_then(|media| media.probe.video.as_ref());
+    let (width, height) = picture.map_or((0, 0), VideoStream::display_size);
+    // An answer may cite only images that were acknowledged.
+    let is_task = request.memory.named().is_some();
+    let extract = || on_video("videoarm-extract-frames").switch("--review", is_task);
     let look = match hit.seen {
         Some((frame, area)) => {
             let around = area.grown(area.height.min(40) * 8, area.height.min(40) * 5);
-            (on_video("videoarm-extract-frames").flag("--frames", frame)).flag("--crop", around)
+            let around = around.intersection(Rect::of_size(width as usize, height as usize));
+            extract().flag("--frames", frame).flag("--crop", around)
         }
         None if hit.place == Place::Chapters && !has_no_pictures => {
-            (on_video("videoarm-extract-frames").flag("--start", start)).flag("--end", end)
+            extract().flag("--start", start).flag("--end", end)
         }
         None => (request.speech.add_to(on_video("videoarm-audio")))
             .flag("--start", (start - CONTEXT_SECONDS).max(0.0).floor())
