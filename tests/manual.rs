@@ -83,7 +83,7 @@ fn the_skill_s_six_commands_give_a_valid_answer() {
 fn the_recipes_find_and_read_the_error() {
     let replies = follow_page("skills/videoarm/references/recipes.md");
     assert!(
-        replies[2]["images"][0]["cells"][0]["text"]
+        replies[3]["images"][0]["cells"][0]["text"]
             .as_str()
             .unwrap()
             .contains("Error 507")
