@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use videoarm_core::system::Code;
 
+use crate::upkeep::harm::files_under;
+
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -14,16 +16,9 @@ fn page(name: &str) -> String {
     fs::read_to_string(root().join("docs").join(name)).unwrap()
 }
 
-fn files_under(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            files.extend(files_under(&path, extension));
-        } else if path.extension().is_some_and(|found| found == extension) {
-            files.push(path);
-        }
-    }
+fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let mut files = files_under(&root().join(folder));
+    files.retain(|path| path.extension().is_some_and(|found| found == extension));
     files
 }
 
@@ -79,7 +74,7 @@ fn the_error_codes_are_those_listed() {
 fn every_variable_is_described() {
     let page = page("configuration.md");
     let mut count = 0;
-    for file in files_under(&root().join("crates/videoarm-core/src"), "rs") {
+    for file in files_in("crates/videoarm-core/src", "rs") {
         for text in fs::read_to_string(file).unwrap().split('"') {
             let is_ours = ["VIDEOARM_", "WHISPER_", "HF_"]
                 .iter()
@@ -99,7 +94,7 @@ fn links_lead_to_a_file_and_a_heading() {
     pages.extend(
         ["docs", "skills"]
             .iter()
-            .flat_map(|name| files_under(&root().join(name), "md")),
+            .flat_map(|name| files_in(name, "md")),
     );
     for page in pages {
         for rest in fs::read_to_string(&page).unwrap().split("](").skip(1) {

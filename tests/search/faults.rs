@@ -1,5 +1,6 @@
 use std::fs;
 
+#[cfg(unix)]
 use super::list;
 use super::recording::{self, Recording};
 use crate::support::Sandbox;

@@ -4,8 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::support::Sandbox;
-
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let children = fs::read_dir(folder).into_iter().flatten().flatten();
     let files = children.flat_map(|child| match child.file_type() {
@@ -16,7 +14,8 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Files that a command began to write and did not finish.
-pub fn partial_files(sandbox: &Sandbox) -> Vec<String> {
+#[cfg(target_os = "linux")]
+pub fn partial_files(sandbox: &crate::support::Sandbox) -> Vec<String> {
     let files = files_under(&sandbox.path(""));
     let names = files.iter().map(|file| file.display().to_string());
     names
@@ -36,7 +35,7 @@ pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
 }
 
 /// Writes past `bytes` then fail as they do on a full disk, also for root.
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 pub fn limit_file_size(
     command: &mut std::process::Command,
     bytes: u64,

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{command_names, in_repository, sandbox};
+#[cfg(unix)]
 use crate::support::{Sandbox, quoted};
 
 #[test]

@@ -179,9 +179,8 @@ impl Pattern {
                     live = row;
                 }
             }
-            if let (cost, start) = column[length]
-                && cost <= allowance
-            {
+            let (cost, start) = column[length];
+            if cost <= allowance {
                 found.extend(self.scored(text, start..at + 1, cost));
             }
         }

@@ -103,12 +103,12 @@ fn tile(rows: &[i32], panel: &[Step]) -> [[__m256i; 2]; TILE_ROWS] {
     for (index, step) in panel.iter().enumerate() {
         // SAFETY: both are 64 plain bytes.
         let weights = unsafe { std::mem::transmute::<Step, [__m256i; 2]>(*step) };
-        for r in 0..TILE_ROWS {
+        for (r, dots) in dots.iter_mut().enumerate() {
             // SAFETY: the length was checked above. A check here crowds the loop.
             let input = _mm256_set1_epi32(unsafe { *rows.get_unchecked(r * panel.len() + index) });
             for side in 0..2 {
                 let products = _mm256_madd_epi16(weights[side], input);
-                dots[r][side] = _mm256_add_epi32(dots[r][side], products);
+                dots[side] = _mm256_add_epi32(dots[side], products);
             }
         }
     }
