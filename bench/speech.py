@@ -193,7 +193,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (speed, music, starts, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument(
         "--peer-model", type=Path, default=ROOT / "target/bench/faster-whisper-base"
     )
