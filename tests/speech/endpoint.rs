@@ -233,6 +233,36 @@ fn times_hold_across_a_gap_a_change_of_format_and_an_early_end() {
 }
 
 #[test]
+fn sound_and_pictures_go_straight_on_where_a_stream_s_clock_jumps() {
+    let endpoint = Endpoint::start(|_, _| None);
+    let sandbox = endpoint.sandbox();
+    talk(&sandbox, 8);
+    let part = |clock: u32, sound_delay: f64| {
+        sandbox.ffmpeg(&format!(
+            "-y -f lavfi -i color=s=16x16:r=25:d={} -itsoffset {sound_delay} -i talk.wav \
+             -c:v libx264 -c:a mp2 -ar 48000 -output_ts_offset {clock} part.ts",
+            8.0 + sound_delay
+        ));
+        std::fs::read(sandbox.path("part.ts")).unwrap()
+    };
+    for (first, second) in [(0, 5000), (5000, 0), (3, 0)] {
+        let name = format!("{first}-{second}.ts");
+        write(
+            &sandbox,
+            &name,
+            [part(first, 1.0), part(second, 0.0)].concat(),
+        );
+        let reply = sandbox.json(&format!("videoarm-audio {name}"));
+        assert_near(
+            &[reply["meta"]["duration"].as_f64().unwrap()],
+            &[17.0],
+            0.15,
+        );
+        assert_near(&starts(&[reply]), &[2.0, 6.0, 10.0, 14.0], 0.15);
+    }
+}
+
+#[test]
 fn the_track_asked_for_is_heard_and_silence_is_not_sent() {
     let endpoint = Endpoint::start(|_, _| None);
     let sandbox = endpoint.sandbox();

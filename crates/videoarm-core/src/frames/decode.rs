@@ -222,7 +222,7 @@ impl<'a> Job<'a> {
             .keys_before(stretch.packets.start() + 1)
             .nth_back(keys_back);
         // In MPEG streams ffmpeg seeks by decoding time, and to any packet, key or not.
-        let lead = if self.media.probe.format.starts_with("mpeg") {
+        let lead = if self.media.probe.is_mpeg_stream() {
             0.5
         } else {
             0.0

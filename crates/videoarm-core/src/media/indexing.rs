@@ -36,8 +36,6 @@ const ONE_PICTURE_A_PACKET: [&str; 19] = [
     "flv1",
     "cfhd",
 ];
-/// In MPEG streams, players take a longer step for a reset of the clock.
-const MAX_MPEG_STEP_SECONDS: f64 = 10.0;
 
 pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<Survey> {
     let start_listing = || packets::start_listing(ctx, path);
@@ -49,7 +47,7 @@ pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<
         (probing.join(), tables, lister)
     });
     let probed = probed.map_err(|_| Error::internal("probing the file panicked"))??;
-    let listing = match confirmed_tables(path, &probed, tables) {
+    let mut listing = match confirmed_tables(path, &probed, tables) {
         Some(listing) => listing,
         None => {
             let lister = lister.unwrap_or_else(start_listing)?;
@@ -57,6 +55,7 @@ pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<
         }
     };
     let (audio_end, is_cut_off) = (listing.audio_end_seconds, listing.is_cut_off);
+    let spliced_sound = std::mem::take(&mut listing.spliced_sound);
     let mut probe = probed.probe;
     if !probed.has_start_time {
         let times = listing.packets.iter().map(|packet| packet.pts);
@@ -89,6 +88,7 @@ pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<
         probe,
         index,
         duration,
+        spliced_sound,
         warnings,
     })
 }
@@ -188,8 +188,8 @@ impl Indexer<'_> {
     }
 
     fn max_step_ticks(&self) -> i64 {
-        match self.probe.format.starts_with("mpeg") {
-            true => (MAX_MPEG_STEP_SECONDS / self.video.seconds_per_tick) as i64,
+        match self.probe.is_mpeg_stream() {
+            true => (packets::MAX_MPEG_STEP_SECONDS / self.video.seconds_per_tick) as i64,
             false => i64::MAX,
         }
     }

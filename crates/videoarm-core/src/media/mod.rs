@@ -11,6 +11,7 @@ mod packets;
 pub mod probe;
 pub mod time;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -40,6 +41,8 @@ pub struct Media {
     pub index: Option<FrameIndex>,
     /// Seconds to the end of the last picture or sound, whatever the header says.
     pub duration: f64,
+    /// For each audio stream whose clock jumps, the player's time at which it starts.
+    pub spliced_sound: HashMap<usize, f64>,
 }
 
 /// The `meta` object of replies. Frame keys are null for a file with no pictures.
@@ -57,6 +60,7 @@ struct Survey {
     probe: Probe,
     index: Option<FrameIndex>,
     duration: f64,
+    spliced_sound: HashMap<usize, f64>,
     warnings: Vec<String>,
 }
 
@@ -84,6 +88,7 @@ impl Media {
             probe: survey.probe,
             index: survey.index,
             duration: survey.duration,
+            spliced_sound: survey.spliced_sound,
         })
     }
 

@@ -12,6 +12,10 @@ use crate::system::{Code, Context, Error, Result};
 
 /// Over 46 hours at 60 frames a second.
 pub(super) const MAX_PACKETS: usize = 10_000_000;
+/// In MPEG streams, players take a longer step for a reset of the clock.
+pub(super) const MAX_MPEG_STEP_SECONDS: f64 = 10.0;
+/// And ffmpeg, a longer step back in the sound.
+const MAX_SOUND_OVERLAP_SECONDS: f64 = 0.1;
 /// Stands for a missing timestamp, as in ffmpeg.
 pub(super) const NO_PTS: i64 = i64::MIN;
 
@@ -47,6 +51,8 @@ pub(super) struct Listing {
     pub last_duration_ticks: Option<i64>,
     /// On the container's clock.
     pub audio_end_seconds: Option<f64>,
+    /// See [`super::Media::spliced_sound`].
+    pub spliced_sound: HashMap<usize, f64>,
     /// The file ends before its last packet does.
     pub is_cut_off: bool,
     /// The demuxer met something that it could not read.
@@ -83,7 +89,13 @@ pub(super) fn read_listing(
     let video_stream = probe.video.as_ref().map(|video| video.stream_index);
     let mut listing = Listing::default();
     let mut latest_pts = NO_PTS;
-    let mut audio_ends = HashMap::new();
+    let mut clocks = HashMap::new();
+    let is_sound = |&stream: &usize| {
+        probe
+            .audio_tracks
+            .iter()
+            .any(|track| track.stream_index == stream)
+    };
     for (count, line) in BufReader::new(&mut process).lines().enumerate() {
         let line = line.map_err(Error::internal)?;
         let stream = field(&line, "stream_index");
@@ -104,23 +116,54 @@ pub(super) fn read_listing(
             if listing.packets.len() > MAX_PACKETS {
                 return Err(too_many_frames());
             }
-        } else if probe
-            .audio_tracks
-            .iter()
-            .any(|track| Some(track.stream_index) == stream)
-        {
-            let end = audio_ends.entry(stream).or_insert(probe.origin_seconds);
-            let start = field(&line, "pts_time").unwrap_or(*end);
-            *end = start + field(&line, "duration_time").unwrap_or(0.0);
+        } else if let Some(stream) = stream.filter(is_sound) {
+            let start = field(&line, "pts_time");
+            let new_clock = || SoundClock::starting_at(start.unwrap_or(probe.origin_seconds));
+            let clock = clocks.entry(stream).or_insert_with(new_clock);
+            let length = field(&line, "duration_time").unwrap_or(0.0);
+            clock.add(start, length, probe.is_mpeg_stream());
         }
     }
     let exit = process.wait().map_err(Error::not_resumable)?;
-    if listing.packets.is_empty() && audio_ends.is_empty() {
+    if listing.packets.is_empty() && clocks.is_empty() {
         exit.check()?;
     }
     listing.is_damaged = !exit.status.success() || !exit.stderr_tail.is_empty();
-    listing.audio_end_seconds = audio_ends.into_values().reduce(f64::max);
+    listing.audio_end_seconds = clocks.values().map(|clock| clock.end).reduce(f64::max);
+    clocks.retain(|_, clock| clock.shift.is_some());
+    let start_of =
+        |(stream, clock): (usize, SoundClock)| (stream, clock.start - probe.origin_seconds);
+    listing.spliced_sound = clocks.into_iter().map(start_of).collect();
     Ok(listing)
+}
+
+/// Follows one audio stream, and goes straight on where its clock jumps. In seconds.
+struct SoundClock {
+    start: f64,
+    end: f64,
+    /// What mends the timestamps since the last jump.
+    shift: Option<f64>,
+}
+
+impl SoundClock {
+    fn starting_at(start: f64) -> Self {
+        Self {
+            start,
+            end: start,
+            shift: None,
+        }
+    }
+
+    fn add(&mut self, stated_start: Option<f64>, length: f64, may_jump: bool) {
+        let shift = self.shift.unwrap_or(0.0);
+        let gap = stated_start.map_or(0.0, |start| start + shift - self.end);
+        if may_jump && !(-MAX_SOUND_OVERLAP_SECONDS..=MAX_MPEG_STEP_SECONDS).contains(&gap) {
+            self.shift = Some(shift - gap);
+        } else {
+            self.end += gap;
+        }
+        self.end += length;
+    }
 }
 
 /// A value from a line of `name=value|name=value`; `N/A` parses as nothing.

@@ -34,6 +34,13 @@ pub struct Probe {
     pub chapters: Vec<Chapter>,
 }
 
+impl Probe {
+    /// MPEG streams get spliced and joined, so their clock may jump.
+    pub fn is_mpeg_stream(&self) -> bool {
+        self.format.starts_with("mpeg")
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct VideoStream {
     /// Among all of the file's streams.

@@ -77,17 +77,27 @@ impl<'a> Reader<'a> {
         Ok(&run.buffer[..end - start])
     }
 
-    fn start_run(&self, start: usize) -> Result<Run> {
-        let container_start = self.media.probe.origin_seconds + seconds(start);
+    /// ffmpeg's input options, and the time that it then gives to the sample `start`.
+    fn way_to(&self, start: usize) -> (Vec<String>, f64) {
+        // ffmpeg mends a clock that jumps only on its own timeline, read from the track's start.
+        if let Some(track_start) = self.media.spliced_sound.get(&self.stream_index) {
+            return (Vec::new(), seconds(start) - track_start);
+        }
         // The file's own timestamps, whichever stream starts first.
+        let time = self.media.probe.origin_seconds + seconds(start);
         let mut options = vec!["-copyts".to_owned()];
         if seconds(start) > SEEK_MARGIN_SECONDS {
-            let target = format!("{:.6}", container_start - SEEK_MARGIN_SECONDS);
+            let target = format!("{:.6}", time - SEEK_MARGIN_SECONDS);
             options.extend(
                 ["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &target].map(String::from),
             );
         }
-        let filters = format!("asetpts=PTS-({container_start:.6})/TB,atrim=start=0");
+        (options, time)
+    }
+
+    fn start_run(&self, start: usize) -> Result<Run> {
+        let (options, time) = self.way_to(start);
+        let filters = format!("asetpts=PTS-({time:.6})/TB,atrim=start=0");
         // The first packet is often the rest of one that the seek or the recording cut into.
         let (ctx, mut reports) = (self.ctx.clone(), 0);
         let ffmpeg = media::ffmpeg(&self.media.path, options)

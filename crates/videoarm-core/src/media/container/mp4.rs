@@ -78,9 +78,9 @@ pub fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
                 .min(shown.end.saturating_sub(last_pts)),
         ),
         is_cut_off,
-        is_damaged: false,
         container: Some(read_description(file, &video.sample_table)?),
         packets,
+        ..Listing::default()
     })
 }
 
