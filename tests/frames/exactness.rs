@@ -210,7 +210,8 @@ fn the_public_videos_agree_with_a_full_decode() {
     for path in paths.filter(|path| path.extension().is_some_and(|e| e != "vtt" && e != "mp3")) {
         let file = quoted(&path);
         let info = sandbox.json(&format!("videoarm-info {file}"));
-        let truth = Truth::of(&sandbox, &file, &info["video_stream"]);
+        let mut truth = Truth::of(&sandbox, &file, &info["video_stream"]);
+        truth.flip_where_ffmpeg_does_not(&sandbox, &info);
         // The plain decode is not tone-mapped.
         let tolerance = if info["hdr"] == true { 60.0 } else { 4.0 };
         let reply = sandbox.json(&format!("videoarm-extract-frames {file} --num-frames 12"));

@@ -56,6 +56,20 @@ impl Truth {
         }
     }
 
+    /// ffmpeg 4 turns a mirrored picture and leaves out the flip, which players make.
+    pub fn flip_where_ffmpeg_does_not(&mut self, sandbox: &Sandbox, info: &Value) {
+        let ffmpeg = under_test("VIDEOARM_FFMPEG", "ffmpeg");
+        let version = || sandbox.run(&format!("{ffmpeg} -version")).stdout;
+        if info["mirrored"] != true || !version().starts_with(b"ffmpeg version 4.") {
+            return;
+        }
+        let flip = match info["rotation"].as_u64().unwrap() {
+            90 | 270 => imageops::flip_horizontal_in_place::<RgbImage>,
+            _ => imageops::flip_vertical_in_place::<RgbImage>,
+        };
+        self.pictures.iter_mut().for_each(flip);
+    }
+
     /// The frame count, and each cell's time and picture.
     pub fn assert_agrees(&self, reply: &Value, likeness: Likeness, case: &str) {
         assert_eq!(reply["meta"]["total_frames"], self.pictures.len(), "{case}");
