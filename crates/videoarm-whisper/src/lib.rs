@@ -17,7 +17,8 @@ pub use whisper_rs::WhisperError as Error;
 
 pub const SAMPLE_RATE: usize = 16_000;
 
-const GPU: Option<&str> = if cfg!(feature = "cuda") {
+/// The GPU backend that is built in, whether or not the machine has a device for it.
+pub const GPU_BACKEND: Option<&str> = if cfg!(feature = "cuda") {
     Some("CUDA")
 } else if cfg!(feature = "vulkan") {
     Some("Vulkan")
@@ -30,20 +31,31 @@ const GPU: Option<&str> = if cfg!(feature = "cuda") {
     None
 };
 
-/// The fast kernels that this build uses on this machine; `None` where there are only slow ones.
+/// The fast kernels that this processor gets; `None` where there are only slow ones.
 #[inline]
 pub fn kernels() -> Option<&'static str> {
     #[cfg(target_arch = "x86_64")]
-    let processor = kernels::name();
+    return kernels::name();
     // ggml has its own for 8-bit weights, which converted models hold.
     #[cfg(not(target_arch = "x86_64"))]
-    let processor = cfg!(target_feature = "neon").then_some("NEON");
-    GPU.or(processor)
+    cfg!(target_feature = "neon").then_some("NEON")
+}
+
+/// Whether there is a device of a kind that whisper.cpp would choose.
+fn has_gpu() -> bool {
+    let kinds = [
+        whisper_rs_sys::ggml_backend_dev_type_GGML_BACKEND_DEVICE_TYPE_GPU,
+        whisper_rs_sys::ggml_backend_dev_type_GGML_BACKEND_DEVICE_TYPE_IGPU,
+    ];
+    // SAFETY: this only reads ggml's list of devices, which is made on first use.
+    let device = |kind| unsafe { whisper_rs_sys::ggml_backend_dev_by_type(kind) };
+    kinds.into_iter().any(|kind| !device(kind).is_null())
 }
 
 pub struct Model {
     context: WhisperContext,
     vocabulary: Vocabulary,
+    is_on_gpu: bool,
 }
 
 impl Model {
@@ -53,24 +65,26 @@ impl Model {
         whisper_rs::install_logging_hooks();
         #[cfg(target_arch = "x86_64")]
         kernels::install();
+        let is_on_gpu = has_gpu();
         let mut parameters = WhisperContextParameters::default();
-        parameters.use_gpu(GPU.is_some());
+        parameters.use_gpu(is_on_gpu);
         // The attention kernel takes this form; ggml's own is slow in it on a processor.
-        parameters.flash_attn(GPU.is_some() || cfg!(target_arch = "x86_64"));
+        parameters.flash_attn(is_on_gpu || cfg!(target_arch = "x86_64"));
         let context = WhisperContext::new_with_params(path, parameters)?;
         let vocabulary = Vocabulary::of(&context);
         Ok(Self {
             context,
             vocabulary,
+            is_on_gpu,
         })
     }
 
     /// How many windows are worth hearing at once. Each has its own memory, and they share its speed.
     pub fn listeners(&self, cores: usize) -> usize {
-        match GPU {
-            Some(_) => 1,
-            None if self.is_big() => cores.min(2),
-            None => cores.min(4),
+        match self.is_on_gpu {
+            true => 1,
+            false if self.is_big() => cores.min(2),
+            false => cores.min(4),
         }
     }
 

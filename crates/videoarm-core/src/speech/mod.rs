@@ -14,4 +14,4 @@ mod whisper;
 mod words;
 
 pub use segment::Segment;
-pub use videoarm_whisper::kernels;
+pub use videoarm_whisper::{GPU_BACKEND, kernels};

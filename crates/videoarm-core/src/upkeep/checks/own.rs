@@ -48,10 +48,16 @@ pub(super) fn model(ctx: &Context) -> Result<Finding> {
 }
 
 pub(super) fn kernels(_ctx: &Context) -> Result<Finding> {
+    // Looking for a device would link Whisper into the doctor.
+    let gpu = speech::GPU_BACKEND
+        .map(|name| format!("; {name} is built in, and is used instead if it finds a GPU"))
+        .unwrap_or_default();
     Ok(match speech::kernels() {
-        Some(kernels) => Finding::good("the fast kernels are in use").of_version(kernels),
+        Some(kernels) => {
+            Finding::good(format!("this processor runs the fast kernels{gpu}")).of_version(kernels)
+        }
         None => Finding::bad(
-            "this processor runs none of the fast kernels, so transcribing is slow",
+            format!("this processor runs none of the fast kernels, so it transcribes slowly{gpu}"),
             "Use a smaller model with `export WHISPER_MODEL=tiny`, or set WHISPER_BASE_URL to a \
              transcription endpoint.",
         ),
