@@ -114,13 +114,7 @@ fn separate_streams_are_chosen_joined_and_never_left_with_a_hole() {
         "-f lavfi -i testsrc2=s=256x144:r=10:d=3 -f lavfi -i sine=d=3 -map 0 -map 0 -map 1 \
          -s:v:1 128x72 -c:v libx264 -g 10 -seg_duration 1 dash/stream.mpd",
     );
-    let site = Site::with(&[]);
-    for file in fs::read_dir(sandbox.path("dash")).unwrap().flatten() {
-        let name = file.file_name().into_string().unwrap();
-        site.state()
-            .files
-            .insert(name, fs::read(file.path()).unwrap());
-    }
+    let site = Site::of_folder(&sandbox.path("dash"));
     let url = site.url("stream.mpd");
     let info_of = |flags: &str| {
         let reply = sandbox.json(&format!("videoarm-download {url} {flags}"));

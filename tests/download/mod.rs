@@ -3,6 +3,7 @@
 mod access;
 mod content;
 mod failures;
+mod fragments;
 mod resuming;
 mod site;
 

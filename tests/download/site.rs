@@ -1,7 +1,9 @@
 //! A video site whose files, speed and manners a test can change while it runs.
 
 use std::collections::HashMap;
+use std::fs;
 use std::io::{self, Cursor, Read};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -40,6 +42,16 @@ impl Site {
         let shared = Arc::clone(&state);
         let server = Server::start(move |request| answer(request, &shared));
         Self { server, state }
+    }
+
+    pub fn of_folder(folder: &Path) -> Self {
+        let site = Self::with(&[]);
+        for file in fs::read_dir(folder).unwrap().flatten() {
+            let name = file.file_name().into_string().unwrap();
+            let bytes = fs::read(file.path()).unwrap();
+            site.state().files.insert(name, bytes);
+        }
+        site
     }
 
     pub fn url(&self, path: &str) -> String {

@@ -6,6 +6,7 @@
 mod captions;
 mod export;
 mod failure;
+mod fragments;
 mod options;
 mod page;
 mod store;

@@ -115,6 +115,17 @@ impl Store {
     }
 }
 
+/// The name and size of each file in a folder.
+pub(super) fn files_in(folder: &Path) -> impl Iterator<Item = (String, u64)> + use<> {
+    let listed = fs::read_dir(folder).into_iter().flatten().flatten();
+    listed.filter_map(|file| {
+        Some((
+            file.file_name().into_string().ok()?,
+            file.metadata().ok()?.len(),
+        ))
+    })
+}
+
 /// Makes a folder exist, with nothing in it.
 pub(super) fn empty_folder(folder: &Path) -> Result<()> {
     match fs::remove_dir_all(folder) {

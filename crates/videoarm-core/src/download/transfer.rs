@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::store::{Content, empty_folder};
-use super::{Download, page};
+use super::store::{Content, empty_folder, files_in};
+use super::{Download, fragments, page};
 use crate::system::cache::Size;
 use crate::system::{Code, Context, Error, IoContext, Result};
 
@@ -29,7 +29,7 @@ const REPORTING: [[&str; 2]; 4] = [
     ["--progress", "--newline"],
     [
         "--progress-template",
-        "download:%(progress.{filename,downloaded_bytes,total_bytes,total_bytes_estimate})j",
+        "download:%(progress.{filename,status,downloaded_bytes,total_bytes,fragment_index,fragment_count})j",
     ],
     ["--print", "after_move:%(.{filepath})j"],
 ];
@@ -37,15 +37,32 @@ const REPORTING: [[&str; 2]; 4] = [
 #[derive(Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
 enum Report {
-    Finished {
-        filepath: PathBuf,
-    },
-    Progress {
-        filename: String,
-        downloaded_bytes: Option<u64>,
-        total_bytes: Option<u64>,
-        total_bytes_estimate: Option<f64>,
-    },
+    Finished { filepath: PathBuf },
+    Progress(StreamProgress),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StreamProgress {
+    filename: String,
+    status: String,
+    downloaded_bytes: Option<u64>,
+    total_bytes: Option<u64>,
+    fragment_index: Option<u64>,
+    fragment_count: Option<u64>,
+}
+
+impl StreamProgress {
+    fn stream(&self) -> &str {
+        let name = Path::new(&self.filename).file_name();
+        name.and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    fn fraction(&self) -> Option<f64> {
+        let bytes = self.downloaded_bytes.zip(self.total_bytes);
+        let (done, total) = bytes.or(self.fragment_index.zip(self.fragment_count))?;
+        Some(done as f64 / total.max(1) as f64)
+    }
 }
 
 /// What earlier runs left for this one.
@@ -126,9 +143,10 @@ impl Transfer<'_> {
     fn attempt(&mut self) -> Result<Option<PathBuf>> {
         self.ctx.progress.update("looking up the video", None);
         // The ffmpeg of a killed run may still be writing to its half-joined file.
-        for (name, _) in self.files().filter(|(name, _)| name.contains(".temp.")) {
+        for (name, _) in files_in(&self.folder).filter(|(name, _)| name.contains(".temp.")) {
             let _will_be_overwritten = fs::remove_file(self.folder.join(name));
         }
+        let mut earlier_fragments = fragments::unjoin(&self.folder)?;
         let earliest = Instant::now() + self.history.least_time.max(SHORTEST_RUN);
         let deadline = self.ctx.budget.deadline().map(|end| end.max(earliest));
         let run = self.download.yt_dlp()?;
@@ -140,25 +158,23 @@ impl Transfer<'_> {
         while let Some(line) = running.next_object() {
             match serde_json::from_str(&line) {
                 Ok(Report::Finished { filepath }) => finished = Some(filepath),
-                Ok(Report::Progress {
-                    filename,
-                    downloaded_bytes,
-                    total_bytes,
-                    total_bytes_estimate,
-                }) => {
-                    if let Some(size) = total_bytes.filter(|_| filename != current_stream) {
-                        current_stream = filename;
-                        if !self.is_same_stream(&current_stream, size)? {
+                Ok(Report::Progress(progress)) => {
+                    let stream = progress.stream();
+                    if let Some(size) = progress.total_bytes.filter(|_| stream != current_stream) {
+                        stream.clone_into(&mut current_stream);
+                        if !self.is_same_stream(stream, size)? {
                             return Ok(None);
                         }
                     }
-                    let done = downloaded_bytes.unwrap_or(0);
-                    self.check_size(total_bytes.unwrap_or(0).max(done))?;
-                    let total = total_bytes
-                        .map(|bytes| bytes as f64)
-                        .or(total_bytes_estimate);
-                    let fraction = total.map(|total| done as f64 / total.max(1.0));
-                    self.ctx.progress.update("downloading", fraction);
+                    if progress.status == "finished" {
+                        earlier_fragments.remove(stream);
+                        fragments::discard(&self.folder, stream);
+                    }
+                    // yt-dlp does not count the fragments that it finds already there.
+                    let earlier = earlier_fragments.get(stream).unwrap_or(&0);
+                    let done = progress.downloaded_bytes.unwrap_or(0) + earlier;
+                    self.check_size(progress.total_bytes.unwrap_or(0).max(done))?;
+                    self.ctx.progress.update("downloading", progress.fraction());
                 }
                 Err(_) => {
                     self.check_size(self.download.remember(line)?.stated_bytes.unwrap_or(0))?
@@ -193,9 +209,10 @@ impl Transfer<'_> {
     }
 
     fn pause(&mut self, took: Duration) -> Result<()> {
-        // Fragments on their way into a stream's file, and half-joined files, are lost.
-        let is_lasting = |name: &str| !name.contains("-Frag") && !name.contains(".temp.");
-        let lasting = self.files().filter(|(name, _)| is_lasting(name));
+        // Half-joined files are made again by the next run.
+        let is_lasting =
+            |name: &str| !name.contains(".temp.") && !fragments::is_joined(&self.folder, name);
+        let lasting = files_in(&self.folder).filter(|(name, _)| is_lasting(name));
         let bytes = lasting.map(|(_, bytes)| bytes).sum();
         self.ctx.warn(match self.history.note_pause(bytes, took) {
             true => format!("{} downloaded so far", Size(bytes)),
@@ -230,16 +247,6 @@ impl Transfer<'_> {
 
     fn save_history(&self) -> Result<()> {
         self.download.store.0.write_json(HISTORY, &self.history)
-    }
-
-    fn files(&self) -> impl Iterator<Item = (String, u64)> + use<> {
-        let listed = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        listed.filter_map(|file| {
-            Some((
-                file.file_name().into_string().ok()?,
-                file.metadata().ok()?.len(),
-            ))
-        })
     }
 }
 

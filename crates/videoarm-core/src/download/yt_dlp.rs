@@ -46,9 +46,10 @@ const DEFAULTS: [&str; 17] = [
 ];
 
 /// These come after the user's arguments: resuming and caching depend on them.
-const FIXED: [&str; 9] = [
+const FIXED: [&str; 10] = [
     "--part",
     "--continue",
+    "--keep-fragments",
     "--no-force-overwrites",
     "--no-download-archive",
     "--no-batch-file",
