@@ -42,7 +42,7 @@ fn what_yt_dlp_has_counted_and_joined_is_not_believed() {
     let whole = bytes_at(&sandbox.json(&line("whole"))["path"]);
 
     type Harm = fn(&Path);
-    let harms: [(&str, Harm); 5] = [
+    let harms: [(&str, Harm); 6] = [
         ("count-ahead", |joined| count_as_joined(joined, 6)),
         ("count-behind", |joined| count_as_joined(joined, 4)),
         ("count-torn", |joined| {
@@ -55,13 +55,18 @@ fn what_yt_dlp_has_counted_and_joined_is_not_believed() {
             let bytes = fs::read(joined).unwrap();
             fs::write(joined, &bytes[..bytes.len() - 2000]).unwrap();
         }),
+        ("fragment-whole-but-unnamed", |joined| {
+            let fragment = joined.with_extension("part-Frag5");
+            fs::rename(&fragment, joined.with_extension("part-Frag5.part")).unwrap();
+        }),
     ];
     for (name, harm) in harms {
         harm(&interrupt(&sandbox, &site, &line(name)));
         site.state().requests.clear();
         let resumed = bytes_at(&sandbox.json(&line(name))["path"]);
         assert!(resumed == whole, "{name}");
-        assert_eq!(site.offsets("piece").len(), 1, "{name}");
+        let fetched_anew = site.offsets("piece").into_iter().filter(|&at| at == 0);
+        assert_eq!(fetched_anew.count(), 1, "{name}");
     }
 }
 

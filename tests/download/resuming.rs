@@ -91,6 +91,24 @@ fn a_file_replaced_on_the_server_is_not_joined_to_the_old_start() {
     assert!(bytes_at(&sandbox.json(&line)["path"]) == replacement);
 }
 
+#[test]
+fn a_server_with_no_more_bytes_than_have_arrived_is_asked_from_the_start() {
+    let sandbox = sandbox();
+    let (site, _) = slow_site(&sandbox);
+    let line = format!("videoarm-download {}", site.url("v.mp4"));
+    let replacement = clip(&sandbox, 0);
+    let child = start_fetching(&sandbox, &line);
+    wait_until("more arrives than the replacement has", || {
+        unfinished_bytes(&sandbox) > replacement.len() as u64
+    });
+    kill(child);
+    site.state()
+        .files
+        .insert("v.mp4".into(), replacement.clone());
+    site.state().pause = Duration::ZERO;
+    assert!(bytes_at(&sandbox.json(&line)["path"]) == replacement);
+}
+
 /// `VIDEOARM_TEST_KILLS` asks for a longer run.
 #[test]
 fn kills_at_random_moments_never_leave_a_false_cache_hit() {

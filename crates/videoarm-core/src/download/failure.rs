@@ -66,6 +66,11 @@ pub(super) fn explain(
     }
 }
 
+/// Whether yt-dlp asked to resume at or past the file's end. It would ask the same every time.
+pub(super) fn is_past_the_end(error: &Error) -> bool {
+    error.message.contains("HTTP Error 416")
+}
+
 fn code_for(said: &str, stderr: &str, options: &Options) -> Code {
     let is_users = |flag: &str| options.yt_dlp_args.iter().any(|arg| arg.starts_with(flag));
     if said

@@ -18,8 +18,10 @@ pub(super) fn unjoin(folder: &Path) -> Result<BTreeMap<String, u64>> {
     let mut kept = BTreeMap::new();
     for (name, bytes) in files_in(folder) {
         if let Some((stream, number)) = name.split_once(FRAGMENT_MARK) {
-            let whole_bytes = if number.ends_with(".part") { 0 } else { bytes };
-            *kept.entry(stream.to_owned()).or_default() += whole_bytes;
+            match number.ends_with(".part") {
+                true => leave_a_byte_to_fetch(&folder.join(&name), bytes)?,
+                false => *kept.entry(stream.to_owned()).or_default() += bytes,
+            }
         }
     }
     for (name, _) in files_in(folder) {
@@ -29,6 +31,13 @@ pub(super) fn unjoin(folder: &Path) -> Result<BTreeMap<String, u64>> {
         }
     }
     Ok(kept)
+}
+
+/// A fragment may have arrived whole and not been renamed. Servers refuse to resume from its end.
+fn leave_a_byte_to_fetch(path: &Path, bytes: u64) -> Result<()> {
+    let file = fs::File::options().write(true).open(path);
+    file.and_then(|file| file.set_len(bytes.saturating_sub(1)))
+        .cannot("write", path)
 }
 
 /// Whether a file is an unfinished stream that only repeats the fragments beside it.

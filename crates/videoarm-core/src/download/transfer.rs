@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::store::{Content, empty_folder, files_in};
-use super::{Download, fragments, page};
+use super::{Download, failure, fragments, page};
 use crate::system::cache::Size;
 use crate::system::{Code, Context, Error, IoContext, Result};
 
@@ -126,10 +126,11 @@ pub(super) fn run(ctx: &Context, download: &Download, wanted: &Content) -> Resul
 
 impl Transfer<'_> {
     fn fetch(&mut self) -> Result<PathBuf> {
-        if let Some(file) = self.attempt()? {
-            return Ok(file);
+        match self.attempt() {
+            Ok(Some(file)) => return Ok(file),
+            Err(error) if !failure::is_past_the_end(&error) => return Err(error),
+            _ => self.start_over()?,
         }
-        self.start_over()?;
         self.attempt()?.ok_or_else(|| {
             Error::new(
                 Code::DownloadFailed,
