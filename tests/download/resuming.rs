@@ -16,6 +16,11 @@ fn slow_site(sandbox: &Sandbox) -> (Site, Vec<u8>) {
     (site, video)
 }
 
+fn replace_and_unbrake(site: &Site, video: &[u8]) {
+    site.state().files.insert("v.mp4".into(), video.to_vec());
+    site.state().pause = Duration::ZERO;
+}
+
 fn unfinished_bytes(sandbox: &Sandbox) -> u64 {
     let files = files_under(&sandbox.path("cache"));
     let parts = files
@@ -84,10 +89,7 @@ fn a_file_replaced_on_the_server_is_not_joined_to_the_old_start() {
     let line = format!("videoarm-download {}", site.url("v.mp4"));
     kill(start_fetching(&sandbox, &line));
     let replacement = clip(&sandbox, 5_000_000);
-    site.state()
-        .files
-        .insert("v.mp4".into(), replacement.clone());
-    site.state().pause = Duration::ZERO;
+    replace_and_unbrake(&site, &replacement);
     assert!(bytes_at(&sandbox.json(&line)["path"]) == replacement);
 }
 
@@ -102,10 +104,7 @@ fn a_server_with_no_more_bytes_than_have_arrived_is_asked_from_the_start() {
         unfinished_bytes(&sandbox) > replacement.len() as u64
     });
     kill(child);
-    site.state()
-        .files
-        .insert("v.mp4".into(), replacement.clone());
-    site.state().pause = Duration::ZERO;
+    replace_and_unbrake(&site, &replacement);
     assert!(bytes_at(&sandbox.json(&line)["path"]) == replacement);
 }
 

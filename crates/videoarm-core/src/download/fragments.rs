@@ -4,7 +4,7 @@
 //! can disagree, and resuming from them drops or repeats a fragment without a word. A fragment's
 //! own file gets its name only when whole, so those are kept, and each run joins them anew.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -15,19 +15,18 @@ const FRAGMENT_MARK: &str = ".part-Frag";
 
 /// Leaves only the fragments of unfinished streams. Returns each stream's bytes in whole ones.
 pub(super) fn unjoin(folder: &Path) -> Result<BTreeMap<String, u64>> {
+    let files: Vec<_> = files_in(folder).collect();
+    let joined = joined_among(&files);
     let mut kept = BTreeMap::new();
-    for (name, bytes) in files_in(folder) {
-        if let Some((stream, number)) = name.split_once(FRAGMENT_MARK) {
+    for (name, bytes) in files {
+        let path = folder.join(&name);
+        if joined.contains(&name) || name.ends_with(".ytdl") {
+            fs::remove_file(&path).cannot("remove", &path)?;
+        } else if let Some((stream, number)) = name.split_once(FRAGMENT_MARK) {
             match number.ends_with(".part") {
-                true => leave_a_byte_to_fetch(&folder.join(&name), bytes)?,
+                true => leave_a_byte_to_fetch(&path, bytes)?,
                 false => *kept.entry(stream.to_owned()).or_default() += bytes,
             }
-        }
-    }
-    for (name, _) in files_in(folder) {
-        if is_joined(folder, &name) || name.ends_with(".ytdl") {
-            let path = folder.join(name);
-            fs::remove_file(&path).cannot("remove", &path)?;
         }
     }
     Ok(kept)
@@ -40,22 +39,20 @@ fn leave_a_byte_to_fetch(path: &Path, bytes: u64) -> Result<()> {
         .cannot("write", path)
 }
 
-/// Whether a file is an unfinished stream that only repeats the fragments beside it.
-pub(super) fn is_joined(folder: &Path, name: &str) -> bool {
-    let is_unfinished_stream = |stream: &&str| !stream.contains(FRAGMENT_MARK);
-    let stream = name.strip_suffix(".part").filter(is_unfinished_stream);
-    stream.is_some_and(|stream| names_of(folder, stream).next().is_some())
+/// The names of the unfinished streams that only repeat the fragments beside them.
+pub(super) fn joined_among(files: &[(String, u64)]) -> BTreeSet<String> {
+    let fragments = files
+        .iter()
+        .filter_map(|(name, _)| name.split_once(FRAGMENT_MARK));
+    fragments
+        .map(|(stream, _)| format!("{stream}.part"))
+        .collect()
 }
 
 /// Frees the space of a stream's fragments, once it is finished.
 pub(super) fn discard(folder: &Path, stream: &str) {
-    for name in names_of(folder, stream) {
+    let prefix = format!("{stream}{FRAGMENT_MARK}");
+    for (name, _) in files_in(folder).filter(|(name, _)| name.starts_with(&prefix)) {
         let _goes_with_the_folder = fs::remove_file(folder.join(name));
     }
-}
-
-fn names_of(folder: &Path, stream: &str) -> impl Iterator<Item = String> + use<> {
-    let prefix = format!("{stream}{FRAGMENT_MARK}");
-    let names = files_in(folder).map(|(name, _)| name);
-    names.filter(move |name| name.starts_with(&prefix))
 }

@@ -101,13 +101,9 @@ impl Store {
     }
 
     fn finished(&self) -> impl Iterator<Item = (Content, PathBuf)> {
-        let listed = fs::read_dir(self.0.folder())
-            .into_iter()
-            .flatten()
-            .flatten();
-        listed.filter_map(|file| {
-            let name = file.file_name().into_string().ok();
-            let name = name.filter(|name| name.ends_with(RECEIPT_EXTENSION))?;
+        let files = files_in(self.0.folder());
+        let receipts = files.filter(|(name, _)| name.ends_with(RECEIPT_EXTENSION));
+        receipts.filter_map(|(name, _)| {
             let receipt: Receipt = self.0.read_json(&name)?;
             let path = self.0.folder().join(receipt.file_name);
             (identity(&path).ok()? == receipt.identity).then_some((receipt.content, path))

@@ -210,10 +210,11 @@ impl Transfer<'_> {
     }
 
     fn pause(&mut self, took: Duration) -> Result<()> {
+        let files: Vec<_> = files_in(&self.folder).collect();
+        let joined = fragments::joined_among(&files);
         // Half-joined files are made again by the next run.
-        let is_lasting =
-            |name: &str| !name.contains(".temp.") && !fragments::is_joined(&self.folder, name);
-        let lasting = files_in(&self.folder).filter(|(name, _)| is_lasting(name));
+        let is_lasting = |name: &str| !name.contains(".temp.") && !joined.contains(name);
+        let lasting = files.iter().filter(|(name, _)| is_lasting(name));
         let bytes = lasting.map(|(_, bytes)| bytes).sum();
         self.ctx.warn(match self.history.note_pause(bytes, took) {
             true => format!("{} downloaded so far", Size(bytes)),
