@@ -2,11 +2,11 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use videoarm_cli::Output;
-use videoarm_core::commands::audio::{self, Printed};
-use videoarm_core::system::text::printable;
+use videoarm_commands::audio::{self, Printed};
+use videoarm_core::text::printable;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|ctx, request| match audio::run(ctx, request)? {
+    videoarm_cli::run(|session, request| match audio::run(session, request)? {
         Printed::Json(reply) => Output::json(&reply),
         Printed::Text(text) => Ok(Output::text(&text)),
         Printed::SubtitleFile { text, warnings } => {

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use videoarm_cli::Output;
-use videoarm_core::commands::recall;
+use videoarm_commands::recall;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|ctx, request| Output::json(&recall::run(ctx, request)?))
+    videoarm_cli::run(|session, request| Output::json(&recall::run(session, request)?))
 }

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use videoarm_cli::Output;
-use videoarm_core::commands::report;
+use videoarm_commands::report;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|ctx, request| Output::json(&report::run(ctx, request)?))
+    videoarm_cli::run(|session, request| Output::json(&report::run(session, request)?))
 }

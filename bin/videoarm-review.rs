@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use videoarm_cli::Output;
-use videoarm_core::commands::review;
+use videoarm_commands::review;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|ctx, request| Output::json(&review::run(ctx, request)?))
+    videoarm_cli::run(|session, request| Output::json(&review::run(session, request)?))
 }

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use videoarm_cli::Output;
-use videoarm_core::commands::scenes;
+use videoarm_commands::scenes;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|ctx, request| Output::json(&scenes::run(ctx, request)?))
+    videoarm_cli::run(|session, request| Output::json(&scenes::run(session, request)?))
 }

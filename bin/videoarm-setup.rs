@@ -1,11 +1,15 @@
 use std::process::ExitCode;
 
 use videoarm_cli::text_or_json;
-use videoarm_core::commands::setup;
+use videoarm_commands::requests::setup::Request;
+use videoarm_commands::setup;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|ctx, request: setup::Request| {
+    videoarm_cli::run(|session, request: Request| {
         let json = request.json;
-        text_or_json(&setup::run(ctx, request, videoarm_cli::definitions)?, json)
+        text_or_json(
+            &setup::run(session, request, videoarm_cli::definitions)?,
+            json,
+        )
     })
 }

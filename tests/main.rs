@@ -1,5 +1,6 @@
 //! Runs the real commands, with the real ffmpeg, yt-dlp, tesseract and Whisper.
 
+mod architecture;
 mod download;
 mod frames;
 #[cfg(unix)]

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use videoarm_core::system::Code;
 
 use crate::upkeep::harm::files_under;
@@ -64,7 +63,7 @@ fn the_error_codes_are_those_listed() {
         .filter_map(|row| row.strip_prefix("| `")?.split('`').next())
         .collect();
     let name = |code| serde_json::to_string(code).unwrap().replace('"', "");
-    let mut codes: Vec<_> = Code::value_variants().iter().map(name).collect();
+    let mut codes: Vec<_> = Code::PRINTED.iter().map(name).collect();
     listed.sort_unstable();
     codes.sort_unstable();
     assert_eq!(listed, codes);
@@ -74,7 +73,7 @@ fn the_error_codes_are_those_listed() {
 fn every_variable_is_described() {
     let page = page("configuration.md");
     let mut count = 0;
-    for file in files_in("crates/videoarm-core/src", "rs") {
+    for file in files_in("crates", "rs") {
         for text in fs::read_to_string(file).unwrap().split('"') {
             let is_ours = ["VIDEOARM_", "WHISPER_", "HF_"]
                 .iter()

@@ -1,8 +1,10 @@
-//! What the binaries share: common flags, JSON and error output, progress and signals.
+//! The shell's front end: flags, the environment, stdin, JSON and error output, progress, signals,
+//! and `next` as a line to paste.
 
 mod output;
 mod progress;
 mod signals;
+mod stdin;
 
 use std::fmt::Display;
 use std::process::ExitCode;
@@ -10,13 +12,14 @@ use std::sync::Arc;
 
 use clap::{Args, CommandFactory, FromArgMatches};
 use serde::Serialize;
-use videoarm_core::commands;
-use videoarm_core::system::cache::Cache;
-use videoarm_core::system::{Context, Result};
-use videoarm_core::upkeep::sweep;
+use videoarm_commands::upkeep::sweep;
+use videoarm_commands::{Session, requests};
+use videoarm_core::system::{Context, Result, Settings};
+use videoarm_core::text::shell_quoted;
 
 pub use output::Output;
 use progress::StderrProgress;
+pub use stdin::fill_from_stdin;
 
 #[derive(Args)]
 struct CommonFlags {
@@ -30,27 +33,21 @@ struct CommonFlags {
 }
 
 /// A request's flags together with those that every command takes.
-fn definition<Request: CommandFactory>() -> clap::Command {
-    CommonFlags::augment_args(Request::command()).version(env!("CARGO_PKG_VERSION"))
+fn with_common_flags(command: clap::Command) -> clap::Command {
+    CommonFlags::augment_args(command).version(env!("CARGO_PKG_VERSION"))
 }
 
 /// Every command, for shell completions.
 pub fn definitions() -> Vec<clap::Command> {
-    vec![
-        definition::<commands::audio::Request>(),
-        definition::<commands::clean::Request>(),
-        definition::<commands::doctor::Request>(),
-        definition::<commands::download::Request>(),
-        definition::<commands::extract_frames::Request>(),
-        definition::<commands::find::Request>(),
-        definition::<commands::info::Request>(),
-        definition::<commands::memory::Request>(),
-        definition::<commands::recall::Request>(),
-        definition::<commands::report::Request>(),
-        definition::<commands::review::Request>(),
-        definition::<commands::scenes::Request>(),
-        definition::<commands::setup::Request>(),
-    ]
+    requests::definitions()
+        .into_iter()
+        .map(with_common_flags)
+        .collect()
+}
+
+/// The request as a line for a POSIX shell.
+fn shell_line(request: &requests::Request) -> String {
+    Vec::from_iter(request.words().iter().map(|word| shell_quoted(word))).join(" ")
 }
 
 /// For the commands that print text unless they are given `--json`.
@@ -63,9 +60,9 @@ pub fn text_or_json(reply: &(impl Display + Serialize), json: bool) -> Result<Ou
 
 /// The whole of a binary: parses `Request`, calls `command`, and prints the result.
 pub fn run<Request: CommandFactory + FromArgMatches>(
-    command: impl FnOnce(&Context, Request) -> Result<Output>,
+    command: impl FnOnce(&Session, Request) -> Result<Output>,
 ) -> ExitCode {
-    let parsed = definition::<Request>()
+    let parsed = with_common_flags(Request::command())
         .try_get_matches()
         .and_then(|matches| {
             let flags = CommonFlags::from_arg_matches(&matches)?;
@@ -77,12 +74,20 @@ pub fn run<Request: CommandFactory + FromArgMatches>(
     };
     signals::clean_up_on_termination();
     let progress = Arc::new(StderrProgress::new(flags.quiet, flags.verbose));
-    let ctx = Context::new(progress.clone(), Cache::from_environment());
-    let result = sweep::max_size().and_then(|max_size| {
-        let result = command(&ctx, request);
-        sweep::keep_under(&ctx.cache, max_size);
-        result
-    });
+    let session = Session {
+        ctx: Context::new(Arc::new(Settings::from_environment()), progress.clone()),
+        render: shell_line,
+    };
+    let result = session
+        .ctx
+        .settings
+        .max_cache_size
+        .clone()
+        .and_then(|max_size| {
+            let result = command(&session, request);
+            sweep::keep_under(&session.ctx.cache, max_size);
+            result
+        });
     progress.clear();
     match result {
         Ok(output) => output.print(),

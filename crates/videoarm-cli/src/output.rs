@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use serde::Serialize;
-use videoarm_core::system::text::{is_terminal_control, printable, redact_urls};
 use videoarm_core::system::{Code, Error, Result};
+use videoarm_core::text::{is_terminal_control, printable, redact_urls};
 
 /// What a command prints on stdout.
 pub struct Output {

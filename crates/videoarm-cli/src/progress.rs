@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use videoarm_core::system::text::printable;
 use videoarm_core::system::{Progress, lock};
+use videoarm_core::text::printable;
 
 use crate::output::write_stderr;
 

@@ -1,14 +1,25 @@
-//! Everything that the VideoARM commands do.
+//! Work on a video: its frames, speech, scenes and screen text, and a search of them.
 //!
-//! Each command is one function in [`commands`], from a typed request to a serialisable reply.
-//! Nothing here prints or exits.
+//! Start at [`Video`]. `examples/look.rs` gets a transcript and a grid with it.
+//!
+//! Nothing here prints, exits, parses flags or records evidence. Outside programs, the cache, the
+//! time limit and warnings are all reached through a [`Context`](system::Context).
 
-pub mod commands;
 pub mod download;
 pub mod frames;
+pub mod geometry;
 pub mod media;
+pub mod models;
+pub mod ocr;
+mod sampling;
+pub mod scenes;
 pub mod search;
+mod source;
 pub mod speech;
 pub mod system;
-pub mod task;
-pub mod upkeep;
+pub mod text;
+mod video;
+
+pub use sampling::{Sample, Sampling, Selection};
+pub use source::Source;
+pub use video::Video;

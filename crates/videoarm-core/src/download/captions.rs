@@ -162,7 +162,7 @@ pub(super) fn fetch(
 
 fn fetch_track(ctx: &Context, download: &Download, track: &Track) -> Result<PathBuf> {
     let (store, content) = (&download.store, Content::Captions(track.clone()));
-    let _sole_downloader = store.0.lock(ctx, "captions")?;
+    let _sole_downloader = ctx.wait_for_lock(&store.0, "captions")?;
     if let Some(path) = store.serving(&content) {
         return Ok(path);
     }

@@ -3,8 +3,8 @@
 
 use super::yt_dlp::{Version, js_runtime_hint};
 use super::{Options, page};
-use crate::system::text::{redact_urls, shorten};
 use crate::system::{Code, Error, Program};
+use crate::text::{redact_urls, shorten};
 
 /// Shorter pieces of a URL or an argument are not worth hiding, and would garble the message.
 const MIN_SECRET_CHARS: usize = 4;
@@ -241,7 +241,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(512))]
+        #![proptest_config(videoarm_testkit::seeded_cases(512))]
 
         #[test]
         fn no_message_repeats_the_token(before in "(ERROR:|\\[a\\]|[ -~é\n]){0,12}", after in "[ -~é\n]{0,12}") {

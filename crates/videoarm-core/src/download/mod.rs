@@ -22,6 +22,7 @@ use crate::system::{Context, Error, Result, files};
 pub use captions::Captions;
 pub use options::{DEFAULT_MAX_HEIGHT, Options, key_of};
 pub use page::Page;
+pub(crate) use page::chapters;
 use store::{Content, Store};
 
 /// In the media entry of a file that was copied out of the cache: the key of its download.
@@ -106,7 +107,7 @@ impl Download {
         if let Some(path) = self.store.serving(wanted) {
             return Ok(path);
         }
-        let _sole_downloader = self.store.0.lock(ctx, "media")?;
+        let _sole_downloader = ctx.wait_for_lock(&self.store.0, "media")?;
         match self.store.serving(wanted) {
             Some(path) => Ok(path),
             None => transfer::run(ctx, self, wanted),

@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::Options;
 use super::captions::{self, Track};
+use crate::media::Media;
 use crate::media::probe::Chapter;
-use crate::system::text::{redact_urls, shorten};
 use crate::system::{Code, Error, Result};
+use crate::text::{redact_urls, shorten};
 
 const MAX_TITLE_CHARS: usize = 300;
 
@@ -29,6 +30,15 @@ pub struct Page {
     /// Of the formats that yt-dlp chose, where the site states it.
     #[serde(skip)]
     pub(super) stated_bytes: Option<u64>,
+}
+
+/// The site's chapters, which are known without the file, or else the file's own.
+pub(crate) fn chapters<'a>(page: Option<&'a Page>, media: Option<&'a Media>) -> &'a [Chapter] {
+    match (page, media) {
+        (Some(page), _) if !page.chapters.is_empty() => &page.chapters,
+        (_, Some(media)) => &media.probe.chapters,
+        _ => &[],
+    }
 }
 
 impl Page {

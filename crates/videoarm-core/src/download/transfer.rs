@@ -14,11 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::store::{Content, empty_folder, files_in};
 use super::{Download, failure, fragments, page};
-use crate::system::cache::Size;
+use crate::system::Size;
 use crate::system::{Code, Context, Error, IoContext, Result};
 
 const MAX_SIZE_VARIABLE: &str = "VIDEOARM_MAX_DOWNLOAD_SIZE";
-const DEFAULT_MAX_SIZE: Size = Size(10 << 30);
 /// yt-dlp needs about this long to start and get its first bytes.
 const SHORTEST_RUN: Duration = Duration::from_secs(4);
 const HISTORY: &str = "transfer";
@@ -102,7 +101,7 @@ pub(super) fn run(ctx: &Context, download: &Download, wanted: &Content) -> Resul
         download,
         wanted,
         folder: entry.folder().join("unfinished"),
-        max_size: Size::limit_from(MAX_SIZE_VARIABLE, DEFAULT_MAX_SIZE)?,
+        max_size: ctx.settings.max_download_size.clone()?,
         history: History::default(),
     };
     match entry
@@ -267,7 +266,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(256))]
+        #![proptest_config(videoarm_testkit::seeded_cases(256))]
 
         #[test]
         fn a_server_that_cannot_resume_is_outlasted(

@@ -13,7 +13,7 @@ use super::store::Content;
 use super::{DEFAULT_MAX_HEIGHT, Options, failure, page};
 use crate::system::files::{PARTIAL_PREFIX, read_limited};
 use crate::system::process::{Launch, Process};
-use crate::system::{Context, IoContext, Program, Result, interrupt};
+use crate::system::{Context, IoContext, Program, Result, Settings, interrupt};
 
 /// Sites change faster than this, and yt-dlp warns about itself at the same age.
 const MAX_AGE_DAYS: i32 = 90;
@@ -97,7 +97,7 @@ impl Run<'_> {
             .until(deadline)
             .args(DEFAULTS)
             .args(format_args(wanted))
-            .args(environment_args(self.url));
+            .args(settings_args(&ctx.settings, self.url));
         let cookies = self.options.cookies.as_deref();
         let cookies = cookies.map(|file| copy_cookies(file, folder)).transpose()?;
         if let Some((copy, _)) = &cookies {
@@ -196,14 +196,14 @@ fn format_args(wanted: &Content) -> [String; 2] {
     ]
 }
 
-fn environment_args(url: &str) -> Vec<OsString> {
+fn settings_args(settings: &Settings, url: &str) -> Vec<OsString> {
     let mut args = Vec::new();
-    let ffmpeg = Program::Ffmpeg.executable();
-    if Path::new(&ffmpeg).is_file() && ffmpeg != Program::Ffmpeg.name() {
-        args.extend(["--ffmpeg-location".into(), ffmpeg]);
+    let ffmpeg = settings.executable(Program::Ffmpeg);
+    if ffmpeg.is_file() && ffmpeg != Path::new(Program::Ffmpeg.name()) {
+        args.extend(["--ffmpeg-location".into(), ffmpeg.into()]);
     }
     // Otherwise yt-dlp trusts only the certificates that it came with.
-    if std::env::var_os("SSL_CERT_FILE").is_some() {
+    if settings.has_own_certificates {
         args.push("--compat-options=no-certifi".into());
     }
     // A yt-dlp too old for this flag is too old for YouTube too.

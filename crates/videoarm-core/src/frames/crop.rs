@@ -3,17 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
+use crate::geometry::Rect;
 use crate::system::{Code, Error, Result};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Rect {
-    pub x: u32,
-    pub y: u32,
-    pub width: u32,
-    pub height: u32,
-}
 
 /// `X,Y,W,H` as given to `--crop`.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,11 +29,24 @@ impl Crop {
             ));
         }
         Ok(Rect {
+            x: x as usize,
+            y: y as usize,
+            width: crop_width.of(width).clamp(1, width - x) as usize,
+            height: crop_height.of(height).clamp(1, height - y) as usize,
+        })
+    }
+}
+
+impl From<Rect> for Crop {
+    fn from(
+        Rect {
             x,
             y,
-            width: crop_width.of(width).clamp(1, width - x),
-            height: crop_height.of(height).clamp(1, height - y),
-        })
+            width,
+            height,
+        }: Rect,
+    ) -> Self {
+        Self([x, y, width, height].map(|pixels| Length::Pixels(pixels as u32)))
     }
 }
 
@@ -124,7 +128,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(256))]
+        #![proptest_config(videoarm_testkit::seeded_cases(256))]
 
         #[test]
         fn a_crop_prints_as_it_reads_and_stays_inside(text in "([0-9]{1,3}%?,){3}[0-9]{1,3}%?") {

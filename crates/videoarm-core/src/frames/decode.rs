@@ -12,10 +12,10 @@ use std::io::Read;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use super::crop::Rect;
 use super::filters;
 use super::pass::{Feed, Pass, can_splice};
 use super::plan::{Stretch, stretches};
+use crate::geometry::Rect;
 use crate::media::container::{Container, Reader};
 use crate::media::decoder::{Decoder, Dialect, Event, Input, ROUGH};
 use crate::media::probe::VideoStream;

@@ -3,15 +3,30 @@
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder, RgbImage};
 
-use super::crop::Rect;
-use super::grid::ImageFormat;
 use super::label;
 use super::layout::Layout;
+use crate::geometry::Rect;
 use crate::system::{Error, Result};
 
 /// Mid grey parts both dark and light pictures.
 const GAP_LEVEL: u8 = 110;
 const JPEG_QUALITY: u8 = 88;
+
+/// The kind of an image file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ImageFormat {
+    Jpg,
+    Png,
+}
+
+impl ImageFormat {
+    pub(super) fn extension(self) -> &'static str {
+        match self {
+            Self::Jpg => "jpg",
+            Self::Png => "png",
+        }
+    }
+}
 
 pub struct Canvas {
     layout: Layout,
@@ -41,11 +56,11 @@ impl Canvas {
             .for_each(|row| row.fill(label::BACKGROUND_LEVEL));
         self.layout
             .label
-            .draw(&mut self.image, label, strip.x, strip.y);
+            .draw(&mut self.image, label, strip.x as u32, strip.y as u32);
         let picture = self.layout.picture_rect(self.cells);
         for (row, pixels) in self
             .rows_of(picture)
-            .zip(rgb.chunks_exact(picture.width as usize * 3))
+            .zip(rgb.chunks_exact(picture.width * 3))
         {
             row.copy_from_slice(pixels);
         }
@@ -54,9 +69,9 @@ impl Canvas {
 
     fn rows_of(&mut self, rect: Rect) -> impl Iterator<Item = &mut [u8]> {
         let row_bytes = self.image.width() as usize * 3;
-        let rows = self.image.chunks_exact_mut(row_bytes).skip(rect.y as usize);
-        let across = rect.x as usize * 3..(rect.x + rect.width) as usize * 3;
-        rows.take(rect.height as usize)
+        let rows = self.image.chunks_exact_mut(row_bytes).skip(rect.y);
+        let across = rect.x * 3..rect.right() * 3;
+        rows.take(rect.height)
             .map(move |row| &mut row[across.clone()])
     }
 

@@ -2,8 +2,8 @@
 //!
 //! Pictures are shrunk as early as possible, so that tone mapping and turning cost little.
 
-use super::crop::Rect;
 use super::decode::{Pixels, Render};
+use crate::geometry::Rect;
 use crate::media::probe::{Hdr, VideoStream};
 use crate::system::process::Launch;
 use crate::system::{Context, Program, Result};
@@ -104,13 +104,13 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
 /// A display rectangle as x, y, width and height in fractions of the stored picture.
 fn stored_fractions(video: &VideoStream, crop: Rect) -> [f64; 4] {
     let (display_width, display_height) = video.display_size();
-    let along = |start: u32, length: u32, whole: u32, flipped: bool| {
+    let along = |start: usize, length: usize, whole: u32, flipped: bool| {
         let start = if flipped {
-            whole.saturating_sub(start + length)
+            (whole as usize).saturating_sub(start + length)
         } else {
             start
         };
-        [start, length].map(|pixels| f64::from(pixels) / f64::from(whole))
+        [start, length].map(|pixels| pixels as f64 / f64::from(whole))
     };
     let orientation = video.orientation;
     let across = along(crop.x, crop.width, display_width, orientation.flips_x);

@@ -6,48 +6,65 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::crop::Rect;
 use super::decode::{Pixels, Render, decode};
-use super::draw::Canvas;
+use super::draw::{Canvas, ImageFormat};
 use super::label;
 use super::layout::{Brief, Layout};
-use crate::media::Media;
-use crate::system::command_line::value_name;
+use crate::geometry::Rect;
+use crate::media::{FrameIndex, Media};
 use crate::system::files::{self, Access, AtomicFile};
 use crate::system::{Context, IoContext, Result};
 
 /// Part of every cached image's name. Raise it when the same request would draw differently.
 const DRAWING_VERSION: u32 = 1;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum ImageFormat {
-    #[value(alias = "jpeg")]
-    Jpg,
-    Png,
+/// How grids are to look.
+#[derive(Debug, Clone, Copy)]
+pub struct GridOptions {
+    /// The most frames in one image.
+    pub per_image: usize,
+    /// The part of each frame to show, in display pixels.
+    pub crop: Option<Rect>,
+    /// An image's longest side; by default, what vision models take without shrinking it.
+    pub max_edge: Option<u32>,
+    pub format: ImageFormat,
 }
 
+impl Default for GridOptions {
+    fn default() -> Self {
+        Self {
+            per_image: 30,
+            crop: None,
+            max_edge: None,
+            format: ImageFormat::Jpg,
+        }
+    }
+}
+
+/// What [`GridOptions`] come to for one video.
 #[derive(Debug, Clone, Copy)]
-pub struct Design {
-    pub layout: Layout,
-    pub per_image: usize,
-    pub crop: Option<Rect>,
-    pub format: ImageFormat,
+struct Design {
+    layout: Layout,
+    per_image: usize,
+    crop: Option<Rect>,
+    format: ImageFormat,
     /// Cell size over display size.
-    pub scale: f64,
+    scale: f64,
 }
 
 impl Design {
     /// For `frames`, which must not be empty.
-    pub fn new(
-        media: &Media,
-        frames: &[u64],
-        per_image: usize,
-        crop: Option<Rect>,
-        max_edge: Option<u32>,
-        format: ImageFormat,
-    ) -> Result<Self> {
+    fn new(media: &Media, frames: &[u64], options: &GridOptions) -> Result<Self> {
+        let GridOptions {
+            per_image,
+            crop,
+            max_edge,
+            format,
+        } = *options;
         let (video, index) = media.video()?;
-        let picture_size = crop.map_or(video.display_size(), |crop| (crop.width, crop.height));
+        let picture_size = crop.map_or(video.display_size(), |crop| {
+            (crop.width as u32, crop.height as u32)
+        });
         let last = frames.last().copied().unwrap_or(0);
         let layout = Layout::best(&Brief {
             cells: per_image.min(frames.len()),
@@ -66,10 +83,25 @@ impl Design {
     }
 }
 
-/// An image in the cache.
+/// An image of labelled frames, in the cache.
+#[derive(Debug, Clone)]
 pub struct Grid {
     pub path: PathBuf,
-    pub frames: Vec<u64>,
+    pub width: u32,
+    pub height: u32,
+    /// A cell's size over the size of what it shows.
+    pub scale: f64,
+    pub cells: Vec<Cell>,
+}
+
+/// One frame in a grid.
+#[derive(Debug, Clone, Copy)]
+pub struct Cell {
+    pub frame: u64,
+    /// When the frame appears, in seconds.
+    pub time: f64,
+    /// Where its picture is in the image.
+    pub area: Rect,
 }
 
 /// Kept beside each image.
@@ -80,11 +112,18 @@ struct Receipt {
 }
 
 /// Grids of `frames`, in order. When the budget runs out they hold fewer frames, but never none.
-pub fn make(ctx: &Context, media: &Media, frames: &[u64], design: &Design) -> Result<Vec<Grid>> {
+pub(crate) fn make(
+    ctx: &Context,
+    media: &Media,
+    frames: &[u64],
+    options: &GridOptions,
+) -> Result<Vec<Grid>> {
     let (_, index) = media.video()?;
+    let design = &Design::new(media, frames, options)?;
     let store = Store {
         ctx,
         media,
+        index,
         design,
         earlier_warnings: ctx.warnings().len(),
     };
@@ -131,6 +170,7 @@ pub fn make(ctx: &Context, media: &Media, frames: &[u64], design: &Design) -> Re
 struct Store<'a> {
     ctx: &'a Context,
     media: &'a Media,
+    index: &'a FrameIndex,
     design: &'a Design,
     /// Those are about the request or the file, and not about the pictures.
     earlier_warnings: usize,
@@ -143,6 +183,7 @@ impl Store<'_> {
             layout,
             crop,
             format,
+            scale,
             ..
         } = self.design;
         let identity = &self.media.identity;
@@ -153,11 +194,20 @@ impl Store<'_> {
         let name = format!(
             "frames-{first}-{last}-{}.{}",
             &key[..12],
-            value_name(format)
+            format.extension()
         );
+        let (width, height) = layout.image_size(frames.len());
+        let cell = |(place, &frame)| Cell {
+            frame,
+            time: self.index.time_of(frame),
+            area: layout.picture_rect(place),
+        };
         let grid = Grid {
             path: self.media.cache.folder().join(&name),
-            frames: frames.to_vec(),
+            width,
+            height,
+            scale: *scale,
+            cells: frames.iter().enumerate().map(cell).collect(),
         };
         (grid, format!("{name}.receipt"))
     }

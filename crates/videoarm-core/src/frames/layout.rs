@@ -1,7 +1,7 @@
 //! Arranges cells so that they are as large as an image's budget allows.
 
-use super::crop::Rect;
 use super::label::Style;
+use crate::geometry::Rect;
 use crate::system::{Error, Result};
 
 /// Vision models charge for an image by the patch, and shrink one that is over these limits.
@@ -75,10 +75,10 @@ impl Layout {
     pub fn label_rect(&self, cell: usize) -> Rect {
         let (pitch_x, pitch_y) = self.pitch();
         Rect {
-            x: cell as u32 % self.columns * pitch_x,
-            y: cell as u32 / self.columns * pitch_y,
-            width: pitch_x - GAP,
-            height: self.label.height(),
+            x: (cell as u32 % self.columns * pitch_x) as usize,
+            y: (cell as u32 / self.columns * pitch_y) as usize,
+            width: (pitch_x - GAP) as usize,
+            height: self.label.height() as usize,
         }
     }
 
@@ -86,9 +86,9 @@ impl Layout {
         let label = self.label_rect(cell);
         Rect {
             x: label.x,
-            y: label.y + label.height,
-            width: self.cell_width,
-            height: self.cell_height,
+            y: label.bottom(),
+            width: self.cell_width as usize,
+            height: self.cell_height as usize,
         }
     }
 
@@ -165,7 +165,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(128))]
+        #![proptest_config(videoarm_testkit::seeded_cases(128))]
 
         #[test]
         fn cells_stay_inside_the_budget_and_apart(cells in 1..=100usize, size in (1..5000u32, 1..5000u32)) {
@@ -175,7 +175,7 @@ mod tests {
             let rects: Vec<_> =
                 (0..cells).flat_map(|cell| [layout.label_rect(cell), layout.picture_rect(cell)]).collect();
             for (place, a) in rects.iter().enumerate() {
-                prop_assert!(a.x + a.width <= width && a.y + a.height <= height);
+                prop_assert!(a.x + a.width <= width as usize && a.y + a.height <= height as usize);
                 let is_apart = |b: &Rect| {
                     a.x + a.width <= b.x || b.x + b.width <= a.x || a.y + a.height <= b.y || b.y + b.height <= a.y
                 };

@@ -11,3 +11,5 @@ pub mod layout;
 mod pass;
 mod plan;
 pub mod ranges;
+
+pub use draw::ImageFormat;

@@ -316,7 +316,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(128))]
+        #![proptest_config(videoarm_testkit::seeded_cases(128))]
 
         #[test]
         fn frames_are_in_time_order_and_survive_the_cache(

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::time::round_millis;
 use super::{Orientation, Packet, input};
-use crate::system::text::shorten;
 use crate::system::{Code, Context, Error, Result};
+use crate::text::shorten;
 
 /// Twice the pixels of 16:9 8K video.
 const MAX_PIXELS: u64 = 2 * 7680 * 4320;

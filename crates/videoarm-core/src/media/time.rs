@@ -85,6 +85,20 @@ fn parse_units(text: &str) -> Option<f64> {
     total.filter(|_| rest.is_empty())
 }
 
+/// A part of a video as a caller names it, before the video's length is known. The default is all.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct TimeRange {
+    pub start: Option<Time>,
+    pub end: Option<Time>,
+}
+
+impl TimeRange {
+    /// An end past `duration` is clamped; a start past it is an error.
+    pub fn within(self, duration: f64) -> Result<Span> {
+        Span::within(duration, self.start, self.end)
+    }
+}
+
 /// A stretch of time in seconds, both ends included.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Span {
@@ -196,7 +210,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(512))]
+        #![proptest_config(videoarm_testkit::seeded_cases(512))]
 
         #[test]
         fn a_printed_time_reads_back(seconds in 0.0..400_000.0) {

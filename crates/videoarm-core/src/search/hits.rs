@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::Rect;
-use super::fold::{self, is_unspaced};
 use super::query::{Match, Query};
-use super::text::{TextLine, layout};
+use crate::geometry::Rect;
 use crate::media::time::Span;
-use crate::system::text::shorten;
+use crate::ocr::{TextLine, layout};
+use crate::text::fold::{self, is_unspaced};
+use crate::text::shorten;
 
 /// Characters kept on either side of a match.
 const CONTEXT_CHARS: usize = 80;
@@ -19,17 +19,29 @@ const MAX_TEXT_CHARS: usize = 500;
 const SCREEN_GAP_SECONDS: f64 = 1.0;
 const MAX_SPOKEN_HIT_SECONDS: f64 = 30.0;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+/// A part of a video that holds words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Place {
+pub enum Channel {
     Speech,
     Screen,
     Chapters,
 }
 
+impl Channel {
+    /// As replies spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Speech => "speech",
+            Self::Screen => "screen",
+            Self::Chapters => "chapters",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Hit {
-    pub place: Place,
+    pub channel: Channel,
     pub span: Span,
     pub text: String,
     pub score: f64,
@@ -56,7 +68,7 @@ pub fn rank(hits: &mut [Hit]) {
 }
 
 /// A match may run from one segment into the next. Matches in the same segment make one hit.
-pub fn in_timed(query: &Query, place: Place, segments: &[Timed]) -> Vec<Hit> {
+pub fn in_timed(query: &Query, channel: Channel, segments: &[Timed]) -> Vec<Hit> {
     let texts: Vec<&str> = segments.iter().map(|segment| segment.text).collect();
     let mut hits: Vec<Hit> = Vec::new();
     for found in excerpts(query, &texts) {
@@ -65,7 +77,7 @@ pub fn in_timed(query: &Query, place: Place, segments: &[Timed]) -> Vec<Hit> {
             continue;
         };
         let hit = Hit {
-            place,
+            channel,
             span,
             text: found.text,
             score: found.score,
@@ -118,7 +130,7 @@ impl<'a> ScreenSearch<'a> {
             for one in &found {
                 let areas = block[one.pieces.clone()].iter().map(|line| line.area);
                 self.note(Hit {
-                    place: Place::Screen,
+                    channel: Channel::Screen,
                     span,
                     text: one.text.clone(),
                     score: one.score,
@@ -225,7 +237,7 @@ mod tests {
             text,
         };
         let segments: Vec<_> = texts.iter().enumerate().map(timed).collect();
-        in_timed(&Query::new(query).unwrap(), Place::Speech, &segments)
+        in_timed(&Query::new(query).unwrap(), Channel::Speech, &segments)
     }
 
     #[test]
@@ -271,7 +283,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(256))]
+        #![proptest_config(videoarm_testkit::seeded_cases(256))]
 
         #[test]
         fn an_excerpt_is_short_and_holds_the_match(before in "\\PC{0,300}", after in "\\PC{0,300}") {

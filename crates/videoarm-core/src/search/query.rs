@@ -9,8 +9,8 @@
 
 use std::ops::Range;
 
-use super::fold::{Letter, is_unspaced, letters};
 use crate::system::{Code, Error, Result};
+use crate::text::fold::{Letter, is_unspaced, letters};
 
 pub const MAX_QUERY_CHARS: usize = 300;
 /// The cost of a wrong, missing or extra letter; one that looks alike costs half.
@@ -293,7 +293,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(256))]
+        #![proptest_config(videoarm_testkit::seeded_cases(256))]
 
         #[test]
         fn a_phrase_is_found_anywhere_even_with_one_wrong_letter(

@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use super::hits::{Hit, ScreenSearch};
 use super::query::Query;
-use super::scan::Scan;
-use super::text::{Language, Reader};
-use super::timeline::Scene;
 use crate::media::Media;
 use crate::media::time::Span;
+use crate::ocr::{Language, Reader};
+use crate::scenes::scan::Scan;
+use crate::scenes::timeline::Scene;
 use crate::system::{Context, Result};
 
 pub struct Searched {
@@ -97,7 +97,7 @@ fn looks(scenes: &[Scene], motion: impl Iterator<Item = u64>) -> Vec<Look> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::search::timeline::SceneKind;
+    use crate::scenes::timeline::SceneKind;
 
     #[test]
     fn looks_share_out_their_scene() {

@@ -11,8 +11,8 @@ use super::chunks::Chunk;
 use super::transcribe::{Piece, Setting};
 use super::words::{self, Likelihood};
 use super::{language, pcm, segment, voice};
-use crate::system::text::{redact_urls, shorten};
-use crate::system::{Code, Context, Error, Result, files, http};
+use crate::system::{Code, Context, Error, Result, Settings, files, http};
+use crate::text::{redact_urls, shorten};
 
 /// 3.8 MB as WAV, well under the usual limit of 25 MB.
 pub const CHUNK_SECONDS: usize = 120;
@@ -27,11 +27,6 @@ const PATIENCE: Duration = Duration::from_secs(300);
 const MAX_REPLY_BYTES: u64 = 8 << 20;
 const HINT: &str =
     "Check WHISPER_BASE_URL, WHISPER_API_KEY and WHISPER_MODEL, or use --source whisper.";
-
-/// The key alone sends nothing anywhere: only an address does.
-pub fn is_configured() -> bool {
-    http::setting("WHISPER_BASE_URL").is_some()
-}
 
 pub struct Endpoint {
     url: String,
@@ -60,7 +55,7 @@ struct TimedText {
 }
 
 impl Endpoint {
-    pub fn from_environment(model: Option<&str>) -> Result<Self> {
+    pub fn new(settings: &Settings, model: Option<&str>) -> Result<Self> {
         let not_configured = |message: &str| {
             Error::new(
                 Code::ApiNotConfigured,
@@ -69,12 +64,14 @@ impl Endpoint {
                  WHISPER_API_KEY to its key.",
             )
         };
-        let base = http::setting("WHISPER_BASE_URL")
+        let base = settings
+            .api_base_url
+            .as_ref()
             .ok_or_else(|| not_configured("WHISPER_BASE_URL is not set"))?;
         if !(base.starts_with("http://") || base.starts_with("https://")) {
             return Err(not_configured("WHISPER_BASE_URL is not an http(s) URL"));
         }
-        let secret = http::setting("WHISPER_API_KEY");
+        let secret = settings.api_key.clone();
         if secret
             .iter()
             .flat_map(|secret| secret.bytes())
@@ -90,12 +87,12 @@ impl Endpoint {
             .trim_end_matches("/audio/transcriptions");
         let model = model
             .map(String::from)
-            .or_else(|| http::setting("WHISPER_MODEL"));
+            .or_else(|| settings.speech_model.clone());
         Ok(Self {
             url: format!("{path}/audio/transcriptions{query}"),
             secret,
             model: model.unwrap_or_else(|| DEFAULT_MODEL.to_owned()),
-            client: http::client(&base, PATIENCE),
+            client: http::client(settings, base, PATIENCE),
             lacks_times: AtomicBool::new(false),
             has_answered: AtomicBool::new(false),
         })
@@ -228,7 +225,7 @@ impl Endpoint {
                 });
             let is_final = match &answer {
                 Ok((status, body)) => {
-                    !http::is_passing(*status) || body.contains("insufficient_quota")
+                    !http::is_retryable(*status) || body.contains("insufficient_quota")
                 }
                 Err(ureq::Error::Timeout(_)) => deadline.is_none() || !ctx.budget.is_spent(),
                 Err(ureq::Error::Io(error)) => {
@@ -260,7 +257,9 @@ impl Endpoint {
             300..=399 | 404 | 405 => {
                 "Check WHISPER_BASE_URL, which usually ends in /v1, and WHISPER_MODEL."
             }
-            _ if http::is_passing(status) => "Run this again later: what was heard so far is kept.",
+            _ if http::is_retryable(status) => {
+                "Run this again later: what was heard so far is kept."
+            }
             _ => HINT,
         };
         let address = redact_urls(http::origin(&self.url));

@@ -166,7 +166,9 @@ impl<'a> Store<'a> {
         T: Serialize + serde::de::DeserializeOwned,
     {
         // Held only for a moment, so worth waiting for even past the budget.
-        let _sole_writer = self.entry.lock(&ctx.with_budget(0.0), &self.track)?;
+        let _sole_writer = ctx
+            .with_budget(0.0)
+            .wait_for_lock(self.entry, &self.track)?;
         match self.entry.read_json(name) {
             Some(earlier) => Ok(earlier),
             None => self.entry.write_json(name, &value).map(|()| value),
@@ -210,7 +212,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(256))]
+        #![proptest_config(videoarm_testkit::seeded_cases(256))]
 
         #[test]
         fn every_chunk_that_may_touch_a_span_is_a_candidate(

@@ -1,54 +1,20 @@
-//! What every step of a command needs: the cache, the clock, and somewhere to report.
+//! What every step of the work needs: settings, the cache, the clock, and somewhere to report.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::cache::Cache;
-use super::{Error, Result, lock};
+use super::budget::Budget;
+use super::cache::{Cache, Entry, WorkLock};
+use super::error::Result;
+use super::progress::Progress;
+use super::settings::Settings;
+use super::threads::lock;
 
-/// How a front end hears about long work.
-pub trait Progress: Send + Sync {
-    /// `step` is what is going on ("transcribing"); `fraction` runs from 0 to 1 where known.
-    fn update(&self, step: &str, fraction: Option<f64>);
-    /// A program is about to run. Secrets are already taken out of the line.
-    fn running(&self, command_line: &str);
-}
-
-/// Reports nothing.
-pub struct Silent;
-
-impl Progress for Silent {
-    fn update(&self, _step: &str, _fraction: Option<f64>) {}
-    fn running(&self, _command_line: &str) {}
-}
-
-/// When a command has to stop and answer with what it has.
-#[derive(Debug, Clone, Copy)]
-pub struct Budget {
-    started: Instant,
-    deadline: Option<Instant>,
-}
-
-impl Budget {
-    pub fn deadline(&self) -> Option<Instant> {
-        self.deadline
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.deadline.is_some_and(|end| Instant::now() >= end)
-    }
-
-    /// Call this only after saving a piece of work: every run must get further than the last.
-    pub fn check(&self) -> Result<()> {
-        if self.is_spent() {
-            return Err(Error::out_of_budget());
-        }
-        Ok(())
-    }
-}
-
+/// The surroundings of one piece of work, such as a command. Its clones share its warnings, its
+/// cancellation and its hold on cache entries, so a long-lived program makes one for each request.
 #[derive(Clone)]
 pub struct Context {
+    pub settings: Arc<Settings>,
     pub progress: Arc<dyn Progress>,
     pub cache: Cache,
     pub budget: Budget,
@@ -57,26 +23,44 @@ pub struct Context {
 
 impl Context {
     /// Starts the clock, with no time limit.
-    pub fn new(progress: Arc<dyn Progress>, cache: Cache) -> Self {
+    pub fn new(settings: Arc<Settings>, progress: Arc<dyn Progress>) -> Self {
         Self {
+            cache: Cache::new(&settings.cache_folder, &settings.model_folder),
+            settings,
             progress,
-            cache,
-            budget: Budget {
-                started: Instant::now(),
-                deadline: None,
-            },
+            budget: Budget::unlimited(),
             warnings: Arc::default(),
         }
     }
 
-    /// The same context, ending `seconds` after the command started; 0 means never.
+    /// The same context, ending `seconds` after it was made; 0 means never.
     pub fn with_budget(&self, seconds: f64) -> Self {
-        let mut context = self.clone();
-        context.budget.deadline = Duration::try_from_secs_f64(seconds)
-            .ok()
-            .filter(|limit| !limit.is_zero())
-            .and_then(|limit| self.budget.started.checked_add(limit));
-        context
+        Self {
+            budget: self.budget.limited_to(seconds),
+            ..self.clone()
+        }
+    }
+
+    /// For work on the side, whose warnings nobody asked for. Its own clock starts now.
+    pub fn aside(&self) -> Self {
+        Self {
+            budget: self.budget.restarted(),
+            warnings: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// Waits, within the budget, for the sole right to do the work called `name`. Look in the
+    /// cache again once it is held: whoever held it before has usually done the work.
+    pub(crate) fn wait_for_lock(&self, entry: &Entry, name: &str) -> Result<WorkLock> {
+        loop {
+            if let Some(held) = entry.try_lock(name)? {
+                return Ok(held);
+            }
+            self.progress.update("waiting for another command", None);
+            std::thread::sleep(Duration::from_millis(25));
+            self.budget.check()?;
+        }
     }
 
     /// Notes that the result is partial or doubtful. A repeated warning is kept once.
@@ -88,6 +72,7 @@ impl Context {
         }
     }
 
+    /// In the order in which they were given.
     pub fn warnings(&self) -> Vec<String> {
         lock(&self.warnings).clone()
     }

@@ -8,74 +8,89 @@ use serde::Serialize;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Printed as `error.code`. Scripts branch on these, so a released code is never renamed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Code {
-    Usage,
-    NotFound,
-    PermissionDenied,
-    DiskFull,
-    Io,
-    UnsafePath,
-    LimitExceeded,
-    Busy,
-    Internal,
+macro_rules! codes {
+    (printed { $($code:ident,)* } internal { $($(#[$doc:meta])* $internal:ident,)* }) => {
+        /// Printed as `error.code`. Scripts branch on these, so a released code is never renamed.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Code {
+            $($code,)*
+            $($(#[$doc])* $internal,)*
+        }
 
-    ProgramMissing,
-    ProgramOutdated,
-    ProgramFailed,
-    ProgramHung,
+        impl Code {
+            /// Those that can reach a user.
+            pub const PRINTED: &[Self] = &[$(Self::$code,)*];
+        }
+    };
+}
 
-    UnreadableMedia,
-    NoVideoStream,
-    OutOfRange,
-    UnknownTrack,
+codes! {
+    printed {
+        Usage,
+        NotFound,
+        PermissionDenied,
+        DiskFull,
+        Io,
+        UnsafePath,
+        LimitExceeded,
+        Busy,
+        Internal,
 
-    Network,
-    UnsupportedUrl,
-    LiveStream,
-    LoginRequired,
-    Forbidden,
-    JsRuntimeMissing,
-    DownloadFailed,
+        ProgramMissing,
+        ProgramOutdated,
+        ProgramFailed,
+        ProgramHung,
 
-    BadSubtitles,
-    NoSubtitles,
-    ModelNotFound,
-    BadModel,
-    TranscriptionFailed,
-    ApiNotConfigured,
-    ApiFailed,
-    OcrLanguageMissing,
+        UnreadableMedia,
+        FileChanged,
+        NoVideoStream,
+        OutOfRange,
+        UnknownTrack,
 
-    NoTask,
-    TaskExists,
-    BadMemory,
-    BadLedger,
-    NewerFormat,
-    UnknownEvidence,
-    UnknownReview,
-    NoPlan,
-    ReviewEnded,
-    BatchPending,
-    NoBatch,
-    WrongBatch,
-    BadIndex,
-    ImageChanged,
+        Network,
+        UnsupportedUrl,
+        LiveStream,
+        LoginRequired,
+        Forbidden,
+        JsRuntimeMissing,
+        DownloadFailed,
 
-    SkillEdited,
+        BadSubtitles,
+        NoSubtitles,
+        ModelNotFound,
+        BadModel,
+        TranscriptionFailed,
+        ApiNotConfigured,
+        ApiFailed,
+        OcrLanguageMissing,
 
-    /// The time budget ran out and the work so far is saved. Commands turn this into an
-    /// incomplete reply, so it is never printed.
-    #[value(skip)]
-    OutOfBudget,
-    /// The same, in a step that would have to start again from nothing. Never printed.
-    #[value(skip)]
-    NeedsMoreTime,
-    /// A decode contradicted the frame index; see `Media::open_for`. Never printed.
-    #[value(skip)]
-    Renumbered,
+        NoTask,
+        TaskExists,
+        BadMemory,
+        BadLedger,
+        NewerFormat,
+        UnknownEvidence,
+        UnknownReview,
+        NoPlan,
+        ReviewEnded,
+        BatchPending,
+        NoBatch,
+        WrongBatch,
+        BadIndex,
+        ImageChanged,
+
+        SkillEdited,
+    }
+    internal {
+        /// The time budget ran out and the work so far is saved. Commands turn this into an
+        /// incomplete reply, so it is never printed.
+        OutOfBudget,
+        /// The same, in a step that would have to start again from nothing. Never printed.
+        NeedsMoreTime,
+        /// A decode contradicted the frame index; see `Media::open_for`. Never printed.
+        Renumbered,
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -154,6 +169,29 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Keeps every cause. A chain that holds a coded error keeps its code and hint; any other is a
+/// fault that no caller expected.
+impl From<anyhow::Error> for Error {
+    fn from(chain: anyhow::Error) -> Self {
+        let message = format!("{chain:#}");
+        match chain.chain().find_map(|cause| cause.downcast_ref::<Self>()) {
+            Some(coded) => Self::new(coded.code, message, &coded.hint),
+            None => Self::internal(message),
+        }
+    }
+}
+
+/// Turns a chain of causes into the coded error: `parse(x).context("…").coded(code, hint)?`.
+pub trait Coded<T> {
+    fn coded(self, code: Code, hint: impl Into<String>) -> Result<T>;
+}
+
+impl<T> Coded<T> for anyhow::Result<T> {
+    fn coded(self, code: Code, hint: impl Into<String>) -> Result<T> {
+        self.map_err(|chain| Error::new(code, format!("{chain:#}"), hint))
+    }
+}
 
 /// Names the file in an I/O error: `fs::read(path).cannot("read", path)?`.
 pub trait IoContext<T> {

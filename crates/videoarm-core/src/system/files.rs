@@ -8,7 +8,8 @@ use std::time::UNIX_EPOCH;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use super::{Code, Error, IoContext, Result, interrupt};
+use super::error::{Code, Error, IoContext, Result};
+use super::interrupt;
 
 /// How the names of unfinished files start.
 pub const PARTIAL_PREFIX: &str = ".videoarm-partial-";

@@ -5,19 +5,18 @@ use std::time::Duration;
 
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body, Proxy};
+use ureq::{Agent, Body};
 
-use super::text::redact_urls;
-use super::{Code, Error};
+use super::error::{Code, Error};
+use super::settings::Settings;
+use crate::text::redact_urls;
 
 const CONNECT_TIME: Duration = Duration::from_secs(20);
 
 /// A client for `url` that gives up on a server silent for `patience`. It follows no redirect, so
 /// that a secret goes only where its caller sends it, and takes no status for an error.
-pub fn client(url: &str, patience: Duration) -> Agent {
-    // ureq takes any proxy for any URL, but HTTPS_PROXY is not meant for a server on the desk.
-    let is_set = |name: &str| setting(name).or(setting(&name.to_lowercase())).is_some();
-    let may_use_proxy = !url.starts_with("http://") || is_set("HTTP_PROXY") || is_set("ALL_PROXY");
+pub fn client(settings: &Settings, url: &str, patience: Duration) -> Agent {
+    let may_use_proxy = !url.starts_with("http://") || settings.proxies_plain_http;
     #[allow(deprecated, reason = "the post-quantum provider is a large C build")]
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
@@ -25,7 +24,7 @@ pub fn client(url: &str, patience: Duration) -> Agent {
         .build();
     Agent::config_builder()
         .tls_config(tls)
-        .proxy(Proxy::try_from_env().filter(|_| may_use_proxy))
+        .proxy(settings.proxy.clone().filter(|_| may_use_proxy))
         .user_agent(concat!("videoarm/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
         .max_redirects(0)
@@ -42,7 +41,7 @@ pub fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
 }
 
 /// Whether the same request may well succeed a moment later.
-pub fn is_passing(status: u16) -> bool {
+pub fn is_retryable(status: u16) -> bool {
     matches!(status, 408 | 429 | 500..)
 }
 
@@ -63,10 +62,4 @@ pub fn origin(url: &str) -> &str {
 pub fn unreachable(url: &str, cause: impl std::fmt::Display, hint: &str) -> Error {
     let message = format!("cannot reach {}: {cause}", origin(url));
     Error::new(Code::Network, redact_urls(&message), hint)
-}
-
-/// A variable's value, unless it is unset or blank.
-pub fn setting(name: &str) -> Option<String> {
-    let value = std::env::var(name).ok()?;
-    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }

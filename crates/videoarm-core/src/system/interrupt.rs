@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use super::lock;
+use super::threads::lock;
 
 type CleanUp = Box<dyn FnOnce() + Send>;
 

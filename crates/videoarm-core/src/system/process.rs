@@ -4,18 +4,21 @@
 //! ended, and so is one that is dropped, each with any children of its own.
 
 use std::collections::VecDeque;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
-use super::command_line::quote;
-use super::text::{redact_urls, shorten};
-use super::watchdog::{Ending, Watched, start_watched};
-use super::{Code, Context, Error, Program, Result, interrupt};
+use super::context::Context;
+use super::error::{Code, Error, Result};
+use super::interrupt;
+use super::program::Program;
+use super::watchdog::{Ending, Limits, Watched, start_watched};
+use crate::text::{redact_urls, shell_quoted, shorten};
 
 const TAIL_LINES: usize = 30;
 const MAX_LINE_BYTES: u64 = 4096;
@@ -25,7 +28,9 @@ type LineHandler = Box<dyn FnMut(&str) -> bool + Send>;
 /// A program with its arguments, not yet started.
 pub struct Launch {
     program: Program,
-    command: Command,
+    args: Vec<OsString>,
+    variables: Vec<(String, OsString)>,
+    has_stdin: bool,
     shown_args: Vec<String>,
     deadline: Option<Instant>,
     on_stderr_line: Option<LineHandler>,
@@ -33,14 +38,11 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(program: Program) -> Self {
-        let mut command = Command::new(program.executable());
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
         Self {
             program,
-            command,
+            args: Vec::new(),
+            variables: Vec::new(),
+            has_stdin: false,
             shown_args: Vec::new(),
             deadline: None,
             on_stderr_line: None,
@@ -49,8 +51,8 @@ impl Launch {
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         let shown = redact_urls(&arg.as_ref().to_string_lossy());
-        self.shown_args.push(quote(&shorten(&shown, 300)));
-        self.command.arg(arg);
+        self.shown_args.push(shell_quoted(&shorten(&shown, 300)));
+        self.args.push(arg.as_ref().to_owned());
         self
     }
 
@@ -61,18 +63,19 @@ impl Launch {
     /// An argument that may hold a secret: errors and `--verbose` show `***` for it.
     pub fn secret_arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         self.shown_args.push("***".into());
-        self.command.arg(arg);
+        self.args.push(arg.as_ref().to_owned());
         self
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.command.env(name, value);
+        self.variables
+            .push((name.to_owned(), value.as_ref().to_owned()));
         self
     }
 
     /// Opens a pipe to the child; see [`Process::take_stdin`].
     pub fn piped_stdin(mut self) -> Self {
-        self.command.stdin(Stdio::piped());
+        self.has_stdin = true;
         self
     }
 
@@ -99,21 +102,40 @@ impl Launch {
     pub fn spawn(self, ctx: &Context) -> Result<Process> {
         let Self {
             program,
-            command,
+            args,
+            variables,
+            has_stdin,
             shown_args,
             deadline,
             on_stderr_line,
         } = self;
+        let executable = ctx.settings.executable(program);
+        let mut command = Command::new(&executable);
+        command
+            .args(args)
+            .envs(variables)
+            .stdin(if has_stdin {
+                Stdio::piped()
+            } else {
+                Stdio::null()
+            })
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let limits = Limits {
+            deadline,
+            stall_time: ctx.settings.stall_time,
+            canceller: ctx.budget.canceller(),
+        };
         let command_line = format!("{} {}", program.name(), shown_args.join(" "));
         ctx.progress.running(&command_line);
 
         let (stop_watching, stopped) = mpsc::channel::<()>();
         let (watched, guard) = interrupt::guarded(|| {
-            let watched = start_watched(command, deadline, stopped)?;
+            let watched = start_watched(command, limits, stopped)?;
             let on_signal = Arc::clone(&watched);
             Ok((watched, Box::new(move || on_signal.kill_and_reap())))
         })
-        .map_err(|error| cannot_start(program, &error))?;
+        .map_err(|error| cannot_start(program, &executable, &error))?;
 
         let (stdin, stdout, stderr) = watched.take_pipes();
         let drained = Arc::clone(&watched);
@@ -192,7 +214,7 @@ impl Process {
         let status = self.watched.reap().map_err(Error::internal)?;
         let name = self.program.name();
         match self.watched.ended_because() {
-            Some(Ending::Deadline) => Err(Error::out_of_budget()),
+            Some(Ending::BudgetSpent) => Err(Error::out_of_budget()),
             Some(Ending::Silence(patience)) => Err(Error::new(
                 Code::ProgramHung,
                 format!("{name} gave no sign of life for {patience:?} and was ended"),
@@ -276,8 +298,7 @@ fn drain_stderr(pipe: ChildStderr, watched: &Watched, mut handler: Option<LineHa
     Vec::from(tail).join("\n")
 }
 
-fn cannot_start(program: Program, error: &io::Error) -> Error {
-    let executable = program.executable();
+fn cannot_start(program: Program, executable: &Path, error: &io::Error) -> Error {
     let cause = match error.kind() {
         io::ErrorKind::NotFound => "it was not found".to_owned(),
         _ => error.to_string(),

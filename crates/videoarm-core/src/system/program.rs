@@ -1,7 +1,5 @@
 //! The outside programs: where each is found and how it is installed.
 
-use std::ffi::OsString;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Program {
     Ffmpeg,
@@ -11,6 +9,8 @@ pub enum Program {
 }
 
 impl Program {
+    pub const ALL: [Self; 4] = [Self::Ffmpeg, Self::Ffprobe, Self::YtDlp, Self::Tesseract];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Ffmpeg => "ffmpeg",
@@ -28,12 +28,6 @@ impl Program {
             Self::YtDlp => "VIDEOARM_YT_DLP",
             Self::Tesseract => "VIDEOARM_TESSERACT",
         }
-    }
-
-    pub fn executable(self) -> OsString {
-        std::env::var_os(self.variable())
-            .filter(|path| !path.is_empty())
-            .unwrap_or_else(|| self.name().into())
     }
 
     /// The command that installs the program on this platform.

@@ -7,13 +7,20 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::lock;
+use super::budget::Canceller;
+use super::threads::lock;
 
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(120);
+/// When a child is ended.
+pub struct Limits {
+    pub deadline: Option<Instant>,
+    pub stall_time: Duration,
+    pub canceller: Canceller,
+}
 
 #[derive(Clone, Copy)]
 pub enum Ending {
-    Deadline,
+    /// Its deadline passed, or the work was cancelled.
+    BudgetSpent,
     Silence(Duration),
 }
 
@@ -96,7 +103,7 @@ impl State {
 /// spawning thread ends, so that thread must live as long as the child.
 pub fn start_watched(
     mut command: Command,
-    deadline: Option<Instant>,
+    limits: Limits,
     stopped: mpsc::Receiver<()>,
 ) -> io::Result<Arc<Watched>> {
     let (send_started, started) = mpsc::channel();
@@ -107,29 +114,26 @@ pub fn start_watched(
                 child,
                 status: None,
                 silent_since: None,
-                deadline,
+                deadline: limits.deadline,
                 ended_because: None,
             });
             Arc::new(Watched { state })
         });
         let watched = spawned.as_ref().ok().cloned();
         if let (Ok(()), Some(watched)) = (send_started.send(spawned), watched) {
-            watch(&watched, &stopped);
+            watch(&watched, &limits, &stopped);
         }
     })?;
     started.recv().map_err(io::Error::other)?
 }
 
-fn watch(watched: &Watched, stopped: &mpsc::Receiver<()>) {
-    let patience = std::env::var("VIDEOARM_STALL_SECONDS")
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok())
-        .filter(|patience| !patience.is_zero())
-        .unwrap_or(DEFAULT_PATIENCE);
+fn watch(watched: &Watched, limits: &Limits, stopped: &mpsc::Receiver<()>) {
+    let patience = limits.stall_time;
     while stopped.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
         let mut state = lock(&watched.state);
-        let ending = if state.deadline.is_some_and(|end| Instant::now() >= end) {
-            Ending::Deadline
+        let is_late = state.deadline.is_some_and(|end| Instant::now() >= end);
+        let ending = if is_late || limits.canceller.is_cancelled() {
+            Ending::BudgetSpent
         } else if state
             .silent_since
             .is_some_and(|since| since.elapsed() > patience)

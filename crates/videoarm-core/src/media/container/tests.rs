@@ -51,7 +51,7 @@ fn samples() -> impl Strategy<Value = Vec<Sample>> {
 }
 
 proptest! {
-    #![proptest_config(crate::system::seeded_cases(200))]
+    #![proptest_config(videoarm_testkit::seeded_cases(200))]
 
     #[test]
     fn an_excerpt_reads_back(samples in samples()) {

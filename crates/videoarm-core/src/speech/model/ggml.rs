@@ -280,7 +280,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded_cases(256))]
+        #![proptest_config(videoarm_testkit::seeded_cases(256))]
 
         #[test]
         fn only_the_whole_file_passes(missing in 1..8000_usize) {

@@ -1,10 +1,9 @@
 //! Whisper models: found by name, fetched and converted once, and checked before every use.
 
-mod convert;
+pub(crate) mod convert;
 mod ggml;
-mod hub;
 mod mel;
-mod weights;
+pub(crate) mod weights;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -12,8 +11,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::models::hub;
 use crate::system::cache::{Area, Entry};
-use crate::system::{Code, Context, Error, IoContext, Result, files, http};
+use crate::system::{Code, Context, Error, IoContext, Result, Settings, files};
 
 pub const DEFAULT_MODEL: &str = "base";
 const SIZES: [&str; 12] = [
@@ -48,13 +48,14 @@ pub enum ModelName {
 
 impl ModelName {
     /// The model of a `--model` flag, else of `WHISPER_MODEL`, else the default.
-    pub fn choose(flag: Option<&str>) -> Result<Self> {
+    pub fn choose(settings: &Settings, flag: Option<&str>) -> Result<Self> {
         // Where an endpoint is set, the variable names one of the endpoint's models.
-        let variable = http::setting("WHISPER_MODEL").filter(|_| !super::api::is_configured());
-        Self::parse(flag.or(variable.as_deref()).unwrap_or(DEFAULT_MODEL))
+        let set = (settings.speech_model.as_deref()).filter(|_| settings.api_base_url.is_none());
+        Self::parse(flag.or(set).unwrap_or(DEFAULT_MODEL))
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    /// A size such as `base`, a hub repository, or a path.
+    pub fn parse(text: &str) -> Result<Self> {
         let size = match text {
             "large" => "large-v3",
             "turbo" => "large-v3-turbo",
@@ -161,7 +162,7 @@ pub fn fetch(ctx: &Context, name: &ModelName) -> Result<Fetched> {
     let entry = ctx.cache.entry(Area::Models, &name.key()?)?;
     let mut cached = true;
     if !is_sound(&entry) {
-        let _sole_maker = entry.lock(ctx, "fetch")?;
+        let _sole_maker = ctx.wait_for_lock(&entry, "fetch")?;
         cached = is_sound(&entry);
         if !cached {
             make(ctx, name, &entry)?;

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::blocks::Cue;
 use super::seconds;
 use crate::speech::segment::{Segment, join, one_line};
-use crate::system::text::shorten;
+use crate::text::shorten;
 
 const STYLE_TAGS: [&str; 12] = [
     "b", "i", "u", "s", "c", "v", "em", "strong", "font", "span", "lang", "ruby",

@@ -208,7 +208,7 @@ const SCRAPS: &str = concat!(
 );
 
 proptest! {
-    #![proptest_config(crate::system::seeded_cases(512))]
+    #![proptest_config(videoarm_testkit::seeded_cases(512))]
 
     #[test]
     fn any_scraps_give_orderly_segments_or_a_refusal(file in SCRAPS) {

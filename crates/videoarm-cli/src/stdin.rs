@@ -1,0 +1,37 @@
+//! Reads a text flag's value from stdin where it is given as `-`.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use videoarm_commands::memory::check_text_size;
+use videoarm_commands::requests::memory::MAX_TEXT_BYTES;
+use videoarm_core::system::{Error, IoContext, Result};
+
+/// Replaces the one text that is `-`. Each comes with its flag.
+pub fn fill_from_stdin(mut texts: Vec<(&str, &mut String)>) -> Result<()> {
+    texts.retain(|(_, text)| *text == "-");
+    match &mut texts[..] {
+        [] => Ok(()),
+        [(flag, text)] => read(flag).map(|read| **text = read),
+        [(first, _), (second, _), ..] => Err(Error::usage(
+            format!("{first} and {second} both ask for stdin"),
+            "Give - to one flag only.",
+        )),
+    }
+}
+
+fn read(flag: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    let mut stdin = io::stdin().take(MAX_TEXT_BYTES as u64 + 1);
+    (stdin.read_to_end(&mut bytes)).cannot("read", Path::new("stdin"))?;
+    check_text_size(flag, bytes.len())?;
+    // With a byte order mark, as PowerShell writes one, this also reads UTF-16.
+    let (text, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    if had_errors {
+        return Err(Error::usage(
+            format!("the text on stdin for {flag} is not UTF-8"),
+            "Convert it first, for instance with iconv.",
+        ));
+    }
+    Ok(text.trim_end().replace("\r\n", "\n"))
+}

@@ -1,0 +1,8 @@
+//! `videoarm-audio`: what is said in a range, a page at a time.
+
+mod page;
+mod reply;
+mod run;
+
+pub use reply::Reply;
+pub use run::{Printed, run};

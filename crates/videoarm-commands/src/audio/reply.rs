@@ -1,0 +1,242 @@
+//! The reply for one page, and its row in the task's ledger.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use videoarm_core::Source;
+use videoarm_core::media::time::{Span, Time, round_millis, whole_clock};
+use videoarm_core::media::{FrameIndex, Meta};
+use videoarm_core::speech::{Backend, Origin, Segment, Transcript, formats, segment};
+use videoarm_core::system::Result;
+use videoarm_core::text::shorten;
+use videoarm_task::evidence::{Line, Range, Recorded, Run, Tool};
+use videoarm_task::identity::VideoIdentity;
+
+use super::page::Page;
+use crate::completion::Completion;
+use crate::requests::audio::Request;
+use crate::session::Session;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Ok,
+    NoSpeech,
+    NoAudio,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Reply {
+    pub status: Status,
+    /// `None` where the words went to `--output`.
+    #[serde(flatten)]
+    pub words: Option<Words>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_path: Option<PathBuf>,
+    pub backend: Option<Backend>,
+    pub source: Option<Origin>,
+    pub machine_made: bool,
+    pub language: Option<String>,
+    /// What this reply accounts for.
+    pub frame_range: FrameRange,
+    /// The share of `frame_range` that lies within a segment.
+    pub coverage: f64,
+    pub video: String,
+    pub meta: Meta,
+    #[serde(flatten)]
+    pub recorded: Recorded,
+    #[serde(flatten)]
+    pub completion: Completion,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Words {
+    pub transcript: String,
+    pub segments: Vec<FramedSegment>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FramedSegment {
+    pub text: String,
+    pub start_time: f64,
+    pub end_time: f64,
+    pub start_frame: Option<u64>,
+    pub end_frame: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FrameRange {
+    pub start_frame: Option<u64>,
+    pub end_frame: Option<u64>,
+    pub start_sec: f64,
+    pub end_sec: f64,
+}
+
+pub fn build(
+    session: &Session,
+    request: &Request,
+    source: &Source,
+    speech: &Transcript,
+    page: &Page,
+) -> Result<Reply> {
+    let mut reply = describe(session, source, speech, page);
+    let run = Run {
+        tool: Tool::Audio,
+        video: {
+            let file = speech.media.as_ref().map(|media| media.path.as_path());
+            VideoIdentity::of_run(&session.ctx, source, file, Some(speech.duration))
+        },
+        command: session.offer(request.clone()).request.words(),
+        digest: digest(&reply, page),
+        ranges: Vec::from_iter(
+            (reply.status != Status::NoAudio).then(|| range(index_of(speech), page.span)),
+        ),
+        text: Vec::from_iter(
+            page.segments
+                .iter()
+                .map(|segment| spoken_line(index_of(speech), segment)),
+        ),
+        images: Vec::new(),
+    };
+    reply.recorded = session.record(&request.memory, run)?;
+    reply.completion = match &page.rest {
+        None => Completion::whole(session),
+        Some(rest) => {
+            let next = Request {
+                start: Some(Time::Seconds(rest.start)),
+                skip: rest.skip,
+                ..request.clone()
+            };
+            Completion::partial(session, rest.reason, next)
+        }
+    };
+    Ok(reply)
+}
+
+fn index_of(speech: &Transcript) -> Option<&FrameIndex> {
+    speech.media.as_ref()?.index.as_ref()
+}
+
+fn describe(session: &Session, source: &Source, speech: &Transcript, page: &Page) -> Reply {
+    let index = index_of(speech);
+    let status = match speech.origin {
+        None => Status::NoAudio,
+        Some(_) if page.segments.is_empty() => Status::NoSpeech,
+        Some(_) => Status::Ok,
+    };
+    if status == Status::NoAudio {
+        session.ctx.warn("this file has no audio track and no captions; the source that it came from may have sound");
+    }
+    let (start_sec, end_sec) = (round_millis(page.span.start), round_millis(page.span.end));
+    let [start_frame, end_frame] =
+        frames(index, start_sec, end_sec).map_or([None; 2], |frames| frames.map(Some));
+    let spoken = segment::seconds_within(page.segments, start_sec, end_sec);
+    Reply {
+        status,
+        words: Some(Words {
+            transcript: formats::transcript(page.segments),
+            segments: page
+                .segments
+                .iter()
+                .map(|segment| framed(index, segment))
+                .collect(),
+        }),
+        output_path: None,
+        backend: speech.origin.as_ref().map(Origin::backend),
+        source: speech.origin.clone(),
+        machine_made: speech.machine_made,
+        language: speech.language.clone(),
+        frame_range: FrameRange {
+            start_frame,
+            end_frame,
+            start_sec,
+            end_sec,
+        },
+        coverage: round_millis(spoken / (end_sec - start_sec).max(0.001)),
+        video: source.name(),
+        meta: match &speech.media {
+            Some(media) => media.meta(),
+            None => Meta {
+                fps: None,
+                total_frames: None,
+                duration: round_millis(speech.duration),
+                has_audio: true,
+            },
+        },
+        recorded: Recorded::default(),
+        completion: Completion::whole(session),
+    }
+}
+
+fn digest(reply: &Reply, page: &Page) -> String {
+    let opening = formats::transcript(&page.segments[..page.segments.len().min(5)]);
+    let digest = format!("{}: {}", facts(reply).join(", "), shorten(&opening, 100));
+    digest.trim_end_matches(": ").to_owned()
+}
+
+/// What a reader of `--format text` needs to know besides the words.
+pub fn facts(reply: &Reply) -> Vec<String> {
+    let FrameRange {
+        start_sec, end_sec, ..
+    } = reply.frame_range;
+    let mut facts = vec![format!(
+        "{}-{} of {}",
+        whole_clock(start_sec),
+        whole_clock(end_sec),
+        whole_clock(reply.meta.duration)
+    )];
+    let backend = match reply.backend {
+        Some(Backend::Subtitles) if reply.machine_made => "machine-made subtitles",
+        Some(Backend::Subtitles) => "subtitles",
+        Some(Backend::Whisper) => "whisper",
+        Some(Backend::Api) => "api",
+        None => "no_audio",
+    };
+    facts.push(backend.to_owned());
+    facts.extend(reply.language.clone());
+    facts.extend((reply.status == Status::NoSpeech).then(|| "no_speech".to_owned()));
+    facts.extend(
+        reply
+            .recorded
+            .evidence_id
+            .iter()
+            .map(|id| format!("evidence {id}")),
+    );
+    facts
+}
+
+fn frames(index: Option<&FrameIndex>, start: f64, end: f64) -> Option<[u64; 2]> {
+    index.map(|index| [start, end].map(|time| index.frame_at(time)))
+}
+
+fn framed(index: Option<&FrameIndex>, segment: &Segment) -> FramedSegment {
+    let frames = frames(index, segment.start, segment.end);
+    FramedSegment {
+        text: segment.text.clone(),
+        start_time: segment.start,
+        end_time: segment.end,
+        start_frame: frames.map(|[first, _]| first),
+        end_frame: frames.map(|[_, last]| last),
+        speaker: segment.speaker.clone(),
+    }
+}
+
+fn range(index: Option<&FrameIndex>, span: Span) -> Range {
+    Range {
+        start_time: round_millis(span.start),
+        end_time: round_millis(span.end),
+        frame_interval: frames(index, span.start, span.end),
+    }
+}
+
+fn spoken_line(index: Option<&FrameIndex>, segment: &Segment) -> Line {
+    Line {
+        start_time: segment.start,
+        end_time: segment.end,
+        frame_interval: frames(index, segment.start, segment.end),
+        text: segment.text.clone(),
+        spoken: true,
+    }
+}

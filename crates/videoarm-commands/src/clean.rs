@@ -1,0 +1,132 @@
+//! `videoarm-clean`: shows what the cache holds, and frees it.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use videoarm_core::system::cache::Area;
+use videoarm_core::system::{Result, Size};
+
+use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::requests::clean::Request;
+use crate::session::Session;
+use crate::upkeep::sweep::{self, Item, Obstacle};
+
+const AREAS: [Area; 3] = [Area::Media, Area::Downloads, Area::Models];
+const MAX_ERRORS: usize = 10;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Reply {
+    pub dry_run: bool,
+    pub files_found: usize,
+    pub files_deleted: usize,
+    /// Of the files deleted, or in a dry run of those that would be.
+    pub total_size_bytes: u64,
+    /// The largest of those files, as many as fit in a reply.
+    pub files: Vec<File>,
+    pub errors: Vec<String>,
+    pub areas: Vec<Usage>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct File {
+    pub path: String,
+    pub size_bytes: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Usage {
+    pub name: Area,
+    pub path: PathBuf,
+    /// Before cleaning.
+    pub size_bytes: u64,
+    pub freed_bytes: u64,
+}
+
+pub fn run(session: &Session, request: Request) -> Result<Reply> {
+    let ctx = &session.ctx;
+    let items = sweep::inventory(&ctx.cache, &AREAS);
+    let mut reply = Reply {
+        dry_run: request.dry_run,
+        ..Reply::default()
+    };
+    let mut freed = Vec::new();
+    for item in items.iter().filter(|item| is_selected(&request, item)) {
+        reply.files_found += item.files.len();
+        match item.remove(request.dry_run) {
+            Ok(None) => freed.push(item),
+            Ok(Some(Obstacle::InUse)) => ctx.warn("what running commands use was kept"),
+            Ok(Some(Obstacle::HoldsTask)) => ctx.warn("a folder that holds a task was kept"),
+            Err(error) => reply.errors.push(error.message),
+        }
+    }
+    reply.errors.truncate(MAX_ERRORS);
+
+    for area in AREAS {
+        let bytes = |item: &Item| if item.area == area { item.bytes() } else { 0 };
+        reply.areas.push(Usage {
+            name: area,
+            path: ctx.cache.folder(area),
+            size_bytes: items.iter().map(bytes).sum(),
+            freed_bytes: freed.iter().copied().map(bytes).sum(),
+        });
+    }
+    let files: Vec<_> = freed.iter().flat_map(|item| &item.files).collect();
+    reply.files_deleted = if request.dry_run { 0 } else { files.len() };
+    reply.total_size_bytes = files.iter().map(|(_, bytes)| bytes).sum();
+    reply.files = largest_that_fit(files);
+    reply.warnings = ctx.warnings();
+    Ok(reply)
+}
+
+fn is_selected(request: &Request, item: &Item) -> bool {
+    let age = item.last_used.elapsed().unwrap_or_default();
+    let is_chosen = match item.area {
+        Area::Media => true,
+        Area::Downloads => request.downloads,
+        Area::Models => request.models,
+    };
+    is_chosen && request.older_than.is_none_or(|least| age >= least)
+}
+
+fn largest_that_fit(mut files: Vec<&(PathBuf, u64)>) -> Vec<File> {
+    files.sort_by_key(|(_, bytes)| Reverse(*bytes));
+    let listed = files.into_iter().map(|(path, bytes)| File {
+        path: path.display().to_string(),
+        size_bytes: *bytes,
+    });
+    let count = fitting(
+        listed.clone().map(|file| json_chars(&file)),
+        MAX_REPLY_CHARS / 2,
+    );
+    listed.take(count).collect()
+}
+
+impl fmt::Display for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let heading = if self.dry_run { "to free" } else { "freed" };
+        writeln!(f, "{:<10}{:>11}{heading:>11}", "", "size")?;
+        for usage in &self.areas {
+            let name = format!("{:?}", usage.name).to_lowercase();
+            let [size, freed] = [usage.size_bytes, usage.freed_bytes].map(|b| Size(b).to_string());
+            writeln!(
+                f,
+                "{name:<10}{size:>11}{freed:>11}  {}",
+                usage.path.display()
+            )?;
+        }
+        let total = Size(self.total_size_bytes);
+        match self.dry_run {
+            true => writeln!(f, "Would free {total}. Nothing was deleted.")?,
+            false => writeln!(f, "Freed {total} in {} files.", self.files_deleted)?,
+        }
+        for warning in &self.warnings {
+            writeln!(f, "warning: {warning}")?;
+        }
+        self.errors
+            .iter()
+            .try_for_each(|error| writeln!(f, "error: {error}"))
+    }
+}

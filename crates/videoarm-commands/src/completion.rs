@@ -1,0 +1,79 @@
+//! How a reply says that there is more to come.
+
+use serde::Serialize;
+
+use videoarm_core::system::{Code, Result};
+
+use crate::requests::Request;
+use crate::session::{Next, Session};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IncompleteReason {
+    Page,
+    Budget,
+}
+
+/// The keys that end every reply that can be partial. Flatten it into the reply.
+#[derive(Debug, Clone, Serialize)]
+pub struct Completion {
+    pub complete: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incomplete_reason: Option<IncompleteReason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<Next>,
+    pub warnings: Vec<String>,
+}
+
+impl Completion {
+    pub(crate) fn whole(session: &Session) -> Self {
+        Self {
+            complete: true,
+            incomplete_reason: None,
+            next: None,
+            warnings: session.ctx.warnings(),
+        }
+    }
+
+    pub(crate) fn partial(
+        session: &Session,
+        reason: IncompleteReason,
+        next: impl Into<Request>,
+    ) -> Self {
+        Self {
+            complete: false,
+            incomplete_reason: Some(reason),
+            next: Some(session.offer(next)),
+            warnings: session.ctx.warnings(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Outcome<Reply> {
+    Reply(Reply),
+    /// The budget ran out before there was anything to show, such as during a download.
+    Paused(Completion),
+}
+
+impl<Reply> Outcome<Reply> {
+    /// Turns "out of budget" from any step into a reply that says to run `again`.
+    pub(crate) fn of(
+        session: &Session,
+        result: Result<Reply>,
+        again: impl Into<Request>,
+    ) -> Result<Self> {
+        match result {
+            Ok(reply) => Ok(Self::Reply(reply)),
+            Err(error) if error.is_out_of_budget() || error.code == Code::Renumbered => {
+                Ok(Self::Paused(Completion::partial(
+                    session,
+                    IncompleteReason::Budget,
+                    again,
+                )))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! `videoarm-download`: a URL's video, title, chapters and captions, cached.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use videoarm_core::download::{Captions, Download, Options};
+use videoarm_core::media::probe::Chapter;
+use videoarm_core::system::{Context, Error, Result};
+use videoarm_core::{Source, Video};
+
+use crate::completion::{Completion, Outcome};
+use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::requests::download::Request;
+use crate::session::Session;
+
+#[derive(Debug, Serialize)]
+pub struct Reply {
+    pub path: PathBuf,
+    pub cached: bool,
+    pub title: String,
+    pub duration: Option<f64>,
+    pub chapters: Vec<Chapter>,
+    pub subtitles: Vec<Captions>,
+    #[serde(flatten)]
+    pub completion: Completion,
+}
+
+pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
+    let session = &session.with_budget(request.budget.seconds);
+    let given = request.url.as_deref().or(request.video.as_deref());
+    let Source::Url(url) = Source::parse(given.unwrap_or_default())? else {
+        return Err(Error::usage(
+            "that is not an http(s) URL",
+            "Start it with https://. A local file needs no download: give its path to the other \
+             commands.",
+        ));
+    };
+    let reply = fetch(session, &url, &request);
+    let again = Request {
+        url: Some(url),
+        video: None,
+        ..request
+    };
+    Outcome::of(session, reply, again)
+}
+
+fn fetch(session: &Session, url: &str, request: &Request) -> Result<Reply> {
+    let ctx = &session.ctx;
+    let options = Options {
+        cookies: request.cookies.clone(),
+        cookies_from_browser: request.cookies_from_browser.clone(),
+        yt_dlp_args: request.yt_dlp_args.clone(),
+    };
+    if options.cuts_the_video() {
+        ctx.warn("parts of the video are left out, so the site's captions and chapters are too");
+    }
+    let download = Download::of_url(ctx, url, options)?;
+    let mut path = match request.audio_only {
+        true => download.audio(ctx)?,
+        false => download.video(ctx, request.max_height)?,
+    };
+    let cached = !download.used_network();
+    let page = download.page(ctx)?;
+    if let Some(place) = page.place_in_list {
+        let next = place + 1;
+        ctx.warn(format!(
+            "this is video {place} of several at that URL; `-- -I {next}` gets the next"
+        ));
+    }
+    let mut captions = download.captions(ctx, request.language.as_deref())?;
+    if let (None, Some(language)) = (&captions, &request.language) {
+        ctx.warn(format!("no captions in {language} were found"));
+    }
+    if let Some(folder) = &request.output_dir {
+        path = download.export(ctx, &path, captions.as_mut(), folder)?;
+    }
+    let (duration, chapters) = match page.duration {
+        Some(seconds) => (Some(seconds), page.chapters),
+        None => measure(ctx, &path, page.chapters)?,
+    };
+    let chapters = chapters_that_fit(ctx, chapters);
+    Ok(Reply {
+        path,
+        cached,
+        title: page.title,
+        duration,
+        chapters,
+        subtitles: captions.into_iter().collect(),
+        completion: Completion::whole(session),
+    })
+}
+
+/// A direct link says nothing about its file, so the file itself is asked.
+fn measure(
+    ctx: &Context,
+    path: &Path,
+    listed: Vec<Chapter>,
+) -> Result<(Option<f64>, Vec<Chapter>)> {
+    match Video::open(ctx, Source::File(path.to_owned())).media() {
+        Ok(media) if listed.is_empty() => {
+            Ok((Some(media.meta().duration), media.probe.chapters.clone()))
+        }
+        Ok(media) => Ok((Some(media.meta().duration), listed)),
+        Err(error) if error.is_out_of_budget() => Err(error),
+        Err(error) => {
+            ctx.warn(format!(
+                "the file was fetched but cannot be measured: {error}"
+            ));
+            Ok((None, listed))
+        }
+    }
+}
+
+fn chapters_that_fit(ctx: &Context, mut chapters: Vec<Chapter>) -> Vec<Chapter> {
+    let kept = fitting(chapters.iter().map(json_chars), MAX_REPLY_CHARS / 2);
+    if kept < chapters.len() {
+        ctx.warn(format!(
+            "only the first {kept} of {} chapters are listed; videoarm-info has the rest",
+            chapters.len()
+        ));
+    }
+    chapters.truncate(kept);
+    chapters
+}

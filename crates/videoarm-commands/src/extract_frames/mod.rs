@@ -1,0 +1,10 @@
+//! `videoarm-extract-frames`: labelled grids of frames.
+
+mod page;
+mod record;
+mod reply;
+mod run;
+mod screen_text;
+
+pub use reply::Reply;
+pub use run::run;

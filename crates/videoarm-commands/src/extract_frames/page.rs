@@ -1,0 +1,130 @@
+//! How many of the chosen frames one reply can hold.
+
+use videoarm_core::Selection;
+use videoarm_core::frames::ranges::FrameRange;
+use videoarm_core::system::{Code, Error, Result};
+use videoarm_task::review::MAX_BATCH_IMAGES;
+
+use crate::paging::{MAX_REPLY_CHARS, fitting};
+use crate::requests::extract_frames::Request;
+use crate::session::Session;
+
+// Upper bounds on the parts of a reply, in characters, paths aside.
+const FIXED_CHARS: usize = 2000;
+const CELL_CHARS: usize = 86;
+const RANGE_CHARS: usize = 90;
+const IMAGE_CHARS: usize = 140;
+
+pub struct Page {
+    room: usize,
+    per_image: usize,
+    image_chars: usize,
+    range_count: usize,
+    max_frames: usize,
+}
+
+impl Page {
+    /// `cache_chars` is the length of the folder in which images are made.
+    pub fn new(
+        session: &Session,
+        request: &Request,
+        range_count: usize,
+        cache_chars: usize,
+    ) -> Self {
+        let next_chars = session.offer(request.clone()).text().len();
+        let folders = [
+            request.output_dir.clone(),
+            session.named_memory(&request.memory),
+        ]
+        .into_iter()
+        .flatten();
+        let folder_chars =
+            folders.map(|path| std::path::absolute(path).map_or(0, |path| path.as_os_str().len()));
+        let path_chars = folder_chars.fold(cache_chars, usize::max) + 50;
+        let per_image = request.frames_per_image();
+        Self {
+            // Quotes in `next` are escaped, and the video's name stands twice.
+            room: MAX_REPLY_CHARS.saturating_sub(FIXED_CHARS + next_chars * 3 / 2 + 3 * path_chars),
+            per_image,
+            image_chars: IMAGE_CHARS + path_chars * if request.review { 3 } else { 2 },
+            range_count,
+            max_frames: if request.review {
+                MAX_BATCH_IMAGES * per_image
+            } else {
+                usize::MAX
+            },
+        }
+    }
+
+    /// Of frames whose texts take these many characters: all of them, else whole images, else
+    /// at least one frame.
+    pub fn frames_that_fit(&self, text_chars: impl ExactSizeIterator<Item = usize>) -> usize {
+        let offered = text_chars.len();
+        let size = |(place, text): (usize, usize)| {
+            let image = if place % self.per_image == 0 {
+                self.image_chars
+            } else {
+                0
+            };
+            let range = if place < self.range_count {
+                RANGE_CHARS
+            } else {
+                0
+            };
+            CELL_CHARS + text + image + range
+        };
+        let count = fitting(text_chars.enumerate().map(size), self.room).min(self.max_frames);
+        match count < offered && count > self.per_image {
+            true => count - count % self.per_image,
+            false => count,
+        }
+    }
+}
+
+/// The chosen frames that earlier pages have not given.
+pub fn frames_after(selection: &Selection, skip: usize) -> Result<&[u64]> {
+    selection
+        .frames
+        .get(skip..)
+        .filter(|rest| !rest.is_empty())
+        .ok_or_else(|| {
+            Error::new(
+                Code::OutOfRange,
+                format!(
+                    "--skip {skip} leaves none of the {} chosen frames",
+                    selection.frames.len()
+                ),
+                "Run the command without --skip.",
+            )
+        })
+}
+
+/// The parts of the ranges that `count` frames after `skip` stand for. Successive pages
+/// share the frame at their boundary, so that no stretch between them goes unreported.
+pub fn ranges_of_page(selection: &Selection, skip: usize, count: usize) -> Vec<FrameRange> {
+    let from = if skip == 0 {
+        0
+    } else {
+        selection.frames[skip - 1]
+    };
+    let is_last_page = skip + count == selection.frames.len();
+    let to = if is_last_page {
+        u64::MAX
+    } else {
+        selection.frames[skip + count - 1]
+    };
+    let page = &selection.frames[skip..skip + count];
+    let has_a_frame =
+        |range: &&FrameRange| page.iter().any(|f| (range.first..=range.last).contains(f));
+    let clip = |range: &FrameRange| FrameRange {
+        first: range.first.max(from),
+        last: range.last.min(to),
+        ..*range
+    };
+    selection
+        .ranges
+        .iter()
+        .filter(has_a_frame)
+        .map(clip)
+        .collect()
+}

@@ -1,0 +1,78 @@
+//! Records a page of grids as evidence, and opens it for review on request.
+
+use videoarm_core::Source;
+use videoarm_core::media::Media;
+use videoarm_core::media::time::clock;
+use videoarm_core::system::Result;
+use videoarm_task::evidence::{self, Recorded, Run, Tool};
+use videoarm_task::identity::VideoIdentity;
+
+use super::reply::{Cell, Image, OpenedBatch, ShownRange};
+use crate::requests::extract_frames::Request;
+use crate::session::Session;
+
+pub(super) fn record(
+    session: &Session,
+    request: &Request,
+    source: &Source,
+    media: &Media,
+    ranges: &[ShownRange],
+    images: &[Image],
+) -> Result<(Recorded, Option<OpenedBatch>)> {
+    let cells = || images.iter().flat_map(|image| &image.cells);
+    let [first, last] =
+        [cells().next(), cells().last()].map(|cell| clock(cell.map_or(0.0, |cell| cell.time)));
+    let range = |range: &ShownRange| evidence::Range {
+        start_time: range.start_sec,
+        end_time: range.end_sec,
+        frame_interval: Some([range.start_frame, range.end_frame]),
+    };
+    let line = |cell: &Cell| {
+        Some(evidence::Line {
+            start_time: cell.time,
+            end_time: cell.time,
+            frame_interval: Some([cell.frame; 2]),
+            text: cell.text.clone().filter(|text| !text.is_empty())?,
+            spoken: false,
+        })
+    };
+    let new_image = |image: &Image| evidence::NewImage {
+        path: image.path.clone(),
+        cells: (image.cells.iter())
+            .map(|cell| evidence::Cell {
+                frame: cell.frame,
+                time: cell.time,
+            })
+            .collect(),
+    };
+    let run = Run {
+        tool: Tool::ExtractFrames,
+        video: VideoIdentity::of_run(
+            &session.ctx,
+            source,
+            Some(&media.path),
+            Some(media.duration),
+        ),
+        command: session.offer(request.clone()).request.words(),
+        digest: match cells().count() {
+            1 => format!("the frame at {first}"),
+            count => format!("{count} frames from {first} to {last}"),
+        },
+        ranges: ranges.iter().map(range).collect(),
+        text: cells().filter_map(line).collect(),
+        images: images.iter().map(new_image).collect(),
+    };
+    if !request.review {
+        return Ok((session.record(&request.memory, run)?, None));
+    }
+    let review_id = request.review_id.as_deref();
+    let destination = session.destination(&request.memory)?;
+    let (recorded, opened) =
+        evidence::record_for_review(&session.ctx, destination, review_id, run)?;
+    let step = opened.next_step.zip(recorded.memory_path.as_ref());
+    let batch = OpenedBatch {
+        pending_batch: opened.pending_batch,
+        next_action: step.map(|(step, memory)| session.offer_step(memory, &opened.review_id, step)),
+    };
+    Ok((recorded, Some(batch)))
+}

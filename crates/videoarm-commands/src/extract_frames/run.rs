@@ -1,0 +1,129 @@
+//! Chooses the frames, and draws as many as one reply can hold.
+
+use std::path::Path;
+
+use videoarm_core::Video;
+use videoarm_core::frames::choose::max_gap_seconds;
+use videoarm_core::frames::grid::GridOptions;
+use videoarm_core::frames::layout::estimated_tokens;
+use videoarm_core::media::time::round_millis;
+use videoarm_core::system::files::{self, Access};
+use videoarm_core::system::{IoContext, Result};
+
+use super::page::{Page, frames_after, ranges_of_page};
+use super::record::record;
+use super::reply::{Image, Reply, ShownRange};
+use super::screen_text;
+use crate::completion::{Completion, IncompleteReason, Outcome};
+use crate::paging::json_chars;
+use crate::requests::extract_frames::Request;
+use crate::session::Session;
+
+pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
+    let session = &session.with_budget(request.video.budget.seconds);
+    let video = session.open(&request.video)?;
+    let reply = video.with_frame_numbers(|| extract(session, &request, &video));
+    Outcome::of(session, reply, request)
+}
+
+fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply> {
+    let (media, source) = (&*video.media()?, video.source());
+    let (stream, index) = media.video()?;
+    let crop = request
+        .crop
+        .map(|crop| crop.within(stream.display_size()))
+        .transpose()?;
+    let selection = video.select(&request.sampling())?;
+    let rest = frames_after(&selection, request.skip)?;
+    let cache_chars = media.cache.folder().as_os_str().len();
+    let page = Page::new(session, request, selection.ranges.len(), cache_chars);
+    let texts = match request.ocr {
+        true => screen_text::read(&session.ctx, request, video, rest, crop, &page)?,
+        false => vec![None; rest.len()],
+    };
+    let planned = &rest[..page.frames_that_fit(texts.iter().map(json_chars))];
+    let options = GridOptions {
+        per_image: request.frames_per_image(),
+        crop,
+        max_edge: request.max_edge,
+        format: request.image_format.into(),
+    };
+    let grids = match request.ocr {
+        // Drawing takes little time beside reading, and the text is no use without its cell.
+        true => video.without_deadline().grids_of(planned, &options)?,
+        false => video.grids_of(planned, &options)?,
+    };
+    let scale = grids.first().map_or(1.0, |grid| grid.scale);
+    let numbered = (request.skip.div_ceil(options.per_image)..).zip(grids);
+    let mut images: Vec<_> = numbered
+        .map(|(number, grid)| Image::of(number, grid))
+        .collect();
+    for (cell, text) in images
+        .iter_mut()
+        .flat_map(|image| &mut image.cells)
+        .zip(texts)
+    {
+        cell.text = text;
+    }
+    let count = images.iter().map(|image| image.cells.len()).sum();
+    let ranges = ranges_of_page(&selection, request.skip, count);
+    let frame_ranges: Vec<_> = ranges
+        .iter()
+        .map(|range| ShownRange::of(range, index))
+        .collect();
+
+    if let Some(folder) = &request.output_dir {
+        copy_into(folder, &mut images)?;
+    }
+    let (recorded, batch) = record(session, request, source, media, &frame_ranges, &images)?;
+    for (image, kept) in images.iter_mut().zip(&recorded.images) {
+        image.index = kept.index;
+        if request.output_dir.is_none() {
+            image.path.clone_from(&kept.path);
+        }
+    }
+
+    let next = Request {
+        skip: request.skip + count,
+        ..request.clone()
+    };
+    let completion = match (count < rest.len(), session.ctx.budget.is_spent()) {
+        (false, _) => Completion::whole(session),
+        (true, false) => Completion::partial(session, IncompleteReason::Page, next),
+        (true, true) => Completion::partial(session, IncompleteReason::Budget, next),
+    };
+    Ok(Reply {
+        image_path: images
+            .first()
+            .map(|image| image.path.clone())
+            .unwrap_or_default(),
+        image_paths: images.iter().map(|image| image.path.clone()).collect(),
+        frame_ranges,
+        num_frames_extracted: count,
+        scale: (scale * 10_000.0).round() / 10_000.0,
+        crop,
+        max_gap_seconds: round_millis(max_gap_seconds(index, &ranges, &selection.frames)),
+        estimated_tokens: images
+            .iter()
+            .map(|image| estimated_tokens((image.width, image.height)))
+            .sum(),
+        video: source.name(),
+        meta: media.meta(),
+        images,
+        recorded,
+        batch,
+        completion,
+    })
+}
+
+/// The names hold a hash of the request, so nothing else in the folder is overwritten.
+fn copy_into(folder: &Path, images: &mut [Image]) -> Result<()> {
+    let folder = files::absolute(folder)?;
+    std::fs::create_dir_all(&folder).cannot("create", &folder)?;
+    for image in images {
+        let bytes = std::fs::read(&image.path).cannot("read", &image.path)?;
+        image.path = folder.join(image.path.file_name().unwrap_or_default());
+        files::write_atomically(&image.path, &bytes, Access::Usual)?;
+    }
+    Ok(())
+}

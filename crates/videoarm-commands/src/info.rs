@@ -1,0 +1,85 @@
+//! `videoarm-info`: what a file holds.
+
+use serde::Serialize;
+use videoarm_core::media::probe::{AudioTrack, Chapter, Hdr, SubtitleTrack, VideoStream};
+use videoarm_core::media::{FrameIndex, Meta};
+use videoarm_core::system::Result;
+
+use crate::completion::{Completion, IncompleteReason, Outcome};
+use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::requests::info::Request;
+use crate::session::Session;
+
+#[derive(Debug, Serialize)]
+pub struct Reply {
+    #[serde(flatten)]
+    pub meta: Meta,
+    pub has_video: bool,
+    pub width: Option<u32>,
+    pub height: Option<u32>,
+    pub rotation: u32,
+    pub mirrored: bool,
+    pub video_stream: Option<usize>,
+    pub video_codec: Option<String>,
+    pub variable_frame_rate: bool,
+    pub interlaced: bool,
+    pub hdr: bool,
+    pub hdr_transfer: Option<Hdr>,
+    pub audio_tracks: Vec<AudioTrack>,
+    pub subtitle_tracks: Vec<SubtitleTrack>,
+    pub chapters: Vec<Chapter>,
+    pub video: String,
+    #[serde(flatten)]
+    pub completion: Completion,
+}
+
+pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
+    let session = &session.with_budget(request.video.budget.seconds);
+    Outcome::of(session, describe(session, &request), request)
+}
+
+fn describe(session: &Session, request: &Request) -> Result<Reply> {
+    let opened = session.open(&request.video)?;
+    let media = opened.media()?;
+    let video = media.probe.video.as_ref();
+    let size = video.map(VideoStream::display_size);
+    let orientation = video.map(|video| video.orientation).unwrap_or_default();
+    let hdr_transfer = video.and_then(|video| video.hdr);
+    let mut reply = Reply {
+        meta: media.meta(),
+        has_video: video.is_some(),
+        width: size.map(|(width, _)| width),
+        height: size.map(|(_, height)| height),
+        rotation: orientation.rotation(),
+        mirrored: orientation.is_mirrored(),
+        video_stream: video.map(|video| video.stream_index),
+        video_codec: video.map(|video| video.codec.clone()),
+        variable_frame_rate: media
+            .index
+            .as_ref()
+            .is_some_and(FrameIndex::is_variable_rate),
+        interlaced: video.is_some_and(|video| video.top_field_first.is_some()),
+        hdr: hdr_transfer.is_some(),
+        hdr_transfer,
+        audio_tracks: media.probe.audio_tracks.clone(),
+        subtitle_tracks: media.probe.subtitle_tracks.clone(),
+        chapters: Vec::new(),
+        video: opened.source().name(),
+        completion: Completion::whole(session),
+    };
+
+    let chapters = opened.chapters()?;
+    let chapters = chapters.get(request.skip..).unwrap_or_default();
+    let room = MAX_REPLY_CHARS
+        .saturating_sub(json_chars(&reply) + session.offer(request.clone()).text().len() + 100);
+    let count = fitting(chapters.iter().map(|chapter| json_chars(chapter) + 1), room);
+    reply.chapters = chapters[..count].to_vec();
+    if count < chapters.len() {
+        let next = Request {
+            skip: request.skip + count,
+            ..request.clone()
+        };
+        reply.completion = Completion::partial(session, IncompleteReason::Page, next);
+    }
+    Ok(reply)
+}

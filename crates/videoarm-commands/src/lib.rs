@@ -1,0 +1,27 @@
+//! The commands, for any front end: each is a function from a typed request to a typed reply.
+//!
+//! A command asks [`videoarm_core::Video`] for the work, cuts the result into a page, and records
+//! that page as evidence in a task. No command imports another; where one offers another as the
+//! next step, it builds a [`requests::Request`]. Nothing here prints, exits or reads stdin.
+
+pub mod audio;
+pub mod clean;
+mod completion;
+pub mod doctor;
+pub mod download;
+pub mod extract_frames;
+pub mod find;
+pub mod info;
+pub mod memory;
+mod paging;
+pub mod recall;
+pub mod report;
+pub mod requests;
+pub mod review;
+pub mod scenes;
+mod session;
+pub mod setup;
+pub mod upkeep;
+
+pub use completion::{Completion, IncompleteReason, Outcome};
+pub use session::{Next, Session};

@@ -1,0 +1,226 @@
+//! `videoarm-memory show`: all that an agent needs to go on after losing its context.
+//!
+//! On a long task the lists take turns giving up their newest item to the page, so none is
+//! crowded out, and `next` leads to the older ones.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use videoarm_core::system::Result;
+use videoarm_core::text::{redact_urls, shorten};
+use videoarm_task::advice::advice;
+use videoarm_task::citations::{Citations, unacknowledged};
+use videoarm_task::coverage::timelines;
+use videoarm_task::ledger::{Evidence, Range};
+use videoarm_task::memory::{Kind, Object, RETRACTED};
+use videoarm_task::paths::TaskPaths;
+use videoarm_task::review;
+use videoarm_task::store::Task;
+
+use super::abridge::abridge;
+use super::write::{into_object, listed};
+use crate::completion::{Completion, IncompleteReason};
+use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::requests::memory::{Action, Request, Show};
+use crate::requests::shared::MemoryArg;
+use crate::session::Session;
+
+/// Shares of a page, where the whole does not fit.
+const HEAD_CHARS: usize = 5000;
+const VERDICT_CHARS: usize = 5000;
+const ITEM_CHARS: usize = 2500;
+/// For `omitted`, `next` and the keys of the lists.
+const TAIL_CHARS: usize = 700;
+
+/// The key of a list, and its items, the first to be left out first.
+type List = (&'static str, Vec<Value>);
+
+pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Object> {
+    let ctx = &session.ctx;
+    let task = Task::read(ctx, paths)?;
+    if task.evidence.is_empty() && task.foreign_evidence > 0 {
+        ctx.warn(format!(
+            "the ledger's {} evidence rows are about another video or question, and do not count",
+            task.foreign_evidence
+        ));
+    }
+    let (mut head, mut lists, mut verdict) = (head(&task), lists(session, &task), verdict(&task));
+    let tail_chars = TAIL_CHARS + json_chars(&ctx.warnings()) + json_chars(&paths.memory);
+    let mut shortened = false;
+    if json_chars(&(&head, &lists, &verdict)) + tail_chars > MAX_REPLY_CHARS {
+        shortened = abridge(&mut head, HEAD_CHARS) | abridge(&mut verdict, VERDICT_CHARS);
+        for item in lists.iter_mut().flat_map(|(_, items)| items) {
+            shortened |= abridge(item, ITEM_CHARS);
+        }
+    }
+    if shortened {
+        ctx.warn("long values are shortened here; the memory file has them whole");
+    }
+    let room = MAX_REPLY_CHARS.saturating_sub(json_chars(&(&head, &verdict)) + tail_chars);
+    let (omitted, older) = keep_page(&mut lists, request.skip, room);
+
+    let mut reply = into_object(head);
+    // These are the reply's own, whatever the file holds under the same names.
+    for key in [
+        "omitted",
+        "incomplete_reason",
+        "next",
+        "evidence_valid",
+        "problems",
+    ] {
+        reply.shift_remove(key);
+    }
+    if let Some((_, coverage)) = lists.iter_mut().find(|(key, _)| *key == "coverage") {
+        coverage.reverse();
+    }
+    reply.extend(
+        lists
+            .into_iter()
+            .map(|(key, items)| (key.to_owned(), items.into())),
+    );
+    reply.extend(into_object(verdict));
+    if !omitted.is_empty() {
+        reply.insert("omitted".to_owned(), json!(omitted));
+    }
+    let completion = older.map_or_else(
+        || Completion::whole(session),
+        |skip| {
+            let next = Request {
+                action: Action::Show(Show { skip }),
+                memory: MemoryArg::at(&paths.memory),
+            };
+            Completion::partial(session, IncompleteReason::Page, next)
+        },
+    );
+    reply.extend(into_object(json!(completion)));
+    Ok(reply)
+}
+
+/// The memory without its lists. The keys that the tools know come first, and so are cut last.
+fn head(task: &Task) -> Value {
+    let memory = task.memory.object();
+    let mut head = Object::new();
+    for key in [
+        "video_path",
+        "question",
+        "options",
+        "current_answer",
+        "confidence",
+    ] {
+        head.insert(key.to_owned(), memory[key].clone());
+    }
+    let is_list = |key: &str| key == RETRACTED || Kind::ALL.iter().any(|kind| kind.list() == key);
+    let rest = memory.iter().filter(|(key, _)| !is_list(key));
+    head.extend(rest.map(|(key, value)| (key.clone(), value.clone())));
+    head["video_path"] = redact_urls(task.memory.video_path()).into();
+    head["iterations_used"] = task.memory.iterations_used().into();
+    // A URL with hidden parts cannot be fetched again, but its download can be read.
+    let mut sources = task.sources_of(&task.video().name);
+    let download = sources.find_map(|video| video.url.as_ref().and(video.file_at_hand()));
+    if let Some(file) = download.filter(|_| task.video().name.contains("***")) {
+        head.insert("video_file".to_owned(), json!(file));
+    }
+    head.into()
+}
+
+fn lists(session: &Session, task: &Task) -> Vec<List> {
+    let memory = &task.memory;
+    let entries = |kind| {
+        memory
+            .entries(kind)
+            .map(|entry| json!(entry.fields))
+            .collect()
+    };
+    let mut lists = Vec::from(Kind::ALL.map(|kind| (kind.list(), entries(kind))));
+    if !memory.retracted().is_empty() {
+        lists.push((RETRACTED, memory.retracted().to_vec()));
+    }
+    let cited = memory.cited_evidence();
+    let unwritten = task.evidence.iter().filter(|row| !cited.contains(&row.id));
+    lists.push((
+        "unwritten_evidence",
+        unwritten.map(|row| summary(task, row)).collect(),
+    ));
+
+    let waiting = task.reviews.consumers.iter().filter_map(|consumer| {
+        let batch = review::pending_batch(task, &consumer.id)?;
+        let paths: Vec<_> = batch.images.iter().map(|image| &image.path).collect();
+        let ack = review::next_step(task, &consumer.id)
+            .map(|step| session.offer_step(&task.paths.memory, &consumer.id, step));
+        Some(json!({"review_id": consumer.id, "image_paths": paths, "next_action": ack}))
+    });
+    lists.push(("pending_batches", waiting.collect()));
+    let coverage = timelines(task).into_iter().rev();
+    lists.push((
+        "coverage",
+        coverage.map(|video| json!(video.coverage())).collect(),
+    ));
+    lists
+}
+
+fn summary(task: &Task, row: &Evidence) -> Value {
+    let mut summary = json!({"id": row.id, "tool": row.tool, "digest": row.digest});
+    if row.video != task.video().name {
+        summary["video"] = row.video.as_str().into();
+    }
+    if let Some(range) = Range::around(row.ranges.iter().copied()) {
+        summary["start_time"] = range.start_time.into();
+        summary["end_time"] = range.end_time.into();
+    }
+    if row.images.is_empty() {
+        // Running it again gives the text back, from the cache.
+        summary["cmd"] = shorten(&row.cmd, 1000).into();
+    } else {
+        summary["image_paths"] = row.images.iter().map(|image| json!(image.path)).collect();
+        summary["unacknowledged_indices"] = json!(unacknowledged(task, row));
+    }
+    summary
+}
+
+fn verdict(task: &Task) -> Value {
+    let mut verdict = json!({
+        "memory_path": task.paths.memory,
+        "iterations_left": task.memory.iterations_left(),
+        "advice": advice(task),
+    });
+    if task.memory.answer().is_some() {
+        let problems = Citations::of(task).problems_of_answer();
+        verdict["evidence_valid"] = problems.is_empty().into();
+        verdict["problems"] = listed(&problems).into();
+    }
+    verdict
+}
+
+/// Leaves the lists with one page. Gives how many each lost, and the next page's `--skip`.
+fn keep_page(
+    lists: &mut [List],
+    skip: usize,
+    room: usize,
+) -> (BTreeMap<&'static str, usize>, Option<usize>) {
+    // Each item as its distance from its list's end, then its list.
+    let mut turns: Vec<(usize, usize)> = (lists.iter().enumerate())
+        .flat_map(|(list, (_, items))| (0..items.len()).map(move |age| (age, list)))
+        .collect();
+    turns.sort_unstable();
+    let turns = turns.get(skip..).unwrap_or_default();
+    let size = |&(age, list): &(usize, usize)| {
+        let items = &lists[list].1;
+        json_chars(&items[items.len() - 1 - age]) + 1
+    };
+    let page = &turns[..fitting(turns.iter().map(size), room)];
+    let mut omitted = BTreeMap::new();
+    for (list, (key, items)) in lists.iter_mut().enumerate() {
+        let (count, mut age) = (items.len(), items.len());
+        items.retain(|_| {
+            age -= 1;
+            page.binary_search(&(age, list)).is_ok()
+        });
+        if items.len() < count {
+            omitted.insert(*key, count - items.len());
+        }
+    }
+    (
+        omitted,
+        (page.len() < turns.len()).then(|| skip + page.len()),
+    )
+}

@@ -1,0 +1,198 @@
+//! The actions that add to a task's memory: `add`, `note`, `retract` and `answer`.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use videoarm_core::media::time::round_millis;
+use videoarm_core::system::{Code, Context, Error, Result};
+use videoarm_core::text::{redact_urls, shorten};
+use videoarm_task::citations::{Citations, Problem};
+use videoarm_task::evidence_id;
+use videoarm_task::finding::Grounds;
+use videoarm_task::frame_times::frame_index;
+use videoarm_task::identity::VideoIdentity;
+use videoarm_task::memory::{Kind, Object};
+use videoarm_task::paths::TaskPaths;
+use videoarm_task::store::{Task, Writer};
+
+use super::abridge::abridge;
+use crate::completion::Completion;
+use crate::paging::{fitting, json_chars};
+use crate::requests::memory::{Answer, Basis, Finding, Note, Retraction};
+use crate::session::Session;
+
+/// How much of a reply may repeat what the caller has just said.
+const ECHO_CHARS: usize = 8000;
+const PROBLEMS_CHARS: usize = 6000;
+
+#[derive(Debug, Serialize)]
+pub struct Answered {
+    pub current_answer: Value,
+    pub confidence: f64,
+    /// Not that the answer is right: only that what it cites holds.
+    pub evidence_valid: bool,
+    pub problems: Vec<String>,
+    #[serde(flatten)]
+    pub completion: Completion,
+}
+
+pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Object> {
+    let ctx = &session.ctx;
+    let (kind, claim, basis) = match finding {
+        Finding::Scene { caption, basis } => (Kind::Scene, json!({"caption": caption}), basis),
+        Finding::Audio { text, basis } => {
+            (Kind::Audio, json!({"text": text, "segments": []}), basis)
+        }
+        Finding::Analysis {
+            question,
+            answer,
+            confidence,
+            basis,
+        } => {
+            let claim = json!({"question": question, "answer": answer, "confidence": confidence});
+            (Kind::Analysis, claim, basis)
+        }
+    };
+
+    let mut writer = Writer::open(ctx, paths)?;
+    let grounds = grounds_of(ctx, &writer.task, &basis, claim["text"].as_str())?;
+    let cited = grounds.evidence.clone();
+    let memory = &mut writer.task.memory;
+    let iteration = basis.iteration.unwrap_or(memory.iterations_used().max(1));
+    let mut entry =
+        into_object(json!({"iteration": iteration, "reason": basis.reason.unwrap_or_default()}));
+    entry.extend(into_object(claim));
+    grounds.add_to(&mut entry);
+    entry.insert("tags".to_owned(), basis.tags.into());
+    let entry = memory.add(kind, entry);
+    memory.set("iterations_used", memory.iterations_used());
+    writer.save_memory()?;
+
+    let task = writer.release();
+    let allowed = task.memory.max_iterations();
+    if iteration > allowed {
+        ctx.warn(format!(
+            "saved, but iteration {iteration} is past the last ({allowed}): answer now"
+        ));
+    }
+    for problem in listed(&Citations::of(&task).problems_of(&cited)) {
+        ctx.warn(format!("saved, but {problem}"));
+    }
+    Ok(echo(session, entry.into()))
+}
+
+fn grounds_of(ctx: &Context, task: &Task, basis: &Basis, quote: Option<&str>) -> Result<Grounds> {
+    let mut grounds = Grounds::of(task, &basis.evidence.ids, quote)?;
+    let Some([first, mut last]) = basis.frame_interval else {
+        return Ok(grounds);
+    };
+    if let Some(written) = &basis.video {
+        let meanings = VideoIdentity::meanings_of(ctx, written, task.paths.folder());
+        grounds.video = task.name_for(&meanings[0]);
+    }
+    grounds.times = None;
+    if let Some(index) = frame_index(ctx, task, &grounds.video) {
+        if first > index.last_frame() {
+            return Err(Error::new(
+                Code::OutOfRange,
+                format!("frame {first} is past the end of {}", grounds.video),
+                format!("Give frames from 0 to {}.", index.last_frame()),
+            ));
+        }
+        last = last.min(index.last_frame());
+        grounds.times = Some([first, last].map(|frame| round_millis(index.time_of(frame))));
+    }
+    grounds.frame_interval = Some([first, last]);
+    Ok(grounds)
+}
+
+pub fn note(session: &Session, paths: &TaskPaths, note: Note) -> Result<Object> {
+    let ctx = &session.ctx;
+    let mut writer = Writer::open(ctx, paths)?;
+    let evidence = Grounds::of(&writer.task, &note.evidence.ids, None)?.evidence;
+    let entry =
+        json!({"type": note.note_type, "text": note.text, "tags": note.tags, "evidence": evidence});
+    let entry = writer.task.memory.add(Kind::Note, into_object(entry));
+    writer.save_memory()?;
+    Ok(echo(session, entry.into()))
+}
+
+pub fn retract(session: &Session, paths: &TaskPaths, finding: &Retraction) -> Result<Object> {
+    let ctx = &session.ctx;
+    let mut writer = Writer::open(ctx, paths)?;
+    let memory = &mut writer.task.memory;
+    let Some(entry) = memory.retract(&finding.id) else {
+        let ids: Vec<_> = memory.findings().map(|finding| finding.id()).collect();
+        return Err(Error::new(
+            Code::NotFound,
+            format!("this task has no finding {}", shorten(&finding.id, 40)),
+            format!("Valid ids are: [{}].", shorten(&ids.join(", "), 600)),
+        ));
+    };
+    writer.save_memory()?;
+    Ok(echo(session, json!({"retracted": entry["id"]})))
+}
+
+pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<Answered> {
+    let ctx = &session.ctx;
+    let text = answer.answer;
+    let mut cited = Vec::new();
+    for given in answer
+        .evidence
+        .ids
+        .iter()
+        .filter(|id| !id.trim().is_empty())
+    {
+        let id = evidence_id(given).unwrap_or_else(|| redact_urls(given));
+        if !cited.contains(&id) {
+            cited.push(id);
+        }
+    }
+    let mut writer = Writer::open(ctx, paths)?;
+    let memory = &mut writer.task.memory;
+    memory.set("current_answer", text.as_str());
+    memory.set("confidence", answer.confidence);
+    memory.set("answer_evidence", cited);
+    writer.save_memory()?;
+
+    let problems = Citations::of(&writer.release()).problems_of_answer();
+    let mut current_answer = text.into();
+    abridge_with_warning(ctx, &mut current_answer);
+    Ok(Answered {
+        current_answer,
+        confidence: answer.confidence,
+        evidence_valid: problems.is_empty(),
+        problems: listed(&problems),
+        completion: Completion::whole(session),
+    })
+}
+
+pub(super) fn listed(problems: &[Problem]) -> Vec<String> {
+    let mut lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
+    let count = fitting(lines.iter().map(json_chars), PROBLEMS_CHARS);
+    match lines.split_off(count).len() {
+        0 => {}
+        more => lines.push(format!("{more} more problems are not listed")),
+    }
+    lines
+}
+
+fn echo(session: &Session, mut entry: Value) -> Object {
+    let ctx = &session.ctx;
+    abridge_with_warning(ctx, &mut entry);
+    let mut reply = into_object(entry);
+    reply.extend(into_object(json!(Completion::whole(session))));
+    reply
+}
+
+fn abridge_with_warning(ctx: &Context, saved: &mut Value) {
+    if abridge(saved, ECHO_CHARS) {
+        ctx.warn("it is saved whole, and shortened in this reply");
+    }
+}
+
+pub(super) fn into_object(value: Value) -> Object {
+    match value {
+        Value::Object(object) => object,
+        _ => Object::new(),
+    }
+}

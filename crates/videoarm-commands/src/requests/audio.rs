@@ -1,0 +1,97 @@
+//! The arguments of `videoarm-audio`.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use videoarm_core::media::time::{Time, TimeRange};
+
+use super::shared::{MemoryArg, VideoArgs};
+use super::speech::SpeechArgs;
+use super::values;
+
+const EXAMPLES: &str = "\
+Examples:
+  videoarm-audio talk.mp4 --format text
+  videoarm-audio talk.mp4 --start 12:30 --end 14:00
+  videoarm-audio talk.mp4 --source whisper --model small --prompt 'Kubernetes, etcd'
+  videoarm-audio talk.mp4 --format srt --output talk.srt";
+
+/// Read what is said in a video: from its captions if it has any, else with Whisper
+#[derive(Debug, Clone, Default, Serialize, clap::Parser)]
+#[command(name = "videoarm-audio", after_help = EXAMPLES)]
+pub struct Request {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub video: VideoArgs,
+
+    /// Where to start: 90, 1:30, 1m30s
+    #[arg(long, value_name = "T")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub start: Option<Time>,
+
+    /// Where to stop [default: the end]
+    #[arg(long, value_name = "T")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub end: Option<Time>,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub speech: SpeechArgs,
+
+    /// text is the cheapest to read; srt and vtt run to the end [default: json, or as the name of
+    /// --output says]
+    #[arg(long, value_enum)]
+    pub format: Option<Format>,
+
+    /// Run to the end, with no pages and no budget
+    #[arg(long)]
+    pub all: bool,
+
+    /// Write the whole transcript to this file, and print only a summary
+    #[arg(long, value_name = "FILE")]
+    #[serde(serialize_with = "values::absolute_path")]
+    pub output: Option<PathBuf>,
+
+    /// Leave out the first N segments; `next` uses it where captions overlap
+    #[arg(long, value_name = "N", default_value_t = 0, hide_short_help = true)]
+    pub skip: usize,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub memory: MemoryArg,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Json,
+    Text,
+    Srt,
+    Vtt,
+}
+
+impl Request {
+    pub(crate) fn format(&self) -> Format {
+        let extension = self
+            .output
+            .as_ref()
+            .and_then(|path| Some(path.extension()?.to_str()?.to_lowercase()));
+        self.format.unwrap_or(match extension.as_deref() {
+            Some("srt") => Format::Srt,
+            Some("vtt") => Format::Vtt,
+            Some("txt") => Format::Text,
+            _ => Format::Json,
+        })
+    }
+
+    pub(crate) fn runs_to_the_end(&self) -> bool {
+        self.all || self.output.is_some() || matches!(self.format(), Format::Srt | Format::Vtt)
+    }
+
+    pub(crate) fn range(&self) -> TimeRange {
+        TimeRange {
+            start: self.start,
+            end: self.end,
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! The arguments of `videoarm-extract-frames`.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::builder::RangedU64ValueParser;
+use serde::Serialize;
+use videoarm_core::frames::crop::Crop;
+use videoarm_core::frames::ranges::{Bound, GivenRange, GivenRanges};
+use videoarm_core::media::time::Time;
+use videoarm_core::{Sampling, frames};
+
+use super::choices::choices;
+use super::shared::{MemoryArg, OcrArgs, VideoArgs};
+use super::values;
+
+const EXAMPLES: &str = r#"Examples:
+  videoarm-extract-frames talk.mp4
+  videoarm-extract-frames talk.mp4 --start 1:30 --end 2:00 --num-frames 12
+  videoarm-extract-frames --video talk.mp4 --ranges '[{"start_frame":0,"end_frame":1500}]'
+  videoarm-extract-frames bug.webm --sample changes
+  videoarm-extract-frames bug.webm --times 41.2 --crop 50%,75%,50%,25% --ocr"#;
+
+const DEFAULT_FRAMES: usize = 30;
+const MAX_FRAMES: u64 = 5000;
+/// `next` repeats the list, and has to fit in a reply.
+const MAX_NAMED_FRAMES: usize = 500;
+
+/// Draws frames of a video as a grid, each labelled with its frame number and time
+#[derive(Debug, Clone, Default, Serialize, clap::Parser)]
+#[command(name = "videoarm-extract-frames", after_help = EXAMPLES)]
+pub struct Request {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub video: VideoArgs,
+
+    /// Objects with start_frame and end_frame, or start_time and end_time [default: the whole video]
+    #[arg(long, value_name = "JSON", conflicts_with_all = ["start", "end"])]
+    #[serde(serialize_with = "values::optional_text")]
+    pub ranges: Option<GivenRanges>,
+
+    /// The start of one range, as in 90, 1m30s or 1:30
+    #[arg(long, value_name = "TIME")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub start: Option<Time>,
+
+    /// The end of that range
+    #[arg(long, value_name = "TIME")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub end: Option<Time>,
+
+    /// Exactly these frames
+    #[arg(long, value_name = "N,N", conflicts_with_all = SAMPLING_FLAGS)]
+    #[serde(serialize_with = "values::optional_text")]
+    pub frames: Option<List<u64>>,
+
+    /// Exactly the frames on screen at these times
+    #[arg(long, value_name = "TIME,TIME", conflicts_with_all = SAMPLING_FLAGS)]
+    #[serde(serialize_with = "values::optional_text")]
+    pub times: Option<List<Time>>,
+
+    /// How many frames, shared among the ranges by length [default: 30]
+    #[arg(long, value_name = "N", value_parser = count(1, MAX_FRAMES))]
+    pub num_frames: Option<usize>,
+
+    /// Keep the spacing exact; otherwise a pick may move a little to a frame that decodes faster
+    #[arg(long)]
+    pub exact: bool,
+
+    /// How to pick frames [default: even]
+    #[arg(long, value_enum, value_name = "HOW")]
+    pub sample: Option<Sample>,
+
+    /// Frames in each image [default: 30, or 6 with --sample changes]
+    #[arg(long, value_name = "N", value_parser = count(1, 100))]
+    pub per_image: Option<usize>,
+
+    /// Show only this part, in display pixels or percentages
+    #[arg(long, value_name = "X,Y,W,H")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub crop: Option<Crop>,
+
+    /// An image's longest side [default: what vision models take without shrinking it]
+    #[arg(long, value_name = "PX", value_parser = clap::value_parser!(u32).range(64..=8192))]
+    pub max_edge: Option<u32>,
+
+    /// Also give each frame's on-screen text, read at full resolution (needs tesseract)
+    #[arg(long)]
+    pub ocr: bool,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ocr_options: OcrArgs,
+
+    /// Also open the images as the review's pending batch
+    #[arg(long)]
+    pub review: bool,
+
+    /// The consumer whose batch it is [default: the task's own review]
+    #[arg(long, value_name = "ID", requires = "review")]
+    pub review_id: Option<String>,
+
+    /// png keeps every pixel, and jpg is smaller
+    #[arg(long, value_enum, value_name = "FORMAT", default_value_t = ImageFormat::Jpg)]
+    pub image_format: ImageFormat,
+
+    /// Put the images here [default: the task's folder, else the cache]
+    #[arg(long, value_name = "DIR")]
+    #[serde(serialize_with = "values::absolute_path")]
+    pub output_dir: Option<PathBuf>,
+
+    /// Leave out this many of the chosen frames; `next` sets it
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub skip: usize,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub memory: MemoryArg,
+}
+
+const SAMPLING_FLAGS: [&str; 5] = ["ranges", "start", "end", "num_frames", "sample"];
+
+fn count(least: u64, most: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(least..=most)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Sample {
+    /// Evenly spaced
+    Even,
+    /// Where the picture changes, as videoarm-scenes finds
+    Changes,
+}
+
+impl Request {
+    pub(crate) fn frames_per_image(&self) -> usize {
+        let is_changes = self.sample == Some(Sample::Changes);
+        self.per_image
+            .unwrap_or(if is_changes { 6 } else { DEFAULT_FRAMES })
+    }
+
+    pub(crate) fn sampling(&self) -> Sampling {
+        if self.frames.is_some() || self.times.is_some() {
+            return Sampling::Named {
+                frames: self.frames.clone().map(|list| list.0).unwrap_or_default(),
+                times: self.times.clone().map(|list| list.0).unwrap_or_default(),
+            };
+        }
+        let from_flags = GivenRange {
+            start: self.start.map(Bound::Time),
+            end: self.end.map(Bound::Time),
+        };
+        Sampling::Spread {
+            ranges: self
+                .ranges
+                .clone()
+                .map_or(vec![from_flags], |given| given.0),
+            count: self.num_frames.unwrap_or(DEFAULT_FRAMES),
+            sample: match self.sample {
+                Some(Sample::Changes) => videoarm_core::Sample::Changes,
+                _ if self.exact => videoarm_core::Sample::ExactlyEven,
+                _ => videoarm_core::Sample::Even,
+            },
+        }
+    }
+}
+
+choices! {
+    #[derive(Default)]
+    ImageFormat for frames::ImageFormat {
+        #[default]
+        #[value(alias = "jpeg")]
+        Jpg,
+        Png,
+    }
+}
+
+/// `1,2,3`, with or without brackets.
+#[derive(Debug, Clone)]
+pub struct List<T>(pub Vec<T>);
+
+impl<T: FromStr<Err: Display>> FromStr for List<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let items = text
+            .trim()
+            .trim_start_matches('[')
+            .trim_end_matches(']')
+            .split(',');
+        if items.clone().count() > MAX_NAMED_FRAMES {
+            return Err(format!(
+                "at most {MAX_NAMED_FRAMES} frames can be named in one call"
+            ));
+        }
+        let parse = |item: &str| {
+            item.trim()
+                .parse()
+                .map_err(|error: T::Err| error.to_string())
+        };
+        items.map(parse).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl<T: Display> Display for List<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let items: Vec<_> = self.0.iter().map(T::to_string).collect();
+        f.write_str(&items.join(","))
+    }
+}

@@ -1,0 +1,252 @@
+//! The arguments of `videoarm-memory`.
+
+use serde::Serialize;
+use videoarm_task::memory::{self, DEFAULT_MAX_ITERATIONS, parse_confidence, parse_frame_interval};
+
+use super::choices::choices;
+use super::shared::{EvidenceArg, MemoryArg, VideoArgs};
+use super::values;
+
+const EXAMPLES: &str = "Examples:
+  videoarm-memory init --video talk.mp4 --question 'Which port does the demo use?' --memory task.json
+  videoarm-memory add audio --evidence ev-1 --text 'it listens on 8443' --memory task.json
+  videoarm-memory answer --answer 8443 --confidence 0.9 --evidence ev-1 --memory task.json
+  videoarm-memory show --memory task.json
+
+Any text flag reads stdin when given -.";
+
+/// Keeps the findings, notes and answer of one question about a video
+#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[command(name = "videoarm-memory", after_help = EXAMPLES)]
+pub struct Request {
+    #[command(subcommand)]
+    pub action: Action,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub memory: MemoryArg,
+}
+
+#[derive(Debug, Clone, Serialize, clap::Subcommand)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    /// Begin a task
+    #[command(after_help = "Examples:
+  videoarm-memory init --new --video talk.mp4 --question 'What is the talk about?'
+  videoarm-memory init --video talk.mp4 --question 'Which port?' --option 'A. 80' --option 'B. 8443' --memory task.json")]
+    Init(Init),
+    /// Show the memory, what is not yet written up, the coverage, and whether to answer
+    #[command(after_help = "Examples:\n  videoarm-memory show --memory task.json")]
+    Show(Show),
+    /// Add a finding
+    #[command(
+        subcommand,
+        after_help = "Examples:
+  videoarm-memory add scene --evidence ev-1 --caption 'Slides, then a terminal' --memory task.json"
+    )]
+    Add(Finding),
+    /// Add a note to the journal
+    #[command(after_help = "Examples:
+  videoarm-memory note --type risk --text 'The slide and the log disagree' --tag port --memory task.json")]
+    Note(Note),
+    /// Take back a finding, such as a misquote; it stays in the file and counts for nothing
+    #[command(after_help = "Examples:\n  videoarm-memory retract f-0002 --memory task.json")]
+    Retract(Retraction),
+    /// Save the answer, and check the evidence that it cites
+    #[command(after_help = "Examples:
+  videoarm-memory answer --answer B --confidence 0.9 --evidence ev-1 --evidence ev-2 --memory task.json")]
+    Answer(Answer),
+}
+
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Init {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub video: VideoArgs,
+
+    /// What is to be found out
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub question: String,
+
+    /// One choice of a multiple-choice question; repeat it for each
+    #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
+    pub options: Vec<String>,
+
+    /// How many rounds of looking the advice allows for
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ITERATIONS, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    pub max_iterations: u64,
+
+    /// Use a path that no task has, in the folder of the usual one; the reply names it
+    #[arg(long, conflicts_with = "replace")]
+    pub new: bool,
+
+    /// Move an unanswered task at the path aside, where it would otherwise be refused
+    #[arg(long)]
+    pub replace: bool,
+}
+
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Show {
+    /// Leave out this many of the newest items; `next` sets it when they do not fit in one reply
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub skip: usize,
+}
+
+#[derive(Debug, Clone, Serialize, clap::Subcommand)]
+#[serde(rename_all = "kebab-case")]
+pub enum Finding {
+    /// What a stretch of the video shows
+    #[command(after_help = "Examples:
+  videoarm-memory add scene --evidence ev-1 --caption 'Slides, then a terminal' --memory task.json")]
+    Scene {
+        /// One sentence on what is seen
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        caption: String,
+        #[command(flatten)]
+        #[serde(flatten)]
+        basis: Basis,
+    },
+    /// A quote from a transcript
+    #[command(after_help = "Examples:
+  videoarm-memory add audio --evidence ev-2 --text 'now we start the server' --memory task.json")]
+    Audio {
+        /// The exact words; ... stands for words left out
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        text: String,
+        #[command(flatten)]
+        #[serde(flatten)]
+        basis: Basis,
+    },
+    /// The answer to one question about some frames
+    #[command(after_help = "Examples:
+  videoarm-memory add analysis --evidence ev-3 --question 'Which port is printed?' --answer 8443 --confidence 0.9 --iteration 2 --memory task.json")]
+    Analysis {
+        /// What was asked of the frames
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        question: String,
+        /// What they showed
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        answer: String,
+        /// From 0 to 1
+        #[arg(long, value_parser = parse_confidence)]
+        confidence: f64,
+        #[command(flatten)]
+        #[serde(flatten)]
+        basis: Basis,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, clap::Args)]
+#[command(group = clap::ArgGroup::new("where").args(["evidence", "frame_interval"]).required(true).multiple(true))]
+pub struct Basis {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub evidence: EvidenceArg,
+    /// Its first and last frame [default: those of the evidence]
+    #[arg(long, value_name = "A,B", value_parser = parse_frame_interval)]
+    #[serde(serialize_with = "values::interval")]
+    pub frame_interval: Option<[u64; 2]>,
+    /// The video of --frame-interval, where no evidence names one [default: the task's]
+    #[arg(long, conflicts_with = "evidence")]
+    pub video: Option<String>,
+    /// Why this was looked at
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub reason: Option<String>,
+    /// A label for videoarm-recall; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    pub tags: Vec<String>,
+    /// The round of looking that it belongs to; a higher number begins one [default: the current one]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    pub iteration: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Note {
+    /// A risk holds back the advice to answer until a decision or a correction follows it
+    #[arg(long = "type", value_name = "TYPE", default_value = "note")]
+    pub note_type: NoteType,
+    /// The note
+    #[arg(long, allow_hyphen_values = true)]
+    pub text: String,
+    /// A label for videoarm-recall; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    pub tags: Vec<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub evidence: EvidenceArg,
+}
+
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Retraction {
+    /// The finding, such as f-0002
+    pub id: String,
+}
+
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct Answer {
+    /// The answer to the task's question
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub answer: String,
+    /// From 0 to 1
+    #[arg(long, value_parser = parse_confidence)]
+    pub confidence: f64,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub evidence: EvidenceArg,
+}
+
+choices! {
+    NoteType for memory::NoteType {
+        Decision,
+        Correction,
+        Risk,
+        Note,
+    }
+}
+
+/// Long enough for any finding or answer, and short enough to keep the memory file readable.
+pub const MAX_TEXT_BYTES: usize = 100_000;
+
+impl Request {
+    /// Every free text in the request, with its flag. The shell reads one of them from stdin.
+    pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
+        match &mut self.action {
+            Action::Init(init) => {
+                let options = init.options.iter_mut().map(|option| ("--option", option));
+                [("--question", &mut init.question)]
+                    .into_iter()
+                    .chain(options)
+                    .collect()
+            }
+            Action::Add(finding) => finding.texts_mut(),
+            Action::Note(note) => {
+                let tags = note.tags.iter_mut().map(|tag| ("--tag", tag));
+                [("--text", &mut note.text)]
+                    .into_iter()
+                    .chain(tags)
+                    .collect()
+            }
+            Action::Answer(answer) => vec![("--answer", &mut answer.answer)],
+            Action::Show(_) | Action::Retract(_) => Vec::new(),
+        }
+    }
+}
+
+impl Finding {
+    fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
+        let (mut texts, basis) = match self {
+            Self::Scene { caption, basis } => (vec![("--caption", caption)], basis),
+            Self::Audio { text, basis } => (vec![("--text", text)], basis),
+            Self::Analysis {
+                question,
+                answer,
+                basis,
+                ..
+            } => (vec![("--question", question), ("--answer", answer)], basis),
+        };
+        let reason = basis.reason.as_mut().filter(|reason| !reason.is_empty());
+        texts.extend(reason.map(|reason| ("--reason", reason)));
+        texts.extend(basis.tags.iter_mut().map(|tag| ("--tag", tag)));
+        texts
+    }
+}

@@ -1,0 +1,27 @@
+//! A typed request for each command.
+//!
+//! Each is the one definition of its command's arguments: clap derives the flags from it, and
+//! serde writes it out again under the same names. So what a reply offers as `next` is a request
+//! too, and no argument can go missing from it.
+
+pub mod audio;
+mod choices;
+pub mod clean;
+pub mod doctor;
+pub mod download;
+pub mod extract_frames;
+pub mod find;
+pub mod info;
+pub mod memory;
+pub mod recall;
+pub mod report;
+mod request;
+pub mod review;
+pub mod scenes;
+pub mod setup;
+pub mod shared;
+pub mod speech;
+mod values;
+mod words;
+
+pub use request::{Request, definitions};

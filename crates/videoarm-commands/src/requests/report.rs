@@ -1,0 +1,26 @@
+//! The arguments of `videoarm-report`.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::shared::MemoryArg;
+use super::values;
+
+const EXAMPLES: &str = "Examples:
+  videoarm-report --memory task.json
+  videoarm-report --memory task.json --output answer.html";
+
+/// Writes one self-contained HTML page: the answer, whether its evidence holds, and what was looked at
+#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[command(name = "videoarm-report", after_help = EXAMPLES)]
+pub struct Request {
+    /// Where to write it [default: NAME.report.html, beside the memory file]
+    #[arg(long, value_name = "FILE")]
+    #[serde(serialize_with = "values::absolute_path")]
+    pub output: Option<PathBuf>,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub memory: MemoryArg,
+}

@@ -1,0 +1,219 @@
+//! Any request, as a reply offers it to be run next.
+
+use std::path::Path;
+
+use clap::CommandFactory;
+use serde::Serialize;
+use videoarm_task::followup::Followup;
+
+use super::shared::MemoryArg;
+use super::{
+    audio, clean, doctor, download, extract_frames, find, info, memory, recall, report, review,
+    scenes, setup, words,
+};
+
+macro_rules! any_request {
+    ($($variant:ident($module:ident),)*) => {
+        /// A request for one of the commands. It serialises as its arguments, by their ids.
+        #[derive(Debug, Clone, Serialize)]
+        #[serde(untagged)]
+        pub enum Request {
+            $($variant($module::Request),)*
+        }
+
+        $(impl From<$module::Request> for Request {
+            fn from(request: $module::Request) -> Self {
+                Self::$variant(request)
+            }
+        })*
+
+        impl Request {
+            /// Its command's name, arguments and help.
+            pub fn definition(&self) -> clap::Command {
+                match self {
+                    $(Self::$variant(_) => $module::Request::command(),)*
+                }
+            }
+        }
+
+        /// The definition of every command.
+        pub fn definitions() -> Vec<clap::Command> {
+            vec![$($module::Request::command(),)*]
+        }
+
+        #[cfg(test)]
+        fn parse(words: &[String]) -> Result<Request, clap::Error> {
+            $(if words[0] == $module::Request::command().get_name() {
+                return <$module::Request as clap::Parser>::try_parse_from(words).map(Request::from);
+            })*
+            panic!("there is no command {}", words[0])
+        }
+    };
+}
+
+any_request! {
+    Audio(audio),
+    Clean(clean),
+    Doctor(doctor),
+    Download(download),
+    ExtractFrames(extract_frames),
+    Find(find),
+    Info(info),
+    Memory(memory),
+    Recall(recall),
+    Report(report),
+    Review(review),
+    Scenes(scenes),
+    Setup(setup),
+}
+
+impl Request {
+    /// The program and its arguments, unquoted. The ledger keeps a run in this form, whichever
+    /// front end asked for it.
+    pub fn words(&self) -> Vec<String> {
+        // Every field is a string, a number or a list of them, which cannot fail to serialise.
+        let fields = serde_json::to_value(self).unwrap_or_default();
+        words::words(&self.definition(), &fields)
+    }
+
+    /// The request that carries out a follow-up on the task at `memory`.
+    pub(crate) fn of_followup(memory: &Path, followup: Followup) -> Self {
+        let memory = MemoryArg::at(memory);
+        match followup {
+            Followup::Review { review_id, step } => Self::Review(review::Request {
+                action: Some(step.into()),
+                memory,
+                review_id: Some(review_id),
+            }),
+            Followup::Retract(id) => Self::Memory(memory::Request {
+                action: memory::Action::Retract(memory::Retraction { id }),
+                memory,
+            }),
+        }
+    }
+
+    pub(crate) fn memory_mut(&mut self) -> Option<&mut MemoryArg> {
+        match self {
+            Self::Audio(request) => Some(&mut request.memory),
+            Self::ExtractFrames(request) => Some(&mut request.memory),
+            Self::Find(request) => Some(&mut request.memory),
+            Self::Memory(request) => Some(&mut request.memory),
+            Self::Recall(request) => Some(&mut request.memory),
+            Self::Report(request) => Some(&mut request.memory),
+            Self::Review(request) => Some(&mut request.memory),
+            Self::Scenes(request) => Some(&mut request.memory),
+            Self::Clean(_)
+            | Self::Doctor(_)
+            | Self::Download(_)
+            | Self::Info(_)
+            | Self::Setup(_) => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Arg, Command};
+
+    use super::*;
+
+    /// A value that the argument takes, and that is not its default.
+    fn sample(arg: &Arg) -> String {
+        let is_default = |text: &str| arg.get_default_values() == [text];
+        let choices = arg.get_possible_values();
+        let choice = choices
+            .iter()
+            .map(|c| c.get_name())
+            .find(|c| !is_default(c));
+        let by_id = match arg.get_id().as_str() {
+            "ranges" => r#"[{"start_frame":1,"end_frame":2}]"#,
+            "crop" => "1,2,3,4",
+            "frame_interval" => "1,2",
+            "confidence" => "0.5",
+            "language" => "de",
+            "ocr_language" => "deu",
+            "older_than" => "7s",
+            "max_edge" => "64",
+            "positional" | "video" | "url" => "https://a.test/it's.mp4",
+            _ if arg.get_value_hint() == clap::ValueHint::AnyPath => {
+                return std::env::temp_dir().join("a b").display().to_string();
+            }
+            _ if arg.is_allow_hyphen_values_set() || arg.is_last_set() => "-a b",
+            _ => "7",
+        };
+        choice.unwrap_or(by_id).to_owned()
+    }
+
+    fn given(arg: &Arg) -> Vec<String> {
+        match arg.get_long() {
+            Some(name) if arg.get_action().takes_values() => {
+                vec![format!("--{name}={}", sample(arg))]
+            }
+            Some(name) => vec![format!("--{name}")],
+            None if arg.is_last_set() => vec!["--".to_owned(), sample(arg)],
+            None => vec![sample(arg)],
+        }
+    }
+
+    /// Gives each argument in turn, beside those that the command needs.
+    fn check(command: &Command, names: &[String], inherited: &[Arg]) -> usize {
+        let names = [names, &[command.get_name().to_owned()]].concat();
+        let args: Vec<Arg> = inherited
+            .iter()
+            .chain(command.get_arguments())
+            .cloned()
+            .collect();
+        if command.has_subcommands() {
+            return command
+                .get_subcommands()
+                .map(|action| check(action, &names, &args))
+                .sum();
+        }
+        for arg in &args {
+            let id = arg.get_id().as_str();
+            let is_needed = |other: &&Arg| match other.get_id().as_str() {
+                same if same == id => false,
+                "positional" | "url" => id != "video",
+                "review" => id == "review_id",
+                "frame_interval" => true,
+                _ => other.is_required_set(),
+            };
+            let needed = args.iter().filter(is_needed);
+            let line = [names.clone(), needed.chain([arg]).flat_map(given).collect()].concat();
+            let words = parse(&line)
+                .unwrap_or_else(|e| panic!("{line:?}: {e}"))
+                .words();
+            let flag = arg.get_long().filter(|&name| name != "video");
+            let expected = flag.map_or(sample(arg), |name| format!("--{name}"));
+            let is_expected = |word: &String| word.split('=').next() == Some(&expected);
+            assert!(words.iter().any(is_expected), "{line:?} gave {words:?}");
+            let again = parse(&words).unwrap_or_else(|e| panic!("{words:?}: {e}"));
+            assert_eq!(again.words(), words);
+        }
+        args.len()
+    }
+
+    #[test]
+    fn every_argument_of_every_command_survives_in_next() {
+        let checked: usize = definitions().iter().map(|c| check(c, &[], &[])).sum();
+        assert!(checked > 150, "{checked}");
+    }
+
+    #[test]
+    fn defaults_are_left_out_and_a_word_like_a_flag_is_set_apart() {
+        let words = |line: &str| {
+            parse(&Vec::from_iter(line.split(' ').map(String::from)))
+                .unwrap()
+                .words()
+                .join(" ")
+        };
+        assert_eq!(
+            words("videoarm-scenes --budget 90 --skip 0 --video http://a.test/v --start 1:30"),
+            "videoarm-scenes http://a.test/v --start 90"
+        );
+        assert_eq!(
+            words("videoarm-recall a --tag=-t -- -b"),
+            "videoarm-recall --tag=-t -- a -b"
+        );
+    }
+}

@@ -1,0 +1,55 @@
+//! The arguments of `videoarm-scenes`.
+
+use serde::Serialize;
+use videoarm_core::media::time::{Time, TimeRange};
+
+use super::shared::{MemoryArg, VideoArgs};
+use super::values;
+
+const EXAMPLES: &str = "Examples:
+  videoarm-scenes bug.mp4
+  videoarm-scenes talk.mp4 --max 40
+  videoarm-scenes film.mkv --start 10:00 --end 15:00
+
+To see a scene: videoarm-extract-frames VIDEO --frames FRAME --crop X,Y,WIDTH,HEIGHT
+To see them all: videoarm-extract-frames VIDEO --sample changes";
+
+/// Lists a video's cuts and on-screen changes, however brief, with the box that changed
+#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[command(name = "videoarm-scenes", after_help = EXAMPLES)]
+pub struct Request {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub video: VideoArgs,
+
+    /// Where to begin: 90, 1m30s or 1:30
+    #[arg(long, value_name = "TIME")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub start: Option<Time>,
+
+    /// Where to stop
+    #[arg(long, value_name = "TIME")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub end: Option<Time>,
+
+    /// Keep only this many: the strongest, spread over the whole range
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max: Option<u32>,
+
+    /// Leave out this many scenes; `next` sets it
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub skip: usize,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub memory: MemoryArg,
+}
+
+impl Request {
+    pub(crate) fn range(&self) -> TimeRange {
+        TimeRange {
+            start: self.start,
+            end: self.end,
+        }
+    }
+}

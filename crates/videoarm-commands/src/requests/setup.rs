@@ -1,0 +1,95 @@
+//! The arguments of `videoarm-setup`.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::values;
+use crate::upkeep::skill::Agent;
+
+const EXAMPLES: &str = "\
+Examples:
+  videoarm-setup skill
+  videoarm-setup model
+  videoarm-setup completions bash";
+
+const SKILL_EXAMPLES: &str = "\
+Examples:
+  videoarm-setup skill
+  videoarm-setup skill --agent claude
+  videoarm-setup skill --project .";
+
+const MODEL_EXAMPLES: &str = "\
+Examples:
+  videoarm-setup model
+  videoarm-setup model small";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  videoarm-setup completions bash --output-dir ~/.local/share/bash-completion/completions
+  videoarm-setup completions fish --output-dir ~/.config/fish/completions
+  source <(videoarm-setup completions zsh)";
+
+/// Install the agent skill, fetch a speech model, or write shell completions
+#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[command(name = "videoarm-setup", after_help = EXAMPLES)]
+pub struct Request {
+    #[command(subcommand)]
+    pub action: Action,
+
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Debug, Clone, Serialize, clap::Subcommand)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    /// Put the skill where coding agents look for it, or bring it up to date
+    #[command(after_help = SKILL_EXAMPLES)]
+    Skill {
+        /// For the project in this folder only [default: for the user]
+        #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
+        #[serde(serialize_with = "values::absolute_path")]
+        project: Option<PathBuf>,
+
+        /// Only for this kind of agent [default: both]
+        #[arg(long)]
+        agent: Option<Agent>,
+
+        /// Overwrite a copy that was edited
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Fetch a Whisper model now, so that the first transcription need not
+    #[command(after_help = MODEL_EXAMPLES)]
+    Model {
+        /// A size such as tiny, base or small, or a Hugging Face repository [default: WHISPER_MODEL, else base]
+        #[arg(value_name = "MODEL")]
+        name: Option<String>,
+
+        /// The same as the positional MODEL
+        #[arg(long, conflicts_with = "name")]
+        model: Option<String>,
+    },
+
+    /// Print the completions of every command, or write one file for each
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions {
+        shell: Shell,
+
+        /// Write the files here, named as the shell expects them
+        #[arg(long, value_name = "DIR")]
+        #[serde(serialize_with = "values::absolute_path")]
+        output_dir: Option<PathBuf>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+}

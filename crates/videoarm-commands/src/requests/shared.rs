@@ -1,0 +1,119 @@
+//! Arguments that several commands take.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Serialize, Serializer};
+use videoarm_core::Source;
+use videoarm_core::ocr::Language;
+use videoarm_core::system::Result;
+
+use super::values;
+
+const DEFAULT_BUDGET_SECONDS: f64 = 90.0;
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct VideoArgs {
+    /// A file or an http(s) URL
+    #[arg(value_name = "VIDEO", required_unless_present = "video")]
+    pub positional: Option<String>,
+
+    /// The same as the positional VIDEO
+    #[arg(long, conflicts_with = "positional")]
+    pub video: Option<String>,
+
+    #[command(flatten)]
+    pub budget: BudgetArg,
+}
+
+impl VideoArgs {
+    pub(crate) fn of(source: &Source) -> Self {
+        Self {
+            positional: Some(source.as_given()),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn source(&self) -> Result<Source> {
+        Source::parse(self.given())
+    }
+
+    fn given(&self) -> &str {
+        let given = self.video.as_ref().or(self.positional.as_ref());
+        given.map_or("", String::as_str)
+    }
+}
+
+/// The video is always the positional, and a path is absolute.
+impl Serialize for VideoArgs {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let video = (self.source()).map_or_else(|_| self.given().to_owned(), |s| s.as_given());
+        serde_json::json!({"positional": video, "budget": self.budget.seconds}).serialize(to)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct BudgetArg {
+    /// Stop after this long, keep the work, and answer with a `next` command; 0 for no limit
+    #[arg(id = "budget", long, value_name = "SECONDS", default_value_t = DEFAULT_BUDGET_SECONDS, value_parser = parse_budget)]
+    #[serde(rename = "budget")]
+    pub seconds: f64,
+}
+
+impl Default for BudgetArg {
+    fn default() -> Self {
+        Self {
+            seconds: DEFAULT_BUDGET_SECONDS,
+        }
+    }
+}
+
+fn parse_budget(text: &str) -> Result<f64, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|s: &f64| s.is_finite() && *s >= 0.0);
+    seconds.ok_or("expected a number of seconds, or 0 for no limit")
+}
+
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+pub struct MemoryArg {
+    /// The task's memory file [default: $VIDEOARM_MEMORY, else /tmp/videoarm_memory.json]
+    #[arg(long, value_name = "PATH", global = true, display_order = 800)]
+    #[serde(serialize_with = "values::absolute_path")]
+    pub memory: Option<PathBuf>,
+}
+
+impl MemoryArg {
+    pub(crate) fn at(path: &Path) -> Self {
+        Self {
+            memory: Some(path.to_owned()),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+pub struct EvidenceArg {
+    /// A run's evidence_id, such as ev-2; may be repeated
+    #[arg(
+        id = "evidence",
+        long,
+        visible_alias = "evidence-id",
+        value_name = "ID",
+        value_delimiter = ','
+    )]
+    #[serde(rename = "evidence")]
+    pub ids: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+pub struct OcrArgs {
+    /// Tesseract's name for the language on screen, such as deu or jpn+eng [default: eng]
+    #[arg(
+        long,
+        value_name = "LANG",
+        env = "VIDEOARM_OCR_LANGUAGE",
+        hide_env_values = true
+    )]
+    #[serde(serialize_with = "values::optional_text")]
+    pub ocr_language: Option<Language>,
+}

@@ -1,0 +1,108 @@
+//! Arguments that say where spoken words are to come from.
+
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
+use videoarm_core::speech::model::ModelName;
+use videoarm_core::speech::{Backend, SpeechOptions, language};
+
+use super::values;
+
+/// Whisper reads only the last 220 tokens or so.
+const MAX_PROMPT_CHARS: usize = 2000;
+
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+pub struct SpeechArgs {
+    /// Where the words come from; auto takes captions if there are any, else transcribes
+    #[arg(long, value_enum, default_value_t)]
+    pub source: SpeechSource,
+
+    /// A subtitle file to use: SRT, WebVTT, ASS, SSA or json3
+    #[arg(long, value_name = "FILE", conflicts_with = "subtitle_track")]
+    #[serde(serialize_with = "values::absolute_path")]
+    pub subtitles: Option<PathBuf>,
+
+    /// An embedded subtitle track to use, from 0, as videoarm-info lists them
+    #[arg(long, value_name = "N")]
+    pub subtitle_track: Option<usize>,
+
+    /// The audio track to hear, from 0 [default: the one a player would choose]
+    #[arg(long, value_name = "N")]
+    pub audio_track: Option<usize>,
+
+    /// The language of the speech or of the captions wanted, such as en or de [default: detected]
+    #[arg(long, value_name = "L", value_parser = parse_language)]
+    pub language: Option<String>,
+
+    /// tiny, base, small, medium, large, turbo, a Hugging Face repository, a ggml file or a model
+    /// folder [default: $WHISPER_MODEL, else base]
+    #[arg(long, value_name = "NAME|REPO|PATH")]
+    #[serde(serialize_with = "model_name")]
+    pub model: Option<String>,
+
+    /// Names and terms that the model should spell as given
+    #[arg(long, value_name = "TEXT", value_parser = parse_prompt)]
+    pub prompt: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum SpeechSource {
+    #[default]
+    Auto,
+    Subtitles,
+    Whisper,
+    Api,
+}
+
+fn parse_language(text: &str) -> Result<String, &'static str> {
+    let is_valid = text == "auto" || language::code(text).is_some();
+    is_valid
+        .then(|| text.to_owned())
+        .ok_or("expected a language such as en, de, pt-BR or japanese")
+}
+
+fn parse_prompt(text: &str) -> Result<String, String> {
+    let fits = text.chars().count() <= MAX_PROMPT_CHARS;
+    fits.then(|| text.to_owned())
+        .ok_or(format!("the limit is {MAX_PROMPT_CHARS} characters"))
+}
+
+/// A model on disk gets its absolute path.
+fn model_name<S: Serializer>(given: &Option<String>, to: S) -> Result<S::Ok, S::Error> {
+    match given.as_deref().map(ModelName::parse) {
+        Some(Ok(ModelName::File(path) | ModelName::Folder(path))) => {
+            to.collect_str(&path.display())
+        }
+        _ => given.serialize(to),
+    }
+}
+
+impl SpeechArgs {
+    pub(crate) fn options(&self) -> SpeechOptions {
+        let Self {
+            source,
+            subtitles,
+            subtitle_track,
+            audio_track,
+            language,
+            model,
+            prompt,
+        } = self.clone();
+        let backend = match source {
+            SpeechSource::Auto => None,
+            SpeechSource::Subtitles => Some(Backend::Subtitles),
+            SpeechSource::Whisper => Some(Backend::Whisper),
+            SpeechSource::Api => Some(Backend::Api),
+        };
+        SpeechOptions {
+            backend,
+            subtitles,
+            subtitle_track,
+            audio_track,
+            language,
+            model,
+            prompt,
+        }
+    }
+}

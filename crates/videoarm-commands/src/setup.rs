@@ -1,0 +1,156 @@
+//! `videoarm-setup`: installs the skill, fetches a speech model, or writes shell completions.
+
+use std::fmt;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap_complete::Generator;
+use serde::Serialize;
+
+use crate::requests::setup::{Action, Request, Shell};
+use crate::session::Session;
+use crate::upkeep::skill::{self, Agent};
+use videoarm_core::speech::model::{self, ModelName};
+use videoarm_core::system::files::{self, Access, write_atomically};
+use videoarm_core::system::{Code, Context, Error, IoContext, Result};
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Reply {
+    Skill {
+        version: &'static str,
+        copies: Vec<SkillCopy>,
+    },
+    Model {
+        path: PathBuf,
+        cached: bool,
+    },
+    Script {
+        script: String,
+    },
+    Files {
+        files: Vec<PathBuf>,
+    },
+}
+
+#[derive(Debug, Serialize)]
+pub struct SkillCopy {
+    pub path: PathBuf,
+    /// `installed`, `updated` or `unchanged`.
+    pub status: &'static str,
+}
+
+/// `commands` gives every command's flags as the front end defines them.
+pub fn run(
+    session: &Session,
+    request: Request,
+    commands: fn() -> Vec<clap::Command>,
+) -> Result<Reply> {
+    let ctx = &session.ctx;
+    match request.action {
+        Action::Skill {
+            project,
+            agent,
+            force,
+        } => install_skill(ctx, project.as_deref(), agent, force),
+        Action::Model { name, model } => {
+            let fetched = model::fetch(
+                ctx,
+                &ModelName::choose(&ctx.settings, name.or(model).as_deref())?,
+            )?;
+            Ok(Reply::Model {
+                path: fetched.path,
+                cached: fetched.cached,
+            })
+        }
+        Action::Completions { shell, output_dir } => {
+            completions(shell, output_dir.as_deref(), commands())
+        }
+    }
+}
+
+fn install_skill(
+    ctx: &Context,
+    project: Option<&Path>,
+    agent: Option<Agent>,
+    force: bool,
+) -> Result<Reply> {
+    if let Some(project) = project {
+        fs::read_dir(project).cannot("use the project folder", project)?;
+    }
+    let agents = Agent::ALL
+        .into_iter()
+        .filter(|&kind| agent.is_none_or(|chosen| chosen == kind));
+    let inspect = |agent: Agent| skill::Copy::inspect(agent.skill_folder(&ctx.settings, project)?);
+    let found = agents.map(inspect).collect::<Result<Vec<_>>>()?;
+    if let Some(copy) = found.iter().find(|copy| !force && !copy.edited.is_empty()) {
+        return Err(Error::new(
+            Code::SkillEdited,
+            format!(
+                "the skill in {} was edited, or installed another way: {}",
+                copy.folder.display(),
+                copy.edited.join(", ")
+            ),
+            "Nothing was changed. Save any edits that you want, then add --force to overwrite them.",
+        ));
+    }
+    let mut copies = Vec::new();
+    for copy in found {
+        copy.update()?;
+        let status = match (copy.exists, copy.is_current()) {
+            (false, _) => "installed",
+            (true, false) => "updated",
+            (true, true) => "unchanged",
+        };
+        let path = copy.folder;
+        copies.push(SkillCopy { path, status });
+    }
+    let version = skill::VERSION;
+    Ok(Reply::Skill { version, copies })
+}
+
+fn completions(shell: Shell, folder: Option<&Path>, commands: Vec<clap::Command>) -> Result<Reply> {
+    let shell = match shell {
+        Shell::Bash => clap_complete::Shell::Bash,
+        Shell::Zsh => clap_complete::Shell::Zsh,
+        Shell::Fish => clap_complete::Shell::Fish,
+    };
+    let scripts = commands.into_iter().map(|mut command| {
+        let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+        clap_complete::generate(shell, &mut command, &name, &mut script);
+        // For bash, clap_complete spells the dash in our names in two ways that must match.
+        let (wrong, right) = (name.replace('-', "__subcmd__"), name.replace('-', "__"));
+        let script = String::from_utf8_lossy(&script).replace(&wrong, &right);
+        (shell.file_name(&name), script)
+    });
+    let Some(folder) = folder else {
+        let script = scripts.map(|(_, script)| script).collect();
+        return Ok(Reply::Script { script });
+    };
+    let folder = files::absolute(folder)?;
+    fs::create_dir_all(&folder).cannot("create", &folder)?;
+    let write = |(name, script): (String, String)| {
+        let path = folder.join(name);
+        write_atomically(&path, script.as_bytes(), Access::Usual).map(|()| path)
+    };
+    let files = scripts.map(write).collect::<Result<_>>()?;
+    Ok(Reply::Files { files })
+}
+
+impl fmt::Display for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Skill { copies, .. } => copies
+                .iter()
+                .try_for_each(|copy| writeln!(f, "{}: {}", copy.status, copy.path.display())),
+            Self::Model { path, cached } => {
+                let status = if *cached { "already there" } else { "fetched" };
+                writeln!(f, "{status}: {}", path.display())
+            }
+            Self::Script { script } => f.write_str(script),
+            Self::Files { files } => files
+                .iter()
+                .try_for_each(|path| writeln!(f, "wrote {}", path.display())),
+        }
+    }
+}

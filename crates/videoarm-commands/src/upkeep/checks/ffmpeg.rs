@@ -1,0 +1,135 @@
+//! Checks of ffmpeg and ffprobe, on pictures that they make themselves.
+
+use std::io::Write;
+
+use super::{Finding, install_hint, output_of, text_of, with_install_hint};
+use crate::session::Session;
+use videoarm_core::system::process::Launch;
+use videoarm_core::system::{Context, Program, Result};
+
+const OLDEST: (u32, u32) = (4, 4);
+const ORANGE: &str = "-v error -f lavfi -i color=0xff8000:s=64x48:r=10:d=0.5";
+const AS_ONE_PIXEL: &str = "-pix_fmt rgb24 -s 1x1 -f rawvideo pipe:1";
+
+/// Each codec with the decoders that need no special hardware.
+const CODECS: [(&str, &[&str]); 5] = [
+    ("H.264", &["h264"]),
+    ("HEVC", &["hevc"]),
+    ("VP8", &["vp8"]),
+    ("VP9", &["vp9"]),
+    ("AV1", &["libdav1d", "libaom-av1"]),
+];
+
+/// Encodes five frames, decodes them again, and looks at their colour.
+pub(super) fn round_trip(Session { ctx, .. }: &Session) -> Result<Finding> {
+    with_version(ctx, Program::Ffmpeg, || {
+        let clip = output_of(
+            ctx,
+            Program::Ffmpeg,
+            &format!("{ORANGE} -c:v mpeg4 -f nut pipe:1"),
+        )?;
+        let args = format!("-v error -f nut -i pipe:0 {AS_ONE_PIXEL}");
+        let launch = Launch::new(Program::Ffmpeg).args(args.split(' '));
+        let mut decoder = launch.piped_stdin().spawn(ctx)?;
+        if let Some(mut stdin) = decoder.take_stdin() {
+            // A decoder that stops reading has failed, and says why itself.
+            std::thread::spawn(move || stdin.write_all(&clip));
+        }
+        let (pixels, exit) = decoder.read_all()?;
+        exit.check()
+            .map_err(|error| with_install_hint(ctx, Program::Ffmpeg, error))?;
+        let is_orange = |pixel: &[u8]| matches!(pixel, [235..=255, 108..=148, 0..=20]);
+        Ok(pixels.len() == 5 * 3 && pixels.chunks(3).all(is_orange))
+    })
+}
+
+pub(super) fn probe(Session { ctx, .. }: &Session) -> Result<Finding> {
+    with_version(ctx, Program::Ffprobe, || {
+        let args = format!("{ORANGE} -show_entries stream=width,height -of csv=p=0");
+        Ok(text_of(ctx, Program::Ffprobe, &args)?.starts_with("64,48"))
+    })
+}
+
+fn with_version(
+    ctx: &Context,
+    program: Program,
+    works: impl FnOnce() -> Result<bool>,
+) -> Result<Finding> {
+    let banner = text_of(ctx, program, "-version")?;
+    let version = banner.split_whitespace().nth(2).unwrap_or("unknown");
+    let finding = if release_of(version).is_some_and(|release| release < OLDEST) {
+        let detail = format!("older than {}.{}", OLDEST.0, OLDEST.1);
+        Finding::bad(detail, install_hint(ctx, program))
+    } else if works()? {
+        Finding::good("read a test clip correctly")
+    } else {
+        Finding::bad("misread a test clip", install_hint(ctx, program))
+    };
+    Ok(finding.of_version(version))
+}
+
+/// `None` for a build from git, whose name has no release in it.
+fn release_of(version: &str) -> Option<(u32, u32)> {
+    let (major, rest) = version.trim_start_matches('n').split_once('.')?;
+    let minor = rest.split(|c: char| !c.is_ascii_digit()).next()?;
+    Some((major.parse().ok()?, minor.parse().ok()?))
+}
+
+pub(super) fn decoders(Session { ctx, .. }: &Session) -> Result<Finding> {
+    let table = text_of(ctx, Program::Ffmpeg, "-v error -decoders")?;
+    let names = table
+        .lines()
+        .filter_map(|row| row.split_whitespace().nth(1));
+    let names: Vec<_> = names.collect();
+    let lacking = CODECS
+        .iter()
+        .filter(|(_, decoders)| !decoders.iter().any(|d| names.contains(d)));
+    let lacking: Vec<_> = lacking.map(|(codec, _)| *codec).collect();
+    Ok(match lacking.is_empty() {
+        true => Finding::good(CODECS.map(|(codec, _)| codec).join(", ")),
+        false => Finding::bad(
+            format!("cannot decode {}", lacking.join(", ")),
+            full_build_hint(ctx),
+        ),
+    })
+}
+
+pub(super) fn tone_mapping(Session { ctx, .. }: &Session) -> Result<Finding> {
+    let filters = "format=gbrp16le,setparams=color_primaries=bt2020:color_trc=smpte2084,\
+                   zscale=t=linear:p=bt709,format=gbrpf32le,tonemap=mobius,zscale=t=bt709,format=gbrp";
+    let args = format!("{ORANGE} -vf {filters} {AS_ONE_PIXEL}");
+    text_of(ctx, Program::Ffmpeg, "-version")?;
+    Ok(match output_of(ctx, Program::Ffmpeg, &args) {
+        Ok(pixels) if !pixels.is_empty() => Finding::good("HDR video gets its true colours"),
+        _ => Finding::bad(
+            "without zscale, HDR video looks washed out",
+            full_build_hint(ctx),
+        ),
+    })
+}
+
+fn full_build_hint(ctx: &Context) -> String {
+    match std::env::consts::OS {
+        "macos" => "Install a full build with `brew install ffmpeg-full`, and set VIDEOARM_FFMPEG \
+                    to $(brew --prefix ffmpeg-full)/bin/ffmpeg."
+            .into(),
+        _ => install_hint(ctx, Program::Ffmpeg),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn releases_are_read_as_distributions_name_them() {
+        assert_eq!(release_of("4.4.2-0ubuntu0.22.04.1"), Some((4, 4)));
+        assert_eq!(release_of("n7.1"), Some((7, 1)));
+        assert_eq!(release_of("10.0-full_build-www.gyan.dev"), Some((10, 0)));
+        assert_eq!(release_of("N-112345-gabcdef"), None);
+        assert_eq!(
+            release_of("2024-05-01-git-abc-full_build-www.gyan.dev"),
+            None
+        );
+    }
+}

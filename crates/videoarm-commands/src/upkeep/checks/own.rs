@@ -1,0 +1,123 @@
+//! Checks of what VideoARM itself keeps and carries.
+
+use std::io::Write;
+use std::path::Path;
+
+use super::Finding;
+use crate::requests::setup;
+use crate::session::Session;
+use crate::upkeep::skill::{self, Agent};
+use crate::upkeep::sweep::{self, CAPPED_AREAS, Item};
+use videoarm_core::speech::{self, model::ModelName};
+use videoarm_core::system::cache::{Area, create_private_folder};
+use videoarm_core::system::files::{Access, AtomicFile};
+use videoarm_core::system::{IoContext, Result, Size};
+
+pub(super) fn cache(Session { ctx, .. }: &Session) -> Result<Finding> {
+    let root = ctx.cache.root();
+    if let Err(error) = write_a_page(root) {
+        let hint = format!("{} VIDEOARM_CACHE_DIR moves the cache.", error.hint);
+        return Ok(Finding::bad(error.message, hint));
+    }
+    let items = sweep::inventory(&ctx.cache, &CAPPED_AREAS);
+    let size = Size(items.iter().map(Item::bytes).sum());
+    Ok(Finding::good(
+        match ctx.settings.max_cache_size.clone()? {
+            Size::UNLIMITED => format!("{size} in {}", root.display()),
+            cap => format!("{size} of {cap} in {}", root.display()),
+        },
+    ))
+}
+
+fn write_a_page(folder: &Path) -> Result<()> {
+    create_private_folder(folder).cannot("create", folder)?;
+    let mut trial = AtomicFile::create(&folder.join("trial"), Access::Private)?;
+    trial
+        .file()
+        .write_all(&[1; 4096])
+        .cannot("write in", folder)
+}
+
+pub(super) fn model(Session { ctx, .. }: &Session) -> Result<Finding> {
+    let name = ModelName::choose(&ctx.settings, None)?;
+    let finding = match speech::model::check(ctx, &name)? {
+        Some(path) => Finding::good(path.display().to_string()),
+        None => Finding::bad(
+            format!("not in {} yet", ctx.cache.folder(Area::Models).display()),
+            "The first transcription fetches it. To do that now, run `videoarm-setup model`.",
+        ),
+    };
+    Ok(finding.of_version(name.to_string()))
+}
+
+pub(super) fn kernels(_session: &Session) -> Result<Finding> {
+    // Looking for a device would link Whisper into the doctor.
+    let gpu = speech::GPU_BACKEND
+        .map(|name| format!("; {name} is built in, and is used instead if it finds a GPU"))
+        .unwrap_or_default();
+    Ok(match speech::kernels() {
+        Some(kernels) => {
+            Finding::good(format!("this processor runs the fast kernels{gpu}")).of_version(kernels)
+        }
+        None => Finding::bad(
+            format!("this processor runs none of the fast kernels, so it transcribes slowly{gpu}"),
+            "Use a smaller model with `export WHISPER_MODEL=tiny`, or set WHISPER_BASE_URL to a \
+             transcription endpoint.",
+        ),
+    })
+}
+
+/// Looks where an agent started in this folder would: in the project, and in the user's settings.
+pub(super) fn skill(session: &Session) -> Result<Finding> {
+    let here = std::env::current_dir().ok();
+    let mut folders = Vec::new();
+    for project in [None, here.as_deref()] {
+        for agent in Agent::ALL {
+            let copy = skill::Copy::inspect(agent.skill_folder(&session.ctx.settings, project)?)?;
+            if !copy.exists || folders.contains(&copy.folder) {
+                continue;
+            }
+            let is_only_edited = copy.began_as_carried && copy.stale.is_empty();
+            if !copy.is_current() && !is_only_edited {
+                return Ok(out_of_date(session, copy, project));
+            }
+            folders.push(copy.folder);
+        }
+    }
+    let folders: Vec<_> = folders
+        .iter()
+        .map(|path| path.display().to_string())
+        .collect();
+    Ok(match folders.is_empty() {
+        true => Finding::bad(
+            "not installed, unless as a plugin",
+            "Install it with `videoarm-setup skill`.",
+        ),
+        false => Finding::good(folders.join(", ")).of_version(skill::VERSION),
+    })
+}
+
+fn out_of_date(session: &Session, copy: skill::Copy, project: Option<&Path>) -> Finding {
+    let is_edited = !copy.edited.is_empty();
+    let update = session.offer(setup::Request {
+        action: setup::Action::Skill {
+            project: project.map(Path::to_owned),
+            agent: None,
+            force: is_edited,
+        },
+        json: false,
+    });
+    let first = if is_edited {
+        "Save any edits, then update"
+    } else {
+        "Update"
+    };
+    let detail = format!(
+        "{} is not the skill of these commands",
+        copy.folder.display()
+    );
+    Finding {
+        version: copy.version,
+        ..Finding::bad(detail, format!("{first} it with `{update}`."))
+    }
+}

@@ -1,0 +1,6 @@
+//! Rectangles and connected regions, in pixels or in cells of a grid.
+
+mod rect;
+pub(crate) mod regions;
+
+pub use rect::Rect;

@@ -1,0 +1,73 @@
+//! Connected regions of a grid, found from its runs, which are far fewer than its points.
+
+use super::rect::Rect;
+
+/// Joins points, given row by row, into runs one row high. A run spans gaps of up to `gap`.
+pub fn runs(points: impl Iterator<Item = (usize, usize)>, gap: usize) -> Vec<Rect> {
+    let mut runs: Vec<Rect> = Vec::new();
+    points.for_each(|(x, y)| match runs.last_mut() {
+        Some(run) if run.y == y && x <= run.right() + gap => run.width = x + 1 - run.x,
+        _ => runs.push(Rect::new(x..x + 1, y..y + 1)),
+    });
+    runs
+}
+
+/// The region of each run. Regions are numbered from 0 in the order in which they first appear.
+/// Runs in neighbouring rows connect across up to `gap` columns.
+pub fn regions(runs: &[Rect], gap: usize) -> Vec<usize> {
+    let mut parents: Vec<usize> = (0..runs.len()).collect();
+    let mut first_near = 0;
+    for (index, run) in runs.iter().enumerate() {
+        let is_passed = |other: Rect| (other.y + 1, other.right() + gap) < (run.y, run.x);
+        while is_passed(runs[first_near]) {
+            first_near += 1;
+        }
+        let touches = |&other: &usize| runs[other].y < run.y && runs[other].x <= run.right() + gap;
+        for other in (first_near..index).take_while(touches) {
+            let (a, b) = (root_of(&mut parents, index), root_of(&mut parents, other));
+            parents[a.max(b)] = a.min(b);
+        }
+    }
+    // A parent comes before its children, so its number is known by then.
+    let mut count = 0;
+    for index in 0..runs.len() {
+        let is_root = parents[index] == index;
+        parents[index] = if is_root {
+            count
+        } else {
+            parents[parents[index]]
+        };
+        count += usize::from(is_root);
+    }
+    parents
+}
+
+fn root_of(parents: &mut [usize], mut run: usize) -> usize {
+    while parents[run] != run {
+        parents[run] = parents[parents[run]];
+        run = parents[run];
+    }
+    run
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arms_that_meet_lower_down_are_one_region() {
+        let picture = [
+            "#...#...#",
+            ".#.#....#",
+            "..#......",
+            ".........",
+            "#.#...#..",
+        ];
+        let points = picture
+            .iter()
+            .enumerate()
+            .flat_map(|(y, row)| row.match_indices('#').map(move |(x, _)| (x, y)));
+        let runs = runs(points, 1);
+        assert_eq!(regions(&runs, 0), [0, 0, 1, 0, 1, 0, 2, 3]);
+    }
+}

@@ -1,0 +1,3 @@
+//! Models from the Hugging Face hub.
+
+pub(crate) mod hub;

@@ -1,0 +1,83 @@
+//! Steps that follow each other quickly in one part of the picture, and what they drew over.
+
+use super::{Mark, Moment};
+use crate::geometry::Rect;
+
+pub struct Burst {
+    /// In cells.
+    pub bounds: Rect,
+    pub first: Moment,
+    pub last: Moment,
+    /// When it began, or was last found to be still going.
+    pub renewed: f64,
+    pub steps: usize,
+    /// What the first steps drew and later ones replaced.
+    early: Vec<Mark>,
+    /// Of all that was replaced, what showed most for longest, with that product.
+    fullest: Option<(f64, Mark)>,
+}
+
+impl Burst {
+    pub fn new(bounds: Rect, now: Moment) -> Self {
+        Self {
+            bounds,
+            first: now,
+            last: now,
+            renewed: now.seconds,
+            steps: 1,
+            early: Vec::new(),
+            fullest: None,
+        }
+    }
+
+    pub fn joined(self, other: Self) -> Self {
+        Self {
+            bounds: self.bounds.union(other.bounds),
+            first: self.first.min(other.first),
+            last: self.last.max(other.last),
+            renewed: self.renewed.min(other.renewed),
+            ..std::cmp::max_by_key(self, other, |burst| burst.steps)
+        }
+    }
+
+    /// What it drew over long ago would now be reported too late.
+    pub fn renewed_at(self, seconds: f64) -> Self {
+        Self {
+            renewed: seconds,
+            early: Vec::new(),
+            fullest: None,
+            ..self
+        }
+    }
+
+    /// Whether a change in `bounds` takes away just what the only step put there.
+    pub fn is_undone_in(&self, bounds: Rect) -> bool {
+        let shared = self.bounds.intersection(bounds).area();
+        self.steps == 1 && shared * 4 >= self.bounds.union(bounds).area() * 3
+    }
+
+    /// The next step draws over `mark`, which showed `pixels` for `seconds`.
+    pub fn note_replaced(&mut self, mark: Mark, pixels: usize, seconds: f64) {
+        let weight = pixels as f64 * seconds;
+        if self.fullest.is_none_or(|(most, _)| weight > most) {
+            self.fullest = Some((weight, mark));
+        }
+        // A third step makes it a slide or a scroll, unless each picture stands a while.
+        if self.steps == 2 && seconds < 0.15 {
+            self.early.clear();
+        } else if self.steps < 3 {
+            self.early.push(mark);
+        }
+    }
+
+    /// The pictures that came and went and are worth a scene: each of a short burst, and of a
+    /// long one the fullest, if it left nothing behind.
+    pub fn passing(&self, grid: Rect, left_something: bool) -> Vec<Mark> {
+        let is_small = self.bounds.area() * 4 <= grid.area();
+        if self.steps <= 2 + usize::from(is_small) && !self.early.is_empty() {
+            return self.early.clone();
+        }
+        let fullest = self.fullest.filter(|_| !left_something);
+        Vec::from_iter(fullest.map(|(_, mark)| mark))
+    }
+}

@@ -1,0 +1,325 @@
+//! Local changes: a toast, a dialog, a bullet, a line of a terminal.
+//!
+//! A change arrives in one of two ways. A *step* draws at least a word in one frame; steps in
+//! quick succession form a burst, such as a scroll, which is reported when it settles. Anything
+//! smaller or softer only adds up in its cells, and a sweep reports it if it has grown notable
+//! and come to rest. Typing does; a pointer, a caret, a spinner and a face do not.
+
+use super::blob::{Blob, cells_in, clusters};
+use super::burst::Burst;
+use super::grid::{Cell, Grid, SPELL_GAP_SECONDS};
+use super::origin::moving;
+use super::resting;
+use super::tile::Texture;
+use super::{Mark, MarkKind, Moment};
+use crate::geometry::Rect;
+
+/// A burst has settled after this long without a step. Clicks of a wheel come faster.
+const SETTLE_SECONDS: f64 = 0.4;
+/// A burst this old is judged afresh, so that an animation cannot hold back what it touches.
+const MAX_BURST_SECONDS: f64 = 3.0;
+const SWEEPS_PER_SECOND: f64 = 4.0;
+/// What has rested this long without growing notable is background.
+const FORGET_SECONDS: f64 = 4.0;
+/// A line that is rewritten after this long was a message of its own.
+const READABLE_SECONDS: f64 = 0.18;
+const MOTION_MARK_SECONDS: f64 = 2.0;
+
+pub struct Changes {
+    grid: Grid,
+    bursts: Vec<Burst>,
+    /// The picture that the grid shows.
+    shown: Option<Moment>,
+    last_motion_mark: f64,
+}
+
+impl Changes {
+    pub fn new(picture: Rect) -> Self {
+        Self {
+            grid: Grid::new(picture),
+            bursts: Vec::new(),
+            shown: None,
+            last_motion_mark: f64::NEG_INFINITY,
+        }
+    }
+
+    pub fn thumbnail(&self) -> &[u8] {
+        &self.grid.thumbnail
+    }
+
+    pub fn push(&mut self, now: Moment, picture: &[u8], marks: &mut Vec<Mark>) {
+        // Time passes first: at a variable frame rate the old picture may have stood for long.
+        self.wait_until(now.seconds, marks);
+        let moved = self.grid.compare(picture);
+        let (mut stepped, mut drawn) = (Vec::new(), 0);
+        for cluster in clusters(&moved, self.grid.size) {
+            let grid = &self.grid;
+            let differences = cluster.iter().map(|&i| (i, grid.moves[i].difference));
+            let Some(blob) = Blob::of(differences, grid.size) else {
+                continue;
+            };
+            let changed = moving(grid, &cluster, &blob);
+            // A step need not be notable itself: those of a fade are faint.
+            if !blob.is_large() || changed.is_spinning(now.seconds) {
+                let is_restless = grid.share(&cluster, |cell| cell.is_restless(now.seconds)) >= 0.5;
+                drawn += usize::from(drawn < 2 && !is_restless && changed.is_drawn());
+            } else if changed.is_drawn()
+                || changed.is_pasted(now.seconds)
+                || self
+                    .bursts
+                    .iter()
+                    .any(|burst| burst.is_undone_in(blob.bounds))
+            {
+                self.step(blob.bounds, now, marks);
+                stepped.extend(cluster);
+            }
+        }
+        marks.extend(self.glimpse(&stepped, now));
+        self.grid
+            .apply(&moved, now, stepped.is_empty() && drawn == 1);
+        self.shown = Some(now);
+    }
+
+    /// A cut explains whatever began to differ up to this time.
+    pub fn forget_until(&mut self, seconds: f64) {
+        let half = self.grid.size.area() / 2;
+        self.bursts
+            .retain(|burst| burst.first.seconds > seconds || burst.bounds.area() < half);
+        let mut cells = self.outside_bursts();
+        cells.retain(|&index| self.grid.cells[index].unreported_since.seconds <= seconds);
+        self.grid.accept(&cells);
+    }
+
+    pub fn finish(mut self, marks: &mut Vec<Mark>) {
+        let Some(last) = self.shown else {
+            return;
+        };
+        // What is restless or filmed at the end would have gone on moving.
+        let mut moving = self.outside_bursts();
+        moving.retain(|&index| {
+            let cell = &self.grid.cells[index];
+            cell.is_restless(last.seconds) || cell.is_active(last.seconds) && !cell.is_drawn()
+        });
+        self.grid.accept(&moving);
+        for cell in &mut self.grid.cells {
+            cell.moved_alone &= !cell.is_active(last.seconds);
+        }
+        self.wait_until(last.seconds + 2.0 * SPELL_GAP_SECONDS, marks);
+    }
+
+    fn wait_until(&mut self, seconds: f64, marks: &mut Vec<Mark>) {
+        let Some(shown) = self.shown else {
+            return;
+        };
+        for burst in std::mem::take(&mut self.bursts) {
+            if seconds - burst.last.seconds >= SETTLE_SECONDS {
+                self.settle(burst, marks);
+            } else if seconds - burst.renewed < MAX_BURST_SECONDS {
+                self.bursts.push(burst);
+            } else if !self.report_resting_part(&burst, seconds, marks) {
+                self.bursts.push(burst.renewed_at(seconds));
+            }
+        }
+        // Sweeps follow the video's clock, so that a resumed scan sweeps at the same frames.
+        if (seconds * SWEEPS_PER_SECOND).floor() > (shown.seconds * SWEEPS_PER_SECOND).floor() {
+            self.sweep(seconds, marks);
+            self.mark_motion(shown, marks);
+        }
+    }
+
+    /// What one frame drew and this one takes back. It counts even in the midst of a burst, but
+    /// not if as much is drawn elsewhere: then it only moved.
+    fn glimpse(&self, stepped: &[usize], now: Moment) -> Option<Mark> {
+        let drawn = self.grid.times_of(stepped).1;
+        let is_taken_back = |&index: &usize| {
+            let cell = &self.grid.cells[index];
+            // More moves than that are a blinking.
+            cell.moved == drawn && cell.moves_in_spell <= 2 && self.grid.is_moving_back(index)
+        };
+        let cells: Vec<usize> = stepped.iter().copied().filter(is_taken_back).collect();
+        let differences = cells.iter().map(|&i| (i, self.grid.moves[i].difference));
+        let blob = Blob::of(differences, self.grid.size)?;
+        let is_glimpse = blob.is_notable()
+            && now.seconds - drawn.seconds < SETTLE_SECONDS
+            && cells.len() * 4 >= stepped.len() * 3;
+        is_glimpse.then(|| Mark {
+            kind: MarkKind::Change,
+            ..self.mark(&cells, &blob, drawn, drawn)
+        })
+    }
+
+    /// Called while the grid still shows what the step replaces.
+    fn step(&mut self, bounds: Rect, now: Moment, marks: &mut Vec<Mark>) {
+        let is_near = |burst: &mut Burst| burst.bounds.grown(3, 3).overlaps(bounds);
+        let near = self.bursts.extract_if(.., is_near).reduce(Burst::joined);
+        let Some(mut burst) = near else {
+            self.report_before_overwriting(bounds, now, marks);
+            self.bursts.push(Burst::new(bounds, now));
+            return;
+        };
+        if burst.last.frame != now.frame {
+            let cells = self.grid.unreported_in(burst.bounds);
+            let replaced = self
+                .grid
+                .notable(&cells)
+                .filter(|b| b.bounds.overlaps(bounds));
+            if let Some(blob) = replaced {
+                let stood = now.seconds - burst.last.seconds;
+                let is_new_line = blob.bounds.height.max(bounds.height) <= 3
+                    && bounds.x <= blob.bounds.x + 1
+                    && bounds.width * 2 >= blob.bounds.width
+                    && self.grid.share(&cells, |cell| cell.moved == burst.last) >= 0.7;
+                if is_new_line && stood >= READABLE_SECONDS {
+                    self.settle(burst, marks);
+                    return self.step(bounds, now, marks);
+                }
+                let mark = self.mark(&cells, &blob, burst.last, burst.last);
+                burst.note_replaced(mark, blob.pixels, stood);
+            }
+            burst.steps += 1;
+        }
+        burst.last = now;
+        burst.bounds = burst.bounds.union(bounds);
+        self.bursts.push(burst);
+    }
+
+    /// Typed text that is sent or scrolled away before it has rested is still a picture.
+    fn report_before_overwriting(&mut self, bounds: Rect, now: Moment, marks: &mut Vec<Mark>) {
+        for cluster in clusters(&self.loose_cells(now.seconds, true), self.grid.size) {
+            if let Some(blob) = resting::drawn_blob(&self.grid, &cluster)
+                && blob.bounds.overlaps(bounds)
+                && now.seconds - self.grid.times_of(&cluster).0.seconds >= SETTLE_SECONDS
+            {
+                self.report(&cluster, &blob, marks);
+            }
+        }
+    }
+
+    fn settle(&mut self, burst: Burst, marks: &mut Vec<Mark>) {
+        let mut cells = self.grid.unreported_in(burst.bounds);
+        // What has gone on moving since, like the last digits of a clock, has not settled.
+        cells.retain(|&index| {
+            let cell = &self.grid.cells[index];
+            cell.moved.frame <= burst.last.frame || !cell.is_restless(cell.moved.seconds)
+        });
+        let lasting = self.grid.notable(&cells);
+        let passing = burst.passing(self.grid.size, lasting.is_some());
+        let start = if passing.is_empty() {
+            burst.first
+        } else {
+            burst.last
+        };
+        if let Some(blob) = lasting {
+            marks.push(self.mark(&cells, &blob, start, burst.last));
+        } else if let (Some(gone), Some(shown)) = (passing.last(), self.shown) {
+            marks.push(Mark {
+                kind: MarkKind::Revert,
+                start: start.frame,
+                settled: start.frame,
+                until: shown.frame,
+                ..*gone
+            });
+        }
+        marks.extend(passing);
+        self.grid.accept(&cells);
+    }
+
+    /// Where most of an endless burst has come to rest, that part is a change, and ends it.
+    fn report_resting_part(&mut self, burst: &Burst, seconds: f64, marks: &mut Vec<Mark>) -> bool {
+        let mut cells = self.grid.unreported_in(burst.bounds);
+        if self.grid.share(&cells, |cell| cell.is_active(seconds)) >= 0.4 {
+            return false;
+        }
+        cells.retain(|&index| !self.grid.cells[index].is_active(seconds));
+        if let Some(blob) = self.grid.notable(&cells) {
+            self.report(&cells, &blob, marks);
+        }
+        true
+    }
+
+    fn sweep(&mut self, seconds: f64, marks: &mut Vec<Mark>) {
+        for drawn in [true, false] {
+            for cluster in clusters(&self.loose_cells(seconds, drawn), self.grid.size) {
+                let rested = seconds - self.grid.times_of(&cluster).1.seconds;
+                if rested < SPELL_GAP_SECONDS {
+                    continue;
+                }
+                let blob = match drawn {
+                    true => resting::drawn_blob(&self.grid, &cluster)
+                        .or_else(|| resting::lone_glyph(&self.grid, &cluster)),
+                    false => resting::new_photograph(&self.grid, &cluster),
+                };
+                if let Some(blob) = blob {
+                    self.report(&cluster, &blob, marks);
+                } else if rested >= FORGET_SECONDS {
+                    self.grid.accept(&cluster);
+                }
+            }
+        }
+    }
+
+    fn mark_motion(&mut self, shown: Moment, marks: &mut Vec<Mark>) {
+        let since = self.last_motion_mark;
+        if (shown.seconds / MOTION_MARK_SECONDS).floor() <= (since / MOTION_MARK_SECONDS).floor() {
+            return;
+        }
+        self.last_motion_mark = shown.seconds;
+        let is_new_detail = |cell: &&Cell| {
+            cell.unreported.is_some()
+                && cell.texture == Texture::Strokes
+                && cell.moved.seconds > since
+        };
+        if self.grid.cells.iter().filter(is_new_detail).count() >= 16 {
+            marks.push(Mark {
+                kind: MarkKind::Motion,
+                start: shown.frame,
+                settled: shown.frame,
+                until: shown.frame,
+                area: Rect::of_size(0, 0),
+                strength: 0.0,
+            });
+        }
+    }
+
+    fn outside_bursts(&self) -> Vec<usize> {
+        let size = self.grid.size;
+        let mut in_burst = vec![false; size.area()];
+        for burst in &self.bursts {
+            cells_in(burst.bounds, size).for_each(|index| in_burst[index] = true);
+        }
+        let mut cells = self.grid.unreported_in(size);
+        cells.retain(|&index| !in_burst[index]);
+        cells
+    }
+
+    /// Unreported cells that no burst will report and that may come to rest.
+    fn loose_cells(&self, seconds: f64, drawn: bool) -> Vec<usize> {
+        let mut cells = self.outside_bursts();
+        cells.retain(|&index| {
+            let cell = &self.grid.cells[index];
+            cell.is_drawn() == drawn && !cell.is_restless(seconds)
+        });
+        cells
+    }
+
+    fn report(&mut self, cells: &[usize], blob: &Blob, marks: &mut Vec<Mark>) {
+        let (start, settled) = self.grid.times_of(cells);
+        marks.push(self.mark(cells, blob, start, settled));
+        self.grid.accept(&self.grid.unreported_in(blob.bounds));
+    }
+
+    fn mark(&self, cells: &[usize], blob: &Blob, start: Moment, settled: Moment) -> Mark {
+        let kind = match self.grid.share(cells, Cell::is_back_as_before) >= 0.85 {
+            true => MarkKind::Revert,
+            false => MarkKind::Change,
+        };
+        Mark {
+            kind,
+            start: start.frame,
+            settled: settled.frame,
+            until: self.shown.unwrap_or(settled).frame,
+            area: blob.area,
+            strength: blob.strength(),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The picture as cells, each with its last reported look and its recent history.
+
+use super::Moment;
+use super::blob::{Blob, cells_in, clusters};
+use super::tile::{self, Difference, SIDE, Texture, Tile};
+use crate::geometry::Rect;
+
+/// A cell that moves again within this time is in the same spell of movement. It is longer than
+/// the blink of a caret, the tick of a clock and most pauses in typing.
+pub const SPELL_GAP_SECONDS: f64 = 1.2;
+
+const NEVER: Moment = Moment {
+    frame: 0,
+    seconds: f64::NEG_INFINITY,
+};
+
+#[derive(Clone)]
+pub struct Cell {
+    /// As of its last move. Drift adds up against this until it is a move.
+    shown: Tile,
+    shown_before: Tile,
+    /// As of the last report, and as of the one before.
+    reported: Tile,
+    reported_before: Tile,
+    pub texture: Texture,
+    pub reported_texture: Texture,
+    /// How `shown` differs from `reported`, and since when.
+    pub unreported: Difference,
+    pub unreported_since: Moment,
+    pub moved: Moment,
+    spell_began: f64,
+    pub moves_in_spell: u32,
+    /// Its last move was the only thing drawn in that frame.
+    pub moved_alone: bool,
+}
+
+impl Cell {
+    fn new(tile: Tile) -> Self {
+        let texture = Texture::of(&tile);
+        Self {
+            shown: tile,
+            shown_before: tile,
+            reported: tile,
+            reported_before: tile,
+            texture,
+            reported_texture: texture,
+            unreported: Difference::default(),
+            unreported_since: NEVER,
+            moved: NEVER,
+            spell_began: NEVER.seconds,
+            moves_in_spell: 0,
+            moved_alone: false,
+        }
+    }
+
+    pub fn is_active(&self, seconds: f64) -> bool {
+        seconds - self.moved.seconds < SPELL_GAP_SECONDS
+    }
+
+    /// Keeps moving on the spot, like a caret, a spinner or a face.
+    pub fn is_restless(&self, seconds: f64) -> bool {
+        self.is_active(seconds)
+            && self.moves_in_spell >= 3
+            && self.moved.seconds - self.spell_began >= 0.9
+    }
+
+    pub fn is_drawn(&self) -> bool {
+        self.reported_texture.is_drawn_with(self.texture)
+    }
+
+    pub fn is_back_as_before(&self) -> bool {
+        !Difference::between(&self.shown, &self.reported_before).is_some()
+    }
+
+    /// Takes the present look as known.
+    pub fn accept(&mut self) {
+        if std::mem::take(&mut self.unreported).is_some() {
+            self.reported_before = std::mem::replace(&mut self.reported, self.shown);
+            self.reported_texture = self.texture;
+        }
+    }
+}
+
+/// How a cell of the newest picture differs from what it showed.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub difference: Difference,
+    pub texture: Texture,
+}
+
+pub struct Grid {
+    /// In cells.
+    pub size: Rect,
+    pub cells: Vec<Cell>,
+    /// The mean of each cell.
+    pub thumbnail: Vec<u8>,
+    /// Meaningful for the cells that [`Grid::compare`] last returned.
+    pub moves: Vec<Move>,
+    pub pictures_seen: usize,
+    newest: Vec<Tile>,
+}
+
+impl Grid {
+    pub fn new(picture: Rect) -> Self {
+        let size = Rect::of_size(picture.width / SIDE, picture.height / SIDE);
+        let no_move = Move {
+            difference: Difference::default(),
+            texture: Texture::Flat,
+        };
+        Self {
+            size,
+            cells: Vec::new(),
+            thumbnail: vec![0; size.area()],
+            moves: vec![no_move; size.area()],
+            pictures_seen: 0,
+            newest: vec![[0; SIDE * SIDE]; size.area()],
+        }
+    }
+
+    /// Returns the cells that moved. They keep their old look until [`Grid::apply`].
+    pub fn compare(&mut self, picture: &[u8]) -> Vec<usize> {
+        let mut moved = Vec::new();
+        let (runs, _) = picture.as_chunks::<SIDE>();
+        let across = self.size.width;
+        for (row, band) in runs.chunks_exact(across * SIDE).enumerate() {
+            for column in 0..across {
+                let index = row * across + column;
+                let (newest, _) = self.newest[index].as_chunks_mut::<SIDE>();
+                let mut touched = 0;
+                for (line, kept) in newest.iter_mut().enumerate() {
+                    let run = band[line * across + column];
+                    touched |= u64::from_ne_bytes(run) ^ u64::from_ne_bytes(*kept);
+                    *kept = run;
+                }
+                if touched != 0 && self.measure(index) {
+                    moved.push(index);
+                }
+            }
+        }
+        self.pictures_seen += 1;
+        if self.cells.is_empty() {
+            self.cells = self.newest.iter().copied().map(Cell::new).collect();
+        }
+        moved
+    }
+
+    fn measure(&mut self, index: usize) -> bool {
+        let newest = &self.newest[index];
+        self.thumbnail[index] = tile::mean(newest);
+        let Some(cell) = self.cells.get(index) else {
+            return false;
+        };
+        let difference = Difference::between(&cell.shown, newest);
+        if difference.is_some() {
+            self.moves[index] = Move {
+                difference,
+                texture: Texture::of(newest),
+            };
+        }
+        difference.is_some()
+    }
+
+    /// Whether the newest picture takes back the cell's last move.
+    pub fn is_moving_back(&self, index: usize) -> bool {
+        !Difference::between(&self.cells[index].shown_before, &self.newest[index]).is_some()
+    }
+
+    pub fn apply(&mut self, moved: &[usize], now: Moment, alone: bool) {
+        for &index in moved {
+            let cell = &mut self.cells[index];
+            if !cell.is_active(now.seconds) {
+                (cell.spell_began, cell.moves_in_spell) = (now.seconds, 0);
+            }
+            if !cell.unreported.is_some() {
+                cell.unreported_since = now;
+            }
+            cell.shown_before = std::mem::replace(&mut cell.shown, self.newest[index]);
+            cell.texture = self.moves[index].texture;
+            cell.unreported = Difference::between(&cell.reported, &cell.shown);
+            cell.moved = now;
+            cell.moves_in_spell += 1;
+            cell.moved_alone = alone;
+        }
+    }
+
+    pub fn unreported_in(&self, part: Rect) -> Vec<usize> {
+        let is_unreported = |&index: &usize| self.cells[index].unreported.is_some();
+        cells_in(part, self.size).filter(is_unreported).collect()
+    }
+
+    pub fn unreported_blob(&self, cells: &[usize]) -> Option<Blob> {
+        let differences = cells.iter().map(|&i| (i, self.cells[i].unreported));
+        Blob::of(differences, self.size)
+    }
+
+    /// All that is unreported in `cells`, if any part of it is notable.
+    pub fn notable(&self, cells: &[usize]) -> Option<Blob> {
+        let any_notable = clusters(cells, self.size).iter().any(|cluster| {
+            let blob = self.unreported_blob(cluster);
+            blob.is_some_and(|blob| blob.is_notable())
+        });
+        self.unreported_blob(cells).filter(|_| any_notable)
+    }
+
+    /// When the first of `cells` began to differ, and when the last one moved.
+    pub fn times_of(&self, cells: &[usize]) -> (Moment, Moment) {
+        let mut cells = cells.iter().map(|&index| &self.cells[index]);
+        let first = cells.next().unwrap_or(&self.cells[0]);
+        cells.fold((first.unreported_since, first.moved), |(a, b), cell| {
+            (a.min(cell.unreported_since), b.max(cell.moved))
+        })
+    }
+
+    /// The share of `cells` that pass `test`.
+    pub fn share(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
+        let passing = cells.iter().filter(|&&index| test(&self.cells[index]));
+        passing.count() as f64 / cells.len().max(1) as f64
+    }
+
+    pub fn is_mostly_filmed(&self) -> bool {
+        let soft = self
+            .cells
+            .iter()
+            .filter(|cell| cell.texture == Texture::Soft);
+        soft.count() * 10 >= self.cells.len() * 3
+    }
+
+    pub fn accept(&mut self, cells: &[usize]) {
+        cells.iter().for_each(|&index| self.cells[index].accept());
+    }
+}

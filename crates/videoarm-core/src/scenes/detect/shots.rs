@@ -1,0 +1,229 @@
+//! Cuts, fades and dissolves.
+//!
+//! A cut is a frame that differs from the one before far more than its neighbours do, so a
+//! camera move, which differs steadily, is none. In a fade or a dissolve the middle picture is a
+//! mix of the ends, and has less contrast than they have, however the shots move.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::thumbnail::Thumbnail;
+use super::tile::SIDE;
+use super::{Mark, MarkKind, Moment};
+use crate::geometry::Rect;
+
+/// A frame is compared with those this near it.
+const NEIGHBOUR_SECONDS: f64 = 0.25;
+/// A picture that is back within this time was hidden by a flash.
+const FLASH_SECONDS: f64 = 0.15;
+/// Bounds memory where timestamps are absurdly dense.
+const MAX_NEIGHBOURS: usize = 64;
+/// The least [`Thumbnail::distance`] between two shots.
+const CUT_DISTANCE: f64 = 11.0;
+const SAMPLES_PER_SECOND: f64 = 8.0;
+/// Half the lengths, in samples, over which a dissolve is looked for.
+const HALF_SPANS: [usize; 4] = [2, 4, 7, 11];
+
+#[derive(Clone)]
+struct Seen {
+    at: Moment,
+    thumbnail: Rc<Thumbnail>,
+    /// From the frame before.
+    distance: f64,
+}
+
+/// The clearest view so far of a fade or dissolve that may still be going on.
+struct Dissolve {
+    mark: Mark,
+    /// The middle picture's variance over that of the ends: the lower, the clearer.
+    dip: f64,
+    /// When the stretch in which it was seen began and ended.
+    began: f64,
+    ended: f64,
+    last_seen: f64,
+}
+
+pub struct Shots {
+    picture: Rect,
+    size: Rect,
+    recent: VecDeque<Seen>,
+    /// How many of `recent` have been judged.
+    judged: usize,
+    /// Judged frames since the last cut, a few a second.
+    samples: VecDeque<Seen>,
+    dissolve: Option<Dissolve>,
+}
+
+impl Shots {
+    pub fn new(picture: Rect) -> Self {
+        Self {
+            picture,
+            size: Rect::of_size(picture.width / SIDE, picture.height / SIDE),
+            recent: VecDeque::new(),
+            judged: 0,
+            samples: VecDeque::new(),
+            dissolve: None,
+        }
+    }
+
+    /// Returns the time up to which a cut or a dissolve has just been found to explain changes.
+    pub fn push(&mut self, now: Moment, pixels: &[u8], marks: &mut Vec<Mark>) -> Option<f64> {
+        let thumbnail = Rc::new(Thumbnail::new(pixels));
+        let distance = self.recent.back().map_or(0.0, |before| {
+            let plain = thumbnail.mean_difference(&before.thumbnail);
+            // Too little to be a cut, or to hide one.
+            if plain < 2.0 {
+                return plain;
+            }
+            thumbnail.distance(&before.thumbnail, self.size)
+        });
+        self.recent.push_back(Seen {
+            at: now,
+            thumbnail,
+            distance,
+        });
+        self.judge_until(now.seconds - NEIGHBOUR_SECONDS, marks)
+    }
+
+    pub fn finish(&mut self, marks: &mut Vec<Mark>) -> Option<f64> {
+        let explained = self.judge_until(f64::INFINITY, marks);
+        self.end_dissolve(marks);
+        explained
+    }
+
+    fn judge_until(&mut self, seconds: f64, marks: &mut Vec<Mark>) -> Option<f64> {
+        let mut explained = None;
+        while let Some(seen) = self.recent.get(self.judged).cloned()
+            && (seen.at.seconds <= seconds || self.recent.len() - self.judged > MAX_NEIGHBOURS)
+        {
+            let is_cut = self.is_cut(self.judged);
+            if is_cut {
+                self.end_dissolve(marks);
+                self.samples.clear();
+                marks.push(self.cut(seen.at, seen.at, seen.distance));
+            }
+            if self.sample(&seen, marks) || is_cut {
+                explained = Some(seen.at.seconds);
+            }
+            self.judged += 1;
+            while self.judged > 1
+                && (self.judged > MAX_NEIGHBOURS
+                    || seen.at.seconds - self.recent[1].at.seconds > NEIGHBOUR_SECONDS)
+            {
+                self.recent.pop_front();
+                self.judged -= 1;
+            }
+        }
+        explained
+    }
+
+    fn is_cut(&self, index: usize) -> bool {
+        let Some(before) = index.checked_sub(1).map(|index| &self.recent[index]) else {
+            return false;
+        };
+        let seen = &self.recent[index];
+        if seen.distance < CUT_DISTANCE || !seen.thumbnail.differs_widely(&before.thumbnail) {
+            return false;
+        }
+        let within = |seconds: f64| {
+            let is_near =
+                move |other: &&Seen| (other.at.seconds - seen.at.seconds).abs() <= seconds;
+            let others = move |other: &&Seen| other.at.frame != seen.at.frame;
+            self.recent.iter().filter(is_near).filter(others)
+        };
+        let mut usual: Vec<f64> = within(NEIGHBOUR_SECONDS).map(|s| s.distance).collect();
+        usual.sort_by(|a, b| b.total_cmp(a));
+        // The highest neighbour may be the other end of a very short shot.
+        if usual
+            .get(1)
+            .is_some_and(|usual| seen.distance < 1.9 * usual)
+        {
+            return false;
+        }
+        let is_flash = within(FLASH_SECONDS).any(|other| {
+            let across = if other.at.frame > seen.at.frame {
+                before
+            } else {
+                seen
+            };
+            let same_shot = 0.6 * seen.distance;
+            other.at.frame != before.at.frame
+                && other.thumbnail.distance(&across.thumbnail, self.size) < same_shot
+        });
+        !is_flash
+    }
+
+    /// Returns whether a dissolve ends at this frame.
+    fn sample(&mut self, seen: &Seen, marks: &mut Vec<Mark>) -> bool {
+        let slot = |seen: &Seen| (seen.at.seconds * SAMPLES_PER_SECOND).floor();
+        if self.samples.back().is_some_and(|s| slot(s) == slot(seen)) {
+            return false;
+        }
+        self.samples.push_back(seen.clone());
+        if self.samples.len() > 2 * HALF_SPANS[HALF_SPANS.len() - 1] + 1 {
+            self.samples.pop_front();
+        }
+        let mut found = HALF_SPANS.iter().filter_map(|&half| self.dissolve_of(half));
+        let Some(new) = found.next() else {
+            let is_over = |old: &Dissolve| seen.at.seconds - old.last_seen > 0.6;
+            if self.dissolve.as_ref().is_some_and(is_over) {
+                self.end_dissolve(marks);
+            }
+            return false;
+        };
+        let is_another = |old: &Dissolve| new.began > old.ended + 0.4;
+        if self.dissolve.as_ref().is_some_and(is_another) {
+            self.end_dissolve(marks);
+        }
+        match &mut self.dissolve {
+            Some(old) if old.dip <= new.dip + 0.02 => old.last_seen = new.last_seen,
+            slot => *slot = Some(new),
+        }
+        true
+    }
+
+    fn dissolve_of(&self, half: usize) -> Option<Dissolve> {
+        let first = self.samples.len().checked_sub(2 * half + 1)?;
+        let [a, middle, b] = [0, half, 2 * half].map(|offset| &self.samples[first + offset]);
+        let (from, to) = (&a.thumbnail, &b.thumbnail);
+        let dip = 2.0 * middle.thumbnail.variance / (from.variance + to.variance).max(1.0);
+        let is_dissolve = dip <= 0.9
+            && from.differs_widely(to)
+            && is_between(&middle.thumbnail, from, to)
+            && to.distance(from, self.size) >= CUT_DISTANCE;
+        is_dissolve.then(|| Dissolve {
+            mark: self.cut(middle.at, b.at, to.distance(from, self.size)),
+            dip,
+            began: a.at.seconds,
+            ended: b.at.seconds,
+            last_seen: b.at.seconds,
+        })
+    }
+
+    fn end_dissolve(&mut self, marks: &mut Vec<Mark>) {
+        if let Some(Dissolve { mark, .. }) = self.dissolve.take() {
+            self.samples.retain(|seen| seen.at.frame >= mark.settled);
+            marks.push(mark);
+        }
+    }
+
+    fn cut(&self, start: Moment, settled: Moment, distance: f64) -> Mark {
+        Mark {
+            kind: MarkKind::Cut,
+            start: start.frame,
+            settled: settled.frame,
+            until: settled.frame,
+            area: self.picture,
+            strength: (distance / 30.0).min(1.0),
+        }
+    }
+}
+
+/// Whether `middle` is on the way from one picture to the other by a change of opacity.
+fn is_between(middle: &Thumbnail, from: &Thumbnail, to: &Thumbnail) -> bool {
+    let off_mix = middle.distance_from_mix(from, to);
+    let contrast_kept = middle.variance / from.variance.min(to.variance).max(25.0);
+    let is_blank = contrast_kept <= 0.1 && from.variance.min(to.variance) >= 25.0;
+    // Shots that move mix less exactly, so they must show the loss of contrast.
+    is_blank || off_mix <= 0.3 || off_mix <= 0.55 && contrast_kept <= 0.7
+}

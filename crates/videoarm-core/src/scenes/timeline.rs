@@ -1,0 +1,191 @@
+//! Turns the detector's marks into scenes that follow each other.
+
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+
+use super::detect::{Mark, MarkKind};
+use crate::geometry::Rect;
+
+/// What goes away within this time is what even sampling misses, so it ranks higher.
+const BRIEF_SECONDS: f64 = 2.0;
+const TYPING_PAUSE_SECONDS: f64 = 1.2;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SceneKind {
+    Start,
+    Cut,
+    Change,
+}
+
+/// Frames `first` to `last` belong to the scene, and `best` shows it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Scene {
+    pub kind: SceneKind,
+    pub first: u64,
+    pub last: u64,
+    pub best: u64,
+    pub score: f64,
+    /// What changed, in the units of the marks.
+    pub area: Option<Rect>,
+}
+
+/// Scenes that cover `range` with no gap or overlap. `time_of` gives a frame's time in seconds.
+pub fn scenes(
+    marks: &[Mark],
+    range: RangeInclusive<u64>,
+    time_of: &dyn Fn(u64) -> f64,
+) -> Vec<Scene> {
+    let (first, last) = range.into_inner();
+    let mut marks = merged(marks, time_of);
+    marks.retain(|mark| mark.settled > first && mark.settled <= last);
+    let opening = Mark {
+        kind: MarkKind::Cut,
+        start: first,
+        settled: first,
+        until: first,
+        area: Rect::of_size(0, 0),
+        strength: 1.0,
+    };
+    marks.insert(0, opening);
+
+    let mut scenes: Vec<Scene> = Vec::new();
+    for (index, mark) in marks.iter().enumerate() {
+        let start = scenes.last().map_or(first, |before| before.last + 1);
+        if start > last {
+            break;
+        }
+        let next = marks.get(index + 1);
+        // A slow change, such as typing, may have begun before this one settled.
+        let settled = mark.settled.clamp(start, last);
+        let end = next.map_or(last, |next| {
+            next.start.saturating_sub(1).clamp(settled, last)
+        });
+        let (kind, until) = match mark.kind {
+            _ if index == 0 => (SceneKind::Start, end),
+            MarkKind::Cut => (SceneKind::Cut, end),
+            _ => (SceneKind::Change, mark.until.clamp(settled, end)),
+        };
+        let is_brief = next.is_some_and(|next| {
+            next.kind == MarkKind::Revert
+                && next.area.overlaps(mark.area)
+                && time_of(next.start) - time_of(settled) <= BRIEF_SECONDS
+        });
+        scenes.push(Scene {
+            kind,
+            first: start,
+            last: end,
+            best: (settled + until).div_ceil(2),
+            score: score(mark, is_brief),
+            area: (kind == SceneKind::Change).then_some(mark.area),
+        });
+    }
+    scenes
+}
+
+fn score(mark: &Mark, is_brief: bool) -> f64 {
+    let (least, spread) = match mark.kind {
+        MarkKind::Cut => (0.5, 0.5),
+        MarkKind::Change if is_brief => (0.7, 0.3),
+        MarkKind::Change => (0.3, 0.5),
+        MarkKind::Revert | MarkKind::Motion => (0.05, 0.2),
+    };
+    ((least + spread * mark.strength) * 100.0).round() / 100.0
+}
+
+/// One mark for each picture, in order: parts that settled together become one, and a cut takes
+/// in the changes that it caused.
+fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
+    let mut marks = marks.to_vec();
+    marks.retain(|mark| mark.kind != MarkKind::Motion);
+    let order = |mark: &Mark| match mark.kind {
+        MarkKind::Cut => (mark.start, 0, mark.settled),
+        _ => (mark.settled, 1, mark.start),
+    };
+    marks.sort_by_key(order);
+    let mut merged: Vec<Mark> = Vec::new();
+    for mut mark in marks {
+        if let Some(typed) = merged.pop_if(|before| is_more_typing(before, &mark, time_of)) {
+            (mark.start, mark.area) = (typed.start, mark.area.union(typed.area));
+        }
+        let belongs = |before: &Mark| match (before.kind, mark.kind) {
+            (_, MarkKind::Cut) => mark.start == before.start && before.kind == mark.kind,
+            (MarkKind::Cut, _) => {
+                mark.settled <= before.settled
+                    || mark.start <= before.settled
+                        && time_of(mark.settled) - time_of(before.settled) <= 0.5
+            }
+            _ => {
+                mark.settled == before.settled
+                    || mark.settled <= before.until
+                        && mark.start <= before.settled
+                        && time_of(mark.settled) - time_of(before.settled) <= 0.3
+            }
+        };
+        let Some(before) = merged.last_mut().filter(|before| belongs(before)) else {
+            merged.push(mark);
+            continue;
+        };
+        before.settled = before.settled.max(mark.settled);
+        if before.kind != MarkKind::Cut {
+            if mark.strength > before.strength {
+                (before.kind, before.strength) = (mark.kind, mark.strength);
+            }
+            before.start = before.start.min(mark.start);
+            before.until = before.until.min(mark.until);
+            before.area = before.area.union(mark.area);
+        }
+    }
+    merged
+}
+
+/// Typing within a line moves the rest of it, so each short pause ends a burst.
+fn is_more_typing(before: &Mark, mark: &Mark, time_of: &dyn Fn(u64) -> f64) -> bool {
+    let (old, new) = (before.area, mark.area);
+    (before.kind, mark.kind) == (MarkKind::Change, MarkKind::Change)
+        && time_of(before.settled) - time_of(before.start) >= 0.3
+        && time_of(mark.start) - time_of(before.settled) < TYPING_PAUSE_SECONDS
+        && old.intersection(new).height * 4 >= old.union(new).height * 3
+        && old.width >= 4 * old.height
+        && (old.x + old.height..old.right() + old.height).contains(&new.x)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn any_mark() -> impl Strategy<Value = Mark> {
+        use MarkKind::*;
+        let kind = prop::sample::select(vec![Cut, Change, Revert, Motion]);
+        (kind, 0..200_u64, 0..30_u64, 0..10_u64).prop_map(|(kind, start, lasts, stays)| Mark {
+            kind,
+            start,
+            settled: start + lasts,
+            until: start + lasts + stays,
+            area: Rect::of_size(9, 9),
+            strength: 0.5,
+        })
+    }
+
+    proptest! {
+        #![proptest_config(videoarm_testkit::seeded_cases(256))]
+
+        #[test]
+        fn scenes_tile_the_range_and_hold_their_best_frame(
+            marks in prop::collection::vec(any_mark(), 0..30),
+            first in 0..150_u64,
+            length in 0..150_u64,
+        ) {
+            let scenes = scenes(&marks, first..=first + length, &|frame| frame as f64 / 10.0);
+            let mut expected = first;
+            for scene in &scenes {
+                prop_assert_eq!(scene.first, expected);
+                prop_assert!((scene.first..=scene.last).contains(&scene.best));
+                expected = scene.last + 1;
+            }
+            prop_assert_eq!(expected, first + length + 1);
+        }
+    }
+}

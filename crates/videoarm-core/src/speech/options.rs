@@ -1,0 +1,97 @@
+//! What a caller may choose about a transcript, and the track and engine that follow from it.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::api::Endpoint;
+use super::language;
+use super::model::ModelName;
+use super::transcribe::Engine;
+use crate::media::Media;
+use crate::media::probe::AudioTrack;
+use crate::system::{Code, Error, Result, Settings};
+
+/// Where the words are to come from. The default takes captions if any can serve, and else
+/// transcribes the track that a player would choose.
+#[derive(Debug, Clone, Default)]
+pub struct SpeechOptions {
+    /// `None` chooses: captions, else the endpoint if one is set, else Whisper.
+    pub backend: Option<Backend>,
+    /// A subtitle file to use.
+    pub subtitles: Option<PathBuf>,
+    /// An embedded subtitle track to use, from 0.
+    pub subtitle_track: Option<usize>,
+    /// The audio track to hear, from 0.
+    pub audio_track: Option<usize>,
+    /// The language of the speech or of the captions wanted, such as `de` or `pt-BR`.
+    pub language: Option<String>,
+    /// A Whisper size, a hub repository, a ggml file, a model folder or an endpoint's model.
+    pub model: Option<String>,
+    /// Names and terms that the model should spell as given.
+    pub prompt: Option<String>,
+}
+
+impl SpeechOptions {
+    pub(super) fn language_code(&self) -> Option<String> {
+        self.language.as_deref().and_then(language::code)
+    }
+
+    pub(super) fn names_subtitles(&self) -> bool {
+        self.subtitles.is_some() || self.subtitle_track.is_some()
+    }
+
+    /// The track asked for, else one in the language asked for, else the player's choice.
+    pub(super) fn track<'a>(&self, media: &'a Media) -> Result<Option<&'a AudioTrack>> {
+        let tracks = &media.probe.audio_tracks;
+        if let Some(index) = self.audio_track {
+            return tracks
+                .get(index)
+                .map(Some)
+                .ok_or_else(|| unknown_track("audio", index, tracks.len()));
+        }
+        let asked = self.language_code();
+        let is_asked = |track: &AudioTrack| {
+            asked.is_some() && track.language.as_deref().and_then(language::code) == asked
+        };
+        Ok(tracks
+            .iter()
+            .min_by_key(|track| (!is_asked(track), !track.default)))
+    }
+
+    pub(super) fn engine(&self, settings: &Settings) -> Result<Engine> {
+        let model = self.model.as_deref();
+        if self.backend == Some(Backend::Api)
+            || (self.backend.is_none() && settings.api_base_url.is_some())
+        {
+            return Endpoint::new(settings, model).map(Engine::Api);
+        }
+        match self
+            .language_code()
+            .filter(|code| language::known(code).is_none())
+        {
+            None => ModelName::choose(settings, model).map(Engine::Whisper),
+            Some(code) => Err(Error::usage(
+                format!("Whisper does not know the language {code}"),
+                "Give a code such as en or de, or leave out --language to have it detected.",
+            )),
+        }
+    }
+}
+
+pub(super) fn unknown_track(kind: &str, index: usize, count: usize) -> Error {
+    Error::new(
+        Code::UnknownTrack,
+        format!("there is no {kind} track {index}: the file has {count}"),
+        "Tracks count from 0; videoarm-info lists them.",
+    )
+}
+
+/// What makes a transcript.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Backend {
+    Subtitles,
+    Whisper,
+    Api,
+}

@@ -1,0 +1,193 @@
+//! The speech of a range, from the best source that there is.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::captions::{self, Found};
+use super::options::{Backend, SpeechOptions};
+use super::segment::Segment;
+use super::subtitles::choose::Place;
+use super::transcribe::{self, Engine, Heard, Job};
+use crate::download::Download;
+use crate::media::Media;
+use crate::media::time::{Span, TimeRange};
+use crate::source::Source;
+use crate::system::{Context, Error, Result};
+
+/// Exactly where the words came from.
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Origin {
+    File { path: PathBuf },
+    Sidecar { path: PathBuf },
+    Download { path: PathBuf },
+    Embedded { subtitle_track: usize },
+    Whisper { model: String, audio_track: usize },
+    Api { model: String, audio_track: usize },
+}
+
+impl Origin {
+    pub fn backend(&self) -> Backend {
+        match self {
+            Self::Whisper { .. } => Backend::Whisper,
+            Self::Api { .. } => Backend::Api,
+            _ => Backend::Subtitles,
+        }
+    }
+}
+
+/// What is said in a range.
+pub struct Transcript {
+    /// `None` for a URL whose captions were enough.
+    pub media: Option<Media>,
+    /// Seconds. For a URL without its media: as the site states it, else to the last caption's end.
+    pub duration: f64,
+    /// The range asked for.
+    pub span: Span,
+    /// In order of their starts. The first and last may reach outside the range.
+    pub segments: Vec<Segment>,
+    /// Where transcription stopped short of the range's end. The same call goes on from there.
+    pub stopped_at: Option<f64>,
+    /// `None` for a file with neither sound nor captions.
+    pub origin: Option<Origin>,
+    pub machine_made: bool,
+    pub language: Option<String>,
+}
+
+impl Transcript {
+    /// The part of the range that the segments account for.
+    pub fn covered(&self) -> Span {
+        Span {
+            start: self.span.start,
+            end: self.stopped_at.unwrap_or(self.span.end),
+        }
+    }
+}
+
+/// The speech of a range, until the budget is spent or `is_enough` says so. Fails with "out of
+/// budget" only while the video itself is being fetched or measured.
+pub(crate) fn transcript(
+    ctx: &Context,
+    source: &Source,
+    options: &SpeechOptions,
+    range: TimeRange,
+    is_enough: &(dyn Fn(&[Segment]) -> bool + Sync),
+) -> Result<Transcript> {
+    let may_read = matches!(options.backend, None | Some(Backend::Subtitles));
+    if options.names_subtitles() && !may_read {
+        let is_api = options.backend == Some(Backend::Api);
+        let backend = if is_api { "api" } else { "whisper" };
+        return Err(Error::usage(
+            format!("--source {backend} does not read subtitles"),
+            "Leave out either --source or the subtitles.",
+        ));
+    }
+    let download = source.download(ctx)?;
+    let at_hand = match (source, &download) {
+        (Source::Url(_), Some(download)) if options.subtitle_track.is_none() => {
+            download.cached_video()
+        }
+        _ => Some(source.fetch_video(ctx)?),
+    };
+    let media = at_hand.map(|path| Media::open(ctx, &path)).transpose()?;
+    if may_read {
+        let search = captions::Search {
+            ctx,
+            source,
+            options,
+            download: download.as_ref(),
+            media: media.as_ref(),
+        };
+        if let Some(found) = search.run()? {
+            return from_captions(ctx, found, media, download.as_ref(), range);
+        }
+    }
+
+    let engine = options.engine(&ctx.settings)?;
+    let media = match (media, &download) {
+        (Some(media), _) => media,
+        (None, Some(download)) => Media::open(ctx, &download.audio(ctx)?)?,
+        (None, None) => Media::open(ctx, &source.fetch_audio(ctx)?)?,
+    };
+    let span = range.within(media.duration)?;
+    let (mut heard, mut origin) = (Heard::default(), None);
+    if let Some(track) = options.track(&media)? {
+        heard = transcribe::run(
+            ctx,
+            &Job {
+                media: &media,
+                stream_index: track.stream_index,
+                engine: &engine,
+                language: options.language_code().as_deref(),
+                prompt: options.prompt.as_deref().unwrap_or_default(),
+                span,
+                is_enough,
+            },
+        )?;
+        let audio_track = track.index;
+        origin = Some(match engine {
+            Engine::Whisper(name) => Origin::Whisper {
+                model: name.to_string(),
+                audio_track,
+            },
+            Engine::Api(endpoint) => Origin::Api {
+                model: endpoint.model,
+                audio_track,
+            },
+        });
+    }
+    Ok(Transcript {
+        duration: media.duration,
+        media: Some(media),
+        span,
+        segments: heard.segments,
+        stopped_at: heard.stopped_at,
+        machine_made: origin.is_some(),
+        origin,
+        language: heard.language,
+    })
+}
+
+fn from_captions(
+    ctx: &Context,
+    Found {
+        candidate,
+        subtitles,
+    }: Found,
+    media: Option<Media>,
+    download: Option<&Download>,
+    range: TimeRange,
+) -> Result<Transcript> {
+    let mut segments = subtitles.segments;
+    let last_end = segments
+        .iter()
+        .map(|segment| segment.end)
+        .fold(0.0, f64::max);
+    let duration = match (&media, download) {
+        (Some(media), _) => Some(media.duration),
+        (None, Some(download)) => download.page(ctx)?.duration,
+        (None, None) => None,
+    };
+    let duration = duration.unwrap_or(last_end);
+    let span = range.within(duration)?;
+    captions::warn_of_gaps(ctx, &candidate.place, &segments, span, duration);
+    segments.retain(|segment| segment.overlaps(span.start, span.end));
+    Ok(Transcript {
+        media,
+        duration,
+        span,
+        segments,
+        stopped_at: None,
+        origin: Some(match candidate.place {
+            Place::Given(path) => Origin::File { path },
+            Place::Sidecar(path) => Origin::Sidecar { path },
+            Place::Download(path) => Origin::Download { path },
+            Place::Track(track) => Origin::Embedded {
+                subtitle_track: track.index,
+            },
+        }),
+        machine_made: candidate.machine_made || subtitles.machine_made,
+        language: candidate.language.or(subtitles.language),
+    })
+}

@@ -1,0 +1,123 @@
+//! Everything that the user sets outside a request. This is the only code that reads the
+//! environment, and a front end calls it once.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::error::{Error, Result};
+use super::program::Program;
+use super::size::Size;
+
+const DEFAULT_MAX_CACHE_SIZE: Size = Size(20 << 30);
+const DEFAULT_MAX_DOWNLOAD_SIZE: Size = Size(10 << 30);
+const DEFAULT_STALL_TIME: Duration = Duration::from_secs(120);
+const DEFAULT_HUB: &str = "https://huggingface.co";
+
+/// The settings that `docs/configuration.md` describes. It has no `Debug`, as it holds secrets.
+#[derive(Clone)]
+pub struct Settings {
+    pub cache_folder: PathBuf,
+    pub model_folder: PathBuf,
+    /// A size that cannot be read fails only the work that needs it.
+    pub max_cache_size: Result<Size>,
+    pub max_download_size: Result<Size>,
+    /// The programs for which the user named a copy.
+    pub chosen_programs: Vec<(Program, PathBuf)>,
+    /// How long a program may give no sign of life.
+    pub stall_time: Duration,
+    /// The Hugging Face hub, or a mirror of it.
+    pub hub_endpoint: String,
+    pub hub_token: Option<String>,
+    /// One of the endpoint's models where `api_base_url` is set, and else a Whisper model.
+    pub speech_model: Option<String>,
+    /// A transcription endpoint. The key alone sends nothing anywhere: only an address does.
+    pub api_base_url: Option<String>,
+    pub api_key: Option<String>,
+    pub proxy: Option<ureq::Proxy>,
+    /// False where only `HTTPS_PROXY` is set, which is not meant for a server on the desk.
+    pub proxies_plain_http: bool,
+    /// `SSL_CERT_FILE` names the certificates to trust.
+    pub has_own_certificates: bool,
+    /// The memory file of requests that name none.
+    pub memory_file: Option<PathBuf>,
+    pub home_folder: Option<PathBuf>,
+    /// Where Claude Code keeps its settings, if they were moved.
+    pub claude_folder: Option<PathBuf>,
+}
+
+impl Settings {
+    /// The defaults, as changed by this process's variables. Creates nothing.
+    pub fn from_environment() -> Self {
+        let folder = |name| std::path::absolute(path(name)?).ok();
+        let cache_folder = folder("VIDEOARM_CACHE_DIR").unwrap_or_else(default_cache_folder);
+        let chosen = |program: Program| Some((program, path(program.variable())?));
+        let is_set = |name: &str| text(name).or(text(&name.to_lowercase())).is_some();
+        Self {
+            model_folder: folder("VIDEOARM_MODEL_DIR").unwrap_or(cache_folder.join("models")),
+            cache_folder,
+            max_cache_size: size_limit("VIDEOARM_CACHE_MAX_SIZE", DEFAULT_MAX_CACHE_SIZE),
+            max_download_size: size_limit("VIDEOARM_MAX_DOWNLOAD_SIZE", DEFAULT_MAX_DOWNLOAD_SIZE),
+            chosen_programs: Program::ALL.into_iter().filter_map(chosen).collect(),
+            stall_time: text("VIDEOARM_STALL_SECONDS")
+                .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok())
+                .filter(|time| !time.is_zero())
+                .unwrap_or(DEFAULT_STALL_TIME),
+            hub_endpoint: text("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_HUB.to_owned()),
+            hub_token: text("HF_TOKEN"),
+            speech_model: text("WHISPER_MODEL"),
+            api_base_url: text("WHISPER_BASE_URL"),
+            api_key: text("WHISPER_API_KEY"),
+            proxy: ureq::Proxy::try_from_env(),
+            proxies_plain_http: is_set("HTTP_PROXY") || is_set("ALL_PROXY"),
+            has_own_certificates: std::env::var_os("SSL_CERT_FILE").is_some(),
+            memory_file: path("VIDEOARM_MEMORY"),
+            home_folder: std::env::home_dir(),
+            claude_folder: path("CLAUDE_CONFIG_DIR"),
+        }
+    }
+
+    /// The copy that the user named, if any.
+    pub fn chosen_executable(&self, program: Program) -> Option<&PathBuf> {
+        let chosen = self.chosen_programs.iter().find(|(p, _)| *p == program);
+        chosen.map(|(_, path)| path)
+    }
+
+    /// What to run: a path, or a bare name that is looked up on `PATH`.
+    pub fn executable(&self, program: Program) -> PathBuf {
+        let chosen = self.chosen_executable(program).cloned();
+        chosen.unwrap_or_else(|| program.name().into())
+    }
+}
+
+fn default_cache_folder() -> PathBuf {
+    match directories::BaseDirs::new() {
+        Some(folders) => folders.cache_dir().join("videoarm"),
+        None => std::env::temp_dir().join("videoarm-cache"),
+    }
+}
+
+/// A variable's value, unless it is unset or blank.
+fn text(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn path(name: &str) -> Option<PathBuf> {
+    let value = std::env::var_os(name).filter(|value| !value.is_empty());
+    value.map(PathBuf::from)
+}
+
+/// 0 means no limit.
+fn size_limit(name: &str, default: Size) -> Result<Size> {
+    let Some(text) = text(name) else {
+        return Ok(default);
+    };
+    match text.parse() {
+        Ok(Size(0)) => Ok(Size::UNLIMITED),
+        Ok(size) => Ok(size),
+        Err(()) => Err(Error::usage(
+            format!("{name} is {text:?}, which is not a size"),
+            "Write it like 500M or 20G, or 0 for no limit.",
+        )),
+    }
+}

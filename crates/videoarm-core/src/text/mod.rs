@@ -1,0 +1,8 @@
+//! Text from users, videos and other programs: comparing it, and making it safe to show.
+
+mod display;
+pub mod fold;
+mod redact;
+
+pub use display::{is_terminal_control, printable, shell_quoted, shorten};
+pub use redact::redact_urls;

@@ -1,0 +1,139 @@
+//! The library's front door: one video, and all that can be asked of it.
+
+use std::sync::{Arc, Mutex};
+
+use crate::download;
+use crate::frames::grid::{self, Grid, GridOptions};
+use crate::geometry::Rect;
+use crate::media::Media;
+use crate::media::probe::Chapter;
+use crate::media::time::TimeRange;
+use crate::ocr::{self, Language};
+use crate::sampling::{Sampling, Selection};
+use crate::scenes::scan::Scan;
+use crate::search::{self, Found, Search};
+use crate::source::Source;
+use crate::speech::{self, Segment, SpeechOptions, Transcript};
+use crate::system::{Code, Context, Result, lock};
+
+/// A video or a recording of sound, in a file or behind a URL.
+///
+/// Each method returns plain data: all of it, or as much as the context's budget allowed. One that
+/// has nothing to show by then fails with an error that [`is_out_of_budget`]. Either way its work
+/// is cached, and the same call goes on from there. What is doubtful about a result goes to the
+/// context's warnings.
+///
+/// [`is_out_of_budget`]: crate::system::Error::is_out_of_budget
+#[derive(Clone)]
+pub struct Video {
+    ctx: Context,
+    source: Source,
+    media: Arc<Mutex<Option<Arc<Media>>>>,
+}
+
+impl Video {
+    /// Reads nothing yet: of a URL, each method fetches only what it needs.
+    pub fn open(ctx: &Context, source: Source) -> Self {
+        Self {
+            ctx: ctx.clone(),
+            source,
+            media: Arc::default(),
+        }
+    }
+
+    /// The same video, for work that must be finished however long it takes.
+    pub fn without_deadline(&self) -> Self {
+        Self {
+            ctx: self.ctx.with_budget(0.0),
+            ..self.clone()
+        }
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// The file's streams, length and frame index. A URL is downloaded.
+    pub fn media(&self) -> Result<Arc<Media>> {
+        let mut opened = lock(&self.media);
+        if let Some(media) = &*opened {
+            return Ok(Arc::clone(media));
+        }
+        let media = Media::open(&self.ctx, &self.source.fetch_video(&self.ctx)?)?;
+        Ok(Arc::clone(opened.insert(Arc::new(media))))
+    }
+
+    /// The site's chapters, or else the file's own.
+    pub fn chapters(&self) -> Result<Vec<Chapter>> {
+        let (media, page) = (self.media()?, self.source.page(&self.ctx)?);
+        Ok(download::chapters(page.as_ref(), Some(&media)).to_vec())
+    }
+
+    /// Labelled grids of the sampled frames. Out of budget they hold fewer, but never none.
+    pub fn grids(&self, sampling: &Sampling, options: &GridOptions) -> Result<Vec<Grid>> {
+        self.with_frame_numbers(|| self.grids_of(&self.select(sampling)?.frames, options))
+    }
+
+    /// Runs `work`, which passes frame numbers from one call to the next, and runs it once more if
+    /// decoding shows on the way that the frames have to be numbered anew.
+    pub fn with_frame_numbers<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        match work() {
+            Err(error) if error.code == Code::Renumbered => {
+                *lock(&self.media) = None;
+                work()
+            }
+            result => result,
+        }
+    }
+
+    /// The frames that `sampling` asks for. Call it within [`Self::with_frame_numbers`].
+    pub fn select(&self, sampling: &Sampling) -> Result<Selection> {
+        Selection::of(&self.ctx, &*self.media()?, sampling)
+    }
+
+    /// Grids of `frames`, which must increase. Call it within [`Self::with_frame_numbers`].
+    pub fn grids_of(&self, frames: &[u64], options: &GridOptions) -> Result<Vec<Grid>> {
+        grid::make(&self.ctx, &*self.media()?, frames, options)
+    }
+
+    /// The text on each of `frames`, which must increase, with its lines and indentation. Call it
+    /// within [`Self::with_frame_numbers`].
+    pub fn screen_text(
+        &self,
+        frames: &[u64],
+        crop: Option<Rect>,
+        language: &Language,
+    ) -> Result<Vec<(u64, String)>> {
+        ocr::read_frames(&self.ctx, &*self.media()?, frames, crop, language)
+    }
+
+    /// What is said in a range: from captions, Whisper or an endpoint.
+    pub fn transcript(&self, range: TimeRange, options: &SpeechOptions) -> Result<Transcript> {
+        self.transcript_until(range, options, &|_| false)
+    }
+
+    /// Like [`Self::transcript`], and stops transcribing once `is_enough` says so.
+    pub fn transcript_until(
+        &self,
+        range: TimeRange,
+        options: &SpeechOptions,
+        is_enough: &(dyn Fn(&[Segment]) -> bool + Sync),
+    ) -> Result<Transcript> {
+        speech::transcript(&self.ctx, &self.source, options, range, is_enough)
+    }
+
+    /// The cuts and on-screen changes in a range.
+    pub fn scenes(&self, range: TimeRange) -> Result<Scan> {
+        self.with_frame_numbers(|| {
+            let media = self.media()?;
+            let (span, (_, index)) = (range.within(media.duration)?, media.video()?);
+            let frames = index.frame_at(span.start)..=index.frame_at(span.end);
+            Scan::run(&self.ctx, &media, frames)
+        })
+    }
+
+    /// Where words are said, shown on screen or named in a chapter.
+    pub fn find(&self, search: &Search) -> Result<Found> {
+        search::find(&self.ctx, &self.source, search)
+    }
+}

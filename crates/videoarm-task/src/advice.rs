@@ -1,0 +1,170 @@
+//! Whether to answer now or to go on. Whether findings contradict each other is left to the agent.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::citations::Citations;
+use super::memory::{Kind, Memory, NoteType};
+use super::store::Task;
+use videoarm_core::text::shorten;
+
+const SURE_ABOVE: f64 = 0.85;
+const UNSURE_BELOW: f64 = 0.7;
+const SOURCES_NEEDED: usize = 2;
+const LISTED_DOUBTS: usize = 5;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Answer,
+    Continue,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Advice {
+    pub action: Action,
+    pub reasons: Vec<String>,
+}
+
+struct Standing {
+    confidence: Option<f64>,
+    /// Different runs that are cited and hold.
+    sources: usize,
+    iterations_left: u64,
+    /// Evidence that fails, and open risks.
+    doubts: Vec<String>,
+}
+
+pub fn advice(task: &Task) -> Advice {
+    let memory = &task.memory;
+    let mut citations = Citations::of(task);
+    let mut doubts = open_risks(memory);
+    let mut sources = BTreeSet::new();
+    let mut cited = BTreeSet::new();
+    let findings = memory
+        .findings()
+        .map(|entry| (entry.id(), entry.evidence()));
+    for (claim, ids) in findings.chain([("the answer".to_owned(), memory.answer_evidence())]) {
+        for id in ids.into_iter().filter(|id| cited.insert(id.clone())) {
+            let problems = citations.problems_of(std::slice::from_ref(&id));
+            let holding = task.find_evidence(&id).filter(|_| problems.is_empty());
+            sources.extend(holding.map(|evidence| &evidence.fingerprint));
+            doubts.extend(
+                problems
+                    .iter()
+                    .map(|p| format!("the evidence of {claim} fails: {p}")),
+            );
+        }
+    }
+    decide(Standing {
+        confidence: confidence(memory),
+        sources: sources.len(),
+        iterations_left: memory.iterations_left(),
+        doubts,
+    })
+}
+
+/// The task's own, or else that of the latest analysis. A fresh hand-written file has 0 for none.
+fn confidence(memory: &Memory) -> Option<f64> {
+    let stated = memory.confidence();
+    let stated = stated.filter(|&share| share > 0.0 || memory.answer().is_some());
+    stated.or_else(|| {
+        memory
+            .entries(Kind::Analysis)
+            .rev()
+            .find_map(|e| e.confidence())
+    })
+}
+
+/// Risk notes that no decision or correction follows.
+fn open_risks(memory: &Memory) -> Vec<String> {
+    let newest_first = memory.entries(Kind::Note).rev();
+    let unsettled = newest_first
+        .take_while(|note| !matches!(note.note_type(), NoteType::Decision | NoteType::Correction));
+    let risks = unsettled.filter(|note| note.note_type() == NoteType::Risk);
+    let describe = |id, text: String| {
+        let text = shorten(&text, 100);
+        format!("no decision or correction follows the risk {id} (\"{text}\")")
+    };
+    risks.map(|risk| describe(risk.id(), risk.text())).collect()
+}
+
+fn decide(standing: Standing) -> Advice {
+    let Standing {
+        confidence,
+        sources,
+        iterations_left,
+        doubts: mut reasons,
+    } = standing;
+    if reasons.len() > LISTED_DOUBTS {
+        let more = reasons.split_off(LISTED_DOUBTS).len();
+        reasons.push(format!("{more} more of these are not listed"));
+    }
+    match confidence {
+        None => reasons.push("no analysis or answer has given a confidence yet".to_owned()),
+        Some(low) if low < UNSURE_BELOW => {
+            reasons.push(format!("confidence {low} is under {UNSURE_BELOW}"));
+        }
+        Some(_) => {}
+    }
+    let left = format!("iterations left: {iterations_left}");
+    let action = match confidence.filter(|_| reasons.is_empty()) {
+        None if iterations_left <= 1 => {
+            reasons.insert(0, format!("{left}, so answer and state what is in doubt"));
+            Action::Answer
+        }
+        None => Action::Continue,
+        Some(confidence) => {
+            let is_sure = confidence > SURE_ABOVE && sources >= SOURCES_NEEDED;
+            reasons.push(format!(
+                "confidence {confidence}; pieces of evidence that hold: {sources}"
+            ));
+            if !is_sure {
+                reasons.push(format!(
+                    "being sure takes confidence above {SURE_ABOVE} from {SOURCES_NEEDED} pieces; {left}"
+                ));
+            }
+            match is_sure || iterations_left <= 3 {
+                true => Action::Answer,
+                false => Action::Continue,
+            }
+        }
+    };
+    Advice { action, reasons }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Action::{Answer, Continue};
+    use super::*;
+
+    #[test]
+    fn each_threshold_falls_on_its_stated_side() {
+        let cases = [
+            (Some(0.86), 2, 9, false, Answer),
+            (Some(0.85), 2, 9, false, Continue),
+            (Some(0.99), 1, 4, false, Continue),
+            (Some(0.99), 2, 2, true, Continue),
+            (Some(0.7), 0, 3, false, Answer),
+            (Some(0.69), 5, 2, false, Continue),
+            (Some(0.1), 0, 1, true, Answer),
+            (None, 2, 2, false, Continue),
+            (None, 0, 0, false, Answer),
+        ];
+        for (confidence, sources, iterations_left, has_doubt, expected) in cases {
+            let doubts = Vec::from_iter(has_doubt.then(|| "a risk".to_owned()));
+            let advice = decide(Standing {
+                confidence,
+                sources,
+                iterations_left,
+                doubts,
+            });
+            assert_eq!(
+                advice.action, expected,
+                "{confidence:?} {sources} {iterations_left}"
+            );
+            assert!(!advice.reasons.is_empty());
+        }
+    }
+}

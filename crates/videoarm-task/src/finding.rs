@@ -1,0 +1,69 @@
+//! Places a new finding in its video, from the evidence that it cites.
+
+use serde_json::json;
+
+use super::citations::transcript;
+use super::folding::Folder;
+use super::ledger::{Line, Range};
+use super::memory::Object;
+use super::store::Task;
+use videoarm_core::system::Result;
+
+/// Where a finding is, and what it rests on.
+#[derive(Debug, Default)]
+pub struct Grounds {
+    pub video: String,
+    /// In their usual spelling and in order, each once.
+    pub evidence: Vec<String>,
+    pub frame_interval: Option<[u64; 2]>,
+    pub times: Option<[f64; 2]>,
+    /// The transcript's lines that hold a quote.
+    pub segments: Vec<Line>,
+}
+
+impl Grounds {
+    /// Evidence from several videos places the finding in the first one cited.
+    pub fn of(task: &Task, cited: &[String], quote: Option<&str>) -> Result<Self> {
+        let rows = cited.iter().map(|id| task.require_evidence(id));
+        let rows: Vec<_> = rows.collect::<Result<_>>()?;
+        let video = rows.first().map_or(&task.video().name, |row| &row.video);
+        let mut evidence: Vec<_> = rows.iter().map(|row| row.id.clone()).collect();
+        evidence.sort();
+        evidence.dedup();
+        let folder = &mut Folder::default();
+        let lines = quote.and_then(|quote| transcript(task, folder, &evidence).find(folder, quote));
+        let segments: Vec<_> = lines.into_iter().flatten().cloned().collect();
+        let in_video = rows.iter().filter(|row| row.video == *video);
+        let range = Range::around(segments.iter().map(Line::range))
+            .or_else(|| Range::around(in_video.flat_map(|row| row.ranges.iter().copied())));
+        Ok(Self {
+            video: video.clone(),
+            evidence,
+            frame_interval: range.and_then(|range| range.frame_interval),
+            times: range.map(|range| [range.start_time, range.end_time]),
+            segments,
+        })
+    }
+
+    pub fn add_to(self, entry: &mut Object) {
+        let mut set = |key: &str, value| entry.insert(key.to_owned(), value);
+        set("frame_interval", json!(self.frame_interval));
+        if let Some([start, end]) = self.times {
+            set("start_time", json!(start));
+            set("end_time", json!(end));
+        }
+        if !self.segments.is_empty() {
+            let segment = |line: &Line| {
+                json!({
+                    "frame_interval": line.frame_interval,
+                    "start_time": line.start_time,
+                    "end_time": line.end_time,
+                    "text": line.text,
+                })
+            };
+            set("segments", self.segments.iter().map(segment).collect());
+        }
+        set("video", json!(self.video));
+        set("evidence", json!(self.evidence));
+    }
+}

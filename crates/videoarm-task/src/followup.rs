@@ -1,0 +1,58 @@
+//! What a task's messages offer to do next, as data. Each front end words it in its own way.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// Something for the caller to do on a task.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Followup {
+    Review {
+        review_id: String,
+        step: Step,
+    },
+    /// Take back the finding of this id.
+    Retract(String),
+}
+
+/// Words a follow-up on the task whose memory file is given, such as a command to paste.
+pub type Wording = Arc<dyn Fn(&Path, Followup) -> String + Send + Sync>;
+
+/// A step that brings a review nearer to `finished`.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Step {
+    Plan(Plan),
+    /// Open the plan's next batch.
+    Next,
+    /// Open a batch of the images of this evidence.
+    Fetch(String),
+    Ack(Batch),
+    Finish,
+}
+
+/// The images that a review has to see before it can finish.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub visual: Visual,
+    /// Empty unless `visual` is `selected`.
+    pub indices: BTreeSet<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Visual {
+    /// Every image, those made later too
+    All,
+    /// The images named
+    Selected,
+    /// No images
+    None,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub batch_id: String,
+    pub indices: BTreeSet<u32>,
+}

@@ -1,0 +1,352 @@
+//! The append-only record of what the tools did: one JSON object a line.
+//!
+//! A row counts once it is on the disk. A last line that a crash cut short was never confirmed to
+//! anyone, so it is passed over, and the next write takes its place.
+
+use std::io::{Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::identity::VideoIdentity;
+use super::paths::{TaskPaths, check_size};
+use super::review::Event;
+use crate::format::{FORMAT_VERSION, check_format, now};
+use crate::ids::is_id;
+use videoarm_core::system::{Code, Error, IoContext, Result};
+
+const MAX_LEDGER_BYTES: u64 = 256 << 20;
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Row {
+    Task(Subject),
+    Evidence(Box<Evidence>),
+    Review(Event),
+}
+
+/// What a task's id stands for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    pub question: String,
+    pub source: VideoIdentity,
+}
+
+/// One run of a command on a video.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Evidence {
+    pub id: String,
+    pub tool: Tool,
+    /// The task's one name for the video, however this run was given it.
+    pub video: String,
+    pub source: VideoIdentity,
+    pub cmd: String,
+    pub fingerprint: String,
+    pub digest: String,
+    pub ranges: Vec<Range>,
+    pub text: Vec<Line>,
+    pub images: Vec<Image>,
+    /// Stored at the head of the row.
+    #[serde(default, skip_serializing)]
+    pub at: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tool {
+    ExtractFrames,
+    /// Only its ranges count as transcribed.
+    Audio,
+    Scenes,
+    Find,
+}
+
+impl Tool {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::ExtractFrames => "frames",
+            Self::Audio => "speech",
+            Self::Scenes => "scenes",
+            Self::Find => "search",
+        }
+    }
+}
+
+impl Evidence {
+    pub fn image_indices(&self) -> impl Iterator<Item = u32> {
+        self.images.iter().map(|image| image.index)
+    }
+}
+
+impl Range {
+    /// From the first start to the last end.
+    pub fn around(ranges: impl IntoIterator<Item = Self>) -> Option<Self> {
+        ranges.into_iter().reduce(|a, b| Self {
+            start_time: a.start_time.min(b.start_time),
+            end_time: a.end_time.max(b.end_time),
+            frame_interval: (a.frame_interval.zip(b.frame_interval))
+                .map(|(a, b)| [a[0].min(b[0]), a[1].max(b[1])]),
+        })
+    }
+}
+
+impl Line {
+    pub fn range(&self) -> Range {
+        Range {
+            start_time: self.start_time,
+            end_time: self.end_time,
+            frame_interval: self.frame_interval,
+        }
+    }
+}
+
+/// A stretch of a video, in seconds.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Range {
+    pub start_time: f64,
+    pub end_time: f64,
+    /// First and last frame, where the run knew them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame_interval: Option<[u64; 2]>,
+}
+
+/// A piece of the text that a run returned.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub start_time: f64,
+    pub end_time: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame_interval: Option<[u64; 2]>,
+    pub text: String,
+    /// False for text on screen and chapter titles, which no audio quote can cite.
+    pub spoken: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    /// Counts from 0 across the task.
+    pub index: u32,
+    pub path: PathBuf,
+    pub sha256: String,
+    pub cells: Vec<Cell>,
+}
+
+/// One frame in an image.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    pub frame: u64,
+    pub time: f64,
+}
+
+#[derive(Debug, Default)]
+pub struct Ledger {
+    /// Each with its task's id.
+    pub rows: Vec<(String, Row)>,
+    pub damaged: Vec<DamagedLine>,
+    pub end: End,
+}
+
+#[derive(Debug)]
+pub struct DamagedLine {
+    /// From 1.
+    pub number: usize,
+    /// Where it can still be read. It is not given out again.
+    pub evidence_id: Option<String>,
+}
+
+/// Where the next row goes.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct End {
+    offset: u64,
+    lacks_newline: bool,
+}
+
+#[derive(Serialize)]
+struct Stamped<'a> {
+    format_version: u64,
+    task_id: &'a str,
+    at: &'a str,
+    #[serde(flatten)]
+    row: &'a Row,
+}
+
+/// Read before the rest: a later format may change every other key.
+#[derive(Deserialize)]
+struct Head {
+    format_version: u64,
+    #[serde(default)]
+    task_id: Value,
+    #[serde(default, rename = "type")]
+    kind: Value,
+}
+
+enum Parsed {
+    Row(String, Row),
+    /// A blank line, or a type of row that a later release added.
+    Other,
+    Damaged,
+}
+
+impl Ledger {
+    pub fn read(paths: &TaskPaths) -> Result<Self> {
+        let path = paths.ledger();
+        Self::parse(&paths.read(&path, MAX_LEDGER_BYTES, "ledger")?, &path)
+    }
+
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+        let mut ledger = Self::default();
+        for (number, line) in (1..).zip(lines(bytes)) {
+            let is_whole = line.ends_with(b"\n");
+            match parse_line(line, path)? {
+                Parsed::Row(task_id, row) => ledger.rows.push((task_id, row)),
+                Parsed::Other => {}
+                Parsed::Damaged if is_whole => ledger.note_damage(number, line, path)?,
+                Parsed::Damaged => break,
+            }
+            ledger.end.offset += line.len() as u64;
+            ledger.end.lacks_newline = !is_whole;
+        }
+        Ok(ledger)
+    }
+
+    fn note_damage(&mut self, number: usize, line: &[u8], path: &Path) -> Result<()> {
+        const MAX_DAMAGED_LINES: usize = 1000;
+        if self.damaged.len() == MAX_DAMAGED_LINES {
+            return Err(Error::new(
+                Code::BadLedger,
+                format!(
+                    "{} is no ledger: over {MAX_DAMAGED_LINES} of its lines are not rows",
+                    path.display()
+                ),
+                "Move it away, or start another task with `videoarm-memory init --new`.",
+            ));
+        }
+        let line = String::from_utf8_lossy(line);
+        let evidence_id = line.split('"').find_map(super::evidence_id);
+        self.damaged.push(DamagedLine {
+            number,
+            evidence_id,
+        });
+        Ok(())
+    }
+}
+
+/// Each with its line end.
+fn lines(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
+        bytes.split_off(..end).filter(|line| !line.is_empty())
+    })
+}
+
+fn parse_line(line: &[u8], path: &Path) -> Result<Parsed> {
+    let Ok(line) = str::from_utf8(line) else {
+        return Ok(Parsed::Damaged);
+    };
+    let line = line.trim_start_matches('\u{feff}').trim();
+    if line.is_empty() {
+        return Ok(Parsed::Other);
+    }
+    let Ok(head) = serde_json::from_str::<Head>(line) else {
+        return Ok(Parsed::Damaged);
+    };
+    check_format(head.format_version, path)?;
+    let (Value::String(task_id), Value::String(kind)) = (head.task_id, head.kind) else {
+        return Ok(Parsed::Damaged);
+    };
+    let row = match kind.as_str() {
+        "task" => serde_json::from_str(line).map(Row::Task),
+        "evidence" => serde_json::from_str(line).map(Row::Evidence),
+        "review" => serde_json::from_str(line).map(Row::Review),
+        _ => return Ok(Parsed::Other),
+    };
+    let row = row.ok().filter(|row| has_sound_ids(&task_id, row));
+    Ok(row.map_or(Parsed::Damaged, |row| Parsed::Row(task_id, row)))
+}
+
+/// Ids go into file names, replies and offered commands.
+fn has_sound_ids(task_id: &str, row: &Row) -> bool {
+    let is_plain = task_id.len() <= 32 && task_id.bytes().all(|b| b.is_ascii_alphanumeric());
+    is_plain
+        && match row {
+            Row::Task(_) => true,
+            Row::Evidence(evidence) => is_id("ev", &evidence.id),
+            Row::Review(event) => event.has_sound_ids(),
+        }
+}
+
+impl End {
+    /// Writes all the rows to the disk, or none. The caller holds the task's lock.
+    pub fn append(&mut self, paths: &TaskPaths, task_id: &str, rows: &[Row]) -> Result<()> {
+        let (path, at) = (paths.ledger(), now());
+        let mut bytes = Vec::from(if self.lacks_newline { "\n" } else { "" });
+        for row in rows {
+            let stamped = Stamped {
+                format_version: FORMAT_VERSION,
+                task_id,
+                at: &at,
+                row,
+            };
+            serde_json::to_writer(&mut bytes, &stamped).map_err(Error::internal)?;
+            bytes.push(b'\n');
+        }
+        let offset = self.offset + bytes.len() as u64;
+        check_size(&path, offset, MAX_LEDGER_BYTES, "ledger")?;
+        let mut file = paths.open_for_writing(&path)?;
+        let written = file
+            .set_len(self.offset)
+            .and_then(|()| file.seek(SeekFrom::Start(self.offset)))
+            .and_then(|_| file.write_all(&bytes))
+            .and_then(|()| file.sync_data());
+        if written.is_err() {
+            // Should this fail too, the next reader passes over the torn line.
+            let _ = file.set_len(self.offset);
+        }
+        written.cannot("write", &path)?;
+        *self = Self {
+            offset,
+            lacks_newline: false,
+        };
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const SAMPLE: &[u8] = include_bytes!("../../../tests/task/format-1/task.ledger.jsonl");
+
+    #[test]
+    fn a_row_with_an_unsound_id_is_damaged() {
+        let sample = str::from_utf8(SAMPLE).unwrap();
+        for key in ["task_id", "id", "review_id", "batch_id"] {
+            let unsound = sample.replacen(&format!("\"{key}\":\""), &format!("\"{key}\":\"../"), 1);
+            let ledger = Ledger::parse(unsound.as_bytes(), Path::new("l")).unwrap();
+            assert_eq!(ledger.damaged.len(), 1, "{key}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(videoarm_testkit::seeded_cases(128))]
+
+        #[test]
+        fn a_cut_anywhere_loses_only_the_last_line(length in 0..SAMPLE.len()) {
+            let ledger = Ledger::parse(&SAMPLE[..length], Path::new("l")).unwrap();
+            let whole_rows = SAMPLE[..=length].iter().filter(|&&byte| byte == b'\n').count();
+            prop_assert_eq!((ledger.rows.len(), ledger.damaged.len()), (whole_rows, 0));
+        }
+
+        #[test]
+        fn a_changed_byte_costs_at_most_the_rows_beside_it(at in 0..SAMPLE.len(), byte: u8) {
+            let mut bytes = SAMPLE.to_vec();
+            bytes[at] = byte;
+            match Ledger::parse(&bytes, Path::new("l")) {
+                Ok(ledger) => prop_assert!(ledger.rows.len() + 2 >= lines(SAMPLE).count()),
+                Err(error) => prop_assert_eq!(error.code, Code::NewerFormat),
+            }
+        }
+    }
+}

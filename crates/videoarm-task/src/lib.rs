@@ -1,0 +1,24 @@
+//! One question about a video: what the agent claims (the memory file), what the tools did (the
+//! ledger), and what follows from comparing the two.
+
+pub mod advice;
+pub mod citations;
+pub mod coverage;
+pub mod evidence;
+pub mod finding;
+mod folding;
+pub mod followup;
+mod format;
+pub mod frame_times;
+pub mod identity;
+mod ids;
+pub mod ledger;
+pub mod memory;
+pub mod paths;
+mod quote;
+pub mod recall;
+pub mod report;
+pub mod review;
+pub mod store;
+
+pub use ids::evidence_id;

@@ -1,0 +1,176 @@
+//! A typed view of one finding or note.
+
+use serde_json::Value;
+
+use super::Object;
+use crate::ids::{evidence_id, id_number};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Scene,
+    Audio,
+    Analysis,
+    Note,
+}
+
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::Scene, Self::Audio, Self::Analysis, Self::Note];
+
+    /// The key of its list in the memory file.
+    pub fn list(self) -> &'static str {
+        match self {
+            Self::Scene => "scene_snapshots",
+            Self::Audio => "audio_snippets",
+            Self::Analysis => "frame_analyses",
+            Self::Note => "journal",
+        }
+    }
+
+    /// The key of an entry's main text.
+    pub fn text_key(self) -> &'static str {
+        match self {
+            Self::Scene => "caption",
+            Self::Audio | Self::Note => "text",
+            Self::Analysis => "answer",
+        }
+    }
+
+    /// The three kinds of finding share one count, so ids give their order.
+    pub fn id_prefix(self) -> &'static str {
+        if self == Self::Note { "n" } else { "f" }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteType {
+    Decision,
+    Correction,
+    Risk,
+    Note,
+}
+
+impl NoteType {
+    const ALL: [Self; 4] = [Self::Decision, Self::Correction, Self::Risk, Self::Note];
+
+    /// As the memory file spells it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Decision => "decision",
+            Self::Correction => "correction",
+            Self::Risk => "risk",
+            Self::Note => "note",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Entry<'a> {
+    pub kind: Kind,
+    pub fields: &'a Object,
+}
+
+impl<'a> Entry<'a> {
+    pub fn get(&self, key: &str) -> &'a Value {
+        self.fields.get(key).unwrap_or(&Value::Null)
+    }
+
+    pub fn text_at(&self, key: &str) -> Option<String> {
+        as_text(self.get(key))
+    }
+
+    pub fn id(&self) -> String {
+        self.text_at("id").unwrap_or_default()
+    }
+
+    /// Later entries have higher numbers.
+    pub fn number(&self) -> Option<u64> {
+        id_number(self.kind.id_prefix(), self.get("id").as_str()?)
+    }
+
+    pub fn has_id(&self, id: &str) -> bool {
+        let number = id_number(self.kind.id_prefix(), id);
+        self.id() == id || (number.is_some() && number == self.number())
+    }
+
+    /// The caption, quote, answer or note. A quote may be given by its segments alone.
+    pub fn text(&self) -> String {
+        self.text_at(self.kind.text_key()).unwrap_or_else(|| {
+            let texts = self.segments().iter().filter_map(|s| as_text(&s["text"]));
+            texts.collect::<Vec<_>>().join(" … ")
+        })
+    }
+
+    pub fn segments(&self) -> &'a [Value] {
+        self.get("segments").as_array().map_or(&[], Vec::as_slice)
+    }
+
+    pub fn iteration(&self) -> Option<u64> {
+        self.get("iteration").as_u64()
+    }
+
+    pub fn confidence(&self) -> Option<f64> {
+        as_confidence(self.get("confidence"))
+    }
+
+    pub fn tags(&self) -> Vec<String> {
+        as_texts(self.get("tags"))
+    }
+
+    pub fn note_type(&self) -> NoteType {
+        let name = self.get("type").as_str().unwrap_or_default();
+        let is_named = |kind: &NoteType| kind.name().eq_ignore_ascii_case(name.trim());
+        (NoteType::ALL.into_iter().find(is_named)).unwrap_or(NoteType::Note)
+    }
+
+    /// The ids that it cites. A worker's `evidence` is often a sentence, which cites nothing.
+    pub fn evidence(&self) -> Vec<String> {
+        let texts = [self.get("evidence"), self.get("evidence_id")].map(as_texts);
+        let words = texts
+            .iter()
+            .flatten()
+            .flat_map(|text| text.split([',', ' ']));
+        let mut ids: Vec<_> = words.filter_map(evidence_id).collect();
+        ids.sort();
+        ids.dedup();
+        ids
+    }
+
+    pub fn frame_interval(&self) -> Option<[u64; 2]> {
+        let interval = self.get("frame_interval");
+        Some([interval[0].as_u64()?, interval[1].as_u64()?])
+    }
+
+    /// Its start and end in seconds, where it or its segments state them.
+    pub fn times(&self) -> Option<[f64; 2]> {
+        let between = |start: &Value, end: &Value| {
+            let start = start.as_f64()?;
+            Some([start, end.as_f64().unwrap_or(start)])
+        };
+        between(self.get("start_time"), self.get("end_time")).or_else(|| {
+            let (first, last) = self.segments().first().zip(self.segments().last())?;
+            between(&first["start_time"], &last["end_time"])
+        })
+    }
+}
+
+/// Any value as text: an answer may have been written as a number, a boolean or a list.
+pub fn as_text(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()).filter(|text| !text.trim().is_empty()),
+        other => Some(other.to_string()),
+    }
+}
+
+/// A list, or a single value where a list was meant.
+pub fn as_texts(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(values) => values.iter().filter_map(as_text).collect(),
+        single => as_text(single).into_iter().collect(),
+    }
+}
+
+pub fn as_confidence(value: &Value) -> Option<f64> {
+    value.as_f64().filter(|share| (0.0..=1.0).contains(share))
+}

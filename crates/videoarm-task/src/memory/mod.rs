@@ -1,0 +1,222 @@
+//! The memory file: what the agent claims. People and models also write it by hand, so it stays
+//! a JSON tree, in which keys that the tools do not know survive every write.
+
+mod decode;
+mod entry;
+#[cfg(test)]
+mod tests;
+mod tidy;
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+pub use entry::{Entry, Kind, NoteType};
+
+use super::paths::TaskPaths;
+use crate::format::FORMAT_VERSION;
+use crate::ids::next_id;
+use videoarm_core::system::{Context, Error, Result};
+
+pub const MAX_MEMORY_BYTES: u64 = 16 << 20;
+pub const DEFAULT_MAX_ITERATIONS: u64 = 10;
+/// Entries that were taken back. They are kept, and count for nothing.
+pub const RETRACTED: &str = "retracted";
+
+/// Reads a confidence as it is read from the file.
+pub fn parse_confidence(text: &str) -> Result<f64, &'static str> {
+    let share = tidy::confidence(&text.into()).and_then(|share| share.as_f64());
+    share.ok_or("expected a number from 0 to 1, such as 0.9")
+}
+
+/// Reads a frame interval as it is read from the file.
+pub fn parse_frame_interval(text: &str) -> Result<[u64; 2], &'static str> {
+    let ends =
+        tidy::frame_interval(&text.into()).and_then(|ends| serde_json::from_value(ends).ok());
+    let in_order = ends.filter(|ends: &[u64; 2]| ends.is_sorted());
+    in_order.ok_or("expected the first and the last frame, such as 0,1500")
+}
+
+pub type Object = Map<String, Value>;
+
+/// Always tidy: the lists are there, each entry is an object with an id, and numbers are numbers.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Memory(Object);
+
+impl Memory {
+    pub fn new(video: &str, question: &str) -> Self {
+        let mut memory = Self(Object::new());
+        memory.set("video_path", video);
+        memory.set("question", question);
+        tidy::add_missing_keys(&mut memory.0);
+        memory
+    }
+
+    /// `None` for a missing file, and for an empty one such as `mktemp` leaves.
+    pub fn read(ctx: &Context, paths: &TaskPaths) -> Result<Option<Self>> {
+        let bytes = paths.read(&paths.memory, MAX_MEMORY_BYTES, "memory file")?;
+        Self::parse(&bytes, &paths.memory, &mut |warning| ctx.warn(warning))
+    }
+
+    pub fn parse(
+        bytes: &[u8],
+        path: &std::path::Path,
+        warn: &mut dyn FnMut(String),
+    ) -> Result<Option<Self>> {
+        let text = decode::text(bytes, path, warn)?;
+        if text.trim().is_empty() {
+            return Ok(None);
+        }
+        let mut object = decode::object(&text, path)?;
+        let version = object.get("format_version").and_then(tidy::number);
+        crate::format::check_format(version.unwrap_or(0.0).ceil() as u64, path)?;
+        tidy::tidy(&mut object, warn).map_err(|fault| decode::misshapen(&text, path, &fault))?;
+        Ok(Some(Self(object)))
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut object = self.0.clone();
+        object.insert("format_version".to_owned(), FORMAT_VERSION.into());
+        let mut bytes = serde_json::to_vec_pretty(&object).map_err(Error::internal)?;
+        bytes.push(b'\n');
+        Ok(bytes)
+    }
+
+    pub fn object(&self) -> &Object {
+        &self.0
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.0.insert(key.to_owned(), value.into());
+    }
+
+    fn get(&self, key: &str) -> &Value {
+        self.0.get(key).unwrap_or(&Value::Null)
+    }
+
+    pub fn video_path(&self) -> &str {
+        self.get("video_path").as_str().unwrap_or_default().trim()
+    }
+
+    pub fn question(&self) -> &str {
+        self.get("question").as_str().unwrap_or_default()
+    }
+
+    /// The choices, also where they were written as `{"A": "80"}`.
+    pub fn options(&self) -> Vec<String> {
+        match self.get("options") {
+            Value::Array(options) => options.iter().filter_map(entry::as_text).collect(),
+            Value::Object(options) => (options.iter())
+                .filter_map(|(letter, text)| Some(format!("{letter}. {}", entry::as_text(text)?)))
+                .collect(),
+            other => entry::as_text(other).into_iter().collect(),
+        }
+    }
+
+    pub fn metadata(&self, key: &str) -> &Value {
+        &self.get("metadata")[key]
+    }
+
+    pub fn answer(&self) -> Option<String> {
+        entry::as_text(self.get("current_answer"))
+    }
+
+    pub fn confidence(&self) -> Option<f64> {
+        entry::as_confidence(self.get("confidence"))
+    }
+
+    /// The ids that the answer cites, as they were given.
+    pub fn answer_evidence(&self) -> Vec<String> {
+        entry::as_texts(self.get("answer_evidence"))
+    }
+
+    /// The ids that any finding, any note or the answer cites.
+    pub fn cited_evidence(&self) -> BTreeSet<String> {
+        let entries = self.findings().chain(self.entries(Kind::Note));
+        let by_answer = self.answer_evidence();
+        let by_answer = by_answer.iter().filter_map(|id| super::evidence_id(id));
+        entries
+            .flat_map(|entry| entry.evidence())
+            .chain(by_answer)
+            .collect()
+    }
+
+    pub fn max_iterations(&self) -> u64 {
+        let chosen = self.get("max_iterations").as_u64();
+        chosen.unwrap_or(DEFAULT_MAX_ITERATIONS)
+    }
+
+    pub fn iterations_used(&self) -> u64 {
+        let latest = self.findings().filter_map(|entry| entry.iteration()).max();
+        self.get("iterations_used")
+            .as_u64()
+            .max(latest)
+            .unwrap_or(0)
+    }
+
+    pub fn iterations_left(&self) -> u64 {
+        self.max_iterations().saturating_sub(self.iterations_used())
+    }
+
+    /// Oldest first.
+    pub fn entries(&self, kind: Kind) -> impl DoubleEndedIterator<Item = Entry<'_>> {
+        let objects = self.list(kind.list()).iter().filter_map(Value::as_object);
+        objects.map(move |fields| Entry { kind, fields })
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = Entry<'_>> {
+        let kinds = [Kind::Scene, Kind::Audio, Kind::Analysis];
+        kinds.into_iter().flat_map(|kind| self.entries(kind))
+    }
+
+    pub fn retracted(&self) -> &[Value] {
+        self.list(RETRACTED)
+    }
+
+    fn list(&self, key: &str) -> &[Value] {
+        self.get(key).as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn push(&mut self, key: &str, entry: Value) {
+        if let Value::Array(list) = self.0.entry(key).or_insert(json!([])) {
+            list.push(entry);
+        }
+    }
+
+    /// Gives the entry an id and the time, and returns it.
+    pub fn add(&mut self, kind: Kind, fields: Object) -> Object {
+        let id = next_id(kind.id_prefix(), tidy::ids(&self.0));
+        let mut entry = Object::from_iter([("id".to_owned(), id.into())]);
+        entry.extend(fields);
+        entry.insert("at".to_owned(), crate::format::now().into());
+        self.push(kind.list(), entry.clone().into());
+        entry
+    }
+
+    /// Moves a finding out of its list, and returns it.
+    pub fn retract(&mut self, id: &str) -> Option<Value> {
+        let kind = self.findings().find(|entry| entry.has_id(id))?.kind;
+        let position = self.entries(kind).position(|entry| entry.has_id(id))?;
+        let entry = self.0[kind.list()].as_array_mut()?.remove(position);
+        self.push(RETRACTED, entry.clone());
+        Some(entry)
+    }
+
+    /// A hand-written finding that names neither video nor evidence is about the task's own.
+    pub(super) fn name_video_in_entries(&mut self, video: &str) {
+        for kind in [Kind::Scene, Kind::Audio, Kind::Analysis] {
+            let list = self.0[kind.list()].as_array_mut().into_iter().flatten();
+            for entry in list.filter_map(Value::as_object_mut) {
+                let cited = Entry {
+                    kind,
+                    fields: entry,
+                }
+                .evidence();
+                if cited.is_empty() {
+                    entry.entry("video").or_insert(video.into());
+                }
+                entry.entry("evidence").or_insert(cited.into());
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Keeps count of which images were handed out, and which of those a reader says it looked at.
+//! An acknowledgement is the reader's word: nothing here describes an image.
+
+pub mod indices;
+#[cfg(test)]
+mod model;
+mod rules;
+mod state;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub use rules::{OnDisk, Review, new_consumer};
+pub use state::{Consumer, Event, OWN_REVIEW, Reviews, State, StopReason};
+
+use super::followup::Step;
+use super::identity::short_name;
+use super::ledger::{Evidence, Image};
+use super::store::Task;
+use videoarm_core::system::{Context, Result, files};
+
+pub const DEFAULT_BATCH_IMAGES: usize = 4;
+pub const MAX_BATCH_IMAGES: usize = 12;
+const MAX_BATCH_BYTES: u64 = 8 << 20;
+/// Keeps a full batch of crowded images within the size of a reply.
+const MAX_TIMES_PER_IMAGE: usize = 60;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct PendingBatch {
+    pub batch_id: String,
+    pub indices: BTreeSet<u32>,
+    pub images: Vec<BatchImage>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct BatchImage {
+    pub index: u32,
+    pub path: PathBuf,
+    pub evidence_id: String,
+    /// Only where it is not the task's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub video: Option<String>,
+    /// Of each frame, in seconds; of the first and the last where there are very many.
+    pub times: Vec<f64>,
+}
+
+/// The review of this id, or the task's own.
+pub fn of<'a>(task: &'a Task, review_id: Option<&str>) -> Result<Review<'a>> {
+    Ok(Review {
+        reviews: &task.reviews,
+        consumer: rules::find_consumer(&task.reviews, review_id)?,
+        paths: &task.paths,
+        on_disk: Box::new(|index| {
+            let found = task.image(index);
+            found.map_or(OnDisk::Vanished, |(_, image)| on_disk(image))
+        }),
+    })
+}
+
+pub fn on_disk(image: &Image) -> OnDisk {
+    let Some(found) = image.path.metadata().ok().filter(|found| found.is_file()) else {
+        return OnDisk::Vanished;
+    };
+    match files::sha256_of_file(&image.path) {
+        Ok(sha256) if sha256 == image.sha256 => OnDisk::Intact { bytes: found.len() },
+        Ok(_) => OnDisk::Changed,
+        Err(_) => OnDisk::Vanished,
+    }
+}
+
+/// Gives the review's id.
+pub(super) fn check_can_open(task: &Task, review_id: Option<&str>) -> Result<String> {
+    let review = of(task, review_id)?;
+    review.check_can_open()?;
+    Ok(review.consumer.id.clone())
+}
+
+/// Opens the images of evidence that is about to be appended.
+pub(super) fn open_evidence(
+    ctx: &Context,
+    task: &Task,
+    review_id: &str,
+    evidence: &Evidence,
+) -> Result<Option<Event>> {
+    let mut review = of(task, Some(review_id))?;
+    review.on_disk = Box::new(|index| {
+        let found = evidence.images.iter().find(|image| image.index == index);
+        found.map_or(OnDisk::Vanished, on_disk)
+    });
+    let wanted = evidence.image_indices().collect();
+    let event = review.open(&wanted, MAX_BATCH_IMAGES)?;
+    if let Some(opened) = event.as_ref().and_then(Event::opened)
+        && *opened != wanted
+    {
+        ctx.warn(format!(
+            "images {} did not fit in the batch; after the ack, fetch them with: {}",
+            indices::mention(&(&wanted - opened)),
+            review.worded(Step::Fetch(evidence.id.clone()))
+        ));
+    }
+    Ok(event)
+}
+
+pub fn pending_batch(task: &Task, review_id: &str) -> Option<PendingBatch> {
+    let batch = task.reviews.consumer(review_id)?.pending.as_ref()?;
+    let images = batch.indices.iter().filter_map(|&index| task.image(index));
+    let images = images.map(|(evidence, image)| {
+        let mut times: Vec<_> = image.cells.iter().map(|cell| cell.time).collect();
+        if times.len() > MAX_TIMES_PER_IMAGE {
+            times.drain(1..times.len() - 1);
+        }
+        BatchImage {
+            index: image.index,
+            path: image.path.clone(),
+            evidence_id: evidence.id.clone(),
+            video: (evidence.video != task.video().name).then(|| short_name(&evidence.video)),
+            times,
+        }
+    });
+    Some(PendingBatch {
+        batch_id: batch.batch_id.clone(),
+        indices: batch.indices.clone(),
+        images: images.collect(),
+    })
+}
+
+/// What brings the review nearer to its end; `None` once it is finished.
+pub fn next_step(task: &Task, review_id: &str) -> Option<Step> {
+    of(task, Some(review_id)).ok()?.step()
+}

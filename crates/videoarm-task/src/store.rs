@@ -1,0 +1,336 @@
+//! A task as its two files have it, and the one way to change them.
+//!
+//! Agents rewrite the memory file whole, so no key in it can be trusted to survive. A task is
+//! therefore known by its video and its question, which a `task` row ties to an id.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use super::identity::VideoIdentity;
+use super::ledger::{DamagedLine, End, Evidence, Image, Ledger, Row, Subject};
+use super::memory::{MAX_MEMORY_BYTES, Memory};
+use super::paths::{Lock, TaskPaths, check_size};
+use super::review::{Event, Reviews};
+use crate::format::now;
+use crate::ids::{evidence_id, id_number, next_id};
+use videoarm_core::system::files::{self, Access, AtomicFile};
+use videoarm_core::system::{Code, Context, Error, IoContext, Result};
+use videoarm_core::text::{redact_urls, shorten};
+
+pub struct Task {
+    pub paths: TaskPaths,
+    pub memory: Memory,
+    /// Oldest first, as are the ids.
+    pub evidence: Vec<Evidence>,
+    pub reviews: Reviews,
+    /// Evidence in the ledger that belongs to another video or question.
+    pub foreign_evidence: usize,
+    /// What `video_path` may mean; the first is what the task calls its video.
+    meanings: Vec<VideoIdentity>,
+    /// The task's id and row, once the ledger has one.
+    registered: Option<(String, Subject)>,
+    /// Positions in `evidence`, by id.
+    positions: BTreeMap<String, usize>,
+    /// Positions in `evidence` and in its images, by index.
+    images: BTreeMap<u32, (usize, usize)>,
+    damaged: Vec<DamagedLine>,
+    end: End,
+}
+
+impl Task {
+    /// `None` where there is no memory file. Creates nothing.
+    pub fn find(ctx: &Context, paths: &TaskPaths) -> Result<Option<Self>> {
+        let _lock = paths.lock_for_reading(ctx)?;
+        let memory = Memory::read(ctx, paths)?;
+        memory.map(|m| Self::load(ctx, paths, m)).transpose()
+    }
+
+    pub fn read(ctx: &Context, paths: &TaskPaths) -> Result<Self> {
+        Self::find(ctx, paths)?.ok_or_else(|| no_task(paths))
+    }
+
+    fn load(ctx: &Context, paths: &TaskPaths, memory: Memory) -> Result<Self> {
+        paths.refuse_planted(&paths.images())?;
+        let ledger = Ledger::read(paths)?;
+        if let Some(first) = ledger.damaged.first() {
+            ctx.warn(format!(
+                "{} damaged line(s) of {} were passed over, the first at line {}",
+                ledger.damaged.len(),
+                paths.ledger().display(),
+                first.number
+            ));
+        }
+        let mut meanings = VideoIdentity::meanings_of(ctx, memory.video_path(), paths.folder());
+        let registered = registration(&ledger, &meanings, &question_of(&memory));
+        if let Some((_, subject)) = &registered {
+            meanings
+                .retain(|meaning| meaning.is_exact() && meaning.is_same_recording(&subject.source));
+            meanings.insert(0, subject.source.clone());
+        }
+        let mut task = Self {
+            paths: paths.clone(),
+            memory,
+            evidence: Vec::new(),
+            reviews: Reviews::default(),
+            foreign_evidence: 0,
+            meanings,
+            registered,
+            positions: BTreeMap::new(),
+            images: BTreeMap::new(),
+            damaged: ledger.damaged,
+            end: ledger.end,
+        };
+        for (task_id, row) in ledger.rows {
+            match &task.registered {
+                Some((id, _)) if *id == task_id => task.take_in(row),
+                _ => task.foreign_evidence += usize::from(matches!(row, Row::Evidence(_))),
+            }
+        }
+        Ok(task)
+    }
+
+    fn take_in(&mut self, row: Row) {
+        match row {
+            Row::Task(_) => {}
+            Row::Review(event) => self.reviews.apply(&event),
+            Row::Evidence(mut evidence) => {
+                let position = self.evidence.len();
+                for (nth, image) in evidence.images.iter_mut().enumerate() {
+                    // A task may be moved, and its ledger must not lead to files elsewhere.
+                    let name = image.path.file_name().unwrap_or_default();
+                    image.path = self.paths.images().join(name);
+                    self.images.insert(image.index, (position, nth));
+                    self.reviews.add_image(image.index);
+                }
+                self.positions.insert(evidence.id.clone(), position);
+                self.evidence.push(*evidence);
+            }
+        }
+    }
+
+    pub fn video(&self) -> &VideoIdentity {
+        &self.meanings[0]
+    }
+
+    /// Whether the task is about this video, or has looked at it.
+    pub fn knows(&self, video: &VideoIdentity) -> bool {
+        let mut known = self
+            .meanings
+            .iter()
+            .chain(self.evidence.iter().map(|run| &run.source));
+        known.any(|known| known.is_same(video))
+    }
+
+    /// Every way in which the task has met the video of this name.
+    pub fn sources_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a VideoIdentity> {
+        let own = self
+            .meanings
+            .iter()
+            .filter(move |_| self.video().name == name);
+        let runs = self.evidence.iter().filter(move |run| run.video == name);
+        own.chain(runs.map(|run| &run.source))
+    }
+
+    /// The name that a video has in this task, or would get: no two videos share one.
+    pub fn name_for(&self, video: &VideoIdentity) -> String {
+        if self.meanings.iter().any(|own| own.is_same_recording(video)) {
+            return self.video().name.clone();
+        }
+        if let Some(run) = self
+            .evidence
+            .iter()
+            .find(|run| run.source.is_same_recording(video))
+        {
+            return run.video.clone();
+        }
+        let is_taken = |name: &String| {
+            *name == self.video().name || self.evidence.iter().any(|e| e.video == *name)
+        };
+        let numbered = (2..).map(|nth| format!("{} ({nth})", video.name));
+        let mut names = std::iter::once(video.name.clone()).chain(numbered);
+        names.find(|name| !is_taken(name)).unwrap_or_default()
+    }
+
+    pub fn find_evidence(&self, id: &str) -> Option<&Evidence> {
+        Some(&self.evidence[*self.positions.get(&evidence_id(id)?)?])
+    }
+
+    pub fn require_evidence(&self, id: &str) -> Result<&Evidence> {
+        self.find_evidence(id).ok_or_else(|| {
+            let hint = match self.evidence.as_slice() {
+                [] => "It has none yet. Give the same --memory to videoarm-extract-frames or \
+                       videoarm-audio, and cite the evidence_id of the reply."
+                    .to_owned(),
+                [only] => format!("The only valid id is {}.", only.id),
+                [first, .., last] => format!("Valid ids are {} to {}.", first.id, last.id),
+            };
+            let message = format!("this task has no evidence {}", shorten(id, 40));
+            Error::new(Code::UnknownEvidence, message, hint)
+        })
+    }
+
+    /// An image, and the evidence that it is part of.
+    pub fn image(&self, index: u32) -> Option<(&Evidence, &Image)> {
+        let &(position, nth) = self.images.get(&index)?;
+        let evidence = &self.evidence[position];
+        Some((evidence, &evidence.images[nth]))
+    }
+
+    /// Passes over ids that the memory may still cite for other rows: damaged ones, and those of
+    /// the task that the file held before it was edited.
+    pub fn next_evidence_id(&self) -> String {
+        let mut stale = self.memory.cited_evidence();
+        stale.retain(|id| id_number("ev", id).is_some_and(|n| n <= self.foreign_evidence as u64));
+        let lost = self.damaged.iter().filter_map(|d| d.evidence_id.as_ref());
+        next_id("ev", self.positions.keys().chain(lost).chain(&stale))
+    }
+}
+
+/// Spacing does not make another question.
+fn question_of(memory: &Memory) -> String {
+    let words: Vec<_> = memory.question().split_whitespace().collect();
+    redact_urls(&words.join(" "))
+}
+
+/// A task that began with no question takes the first that it is given.
+fn registration(
+    ledger: &Ledger,
+    meanings: &[VideoIdentity],
+    question: &str,
+) -> Option<(String, Subject)> {
+    let mut subjects: Vec<(&String, &Subject)> = Vec::new();
+    for (id, row) in &ledger.rows {
+        if let Row::Task(subject) = row {
+            subjects.retain(|(earlier, _)| *earlier != id);
+            subjects.push((id, subject));
+        }
+    }
+    subjects.retain(|(_, subject)| meanings.iter().any(|m| m.is_same(&subject.source)));
+    let asking = |question: &str| subjects.iter().rfind(|(_, s)| s.question == question);
+    let (id, subject) = asking(question).or_else(|| asking(""))?;
+    Some(((*id).clone(), (*subject).clone()))
+}
+
+fn no_task(paths: &TaskPaths) -> Error {
+    Error::new(
+        Code::NoTask,
+        format!("there is no task at {}", paths.memory.display()),
+        "Give --memory the memory_path that `videoarm-memory init` printed, or start a task: \
+         videoarm-memory init --new --video VIDEO --question TEXT",
+    )
+}
+
+/// A task, with the sole right to change it.
+pub struct Writer {
+    pub task: Task,
+    _lock: Lock,
+}
+
+impl Writer {
+    pub fn open(ctx: &Context, paths: &TaskPaths) -> Result<Self> {
+        // A mistyped path should leave no lock file behind.
+        if paths.open_for_reading(&paths.memory)?.is_none() && !paths.beside("lock").exists() {
+            return Err(no_task(paths));
+        }
+        let lock = paths.lock_for_writing(ctx)?;
+        let memory = Memory::read(ctx, paths)?.ok_or_else(|| no_task(paths))?;
+        Self::with_memory(ctx, paths, lock, memory)
+    }
+
+    pub fn with_memory(
+        ctx: &Context,
+        paths: &TaskPaths,
+        lock: Lock,
+        memory: Memory,
+    ) -> Result<Self> {
+        let task = Task::load(ctx, paths, memory)?;
+        paths.make_private(&paths.memory)?;
+        Ok(Self { task, _lock: lock })
+    }
+
+    /// Ties the task to its video and question in the ledger, unless that is done. `seen` may
+    /// know the video by more names than the memory file does.
+    pub fn register(&mut self, seen: Option<&VideoIdentity>) -> Result<String> {
+        let task = &mut self.task;
+        let question = question_of(&task.memory);
+        let (id, source) = match &task.registered {
+            Some((id, subject)) if subject.question == question => return Ok(id.clone()),
+            Some((id, subject)) => (id.clone(), subject.source.clone()),
+            None => {
+                let own = seen.filter(|seen| task.meanings.iter().any(|m| m.is_same(seen)));
+                let salt = format!("{} {question} {} {:?}", task.video().name, now(), task.end);
+                let id = files::short_hash(&salt)[..6].to_owned();
+                (id, own.unwrap_or(task.video()).clone())
+            }
+        };
+        let subject = Subject { question, source };
+        let row = Row::Task(subject.clone());
+        task.end.append(&task.paths, &id, &[row])?;
+        task.meanings.retain(VideoIdentity::is_exact);
+        task.meanings.insert(0, subject.source.clone());
+        task.registered = Some((id.clone(), subject));
+        Ok(id)
+    }
+
+    pub fn append(&mut self, rows: Vec<Row>) -> Result<()> {
+        let id = self.register(None)?;
+        self.task.end.append(&self.task.paths, &id, &rows)?;
+        rows.into_iter().for_each(|row| self.task.take_in(row));
+        Ok(())
+    }
+
+    pub fn append_event(&mut self, event: Event) -> Result<()> {
+        self.append(vec![Row::Review(event)])
+    }
+
+    /// Lets the next writer in, while the reply is made.
+    pub fn release(self) -> Task {
+        self.task
+    }
+
+    pub fn save_memory(&mut self) -> Result<()> {
+        let task = &mut self.task;
+        task.memory.name_video_in_entries(&task.meanings[0].name);
+        let (path, bytes) = (&task.paths.memory, task.memory.to_bytes()?);
+        check_size(path, bytes.len() as u64, MAX_MEMORY_BYTES, "memory file")?;
+        let mut saved = AtomicFile::create(path, Access::Private)?;
+        saved.file().write_all(&bytes).cannot("write", path)?;
+        if let Some(before) = fs::metadata(path).ok().filter(|_| !task.paths.is_shared()) {
+            // Not every file system has permissions; the file then stays private.
+            let _ = saved.file().set_permissions(before.permissions());
+        }
+        saved.commit()
+    }
+}
+
+/// Moves a task's files to `NAME.old-N.*`, where they still open as a task. Gives the memory
+/// file's new path, if there was one to move.
+pub fn move_aside(paths: &TaskPaths, _lock: &Lock) -> Result<Option<std::path::PathBuf>> {
+    let parts = |paths: &TaskPaths| [paths.memory.clone(), paths.ledger(), paths.images()];
+    let exists = |path: &Path| fs::symlink_metadata(path).is_ok();
+    let numbered = |nth: u32| paths.at(&paths.beside(&format!("old-{nth}.json")));
+    let has_memory = fs::metadata(&paths.memory).is_ok_and(|memory| memory.len() > 0);
+    let first_part = usize::from(!has_memory);
+    let moves_to = |aside: &TaskPaths| {
+        let moves = parts(paths).into_iter().zip(parts(aside)).skip(first_part);
+        moves.filter(|(from, _)| exists(from)).collect::<Vec<_>>()
+    };
+    let mut nth = 1;
+    while parts(&numbered(nth)?).iter().any(|part| exists(part)) {
+        nth += 1;
+    }
+    // A ledger with no memory file is what a move that was cut short leaves: complete that move.
+    let last = numbered(nth - 1)?;
+    let is_cut_short = !has_memory && nth > 1 && moves_to(&last).iter().all(|(_, to)| !exists(to));
+    let aside = if is_cut_short { last } else { numbered(nth)? };
+    let moves = moves_to(&aside);
+    for (from, _) in &moves {
+        paths.refuse_planted(from)?;
+    }
+    for (from, to) in &moves {
+        fs::rename(from, to).cannot("move", from)?;
+    }
+    Ok(has_memory.then_some(aside.memory))
+}

@@ -1,0 +1,158 @@
+//! The rules of `docs/architecture.md` that the compiler does not hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use syn::visit::{self, Visit};
+
+use crate::upkeep::harm::files_under;
+
+/// A module's path from its crate's root, such as `["media", "index"]`.
+type Module = Vec<String>;
+
+/// Every path that a file names outside its tests, in a `use` or anywhere else.
+#[derive(Default)]
+struct Paths(Vec<Vec<String>>);
+
+impl Paths {
+    fn add_tree(&mut self, prefix: &[String], tree: &syn::UseTree) {
+        let with = |name: &syn::Ident| [prefix, &[name.to_string()]].concat();
+        match tree {
+            syn::UseTree::Path(path) => self.add_tree(&with(&path.ident), &path.tree),
+            syn::UseTree::Name(name) => self.0.push(with(&name.ident)),
+            syn::UseTree::Rename(name) => self.0.push(with(&name.ident)),
+            syn::UseTree::Glob(_) => self.0.push(prefix.to_vec()),
+            syn::UseTree::Group(group) => {
+                (group.items.iter()).for_each(|item| self.add_tree(prefix, item));
+            }
+        }
+    }
+}
+
+impl Visit<'_> for Paths {
+    fn visit_item_use(&mut self, item: &syn::ItemUse) {
+        self.add_tree(&[], &item.tree);
+    }
+
+    fn visit_path(&mut self, path: &syn::Path) {
+        let names = path.segments.iter().map(|one| one.ident.to_string());
+        if path.segments.len() > 1 {
+            self.0.push(names.collect());
+        }
+        visit::visit_path(self, path);
+    }
+
+    /// `pub(in crate::x)` imports nothing.
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
+
+    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
+        if module.ident != "tests" {
+            visit::visit_item_mod(self, module);
+        }
+    }
+}
+
+fn module_of(file: &Path) -> Module {
+    let stem = file.with_extension("");
+    let mut module: Module = (stem.iter())
+        .map(|name| name.to_str().unwrap().to_owned())
+        .collect();
+    module.pop_if(|name| name == "mod" || name == "lib");
+    module
+}
+
+/// The file that a path leads into, seen from `from`. `None` for another crate or a local name.
+fn resolve(from: &Module, path: &[String], files: &BTreeSet<Module>) -> Option<Module> {
+    let mut module = from.clone();
+    for name in path {
+        match name.as_str() {
+            "crate" => module.clear(),
+            "super" => drop(module.pop()),
+            "self" => {}
+            _ if files.contains(&[&module[..], std::slice::from_ref(name)].concat()) => {
+                module.push(name.clone());
+            }
+            _ => break,
+        }
+    }
+    (module != *from).then_some(module)
+}
+
+/// The groups of files that import each other, directly or through others.
+fn cycles(sources: &BTreeMap<Module, String>) -> BTreeSet<Vec<String>> {
+    let files: BTreeSet<Module> = sources.keys().cloned().collect();
+    let imports_of = |(module, source): (&Module, &String)| {
+        let mut paths = Paths::default();
+        paths.visit_file(&syn::parse_file(source).unwrap());
+        let imported = paths.0.iter().filter_map(|p| resolve(module, p, &files));
+        (module.clone(), imported.collect())
+    };
+    let imports: BTreeMap<Module, BTreeSet<Module>> = sources.iter().map(imports_of).collect();
+    let reached_from = |start: &Module| {
+        let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(&imports[start]));
+        while let Some(module) = waiting.pop() {
+            if reached.insert(module) {
+                waiting.extend(&imports[module]);
+            }
+        }
+        reached
+    };
+    let reach: BTreeMap<_, _> = files.iter().map(|f| (f, reached_from(f))).collect();
+    let group_of = |file| {
+        let members = reach[file].iter().filter(|&&m| reach[m].contains(file));
+        members.map(|module| module.join("::")).collect::<Vec<_>>()
+    };
+    let groups = files.iter().map(group_of);
+    groups.filter(|group| !group.is_empty()).collect()
+}
+
+fn source_folders() -> Vec<PathBuf> {
+    let crates = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("crates")).unwrap();
+    crates.map(|one| one.unwrap().path().join("src")).collect()
+}
+
+fn sources_in(folder: &Path) -> BTreeMap<Module, String> {
+    let mut files = files_under(folder);
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "rs"));
+    let read = |file: &PathBuf| {
+        let module = module_of(file.strip_prefix(folder).unwrap());
+        (module, fs::read_to_string(file).unwrap())
+    };
+    files.iter().map(read).collect()
+}
+
+#[test]
+#[ignore = "some groups are not yet apart"]
+fn no_two_files_import_each_other() {
+    let mut found = Vec::new();
+    for folder in source_folders() {
+        let groups = cycles(&sources_in(&folder)).into_iter();
+        found.extend(groups.map(|group| format!("{}: {}", folder.display(), group.join(" "))));
+    }
+    assert!(found.is_empty(), "\n{}", found.join("\n"));
+}
+
+#[test]
+fn a_cycle_is_seen_through_a_parent_and_in_an_expression() {
+    let files = [
+        ("lib.rs", "mod a; mod c;"),
+        ("a/mod.rs", "mod b; pub use b::B;"),
+        ("a/b.rs", "fn f() { crate::c::g() }"),
+        ("c.rs", "use super::{a::B};"),
+    ];
+    let sources = files.map(|(file, source)| (module_of(Path::new(file)), source.to_owned()));
+    let found = Vec::from_iter(cycles(&sources.into()));
+    assert_eq!(found, [["a", "a::b", "c"]]);
+}
+
+#[test]
+fn only_the_settings_read_variables() {
+    for folder in source_folders() {
+        for (module, source) in sources_in(&folder) {
+            let may_read =
+                module == ["system", "settings"] || folder.ends_with("videoarm-testkit/src");
+            assert!(may_read || !source.contains("env::var"), "{module:?}");
+        }
+    }
+}
