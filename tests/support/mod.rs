@@ -1,12 +1,15 @@
 //! A scratch folder with its own cache, and ways to run commands in it.
 
 pub mod server;
+mod skips;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
 
 use serde_json::Value;
+use videoarm_testkit::skip;
 
 pub struct Sandbox {
     folder: tempfile::TempDir,
@@ -103,6 +106,18 @@ impl Sandbox {
         self.text(&format!("ffmpeg -v error -y {args}"));
     }
 
+    /// Whether [`Self::ffmpeg`] has `drawtext`, which Homebrew's build lacks. False records a skip.
+    #[track_caller]
+    pub fn can_draw_text(&self) -> bool {
+        static HAS_FILTER: OnceLock<bool> = OnceLock::new();
+        let look = || self.text("ffmpeg -v error -filters").contains("drawtext");
+        let has_filter = *HAS_FILTER.get_or_init(look);
+        if !has_filter {
+            skip("this ffmpeg has no drawtext filter");
+        }
+        has_filter
+    }
+
     /// An executable shell script, to stand in for a program that has to fail.
     #[cfg(unix)]
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
@@ -134,14 +149,18 @@ pub fn quoted(path: &Path) -> String {
 }
 
 /// A file or folder of the public test media, which are not part of the repository. Tests on
-/// them run where `VIDEOARM_TEST_MEDIA`, or `../shared/media`, exists.
+/// them run where `VIDEOARM_TEST_MEDIA`, or `../shared/media`, exists; `None` records a skip.
+#[track_caller]
 pub fn public_media(name: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("VIDEOARM_TEST_MEDIA").map_or_else(
         || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/media"),
         PathBuf::from,
     );
     if !folder.is_dir() {
-        eprintln!("skipped: no public test media at {}", folder.display());
+        skip(&format!(
+            "there are no public test media at {}",
+            folder.display()
+        ));
         return None;
     }
     Some(folder.join(name))
