@@ -6,6 +6,7 @@ mod frames;
 #[cfg(unix)]
 mod manual;
 mod reference;
+mod released;
 mod search;
 mod speech;
 pub mod support;

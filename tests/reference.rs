@@ -15,7 +15,7 @@ fn page(name: &str) -> String {
     fs::read_to_string(root().join("docs").join(name)).unwrap()
 }
 
-fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
+pub fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     let mut files = files_under(&root().join(folder));
     files.retain(|path| path.extension().is_some_and(|found| found == extension));
     files
@@ -69,22 +69,30 @@ fn the_error_codes_are_those_listed() {
     assert_eq!(listed, codes);
 }
 
+/// The names of our variables, wherever a string in the source is just one of them.
+pub fn variables_in_source() -> Vec<String> {
+    let is_ours = |text: &&str| {
+        let starts = ["VIDEOARM_", "WHISPER_", "HF_", "CLAUDE_"];
+        starts.iter().any(|start| text.starts_with(start))
+            && text.chars().all(|c| c.is_ascii_uppercase() || c == '_')
+    };
+    let mut files = files_in("crates", "rs");
+    files.retain(|file| !file.starts_with(root().join("crates/videoarm-testkit")));
+    let mut names = Vec::new();
+    for file in files {
+        let source = fs::read_to_string(file).unwrap();
+        names.extend(source.split('"').filter(is_ours).map(String::from));
+    }
+    names
+}
+
 #[test]
 fn every_variable_is_described() {
-    let page = page("configuration.md");
-    let mut count = 0;
-    for file in files_in("crates", "rs") {
-        for text in fs::read_to_string(file).unwrap().split('"') {
-            let is_ours = ["VIDEOARM_", "WHISPER_", "HF_"]
-                .iter()
-                .any(|start| text.starts_with(start));
-            if is_ours && text.chars().all(|c| c.is_ascii_uppercase() || c == '_') {
-                assert!(page.contains(&format!("`{text}`")), "{text}");
-                count += 1;
-            }
-        }
+    let (page, names) = (page("configuration.md"), variables_in_source());
+    for name in &names {
+        assert!(page.contains(&format!("`{name}`")), "{name}");
     }
-    assert!(count > 10);
+    assert!(names.len() > 10);
 }
 
 #[test]
