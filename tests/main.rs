@@ -5,6 +5,7 @@ mod download;
 mod frames;
 #[cfg(unix)]
 mod manual;
+mod next;
 mod reference;
 mod released;
 mod search;
