@@ -32,9 +32,9 @@ FILES = ["h264.mp4", "h264.mkv", "hevc.mp4", "av1.mp4"]
 WORK = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parent.parent / "target")) / "bench"
 
 
-def run(command: Sequence[str | Path], cache: Path | None = None) -> None:
+def run(command: Sequence[str | Path], cache: Path | None = None) -> bytes:
     variables = {"SVT_LOG": "0", "VIDEOARM_CACHE_DIR": str(cache or WORK / "cache")}
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | variables)
+    return subprocess.check_output(command, env=os.environ | variables)
 
 
 def made_once(path: Path, options: Sequence[str | Path]) -> Path:
