@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use videoarm_core::text::shorten;
 
 use super::citations::Citations;
 use super::memory::{Kind, Memory, NoteType};
 use super::store::Task;
-use videoarm_core::text::shorten;
 
 const SURE_ABOVE: f64 = 0.85;
 const UNSURE_BELOW: f64 = 0.7;
 const SOURCES_NEEDED: usize = 2;
+/// With no more left than this, a fair confidence is enough to answer.
+const FEW_ITERATIONS: u64 = 3;
 const LISTED_DOUBTS: usize = 5;
 
+/// What is advised.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
@@ -21,6 +24,7 @@ pub enum Action {
     Continue,
 }
 
+/// The `advice` of `videoarm-memory show`.
 #[derive(Debug, Serialize)]
 pub struct Advice {
     pub action: Action,
@@ -36,6 +40,7 @@ struct Standing {
     doubts: Vec<String>,
 }
 
+/// From the confidence, the evidence that holds, open risks and the iterations left.
 pub fn advice(task: &Task) -> Advice {
     let memory = &task.memory;
     let mut citations = Citations::of(task);
@@ -125,7 +130,7 @@ fn decide(standing: Standing) -> Advice {
                     "being sure takes confidence above {SURE_ABOVE} from {SOURCES_NEEDED} pieces; {left}"
                 ));
             }
-            match is_sure || iterations_left <= 3 {
+            match is_sure || iterations_left <= FEW_ITERATIONS {
                 true => Action::Answer,
                 false => Action::Continue,
             }

@@ -4,11 +4,11 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
+use videoarm_core::media::time::round_millis;
 
 use super::identity::short_name;
 use super::ledger::{Evidence, Tool};
 use super::store::Task;
-use videoarm_core::media::time::round_millis;
 
 const LISTED_GAPS: usize = 3;
 const LISTED_RANGES: usize = 20;
@@ -30,6 +30,7 @@ pub struct Timeline {
     pub is_silent: bool,
 }
 
+/// A [`Timeline`] summed up for a reply.
 #[derive(Debug, Serialize)]
 pub struct Coverage {
     pub video: String,
@@ -42,12 +43,14 @@ pub struct Coverage {
     pub unheard_gaps: Vec<Stretch>,
 }
 
+/// How many frames there are, and the longest stretch without one.
 #[derive(Debug, Serialize)]
 pub struct Frames {
     pub frames: usize,
     pub max_gap_seconds: Option<f64>,
 }
 
+/// How much was transcribed, and where.
 #[derive(Debug, Serialize)]
 pub struct Speech {
     pub seconds: f64,
@@ -159,6 +162,7 @@ impl Timeline {
     }
 }
 
+/// In seconds, to the millisecond.
 pub fn length([start, end]: &Stretch) -> f64 {
     round_millis(end - start)
 }

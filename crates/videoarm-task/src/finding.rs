@@ -1,13 +1,13 @@
 //! Places a new finding in its video, from the evidence that it cites.
 
 use serde_json::json;
+use videoarm_core::system::Result;
 
 use super::citations::transcript;
 use super::folding::Folder;
 use super::ledger::{Line, Range};
 use super::memory::Object;
 use super::store::Task;
-use videoarm_core::system::Result;
 
 /// Where a finding is, and what it rests on.
 #[derive(Debug, Default)]
@@ -45,6 +45,7 @@ impl Grounds {
         })
     }
 
+    /// Writes the video, the interval and the evidence into a finding's entry.
     pub fn add_to(self, entry: &mut Object) {
         let mut set = |key: &str, value| entry.insert(key.to_owned(), value);
         set("frame_interval", json!(self.frame_interval));

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-
 use videoarm_core::Source;
 use videoarm_core::download::{self, Download};
 use videoarm_core::system::{Context, files};

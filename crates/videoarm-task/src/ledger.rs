@@ -8,16 +8,17 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use videoarm_core::system::{Code, Error, IoContext, Result};
 
 use super::identity::VideoIdentity;
 use super::paths::{TaskPaths, check_size};
-use super::review::Event;
 use crate::format::{FORMAT_VERSION, check_format, now};
-use crate::ids::is_id;
-use videoarm_core::system::{Code, Error, IoContext, Result};
+use crate::ids::{evidence_id, is_id};
+use crate::review_state::Event;
 
 const MAX_LEDGER_BYTES: u64 = 256 << 20;
 
+/// One line of the ledger, as `docs/formats.md` describes it.
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Row {
@@ -52,6 +53,7 @@ pub struct Evidence {
     pub at: String,
 }
 
+/// The command that made a piece of evidence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tool {
@@ -123,6 +125,7 @@ pub struct Line {
     pub spoken: bool,
 }
 
+/// The task's own copy of a grid.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     /// Counts from 0 across the task.
@@ -139,6 +142,7 @@ pub struct Cell {
     pub time: f64,
 }
 
+/// The file as it was read, with the rows of every task that has used it.
 #[derive(Debug, Default)]
 pub struct Ledger {
     /// Each with its task's id.
@@ -147,6 +151,7 @@ pub struct Ledger {
     pub end: End,
 }
 
+/// A whole line that is no row.
 #[derive(Debug)]
 pub struct DamagedLine {
     /// From 1.
@@ -223,7 +228,7 @@ impl Ledger {
             ));
         }
         let line = String::from_utf8_lossy(line);
-        let evidence_id = line.split('"').find_map(super::evidence_id);
+        let evidence_id = line.split('"').find_map(evidence_id);
         self.damaged.push(DamagedLine {
             number,
             evidence_id,
@@ -261,18 +266,18 @@ fn parse_line(line: &[u8], path: &Path) -> Result<Parsed> {
         "review" => serde_json::from_str(line).map(Row::Review),
         _ => return Ok(Parsed::Other),
     };
-    let row = row.ok().filter(|row| has_sound_ids(&task_id, row));
+    let row = row.ok().filter(|row| has_valid_ids(&task_id, row));
     Ok(row.map_or(Parsed::Damaged, |row| Parsed::Row(task_id, row)))
 }
 
 /// Ids go into file names, replies and offered commands.
-fn has_sound_ids(task_id: &str, row: &Row) -> bool {
+fn has_valid_ids(task_id: &str, row: &Row) -> bool {
     let is_plain = task_id.len() <= 32 && task_id.bytes().all(|b| b.is_ascii_alphanumeric());
     is_plain
         && match row {
             Row::Task(_) => true,
             Row::Evidence(evidence) => is_id("ev", &evidence.id),
-            Row::Review(event) => event.has_sound_ids(),
+            Row::Review(event) => event.has_valid_ids(),
         }
 }
 
@@ -320,11 +325,11 @@ mod tests {
     const SAMPLE: &[u8] = include_bytes!("../../../tests/task/format-1/task.ledger.jsonl");
 
     #[test]
-    fn a_row_with_an_unsound_id_is_damaged() {
+    fn a_row_with_an_invalid_id_is_damaged() {
         let sample = str::from_utf8(SAMPLE).unwrap();
         for key in ["task_id", "id", "review_id", "batch_id"] {
-            let unsound = sample.replacen(&format!("\"{key}\":\""), &format!("\"{key}\":\"../"), 1);
-            let ledger = Ledger::parse(unsound.as_bytes(), Path::new("l")).unwrap();
+            let invalid = sample.replacen(&format!("\"{key}\":\""), &format!("\"{key}\":\"../"), 1);
+            let ledger = Ledger::parse(invalid.as_bytes(), Path::new("l")).unwrap();
             assert_eq!(ledger.damaged.len(), 1, "{key}");
         }
     }

@@ -19,6 +19,7 @@ mod quote;
 pub mod recall;
 pub mod report;
 pub mod review;
+mod review_state;
 pub mod store;
 
 pub use ids::evidence_id;

@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::followup::{Followup, Wording};
 use videoarm_core::system::cache::create_private_folder;
 use videoarm_core::system::{Code, Context, Error, IoContext, Result, files};
+
+use crate::followup::{Followup, Wording};
 
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
 

@@ -8,17 +8,19 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use super::identity::VideoIdentity;
-use super::ledger::{DamagedLine, End, Evidence, Image, Ledger, Row, Subject};
-use super::memory::{MAX_MEMORY_BYTES, Memory};
-use super::paths::{Lock, TaskPaths, check_size};
-use super::review::{Event, Reviews};
-use crate::format::now;
-use crate::ids::{evidence_id, id_number, next_id};
 use videoarm_core::system::files::{self, Access, AtomicFile};
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 use videoarm_core::text::{redact_urls, shorten};
 
+use super::identity::VideoIdentity;
+use super::ledger::{DamagedLine, End, Evidence, Image, Ledger, Row, Subject};
+use super::memory::{MAX_MEMORY_BYTES, Memory};
+use super::paths::{Lock, TaskPaths, check_size};
+use crate::format::now;
+use crate::ids::{evidence_id, id_number, next_id};
+use crate::review_state::{Event, Reviews};
+
+/// A task as it was read: its memory, and the ledger's rows that belong to it.
 pub struct Task {
     pub paths: TaskPaths,
     pub memory: Memory,
@@ -47,6 +49,7 @@ impl Task {
         memory.map(|m| Self::load(ctx, paths, m)).transpose()
     }
 
+    /// Like [`Self::find`], and no task is an error.
     pub fn read(ctx: &Context, paths: &TaskPaths) -> Result<Self> {
         Self::find(ctx, paths)?.ok_or_else(|| no_task(paths))
     }
@@ -110,6 +113,7 @@ impl Task {
         }
     }
 
+    /// The video that the question is about.
     pub fn video(&self) -> &VideoIdentity {
         &self.meanings[0]
     }
@@ -153,10 +157,12 @@ impl Task {
         names.find(|name| !is_taken(name)).unwrap_or_default()
     }
 
+    /// By its id, in any spelling.
     pub fn find_evidence(&self, id: &str) -> Option<&Evidence> {
         Some(&self.evidence[*self.positions.get(&evidence_id(id)?)?])
     }
 
+    /// Like [`Self::find_evidence`], with an error that lists the valid ids.
     pub fn require_evidence(&self, id: &str) -> Result<&Evidence> {
         self.find_evidence(id).ok_or_else(|| {
             let hint = match self.evidence.as_slice() {
@@ -229,6 +235,7 @@ pub struct Writer {
 }
 
 impl Writer {
+    /// Waits for the lock, and reads the task under it.
     pub fn open(ctx: &Context, paths: &TaskPaths) -> Result<Self> {
         // A mistyped path should leave no lock file behind.
         if paths.open_for_reading(&paths.memory)?.is_none() && !paths.beside("lock").exists() {
@@ -239,6 +246,7 @@ impl Writer {
         Self::with_memory(ctx, paths, lock, memory)
     }
 
+    /// For a memory that was read or made under `lock`. It is not saved yet.
     pub fn with_memory(
         ctx: &Context,
         paths: &TaskPaths,
@@ -274,6 +282,7 @@ impl Writer {
         Ok(id)
     }
 
+    /// Writes all of the rows to the ledger, or none.
     pub fn append(&mut self, rows: Vec<Row>) -> Result<()> {
         let id = self.register(None)?;
         self.task.end.append(&self.task.paths, &id, &rows)?;
@@ -281,6 +290,7 @@ impl Writer {
         Ok(())
     }
 
+    /// Writes one change of a review to the ledger.
     pub fn append_event(&mut self, event: Event) -> Result<()> {
         self.append(vec![Row::Review(event)])
     }
@@ -290,6 +300,7 @@ impl Writer {
         self.task
     }
 
+    /// Replaces the memory file, whole or not at all.
     pub fn save_memory(&mut self) -> Result<()> {
         let task = &mut self.task;
         task.memory.name_video_in_entries(&task.meanings[0].name);

@@ -1,9 +1,14 @@
 //! A typed view of one finding or note.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::Object;
 use crate::ids::{evidence_id, id_number};
+
+/// A JSON object, with its keys in the order in which they were written.
+pub type Object = Map<String, Value>;
+
+/// Entries that were taken back. They are kept, and count for nothing.
+pub const RETRACTED: &str = "retracted";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

@@ -9,19 +9,17 @@ mod tidy;
 
 use std::collections::BTreeSet;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-pub use entry::{Entry, Kind, NoteType};
+pub use entry::{Entry, Kind, NoteType, Object, RETRACTED};
 
 use super::paths::TaskPaths;
 use crate::format::FORMAT_VERSION;
-use crate::ids::next_id;
+use crate::ids::{evidence_id, next_id};
 use videoarm_core::system::{Context, Error, Result};
 
 pub const MAX_MEMORY_BYTES: u64 = 16 << 20;
 pub const DEFAULT_MAX_ITERATIONS: u64 = 10;
-/// Entries that were taken back. They are kept, and count for nothing.
-pub const RETRACTED: &str = "retracted";
 
 /// Reads a confidence as it is read from the file.
 pub fn parse_confidence(text: &str) -> Result<f64, &'static str> {
@@ -36,8 +34,6 @@ pub fn parse_frame_interval(text: &str) -> Result<[u64; 2], &'static str> {
     let in_order = ends.filter(|ends: &[u64; 2]| ends.is_sorted());
     in_order.ok_or("expected the first and the last frame, such as 0,1500")
 }
-
-pub type Object = Map<String, Value>;
 
 /// Always tidy: the lists are there, each entry is an object with an id, and numbers are numbers.
 #[derive(Debug, Clone, PartialEq)]
@@ -134,7 +130,7 @@ impl Memory {
     pub fn cited_evidence(&self) -> BTreeSet<String> {
         let entries = self.findings().chain(self.entries(Kind::Note));
         let by_answer = self.answer_evidence();
-        let by_answer = by_answer.iter().filter_map(|id| super::evidence_id(id));
+        let by_answer = by_answer.iter().filter_map(|id| evidence_id(id));
         entries
             .flat_map(|entry| entry.evidence())
             .chain(by_answer)

@@ -2,12 +2,12 @@
 //! be understood is kept as it is, with a warning.
 
 use serde_json::{Value, json};
-
-use super::{Kind, Object, RETRACTED, entry};
-use crate::format::FORMAT_VERSION;
-use crate::ids::{id_number, numbered_id};
 use videoarm_core::media::time::Time;
 use videoarm_core::text::shorten;
+
+use super::entry::{self, Kind, Object, RETRACTED};
+use crate::format::FORMAT_VERSION;
+use crate::ids::{id_number, numbered_id};
 
 const MAX_WARNINGS: usize = 5;
 

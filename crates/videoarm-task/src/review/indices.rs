@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
+use super::limits::MAX_BATCH_IMAGES;
+
 const MAX_INDICES: usize = 100_000;
 
 /// `0,2`, `[0, 2]`, `4-9` or `[]`.
@@ -45,7 +47,7 @@ pub fn spell<'a>(indices: impl IntoIterator<Item = &'a u32>) -> String {
     let runs = indices.chunk_by(|a, b| a.checked_add(1) == Some(*b));
     let parts: Vec<String> = runs
         .flat_map(|run| match run {
-            [first, .., last] if run.len() > super::MAX_BATCH_IMAGES => {
+            [first, .., last] if run.len() > MAX_BATCH_IMAGES => {
                 vec![format!("{first}-{last}")]
             }
             short => short.iter().map(u32::to_string).collect(),

@@ -2,18 +2,19 @@
 //! An acknowledgement is the reader's word: nothing here describes an image.
 
 pub mod indices;
+mod limits;
 #[cfg(test)]
 mod model;
 mod rules;
-mod state;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub use crate::review_state::{Consumer, Event, OWN_REVIEW, Reviews, State, StopReason};
+pub use limits::{DEFAULT_BATCH_IMAGES, MAX_BATCH_IMAGES};
 pub use rules::{OnDisk, Review, new_consumer};
-pub use state::{Consumer, Event, OWN_REVIEW, Reviews, State, StopReason};
 
 use super::followup::Step;
 use super::identity::short_name;
@@ -21,9 +22,6 @@ use super::ledger::{Evidence, Image};
 use super::store::Task;
 use videoarm_core::system::{Context, Result, files};
 
-pub const DEFAULT_BATCH_IMAGES: usize = 4;
-pub const MAX_BATCH_IMAGES: usize = 12;
-const MAX_BATCH_BYTES: u64 = 8 << 20;
 /// Keeps a full batch of crowded images within the size of a reply.
 const MAX_TIMES_PER_IMAGE: usize = 60;
 

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use proptest::prelude::*;
+use videoarm_core::system::Code;
 
+use super::limits::MAX_BATCH_BYTES;
 use super::*;
 use crate::followup::{Plan, Step, Visual};
 use crate::paths::TaskPaths;
-use videoarm_core::system::Code;
 
 type Set = BTreeSet<u32>;
 

@@ -3,14 +3,15 @@
 
 use std::collections::BTreeSet;
 
+use videoarm_core::system::{Code, Error, Result};
+use videoarm_core::text::shorten;
+
 use super::indices::mention;
-use super::state::{Change, Consumer, Event, Reviews, State, StopReason};
-use super::{DEFAULT_BATCH_IMAGES, MAX_BATCH_BYTES, MAX_BATCH_IMAGES, OWN_REVIEW};
+use super::limits::{DEFAULT_BATCH_IMAGES, MAX_BATCH_BYTES, MAX_BATCH_IMAGES};
 use crate::followup::{Batch, Followup, Plan, Step, Visual};
 use crate::ids::id_number;
 use crate::paths::TaskPaths;
-use videoarm_core::system::{Code, Error, Result};
-use videoarm_core::text::shorten;
+use crate::review_state::{Change, Consumer, Event, OWN_REVIEW, Reviews, State, StopReason};
 
 const MAX_CONSUMERS: usize = 1000;
 
