@@ -6,7 +6,6 @@ use std::path::Path;
 use proptest::prelude::*;
 use videoarm_core::system::Code;
 
-use super::limits::MAX_BATCH_BYTES;
 use super::*;
 use crate::followup::{Plan, Step, Visual};
 use crate::paths::TaskPaths;
