@@ -103,6 +103,7 @@ impl SpeechArgs {
             language,
             model,
             prompt,
+            only_cached: false,
         }
     }
 }

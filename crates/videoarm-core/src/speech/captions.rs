@@ -230,12 +230,13 @@ impl Search<'_> {
             language: None,
             prompt: "",
             span: media.span(None, Some(Time::Seconds(DETECTION_SECONDS)))?,
+            only_cached: self.options.only_cached,
             is_enough: &|segments| !segments.is_empty(),
         };
         // Its doubts are about words that nobody asked for.
         let heard = transcribe::run(&self.ctx.aside(), &job)?;
         match heard.stopped_at {
-            Some(_) if heard.segments.is_empty() => Err(Error::out_of_budget()),
+            Some(_) if heard.segments.is_empty() && !job.only_cached => Err(Error::out_of_budget()),
             _ => Ok(heard.language.filter(|_| heard.is_language_settled)),
         }
     }

@@ -30,6 +30,8 @@ pub struct SpeechOptions {
     pub model: Option<String>,
     /// Names and terms that the model should spell as given.
     pub prompt: Option<String>,
+    /// Decodes no sound and fetches no model: gives captions, or else whatever was heard before.
+    pub only_cached: bool,
 }
 
 impl SpeechOptions {

@@ -31,6 +31,8 @@ pub struct Job<'a> {
     pub language: Option<&'a str>,
     pub prompt: &'a str,
     pub span: Span,
+    /// Takes what the cache has, gaps or not, and hears nothing.
+    pub only_cached: bool,
     /// Asked as the segments grow; true ends the job early.
     pub is_enough: &'a (dyn Fn(&[Segment]) -> bool + Sync),
 }
@@ -40,6 +42,7 @@ pub struct Heard {
     pub segments: Vec<Segment>,
     /// Where the job stopped short of the span's end, for the budget or because it had enough.
     pub stopped_at: Option<f64>,
+    pub longest_unheard_seconds: f64,
     pub language: Option<String>,
     /// False where the language is only a guess from a chunk or two.
     pub is_language_settled: bool,
@@ -106,7 +109,9 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
         }),
     };
     // A range that is cached or silent needs no model.
-    if let Some(first) = work.next_with_voice(true) {
+    if !job.only_cached
+        && let Some(first) = work.next_with_voice(true)
+    {
         let setting = Setting {
             ctx,
             store,
@@ -125,6 +130,7 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
     {
         return Err(error);
     }
+    let unheard = work.gather_past_gaps(&mut state);
     state.doubts.dedup();
     state
         .doubts
@@ -138,10 +144,8 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
         ));
     }
     let mut heard = std::mem::take(&mut state.heard);
-    if let Some(chunk) = state.ungathered.next() {
-        let reached = store.cut(chunk).unwrap_or(0.0);
-        heard.stopped_at = Some(reached.clamp(job.span.start, job.span.end));
-    }
+    heard.stopped_at = unheard.first().map(|gap| gap.start);
+    heard.longest_unheard_seconds = unheard.iter().map(|gap| gap.length()).fold(0.0, f64::max);
     let settled = store.language();
     heard.is_language_settled = settled.is_some();
     heard.language = settled.or(heard.language);
@@ -303,6 +307,26 @@ impl Work<'_> {
             return Ok(Offer::Take(Claim { chunk, _lock: held }, piece));
         }
         Ok(if is_late { Offer::Stop } else { Offer::Wait })
+    }
+
+    /// Gives the stretches that stay unheard. Only a job that reads the cache alone looks past the
+    /// first: any other is run again from there.
+    fn gather_past_gaps(&self, state: &mut State) -> Vec<Span> {
+        let (store, span) = (self.store, self.job.span);
+        let start_of = |chunk| store.cut(chunk).unwrap_or(0.0).clamp(span.start, span.end);
+        let mut gaps = Vec::new();
+        while let Some(first) = state.ungathered.clone().next() {
+            let goes_on = self.job.only_cached && !(self.job.is_enough)(&state.heard.segments);
+            let is_heard = |&chunk: &usize| goes_on && store.load(chunk).is_some();
+            let next = state.ungathered.clone().skip(1).find(is_heard);
+            gaps.push(Span {
+                start: start_of(first),
+                end: next.map_or(span.end, start_of),
+            });
+            state.ungathered.start = next.unwrap_or(state.ungathered.end);
+            self.gather(state);
+        }
+        gaps
     }
 
     /// Takes finished chunks from the cache, in order, as far as there is no gap.

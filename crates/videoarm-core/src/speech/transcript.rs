@@ -48,7 +48,11 @@ pub struct Transcript {
     /// In order of their starts. The first and last may reach outside the range.
     pub segments: Vec<Segment>,
     /// Where transcription stopped short of the range's end. The same call goes on from there.
+    /// With [`SpeechOptions::only_cached`] this is the first gap, and segments may follow it.
     pub stopped_at: Option<f64>,
+    /// The longest stretch of the range that nothing accounts for: 0 when all of it was heard, or
+    /// captions serve.
+    pub longest_unheard_seconds: f64,
     /// `None` for a file with neither sound nor captions.
     pub origin: Option<Origin>,
     pub machine_made: bool,
@@ -122,6 +126,7 @@ pub(crate) fn transcript(
                 language: options.language_code().as_deref(),
                 prompt: options.prompt.as_deref().unwrap_or_default(),
                 span,
+                only_cached: options.only_cached,
                 is_enough,
             },
         )?;
@@ -143,6 +148,7 @@ pub(crate) fn transcript(
         span,
         segments: heard.segments,
         stopped_at: heard.stopped_at,
+        longest_unheard_seconds: heard.longest_unheard_seconds,
         machine_made: origin.is_some(),
         origin,
         language: heard.language,
@@ -179,6 +185,7 @@ fn from_captions(
         span,
         segments,
         stopped_at: None,
+        longest_unheard_seconds: 0.0,
         origin: Some(match candidate.place {
             Place::Given(path) => Origin::File { path },
             Place::Sidecar(path) => Origin::Sidecar { path },
