@@ -1,0 +1,204 @@
+//! The state of a task's reviews: a fold over the ledger's rows, and nothing else.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::followup::{Batch, Plan, Visual};
+use crate::ids::{id_number, is_id, next_id, numbered_id};
+
+/// The task's own review, which exists from the start.
+pub const OWN_REVIEW: &str = "main";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub review_id: String,
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Change {
+    New,
+    Plan(Plan),
+    Open(Batch),
+    /// With the indices that were viewed.
+    Ack(Batch),
+    Stop {
+        reason: StopReason,
+    },
+    Finish,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StopReason {
+    /// Release the pending batch; the review can go on later
+    Cleanup,
+    /// Cancel the review; only when the user said so
+    UserCancelled,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Reading,
+    Finished,
+    Cancelled,
+}
+
+/// One reader of images, with its own plan and receipts.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Consumer {
+    pub id: String,
+    pub state: State,
+    pub plan: Option<Plan>,
+    pub pending: Option<Batch>,
+    pub viewed: BTreeSet<u32>,
+    /// What each closed batch was acknowledged with, so that a repeated ack is known.
+    pub receipts: BTreeMap<String, BTreeSet<u32>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reviews {
+    /// The task's own comes first.
+    pub consumers: Vec<Consumer>,
+    pub images: BTreeSet<u32>,
+    /// By any consumer.
+    pub acknowledged: BTreeSet<u32>,
+    last_batch: u64,
+    /// Above every index that any row names, even where the image's own row is damaged: a new
+    /// image must not inherit an acknowledgement.
+    next_image: u32,
+}
+
+impl Event {
+    pub fn has_valid_ids(&self) -> bool {
+        let is_review = self.review_id == OWN_REVIEW || is_id("w", &self.review_id);
+        is_review && self.batch().is_none_or(|batch| is_id("b", &batch.batch_id))
+    }
+
+    fn batch(&self) -> Option<&Batch> {
+        match &self.change {
+            Change::Open(batch) | Change::Ack(batch) => Some(batch),
+            _ => None,
+        }
+    }
+
+    /// The images of the batch that it opens, if it opens one.
+    pub fn opened(&self) -> Option<&BTreeSet<u32>> {
+        match &self.change {
+            Change::Open(batch) => Some(&batch.indices),
+            _ => None,
+        }
+    }
+}
+
+impl Default for Reviews {
+    fn default() -> Self {
+        let own = Consumer {
+            id: OWN_REVIEW.to_owned(),
+            ..Consumer::default()
+        };
+        Self {
+            consumers: vec![own],
+            images: BTreeSet::new(),
+            acknowledged: BTreeSet::new(),
+            last_batch: 0,
+            next_image: 0,
+        }
+    }
+}
+
+impl Reviews {
+    pub fn add_image(&mut self, index: u32) {
+        self.images.insert(index);
+        self.next_image = self.next_image.max(index.saturating_add(1));
+        for consumer in &mut self.consumers {
+            let chose_all = (consumer.plan.as_ref()).is_some_and(|p| p.visual == Visual::All);
+            if chose_all && consumer.state == State::Finished {
+                consumer.state = State::Reading;
+            }
+        }
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        if let Some(batch) = event.batch() {
+            let number = id_number("b", &batch.batch_id);
+            self.last_batch = self.last_batch.max(number.unwrap_or(0));
+            let past_batch = batch.indices.last().map(|last| last.saturating_add(1));
+            self.next_image = self.next_image.max(past_batch.unwrap_or(0));
+        }
+        let position = self.consumers.iter().position(|c| c.id == event.review_id);
+        let position = position.unwrap_or_else(|| {
+            self.consumers.push(Consumer {
+                id: event.review_id.clone(),
+                ..Consumer::default()
+            });
+            self.consumers.len() - 1
+        });
+        let consumer = &mut self.consumers[position];
+        match &event.change {
+            Change::New => {}
+            Change::Plan(plan) => {
+                consumer.plan = Some(plan.clone());
+                consumer.state = State::Reading;
+            }
+            Change::Open(batch) => {
+                consumer.pending = Some(batch.clone());
+                consumer.state = State::Reading;
+            }
+            Change::Ack(batch) => {
+                consumer.pending = None;
+                consumer.viewed.extend(&batch.indices);
+                self.acknowledged.extend(&batch.indices);
+                (consumer.receipts).insert(batch.batch_id.clone(), batch.indices.clone());
+            }
+            Change::Stop { reason } => {
+                consumer.pending = None;
+                if *reason == StopReason::UserCancelled {
+                    consumer.state = State::Cancelled;
+                }
+            }
+            Change::Finish => consumer.state = State::Finished,
+        }
+    }
+
+    pub fn consumer(&self, id: &str) -> Option<&Consumer> {
+        self.consumers.iter().find(|consumer| consumer.id == id)
+    }
+
+    /// What workers acknowledge counts toward the task's own review, and not the reverse.
+    pub fn credited<'a>(&'a self, consumer: &'a Consumer) -> &'a BTreeSet<u32> {
+        match consumer.id == OWN_REVIEW {
+            true => &self.acknowledged,
+            false => &consumer.viewed,
+        }
+    }
+
+    pub fn chosen(&self, consumer: &Consumer) -> BTreeSet<u32> {
+        match &consumer.plan {
+            Some(plan) if plan.visual == Visual::All => self.images.clone(),
+            Some(plan) => &plan.indices & &self.images,
+            None => BTreeSet::new(),
+        }
+    }
+
+    pub fn missing(&self, consumer: &Consumer) -> BTreeSet<u32> {
+        &self.chosen(consumer) - self.credited(consumer)
+    }
+
+    pub fn next_image_index(&self) -> u32 {
+        self.next_image
+    }
+
+    pub fn next_batch_id(&self) -> String {
+        numbered_id("b", self.last_batch + 1)
+    }
+
+    pub fn next_worker_id(&self) -> String {
+        next_id("w", self.consumers.iter().map(|consumer| &consumer.id))
+    }
+}
