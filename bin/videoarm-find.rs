@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use videoarm_cli::Output;
+use videoarm_cli::print;
 use videoarm_commands::find;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|session, request| Output::json(&find::run(session, request)?))
+    videoarm_cli::run(|session, request| print(session, &find::run(session, request)?))
 }

@@ -1,12 +1,12 @@
 use std::process::ExitCode;
 
-use videoarm_cli::{Output, fill_from_stdin};
+use videoarm_cli::{fill_from_stdin, print};
 use videoarm_commands::memory;
 use videoarm_commands::requests::memory::Request;
 
 fn main() -> ExitCode {
     videoarm_cli::run(|session, mut request: Request| {
         fill_from_stdin(request.texts_mut())?;
-        Output::json(&memory::run(session, request)?)
+        print(session, &memory::run(session, request)?)
     })
 }

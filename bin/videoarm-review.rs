@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use videoarm_cli::Output;
+use videoarm_cli::print;
 use videoarm_commands::review;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|session, request| Output::json(&review::run(session, request)?))
+    videoarm_cli::run(|session, request| print(session, &review::run(session, request)?))
 }

@@ -8,7 +8,7 @@ fn main() -> ExitCode {
     videoarm_cli::run(|session, request: Request| {
         let json = request.json;
         text_or_json(
-            &setup::run(session, request, videoarm_cli::definitions)?,
+            &setup::run(session, request, videoarm_cli::completable)?,
             json,
         )
     })

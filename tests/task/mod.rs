@@ -9,6 +9,8 @@ mod memory;
 mod recall;
 mod report;
 mod review;
+mod shortcuts;
+mod text;
 
 use std::fs;
 use std::ops::Deref;

@@ -1,6 +1,8 @@
 //! The shell's front end: flags, the environment, stdin, JSON and error output, progress, signals,
 //! and `next` as a line to paste.
 
+mod form;
+mod front_door;
 mod output;
 mod progress;
 mod signals;
@@ -13,10 +15,10 @@ use std::sync::Arc;
 use clap::{Args, CommandFactory, FromArgMatches};
 use serde::Serialize;
 use videoarm_commands::upkeep::sweep;
-use videoarm_commands::{Session, requests};
+use videoarm_commands::{Form, Session, requests};
 use videoarm_core::system::{Context, Result, Settings};
-use videoarm_core::text::shell_quoted;
 
+pub use front_door::front_door;
 pub use output::Output;
 use progress::StderrProgress;
 pub use stdin::fill_from_stdin;
@@ -34,10 +36,10 @@ struct CommonFlags {
 
 /// A request's flags together with those that every command takes.
 fn with_common_flags(command: clap::Command) -> clap::Command {
-    CommonFlags::augment_args(command).version(env!("CARGO_PKG_VERSION"))
+    CommonFlags::augment_args(form::with_flag(command)).version(env!("CARGO_PKG_VERSION"))
 }
 
-/// Every command, for shell completions.
+/// Every command, with the flags that this front end adds.
 pub fn definitions() -> Vec<clap::Command> {
     requests::definitions()
         .into_iter()
@@ -45,9 +47,16 @@ pub fn definitions() -> Vec<clap::Command> {
         .collect()
 }
 
-/// The request as a line for a POSIX shell.
-fn shell_line(request: &requests::Request) -> String {
-    Vec::from_iter(request.words().iter().map(|word| shell_quoted(word))).join(" ")
+/// The commands and the front door, for shell completions.
+pub fn completable() -> Vec<clap::Command> {
+    let mut commands = definitions();
+    commands.push(front_door::definition(&commands));
+    commands
+}
+
+/// The reply in the form that was asked for.
+pub fn print(session: &Session, reply: &(impl Display + Serialize)) -> Result<Output> {
+    text_or_json(reply, session.form == Form::Json)
 }
 
 /// For the commands that print text unless they are given `--json`.
@@ -66,28 +75,26 @@ pub fn run<Request: CommandFactory + FromArgMatches>(
         .try_get_matches()
         .and_then(|matches| {
             let flags = CommonFlags::from_arg_matches(&matches)?;
-            Ok((flags, Request::from_arg_matches(&matches)?))
+            Ok((flags, Request::from_arg_matches(&matches)?, matches))
         });
-    let (flags, request) = match parsed {
+    let (flags, request, matches) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => return output::print_usage(&error),
     };
     signals::clean_up_on_termination();
     let progress = Arc::new(StderrProgress::new(flags.quiet, flags.verbose));
-    let session = Session {
-        ctx: Context::new(Arc::new(Settings::from_environment()), progress.clone()),
-        render: shell_line,
-    };
-    let result = session
-        .ctx
-        .settings
-        .max_cache_size
-        .clone()
-        .and_then(|max_size| {
-            let result = command(&session, request);
-            sweep::keep_under(&session.ctx.cache, max_size);
-            result
-        });
+    let ctx = Context::new(Arc::new(Settings::from_environment()), progress.clone());
+    let result = form::chosen(&matches, &ctx.settings).and_then(|chosen| {
+        let max_size = ctx.settings.max_cache_size.clone()?;
+        let session = Session {
+            ctx,
+            form: chosen.unwrap_or(Form::Json),
+            render: form::shell_lines(chosen),
+        };
+        let result = command(&session, request);
+        sweep::keep_under(&session.ctx.cache, max_size);
+        result
+    });
     progress.clear();
     match result {
         Ok(output) => output.print(),

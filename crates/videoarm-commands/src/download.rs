@@ -9,7 +9,7 @@ use videoarm_core::system::{Context, Error, Result};
 use videoarm_core::{Source, Video};
 
 use crate::completion::{Completion, Outcome};
-use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::paging::fitting;
 use crate::requests::download::Request;
 use crate::session::Session;
 
@@ -78,7 +78,7 @@ fn fetch(session: &Session, url: &str, request: &Request) -> Result<Reply> {
         Some(seconds) => (Some(seconds), page.chapters),
         None => measure(ctx, &path, page.chapters)?,
     };
-    let chapters = chapters_that_fit(ctx, chapters);
+    let chapters = chapters_that_fit(session, chapters);
     Ok(Reply {
         path,
         cached,
@@ -111,8 +111,14 @@ fn measure(
     }
 }
 
-fn chapters_that_fit(ctx: &Context, mut chapters: Vec<Chapter>) -> Vec<Chapter> {
-    let kept = fitting(chapters.iter().map(json_chars), MAX_REPLY_CHARS / 2);
+fn chapters_that_fit(
+    Session { ctx, form, .. }: &Session,
+    mut chapters: Vec<Chapter>,
+) -> Vec<Chapter> {
+    let kept = fitting(
+        chapters.iter().map(|one| form.size(one)),
+        form.page_size() / 2,
+    );
     if kept < chapters.len() {
         ctx.warn(format!(
             "only the first {kept} of {} chapters are listed; videoarm-info has the rest",

@@ -13,7 +13,7 @@ use videoarm_task::evidence::{Line, Range, Recorded, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
 
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::paging::fitting;
 use crate::requests::find::Request;
 use crate::requests::shared::VideoArgs;
 use crate::requests::{audio, extract_frames};
@@ -76,9 +76,12 @@ fn find(session: &Session, request: &Request) -> Result<Reply> {
     let mut hits: Vec<Hit> = wanted
         .map(|h| shown(session, request, source, &found, h))
         .collect();
-    let envelope = ENVELOPE_CHARS + 2 * command.text().len() + json_chars(&ctx.warnings());
-    let sizes = hits.iter().map(|hit| json_chars(hit) + 1);
-    hits.truncate(fitting(sizes, MAX_REPLY_CHARS.saturating_sub(envelope)));
+    let envelope = ENVELOPE_CHARS + 2 * command.text().len() + session.form.size(&ctx.warnings());
+    let sizes = hits.iter().map(|hit| session.form.item_size(hit));
+    hits.truncate(fitting(
+        sizes,
+        session.form.page_size().saturating_sub(envelope),
+    ));
 
     let file = found.media.as_ref().map(|media| media.path.as_path());
     let run = Run {

@@ -6,7 +6,7 @@ use videoarm_core::media::{FrameIndex, Meta};
 use videoarm_core::system::Result;
 
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::paging::fitting;
 use crate::requests::info::Request;
 use crate::session::Session;
 
@@ -70,9 +70,15 @@ fn describe(session: &Session, request: &Request) -> Result<Reply> {
 
     let chapters = opened.chapters()?;
     let chapters = chapters.get(request.skip..).unwrap_or_default();
-    let room = MAX_REPLY_CHARS
-        .saturating_sub(json_chars(&reply) + session.offer(request.clone()).text().len() + 100);
-    let count = fitting(chapters.iter().map(|chapter| json_chars(chapter) + 1), room);
+    let room = session.form.page_size().saturating_sub(
+        session.form.size(&reply) + session.offer(request.clone()).text().len() + 100,
+    );
+    let count = fitting(
+        chapters
+            .iter()
+            .map(|chapter| session.form.size(chapter) + 1),
+        room,
+    );
     reply.chapters = chapters[..count].to_vec();
     if count < chapters.len() {
         let next = Request {

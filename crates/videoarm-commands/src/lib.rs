@@ -5,15 +5,18 @@
 //! next step, it builds a [`requests::Request`]. Nothing here prints, exits or reads stdin.
 
 pub mod audio;
+mod beginning;
 pub mod clean;
 mod completion;
 pub mod doctor;
 pub mod download;
 pub mod extract_frames;
 pub mod find;
+mod images;
 pub mod info;
 pub mod memory;
 mod paging;
+mod plain;
 pub mod recall;
 pub mod report;
 pub mod requests;
@@ -24,4 +27,5 @@ pub mod setup;
 pub mod upkeep;
 
 pub use completion::{Completion, IncompleteReason, Outcome};
-pub use session::{Next, Session};
+pub use paging::Form;
+pub use session::{Next, Render, Session};

@@ -6,7 +6,7 @@ use videoarm_task::recall::{self, Hit};
 use videoarm_task::store::Task;
 
 use crate::completion::{Completion, IncompleteReason};
-use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::paging::{fitting, json_chars};
 use crate::requests::recall::Request;
 use crate::requests::shared::MemoryArg;
 use crate::session::Session;
@@ -26,8 +26,8 @@ pub struct Reply {
 pub fn run(session: &Session, mut request: Request) -> Result<Reply> {
     let (ctx, paths) = (&session.ctx, session.task_paths(&request.memory)?);
     request.memory = MemoryArg::at(&paths.memory);
-    let query_chars = json_chars(&session.offer(request.clone()));
-    if query_chars > MAX_QUERY_CHARS + json_chars(&paths.memory) {
+    let (form, again) = (session.form, session.offer(request.clone()));
+    if json_chars(&again) > MAX_QUERY_CHARS + json_chars(&paths.memory) {
         return Err(Error::new(
             Code::LimitExceeded,
             format!("the query is over {MAX_QUERY_CHARS} characters"),
@@ -43,8 +43,10 @@ pub fn run(session: &Session, mut request: Request) -> Result<Reply> {
             (Vec::new(), 0)
         }
     };
-    let room = MAX_REPLY_CHARS.saturating_sub(query_chars + json_chars(&ctx.warnings()) + 200);
-    let count = fitting(hits.iter().map(|hit| json_chars(hit) + 1), room);
+    let room = form
+        .page_size()
+        .saturating_sub(form.size(&again) + form.size(&ctx.warnings()) + 200);
+    let count = fitting(hits.iter().map(|hit| form.size(hit) + 1), room);
     let completion = match hits.split_off(count).len() {
         0 => Completion::whole(session),
         left => {

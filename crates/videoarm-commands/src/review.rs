@@ -7,12 +7,14 @@ use serde::Serialize;
 use videoarm_core::system::{Code, Context, Error, Result};
 use videoarm_task::coverage::{self, Coverage, Timeline};
 use videoarm_task::followup::{Plan, Visual};
+use videoarm_task::ledger::Evidence;
 use videoarm_task::review::indices::mention;
 use videoarm_task::review::{self, Consumer, Event, MAX_BATCH_IMAGES, PendingBatch, Review, State};
 use videoarm_task::store::{Task, Writer};
 
 use crate::completion::{Completion, IncompleteReason};
-use crate::paging::{MAX_REPLY_CHARS, json_chars};
+use crate::paging::{Form, json_chars};
+use crate::requests::memory;
 use crate::requests::review::{Action, Request, Selection};
 use crate::requests::shared::MemoryArg;
 use crate::session::{Next, Session};
@@ -184,7 +186,7 @@ fn reply(
             .take(LISTED_VIDEOS)
             .map(Timeline::coverage)
             .collect(),
-        next_action: (review.step()).map(|step| session.offer_step(&task.paths.memory, id, step)),
+        next_action: next_action(session, task, &review, action),
         completion: Completion::whole(session),
     };
     let start = if let Action::Status { skip } = *action {
@@ -204,7 +206,11 @@ fn reply(
             };
             reply.completion = Completion::partial(session, IncompleteReason::Page, next);
         }
-        if json_chars(&reply) < MAX_REPLY_CHARS - 200 || end - start <= 1 {
+        let size = match session.form {
+            Form::Json => json_chars(&reply),
+            Form::Text => reply.to_string().len(),
+        };
+        if size < session.form.page_size() - 200 || end - start <= 1 {
             break;
         }
         end = start + (end - start) / 2;
@@ -215,6 +221,29 @@ fn reply(
         reply.completion.warnings.push(warning);
     }
     Ok(reply)
+}
+
+/// Once a run's images are all viewed, no plan is called for: the loop goes on with the memory.
+fn next_action(session: &Session, task: &Task, review: &Review, action: &Action) -> Option<Next> {
+    let (path, consumer) = (&review.paths.memory, review.consumer);
+    let is_all_viewed = |(run, _): (&Evidence, _)| {
+        (run.image_indices()).all(|index| task.reviews.acknowledged.contains(&index))
+    };
+    if let Action::Ack { viewed_indices, .. } = action
+        && consumer.plan.is_none()
+        && consumer.pending.is_none()
+        && (viewed_indices
+            .0
+            .iter()
+            .filter_map(|&index| task.image(index)))
+        .all(is_all_viewed)
+    {
+        return Some(session.offer(memory::Request {
+            action: memory::Action::Show(memory::Show { skip: 0 }),
+            memory: MemoryArg::at(path),
+        }));
+    }
+    (review.step()).map(|step| session.offer_step(path, &consumer.id, step))
 }
 
 impl Reply {

@@ -12,7 +12,7 @@ use videoarm_task::evidence::{Line, Range, Recorded, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
 
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::paging::fitting;
 use crate::requests::scenes::Request;
 use crate::session::Session;
 
@@ -59,9 +59,12 @@ fn list(session: &Session, request: &Request) -> Result<Reply> {
 
     let (source, command) = (video.source(), session.offer(request.clone()));
     let mut scenes: Vec<Scene> = chosen.iter().map(|scene| shown(scene, index)).collect();
-    let envelope = ENVELOPE_CHARS + 2 * command.text().len() + json_chars(&ctx.warnings());
-    let sizes = scenes.iter().map(|scene| json_chars(scene) + 1);
-    scenes.truncate(fitting(sizes, MAX_REPLY_CHARS.saturating_sub(envelope)));
+    let envelope = ENVELOPE_CHARS + 2 * command.text().len() + session.form.size(&ctx.warnings());
+    let sizes = scenes.iter().map(|scene| session.form.item_size(scene));
+    scenes.truncate(fitting(
+        sizes,
+        session.form.page_size().saturating_sub(envelope),
+    ));
     let page = &chosen[..scenes.len()];
 
     let run = Run {

@@ -11,16 +11,20 @@ use videoarm_task::evidence::{self, Destination, Recorded, Run};
 use videoarm_task::followup::{Followup, Step};
 use videoarm_task::paths::{TaskPaths, default_memory_path};
 
+use crate::paging::Form;
 use crate::requests::Request;
 use crate::requests::shared::{MemoryArg, VideoArgs};
+
+/// How a front end offers a request to its user, such as a line for a shell.
+pub type Render = Arc<dyn Fn(&Request) -> String + Send + Sync>;
 
 /// The surroundings of one request.
 #[derive(Clone)]
 pub struct Session {
     pub ctx: Context,
-    /// How the front end offers a request to its user, such as a line for a shell. A reply's size
-    /// depends on it, so it is applied while the page is cut.
-    pub render: fn(&Request) -> String,
+    pub form: Form,
+    /// A reply's size depends on it, so it is applied while the page is cut.
+    pub render: Render,
 }
 
 /// A request that a reply offers. It serialises and prints as its front end rendered it.
@@ -52,7 +56,7 @@ impl Session {
     pub(crate) fn with_budget(&self, seconds: f64) -> Self {
         Self {
             ctx: self.ctx.with_budget(seconds),
-            render: self.render,
+            ..self.clone()
         }
     }
 
@@ -89,7 +93,7 @@ impl Session {
         let path = self
             .named_memory(memory)
             .unwrap_or_else(default_memory_path);
-        let render = self.render;
+        let render = self.render.clone();
         let wording =
             move |memory: &Path, followup| render(&Request::of_followup(memory, followup));
         TaskPaths::of(&path, Arc::new(wording))

@@ -282,6 +282,13 @@ fn has_valid_ids(task_id: &str, row: &Row) -> bool {
 }
 
 impl End {
+    /// Takes back rows that were confirmed to nobody. The caller still holds the task's lock.
+    pub fn drop_later_rows(self, paths: &TaskPaths) {
+        if let Ok(ledger) = paths.open_for_writing(&paths.ledger()) {
+            let _the_first_error_is_reported = ledger.set_len(self.offset);
+        }
+    }
+
     /// Writes all the rows to the disk, or none. The caller holds the task's lock.
     pub fn append(&mut self, paths: &TaskPaths, task_id: &str, rows: &[Row]) -> Result<()> {
         let (path, at) = (paths.ledger(), now());

@@ -2,6 +2,7 @@
 //! ledger), and what follows from comparing the two.
 
 pub mod advice;
+pub mod beginning;
 pub mod citations;
 pub mod coverage;
 pub mod evidence;

@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::path::Path;
 
 use videoarm_core::system::files::{self, Access, AtomicFile};
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
@@ -302,6 +301,29 @@ impl Writer {
 
     /// Replaces the memory file, whole or not at all.
     pub fn save_memory(&mut self) -> Result<()> {
+        self.stage_memory()?.commit()
+    }
+
+    /// Saves the memory and appends the event, both or neither. The memory is on the disk, under
+    /// another name, before the ledger is touched, so only a rename can still fail after that.
+    pub fn save_memory_with(&mut self, event: Option<Event>) -> Result<()> {
+        let Some(event) = event else {
+            return self.save_memory();
+        };
+        let mut staged = self.stage_memory()?;
+        staged
+            .file()
+            .sync_all()
+            .cannot("write", &self.task.paths.memory)?;
+        self.register(None)?;
+        let end_before = self.task.end;
+        self.append_event(event)?;
+        staged
+            .commit_unsynced()
+            .inspect_err(|_| end_before.drop_later_rows(&self.task.paths))
+    }
+
+    fn stage_memory(&mut self) -> Result<AtomicFile> {
         let task = &mut self.task;
         task.memory.name_video_in_entries(&task.meanings[0].name);
         let (path, bytes) = (&task.paths.memory, task.memory.to_bytes()?);
@@ -312,36 +334,6 @@ impl Writer {
             // Not every file system has permissions; the file then stays private.
             let _ = saved.file().set_permissions(before.permissions());
         }
-        saved.commit()
+        Ok(saved)
     }
-}
-
-/// Moves a task's files to `NAME.old-N.*`, where they still open as a task. Gives the memory
-/// file's new path, if there was one to move.
-pub fn move_aside(paths: &TaskPaths, _lock: &Lock) -> Result<Option<std::path::PathBuf>> {
-    let parts = |paths: &TaskPaths| [paths.memory.clone(), paths.ledger(), paths.images()];
-    let exists = |path: &Path| fs::symlink_metadata(path).is_ok();
-    let numbered = |nth: u32| paths.at(&paths.beside(&format!("old-{nth}.json")));
-    let has_memory = fs::metadata(&paths.memory).is_ok_and(|memory| memory.len() > 0);
-    let first_part = usize::from(!has_memory);
-    let moves_to = |aside: &TaskPaths| {
-        let moves = parts(paths).into_iter().zip(parts(aside)).skip(first_part);
-        moves.filter(|(from, _)| exists(from)).collect::<Vec<_>>()
-    };
-    let mut nth = 1;
-    while parts(&numbered(nth)?).iter().any(|part| exists(part)) {
-        nth += 1;
-    }
-    // A ledger with no memory file is what a move that was cut short leaves: complete that move.
-    let last = numbered(nth - 1)?;
-    let is_cut_short = !has_memory && nth > 1 && moves_to(&last).iter().all(|(_, to)| !exists(to));
-    let aside = if is_cut_short { last } else { numbered(nth)? };
-    let moves = moves_to(&aside);
-    for (from, _) in &moves {
-        paths.refuse_planted(from)?;
-    }
-    for (from, to) in &moves {
-        fs::rename(from, to).cannot("move", from)?;
-    }
-    Ok(has_memory.then_some(aside.memory))
 }

@@ -4,8 +4,8 @@ use videoarm_core::media::time::Span;
 use videoarm_core::speech::{Segment, Transcript};
 use videoarm_core::system::Context;
 
-use crate::completion::{Completion, IncompleteReason};
-use crate::paging::MAX_REPLY_CHARS;
+use crate::completion::IncompleteReason;
+use crate::paging::Form;
 use crate::requests::audio::Format;
 
 /// For the keys and paths around the words, and warnings that come late.
@@ -36,10 +36,15 @@ pub struct Rest {
 impl Pager {
     /// The paths in `next` come again in the reply, on their own.
     pub fn new(format: Format, is_paged: bool, skip: usize, next: &str) -> Self {
+        let form = if format == Format::Text {
+            Form::Text
+        } else {
+            Form::Json
+        };
         let fixed = RESERVED_CHARS + 3 * escaped_length(next);
         Self {
             format,
-            room: is_paged.then(|| MAX_REPLY_CHARS.saturating_sub(fixed)),
+            room: is_paged.then(|| form.page_size().saturating_sub(fixed)),
             skip,
         }
     }
@@ -116,22 +121,6 @@ impl Pager {
 
 fn escaped_length(text: &str) -> usize {
     text.len() + text.matches(['"', '\\']).count()
-}
-
-/// The end of `--format text`: any warnings, then one line of facts that ends in `next`.
-pub fn last_lines(completion: &Completion, mut facts: Vec<String>) -> String {
-    facts.push(match (&completion.next, completion.incomplete_reason) {
-        (Some(next), Some(IncompleteReason::Budget)) => {
-            format!("incomplete (budget), next: {next}")
-        }
-        (Some(next), _) => format!("incomplete (page), next: {next}"),
-        (None, _) => "complete".to_owned(),
-    });
-    let warnings = completion
-        .warnings
-        .iter()
-        .map(|warning| format!("-- warning: {warning}\n"));
-    format!("{}-- {}\n", warnings.collect::<String>(), facts.join(", "))
 }
 
 #[cfg(test)]

@@ -7,9 +7,11 @@ use videoarm_core::speech::{Transcript, formats};
 use videoarm_core::system::files::{self, Access, AtomicFile};
 use videoarm_core::system::{Error, Result};
 
-use super::page::{self, Pager};
+use super::page::Pager;
 use super::reply::{self, Reply};
 use crate::completion::Outcome;
+use crate::paging::Form;
+use crate::plain::Ending;
 use crate::requests::audio::{Format, Request};
 use crate::session::Session;
 
@@ -25,7 +27,10 @@ pub enum Printed {
     },
 }
 
-pub fn run(session: &Session, request: Request) -> Result<Printed> {
+pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
+    if session.form == Form::Text && request.output.is_none() {
+        request.format.get_or_insert(Format::Text);
+    }
     let budget = if request.runs_to_the_end() {
         0.0
     } else {
@@ -64,7 +69,7 @@ pub fn run(session: &Session, request: Request) -> Result<Printed> {
     let speech = match Outcome::of(session, speech, request.clone())? {
         Outcome::Reply(speech) => speech,
         Outcome::Paused(completion) if format == Format::Text => {
-            return Ok(Printed::Text(page::last_lines(&completion, Vec::new())));
+            return Ok(Printed::Text(Ending::new(&completion, []).to_string()));
         }
         Outcome::Paused(completion) => {
             return Ok(Printed::Json(Box::new(Outcome::Paused(completion))));
@@ -85,13 +90,21 @@ pub fn run(session: &Session, request: Request) -> Result<Printed> {
                 .map_or_else(|| serde_json::to_string_pretty(&reply), Ok)
                 .map_err(Error::internal)?;
             files::write_atomically(&path, text.as_bytes(), Access::Usual)?;
+            if session.form == Form::Text {
+                let ending = Ending::new(&reply.completion, reply::facts(&reply));
+                return Ok(Printed::Text(format!(
+                    "wrote: {}\n{ending}",
+                    path.display()
+                )));
+            }
             (reply.words, reply.output_path) = (None, Some(path));
             Printed::Json(Box::new(Outcome::Reply(reply)))
         }
         (None, None) => Printed::Json(Box::new(Outcome::Reply(reply))),
-        (None, Some(text)) if format == Format::Text => {
-            Printed::Text(text + &page::last_lines(&reply.completion, reply::facts(&reply)))
-        }
+        (None, Some(text)) if format == Format::Text => Printed::Text(format!(
+            "{text}{}",
+            Ending::new(&reply.completion, reply::facts(&reply))
+        )),
         (None, Some(text)) => Printed::SubtitleFile {
             text,
             warnings: reply.completion.warnings,

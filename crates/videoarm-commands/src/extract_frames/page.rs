@@ -3,9 +3,10 @@
 use videoarm_core::Selection;
 use videoarm_core::frames::ranges::FrameRange;
 use videoarm_core::system::{Code, Error, Result};
+use videoarm_core::text::shorten;
 use videoarm_task::review::MAX_BATCH_IMAGES;
 
-use crate::paging::{MAX_REPLY_CHARS, fitting};
+use crate::paging::{Form, fitting};
 use crate::requests::extract_frames::Request;
 use crate::session::Session;
 
@@ -15,7 +16,11 @@ const CELL_CHARS: usize = 86;
 const RANGE_CHARS: usize = 90;
 const IMAGE_CHARS: usize = 140;
 
+/// Even with every character escaped, this much text of one frame fits in a reply.
+const MAX_TEXT_CHARS: usize = 8000;
+
 pub struct Page {
+    form: Form,
     room: usize,
     per_image: usize,
     image_chars: usize,
@@ -44,7 +49,11 @@ impl Page {
         let per_image = request.frames_per_image();
         Self {
             // Quotes in `next` are escaped, and the video's name stands twice.
-            room: MAX_REPLY_CHARS.saturating_sub(FIXED_CHARS + next_chars * 3 / 2 + 3 * path_chars),
+            room: session
+                .form
+                .page_size()
+                .saturating_sub(FIXED_CHARS + next_chars * 3 / 2 + 3 * path_chars),
+            form: session.form,
             per_image,
             image_chars: IMAGE_CHARS + path_chars * if request.review { 3 } else { 2 },
             range_count,
@@ -56,24 +65,35 @@ impl Page {
         }
     }
 
-    /// Of frames whose texts take these many characters: all of them, else whole images, else
-    /// at least one frame.
-    pub fn frames_that_fit(&self, text_chars: impl ExactSizeIterator<Item = usize>) -> usize {
-        let offered = text_chars.len();
-        let size = |(place, text): (usize, usize)| {
-            let image = if place % self.per_image == 0 {
-                self.image_chars
-            } else {
-                0
-            };
-            let range = if place < self.range_count {
-                RANGE_CHARS
-            } else {
-                0
-            };
-            CELL_CHARS + text + image + range
+    /// As much of one frame's text as a reply can hold.
+    pub fn cut_to_fit(&self, text: &str) -> String {
+        let mut kept = shorten(text, MAX_TEXT_CHARS);
+        let room = self.room.saturating_sub(self.image_chars + CELL_CHARS);
+        while self.form == Form::Text && self.text_size(&kept) > room && kept.chars().count() > 1 {
+            kept = shorten(&kept, kept.chars().count() * 9 / 10);
+        }
+        kept
+    }
+
+    /// In the text form each line is indented.
+    fn text_size(&self, text: &str) -> usize {
+        self.form.size(&text) + usize::from(self.form == Form::Text) * text.lines().count()
+    }
+
+    /// Of frames with these texts: all of them, else whole images, else at least one frame.
+    pub fn frames_that_fit(&self, texts: &[Option<String>]) -> usize {
+        let offered = texts.len();
+        let size = |(place, text): (usize, &Option<String>)| {
+            let image = usize::from(place % self.per_image == 0) * self.image_chars;
+            let range = usize::from(place < self.range_count) * RANGE_CHARS;
+            match (self.form, text) {
+                (Form::Text, None) => image,
+                (_, text) => {
+                    CELL_CHARS + self.text_size(text.as_deref().unwrap_or("null")) + image + range
+                }
+            }
         };
-        let count = fitting(text_chars.enumerate().map(size), self.room).min(self.max_frames);
+        let count = fitting(texts.iter().enumerate().map(size), self.room).min(self.max_frames);
         match count < offered && count > self.per_image {
             true => count - count % self.per_image,
             false => count,

@@ -7,7 +7,8 @@ use videoarm_core::system::Result;
 use videoarm_task::evidence::{self, Recorded, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
 
-use super::reply::{Cell, Image, OpenedBatch, ShownRange};
+use super::reply::ShownRange;
+use crate::images::{Cell, Image, OpenedBatch, record_for_review};
 use crate::requests::extract_frames::Request;
 use crate::session::Session;
 
@@ -36,15 +37,6 @@ pub(super) fn record(
             spoken: false,
         })
     };
-    let new_image = |image: &Image| evidence::NewImage {
-        path: image.path.clone(),
-        cells: (image.cells.iter())
-            .map(|cell| evidence::Cell {
-                frame: cell.frame,
-                time: cell.time,
-            })
-            .collect(),
-    };
     let run = Run {
         tool: Tool::ExtractFrames,
         video: VideoIdentity::of_run(
@@ -60,19 +52,12 @@ pub(super) fn record(
         },
         ranges: ranges.iter().map(range).collect(),
         text: cells().filter_map(line).collect(),
-        images: images.iter().map(new_image).collect(),
+        images: images.iter().map(Image::for_task).collect(),
     };
     if !request.review {
         return Ok((session.record(&request.memory, run)?, None));
     }
     let review_id = request.review_id.as_deref();
-    let destination = session.destination(&request.memory)?;
-    let (recorded, opened) =
-        evidence::record_for_review(&session.ctx, destination, review_id, run)?;
-    let step = opened.next_step.zip(recorded.memory_path.as_ref());
-    let batch = OpenedBatch {
-        pending_batch: opened.pending_batch,
-        next_action: step.map(|(step, memory)| session.offer_step(memory, &opened.review_id, step)),
-    };
+    let (recorded, batch) = record_for_review(session, &request.memory, review_id, run)?;
     Ok((recorded, Some(batch)))
 }

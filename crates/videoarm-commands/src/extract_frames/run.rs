@@ -12,10 +12,10 @@ use videoarm_core::system::{IoContext, Result};
 
 use super::page::{Page, frames_after, ranges_of_page};
 use super::record::record;
-use super::reply::{Image, Reply, ShownRange};
+use super::reply::{Reply, ShownRange};
 use super::screen_text;
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::paging::json_chars;
+use crate::images::Image;
 use crate::requests::extract_frames::Request;
 use crate::session::Session;
 
@@ -41,7 +41,7 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         true => screen_text::read(&session.ctx, request, video, rest, crop, &page)?,
         false => vec![None; rest.len()],
     };
-    let planned = &rest[..page.frames_that_fit(texts.iter().map(json_chars))];
+    let planned = &rest[..page.frames_that_fit(&texts)];
     let options = GridOptions {
         per_image: request.frames_per_image(),
         crop,

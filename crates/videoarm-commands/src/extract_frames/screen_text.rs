@@ -3,14 +3,9 @@
 use videoarm_core::Video;
 use videoarm_core::geometry::Rect;
 use videoarm_core::system::{Context, Result, cores};
-use videoarm_core::text::shorten;
 
 use super::page::Page;
-use crate::paging::json_chars;
 use crate::requests::extract_frames::Request;
-
-/// Even with every character escaped, this much fits in a reply.
-const MAX_TEXT_CHARS: usize = 8000;
 
 /// The texts of the first frames, until the page is full or the budget is spent.
 pub fn read(
@@ -29,7 +24,7 @@ pub fn read(
             read => read?,
         };
         for (frame, text) in read {
-            let kept = shorten(&text, MAX_TEXT_CHARS);
+            let kept = page.cut_to_fit(&text);
             if kept != text {
                 ctx.warn(format!(
                     "the text of frame {frame} is cut short; read it in parts with --crop"
@@ -37,7 +32,7 @@ pub fn read(
             }
             texts.push(Some(kept));
         }
-        let is_full = page.frames_that_fit(texts.iter().map(json_chars)) < texts.len();
+        let is_full = page.frames_that_fit(&texts) < texts.len();
         if is_full || ctx.budget.is_spent() {
             break;
         }

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use crate::paging::json_chars;
+use crate::paging::Form;
 use videoarm_core::text::shorten;
 
 /// Shortens strings, lists and objects until the value fits. True where anything was cut.
-pub fn abridge(value: &mut Value, max_chars: usize) -> bool {
+pub fn abridge(form: Form, value: &mut Value, max_chars: usize) -> bool {
     let mut allowance = max_chars;
-    let was_too_long = json_chars(value) > max_chars;
-    while json_chars(value) > max_chars {
+    let was_too_long = form.size(value) > max_chars;
+    while form.size(value) > max_chars {
         allowance = allowance * 3 / 4;
         cut(value, allowance);
         if allowance < 8 {
@@ -47,8 +47,8 @@ mod tests {
     #[test]
     fn a_long_entry_keeps_its_keys_and_the_start_of_its_text() {
         let mut entry = json!({"id": "f-0001", "text": "ab".repeat(9000), "list": vec![7; 9000]});
-        assert!(abridge(&mut entry, 1000));
-        assert!(json_chars(&entry) <= 1000);
+        assert!(abridge(Form::Json, &mut entry, 1000));
+        assert!(Form::Json.size(&entry) <= 1000);
         assert_eq!(entry["id"], "f-0001");
         assert!(
             entry["text"]
@@ -56,6 +56,6 @@ mod tests {
                 .unwrap()
                 .starts_with(&"ab".repeat(300))
         );
-        assert!(!abridge(&mut entry, 1000));
+        assert!(!abridge(Form::Json, &mut entry, 1000));
     }
 }

@@ -4,6 +4,10 @@ mod abridge;
 mod init;
 mod run;
 mod show;
+mod tree;
 mod write;
 
+pub use init::Begun;
 pub use run::{Reply, check_text_size, run};
+pub use tree::Tree;
+pub use write::Answered;

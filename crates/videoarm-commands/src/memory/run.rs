@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use videoarm_core::system::{Code, Error, Result};
-use videoarm_task::memory::Object;
 
+use super::tree::Tree;
 use super::{init, show, write};
 use crate::completion::Outcome;
 use crate::requests::memory::{Action, MAX_TEXT_BYTES, Request};
@@ -12,9 +12,9 @@ use crate::session::Session;
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Reply {
-    Begun(Outcome<init::Reply>),
-    /// The memory or one entry of it, which may hold keys of the agent's own.
-    Tree(Object),
+    Begun(Outcome<init::Begun>),
+    Shown(Tree),
+    Saved(Tree),
     Answered(write::Answered),
 }
 
@@ -30,11 +30,11 @@ pub fn run(session: &Session, mut request: Request) -> Result<Reply> {
         }
     }
     match request.action {
-        Action::Init(init) => init::run(session, paths, init).map(Reply::Begun),
-        Action::Show(show) => show::run(session, paths, &show).map(Reply::Tree),
-        Action::Add(finding) => write::add(session, paths, finding).map(Reply::Tree),
-        Action::Note(note) => write::note(session, paths, note).map(Reply::Tree),
-        Action::Retract(finding) => write::retract(session, paths, &finding).map(Reply::Tree),
+        Action::Init(init) => init::run(session, request.memory, init).map(Reply::Begun),
+        Action::Show(show) => show::run(session, paths, &show).map(Reply::Shown),
+        Action::Add(finding) => write::add(session, paths, finding).map(Reply::Saved),
+        Action::Note(note) => write::note(session, paths, note).map(Reply::Saved),
+        Action::Retract(finding) => write::retract(session, paths, &finding).map(Reply::Saved),
         Action::Answer(answer) => write::answer(session, paths, answer).map(Reply::Answered),
     }
 }

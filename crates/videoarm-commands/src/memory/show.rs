@@ -18,25 +18,22 @@ use videoarm_task::review;
 use videoarm_task::store::Task;
 
 use super::abridge::abridge;
-use super::write::{into_object, listed};
+use super::tree::{Tree, into_object};
+use super::write::listed;
 use crate::completion::{Completion, IncompleteReason};
-use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::paging::{Form, fitting};
 use crate::requests::memory::{Action, Request, Show};
 use crate::requests::shared::MemoryArg;
 use crate::session::Session;
 
-/// Shares of a page, where the whole does not fit.
-const HEAD_CHARS: usize = 5000;
-const VERDICT_CHARS: usize = 5000;
-const ITEM_CHARS: usize = 2500;
 /// For `omitted`, `next` and the keys of the lists.
 const TAIL_CHARS: usize = 700;
 
 /// The key of a list, and its items, the first to be left out first.
 type List = (&'static str, Vec<Value>);
 
-pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Object> {
-    let ctx = &session.ctx;
+pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Tree> {
+    let (ctx, form) = (&session.ctx, session.form);
     let task = Task::read(ctx, paths)?;
     if task.evidence.is_empty() && task.foreign_evidence > 0 {
         ctx.warn(format!(
@@ -44,20 +41,24 @@ pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Objec
             task.foreign_evidence
         ));
     }
-    let (mut head, mut lists, mut verdict) = (head(&task), lists(session, &task), verdict(&task));
-    let tail_chars = TAIL_CHARS + json_chars(&ctx.warnings()) + json_chars(&paths.memory);
+    let (mut head, mut lists, mut verdict) =
+        (head(&task), lists(session, &task), verdict(form, &task));
+    let tail_chars = TAIL_CHARS + form.size(&ctx.warnings()) + form.size(&paths.memory);
     let mut shortened = false;
-    if json_chars(&(&head, &lists, &verdict)) + tail_chars > MAX_REPLY_CHARS {
-        shortened = abridge(&mut head, HEAD_CHARS) | abridge(&mut verdict, VERDICT_CHARS);
+    if form.size(&(&head, &lists, &verdict)) + tail_chars > form.page_size() {
+        let quarter = form.page_size() / 4;
+        shortened = abridge(form, &mut head, quarter) | abridge(form, &mut verdict, quarter);
         for item in lists.iter_mut().flat_map(|(_, items)| items) {
-            shortened |= abridge(item, ITEM_CHARS);
+            shortened |= abridge(form, item, quarter / 2);
         }
     }
     if shortened {
         ctx.warn("long values are shortened here; the memory file has them whole");
     }
-    let room = MAX_REPLY_CHARS.saturating_sub(json_chars(&(&head, &verdict)) + tail_chars);
-    let (omitted, older) = keep_page(&mut lists, request.skip, room);
+    let room = form
+        .page_size()
+        .saturating_sub(form.size(&(&head, &verdict)) + tail_chars);
+    let (omitted, older) = keep_page(form, &mut lists, request.skip, room);
 
     let mut reply = into_object(head);
     // These are the reply's own, whatever the file holds under the same names.
@@ -92,8 +93,10 @@ pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Objec
             Completion::partial(session, IncompleteReason::Page, next)
         },
     );
-    reply.extend(into_object(json!(completion)));
-    Ok(reply)
+    Ok(Tree {
+        fields: reply,
+        completion,
+    })
 }
 
 /// The memory without its lists. The keys that the tools know come first, and so are cut last.
@@ -177,7 +180,7 @@ fn summary(task: &Task, row: &Evidence) -> Value {
     summary
 }
 
-fn verdict(task: &Task) -> Value {
+fn verdict(form: Form, task: &Task) -> Value {
     let mut verdict = json!({
         "memory_path": task.paths.memory,
         "iterations_left": task.memory.iterations_left(),
@@ -186,13 +189,14 @@ fn verdict(task: &Task) -> Value {
     if task.memory.answer().is_some() {
         let problems = Citations::of(task).problems_of_answer();
         verdict["evidence_valid"] = problems.is_empty().into();
-        verdict["problems"] = listed(&problems).into();
+        verdict["problems"] = listed(form, &problems).into();
     }
     verdict
 }
 
 /// Leaves the lists with one page. Gives how many each lost, and the next page's `--skip`.
 fn keep_page(
+    form: Form,
     lists: &mut [List],
     skip: usize,
     room: usize,
@@ -205,7 +209,7 @@ fn keep_page(
     let turns = turns.get(skip..).unwrap_or_default();
     let size = |&(age, list): &(usize, usize)| {
         let items = &lists[list].1;
-        json_chars(&items[items.len() - 1 - age]) + 1
+        form.size(&items[items.len() - 1 - age]) + 1
     };
     let page = &turns[..fitting(turns.iter().map(size), room)];
     let mut omitted = BTreeMap::new();

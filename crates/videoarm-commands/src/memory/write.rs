@@ -10,19 +10,21 @@ use videoarm_task::evidence_id;
 use videoarm_task::finding::Grounds;
 use videoarm_task::frame_times::frame_index;
 use videoarm_task::identity::VideoIdentity;
-use videoarm_task::memory::{Kind, Object};
+use videoarm_task::memory::Kind;
 use videoarm_task::paths::TaskPaths;
+use videoarm_task::review::indices::Indices;
+use videoarm_task::review::{self, Event};
 use videoarm_task::store::{Task, Writer};
 
 use super::abridge::abridge;
+use super::tree::{Tree, into_object};
 use crate::completion::Completion;
-use crate::paging::{fitting, json_chars};
-use crate::requests::memory::{Answer, Basis, Finding, Note, Retraction};
+use crate::paging::{Form, fitting};
+use crate::requests::memory::{Answer, Basis, Finding, Note, Retraction, ViewedArg};
 use crate::session::Session;
 
 /// How much of a reply may repeat what the caller has just said.
 const ECHO_CHARS: usize = 8000;
-const PROBLEMS_CHARS: usize = 6000;
 
 #[derive(Debug, Serialize)]
 pub struct Answered {
@@ -35,9 +37,9 @@ pub struct Answered {
     pub completion: Completion,
 }
 
-pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Object> {
+pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Tree> {
     let ctx = &session.ctx;
-    let (kind, claim, basis) = match finding {
+    let (kind, claim, mut basis) = match finding {
         Finding::Scene { caption, basis } => (Kind::Scene, json!({"caption": caption}), basis),
         Finding::Audio { text, basis } => {
             (Kind::Audio, json!({"text": text, "segments": []}), basis)
@@ -54,6 +56,7 @@ pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Obj
     };
 
     let mut writer = Writer::open(ctx, paths)?;
+    let receipt = receipt(&writer.task, &basis.viewed, &mut basis.evidence.ids)?;
     let grounds = grounds_of(ctx, &writer.task, &basis, claim["text"].as_str())?;
     let cited = grounds.evidence.clone();
     let memory = &mut writer.task.memory;
@@ -65,7 +68,7 @@ pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Obj
     entry.insert("tags".to_owned(), basis.tags.into());
     let entry = memory.add(kind, entry);
     memory.set("iterations_used", memory.iterations_used());
-    writer.save_memory()?;
+    writer.save_memory_with(receipt)?;
 
     let task = writer.release();
     let allowed = task.memory.max_iterations();
@@ -74,10 +77,23 @@ pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Obj
             "saved, but iteration {iteration} is past the last ({allowed}): answer now"
         ));
     }
-    for problem in listed(&Citations::of(&task).problems_of(&cited)) {
+    for problem in listed(session.form, &Citations::of(&task).problems_of(&cited)) {
         ctx.warn(format!("saved, but {problem}"));
     }
     Ok(echo(session, entry.into()))
+}
+
+/// The acknowledgement that `--viewed` asks for. With nothing cited, the images' runs are.
+fn receipt(task: &Task, viewed: &ViewedArg, cited: &mut Vec<String>) -> Result<Option<Event>> {
+    let Some(Indices(indices)) = &viewed.viewed else {
+        return Ok(None);
+    };
+    let receipt = review::of(task, viewed.review_id.as_deref())?.ack_pending(indices)?;
+    if cited.is_empty() {
+        let runs = indices.iter().filter_map(|&index| task.image(index));
+        cited.extend(runs.map(|(run, _)| run.id.clone()));
+    }
+    Ok(receipt)
 }
 
 fn grounds_of(ctx: &Context, task: &Task, basis: &Basis, quote: Option<&str>) -> Result<Grounds> {
@@ -105,7 +121,7 @@ fn grounds_of(ctx: &Context, task: &Task, basis: &Basis, quote: Option<&str>) ->
     Ok(grounds)
 }
 
-pub fn note(session: &Session, paths: &TaskPaths, note: Note) -> Result<Object> {
+pub fn note(session: &Session, paths: &TaskPaths, note: Note) -> Result<Tree> {
     let ctx = &session.ctx;
     let mut writer = Writer::open(ctx, paths)?;
     let evidence = Grounds::of(&writer.task, &note.evidence.ids, None)?.evidence;
@@ -116,7 +132,7 @@ pub fn note(session: &Session, paths: &TaskPaths, note: Note) -> Result<Object> 
     Ok(echo(session, entry.into()))
 }
 
-pub fn retract(session: &Session, paths: &TaskPaths, finding: &Retraction) -> Result<Object> {
+pub fn retract(session: &Session, paths: &TaskPaths, finding: &Retraction) -> Result<Tree> {
     let ctx = &session.ctx;
     let mut writer = Writer::open(ctx, paths)?;
     let memory = &mut writer.task.memory;
@@ -135,24 +151,21 @@ pub fn retract(session: &Session, paths: &TaskPaths, finding: &Retraction) -> Re
 pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<Answered> {
     let ctx = &session.ctx;
     let text = answer.answer;
+    let mut writer = Writer::open(ctx, paths)?;
+    let mut given_ids = answer.evidence.ids;
+    let receipt = receipt(&writer.task, &answer.viewed, &mut given_ids)?;
     let mut cited = Vec::new();
-    for given in answer
-        .evidence
-        .ids
-        .iter()
-        .filter(|id| !id.trim().is_empty())
-    {
+    for given in given_ids.iter().filter(|id| !id.trim().is_empty()) {
         let id = evidence_id(given).unwrap_or_else(|| redact_urls(given));
         if !cited.contains(&id) {
             cited.push(id);
         }
     }
-    let mut writer = Writer::open(ctx, paths)?;
     let memory = &mut writer.task.memory;
     memory.set("current_answer", text.as_str());
     memory.set("confidence", answer.confidence);
     memory.set("answer_evidence", cited);
-    writer.save_memory()?;
+    writer.save_memory_with(receipt)?;
 
     let problems = Citations::of(&writer.release()).problems_of_answer();
     let mut current_answer = text.into();
@@ -161,14 +174,17 @@ pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<An
         current_answer,
         confidence: answer.confidence,
         evidence_valid: problems.is_empty(),
-        problems: listed(&problems),
+        problems: listed(session.form, &problems),
         completion: Completion::whole(session),
     })
 }
 
-pub(super) fn listed(problems: &[Problem]) -> Vec<String> {
+pub(super) fn listed(form: Form, problems: &[Problem]) -> Vec<String> {
     let mut lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
-    let count = fitting(lines.iter().map(json_chars), PROBLEMS_CHARS);
+    let count = fitting(
+        lines.iter().map(|line| form.size(line)),
+        form.page_size() * 3 / 10,
+    );
     match lines.split_off(count).len() {
         0 => {}
         more => lines.push(format!("{more} more problems are not listed")),
@@ -176,23 +192,17 @@ pub(super) fn listed(problems: &[Problem]) -> Vec<String> {
     lines
 }
 
-fn echo(session: &Session, mut entry: Value) -> Object {
+fn echo(session: &Session, mut entry: Value) -> Tree {
     let ctx = &session.ctx;
     abridge_with_warning(ctx, &mut entry);
-    let mut reply = into_object(entry);
-    reply.extend(into_object(json!(Completion::whole(session))));
-    reply
-}
-
-fn abridge_with_warning(ctx: &Context, saved: &mut Value) {
-    if abridge(saved, ECHO_CHARS) {
-        ctx.warn("it is saved whole, and shortened in this reply");
+    Tree {
+        fields: into_object(entry),
+        completion: Completion::whole(session),
     }
 }
 
-pub(super) fn into_object(value: Value) -> Object {
-    match value {
-        Value::Object(object) => object,
-        _ => Object::new(),
+fn abridge_with_warning(ctx: &Context, saved: &mut Value) {
+    if abridge(Form::Json, saved, ECHO_CHARS) {
+        ctx.warn("it is saved whole, and shortened in this reply");
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use videoarm_task::memory::{self, DEFAULT_MAX_ITERATIONS, parse_confidence, parse_frame_interval};
+use videoarm_task::review::indices::Indices;
 
 use super::choices::choices;
 use super::shared::{EvidenceArg, MemoryArg, VideoArgs};
@@ -76,7 +77,7 @@ pub struct Init {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ITERATIONS, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     pub max_iterations: u64,
 
-    /// Use a path that no task has, in the folder of the usual one; the reply names it
+    /// Use a path that no task has: that of --memory if it is free, else one beside it; the reply names it
     #[arg(long, conflicts_with = "replace")]
     pub new: bool,
 
@@ -137,11 +138,14 @@ pub enum Finding {
 }
 
 #[derive(Debug, Clone, Serialize, clap::Args)]
-#[command(group = clap::ArgGroup::new("where").args(["evidence", "frame_interval"]).required(true).multiple(true))]
+#[command(group = clap::ArgGroup::new("where").args(["evidence", "frame_interval", "viewed"]).required(true).multiple(true))]
 pub struct Basis {
     #[command(flatten)]
     #[serde(flatten)]
     pub evidence: EvidenceArg,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub viewed: ViewedArg,
     /// Its first and last frame [default: those of the evidence]
     #[arg(long, value_name = "A,B", value_parser = parse_frame_interval)]
     #[serde(serialize_with = "values::interval")]
@@ -193,6 +197,20 @@ pub struct Answer {
     #[command(flatten)]
     #[serde(flatten)]
     pub evidence: EvidenceArg,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub viewed: ViewedArg,
+}
+
+#[derive(Debug, Clone, Serialize, clap::Args)]
+pub struct ViewedArg {
+    /// Also acknowledge these images of the pending batch, such as 0,1; with no --evidence, cite them
+    #[arg(long, value_name = "LIST")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub viewed: Option<Indices>,
+    /// The review whose batch it is [default: the task's own]
+    #[arg(long, value_name = "ID", requires = "viewed")]
+    pub review_id: Option<String>,
 }
 
 choices! {

@@ -174,7 +174,7 @@ mod tests {
             let is_needed = |other: &&Arg| match other.get_id().as_str() {
                 same if same == id => false,
                 "positional" | "url" => id != "video",
-                "review" => id == "review_id",
+                "review" | "viewed" => id == "review_id",
                 "frame_interval" => true,
                 _ => other.is_required_set(),
             };

@@ -149,7 +149,7 @@ impl Survey {
         if let Some(survey) = Self::load(cache) {
             return Ok(survey);
         }
-        let _only_surveyor = ctx.wait_for_lock(&cache, SURVEY_FILE)?;
+        let _only_surveyor = ctx.wait_for_lock(cache, SURVEY_FILE)?;
         if let Some(survey) = Self::load(cache) {
             return Ok(survey);
         }

@@ -40,6 +40,8 @@ pub struct Settings {
     pub has_own_certificates: bool,
     /// The memory file of requests that name none.
     pub memory_file: Option<PathBuf>,
+    /// `json` or `text`, for the shell's front end.
+    pub reply_format: Option<String>,
     pub home_folder: Option<PathBuf>,
     /// Where Claude Code keeps its settings, if they were moved.
     pub claude_folder: Option<PathBuf>,
@@ -71,6 +73,7 @@ impl Settings {
             proxies_plain_http: is_set("HTTP_PROXY") || is_set("ALL_PROXY"),
             has_own_certificates: std::env::var_os("SSL_CERT_FILE").is_some(),
             memory_file: path("VIDEOARM_MEMORY"),
+            reply_format: text("VIDEOARM_FORMAT"),
             home_folder: std::env::home_dir(),
             claude_folder: path("CLAUDE_CONFIG_DIR"),
         }

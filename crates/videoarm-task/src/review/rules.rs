@@ -175,6 +175,23 @@ impl Review<'_> {
         })))
     }
 
+    /// Acknowledges whichever batch is pending. With none, images that this review has already
+    /// acknowledged are no error, so a command that did it can be repeated.
+    pub fn ack_pending(&self, viewed: &BTreeSet<u32>) -> Result<Option<Event>> {
+        match &self.consumer.pending {
+            Some(batch) => self.ack(&batch.batch_id, viewed),
+            None if viewed.is_subset(self.reviews.credited(self.consumer)) => Ok(None),
+            None => Err(Error::new(
+                Code::NoBatch,
+                format!(
+                    "no batch is pending, so images {} cannot be acknowledged",
+                    mention(viewed)
+                ),
+                "Open them with `videoarm-review next --indices`, or extract frames with --review.",
+            )),
+        }
+    }
+
     pub fn replay(&self) -> Result<()> {
         match &self.consumer.pending {
             Some(batch) => self.check_intact(&batch.indices, &batch.indices),

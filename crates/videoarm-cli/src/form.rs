@@ -1,0 +1,58 @@
+//! `--format`, and requests as lines for a shell that keep it.
+
+use std::sync::Arc;
+
+use clap::{Arg, ArgMatches, Command, ValueEnum};
+use videoarm_commands::requests::Request;
+use videoarm_commands::{Form, Render};
+use videoarm_core::system::{Error, Result, Settings};
+use videoarm_core::text::shell_quoted;
+
+const ID: &str = "form";
+
+/// Some commands have a `--format` of their own, and some print text unless given `--json`.
+fn takes_the_flag(command: &Command) -> bool {
+    !(command.get_arguments()).any(|arg| matches!(arg.get_long(), Some("format" | "json")))
+}
+
+pub(crate) fn with_flag(command: Command) -> Command {
+    if !takes_the_flag(&command) {
+        return command;
+    }
+    let flag = Arg::new(ID)
+        .long("format")
+        .value_name("FORMAT")
+        .help("How to print the reply [default: $VIDEOARM_FORMAT, else json]")
+        .value_parser(clap::value_parser!(Form))
+        .global(true)
+        .display_order(899);
+    command.arg(flag)
+}
+
+/// What the flag or else the settings ask for, if either does.
+pub(crate) fn chosen(matches: &ArgMatches, settings: &Settings) -> Result<Option<Form>> {
+    if let Ok(Some(&form)) = matches.try_get_one(ID) {
+        return Ok(Some(form));
+    }
+    let parse = |text: &String| {
+        Form::from_str(text, true).or(Err(Error::usage(
+            format!("VIDEOARM_FORMAT is {text:?}"),
+            "Set it to json or text.",
+        )))
+    };
+    settings.reply_format.as_ref().map(parse).transpose()
+}
+
+/// Renders a request as a line for a POSIX shell, which asks for the same form again.
+pub(crate) fn shell_lines(chosen: Option<Form>) -> Render {
+    Arc::new(move |request: &Request| {
+        let mut words = request.words();
+        let value = chosen.and_then(|form| form.to_possible_value());
+        if let Some(value) = value.filter(|_| takes_the_flag(&request.definition())) {
+            let end = words.iter().position(|word| word == "--");
+            let end = end.unwrap_or(words.len());
+            words.splice(end..end, ["--format", value.get_name()].map(String::from));
+        }
+        Vec::from_iter(words.iter().map(|word| shell_quoted(word))).join(" ")
+    })
+}

@@ -1,0 +1,87 @@
+//! Grids as replies give them, and as a task takes them in.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use videoarm_core::frames::grid::{self, Grid};
+use videoarm_core::geometry::Rect;
+use videoarm_core::media::time::round_millis;
+use videoarm_core::system::Result;
+use videoarm_task::evidence::{self, NewImage, Recorded, Run};
+use videoarm_task::review::PendingBatch;
+
+use crate::requests::shared::MemoryArg;
+use crate::session::{Next, Session};
+
+/// The further keys of a reply to `--review`.
+#[derive(Debug, Serialize)]
+pub struct OpenedBatch {
+    pub pending_batch: Option<PendingBatch>,
+    pub next_action: Option<Next>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Image {
+    pub index: u32,
+    pub path: PathBuf,
+    pub width: u32,
+    pub height: u32,
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Cell {
+    pub frame: u64,
+    pub time: f64,
+    #[serde(flatten)]
+    pub rect: Rect,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl Image {
+    pub(crate) fn of(number: usize, grid: Grid) -> Self {
+        let cell = |cell: &grid::Cell| Cell {
+            frame: cell.frame,
+            time: round_millis(cell.time),
+            rect: cell.area,
+            text: None,
+        };
+        Self {
+            index: number as u32,
+            cells: grid.cells.iter().map(cell).collect(),
+            path: grid.path,
+            width: grid.width,
+            height: grid.height,
+        }
+    }
+
+    pub(crate) fn for_task(&self) -> NewImage {
+        let cell = |cell: &Cell| evidence::Cell {
+            frame: cell.frame,
+            time: cell.time,
+        };
+        NewImage {
+            path: self.path.clone(),
+            cells: self.cells.iter().map(cell).collect(),
+        }
+    }
+}
+
+/// Appends the run to its task, and opens its images as the review's pending batch.
+pub(crate) fn record_for_review(
+    session: &Session,
+    memory: &MemoryArg,
+    review_id: Option<&str>,
+    run: Run,
+) -> Result<(Recorded, OpenedBatch)> {
+    let destination = session.destination(memory)?;
+    let (recorded, opened) =
+        evidence::record_for_review(&session.ctx, destination, review_id, run)?;
+    let step = opened.next_step.zip(recorded.memory_path.as_ref());
+    let batch = OpenedBatch {
+        pending_batch: opened.pending_batch,
+        next_action: step.map(|(step, memory)| session.offer_step(memory, &opened.review_id, step)),
+    };
+    Ok((recorded, batch))
+}

@@ -1,0 +1,51 @@
+//! The text of `videoarm-extract-frames`. A grid's labels name its frames, so this does not.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::ending::{Ending, counted, one_line, path, span, time, write_next_action};
+use crate::extract_frames;
+use crate::images::Image;
+
+impl Display for Image {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let [first, last] =
+            [self.cells.first(), self.cells.last()].map(|cell| cell.map_or(0.0, |cell| cell.time));
+        let frames = counted(self.cells.len(), "frame");
+        writeln!(
+            f,
+            "image {}, {frames}, {}: {}",
+            self.index,
+            span(first, last),
+            path(&self.path)
+        )?;
+        for cell in &self.cells {
+            let Some(text) = &cell.text else { continue };
+            let none = if text.is_empty() {
+                " none was read"
+            } else {
+                ""
+            };
+            writeln!(f, "text of #{} {}:{none}", cell.frame, time(cell.time))?;
+            text.lines()
+                .try_for_each(|line| writeln!(f, "  {}", one_line(line)))?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for extract_frames::Reply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.images.iter().try_for_each(|image| image.fmt(f))?;
+        write_next_action(
+            f,
+            self.batch
+                .as_ref()
+                .and_then(|batch| batch.next_action.as_ref()),
+        )?;
+        let gap =
+            (self.max_gap_seconds > 0.0).then(|| format!("longest gap {} s", self.max_gap_seconds));
+        Ending::new(&self.completion, gap)
+            .citing(&self.recorded)
+            .fmt(f)
+    }
+}

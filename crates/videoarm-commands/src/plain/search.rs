@@ -1,0 +1,107 @@
+//! The text of `videoarm-scenes`, `videoarm-find` and `videoarm-recall`.
+
+use std::fmt::{self, Display, Formatter};
+
+use videoarm_core::search::Searched;
+
+use super::ending::{Ending, counted, name, one_line, path, span, time};
+use crate::{find, recall, scenes};
+
+impl Display for scenes::Scene {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let times = span(self.start_time, self.end_time);
+        write!(
+            f,
+            "{times} {} {} #{}",
+            name(&self.kind),
+            self.score,
+            self.frame
+        )?;
+        self.area.map_or(Ok(()), |area| write!(f, " box {area}"))
+    }
+}
+
+impl Display for scenes::Reply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.scenes
+            .iter()
+            .try_for_each(|scene| writeln!(f, "{scene}"))?;
+        let mut facts = vec![format!(
+            "{} in {}",
+            counted(self.scenes.len(), "scene"),
+            time(self.meta.duration)
+        )];
+        facts.extend((self.omitted > 0).then(|| format!("{} omitted", self.omitted)));
+        Ending::new(&self.completion, facts)
+            .citing(&self.recorded)
+            .fmt(f)
+    }
+}
+
+impl Display for find::Hit {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} {} {}",
+            span(self.start_time, self.end_time),
+            self.source.name(),
+            self.score
+        )?;
+        if let Some((frame, area)) = self.frame.zip(self.area) {
+            write!(f, " #{frame} box {area}")?;
+        }
+        write!(f, ": {}", one_line(&self.text))
+    }
+}
+
+impl Display for find::Reply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.hits.iter().try_for_each(|hit| writeln!(f, "{hit}"))?;
+        if let Some(best) = self.hits.first() {
+            writeln!(f, "-- a closer look at the first: {}", best.look)?;
+        }
+        write_searched(f, &self.searched)?;
+        let hits = format!("{} of {}", self.hits.len(), counted(self.total, "hit"));
+        Ending::new(&self.completion, [hits])
+            .citing(&self.recorded)
+            .fmt(f)
+    }
+}
+
+pub(super) fn write_searched(f: &mut Formatter<'_>, searched: &[Searched]) -> fmt::Result {
+    let covered = |one: &Searched| {
+        let mut facts = vec![format!(
+            "{} {}",
+            one.source.name(),
+            span(one.start_time, one.end_time)
+        )];
+        facts.extend(one.backend.as_ref().map(name));
+        facts.extend((one.count == 0).then(|| "(empty)".to_owned()));
+        facts.extend((!one.complete).then(|| "(not all of the range)".to_owned()));
+        facts.join(" ")
+    };
+    writeln!(
+        f,
+        "-- searched: {}",
+        Vec::from_iter(searched.iter().map(covered)).join("; ")
+    )
+}
+
+impl Display for recall::Reply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for hit in &self.hits {
+            let mut facts = vec![hit.id.clone(), name(&hit.record_type)];
+            facts.extend(
+                hit.range
+                    .map(|range| span(range.start_time, range.end_time)),
+            );
+            facts.extend(hit.video.iter().map(|video| format!("in {video}")));
+            facts.extend(hit.evidence.iter().map(|id| format!("cites {id}")));
+            facts.extend(hit.tags.iter().map(|tag| format!("[{tag}]")));
+            writeln!(f, "{}: {}", one_line(&facts.join(" ")), one_line(&hit.text))?;
+            (hit.image_paths.iter()).try_for_each(|image| writeln!(f, "  {}", path(image)))?;
+        }
+        let hits = format!("{} of {}", self.hits.len(), counted(self.total, "hit"));
+        Ending::new(&self.completion, [hits]).fmt(f)
+    }
+}
