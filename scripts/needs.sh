@@ -79,6 +79,15 @@ conda_tool() {
     touch "$folder/installed"
 }
 
+# Run from outside the checkout, cargo does not read its .cargo/config.toml.
+cargo_outside() (
+    if [[ $(rustc -vV) == *-msvc* ]]; then
+        # Unless these are set, the cmake crate replaces them with flags that do not optimise.
+        export CMAKE_C_FLAGS_RELEASE='-O2 -Ob2 -DNDEBUG' CMAKE_CXX_FLAGS_RELEASE='-O2 -Ob2 -DNDEBUG'
+    fi
+    cd / && cargo "$@" --locked --manifest-path "$root/Cargo.toml"
+)
+
 build_release() {
     say "Building (the first time takes a few minutes)"
     (cd "$root" && cargo build --release --locked)

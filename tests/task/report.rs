@@ -40,10 +40,14 @@ const PROBE: &str = r#"<!doctype html>
 
 fn browser() -> PathBuf {
     let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect();
-    let names = ["chromium", "chromium-browser", "google-chrome"].iter();
+    // On Ubuntu, only Chrome's own package may start the browser's sandbox.
+    let names = ["google-chrome", "chromium", "chromium-browser"].iter();
     let on_path = names.flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
-    let on_a_mac = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome".into();
-    let found = on_path.chain([on_a_mac]).find(|path| path.is_file());
+    let elsewhere = [
+        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+        r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+    ];
+    let found = (on_path.chain(elsewhere.map(PathBuf::from))).find(|path| path.is_file());
     found.expect("this test needs Chromium or Chrome; scripts/test installs it")
 }
 
