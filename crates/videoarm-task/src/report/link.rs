@@ -1,64 +1,85 @@
 //! Links to a moment of a video, for the sites and files that have a way to say one.
 
+use std::path::Path;
+
+use url::Url;
+use videoarm_core::system::http;
+
+/// What redaction leaves of a secret.
+const HIDDEN: &str = "***";
+/// Browsers play these themselves, and take the time as a media fragment.
 const MEDIA_EXTENSIONS: [&str; 10] = [
     "mp4", "m4v", "webm", "mov", "mkv", "ogv", "ogg", "mp3", "m4a", "wav",
 ];
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Link {
-    /// Without credentials, hidden parameters or a time.
-    pub page: String,
-    /// What goes between the page and a number of seconds, and what goes after.
-    moment: Option<(String, &'static str)>,
+/// Where in a URL the seconds go, and what follows the number.
+#[derive(Clone, Copy)]
+enum Moment {
+    Parameter {
+        name: &'static str,
+        unit: &'static str,
+    },
+    Fragment {
+        unit: &'static str,
+    },
+}
+
+#[rustfmt::skip]
+const SITES: [(&str, Moment); 7] = [
+    ("youtube.com", Moment::Parameter { name: "t", unit: "s" }),
+    ("youtu.be", Moment::Parameter { name: "t", unit: "s" }),
+    ("twitch.tv", Moment::Parameter { name: "t", unit: "s" }),
+    ("bilibili.com", Moment::Parameter { name: "t", unit: "" }),
+    ("loom.com", Moment::Parameter { name: "t", unit: "" }),
+    ("dailymotion.com", Moment::Parameter { name: "start", unit: "" }),
+    ("vimeo.com", Moment::Fragment { unit: "s" }),
+];
+
+pub(super) struct Link {
+    page: Url,
+    moment: Option<Moment>,
 }
 
 impl Link {
     /// `None` for what is no http(s) URL, and for one that cannot work without its hidden parts.
     pub fn to(redacted_url: &str) -> Option<Self> {
-        let (scheme, rest) = redacted_url.split('#').next()?.split_once("://")?;
-        let scheme = scheme.to_ascii_lowercase();
-        let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let address = address.trim_start_matches("***@");
-        let host = address.split(['/', ':']).next()?.to_ascii_lowercase();
-        let is_on = |site: &str| host == site || host.ends_with(&format!(".{site}"));
-        let site_moment = match () {
-            () if is_on("youtube.com") || is_on("youtu.be") || is_on("twitch.tv") => {
-                Some(("t=", "s"))
-            }
-            () if is_on("bilibili.com") || is_on("loom.com") => Some(("t=", "")),
-            () if is_on("dailymotion.com") => Some(("start=", "")),
-            () if is_on("vimeo.com") => Some(("#t=", "s")),
-            () => None,
-        };
-        let needs_secret = site_moment.is_none() && query.contains("***");
-        if !matches!(scheme.as_str(), "http" | "https") || needs_secret {
+        let mut page = http::parse_url(redacted_url).ok()?;
+        page.set_username("").and(page.set_password(None)).ok()?;
+        page.set_fragment(None);
+        let host = format!(".{}", page.domain().unwrap_or_default());
+        let site = (SITES.iter()).find(|(site, _)| host.ends_with(&format!(".{site}")));
+        // Pairs stay as they were spelled: decoding and encoding them again could change them.
+        let query = page.query().unwrap_or_default();
+        if site.is_none() && query.contains(HIDDEN) {
             return None;
         }
         let is_dropped = |pair: &str| {
             let is_time = pair.starts_with("t=") || pair.starts_with("start=");
-            pair.is_empty() || pair.contains("***") || (is_time && site_moment.is_some())
+            pair.is_empty() || pair.contains(HIDDEN) || (is_time && site.is_some())
         };
-        let kept: Vec<_> = query.split('&').filter(|pair| !is_dropped(pair)).collect();
-        let (page, joiner) = match kept.is_empty() {
-            true => (format!("{scheme}://{address}"), "?"),
-            false => (format!("{scheme}://{address}?{}", kept.join("&")), "&"),
-        };
-        let extension = address
-            .rsplit_once('/')
-            .and_then(|(_, name)| name.rsplit_once('.'));
-        let is_media =
-            extension.is_some_and(|(_, e)| MEDIA_EXTENSIONS.contains(&&*e.to_lowercase()));
-        let moment = site_moment.or(is_media.then_some(("#t=", "")));
-        let moment = moment.map(|(key, unit)| match key.starts_with('#') {
-            true => (key.to_owned(), unit),
-            false => (format!("{joiner}{key}"), unit),
-        });
+        let kept = Vec::from_iter(query.split('&').filter(|pair| !is_dropped(pair))).join("&");
+        page.set_query(Some(kept.as_str()).filter(|kept| !kept.is_empty()));
+        let extension = Path::new(page.path()).extension().unwrap_or_default();
+        let is_media = (MEDIA_EXTENSIONS.iter()).any(|known| extension.eq_ignore_ascii_case(known));
+        let moment = site.map(|&(_, moment)| moment);
+        let moment = moment.or(is_media.then_some(Moment::Fragment { unit: "" }));
         Some(Self { page, moment })
     }
 
+    /// Without credentials, hidden parameters or a time.
+    pub fn page(&self) -> &str {
+        self.page.as_str()
+    }
+
     pub fn at(&self, seconds: f64) -> Option<String> {
-        let (before, after) = self.moment.as_ref()?;
-        Some(format!("{}{before}{}{after}", self.page, seconds as u64))
+        let (mut url, seconds) = (self.page.clone(), seconds as u64);
+        match self.moment? {
+            Moment::Parameter { name, unit } => {
+                (url.query_pairs_mut()).append_pair(name, &format!("{seconds}{unit}"));
+            }
+            Moment::Fragment { unit } => url.set_fragment(Some(&format!("t={seconds}{unit}"))),
+        }
+        Some(url.into())
     }
 }
 
