@@ -15,9 +15,11 @@ fn keywords_and_filters_pick_the_right_records() {
     desk.json("videoarm-memory note --type risk --text 'Observers disagree' --tag log");
     desk.json("videoarm-memory note --type decision --text 'Trust the server'");
     let fingerprint = format!("--cmd {}", desk.rows()[1]["fingerprint"]);
-    let cases: [(&str, &[&str]); 13] = [
+    let cases: [(&str, &[&str]); 15] = [
         ("server", &["n-0002", "f-0001", "ev-0001", "n-0001"]),
         ("'STRASSE CAFÉ'", &["ev-0001"]),
+        ("cafe", &["ev-0001"]),
+        ("--tag ete", &["f-0001"]),
         ("server absent", &[]),
         ("--tag LOG", &["n-0001", "f-0001"]),
         ("--tag log --tag été", &["f-0001"]),

@@ -6,6 +6,7 @@ use std::path::Path;
 use videoarm_commands::memory::check_text_size;
 use videoarm_commands::requests::memory::MAX_TEXT_BYTES;
 use videoarm_core::system::{Error, IoContext, Result};
+use videoarm_core::text::decode;
 
 /// Replaces the one text that is `-`. Each comes with its flag.
 pub fn fill_from_stdin(mut texts: Vec<(&str, &mut String)>) -> Result<()> {
@@ -25,13 +26,13 @@ fn read(flag: &str) -> Result<String> {
     let mut stdin = io::stdin().take(MAX_TEXT_BYTES as u64 + 1);
     (stdin.read_to_end(&mut bytes)).cannot("read", Path::new("stdin"))?;
     check_text_size(flag, bytes.len())?;
-    // With a byte order mark, as PowerShell writes one, this also reads UTF-16.
-    let (text, _, had_errors) = encoding_rs::UTF_8.decode(&bytes);
-    if had_errors {
+    let decoded = decode(&bytes);
+    // A sentence is too short to guess its code page from, and a wrong guess would be saved.
+    if decoded.is_guess || decoded.is_damaged {
         return Err(Error::usage(
             format!("the text on stdin for {flag} is not UTF-8"),
             "Convert it first, for instance with iconv.",
         ));
     }
-    Ok(text.trim_end().replace("\r\n", "\n"))
+    Ok(decoded.text.trim_end().replace("\r\n", "\n"))
 }

@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::folding::Folder;
 use super::followup::{Followup, Step};
 use super::ledger::Evidence;
 use super::memory::{Entry, Kind};
@@ -11,6 +10,7 @@ use super::quote::Transcript;
 use super::review::{self, OnDisk, indices::mention};
 use super::store::Task;
 use crate::ids::evidence_id;
+use videoarm_core::text::fold::Folding;
 use videoarm_core::text::shorten;
 
 /// Why a citation fails, and for an agent, what mends it.
@@ -29,7 +29,7 @@ impl std::fmt::Display for Problem {
 /// Checks each id once, however often it is cited.
 pub struct Citations<'a> {
     task: &'a Task,
-    folder: Folder,
+    folding: Folding,
     /// The audio quotes that cite each id.
     quotes: BTreeMap<String, Vec<Entry<'a>>>,
     transcripts: BTreeMap<Vec<String>, Transcript<'a>>,
@@ -46,7 +46,7 @@ impl<'a> Citations<'a> {
         }
         Self {
             task,
-            folder: Folder::default(),
+            folding: Folding::for_quotes(),
             quotes,
             transcripts: BTreeMap::new(),
             checked: BTreeMap::new(),
@@ -90,8 +90,8 @@ impl<'a> Citations<'a> {
         for quote in self.quotes.get(id).into_iter().flatten() {
             let text = quote.text();
             let spoken = (self.transcripts.entry(quote.evidence()))
-                .or_insert_with_key(|cited| transcript(self.task, &mut self.folder, cited));
-            if spoken.find(&mut self.folder, &text).is_none() {
+                .or_insert_with_key(|cited| transcript(self.task, &mut self.folding, cited));
+            if spoken.find(&mut self.folding, &text).is_none() {
                 let retract = self
                     .task
                     .paths
@@ -151,12 +151,12 @@ fn images_named(indices: &[u32]) -> String {
 /// The spoken text of the cited evidence that exists.
 pub(super) fn transcript<'a>(
     task: &'a Task,
-    folder: &mut Folder,
+    folding: &mut Folding,
     cited: &[String],
 ) -> Transcript<'a> {
     let evidence: Vec<_> = cited
         .iter()
         .filter_map(|id| task.find_evidence(id))
         .collect();
-    Transcript::of(folder, &evidence)
+    Transcript::of(folding, &evidence)
 }

@@ -4,10 +4,10 @@ use serde_json::json;
 use videoarm_core::system::Result;
 
 use super::citations::transcript;
-use super::folding::Folder;
 use super::ledger::{Line, Range};
 use super::memory::Object;
 use super::store::Task;
+use videoarm_core::text::fold::Folding;
 
 /// Where a finding is, and what it rests on.
 #[derive(Debug, Default)]
@@ -30,8 +30,9 @@ impl Grounds {
         let mut evidence: Vec<_> = rows.iter().map(|row| row.id.clone()).collect();
         evidence.sort();
         evidence.dedup();
-        let folder = &mut Folder::default();
-        let lines = quote.and_then(|quote| transcript(task, folder, &evidence).find(folder, quote));
+        let folding = &mut Folding::for_quotes();
+        let lines =
+            quote.and_then(|quote| transcript(task, folding, &evidence).find(folding, quote));
         let segments: Vec<_> = lines.into_iter().flatten().cloned().collect();
         let in_video = rows.iter().filter(|row| row.video == *video);
         let range = Range::around(segments.iter().map(Line::range))

@@ -7,7 +7,6 @@ pub mod citations;
 pub mod coverage;
 pub mod evidence;
 pub mod finding;
-mod folding;
 pub mod followup;
 mod format;
 pub mod frame_times;

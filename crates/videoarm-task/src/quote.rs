@@ -4,8 +4,8 @@
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::folding::{Folder, is_unspaced};
 use super::ledger::{Evidence, Line, Tool};
+use videoarm_core::text::fold::{Folding, is_unspaced};
 use videoarm_core::text::redact_urls;
 
 /// The spoken lines of some evidence, as one string of words with a space on each side.
@@ -17,14 +17,14 @@ pub struct Transcript<'a> {
 
 impl<'a> Transcript<'a> {
     /// `evidence` is in the order of its ids; a quote may run from one page into the next.
-    pub fn of(folder: &mut Folder, evidence: &[&'a Evidence]) -> Self {
+    pub fn of(folding: &mut Folding, evidence: &[&'a Evidence]) -> Self {
         let mut transcript = Self {
             words: " ".to_owned(),
             lines: Vec::new(),
         };
         for evidence in evidence {
             for line in evidence.text.iter().filter(|line| line.spoken) {
-                transcript.push(folder, line);
+                transcript.push(folding, line);
                 // Hits of a search were not said one after the other.
                 if evidence.tool == Tool::Find {
                     transcript.words.push_str("| ");
@@ -34,16 +34,16 @@ impl<'a> Transcript<'a> {
         transcript
     }
 
-    fn push(&mut self, folder: &mut Folder, line: &'a Line) {
+    fn push(&mut self, folding: &mut Folding, line: &'a Line) {
         self.lines.push((self.words.len(), line));
-        self.words.push_str(&words_of(folder, &line.text));
+        self.words.push_str(&words_of(folding, &line.text));
     }
 
     /// The lines that hold the quote, where it first occurs.
-    pub fn find(&self, folder: &mut Folder, quote: &str) -> Option<Vec<&'a Line>> {
+    pub fn find(&self, folding: &mut Folding, quote: &str) -> Option<Vec<&'a Line>> {
         let quote = redact_urls(quote);
         let parts = quote.split('…').flat_map(|part| part.split("..."));
-        let parts = parts.map(|part| words_of(folder, part));
+        let parts = parts.map(|part| words_of(folding, part));
         let mut holding = Vec::new();
         let mut from = 0;
         for part in parts.filter(|part| !part.is_empty()) {
@@ -59,14 +59,14 @@ impl<'a> Transcript<'a> {
 }
 
 /// Each word followed by one space. A character of an unspaced script is a word.
-fn words_of(folder: &mut Folder, text: &str) -> String {
+fn words_of(folding: &mut Folding, text: &str) -> String {
     let mut words = String::with_capacity(text.len() + 1);
     let end_word = |words: &mut String| {
         if !words.is_empty() && !words.ends_with(' ') {
             words.push(' ');
         }
     };
-    let folded = folder.fold(text);
+    let folded = folding.fold(text);
     let mut chars = folded.chars().peekable();
     while let Some(c) = chars.next() {
         let is_within_number = words.ends_with(|last: char| last.is_ascii_digit())
@@ -101,12 +101,12 @@ mod tests {
             spoken: true,
         };
         let lines: Vec<_> = (0..).zip(texts).map(line).collect();
-        let mut folder = Folder::default();
-        let mut transcript = Transcript::of(&mut folder, &[]);
+        let mut folding = Folding::for_quotes();
+        let mut transcript = Transcript::of(&mut folding, &[]);
         for line in &lines {
-            transcript.push(&mut folder, line);
+            transcript.push(&mut folding, line);
         }
-        let holding = transcript.find(&mut folder, quote)?;
+        let holding = transcript.find(&mut folding, quote)?;
         Some(holding.iter().map(|line| line.start_time).collect())
     }
 
@@ -134,6 +134,19 @@ mod tests {
     fn a_misquote_is_not_found() {
         for quote in ["port 80", "we start", "we don", "v1", "port … now", "…", ""] {
             assert_eq!(found(&TALK, quote), None, "{quote}");
+        }
+    }
+
+    #[test]
+    fn an_accent_or_another_kana_makes_another_word() {
+        for (said, quote) in [
+            ("sí", "si"),
+            ("schön", "schon"),
+            ("がき", "かき"),
+            ("カキ", "かき"),
+        ] {
+            assert!(found(&[said], said).is_some());
+            assert_eq!(found(&[said], quote), None, "{quote}");
         }
     }
 

@@ -4,7 +4,7 @@ use super::language;
 use super::model::{self, ModelName};
 use super::options::{Backend, SpeechOptions, unknown_track};
 use super::segment::Segment;
-use super::subtitles::choose::{self, Candidate, Place};
+use super::subtitles::choose::{self, Candidate, SubtitleSource};
 use super::subtitles::{self, Subtitles, embedded};
 use super::transcribe::{self, Engine, Job};
 use crate::download::Download;
@@ -159,7 +159,7 @@ impl Search<'_> {
             && let Some(captions) = download.captions(self.ctx, asked.as_deref())?
         {
             candidates.push(Candidate {
-                place: Place::Download(captions.path),
+                place: SubtitleSource::Download(captions.path),
                 language: language::code(&captions.language),
                 machine_made: captions.machine_made,
                 is_partial: false,
@@ -243,11 +243,16 @@ impl Search<'_> {
 
     fn read(&self, candidate: Candidate) -> Result<Found> {
         let subtitles = match (&candidate.place, self.media) {
-            (Place::Given(path) | Place::Sidecar(path) | Place::Download(path), _) => {
-                subtitles::read(path)?
+            (
+                SubtitleSource::Given(path)
+                | SubtitleSource::Sidecar(path)
+                | SubtitleSource::Download(path),
+                _,
+            ) => subtitles::read(path)?,
+            (SubtitleSource::Track(track), Some(media)) => embedded::read(self.ctx, media, track)?,
+            (SubtitleSource::Track(_), None) => {
+                return Err(Error::internal("a track without its file"));
             }
-            (Place::Track(track), Some(media)) => embedded::read(self.ctx, media, track)?,
-            (Place::Track(_), None) => return Err(Error::internal("a track without its file")),
         };
         if subtitles.unreadable > 0 {
             self.ctx.warn(format!(
@@ -263,7 +268,13 @@ impl Search<'_> {
 }
 
 /// Captions that stop early or belong to another cut must not pass for silence.
-pub fn warn_of_gaps(ctx: &Context, place: &Place, segments: &[Segment], span: Span, duration: f64) {
+pub fn warn_of_gaps(
+    ctx: &Context,
+    place: &SubtitleSource,
+    segments: &[Segment],
+    span: Span,
+    duration: f64,
+) {
     let too_late = segments
         .iter()
         .filter(|segment| segment.start > duration)

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::fold::{FIRST_CJK, is_unspaced};
+
 /// Several segments must fit in a reply, whatever they hold.
 const MAX_CHARS: usize = 1000;
 
@@ -71,12 +73,13 @@ pub fn one_line(text: &str) -> String {
     words.join(" ")
 }
 
-/// Joins with spaces, except within scripts that are written without them.
+/// Joins with spaces, except within Chinese and Japanese.
 pub fn join<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    let is_unspaced = |c| matches!(c, '\u{2e80}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
+    // Thai and its neighbours have none between words, but end a phrase with one.
+    let takes_none = |c| c >= FIRST_CJK && is_unspaced(c);
     let mut joined = String::new();
     for text in texts.into_iter().filter(|text| !text.is_empty()) {
-        if !(joined.is_empty() || joined.ends_with(is_unspaced) && text.starts_with(is_unspaced)) {
+        if !(joined.is_empty() || joined.ends_with(takes_none) && text.starts_with(takes_none)) {
             joined.push(' ');
         }
         joined.push_str(text);
@@ -116,6 +119,18 @@ mod tests {
             whole.text
         );
         assert_eq!((pieces[0].end, pieces[3].end), (pieces[1].start, 10.0));
+    }
+
+    #[test]
+    fn only_chinese_and_japanese_are_joined_without_a_space() {
+        assert_eq!(
+            join(["今日は、", "𠮷野家", "へ", "go"]),
+            "今日は、𠮷野家へ go"
+        );
+        assert_eq!(
+            join(["สวัสดี", "ครับ", "안녕", "하세요"]),
+            "สวัสดี ครับ 안녕 하세요"
+        );
     }
 
     #[test]

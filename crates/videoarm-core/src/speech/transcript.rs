@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::captions::{self, Found};
 use super::options::{Backend, SpeechOptions};
 use super::segment::Segment;
-use super::subtitles::choose::Place;
+use super::subtitles::choose::SubtitleSource;
 use super::transcribe::{self, Engine, Heard, Job};
 use crate::download::Download;
 use crate::media::Media;
@@ -187,10 +187,10 @@ fn from_captions(
         stopped_at: None,
         longest_unheard_seconds: 0.0,
         origin: Some(match candidate.place {
-            Place::Given(path) => Origin::File { path },
-            Place::Sidecar(path) => Origin::Sidecar { path },
-            Place::Download(path) => Origin::Download { path },
-            Place::Track(track) => Origin::Embedded {
+            SubtitleSource::Given(path) => Origin::File { path },
+            SubtitleSource::Sidecar(path) => Origin::Sidecar { path },
+            SubtitleSource::Download(path) => Origin::Download { path },
+            SubtitleSource::Track(track) => Origin::Embedded {
                 subtitle_track: track.index,
             },
         }),

@@ -1,35 +1,49 @@
-//! Reduces text to what a search compares: letters and digits, without case or accents.
+//! Folds text, so that spellings which a reader takes for the same compare equal.
 //!
-//! Spaces go too, because transcripts and screen text get them wrong and some scripts have none.
-//! Where words began is kept beside the letters.
+//! Every search ignores case, width and accents in the same way, whether it wants only the
+//! [`letters`] or, with a [`Folding`], punctuation too. Only the check of a quote keeps accents.
+
+use std::borrow::Cow;
+use std::iter::once;
 
 use caseless::Caseless;
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
-/// Whether `c` belongs to a script that is written without spaces between words.
+/// The unspaced scripts before this character are those of South-East Asia and Tibet.
+pub(crate) const FIRST_CJK: char = '\u{2e80}';
+
+/// Whether `c` belongs to a script that is written without spaces between words, or is one of
+/// its punctuation marks. Korean has spaces.
 pub fn is_unspaced(c: char) -> bool {
     matches!(
         c,
-        '\u{0e00}'..='\u{0eff}'
-            | '\u{3000}'..='\u{30ff}'
-            | '\u{3400}'..='\u{9fff}'
-            | '\u{f900}'..='\u{faff}'
-            | '\u{ff00}'..='\u{ff9f}'
-            | '\u{20000}'..='\u{323af}'
+        '\u{0e00}'..='\u{109f}' // Thai, Lao, Tibetan, Myanmar
+            | '\u{1780}'..='\u{17ff}' // Khmer
+            | FIRST_CJK..='\u{312f}' // radicals, punctuation, kana, bopomofo
+            | '\u{3190}'..='\u{9fff}' // Han, and signs made from it
+            | '\u{f900}'..='\u{faff}' // Han variants
+            | '\u{ff00}'..='\u{ff9f}' // full-width Latin, half-width kana
+            | '\u{ffe0}'..='\u{ffef}' // full-width signs
+            | '\u{20000}'..='\u{3ffff}' // rare Han
     )
 }
 
+/// A folded letter or digit, and where it came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Letter {
+    /// One character of the text may fold to several.
     pub folded: char,
+    /// In an unspaced script, every letter does.
     pub starts_word: bool,
-    /// Which piece of text it came from, and its byte offset there.
+    /// Which piece of text it came from.
     pub piece: usize,
+    /// In bytes, within that piece.
     pub offset: usize,
 }
 
-/// The letters of all pieces, in one run.
+/// The letters and digits of all pieces, in one run. Spaces go too, because transcripts and screen
+/// text get them wrong and some scripts have none.
 pub fn letters<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Vec<Letter> {
     let mut letters = Vec::new();
     for (piece, text) in pieces.into_iter().enumerate() {
@@ -39,13 +53,16 @@ pub fn letters<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Vec<Letter> {
                 continue;
             }
             let mut starts_word = is_boundary(before, c);
-            fold(c, |folded| {
-                letters.push(Letter {
-                    folded,
-                    starts_word: std::mem::take(&mut starts_word),
-                    piece,
-                    offset,
-                });
+            fold_char(c, |folded| {
+                if is_letter(folded) {
+                    let starts_word = std::mem::take(&mut starts_word);
+                    letters.push(Letter {
+                        folded,
+                        starts_word,
+                        piece,
+                        offset,
+                    });
+                }
             });
             before = c;
         }
@@ -53,12 +70,88 @@ pub fn letters<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Vec<Letter> {
     letters
 }
 
+/// The [`letters`] of one text.
 pub fn folded(text: &str) -> String {
     letters([text]).iter().map(|letter| letter.folded).collect()
 }
 
+/// Folds whole texts, punctuation and spaces included, fast enough to run over a long ledger.
+///
+/// It folds a character at a time, so that a place in folded text leads back to the original.
+pub struct Folding {
+    keeps_accents: bool,
+    /// By code point: looking a character up in Unicode's tables is the slow part.
+    known: Vec<Option<Box<str>>>,
+}
+
+impl Folding {
+    /// Ignores what [`letters`] ignores of a letter: case, width, accents, and which kana it is.
+    pub fn for_search() -> Self {
+        Self {
+            keeps_accents: false,
+            known: Vec::new(),
+        }
+    }
+
+    /// Ignores only case and width. An accent can make another word, as in "sí" and "si".
+    pub fn for_quotes() -> Self {
+        Self {
+            keeps_accents: true,
+            known: Vec::new(),
+        }
+    }
+
+    /// The text as it is compared.
+    pub fn fold(&mut self, text: &str) -> String {
+        if text.is_ascii() {
+            return text.to_ascii_lowercase();
+        }
+        let mut folded = String::with_capacity(text.len());
+        for c in composed(text).chars() {
+            folded.push_str(self.of_char(c));
+        }
+        folded
+    }
+
+    /// How many characters of [`composed`] `text` come before byte `offset` of its folded form.
+    pub fn chars_before(&mut self, text: &str, offset: usize) -> usize {
+        let mut folded_bytes = 0;
+        let before = text.chars().take_while(|&c| {
+            folded_bytes += self.of_char(c).len();
+            folded_bytes <= offset
+        });
+        before.count()
+    }
+
+    fn of_char(&mut self, c: char) -> &str {
+        let code = c as usize;
+        if code >= self.known.len() {
+            self.known.resize(code + 1, None);
+        }
+        self.known[code].get_or_insert_with(|| match c {
+            // Turkish pairs these with I and i, and the text's language is not known.
+            'İ' | 'ı' => "i".into(),
+            _ if self.keeps_accents => once(c).nfkc().default_case_fold().collect(),
+            _ => {
+                let mut folded = String::new();
+                fold_char(c, |part| folded.push(part));
+                // Put together again, or the Korean 하 would be found within 한.
+                folded.nfc().collect()
+            }
+        })
+    }
+}
+
+/// With each accent joined to its letter, as macOS file names do not have them.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    match text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
+        true => text.into(),
+        false => text.nfc().collect::<String>().into(),
+    }
+}
+
 fn is_letter(c: char) -> bool {
-    c.is_alphanumeric() || is_combining_mark(c)
+    c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c))
 }
 
 /// Also the voicing marks of kana, which small type loses. The vowel signs of Indic scripts stay.
@@ -82,14 +175,12 @@ fn is_boundary(before: char, c: char) -> bool {
         || before.is_numeric() != c.is_numeric()
 }
 
-fn fold(c: char, mut emit: impl FnMut(char)) {
+/// Emits what a search compares of `c`, which for an accent is nothing.
+fn fold_char(c: char, mut emit: impl FnMut(char)) {
     if c.is_ascii() {
-        if c.is_ascii_alphanumeric() {
-            emit(c.to_ascii_lowercase());
-        }
-        return;
+        return emit(c.to_ascii_lowercase());
     }
-    for c in std::iter::once(c).nfkd().default_case_fold() {
+    for c in once(c).nfkd().default_case_fold() {
         match c {
             // These have no decomposition, yet people type the plain letter.
             'ø' => emit('o'),
@@ -100,8 +191,60 @@ fn fold(c: char, mut emit: impl FnMut(char)) {
             'œ' => "oe".chars().for_each(&mut emit),
             // Transcripts spell one word in either kana.
             'ァ'..='ヶ' => emit(char::from_u32(u32::from(c) - 0x60).unwrap_or(c)),
-            _ if is_letter(c) && !is_accent(c) => emit(c),
-            _ => {}
+            _ if is_accent(c) => {}
+            _ => emit(c),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn spellings_that_differ_in_case_fold_alike() {
+        let mut folding = Folding::for_quotes();
+        let pairs = [
+            ("STRASSE", "Straße"),
+            ("ΟΔΟΣ", "οδος"),
+            ("ПРИВЕТ", "привет"),
+            ("İSTANBUL", "istanbul"),
+            ("CAFE\u{301}", "café"),
+            ("ＡＢＣ", "abc"),
+        ];
+        for (upper, lower) in pairs {
+            assert_eq!(folding.fold(upper), folding.fold(lower));
+        }
+        assert_ne!(folding.fold("が"), folding.fold("か"));
+    }
+
+    #[test]
+    fn an_offset_leads_back_past_letters_that_fold_longer() {
+        let mut folding = Folding::for_quotes();
+        let offset = folding.fold("ßßß X").find('x').unwrap();
+        assert_eq!(folding.chars_before("ßßß X", offset), 4);
+    }
+
+    #[test]
+    fn a_search_ignores_accents_and_keeps_punctuation() {
+        let mut folding = Folding::for_search();
+        assert_eq!(
+            folding.fold("Łódź, CAFE\u{301} ½ C++ サーバ"),
+            "lodz, cafe 1⁄2 c++ さーは"
+        );
+        assert!(!folding.fold("한").contains(&folding.fold("하")));
+    }
+
+    proptest! {
+        #![proptest_config(videoarm_testkit::seeded_cases(256))]
+
+        #[test]
+        fn both_kinds_of_search_see_the_same_letters(text in "\\PC{0,20}") {
+            let whole = Folding::for_search().fold(&text);
+            let letters = whole.nfd().filter(|&c| is_letter(c));
+            prop_assert!(letters.eq(folded(&composed(&text)).nfd()));
         }
     }
 }

@@ -1,8 +1,10 @@
-//! Text from users, videos and other programs: comparing it, and making it safe to show.
+//! Text from users, videos and other programs: decoding it, comparing it, and making it safe to show.
 
+mod decode;
 mod display;
 pub mod fold;
 mod redact;
 
+pub use decode::{Decoded, decode};
 pub use display::{is_terminal_control, printable, shell_quoted, shorten};
 pub use redact::redact_urls;

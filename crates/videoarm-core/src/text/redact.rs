@@ -1,4 +1,7 @@
 //! Takes credentials out of the URLs in a text.
+//!
+//! It works on the spelling, and not with a URL parser: a message may hold a URL that is cut off
+//! or invalid, whose secrets must go all the same, and the rest must stay as it was written.
 
 /// Query parameters that say which video is meant. Any other may be a token or a signature.
 const PUBLIC_PARAMETERS: [&str; 12] = [

@@ -5,35 +5,33 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::Object;
+use super::entry::Object;
 use super::tidy::Misshapen;
 use videoarm_core::system::{Code, Error, Result};
+use videoarm_core::text::{Decoded, decode, shorten};
 
 pub fn text(bytes: &[u8], path: &Path, warn: &mut dyn FnMut(String)) -> Result<String> {
-    // JSON starts with an ASCII character, so a zero beside it gives UTF-16 away.
-    let encoding = match (Encoding::for_bom(bytes), bytes) {
-        (Some((encoding, _)), _) => encoding,
-        (None, [0, 1..=127, ..]) => UTF_16BE,
-        (None, [1..=127, 0, ..]) => UTF_16LE,
-        _ if is_mostly_utf8(bytes) => UTF_8,
-        _ => {
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(bytes, true);
-            let guess = detector.guess(None, Utf8Detection::Deny);
-            let (file, name) = (path.display(), guess.name());
-            warn(format!("{file} is not UTF-8, and was read as {name}"));
-            guess
-        }
-    };
-    let (text, had_errors) = encoding.decode_with_bom_removal(bytes);
-    if had_errors {
+    let Decoded {
+        text,
+        encoding,
+        is_guess,
+        is_damaged,
+    } = decode(bytes);
+    if is_guess {
+        warn(format!(
+            "{} is not UTF-8, and was read as {encoding}",
+            path.display()
+        ));
+    }
+    if is_damaged {
         let before = text.split('\u{fffd}').next().unwrap_or_default();
-        let fault = format!("it is not valid {}", encoding.name());
-        return Err(broken(path, line_after(before), &fault));
+        return Err(broken(
+            path,
+            line_after(before),
+            &format!("it is not valid {encoding}"),
+        ));
     }
     // Editors add a mark to a file that has one, and DOS tools an end-of-file character.
     let text = text.trim_start_matches('\u{feff}');
@@ -48,16 +46,6 @@ fn without_fence(text: &str) -> Option<String> {
     let inside = fenced.trim_end().strip_suffix("```")?;
     let json = inside.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     before.trim().is_empty().then(|| format!("{before}{json}"))
-}
-
-/// One bad byte in UTF-8 text is damage, and no reason to read the rest as a code page.
-fn is_mostly_utf8(bytes: &[u8]) -> bool {
-    let (mut good, mut bad) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        good += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        bad += chunk.invalid().len();
-    }
-    good >= bad
 }
 
 pub fn object(text: &str, path: &Path) -> Result<Object> {
@@ -80,7 +68,7 @@ fn line_after(before: &str) -> usize {
 }
 
 fn broken(path: &Path, line: usize, fault: &str) -> Error {
-    let fault = videoarm_core::text::shorten(fault, 200);
+    let fault = shorten(fault, 200);
     Error::new(
         Code::BadMemory,
         format!("{} is broken at line {line}: {fault}", path.display()),

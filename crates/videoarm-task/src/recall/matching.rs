@@ -2,14 +2,21 @@
 
 use memchr::memmem::Finder;
 
-use crate::folding::{Folder, composed, is_unspaced};
 use crate::ids::evidence_id;
+use videoarm_core::text::fold::{Folding, composed, is_unspaced};
 use videoarm_core::text::shorten;
 
 const EXCERPT_CHARS: usize = 200;
 const CHARS_BEFORE_MATCH: usize = 60;
 /// More occurrences than this add nothing, so a long transcript does not win by length.
 const COUNTED_OCCURRENCES: usize = 4;
+
+// What one keyword adds to a score. A match within a word of the text counts 1.
+const WHOLE_WORD_BONUS: f64 = 0.5;
+const REPEAT_BONUS: f64 = 0.1;
+const DIGEST_WEIGHT: f64 = 0.75;
+const COMMAND_WEIGHT: f64 = 0.5;
+const OWN_ID_SCORE: f64 = 10.0;
 
 struct Keyword {
     finder: Finder<'static>,
@@ -18,7 +25,7 @@ struct Keyword {
 }
 
 pub struct Matcher {
-    pub folder: Folder,
+    pub folding: Folding,
     keywords: Vec<Keyword>,
     /// All the keywords in the order given, where there are several.
     phrase: Option<Finder<'static>>,
@@ -35,15 +42,20 @@ pub struct Searchable<'a> {
 
 impl Matcher {
     pub fn new(arguments: &[String]) -> Self {
-        let mut folder = Folder::default();
+        let mut folding = Folding::for_search();
         let words = arguments.iter().flat_map(|words| words.split_whitespace());
-        let words: Vec<_> = words.map(|word| folder.fold(word)).collect();
+        // A word of nothing but accents stays as it is: an empty one would match everywhere.
+        let fold = |word: &str| match folding.fold(word) {
+            folded if folded.is_empty() => word.to_owned(),
+            folded => folded,
+        };
+        let words: Vec<_> = words.map(fold).collect();
         let keyword = |word: &String| Keyword {
             finder: Finder::new(word).into_owned(),
             id: evidence_id(word),
         };
         Self {
-            folder,
+            folding,
             keywords: words.iter().map(keyword).collect(),
             phrase: (words.len() > 1).then(|| Finder::new(&words.join(" ")).into_owned()),
         }
@@ -56,15 +68,15 @@ impl Matcher {
     /// `None` unless every keyword matches.
     pub fn score(&mut self, record: &Searchable) -> Option<f64> {
         let [text, digest, cmd] =
-            [record.text, record.digest, record.cmd].map(|text| self.folder.fold(text));
+            [record.text, record.digest, record.cmd].map(|text| self.folding.fold(text));
         let mut score = 0.0;
         for Keyword { finder, id } in &self.keywords {
             let strengths = [
                 strength(finder, &text),
-                strength(finder, &digest) * 0.75,
-                strength(finder, &cmd) * 0.5,
+                strength(finder, &digest) * DIGEST_WEIGHT,
+                strength(finder, &cmd) * COMMAND_WEIGHT,
                 if id.as_deref() == Some(record.id) {
-                    10.0
+                    OWN_ID_SCORE
                 } else {
                     0.0
                 },
@@ -113,9 +125,9 @@ impl Matcher {
     pub fn locate(&mut self, pieces: &[&str]) -> Option<(usize, String)> {
         let pieces: Vec<_> = pieces.iter().map(|piece| composed(piece)).collect();
         let text = joined(&pieces);
-        let folded = self.folder.fold(&text);
+        let folded = self.folding.fold(&text);
         let offset = self.best_offset(&folded)?;
-        let before = self.folder.chars_before(&text, offset);
+        let before = self.folding.chars_before(&text, offset);
         let mut chars = 0;
         let piece = pieces.iter().position(|piece| {
             chars += piece.chars().count() + 1;
@@ -156,7 +168,7 @@ fn strength(finder: &Finder, folded: &str) -> f64 {
     }
     match count.min(COUNTED_OCCURRENCES) {
         0 => 0.0,
-        count => 1.0 + f64::from(is_whole) * 0.5 + (count - 1) as f64 * 0.1,
+        count => 1.0 + f64::from(is_whole) * WHOLE_WORD_BONUS + (count - 1) as f64 * REPEAT_BONUS,
     }
 }
 
@@ -192,6 +204,16 @@ mod tests {
         let scores = texts.map(|text| score("RED car", text).unwrap());
         assert!(scores.is_sorted_by(|a, b| a > b), "{scores:?}");
         assert_eq!(score("red car", "only red"), None);
+    }
+
+    #[test]
+    fn accents_do_not_count_on_either_side() {
+        assert_eq!(
+            score("cafe ÉLAN", "café elan"),
+            score("cafe elan", "cafe elan")
+        );
+        assert!(score("cafe", "café").is_some());
+        assert_eq!(score("\u{301}", "café 日本"), None);
     }
 
     proptest! {

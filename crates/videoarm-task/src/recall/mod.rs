@@ -20,7 +20,8 @@ const LISTED_LABELS: usize = 8;
 /// What to look for. Every part that is given must hold.
 #[derive(Debug, Clone)]
 pub struct Query {
-    /// Words that must all occur, in any case. An id such as `ev-7` also finds that evidence.
+    /// Words that must all occur, in any case and with or without accents. An id such as `ev-7`
+    /// also finds that evidence.
     pub keywords: Vec<String>,
     pub tags: Vec<String>,
     pub record_type: Option<RecordType>,
@@ -125,7 +126,7 @@ impl<'a> Record<'a> {
 
     fn score(self, query: &Query, matcher: &mut Matcher) -> Option<f64> {
         let (id, cites, tags) = self.labels();
-        let mut fold = |text: &str| matcher.folder.fold(text.trim());
+        let mut fold = |text: &str| matcher.folding.fold(text.trim());
         let tags: Vec<_> = tags.iter().map(|tag| fold(tag)).collect();
         let is_or_cites = |wanted: String| wanted == id || cites.contains(&wanted);
         let passes = (query.record_type).is_none_or(|wanted| wanted == self.record_type())

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Subtitles, markup, seconds};
+use super::cue::{Subtitles, seconds};
+use super::markup;
 use crate::speech::segment::{Segment, join};
 
 const USUAL_FORMAT: &str = "layer,start,end,style,name,marginl,marginr,marginv,effect,text";

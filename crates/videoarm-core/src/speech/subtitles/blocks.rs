@@ -3,15 +3,9 @@
 //! Only the lines with times can be relied on: numbers and blank lines may be missing or doubled.
 //! So a cue is whatever lies between two of them, less the next cue's label.
 
-use super::{Subtitles, markup, rolling, seconds};
+use super::cue::{Cue, Subtitles, seconds};
+use super::{markup, rolling};
 use crate::speech::language;
-
-/// A cue as written: its lines still hold markup, and the first or last may be blank.
-pub struct Cue<'a> {
-    pub start: f64,
-    pub end: f64,
-    pub lines: Vec<&'a str>,
-}
 
 pub fn parse(text: &str) -> Option<Subtitles> {
     let is_vtt = text

@@ -21,8 +21,9 @@ const OTHER_MARKS: [&str; 7] = [
     "transcript",
 ];
 
+/// Where subtitles come from.
 #[derive(Debug, Clone)]
-pub enum Place {
+pub enum SubtitleSource {
     /// Named with `--subtitles`.
     Given(PathBuf),
     Download(PathBuf),
@@ -32,14 +33,14 @@ pub enum Place {
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
-    pub place: Place,
+    pub place: SubtitleSource,
     pub language: Option<String>,
     pub machine_made: bool,
     /// Holds only signs or foreign lines, or something other than the dialogue.
     pub is_partial: bool,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SubtitleSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Given(path) | Self::Sidecar(path) => {
@@ -60,7 +61,7 @@ impl Candidate {
             language: tag
                 .and_then(|tag| language::known(tag.to_str()?))
                 .map(String::from),
-            place: Place::Given(path),
+            place: SubtitleSource::Given(path),
             machine_made: false,
             is_partial: false,
         }
@@ -74,7 +75,7 @@ impl Candidate {
                 .any(|word| marks.contains(&word))
         };
         Self {
-            place: Place::Track(track.clone()),
+            place: SubtitleSource::Track(track.clone()),
             language: track.language.as_deref().and_then(language::code),
             machine_made: says(&MACHINE_MARKS),
             is_partial: track.forced || (says(&PARTIAL_MARKS) && !says(&["full", "dialogue"])),
@@ -90,7 +91,7 @@ impl Candidate {
         let mut tags = tags.split('.');
         tags.next().filter(|rest_of_stem| rest_of_stem.is_empty())?;
         let mut candidate = Self {
-            place: Place::Sidecar(path),
+            place: SubtitleSource::Sidecar(path),
             language: None,
             machine_made: false,
             is_partial: false,
@@ -113,7 +114,9 @@ impl Candidate {
     /// Why it is no transcript of speech in `wanted`.
     pub fn objection(&self, wanted: Option<&str>) -> Option<String> {
         let why = match (&self.place, self.language.as_deref(), wanted) {
-            (Place::Track(track), ..) if !track.is_text => "holds pictures, not text".to_owned(),
+            (SubtitleSource::Track(track), ..) if !track.is_text => {
+                "holds pictures, not text".to_owned()
+            }
             _ if self.is_partial => "is forced or holds only a part".to_owned(),
             (_, Some(language), Some(wanted)) if language != wanted => {
                 format!("is in {language}, not {wanted}")
@@ -143,7 +146,9 @@ pub fn sidecars(video: &Path) -> Vec<Candidate> {
         .map(|(_, path)| path);
     let candidates = paths.filter_map(|path| Candidate::of_sidecar(video, path));
     candidates
-        .filter(|candidate| matches!(&candidate.place, Place::Sidecar(path) if path.is_file()))
+        .filter(
+            |candidate| matches!(&candidate.place, SubtitleSource::Sidecar(path) if path.is_file()),
+        )
         .collect()
 }
 
@@ -156,7 +161,7 @@ pub fn labelled_languages(candidates: &[Candidate]) -> usize {
             .filter(|candidate| candidate.objection(None).is_none())
     };
     let is_plain = |candidate: &Candidate| {
-        candidate.language.is_none() && matches!(candidate.place, Place::Sidecar(_))
+        candidate.language.is_none() && matches!(candidate.place, SubtitleSource::Sidecar(_))
     };
     let languages: BTreeSet<_> = usable()
         .filter_map(|candidate| candidate.language.as_ref())
@@ -172,11 +177,11 @@ pub fn labelled_languages(candidates: &[Candidate]) -> usize {
 pub fn sort(candidates: &mut [Candidate], wanted: Option<&str>) {
     candidates.sort_by_key(|candidate| {
         let (is_track, is_default) = match &candidate.place {
-            Place::Track(track) => (true, track.default),
+            SubtitleSource::Track(track) => (true, track.default),
             _ => (false, false),
         };
         let language = candidate.language.as_deref();
-        let is_download = matches!(candidate.place, Place::Download(_));
+        let is_download = matches!(candidate.place, SubtitleSource::Download(_));
         let is_surest = language == wanted || is_download;
         (
             is_track,

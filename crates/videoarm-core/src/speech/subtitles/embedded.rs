@@ -2,10 +2,13 @@
 
 use std::io::Read;
 
-use super::{MAX_BYTES, Subtitles};
+use anyhow::Context as _;
+
+use super::cue::Subtitles;
+use super::file::{MAX_BYTES, parse};
 use crate::media::probe::SubtitleTrack;
 use crate::media::{self, Media};
-use crate::speech::Segment;
+use crate::speech::segment::Segment;
 use crate::system::{Code, Context, Error, Result};
 
 pub fn read(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Subtitles> {
@@ -14,7 +17,7 @@ pub fn read(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Subti
         return Ok(subtitles);
     }
     let bytes = extract(ctx, media, track)?;
-    let mut subtitles = match super::parse(&bytes) {
+    let mut subtitles = match parse(&bytes) {
         Ok(subtitles) => subtitles,
         Err(cause) => return Err(unreadable(track, cause)),
     };
@@ -38,22 +41,19 @@ fn extract(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Vec<u8
     };
     ctx.progress.update("reading subtitles", None);
     let mut ffmpeg = media::ffmpeg(&media.path, ["-copyts"])
-        .args(["-map", &format!("0:{}", track.stream_index)])
-        .args([
-            "-c:s",
-            codec,
-            "-avoid_negative_ts",
-            "disabled",
-            "-f",
-            format,
-            "-",
-        ])
+        .built(|ffmpeg| {
+            (ffmpeg.map(format!("0:{}", track.stream_index)))
+                .codec_subtitle(codec)
+                .args(["-avoid_negative_ts", "disabled"])
+                .format(format)
+                .pipe_stdout()
+        })
         .spawn(ctx)?;
     let mut bytes = Vec::new();
     (&mut ffmpeg)
         .take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)
-        .map_err(Error::internal)?;
+        .context("cannot read the subtitles from ffmpeg")?;
     if bytes.len() as u64 > MAX_BYTES {
         return Err(unreadable(
             track,

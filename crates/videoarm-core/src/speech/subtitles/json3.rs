@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{MAX_SECONDS, Subtitles};
+use super::cue::{MAX_SECONDS, Subtitles};
 use crate::speech::segment::{Segment, join};
 
 #[derive(Deserialize)]

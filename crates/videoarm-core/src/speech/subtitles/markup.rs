@@ -4,8 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::blocks::Cue;
-use super::seconds;
+use super::cue::{Cue, seconds};
 use crate::speech::segment::{Segment, join, one_line};
 use crate::text::shorten;
 

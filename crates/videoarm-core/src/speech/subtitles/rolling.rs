@@ -9,7 +9,7 @@
 //! A line is dropped for its place in this pattern, never for its words alone, so one that was
 //! truly said twice stays twice.
 
-use super::blocks::Cue;
+use super::cue::Cue;
 use super::markup;
 
 const MAX_BRIDGE_SECONDS: f64 = 0.05;

@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 
-use super::*;
+use super::file::parse;
 use crate::speech::formats;
+use crate::speech::segment::Segment;
 
 /// Each segment as `start-end speaker: text`.
 fn lines(file: impl AsRef<[u8]>) -> Vec<String> {

@@ -1,0 +1,51 @@
+//! What the readers of every format share: a cue, its times, and a whole file's result.
+
+use serde::{Deserialize, Serialize};
+
+use crate::speech::segment::Segment;
+
+/// No video is longer, and sums of such times stay exact.
+pub(super) const MAX_SECONDS: f64 = 1e7;
+
+/// The content of a subtitle file or track.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Subtitles {
+    pub segments: Vec<Segment>,
+    /// As the file's own header states it.
+    pub language: Option<String>,
+    /// The file has the marks of a site's speech recognition.
+    pub machine_made: bool,
+    /// Cues left out because their times cannot be read.
+    pub unreadable: usize,
+}
+
+/// A cue as written: its lines still hold markup, and the first or last may be blank.
+pub(super) struct Cue<'a> {
+    pub start: f64,
+    pub end: f64,
+    pub lines: Vec<&'a str>,
+}
+
+/// `1:02:03.5`, `02:03,500` or `1:02:03:50`.
+pub(super) fn seconds(text: &str) -> Option<f64> {
+    let text = text.trim();
+    // Shifting a file earlier leaves negative times at its start.
+    let (is_negative, text) = text
+        .strip_prefix('-')
+        .map_or((false, text), |rest| (true, rest));
+    let (clock, fraction) = match text.split_once(['.', ',']) {
+        Some(parts) => parts,
+        None if text.matches(':').count() == 3 => text.rsplit_once(':')?,
+        None => (text, "0"),
+    };
+    let fields: Vec<_> = clock.split(':').map(str::trim).collect();
+    let is_number = |field: &&str| !field.is_empty() && field.bytes().all(|c| c.is_ascii_digit());
+    if !(matches!(fields.len(), 2 | 3) && fields.iter().chain([&fraction.trim()]).all(is_number)) {
+        return None;
+    }
+    let whole = fields.iter().try_fold(0.0, |sum, field| {
+        Some(sum * 60.0 + field.parse::<f64>().ok()?)
+    })?;
+    let seconds = whole + format!("0.{}", fraction.trim()).parse::<f64>().ok()?;
+    (seconds < MAX_SECONDS).then_some(if is_negative { 0.0 } else { seconds })
+}
