@@ -277,6 +277,44 @@ fn a_download_that_fails_leaves_no_model() {
 }
 
 #[test]
+fn relative_redirects_are_followed_and_keep_the_token_on_the_hub() {
+    let mirror = Server::start(|request| {
+        let url = request.url().to_owned();
+        let (folder, name) = url.split('?').next().unwrap().rsplit_once('/').unwrap();
+        let empty = |status: u16| Response::from_data([]).with_status_code(status);
+        let go_to = |location: String| empty(307).with_header(header("Location", &location));
+        let response = match folder {
+            _ if header_of(&request, "Authorization").is_none() => empty(401),
+            _ if !FILES.contains_key(name) => empty(404),
+            "/hub/lab/little/resolve/main" => go_to(format!("../../raw/{name}")),
+            "/hub/lab/little/raw" => go_to(format!("blobs/{name}")),
+            "/hub/lab/little/raw/blobs" if !url.contains('?') => go_to("?signed".into()),
+            "/hub/lab/little/raw/blobs" => go_to(format!(
+                "//{}/a/{name}",
+                header_of(&request, "Host").unwrap()
+            )),
+            "/a" => go_to(format!("/b/{name}")),
+            "/b" => Response::from_data(FILES[name].clone()),
+            "/hub/lab/circle/resolve/main" => go_to(name.into()),
+            _ => empty(404),
+        };
+        let _client_left = request.respond(response);
+    });
+    let sandbox = Sandbox::default();
+    let models = sandbox.path("models");
+    let sandbox = (sandbox.with("VIDEOARM_MODEL_DIR", models))
+        .with("HF_ENDPOINT", mirror.url("hub/"))
+        .with("HF_TOKEN", "hf_token");
+    sandbox.text("videoarm-setup model lab/little");
+    assert!(converted(&sandbox).exists());
+    let error = sandbox.error("videoarm-setup model lab/circle", "network");
+    assert!(
+        error["message"].to_string().contains("redirects more than"),
+        "{error}"
+    );
+}
+
+#[test]
 fn the_hub_is_reached_through_a_proxy_where_one_is_set() {
     let hub = Hub::start(Manner::Sound);
     let asked = Arc::new(Mutex::new(String::new()));

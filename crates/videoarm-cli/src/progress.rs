@@ -69,11 +69,16 @@ impl Progress for StderrProgress {
     }
 
     fn running(&self, command_line: &str) {
-        let show = || write_stderr(&format!("+ {command_line}"));
+        if self.verbose {
+            self.announce(&format!("+ {command_line}"));
+        }
+    }
+
+    /// Also with `--quiet`, which hides only progress.
+    fn announce(&self, message: &str) {
         match &self.display {
-            _ if !self.verbose => {}
-            Display::Bar(bar) => bar.suspend(show),
-            _ => show(),
+            Display::Bar(bar) => bar.suspend(|| write_stderr(message)),
+            _ => write_stderr(message),
         }
     }
 }

@@ -17,6 +17,7 @@ pub const PARTIAL_PREFIX: &str = ".videoarm-partial-";
 /// Who may read a new file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
+    /// Only the user.
     Private,
     /// As the user's umask says.
     Usual,
@@ -30,6 +31,7 @@ pub struct AtomicFile {
 }
 
 impl AtomicFile {
+    /// Starts an empty file in the folder of `destination`.
     pub fn create(destination: &Path, access: Access) -> Result<Self> {
         let folder = destination.parent().unwrap_or(Path::new("."));
         let mut builder = tempfile::Builder::new();
@@ -51,6 +53,7 @@ impl AtomicFile {
         })
     }
 
+    /// For writing the contents.
     pub fn file(&mut self) -> &mut File {
         self.partial.as_file_mut()
     }
@@ -71,6 +74,7 @@ impl AtomicFile {
     }
 }
 
+/// Replaces or creates a file in one step; see [`AtomicFile`].
 pub fn write_atomically(path: &Path, bytes: &[u8], access: Access) -> Result<()> {
     let mut file = AtomicFile::create(path, access)?;
     file.file().write_all(bytes).cannot("write", path)?;
@@ -109,14 +113,21 @@ pub fn absolute(path: &Path) -> Result<PathBuf> {
     Ok(absolute)
 }
 
-pub fn hex(bytes: &[u8]) -> String {
+fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Whether `text` has the form of a SHA-256: 64 hexadecimal digits.
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// In lower-case hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
     hex(&Sha256::digest(bytes))
 }
 
+/// [`sha256`] of a file of any size.
 pub fn sha256_of_file(path: &Path) -> Result<String> {
     let mut file = File::open(path).cannot("read", path)?;
     let mut hasher = Sha256::new();

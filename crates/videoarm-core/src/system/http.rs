@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::{Context as _, ensure};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
+use url::Url;
 
 use super::error::{Code, Error};
 use super::settings::Settings;
@@ -15,8 +17,9 @@ const CONNECT_TIME: Duration = Duration::from_secs(20);
 
 /// A client for `url` that gives up on a server silent for `patience`. It follows no redirect, so
 /// that a secret goes only where its caller sends it, and takes no status for an error.
-pub fn client(settings: &Settings, url: &str, patience: Duration) -> Agent {
-    let may_use_proxy = !url.starts_with("http://") || settings.proxies_plain_http;
+pub(crate) fn client(settings: &Settings, url: &str, patience: Duration) -> Agent {
+    let is_plain_http = Url::parse(url).is_ok_and(|url| url.scheme() == "http");
+    let may_use_proxy = !is_plain_http || settings.proxies_plain_http;
     #[allow(deprecated, reason = "the post-quantum provider is a large C build")]
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
@@ -36,30 +39,50 @@ pub fn client(settings: &Settings, url: &str, patience: Duration) -> Agent {
         .into()
 }
 
+/// An http or https URL. The error does not repeat the text, which may hold a secret.
+pub fn parse_url(text: &str) -> anyhow::Result<Url> {
+    let url = Url::parse(text).context("it is not an http(s) URL")?;
+    ensure!(
+        matches!(url.scheme(), "http" | "https"),
+        "it is not an http(s) URL"
+    );
+    Ok(url)
+}
+
+/// A header's first value, if that is ASCII.
 pub fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
 /// Whether the same request may well succeed a moment later.
-pub fn is_retryable(status: u16) -> bool {
+pub(crate) fn is_retryable(status: u16) -> bool {
     matches!(status, 408 | 429 | 500..)
 }
 
 /// The pause before trying again after `failures` failures, unless the server named one.
-pub fn back_off(failures: u32, response: Option<&Response<Body>>) -> Duration {
+pub(crate) fn back_off(failures: u32, response: Option<&Response<Body>>) -> Duration {
     let named = response.and_then(|response| header(response, "retry-after")?.parse().ok());
     let named = named.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     named.unwrap_or(Duration::from_millis(250 << failures.min(7)))
 }
 
 /// Scheme, host and port.
-pub fn origin(url: &str) -> &str {
+pub(crate) fn origin(url: &str) -> &str {
     let host = url.find("://").map_or(0, |at| at + 3);
     let path = url[host..].find(['/', '?', '#']);
     &url[..path.map_or(url.len(), |at| host + at)]
 }
 
+/// Scheme, host and port, without credentials: what a message calls the server.
+pub fn server_of(url: &str) -> String {
+    match parse_url(url) {
+        Ok(url) => url.origin().ascii_serialization(),
+        Err(_) => redact_urls(url),
+    }
+}
+
+/// The error for a server that gave no usable answer. It shows no secret from `url` or `cause`.
 pub fn unreachable(url: &str, cause: impl std::fmt::Display, hint: &str) -> Error {
-    let message = format!("cannot reach {}: {cause}", origin(url));
+    let message = format!("cannot reach {}: {cause}", server_of(url));
     Error::new(Code::Network, redact_urls(&message), hint)
 }

@@ -13,6 +13,9 @@ use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
+use anyhow::Context as _;
+use ffmpeg_sidecar::command::FfmpegCommand;
+
 use super::context::Context;
 use super::error::{Code, Error, Result};
 use super::interrupt;
@@ -49,6 +52,11 @@ impl Launch {
         }
     }
 
+    /// What will be run.
+    pub fn program(&self) -> Program {
+        self.program
+    }
+
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         let shown = redact_urls(&arg.as_ref().to_string_lossy());
         self.shown_args.push(shell_quoted(&shorten(&shown, 300)));
@@ -58,6 +66,14 @@ impl Launch {
 
     pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         args.into_iter().fold(self, Self::arg)
+    }
+
+    /// Adds the arguments that `build` gives to ffmpeg-sidecar's builder. The log level that the
+    /// builder sets by itself is left out: only its own runner needs that.
+    pub fn built(self, build: impl FnOnce(&mut FfmpegCommand) -> &mut FfmpegCommand) -> Self {
+        let mut builder = FfmpegCommand::new_with_path(self.program.name());
+        let its_own = builder.get_args().count();
+        self.args(build(&mut builder).get_args().skip(its_own))
     }
 
     /// An argument that may hold a secret: errors and `--verbose` show `***` for it.
@@ -196,7 +212,8 @@ impl Process {
     pub fn read_all(mut self) -> Result<(Vec<u8>, Exit)> {
         self.stdin = None;
         let mut stdout = Vec::new();
-        self.read_to_end(&mut stdout).map_err(Error::internal)?;
+        let name = self.program.name();
+        (self.read_to_end(&mut stdout)).with_context(|| format!("cannot read from {name}"))?;
         Ok((stdout, self.wait()?))
     }
 
@@ -208,11 +225,11 @@ impl Process {
     /// Waits for the end, dropping unread output. Fails only if the child had to be ended.
     pub fn wait(mut self) -> Result<Exit> {
         self.stdin = None;
-        io::copy(&mut self, &mut io::sink()).map_err(Error::internal)?;
+        let name = self.program.name();
+        io::copy(&mut self, &mut io::sink()).with_context(|| format!("cannot read from {name}"))?;
         self.watched.set_waiting(true);
         let tail = self.stderr_tail.take().and_then(|tail| tail.join().ok());
-        let status = self.watched.reap().map_err(Error::internal)?;
-        let name = self.program.name();
+        let status = (self.watched.reap()).with_context(|| format!("cannot wait for {name}"))?;
         match self.watched.ended_because() {
             Some(Ending::BudgetSpent) => Err(Error::out_of_budget()),
             Some(Ending::Silence(patience)) => Err(Error::new(
@@ -307,8 +324,8 @@ fn cannot_start(program: Program, executable: &Path, error: &io::Error) -> Error
         Code::ProgramMissing,
         format!("cannot run {}: {cause}", executable.display()),
         format!(
-            "Install it with `{}`, or set {} to its path.",
-            program.install_command(),
+            "Install it with {}, or set {} to its path.",
+            program.ways_to_install(),
             program.variable()
         ),
     )

@@ -1,5 +1,8 @@
 //! The outside programs: where each is found and how it is installed.
 
+use std::path::PathBuf;
+
+/// A program that is run as a child.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Program {
     Ffmpeg,
@@ -9,8 +12,9 @@ pub enum Program {
 }
 
 impl Program {
-    pub const ALL: [Self; 4] = [Self::Ffmpeg, Self::Ffprobe, Self::YtDlp, Self::Tesseract];
+    pub(super) const ALL: [Self; 4] = [Self::Ffmpeg, Self::Ffprobe, Self::YtDlp, Self::Tesseract];
 
+    /// As it is typed in a shell.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ffmpeg => "ffmpeg",
@@ -30,7 +34,30 @@ impl Program {
         }
     }
 
-    /// The command that installs the program on this platform.
+    pub(super) fn is_part_of_ffmpeg(self) -> bool {
+        matches!(self, Self::Ffmpeg | Self::Ffprobe)
+    }
+
+    /// A copy in the folder of the running binary, as in a bundle that ships both.
+    pub fn beside_our_binaries(self) -> Option<PathBuf> {
+        let path = match self {
+            Self::Ffmpeg => ffmpeg_sidecar::paths::sidecar_path(),
+            Self::Ffprobe => ffmpeg_sidecar::ffprobe::ffprobe_sidecar_path(),
+            Self::YtDlp | Self::Tesseract => return None,
+        };
+        path.ok().filter(|path| path.is_file())
+    }
+
+    /// Completes "Install it with …": each command that does so here, in backticks.
+    pub fn ways_to_install(self) -> String {
+        let command = self.install_command();
+        match self.is_part_of_ffmpeg() && ffmpeg_archive_url().is_some() {
+            true => format!("`videoarm-setup ffmpeg` (for this user) or `{command}`"),
+            false => format!("`{command}`"),
+        }
+    }
+
+    /// The package manager's command that installs the program on this platform.
     pub fn install_command(self) -> &'static str {
         let [linux, macos, windows] = match self {
             Self::Ffmpeg | Self::Ffprobe => [
@@ -56,4 +83,11 @@ impl Program {
             _ => linux,
         }
     }
+}
+
+/// The archive with both ffmpeg and ffprobe that ffmpeg-sidecar knows for this platform.
+pub fn ffmpeg_archive_url() -> Option<&'static str> {
+    // Its archives for macOS hold ffmpeg alone.
+    let url = ffmpeg_sidecar::download::ffmpeg_download_url().ok();
+    url.filter(|_| !cfg!(target_os = "macos"))
 }

@@ -6,6 +6,8 @@ pub trait Progress: Send + Sync {
     fn update(&self, step: &str, fraction: Option<f64>);
     /// A program is about to run. Secrets are already taken out of the line.
     fn running(&self, command_line: &str);
+    /// Something that the user must hear before it happens, such as where a program comes from.
+    fn announce(&self, _message: &str) {}
 }
 
 /// Reports nothing.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::error::{Error, Result};
 use super::program::Program;
 use super::size::Size;
+use super::user_install::UserInstall;
 
 const DEFAULT_MAX_CACHE_SIZE: Size = Size(20 << 30);
 const DEFAULT_MAX_DOWNLOAD_SIZE: Size = Size(10 << 30);
@@ -16,8 +17,12 @@ const DEFAULT_HUB: &str = "https://huggingface.co";
 /// The settings that `docs/configuration.md` describes. It has no `Debug`, as it holds secrets.
 #[derive(Clone)]
 pub struct Settings {
+    /// For everything that can be made again.
     pub cache_folder: PathBuf,
+    /// Within the cache, unless the user moved it.
     pub model_folder: PathBuf,
+    /// `None` for a user without a home folder: a program must not be run from a shared one.
+    pub user_install: Option<UserInstall>,
     /// A size that cannot be read fails only the work that needs it.
     pub max_cache_size: Result<Size>,
     pub max_download_size: Result<Size>,
@@ -57,6 +62,8 @@ impl Settings {
         Self {
             model_folder: folder("VIDEOARM_MODEL_DIR").unwrap_or(cache_folder.join("models")),
             cache_folder,
+            user_install: (folder("VIDEOARM_DATA_DIR").or_else(default_data_folder))
+                .map(|folder| UserInstall::within(&folder)),
             max_cache_size: size_limit("VIDEOARM_CACHE_MAX_SIZE", DEFAULT_MAX_CACHE_SIZE),
             max_download_size: size_limit("VIDEOARM_MAX_DOWNLOAD_SIZE", DEFAULT_MAX_DOWNLOAD_SIZE),
             chosen_programs: Program::ALL.into_iter().filter_map(chosen).collect(),
@@ -85,11 +92,34 @@ impl Settings {
         chosen.map(|(_, path)| path)
     }
 
-    /// What to run: a path, or a bare name that is looked up on `PATH`.
+    /// What to run: the copy that the user named, else one beside our own binaries, else this
+    /// user's install, else a bare name that is looked up on `PATH`.
     pub fn executable(&self, program: Program) -> PathBuf {
-        let chosen = self.chosen_executable(program).cloned();
-        chosen.unwrap_or_else(|| program.name().into())
+        let installed = || {
+            let install = self
+                .user_install
+                .as_ref()
+                .filter(|_| program.is_part_of_ffmpeg());
+            let path = UserInstall::executable(&install?.current()?, program);
+            path.is_file().then_some(path)
+        };
+        (self.chosen_executable(program).cloned())
+            .or_else(|| program.beside_our_binaries())
+            .or_else(installed)
+            .unwrap_or_else(|| program.name().into())
     }
+}
+
+fn default_data_folder() -> Option<PathBuf> {
+    let folders = directories::BaseDirs::new()?;
+    // Windows has one place for both, and deleting the cache must not take the programs along.
+    let is_shared_with_cache = folders.data_local_dir() == folders.cache_dir();
+    let name = if is_shared_with_cache {
+        "videoarm-data"
+    } else {
+        "videoarm"
+    };
+    Some(folders.data_local_dir().join(name))
 }
 
 fn default_cache_folder() -> PathBuf {

@@ -1,14 +1,17 @@
 //! Ends a child that goes silent or outlasts its deadline, with any children of its own.
 
 use std::io;
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::budget::Canceller;
+use super::process_tree::ProcessTree;
 use super::threads::lock;
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// When a child is ended.
 pub struct Limits {
@@ -29,7 +32,7 @@ pub struct Watched {
 }
 
 struct State {
-    child: Child,
+    child: ProcessTree,
     status: Option<ExitStatus>,
     /// Set only while we wait for the child: one that waits for us is not hung.
     silent_since: Option<Instant>,
@@ -39,8 +42,7 @@ struct State {
 
 impl Watched {
     pub fn take_pipes(&self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
-        let child = &mut lock(&self.state).child;
-        (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        lock(&self.state).child.take_pipes()
     }
 
     pub fn set_deadline(&self, deadline: Option<Instant>) {
@@ -87,29 +89,22 @@ impl Watched {
 impl State {
     fn kill(&mut self) {
         // Once reaped, its process id may be someone else's.
-        if self.status.is_some() {
-            return;
+        if self.status.is_none() {
+            self.child.kill();
         }
-        #[cfg(unix)]
-        // SAFETY: killpg takes plain integers, and the child leads this group.
-        unsafe {
-            libc::killpg(self.child.id() as libc::pid_t, libc::SIGKILL);
-        }
-        let _already_gone = self.child.kill();
     }
 }
 
 /// Starts the child from its watchdog thread: Linux sends the parent-death signal when the
 /// spawning thread ends, so that thread must live as long as the child.
 pub fn start_watched(
-    mut command: Command,
+    command: Command,
     limits: Limits,
     stopped: mpsc::Receiver<()>,
 ) -> io::Result<Arc<Watched>> {
     let (send_started, started) = mpsc::channel();
     thread::Builder::new().spawn(move || {
-        tie_to_this_process(&mut command);
-        let spawned = command.spawn().map(|child| {
+        let spawned = ProcessTree::spawn(command).map(|child| {
             let state = Mutex::new(State {
                 child,
                 status: None,
@@ -129,7 +124,7 @@ pub fn start_watched(
 
 fn watch(watched: &Watched, limits: &Limits, stopped: &mpsc::Receiver<()>) {
     let patience = limits.stall_time;
-    while stopped.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+    while stopped.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
         let mut state = lock(&watched.state);
         let is_late = state.deadline.is_some_and(|end| Instant::now() >= end);
         let ending = if is_late || limits.canceller.is_cancelled() {
@@ -147,19 +142,4 @@ fn watch(watched: &Watched, limits: &Limits, stopped: &mpsc::Receiver<()>) {
             state.kill();
         }
     }
-}
-
-fn tie_to_this_process(command: &mut Command) {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    #[cfg(target_os = "linux")]
-    // SAFETY: prctl is async-signal-safe and touches no memory of ours.
-    unsafe {
-        std::os::unix::process::CommandExt::pre_exec(command, || {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            Ok(())
-        });
-    }
-    #[cfg(not(unix))]
-    let _ = command;
 }

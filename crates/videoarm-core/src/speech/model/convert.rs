@@ -7,7 +7,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::ggml::{self, Precision, Shape};
-use super::{unusable, weights};
+use super::unusable::unusable;
+use super::weights;
 use crate::system::files::{Access, AtomicFile};
 use crate::system::{Context, IoContext, Result};
 

@@ -9,7 +9,8 @@ use std::path::Path;
 
 use half::f16;
 
-use super::{mel, unusable};
+use super::mel;
+use super::unusable::unusable;
 use crate::system::{IoContext, Result};
 
 const MAGIC: u32 = 0x6767_6d6c;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use half::{bf16, f16};
@@ -11,12 +11,12 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::unusable;
-use crate::system::{IoContext, Result, files};
+use super::unusable::unusable;
+use crate::models::hub::MAX_JSON_BYTES;
+use crate::system::{Error, IoContext, Result, files};
 
 pub const WHOLE: &str = "model.safetensors";
 pub const INDEX: &str = "model.safetensors.index.json";
-pub const MAX_JSON_BYTES: u64 = 64 << 20;
 /// A multiple of every block size.
 const PIECE_VALUES: usize = 1 << 16;
 
@@ -65,7 +65,10 @@ pub fn tensors(folder: &Path) -> Result<HashMap<String, Tensor>> {
         let length = file.metadata().cannot("read", &path)?.len();
         let mut header_bytes = [0; 8];
         file.read_exact(&mut header_bytes)
-            .map_err(|_| unusable(&path, "it is cut off"))?;
+            .map_err(|error| match error.kind() {
+                ErrorKind::UnexpectedEof => unusable(&path, "it is cut off"),
+                _ => Error::io("read", &path, &error),
+            })?;
         let header_bytes = u64::from_le_bytes(header_bytes);
         if header_bytes > MAX_JSON_BYTES {
             return Err(unusable(&path, "it is not in the safetensors format"));

@@ -1,0 +1,152 @@
+//! Which Whisper model is meant: a size, a repository on the hub, a file or a folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{ggml, weights};
+use crate::system::{Code, Error, Result, Settings, files};
+
+/// The hub's limit for an owner's name and for a repository's.
+const MAX_NAME_BYTES: usize = 96;
+const DEFAULT_MODEL: &str = "base";
+const SIZES: [&str; 12] = [
+    "tiny",
+    "tiny.en",
+    "base",
+    "base.en",
+    "small",
+    "small.en",
+    "medium",
+    "medium.en",
+    "large-v1",
+    "large-v2",
+    "large-v3",
+    "large-v3-turbo",
+];
+
+/// A model as the user named it. It need not have been fetched.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ModelName {
+    /// `owner/name` on the Hugging Face hub.
+    Hub(String),
+    /// A ggml file, used as it is.
+    File(PathBuf),
+    /// A folder in the hub's layout.
+    Folder(PathBuf),
+}
+
+impl ModelName {
+    /// The model of a `--model` flag, else of `WHISPER_MODEL`, else the default.
+    pub fn choose(settings: &Settings, flag: Option<&str>) -> Result<Self> {
+        // Where an endpoint is set, the variable names one of the endpoint's models.
+        let set = (settings.speech_model.as_deref()).filter(|_| settings.api_base_url.is_none());
+        Self::parse(flag.or(set).unwrap_or(DEFAULT_MODEL))
+    }
+
+    /// A size such as `base`, a hub repository, or a path.
+    pub fn parse(text: &str) -> Result<Self> {
+        let size = match text {
+            "large" => "large-v3",
+            "turbo" => "large-v3-turbo",
+            other => other,
+        };
+        if SIZES.contains(&size) {
+            return Ok(Self::Hub(format!(
+                "openai/whisper-{}",
+                size.trim_end_matches("-v1")
+            )));
+        }
+        let path = Path::new(text);
+        if path.is_dir() {
+            let folder = files::absolute(path)?;
+            return Ok(sole_ggml_file(&folder).map_or(Self::Folder(folder), Self::File));
+        }
+        if path.is_file() {
+            let file = files::absolute(path)?;
+            return Ok(match file.parent() {
+                Some(folder) if text.ends_with(".safetensors") => Self::Folder(folder.to_owned()),
+                _ => Self::File(file),
+            });
+        }
+        let is_plain = |part: &str| {
+            let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+            part.starts_with(char::is_alphanumeric)
+                && part.len() <= MAX_NAME_BYTES
+                && part.chars().all(is_allowed)
+        };
+        match text.split_once('/') {
+            Some((owner, name)) if is_plain(owner) && is_plain(name) && !name.ends_with(".bin") => {
+                Ok(Self::Hub(text.to_owned()))
+            }
+            _ => Err(Error::new(
+                Code::ModelNotFound,
+                format!("the model {text:?} is no known size, hub repository, file or folder"),
+                format!(
+                    "Give one of {}, or OWNER/NAME, or a path.",
+                    SIZES.join(", ")
+                ),
+            )),
+        }
+    }
+
+    /// Differs for different weights, and needs neither the network nor a full read.
+    pub(crate) fn key(&self) -> Result<String> {
+        match self {
+            Self::Hub(repository) => Ok(repository.replace('/', "--")),
+            Self::File(path) => files::identity(path),
+            Self::Folder(folder) => {
+                let shards = weights::shards(folder)?.into_iter();
+                let identities = shards.map(|name| files::identity(&folder.join(name)));
+                let identities = identities.collect::<Result<String>>()?;
+                Ok(format!("folder-{}", files::short_hash(&identities)))
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for ModelName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Hub(repository) => f.write_str(repository),
+            Self::File(path) | Self::Folder(path) => path.display().fmt(f),
+        }
+    }
+}
+
+/// For a folder that holds one ggml file and no other weights.
+fn sole_ggml_file(folder: &Path) -> Option<PathBuf> {
+    let paths = fs::read_dir(folder)
+        .ok()?
+        .flatten()
+        .map(|entry| entry.path());
+    let mut models = paths.filter(|path| path.is_file() && ggml::has_magic(path));
+    let first = models.next()?;
+    (models.next().is_none() && weights::shards(folder).is_err()).then_some(first)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_and_repositories_name_the_hub() {
+        for (text, repository) in [
+            ("base", "openai/whisper-base"),
+            ("turbo", "openai/whisper-large-v3-turbo"),
+            ("large-v1", "openai/whisper-large"),
+            ("some-lab/whisper-small.sv", "some-lab/whisper-small.sv"),
+        ] {
+            assert_eq!(
+                ModelName::parse(text).unwrap(),
+                ModelName::Hub(repository.into())
+            );
+        }
+        for text in ["", "bse", "../x", "a/b/c", "a/b?c", "models/ggml-base.bin"] {
+            assert_eq!(
+                ModelName::parse(text).unwrap_err().code,
+                Code::ModelNotFound,
+                "{text}"
+            );
+        }
+    }
+}
