@@ -80,6 +80,8 @@ fn every_missing_thing_comes_with_its_remedy() {
     for name in ["ffmpeg", "ffprobe", "yt-dlp", "tesseract"] {
         assert!(hint(&report, name).contains(" install "), "{report}");
     }
+    let offers_setup = hint(&report, "ffmpeg").contains("`videoarm-setup ffmpeg`");
+    assert_eq!(offers_setup, !cfg!(target_os = "macos"), "{report}");
     assert!(hint(&report, "cache").contains("VIDEOARM_CACHE_DIR"));
     assert!(
         check(&report, "model")["detail"]

@@ -4,6 +4,8 @@ mod clean;
 mod doctor;
 #[cfg(target_os = "linux")]
 mod faults;
+#[cfg(unix)]
+mod ffmpeg;
 pub mod harm;
 mod packaging;
 mod setup;

@@ -1,4 +1,4 @@
-//! `videoarm-setup`: installs the skill, fetches a speech model, or writes shell completions.
+//! `videoarm-setup`: installs the skill or ffmpeg, fetches a model, or writes shell completions.
 
 use std::fmt;
 use std::fs;
@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::requests::setup::{Action, Request, Shell};
 use crate::session::Session;
+use crate::upkeep::ffmpeg::{self, Installed};
 use crate::upkeep::skill::{self, Agent};
 use videoarm_core::speech::model::{self, ModelName};
 use videoarm_core::system::files::{self, Access, write_atomically};
@@ -25,6 +26,7 @@ pub enum Reply {
         path: PathBuf,
         cached: bool,
     },
+    Ffmpeg(Installed),
     Script {
         script: String,
     },
@@ -62,6 +64,10 @@ pub fn run(
                 path: fetched.path,
                 cached: fetched.cached,
             })
+        }
+        Action::Ffmpeg { url, sha256 } => {
+            let source = ffmpeg::Source::choose(url.as_deref(), sha256.as_deref())?;
+            ffmpeg::install(session, &source).map(Reply::Ffmpeg)
         }
         Action::Completions { shell, output_dir } => {
             completions(shell, output_dir.as_deref(), commands())
@@ -146,6 +152,14 @@ impl fmt::Display for Reply {
             Self::Model { path, cached } => {
                 let status = if *cached { "already there" } else { "fetched" };
                 writeln!(f, "{status}: {}", path.display())
+            }
+            Self::Ffmpeg(installed) => {
+                for path in [&installed.ffmpeg, &installed.ffprobe] {
+                    writeln!(f, "{}: {}", installed.status, path.display())?;
+                }
+                writeln!(f, "version: {}", installed.version)?;
+                writeln!(f, "SHA-256 of the archive: {}", installed.sha256)?;
+                (installed.warnings.iter()).try_for_each(|text| writeln!(f, "warning: {text}"))
             }
             Self::Script { script } => f.write_str(script),
             Self::Files { files } => files

@@ -10,6 +10,7 @@ use crate::upkeep::skill::Agent;
 const EXAMPLES: &str = "\
 Examples:
   videoarm-setup skill
+  videoarm-setup ffmpeg
   videoarm-setup model
   videoarm-setup completions bash";
 
@@ -18,6 +19,11 @@ Examples:
   videoarm-setup skill
   videoarm-setup skill --agent claude
   videoarm-setup skill --project .";
+
+const FFMPEG_EXAMPLES: &str = "\
+Examples:
+  videoarm-setup ffmpeg
+  videoarm-setup ffmpeg --url https://mirror.example/ffmpeg.tar.xz --sha256 HEX";
 
 const MODEL_EXAMPLES: &str = "\
 Examples:
@@ -30,7 +36,7 @@ Examples:
   videoarm-setup completions fish --output-dir ~/.config/fish/completions
   source <(videoarm-setup completions zsh)";
 
-/// Install the agent skill, fetch a speech model, or write shell completions
+/// Install the agent skill or ffmpeg, fetch a speech model, or write shell completions
 #[derive(Debug, Clone, Serialize, clap::Parser)]
 #[command(name = "videoarm-setup", after_help = EXAMPLES)]
 pub struct Request {
@@ -60,6 +66,18 @@ pub enum Action {
         /// Overwrite a copy that was edited
         #[arg(long)]
         force: bool,
+    },
+
+    /// Fetch ffmpeg and ffprobe, and install them for this user; needs no root
+    #[command(after_help = FFMPEG_EXAMPLES)]
+    Ffmpeg {
+        /// A .tar.xz or .zip archive with both programs [default: a static build for Linux or Windows]
+        #[arg(long)]
+        url: Option<String>,
+
+        /// Refuse an archive with any other SHA-256
+        #[arg(long, value_name = "HEX")]
+        sha256: Option<String>,
     },
 
     /// Fetch a Whisper model now, so that the first transcription need not

@@ -1,5 +1,6 @@
-//! Looking after an installation: its checks, its cache and its skill.
+//! Looking after an installation: its checks, its cache, its ffmpeg and its skill.
 
 pub mod checks;
+pub mod ffmpeg;
 pub mod skill;
 pub mod sweep;

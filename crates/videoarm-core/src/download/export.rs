@@ -4,45 +4,44 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Captions, Download, ORIGIN};
+use super::captions::Captions;
+use super::remote::Remote;
 use crate::system::cache::Area;
 use crate::system::files::{self, Access, AtomicFile, identity};
 use crate::system::{Code, Context, Error, IoContext, Result};
 
+/// In the media entry of a file that was copied out of the cache: the key of its download.
+pub(super) const ORIGIN: &str = "download-key";
 const MAX_STEM_BYTES: usize = 150;
 
-impl Download {
-    /// Returns the media's new path, and moves `captions` to its copy beside it. No other file is
-    /// ever overwritten: a name that is taken gets a number.
-    pub fn export(
-        &self,
-        ctx: &Context,
-        media: &Path,
-        captions: Option<&mut Captions>,
-        folder: &Path,
-    ) -> Result<PathBuf> {
-        let folder = files::absolute(folder)?;
-        fs::create_dir_all(&folder).cannot("create", &folder)?;
-        // The key keeps two videos of one title apart, and keeps the name from being a device's.
-        let stem = format!(
-            "{}-{}",
-            plain_name(&self.page(ctx)?.title),
-            &self.key()[..8]
-        );
-        let path = place(media, &folder, &stem)?;
-        let entry = ctx.cache.entry(Area::Media, &identity(&path)?)?;
-        entry.write_json(ORIGIN, &self.key())?;
+pub(super) fn export(
+    ctx: &Context,
+    remote: &Remote,
+    media: &Path,
+    captions: Option<&mut Captions>,
+    folder: &Path,
+) -> Result<PathBuf> {
+    let folder = files::absolute(folder)?;
+    fs::create_dir_all(&folder).cannot("create", &folder)?;
+    // The key keeps two videos of one title apart, and keeps the name from being a device's.
+    let stem = format!(
+        "{}-{}",
+        plain_name(&remote.page(ctx)?.title),
+        &remote.key()[..8]
+    );
+    let path = link_or_copy(media, &folder, &stem)?;
+    let entry = ctx.cache.entry(Area::Media, &identity(&path)?)?;
+    entry.write_json(ORIGIN, &remote.key())?;
 
-        if let Some(captions) = captions {
-            let video = path.file_stem().unwrap_or_default().to_string_lossy();
-            let stem = format!("{video}.{}", plain_name(&captions.language));
-            captions.path = place(&captions.path, &folder, &stem)?;
-        }
-        Ok(path)
+    if let Some(captions) = captions {
+        let video = path.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = format!("{video}.{}", plain_name(&captions.language));
+        captions.path = link_or_copy(&captions.path, &folder, &stem)?;
     }
+    Ok(path)
 }
 
-fn place(file: &Path, folder: &Path, stem: &str) -> Result<PathBuf> {
+fn link_or_copy(file: &Path, folder: &Path, stem: &str) -> Result<PathBuf> {
     let extension = file.extension().unwrap_or_default().to_string_lossy();
     let numbered = (2..1000).map(|number| format!("{stem}-{number}"));
     for stem in std::iter::once(stem.to_owned()).chain(numbered) {

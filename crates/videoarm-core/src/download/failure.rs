@@ -1,8 +1,9 @@
 //! Turns a failed run of yt-dlp into an error that says what to do. It exits 1 whatever went
 //! wrong, so its words are all there is to go by; those that match nothing are passed on.
 
-use super::yt_dlp::{Version, js_runtime_hint};
-use super::{Options, page};
+use super::options::Options;
+use super::page;
+use super::version::{YtDlpVersion, js_runtime_hint};
 use crate::system::{Code, Error, Program};
 use crate::text::{redact_urls, shorten};
 
@@ -28,7 +29,7 @@ pub(super) fn explain(
     stderr: &str,
     url: &str,
     options: &Options,
-    installed: impl FnOnce() -> Option<Version>,
+    installed: impl FnOnce() -> Option<YtDlpVersion>,
 ) -> Error {
     let said = without_secrets(&last_error(stderr), url, options);
     let code = code_for(&said, stderr, options);
@@ -39,7 +40,7 @@ pub(super) fn explain(
     let old = may_be_age
         .then(installed)
         .flatten()
-        .filter(Version::is_outdated);
+        .filter(YtDlpVersion::is_outdated);
     let (said, _python_details) = said.split_once(" (caused by ").unwrap_or((&said, ""));
     let message = format!(
         "cannot download {}: {}",
@@ -101,8 +102,8 @@ fn hint_for(code: Code) -> String {
     match code {
         Code::DiskFull => "Free some space, then run this again: the download resumes.".into(),
         Code::ProgramMissing => format!(
-            "yt-dlp joins video and audio with ffmpeg. Install it with `{}`.",
-            Program::Ffmpeg.install_command()
+            "yt-dlp joins video and audio with ffmpeg. Install it with {}.",
+            Program::Ffmpeg.ways_to_install()
         ),
         Code::ProgramOutdated => format!("Update it with `{}`.", Program::YtDlp.install_command()),
         Code::JsRuntimeMissing => js_runtime_hint(),
@@ -176,7 +177,7 @@ mod tests {
     fn error(stderr: &str, version: &str) -> Error {
         let url = "https://a.test/v?token=s3cret";
         explain(stderr, url, &Options::default(), || {
-            Some(Version::named(version))
+            Some(YtDlpVersion::named(version))
         })
     }
 

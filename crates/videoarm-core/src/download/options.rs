@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::system::files::short_hash;
 
+/// Pixels on the shorter side: enough to read a screen recording.
 pub const DEFAULT_MAX_HEIGHT: u32 = 1080;
 
 /// yt-dlp's flags that leave parts out, so that the site's times no longer fit the file.
@@ -32,14 +33,19 @@ const CHOOSING_FLAGS: [&str; 15] = [
     "--audio-multistreams",
 ];
 
+/// What the user passes on to yt-dlp.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    /// A file in Netscape format. It is only read.
     pub cookies: Option<PathBuf>,
+    /// A browser, as yt-dlp names it.
     pub cookies_from_browser: Option<String>,
+    /// These may override our defaults, but not what resuming and caching depend on.
     pub yt_dlp_args: Vec<String>,
 }
 
 impl Options {
+    /// Whether parts are left out, so that the site's times no longer fit the file.
     pub fn cuts_the_video(&self) -> bool {
         self.has_any_of(&CUTTING_FLAGS)
     }
@@ -65,6 +71,9 @@ impl Options {
 }
 
 /// Names the video at a URL without showing the URL. A user name and password do not count.
+///
+/// Caches and ledgers hold these keys, so the URL is hashed as it was spelled. A parser would
+/// normalise it, and the same text would get another key.
 pub fn key_of(url: &str) -> String {
     let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
     let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
@@ -88,6 +97,10 @@ mod tests {
     fn ways_to_get_in_share_an_entry_and_other_files_do_not() {
         let plain = key("https://a.test/@me/v?x=1", "");
         assert_eq!(plain, key("HTTPS://me:pw@a.test/@me/v?x=1", ""));
+        assert_eq!(
+            key("https://A.test:443", ""),
+            short_hash("https://A.test:443")
+        );
         let access = "--proxy p --format-sort-force";
         assert_eq!(plain, key("https://a.test/@me/v?x=1", access));
         assert_ne!(plain, key("https://a.test/@me/v?x=2", ""));

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Options;
-use super::captions::{self, Track};
+use super::options::Options;
+use super::tracks::{Track, tracks_of};
 use crate::media::Media;
 use crate::media::probe::Chapter;
 use crate::system::{Code, Error, Result};
@@ -12,6 +12,7 @@ use crate::text::{redact_urls, shorten};
 
 const MAX_TITLE_CHARS: usize = 300;
 
+/// The facts about a video that are known without its file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Page {
     /// Without credentials.
@@ -43,7 +44,11 @@ pub(crate) fn chapters<'a>(page: Option<&'a Page>, media: Option<&'a Media>) -> 
 
 impl Page {
     pub(super) fn from_description(json: &str, url: &str, options: &Options) -> Result<Self> {
-        let video: Value = serde_json::from_str(json).map_err(|_| no_video(url))?;
+        let video: Value = serde_json::from_str(json).map_err(|cause| {
+            let error = no_video(url);
+            let message = format!("{error}: its description cannot be read: {cause}");
+            Error { message, ..error }
+        })?;
         if video["is_live"] == true || video["live_status"] == "is_upcoming" {
             return Err(live_stream(url));
         }
@@ -64,7 +69,7 @@ impl Page {
         if !options.cuts_the_video() {
             page.duration = video["duration"].as_f64();
             page.chapters = chapters_of(&video);
-            page.caption_tracks = captions::tracks_of(&video);
+            page.caption_tracks = tracks_of(&video);
             page.stated_bytes = video["filesize"].as_u64();
         }
         Ok(page)

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Page;
-use super::captions::Track;
+use super::page::Page;
+use super::tracks::Track;
 use crate::system::cache::Entry;
 use crate::system::files::identity;
 use crate::system::{IoContext, Result};

@@ -12,8 +12,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::remote::Remote;
 use super::store::{Content, empty_folder, files_in};
-use super::{Download, failure, fragments, page};
+use super::{failure, fragments, page};
 use crate::system::Size;
 use crate::system::{Code, Context, Error, IoContext, Result};
 
@@ -87,18 +88,18 @@ impl History {
 
 struct Transfer<'a> {
     ctx: &'a Context,
-    download: &'a Download,
+    remote: &'a Remote,
     wanted: &'a Content,
     folder: PathBuf,
     max_size: Size,
     history: History,
 }
 
-pub(super) fn run(ctx: &Context, download: &Download, wanted: &Content) -> Result<PathBuf> {
-    let entry = &download.store.0;
+pub(super) fn run(ctx: &Context, remote: &Remote, wanted: &Content) -> Result<PathBuf> {
+    let entry = &remote.store.0;
     let mut transfer = Transfer {
         ctx,
-        download,
+        remote,
         wanted,
         folder: entry.folder().join("unfinished"),
         max_size: ctx.settings.max_download_size.clone()?,
@@ -149,7 +150,7 @@ impl Transfer<'_> {
         let mut earlier_fragments = fragments::unjoin(&self.folder)?;
         let earliest = Instant::now() + self.history.least_time.max(SHORTEST_RUN);
         let deadline = self.ctx.budget.deadline().map(|end| end.max(earliest));
-        let run = self.download.yt_dlp()?;
+        let run = self.remote.yt_dlp()?;
         let args = REPORTING.as_flattened();
         let mut running = run.start(self.ctx, self.wanted, &self.folder, args, deadline)?;
 
@@ -176,9 +177,7 @@ impl Transfer<'_> {
                     self.check_size(progress.total_bytes.unwrap_or(0).max(done))?;
                     self.ctx.progress.update("downloading", progress.fraction());
                 }
-                Err(_) => {
-                    self.check_size(self.download.remember(line)?.stated_bytes.unwrap_or(0))?
-                }
+                Err(_) => self.check_size(self.remote.remember(line)?.stated_bytes.unwrap_or(0))?,
             }
         }
         running.finish(self.ctx)?;
@@ -194,7 +193,7 @@ impl Transfer<'_> {
 
     fn keep(&self, file: &Path) -> Result<PathBuf> {
         self.check_size(fs::metadata(file).cannot("read", file)?.len())?;
-        let page = self.download.page(self.ctx)?;
+        let page = self.remote.page(self.ctx)?;
         let mut start = Vec::new();
         let read = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
         read.cannot("read", file)?;
@@ -205,7 +204,7 @@ impl Transfer<'_> {
             true => Content::Whole,
             false => self.wanted.clone(),
         };
-        self.download.store.keep(file, content)
+        self.remote.store.keep(file, content)
     }
 
     fn pause(&mut self, took: Duration) -> Result<()> {
@@ -247,7 +246,7 @@ impl Transfer<'_> {
     }
 
     fn save_history(&self) -> Result<()> {
-        self.download.store.0.write_json(HISTORY, &self.history)
+        self.remote.store.0.write_json(HISTORY, &self.history)
     }
 }
 

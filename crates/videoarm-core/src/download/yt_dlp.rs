@@ -6,19 +6,17 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::time::Instant;
 
-use jiff::civil::Date;
 use tempfile::TempPath;
+use url::Url;
 
+use super::options::{DEFAULT_MAX_HEIGHT, Options};
 use super::store::Content;
-use super::{DEFAULT_MAX_HEIGHT, Options, failure, page};
+use super::version::{ALLOW_NODE, YtDlpVersion};
+use super::{failure, page};
 use crate::system::files::{PARTIAL_PREFIX, read_limited};
 use crate::system::process::{Launch, Process};
 use crate::system::{Context, IoContext, Program, Result, Settings, interrupt};
 
-/// Sites change faster than this, and yt-dlp warns about itself at the same age.
-const MAX_AGE_DAYS: i32 = 90;
-/// Unasked, yt-dlp uses no JavaScript runtime but deno.
-pub const ALLOW_NODE: &str = "--js-runtimes=node";
 const MAX_COOKIE_BYTES: u64 = 16 << 20;
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
@@ -172,7 +170,7 @@ impl Running<'_> {
             return Ok(());
         }
         let Run { url, options, .. } = self.run;
-        let installed = || Version::installed(ctx).ok();
+        let installed = || YtDlpVersion::installed(ctx).ok();
         Err(failure::explain(&exit.stderr_tail, url, options, installed))
     }
 }
@@ -214,50 +212,13 @@ fn settings_args(settings: &Settings, url: &str) -> Vec<OsString> {
 }
 
 fn is_youtube(url: &str) -> bool {
-    let host = url.split(['/', '?', '#']).nth(2).unwrap_or_default();
-    let host = format!(".{}", host.to_ascii_lowercase());
+    let url = Url::parse(url).ok();
+    let host = format!(
+        ".{}",
+        url.as_ref().and_then(Url::domain).unwrap_or_default()
+    );
     let domains = [".youtube.com", ".youtu.be", ".youtube-nocookie.com"];
     domains.iter().any(|domain| host.ends_with(domain))
-}
-
-#[derive(Debug, Clone)]
-pub struct Version {
-    pub name: String,
-    /// yt-dlp's versions are dates.
-    pub age_days: Option<i32>,
-}
-
-impl Version {
-    pub fn installed(ctx: &Context) -> Result<Self> {
-        let launch = Launch::new(Program::YtDlp).args(["--ignore-config", "--version"]);
-        Ok(Self::named(
-            String::from_utf8_lossy(&launch.output(ctx)?).trim(),
-        ))
-    }
-
-    pub fn named(name: &str) -> Self {
-        let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now());
-        let date: Vec<_> = name.split('.').take(3).collect();
-        let released = Date::strptime("%Y.%m.%d", date.join(".")).ok();
-        Self {
-            name: name.to_owned(),
-            age_days: released.map(|released| (today.date() - released).get_days()),
-        }
-    }
-
-    pub fn is_outdated(&self) -> bool {
-        self.age_days.is_some_and(|days| days > MAX_AGE_DAYS)
-    }
-}
-
-/// How to give yt-dlp a JavaScript runtime on this platform.
-pub fn js_runtime_hint() -> String {
-    let command = match std::env::consts::OS {
-        "macos" => "brew install deno",
-        "windows" => "winget install DenoLand.Deno",
-        _ => "pipx install deno",
-    };
-    format!("Install a JavaScript runtime with `{command}`, or Node.js 22 or newer.")
 }
 
 #[cfg(test)]
@@ -265,16 +226,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_version_is_a_date() {
-        assert!(Version::named("2023.03.04").is_outdated());
-        assert!(Version::named("2024.08.06.232704").is_outdated());
-        assert!(!Version::named("2999.01.01").is_outdated());
-        assert_eq!(Version::named("unknown").age_days, None);
-    }
-
-    #[test]
     fn youtube_is_known_by_its_host() {
         assert!(is_youtube("https://youtu.be/x") && is_youtube("https://m.YouTube.com?v=x"));
+        assert!(is_youtube("https://me:pw@youtube.com:443/watch?v=x"));
         assert!(!is_youtube("https://notyoutube.com/x") && !is_youtube("http://a.test/youtu.be"));
     }
 }

@@ -2,14 +2,17 @@
 
 use std::io::Write;
 
-use super::{Finding, install_hint, output_of, text_of, with_install_hint};
+use ffmpeg_sidecar::command::FfmpegCommand;
+use ffmpeg_sidecar::log_parser::try_parse_version;
+
+use super::programs::{install_hint, output_of, text_of, with_install_hint};
+use super::verdict::Finding;
 use crate::session::Session;
 use videoarm_core::system::process::Launch;
 use videoarm_core::system::{Context, Program, Result};
 
 const OLDEST: (u32, u32) = (4, 4);
-const ORANGE: &str = "-v error -f lavfi -i color=0xff8000:s=64x48:r=10:d=0.5";
-const AS_ONE_PIXEL: &str = "-pix_fmt rgb24 -s 1x1 -f rawvideo pipe:1";
+const ORANGE: &str = "color=0xff8000:s=64x48:r=10:d=0.5";
 
 /// Each codec with the decoders that need no special hardware.
 const CODECS: [(&str, &[&str]); 5] = [
@@ -20,16 +23,25 @@ const CODECS: [(&str, &[&str]); 5] = [
     ("AV1", &["libdav1d", "libaom-av1"]),
 ];
 
+fn quiet_ffmpeg() -> Launch {
+    Launch::new(Program::Ffmpeg).args(["-v", "error"])
+}
+
+fn orange_clip() -> Launch {
+    quiet_ffmpeg().built(|ffmpeg| ffmpeg.format("lavfi").input(ORANGE))
+}
+
+/// Three bytes of RGB for each frame, on stdout.
+fn as_one_pixel(ffmpeg: &mut FfmpegCommand) -> &mut FfmpegCommand {
+    ffmpeg.size(1, 1).rawvideo()
+}
+
 /// Encodes five frames, decodes them again, and looks at their colour.
 pub(super) fn round_trip(Session { ctx, .. }: &Session) -> Result<Finding> {
     with_version(ctx, Program::Ffmpeg, || {
-        let clip = output_of(
-            ctx,
-            Program::Ffmpeg,
-            &format!("{ORANGE} -c:v mpeg4 -f nut pipe:1"),
-        )?;
-        let args = format!("-v error -f nut -i pipe:0 {AS_ONE_PIXEL}");
-        let launch = Launch::new(Program::Ffmpeg).args(args.split(' '));
+        let encoder = orange_clip().built(|f| f.codec_video("mpeg4").format("nut").pipe_stdout());
+        let clip = output_of(ctx, encoder)?;
+        let launch = quiet_ffmpeg().built(|f| as_one_pixel(f.format("nut").input("pipe:0")));
         let mut decoder = launch.piped_stdin().spawn(ctx)?;
         if let Some(mut stdin) = decoder.take_stdin() {
             // A decoder that stops reading has failed, and says why itself.
@@ -45,7 +57,8 @@ pub(super) fn round_trip(Session { ctx, .. }: &Session) -> Result<Finding> {
 
 pub(super) fn probe(Session { ctx, .. }: &Session) -> Result<Finding> {
     with_version(ctx, Program::Ffprobe, || {
-        let args = format!("{ORANGE} -show_entries stream=width,height -of csv=p=0");
+        let args =
+            format!("-v error -f lavfi -i {ORANGE} -show_entries stream=width,height -of csv=p=0");
         Ok(text_of(ctx, Program::Ffprobe, &args)?.starts_with("64,48"))
     })
 }
@@ -56,12 +69,19 @@ fn with_version(
     works: impl FnOnce() -> Result<bool>,
 ) -> Result<Finding> {
     let banner = text_of(ctx, program, "-version")?;
-    let version = banner.split_whitespace().nth(2).unwrap_or("unknown");
-    let finding = if release_of(version).is_some_and(|release| release < OLDEST) {
+    // The parser knows only ffmpeg's banner, from which ffprobe's differs in its first word.
+    let version = try_parse_version(&banner.replacen(program.name(), "ffmpeg", 1));
+    let version = version.unwrap_or_else(|| "unknown".into());
+    let finding = if release_of(&version).is_some_and(|release| release < OLDEST) {
         let detail = format!("older than {}.{}", OLDEST.0, OLDEST.1);
         Finding::bad(detail, install_hint(ctx, program))
     } else if works()? {
-        Finding::good("read a test clip correctly")
+        // Where it is not the one on PATH, the user may not know which copy this is.
+        let path = ctx.settings.executable(program);
+        match path.is_absolute() {
+            true => Finding::good(format!("read a test clip correctly ({})", path.display())),
+            false => Finding::good("read a test clip correctly"),
+        }
     } else {
         Finding::bad("misread a test clip", install_hint(ctx, program))
     };
@@ -97,9 +117,9 @@ pub(super) fn decoders(Session { ctx, .. }: &Session) -> Result<Finding> {
 pub(super) fn tone_mapping(Session { ctx, .. }: &Session) -> Result<Finding> {
     let filters = "format=gbrp16le,setparams=color_primaries=bt2020:color_trc=smpte2084,\
                    zscale=t=linear:p=bt709,format=gbrpf32le,tonemap=mobius,zscale=t=bt709,format=gbrp";
-    let args = format!("{ORANGE} -vf {filters} {AS_ONE_PIXEL}");
+    let launch = orange_clip().built(|f| as_one_pixel(f.args(["-vf", filters])));
     text_of(ctx, Program::Ffmpeg, "-version")?;
-    Ok(match output_of(ctx, Program::Ffmpeg, &args) {
+    Ok(match output_of(ctx, launch) {
         Ok(pixels) if !pixels.is_empty() => Finding::good("HDR video gets its true colours"),
         _ => Finding::bad(
             "without zscale, HDR video looks washed out",

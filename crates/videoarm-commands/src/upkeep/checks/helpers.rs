@@ -1,13 +1,15 @@
 //! Checks of the programs that only some commands need: yt-dlp and tesseract.
 
-use super::{Finding, install_hint, text_of, with_install_hint};
+use super::programs::{install_hint, text_of, with_install_hint};
+use super::verdict::Finding;
 use crate::session::Session;
-use videoarm_core::download::yt_dlp::{ALLOW_NODE, Version, js_runtime_hint};
+use videoarm_core::download::{ALLOW_NODE, YtDlpVersion, js_runtime_hint};
 use videoarm_core::system::process::Launch;
 use videoarm_core::system::{Program, Result};
 
 pub(super) fn yt_dlp(Session { ctx, .. }: &Session) -> Result<Finding> {
-    let version = Version::installed(ctx).map_err(|e| with_install_hint(ctx, Program::YtDlp, e))?;
+    let version =
+        YtDlpVersion::installed(ctx).map_err(|e| with_install_hint(ctx, Program::YtDlp, e))?;
     let age = version
         .age_days
         .map(|days| format!("{} days old", days.max(0)));

@@ -4,67 +4,44 @@
 mod ffmpeg;
 mod helpers;
 mod own;
+mod programs;
+mod verdict;
 
 use serde::Serialize;
 
-use videoarm_core::system::process::Launch;
-use videoarm_core::system::{Code, Context, Error, Program, Result};
+use videoarm_core::system::{Error, Result};
 use videoarm_core::text::shorten;
 
+use self::verdict::Finding;
 use crate::session::Session;
 
+const MAX_DETAIL_CHARS: usize = 600;
+
+/// One line of the doctor's report.
 #[derive(Debug, Serialize)]
 pub struct Check {
+    /// Scripts look a check up by this.
     pub name: &'static str,
+    /// Of what was checked, where it has one.
     pub version: Option<String>,
+    /// Whether it passed.
     pub ok: bool,
     /// Frames of a local file can be had without it.
     pub optional: bool,
     /// What was found.
     pub detail: String,
+    /// How to mend it, where it failed.
     pub hint: Option<String>,
 }
 
-#[derive(Default)]
-struct Finding {
-    version: Option<String>,
-    detail: String,
-    /// Present when something is wrong.
-    hint: Option<String>,
-}
+/// A check's name, and how it is made.
+type Trial = (&'static str, fn(&Session) -> Result<Finding>);
 
-impl Finding {
-    fn good(detail: impl Into<String>) -> Self {
-        Self {
-            detail: detail.into(),
-            ..Self::default()
-        }
-    }
+const FFMPEG: Trial = ("ffmpeg", ffmpeg::round_trip);
+const FFPROBE: Trial = ("ffprobe", ffmpeg::probe);
+const REQUIRED: [Trial; 3] = [FFMPEG, FFPROBE, ("cache", own::cache)];
 
-    fn bad(detail: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self {
-            hint: Some(hint.into()),
-            ..Self::good(detail)
-        }
-    }
-
-    fn of_version(self, version: impl Into<String>) -> Self {
-        Self {
-            version: Some(version.into()),
-            ..self
-        }
-    }
-}
-
-type Examine = fn(&Session) -> Result<Finding>;
-
-const REQUIRED: [(&str, Examine); 3] = [
-    ("ffmpeg", ffmpeg::round_trip),
-    ("ffprobe", ffmpeg::probe),
-    ("cache", own::cache),
-];
-
-const OPTIONAL: [(&str, Examine); 8] = [
+const OPTIONAL: [Trial; 8] = [
     ("decoders", ffmpeg::decoders),
     ("tone-mapping", ffmpeg::tone_mapping),
     ("yt-dlp", helpers::yt_dlp),
@@ -75,58 +52,41 @@ const OPTIONAL: [(&str, Examine); 8] = [
     ("skill", own::skill),
 ];
 
+pub(crate) fn run_all(session: &Session) -> Vec<Check> {
+    run(session, &REQUIRED, &OPTIONAL)
+}
+
+/// Only the checks that ffmpeg and ffprobe must pass.
+pub(crate) fn run_for_ffmpeg(session: &Session) -> Vec<Check> {
+    run(session, &[FFMPEG, FFPROBE], &[])
+}
+
 /// Runs them all at once, since most of them wait for a program to start.
-pub fn run_all(session: &Session) -> Vec<Check> {
+fn run(session: &Session, required: &[Trial], optional: &[Trial]) -> Vec<Check> {
     std::thread::scope(|scope| {
-        let start = |(name, examine): (&'static str, Examine), optional| {
+        let start = |&(name, examine): &Trial, optional| {
             (name, optional, scope.spawn(move || examine(session)))
         };
-        let required = REQUIRED.map(|check| start(check, false));
-        let optional = OPTIONAL.map(|check| start(check, true));
-        let finished = required
-            .into_iter()
-            .chain(optional)
-            .map(|(name, optional, thread)| {
-                let found = thread
-                    .join()
-                    .unwrap_or_else(|_| Err(Error::internal("the check crashed")));
-                let found = found.unwrap_or_else(|error| Finding::bad(error.message, error.hint));
-                Check {
-                    name,
-                    version: found.version,
-                    ok: found.hint.is_none(),
-                    optional,
-                    detail: shorten(&found.detail, 600),
-                    hint: found.hint,
-                }
-            });
+        let required = required.iter().map(|trial| start(trial, false));
+        let optional = optional.iter().map(|trial| start(trial, true));
+        let finished =
+            Vec::from_iter(required.chain(optional))
+                .into_iter()
+                .map(|(name, optional, thread)| {
+                    let found = thread
+                        .join()
+                        .unwrap_or_else(|_| Err(Error::internal("the check crashed")));
+                    let found =
+                        found.unwrap_or_else(|error| Finding::bad(error.message, error.hint));
+                    Check {
+                        name,
+                        version: found.version,
+                        ok: found.hint.is_none(),
+                        optional,
+                        detail: shorten(&found.detail, MAX_DETAIL_CHARS),
+                        hint: found.hint,
+                    }
+                });
         finished.collect()
     })
-}
-
-fn install_hint(ctx: &Context, program: Program) -> String {
-    let install = format!("Install a current one with `{}`", program.install_command());
-    match ctx.settings.chosen_executable(program) {
-        Some(_) => format!("{install}, and correct or unset {}.", program.variable()),
-        None => format!("{install}."),
-    }
-}
-
-/// Runs a program for its stdout. Its usual hint on failure is to run the doctor, so that changes.
-fn output_of(ctx: &Context, program: Program, args: &str) -> Result<Vec<u8>> {
-    let launch = Launch::new(program).args(args.split_whitespace());
-    launch
-        .output(ctx)
-        .map_err(|error| with_install_hint(ctx, program, error))
-}
-
-fn text_of(ctx: &Context, program: Program, args: &str) -> Result<String> {
-    Ok(String::from_utf8_lossy(&output_of(ctx, program, args)?).into_owned())
-}
-
-fn with_install_hint(ctx: &Context, program: Program, mut error: Error) -> Error {
-    if error.code == Code::ProgramFailed {
-        error.hint = install_hint(ctx, program);
-    }
-    error
 }

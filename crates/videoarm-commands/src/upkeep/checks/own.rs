@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::Finding;
+use super::verdict::Finding;
 use crate::requests::setup;
 use crate::session::Session;
 use crate::upkeep::skill::{self, Agent};

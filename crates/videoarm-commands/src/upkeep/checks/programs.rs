@@ -1,0 +1,40 @@
+//! Running a program for a check, and saying how to get a better copy of it.
+
+use videoarm_core::system::process::Launch;
+use videoarm_core::system::{Code, Context, Error, Program, Result};
+
+pub(super) fn install_hint(ctx: &Context, program: Program) -> String {
+    let install = format!("Install a current one with {}", program.ways_to_install());
+    match (
+        ctx.settings.chosen_executable(program),
+        program.beside_our_binaries(),
+    ) {
+        (Some(_), _) => format!("{install}, and correct or unset {}.", program.variable()),
+        (None, Some(path)) => format!(
+            "{install}, and remove {} or set {}: the copy beside the commands comes first.",
+            path.display(),
+            program.variable()
+        ),
+        (None, None) => format!("{install}."),
+    }
+}
+
+/// Runs a program for its stdout. Its usual hint on failure is to run the doctor, so that changes.
+pub(super) fn output_of(ctx: &Context, launch: Launch) -> Result<Vec<u8>> {
+    let program = launch.program();
+    launch
+        .output(ctx)
+        .map_err(|error| with_install_hint(ctx, program, error))
+}
+
+pub(super) fn text_of(ctx: &Context, program: Program, args: &str) -> Result<String> {
+    let launch = Launch::new(program).args(args.split_whitespace());
+    Ok(String::from_utf8_lossy(&output_of(ctx, launch)?).into_owned())
+}
+
+pub(super) fn with_install_hint(ctx: &Context, program: Program, mut error: Error) -> Error {
+    if error.code == Code::ProgramFailed {
+        error.hint = install_hint(ctx, program);
+    }
+    error
+}
