@@ -117,7 +117,7 @@ fn a_continued_search_ends_with_all_hits_and_says_how_far_it_is() {
     let server = Server::of_folder(sandbox.path(""));
     let url = server.url("bug.mp4");
     sandbox.json(&format!("videoarm-info {url}"));
-    let line = format!("videoarm-find {url} 'upload failed' --in screen --end 11 --budget 0.001");
+    let line = format!("videoarm-find {url} 'upload failed' --in screen --end 23 --budget 0.001");
     let replies = sandbox.follow(&line);
     let reached: Vec<f64> = (replies
         .iter()
@@ -125,7 +125,11 @@ fn a_continued_search_ends_with_all_hits_and_says_how_far_it_is() {
     .collect();
     assert!(reached.len() > 3 && reached.is_sorted(), "{reached:?}");
     assert_eq!(replies[0]["searched"][0]["complete"], false);
-    assert_eq!(reached.last(), Some(&11.0));
+    assert_eq!(reached.last(), Some(&23.0));
+    assert_eq!(
+        replies[replies.len() - 1]["searched"][0]["max_gap_seconds"],
+        0.0
+    );
     assert_eq!(times(&replies[replies.len() - 1]), [[4.7, 4.8]]);
 }
 

@@ -4,6 +4,7 @@ mod faults;
 mod find;
 mod recording;
 mod scenes;
+mod sweep;
 mod text;
 
 use serde_json::Value;

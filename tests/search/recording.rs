@@ -1,7 +1,6 @@
 //! Screen recordings with known contents, drawn by ffmpeg in real fonts.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use crate::support::Sandbox;
 
@@ -19,19 +18,9 @@ pub struct Recording<'a> {
 }
 
 impl<'a> Recording<'a> {
-    /// `None`, with a note, where ffmpeg cannot draw text, as in Homebrew's build.
+    /// `None` records a skip, where ffmpeg cannot draw text, as in Homebrew's build.
     pub fn new(sandbox: &'a Sandbox, size: &str, ground: &str, frames: u64) -> Option<Self> {
-        static CAN_DRAW: OnceLock<bool> = OnceLock::new();
-        let has_filter = || {
-            sandbox
-                .text("ffmpeg -v error -filters")
-                .contains("drawtext")
-        };
-        if !CAN_DRAW.get_or_init(has_filter) {
-            eprintln!("skipped: this ffmpeg has no drawtext filter");
-            return None;
-        }
-        Some(Self {
+        sandbox.can_draw_text().then(|| Self {
             sandbox,
             graph: format!("color={ground}:s={size}:r={FPS}"),
             frames,

@@ -54,10 +54,15 @@ fn a_scan_in_pieces_gives_what_one_pass_gives() {
     let Some(()) = recording::bug(&sandbox, "white") else {
         return;
     };
-    let middle = sandbox.json("videoarm-scenes bug.mp4 --start 9 --end 12");
+    // Its last picture then stands for four minutes, which makes several pieces.
+    let held = "tpad=stop_mode=clone:stop=48,setpts='max(N,240+(N-240)*50)/10/TB'";
+    sandbox.ffmpeg(&format!(
+        "-i bug.mp4 -vf \"{held}\" -preset ultrafast long.mkv"
+    ));
+    let middle = sandbox.json("videoarm-scenes long.mkv --start 9 --end 12");
     assert_eq!(starts(list(&middle, "scenes")), [9.0, 9.3, 9.8]);
 
-    let replies = sandbox.follow("videoarm-scenes bug.mp4 --budget 0.001");
+    let replies = sandbox.follow("videoarm-scenes long.mkv --budget 0.001");
     assert!(replies.len() > 3);
     assert_eq!(replies[0]["incomplete_reason"], "budget");
     let scenes: Vec<Value> = (replies.iter().flat_map(|r| list(r, "scenes")).cloned()).collect();

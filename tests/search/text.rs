@@ -1,3 +1,5 @@
+use videoarm_testkit::skip;
+
 use super::recording::Recording;
 use super::{list, without_programs};
 use crate::support::Sandbox;
@@ -70,7 +72,7 @@ fn chinese_and_japanese_on_screen_are_found_by_their_script() {
         return;
     };
     if !(languages.contains("jpn") && languages.contains("chi_sim")) {
-        return eprintln!("skipped: tesseract has no Japanese or Chinese");
+        return skip("tesseract has no Japanese or Chinese");
     }
     (video.font, video.size) = ("Droid Sans Fallback", 20);
     video.text("サーバーへの接続に失敗しました", ["40", "60"], 10..20);

@@ -89,7 +89,7 @@ fn find(session: &Session, request: &Request) -> Result<Reply> {
         video: VideoIdentity::of_run(ctx, source, file, found.duration),
         command: command.request.words(),
         digest: digest(&search.words, &found),
-        ranges: found.searched.iter().filter_map(evidence_range).collect(),
+        ranges: evidence_ranges(&found.searched, &hits),
         text: hits.iter().map(evidence_line).collect(),
         images: Vec::new(),
     };
@@ -187,14 +187,27 @@ fn closer_look(
     }
 }
 
-fn evidence_range(searched: &Searched) -> Option<Range> {
-    // Chapters span the video, but say nothing of what is in it.
-    let tells = searched.source != Channel::Chapters && searched.end_time > searched.start_time;
-    tells.then_some(Range {
-        start_time: searched.start_time,
-        end_time: searched.end_time,
+/// What was examined throughout, and the hits that a sweep found outside that.
+fn evidence_ranges(searched: &[Searched], hits: &[Hit]) -> Vec<Range> {
+    let range = |start: f64, end: f64| Range {
+        start_time: round_millis(start),
+        end_time: round_millis(end),
         frame_interval: None,
-    })
+    };
+    // Chapters span the video, but say nothing of what is in it.
+    let telling = searched
+        .iter()
+        .filter(|one| one.source != Channel::Chapters);
+    let spans = telling.flat_map(|one| &one.examined);
+    let mut ranges = Vec::from_iter(spans.map(|span| range(span.start, span.end)));
+    ranges.retain(|range| range.end_time > range.start_time);
+    for hit in hits.iter().filter(|hit| hit.source != Channel::Chapters) {
+        let meets = |one: &Range| one.start_time <= hit.end_time && hit.start_time <= one.end_time;
+        if !ranges.iter().any(meets) {
+            ranges.push(range(hit.start_time, hit.end_time));
+        }
+    }
+    ranges
 }
 
 fn evidence_line(hit: &Hit) -> Line {
@@ -210,8 +223,13 @@ fn evidence_line(hit: &Hit) -> Line {
 
 fn digest(words: &str, found: &Found) -> String {
     let channels = found.searched.iter().map(|one| one.source.name());
+    let gaps = found.searched.iter().map(|one| one.max_gap_seconds);
+    let gaps = match gaps.fold(0.0, f64::max) {
+        0.0 => String::new(),
+        longest => format!(", with gaps of up to {} s", longest.ceil()),
+    };
     format!(
-        "{} hits for \"{}\" in {}{}",
+        "{} hits for \"{}\" in {}{}{gaps}",
         found.hits.len(),
         shorten(words, 80),
         Vec::from_iter(channels).join(", "),

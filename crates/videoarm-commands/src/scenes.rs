@@ -2,11 +2,9 @@
 
 use serde::Serialize;
 use videoarm_core::geometry::Rect;
+use videoarm_core::media::Meta;
 use videoarm_core::media::time::{round_millis, whole_clock};
-use videoarm_core::media::{FrameIndex, Meta};
-use videoarm_core::scenes::picks;
-use videoarm_core::scenes::scan::Scan;
-use videoarm_core::scenes::timeline::{self, SceneKind};
+use videoarm_core::scenes::{ListedScene, SceneKind};
 use videoarm_core::system::Result;
 use videoarm_task::evidence::{Line, Range, Recorded, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
@@ -24,6 +22,11 @@ pub struct Reply {
     pub scenes: Vec<Scene>,
     /// How many scenes `--max` dropped.
     pub omitted: usize,
+    /// Where the budget stopped the work: an outline of the range beyond the final scenes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub coarse_scenes: Vec<Scene>,
+    /// The longest stretch in which no frame was examined.
+    pub max_gap_seconds: f64,
     pub video: String,
     pub meta: Meta,
     #[serde(flatten)]
@@ -51,33 +54,32 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
 
 fn list(session: &Session, request: &Request) -> Result<Reply> {
     let (ctx, video) = (&session.ctx, session.open(&request.video)?);
-    let scan = video.scenes(request.range())?;
+    let listed = video.scenes(&request.options())?;
     let media = video.media()?;
-    let (_, index) = media.video()?;
-    let (chosen, omitted) = choose(&scan, index, request.max);
-    let chosen = chosen.get(request.skip..).unwrap_or_default();
+    let chosen = listed.scenes.get(request.skip..).unwrap_or_default();
 
     let (source, command) = (video.source(), session.offer(request.clone()));
-    let mut scenes: Vec<Scene> = chosen.iter().map(|scene| shown(scene, index)).collect();
-    let envelope = ENVELOPE_CHARS + 2 * command.text().len() + session.form.size(&ctx.warnings());
-    let sizes = scenes.iter().map(|scene| session.form.item_size(scene));
-    scenes.truncate(fitting(
-        sizes,
-        session.form.page_size().saturating_sub(envelope),
-    ));
+    let mut scenes: Vec<Scene> = chosen.iter().map(shown).collect();
+    let coarse_scenes: Vec<Scene> = listed.coarse_scenes.iter().map(shown).collect();
+    let size = |scene| session.form.item_size(scene);
+    let envelope = ENVELOPE_CHARS
+        + 2 * command.text().len()
+        + session.form.size(&ctx.warnings())
+        + coarse_scenes.iter().map(size).sum::<usize>();
+    let room = session.form.page_size().saturating_sub(envelope);
+    scenes.truncate(fitting(scenes.iter().map(size), room));
     let page = &chosen[..scenes.len()];
 
     let run = Run {
         tool: Tool::Scenes,
         video: VideoIdentity::of_run(ctx, source, Some(&media.path), Some(media.duration)),
         command: command.request.words(),
-        digest: digest(&scenes, omitted),
-        ranges: Vec::from_iter(page.first().zip(page.last()).map(|(first, last)| Range {
-            start_time: round_millis(index.time_of(first.first)),
-            end_time: round_millis(index.end_of(last.last)),
-            frame_interval: Some([first.first, last.last]),
-        })),
-        text: page.iter().zip(&scenes).map(evidence_line).collect(),
+        digest: digest(&scenes, listed.omitted, request.quick),
+        ranges: evidence_ranges(page, request.quick),
+        text: page
+            .iter()
+            .map(|one| evidence_line(one, request.quick))
+            .collect(),
         images: Vec::new(),
     };
     let recorded = session.record(&request.memory, run)?;
@@ -87,14 +89,16 @@ fn list(session: &Session, request: &Request) -> Result<Reply> {
     };
     let completion = if page.len() < chosen.len() {
         Completion::partial(session, IncompleteReason::Page, next)
-    } else if !scan.is_complete() {
+    } else if !listed.is_complete {
         Completion::partial(session, IncompleteReason::Budget, next)
     } else {
         Completion::whole(session)
     };
     Ok(Reply {
         scenes,
-        omitted,
+        omitted: listed.omitted,
+        coarse_scenes,
+        max_gap_seconds: listed.max_gap_seconds,
         video: source.name(),
         meta: media.meta(),
         recorded,
@@ -102,64 +106,66 @@ fn list(session: &Session, request: &Request) -> Result<Reply> {
     })
 }
 
-/// The scenes that are final, and how many the cap dropped.
-fn choose(scan: &Scan, index: &FrameIndex, max: Option<u32>) -> (Vec<timeline::Scene>, usize) {
-    let mut scenes = scan.scenes(index);
-    match (scan.is_complete(), max) {
-        (true, None) => (scenes, 0),
-        (true, Some(max)) => {
-            let time_of = |frame| index.time_of(frame);
-            let kept = picks::strongest_scenes(&scenes, max as usize, &time_of);
-            let omitted = scenes.len() - kept.len();
-            (kept, omitted)
-        }
-        // The last scene has no end yet, and may still take in what follows.
-        (false, None) => {
-            scenes.pop();
-            (scenes, 0)
-        }
-        // The strongest cannot be named before all are known.
-        (false, Some(_)) => (Vec::new(), 0),
-    }
-}
-
-fn shown(scene: &timeline::Scene, index: &FrameIndex) -> Scene {
+fn shown(scene: &ListedScene) -> Scene {
     Scene {
-        start_time: round_millis(index.time_of(scene.first)),
-        end_time: round_millis(index.end_of(scene.last)),
-        frame: scene.best,
-        frame_time: round_millis(index.time_of(scene.best)),
+        start_time: round_millis(scene.span.start),
+        end_time: round_millis(scene.span.end),
+        frame: scene.best_frame,
+        frame_time: round_millis(scene.best_span.start),
         kind: scene.kind,
         score: scene.score,
         area: scene.area,
     }
 }
 
-fn evidence_line((scene, shown): (&timeline::Scene, &Scene)) -> Line {
-    let text = match scene.area {
-        Some(area) => format!("change in {area}, best at frame {}", scene.best),
-        None => format!("shot, best at frame {}", scene.best),
+/// All of a scene, or of a quick one only the frame that was seen.
+fn examined(scene: &ListedScene, quick: bool) -> Range {
+    let (span, frames) = match quick {
+        true => (scene.best_span, [scene.best_frame; 2]),
+        false => (scene.span, [*scene.frames.start(), *scene.frames.end()]),
     };
+    Range {
+        start_time: round_millis(span.start),
+        end_time: round_millis(span.end),
+        frame_interval: Some(frames),
+    }
+}
+
+fn evidence_ranges(page: &[ListedScene], quick: bool) -> Vec<Range> {
+    let each = page.iter().map(|scene| examined(scene, quick));
+    match quick {
+        true => each.collect(),
+        false => Vec::from_iter(Range::around(each)),
+    }
+}
+
+fn evidence_line(scene: &ListedScene, quick: bool) -> Line {
+    let text = match scene.area {
+        Some(area) => format!("change in {area}, best at frame {}", scene.best_frame),
+        None => format!("shot, best at frame {}", scene.best_frame),
+    };
+    let range = examined(scene, quick);
     Line {
-        start_time: shown.start_time,
-        end_time: shown.end_time,
-        frame_interval: Some([scene.first, scene.last]),
+        start_time: range.start_time,
+        end_time: range.end_time,
+        frame_interval: range.frame_interval,
         text,
         spoken: false,
     }
 }
 
-fn digest(scenes: &[Scene], omitted: usize) -> String {
+fn digest(scenes: &[Scene], omitted: usize, quick: bool) -> String {
     let (Some(first), Some(last)) = (scenes.first(), scenes.last()) else {
         return "no scenes listed".to_owned();
     };
     let count = |kind| scenes.iter().filter(|scene| scene.kind == kind).count();
     format!(
-        "{} scenes ({} cuts, {} changes, {omitted} omitted), {}-{}",
+        "{} scenes ({} cuts, {} changes, {omitted} omitted), {}-{}{}",
         scenes.len(),
         count(SceneKind::Cut),
         count(SceneKind::Change),
         whole_clock(first.start_time),
         whole_clock(last.end_time),
+        if quick { ", from a sweep" } else { "" },
     )
 }

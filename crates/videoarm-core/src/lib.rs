@@ -11,6 +11,7 @@ pub mod geometry;
 pub mod media;
 pub mod models;
 pub mod ocr;
+mod pace;
 mod sampling;
 pub mod scenes;
 pub mod search;

@@ -10,7 +10,7 @@ use crate::media::probe::Chapter;
 use crate::media::time::TimeRange;
 use crate::ocr::{self, Language};
 use crate::sampling::{Sampling, Selection};
-use crate::scenes::scan::Scan;
+use crate::scenes::{self, SceneOptions, Scenes};
 use crate::search::{self, Found, Search};
 use crate::source::Source;
 use crate::speech::{self, Segment, SpeechOptions, Transcript};
@@ -123,13 +123,8 @@ impl Video {
     }
 
     /// The cuts and on-screen changes in a range.
-    pub fn scenes(&self, range: TimeRange) -> Result<Scan> {
-        self.with_frame_numbers(|| {
-            let media = self.media()?;
-            let (span, (_, index)) = (range.within(media.duration)?, media.video()?);
-            let frames = index.frame_at(span.start)..=index.frame_at(span.end);
-            Scan::run(&self.ctx, &media, frames)
-        })
+    pub fn scenes(&self, options: &SceneOptions) -> Result<Scenes> {
+        self.with_frame_numbers(|| scenes::list(&self.ctx, &*self.media()?, options))
     }
 
     /// Where words are said, shown on screen or named in a chapter.

@@ -26,12 +26,17 @@ impl Display for scenes::Reply {
         self.scenes
             .iter()
             .try_for_each(|scene| writeln!(f, "{scene}"))?;
+        if !self.coarse_scenes.is_empty() {
+            writeln!(f, "-- the strongest of the rest, as far as is known yet:")?;
+            (self.coarse_scenes.iter()).try_for_each(|scene| writeln!(f, "{scene}"))?;
+        }
         let mut facts = vec![format!(
             "{} in {}",
             counted(self.scenes.len(), "scene"),
             time(self.meta.duration)
         )];
         facts.extend((self.omitted > 0).then(|| format!("{} omitted", self.omitted)));
+        facts.extend(gaps(self.max_gap_seconds));
         Ending::new(&self.completion, facts)
             .citing(&self.recorded)
             .fmt(f)
@@ -68,6 +73,10 @@ impl Display for find::Reply {
     }
 }
 
+fn gaps(max_gap_seconds: f64) -> Option<String> {
+    (max_gap_seconds > 0.0).then(|| format!("with gaps of up to {} s", max_gap_seconds.ceil()))
+}
+
 pub(super) fn write_searched(f: &mut Formatter<'_>, searched: &[Searched]) -> fmt::Result {
     let covered = |one: &Searched| {
         let mut facts = vec![format!(
@@ -78,6 +87,7 @@ pub(super) fn write_searched(f: &mut Formatter<'_>, searched: &[Searched]) -> fm
         facts.extend(one.backend.as_ref().map(name));
         facts.extend((one.count == 0).then(|| "(empty)".to_owned()));
         facts.extend((!one.complete).then(|| "(not all of the range)".to_owned()));
+        facts.extend(gaps(one.max_gap_seconds));
         facts.join(" ")
     };
     writeln!(

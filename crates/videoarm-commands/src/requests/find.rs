@@ -12,6 +12,7 @@ use super::values;
 const EXAMPLES: &str = "Examples:
   videoarm-find talk.mp4 'rate limit'
   videoarm-find bug.webm 'connection refused' --in screen
+  videoarm-find lecture.mp4 'public key' --in screen --quick
   videoarm-find demo.mp4 接続に失敗 --in speech,screen --start 10:00";
 
 const DEFAULT_LIMIT: u32 = 10;
@@ -46,6 +47,10 @@ pub struct Request {
     #[arg(long, value_name = "TIME")]
     #[serde(serialize_with = "values::optional_text")]
     pub end: Option<Time>,
+
+    /// Only a first sweep: read a frame every few seconds, and start no transcription
+    #[arg(long)]
+    pub quick: bool,
 
     /// How many hits to give, the best first
     #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT, value_parser = clap::value_parser!(u32).range(1..))]
@@ -107,6 +112,7 @@ impl Request {
             },
             speech: self.speech.options(),
             screen_language: self.ocr.ocr_language.clone(),
+            quick: self.quick,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use videoarm_core::media::time::{Time, TimeRange};
+use videoarm_core::scenes::SceneOptions;
 
 use super::shared::{MemoryArg, VideoArgs};
 use super::values;
@@ -9,6 +10,7 @@ use super::values;
 const EXAMPLES: &str = "Examples:
   videoarm-scenes bug.mp4
   videoarm-scenes talk.mp4 --max 40
+  videoarm-scenes lecture.mp4 --quick
   videoarm-scenes film.mkv --start 10:00 --end 15:00
 
 To see a scene: videoarm-extract-frames VIDEO --frames FRAME --crop X,Y,WIDTH,HEIGHT
@@ -32,6 +34,10 @@ pub struct Request {
     #[serde(serialize_with = "values::optional_text")]
     pub end: Option<Time>,
 
+    /// Only a first sweep: compare a frame every few seconds, and miss what is brief
+    #[arg(long)]
+    pub quick: bool,
+
     /// Keep only this many: the strongest, spread over the whole range
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub max: Option<u32>,
@@ -46,10 +52,14 @@ pub struct Request {
 }
 
 impl Request {
-    pub(crate) fn range(&self) -> TimeRange {
-        TimeRange {
-            start: self.start,
-            end: self.end,
+    pub(crate) fn options(&self) -> SceneOptions {
+        SceneOptions {
+            range: TimeRange {
+                start: self.start,
+                end: self.end,
+            },
+            max: self.max.map(|max| max as usize),
+            quick: self.quick,
         }
     }
 }

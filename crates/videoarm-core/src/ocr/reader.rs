@@ -1,71 +1,199 @@
-//! Reads frames, many lines to a tesseract process, and keeps their text in the cache.
+//! Decodes the frames whose text is wanted, and has their unread lines read.
 
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use image::GrayImage;
 
-use super::known::{Known, Reading};
+use super::group::{Group, Matcher, Original, Picture, Screen};
 use super::language::Language;
 use super::layout::{self, TextLine};
-use super::{lines, strip, tesseract};
+use super::queue::Queue;
+use super::store::Store;
+use super::tesseract;
 use crate::frames::decode::{Pixels, Render, decode};
 use crate::geometry::Rect;
 use crate::media::Media;
-use crate::system::{Context, Error, Result, cores, files};
+use crate::pace::Pace;
+use crate::system::{Context, Error, Result};
 
-/// Changes with anything that changes what is read.
-const VERSION: u32 = 1;
-/// Pixels of strips for one process: a few seconds' work, against a fifth of one to start it.
-const PIXELS_PER_PROCESS: usize = 2_000_000;
-/// Less than this is not worth starting another process for.
-const MIN_PIXELS_PER_PROCESS: usize = 100_000;
-/// Tesseract refuses a page taller than 32,767 pixels.
-const MAX_STRIPS_PER_PROCESS: usize = 250;
-/// Work is saved at least this often.
-const MAX_WAITING_SCREENS: usize = 200;
+/// A group's lines are saved only once all are found, so this bounds the work that can be lost.
+const PIXELS_PER_GROUP: u64 = 64_000_000;
+const MIN_GROUP_FRAMES: u64 = 8;
+const MAX_GROUP_FRAMES: u64 = 64;
+
+/// How many frames of this size to put in a group.
+pub(crate) fn frames_per_group(pixels_per_frame: u64) -> usize {
+    (PIXELS_PER_GROUP / pixels_per_frame.max(1)).clamp(MIN_GROUP_FRAMES, MAX_GROUP_FRAMES) as usize
+}
+
+/// A group, and those of its frames whose text is wanted.
+pub(crate) struct Wanted {
+    pub group: Group,
+    /// Increasing.
+    pub frames: Vec<u64>,
+}
+
+impl Wanted {
+    pub fn all_of(group: Group) -> Self {
+        Self {
+            frames: group.frames.clone(),
+            group,
+        }
+    }
+
+    fn originals(&self, screens: &[Screen]) -> impl Iterator<Item = Original> {
+        let is_wanted = |screen: &&Screen| self.frames.binary_search(&screen.frame).is_ok();
+        let lines = screens.iter().filter(is_wanted).flat_map(|s| &s.lines);
+        lines.map(|&(_, original)| original)
+    }
+}
 
 /// The text of one video, in one language and one crop.
-pub struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     media: &'a Media,
     crop: Option<Rect>,
     language: &'a Language,
-    name: String,
+    store: Store<'a>,
+    is_checked: Cell<bool>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(media: &'a Media, crop: Option<Rect>, language: &'a Language) -> Self {
-        let settings = files::short_hash(&format!("{VERSION} {language} {crop:?}"));
         Self {
             media,
             crop,
             language,
-            name: format!("text-{settings}"),
+            store: Store::new(media, crop, language),
+            is_checked: Cell::new(false),
         }
     }
 
     /// Fails, saying what to install, unless text can be read.
     pub fn check(&self, ctx: &Context) -> Result<()> {
-        tesseract::check(ctx, self.language)
+        if !self.is_checked.get() {
+            tesseract::check(ctx, self.language)?;
+            self.is_checked.set(true);
+        }
+        Ok(())
     }
 
-    pub fn cached(&self, frame: u64) -> Option<Vec<TextLine>> {
-        self.media.cache.read_json(&self.file_of(frame))
+    /// One for each of the group's frames, if its lines have been found.
+    pub fn screens(&self, group: &Group) -> Option<Vec<Screen>> {
+        self.store.screens(group)
     }
 
-    /// Reads those of `frames`, which must increase, that are not cached.
-    pub fn read(&self, ctx: &Context, frames: &[u64]) -> Result<()> {
-        let unread = |frames: &[u64]| -> Vec<u64> {
-            let is_unread = |&frame: &u64| self.media.cache.read(&self.file_of(frame)).is_none();
-            frames.iter().copied().filter(is_unread).collect()
+    /// `None` until all of it has been read.
+    pub fn text(&self, screen: &Screen) -> Option<Vec<TextLine>> {
+        let mut lines = Vec::new();
+        for &(spot, original) in &screen.lines {
+            let (area, text) = (spot.area, self.store.text(original)?);
+            lines.extend((!text.is_empty()).then_some(TextLine { area, text }));
+        }
+        Some(lines)
+    }
+
+    /// Reads what the cache lacks of `wanted`. `show_progress` gets the share that is done.
+    pub fn read(&self, pace: &Pace, wanted: &[Wanted], show_progress: &dyn Fn(f64)) -> Result<()> {
+        let is_read = |wanted: &Wanted| {
+            let is_known = |original| self.store.text(original).is_some();
+            (self.screens(&wanted.group)).is_some_and(|s| wanted.originals(&s).all(is_known))
         };
-        let missing = unread(frames);
-        if missing.is_empty() {
+        if wanted.iter().all(is_read) {
             return Ok(());
         }
-        self.check(ctx)?;
-        let _only_reader = ctx.wait_for_lock(&self.media.cache, &self.name)?;
-        let missing = unread(&missing);
+        pace.check()?;
+        self.check(pace.ctx)?;
+        let _only_reader = self.store.lock(pace.ctx)?;
+        std::thread::scope(|scope| {
+            let mut queue = Queue::new(scope, pace, &self.store, self.language);
+            let queued = (self.find_lines(pace, wanted, &mut queue, show_progress))
+                .and_then(|()| self.queue_the_rest(pace, wanted, &mut queue, show_progress));
+            if queued.as_ref().err().is_none_or(Error::is_out_of_budget) {
+                queue.finish()?;
+            }
+            queued
+        })
+    }
 
+    /// Finds the lines of the new groups in one decode, and queues the wanted ones.
+    fn find_lines(
+        &self,
+        pace: &Pace,
+        wanted: &[Wanted],
+        queue: &mut Queue,
+        show_progress: &dyn Fn(f64),
+    ) -> Result<()> {
+        let new = wanted.iter().filter(|w| self.screens(&w.group).is_none());
+        let mut frames = BTreeSet::new();
+        let mut open = Vec::new();
+        for wanted in new {
+            frames.extend(wanted.group.needed_frames());
+            let last_frame = wanted.group.needed_frames().max();
+            open.push((last_frame, wanted, Matcher::new(&wanted.group)));
+        }
+        self.each_picture(
+            pace,
+            &Vec::from_iter(frames),
+            show_progress,
+            |frame, picture| {
+                for (.., matcher) in &mut open {
+                    matcher.push(frame, picture);
+                }
+                for (_, wanted, matcher) in open.extract_if(.., |(last, ..)| *last == Some(frame)) {
+                    let (screens, mut cutouts) = matcher.finish();
+                    self.store.save_screens(&wanted.group, &screens)?;
+                    pace.note_progress();
+                    for original in wanted.originals(&screens) {
+                        if let Some(cutout) = cutouts.remove(&original)
+                            && queue.lacks(original)
+                        {
+                            queue.push(original, cutout)?;
+                        }
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// Decodes the frames of the wanted originals that were not at hand, and queues those.
+    fn queue_the_rest(
+        &self,
+        pace: &Pace,
+        wanted: &[Wanted],
+        queue: &mut Queue,
+        show_progress: &dyn Fn(f64),
+    ) -> Result<()> {
+        let mut unread: BTreeMap<u64, Vec<Original>> = BTreeMap::new();
+        for wanted in wanted {
+            let screens = self.screens(&wanted.group).unwrap_or_default();
+            for original in wanted.originals(&screens).filter(|&one| queue.lacks(one)) {
+                let of_frame = unread.entry(original.frame).or_default();
+                if !of_frame.contains(&original) {
+                    of_frame.push(original);
+                }
+            }
+        }
+        let frames = Vec::from_iter(unread.keys().copied());
+        self.each_picture(pace, &frames, show_progress, |frame, picture| {
+            let mut originals = unread.remove(&frame).into_iter().flatten();
+            originals.try_for_each(|one| queue.push(one, picture.cutout(one.spot)))
+        })
+    }
+
+    fn each_picture(
+        &self,
+        pace: &Pace,
+        frames: &[u64],
+        show_progress: &dyn Fn(f64),
+        mut take: impl FnMut(u64, &Picture) -> Result<()>,
+    ) -> Result<()> {
+        if frames.is_empty() {
+            return Ok(());
+        }
+        pace.check()?;
         let (width, height) = match self.crop {
             Some(crop) => (crop.width as u32, crop.height as u32),
             None => self.media.video()?.0.display_size(),
@@ -76,44 +204,23 @@ impl<'a> Reader<'a> {
             height,
             pixels: Pixels::Gray,
         };
-        let mut picture = GrayImage::new(width, height);
-        let (mut known, mut batch) = (Known::default(), Batch::default());
-        let mut left = missing.len();
-        decode(ctx, self.media, &missing, &render, |frame, pixels| {
-            let done = 1.0 - left as f64 / frames.len() as f64;
-            ctx.progress.update("reading the screen", Some(done));
+        let (ctx, mut done) = (pace.decoding_context(), 0);
+        decode(&ctx, self.media, frames, &render, |frame, pixels| {
+            show_progress(done as f64 / frames.len() as f64);
+            let mut picture = GrayImage::new(width, height);
             picture.copy_from_slice(pixels);
-            batch.add(frame, &picture, &mut known);
-            left -= 1;
-            if left > 0 && (batch.is_full() || ctx.budget.is_spent()) {
-                self.save(ctx, std::mem::take(&mut batch))?;
-                ctx.budget.check()?;
+            take(frame, &Picture::new(picture))?;
+            done += 1;
+            if done < frames.len() {
+                pace.check()?;
             }
             Ok(ControlFlow::Continue(()))
-        })?;
-        self.save(ctx, batch)
-    }
-
-    fn save(&self, ctx: &Context, batch: Batch) -> Result<()> {
-        batch.recognise(ctx, self.language)?;
-        for (frame, lines) in batch.screens {
-            let with_text = |(area, reading): (Rect, Reading)| {
-                let text = reading.get().filter(|text| !text.is_empty())?.clone();
-                Some(TextLine { area, text })
-            };
-            let lines: Vec<TextLine> = lines.into_iter().filter_map(with_text).collect();
-            self.media.cache.write_json(&self.file_of(frame), &lines)?;
-        }
-        Ok(())
-    }
-
-    fn file_of(&self, frame: u64) -> String {
-        format!("{}-{frame}", self.name)
+        })
     }
 }
 
 /// The text of each of `frames`, which must increase, with its lines and indentation.
-pub fn read_frames(
+pub(crate) fn read_frames(
     ctx: &Context,
     media: &Media,
     frames: &[u64],
@@ -121,72 +228,17 @@ pub fn read_frames(
     language: &Language,
 ) -> Result<Vec<(u64, String)>> {
     let reader = Reader::new(media, crop, language);
-    reader.read(ctx, frames)?;
-    let page = |&frame: &u64| {
-        let lost = || Error::internal(format!("the text of frame {frame} left the cache"));
-        let lines = reader.cached(frame).ok_or_else(lost)?;
-        Ok((frame, layout::page(&lines)))
-    };
-    frames.iter().map(page).collect()
-}
-
-/// Screens whose new lines are waiting for tesseract.
-#[derive(Default)]
-struct Batch {
-    screens: Vec<(u64, Vec<(Rect, Reading)>)>,
-    strips: Vec<(GrayImage, Reading)>,
-}
-
-impl Batch {
-    fn add(&mut self, frame: u64, picture: &GrayImage, known: &mut Known) {
-        let areas = lines::find(picture);
-        let highlights = lines::highlights(picture);
-        let captions = lines::find_captions(&highlights, &areas);
-        let mut screen = Vec::new();
-        for (picture, areas) in [(picture, areas), (&highlights, captions)] {
-            for area in areas {
-                let reading = known.recall(picture, area).unwrap_or_else(|| {
-                    let reading = known.learn(picture, area);
-                    let strip = strip::black_on_white(picture, area);
-                    (self.strips).extend(strip.map(|strip| (strip, reading.clone())));
-                    reading
-                });
-                screen.push((area, reading));
-            }
+    let groups = frames.chunks(frames_per_group(media.video()?.0.coded_pixels()));
+    let wanted = Vec::from_iter(groups.map(|frames| Wanted::all_of(Group::of(frames.to_vec()))));
+    let show = |done| ctx.progress.update("reading the screen", Some(done));
+    reader.read(&Pace::new(ctx), &wanted, &show)?;
+    let lost = || Error::internal("the text that was just read left the cache");
+    let mut pages = Vec::new();
+    for Wanted { group, .. } in &wanted {
+        for screen in reader.screens(group).ok_or_else(lost)? {
+            let lines = reader.text(&screen).ok_or_else(lost)?;
+            pages.push((screen.frame, layout::page(&lines)));
         }
-        self.screens.push((frame, screen));
     }
-
-    fn pixels(&self) -> usize {
-        self.strips.iter().map(|(strip, _)| strip.len()).sum()
-    }
-
-    fn is_full(&self) -> bool {
-        self.pixels() >= PIXELS_PER_PROCESS * cores() || self.screens.len() >= MAX_WAITING_SCREENS
-    }
-
-    fn recognise(&self, ctx: &Context, language: &Language) -> Result<()> {
-        let workers = (self.pixels() / MIN_PIXELS_PER_PROCESS).clamp(1, cores());
-        // Dealt out from the widest down, which gives each worker about the same.
-        let mut strips: Vec<_> = self.strips.iter().collect();
-        strips.sort_by_key(|(strip, _)| std::cmp::Reverse(strip.width()));
-        let work = |worker: usize| -> Result<()> {
-            let share: Vec<_> = strips.iter().skip(worker).step_by(workers).collect();
-            for page in share.chunks(MAX_STRIPS_PER_PROCESS) {
-                let images: Vec<&GrayImage> = page.iter().map(|(strip, _)| strip).collect();
-                let texts = tesseract::read(ctx, &images, language)?;
-                for ((_, reading), text) in page.iter().zip(texts) {
-                    reading.get_or_init(|| text);
-                }
-            }
-            Ok(())
-        };
-        std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..workers).map(|n| scope.spawn(move || work(n))).collect();
-            threads.into_iter().try_for_each(|thread| {
-                let panicked = |_| Error::internal("reading the screen's text panicked");
-                thread.join().map_err(panicked)?
-            })
-        })
-    }
+    Ok(pages)
 }

@@ -1,16 +1,20 @@
-//! Has the tesseract program read many strips at once, stacked into one page.
+//! Has the tesseract program read many strips in one process.
+//!
+//! Each strip is a page of its own. On a shared page tesseract's threshold and its guess of the
+//! type size depend on the other strips, and so would the text that it reads.
 
 use std::io::Write;
 
 use image::{GrayImage, imageops};
 
 use super::language::Language;
+use super::tiff;
 use super::words::{self, Word};
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result};
 
-/// White around and between the strips.
-const SPACING: u32 = 16;
+/// White around a strip.
+const MARGIN: u32 = 10;
 
 /// Fails, saying what to install, unless tesseract can read `language`.
 pub fn check(ctx: &Context, language: &Language) -> Result<()> {
@@ -37,14 +41,17 @@ pub fn check(ctx: &Context, language: &Language) -> Result<()> {
 }
 
 /// The text of each strip; empty where nothing could be read.
-pub fn read(ctx: &Context, strips: &[&GrayImage], language: &Language) -> Result<Vec<String>> {
-    let (page, bottoms) = stacked(strips);
+pub fn read(ctx: &Context, strips: &[GrayImage], language: &Language) -> Result<Vec<String>> {
+    let pages = tiff::of_pages(strips.iter().map(with_margin));
     let mut process = Launch::new(Program::Tesseract)
         .args(["stdin", "stdout", "-l", &language.to_string()])
-        // One block of lines, at a stated resolution: the layout is ours.
+        // A plain block, at a stated resolution. A strip can hold two lines that touch.
         .args(["--psm", "6", "--dpi", "300"])
         // Every strip is black on white already, so trying the inverse only costs time.
         .args(["-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1"])
+        // Older models learn from each page, which would sway the next.
+        .args(["-c", "classify_enable_learning=0"])
+        .args(["-c", "tessedit_enable_doc_dict=0"])
         // Its threads slow each other down; we run one process a core instead.
         .env("OMP_THREAD_LIMIT", "1")
         .piped_stdin()
@@ -52,9 +59,8 @@ pub fn read(ctx: &Context, strips: &[&GrayImage], language: &Language) -> Result
     let stdin = process.take_stdin();
     let (table, exit) = std::thread::scope(|scope| {
         scope.spawn(|| {
-            let header = format!("P5\n{} {}\n255\n", page.width(), page.height());
             // If it stops reading, its exit status says why.
-            let _ = stdin.map(|mut pipe| pipe.write_all(&[header.as_bytes(), &page].concat()));
+            let _ = stdin.map(|mut pipe| pipe.write_all(&pages));
         });
         process.read_all()
     })?;
@@ -67,44 +73,34 @@ pub fn read(ctx: &Context, strips: &[&GrayImage], language: &Language) -> Result
             "Run videoarm-doctor to check the installation.",
         ));
     }
-    Ok(texts(&table, strips, &bottoms))
+    Ok(texts(&table, strips))
 }
 
-/// The page, and the row at which each strip's share of it ends.
-fn stacked(strips: &[&GrayImage]) -> (GrayImage, Vec<u32>) {
-    let width = strips.iter().map(|strip| strip.width()).max().unwrap_or(0);
-    let height: u32 = strips.iter().map(|strip| strip.height() + SPACING).sum();
-    let mut page = GrayImage::from_pixel(width + 2 * SPACING, height + SPACING, [255].into());
-    let mut top = SPACING;
-    let mut bottoms = Vec::new();
-    for strip in strips {
-        imageops::replace(&mut page, *strip, SPACING.into(), top.into());
-        top += strip.height() + SPACING;
-        bottoms.push(top - SPACING / 2);
-    }
-    (page, bottoms)
+fn with_margin(strip: &GrayImage) -> GrayImage {
+    let (width, height) = (strip.width() + 2 * MARGIN, strip.height() + 2 * MARGIN);
+    let mut page = GrayImage::from_pixel(width, height, [255].into());
+    imageops::replace(&mut page, strip, MARGIN.into(), MARGIN.into());
+    page
 }
 
-/// A row of tesseract's table, if it is a word: its middle row on the page, and the word.
-fn parse_word(row: &str) -> Option<(u32, Word)> {
+/// A row of tesseract's table, if it is a word: its page, counted from 0, and the word.
+fn parse_word(row: &str) -> Option<(usize, Word)> {
     let fields: Vec<&str> = row.split('\t').collect();
-    let ["5", .., left, top, _width, height, confidence, text] = fields[..] else {
+    let ["5", page, .., left, _top, _width, _height, confidence, text] = fields[..] else {
         return None;
     };
-    let middle = (top.parse::<u32>().ok()?).checked_add(height.parse::<u32>().ok()? / 2)?;
     let word = Word {
-        left: left.parse::<u32>().ok()?.saturating_sub(SPACING) as usize,
+        left: left.parse::<u32>().ok()?.saturating_sub(MARGIN) as usize,
         confidence: confidence.parse().ok()?,
         text: text.trim().to_owned(),
     };
-    (!word.text.is_empty()).then_some((middle, word))
+    (!word.text.is_empty()).then_some((page.parse::<usize>().ok()?.checked_sub(1)?, word))
 }
 
-fn texts(table: &str, strips: &[&GrayImage], bottoms: &[u32]) -> Vec<String> {
+fn texts(table: &str, strips: &[GrayImage]) -> Vec<String> {
     let mut lines: Vec<Vec<Word>> = strips.iter().map(|_| Vec::new()).collect();
-    for (middle, word) in table.lines().filter_map(parse_word) {
-        let strip = bottoms.partition_point(|&bottom| bottom <= middle);
-        if let Some(line) = lines.get_mut(strip) {
+    for (page, word) in table.lines().filter_map(parse_word) {
+        if let Some(line) = lines.get_mut(page) {
             line.push(word);
         }
     }
@@ -121,20 +117,20 @@ mod tests {
 
     fn of_three_strips(table: &str) -> Vec<String> {
         let blank = GrayImage::from_pixel(90, 30, [255].into());
-        texts(table, &[&blank; 3], &[50, 100, 150])
+        texts(table, &vec![blank; 3])
     }
 
     #[test]
     fn words_go_to_their_strips_and_noise_is_dropped() {
         let words = [
-            (10, 90, "port"),
-            (12, 20, "8443"),
-            (60, 12, "~s"),
-            (110, 90, "接続"),
-            (110, 90, "失敗"),
+            (1, 90, "port"),
+            (1, 20, "8443"),
+            (2, 12, "~s"),
+            (3, 90, "接続"),
+            (3, 90, "失敗"),
         ];
-        let rows = words.map(|(top, confidence, text)| {
-            format!("5\t1\t1\t1\t1\t1\t9\t{top}\t50\t20\t{confidence}\t{text}\n")
+        let rows = words.map(|(page, confidence, text)| {
+            format!("5\t{page}\t1\t1\t1\t1\t9\t10\t50\t20\t{confidence}\t{text}\n")
         });
         assert_eq!(
             of_three_strips(&rows.concat()),

@@ -2,29 +2,33 @@
 
 use std::ops::RangeInclusive;
 
-use super::{picks, scan};
+use super::{picks, pieces, scan, timeline};
 use crate::media::Media;
-use crate::system::{Context, Result};
+use crate::pace::Pace;
+use crate::system::{Context, Error, Result};
 
 /// The frames, in order, that show what changes in `ranges`: about `cap` at most, shared among
 /// the ranges by their length, and at least one for each.
-pub fn changed_frames(
+pub(crate) fn changed_frames(
     ctx: &Context,
     media: &Media,
     ranges: &[RangeInclusive<u64>],
     cap: usize,
 ) -> Result<Vec<u64>> {
-    let (_, index) = media.video()?;
+    let (video, index) = media.video()?;
     let length =
         |range: &RangeInclusive<u64>| index.end_of(*range.end()) - index.time_of(*range.start());
-    let (mut frames, mut has_worked) = (Vec::new(), false);
+    let all = pieces::pieces(index, video.coded_pixels());
+    let time_of = |frame| index.time_of(frame);
+    let (mut frames, pace) = (Vec::new(), Pace::new(ctx));
     for (place, range) in ranges.iter().enumerate() {
-        let mut scan = scan::Scan::cached(media, range.clone());
-        if !scan.is_complete() {
-            if std::mem::replace(&mut has_worked, true) {
-                ctx.budget.check()?;
-            }
-            scan = scan::Scan::run(ctx, media, range.clone())?.completed()?;
+        let pieces = pieces::overlapping(&all, range);
+        let show = |done| ctx.progress.update("finding changes", Some(done));
+        scan::scan(&pace, media, pieces, &show)?;
+        let mut marks = Vec::new();
+        for piece in pieces {
+            let lost = || Error::internal(format!("the scan of frames {piece:?} left the cache"));
+            marks.extend(scan::marks(media, piece).ok_or_else(lost)?);
         }
         // What a quiet range leaves over goes to the later ones.
         let left = cap.saturating_sub(frames.len());
@@ -32,9 +36,9 @@ pub fn changed_frames(
         let count = (left as f64 * share).round() as usize;
         let count = count.min(left.saturating_sub(ranges.len() - place - 1));
         frames.extend(picks::frames(
-            &scan.scenes(index),
+            &timeline::scenes(&marks, range.clone(), &time_of),
             count.max(1),
-            &|frame| index.time_of(frame),
+            &time_of,
             &|seconds| index.frame_at(seconds),
         ));
     }

@@ -14,7 +14,7 @@ struct Candidate {
 }
 
 /// At most `count` of `scenes`, which follow each other.
-pub fn strongest_scenes(
+pub(super) fn strongest_scenes(
     scenes: &[Scene],
     count: usize,
     time_of: &dyn Fn(u64) -> f64,
@@ -34,7 +34,7 @@ pub fn strongest_scenes(
 
 /// At most `count` frames that show `scenes`: their best frames, the very last frame, and one
 /// for each long stretch in which no scene is shown.
-pub fn frames(
+pub(super) fn frames(
     scenes: &[Scene],
     count: usize,
     time_of: &dyn Fn(u64) -> f64,

@@ -4,24 +4,34 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::detect::{Mark, MarkKind};
+use super::detect::mark::{Mark, MarkKind};
 use crate::geometry::Rect;
 
 /// What goes away within this time is what even sampling misses, so it ranks higher.
 const BRIEF_SECONDS: f64 = 2.0;
 const TYPING_PAUSE_SECONDS: f64 = 1.2;
+/// A change that took this long to draw was typed.
+const MIN_TYPING_SECONDS: f64 = 0.3;
+/// A change that began with a cut, and settles this soon after it, is part of the cut.
+const CUT_AFTERMATH_SECONDS: f64 = 0.5;
+/// Changes that overlap in time, and settle this near each other, draw one picture.
+const SAME_PICTURE_SECONDS: f64 = 0.3;
 
+/// How a scene begins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SceneKind {
+    /// With the range.
     Start,
+    /// With a cut, a fade or a dissolve.
     Cut,
+    /// With a change to a part of the picture.
     Change,
 }
 
 /// Frames `first` to `last` belong to the scene, and `best` shows it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Scene {
+pub(crate) struct Scene {
     pub kind: SceneKind,
     pub first: u64,
     pub last: u64,
@@ -32,7 +42,7 @@ pub struct Scene {
 }
 
 /// Scenes that cover `range` with no gap or overlap. `time_of` gives a frame's time in seconds.
-pub fn scenes(
+pub(crate) fn scenes(
     marks: &[Mark],
     range: RangeInclusive<u64>,
     time_of: &dyn Fn(u64) -> f64,
@@ -84,6 +94,14 @@ pub fn scenes(
     scenes
 }
 
+/// How many of `scenes` stay as they are, whatever marks are added that start after `open_from`
+/// seconds. Such a mark can merge with the last few, and each scene ends where the next begins.
+pub(super) fn final_count(scenes: &[Scene], open_from: f64, time_of: &dyn Fn(u64) -> f64) -> usize {
+    let is_out_of_reach = |scene: &&Scene| time_of(scene.last) < open_from - TYPING_PAUSE_SECONDS;
+    let count = scenes.iter().take_while(is_out_of_reach).count();
+    count.saturating_sub(1)
+}
+
 fn score(mark: &Mark, is_brief: bool) -> f64 {
     let (least, spread) = match mark.kind {
         MarkKind::Cut => (0.5, 0.5),
@@ -114,13 +132,13 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
             (MarkKind::Cut, _) => {
                 mark.settled <= before.settled
                     || mark.start <= before.settled
-                        && time_of(mark.settled) - time_of(before.settled) <= 0.5
+                        && time_of(mark.settled) - time_of(before.settled) <= CUT_AFTERMATH_SECONDS
             }
             _ => {
                 mark.settled == before.settled
                     || mark.settled <= before.until
                         && mark.start <= before.settled
-                        && time_of(mark.settled) - time_of(before.settled) <= 0.3
+                        && time_of(mark.settled) - time_of(before.settled) <= SAME_PICTURE_SECONDS
             }
         };
         let Some(before) = merged.last_mut().filter(|before| belongs(before)) else {
@@ -144,7 +162,7 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
 fn is_more_typing(before: &Mark, mark: &Mark, time_of: &dyn Fn(u64) -> f64) -> bool {
     let (old, new) = (before.area, mark.area);
     (before.kind, mark.kind) == (MarkKind::Change, MarkKind::Change)
-        && time_of(before.settled) - time_of(before.start) >= 0.3
+        && time_of(before.settled) - time_of(before.start) >= MIN_TYPING_SECONDS
         && time_of(mark.start) - time_of(before.settled) < TYPING_PAUSE_SECONDS
         && old.intersection(new).height * 4 >= old.union(new).height * 3
         && old.width >= 4 * old.height
@@ -164,13 +182,25 @@ mod tests {
             start,
             settled: start + lasts,
             until: start + lasts + stays,
-            area: Rect::of_size(9, 9),
+            area: Rect::new(start as usize..start as usize + 60, 0..9),
             strength: 0.5,
         })
     }
 
     proptest! {
         #![proptest_config(videoarm_testkit::seeded_cases(256))]
+
+        #[test]
+        fn final_scenes_are_not_changed_by_later_marks(
+            marks in prop::collection::vec(any_mark(), 0..60),
+            boundary in 40..200_u64,
+        ) {
+            let time_of = |frame| frame as f64 / 10.0;
+            let known = Vec::from_iter(marks.iter().copied().filter(|m| m.settled < boundary));
+            let early = scenes(&known, 0..=240, &time_of);
+            let count = final_count(&early, time_of(boundary - 31), &time_of);
+            prop_assert_eq!(&early[..count], &scenes(&marks, 0..=240, &time_of)[..count]);
+        }
 
         #[test]
         fn scenes_tile_the_range_and_hold_their_best_frame(

@@ -1,5 +1,7 @@
 //! Searches each source in turn, fetching no more of a URL than the sources need.
 
+use std::time::Instant;
+
 use serde::Serialize;
 
 use super::hits::{self, Channel, Hit, Timed};
@@ -11,7 +13,10 @@ use crate::media::time::{Span, TimeRange, round_millis};
 use crate::ocr::Language;
 use crate::source::Source;
 use crate::speech::{self, Backend, Origin, SpeechOptions};
-use crate::system::{Code, Context, Result};
+use crate::system::{Code, Context, Error, Result};
+
+/// Below this score a hit is not the phrase itself, but something like it.
+const PHRASE_SCORE: f64 = 0.9;
 
 /// What to look for, and where.
 #[derive(Debug, Clone, Default)]
@@ -24,6 +29,8 @@ pub struct Search {
     pub speech: SpeechOptions,
     /// By default, one in which the words could be read.
     pub screen_language: Option<Language>,
+    /// Read only the sweep's frames, and start no transcription.
+    pub quick: bool,
 }
 
 /// What was covered of one source, so that no hits is not mistaken for absence.
@@ -36,6 +43,11 @@ pub struct Searched {
     pub complete: bool,
     /// How many segments, screens or chapters there were.
     pub count: usize,
+    /// The longest stretch in it that was not examined; 0 where all was.
+    pub max_gap_seconds: f64,
+    /// The stretches of which nothing was passed over.
+    #[serde(skip)]
+    pub examined: Vec<Span>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backend: Option<Backend>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,6 +62,8 @@ impl Searched {
             end_time: round_millis(covered.end),
             complete: true,
             count,
+            max_gap_seconds: 0.0,
+            examined: vec![covered],
             backend: None,
             language: None,
         }
@@ -71,10 +85,25 @@ pub struct Found {
 pub(crate) fn find(ctx: &Context, source: &Source, search: &Search) -> Result<Found> {
     let mut found = Found::gather(ctx, search, source, &Query::new(&search.words)?)?;
     hits::rank(&mut found.hits);
-    if found.hits.is_empty() && found.is_complete && found.screen_was_left_out(search, source) {
+    if found.hits.is_empty() && found.screen_was_left_out(search, source) {
         ctx.warn("the text on screen was not searched: --in screen does that");
     }
+    if search.quick && found.hits.iter().all(|hit| hit.score < PHRASE_SCORE) {
+        found.warn_of_gaps(ctx);
+    }
     Ok(found)
+}
+
+/// The same context, with half of the time that is left.
+fn with_half_the_budget(ctx: &Context) -> Context {
+    let mut half = ctx.clone();
+    if let Some(deadline) = ctx.budget.deadline() {
+        let left = deadline.saturating_duration_since(Instant::now());
+        // A budget of 0 would mean no limit.
+        let seconds = (left.as_secs_f64() / 2.0).max(1e-6);
+        half.budget = ctx.aside().with_budget(seconds).budget;
+    }
+    half
 }
 
 impl Found {
@@ -88,100 +117,145 @@ impl Found {
         };
         let by_default = search.channels.is_empty();
         let is_named = |channel| search.channels.contains(&channel);
-        let mut is_silent = false;
-        if by_default || is_named(Channel::Speech) {
-            is_silent = found.add_speech(ctx, search, source, query)? == 0;
-        }
-        if found.is_complete && (is_named(Channel::Screen) || by_default && is_silent) {
-            let is_the_only = search.channels == [Channel::Screen];
-            match found.add_screen(ctx, search, source, query) {
-                Ok(()) => {}
-                Err(error) if error.is_out_of_budget() && !is_the_only => found.is_complete = false,
-                Err(error) if error.code == Code::NoVideoStream && !is_the_only => {
-                    ctx.warn("there is no screen to search: the file has only sound");
-                }
-                Err(error) if by_default && is_missing_reader(error.code) => {
-                    let (cause, hint) = (error.message, error.hint);
-                    ctx.warn(format!("the screen was not searched: {cause}. {hint}"));
-                }
-                Err(error) => return Err(error),
+        let add_screen = |found: &mut Self, ctx: &Context| {
+            let result = found.add_screen(ctx, search, source, query);
+            result.or_else(|error| excuse_screen(ctx, search, error))
+        };
+        let (mut is_speech_done, mut is_screen_done) = (true, true);
+        if is_named(Channel::Speech) && is_named(Channel::Screen) {
+            // Either could use up the budget. The screen has half, and then what speech leaves.
+            is_screen_done = add_screen(&mut found, &with_half_the_budget(ctx))?;
+            is_speech_done = found.add_speech(ctx, search, source, query)?;
+            if !is_screen_done && !ctx.budget.is_spent() {
+                is_screen_done = add_screen(&mut found, ctx)?;
+            }
+        } else {
+            if by_default || is_named(Channel::Speech) {
+                is_speech_done = found.add_speech(ctx, search, source, query)?;
+            }
+            let tells_little = |speech: &Searched| speech.count == 0 || !speech.complete;
+            if is_named(Channel::Screen)
+                || by_default && is_speech_done && found.searched.iter().all(tells_little)
+            {
+                is_screen_done = add_screen(&mut found, ctx)?;
             }
         }
+        found.is_complete = is_speech_done && is_screen_done;
         if by_default || is_named(Channel::Chapters) {
             found.add_chapters(ctx, search, source, query)?;
         }
+        found.searched.sort_by_key(|one| one.source as u8);
         Ok(found)
+    }
+
+    fn warn_of_gaps(&self, ctx: &Context) {
+        for one in self.searched.iter().filter(|one| one.max_gap_seconds > 0.0) {
+            let seconds = one.max_gap_seconds.ceil();
+            ctx.warn(match one.source {
+                Channel::Speech => format!(
+                    "up to {seconds} s at a stretch have not been transcribed, so the words may \
+                     still be said: leave out --quick to hear it all"
+                ),
+                _ => format!(
+                    "only frames up to {seconds} s apart were read, so the words may still show \
+                     between them: leave out --quick to examine every frame"
+                ),
+            });
+        }
     }
 
     /// Whether the default passed over a screen that could be searched.
     fn screen_was_left_out(&self, search: &Search, source: &Source) -> bool {
-        let has_speech = |one: &Searched| one.source == Channel::Speech && one.count > 0;
+        let has_speech =
+            |one: &Searched| one.source == Channel::Speech && (one.count > 0 || !one.complete);
         let has_only_sound = |media: &Media| media.index.is_none();
         let is_local = matches!(source, Source::File(_));
         search.channels.is_empty()
             && self.searched.iter().any(has_speech)
+            && self
+                .searched
+                .iter()
+                .all(|one| one.source != Channel::Screen)
             && !(is_local && self.media.as_ref().is_some_and(has_only_sound))
     }
 
-    /// Returns the number of segments.
+    /// Returns false where the budget ended it.
     fn add_speech(
         &mut self,
         ctx: &Context,
         search: &Search,
         source: &Source,
         query: &Query,
-    ) -> Result<usize> {
-        let speech = speech::transcript(ctx, source, &search.speech, search.range, &|_| false)?;
+    ) -> Result<bool> {
+        let options = SpeechOptions {
+            only_cached: search.quick || search.speech.only_cached,
+            ..search.speech.clone()
+        };
+        let speech = speech::transcript(ctx, source, &options, search.range, &|_| false)?;
         let segments: Vec<Timed> = (speech.segments.iter())
             .map(|segment| Timed::new(segment.start, segment.end, &segment.text))
             .collect();
         (self.hits).extend(hits::in_timed(query, Channel::Speech, &segments));
-        self.is_complete &= speech.stopped_at.is_none();
+        // What was heard before can lie anywhere in the range.
+        let span = match options.only_cached {
+            true => speech.span,
+            false => speech.covered(),
+        };
         self.searched.push(Searched {
             complete: speech.stopped_at.is_none(),
             backend: speech.origin.as_ref().map(Origin::backend),
             language: speech.language.clone(),
-            ..Searched::new(Channel::Speech, speech.covered(), segments.len())
+            max_gap_seconds: round_millis(speech.longest_unheard_seconds),
+            examined: vec![speech.covered()],
+            ..Searched::new(Channel::Speech, span, segments.len())
         });
-        (self.media, self.duration) = (speech.media, Some(speech.duration));
-        Ok(speech.segments.len())
+        if self.media.is_none() {
+            (self.media, self.duration) = (speech.media, Some(speech.duration));
+        }
+        Ok(speech.stopped_at.is_none() || options.only_cached)
     }
 
+    /// Replaces what an earlier call found. Returns false where the budget ended it.
     fn add_screen(
         &mut self,
         ctx: &Context,
         search: &Search,
         source: &Source,
         query: &Query,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let language =
             (search.screen_language.clone()).unwrap_or_else(|| Language::for_query(&search.words));
         let is_guessed =
             search.screen_language.is_none() && Language::is_uncertain_for(&search.words);
         let path = source.fetch_video(ctx)?;
-        let (span, found) = Media::open_for(ctx, &path, |media| {
+        let (span, (survey, is_complete)) = Media::open_for(ctx, &path, |media| {
             let span = search.range.within(media.duration)?;
             let (_, index) = media.video()?;
             let frames = index.frame_at(span.start)..=index.frame_at(span.end);
-            Ok((span, screens::search(ctx, media, frames, query, &language)?))
+            let found = screens::search(ctx, media, frames, query, &language, search.quick)?;
+            Ok((span, found))
         })?;
-        if found.hits.is_empty() && found.is_complete && is_guessed {
+        if survey.hits.is_empty() && is_complete && is_guessed {
             ctx.warn(format!(
                 "the screen was read as {language}; --ocr-language can name jpn, chi_sim or chi_tra"
             ));
         }
-        let end = match found.is_complete {
-            true => span.end,
-            false => (found.reached.unwrap_or(span.start)).clamp(span.start, span.end),
+        let within_range = |examined: &Span| Span {
+            start: examined.start.max(span.start),
+            end: examined.end.min(span.end),
         };
+        self.searched.retain(|one| one.source != Channel::Screen);
         self.searched.push(Searched {
-            complete: found.is_complete,
+            complete: is_complete,
+            max_gap_seconds: survey.max_gap_seconds,
+            examined: survey.examined.iter().map(within_range).collect(),
             language: Some(language.to_string()),
-            ..Searched::new(Channel::Screen, Span { end, ..span }, found.screens)
+            ..Searched::new(Channel::Screen, span, survey.screens)
         });
-        self.hits.extend(found.hits);
-        self.is_complete &= found.is_complete;
-        self.open(ctx, &path)
+        self.hits.retain(|hit| hit.channel != Channel::Screen);
+        self.hits.extend(survey.hits);
+        self.open(ctx, &path)?;
+        Ok(is_complete)
     }
 
     fn add_chapters(
@@ -220,6 +294,20 @@ impl Found {
     }
 }
 
-fn is_missing_reader(code: Code) -> bool {
-    matches!(code, Code::ProgramMissing | Code::OcrLanguageMissing)
+/// A screen that cannot be searched fails only a search of nothing else. Returns whether there is
+/// no more to do for it.
+fn excuse_screen(ctx: &Context, search: &Search, error: Error) -> Result<bool> {
+    let is_the_only = search.channels == [Channel::Screen];
+    match error.code {
+        _ if error.is_out_of_budget() && !is_the_only => return Ok(false),
+        Code::NoVideoStream if !is_the_only => {
+            ctx.warn("there is no screen to search: the file has only sound");
+        }
+        Code::ProgramMissing | Code::OcrLanguageMissing if search.channels.is_empty() => {
+            let (cause, hint) = (error.message, error.hint);
+            ctx.warn(format!("the screen was not searched: {cause}. {hint}"));
+        }
+        _ => return Err(error),
+    }
+    Ok(true)
 }

@@ -39,6 +39,7 @@ impl Channel {
     }
 }
 
+/// One place where the words are.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Hit {
     pub channel: Channel,
@@ -50,7 +51,7 @@ pub struct Hit {
 }
 
 /// A segment of a transcript, or a chapter.
-pub struct Timed<'a> {
+pub(super) struct Timed<'a> {
     pub span: Span,
     pub text: &'a str,
 }
@@ -63,12 +64,12 @@ impl<'a> Timed<'a> {
 }
 
 /// The best first; of equals, the earliest.
-pub fn rank(hits: &mut [Hit]) {
+pub(super) fn rank(hits: &mut [Hit]) {
     hits.sort_by(|a, b| (b.score.total_cmp(&a.score)).then(a.span.start.total_cmp(&b.span.start)));
 }
 
 /// A match may run from one segment into the next. Matches in the same segment make one hit.
-pub fn in_timed(query: &Query, channel: Channel, segments: &[Timed]) -> Vec<Hit> {
+pub(super) fn in_timed(query: &Query, channel: Channel, segments: &[Timed]) -> Vec<Hit> {
     let texts: Vec<&str> = segments.iter().map(|segment| segment.text).collect();
     let mut hits: Vec<Hit> = Vec::new();
     for found in excerpts(query, &texts) {
@@ -96,7 +97,7 @@ pub fn in_timed(query: &Query, channel: Channel, segments: &[Timed]) -> Vec<Hit>
 }
 
 /// Takes screens in order of time. A line that stays on screen is one hit.
-pub struct ScreenSearch<'a> {
+pub(super) struct ScreenSearch<'a> {
     query: &'a Query,
     /// Most blocks are the same from screen to screen.
     searched: HashMap<Vec<String>, Vec<Excerpt>>,
@@ -115,8 +116,10 @@ impl<'a> ScreenSearch<'a> {
         }
     }
 
-    pub fn add(&mut self, frame: u64, span: Span, lines: &[TextLine]) {
-        let has_ended = |hit: &mut Hit| span.start - hit.span.end > SCREEN_GAP_SECONDS;
+    /// Returns whether the screen holds a match. It counts as following on the time `follows`,
+    /// which is earlier than its span where the frames between were not examined.
+    pub fn add(&mut self, frame: u64, span: Span, follows: f64, lines: &[TextLine]) -> bool {
+        let has_ended = |hit: &mut Hit| follows - hit.span.end > SCREEN_GAP_SECONDS;
         self.closed.extend(self.open.extract_if(.., has_ended));
         let mut searched = HashMap::new();
         for block in layout::blocks(lines) {
@@ -140,6 +143,7 @@ impl<'a> ScreenSearch<'a> {
             searched.insert(texts, found);
         }
         self.searched = searched;
+        self.searched.values().any(|found| !found.is_empty())
     }
 
     fn note(&mut self, hit: Hit) {
@@ -274,7 +278,8 @@ mod tests {
                 area: Rect::of_size(90, 12),
                 text: text.to_owned(),
             };
-            search.add(number as u64, span(number * 5, number * 5 + 5), &[line]);
+            let span = span(number * 5, number * 5 + 5);
+            search.add(number as u64, span, span.start, &[line]);
         }
         let mut hits = search.finish();
         rank(&mut hits);

@@ -2,8 +2,10 @@
 
 mod find;
 mod hits;
+mod looks;
 mod query;
 mod screens;
+mod survey;
 
 pub(crate) use find::find;
 pub use find::{Found, Search, Searched};

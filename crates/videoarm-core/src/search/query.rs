@@ -1,5 +1,8 @@
 //! Matches a query against text that was misheard or misread, and says how well.
 //!
+//! It is an edit distance over folded letters, in which look-alikes such as `0` and `o` cost half.
+//! Chinese and Japanese need no word breaks.
+//!
 //! | Score | Match |
 //! |---|---|
 //! | 1 | the whole phrase |
@@ -12,11 +15,12 @@ use std::ops::Range;
 use crate::system::{Code, Error, Result};
 use crate::text::fold::{Letter, is_unspaced, letters};
 
-pub const MAX_QUERY_CHARS: usize = 300;
+const MAX_QUERY_CHARS: usize = 300;
 /// The cost of a wrong, missing or extra letter; one that looks alike costs half.
 const EDIT: usize = 2;
 /// How far the words of a query may lie apart, in letters, beyond its own length.
 const WORD_REACH: usize = 80;
+const MIN_RARE_WORD_WEIGHT: usize = 4;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Match {
@@ -61,6 +65,16 @@ impl Query {
             found.extend(self.scattered(text));
         }
         best_of_overlapping(found, text.len())
+    }
+
+    /// Whether `lines` hold any word of the query that is long enough to be rare.
+    pub fn has_a_word_in(&self, lines: &[String]) -> bool {
+        let text = letters(lines.iter().map(String::as_str));
+        let mut rare = self
+            .words
+            .iter()
+            .filter(|w| w.weight >= MIN_RARE_WORD_WEIGHT);
+        rare.any(|word| !word.matches(&text).is_empty())
     }
 
     /// Long words weigh more: they are the rare ones.

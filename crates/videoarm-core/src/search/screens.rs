@@ -1,116 +1,160 @@
-//! Searches what a video shows: each distinct screen is read once, and the text is searched.
+//! Searches what a video shows: first the sweep, from coarse to fine, and then every scene, the
+//! likeliest stretches first. The order decides only what a stopped search knows.
 
-use std::ops::RangeInclusive;
-
-use super::hits::{Hit, ScreenSearch};
+use super::looks::Plan;
 use super::query::Query;
+use super::survey::{Promise, Survey};
 use crate::media::Media;
-use crate::media::time::Span;
-use crate::ocr::{Language, Reader};
-use crate::scenes::scan::Scan;
-use crate::scenes::timeline::Scene;
+use crate::ocr::{Group, Language, Reader, Wanted};
+use crate::pace::{Pace, until_out_of_budget};
+use crate::scenes::pieces::{self, Frames};
+use crate::scenes::{scan, sweep};
 use crate::system::{Context, Result};
 
-pub struct Searched {
-    pub hits: Vec<Hit>,
-    /// The time up to which the range has been read.
-    pub reached: Option<f64>,
-    pub screens: usize,
-    pub is_complete: bool,
-}
+/// A pass that holds fewer than one in this many of the sweep's frames reads each alone. In its
+/// group it could share lines with the others, but all of those would have to be decoded first.
+const MAX_GROUPED_STRIDE: usize = 4;
 
-/// Does as much as the budget allows, and searches all that has been read so far.
-pub fn search(
+/// Does as much as the budget allows, and searches all that has been read so far. Also says
+/// whether the work is complete.
+pub(super) fn search(
     ctx: &Context,
     media: &Media,
-    frames: RangeInclusive<u64>,
+    range: Frames,
     query: &Query,
     language: &Language,
-) -> Result<Searched> {
-    let (_, index) = media.video()?;
-    let reader = Reader::new(media, None, language);
-    let mut scan = Scan::cached(media, frames.clone());
-    let was_scanned = scan.is_complete();
-    if !was_scanned {
+    quick: bool,
+) -> Result<(Survey, bool)> {
+    let work = Work {
+        pace: Pace::new(ctx),
+        plan: Plan::new(media, range)?,
+        reader: Reader::new(media, None, language),
+    };
+    let survey = || Survey::of(&work.plan, &work.reader, query, quick);
+    let is_complete = |known: &Survey| match quick {
+        true => known.is_swept,
+        false => known.unfinished.is_empty(),
+    };
+    let mut known = survey();
+    if !is_complete(&known) {
         // Better now than after minutes of scanning.
-        reader.check(ctx)?;
-        scan = Scan::run(ctx, media, frames)?;
-    }
-    let looks = looks(&scan.scenes(index), scan.motion_frames());
-    if was_scanned || !ctx.budget.is_spent() {
-        let frames: Vec<u64> = looks.iter().map(|look| look.frame).collect();
-        match reader.read(ctx, &frames) {
-            Err(error) if !error.is_out_of_budget() => return Err(error),
-            _ => {}
+        work.reader.check(ctx)?;
+        if !known.is_swept {
+            until_out_of_budget(work.sweep())?;
+            known = survey();
+        }
+        if known.is_swept && !quick && work.pace.check().is_ok() {
+            until_out_of_budget(work.fill_in(&known.unfinished))?;
+            known = survey();
         }
     }
-
-    let mut search = ScreenSearch::new(query);
-    let (mut reached, mut screens) = (None, 0);
-    for look in &looks {
-        let Some(lines) = reader.cached(look.frame) else {
-            break;
-        };
-        let (start, end) = (index.time_of(look.first), index.end_of(look.last));
-        search.add(look.frame, Span { start, end }, &lines);
-        reached = Some(end);
-        screens += 1;
-    }
-    Ok(Searched {
-        hits: search.finish(),
-        reached,
-        screens,
-        is_complete: scan.is_complete() && screens == looks.len(),
-    })
+    let is_complete = is_complete(&known);
+    Ok((known, is_complete))
 }
 
-/// A frame to read, which stands for the frames from `first` to `last`.
-#[derive(Debug, PartialEq, Eq)]
-struct Look {
-    frame: u64,
-    first: u64,
-    last: u64,
+struct Work<'a> {
+    pace: Pace<'a>,
+    plan: Plan<'a>,
+    reader: Reader<'a>,
 }
 
-/// Each scene's best frame, and the frames within it at which text was on the move.
-fn looks(scenes: &[Scene], motion: impl Iterator<Item = u64>) -> Vec<Look> {
-    let mut motion: Vec<u64> = motion.collect();
-    motion.sort_unstable();
-    let mut looks = Vec::new();
-    for scene in scenes {
-        let within = &motion[motion.partition_point(|&frame| frame < scene.first)..];
-        let within = within.iter().take_while(|&&frame| frame <= scene.last);
-        let mut frames: Vec<u64> = within.copied().chain([scene.best]).collect();
-        frames.sort_unstable();
-        frames.dedup();
-        let mut first = scene.first;
-        for (place, &frame) in frames.iter().enumerate() {
-            let next = frames.get(place + 1);
-            let last = next.map_or(scene.last, |&next| frame.midpoint(next));
-            looks.push(Look { frame, first, last });
-            first = last + 1;
+impl Work<'_> {
+    fn sweep(&self) -> Result<()> {
+        let (pace, plan) = (&self.pace, &self.plan);
+        let mut passes = sweep::passes(plan.index, &plan.sweep, &plan.range);
+        if !pace.has_deadline() {
+            passes.drain(..passes.len() - 1);
         }
+        let show = |done| pace.ctx.progress.update("sweeping the screen", Some(done));
+        let alone = |&frame: &u64| Wanted::all_of(Group::of(vec![frame]));
+        for (number, pass) in passes.iter().enumerate() {
+            let is_first = number == 0;
+            let is_alone = pass.stride > MAX_GROUPED_STRIDE || is_first && pass.stride > 1;
+            let mut wanted = match is_alone {
+                true => Vec::from_iter(pass.frames.iter().map(alone)),
+                false => self.in_sections(&pass.frames),
+            };
+            if pass.stride == 1 && pass.frames.is_empty() {
+                wanted.extend(plan.coarse_frames(&plan.range).iter().map(alone));
+            }
+            let read = || self.reader.read(pace, &wanted, &show);
+            // The first pass is small, and makes sure that a stopped run has covered the range.
+            match is_first {
+                true => pace.to_the_end(read)?,
+                false => read()?,
+            }
+        }
+        Ok(())
     }
-    looks
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::scenes::timeline::SceneKind;
-
-    #[test]
-    fn looks_share_out_their_scene() {
-        let scene = Scene {
-            kind: SceneKind::Cut,
-            first: 10,
-            last: 99,
-            best: 20,
-            score: 1.0,
-            area: None,
+    fn in_sections(&self, frames: &[u64]) -> Vec<Wanted> {
+        let groups = self.plan.sections.iter().map(|section| &section.group);
+        let wanted = |group: &Group| {
+            let is_wanted = |frame: &u64| frames.binary_search(frame).is_ok();
+            Wanted {
+                frames: group.frames.iter().copied().filter(is_wanted).collect(),
+                group: group.clone(),
+            }
         };
-        let looks = looks(&[scene], [60, 5, 20, 100].into_iter());
-        let parts: Vec<_> = looks.iter().map(|l| (l.first, l.frame, l.last)).collect();
-        assert_eq!(parts, [(10, 20, 40), (41, 60, 99)]);
+        groups.map(wanted).collect()
+    }
+
+    /// Scans a few pieces, reads their scenes, and goes on to the next few.
+    fn fill_in(&self, unfinished: &[(Frames, Promise)]) -> Result<()> {
+        let mut done = 0;
+        for step in self.likeliest_first(unfinished) {
+            // Scanning is taken for the first half of a step, and reading for the second.
+            let show = |share: f64| {
+                let pieces = done as f64 + share * step.len() as f64;
+                let share = pieces / unfinished.len() as f64;
+                (self.pace.ctx.progress).update("reading the screen", Some(share));
+            };
+            let (scanned, rest): (Vec<Frames>, Vec<Frames>) = (step.iter().cloned())
+                .partition(|piece| scan::marks(self.plan.media, piece).is_some());
+            // What an earlier run scanned is read first: only then does it show in a reply.
+            self.read_scenes(&scanned, &|_| show(0.0))?;
+            scan::scan(&self.pace, self.plan.media, &rest, &|s| show(s / 2.0))?;
+            self.read_scenes(&rest, &|share| show(0.5 + share / 2.0))?;
+            done += step.len();
+        }
+        Ok(())
+    }
+
+    /// The pieces with a hit, whose times are then exact; then whole blocks, by their best piece.
+    fn likeliest_first(&self, unfinished: &[(Frames, Promise)]) -> Vec<Vec<Frames>> {
+        let index = self.plan.index;
+        let promise_of = |piece: &Frames| {
+            let place = unfinished.partition_point(|(other, _)| other.start() < piece.start());
+            unfinished[place].1
+        };
+        let all = Vec::from_iter(unfinished.iter().map(|(piece, _)| piece.clone()));
+        let mut blocks = pieces::blocks(index, &all);
+        if !self.pace.has_deadline() || blocks.len() == 1 {
+            return blocks.into_iter().map(<[Frames]>::to_vec).collect();
+        }
+        blocks.sort_by_key(|block| block.iter().map(promise_of).min());
+        let goes_first = |piece: &Frames| {
+            promise_of(piece) == Promise::Hit && pieces::has_near_keyframe(index, piece)
+        };
+        let split = |block: &&[Frames]| block.iter().cloned().partition::<Vec<_>, _>(goes_first);
+        let (first, later): (Vec<_>, Vec<_>) = blocks.iter().map(split).unzip();
+        first.into_iter().chain(later).collect()
+    }
+
+    fn read_scenes(&self, pieces: &[Frames], show_progress: &dyn Fn(f64)) -> Result<()> {
+        let mut wanted = Vec::new();
+        for section in &self.plan.sections {
+            let mut own = pieces
+                .iter()
+                .filter(|p| section.pieces.contains(p))
+                .peekable();
+            if own.peek().is_some()
+                && let Some(swept) = self.reader.screens(&section.group)
+            {
+                let fine = own.filter_map(|piece| self.plan.fine_looks(piece, &swept));
+                wanted.extend(fine.flat_map(|fine| fine.wanted));
+            }
+        }
+        self.reader.read(&self.pace, &wanted, show_progress)
     }
 }

@@ -1,6 +1,6 @@
 //! Steps that follow each other quickly in one part of the picture, and what they drew over.
 
-use super::{Mark, Moment};
+use super::mark::{Mark, Moment};
 use crate::geometry::Rect;
 
 pub struct Burst {

@@ -7,11 +7,11 @@
 
 use super::blob::{Blob, cells_in, clusters};
 use super::burst::Burst;
-use super::grid::{Cell, Grid, SPELL_GAP_SECONDS};
+use super::cells::{Cell, CellGrid, SPELL_GAP_SECONDS};
+use super::mark::{Mark, MarkKind, Moment};
 use super::origin::moving;
 use super::resting;
 use super::tile::Texture;
-use super::{Mark, MarkKind, Moment};
 use crate::geometry::Rect;
 
 /// A burst has settled after this long without a step. Clicks of a wheel come faster.
@@ -26,7 +26,7 @@ const READABLE_SECONDS: f64 = 0.18;
 const MOTION_MARK_SECONDS: f64 = 2.0;
 
 pub struct Changes {
-    grid: Grid,
+    grid: CellGrid,
     bursts: Vec<Burst>,
     /// The picture that the grid shows.
     shown: Option<Moment>,
@@ -36,7 +36,7 @@ pub struct Changes {
 impl Changes {
     pub fn new(picture: Rect) -> Self {
         Self {
-            grid: Grid::new(picture),
+            grid: CellGrid::new(picture),
             bursts: Vec::new(),
             shown: None,
             last_motion_mark: f64::NEG_INFINITY,
@@ -61,8 +61,8 @@ impl Changes {
             let changed = moving(grid, &cluster, &blob);
             // A step need not be notable itself: those of a fade are faint.
             if !blob.is_large() || changed.is_spinning(now.seconds) {
-                let is_restless = grid.share(&cluster, |cell| cell.is_restless(now.seconds)) >= 0.5;
-                drawn += usize::from(drawn < 2 && !is_restless && changed.is_drawn());
+                let is_animated = grid.share(&cluster, |cell| cell.is_animated(now.seconds)) >= 0.5;
+                drawn += usize::from(drawn < 2 && !is_animated && changed.is_drawn());
             } else if changed.is_drawn()
                 || changed.is_pasted(now.seconds)
                 || self
@@ -98,7 +98,7 @@ impl Changes {
         let mut moving = self.outside_bursts();
         moving.retain(|&index| {
             let cell = &self.grid.cells[index];
-            cell.is_restless(last.seconds) || cell.is_active(last.seconds) && !cell.is_drawn()
+            cell.is_animated(last.seconds) || cell.is_active(last.seconds) && !cell.is_drawn()
         });
         self.grid.accept(&moving);
         for cell in &mut self.grid.cells {
@@ -200,7 +200,7 @@ impl Changes {
         // What has gone on moving since, like the last digits of a clock, has not settled.
         cells.retain(|&index| {
             let cell = &self.grid.cells[index];
-            cell.moved.frame <= burst.last.frame || !cell.is_restless(cell.moved.seconds)
+            cell.moved.frame <= burst.last.frame || !cell.is_animated(cell.moved.seconds)
         });
         let lasting = self.grid.notable(&cells);
         let passing = burst.passing(self.grid.size, lasting.is_some());
@@ -297,7 +297,7 @@ impl Changes {
         let mut cells = self.outside_bursts();
         cells.retain(|&index| {
             let cell = &self.grid.cells[index];
-            cell.is_drawn() == drawn && !cell.is_restless(seconds)
+            cell.is_drawn() == drawn && !cell.is_animated(seconds)
         });
         cells
     }

@@ -2,20 +2,20 @@
 //! otherwise every gesture in a film, and every nod of a presenter, would be one.
 
 use super::blob::{Blob, cells_in};
-use super::grid::{Cell, Grid};
+use super::cells::{Cell, CellGrid};
 use super::tile::Texture;
 
 /// A group of cells that changed.
 pub struct Changed<'a> {
-    grid: &'a Grid,
+    grid: &'a CellGrid,
     cells: &'a [usize],
     blob: &'a Blob,
     /// A cell's texture before and after.
-    textures: fn(&Grid, usize) -> [Texture; 2],
+    textures: fn(&CellGrid, usize) -> [Texture; 2],
 }
 
 /// What the newest picture is about to change.
-pub fn moving<'a>(grid: &'a Grid, cells: &'a [usize], blob: &'a Blob) -> Changed<'a> {
+pub fn moving<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> Changed<'a> {
     Changed {
         grid,
         cells,
@@ -25,7 +25,7 @@ pub fn moving<'a>(grid: &'a Grid, cells: &'a [usize], blob: &'a Blob) -> Changed
 }
 
 /// What has changed since the last report.
-pub fn unreported<'a>(grid: &'a Grid, cells: &'a [usize], blob: &'a Blob) -> Changed<'a> {
+pub fn unreported<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> Changed<'a> {
     Changed {
         textures: |grid, i| [grid.cells[i].reported_texture, grid.cells[i].texture],
         ..moving(grid, cells, blob)
@@ -61,7 +61,7 @@ impl Changed<'_> {
         const MAX_CELLS: usize = 64;
         !self.blob.is_line() && self.blob.bounds.area() <= MAX_CELLS && {
             let near = Vec::from_iter(cells_in(self.blob.bounds.grown(2, 0), self.grid.size));
-            self.grid.share(&near, |cell| cell.is_restless(seconds)) >= 0.2
+            self.grid.share(&near, |cell| cell.is_animated(seconds)) >= 0.2
         }
     }
 
@@ -72,7 +72,9 @@ impl Changed<'_> {
         let flat = share_of(Texture::Flat);
         around.is_empty()
             || flat >= 0.75
-            || flat >= 0.25 && share_of(Texture::Soft) <= 0.36 && !self.grid.is_mostly_filmed()
+            || flat >= 0.25
+                && share_of(Texture::Soft) <= 0.36
+                && !self.grid.is_mostly_camera_footage()
     }
 
     fn has_letters(&self) -> bool {

@@ -7,9 +7,9 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use super::mark::{Mark, MarkKind, Moment};
 use super::thumbnail::Thumbnail;
 use super::tile::SIDE;
-use super::{Mark, MarkKind, Moment};
 use crate::geometry::Rect;
 
 /// A frame is compared with those this near it.

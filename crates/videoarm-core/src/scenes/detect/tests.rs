@@ -1,6 +1,9 @@
 //! The detector's rules, on pictures drawn in memory at 20 frames a second.
 
-use super::*;
+use super::detector::Detector;
+use super::mark::{MAX_DELAY_SECONDS, Moment};
+use super::sampler::sample_size;
+use crate::geometry::Rect;
 use crate::scenes::timeline::{self, Scene, SceneKind};
 use proptest::prelude::*;
 

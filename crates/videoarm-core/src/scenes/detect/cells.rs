@@ -1,7 +1,7 @@
 //! The picture as cells, each with its last reported look and its recent history.
 
-use super::Moment;
 use super::blob::{Blob, cells_in, clusters};
+use super::mark::Moment;
 use super::tile::{self, Difference, SIDE, Texture, Tile};
 use crate::geometry::Rect;
 
@@ -58,7 +58,7 @@ impl Cell {
     }
 
     /// Keeps moving on the spot, like a caret, a spinner or a face.
-    pub fn is_restless(&self, seconds: f64) -> bool {
+    pub fn is_animated(&self, seconds: f64) -> bool {
         self.is_active(seconds)
             && self.moves_in_spell >= 3
             && self.moved.seconds - self.spell_began >= 0.9
@@ -88,19 +88,19 @@ pub struct Move {
     pub texture: Texture,
 }
 
-pub struct Grid {
+pub struct CellGrid {
     /// In cells.
     pub size: Rect,
     pub cells: Vec<Cell>,
     /// The mean of each cell.
     pub thumbnail: Vec<u8>,
-    /// Meaningful for the cells that [`Grid::compare`] last returned.
+    /// Meaningful for the cells that [`CellGrid::compare`] last returned.
     pub moves: Vec<Move>,
     pub pictures_seen: usize,
     newest: Vec<Tile>,
 }
 
-impl Grid {
+impl CellGrid {
     pub fn new(picture: Rect) -> Self {
         let size = Rect::of_size(picture.width / SIDE, picture.height / SIDE);
         let no_move = Move {
@@ -117,7 +117,7 @@ impl Grid {
         }
     }
 
-    /// Returns the cells that moved. They keep their old look until [`Grid::apply`].
+    /// Returns the cells that moved. They keep their old look until [`CellGrid::apply`].
     pub fn compare(&mut self, picture: &[u8]) -> Vec<usize> {
         let mut moved = Vec::new();
         let (runs, _) = picture.as_chunks::<SIDE>();
@@ -217,7 +217,7 @@ impl Grid {
         passing.count() as f64 / cells.len().max(1) as f64
     }
 
-    pub fn is_mostly_filmed(&self) -> bool {
+    pub fn is_mostly_camera_footage(&self) -> bool {
         let soft = self
             .cells
             .iter()

@@ -1,0 +1,145 @@
+//! Keeps a tesseract process busy on each core while more lines are being found.
+//!
+//! A line reads the same whatever it is sent with, so lines are shared out purely by their cost.
+
+use std::collections::{HashSet, VecDeque};
+use std::thread::{Scope, ScopedJoinHandle};
+
+use super::cutout::Cutout;
+use super::group::Original;
+use super::language::Language;
+use super::store::Store;
+use super::{strip, tesseract};
+use crate::pace::Pace;
+use crate::system::{Context, Result, cores};
+
+/// In the units of [`cost_of`]: a few seconds' work, against a fifth of one to start a process.
+const COST_PER_PROCESS: usize = 2500;
+/// Less than this is not worth starting another process for.
+const MIN_COST_PER_PROCESS: usize = 150;
+/// What tesseract spends on a line however short it is.
+const COST_PER_LINE: usize = 3;
+
+type Job = Vec<(Original, Cutout)>;
+type Texts = Vec<(Original, String)>;
+
+pub(super) struct Queue<'scope, 'env> {
+    scope: &'scope Scope<'scope, 'env>,
+    pace: &'env Pace<'env>,
+    store: &'env Store<'env>,
+    language: &'env Language,
+    waiting: Job,
+    waiting_cost: usize,
+    running: VecDeque<ScopedJoinHandle<'scope, Result<Texts>>>,
+    /// The originals that are waiting or being read.
+    pending: HashSet<Original>,
+}
+
+impl<'scope, 'env> Queue<'scope, 'env> {
+    pub fn new(
+        scope: &'scope Scope<'scope, 'env>,
+        pace: &'env Pace<'env>,
+        store: &'env Store<'env>,
+        language: &'env Language,
+    ) -> Self {
+        Self {
+            scope,
+            pace,
+            store,
+            language,
+            waiting: Vec::new(),
+            waiting_cost: 0,
+            running: VecDeque::new(),
+            pending: HashSet::new(),
+        }
+    }
+
+    /// Whether the line has neither been read nor queued.
+    pub fn lacks(&self, original: Original) -> bool {
+        !self.pending.contains(&original) && self.store.text(original).is_none()
+    }
+
+    /// Fails with "out of budget" when it is time to [finish](Self::finish).
+    pub fn push(&mut self, original: Original, cutout: Cutout) -> Result<()> {
+        self.pending.insert(original);
+        self.waiting_cost += cost_of(&cutout);
+        self.waiting.push((original, cutout));
+        if self.waiting_cost < COST_PER_PROCESS {
+            return Ok(());
+        }
+        self.make_room()?;
+        self.waiting_cost = 0;
+        let job = std::mem::take(&mut self.waiting);
+        self.start(job);
+        self.pace.check()
+    }
+
+    /// Reads and saves all that was pushed.
+    pub fn finish(mut self) -> Result<()> {
+        let count = (self.waiting_cost / MIN_COST_PER_PROCESS).clamp(1, cores());
+        let mut lines = std::mem::take(&mut self.waiting);
+        // Dealt out from the costliest down, which gives each process about the same.
+        lines.sort_by_key(|(_, cutout)| std::cmp::Reverse(cost_of(cutout)));
+        let mut jobs: Vec<Job> = (0..count).map(|_| Vec::new()).collect();
+        for (place, line) in lines.into_iter().enumerate() {
+            jobs[place % count].push(line);
+        }
+        for job in jobs.into_iter().filter(|job| !job.is_empty()) {
+            self.make_room()?;
+            self.start(job);
+        }
+        while !self.running.is_empty() {
+            self.save_one()?;
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, job: Job) {
+        let (ctx, language) = (self.pace.ctx, self.language);
+        (self.running).push_back(self.scope.spawn(move || read(ctx, job, language)));
+        self.pace.note_progress();
+    }
+
+    fn make_room(&mut self) -> Result<()> {
+        match self.running.len() >= cores() {
+            true => self.save_one(),
+            false => Ok(()),
+        }
+    }
+
+    /// Takes a job that has ended, or else waits for the oldest.
+    fn save_one(&mut self) -> Result<()> {
+        let ended = self.running.iter().position(ScopedJoinHandle::is_finished);
+        let Some(job) = self.running.remove(ended.unwrap_or(0)) else {
+            return Ok(());
+        };
+        let texts = (job.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        for (original, _) in &texts {
+            self.pending.remove(original);
+        }
+        self.store.save_texts(texts)
+    }
+}
+
+/// Tesseract scales every line to one height, so its time goes by width over height.
+fn cost_of(cutout: &Cutout) -> usize {
+    COST_PER_LINE + cutout.text.width / cutout.text.height
+}
+
+fn read(ctx: &Context, job: Job, language: &Language) -> Result<Texts> {
+    let (mut texts, mut originals, mut strips) = (Vec::new(), Vec::new(), Vec::new());
+    for (original, cutout) in job {
+        match strip::black_on_white(&cutout.pixels, cutout.text) {
+            Some(strip) => {
+                originals.push(original);
+                strips.push(strip);
+            }
+            None => texts.push((original, String::new())),
+        }
+    }
+    if !strips.is_empty() {
+        let read = tesseract::read(ctx, &strips, language)?;
+        texts.extend(originals.into_iter().zip(read));
+    }
+    Ok(texts)
+}

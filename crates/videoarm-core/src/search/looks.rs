@@ -1,0 +1,165 @@
+//! Chooses the frames whose text is read, and says what stretch each stands for.
+//!
+//! The sweep's frames are read in groups of neighbouring pieces. Once a piece has been scanned,
+//! each of its scenes is read too, in a group that knows the lines of the sweep's frames nearby.
+//! All these groups are fixed by the file, so the text is the same however the search came to it.
+
+use crate::media::{FrameIndex, Media};
+use crate::ocr::{self, Group, Screen, Wanted};
+use crate::scenes::coverage::shared;
+use crate::scenes::detect::mark::{Mark, MarkKind};
+use crate::scenes::pieces::{self, Frames};
+use crate::scenes::timeline::{self, Scene};
+use crate::scenes::{scan, sweep};
+use crate::system::Result;
+
+/// A frame to read, and the frames that it stands for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Look {
+    pub frame: u64,
+    pub stands_for: Frames,
+}
+
+/// Neighbouring pieces, whose sweep frames are read as one group.
+pub(super) struct Section {
+    /// Those of its pieces that reach into the range.
+    pub pieces: Vec<Frames>,
+    pub group: Group,
+}
+
+/// What is to be read of one range.
+pub(super) struct Plan<'a> {
+    pub media: &'a Media,
+    pub index: &'a FrameIndex,
+    pub range: Frames,
+    /// Of the whole file.
+    pub sweep: Vec<u64>,
+    pub sections: Vec<Section>,
+}
+
+/// The looks at a scanned piece, and the groups of those that are not in the sweep.
+pub(super) struct FineLooks {
+    pub looks: Vec<Look>,
+    pub wanted: [Wanted; 2],
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(media: &'a Media, range: Frames) -> Result<Self> {
+        let (video, index) = media.video()?;
+        let sweep = sweep::frames(index);
+        let (most, mut count) = (ocr::frames_per_group(video.coded_pixels()), 0);
+        let goes_on = |piece: &Frames, _: &Frames| {
+            count += pieces::within(&sweep, piece).len();
+            count < most || std::mem::take(&mut count) == 0
+        };
+        let section = |all: &[Frames]| {
+            let frames = *all[0].start()..=*all[all.len() - 1].end();
+            Section {
+                pieces: pieces::overlapping(all, &range).to_vec(),
+                group: Group::of(pieces::within(&sweep, &frames).to_vec()),
+            }
+        };
+        let all = pieces::pieces(index, video.coded_pixels());
+        let mut sections: Vec<Section> = all.chunk_by(goes_on).map(section).collect();
+        sections.retain(|section| !section.pieces.is_empty());
+        Ok(Self {
+            media,
+            index,
+            range,
+            sweep,
+            sections,
+        })
+    }
+
+    /// The frames that a quick search reads in `part`. A range that lies between two of the
+    /// sweep's frames has its first frame read instead.
+    pub fn coarse_frames(&self, part: &Frames) -> Vec<u64> {
+        let first = *self.range.start();
+        match pieces::within(&self.sweep, &self.range) {
+            [] => Vec::from_iter(part.contains(&first).then_some(first)),
+            frames => pieces::within(frames, part).to_vec(),
+        }
+    }
+
+    /// `swept` are the screens of the piece's section. `None` until the piece has been scanned.
+    pub fn fine_looks(&self, piece: &Frames, swept: &[Screen]) -> Option<FineLooks> {
+        let marks = scan::marks(self.media, piece)?;
+        let scenes = timeline::scenes(&marks, piece.clone(), &|frame| self.index.time_of(frame));
+        let in_sweep = pieces::within(&self.sweep, piece);
+        let is_motion = |mark: &&Mark| mark.kind == MarkKind::Motion;
+        let in_motion = marks.iter().filter(is_motion).map(|mark| mark.settled);
+        let mut looks = looks(&scenes, in_motion.chain(in_sweep.iter().copied()));
+
+        let from = swept.partition_point(|screen| screen.frame < *piece.start());
+        let to = swept.partition_point(|screen| screen.frame <= *piece.end());
+        let familiar = &swept[from.saturating_sub(1)..swept.len().min(to + 1)];
+        let group = |frames| Group {
+            frames,
+            familiar: familiar.to_vec(),
+        };
+        let frames = looks.iter().map(|look| look.frame);
+        let own = Vec::from_iter(frames.filter(|frame| in_sweep.binary_search(frame).is_err()));
+
+        // A look that the range cuts through is taken from inside the range.
+        let mut at_edges = Vec::new();
+        looks.retain_mut(|look| {
+            look.stands_for = shared(&look.stands_for, &self.range);
+            if !look.stands_for.is_empty() && !look.stands_for.contains(&look.frame) {
+                look.frame = look.frame.clamp(*self.range.start(), *self.range.end());
+                at_edges.push(look.frame);
+            }
+            !look.stands_for.is_empty()
+        });
+        let own = Wanted {
+            frames: pieces::within(&own, &self.range).to_vec(),
+            group: group(own),
+        };
+        Some(FineLooks {
+            looks,
+            wanted: [own, Wanted::all_of(group(at_edges))],
+        })
+    }
+}
+
+/// Each scene's best frame, and those of `others` within it. They share the scene out.
+fn looks(scenes: &[Scene], others: impl Iterator<Item = u64>) -> Vec<Look> {
+    let mut others: Vec<u64> = others.collect();
+    others.sort_unstable();
+    let mut looks = Vec::new();
+    for scene in scenes {
+        let mut frames = pieces::within(&others, &(scene.first..=scene.last)).to_vec();
+        frames.push(scene.best);
+        frames.sort_unstable();
+        frames.dedup();
+        let mut first = scene.first;
+        for (place, &frame) in frames.iter().enumerate() {
+            let next = frames.get(place + 1);
+            let last = next.map_or(scene.last, |&next| frame.midpoint(next));
+            let stands_for = first..=last;
+            looks.push(Look { frame, stands_for });
+            first = last + 1;
+        }
+    }
+    looks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenes::SceneKind;
+
+    #[test]
+    fn looks_share_out_their_scene() {
+        let scene = Scene {
+            kind: SceneKind::Cut,
+            first: 10,
+            last: 99,
+            best: 20,
+            score: 1.0,
+            area: None,
+        };
+        let looks = looks(&[scene], [60, 5, 20, 100].into_iter());
+        let parts = Vec::from_iter(looks.into_iter().map(|look| (look.frame, look.stands_for)));
+        assert_eq!(parts, [(20, 10..=40), (60, 41..=99)]);
+    }
+}
