@@ -1,6 +1,7 @@
 //! Runs the real commands, with the real ffmpeg, yt-dlp, tesseract and Whisper.
 
 mod architecture;
+mod clip;
 mod download;
 mod frames;
 #[cfg(unix)]

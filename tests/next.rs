@@ -55,6 +55,7 @@ fn a_command_that_waits_for_a_download_goes_on() {
         ("videoarm-info URL", "total_frames"),
         ("videoarm-extract-frames URL --times 1", "image_path"),
         ("videoarm-audio URL --source whisper", "status"),
+        ("videoarm-clip URL --end 1 --output a.gif", "size_bytes"),
         ("videoarm-scenes URL --max 3", "scenes"),
         ("videoarm-find --video URL two words --in screen", "hits"),
         (

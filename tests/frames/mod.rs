@@ -13,17 +13,17 @@ use serde_json::Value;
 use crate::support::Sandbox;
 
 /// Every frame shows its own number as 16 bars, least significant first, at 30 frames a second.
-const NUMBERED: &str = "color=s=16x2:r=30,format=gray,\
+pub const NUMBERED: &str = "color=s=16x2:r=30,format=gray,\
     geq=lum='255*mod(floor(N/pow(2,X)),2)',scale=256:144:flags=neighbor,setsar=1,format=yuv420p";
 
 /// Makes a self-numbering video. `output` holds ffmpeg's output options and the file's name.
-fn make_numbered(sandbox: &Sandbox, frames: u32, output: &str) {
+pub fn make_numbered(sandbox: &Sandbox, frames: u32, output: &str) {
     sandbox.ffmpeg(&format!(
         r#"-f lavfi -i "{NUMBERED},trim=end_frame={frames}" {output}"#
     ));
 }
 
-fn number_shown(picture: &RgbImage) -> u64 {
+pub fn number_shown(picture: &RgbImage) -> u64 {
     let (width, height) = picture.dimensions();
     let is_lit = |bar: &u32| picture.get_pixel((2 * bar + 1) * width / 32, height / 2)[1] > 127;
     (0..16).filter(is_lit).map(|bar| 1 << bar).sum()

@@ -7,6 +7,7 @@
 pub mod audio;
 mod beginning;
 pub mod clean;
+pub mod clip;
 mod completion;
 pub mod doctor;
 pub mod download;

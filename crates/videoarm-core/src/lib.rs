@@ -5,6 +5,7 @@
 //! Nothing here prints, exits, parses flags or records evidence. Outside programs, the cache, the
 //! time limit and warnings are all reached through a [`Context`](system::Context).
 
+pub mod clip;
 pub mod download;
 pub mod frames;
 pub mod geometry;

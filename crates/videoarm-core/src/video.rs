@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use crate::clip::{self, Clip, ClipOptions, Destination};
 use crate::download;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::geometry::Rect;
@@ -125,6 +126,16 @@ impl Video {
     /// The cuts and on-screen changes in a range.
     pub fn scenes(&self, options: &SceneOptions) -> Result<Scenes> {
         self.with_frame_numbers(|| scenes::list(&self.ctx, &*self.media()?, options))
+    }
+
+    /// Writes a range or a still to a file, whole or not at all.
+    ///
+    /// The deadline holds only for fetching and indexing: an encode cannot be resumed, so one that
+    /// has begun is finished unless the work is cancelled.
+    pub fn clip(&self, options: &ClipOptions) -> Result<Clip> {
+        let destination = Destination::prepare(options, &self.source)?;
+        let ctx = self.ctx.with_budget(0.0);
+        self.with_frame_numbers(|| clip::cut(&ctx, &*self.media()?, options, &destination))
     }
 
     /// Where words are said, shown on screen or named in a chapter.

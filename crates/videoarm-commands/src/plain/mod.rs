@@ -3,6 +3,7 @@
 //! Each reply's `Display` is its text form. Lines that start with `--` are ours. What comes from a
 //! video or a user is kept to one line or indented, so that it cannot pass for one of them.
 
+mod clip;
 mod ending;
 mod memory;
 mod pictures;

@@ -7,6 +7,7 @@
 pub mod audio;
 mod choices;
 pub mod clean;
+pub mod clip;
 pub mod doctor;
 pub mod download;
 pub mod extract_frames;

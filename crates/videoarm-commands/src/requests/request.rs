@@ -8,8 +8,8 @@ use videoarm_task::followup::Followup;
 
 use super::shared::MemoryArg;
 use super::{
-    audio, clean, doctor, download, extract_frames, find, info, memory, recall, report, review,
-    scenes, setup, words,
+    audio, clean, clip, doctor, download, extract_frames, find, info, memory, recall, report,
+    review, scenes, setup, words,
 };
 
 macro_rules! any_request {
@@ -54,6 +54,7 @@ macro_rules! any_request {
 any_request! {
     Audio(audio),
     Clean(clean),
+    Clip(clip),
     Doctor(doctor),
     Download(download),
     ExtractFrames(extract_frames),
@@ -103,6 +104,7 @@ impl Request {
             Self::Review(request) => Some(&mut request.memory),
             Self::Scenes(request) => Some(&mut request.memory),
             Self::Clean(_)
+            | Self::Clip(_)
             | Self::Doctor(_)
             | Self::Download(_)
             | Self::Info(_)

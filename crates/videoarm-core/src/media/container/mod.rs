@@ -8,7 +8,7 @@
 //! The readers return `None` for whatever they do not fully understand, and ffprobe takes over.
 
 mod boxes;
-mod ebml;
+pub(crate) mod ebml;
 mod matroska;
 mod mp4;
 mod mp4_excerpt;

@@ -1,0 +1,218 @@
+//! Finds the encoders that this ffmpeg has, and writes the command lines that use them.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use ffmpeg_sidecar::command::FfmpegCommand;
+
+use super::fit::Quality;
+use super::options::Container;
+use super::timing::Timing;
+use crate::media::decoder::Dialect;
+use crate::system::process::Launch;
+use crate::system::{Code, Context, Error, Program, Result};
+
+/// What web video is. Left untagged, a small picture would be shown with SD's colours.
+const TO_BT709: &str = "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,\
+    format=yuv420p,setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv";
+/// An ordered dither stays still where the picture does, so only what changes is stored.
+const USE_PALETTE: &str = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle";
+/// The sound gets this share of a size limit, within [`SOUND_BITS_PER_SECOND`].
+const SOUND_SHARE: f64 = 0.2;
+pub(super) const SOUND_BITS_PER_SECOND: (f64, f64) = (24_000.0, 128_000.0);
+/// A greater gap or overlap in the sound's timestamps is filled or cut. Less is only jitter.
+const MAX_SOUND_DRIFT_SECONDS: f64 = 0.04;
+
+pub(super) struct Codecs {
+    container: Container,
+    dialect: Dialect,
+    /// Before version 6, ffmpeg gives the last frame the length that the frame rate implies.
+    keeps_durations: bool,
+    video: &'static str,
+    /// `None` for a clip with no sound.
+    audio: Option<&'static str>,
+}
+
+/// What one run of the encoder makes.
+pub(super) struct Encoding<'a> {
+    pub timing: &'a Timing,
+    pub quality: Quality,
+    /// A GIF's palette, or else the sound.
+    pub second_input: Option<&'a Path>,
+    pub limit_bytes: u64,
+    pub output: &'a Path,
+}
+
+impl Codecs {
+    pub fn find(ctx: &Context, container: Container, has_sound: bool) -> Result<Self> {
+        let list = |options: &[&str]| {
+            let launch = Launch::new(Program::Ffmpeg).args(["-v", "error"]);
+            launch.args(options).arg("-encoders").spawn(ctx)?.read_all()
+        };
+        // Each option came with a version: this one with 6.0, and the next with 5.1.
+        let (mut listing, mut exit) = list(&["-stats_enc_pre_fmt", "{n}"])?;
+        let (keeps_durations, mut dialect) = (exit.status.success(), Dialect::Current);
+        if !keeps_durations {
+            (listing, exit) = list(&["-fps_mode", "passthrough"])?;
+        }
+        if dialect.is_refused(&exit) {
+            dialect = Dialect::Before5_1;
+            (listing, exit) = list(&[])?;
+        }
+        exit.check()?;
+        let first_of = |names: &[&'static str], or_else: &str| {
+            let is_listed = |name: &&str| {
+                memchr::memmem::find(&listing, format!(" {name} ").as_bytes()).is_some()
+            };
+            let found = names.iter().copied().find(is_listed);
+            found.ok_or_else(|| missing(container, names[0], or_else))
+        };
+        let (video, audio): (_, &[_]) = match container {
+            Container::Mp4 => ("libx264", &["aac"]),
+            Container::Webm => ("libvpx-vp9", &["libopus", "opus"]),
+            Container::Gif => ("gif", &[]),
+        };
+        Ok(Self {
+            container,
+            dialect,
+            keeps_durations,
+            video: first_of(&[video], "Try another of .mp4, .webm and .gif")?,
+            audio: (has_sound.then(|| first_of(audio, "Add --mute"))).transpose()?,
+        })
+    }
+
+    /// The size in the file of a picture of `size`. H.264 as players take it has even sides.
+    pub fn stored_size(&self, (width, height): (u32, u32)) -> (u32, u32) {
+        match self.container {
+            Container::Mp4 => (width.next_multiple_of(2), height.next_multiple_of(2)),
+            _ => (width, height),
+        }
+    }
+
+    /// Reads pictures, and writes the 256 colours that suit them best.
+    pub fn palette_command(output: &Path) -> Launch {
+        let mut command = reading_pictures();
+        command.args(["-vf", "palettegen"]);
+        command.codec_video("rawvideo").format("nut");
+        launch(command.output(file_url(output)))
+    }
+
+    /// Reads pictures, and writes the clip.
+    pub fn command(&self, encoding: &Encoding) -> Launch {
+        let Encoding {
+            timing, quality, ..
+        } = *encoding;
+        let mut command = reading_pictures();
+        if let Some(path) = encoding.second_input {
+            command.format("nut").input(file_url(path));
+        }
+        command.codec_video(self.video);
+        match self.container {
+            Container::Mp4 => {
+                self.add_yuv(&mut command, quality).preset("veryfast");
+                command.args(["-movflags", "+faststart"]);
+                // With reordered frames, MP4 would take its length from the wrong ones.
+                if !timing.is_steady() {
+                    command.args(["-bf", "0"]);
+                }
+            }
+            Container::Webm => {
+                self.add_yuv(&mut command, quality).args(["-b:v", "0"]);
+                command.args(["-deadline", "realtime", "-cpu-used", "6", "-row-mt", "1"]);
+            }
+            Container::Gif => {
+                command.filter_complex(format!("[0:v][1:v]{USE_PALETTE}"));
+                let last_ticks = timing.last_ticks().min(u16::MAX.into());
+                command.args(["-final_delay", &last_ticks.to_string()]);
+            }
+        }
+        match self.dialect {
+            Dialect::Current => command.fps_mode("passthrough"),
+            Dialect::Before5_1 => command.args(["-vsync", "passthrough"]),
+        };
+        command.args([
+            "-enc_time_base:v",
+            &format!("1/{}", timing.ticks_per_second),
+        ]);
+        let has_odd_end = !timing.is_steady() || timing.frames.len() == 1;
+        if has_odd_end && !self.keeps_durations && self.container != Container::Gif {
+            let rate = format!("{}/{}", timing.ticks_per_second, timing.last_ticks());
+            command.args(["-r", &rate]);
+        }
+        if let Some(encoder) = self.audio {
+            let (least, most) = SOUND_BITS_PER_SECOND;
+            let share = SOUND_SHARE * 8.0 * encoding.limit_bytes as f64 / timing.seconds();
+            command.map("1:a").codec_audio(encoder);
+            command.args(["-b:a", &format!("{:.0}", share.clamp(least, most))]);
+            // ffmpeg's own Opus encoder counts as experimental.
+            command.args(["-af", &sound_filters(timing), "-strict", "experimental"]);
+        }
+        command.format(self.container.name());
+        launch(command.output(file_url(encoding.output)))
+    }
+
+    fn add_yuv<'a>(&self, to: &'a mut FfmpegCommand, quality: Quality) -> &'a mut FfmpegCommand {
+        let (width, height) = self.stored_size(quality.size);
+        let filters = match (width - quality.size.0, height - quality.size.1) {
+            (0, 0) => TO_BT709.to_owned(),
+            // The last row or column is repeated: scaling by one pixel would blur all text.
+            (right, bottom) => format!(
+                "format=gbrp,pad={width}:{height},\
+                 fillborders=right={right}:bottom={bottom}:mode=smear,{TO_BT709}"
+            ),
+        };
+        to.map("0:v").args(["-vf", &filters]).crf(quality.crf);
+        to.args(["-colorspace", "bt709", "-color_primaries", "bt709"]);
+        to.args(["-color_trc", "bt709", "-color_range", "tv"])
+    }
+}
+
+/// Places the samples by their timestamps, changes the speed but not the pitch, and makes the
+/// sound as long as the pictures.
+fn sound_filters(timing: &Timing) -> String {
+    let mut filters =
+        format!("aresample=async=1:min_hard_comp={MAX_SOUND_DRIFT_SECONDS}:first_pts=0,apad");
+    // Beyond a factor of two, atempo refuses or skips samples.
+    let stages = timing.speed.log2().abs().ceil();
+    for _ in 0..stages as usize {
+        let factor = timing.speed.powf(1.0 / stages).clamp(0.5, 2.0);
+        filters += &format!(",atempo={factor}");
+    }
+    format!("{filters},atrim=end={:.6}", timing.seconds())
+}
+
+/// The progress report shows that the encoder is alive, and counts its frames.
+fn reading_pictures() -> FfmpegCommand {
+    let mut command = FfmpegCommand::new_with_path(Program::Ffmpeg.name());
+    command.args(["-nostdin", "-v", "error", "-progress", "pipe:1"]);
+    // Timestamps stay as they are written, and a long pause is not taken for a jump of the clock.
+    command.overwrite().arg("-copyts");
+    command.format("matroska").input("pipe:0");
+    command
+}
+
+fn launch(command: &FfmpegCommand) -> Launch {
+    let launch = Launch::new(Program::Ffmpeg).args(command.get_args());
+    launch.piped_stdin()
+}
+
+/// Without the prefix, a colon in the path would name a protocol.
+pub(super) fn file_url(path: &Path) -> OsString {
+    let mut url = OsString::from("file:");
+    url.push(path);
+    url
+}
+
+fn missing(container: Container, encoder: &str, or_else: &str) -> Error {
+    Error::new(
+        Code::ProgramMissing,
+        format!(
+            "this ffmpeg has no {encoder} encoder, which a .{} clip needs",
+            container.name()
+        ),
+        format!(
+            "{or_else}, or install a full ffmpeg with `{}`.",
+            Program::Ffmpeg.install_command()
+        ),
+    )
+}

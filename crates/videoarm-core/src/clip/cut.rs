@@ -1,0 +1,276 @@
+//! Makes the clip: decodes, and encodes until the file fits.
+
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use super::codecs::{Codecs, Encoding, SOUND_BITS_PER_SECOND};
+use super::destination::{Destination, refuse_video};
+use super::encode::encode;
+use super::fit::{Fit, Quality};
+use super::options::{Clip, ClipOptions, Container, Part, SPEEDS, Sound, still_format};
+use super::timing::Timing;
+use super::{sound, still};
+use crate::frames::decode::{Pixels, Render, decode};
+use crate::geometry::Rect;
+use crate::media::Media;
+use crate::media::time::{Span, clock, round_millis, whole_clock};
+use crate::system::{Code, Context, Error, IoContext, Result, Size};
+
+/// A GIF's colours are counted on pictures no larger than this.
+const PALETTE_LONG_EDGE_PIXELS: u32 = 640;
+/// An attempt is given up at this many times the limit, and its size projected. Any earlier, the
+/// first keyframe would weigh too much.
+const GIVE_UP_FACTOR: u64 = 2;
+/// A range that has no pictures for longer than this, at either end, is worth a warning.
+const NOTABLE_SECONDS: f64 = 0.25;
+/// Up to this length, an attempt that is unlikely to fit costs little.
+const WORTH_TRYING_SECONDS: f64 = 120.0;
+
+pub(crate) fn cut(
+    ctx: &Context,
+    media: &Media,
+    options: &ClipOptions,
+    destination: &Destination,
+) -> Result<Clip> {
+    refuse_video(&destination.path, &media.path)?;
+    let display_size = media.video()?.0.display_size();
+    let crop = (options.crop.map(|crop| crop.within(display_size))).transpose()?;
+    let job = Job {
+        ctx,
+        media,
+        destination,
+        crop,
+        full_size: crop.map_or(display_size, |crop| (crop.width as u32, crop.height as u32)),
+        limit: options.max_size,
+    };
+    match options.part {
+        Part::Still(time) => job.still(media.span(Some(time), None)?.start),
+        Part::Range { speed, .. } if !SPEEDS.contains(&speed) => Err(Error::usage(
+            format!("a clip cannot have the speed {speed}"),
+            format!("Give --speed from {} to {}.", SPEEDS.start(), SPEEDS.end()),
+        )),
+        Part::Range {
+            range,
+            speed,
+            sound,
+        } => job.range(range.within(media.duration)?, speed, sound),
+    }
+}
+
+struct Job<'a> {
+    ctx: &'a Context,
+    media: &'a Media,
+    destination: &'a Destination,
+    crop: Option<Rect>,
+    full_size: (u32, u32),
+    limit: Size,
+}
+
+impl Job<'_> {
+    fn render(&self, (width, height): (u32, u32)) -> Render {
+        Render {
+            crop: self.crop,
+            width,
+            height,
+            pixels: Pixels::Rgb,
+        }
+    }
+
+    fn still(&self, seconds: f64) -> Result<Clip> {
+        let (path, (_, index)) = (&self.destination.path, self.media.video()?);
+        let (frame, format) = (index.frame_at(seconds), still_format(path)?);
+        let made = self.destination.scratch_file("still");
+        let render = self.render(self.full_size);
+        decode(self.ctx, self.media, &[frame], &render, |_, rgb| {
+            let bytes = still::encode(rgb, self.full_size, format, self.limit)?;
+            fs::write(&made, bytes).cannot("write", path)?;
+            Ok(ControlFlow::Break(()))
+        })?;
+        let time = round_millis(index.time_of(frame));
+        Ok(Clip {
+            path: path.clone(),
+            start_frame: frame,
+            end_frame: frame,
+            size_bytes: self.destination.commit(&made)?,
+            start_time: time,
+            end_time: time,
+            width: self.full_size.0,
+            height: self.full_size.1,
+            has_audio: false,
+        })
+    }
+
+    fn range(&self, asked: Span, speed: f64, sound: Sound) -> Result<Clip> {
+        let (ctx, media, destination) = (self.ctx, self.media, self.destination);
+        let container = Container::of(&destination.path)?;
+        let timing = Timing::of(media.video()?.1, asked, speed, container);
+        let track = sound::choose_track(media, sound)?.filter(|_| container != Container::Gif);
+        if track.is_some() {
+            self.check_sound_can_fit(&timing)?;
+        }
+        let samples = match track {
+            Some(track) => sound::extract(ctx, media, track, timing.span, destination)?,
+            None => None,
+        };
+        let has_audio = samples.is_some();
+        let codecs = Codecs::find(ctx, container, has_audio)?;
+        let second_input = match container {
+            Container::Gif => Some(self.palette(&timing)?),
+            _ => samples,
+        };
+
+        let [attempt, best] = ["attempt", "best"].map(|name| destination.scratch_file(name));
+        let mut fit = Fit::new(container, self.full_size, self.limit.0);
+        let mut best_quality = None;
+        let (last_tried, size_bytes) = loop {
+            let encoding = Encoding {
+                timing: &timing,
+                quality: fit.quality(),
+                second_input: second_input.as_deref(),
+                limit_bytes: self.limit.0,
+                output: &attempt,
+            };
+            let size_bytes = self.attempt(&codecs, &encoding)?;
+            if size_bytes <= self.limit.0 {
+                fs::rename(&attempt, &best).cannot("write", &destination.path)?;
+                best_quality = Some(encoding.quality);
+            }
+            if !fit.goes_on_after(size_bytes) {
+                break (encoding.quality, size_bytes);
+            }
+        };
+        let quality =
+            best_quality.ok_or_else(|| self.too_big(container, last_tried, size_bytes))?;
+        self.warn_of_losses(asked, &timing, container, quality);
+        let (width, height) = codecs.stored_size(quality.size);
+        Ok(Clip {
+            path: destination.path.clone(),
+            start_frame: timing.first_frame(),
+            end_frame: timing.last_frame(),
+            size_bytes: destination.commit(&best)?,
+            start_time: round_millis(timing.span.start),
+            end_time: round_millis(timing.span.end),
+            width,
+            height,
+            has_audio,
+        })
+    }
+
+    /// Spares the minutes that it takes to find out by trying. A short clip is tried all the same:
+    /// silence takes less.
+    fn check_sound_can_fit(&self, timing: &Timing) -> Result<()> {
+        let least_bytes = (timing.seconds() * SOUND_BITS_PER_SECOND.0 / 8.0) as u64;
+        if timing.span.length() <= WORTH_TRYING_SECONDS || least_bytes <= self.limit.0 {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::LimitExceeded,
+            format!(
+                "the sound alone takes about {} for {}, and the limit is {}",
+                Size(least_bytes),
+                whole_clock(timing.seconds()),
+                self.limit
+            ),
+            "Cut a shorter range with --start and --end, add --mute, or raise --max-size.",
+        ))
+    }
+
+    /// A pass of its own: in one pass, ffmpeg would hold every picture in memory until the end.
+    fn palette(&self, timing: &Timing) -> Result<PathBuf> {
+        let path = self.destination.scratch_file("palette.nut");
+        let (width, height) = self.full_size;
+        let divisor = width.max(height).div_ceil(PALETTE_LONG_EDGE_PIXELS);
+        let render = self.render((width.div_ceil(divisor), height.div_ceil(divisor)));
+        let encoder = (Codecs::palette_command(&path), &*self.destination.path);
+        encode(self.ctx, (self.media, timing), &render, encoder, |count| {
+            self.report("choosing colours", count, timing);
+            false
+        })?;
+        Ok(path)
+    }
+
+    /// The file's size in bytes, or the size that it was heading for when it was given up.
+    fn attempt(&self, codecs: &Codecs, encoding: &Encoding) -> Result<u64> {
+        let (timing, path) = (encoding.timing, &*self.destination.path);
+        let size_of = |file: &Path| file.metadata().map(|file| file.len());
+        // Its size would be taken for this attempt's.
+        let _none_at_first = fs::remove_file(encoding.output);
+        let mut is_given_up = false;
+        let has_enough = |count| {
+            self.report("encoding", count, timing);
+            let most = self.limit.0.saturating_mul(GIVE_UP_FACTOR);
+            is_given_up = size_of(encoding.output).is_ok_and(|bytes| bytes > most);
+            is_given_up
+        };
+        let (render, encoder) = (self.render(encoding.quality.size), codecs.command(encoding));
+        let source = (self.media, timing);
+        let encoded = encode(self.ctx, source, &render, (encoder, path), has_enough)?;
+        let (size_bytes, due) = (
+            size_of(encoding.output).cannot("write", path)?,
+            timing.frames.len(),
+        );
+        if is_given_up {
+            return Ok((size_bytes as f64 * due as f64 / encoded.frames_in as f64) as u64);
+        }
+        match encoded.frames_out.unwrap_or(0) {
+            written if written == due => Ok(size_bytes),
+            written => Err(Error::new(
+                Code::ProgramFailed,
+                format!("ffmpeg wrote {written} of the clip's {due} frames"),
+                "Run videoarm-doctor to check the installation.",
+            )),
+        }
+    }
+
+    fn report(&self, step: &str, count: usize, timing: &Timing) {
+        let done = count as f64 / timing.frames.len() as f64;
+        self.ctx.progress.update(step, Some(done));
+    }
+
+    fn too_big(&self, container: Container, tried: Quality, size_bytes: u64) -> Error {
+        let (width, height) = tried.size;
+        Error::new(
+            Code::LimitExceeded,
+            format!(
+                "the clip takes about {} even at {width}x{height} and the lowest quality, and the \
+                 limit is {}",
+                Size(size_bytes),
+                self.limit
+            ),
+            match container {
+                Container::Gif => {
+                    "Write an .mp4, which is far smaller, cut a shorter range, or raise --max-size."
+                }
+                _ => "Cut a shorter range, add --mute or --speed, or raise --max-size.",
+            },
+        )
+    }
+
+    fn warn_of_losses(&self, asked: Span, timing: &Timing, container: Container, quality: Quality) {
+        let Span { start, end } = timing.span;
+        if start - asked.start > NOTABLE_SECONDS || asked.end - end > NOTABLE_SECONDS {
+            self.ctx.warn(format!(
+                "the clip runs from {} to {}, because the rest of the range has no pictures",
+                clock(start),
+                clock(end)
+            ));
+        }
+        if let dropped @ 1.. = timing.dropped_frames() {
+            let reason = match container {
+                Container::Gif => "a GIF shows at most 50 a second",
+                _ => "at this speed no screen could show them",
+            };
+            self.ctx
+                .warn(format!("{dropped} frames were left out: {reason}"));
+        }
+        if quality.size != self.full_size {
+            let ((width, height), (full_width, full_height)) = (quality.size, self.full_size);
+            self.ctx.warn(format!(
+                "the picture was shrunk from {full_width}x{full_height} to {width}x{height} to fit \
+                 in {}; --crop, a shorter range or a higher --max-size keeps more detail",
+                self.limit
+            ));
+        }
+    }
+}

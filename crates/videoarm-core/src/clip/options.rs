@@ -1,0 +1,109 @@
+//! What is asked of a clip, and what came of it.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::frames::ImageFormat;
+use crate::frames::crop::Crop;
+use crate::media::time::{Time, TimeRange};
+use crate::system::{Error, Result, Size};
+
+/// The speeds that a clip can have.
+pub const SPEEDS: RangeInclusive<f64> = 0.05..=100.0;
+
+/// What to cut, and where to put it.
+#[derive(Debug, Clone)]
+pub struct ClipOptions {
+    /// Its ending picks the kind: `.mp4`, `.webm` or `.gif` for a range, `.png` or `.jpg` for a still.
+    pub output: PathBuf,
+    /// Whether a file at `output` may be replaced. The video itself never is.
+    pub overwrite: bool,
+    pub part: Part,
+    pub crop: Option<Crop>,
+    pub max_size: Size,
+}
+
+/// The part of the video to keep.
+#[derive(Debug, Clone, Copy)]
+pub enum Part {
+    /// The frames on screen from the start to the end, both included. `speed` is in [`SPEEDS`].
+    Range {
+        range: TimeRange,
+        speed: f64,
+        sound: Sound,
+    },
+    /// The frame on screen at this time.
+    Still(Time),
+}
+
+/// Which sound goes with a range. A GIF has none.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sound {
+    /// The track that a player would choose, if there is one.
+    Default,
+    /// From 0, among the audio tracks.
+    Track(usize),
+    Muted,
+}
+
+/// A written file. Its frame numbers and times are those of the video that it was cut from.
+#[derive(Debug, Clone, Serialize)]
+pub struct Clip {
+    pub path: PathBuf,
+    pub start_frame: u64,
+    pub end_frame: u64,
+    pub size_bytes: u64,
+    pub start_time: f64,
+    /// When the last frame ends. For a still, the same as `start_time`.
+    pub end_time: f64,
+    pub width: u32,
+    pub height: u32,
+    pub has_audio: bool,
+}
+
+/// The kinds of file that hold a range.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Container {
+    Mp4,
+    Webm,
+    Gif,
+}
+
+impl Container {
+    /// Its ending, which is also ffmpeg's name for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mp4 => "mp4",
+            Self::Webm => "webm",
+            Self::Gif => "gif",
+        }
+    }
+
+    pub fn of(path: &Path) -> Result<Self> {
+        let all = [Self::Mp4, Self::Webm, Self::Gif];
+        let found = all.into_iter().find(|kind| kind.name() == ending(path));
+        found.ok_or_else(|| wrong_ending(path, "a range"))
+    }
+}
+
+pub(super) fn still_format(path: &Path) -> Result<ImageFormat> {
+    match ending(path).as_str() {
+        "png" => Ok(ImageFormat::Png),
+        "jpg" | "jpeg" => Ok(ImageFormat::Jpg),
+        _ => Err(wrong_ending(path, "a still")),
+    }
+}
+
+fn ending(path: &Path) -> String {
+    let ending = path.extension().unwrap_or_default();
+    ending.to_string_lossy().to_ascii_lowercase()
+}
+
+fn wrong_ending(path: &Path, part: &str) -> Error {
+    Error::usage(
+        format!("{} is not a kind of file for {part}", path.display()),
+        "End the name in .mp4, .webm or .gif for --start and --end, or in .png or .jpg for --at.",
+    )
+}

@@ -1,0 +1,87 @@
+//! A clip looks as the grid does, and keeps within its size.
+
+use image::{RgbImage, imageops};
+
+use super::pictures;
+use crate::support::{Sandbox, public_media, quoted};
+
+/// The mean difference of a channel, from 0 to 255, between two pictures of any sizes.
+fn difference(a: &RgbImage, b: &RgbImage) -> f64 {
+    let [a, b] = [a, b].map(|picture| imageops::thumbnail(picture, 8, 8));
+    let differences = a.iter().zip(b.iter()).map(|(a, b)| a.abs_diff(*b));
+    differences.map(f64::from).sum::<f64>() / a.len() as f64
+}
+
+fn assert_like_the_grid(sandbox: &Sandbox, video: &str, crop: &str, kinds: &[&str]) {
+    let grid = sandbox.json(&format!(
+        "videoarm-extract-frames {video} --frames 0 --image-format png {crop}"
+    ));
+    let [x, y, width, height] = ["x", "y", "width", "height"]
+        .map(|key| grid["images"][0]["cells"][0][key].as_u64().unwrap() as u32);
+    let image = image::open(grid["image_path"].as_str().unwrap()).unwrap();
+    let cell = image.crop_imm(x, y, width, height).to_rgb8();
+    for kind in kinds {
+        let is_still = matches!(*kind, "png" | "jpg");
+        let (file, part) = (
+            format!("a.{kind}"),
+            if is_still { "--at 0" } else { "--end 0.1" },
+        );
+        sandbox.json(&format!(
+            "videoarm-clip {video} {part} {crop} --force --output {file}"
+        ));
+        let picture = match is_still {
+            true => image::open(sandbox.path(&file)).unwrap().to_rgb8(),
+            false => pictures(sandbox, &file).remove(0).1,
+        };
+        let shape = |picture: &RgbImage| f64::from(picture.width()) / f64::from(picture.height());
+        assert!(
+            (shape(&picture) / shape(&cell) - 1.0).abs() < 0.03,
+            "{video} as {kind}"
+        );
+        let difference = difference(&picture, &cell);
+        assert!(difference < 4.0, "{video} as {kind}: off by {difference}");
+    }
+}
+
+#[test]
+fn colours_wide_pixels_and_an_odd_crop_are_those_of_the_grid() {
+    let sandbox = Sandbox::default();
+    sandbox.ffmpeg("-f lavfi -i smptebars=s=320x240:d=0.3,setsar=4/3 -colorspace bt470bg v.mp4");
+    let kinds = ["mp4", "webm", "gif", "png", "jpg"];
+    assert_like_the_grid(&sandbox, "v.mp4", "--crop 51,33,301,175", &kinds);
+    let size = |file| pictures(&sandbox, file)[0].1.dimensions();
+    assert_eq!(
+        ["a.mp4", "a.webm", "a.gif"].map(size),
+        [(302, 176), (301, 175), (301, 175)]
+    );
+}
+
+#[test]
+fn phone_footage_is_turned_and_tone_mapped_once() {
+    let sandbox = Sandbox::default();
+    for name in ["rot_and_mirror.mp4", "iphone14_dolbyvision_hlg_rot90.MOV"] {
+        let Some(video) = public_media(&format!("video/{name}")) else {
+            return;
+        };
+        assert_like_the_grid(
+            &sandbox,
+            &quoted(&video),
+            "--crop 0%,10%,40%,30%",
+            &["png", "mp4"],
+        );
+        let info = sandbox.json("videoarm-info a.mp4");
+        assert!(info["rotation"] == 0 && info["hdr"] == false, "{info}");
+    }
+}
+
+#[test]
+fn sound_that_cannot_fit_is_refused_before_any_encoding() {
+    let sandbox = Sandbox::default();
+    sandbox.ffmpeg(
+        "-f lavfi -i color=s=16x16:r=1:d=200 -f lavfi -i sine=r=8000:d=200 -c:a pcm_u8 v.mkv",
+    );
+    let line = "videoarm-clip v.mkv --max-size 100K --output a.mp4";
+    let error = sandbox.error(line, "limit_exceeded");
+    assert!(error["message"].as_str().unwrap().contains("sound alone"));
+    assert_eq!(sandbox.json(&format!("{line} --mute"))["end_frame"], 199);
+}
