@@ -1,5 +1,6 @@
 //! videoarm-audio: captions, Whisper, its models and the remote endpoint.
 
+mod caption_kinds;
 mod captions;
 mod endpoint;
 mod models;

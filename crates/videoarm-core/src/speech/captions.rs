@@ -3,13 +3,13 @@
 use super::language;
 use super::model::{self, ModelName};
 use super::options::{Backend, SpeechOptions, unknown_track};
-use super::segment::Segment;
-use super::subtitles::choose::{self, Candidate, SubtitleSource};
-use super::subtitles::{self, Subtitles, embedded};
+use super::subtitles::choose::{self, Candidate, DEFAULT_LANGUAGE, SubtitleSource};
+use super::subtitles::sidecars::Sidecars;
+use super::subtitles::{self, Subtitles, closed_captions, embedded, gaps};
 use super::transcribe::{self, Engine, Job};
 use crate::download::Download;
 use crate::media::Media;
-use crate::media::time::{Span, Time, whole_clock};
+use crate::media::time::{Time, TimeRange, whole_clock};
 use crate::source::Source;
 use crate::system::{Code, Context, Error, Result, files};
 use crate::text::shorten;
@@ -17,11 +17,32 @@ use crate::text::shorten;
 const MAX_OBJECTION_CHARS: usize = 500;
 /// How far into a video to listen for its language.
 const DETECTION_SECONDS: f64 = 120.0;
-const LONG_GAP_SECONDS: f64 = 120.0;
+const MAX_NAMED_FILES: usize = 4;
+/// After these, other captions may still serve.
+const FAULTS_OF_ONE_FILE: [Code; 3] = [
+    Code::BadSubtitles,
+    Code::LimitExceeded,
+    Code::PermissionDenied,
+];
 
 pub struct Found {
     pub candidate: Candidate,
     pub subtitles: Subtitles,
+}
+
+impl Found {
+    fn correct_label(&mut self) {
+        if self.candidate.has_weak_label() && self.subtitles.written_language.is_some() {
+            self.candidate.language = self.subtitles.written_language.clone();
+        }
+    }
+}
+
+enum Verdict {
+    Serves(Box<Found>),
+    Objection(String),
+    /// The place was only worth a look.
+    Absent,
 }
 
 pub struct Search<'a> {
@@ -30,69 +51,163 @@ pub struct Search<'a> {
     pub options: &'a SpeechOptions,
     pub download: Option<&'a Download>,
     pub media: Option<&'a Media>,
+    pub range: TimeRange,
 }
 
 impl Search<'_> {
     /// `None` leaves the speech to be transcribed.
     pub fn run(&self) -> Result<Option<Found>> {
         if let Some(candidate) = self.named()? {
-            return self.read(candidate).map(Some);
+            let mut found = self.read(candidate)?;
+            found.correct_label();
+            return match self.lack_in(&found)?.filter(|_| self.may_have_sound()) {
+                Some(lack) => self.give_up(&[lack]).map(|()| None),
+                None => Ok(Some(found)),
+            };
         }
-        let must_read = self.options.backend == Some(Backend::Subtitles);
-        if !must_read && self.asks_for_another_track()? {
+        if !self.must_read() && self.asks_for_another_track()? {
             return Ok(None);
         }
-        let mut candidates = self.candidates()?;
-        let spoken = self.tagged_language()?;
-        let mut wanted = self.options.language_code().or(spoken.clone());
-        if wanted.is_none() {
-            wanted = self.detected_language(choose::labelled_languages(&candidates))?;
-        }
+        let sidecars = match self.source {
+            Source::File(path) => Sidecars::of(path),
+            Source::Url(_) => Sidecars::default(),
+        };
+        let mut candidates = self.candidates(sidecars.candidates)?;
+        let wanted = match self.options.language_code() {
+            Some(asked) => Some(asked),
+            None => self.spoken_language(&candidates)?,
+        };
         choose::sort(&mut candidates, wanted.as_deref());
+        candidates.extend(
+            self.media
+                .map(|_| Candidate::unlabelled(SubtitleSource::ClosedCaptions)),
+        );
 
         let mut objections = Vec::new();
-        for mut candidate in candidates {
-            if let Some(objection) = candidate.objection(wanted.as_deref()) {
-                objections.push(objection);
-                continue;
-            }
-            match self.read(candidate.clone()) {
-                Ok(found) if found.subtitles.segments.is_empty() => {
-                    objections.push(format!("{} has no text", candidate.place))
+        for (place, candidate) in candidates.iter().enumerate() {
+            match self.judge(candidate, wanted.as_deref())? {
+                Verdict::Serves(found) => {
+                    candidates.remove(place);
+                    self.name_unused_files(&candidates);
+                    return Ok(Some(*found));
                 }
-                Ok(found) => {
-                    // With no label, the header tells the language, or else it is the spoken one.
-                    candidate.language = [
-                        candidate.language,
-                        found.subtitles.language.clone(),
-                        spoken.clone(),
-                    ]
-                    .into_iter()
-                    .flatten()
-                    .next();
-                    match candidate.objection(wanted.as_deref()) {
-                        Some(objection) => objections.push(objection),
-                        None => return Ok(Some(Found { candidate, ..found })),
-                    }
-                }
-                Err(error)
-                    if matches!(
-                        error.code,
-                        Code::BadSubtitles | Code::LimitExceeded | Code::PermissionDenied
-                    ) =>
-                {
-                    self.ctx.warn(error.message);
-                    objections.push(format!("{} cannot be read", candidate.place));
-                }
-                Err(error) => return Err(error),
+                Verdict::Objection(objection) => objections.push(objection),
+                Verdict::Absent => {}
             }
         }
-        self.give_up(&objections, must_read).map(|()| None)
+        if !sidecars.strays.is_empty() {
+            let strays = sidecars.strays.into_iter().map(SubtitleSource::Sidecar);
+            objections.push(format!(
+                "not named after the video, or not text: {}",
+                some_of(strays.collect())
+            ));
+        }
+        self.give_up(&objections).map(|()| None)
     }
 
-    fn give_up(&self, objections: &[String], must_read: bool) -> Result<()> {
+    fn must_read(&self) -> bool {
+        self.options.backend == Some(Backend::Subtitles)
+    }
+
+    fn may_have_sound(&self) -> bool {
+        self.media
+            .is_none_or(|media| !media.probe.audio_tracks.is_empty())
+    }
+
+    fn judge(&self, candidate: &Candidate, wanted: Option<&str>) -> Result<Verdict> {
+        if let Some(objection) = candidate.objection(wanted.filter(|_| !candidate.has_weak_label()))
+        {
+            return Ok(Verdict::Objection(objection));
+        }
+        let mut found = match self.read(candidate.clone()) {
+            Ok(found) => found,
+            Err(error) if FAULTS_OF_ONE_FILE.contains(&error.code) => {
+                self.ctx.warn(error.message);
+                return Ok(Verdict::Objection(format!(
+                    "{} cannot be read",
+                    candidate.place
+                )));
+            }
+            Err(error) => return Err(error),
+        };
+        if matches!(candidate.place, SubtitleSource::ClosedCaptions)
+            && found.subtitles.segments.is_empty()
+        {
+            return Ok(Verdict::Absent);
+        }
+        if let Some(lack) = self.lack_in(&found)? {
+            return Ok(Verdict::Objection(lack));
+        }
+        let label_objects = found.candidate.objection(wanted).is_some();
+        found.correct_label();
+        let is_asked = self.options.language_code().is_some();
+        if let Some(objection) = found.candidate.objection(wanted) {
+            // Words tell English from any other language, but not one neighbour from the next.
+            let is_sure = wanted == Some(DEFAULT_LANGUAGE) || found.candidate.has_weak_label();
+            if label_objects || (is_asked && is_sure) {
+                return Ok(Verdict::Objection(objection));
+            }
+            if wanted != Some(DEFAULT_LANGUAGE) {
+                self.ctx.warn(format!(
+                    "{objection}, and may be a translation; --source whisper listens"
+                ));
+            }
+        }
+        if found.candidate.language.is_none() {
+            found.candidate.language = match is_asked {
+                true => self.tagged_language()?,
+                false => wanted.map(String::from),
+            };
+        }
+        Ok(Verdict::Serves(Box::new(found)))
+    }
+
+    /// Why captions that were read say nothing of the range.
+    fn lack_in(&self, found: &Found) -> Result<Option<String>> {
+        let (place, segments) = (&found.candidate.place, &found.subtitles.segments);
+        let Some(first) = segments.first() else {
+            return Ok(Some(format!("{place} has no text")));
+        };
+        let duration = match (self.media, self.download) {
+            (Some(media), _) => Some(media.duration),
+            (None, Some(download)) => download.page(self.ctx)?.duration,
+            (None, None) => None,
+        };
+        let Some(duration) = duration else {
+            return Ok(None);
+        };
+        if first.start >= duration {
+            return Ok(Some(format!(
+                "{place} starts at {}, after the video's end",
+                whole_clock(first.start)
+            )));
+        }
+        let gap = gaps::gap_around(segments, self.range.within(duration)?, duration);
+        Ok(gap
+            .filter(|_| !self.must_read() && self.may_have_sound())
+            .map(|gap| {
+                format!(
+                    "{place} has no cue from {} to {}",
+                    whole_clock(gap.start),
+                    whole_clock(gap.end)
+                )
+            }))
+    }
+
+    /// `videoarm-info` lists the tracks, but nothing else lists the files.
+    fn name_unused_files(&self, unused: &[Candidate]) {
+        let places = unused.iter().map(|candidate| candidate.place.clone());
+        let files =
+            Vec::from_iter(places.filter(|place| matches!(place, SubtitleSource::Sidecar(_))));
+        if !files.is_empty() {
+            self.ctx
+                .warn(format!("other subtitles were not used: {}", some_of(files)));
+        }
+    }
+
+    fn give_up(&self, objections: &[String]) -> Result<()> {
         let why = shorten(&objections.join("; "), MAX_OBJECTION_CHARS);
-        if must_read {
+        if self.must_read() {
             return Err(Error::new(
                 Code::NoSubtitles,
                 match objections {
@@ -143,7 +258,7 @@ impl Search<'_> {
         Ok(main.is_some_and(|main| main.index != asked))
     }
 
-    fn candidates(&self) -> Result<Vec<Candidate>> {
+    fn candidates(&self, sidecars: Vec<Candidate>) -> Result<Vec<Candidate>> {
         let mut candidates = Vec::new();
         let asked = self
             .options
@@ -165,9 +280,7 @@ impl Search<'_> {
                 is_partial: false,
             });
         }
-        if let Source::File(path) = self.source {
-            candidates.extend(choose::sidecars(path));
-        }
+        candidates.extend(sidecars);
         let tracks = self
             .media
             .iter()
@@ -194,29 +307,52 @@ impl Search<'_> {
         Ok(track.and_then(|track| language::code(track.language.as_deref()?)))
     }
 
-    /// Listens to the first speech, on this machine alone, to tell a transcript from a translation.
-    /// A choice among languages is worth fetching the model for; checking a lone label is not.
-    fn detected_language(&self, labels: usize) -> Result<Option<String>> {
-        let model = ModelName::choose(&self.ctx.settings, self.options.model.as_deref()).ok();
-        let is_worth_it =
-            |model: &ModelName| labels > 1 || (labels == 1 && model::is_at_hand(self.ctx, model));
-        let model = model.filter(|model| self.options.backend.is_none() && is_worth_it(model));
-        let language = match model
-            .zip(self.media)
-            .map(|(model, media)| self.listen(model, media))
+    /// A tag is only a hint. Where it leaves the choice of captions in doubt, the first speech decides.
+    fn spoken_language(&self, candidates: &[Candidate]) -> Result<Option<String>> {
+        let (tagged, labels) = (
+            self.tagged_language()?,
+            choose::labelled_languages(candidates),
+        );
+        let is_default_tag = tagged.as_deref() == Some(DEFAULT_LANGUAGE);
+        let fits_none = (tagged.as_deref())
+            .is_some_and(|tag| labels > 0 && !choose::has_label(candidates, tag));
+        let is_open_choice = tagged.is_none() && labels > 1;
+        // Checking what is probably right is not worth fetching a model for.
+        let is_worth_a_check = (tagged.is_none() && labels == 1) || (is_default_tag && labels > 1);
+        if (fits_none || is_open_choice || is_worth_a_check)
+            && let Some(heard) = self.heard_language(fits_none || is_open_choice)?
         {
-            Some(Ok(language)) => language,
-            Some(Err(error)) if error.is_out_of_budget() => return Err(error),
-            // Captions serve well enough without Whisper.
-            Some(Err(_)) | None => None,
-        };
-        if language.is_none() && labels > 1 {
+            return Ok(Some(heard));
+        }
+        let is_lone_against_default = fits_none && is_default_tag && labels == 1;
+        if is_open_choice {
             self.ctx.warn(
                 "there are subtitles in several languages and nothing says which is spoken, so these \
                  may be a translation; --language chooses",
             );
+        } else if is_lone_against_default {
+            self.ctx.warn(
+                "the sound is tagged as English, as many devices tag everything, and the subtitles \
+                 are not, so they may be a translation; --source whisper listens",
+            );
         }
-        Ok(language)
+        Ok(tagged.filter(|_| !is_lone_against_default))
+    }
+
+    /// Listens to the first speech, on this machine alone.
+    fn heard_language(&self, may_fetch_model: bool) -> Result<Option<String>> {
+        let model = ModelName::choose(&self.ctx.settings, self.options.model.as_deref()).ok();
+        let may_use = |model: &ModelName| may_fetch_model || model::is_at_hand(self.ctx, model);
+        let model = model.filter(|model| self.options.backend.is_none() && may_use(model));
+        match model
+            .zip(self.media)
+            .map(|(model, media)| self.listen(model, media))
+        {
+            Some(Ok(language)) => Ok(language),
+            Some(Err(error)) if error.is_out_of_budget() => Err(error),
+            // Captions serve well enough without Whisper.
+            Some(Err(_)) | None => Ok(None),
+        }
     }
 
     fn listen(&self, model: ModelName, media: &Media) -> Result<Option<String>> {
@@ -241,19 +377,23 @@ impl Search<'_> {
         }
     }
 
-    fn read(&self, candidate: Candidate) -> Result<Found> {
+    fn read(&self, mut candidate: Candidate) -> Result<Found> {
         let subtitles = match (&candidate.place, self.media) {
             (
                 SubtitleSource::Given(path)
                 | SubtitleSource::Sidecar(path)
                 | SubtitleSource::Download(path),
                 _,
-            ) => subtitles::read(path)?,
+            ) => subtitles::read(self.ctx, path)?,
             (SubtitleSource::Track(track), Some(media)) => embedded::read(self.ctx, media, track)?,
-            (SubtitleSource::Track(_), None) => {
+            (SubtitleSource::ClosedCaptions, Some(media)) => {
+                closed_captions::read(self.ctx, media)?
+            }
+            (_, None) => {
                 return Err(Error::internal("a track without its file"));
             }
         };
+        candidate.language = candidate.language.or(subtitles.language.clone());
         if subtitles.unreadable > 0 {
             self.ctx.warn(format!(
                 "cues of {} left out because their times cannot be read: {}",
@@ -267,44 +407,16 @@ impl Search<'_> {
     }
 }
 
-/// Captions that stop early or belong to another cut must not pass for silence.
-pub fn warn_of_gaps(
-    ctx: &Context,
-    place: &SubtitleSource,
-    segments: &[Segment],
-    span: Span,
-    duration: f64,
-) {
-    let too_late = segments
+fn some_of(files: Vec<SubtitleSource>) -> String {
+    let names = files
         .iter()
-        .filter(|segment| segment.start > duration)
-        .count();
-    if too_late > 0 {
-        ctx.warn(format!(
-            "cues of {place} that start after the video's end, and are left out: {too_late}"
-        ));
-    }
-    let within = || {
-        segments
-            .iter()
-            .filter(|segment| segment.overlaps(span.start, span.end))
-    };
-    let (mut longest, mut reached) = ((span.start, span.start), span.start);
-    for (start, end) in within()
-        .map(|segment| (segment.start, segment.end))
-        .chain([(span.end, span.end)])
-    {
-        if start - reached > longest.1 - longest.0 {
-            longest = (reached, start);
-        }
-        reached = reached.max(end);
-    }
-    let gap = longest.1 - longest.0;
-    if within().next().is_none() || gap > LONG_GAP_SECONDS || gap > (span.length() / 2.0).max(10.0)
-    {
-        let (from, to) = (whole_clock(longest.0), whole_clock(longest.1));
-        ctx.warn(format!(
-            "there are no captions from {from} to {to}; --source whisper listens there"
-        ));
+        .take(MAX_NAMED_FILES)
+        .map(SubtitleSource::to_string);
+    match (
+        Vec::from_iter(names).join(", "),
+        files.len().saturating_sub(MAX_NAMED_FILES),
+    ) {
+        (names, 0) => names,
+        (names, more) => format!("{names} and {more} more"),
     }
 }

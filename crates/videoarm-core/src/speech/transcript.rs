@@ -8,6 +8,7 @@ use super::captions::{self, Found};
 use super::options::{Backend, SpeechOptions};
 use super::segment::Segment;
 use super::subtitles::choose::SubtitleSource;
+use super::subtitles::gaps;
 use super::transcribe::{self, Engine, Heard, Job};
 use crate::download::Download;
 use crate::media::Media;
@@ -23,6 +24,7 @@ pub enum Origin {
     Sidecar { path: PathBuf },
     Download { path: PathBuf },
     Embedded { subtitle_track: usize },
+    ClosedCaptions,
     Whisper { model: String, audio_track: usize },
     Api { model: String, audio_track: usize },
 }
@@ -102,6 +104,7 @@ pub(crate) fn transcript(
             options,
             download: download.as_ref(),
             media: media.as_ref(),
+            range,
         };
         if let Some(found) = search.run()? {
             return from_captions(ctx, found, media, download.as_ref(), range);
@@ -177,7 +180,7 @@ fn from_captions(
     };
     let duration = duration.unwrap_or(last_end);
     let span = range.within(duration)?;
-    captions::warn_of_gaps(ctx, &candidate.place, &segments, span, duration);
+    gaps::warn_of_gaps(ctx, &candidate.place, &segments, span, duration);
     segments.retain(|segment| segment.overlaps(span.start, span.end));
     Ok(Transcript {
         media,
@@ -190,6 +193,7 @@ fn from_captions(
             SubtitleSource::Given(path) => Origin::File { path },
             SubtitleSource::Sidecar(path) => Origin::Sidecar { path },
             SubtitleSource::Download(path) => Origin::Download { path },
+            SubtitleSource::ClosedCaptions => Origin::ClosedCaptions,
             SubtitleSource::Track(track) => Origin::Embedded {
                 subtitle_track: track.index,
             },

@@ -1,7 +1,8 @@
 //! Folds text, so that spellings which a reader takes for the same compare equal.
 //!
-//! Every search ignores case, width and accents in the same way, whether it wants only the
-//! [`letters`] or, with a [`Folding`], punctuation too. Only the check of a quote keeps accents.
+//! Every search ignores case, width, accents and which Chinese script it is, whether it wants only
+//! the [`letters`] or, with a [`Folding`], punctuation too. The check of a quote ignores only the
+//! first two.
 
 use std::borrow::Cow;
 use std::iter::once;
@@ -9,6 +10,8 @@ use std::iter::once;
 use caseless::Caseless;
 use unicode_normalization::char::is_combining_mark;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+use super::chinese;
 
 /// The unspaced scripts before this character are those of South-East Asia and Tibet.
 pub(crate) const FIRST_CJK: char = '\u{2e80}';
@@ -85,7 +88,8 @@ pub struct Folding {
 }
 
 impl Folding {
-    /// Ignores what [`letters`] ignores of a letter: case, width, accents, and which kana it is.
+    /// Ignores what [`letters`] ignores of a letter: case, width, accents, which kana and which
+    /// Chinese script.
     pub fn for_search() -> Self {
         Self {
             keeps_accents: false,
@@ -191,6 +195,7 @@ fn fold_char(c: char, mut emit: impl FnMut(char)) {
             'œ' => "oe".chars().for_each(&mut emit),
             // Transcripts spell one word in either kana.
             'ァ'..='ヶ' => emit(char::from_u32(u32::from(c) - 0x60).unwrap_or(c)),
+            '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}' => emit(chinese::simplified(c)),
             _ if is_accent(c) => {}
             _ => emit(c),
         }
@@ -235,6 +240,14 @@ mod tests {
             "lodz, cafe 1⁄2 c++ さーは"
         );
         assert!(!folding.fold("한").contains(&folding.fold("하")));
+    }
+
+    #[test]
+    fn either_chinese_script_finds_the_other() {
+        let (traditional, simplified) = ("看著數據庫裡的頭髮", "看着数据库里的头发");
+        assert_eq!(folded(traditional), simplified);
+        assert_eq!(Folding::for_search().fold(traditional), simplified);
+        assert_eq!(Folding::for_quotes().fold(traditional), traditional);
     }
 
     proptest! {

@@ -1,5 +1,6 @@
 //! Text from users, videos and other programs: decoding it, comparing it, and making it safe to show.
 
+mod chinese;
 mod decode;
 mod display;
 pub mod fold;

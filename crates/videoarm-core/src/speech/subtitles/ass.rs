@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::cue::{Subtitles, seconds};
+use super::cue::{MAX_CUE_BYTES, Subtitles, seconds};
 use super::markup;
 use crate::speech::segment::{Segment, join};
 
@@ -25,6 +25,9 @@ pub fn parse(text: &str) -> Option<Subtitles> {
         let kind = kind.trim().to_ascii_lowercase();
         if kind == "format" {
             format = Format::of(rest).unwrap_or(format);
+        } else if kind == "dialogue" && rest.len() > MAX_CUE_BYTES {
+            // Only a drawing has a reason to be so long, and it holds no speech.
+            subtitles.has_huge_cue |= !rest.contains("\\p");
         } else if kind == "dialogue" || kind == "comment" {
             match (kind == "dialogue", format.event(rest)) {
                 (true, Some((_, "fx"))) => has_syllables = true,

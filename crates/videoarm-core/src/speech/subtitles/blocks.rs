@@ -3,7 +3,7 @@
 //! Only the lines with times can be relied on: numbers and blank lines may be missing or doubled.
 //! So a cue is whatever lies between two of them, less the next cue's label.
 
-use super::cue::{Cue, Subtitles, seconds};
+use super::cue::{Cue, MAX_CUE_BYTES, Subtitles, seconds};
 use super::{markup, rolling};
 use crate::speech::language;
 
@@ -11,7 +11,7 @@ pub fn parse(text: &str) -> Option<Subtitles> {
     let is_vtt = text
         .get(..6)
         .is_some_and(|mark| mark.eq_ignore_ascii_case("WEBVTT"));
-    let lines: Vec<_> = text.lines().collect();
+    let lines: Vec<_> = without_cut_markup(text).lines().collect();
     let starts: Vec<_> = (0..lines.len())
         .filter(|&at| is_timing(lines[at]))
         .collect();
@@ -23,12 +23,14 @@ pub fn parse(text: &str) -> Option<Subtitles> {
         .iter()
         .rfind(|line| !is_blank(line))
         .and_then(|line| as_number(line));
-    let (mut cues, mut unreadable) = (Vec::new(), 0);
+    let (mut cues, mut unreadable, mut has_huge_cue) = (Vec::new(), 0, false);
     for (index, &at) in starts.iter().enumerate() {
         let next = starts.get(index + 1);
         let mut body = &lines[at + 1..next.map_or(lines.len(), |&next| next)];
         (body, number) = without_label(body, number, is_vtt, next.is_some());
+        let length: usize = body.iter().map(|line| line.len()).sum();
         match times(lines[at]) {
+            _ if length > MAX_CUE_BYTES => has_huge_cue = true,
             Some((start, end)) => cues.push(Cue {
                 start,
                 end,
@@ -45,7 +47,32 @@ pub fn parse(text: &str) -> Option<Subtitles> {
         language: header.iter().find_map(|line| stated_language(line)),
         machine_made,
         unreadable,
+        has_huge_cue,
+        written_language: None,
     })
+}
+
+/// A file that was cut off may end in half a line of times or half a tag, neither of which is speech.
+fn without_cut_markup(text: &str) -> &str {
+    let (before, last) = text.split_at(text.rfind('\n').map_or(0, |at| at + 1));
+    let is_part_of_times = |text: &str| text.bytes().all(|c| b"0123456789:.,-> ".contains(&c));
+    let line_before = before.lines().next_back().unwrap_or_default();
+    let follows_label = line_before.is_empty() || as_number(line_before).is_some();
+    if follows_label
+        && is_part_of_times(last)
+        && (last.starts_with('0') || last.contains(':'))
+        && times(last).is_none()
+    {
+        return before;
+    }
+    match last.rsplit_once('<') {
+        Some((words, tag))
+            if !tag.contains(['>', ' ']) && (is_part_of_times(tag) || "/c".contains(tag)) =>
+        {
+            &text[..before.len() + words.len()]
+        }
+        _ => text,
+    }
 }
 
 fn stated_language(line: &str) -> Option<String> {

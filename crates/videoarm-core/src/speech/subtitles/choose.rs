@@ -4,14 +4,17 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::tag::Tag;
 use crate::media::probe::SubtitleTrack;
 use crate::speech::language;
 
-/// Best first.
-const EXTENSIONS: [&str; 5] = ["vtt", "srt", "ass", "ssa", "json3"];
+/// What phones, muxers and some sites write when nobody chose a language.
+pub const DEFAULT_LANGUAGE: &str = "en";
 const PARTIAL_MARKS: [&str; 4] = ["forced", "foreign", "signs", "commentary"];
 const MACHINE_MARKS: [&str; 4] = ["auto", "asr", "orig", "generated"];
-const OTHER_MARKS: [&str; 7] = [
+const OTHER_MARKS: [&str; 9] = [
+    "und",
+    "subs",
     "sdh",
     "cc",
     "default",
@@ -29,6 +32,8 @@ pub enum SubtitleSource {
     Download(PathBuf),
     Sidecar(PathBuf),
     Track(SubtitleTrack),
+    /// CEA-608, inside the picture stream.
+    ClosedCaptions,
 }
 
 #[derive(Debug, Clone)]
@@ -49,22 +54,28 @@ impl fmt::Display for SubtitleSource {
                     .fmt(f)
             }
             Self::Download(_) => f.write_str("the site's captions"),
+            Self::ClosedCaptions => f.write_str("the closed captions"),
             Self::Track(track) => write!(f, "subtitle track {}", track.index),
         }
     }
 }
 
 impl Candidate {
-    pub fn given(path: PathBuf) -> Self {
-        let tag = Path::new(path.file_stem().unwrap_or_default()).extension();
+    pub fn unlabelled(place: SubtitleSource) -> Self {
         Self {
-            language: tag
-                .and_then(|tag| language::known(tag.to_str()?))
-                .map(String::from),
-            place: SubtitleSource::Given(path),
+            place,
+            language: None,
             machine_made: false,
             is_partial: false,
         }
+    }
+
+    pub fn given(path: PathBuf) -> Self {
+        let tag = Path::new(path.file_stem().unwrap_or_default()).extension();
+        let tag = tag.unwrap_or_default().to_string_lossy().to_lowercase();
+        let mut candidate = Self::unlabelled(SubtitleSource::Given(path));
+        candidate.take_tag(&tag);
+        candidate
     }
 
     pub fn of_track(track: &SubtitleTrack) -> Self {
@@ -82,33 +93,37 @@ impl Candidate {
         }
     }
 
-    /// `talk.srt` and `talk.en.vtt` belong to `talk.mp4`; `talk.part2.srt` does not.
-    fn of_sidecar(video: &Path, path: PathBuf) -> Option<Self> {
-        let lower = |name: Option<&std::ffi::OsStr>| Some(name?.to_str()?.to_lowercase());
-        let name = lower(path.file_stem())?;
-        let stems = [lower(video.file_name())?, lower(video.file_stem())?];
-        let tags = stems.iter().find_map(|stem| name.strip_prefix(stem))?;
-        let mut tags = tags.split('.');
-        tags.next().filter(|rest_of_stem| rest_of_stem.is_empty())?;
-        let mut candidate = Self {
-            place: SubtitleSource::Sidecar(path),
-            language: None,
-            machine_made: false,
-            is_partial: false,
-        };
-        for tag in tags {
-            let says = |marks: &[&str]| tag.split(['-', '_']).any(|word| marks.contains(&word));
-            candidate.is_partial |= says(&PARTIAL_MARKS);
-            candidate.machine_made |= says(&MACHINE_MARKS);
-            let is_mark = says(&PARTIAL_MARKS) || says(&MACHINE_MARKS) || says(&OTHER_MARKS);
-            match language::known(tag) {
-                // After a language, `hi` means "hearing impaired".
-                Some(code) => _ = candidate.language.get_or_insert_with(|| code.to_owned()),
-                None if is_mark => {}
-                None => return None,
-            }
-        }
-        Some(candidate)
+    /// `rest` is what its name, in lower case, adds to the video's. `None` unless that is only a
+    /// language and marks.
+    pub(super) fn of_sidecar(path: &Path, rest: &str) -> Option<Self> {
+        let mut candidate = Self::unlabelled(SubtitleSource::Sidecar(path.to_owned()));
+        let mut parts = rest.split('.');
+        // Before the first dot the words may be a title's, so each one of them has to fit.
+        let words = parts.next()?.split(|c: char| !c.is_alphanumeric());
+        let is_region = |word: &str| word.len() == 2 || ["hans", "hant", "419"].contains(&word);
+        let words_fit = words.filter(|word| !word.is_empty()).all(|word| {
+            (candidate.language.is_some() && is_region(word)) || candidate.take_tag(word)
+        });
+        (words_fit && parts.all(|tag| candidate.take_tag(tag))).then_some(candidate)
+    }
+
+    /// False for a tag that is neither a language nor a mark.
+    fn take_tag(&mut self, text: &str) -> bool {
+        let says = |marks: &[&str]| text.split(['-', '_']).any(|word| marks.contains(&word));
+        let tag = Tag::parse(text);
+        let code = tag.language.as_deref().and_then(language::known);
+        self.is_partial |= says(&PARTIAL_MARKS);
+        self.machine_made |= says(&MACHINE_MARKS) || tag.is_machine_made;
+        // After a language, `hi` means "hearing impaired".
+        self.language = self.language.take().or(code.map(String::from));
+        code.is_some() || says(&PARTIAL_MARKS) || says(&MACHINE_MARKS) || says(&OTHER_MARKS)
+    }
+
+    /// Whether its words know better than its label which language it is in.
+    pub fn has_weak_label(&self) -> bool {
+        self.language
+            .as_deref()
+            .is_none_or(|label| label == DEFAULT_LANGUAGE)
     }
 
     /// Why it is no transcript of speech in `wanted`.
@@ -127,29 +142,12 @@ impl Candidate {
     }
 }
 
-/// The subtitle files beside a video.
-pub fn sidecars(video: &Path) -> Vec<Candidate> {
-    let entries = video
-        .parent()
-        .and_then(|folder| std::fs::read_dir(folder).ok());
-    let ranked = entries.into_iter().flatten().flatten().filter_map(|entry| {
-        let path = entry.path();
-        let extension = path.extension()?.to_str()?.to_lowercase();
-        Some((
-            EXTENSIONS.iter().position(|known| *known == extension)?,
-            path,
-        ))
-    });
-    let paths = ranked
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(|(_, path)| path);
-    let candidates = paths.filter_map(|path| Candidate::of_sidecar(video, path));
-    candidates
-        .filter(
-            |candidate| matches!(&candidate.place, SubtitleSource::Sidecar(path) if path.is_file()),
-        )
-        .collect()
+/// Whether a usable one is labelled with `language`.
+pub fn has_label(candidates: &[Candidate], language: &str) -> bool {
+    let mut labelled = candidates
+        .iter()
+        .filter(|candidate| candidate.language.is_some());
+    labelled.any(|candidate| candidate.objection(Some(language)).is_none())
 }
 
 /// How many languages the usable ones are labelled with. With more than one, some must be
@@ -189,7 +187,7 @@ pub fn sort(candidates: &mut [Candidate], wanted: Option<&str>) {
             candidate.machine_made,
             !is_download,
             !is_default,
-            language != Some("en"),
+            language != Some(DEFAULT_LANGUAGE),
         )
     });
 }
@@ -199,7 +197,9 @@ mod tests {
     use super::*;
 
     fn sidecar(name: &str) -> Option<Candidate> {
-        Candidate::of_sidecar(Path::new("/v/Talk.1.mp4"), Path::new("/v").join(name))
+        let stem = name.to_lowercase().replace(".mp4", "");
+        let rest = stem.rsplit_once('.')?.0.strip_prefix("talk.1")?;
+        Candidate::of_sidecar(Path::new(name), rest)
     }
 
     #[test]

@@ -6,17 +6,24 @@ use crate::speech::segment::Segment;
 
 /// No video is longer, and sums of such times stay exact.
 pub(super) const MAX_SECONDS: f64 = 1e7;
+/// More than is said in ten hours. Cleaning a cue takes many times its size in memory.
+pub(super) const MAX_CUE_BYTES: usize = 1 << 20;
 
 /// The content of a subtitle file or track.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Subtitles {
+    #[serde(skip)]
     pub segments: Vec<Segment>,
     /// As the file's own header states it.
     pub language: Option<String>,
+    /// What its words look like, where that is clear.
+    pub written_language: Option<String>,
     /// The file has the marks of a site's speech recognition.
     pub machine_made: bool,
     /// Cues left out because their times cannot be read.
     pub unreadable: usize,
+    /// A cue over [`MAX_CUE_BYTES`] was left out.
+    pub has_huge_cue: bool,
 }
 
 /// A cue as written: its lines still hold markup, and the first or last may be blank.

@@ -1,48 +1,26 @@
 //! From a subtitle file's bytes, in any encoding and format, to segments in order of time.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use super::cue::Subtitles;
-use super::{ass, blocks, json3};
+use super::{ass, blocks, json3, ttml};
+use crate::speech::language;
 use crate::speech::segment::Segment;
-use crate::system::{Code, Error, Result, files};
 use crate::text::decode;
 
 pub(super) const MAX_BYTES: u64 = 64 << 20;
-/// Lines and tags. Each takes memory, however short it is.
-const MAX_PARTS: usize = 3_000_000;
+/// This many segments, spread over the file, tell its language.
+const LANGUAGE_SAMPLE_SEGMENTS: usize = 100;
 /// A file with more zero bytes than this near its start is binary.
 const MAX_ZEROS_IN_HEAD: usize = 4;
 const HEAD_BYTES: usize = 1024;
 
-pub(crate) fn read(path: &Path) -> Result<Subtitles> {
-    let bytes = files::read_limited(path, MAX_BYTES, "subtitle file")?;
-    if memchr::memchr3_iter(b'\n', b'\r', b'{', &bytes).count() > MAX_PARTS {
-        return Err(Error::new(
-            Code::LimitExceeded,
-            format!(
-                "{} has over {MAX_PARTS} lines and tags, the limit for a subtitle file",
-                path.display()
-            ),
-            "Check that it is the subtitle file you meant.",
-        ));
-    }
-    parse(&bytes).map_err(|cause| {
-        Error::new(
-            Code::BadSubtitles,
-            format!(
-                "{} is not a subtitle file that can be read: {cause}",
-                path.display()
-            ),
-            "Give SRT, WebVTT, ASS, SSA or json3. For other formats, try `ffmpeg -i FILE out.srt`.",
-        )
-    })
+pub(super) fn parse(bytes: &[u8]) -> Result<Subtitles, &'static str> {
+    parse_text(&text_of(bytes))
 }
 
 /// The format is told from the content, as names are often wrong.
-pub(super) fn parse(bytes: &[u8]) -> Result<Subtitles, &'static str> {
-    let text = with_plain_line_ends(&decode(bytes).text);
+pub(super) fn parse_text(text: &str) -> Result<Subtitles, &'static str> {
     let text = text.trim_start().trim_end_matches('\0');
     // A video can hold the header of its own subtitles.
     if text
@@ -54,7 +32,9 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Subtitles, &'static str> {
     {
         return Err("it is not text");
     }
-    let parsed = json3::parse(text).or_else(|| ass::parse(text));
+    let parsed = json3::parse(text)
+        .or_else(|| ttml::parse(text))
+        .or_else(|| ass::parse(text));
     let mut subtitles = parsed.or_else(|| blocks::parse(text)).ok_or(match text {
         "" => "it is empty",
         _ if text.contains('\0') => "it is not text",
@@ -66,13 +46,38 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Subtitles, &'static str> {
         return Err("the times of its cues cannot be read");
     }
     subtitles.segments = tidy(subtitles.segments);
+    subtitles.written_language = written_language(&subtitles.segments);
     Ok(subtitles)
 }
 
-fn with_plain_line_ends(text: &str) -> String {
+/// With plain line ends.
+pub(super) fn text_of(bytes: &[u8]) -> String {
     // Files that were joined have marks within them, and ones converted twice have "\r\r\n".
-    let text = text.replace('\u{feff}', "").replace("\r\r\n", "\n");
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    let changes = [
+        ("\u{feff}", ""),
+        ("\r\r\n", "\n"),
+        ("\r\n", "\n"),
+        ("\r", "\n"),
+    ];
+    changes.iter().fold(decode(bytes).text, |text, (old, new)| {
+        match text.contains(old) {
+            true => text.replace(old, new),
+            false => text,
+        }
+    })
+}
+
+fn written_language(segments: &[Segment]) -> Option<String> {
+    let spread = segments
+        .iter()
+        .step_by(segments.len() / LANGUAGE_SAMPLE_SEGMENTS + 1);
+    let sample = Vec::from_iter(spread.map(|segment| segment.text.as_str())).join(" ");
+    let found = whatlang::detect(&sample)
+        .filter(whatlang::Info::is_reliable)?
+        .lang();
+    language::known(found.code())
+        .or(language::known(found.eng_name()))
+        .map(String::from)
 }
 
 fn tidy(mut segments: Vec<Segment>) -> Vec<Segment> {

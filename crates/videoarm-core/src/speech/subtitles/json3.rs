@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::cue::{MAX_SECONDS, Subtitles};
+use super::cue::{MAX_CUE_BYTES, MAX_SECONDS, Subtitles};
 use crate::speech::segment::{Segment, join};
 
 #[derive(Deserialize)]
@@ -37,6 +37,10 @@ pub fn parse(text: &str) -> Option<Subtitles> {
     };
     for event in &file.events {
         let text: String = event.segs.iter().map(|words| words.utf8.as_str()).collect();
+        if text.len() > MAX_CUE_BYTES {
+            subtitles.has_huge_cue = true;
+            continue;
+        }
         let text = join(text.lines().map(str::trim));
         let start = event
             .t_start_ms

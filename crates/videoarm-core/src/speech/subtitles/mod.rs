@@ -3,14 +3,22 @@
 mod ass;
 mod blocks;
 pub(crate) mod choose;
+pub(crate) mod closed_captions;
+mod convert;
 mod cue;
 pub(crate) mod embedded;
 mod file;
+pub(crate) mod gaps;
 mod json3;
+mod load;
 mod markup;
 mod rolling;
+mod saved;
+pub(crate) mod sidecars;
+pub(crate) mod tag;
 #[cfg(test)]
 mod tests;
+mod ttml;
 
 pub(crate) use cue::Subtitles;
-pub(crate) use file::read;
+pub(crate) use load::read;

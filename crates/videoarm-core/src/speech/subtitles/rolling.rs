@@ -19,10 +19,15 @@ const MAX_CARRIED_LINES: usize = 3;
 /// Leaves each line in the cue where it is spoken. True if the cues did roll, and were timed
 /// word by word or bridged, as a site's recogniser makes them.
 pub fn unroll(cues: &mut [Cue]) -> bool {
-    let carried: Vec<_> = cues
+    let mut carried: Vec<_> = cues
         .windows(2)
         .map(|pair| carried_lines(&pair[0], &pair[1]))
         .collect();
+    if let ([.., before, last], [.., lines]) = (&*cues, &mut carried[..])
+        && is_cut_repeat(before, last)
+    {
+        *lines = last.lines.len();
+    }
     let rolls = carried.iter().filter(|&&lines| lines > 0).count();
     let is_bridged = cues.iter().any(is_bridge) && rolls * 3 >= carried.len();
     let is_recognised = rolls > 0 && (is_bridged || cues.iter().any(has_word_times));
@@ -56,6 +61,23 @@ fn carried_lines(before: &Cue, cue: &Cue) -> usize {
     (1..=old.len())
         .rfind(|&count| shown.ends_with(&old[..count]))
         .unwrap_or(0)
+}
+
+/// Whether a file's last cue was cut off before it got past the lines that it carries over.
+fn is_cut_repeat(before: &Cue, last: &Cue) -> bool {
+    let plain_lines = |cue: &Cue| {
+        let lines = cue.lines.iter().map(|line| markup::plain(line));
+        Vec::from_iter(lines.filter(|line| !line.is_empty()))
+    };
+    let (shown, repeated) = (plain_lines(before), plain_lines(last).join("\n"));
+    let mut starts = shown.len().saturating_sub(MAX_CARRIED_LINES)..shown.len();
+    // A cue that opens with a blank line carries nothing over.
+    last.lines
+        .first()
+        .is_some_and(|line| !line.trim().is_empty())
+        && last.start - before.end <= MAX_GAP_SECONDS
+        && carried_lines(before, last) == 0
+        && starts.any(|first| shown[first..].join("\n").starts_with(&repeated))
 }
 
 fn is_bridge(cue: &Cue) -> bool {

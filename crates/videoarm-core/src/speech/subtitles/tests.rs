@@ -1,6 +1,8 @@
 use proptest::prelude::*;
 
+use super::cue::MAX_CUE_BYTES;
 use super::file::parse;
+use super::saved;
 use crate::speech::formats;
 use crate::speech::segment::Segment;
 
@@ -203,6 +205,74 @@ fn other_files_are_refused_for_what_they_are() {
     }
 }
 
+#[test]
+fn ttml_times_count_in_any_unit_from_their_parents() {
+    let file = r#"<?xml version="1.0" encoding="UTF-16"?>
+        <tt:tt xmlns:tt="http://www.w3.org/ns/ttml" xml:lang="de-AT" ttp:frameRate="25" ttp:tickRate="10000000">
+        <tt:head><tt:metadata>unspoken</tt:metadata></tt:head><tt:body><tt:div>
+        <tt:p begin="00:00:01.5" end="00:00:02:05">R&amp;D<tt:br/>caf&#233; <tt:span>a &lt;i&gt;</tt:span></tt:p>
+        <tt:p begin="30000000t" dur="500ms">Q & A</tt:p>
+        <tt:p begin="soon" end="5s">lost</tt:p></tt:div><tt:div begin="1m">
+        <tt:p><tt:span begin="1s" end="2s">word</tt:span> <tt:span begin="2s" end="75f">times</tt:span></tt:p>
+        </tt:div></tt:body></tt:tt>"#;
+    let expected = ["1.5-2.2 R&D café a <i>", "3-3.5 Q & A", "61-63 word times"];
+    assert_eq!(lines(file), expected);
+    let subtitles = parse(file.as_bytes()).unwrap();
+    assert_eq!(
+        (subtitles.unreadable, subtitles.language.as_deref()),
+        (1, Some("de"))
+    );
+    assert_eq!(lines(&file[..file.find("word").unwrap()]), expected[..2]);
+}
+
+#[test]
+fn rolling_captions_cut_anywhere_give_a_start_of_the_whole() {
+    let spoken = ["go on now", "and then", "we stop here", "all done"];
+    let (mut vtt, mut shown) = (String::from("WEBVTT\n\n"), " ");
+    for (second, line) in spoken.into_iter().enumerate() {
+        let timed = line.replacen(' ', &format!("<00:00:0{second}.500><c> "), 1) + "</c>";
+        vtt += &format!(
+            "00:00:0{second}.000 --> 00:00:0{second}.990 align:start\n{shown}\n{timed}\n\n\
+             00:00:0{second}.990 --> 00:00:0{}.000 align:start\n{line}\n \n\n",
+            second + 1
+        );
+        shown = line;
+    }
+    for end in vtt.find("go").unwrap()..=vtt.len() {
+        let segments = parse(&vtt.as_bytes()[..end]).unwrap().segments;
+        let words = Vec::from_iter(segments.into_iter().map(|segment| segment.text)).join(" ");
+        assert!(
+            spoken.join(" ").starts_with(&words),
+            "{words:?} from {:?}",
+            &vtt[..end]
+        );
+    }
+    assert_eq!(lines(&vtt).len(), spoken.len());
+}
+
+#[test]
+fn a_huge_cue_is_noticed_in_every_format() {
+    let words = "a ".repeat(MAX_CUE_BYTES);
+    for file in [
+        srt_of(&words),
+        format!("[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,D,,0,0,0,,{words}"),
+        format!(r#"{{"events":[{{"tStartMs":0,"segs":[{{"utf8":"{words}"}}]}}]}}"#),
+        format!(r#"<tt><p begin="1s">{words}</p></tt>"#),
+    ] {
+        let subtitles = parse(file.as_bytes()).unwrap();
+        assert!(
+            subtitles.has_huge_cue && subtitles.segments.is_empty(),
+            "{}",
+            &file[..9]
+        );
+    }
+}
+
+const TTML_SCRAPS: &str = concat!(
+    r#"<tt( tickRate="0"| frameRate="(nan|-1|25)")?>(<(p|span|div)( (begin|end|dur)="#,
+    r#""(1s|9f|5t|0:0:1:inf|1e99|x)")*>|</(p|span|div)>|<br/>|&amp;|é|[ -~]){0,30}"#
+);
+
 const SCRAPS: &str = concat!(
     r"(WEBVTT|\[Events\]|Format: Start,End,Text|Dialogue: |0:0[0-9]:0[0-9][.,][0-9]{1,3}| --> |",
     r"\n|\n\n|\n[0-9]\n|,|: |<v |<|>|</|<rt>|\{\\p[01]|\{|\}|&amp|é|日|→|[ -~]){0,60}"
@@ -212,8 +282,11 @@ proptest! {
     #![proptest_config(videoarm_testkit::seeded_cases(512))]
 
     #[test]
-    fn any_scraps_give_orderly_segments_or_a_refusal(file in SCRAPS) {
-        let segments = parse(file.as_bytes()).unwrap_or_default().segments;
+    fn any_scraps_give_orderly_segments_or_a_refusal(file in prop_oneof![SCRAPS, TTML_SCRAPS]) {
+        let subtitles = parse(file.as_bytes()).unwrap_or_default();
+        let from_cache = saved::decode(saved::encode(&subtitles).unwrap().as_bytes());
+        prop_assert_eq!(from_cache.as_ref(), Some(&subtitles));
+        let segments = subtitles.segments;
         prop_assert!(segments.is_sorted_by(|a, b| a.start <= b.start));
         for segment in segments {
             prop_assert!(0.0 <= segment.start && segment.start <= segment.end);

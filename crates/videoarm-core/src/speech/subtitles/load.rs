@@ -1,0 +1,102 @@
+//! Reads a subtitle file from the disk or a pipe, within the limits, and only once.
+
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use super::cue::{MAX_CUE_BYTES, Subtitles};
+use super::file::{MAX_BYTES, parse_text, text_of};
+use super::{convert, saved};
+use crate::system::cache::Area;
+use crate::system::{Code, Context, Error, IoContext, Result, files};
+
+/// Lines and tags. Each takes memory, however short it is.
+const MAX_PARTS: usize = 3_000_000;
+/// A pipe gets this long even when the budget is spent.
+const MIN_PIPE_TIME: Duration = Duration::from_secs(1);
+const PIPE_POLL_TIME: Duration = Duration::from_millis(50);
+
+pub(crate) fn read(ctx: &Context, path: &Path) -> Result<Subtitles> {
+    let metadata = path.metadata().cannot("read", path)?;
+    if metadata.is_dir() {
+        return Err(unreadable(path, "it is a folder"));
+    }
+    if !metadata.is_file() {
+        return interpret(ctx, path, bytes_of_pipe(ctx, path)?);
+    }
+    let entry = ctx.cache.entry(Area::Media, &files::identity(path)?)?;
+    saved::or_else(&entry, "file", || interpret(ctx, path, bytes_of(path)?))
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>> {
+    files::read_limited(path, MAX_BYTES, "subtitle file")
+}
+
+/// Even opening a pipe waits for a writer, so another thread does it.
+fn bytes_of_pipe(ctx: &Context, path: &Path) -> Result<Vec<u8>> {
+    let (send, bytes) = mpsc::channel();
+    let (pipe, started) = (path.to_owned(), Instant::now());
+    std::thread::spawn(move || send.send(bytes_of(&pipe)));
+    loop {
+        if let Ok(bytes) = bytes.recv_timeout(PIPE_POLL_TIME) {
+            return bytes;
+        }
+        let waited = started.elapsed();
+        if waited > ctx.settings.stall_time || (waited > MIN_PIPE_TIME && ctx.budget.is_spent()) {
+            return Err(Error::new(
+                Code::BadSubtitles,
+                format!(
+                    "{} is a pipe or a device that did not end within {waited:.0?}",
+                    path.display()
+                ),
+                "Save the subtitles to a file, and give that.",
+            ));
+        }
+    }
+}
+
+fn interpret(ctx: &Context, path: &Path, bytes: Vec<u8>) -> Result<Subtitles> {
+    let parts = memchr::memchr3_iter(b'\n', b'\r', b'{', &bytes).count();
+    if parts.max(memchr::memchr_iter(b'<', &bytes).count()) > MAX_PARTS {
+        return Err(over_limit(
+            path,
+            &format!("over {MAX_PARTS} lines and tags"),
+        ));
+    }
+    let text = text_of(&bytes);
+    drop(bytes);
+    let reading = match (parse_text(&text), convert::format_of(&text)) {
+        (Err(_), Some(format)) => convert::read(ctx, format, text)?,
+        (parsed, _) => parsed.map_err(String::from),
+    };
+    match reading.map_err(|cause| unreadable(path, &cause))? {
+        subtitles if subtitles.has_huge_cue => Err(over_limit(
+            path,
+            &format!("a cue of over {} MiB", MAX_CUE_BYTES >> 20),
+        )),
+        subtitles => Ok(subtitles),
+    }
+}
+
+fn over_limit(path: &Path, what: &str) -> Error {
+    Error::new(
+        Code::LimitExceeded,
+        format!(
+            "{} has {what}, the limit for a subtitle file",
+            path.display()
+        ),
+        "Check that it is the subtitle file you meant.",
+    )
+}
+
+fn unreadable(path: &Path, cause: &str) -> Error {
+    Error::new(
+        Code::BadSubtitles,
+        format!(
+            "{} is not a subtitle file that can be read: {cause}",
+            path.display()
+        ),
+        "Give SRT, WebVTT, ASS, SSA, json3, TTML, SBV, SAMI, LRC or SCC, or leave out --subtitles \
+         to have the speech transcribed.",
+    )
+}

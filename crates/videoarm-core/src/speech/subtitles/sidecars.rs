@@ -1,0 +1,287 @@
+//! Finds the subtitle files that belong to a video, by their names.
+//!
+//! A file belongs to the video in its folder with the longest name that starts the file's own,
+//! provided that the rest is only a language and marks such as `forced`. So `talk.en.vtt` and
+//! `talk-en-US.vtt` belong to `talk.mp4`, and `talk.part2.srt` does not. A `Subs` folder may also
+//! hold files named by language alone: for its only video, or in a folder named after one.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::choose::Candidate;
+use crate::text::fold::composed;
+
+/// Best first.
+const EXTENSIONS: [&str; 13] = [
+    "vtt", "srt", "ass", "ssa", "json3", "sbv", "ttml", "dfxp", "itt", "smi", "sami", "scc", "lrc",
+];
+/// Pictures, or text that is timed in frames of an unknown rate.
+const UNREADABLE_EXTENSIONS: [&str; 2] = ["sub", "sup"];
+const MEDIA_EXTENSIONS: [&str; 20] = [
+    "mp4", "m4v", "mov", "mkv", "webm", "avi", "wmv", "flv", "ts", "m2ts", "mpg", "mpeg", "ogv",
+    "m4a", "mp3", "wav", "flac", "ogg", "opus", "aac",
+];
+const FOLDERS: [&str; 4] = ["subs", "sub", "subtitles", "captions"];
+/// What Zoom puts between a recording's name and its size.
+const ZOOM_LAYOUTS: [&str; 4] = ["gallery", "avo", "gvo", "as"];
+const SEPARATORS: [char; 4] = ['.', '-', '_', ' '];
+
+#[derive(Debug, Default)]
+pub(crate) struct Sidecars {
+    pub candidates: Vec<Candidate>,
+    /// Subtitle files nearby that cannot be read, or that no video's name claims.
+    pub strays: Vec<PathBuf>,
+}
+
+impl Sidecars {
+    /// Those of a link come before those of its target.
+    pub fn of(video: &Path) -> Self {
+        let mut found = Self::default();
+        found.look_beside(video);
+        let target = video.canonicalize().ok().filter(|_| video.is_symlink());
+        if let Some(target) = target {
+            found.look_beside(&target);
+        }
+        found
+    }
+
+    fn look_beside(&mut self, video: &Path) {
+        let entries = video.parent().map(entries_of).unwrap_or_default();
+        let names = Names::of(video, &entries);
+        let is_named = |path: &Path, name: &str| key(path.file_name()) == name;
+        let is_for_subtitles = |path: &&PathBuf| FOLDERS.iter().any(|name| is_named(path, name));
+        self.sort_out(&entries, &names, false);
+        for folder in entries.iter().filter(is_for_subtitles) {
+            let within = entries_of(folder);
+            self.sort_out(&within, &names, names.others.is_empty());
+            for own in (within.iter()).filter(|path| is_named(path, &key(video.file_stem()))) {
+                self.sort_out(&entries_of(own), &names, true);
+            }
+        }
+    }
+
+    fn sort_out(&mut self, entries: &[PathBuf], names: &Names, is_folder_ours: bool) {
+        let rank = |path: &Path| {
+            let extension = key(path.extension());
+            let mut known = EXTENSIONS.iter().chain(&UNREADABLE_EXTENSIONS);
+            // macOS leaves a hidden twin of each file on foreign disks.
+            let is_hidden = key(path.file_name()).starts_with("._");
+            known
+                .position(|known| *known == extension)
+                .filter(|_| !is_hidden && path.is_file())
+        };
+        let mut files = Vec::from_iter(entries.iter().filter_map(|path| Some((rank(path)?, path))));
+        // Of Zoom's two files, only the transcript names the speakers.
+        files.sort_by_key(|&(rank, path)| {
+            (rank, !key(path.file_stem()).ends_with(".transcript"), path)
+        });
+        for (rank, path) in files {
+            let name = key(path.file_stem());
+            let candidate = match names.owner_of(&name) {
+                Owner::Another => continue,
+                Owner::This { rest } => Candidate::of_sidecar(path, rest),
+                // Rips number their tracks: `2_English.srt`.
+                Owner::None if is_folder_ours => Candidate::of_sidecar(
+                    path,
+                    name.trim_start_matches(|c: char| c.is_ascii_digit()),
+                ),
+                Owner::None => None,
+            };
+            match candidate.filter(|_| rank < EXTENSIONS.len()) {
+                Some(candidate) => self.candidates.push(candidate),
+                None if self.strays.contains(path) => {}
+                None => self.strays.push(path.clone()),
+            }
+        }
+    }
+}
+
+/// What the subtitles of the videos in one folder may be called.
+struct Names {
+    own: Vec<String>,
+    others: HashSet<String>,
+}
+
+enum Owner<'a> {
+    This { rest: &'a str },
+    Another,
+    None,
+}
+
+impl Names {
+    fn of(video: &Path, entries: &[PathBuf]) -> Self {
+        let stem = key(video.file_stem());
+        let is_media = |path: &&PathBuf| MEDIA_EXTENSIONS.contains(&key(path.extension()).as_str());
+        let stems = entries
+            .iter()
+            .filter(is_media)
+            .map(|path| key(path.file_stem()));
+        let mut others = HashSet::new();
+        for other in stems.filter(|other| *other != stem && !other.starts_with("._")) {
+            let aliases = [zoom_recording(&other), teams_meeting(&other), Some(&other)];
+            others.extend(aliases.into_iter().flatten().map(String::from));
+        }
+        // Every recording of a weekly meeting has the same title.
+        let meeting = teams_meeting(&stem).filter(|title| !others.contains(*title));
+        let file_name = key(video.file_name());
+        let own = [
+            Some(file_name.as_str()),
+            Some(&stem),
+            zoom_recording(&stem),
+            meeting,
+        ];
+        Self {
+            own: own.into_iter().flatten().map(String::from).collect(),
+            others,
+        }
+    }
+
+    fn owner_of<'a>(&self, name: &'a str) -> Owner<'a> {
+        let cuts = name.rmatch_indices(SEPARATORS).map(|(at, _)| at);
+        for (start, rest) in [name.len()]
+            .into_iter()
+            .chain(cuts)
+            .map(|at| name.split_at(at))
+        {
+            if self.own.iter().any(|own| own == start) {
+                return Owner::This { rest };
+            }
+            if self.others.contains(start) {
+                return Owner::Another;
+            }
+        }
+        Owner::None
+    }
+}
+
+/// `GMT20240301-140000_Recording` of `GMT20240301-140000_Recording_gallery_1280x720`.
+fn zoom_recording(stem: &str) -> Option<&str> {
+    let (name, size) = stem.rsplit_once('_').filter(|_| stem.starts_with("gmt"))?;
+    let (width, height) = size.split_once('x')?;
+    let layout = name
+        .rsplit_once('_')
+        .filter(|(_, word)| ZOOM_LAYOUTS.contains(word));
+    (is_number(width) && is_number(height)).then(|| layout.map_or(name, |(name, _)| name))
+}
+
+/// `Sync` of `Sync-20250319_080718-Meeting Recording`, whose last words are in the user's language.
+fn teams_meeting(stem: &str) -> Option<&str> {
+    let mut dashes = stem.match_indices('-').map(|(at, _)| stem.split_at(at));
+    let is_dated = |rest: &str| {
+        let stamp = rest
+            .get(1.."-20250319_080718".len())
+            .and_then(|stamp| stamp.split_once('_'));
+        stamp.is_some_and(|(day, time)| is_number(day) && is_number(time))
+    };
+    dashes
+        .find(|(_, rest)| is_dated(rest))
+        .map(|(title, _)| title)
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A part of a name as it is compared.
+fn key(name: Option<&OsStr>) -> String {
+    composed(&name.unwrap_or_default().to_string_lossy()).to_lowercase()
+}
+
+fn entries_of(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first file is the video. Gives each candidate as `name language`, and the strays.
+    fn found(files: &[&str]) -> (Vec<String>, Vec<String>) {
+        let folder = tempfile::tempdir().unwrap();
+        for path in files.iter().map(|name| folder.path().join(name)) {
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, "").unwrap();
+        }
+        let found = Sidecars::of(&folder.path().join(files[0]));
+        let line = |c: &Candidate| format!("{} {}", c.place, c.language.as_deref().unwrap_or("-"));
+        let name = |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().to_owned();
+        (
+            found.candidates.iter().map(line).collect(),
+            found.strays.iter().map(name).collect(),
+        )
+    }
+
+    #[test]
+    fn only_a_language_and_marks_may_follow_the_videos_name() {
+        let (own, strays) = found(&[
+            "Talk.1.mp4",
+            "talk.1.mp4.srt",
+            "Talk.1.ai-zh.srt",
+            "Talk.1_pt-BR.sbv",
+            "Talk.1-it.mp4",
+            "Talk.1-it.srt",
+            "._Talk.1.srt",
+            "Talk.1 copy.srt",
+            "Talk.1-no-music.srt",
+            "Talk.1.part2.srt",
+            "Talk.10.srt",
+            "Talk.srt",
+            "Talk.1.sup",
+        ]);
+        assert_eq!(
+            own,
+            [
+                "Talk.1.ai-zh.srt zh",
+                "talk.1.mp4.srt -",
+                "Talk.1_pt-BR.sbv pt"
+            ]
+        );
+        assert_eq!(
+            strays.join(", "),
+            "Talk.1 copy.srt, Talk.1-no-music.srt, Talk.1.part2.srt, Talk.10.srt, Talk.srt, Talk.1.sup"
+        );
+    }
+
+    #[test]
+    fn a_subs_folder_serves_its_only_video_or_the_one_that_it_names() {
+        let film = found(&["Café.mkv", "Subs/2_English.srt", "Subs/Cafe\u{301}.de.srt"]);
+        assert_eq!(film.0, ["2_English.srt en", "Cafe\u{301}.de.srt de"]);
+        let series = found(&[
+            "e1.mkv",
+            "e2.mkv",
+            "subs/e1/3_French.srt",
+            "subs/e2/3_German.srt",
+            "subs/e2.srt",
+            "subs/English.srt",
+        ]);
+        assert_eq!(
+            series,
+            (vec!["3_French.srt fr".into()], vec!["English.srt".into()])
+        );
+    }
+
+    #[test]
+    fn zoom_and_teams_name_a_recording_and_its_transcript_differently() {
+        let zoom = found(&[
+            "GMT20240301-140000_Recording_gallery_1280x720.mp4",
+            "GMT20240301-140000_Recording.m4a",
+            "GMT20240301-140000_Recording.cc.vtt",
+            "GMT20240301-140000_Recording.transcript.vtt",
+            "GMT20240308-140000_Recording.transcript.vtt",
+        ]);
+        assert_eq!(zoom.0[0], "GMT20240301-140000_Recording.transcript.vtt -");
+        assert_eq!((zoom.0.len(), zoom.1.len()), (2, 1));
+
+        let teams = [
+            "Sync-20250319_080718-Meeting Recording.mp4",
+            "Sync-20250319_080718-Meeting Recording-en-US.vtt",
+            "Sync.vtt",
+            "Sync-20250326_080002-Meeting Recording.mp4",
+        ];
+        let own = format!("{} en", teams[1]);
+        assert_eq!(found(&teams[..3]).0, [&own, "Sync.vtt -"]);
+        assert_eq!(found(&teams).0, [own]);
+    }
+}
