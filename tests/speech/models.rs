@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Arc, LazyLock, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tiny_http::{Request, Response};
@@ -274,6 +274,80 @@ fn a_download_that_fails_leaves_no_model() {
     let sandbox = sandbox.with("HF_ENDPOINT", broken.url(""));
     sandbox.error(HEAR, "network");
     assert!(!converted(&sandbox).exists());
+}
+
+#[test]
+fn the_hubs_own_token_file_cache_and_offline_switch_are_honoured() {
+    let hub = Hub::start(Manner::Sound);
+    let setup = "videoarm-setup model lab/little";
+    let sandbox = hub
+        .sandbox()
+        .with("HF_TOKEN", "")
+        .with("HF_HUB_OFFLINE", "YES");
+    let cached = sandbox.path("hub-home/hub/models--lab--little");
+    for folder in ["refs", "blobs", "snapshots/abc"] {
+        std::fs::create_dir_all(cached.join(folder)).unwrap();
+    }
+    write(&sandbox, "hub-home/token", "hf_token\n");
+    let error = sandbox.error(setup, "model_not_found");
+    assert!(
+        error["message"].to_string().contains("HF_HUB_OFFLINE"),
+        "{error}"
+    );
+
+    std::fs::write(cached.join("refs/main"), "abc").unwrap();
+    for (name, bytes) in FILES.iter() {
+        std::fs::write(cached.join("snapshots/abc").join(name), bytes).unwrap();
+    }
+    sandbox.text(setup);
+    sandbox.text("videoarm-clean --models");
+    let weights = cached.join("snapshots/abc").join(WEIGHTS);
+    assert!(std::fs::read(&weights).unwrap() == FILES[WEIGHTS] && hub.offsets().is_empty());
+
+    // Damaged or absent there, the weights come from the hub.
+    std::fs::remove_file(&weights).unwrap();
+    std::fs::write(cached.join("blobs").join(&*DIGEST), "damaged").unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(format!("../../blobs/{}", *DIGEST), &weights).unwrap();
+    sandbox.with("HF_HUB_OFFLINE", "0").text(setup);
+    assert_eq!(hub.offsets(), [0]);
+}
+
+#[test]
+fn a_pause_that_the_hub_asks_for_is_kept_and_an_expired_login_bars_nothing() {
+    let reopens = Mutex::new(None);
+    let hub = Server::start(move |request| {
+        let empty = |status: u16| Response::from_data([]).with_status_code(status);
+        let wait = |name, value| empty(429).with_header(header(name, value));
+        let reopens =
+            *(reopens.lock().unwrap()).get_or_insert(Instant::now() + Duration::from_secs(2));
+        let response = match request.url().split_once("/resolve/main/").unwrap() {
+            ("/lab/dated", _) => wait("Retry-After", "Fri, 01 Jan 2100 00:00:00 GMT"),
+            ("/lab/limited", _) => wait("RateLimit", r#""resolvers";r=0;t=200"#),
+            _ if Instant::now() < reopens => wait("Retry-After", "2"),
+            _ if header_of(&request, "Authorization").is_some() => empty(401),
+            (_, name) => FILES
+                .get(name)
+                .map_or(empty(404), |bytes| Response::from_data(bytes.clone())),
+        };
+        let _client_left = request.respond(response);
+    });
+    let sandbox = sandbox()
+        .with("HF_ENDPOINT", hub.url(""))
+        .with("HF_TOKEN", "");
+    write(&sandbox, "token", "expired");
+    let sandbox = sandbox.with("HF_TOKEN_PATH", "token");
+    sandbox.text("videoarm-setup model lab/little");
+    for (line, said) in [
+        ("videoarm-setup model lab/dated", "asks for a pause"),
+        (
+            "videoarm-audio talk.wav --model lab/limited",
+            "a pause of 200s",
+        ),
+    ] {
+        let error = sandbox.error(line, "network");
+        assert!(error["message"].to_string().contains(said), "{error}");
+    }
 }
 
 #[test]

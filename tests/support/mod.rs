@@ -29,6 +29,7 @@ impl Default for Sandbox {
         sandbox
             .with("VIDEOARM_CACHE_DIR", root.join("cache"))
             .with("VIDEOARM_DATA_DIR", root.join("data"))
+            .with("HF_HOME", root.join("hub-home"))
             .with("VIDEOARM_MODEL_DIR", models)
             .with("PATH", path_with_binaries())
     }

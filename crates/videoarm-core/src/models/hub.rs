@@ -3,7 +3,7 @@
 //! The hub serves a file at `OWNER/NAME/resolve/main/FILE`. For a large one it states the SHA-256
 //! and redirects to a storage server, which must not see the user's token.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
 use serde::de::IgnoredAny;
@@ -11,12 +11,15 @@ use ureq::Body;
 use ureq::http::Response;
 use url::Url;
 
+use super::hub_cache;
 use crate::system::cache::create_private_folder;
 use crate::system::fetch::{Failure, Fetch};
 use crate::system::{Code, Coded, Context, Error, IoContext, Result, Size, files, http};
+use crate::text::decode;
 
 /// Configurations and vocabularies are read into memory whole.
 pub(crate) const MAX_JSON_BYTES: u64 = 64 << 20;
+const MAX_TOKEN_BYTES: u64 = 4096;
 const MAX_WEIGHTS_BYTES: u64 = 16 << 30;
 
 /// One model's repository, and the folder that gets its files.
@@ -38,6 +41,26 @@ impl Repository<'_> {
             return Ok(());
         }
         for name in file_names {
+            let cache = ctx
+                .settings
+                .hub_cache
+                .as_ref()
+                .filter(|_| is_plain_path(name));
+            if let Some(content) = cache.and_then(|cache| hub_cache::find(cache, self.name, name)) {
+                return hub_cache::link_or_copy(&content, &self.destination(name)?);
+            }
+        }
+        if ctx.settings.is_hub_offline {
+            return Err(Error::new(
+                Code::ModelNotFound,
+                format!(
+                    "the model {} is not here yet, and HF_HUB_OFFLINE forbids fetching it",
+                    self.name
+                ),
+                format!("Unset HF_HUB_OFFLINE for one run. {}", self.offline_advice),
+            ));
+        }
+        for name in file_names {
             match self.fetch(ctx, name) {
                 Err(Failure::Status(404)) => {}
                 outcome => return outcome.map_err(|failure| self.explain(ctx, name, failure)),
@@ -54,25 +77,39 @@ impl Repository<'_> {
         ))
     }
 
-    fn fetch(&self, ctx: &Context, file_name: &str) -> Result<(), Failure> {
+    /// Its folder is made too.
+    fn destination(&self, file_name: &str) -> Result<PathBuf> {
         if !is_plain_path(file_name) {
             let message = format!("{} names the file {file_name:?}", self.name);
-            return Err(Error::new(Code::BadModel, message, self.expectation).into());
+            return Err(Error::new(Code::BadModel, message, self.expectation));
         }
-        let url = file_url(&ctx.settings.hub_endpoint, self.name, file_name)?;
         let destination = self.folder.join(file_name);
         let folder = destination.parent().unwrap_or(self.folder);
         create_private_folder(folder).cannot("create", folder)?;
-        let fetch = Fetch {
+        Ok(destination)
+    }
+
+    fn fetch(&self, ctx: &Context, file_name: &str) -> Result<(), Failure> {
+        let destination = self.destination(file_name)?;
+        let url = file_url(&ctx.settings.hub_endpoint, self.name, file_name)?;
+        let saved_token = saved_token(ctx).filter(|_| ctx.settings.hub_token.is_none());
+        let mut fetch = Fetch {
             url: &url,
             step: &format!("downloading {}", self.name),
             max_bytes: max_bytes(file_name),
-            bearer_token: ctx.settings.hub_token.as_deref(),
+            bearer_token: ctx.settings.hub_token.as_deref().or(saved_token.as_deref()),
             allows_downgrade: true,
             tag_of: hub_tag,
             is_intact: &|path, tag| is_intact(file_name, path, tag),
         };
-        fetch.to_file(ctx, &destination)
+        match fetch.to_file(ctx, &destination) {
+            // A login that has long expired must not bar a public model.
+            Err(Failure::Status(401)) if saved_token.is_some() => {
+                fetch.bearer_token = None;
+                fetch.to_file(ctx, &destination)
+            }
+            outcome => outcome,
+        }
     }
 
     fn explain(&self, ctx: &Context, file_name: &str, failure: Failure) -> Error {
@@ -99,10 +136,21 @@ impl Repository<'_> {
                     Some(_) => {
                         "Check the name, and that HF_TOKEN is valid and may read this model."
                     }
-                    None => "Check the name. For a private or gated model, set HF_TOKEN.",
+                    None => {
+                        "Check the name. For a private or gated model, set HF_TOKEN or run `hf auth login`."
+                    }
                 },
             ),
             Failure::Status(status) => unreachable(format!("it answers {status} for {file_name}")),
+            Failure::Busy(pause) => Error::new(
+                Code::Network,
+                format!(
+                    "the model {name} is not here yet; {} asks for a pause of {pause:.0?}",
+                    http::server_of(endpoint)
+                ),
+                "Wait that long, then run this again: the download goes on where it stopped. With \
+                 HF_TOKEN the hub allows more requests.",
+            ),
             Failure::Unreachable(cause) => unreachable(format!("{cause:#}")),
             Failure::Damaged => Error::new(
                 Code::BadModel,
@@ -120,6 +168,16 @@ impl Repository<'_> {
             Failure::Local(error) => error,
         }
     }
+}
+
+fn saved_token(ctx: &Context) -> Option<String> {
+    let bytes = files::read_limited(
+        ctx.settings.hub_token_file.as_ref()?,
+        MAX_TOKEN_BYTES,
+        "token file",
+    );
+    let token = decode(&bytes.ok()?).text.trim().to_owned();
+    (!token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic())).then_some(token)
 }
 
 fn file_url(endpoint: &str, repository: &str, file_name: &str) -> Result<Url> {

@@ -26,6 +26,9 @@ const MAX_FAILURES: u32 = 3;
 const MAX_REDIRECTS: usize = 8;
 /// Even a run whose budget is spent downloads for this long, so that repeating it soon ends.
 const MIN_EFFORT: Duration = Duration::from_millis(500);
+/// The hub's limits are counted over five minutes.
+const MAX_PAUSE: Duration = Duration::from_secs(310);
+const PAUSE_POLL_TIME: Duration = Duration::from_millis(50);
 const BUFFER_BYTES: usize = 1 << 18;
 
 /// One file to fetch.
@@ -52,6 +55,8 @@ pub struct Fetch<'a> {
 pub enum Failure {
     /// The server answered with this HTTP status.
     Status(u16),
+    /// The server asks for this pause, and the budget has no room for it or the server asks again.
+    Busy(Duration),
     /// No answer came, or it broke off.
     Unreachable(anyhow::Error),
     /// [`Fetch::is_intact`] refused it each time.
@@ -72,7 +77,7 @@ impl Failure {
     fn is_retryable(&self) -> bool {
         match self {
             Self::Status(status) => http::is_retryable(*status),
-            Self::Unreachable(_) | Self::Damaged => true,
+            Self::Busy(_) | Self::Unreachable(_) | Self::Damaged => true,
             Self::TooLarge | Self::Local(_) => false,
         }
     }
@@ -97,7 +102,10 @@ impl Fetch<'_> {
             if failures == MAX_FAILURES || ctx.budget.is_spent() {
                 return Err(failure);
             }
-            std::thread::sleep(http::back_off(failures, None));
+            match failure {
+                Failure::Busy(pause) => wait_as_asked(ctx, pause)?,
+                _ => std::thread::sleep(http::back_off(failures, None)),
+            }
         }
     }
 
@@ -113,7 +121,10 @@ impl Fetch<'_> {
                 part.discard()?;
                 return self.attempt(ctx, part);
             }
-            status => return Err(Failure::Status(status)),
+            status => {
+                let pause = http::pause_asked_for(&response).filter(|_| http::is_retryable(status));
+                return Err(pause.map_or(Failure::Status(status), Failure::Busy));
+            }
         };
         self.receive(ctx, response, part, part.open(from, &tag)?, from..had)?;
         if !(self.is_intact)(&part.path, &tag)? {
@@ -189,6 +200,24 @@ impl Fetch<'_> {
             }
         }
     }
+}
+
+fn wait_as_asked(ctx: &Context, pause: Duration) -> Result<(), Failure> {
+    let end = Instant::now() + pause.min(MAX_PAUSE);
+    if pause > MAX_PAUSE
+        || ctx
+            .budget
+            .deadline()
+            .is_some_and(|deadline| deadline <= end)
+    {
+        return Err(Failure::Busy(pause));
+    }
+    while Instant::now() < end {
+        ctx.progress.update("waiting, as the server asks", None);
+        std::thread::sleep(PAUSE_POLL_TIME);
+        ctx.budget.check()?;
+    }
+    Ok(())
 }
 
 /// Where a `Location` header leads from `url`.

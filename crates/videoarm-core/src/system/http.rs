@@ -61,9 +61,25 @@ pub(crate) fn is_retryable(status: u16) -> bool {
 
 /// The pause before trying again after `failures` failures, unless the server named one.
 pub(crate) fn back_off(failures: u32, response: Option<&Response<Body>>) -> Duration {
-    let named = response.and_then(|response| header(response, "retry-after")?.parse().ok());
-    let named = named.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    named.unwrap_or(Duration::from_millis(250 << failures.min(7)))
+    (response.and_then(pause_asked_for)).unwrap_or(Duration::from_millis(250 << failures.min(7)))
+}
+
+/// From `Retry-After`, as seconds or a date, or else from a `RateLimit` that has run out.
+pub(crate) fn pause_asked_for(response: &Response<Body>) -> Option<Duration> {
+    let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
+    let until = |date: &str| {
+        let time = jiff::fmt::rfc2822::DateTimeParser::new()
+            .parse_timestamp(date)
+            .ok()?;
+        Some(Duration::try_from(time.duration_since(jiff::Timestamp::now())).unwrap_or_default())
+    };
+    let stated = header(response, "retry-after").and_then(|text| seconds(text).or(until(text)));
+    stated.or_else(|| {
+        let limit = header(response, "ratelimit").filter(|_| response.status() == 429)?;
+        limit
+            .split(';')
+            .find_map(|part| seconds(part.trim().strip_prefix("t=")?))
+    })
 }
 
 /// Scheme, host and port.

@@ -33,6 +33,12 @@ pub struct Settings {
     /// The Hugging Face hub, or a mirror of it.
     pub hub_endpoint: String,
     pub hub_token: Option<String>,
+    /// Where `hf auth login` keeps its token, unless that is not to be used.
+    pub hub_token_file: Option<PathBuf>,
+    /// The models that Hugging Face's own tools have fetched.
+    pub hub_cache: Option<PathBuf>,
+    /// No request may go to the hub.
+    pub is_hub_offline: bool,
     /// One of the endpoint's models where `api_base_url` is set, and else a Whisper model.
     pub speech_model: Option<String>,
     /// A transcription endpoint. The key alone sends nothing anywhere: only an address does.
@@ -59,6 +65,8 @@ impl Settings {
         let cache_folder = folder("VIDEOARM_CACHE_DIR").unwrap_or_else(default_cache_folder);
         let chosen = |program: Program| Some((program, path(program.variable())?));
         let is_set = |name: &str| text(name).or(text(&name.to_lowercase())).is_some();
+        let hub_home = path("HF_HOME").or_else(default_hub_home);
+        let in_hub_home = |name| hub_home.as_ref().map(|home| home.join(name));
         Self {
             model_folder: folder("VIDEOARM_MODEL_DIR").unwrap_or(cache_folder.join("models")),
             cache_folder,
@@ -73,6 +81,10 @@ impl Settings {
                 .unwrap_or(DEFAULT_STALL_TIME),
             hub_endpoint: text("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_HUB.to_owned()),
             hub_token: text("HF_TOKEN"),
+            hub_token_file: (path("HF_TOKEN_PATH").or(in_hub_home("token")))
+                .filter(|_| !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
+            hub_cache: path("HF_HUB_CACHE").or(in_hub_home("hub")),
+            is_hub_offline: is_on("HF_HUB_OFFLINE"),
             speech_model: text("WHISPER_MODEL"),
             api_base_url: text("WHISPER_BASE_URL"),
             api_key: text("WHISPER_API_KEY"),
@@ -127,6 +139,18 @@ fn default_cache_folder() -> PathBuf {
         Some(folders) => folders.cache_dir().join("videoarm"),
         None => std::env::temp_dir().join("videoarm-cache"),
     }
+}
+
+/// The same on every platform.
+fn default_hub_home() -> Option<PathBuf> {
+    let cache = path("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    Some(cache?.join("huggingface"))
+}
+
+/// As Hugging Face's tools read a switch.
+fn is_on(name: &str) -> bool {
+    text(name)
+        .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()))
 }
 
 /// A variable's value, unless it is unset or blank.

@@ -107,6 +107,7 @@ impl Source {
                 failed(Code::Forbidden, format!("is refused (HTTP {status})"))
             }
             Failure::Status(status) => unreachable(format!("it answers {status}")),
+            Failure::Busy(pause) => unreachable(format!("it asks for a pause of {pause:.0?}")),
             Failure::Unreachable(cause) => unreachable(format!("{cause:#}")),
             Failure::Damaged => failed(Code::DownloadFailed, "arrived damaged".into()),
             Failure::TooLarge => failed(Code::LimitExceeded, format!("is over {MAX_ARCHIVE_SIZE}")),
