@@ -2,6 +2,7 @@
 
 mod access;
 mod content;
+mod extractors;
 mod failures;
 mod fragments;
 mod resuming;

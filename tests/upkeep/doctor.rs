@@ -65,6 +65,11 @@ fn the_real_programs_pass_and_what_is_not_set_up_only_warns() {
             .unwrap()
             .starts_with("20")
     );
+    let header = sandbox.run("yt-dlp --ignore-config --verbose").stderr;
+    match String::from_utf8_lossy(&header).contains("curl_cffi") {
+        true => assert_eq!(check(&report, "impersonation")["ok"], true),
+        false => assert!(hint(&report, "impersonation").contains("curl-cffi")),
+    }
     assert!(hint(&report, "model").contains("videoarm-setup model"));
     assert!(hint(&report, "skill").contains("videoarm-setup skill"));
     assert_eq!(report["summary"]["all_required_ok"], true);

@@ -18,7 +18,7 @@ const MAX_CAPTION_BYTES: &str = "64M";
 pub struct Captions {
     /// In the cache, unless it was exported.
     pub path: PathBuf,
-    /// The site's tag, such as `pt-BR`.
+    /// The site's tag, such as `pt-BR`, or `und` where it gives none to go by.
     pub language: String,
     /// By speech recognition or machine translation.
     pub machine_made: bool,
@@ -29,7 +29,15 @@ pub(super) fn fetch(
     remote: &Remote,
     language: Option<&str>,
 ) -> Result<Option<Captions>> {
-    let page = remote.page(ctx)?;
+    let mut page = remote.page(ctx)?;
+    let may_have_more = !page.were_captions_listed && page.caption_tracks.is_empty();
+    if may_have_more && remote.url.is_some() && !remote.has_asked_the_site() {
+        match remote.describe(ctx) {
+            Ok(fresh) => page = fresh,
+            Err(error) if error.is_out_of_budget() => return Err(error),
+            Err(error) => ctx.warn(format!("the site's captions could not be listed: {error}")),
+        }
+    }
     let choice = choose(&page.caption_tracks, language, page.language.as_deref());
     let Some(Choice { track, is_guess }) = choice else {
         return Ok(None);
@@ -47,17 +55,17 @@ pub(super) fn fetch(
             }
         },
     };
+    let language = track.language().unwrap_or_else(|| "und".into());
     if is_guess {
         ctx.warn(format!(
-            "the site does not say which language is spoken, so its first captions ({}) were \
-             taken; --language picks others",
-            track.language()
+            "the site does not say which language is spoken, so its captions in {language} were \
+             taken; --language picks others"
         ));
     }
     Ok(Some(Captions {
         path,
-        language: track.language().to_owned(),
-        machine_made: track.maker != Maker::Person,
+        language,
+        machine_made: track.true_maker() != Maker::Person,
     }))
 }
 
@@ -72,8 +80,8 @@ fn fetch_track(ctx: &Context, remote: &Remote, track: &Track) -> Result<PathBuf>
     empty_folder(&folder)?;
 
     let kind = match track.maker {
-        Maker::Person => "--write-subs",
-        _ => "--write-auto-subs",
+        Maker::Person => ["--write-subs", "--no-write-auto-subs"],
+        _ => ["--no-write-subs", "--write-auto-subs"],
     };
     // --sub-langs takes a list of regular expressions.
     let escape = |c: char| format!("\\U{:08x}", u32::from(c));
@@ -83,7 +91,8 @@ fn fetch_track(ctx: &Context, remote: &Remote, track: &Track) -> Result<PathBuf>
         _ => "none",
     };
     let args = [
-        ["--skip-download", kind],
+        kind,
+        ["--skip-download", "--no-embed-subs"],
         ["--sub-langs", "-all"],
         ["--sub-langs", &exact_key],
         ["--sub-format", &track.format],

@@ -3,6 +3,7 @@
 
 use super::options::Options;
 use super::page;
+use super::refusal::{REFUSALS, Refusal};
 use super::version::{YtDlpVersion, js_runtime_hint};
 use crate::system::{Code, Error, Program};
 use crate::text::{redact_urls, shorten};
@@ -21,8 +22,8 @@ const CAUSES: [(Code, &[&str]); 10] = [
     (Code::LoginRequired, &["http error 401", "--cookies", "--video-password", "sign in", "log in", "login required", "private video", "members-only"]),
     (Code::Forbidden, &["http error 403", "http error 451", "geo restriction", "in your country", "drm protected"]),
     (Code::NotFound, &["http error 404", "http error 410", "video unavailable"]),
-    (Code::UnsupportedUrl, &["unsupported url", "not a valid url", "no host supplied", "no video formats found"]),
-    (Code::Network, &["http error 429", "http error 5", "transporterror", "urlopen error", "connection", "timed out", "certificate", "more expected", "incompleteread"]),
+    (Code::UnsupportedUrl, &["unsupported url", "not a valid url", "no host supplied", "no video formats found", "no video found"]),
+    (Code::Network, &["http error 5", "transporterror", "urlopen error", "connection", "timed out", "certificate", "more expected", "incompleteread"]),
 ];
 
 pub(super) fn explain(
@@ -33,6 +34,11 @@ pub(super) fn explain(
 ) -> Error {
     let said = without_secrets(&last_error(stderr), url, options);
     let code = code_for(&said, stderr, options);
+    // An extractor that cannot pose as a browser only warns, and then fails on what it is sent.
+    let wanted_to_pose = stderr.contains("impersonate target")
+        && matches!(code, Code::Forbidden | Code::DownloadFailed);
+    let refusal = first_said(&REFUSALS, &said).or(wanted_to_pose.then_some(Refusal::Fingerprint));
+    let (code, hint) = refusal.map_or_else(|| (code, hint_for(code)), Refusal::code_and_hint);
     let may_be_age = matches!(
         code,
         Code::ProgramOutdated | Code::Forbidden | Code::UnsupportedUrl | Code::DownloadFailed
@@ -56,20 +62,35 @@ pub(super) fn explain(
         ),
         (_, Some(old)) => {
             let update = hint_for(Code::ProgramOutdated);
-            let hint = format!(
-                "yt-dlp {} is out of date. {update} {}",
-                old.name,
-                hint_for(code)
-            );
+            let hint = format!("yt-dlp {} is out of date. {update} {hint}", old.name);
             Error::new(code, message, hint)
         }
-        (_, None) => Error::new(code, message, hint_for(code)),
+        (_, None) => Error::new(code, message, hint),
     }
 }
 
 /// Whether yt-dlp asked to resume at or past the file's end. It would ask the same every time.
 pub(super) fn is_past_the_end(error: &Error) -> bool {
     error.message.contains("HTTP Error 416")
+}
+
+/// Whether one of an extractor's side requests failed, in a way that may spare the video.
+pub(super) fn may_be_about_captions(error: &Error) -> bool {
+    let signs = [((), &["json", "xml", "subtitle", "caption"][..])];
+    first_said(&signs, &error.message).is_some() && first_said(&REFUSALS, &error.message).is_none()
+}
+
+fn first_said<T: Copy>(table: &[(T, &[&str])], message: &str) -> Option<T> {
+    // A word in a URL says nothing about the cause.
+    let words = message
+        .split_whitespace()
+        .filter(|word| !word.contains("://"));
+    let said = words.collect::<Vec<_>>().join(" ").to_lowercase();
+    let is_said = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+    table
+        .iter()
+        .find(|(_, phrases)| is_said(phrases))
+        .map(|(cause, _)| *cause)
 }
 
 fn code_for(said: &str, stderr: &str, options: &Options) -> Code {
@@ -80,12 +101,7 @@ fn code_for(said: &str, stderr: &str, options: &Options) -> Code {
     {
         return Code::ProgramOutdated;
     }
-    // A word in the URL says nothing about the cause.
-    let words = said.split_whitespace().filter(|word| !word.contains("://"));
-    let said = words.collect::<Vec<_>>().join(" ").to_lowercase();
-    let is_said = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
-    let cause = CAUSES.iter().find(|(_, phrases)| is_said(phrases));
-    let code = cause.map_or(Code::DownloadFailed, |(code, _)| *code);
+    let code = first_said(&CAUSES, said).unwrap_or(Code::DownloadFailed);
     // The runtime is named only in a warning; the error is then about formats or a 403.
     let lacks_runtime = stderr.contains("JavaScript runtime");
     match code {
@@ -157,7 +173,7 @@ pub(super) fn value_in(arg: &str) -> Option<&str> {
 }
 
 /// yt-dlp also repeats bare pieces of what it was given, where no URL is there to recognise.
-fn without_secrets(message: &str, url: &str, options: &Options) -> String {
+pub(super) fn without_secrets(message: &str, url: &str, options: &Options) -> String {
     let public = redact_urls(url);
     let pieces = url.split(['/', '?', '&', '#', '=', '@', ':']);
     let values = options.yt_dlp_args.iter().filter_map(|arg| value_in(arg));

@@ -12,8 +12,10 @@ mod captions;
 mod export;
 mod failure;
 mod fragments;
+mod notices;
 mod options;
 mod page;
+mod refusal;
 mod remote;
 mod store;
 mod tracks;
@@ -32,16 +34,20 @@ pub use page::Page;
 pub(crate) use page::chapters;
 use remote::Remote;
 use store::{Content, Store};
-pub use version::{ALLOW_NODE, YtDlpVersion, js_runtime_hint};
+pub use version::{ALLOW_NODE, YtDlpVersion, impersonation_hint, js_runtime_hint};
 
 /// The video behind one URL, as far as it has been fetched.
 pub struct Download(Remote);
 
 impl Download {
-    /// Needs no network.
+    /// Needs no network. What was fetched only in part for want of a login is fetched anew with one.
     pub fn of_url(ctx: &Context, url: &str, options: Options) -> Result<Self> {
         let store = Store(ctx.cache.entry(Area::Downloads, &options.key(url))?);
-        Ok(Self(Remote::new(store, Some(url.to_owned()), options)))
+        let notices = store.notices();
+        if options.has_login() && !notices.had_login && !notices.texts.is_empty() {
+            store.forget()?;
+        }
+        Ok(Self(Remote::new(ctx, store, Some(url.to_owned()), options)))
     }
 
     /// The download that a local file came from, if the cache still knows it.
@@ -54,7 +60,7 @@ impl Download {
         let store = Store(ctx.cache.existing_entry(Area::Downloads, &key)?);
         store
             .page()
-            .map(|_| Self(Remote::new(store, None, Options::default())))
+            .map(|_| Self(Remote::new(ctx, store, None, Options::default())))
     }
 
     /// The same for a URL and for every file that came from it; see also [`key_of`].

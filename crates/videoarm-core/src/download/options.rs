@@ -33,6 +33,14 @@ const CHOOSING_FLAGS: [&str; 15] = [
     "--audio-multistreams",
 ];
 
+const LOGIN_FLAGS: [&str; 5] = [
+    "--cookies",
+    "--cookies-from-browser",
+    "--username",
+    "-u",
+    "--netrc",
+];
+
 /// What the user passes on to yt-dlp.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -48,6 +56,12 @@ impl Options {
     /// Whether parts are left out, so that the site's times no longer fit the file.
     pub fn cuts_the_video(&self) -> bool {
         self.has_any_of(&CUTTING_FLAGS)
+    }
+
+    pub(super) fn has_login(&self) -> bool {
+        self.cookies.is_some()
+            || self.cookies_from_browser.is_some()
+            || self.has_any_of(&LOGIN_FLAGS)
     }
 
     /// The name of the cache entry. Cookies, proxies and headers are no part of it, so a video

@@ -26,6 +26,9 @@ pub struct Page {
     /// Set when the URL has several videos: which of them this is, from 1.
     pub place_in_list: Option<u64>,
     pub(super) caption_tracks: Vec<Track>,
+    /// False where listing them failed, and for a page from a release that did not ask for them.
+    #[serde(default)]
+    pub(super) were_captions_listed: bool,
     /// The site has just one file, so whatever is asked for gets that one.
     pub(super) has_one_format: bool,
     /// Of the formats that yt-dlp chose, where the site states it.
@@ -63,6 +66,7 @@ impl Page {
                 .as_u64()
                 .filter(|_| video["playlist_count"] != 1),
             caption_tracks: Vec::new(),
+            were_captions_listed: false,
             has_one_format: formats.is_none_or(|formats| formats.len() == 1),
             stated_bytes: None,
         };

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::notices::Notices;
 use super::page::Page;
 use super::tracks::Track;
 use crate::system::cache::Entry;
@@ -14,6 +15,7 @@ use crate::system::files::identity;
 use crate::system::{IoContext, Result};
 
 const PAGE: &str = "page";
+const NOTICES: &str = "notices";
 const RECEIPT_EXTENSION: &str = "receipt";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +23,8 @@ pub(super) enum Content {
     Video {
         max_height: u32,
     },
+    /// Receipts that say `Audio` are from a release that could take a post's music for its sound.
+    #[serde(rename = "Sound")]
     Audio,
     /// The site's only file, which serves as both.
     Whole,
@@ -54,6 +58,22 @@ impl Store {
 
     pub fn save_page(&self, page: &Page) -> Result<()> {
         self.0.write_json(PAGE, page)
+    }
+
+    pub fn notices(&self) -> Notices {
+        self.0.read_json(NOTICES).unwrap_or_default()
+    }
+
+    pub fn save_notices(&self, notices: &Notices) -> Result<()> {
+        self.0.write_json(NOTICES, notices)
+    }
+
+    /// Makes everything count as not fetched. The files stay, for a command that is reading them.
+    pub fn forget(&self) -> Result<()> {
+        let names = files_in(self.0.folder()).map(|(name, _)| name);
+        let mut records = names.filter(|name| name.ends_with(RECEIPT_EXTENSION) || name == PAGE);
+        records.try_for_each(|name| self.0.write(&name, &[]))?;
+        self.save_notices(&Notices::default())
     }
 
     pub fn serving(&self, wanted: &Content) -> Option<PathBuf> {

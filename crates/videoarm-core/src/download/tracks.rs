@@ -3,9 +3,18 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::speech::language;
+use crate::speech::subtitles::tag::Tag;
+
 /// Best first. yt-dlp itself converts the last two to SRT.
 pub(super) const FORMATS: [&str; 7] = ["vtt", "srt", "json3", "ass", "ssa", "ttml", "dfxp"];
 const CHAT_TRACKS: [&str; 3] = ["live_chat", "rechat", "danmaku"];
+/// Extractors that list a recogniser's captions among those by people.
+const SITES_OF_RECOGNISERS: [&str; 2] = ["Loom", "TikTok"];
+/// Extractors that call every language `en`.
+const SITES_WITHOUT_LABELS: [&str; 1] = ["Loom"];
+/// Bilibili translates this track into the others, and does not say which was first.
+const LIKELY_ORIGINAL: &str = "ai-zh";
 
 /// In order of preference.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,17 +29,31 @@ pub(super) struct Track {
     /// yt-dlp's name for it, such as `en`, `pt-BR` or `de-orig`.
     pub key: String,
     pub format: String,
+    /// By the list that yt-dlp has it in, which decides how to ask for it.
     pub maker: Maker,
+    #[serde(default)]
+    is_known_as_recognised: bool,
+    #[serde(default)]
+    is_unlabelled: bool,
 }
 
 impl Track {
-    pub fn language(&self) -> &str {
-        self.key.strip_suffix("-orig").unwrap_or(&self.key)
+    pub fn language(&self) -> Option<String> {
+        Tag::parse(&self.key)
+            .language
+            .filter(|_| !self.is_unlabelled)
     }
 
-    fn is_in(&self, language: &str) -> bool {
-        let primary = |tag: &str| tag.split(['-', '_']).next().map(str::to_ascii_lowercase);
-        primary(&self.key) == primary(language)
+    pub fn true_maker(&self) -> Maker {
+        match self.is_known_as_recognised || Tag::parse(&self.key).is_machine_made {
+            true => self.maker.max(Maker::Recogniser),
+            false => self.maker,
+        }
+    }
+
+    fn is_in(&self, wanted: &str) -> bool {
+        self.language()
+            .is_some_and(|own| language::code(&own) == language::code(wanted))
     }
 
     /// The key comes from the site, so only plain characters reach the name.
@@ -49,14 +72,14 @@ impl Track {
 }
 
 pub(super) fn tracks_of(video: &Value) -> Vec<Track> {
+    let site = video["extractor_key"].as_str().unwrap_or_default();
     let track = |key: &str, files: &Value, automatic: bool| {
         let files = files.as_array()?;
         let in_format = |&format| Some((format, files.iter().find(|file| file["ext"] == format)?));
         let (format, file) = FORMATS.iter().find_map(in_format)?;
         // This parameter is how YouTube is asked to translate a track.
-        let is_translated = file["url"]
-            .as_str()
-            .is_some_and(|url| url.contains("tlang="));
+        let url = file["url"].as_str().unwrap_or_default();
+        let is_translated = url.contains("tlang=");
         let maker = match (automatic, is_translated) {
             (false, _) => Maker::Person,
             (true, false) => Maker::Recogniser,
@@ -66,6 +89,9 @@ pub(super) fn tracks_of(video: &Value) -> Vec<Track> {
             key: key.to_owned(),
             format: format.to_owned(),
             maker,
+            is_known_as_recognised: SITES_OF_RECOGNISERS.contains(&site)
+                || url.contains("kind=asr"),
+            is_unlabelled: SITES_WITHOUT_LABELS.contains(&site),
         })
     };
     let mut tracks = Vec::new();
@@ -84,27 +110,48 @@ pub(super) struct Choice<'a> {
     pub is_guess: bool,
 }
 
-/// A translation is chosen only when its language was asked for.
+/// A translation is chosen only when its language was asked for. A track with no language comes
+/// last: only its words can tell.
 pub(super) fn choose<'a>(
     tracks: &'a [Track],
     asked: Option<&str>,
     spoken: Option<&str>,
 ) -> Option<Choice<'a>> {
-    let recognised = tracks.iter().find(|track| track.maker == Maker::Recogniser);
-    let spoken = spoken.filter(|&language| language != "und");
-    let known = asked.or(spoken).or(recognised.map(Track::language));
-    let language = known.or(tracks.first().map(Track::language))?;
-    let allowed = |track: &&Track| asked.is_some() || track.maker != Maker::Translator;
-    let track = tracks
+    let labelled = || tracks.iter().filter(|track| track.language().is_some());
+    // Recognition is of what is spoken. With several such tracks, some are translations after all.
+    let mut likely =
+        Vec::from_iter(labelled().filter(|track| track.true_maker() == Maker::Recogniser));
+    if likely.is_empty() {
+        likely.extend(labelled());
+    }
+    let likeliest = likely
         .iter()
-        .filter(|track| track.is_in(language))
-        .filter(allowed)
-        .min_by_key(|track| {
-            let is_exact = track.language().eq_ignore_ascii_case(language);
-            (track.maker, !is_exact, !track.key.ends_with("-orig"))
+        .min_by_key(|track| track.key != LIKELY_ORIGINAL);
+    let known = asked.or(spoken.filter(|tag| language::code(tag).is_some()));
+    let language = known.map(String::from).or_else(|| likeliest?.language());
+    let in_language = language.and_then(|language| {
+        let allowed = |track: &&Track| asked.is_some() || track.maker != Maker::Translator;
+        let fitting = labelled()
+            .filter(|track| track.is_in(&language))
+            .filter(allowed);
+        let track = fitting.min_by_key(|track| {
+            let is_exact = track
+                .language()
+                .is_some_and(|own| own.eq_ignore_ascii_case(&language));
+            (track.true_maker(), !is_exact, !track.key.ends_with("-orig"))
         })?;
-    let is_guess = known.is_none() && tracks.iter().any(|other| !other.is_in(language));
-    Some(Choice { track, is_guess })
+        let is_guess = known.is_none() && likely.iter().any(|other| !other.is_in(&language));
+        Some(Choice { track, is_guess })
+    });
+    in_language.or_else(|| {
+        let is_plain =
+            |track: &&Track| track.language().is_none() && track.maker != Maker::Translator;
+        let track = tracks.iter().find(is_plain)?;
+        Some(Choice {
+            track,
+            is_guess: false,
+        })
+    })
 }
 
 #[cfg(test)]
@@ -148,6 +195,22 @@ mod tests {
         let video = json!({"language": "ja", "subtitles": {"en": files("u")},
             "automatic_captions": {"ja": files("u?tlang=ja")}});
         assert_eq!(chosen(&video, None), None);
+    }
+
+    #[test]
+    fn a_key_counts_for_the_language_that_it_means() {
+        let key = |video: &Value, asked| chosen(video, asked).map(|(key, ..)| key);
+        let vimeo = json!({"subtitles": {"en-x-autogen": files("u"), "en-GB": files("u"), "fr": files("u")}});
+        assert_eq!(key(&vimeo, None).unwrap(), "en-GB");
+        let youtube = json!({"language": "he", "subtitles": {"en": files("u"), "iw": files("u")}});
+        assert_eq!(key(&youtube, None).unwrap(), "iw");
+        assert_eq!(key(&youtube, Some("english")).unwrap(), "en");
+        let bilibili = json!({"subtitles": {"ai-en": files("u"), "ai-zh": files("u")}});
+        assert_eq!(key(&bilibili, Some("en")).unwrap(), "ai-en");
+        assert_eq!(
+            chosen(&bilibili, None),
+            Some(("ai-zh".into(), Maker::Person, true))
+        );
     }
 
     #[test]

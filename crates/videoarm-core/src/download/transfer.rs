@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::remote::Remote;
 use super::store::{Content, empty_folder, files_in};
-use super::{failure, fragments, page};
+use super::{failure, fragments, notices, page};
+use crate::media::probe;
 use crate::system::Size;
 use crate::system::{Code, Context, Error, IoContext, Result};
 
@@ -113,7 +114,8 @@ pub(super) fn run(ctx: &Context, remote: &Remote, wanted: &Content) -> Result<Pa
         None => transfer.start_over()?,
     }
     let started = Instant::now();
-    let fetched = transfer.fetch().and_then(|file| transfer.keep(&file));
+    let fetched = remote.if_need_be_without_captions(ctx, || transfer.fetch());
+    let fetched = fetched.and_then(|file| transfer.keep(&file));
     match fetched.as_ref().map_err(|error| error.code) {
         Err(Code::OutOfBudget) => transfer.pause(started.elapsed())?,
         Ok(_) | Err(Code::LimitExceeded | Code::LiveStream | Code::UnsupportedUrl) => {
@@ -180,7 +182,7 @@ impl Transfer<'_> {
                 Err(_) => self.check_size(self.remote.remember(line)?.stated_bytes.unwrap_or(0))?,
             }
         }
-        running.finish(self.ctx)?;
+        self.remote.note(self.ctx, running.finish(self.ctx)?)?;
         finished.map(Some).ok_or_else(|| page::no_video(run.url))
     }
 
@@ -199,6 +201,13 @@ impl Transfer<'_> {
         read.cannot("read", file)?;
         if is_web_page(&start) {
             return Err(page::no_video(&page.url));
+        }
+        // A file that cannot be measured gets its own error from whatever opens it.
+        if let Some(stated) = page.duration
+            && let Ok(Some(measured)) = probe::duration_from_header(self.ctx, file)
+        {
+            self.remote
+                .note(self.ctx, notices::of_length(measured, stated))?;
         }
         let content = match page.has_one_format {
             true => Content::Whole,

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use crate::system::process::Launch;
-use crate::system::{Context, Program, Result};
+use crate::system::{Context, Program, Result, YT_DLP_FROM_PYPI};
 
 /// Sites change faster than this, and yt-dlp warns about itself at the same age.
 const MAX_AGE_DAYS: i32 = 90;
@@ -52,6 +52,11 @@ pub fn js_runtime_hint() -> String {
         _ => "pipx install deno",
     };
     format!("Install a JavaScript runtime with `{command}`, or Node.js 22 or newer.")
+}
+
+/// How to get a yt-dlp that can pose as a browser.
+pub fn impersonation_hint() -> String {
+    format!("Install yt-dlp with its curl-cffi extra: `{YT_DLP_FROM_PYPI}`.")
 }
 
 #[cfg(test)]

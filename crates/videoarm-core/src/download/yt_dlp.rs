@@ -12,7 +12,7 @@ use url::Url;
 use super::options::{DEFAULT_MAX_HEIGHT, Options};
 use super::store::Content;
 use super::version::{ALLOW_NODE, YtDlpVersion};
-use super::{failure, page};
+use super::{failure, notices, page};
 use crate::system::files::{PARTIAL_PREFIX, read_limited};
 use crate::system::process::{Launch, Process};
 use crate::system::{Context, IoContext, Program, Result, Settings, interrupt};
@@ -21,7 +21,7 @@ const MAX_COOKIE_BYTES: u64 = 16 << 20;
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// These come before the user's arguments, which may override them.
-const DEFAULTS: [&str; 17] = [
+const DEFAULTS: [&str; 16] = [
     // Alone, --no-playlist still takes every video of a page.
     "--no-playlist",
     "--playlist-items=1",
@@ -36,12 +36,19 @@ const DEFAULTS: [&str; 17] = [
     "--no-sponsorblock",
     "--no-remove-chapters",
     "--no-split-chapters",
-    "--no-write-subs",
     "--no-write-auto-subs",
     "--no-embed-subs",
     "--no-embed-thumbnail",
     "--no-write-thumbnail",
 ];
+
+/// Many extractors look for captions only if some are to be written. This has none written.
+const LIST_CAPTIONS: [&str; 2] = ["--write-subs", "--sub-langs=-all"];
+
+/// TikTok's only format without pictures, `audio`, is the post's music and not its sound.
+const SOUND_FORMATS: &str = "ba[format_id!=audio]/b/ba/bv*";
+/// So its formats without sound, which would be joined with that music, are left out.
+const VIDEO_FORMATS: &str = "bv*[url!*=?media-video-hvc1]+ba/b";
 
 /// These come after the user's arguments: resuming and caching depend on them.
 const FIXED: [&str; 10] = [
@@ -63,6 +70,7 @@ pub(super) struct Run<'a> {
     pub options: &'a Options,
     /// From an earlier run. Given back to yt-dlp, it stands in for the URL.
     pub description: Option<&'a str>,
+    pub lists_captions: bool,
 }
 
 pub(super) struct Running<'a> {
@@ -72,14 +80,17 @@ pub(super) struct Running<'a> {
 }
 
 impl Run<'_> {
-    /// yt-dlp's JSON about the video, with nothing downloaded.
-    pub fn describe(&self, ctx: &Context, folder: &Path) -> Result<String> {
+    /// yt-dlp's JSON about the video, with nothing downloaded, and its warnings that matter.
+    pub fn describe(&self, ctx: &Context, folder: &Path) -> Result<(String, Vec<String>)> {
         ctx.progress.update("looking up the video", None);
         let args = ["--dump-json", "--simulate"];
         let mut running = self.start(ctx, &Content::Audio, folder, &args, None)?;
         let description = running.next_object();
-        running.finish(ctx)?;
-        description.ok_or_else(|| page::no_video(self.url))
+        let notices = running.finish(ctx)?;
+        Ok((
+            description.ok_or_else(|| page::no_video(self.url))?,
+            notices,
+        ))
     }
 
     /// `folder` is private, and gets everything that the run writes.
@@ -94,6 +105,11 @@ impl Run<'_> {
         let mut launch = Launch::new(Program::YtDlp)
             .until(deadline)
             .args(DEFAULTS)
+            .args(if self.lists_captions {
+                &LIST_CAPTIONS[..]
+            } else {
+                &["--no-write-subs"]
+            })
             .args(format_args(wanted))
             .args(settings_args(&ctx.settings, self.url));
         let cookies = self.options.cookies.as_deref();
@@ -164,12 +180,13 @@ impl Running<'_> {
         }
     }
 
-    pub fn finish(self, ctx: &Context) -> Result<()> {
+    /// Gives the warnings that matter.
+    pub fn finish(self, ctx: &Context) -> Result<Vec<String>> {
         let exit = self.stdout.into_inner().wait()?;
-        if exit.status.success() {
-            return Ok(());
-        }
         let Run { url, options, .. } = self.run;
+        if exit.status.success() {
+            return Ok(notices::in_stderr(&exit.stderr_tail, url, options));
+        }
         let installed = || YtDlpVersion::installed(ctx).ok();
         Err(failure::explain(&exit.stderr_tail, url, options, installed))
     }
@@ -179,14 +196,14 @@ fn format_args(wanted: &Content) -> [String; 2] {
     // Language sorts first, or a dub can win. `res` is the shorter side. H.264 decodes fastest.
     let video = |height| {
         (
-            "bv*+ba/b",
+            VIDEO_FORMATS,
             format!("lang,res:{height},vcodec:h264,acodec:aac"),
         )
     };
     let (formats, order) = match wanted {
         Content::Video { max_height } => video(*max_height),
         Content::Whole => video(DEFAULT_MAX_HEIGHT),
-        Content::Audio | Content::Captions(_) => ("ba/b/bv*", "lang,res:360".to_owned()),
+        Content::Audio | Content::Captions(_) => (SOUND_FORMATS, "lang,res:360".to_owned()),
     };
     [
         format!("--format={formats}"),

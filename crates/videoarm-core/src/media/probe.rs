@@ -189,6 +189,13 @@ pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
     })
 }
 
+/// Seconds, with no frame index made.
+pub(crate) fn duration_from_header(ctx: &Context, path: &Path) -> Result<Option<f64>> {
+    Ok(number(
+        &ask(ctx, path, &["-show_format"])?["format"]["duration"],
+    ))
+}
+
 fn check_usable(path: &Path, probe: &Probe) -> Result<()> {
     match &probe.video {
         None if probe.audio_tracks.is_empty() => Err(input::unreadable(

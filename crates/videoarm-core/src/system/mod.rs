@@ -21,6 +21,7 @@ mod watchdog;
 pub use budget::{Budget, Canceller};
 pub use context::Context;
 pub use error::{Code, Coded, Error, IoContext, Result};
+pub(crate) use program::YT_DLP_FROM_PYPI;
 pub use program::{Program, ffmpeg_archive_url};
 pub use progress::{Progress, Silent};
 pub use settings::Settings;

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+pub(crate) const YT_DLP_FROM_PYPI: &str = "pipx install --force 'yt-dlp[default,curl-cffi]'";
+
 /// A program that is run as a child.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Program {
@@ -67,7 +69,7 @@ impl Program {
             ],
             // Distributions ship a yt-dlp too old for most sites.
             Self::YtDlp => [
-                "pipx install --force 'yt-dlp[default]'",
+                YT_DLP_FROM_PYPI,
                 "brew install yt-dlp",
                 "winget install yt-dlp.yt-dlp",
             ],

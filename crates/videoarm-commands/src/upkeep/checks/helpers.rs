@@ -3,7 +3,7 @@
 use super::programs::{install_hint, text_of, with_install_hint};
 use super::verdict::Finding;
 use crate::session::Session;
-use videoarm_core::download::{ALLOW_NODE, YtDlpVersion, js_runtime_hint};
+use videoarm_core::download::{ALLOW_NODE, YtDlpVersion, impersonation_hint, js_runtime_hint};
 use videoarm_core::system::process::Launch;
 use videoarm_core::system::{Program, Result};
 
@@ -50,6 +50,23 @@ fn read_runtimes(debug_log: &str, install_hint: String) -> Finding {
             js_runtime_hint(),
         ),
     }
+}
+
+/// Sites such as Vimeo and TikTok refuse a client whose TLS is not a browser's.
+pub(super) fn impersonation(Session { ctx, .. }: &Session) -> Result<Finding> {
+    let table = text_of(
+        ctx,
+        Program::YtDlp,
+        "--ignore-config --list-impersonate-targets",
+    )?;
+    let is_usable = |row: &str| row.contains("curl_cffi") && !row.contains("available");
+    Ok(match table.lines().any(is_usable) {
+        true => Finding::good("yt-dlp can pose as a browser"),
+        false => Finding::bad(
+            "without curl_cffi, sites such as Vimeo and TikTok may refuse yt-dlp",
+            impersonation_hint(),
+        ),
+    })
 }
 
 pub(super) fn tesseract(Session { ctx, .. }: &Session) -> Result<Finding> {

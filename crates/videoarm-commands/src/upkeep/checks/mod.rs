@@ -41,11 +41,12 @@ const FFMPEG: Trial = ("ffmpeg", ffmpeg::round_trip);
 const FFPROBE: Trial = ("ffprobe", ffmpeg::probe);
 const REQUIRED: [Trial; 3] = [FFMPEG, FFPROBE, ("cache", own::cache)];
 
-const OPTIONAL: [Trial; 8] = [
+const OPTIONAL: [Trial; 9] = [
     ("decoders", ffmpeg::decoders),
     ("tone-mapping", ffmpeg::tone_mapping),
     ("yt-dlp", helpers::yt_dlp),
     ("js-runtime", helpers::js_runtime),
+    ("impersonation", helpers::impersonation),
     ("tesseract", helpers::tesseract),
     ("model", own::model),
     ("speech-kernels", own::kernels),

@@ -1,0 +1,102 @@
+//! What is doubtful about a download: the few of yt-dlp's warnings that say that something is
+//! missing, and a file shorter than the site says. They are kept with the download, as every later
+//! command that finds it in the cache has to give them too.
+
+use serde::{Deserialize, Serialize};
+
+use super::failure::without_secrets;
+use super::options::Options;
+use crate::media::time::whole_clock;
+use crate::text::shorten;
+
+/// In lower case. Its other warnings are about its own workings, and come with most videos.
+const SIGNS_OF_LOSS: [&str; 6] = [
+    "preview",
+    "trailer",
+    "a sample",
+    "only images",
+    "subtitle",
+    "caption",
+];
+const MAX_NOTICES: usize = 4;
+const MAX_NOTICE_CHARS: usize = 200;
+/// Sites round their lengths, and some count a logo that the file lacks.
+const TOLERATED_SECONDS: f64 = 5.0;
+const TOLERATED_SHARE: f64 = 0.02;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Notices {
+    pub texts: Vec<String>,
+    /// Without a login, one may well get the rest.
+    pub had_login: bool,
+}
+
+impl Notices {
+    pub fn add(&mut self, text: String) {
+        if !self.texts.contains(&text) && self.texts.len() < MAX_NOTICES {
+            self.texts.push(text);
+        }
+    }
+}
+
+pub(super) fn in_stderr(stderr: &str, url: &str, options: &Options) -> Vec<String> {
+    let warnings = stderr
+        .lines()
+        .filter_map(|line| line.split_once("WARNING:"));
+    let notice = |(_, warning): (&str, &str)| {
+        // Its advice on logging in is long, and names flags of its own.
+        let said = warning.split(" Use --cookies").next()?.trim();
+        let words = said
+            .split(' ')
+            .filter(|word| !word.contains("://") && !word.ends_with(':'));
+        let words = Vec::from_iter(words).join(" ").to_lowercase();
+        let said = shorten(&without_secrets(said, url, options), MAX_NOTICE_CHARS);
+        SIGNS_OF_LOSS
+            .iter()
+            .any(|sign| words.contains(sign))
+            .then(|| format!("yt-dlp: {said}"))
+    };
+    warnings.filter_map(notice).collect()
+}
+
+pub(super) fn of_length(measured: f64, stated: f64) -> Option<String> {
+    (stated - measured > TOLERATED_SECONDS.max(stated * TOLERATED_SHARE)).then(|| {
+        format!(
+            "the file lasts {}, but the site states {}: it may be only a preview, and \
+             videoarm-download with --cookies-from-browser may get the rest",
+            whole_clock(measured),
+            whole_clock(stated)
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_warnings_of_something_missing_are_passed_on() {
+        let stderr = "WARNING: [generic] Falling back on generic information extractor\n\
+                      WARNING: [a] preview: Retrying https://a.test/preview\n\
+                      WARNING: [a] s3cret: Only extracting preview. Use --cookies for that\n";
+        let notices = in_stderr(stderr, "https://a.test/v?key=s3cret", &Options::default());
+        assert_eq!(notices, ["yt-dlp: [a] ***: Only extracting preview."]);
+    }
+
+    #[test]
+    fn a_length_that_was_rounded_is_no_preview() {
+        assert_eq!(
+            [
+                of_length(7.2, 8.0),
+                of_length(3570.0, 3600.0),
+                of_length(9.0, 2.0)
+            ],
+            [None, None, None]
+        );
+        assert!(
+            of_length(30.0, 40.0)
+                .unwrap()
+                .contains("lasts 0:30, but the site states 0:40")
+        );
+    }
+}

@@ -1,0 +1,48 @@
+//! Ways in which a site says no that share a code with others, but need advice of their own.
+
+use super::version::impersonation_hint;
+use crate::system::Code;
+
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    BlockedAddress,
+    Fingerprint,
+    EmbedOnly,
+    RateLimit,
+    NoVideo,
+}
+
+/// Phrases of yt-dlp's, in lower case. They go before all others: YouTube's rate limit opens with "Video unavailable".
+#[rustfmt::skip]
+pub(super) const REFUSALS: [(Refusal, &[&str]); 5] = [
+    (Refusal::Fingerprint, &["tls fingerprint", "anti-bot challenge", "requires browser impersonation", "impersonate target is available", "impersonate targets are available"]),
+    (Refusal::BlockedAddress, &["ip address is blocked", "ip is likely being blocked", "ip may be blocked"]),
+    (Refusal::EmbedOnly, &["embed-only"]),
+    (Refusal::RateLimit, &["rate-limited", "exceeded the rate limit", "isn't available, try again later", "http error 429"]),
+    (Refusal::NoVideo, &["no video could be found", "no video in", "no video on", "no videos found", "there is no video", "no video content", "not a video", "not contain a video", "not have a video"]),
+];
+
+impl Refusal {
+    pub fn code_and_hint(self) -> (Code, String) {
+        let or_file = "or have the user save the video and give that file";
+        match self {
+            Self::BlockedAddress => (Code::Forbidden, format!(
+                "The site blocks this machine's address, as it does those of most servers and VPNs. \
+                 Use another network or HTTPS_PROXY, {or_file}."
+            )),
+            Self::Fingerprint => (Code::Forbidden, format!(
+                "The site admits only browsers. {} For a plain page or link, also add \
+                 `-- --extractor-args generic:impersonate` to videoarm-download.",
+                impersonation_hint()
+            )),
+            Self::EmbedOnly => (Code::Forbidden, "It plays only on the page that embeds it. Give that page's address, or add \
+                 `-- --referer PAGE` to videoarm-download.".into()),
+            Self::RateLimit => (Code::Network, format!(
+                "The site is limiting requests, and the video may be fine. Asking again at once \
+                 prolongs that: wait, on YouTube for up to an hour, {or_file}."
+            )),
+            Self::NoVideo => (Code::UnsupportedUrl, "The site shows only text or pictures there. Give the address of the post that has the \
+                 video. If that is private, add --cookies-from-browser BROWSER to videoarm-download.".into()),
+        }
+    }
+}
