@@ -247,6 +247,15 @@ fn bilibili_gives_its_recognised_captions_and_its_video_even_when_they_fail() {
     web.answers.lock().unwrap().remove(0);
     web.requests.lock().unwrap().clear();
     assert_eq!(web.speech(BILIBILI), json!(["大家好", "zh", true]));
+    let other = web
+        .sandbox
+        .json(&format!("videoarm-download {BILIBILI} --language ja"));
+    assert!(
+        other["warnings"]
+            .to_string()
+            .contains("other languages (en, zh)"),
+        "{other}"
+    );
 }
 
 #[test]

@@ -183,7 +183,7 @@ fn an_english_tag_yields_to_what_is_said_and_written() {
     write(&sandbox, "talk.en.srt", cue("Good morning"));
     let reply = sandbox.json("videoarm-audio talk.mkv --model tiny");
     assert_eq!(reply["transcript"], "Good morning");
-    assert_warns(&reply, "not used: talk.de.srt");
+    assert_eq!(reply["source"]["unused"], json!(["talk.de.srt"]));
 }
 
 #[test]

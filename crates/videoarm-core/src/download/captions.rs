@@ -1,6 +1,7 @@
 //! Fetches one of a site's caption tracks in a run of its own: in the video's run, a caption that
 //! fails would abort the video.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -10,7 +11,9 @@ use super::remote::Remote;
 use super::store::{Content, empty_folder};
 use super::tracks::{Choice, FORMATS, Maker, Track, choose};
 use crate::system::{Code, Context, Error, IoContext, Result};
+use crate::text::shorten;
 
+const MAX_LIST_CHARS: usize = 100;
 const MAX_CAPTION_BYTES: &str = "64M";
 
 /// A caption file from a site.
@@ -40,6 +43,7 @@ pub(super) fn fetch(
     }
     let choice = choose(&page.caption_tracks, language, page.language.as_deref());
     let Some(Choice { track, is_guess }) = choice else {
+        warn_of_other_languages(ctx, &page.caption_tracks);
         return Ok(None);
     };
     let content = Content::Captions(track.clone());
@@ -67,6 +71,19 @@ pub(super) fn fetch(
         language,
         machine_made: track.true_maker() != Maker::Person,
     }))
+}
+
+fn warn_of_other_languages(ctx: &Context, tracks: &[Track]) {
+    let own = tracks
+        .iter()
+        .filter(|track| track.maker != Maker::Translator);
+    let languages = Vec::from_iter(BTreeSet::from_iter(own.filter_map(Track::language)));
+    if !languages.is_empty() {
+        let list = shorten(&languages.join(", "), MAX_LIST_CHARS);
+        ctx.warn(format!(
+            "the site's captions are in other languages ({list}); --language picks one"
+        ));
+    }
 }
 
 fn fetch_track(ctx: &Context, remote: &Remote, track: &Track) -> Result<PathBuf> {

@@ -28,6 +28,8 @@ const FAULTS_OF_ONE_FILE: [Code; 3] = [
 pub struct Found {
     pub candidate: Candidate,
     pub subtitles: Subtitles,
+    /// The names of the first few other files that belong to the video.
+    pub unused_files: Vec<String>,
 }
 
 impl Found {
@@ -86,9 +88,9 @@ impl Search<'_> {
         let mut objections = Vec::new();
         for (place, candidate) in candidates.iter().enumerate() {
             match self.judge(candidate, wanted.as_deref())? {
-                Verdict::Serves(found) => {
+                Verdict::Serves(mut found) => {
                     candidates.remove(place);
-                    self.name_unused_files(&candidates);
+                    self.name_unused_files(&mut found, &candidates);
                     return Ok(Some(*found));
                 }
                 Verdict::Objection(objection) => objections.push(objection),
@@ -195,13 +197,23 @@ impl Search<'_> {
     }
 
     /// `videoarm-info` lists the tracks, but nothing else lists the files.
-    fn name_unused_files(&self, unused: &[Candidate]) {
+    fn name_unused_files(&self, found: &mut Found, unused: &[Candidate]) {
         let places = unused.iter().map(|candidate| candidate.place.clone());
         let files =
             Vec::from_iter(places.filter(|place| matches!(place, SubtitleSource::Sidecar(_))));
-        if !files.is_empty() {
+        found.unused_files = files
+            .iter()
+            .take(MAX_NAMED_FILES)
+            .map(ToString::to_string)
+            .collect();
+        // Files come first, so one that lost to a track had something wrong with it.
+        let is_embedded = matches!(
+            found.candidate.place,
+            SubtitleSource::Track(_) | SubtitleSource::ClosedCaptions
+        );
+        if is_embedded && !files.is_empty() {
             self.ctx
-                .warn(format!("other subtitles were not used: {}", some_of(files)));
+                .warn(format!("subtitles were passed over: {}", some_of(files)));
         }
     }
 
@@ -403,6 +415,7 @@ impl Search<'_> {
         Ok(Found {
             candidate,
             subtitles,
+            unused_files: Vec::new(),
         })
     }
 }

@@ -20,13 +20,29 @@ use crate::system::{Context, Error, Result};
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Origin {
-    File { path: PathBuf },
-    Sidecar { path: PathBuf },
-    Download { path: PathBuf },
-    Embedded { subtitle_track: usize },
+    File {
+        path: PathBuf,
+    },
+    Sidecar {
+        path: PathBuf,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        unused: Vec<String>,
+    },
+    Download {
+        path: PathBuf,
+    },
+    Embedded {
+        subtitle_track: usize,
+    },
     ClosedCaptions,
-    Whisper { model: String, audio_track: usize },
-    Api { model: String, audio_track: usize },
+    Whisper {
+        model: String,
+        audio_track: usize,
+    },
+    Api {
+        model: String,
+        audio_track: usize,
+    },
 }
 
 impl Origin {
@@ -163,6 +179,7 @@ fn from_captions(
     Found {
         candidate,
         subtitles,
+        unused_files,
     }: Found,
     media: Option<Media>,
     download: Option<&Download>,
@@ -191,7 +208,10 @@ fn from_captions(
         longest_unheard_seconds: 0.0,
         origin: Some(match candidate.place {
             SubtitleSource::Given(path) => Origin::File { path },
-            SubtitleSource::Sidecar(path) => Origin::Sidecar { path },
+            SubtitleSource::Sidecar(path) => Origin::Sidecar {
+                path,
+                unused: unused_files,
+            },
             SubtitleSource::Download(path) => Origin::Download { path },
             SubtitleSource::ClosedCaptions => Origin::ClosedCaptions,
             SubtitleSource::Track(track) => Origin::Embedded {
