@@ -3,17 +3,12 @@
 //! The model writes `<start> words <end> <start> words <end> … <done>`. The rules here keep it
 //! to that form, and stop it as soon as it goes round in circles.
 
-use whisper_rs::WhisperContext;
+use crate::error::Error;
+use crate::scores::{best, log_sum_exp, peak};
+use crate::vocabulary::{Token, Vocabulary};
 
-use crate::Error;
-
-pub type Token = i32;
-
-const SECONDS_PER_TIME_TOKEN: f64 = 0.02;
 /// How many neighbouring times count as one place for the first phrase to start: 1.2 s.
 const START_SPREAD: usize = 60;
-/// Scores this far below the best add nothing to a sum of probabilities.
-const NEGLIGIBLE: f32 = 16.0;
 /// Words that the model would rather have left out are kept only if it is this sure of them.
 const MIN_HELD_BACK_LOG_PROBABILITY: f32 = -0.4;
 
@@ -44,50 +39,6 @@ pub struct Draft {
     pub phrases: Vec<Phrase>,
     /// The model began to repeat itself. The phrases end where it did.
     pub looped: bool,
-}
-
-pub struct Vocabulary {
-    /// The bytes of each text token. The next token after them ends the window.
-    texts: Vec<Vec<u8>>,
-    first_time: usize,
-    remark_openers: Vec<usize>,
-}
-
-impl Vocabulary {
-    pub fn of(context: &WhisperContext) -> Self {
-        let text = |token| context.token_to_bytes(token).unwrap_or_default().to_vec();
-        let texts = (0..context.token_eot()).map(text).collect();
-        Self::new(texts, context.token_beg() as usize)
-    }
-
-    fn new(texts: Vec<Vec<u8>>, first_time: usize) -> Self {
-        let opens_remark = |&token: &usize| match texts[token].trim_ascii_start() {
-            // The second pattern starts the musical notes.
-            [b'(' | b'[' | b'*', ..] | [0xe2, 0x99, ..] => true,
-            _ => false,
-        };
-        Self {
-            remark_openers: (0..texts.len()).filter(opens_remark).collect(),
-            texts,
-            first_time,
-        }
-    }
-
-    fn done(&self) -> usize {
-        self.texts.len()
-    }
-
-    fn is_time(&self, token: usize) -> bool {
-        token >= self.first_time
-    }
-
-    fn time_token(&self, seconds: f64) -> usize {
-        self.first_time + (seconds / SECONDS_PER_TIME_TOKEN).ceil() as usize
-    }
-
-    fn seconds(&self, token: usize) -> f64 {
-        (token - self.first_time) as f64 * SECONDS_PER_TIME_TOKEN
-    }
 }
 
 /// `step` feeds the model a token (`None` at first) and fills in the scores for the next.
@@ -247,33 +198,6 @@ fn phrases(
         at += count + 2;
     }
     phrases
-}
-
-/// In eight independent lanes, which the compiler turns into vector instructions.
-fn peak(logits: &[f32]) -> f32 {
-    let (parts, rest) = logits.as_chunks::<8>();
-    let mut peaks = [f32::NEG_INFINITY; 8];
-    for part in parts {
-        for (peak, &logit) in peaks.iter_mut().zip(part) {
-            *peak = if logit > *peak { logit } else { *peak };
-        }
-    }
-    peaks
-        .iter()
-        .chain(rest)
-        .copied()
-        .fold(f32::NEG_INFINITY, f32::max)
-}
-
-pub fn best(logits: &[f32]) -> usize {
-    let peak = peak(logits);
-    logits.iter().position(|&logit| logit == peak).unwrap_or(0)
-}
-
-pub fn log_sum_exp(logits: &[f32]) -> f32 {
-    let peak = peak(logits);
-    let weighty = logits.iter().filter(|&&logit| logit > peak - NEGLIGIBLE);
-    peak + weighty.map(|logit| (logit - peak).exp()).sum::<f32>().ln()
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! Hears one chunk with Whisper, and keeps only the words that were really spoken.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use videoarm_whisper::{Draft, Model, Phrase, Settings};
+use videoarm_whisper::{Draft, Model, Phrase, Settings, Tuning};
 
 use super::chunks::Chunk;
 use super::transcribe::{Piece, Setting};
@@ -28,10 +29,10 @@ const SURE_OF_WORDS: f32 = -0.4;
 const RETRY_TEMPERATURES: [f32; 2] = [0.2, 0.6];
 
 pub fn load(path: &Path, language: Option<&str>) -> Result<Model> {
-    let model = Model::load(path).map_err(|_| {
+    let model = Model::load(path, Tuning::default()).map_err(|cause| {
         Error::new(
             Code::BadModel,
-            format!("whisper.cpp cannot load {}", path.display()),
+            format!("whisper.cpp cannot load {}: {cause}", path.display()),
             "Check that it is a whole Whisper model, and that there is memory for it.",
         )
     })?;
@@ -45,6 +46,9 @@ pub fn load(path: &Path, language: Option<&str>) -> Result<Model> {
 }
 
 fn failed(error: videoarm_whisper::Error) -> Error {
+    if matches!(error, videoarm_whisper::Error::Stopped) {
+        return Error::out_of_budget();
+    }
     Error::new(
         Code::TranscriptionFailed,
         format!("Whisper failed: {error}"),
@@ -66,7 +70,12 @@ impl<'a> Listener<'a> {
     pub fn hear(&mut self, setting: &Setting, piece: &Piece, threads: usize) -> Result<Chunk> {
         let listener = match &mut self.inner {
             Some(listener) => listener,
-            none => none.insert(self.model.listener().map_err(failed)?),
+            none => {
+                let canceller = setting.ctx.budget.canceller();
+                let should_stop = Arc::new(move || canceller.is_cancelled());
+                let made = videoarm_whisper::Listener::new(self.model, should_stop);
+                none.insert(made.map_err(failed)?)
+            }
         };
         let mut pass = Pass {
             listener,

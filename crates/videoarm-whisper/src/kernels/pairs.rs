@@ -1,116 +1,216 @@
-//! Products in 16-bit integers on AVX2, which multiplies them two to a lane.
+//! Matrix products in 16-bit integers, which the processor multiplies two to a lane.
 //!
 //! Each row is scaled until its length as a vector is [`LENGTH`]. No value is then too large for
 //! 16 bits and, by Cauchy-Schwarz, no sum too large for 32. The error is a tenth of q8_0's own.
+//!
+//! One side is packed into *panels*: two vectors' worth of its rows, side by side. A *tile* of a
+//! few rows of the other side by one panel then keeps its sums in registers to the last step.
 
-use std::arch::x86_64::*;
+use super::lanes::{Lanes, MAX_LANES, prefetch_ahead};
+use super::rows::{Aligned, ReadRow};
 
-use super::float::{Rows, TILE_ROWS, store_tile};
-
+/// Twelve sums leave just enough of AVX2's sixteen registers.
+pub const TILE_ROWS: usize = 6;
 const LENGTH: f32 = 32_000.0;
-const PANEL_WIDTH: usize = 16;
 /// So many rows stay in the second-level cache while every panel passes over them.
 const BAND_ROWS: usize = 12 * TILE_ROWS;
 
-/// Two neighbouring values of each of a panel's rows.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-struct Step([i32; PANEL_WIDTH]);
+/// How a panel holds a pair: whole, or as two bytes where memory sets the speed.
+pub trait Stored: Copy + Default {
+    /// Both halves of `pair` must fit.
+    fn from_pair(pair: i32) -> Self;
 
-/// `out[r][c] = inputs[r] · weights[c]`, where `read_weights(c, row)` fills in row `c`.
-#[target_feature(enable = "avx2,fma,f16c")]
-pub fn multiply(inputs: Rows<f32>, read_weights: &dyn Fn(usize, &mut [f32]), out: &mut [f32]) {
-    let (steps, columns) = (inputs.len.div_ceil(2), out.len() / inputs.count);
-    let mut panels = vec![Step::default(); columns.div_ceil(PANEL_WIDTH) * steps];
-    let mut column_scales = vec![[0.0; PANEL_WIDTH]; columns.div_ceil(PANEL_WIDTH)];
-    let (mut row, mut pairs) = (vec![0.0; inputs.len], vec![0; steps]);
-    for column in 0..columns {
-        let (panel, place) = (column / PANEL_WIDTH, column % PANEL_WIDTH);
-        read_weights(column, &mut row);
-        column_scales[panel][place] = round_to_pairs(&row, &mut pairs);
-        for (step, &pair) in panels[panel * steps..].iter_mut().zip(&pairs) {
-            step.0[place] = pair;
-        }
+    /// # Safety
+    /// The processor must have `V`'s instructions, and `from` be valid for `V::COUNT` values.
+    unsafe fn load<V: Lanes>(from: *const Self) -> V::Ints;
+}
+
+impl Stored for i32 {
+    #[inline(always)]
+    fn from_pair(pair: i32) -> Self {
+        pair
     }
 
-    let (mut band, mut row_scales) = (vec![0; BAND_ROWS * steps], [0.0; BAND_ROWS]);
-    for (index, out) in out.chunks_mut(BAND_ROWS * columns).enumerate() {
-        let count = out.len() / columns;
-        for (row, pairs) in band.chunks_mut(steps).take(count).enumerate() {
-            row_scales[row] = round_to_pairs(inputs.row(index * BAND_ROWS + row), pairs);
+    #[inline(always)]
+    unsafe fn load<V: Lanes>(from: *const Self) -> V::Ints {
+        // SAFETY: the same contract.
+        unsafe { V::load_ints(from) }
+    }
+}
+
+impl Stored for [i8; 2] {
+    #[inline(always)]
+    fn from_pair(pair: i32) -> Self {
+        [pair as i8, (pair >> 16) as i8]
+    }
+
+    #[inline(always)]
+    unsafe fn load<V: Lanes>(from: *const Self) -> V::Ints {
+        prefetch_ahead(from);
+        // SAFETY: the same contract.
+        unsafe { V::load_bytes_as_pairs(from) }
+    }
+}
+
+/// `out[r][c] = inputs[r] · weights[c]`, for rows of `depth` values and `out` in rows of `columns`.
+///
+/// # Safety
+/// The processor must have `V`'s instructions.
+#[inline(always)]
+pub unsafe fn multiply<V: Lanes>(
+    inputs: ReadRow,
+    weights: ReadRow,
+    depth: usize,
+    columns: usize,
+    out: &mut [f32],
+) {
+    let width = 2 * V::COUNT;
+    let mut row = Aligned::zeros(depth.next_multiple_of(width));
+    let steps = row.len() / 2;
+    let mut panels = Aligned::<i32>::zeros(columns.next_multiple_of(width) * steps);
+    let mut column_units = vec![0.0; columns.next_multiple_of(width)];
+    let (mut band, mut row_units) = (Aligned::zeros(BAND_ROWS * steps), [0.0; BAND_ROWS]);
+    // SAFETY: the caller vouches for the instructions, and `units` holds two vectors.
+    unsafe {
+        for (column, unit) in column_units.iter_mut().enumerate().take(columns) {
+            weights(column, &mut row[..depth]);
+            *unit = round_row::<V>(&row, &mut band[..steps]);
+            set_column(&mut panels, width, column, &band[..steps]);
         }
-        for (index, panel) in panels.chunks(steps).enumerate() {
-            let column = index * PANEL_WIDTH;
-            let used = PANEL_WIDTH.min(columns - column);
-            // SAFETY: 16 floats are two vectors.
-            let scales: [__m256; 2] = unsafe { std::mem::transmute(column_scales[index]) };
-            for first in (0..count).step_by(TILE_ROWS) {
-                let dots = tile(&band[first * steps..][..TILE_ROWS * steps], panel);
-                let mut sums = [[_mm256_setzero_ps(); 2]; TILE_ROWS];
-                for r in 0..TILE_ROWS {
-                    for side in 0..2 {
-                        let scale =
-                            _mm256_mul_ps(scales[side], _mm256_set1_ps(row_scales[first + r]));
-                        sums[r][side] = _mm256_mul_ps(_mm256_cvtepi32_ps(dots[r][side]), scale);
+        for (index, out) in out.chunks_mut(BAND_ROWS * columns).enumerate() {
+            let count = out.len() / columns;
+            for (r, pairs) in band.chunks_mut(steps).take(count).enumerate() {
+                inputs(index * BAND_ROWS + r, &mut row[..depth]);
+                row_units[r] = round_row::<V>(&row, pairs);
+            }
+            let panels = panels.chunks(steps * width).zip(column_units.chunks(width));
+            for (index, (panel, units)) in panels.enumerate() {
+                let (column, used) = (index * width, width.min(columns - index * width));
+                let units = [V::load(units.as_ptr()), V::load(units[V::COUNT..].as_ptr())];
+                for first in (0..count).step_by(TILE_ROWS) {
+                    let mut sums = tile::<V, _, TILE_ROWS>(&band[first * steps..], panel);
+                    for (sums, &unit) in sums.iter_mut().zip(&row_units[first..][..TILE_ROWS]) {
+                        for (sum, units) in sums.iter_mut().zip(units) {
+                            *sum = sum.mul(units.mul(V::splat(unit)));
+                        }
                     }
+                    let out = &mut out[first * columns + column..];
+                    store_tile(sums, count - first, out, columns, used);
                 }
-                let out = &mut out[first * columns + column..];
-                // SAFETY: this function has AVX2.
-                unsafe { store_tile(sums, count - first, out, columns, used) };
             }
         }
     }
 }
 
-/// Returns what one unit of `pairs` is worth.
-#[target_feature(enable = "avx2,fma")]
-fn round_to_pairs(values: &[f32], pairs: &mut [i32]) -> f32 {
-    let (parts, rest) = values.as_chunks::<16>();
-    let mut squares = [0.0_f32; 16];
-    for part in parts {
-        for (square, value) in squares.iter_mut().zip(part) {
-            *square = value.mul_add(*value, *square);
-        }
-    }
-    let of_rest: f32 = rest.iter().map(|value| value * value).sum();
-    let unit = (squares.iter().sum::<f32>() + of_rest).sqrt().max(1e-18) / LENGTH;
-
-    let factor = _mm256_set1_ps(1.0 / unit);
-    let (whole, last) = pairs.split_at_mut(parts.len() * 8);
-    for (part, pairs) in parts.iter().zip(whole.as_chunks_mut::<8>().0) {
-        // SAFETY: 16 floats are two vectors.
-        let [low, high] = unsafe { std::mem::transmute::<[f32; 16], [__m256; 2]>(*part) };
-        // This mixes the order, but in the same way on both sides of the product.
-        let packed = _mm256_packs_epi32(
-            _mm256_cvtps_epi32(_mm256_mul_ps(low, factor)),
-            _mm256_cvtps_epi32(_mm256_mul_ps(high, factor)),
-        );
-        // SAFETY: both are 32 plain bytes.
-        *pairs = unsafe { std::mem::transmute::<__m256i, [i32; 8]>(packed) };
-    }
-    for (two, pair) in rest.chunks(2).zip(last) {
-        let round = |value: &f32| (value / unit).round() as i32;
-        *pair = round(&two[0]) & 0xffff | two.get(1).map_or(0, round) << 16;
-    }
-    unit
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn tile(rows: &[i32], panel: &[Step]) -> [[__m256i; 2]; TILE_ROWS] {
-    assert_eq!(rows.len(), TILE_ROWS * panel.len());
-    let mut dots = [[_mm256_setzero_si256(); 2]; TILE_ROWS];
-    for (index, step) in panel.iter().enumerate() {
-        // SAFETY: both are 64 plain bytes.
-        let weights = unsafe { std::mem::transmute::<Step, [__m256i; 2]>(*step) };
-        for (r, dots) in dots.iter_mut().enumerate() {
-            // SAFETY: the length was checked above. A check here crowds the loop.
-            let input = _mm256_set1_epi32(unsafe { *rows.get_unchecked(r * panel.len() + index) });
-            for side in 0..2 {
-                let products = _mm256_madd_epi16(weights[side], input);
-                dots[side] = _mm256_add_epi32(dots[side], products);
+/// Rounds a row whose length is a multiple of two vectors, and returns what 1 in `pairs` is worth.
+/// Each value is paired with the one a vector further on.
+///
+/// # Safety
+/// The processor must have `V`'s instructions.
+#[inline(always)]
+pub unsafe fn round_row<V: Lanes>(values: &[f32], pairs: &mut [i32]) -> f32 {
+    // SAFETY: the caller vouches for the instructions, and the parts are whole vectors.
+    unsafe {
+        let mut squares = [V::splat(0.0); 2];
+        for part in values.chunks_exact(2 * V::COUNT) {
+            for (side, squares) in squares.iter_mut().enumerate() {
+                let values = V::load(part.as_ptr().add(side * V::COUNT));
+                *squares = values.mul_add(values, *squares);
             }
         }
+        let unit = squares[0].add(squares[1]).sum().sqrt().max(1e-18) / LENGTH;
+        scale_to_pairs::<V>(values, unit.recip(), pairs);
+        unit
     }
-    dots
+}
+
+/// Rounds each value times `factor`, in the order of [`round_row`].
+///
+/// # Safety
+/// The processor must have `V`'s instructions.
+#[inline(always)]
+pub unsafe fn scale_to_pairs<V: Lanes>(values: &[f32], factor: f32, pairs: &mut [i32]) {
+    let parts = values.chunks_exact(2 * V::COUNT);
+    for (part, pairs) in parts.zip(pairs.chunks_exact_mut(V::COUNT)) {
+        // SAFETY: the caller vouches for the instructions, and the parts are whole vectors.
+        unsafe {
+            let low = V::load(part.as_ptr()).mul(V::splat(factor));
+            let high = V::load(part.as_ptr().add(V::COUNT)).mul(V::splat(factor));
+            V::store_ints(low.pair_with(high), pairs.as_mut_ptr());
+        }
+    }
+}
+
+/// Puts a row of pairs into its place among panels that are `width` rows wide.
+#[inline(always)]
+pub fn set_column<T: Stored>(panels: &mut [T], width: usize, column: usize, pairs: &[i32]) {
+    let panel = &mut panels[column / width * width * pairs.len()..];
+    for (step, &pair) in panel.chunks_exact_mut(width).zip(pairs) {
+        step[column % width] = T::from_pair(pair);
+    }
+}
+
+/// The dot products of the first `ROWS` rows of `rows` with each row of a panel.
+///
+/// # Safety
+/// The processor must have `V`'s instructions.
+#[inline(always)]
+pub unsafe fn tile<V: Lanes, T: Stored, const ROWS: usize>(
+    rows: &[i32],
+    panel: &[T],
+) -> [[V; 2]; ROWS] {
+    let steps = panel.len() / (2 * V::COUNT);
+    assert!(rows.len() >= ROWS * steps);
+    // SAFETY: the caller vouches for the instructions. Each step holds two vectors, and the rows'
+    // length was checked above, as a check within would crowd the loop.
+    unsafe {
+        let mut dots = [[V::splat_int(0); 2]; ROWS];
+        for (index, step) in panel.chunks_exact(2 * V::COUNT).enumerate() {
+            let left = T::load::<V>(step.as_ptr());
+            let right = T::load::<V>(step.as_ptr().add(V::COUNT));
+            for (r, dots) in dots.iter_mut().enumerate() {
+                let input = V::splat_int(*rows.get_unchecked(r * steps + index));
+                dots[0] = V::dot_pairs(dots[0], left, input);
+                dots[1] = V::dot_pairs(dots[1], right, input);
+            }
+        }
+        let mut sums = [[V::splat(0.0); 2]; ROWS];
+        for (sums, dots) in sums.iter_mut().zip(dots) {
+            *sums = [V::from_ints(dots[0]), V::from_ints(dots[1])];
+        }
+        sums
+    }
+}
+
+/// Stores the first `rows` rows and `used` columns of a tile, in rows `stride` apart.
+///
+/// # Safety
+/// The processor must have `V`'s instructions.
+#[inline(always)]
+pub unsafe fn store_tile<V: Lanes, const ROWS: usize>(
+    tile: [[V; 2]; ROWS],
+    rows: usize,
+    out: &mut [f32],
+    stride: usize,
+    used: usize,
+) {
+    // SAFETY: the caller vouches for the instructions, and each place holds two vectors.
+    unsafe {
+        if rows >= ROWS && used == 2 * V::COUNT {
+            let out = out[..(ROWS - 1) * stride + used].as_mut_ptr();
+            for (r, [left, right]) in tile.iter().enumerate() {
+                left.store(out.add(r * stride));
+                right.store(out.add(r * stride + V::COUNT));
+            }
+            return;
+        }
+        let mut spare = [[0.0; 2 * MAX_LANES]; ROWS];
+        for (spare, [left, right]) in spare.iter_mut().zip(&tile) {
+            left.store(spare.as_mut_ptr());
+            right.store(spare.as_mut_ptr().add(V::COUNT));
+        }
+        for (r, spare) in spare.iter().enumerate().take(rows) {
+            out[r * stride..][..used].copy_from_slice(&spare[..used]);
+        }
+    }
 }

@@ -1,148 +1,127 @@
-//! Takes operations from ggml: checks that their tensors are laid out as a kernel expects, and
-//! gives each thread its share of the rows.
+//! Views of ggml's tensors as slices, with every check on their type and layout in one place.
 
-use std::ffi::c_int;
 use std::ops::Range;
 use std::slice;
-use std::sync::Once;
 
 use whisper_rs_sys::{
-    ggml_get_type_traits, ggml_is_contiguous, ggml_op_GGML_OP_FLASH_ATTN_EXT as ATTENTION,
-    ggml_op_GGML_OP_MUL_MAT as PRODUCT, ggml_tensor as Tensor, ggml_type_GGML_TYPE_F16 as F16,
-    ggml_type_GGML_TYPE_F32 as F32, ggml_type_GGML_TYPE_Q8_0 as Q8_0,
+    ggml_get_type_traits, ggml_is_contiguous, ggml_nrows, ggml_tensor, ggml_type,
+    ggml_type_GGML_TYPE_F16, ggml_type_GGML_TYPE_F32, ggml_type_GGML_TYPE_Q8_0,
 };
 
-use super::attention::{Attention, HEAD};
-use super::float::Rows;
-use super::{Instructions, integer};
+use super::attention::HEAD_WIDTH;
+use super::q8::{BLOCK, Block};
+use super::rows::Rows;
 
-/// With fewer rows, packing the weights costs more than it saves.
-const MIN_PRODUCT_ROWS: i64 = 32;
-/// whisper.cpp pads the audio's positions with empty ones, and does not mask them.
-const AUDIO_POSITIONS: usize = 1500;
-
-unsafe extern "C" {
-    fn videoarm_hook_ggml(compute: unsafe extern "C" fn(*const Tensor, c_int, c_int) -> bool);
+/// What one of ggml's types is made of.
+pub trait Element {
+    const TYPE: ggml_type;
+    /// How many of a tensor's values one holds.
+    const VALUES: usize = 1;
 }
 
-/// Call it before a model is loaded.
-pub fn install() {
-    static INSTALLED: Once = Once::new();
-    // SAFETY: no model is loaded yet, so nothing reads the list that this adds to.
-    INSTALLED.call_once(|| unsafe { videoarm_hook_ggml(compute) });
+impl Element for f32 {
+    const TYPE: ggml_type = ggml_type_GGML_TYPE_F32;
 }
 
-/// Called by each of `threads` threads for every operation. False leaves it to ggml.
-unsafe extern "C" fn compute(op: *const Tensor, thread: c_int, threads: c_int) -> bool {
-    let share = |rows: i64| {
-        let edge = |thread: c_int| (rows * i64::from(thread) / i64::from(threads)) as usize;
-        edge(thread)..edge(thread + 1)
-    };
-    // SAFETY: ggml passes an operation whose sources are computed and whose result has room.
-    unsafe {
-        let op = &*op;
-        let best = || Instructions::available().last();
-        match op.op {
-            PRODUCT => best().is_some_and(|best| multiply(best, op, share(op.ne[1]))),
-            ATTENTION => best().is_some_and(|best| attend(best, op, share(op.ne[2]))),
-            _ => false,
-        }
-    }
+impl Element for u16 {
+    const TYPE: ggml_type = ggml_type_GGML_TYPE_F16;
 }
 
-unsafe fn multiply(instructions: Instructions, op: &Tensor, share: Range<usize>) -> bool {
-    unsafe {
-        let (weights, inputs) = (&*op.src[0], &*op.src[1]);
-        let is_plain = |matrix: &Tensor| {
-            let is_readable =
-                matrix.type_ == F32 || (*ggml_get_type_traits(matrix.type_)).to_float.is_some();
-            // `extra` marks weights that ggml has rearranged for kernels of its own.
-            is_readable
-                && matrix.ne[2..] == [1, 1]
-                && matrix.extra.is_null()
-                && ggml_is_contiguous(matrix)
+impl Element for Block {
+    const TYPE: ggml_type = ggml_type_GGML_TYPE_Q8_0;
+    const VALUES: usize = BLOCK;
+}
+
+/// A tensor whose memory is rows of `len` values with no gaps.
+#[derive(Clone, Copy)]
+pub struct Matrix<'a> {
+    tensor: &'a ggml_tensor,
+    pub count: usize,
+    pub len: usize,
+}
+
+impl<'a> Matrix<'a> {
+    /// `None` for a tensor with gaps, or of a type that cannot be read as floats.
+    ///
+    /// # Safety
+    /// The tensor's data must be allocated as its sizes and strides say. While a slice or a row
+    /// is being read from the result, nothing may write to that part of it.
+    pub unsafe fn of(tensor: &'a ggml_tensor) -> Option<Self> {
+        // SAFETY: these only read the tensor's sizes, and a static table of types.
+        let (is_dense, count, traits) = unsafe {
+            let traits = &*ggml_get_type_traits(tensor.type_);
+            (ggml_is_contiguous(tensor), ggml_nrows(tensor), traits)
         };
-        if inputs.ne[1] < MIN_PRODUCT_ROWS || ![weights, inputs, op].into_iter().all(is_plain) {
-            return false;
-        }
-        if share.is_empty() {
-            return true;
-        }
-        let (depth, columns) = (weights.ne[0] as usize, weights.ne[1] as usize);
-        let mut widened = Vec::new();
-        let inputs = if inputs.type_ == F32 {
-            rows(inputs, &share, depth)
-        } else {
-            widened.resize(share.len() * depth, 0.0);
-            for (index, row) in share.clone().zip(widened.chunks_mut(depth)) {
-                read_row(inputs, index, row);
+        let is_readable = tensor.type_ == f32::TYPE || traits.to_float.is_some();
+        // `extra` marks weights that ggml has rearranged for kernels of its own.
+        (is_dense && is_readable && tensor.extra.is_null()).then_some(Self {
+            tensor,
+            count: count as usize,
+            len: tensor.ne[0] as usize,
+        })
+    }
+
+    /// For attention's view of a matrix as `[channel, position, head]`: a row for each position,
+    /// with its heads in turn. `None` for any other layout, or another type than `T`.
+    ///
+    /// # Safety
+    /// As for [`Self::of`].
+    pub unsafe fn of_heads<T: Element>(tensor: &'a ggml_tensor) -> Option<Self> {
+        let [channels, count, heads, batch] = tensor.ne.map(|size| size as usize);
+        let (size, len) = (size_of::<T>(), heads * HEAD_WIDTH);
+        let has_heads_in_turn = (tensor.type_, channels, batch) == (T::TYPE, HEAD_WIDTH, 1)
+            && tensor.nb[..3] == [size, size * len, size * HEAD_WIDTH];
+        has_heads_in_turn.then_some(Self { tensor, count, len })
+    }
+
+    pub fn holds<T: Element>(&self) -> bool {
+        self.tensor.type_ == T::TYPE
+    }
+
+    pub fn address(&self) -> usize {
+        self.tensor.data.addr()
+    }
+
+    /// Panics unless the tensor [holds](Self::holds) `T` and has these rows.
+    pub fn rows<T: Element>(&self, range: Range<usize>) -> Rows<'a, T> {
+        let (first, count) = self.locate::<T>(range);
+        // SAFETY: the rows lie within the data, which nothing writes to, as `of` was promised.
+        Rows::new(
+            unsafe { slice::from_raw_parts(first, count) },
+            self.len / T::VALUES,
+        )
+    }
+
+    /// Panics unless the tensor holds floats and has these rows.
+    ///
+    /// # Safety
+    /// Nothing else may read or write these rows while the slice lives.
+    pub unsafe fn rows_mut(&self, range: Range<usize>) -> &'a mut [f32] {
+        let (first, count) = self.locate::<f32>(range);
+        // SAFETY: the rows lie within the data, and the caller has them to itself.
+        unsafe { slice::from_raw_parts_mut(first, count) }
+    }
+
+    /// One row as floats, whatever the tensor's type.
+    pub fn read_row(&self, index: usize, row: &mut [f32]) {
+        assert!(index < self.count && row.len() == self.len);
+        // SAFETY: the table of types is static, and the row lies within the data.
+        unsafe {
+            let traits = &*ggml_get_type_traits(self.tensor.type_);
+            let row_bytes = self.len / traits.blck_size as usize * traits.type_size;
+            let from = self.tensor.data.byte_add(index * row_bytes);
+            match traits.to_float {
+                Some(to_float) => to_float(from, row.as_mut_ptr(), row.len() as i64),
+                None => row.copy_from_slice(self.rows(index..index + 1).row(0)),
             }
-            Rows::dense(&widened, depth)
-        };
-        let out = output(op, &share, columns);
-        if weights.type_ == Q8_0 && instructions == Instructions::Avx512Vnni {
-            let weights = rows(weights, &(0..columns), depth / integer::BLOCK);
-            integer::multiply(inputs, weights, out);
-        } else {
-            instructions.multiply(inputs, &|index, row| read_row(weights, index, row), out);
         }
-        true
     }
-}
 
-unsafe fn attend(instructions: Instructions, op: &Tensor, share: Range<usize>) -> bool {
-    unsafe {
-        let [queries, keys, values] = [0, 1, 2].map(|source| &*op.src[source]);
-        let heads = queries.ne[2];
-        let width = heads as usize * HEAD;
-        let has_heads_in_turn = |tensor: &Tensor, kind, size: usize| {
-            tensor.type_ == kind
-                && [tensor.ne[0], tensor.ne[2], tensor.ne[3]] == [HEAD as i64, heads, 1]
-                && tensor.nb[..3] == [size, size * width, size * HEAD]
-        };
-        // No mask, sinks, position bias or cap on the scores.
-        let is_plain = op.src[3].is_null() && op.src[4].is_null() && op.op_params[1..3] == [0, 0];
-        if !(is_plain
-            && has_heads_in_turn(queries, F32, 4)
-            && has_heads_in_turn(keys, F16, 2)
-            && has_heads_in_turn(values, F16, 2))
-        {
-            return false;
-        }
-        let positions = 0..AUDIO_POSITIONS.min(keys.ne[1] as usize);
-        let attention = Attention {
-            queries: rows(queries, &share, width),
-            keys: rows(keys, &positions, width),
-            values: rows(values, &positions, width),
-            scale: f32::from_bits(op.op_params[0].cast_unsigned()),
-        };
-        instructions.attend(attention, output(op, &share, width));
-        true
-    }
-}
-
-/// Some rows of a tensor that is made of rows of `len` values of `T`, with no gaps.
-unsafe fn rows<'a, T>(tensor: &'a Tensor, range: &Range<usize>, len: usize) -> Rows<'a, T> {
-    unsafe {
-        let first = tensor.data.cast::<T>().add(range.start * len);
-        Rows::dense(slice::from_raw_parts(first, range.len() * len), len)
-    }
-}
-
-/// The rows of the result that this thread alone writes.
-unsafe fn output<'a>(op: &Tensor, share: &Range<usize>, len: usize) -> &'a mut [f32] {
-    unsafe {
-        let first = op.data.cast::<f32>().add(share.start * len);
-        slice::from_raw_parts_mut(first, share.len() * len)
-    }
-}
-
-unsafe fn read_row(matrix: &Tensor, index: usize, row: &mut [f32]) {
-    unsafe {
-        let from = matrix.data.byte_add(index * matrix.nb[1]);
-        match (*ggml_get_type_traits(matrix.type_)).to_float {
-            Some(to_float) => to_float(from, row.as_mut_ptr(), row.len() as i64),
-            None => row.copy_from_slice(slice::from_raw_parts(from.cast(), row.len())),
-        }
+    /// Where some rows start, and how many elements they have.
+    fn locate<T: Element>(&self, range: Range<usize>) -> (*mut T, usize) {
+        assert!(self.holds::<T>() && range.start <= range.end && range.end <= self.count);
+        let len = self.len / T::VALUES;
+        let first = self.tensor.data.cast::<T>().wrapping_add(range.start * len);
+        (first, range.len() * len)
     }
 }

@@ -1,0 +1,130 @@
+//! One window's passage through the network: the encoder once, then the decoder token by token.
+
+use whisper_rs::{WhisperError, WhisperState};
+
+use crate::decode::{self, Draft, Settings};
+use crate::error::Error;
+#[cfg(target_arch = "x86_64")]
+use crate::kernels::workspace::Workspace;
+use crate::model::Model;
+use crate::scores::{best, log_sum_exp};
+use crate::stop::ShouldStop;
+
+/// Samples a second, in the only form that Whisper hears: mono floats.
+pub const SAMPLE_RATE: usize = 16_000;
+/// Memory sets the decoder's speed, and more threads than this add none.
+const MAX_DECODER_THREADS: usize = 4;
+
+/// What the model makes of a window before it writes a word.
+#[derive(Debug, Clone, Copy)]
+pub struct Impression {
+    /// That nobody speaks in it.
+    pub no_speech_probability: f32,
+    /// The likeliest, as a code such as `de`.
+    pub language: &'static str,
+    /// `None` for a model that knows only English.
+    pub language_probability: Option<f32>,
+}
+
+/// Holds one window at a time.
+pub struct Listener<'a> {
+    model: &'a Model,
+    state: WhisperState,
+    should_stop: ShouldStop,
+    #[cfg(target_arch = "x86_64")]
+    workspace: Workspace,
+    decoder_threads: usize,
+    /// Whether the decoder still holds the start token at position 0, as `hear` leaves it.
+    holds_start_token: bool,
+}
+
+impl<'a> Listener<'a> {
+    /// Takes the memory for one window: about 100 MB for `base`.
+    pub fn new(model: &'a Model, should_stop: ShouldStop) -> Result<Self, Error> {
+        Ok(Self {
+            model,
+            state: model.context.create_state()?,
+            #[cfg(target_arch = "x86_64")]
+            workspace: Workspace::new(&model.copies, &should_stop),
+            should_stop,
+            decoder_threads: 1,
+            holds_start_token: false,
+        })
+    }
+
+    /// Takes in a window of samples, for [`Listener::write`].
+    pub fn hear(&mut self, samples: &[f32], threads: usize) -> Result<Impression, Error> {
+        match &self.model.spectrogram {
+            Some(spectrogram) => self.state.set_mel(&spectrogram.of(samples))?,
+            None => {
+                // whisper.cpp mirrors the first samples without checking that there are enough.
+                let mut samples = samples.to_vec();
+                samples.resize(samples.len().max(SAMPLE_RATE), 0.0);
+                self.state.pcm_to_mel(&samples, threads)?;
+            }
+        }
+        #[cfg(target_arch = "x86_64")]
+        self.workspace.forget_window();
+        self.compute(|state| state.encode(0, threads))?;
+        // ggml's threads spin between steps. A small model's steps are too short to share, and
+        // on a busy machine sharing them is many times slower.
+        self.decoder_threads = match self.model.is_big() {
+            true => threads.min(MAX_DECODER_THREADS),
+            false => 1,
+        };
+
+        let context = &self.model.context;
+        self.compute(|state| state.decode(&[context.token_sot()], 0, 1))?;
+        self.holds_start_token = true;
+        let logits = self.state.get_logits()?;
+        let no_speech = logits[context.token_nosp() as usize] - log_sum_exp(logits);
+        let (mut language, mut language_probability) = ("en", None);
+        if context.is_multilingual() {
+            let languages =
+                &logits[context.token_lang(0) as usize..context.token_translate() as usize];
+            let best = best(languages);
+            language = whisper_rs::get_lang_str(best as i32).unwrap_or(language);
+            language_probability = Some((languages[best] - log_sum_exp(languages)).exp());
+        }
+        Ok(Impression {
+            no_speech_probability: no_speech.exp(),
+            language,
+            language_probability,
+        })
+    }
+
+    /// Writes down the window last heard. It can be done again with other settings.
+    pub fn write(&mut self, settings: &Settings) -> Result<Draft, Error> {
+        let (model, threads) = (self.model, self.decoder_threads);
+        let mut instructions = model.instructions(settings)?;
+        let first = instructions.pop().unwrap_or_default();
+        self.holds_start_token &= instructions.first() == Some(&model.context.token_sot());
+        let held = usize::from(self.holds_start_token);
+        if instructions.len() > held {
+            self.compute(|state| state.decode(&instructions[held..], held, threads))?;
+        }
+        let mut position = instructions.len();
+        let max_tokens = (model.context.n_text_ctx() as usize).saturating_sub(position + 1);
+        decode::run(&model.vocabulary, settings, max_tokens, |token, logits| {
+            self.compute(|state| state.decode(&[token.unwrap_or(first)], position, threads))?;
+            position += 1;
+            logits.clear();
+            logits.extend_from_slice(self.state.get_logits()?);
+            Ok(())
+        })
+    }
+
+    fn compute(
+        &mut self,
+        step: impl FnOnce(&mut WhisperState) -> Result<(), WhisperError>,
+    ) -> Result<(), Error> {
+        #[cfg(target_arch = "x86_64")]
+        self.workspace.lend(|| step(&mut self.state))?;
+        #[cfg(not(target_arch = "x86_64"))]
+        step(&mut self.state)?;
+        match (self.should_stop)() {
+            true => Err(Error::Stopped),
+            false => Ok(()),
+        }
+    }
+}

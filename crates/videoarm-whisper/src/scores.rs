@@ -1,0 +1,31 @@
+//! Sums and maxima over the model's scores (logits), which run for every token that it writes.
+
+/// Scores this far below the best add nothing to a sum of probabilities.
+const NEGLIGIBLE: f32 = 16.0;
+
+/// In eight independent lanes, which the compiler turns into vector instructions.
+pub fn peak(logits: &[f32]) -> f32 {
+    let (parts, rest) = logits.as_chunks::<8>();
+    let mut peaks = [f32::NEG_INFINITY; 8];
+    for part in parts {
+        for (peak, &logit) in peaks.iter_mut().zip(part) {
+            *peak = if logit > *peak { logit } else { *peak };
+        }
+    }
+    peaks
+        .iter()
+        .chain(rest)
+        .copied()
+        .fold(f32::NEG_INFINITY, f32::max)
+}
+
+pub fn best(logits: &[f32]) -> usize {
+    let peak = peak(logits);
+    logits.iter().position(|&logit| logit == peak).unwrap_or(0)
+}
+
+pub fn log_sum_exp(logits: &[f32]) -> f32 {
+    let peak = peak(logits);
+    let weighty = logits.iter().filter(|&&logit| logit > peak - NEGLIGIBLE);
+    peak + weighty.map(|logit| (logit - peak).exp()).sum::<f32>().ln()
+}

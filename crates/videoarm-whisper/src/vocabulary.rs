@@ -1,0 +1,52 @@
+//! What the model's tokens stand for: first texts, then instructions, then times.
+
+use whisper_rs::WhisperContext;
+
+pub type Token = i32;
+
+const SECONDS_PER_TIME_TOKEN: f64 = 0.02;
+
+pub struct Vocabulary {
+    /// The bytes of each text token. The next token after them ends the window.
+    pub texts: Vec<Vec<u8>>,
+    pub first_time: usize,
+    /// The tokens that begin a remark on a sound, such as `[Music]`.
+    pub remark_openers: Vec<usize>,
+}
+
+impl Vocabulary {
+    pub fn of(context: &WhisperContext) -> Self {
+        let text = |token| context.token_to_bytes(token).unwrap_or_default().to_vec();
+        let texts = (0..context.token_eot()).map(text).collect();
+        Self::new(texts, context.token_beg() as usize)
+    }
+
+    pub fn new(texts: Vec<Vec<u8>>, first_time: usize) -> Self {
+        let opens_remark = |&token: &usize| match texts[token].trim_ascii_start() {
+            // The second pattern starts the musical notes.
+            [b'(' | b'[' | b'*', ..] | [0xe2, 0x99, ..] => true,
+            _ => false,
+        };
+        Self {
+            remark_openers: (0..texts.len()).filter(opens_remark).collect(),
+            texts,
+            first_time,
+        }
+    }
+
+    pub fn done(&self) -> usize {
+        self.texts.len()
+    }
+
+    pub fn is_time(&self, token: usize) -> bool {
+        token >= self.first_time
+    }
+
+    pub fn time_token(&self, seconds: f64) -> usize {
+        self.first_time + (seconds / SECONDS_PER_TIME_TOKEN).ceil() as usize
+    }
+
+    pub fn seconds(&self, token: usize) -> f64 {
+        (token - self.first_time) as f64 * SECONDS_PER_TIME_TOKEN
+    }
+}
