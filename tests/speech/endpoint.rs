@@ -1,125 +1,12 @@
 //! The remote endpoint. Its stand-in is quick and hears exactly, so the tests of chunks and
 //! clocks are here too.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-
-use serde_json::{Value, json};
+use serde_json::json;
 use tiny_http::Response;
 
-use super::{assert_near, assert_warns, cached_files, speak, starts, write};
-use crate::support::Sandbox;
-use crate::support::server::{Server, header};
-
-const KEY: &str = "sk-test-0123456789";
-
-/// A request's form fields, and its audio's length under `seconds`.
-type Form = HashMap<String, String>;
-
-struct Endpoint {
-    server: Server,
-    forms: Arc<Mutex<Vec<Form>>>,
-}
-
-impl Endpoint {
-    /// Follows OpenAI's documentation. `refuse` may answer a numbered request with an error.
-    fn start(
-        refuse: impl Fn(usize, &Form) -> Option<(u16, String)> + Send + Sync + 'static,
-    ) -> Self {
-        let forms = Arc::new(Mutex::new(Vec::new()));
-        let seen = Arc::clone(&forms);
-        let server = Server::start(move |mut request| {
-            let value = |name| {
-                let mut headers = request.headers().iter();
-                headers
-                    .find(|header| header.field.equiv(name))
-                    .unwrap()
-                    .value
-                    .to_string()
-            };
-            assert_eq!(
-                (request.method().as_str(), request.url()),
-                ("POST", "/v1/audio/transcriptions")
-            );
-            assert_eq!(value("Authorization"), format!("Bearer {KEY}"));
-            let boundary = value("Content-Type").replace("multipart/form-data; boundary=", "--");
-            let mut body = Vec::new();
-            request.as_reader().read_to_end(&mut body).unwrap();
-            assert!(body.len() < 25_000_000);
-            let (form, samples) = read_form(&body, &boundary);
-            let number = {
-                let mut forms = seen.lock().unwrap();
-                forms.push(form.clone());
-                forms.len()
-            };
-            let (status, reply) = match refuse(number, &form) {
-                Some((status, message)) => (status, json!({"error": {"message": message}})),
-                None if form["response_format"] == "json" => (200, json!({"text": "word"})),
-                None => (
-                    200,
-                    json!({"text": "", "language": "english", "segments": bursts(&samples)}),
-                ),
-            };
-            let response = Response::from_string(reply.to_string()).with_status_code(status);
-            let _client_left = request.respond(response.with_header(header("Retry-After", "0")));
-        });
-        Self { server, forms }
-    }
-
-    fn sandbox(&self) -> Sandbox {
-        let sandbox = Sandbox::default().with("WHISPER_API_KEY", KEY);
-        sandbox.with("WHISPER_BASE_URL", self.server.url("v1/"))
-    }
-
-    fn forms(&self) -> Vec<Form> {
-        self.forms.lock().unwrap().clone()
-    }
-}
-
-fn read_form(body: &[u8], boundary: &str) -> (Form, Vec<i16>) {
-    let wav = body.windows(4).position(|bytes| bytes == b"RIFF").unwrap();
-    let length = u32::from_le_bytes(body[wav + 40..][..4].try_into().unwrap()) as usize;
-    let (data, ending) = body[wav + 44..].split_at(length);
-    assert_eq!(ending, format!("\r\n{boundary}--\r\n").as_bytes());
-    let mut form = Form::from([("seconds".to_owned(), (length / 32_000).to_string())]);
-    for part in std::str::from_utf8(&body[..wav])
-        .unwrap()
-        .split(boundary)
-        .skip(1)
-    {
-        let (head, value) = part.split_once("\r\n\r\n").unwrap();
-        form.insert(
-            head.split('"').nth(1).unwrap().to_owned(),
-            value.trim_end().to_owned(),
-        );
-    }
-    (
-        form,
-        data.as_chunks()
-            .0
-            .iter()
-            .map(|&bytes| i16::from_le_bytes(bytes))
-            .collect(),
-    )
-}
-
-/// One segment for each sound that follows half a second of silence.
-fn bursts(samples: &[i16]) -> Vec<Value> {
-    let loud: Vec<_> = (0..samples.len())
-        .filter(|&at| samples[at].unsigned_abs() > 1500)
-        .collect();
-    let segment = |burst: &[usize]| json!({"start": burst[0] as f64 / 16e3, "end": burst[burst.len() - 1] as f64 / 16e3, "text": " word"});
-    loud.chunk_by(|a, b| b - a < 8000).map(segment).collect()
-}
-
-/// `talk.wav`, with a word every four seconds from 1 s on. Gives their times.
-fn talk(sandbox: &Sandbox, seconds: u32) -> Vec<f64> {
-    speak(sandbox, "word", 4.0, &[(1.0, "other")]);
-    sandbox.ffmpeg(&format!(
-        "-stream_loop -1 -i word.wav -t {seconds} talk.wav"
-    ));
-    (1..seconds).step_by(4).map(f64::from).collect()
-}
+use super::stand_in::{Endpoint, KEY, talk};
+use super::{assert_near, assert_warns, cached_files, segments, starts, write};
+use crate::support::server::Server;
 
 #[test]
 fn chunks_are_sent_once_however_they_are_asked_for() {
@@ -152,7 +39,8 @@ fn chunks_are_sent_once_however_they_are_asked_for() {
         0.1,
     );
     assert_eq!(endpoint.forms().len(), 4);
-    assert_eq!(endpoint.forms()[3]["language"], "en");
+    // A detected language would make the server translate whatever is said in another.
+    assert!(!endpoint.forms()[3].contains_key("language"));
 
     let saved = cached_files(&sandbox, "-2-auto")
         .into_iter()
@@ -269,7 +157,7 @@ fn the_track_asked_for_is_heard_and_silence_is_not_sent() {
     talk(&sandbox, 4);
     sandbox.ffmpeg("-f lavfi -i anullsrc=d=4 -i talk.wav -map 0 -map 1 -c:a flac two.mka");
     assert_eq!(
-        sandbox.json("videoarm-audio two.mka")["status"],
+        sandbox.json("videoarm-audio two.mka --audio-track 0")["status"],
         "no_speech"
     );
     write(
@@ -356,4 +244,65 @@ fn nothing_is_sent_when_whisper_is_asked_for() {
     let reply = sandbox.json("videoarm-audio talk.wav --source whisper --budget 0");
     assert_eq!(reply["source"]["model"], "openai/whisper-base");
     assert!(endpoint.forms().is_empty());
+}
+
+#[test]
+fn a_model_without_times_gets_short_parts() {
+    let endpoint = Endpoint::start(|_, form| {
+        (form["response_format"] != "json").then(|| (400, "no such response_format".into()))
+    });
+    let sandbox = endpoint.sandbox();
+    let times = talk(&sandbox, 40);
+    let reply = sandbox.json("videoarm-audio talk.wav");
+    assert_near(&starts(&[reply]), &times, 0.3);
+
+    sandbox.text(&format!(
+        "espeak-ng -w long.wav '{}'",
+        "One more sentence. ".repeat(25)
+    ));
+    let reply = [sandbox.json("videoarm-audio long.wav")];
+    let lengths = Vec::from_iter(segments(&reply).iter().map(|segment| {
+        segment["end_time"].as_f64().unwrap() - segment["start_time"].as_f64().unwrap()
+    }));
+    assert!(lengths.iter().all(|&length| length <= 10.0), "{lengths:?}");
+    assert!(reply[0]["coverage"].as_f64() > Some(0.85), "{}", reply[0]);
+}
+
+#[test]
+fn a_diarizing_model_s_speakers_reach_the_reply_and_recall() {
+    let endpoint = Endpoint::start(|_, form| {
+        let refusal = match (form.get("chunking_strategy"), form.get("prompt")) {
+            (None, _) => "chunking_strategy is required for diarization models",
+            (_, Some(_)) => "Prompt is not supported for diarization models",
+            _ => return None,
+        };
+        Some((400, refusal.into()))
+    });
+    let sandbox = endpoint.sandbox();
+    talk(&sandbox, 130);
+    // Known by its name, and by its refusal.
+    for (model, requests) in [("gpt-4o-transcribe-diarize", 2), ("meetings", 5)] {
+        let reply = sandbox.json(&format!(
+            "videoarm-audio talk.wav --model {model} --prompt etcd --memory task.json"
+        ));
+        assert_eq!(endpoint.forms().len(), requests);
+        assert_warns(&reply, "takes no prompt");
+        assert_warns(&reply, "labels speakers anew");
+        let speaker = |index: usize| reply["segments"][index]["speaker"].as_str().unwrap();
+        assert_eq!([speaker(0), speaker(1)], ["A", "B"]);
+        assert!(speaker(32).contains("@1:5"), "{}", speaker(32));
+    }
+    let hit = &sandbox.json("videoarm-recall --memory task.json word")["hits"][0];
+    assert_eq!(hit["speaker"], "A", "{hit}");
+    assert!(hit["text"].as_str().unwrap().contains("B: word"), "{hit}");
+}
+
+#[test]
+fn a_refusal_of_the_default_model_says_what_to_set() {
+    let endpoint =
+        Endpoint::start(|_, _| Some((404, "The model `whisper-1` does not exist".into())));
+    let sandbox = endpoint.sandbox();
+    talk(&sandbox, 4);
+    let hint = &sandbox.error("videoarm-audio talk.wav", "api_failed")["hint"];
+    assert!(hint.to_string().contains("Set WHISPER_MODEL"), "{hint}");
 }

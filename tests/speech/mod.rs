@@ -3,8 +3,13 @@
 mod caption_kinds;
 mod captions;
 mod endpoint;
+mod languages;
 mod models;
+mod reading;
+mod stand_in;
+mod tracks;
 mod whisper;
+mod whisper_cpp;
 
 use serde_json::Value;
 
@@ -50,6 +55,12 @@ fn starts(replies: &[Value]) -> Vec<f64> {
     segments
         .map(|segment| segment["start_time"].as_f64().unwrap())
         .collect()
+}
+
+/// One key of each segment.
+fn each(reply: &Value, key: &str) -> Value {
+    let segments = reply["segments"].as_array().unwrap().iter();
+    segments.map(|segment| segment[key].clone()).collect()
 }
 
 fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {

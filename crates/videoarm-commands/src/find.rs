@@ -218,6 +218,7 @@ fn evidence_line(hit: &Hit) -> Line {
         frame_interval: seen_at.map(|frame| [frame, frame]),
         text: hit.text.clone(),
         spoken: hit.source == Channel::Speech,
+        speaker: None,
     }
 }
 

@@ -151,6 +151,7 @@ fn evidence_line(scene: &ListedScene, quick: bool) -> Line {
         frame_interval: range.frame_interval,
         text,
         spoken: false,
+        speaker: None,
     }
 }
 

@@ -123,6 +123,9 @@ pub struct Line {
     pub text: String,
     /// False for text on screen and chapter titles, which no audio quote can cite.
     pub spoken: bool,
+    /// Who says it, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
 }
 
 /// The task's own copy of a grid.

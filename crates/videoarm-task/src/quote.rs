@@ -99,6 +99,7 @@ mod tests {
             frame_interval: None,
             text: (*text).to_owned(),
             spoken: true,
+            speaker: None,
         };
         let lines: Vec<_> = (0..).zip(texts).map(line).collect();
         let mut folding = Folding::for_quotes();

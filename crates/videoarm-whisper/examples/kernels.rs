@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let impression = listener.hear(window, 1)?;
         let encoding = started.elapsed().as_secs_f64();
         let draft = listener.write(&Settings {
-            language: impression.language,
+            language: impression.language(),
             prompt: "",
             seconds: window.len() as f64 / SAMPLE_RATE as f64,
             temperature: 0.0,

@@ -7,7 +7,7 @@ use crate::error::Error;
 #[cfg(target_arch = "x86_64")]
 use crate::kernels::workspace::Workspace;
 use crate::model::Model;
-use crate::scores::{best, log_sum_exp};
+use crate::scores::log_sum_exp;
 use crate::stop::ShouldStop;
 
 /// Samples a second, in the only form that Whisper hears: mono floats.
@@ -16,14 +16,25 @@ pub const SAMPLE_RATE: usize = 16_000;
 const MAX_DECODER_THREADS: usize = 4;
 
 /// What the model makes of a window before it writes a word.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Impression {
-    /// That nobody speaks in it.
-    pub no_speech_probability: f32,
-    /// The likeliest, as a code such as `de`.
-    pub language: &'static str,
-    /// `None` for a model that knows only English.
-    pub language_probability: Option<f32>,
+    /// That nobody speaks in it. `None` for large-v3 and turbo, where it is about 0 for any sound.
+    pub no_speech_probability: Option<f32>,
+    /// Codes such as `de` with their probabilities, the likeliest first. Empty for a model that
+    /// knows only English.
+    pub languages: Vec<(&'static str, f32)>,
+}
+
+impl Impression {
+    /// The likeliest.
+    pub fn language(&self) -> &'static str {
+        self.languages.first().map_or("en", |best| best.0)
+    }
+
+    /// That of [`Self::language`].
+    pub fn language_probability(&self) -> Option<f32> {
+        self.languages.first().map(|best| best.1)
+    }
 }
 
 /// Holds one window at a time.
@@ -78,18 +89,19 @@ impl<'a> Listener<'a> {
         self.holds_start_token = true;
         let logits = self.state.get_logits()?;
         let no_speech = logits[context.token_nosp() as usize] - log_sum_exp(logits);
-        let (mut language, mut language_probability) = ("en", None);
+        let mut languages = Vec::new();
         if context.is_multilingual() {
-            let languages =
+            let scores =
                 &logits[context.token_lang(0) as usize..context.token_translate() as usize];
-            let best = best(languages);
-            language = whisper_rs::get_lang_str(best as i32).unwrap_or(language);
-            language_probability = Some((languages[best] - log_sum_exp(languages)).exp());
+            let total = log_sum_exp(scores);
+            languages.extend((0..).zip(scores).filter_map(|(id, score)| {
+                Some((whisper_rs::get_lang_str(id)?, (score - total).exp()))
+            }));
+            languages.sort_by(|a, b| b.1.total_cmp(&a.1));
         }
         Ok(Impression {
-            no_speech_probability: no_speech.exp(),
-            language,
-            language_probability,
+            no_speech_probability: (!self.model.is_third_generation()).then(|| no_speech.exp()),
+            languages,
         })
     }
 

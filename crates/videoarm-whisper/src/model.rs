@@ -98,6 +98,11 @@ impl Model {
         self.context.model_n_text_state() > MAX_SMALL_WIDTH
     }
 
+    /// Whether it is large-v3 or made from that, as turbo is: only those have more bands.
+    pub(crate) fn is_third_generation(&self) -> bool {
+        self.context.model_n_mels() as usize > spectrogram::BANDS
+    }
+
     fn language_token(&self, language: &str) -> Option<Token> {
         let token = self.context.token_lang(whisper_rs::get_lang_id(language)?);
         (token < self.context.token_translate()).then_some(token)

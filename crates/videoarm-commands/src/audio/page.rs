@@ -110,11 +110,13 @@ impl Pager {
     /// No fewer bytes than the segment adds to a reply, indented or not.
     fn cost(&self, segment: &Segment) -> usize {
         let speaker = segment.speaker.as_deref().map_or(0, escaped_length);
+        let marks = usize::from(segment.language.is_some()) + usize::from(segment.is_doubtful);
         match self.format {
             Format::Json => {
-                2 * escaped_length(&segment.text) + 150 + speaker + 22 * usize::from(speaker > 0)
+                let keys = 150 + 22 * usize::from(speaker > 0) + 26 * marks;
+                2 * escaped_length(&segment.text) + speaker + keys
             }
-            _ => segment.text.len() + 14 + speaker,
+            _ => segment.text.len() + 14 + speaker + 6 * marks,
         }
     }
 }

@@ -64,6 +64,10 @@ pub struct FramedSegment {
     pub end_frame: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub doubtful: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -220,6 +224,8 @@ fn framed(index: Option<&FrameIndex>, segment: &Segment) -> FramedSegment {
         start_frame: frames.map(|[first, _]| first),
         end_frame: frames.map(|[_, last]| last),
         speaker: segment.speaker.clone(),
+        language: segment.language.clone(),
+        doubtful: segment.is_doubtful,
     }
 }
 
@@ -238,5 +244,6 @@ fn spoken_line(index: Option<&FrameIndex>, segment: &Segment) -> Line {
         frame_interval: frames(index, segment.start, segment.end),
         text: segment.text.clone(),
         spoken: true,
+        speaker: segment.speaker.clone(),
     }
 }

@@ -35,6 +35,7 @@ pub(super) fn record(
             frame_interval: Some([cell.frame; 2]),
             text: cell.text.clone().filter(|text| !text.is_empty())?,
             spoken: false,
+            speaker: None,
         })
     };
     let run = Run {

@@ -105,6 +105,7 @@ impl Display for recall::Reply {
                 hit.range
                     .map(|range| span(range.start_time, range.end_time)),
             );
+            facts.extend(hit.speaker.iter().map(|name| format!("by {name}")));
             facts.extend(hit.video.iter().map(|video| format!("in {video}")));
             facts.extend(hit.evidence.iter().map(|id| format!("cites {id}")));
             facts.extend(hit.tags.iter().map(|tag| format!("[{tag}]")));

@@ -21,7 +21,7 @@ pub(super) fn quiet_ffmpeg() -> Launch {
     Launch::new(Program::Ffmpeg).args(["-nostdin", "-v", "error"])
 }
 
-pub(super) fn ffprobe(path: &Path) -> Launch {
+pub(crate) fn ffprobe(path: &Path) -> Launch {
     with_file(Launch::new(Program::Ffprobe).args(["-v", "error"]), path)
 }
 

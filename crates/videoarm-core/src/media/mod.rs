@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use index::{Access, FrameIndex, MAX_REORDERING};
 pub use input::ffmpeg;
+pub(crate) use input::ffprobe;
 pub use orientation::Orientation;
 pub use packets::Packet;
 use probe::{Probe, VideoStream};

@@ -13,6 +13,13 @@ use crate::text::shorten;
 /// Twice the pixels of 16:9 8K video.
 const MAX_PIXELS: u64 = 2 * 7680 * 4320;
 const MAX_TITLE_CHARS: usize = 200;
+/// ffmpeg's dispositions that mark another version of the sound, and our names for them.
+const AUDIO_ROLES: [(&str, &str); 4] = [
+    ("comment", "commentary"),
+    ("visual_impaired", "description"),
+    ("descriptions", "description"),
+    ("dub", "dub"),
+];
 const BITMAP_SUBTITLES: [&str; 5] = [
     "hdmv_pgs_subtitle",
     "dvd_subtitle",
@@ -82,6 +89,9 @@ pub struct AudioTrack {
     pub title: Option<String>,
     pub channels: u64,
     pub default: bool,
+    /// `commentary`, `description` or `dub`, where the container marks it so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -315,6 +325,9 @@ fn read_audio((index, stream): (usize, &Value)) -> AudioTrack {
         title: tag(stream, "title"),
         channels: stream["channels"].as_u64().unwrap_or(0),
         default: has_disposition(stream, "default"),
+        role: (AUDIO_ROLES.iter())
+            .find(|(disposition, _)| has_disposition(stream, disposition))
+            .map(|(_, role)| (*role).to_owned()),
     }
 }
 

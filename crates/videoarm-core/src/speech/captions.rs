@@ -368,12 +368,12 @@ impl Search<'_> {
     }
 
     fn listen(&self, model: ModelName, media: &Media) -> Result<Option<String>> {
-        let Some(track) = self.options.track(media)? else {
+        let Some(tracks) = self.options.tracks(media)? else {
             return Ok(None);
         };
         let job = Job {
             media,
-            stream_index: track.stream_index,
+            tracks: &tracks.heard,
             engine: &Engine::Whisper(model),
             language: None,
             prompt: "",

@@ -1,4 +1,4 @@
-//! A track's chunks, and what the cache knows of them.
+//! A recording's chunks, and what the cache knows of them.
 //!
 //! Each cut is the best pause within a slot on a fixed grid. So the chunks are the same whatever
 //! range is asked for, and finding one takes no audio but its own.
@@ -11,15 +11,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pcm::{self, RATE, Reader};
-use super::{Segment, voice};
+use super::segment::Segment;
+use super::sound::pcm::{self, RATE, Reader};
+use super::sound::separate::TrackSound;
+use super::sound::voice;
+use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
 use crate::system::cache::{Entry, WorkLock};
-use crate::system::{Context, Result, files};
+use crate::system::{Result, files};
 
 const SLOT: usize = 6 * RATE;
 /// Raised when the same settings would give other chunks or other words.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// All in samples.
 #[derive(Debug, Clone, Copy)]
@@ -61,18 +64,20 @@ impl Grid {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Chunk {
     pub segments: Vec<Segment>,
-    /// The language that the segments were written in.
-    pub language: Option<String>,
+    /// False where the segments' language is only the model's guess.
+    pub is_language_sure: bool,
+    /// Voice that gave no words.
+    pub wordless: Vec<Span>,
     /// Warnings, repeated whenever the chunk is used.
     pub doubts: Vec<String>,
 }
 
-/// One track, as heard by one model with one prompt.
+/// Some tracks, as heard by one model with one prompt.
 pub struct Store<'a> {
     entry: &'a Entry,
     pub grid: Grid,
     /// How the names of the cuts start. All models share them.
-    track: String,
+    sound: String,
     listener: String,
     asked_language: Option<&'a str>,
 }
@@ -81,16 +86,21 @@ impl<'a> Store<'a> {
     pub fn new(
         entry: &'a Entry,
         grid: Grid,
-        stream_index: usize,
+        tracks: &[&AudioTrack],
         settings: &str,
         asked_language: Option<&'a str>,
     ) -> Self {
-        let track = format!("speech{VERSION}-{stream_index}-{}", grid.period / RATE);
+        let streams = Vec::from_iter(tracks.iter().map(|track| track.stream_index.to_string()));
+        let sound = format!(
+            "speech{VERSION}-{}-{}",
+            streams.join("+"),
+            grid.period / RATE
+        );
         Self {
-            listener: format!("{track}-{}", files::short_hash(settings)),
+            listener: format!("{sound}-{}", files::short_hash(settings)),
             entry,
             grid,
-            track,
+            sound,
             asked_language,
         }
     }
@@ -100,7 +110,7 @@ impl<'a> Store<'a> {
         match chunk {
             0 => Some(0.0),
             _ if chunk >= self.grid.count() => Some(pcm::seconds(self.grid.length)),
-            _ => self.entry.read_json(&format!("{}-cut-{chunk}", self.track)),
+            _ => self.entry.read_json(&self.name_of_cut(chunk)),
         }
     }
 
@@ -112,76 +122,73 @@ impl<'a> Store<'a> {
                 .is_some_and(|start| start >= span.end && start > span.start)
     }
 
-    /// A chunk's start and its samples. This decides its cuts.
-    pub fn read(
+    /// A chunk's start and the sound of each track. This decides its cuts.
+    pub fn read<'t>(
         &self,
-        ctx: &Context,
-        reader: &mut Reader,
+        readers: &mut [Reader<'t>],
         chunk: usize,
-    ) -> Result<(f64, Vec<f32>)> {
+    ) -> Result<(f64, Vec<TrackSound<'t>>)> {
         let (first, end) = self.grid.window(chunk);
-        let window = reader.window(first, end)?;
+        let mut sounds = Vec::new();
+        for reader in readers {
+            let (track, channels) = (reader.track, reader.window(first, end)?);
+            if std::mem::take(&mut reader.is_damaged) {
+                self.entry.write(&self.name_for_sound("damaged"), &[])?;
+            }
+            sounds.push(TrackSound { track, channels });
+        }
         let mut places = [0; 2];
         for (slot, place) in places.iter_mut().enumerate() {
             let offset = slot * self.grid.period;
             let cut = match self.cut(chunk + slot) {
                 Some(cut) => cut,
                 None => {
-                    let pause = first + offset + voice::pause(&window[offset..][..SLOT]);
-                    // After a seek the samples may differ slightly, so the first choice stands.
-                    let name = format!("{}-cut-{}", self.track, chunk + slot);
-                    self.settle(ctx, &name, pcm::seconds(pause))?
+                    let channels = sounds.iter().flat_map(|sound| &sound.channels);
+                    let slots = channels.map(|channel| &channel[offset..][..SLOT]);
+                    let cut = pcm::seconds(first + offset + voice::pause(&added(slots)));
+                    self.entry
+                        .write_json(&self.name_of_cut(chunk + slot), &cut)?;
+                    cut
                 }
             };
             *place = pcm::samples(cut) - first;
         }
-        Ok((
-            pcm::seconds(first + places[0]),
-            window[places[0]..places[1]].to_vec(),
-        ))
-    }
-
-    /// The language asked for, or else the one that the track was found to be in.
-    pub fn language(&self) -> Option<String> {
-        self.asked_language
-            .map(String::from)
-            .or_else(|| self.detected_language())
-    }
-
-    fn detected_language(&self) -> Option<String> {
-        self.entry.read_json(&format!("{}-language", self.listener))
-    }
-
-    /// Makes `language` the track's, unless it has one. Gives the one that stands.
-    pub fn settle_language(&self, ctx: &Context, language: &str) -> Result<String> {
-        self.settle(
-            ctx,
-            &format!("{}-language", self.listener),
-            language.to_owned(),
-        )
-    }
-
-    fn settle<T>(&self, ctx: &Context, name: &str, value: T) -> Result<T>
-    where
-        T: Serialize + serde::de::DeserializeOwned,
-    {
-        // Held only for a moment, so worth waiting for even past the budget.
-        let _sole_writer = ctx
-            .with_budget(0.0)
-            .wait_for_lock(self.entry, &self.track)?;
-        match self.entry.read_json(name) {
-            Some(earlier) => Ok(earlier),
-            None => self.entry.write_json(name, &value).map(|()| value),
+        for channel in sounds.iter_mut().flat_map(|sound| &mut sound.channels) {
+            channel.truncate(places[1]);
+            channel.drain(..places[0]);
         }
+        Ok((pcm::seconds(first + places[0]), sounds))
     }
 
-    /// Naming the language that was detected, or the reverse, finds the same work.
+    /// Whether any run has met sound that could not be decoded.
+    pub fn is_damaged(&self) -> bool {
+        self.entry.read(&self.name_for_sound("damaged")).is_some()
+    }
+
+    /// For a fact about these tracks, in the cache.
+    pub fn name_for_sound(&self, fact: &str) -> String {
+        format!("{}-{fact}", self.sound)
+    }
+
+    /// For a fact that depends on the model too.
+    pub fn name_for_listener(&self, fact: &str) -> String {
+        format!("{}-{fact}", self.listener)
+    }
+
+    fn name_of_cut(&self, chunk: usize) -> String {
+        self.name_for_sound(&format!("cut-{chunk}"))
+    }
+
+    /// Naming the language that was detected finds the same work.
     pub fn load(&self, chunk: usize) -> Option<Chunk> {
         let load =
             |language: Option<&str>| self.entry.read_json::<Chunk>(&self.name(chunk, language));
-        load(self.asked_language).or_else(|| match self.asked_language {
-            Some(asked) => load(None).filter(|heard| heard.language.as_deref() == Some(asked)),
-            None => load(Some(&self.detected_language()?)),
+        load(self.asked_language).or_else(|| {
+            let asked = Some(self.asked_language?);
+            let is_in_it = |segment: &Segment| segment.language.as_deref() == asked;
+            // With the language named, voice that gave no words may give some.
+            load(None)
+                .filter(|heard| heard.wordless.is_empty() && heard.segments.iter().all(is_in_it))
         })
     }
 
@@ -198,6 +205,18 @@ impl<'a> Store<'a> {
     fn name(&self, chunk: usize, language: Option<&str>) -> String {
         format!("{}-{chunk}-{}", self.listener, language.unwrap_or("auto"))
     }
+}
+
+/// The sum of some channels, each turned over where it would cancel those before it.
+fn added<'a>(channels: impl Iterator<Item = &'a [f32]>) -> Vec<f32> {
+    let mut sum = vec![0.0; SLOT];
+    for channel in channels {
+        let product: f32 = sum.iter().zip(channel).map(|(a, b)| a * b).sum();
+        for (total, sample) in sum.iter_mut().zip(channel) {
+            *total += if product < 0.0 { -sample } else { *sample };
+        }
+    }
+    sum
 }
 
 #[cfg(test)]

@@ -3,16 +3,19 @@
 pub mod api;
 mod captions;
 mod chunks;
+mod doubts;
 pub mod formats;
 pub mod language;
+mod merge;
 pub mod model;
 mod options;
-mod pcm;
+mod piece;
 pub mod segment;
+mod sound;
 pub mod subtitles;
-pub mod transcribe;
+mod survey;
+mod transcribe;
 mod transcript;
-mod voice;
 mod whisper;
 mod words;
 

@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::api::Endpoint;
 use super::language;
 use super::model::ModelName;
+use super::sound::tracks::Tracks;
 use super::transcribe::Engine;
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
 use crate::system::{Code, Error, Result, Settings};
 
 /// Where the words are to come from. The default takes captions if any can serve, and else
-/// transcribes the track that a player would choose.
+/// transcribes every track that is no dub or commentary.
 #[derive(Debug, Clone, Default)]
 pub struct SpeechOptions {
     /// `None` chooses: captions, else the endpoint if one is set, else Whisper.
@@ -59,6 +60,13 @@ impl SpeechOptions {
         Ok(tracks
             .iter()
             .min_by_key(|track| (!is_asked(track), !track.default)))
+    }
+
+    /// [`Self::track`] and, unless it was asked for by number, the tracks that go with it.
+    pub(super) fn tracks<'a>(&self, media: &'a Media) -> Result<Option<Tracks<'a>>> {
+        let (all, is_alone) = (&media.probe.audio_tracks, self.audio_track.is_some());
+        let main = self.track(media)?;
+        Ok(main.map(|main| Tracks::around(main, all, is_alone)))
     }
 
     pub(super) fn engine(&self, settings: &Settings) -> Result<Engine> {

@@ -16,6 +16,12 @@ pub struct Segment {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
+    /// A code such as `de`, for words that were transcribed here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    /// The model was unsure of these words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_doubtful: bool,
 }
 
 impl Segment {
@@ -26,6 +32,8 @@ impl Segment {
             end: millis(end.max(start)),
             text: one_line(text),
             speaker: None,
+            language: None,
+            is_doubtful: false,
         }
     }
 
@@ -51,6 +59,8 @@ impl Segment {
             };
             pieces.push(Self {
                 speaker: self.speaker.clone(),
+                language: self.language.clone(),
+                is_doubtful: self.is_doubtful,
                 ..Self::new(time_at(from), time_at(from + length), &rest[..length])
             });
             from += length;
@@ -95,6 +105,18 @@ pub fn seconds_within(segments: &[Segment], start: f64, end: f64) -> f64 {
         reached = reached.max(segment.end);
     }
     total
+}
+
+/// The language that is spoken for the longest time; of two level ones, the first in the alphabet.
+pub(super) fn main_language(segments: &[Segment]) -> Option<&str> {
+    let mut seconds = std::collections::BTreeMap::<&str, f64>::new();
+    for segment in segments {
+        if let Some(language) = &segment.language {
+            *seconds.entry(language).or_default() += segment.end - segment.start;
+        }
+    }
+    let longest = seconds.into_iter().min_by(|a, b| b.1.total_cmp(&a.1));
+    longest.map(|(language, _)| language)
 }
 
 #[cfg(test)]

@@ -7,17 +7,19 @@ use std::time::{Duration, Instant};
 
 use super::api::{self, Endpoint};
 use super::chunks::{Chunk, Grid, Store};
+use super::doubts::Doubts;
 use super::model::{self, ModelName};
-use super::pcm::{self, Reader};
-use super::voice::Voice;
-use super::{Segment, whisper};
+use super::piece::{Hints, Piece};
+use super::segment::{self, Segment};
+use super::sound::pcm::Reader;
+use super::sound::separate::TrackSound;
+use super::survey::Survey;
+use super::{merge, whisper};
 use crate::media::Media;
+use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
 use crate::system::cache::WorkLock;
 use crate::system::{Context, Error, Result, cores, lock};
-
-/// More warnings than this would crowd the words out of a reply.
-const MAX_DOUBTS: usize = 4;
 
 pub enum Engine {
     Whisper(ModelName),
@@ -26,7 +28,8 @@ pub enum Engine {
 
 pub struct Job<'a> {
     pub media: &'a Media,
-    pub stream_index: usize,
+    /// The main one first.
+    pub tracks: &'a [&'a AudioTrack],
     pub engine: &'a Engine,
     pub language: Option<&'a str>,
     pub prompt: &'a str,
@@ -43,40 +46,10 @@ pub struct Heard {
     /// Where the job stopped short of the span's end, for the budget or because it had enough.
     pub stopped_at: Option<f64>,
     pub longest_unheard_seconds: f64,
+    /// The one that most of the segments are in.
     pub language: Option<String>,
-    /// False where the language is only a guess from a chunk or two.
+    /// False where the language is only the model's guess.
     pub is_language_settled: bool,
-}
-
-/// A chunk's sound, on its way to a listener.
-pub(super) struct Piece {
-    /// On the player's clock.
-    pub start: f64,
-    pub samples: Vec<f32>,
-    pub voice: Voice,
-    /// How many chunks are left, those being heard included.
-    pub remaining: usize,
-}
-
-impl Piece {
-    pub fn seconds(&self) -> f64 {
-        pcm::seconds(self.samples.len())
-    }
-
-    /// A segment from times within the piece. It never reaches into a neighbour, so that a run
-    /// that goes on from a cut neither loses nor repeats it.
-    pub fn segment(&self, start: f64, end: f64, text: &str) -> Segment {
-        let start = start.min(self.seconds() - 0.01).max(0.0);
-        let end = end.max(start + 0.01).min(self.seconds());
-        Segment::new(self.start + start, self.start + end, text)
-    }
-}
-
-/// What a listener needs besides the sound.
-pub(super) struct Setting<'a> {
-    pub ctx: &'a Context,
-    pub store: &'a Store<'a>,
-    pub prompt: &'a str,
 }
 
 pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
@@ -86,22 +59,24 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
     };
     let grid = Grid::new(chunk_seconds, job.media.duration);
     let settings = format!("{listener}\n{}", job.prompt);
-    let store = &Store::new(
-        &job.media.cache,
-        grid,
-        job.stream_index,
-        &settings,
-        job.language,
-    );
+    let store = &Store::new(&job.media.cache, grid, job.tracks, &settings, job.language);
     let work = Work {
         ctx,
         job,
         store,
+        survey: Survey {
+            ctx,
+            media: job.media,
+            tracks: job.tracks,
+            store,
+        },
         state: Mutex::new(State {
-            reader: Reader::new(ctx, job.media, job.stream_index),
+            readers: (job.tracks.iter())
+                .map(|track| Reader::new(ctx, job.media, track))
+                .collect(),
             ungathered: grid.candidates(job.span),
             heard: Heard::default(),
-            doubts: Vec::new(),
+            doubts: Doubts::default(),
             in_hand: 0,
             has_begun: false,
             slowest: Duration::ZERO,
@@ -112,12 +87,7 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
     if !job.only_cached
         && let Some(first) = work.next_with_voice(true)
     {
-        let setting = Setting {
-            ctx,
-            store,
-            prompt: job.prompt,
-        };
-        work.hear_all(first, &setting)
+        work.hear_all(first)
             .unwrap_or_else(|error| work.fail(error));
     }
 
@@ -131,24 +101,15 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
         return Err(error);
     }
     let unheard = work.gather_past_gaps(&mut state);
-    state.doubts.dedup();
-    state
-        .doubts
-        .iter()
-        .take(MAX_DOUBTS)
-        .for_each(|doubt| ctx.warn(doubt));
-    if state.doubts.len() > MAX_DOUBTS {
-        ctx.warn(format!(
-            "{} more places are doubtful too",
-            state.doubts.len() - MAX_DOUBTS
-        ));
+    state.doubts.warn(ctx);
+    if store.is_damaged() {
+        ctx.warn("some of the sound is damaged, so words may be missing");
     }
     let mut heard = std::mem::take(&mut state.heard);
     heard.stopped_at = unheard.first().map(|gap| gap.start);
     heard.longest_unheard_seconds = unheard.iter().map(|gap| gap.length()).fold(0.0, f64::max);
-    let settled = store.language();
-    heard.is_language_settled = settled.is_some();
-    heard.language = settled.or(heard.language);
+    let language = job.language.or(segment::main_language(&heard.segments));
+    heard.language = language.map(String::from);
     Ok(heard)
 }
 
@@ -156,15 +117,16 @@ struct Work<'a> {
     ctx: &'a Context,
     job: &'a Job<'a>,
     store: &'a Store<'a>,
+    survey: Survey<'a>,
     state: Mutex<State<'a>>,
 }
 
 struct State<'a> {
-    reader: Reader<'a>,
+    readers: Vec<Reader<'a>>,
     /// The chunks before these are in `heard`.
     ungathered: Range<usize>,
     heard: Heard,
-    doubts: Vec<String>,
+    doubts: Doubts,
     in_hand: usize,
     has_begun: bool,
     slowest: Duration,
@@ -174,35 +136,46 @@ struct State<'a> {
 /// The right to hear one chunk.
 struct Claim {
     chunk: usize,
+    /// How many chunks are left, those being heard included.
+    remaining: usize,
     _lock: WorkLock,
 }
 
-enum Offer {
-    Take(Claim, Piece),
+enum Offer<'a> {
+    /// With the time at which the sound starts.
+    Take(Claim, f64, Vec<TrackSound<'a>>),
     /// What is left is in other hands.
     Wait,
     Stop,
 }
 
-impl Work<'_> {
-    fn hear_all(&self, first: (Claim, Piece), setting: &Setting) -> Result<()> {
+/// A chunk that may hold a voice.
+type Voiced = (Claim, Vec<Piece>);
+
+impl<'a> Work<'a> {
+    fn hear_all(&self, first: Voiced) -> Result<()> {
+        let Job {
+            language, prompt, ..
+        } = *self.job;
+        let hints = Hints { language, prompt };
         match self.job.engine {
             Engine::Api(endpoint) => {
-                let hear = |piece: &Piece| endpoint.hear(setting, piece);
-                // The first alone: it settles the language, and shows whether the key is good.
+                let hear = |piece: &Piece, _| endpoint.hear(self.ctx, hints, piece);
+                // The first alone: it shows whether the key is good, and what the server needs.
                 self.hear_one(first, hear)?;
+                endpoint.keep_to_budget();
                 if let Some(second) = self.next_with_voice(true) {
                     self.share(api::PARALLEL_REQUESTS, second, || hear);
                 }
             }
             Engine::Whisper(name) => {
                 let fetched = model::fetch(self.ctx, name)?;
-                let model = whisper::load(&fetched.path, self.job.language)?;
+                let model = whisper::load(&fetched.path, language)?;
                 let workers = model.listeners(cores());
                 self.share(workers, first, || {
-                    let mut listener = whisper::Listener::new(&model);
-                    move |piece: &Piece| {
-                        listener.hear(setting, piece, cores() / workers.min(piece.remaining))
+                    let mut listener = whisper::Listener::new(&model, &self.survey, hints);
+                    move |piece: &Piece, remaining: usize| {
+                        listener.hear(piece, cores() / workers.min(remaining))
                     }
                 });
             }
@@ -210,11 +183,11 @@ impl Work<'_> {
         Ok(())
     }
 
-    fn share<Hear>(&self, workers: usize, first: (Claim, Piece), listener: impl Fn() -> Hear + Sync)
+    fn share<Hear>(&self, workers: usize, first: Voiced, listener: impl Fn() -> Hear + Sync)
     where
-        Hear: FnMut(&Piece) -> Result<Chunk>,
+        Hear: FnMut(&Piece, usize) -> Result<Chunk>,
     {
-        let work = |mut first: Option<(Claim, Piece)>| {
+        let work = |mut first: Option<Voiced>| {
             // One thread stays to the end, in case a command that holds a chunk dies.
             let (mut hear, stays) = (listener(), first.is_some());
             while let Some(next) = first.take().or_else(|| self.next_with_voice(stays)) {
@@ -232,11 +205,23 @@ impl Work<'_> {
 
     fn hear_one(
         &self,
-        (claim, piece): (Claim, Piece),
-        hear: impl FnOnce(&Piece) -> Result<Chunk>,
+        (claim, mut pieces): Voiced,
+        mut hear: impl FnMut(&Piece, usize) -> Result<Chunk>,
     ) -> Result<()> {
         let started = Instant::now();
-        self.store.save(claim.chunk, &hear(&piece)?)?;
+        // A recording with all its speech on one track or channel has no speakers to tell apart.
+        if let [only] = pieces.as_mut_slice()
+            && only.speaker.is_some()
+            && only.speaker == self.survey.sole_speaker()?
+        {
+            only.speaker = None;
+        }
+        let mut heard = Vec::new();
+        for piece in pieces {
+            let chunk = hear(&piece, claim.remaining)?;
+            heard.push((piece, chunk));
+        }
+        self.store.save(claim.chunk, &merge::merged(heard))?;
         let mut state = lock(&self.state);
         state.in_hand -= 1;
         state.slowest = state.slowest.max(started.elapsed());
@@ -247,16 +232,16 @@ impl Work<'_> {
         lock(&self.state).failure.get_or_insert(error);
     }
 
-    fn next_with_voice(&self, waits: bool) -> Option<(Claim, Piece)> {
+    fn next_with_voice(&self, waits: bool) -> Option<Voiced> {
         loop {
             let offer = self.offer(&mut lock(&self.state));
             match offer {
-                Ok(Offer::Take(claim, mut piece)) => {
-                    piece.voice = Voice::of(&piece.samples);
-                    if !piece.voice.is_empty() {
-                        return Some((claim, piece));
+                Ok(Offer::Take(claim, start, sounds)) => {
+                    let pieces = Piece::all_of(start, sounds);
+                    if !pieces.is_empty() {
+                        return Some((claim, pieces));
                     }
-                    let saved = self.hear_one((claim, piece), |_| Ok(Chunk::default()));
+                    let saved = self.hear_one((claim, pieces), |_, _| Ok(Chunk::default()));
                     saved.unwrap_or_else(|error| self.fail(error));
                 }
                 Ok(Offer::Wait) if waits => std::thread::sleep(Duration::from_millis(10)),
@@ -266,7 +251,7 @@ impl Work<'_> {
         }
     }
 
-    fn offer(&self, state: &mut State) -> Result<Offer> {
+    fn offer(&self, state: &mut State<'a>) -> Result<Offer<'a>> {
         let (store, span) = (self.store, self.job.span);
         self.gather(state);
         let would_end = Instant::now() + state.slowest;
@@ -278,6 +263,7 @@ impl Work<'_> {
         // Even a late run hears one chunk, so that repeating it always ends.
         if state.ungathered.is_empty()
             || state.failure.is_some()
+            || self.ctx.budget.canceller().is_cancelled()
             || (is_late && state.has_begun)
             || (self.job.is_enough)(&state.heard.segments)
         {
@@ -292,19 +278,18 @@ impl Work<'_> {
             let Some(held) = store.claim(chunk)?.filter(|_| is_wanted()) else {
                 continue;
             };
-            let (start, samples) = store.read(self.ctx, &mut state.reader, chunk)?;
+            let (start, sounds) = store.read(&mut state.readers, chunk)?;
             if store.is_outside(chunk, span) {
                 continue;
             }
-            let piece = Piece {
-                start,
-                samples,
-                voice: Voice::default(),
+            let claim = Claim {
+                chunk,
+                _lock: held,
                 remaining: state.in_hand + state.ungathered.end - chunk,
             };
             state.in_hand += 1;
             state.has_begun = true;
-            return Ok(Offer::Take(Claim { chunk, _lock: held }, piece));
+            return Ok(Offer::Take(claim, start, sounds));
         }
         Ok(if is_late { Offer::Stop } else { Offer::Wait })
     }
@@ -340,13 +325,13 @@ impl Work<'_> {
                 let Some(heard) = self.store.load(chunk) else {
                     break;
                 };
-                state.doubts.extend(heard.doubts);
+                state.doubts.add(heard.doubts, heard.wordless, span);
                 let segments = heard.segments.into_iter();
                 state
                     .heard
                     .segments
                     .extend(segments.filter(|segment| segment.overlaps(span.start, span.end)));
-                state.heard.language = state.heard.language.take().or(heard.language);
+                state.heard.is_language_settled |= heard.is_language_sure;
             }
             state.ungathered.start += 1;
         }

@@ -135,12 +135,13 @@ pub(crate) fn transcript(
     };
     let span = range.within(media.duration)?;
     let (mut heard, mut origin) = (Heard::default(), None);
-    if let Some(track) = options.track(&media)? {
+    if let Some(tracks) = options.tracks(&media)? {
+        tracks.warning().into_iter().for_each(|text| ctx.warn(text));
         heard = transcribe::run(
             ctx,
             &Job {
                 media: &media,
-                stream_index: track.stream_index,
+                tracks: &tracks.heard,
                 engine: &engine,
                 language: options.language_code().as_deref(),
                 prompt: options.prompt.as_deref().unwrap_or_default(),
@@ -149,7 +150,7 @@ pub(crate) fn transcript(
                 is_enough,
             },
         )?;
-        let audio_track = track.index;
+        let audio_track = tracks.heard[0].index;
         origin = Some(match engine {
             Engine::Whisper(name) => Origin::Whisper {
                 model: name.to_string(),

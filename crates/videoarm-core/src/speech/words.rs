@@ -69,31 +69,48 @@ pub enum Likelihood {
 }
 
 impl Likelihood {
-    /// For some music the model is fairly sure of speech, but then cannot name its language.
-    pub fn of(no_speech_probability: f32, language_probability: Option<f32>) -> Self {
+    /// For some music the model is fairly sure of speech, but then cannot name its language. A
+    /// model that gives no chance of silence is judged by that alone.
+    pub fn of(no_speech_probability: Option<f32>, language_probability: Option<f32>) -> Self {
         let knows_language = language_probability.is_some_and(|sure| sure > 0.9);
+        let guesses_language = language_probability.is_none_or(|sure| sure > 0.5);
         match no_speech_probability {
-            ..0.04 if language_probability.is_none_or(|sure| sure > 0.5) => Self::Sure,
-            ..0.3 if knows_language => Self::Sure,
-            ..0.5 => Self::Doubtful,
+            Some(..0.04) if guesses_language => Self::Sure,
+            Some(..0.3) | None if knows_language => Self::Sure,
+            Some(..0.5) => Self::Doubtful,
+            None if guesses_language => Self::Doubtful,
             _ => Self::Unlikely,
         }
     }
+}
+
+/// Whether a phrase is one that models also write where nobody speaks.
+pub fn is_stock(text: &str) -> bool {
+    let lower = text.trim().to_lowercase();
+    let has_stock_phrase = STOCK_PHRASES.iter().any(|phrase| lower.contains(phrase));
+    (lower == "you" || has_stock_phrase) && lower.len() < 60
 }
 
 /// The words of a phrase, if they can be believed: the less likely speech is, the surer the
 /// model must be of them.
 pub fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Option<String> {
     let words = spoken(text)?;
-    let lower = words.to_lowercase();
-    let is_stock = lower == "you" || STOCK_PHRASES.iter().any(|phrase| lower.contains(phrase));
-    let least = match (likelihood, is_stock && lower.len() < 60) {
+    let least = match (likelihood, is_stock(&words)) {
         (Likelihood::Sure, false) => -1.3,
         (Likelihood::Sure, true) | (Likelihood::Doubtful, false) => -0.9,
         (Likelihood::Doubtful, true) | (Likelihood::Unlikely, false) => -0.5,
         (Likelihood::Unlikely, true) => return None,
     };
     (log_probability > least).then_some(words)
+}
+
+/// Whether credible words should still be checked before they are relied on.
+pub fn is_doubtful(log_probability: f32, likelihood: Likelihood) -> bool {
+    match likelihood {
+        Likelihood::Sure => log_probability < -0.8,
+        Likelihood::Doubtful => log_probability < -0.5,
+        Likelihood::Unlikely => true,
+    }
 }
 
 #[cfg(test)]
@@ -135,9 +152,16 @@ mod tests {
             credible(
                 "Thanks for watching!",
                 -0.3,
-                Likelihood::of(no_speech, Some(0.6)),
+                Likelihood::of(Some(no_speech), Some(0.6)),
             )
         };
         assert!(believed(0.01).is_some() && believed(0.7).is_none());
+    }
+
+    #[test]
+    fn with_no_chance_of_silence_the_language_decides() {
+        let likelihoods = [0.98, 0.7, 0.3].map(|sure| Likelihood::of(None, Some(sure)));
+        let expected = [Likelihood::Sure, Likelihood::Doubtful, Likelihood::Unlikely];
+        assert_eq!(likelihoods, expected);
     }
 }

@@ -82,13 +82,6 @@ pub(crate) fn pause_asked_for(response: &Response<Body>) -> Option<Duration> {
     })
 }
 
-/// Scheme, host and port.
-pub(crate) fn origin(url: &str) -> &str {
-    let host = url.find("://").map_or(0, |at| at + 3);
-    let path = url[host..].find(['/', '?', '#']);
-    &url[..path.map_or(url.len(), |at| host + at)]
-}
-
 /// Scheme, host and port, without credentials: what a message calls the server.
 pub fn server_of(url: &str) -> String {
     match parse_url(url) {

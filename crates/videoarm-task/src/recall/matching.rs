@@ -122,8 +122,11 @@ impl Matcher {
     }
 
     /// An excerpt around the best match in `pieces`, and which piece the match starts in.
-    pub fn locate(&mut self, pieces: &[&str]) -> Option<(usize, String)> {
-        let pieces: Vec<_> = pieces.iter().map(|piece| composed(piece)).collect();
+    pub fn locate(&mut self, pieces: &[impl AsRef<str>]) -> Option<(usize, String)> {
+        let pieces: Vec<_> = pieces
+            .iter()
+            .map(|piece| composed(piece.as_ref()))
+            .collect();
         let text = joined(&pieces);
         let folded = self.folding.fold(&text);
         let offset = self.best_offset(&folded)?;

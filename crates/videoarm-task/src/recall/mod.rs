@@ -2,6 +2,7 @@
 
 mod matching;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -61,6 +62,9 @@ pub struct Hit {
     pub score: f64,
     #[serde(flatten)]
     pub range: Option<Range>,
+    /// Of the line that matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
     /// Only where it is not the task's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub video: Option<String>,
@@ -170,6 +174,7 @@ impl<'a> Record<'a> {
             tags: listed(tags),
             score,
             range: None,
+            speaker: None,
             video: None,
             evidence: listed(cites),
             image_paths: Vec::new(),
@@ -192,6 +197,7 @@ fn describe_row(hit: &mut Hit, row: &Evidence, matcher: &mut Matcher) {
     (hit.text, hit.range) = match matcher.locate(&lines_of(row)) {
         Some((nth, text)) => {
             let range = row.text[nth].range();
+            hit.speaker = row.text[nth].speaker.clone();
             let times = range.start_time..=range.end_time;
             images.sort_by_key(|image| !image.cells.iter().any(|c| times.contains(&c.time)));
             (text, Some(range))
@@ -223,8 +229,18 @@ fn describe_claim(hit: &mut Hit, task: &Task, entry: Entry, matcher: &mut Matche
     hit.image_paths = images.map(|image| image.path.clone()).collect();
 }
 
-fn lines_of(row: &Evidence) -> Vec<&str> {
-    row.text.iter().map(|line| line.text.as_str()).collect()
+/// Each turn starts with its speaker's name, so that the name can be searched for.
+fn lines_of(row: &Evidence) -> Vec<Cow<'_, str>> {
+    let mut last_speaker = None;
+    let lines = row.text.iter().map(|line| {
+        let speaker = line.speaker.as_deref();
+        let before = std::mem::replace(&mut last_speaker, speaker);
+        match speaker.filter(|_| speaker != before) {
+            Some(name) => format!("{name}: {}", line.text).into(),
+            None => line.text.as_str().into(),
+        }
+    });
+    lines.collect()
 }
 
 /// Also the segments of a hand-written quote, which may say more than its text, and a worker's

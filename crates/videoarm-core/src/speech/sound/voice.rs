@@ -2,6 +2,7 @@
 //! passes, and is left for Whisper to tell apart.
 
 use super::pcm::{self, RATE};
+use crate::media::time::Span;
 
 /// The detector's step: 16 ms.
 const FRAME: usize = 256;
@@ -11,6 +12,13 @@ const THRESHOLD: f32 = 0.5;
 const MIN_RUN_FRAMES: usize = 6;
 /// A shorter gap lies within a word.
 const MIN_PAUSE_SECONDS: f64 = 0.15;
+/// No sentence goes on across this.
+const LONG_PAUSE_SECONDS: f64 = 2.0;
+/// The least voice in a word, and in a phrase.
+const WORD_SECONDS: f64 = 0.2;
+const PHRASE_SECONDS: f64 = 0.5;
+/// The detector is late for soft beginnings and endings.
+const MARGIN_SECONDS: f64 = 0.5;
 /// Below this peak (-80 dB) there is only rounding noise.
 const SILENT_PEAK: f32 = 1e-4;
 /// 4 dB. Steady noise varies by less.
@@ -63,25 +71,58 @@ impl Voice {
 
     /// The middle of a long silence in a range, with more than a click of voice on each side.
     pub fn long_pause_within(&self, start: f64, end: f64) -> Option<f64> {
-        let mut pauses = self.pauses_within(start, end, 2.0);
+        let mut pauses = self.pauses_within(start, end, LONG_PAUSE_SECONDS, PHRASE_SECONDS);
         pauses.next().map(|(from, to)| from.midpoint(to))
     }
 
     /// The middle of the longest pause in a range, if any is long enough to lie between words.
     pub fn longest_pause_within(&self, start: f64, end: f64) -> Option<f64> {
-        self.pauses_within(start, end, MIN_PAUSE_SECONDS)
+        self.pauses_within(start, end, MIN_PAUSE_SECONDS, PHRASE_SECONDS)
             .max_by(by_length)
             .map(|(from, to)| from.midpoint(to))
     }
 
-    fn pauses_within(&self, start: f64, end: f64, least: f64) -> impl Iterator<Item = (f64, f64)> {
-        const MIN_VOICE: f64 = 0.5;
+    /// The voice in a range, with its margins, cut at pauses into parts of `most` seconds or less.
+    pub fn utterances(&self, range: Span, most: f64) -> Vec<Span> {
+        let Some(whole) = self.with_margins(range) else {
+            return Vec::new();
+        };
+        let Span { start, end } = whole;
+        let mut long_pauses = self.pauses_within(start, end, LONG_PAUSE_SECONDS, WORD_SECONDS);
+        let cut = match long_pauses.next() {
+            Some((from, to)) => from.midpoint(to),
+            None if whole.length() <= most => return vec![whole],
+            // Not near an end: a word alone is often misheard.
+            None => (self.longest_pause_within(start + most / 8.0, end - most / 8.0))
+                .unwrap_or(start.midpoint(end)),
+        };
+        let halves = [Span { start, end: cut }, Span { start: cut, end }];
+        halves.map(|half| self.utterances(half, most)).concat()
+    }
+
+    /// The part of a range from just before its first voice to just after its last.
+    pub fn with_margins(&self, range: Span) -> Option<Span> {
+        let (first, last) = self.extent(range.start, range.end)?;
+        Some(Span {
+            start: (first - MARGIN_SECONDS).max(range.start),
+            end: (last + MARGIN_SECONDS).min(range.end),
+        })
+    }
+
+    /// Those of `least` seconds or more, with `min_voice` seconds of voice on each side.
+    fn pauses_within(
+        &self,
+        start: f64,
+        end: f64,
+        least: f64,
+        min_voice: f64,
+    ) -> impl Iterator<Item = (f64, f64)> {
         let pairs = self.within(start, end).zip(self.within(start, end).skip(1));
         let pauses = pairs.map(|(before, after)| (before.1, after.0));
         pauses.filter(move |&(from, to)| {
             to - from >= least
-                && self.seconds_within(start, from) >= MIN_VOICE
-                && self.seconds_within(to, end) >= MIN_VOICE
+                && self.seconds_within(start, from) >= min_voice
+                && self.seconds_within(to, end) >= min_voice
         })
     }
 

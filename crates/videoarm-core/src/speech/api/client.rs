@@ -1,0 +1,182 @@
+//! Sends a request to the endpoint, retries it, and keeps the key out of what comes back.
+
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use ureq::Agent;
+
+use crate::speech::segment;
+use crate::system::{Code, Context, Error, Result, Settings, http};
+use crate::text::{redact_urls, shorten};
+
+const MAX_ATTEMPTS: u32 = 5;
+const MAX_PAUSE: Duration = Duration::from_secs(60);
+/// How far past the budget a run may wait to get its first chunk done.
+const MAX_OVERRUN: Duration = Duration::from_secs(15);
+/// A server on a slow machine says nothing until it has heard the whole chunk.
+const PATIENCE: Duration = Duration::from_secs(300);
+const MAX_REPLY_BYTES: u64 = 8 << 20;
+pub const HINT: &str =
+    "Check WHISPER_BASE_URL, WHISPER_API_KEY and WHISPER_MODEL, or use --source whisper.";
+
+pub struct Client {
+    url: String,
+    secret: Option<String>,
+    agent: Agent,
+}
+
+pub struct Response {
+    pub status: u16,
+    pub body: String,
+    pub is_from_whisper_cpp: bool,
+}
+
+impl Client {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let not_configured = |message: &str| {
+            Error::new(
+                Code::ApiNotConfigured,
+                message,
+                "Set WHISPER_BASE_URL to an address such as https://api.openai.com/v1, and \
+                 WHISPER_API_KEY to its key.",
+            )
+        };
+        let base = settings
+            .api_base_url
+            .as_ref()
+            .ok_or_else(|| not_configured("WHISPER_BASE_URL is not set"))?;
+        if !(base.starts_with("http://") || base.starts_with("https://")) {
+            return Err(not_configured("WHISPER_BASE_URL is not an http(s) URL"));
+        }
+        let secret = settings.api_key.clone();
+        if secret
+            .iter()
+            .flat_map(|secret| secret.bytes())
+            .any(|byte| !byte.is_ascii_graphic())
+        {
+            return Err(not_configured(
+                "WHISPER_API_KEY holds a character that no key has",
+            ));
+        }
+        let (path, query) = base.split_at(base.find('?').unwrap_or(base.len()));
+        let path = path.trim_end_matches('/');
+        // whisper.cpp's server has a path of its own.
+        let is_whole = path.ends_with("/audio/transcriptions") || path.ends_with("/inference");
+        let rest = if is_whole {
+            ""
+        } else {
+            "/audio/transcriptions"
+        };
+        Ok(Self {
+            url: format!("{path}{rest}{query}"),
+            secret,
+            agent: http::client(settings, base, PATIENCE),
+        })
+    }
+
+    /// With no credentials.
+    pub fn address(&self) -> String {
+        redact_urls(&self.url)
+    }
+
+    /// Tries again after a lost connection, 429 or 5xx, and gives the last response.
+    pub fn post(
+        &self,
+        ctx: &Context,
+        deadline: Option<Instant>,
+        content_type: &str,
+        form: &[u8],
+    ) -> Result<Response> {
+        let mut failures = 0;
+        loop {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let mut request = self
+                .agent
+                .post(&self.url)
+                .config()
+                .timeout_global(left)
+                .build();
+            if let Some(secret) = &self.secret {
+                request = request.header("authorization", format!("Bearer {secret}"));
+            }
+            failures += 1;
+            let mut pause = http::back_off(failures, None);
+            let answer = request
+                .content_type(content_type)
+                .send(form)
+                .and_then(|mut response| {
+                    pause = http::back_off(failures, Some(&response));
+                    let body = response
+                        .body_mut()
+                        .with_config()
+                        .limit(MAX_REPLY_BYTES)
+                        .read_to_vec()?;
+                    Ok(Response {
+                        status: response.status().as_u16(),
+                        is_from_whisper_cpp: http::header(&response, "server")
+                            == Some("whisper.cpp"),
+                        body: String::from_utf8_lossy(&body).into_owned(),
+                    })
+                });
+            let is_final = match &answer {
+                Ok(Response { status, body, .. }) => {
+                    !http::is_retryable(*status) || body.contains("insufficient_quota")
+                }
+                Err(ureq::Error::Timeout(_)) => deadline.is_none() || !ctx.budget.is_spent(),
+                Err(ureq::Error::Io(error)) => {
+                    error.kind() == std::io::ErrorKind::ConnectionRefused
+                }
+                Err(_) => true,
+            };
+            let overruns = |end: Instant| Instant::now() + pause.min(MAX_PAUSE) > end + MAX_OVERRUN;
+            let is_too_long = pause > MAX_PAUSE
+                || (deadline.is_none() && ctx.budget.deadline().is_some_and(overruns));
+            if is_final || failures == MAX_ATTEMPTS || is_too_long {
+                return answer.map_err(|error| {
+                    http::unreachable(&self.url, self.excerpt(&error.to_string()), HINT)
+                });
+            }
+            if deadline.is_some_and(|deadline| Instant::now() + pause >= deadline) {
+                return Err(Error::out_of_budget());
+            }
+            ctx.progress.update("waiting for the endpoint", None);
+            std::thread::sleep(pause);
+        }
+    }
+
+    pub fn refusal(&self, Response { status, body, .. }: &Response) -> Error {
+        let json: Value = serde_json::from_str(body).unwrap_or_default();
+        let cause = self.excerpt(json["error"]["message"].as_str().unwrap_or(body));
+        let hint = match status {
+            401 | 403 => "Check WHISPER_API_KEY.",
+            300..=399 | 404 | 405 => {
+                "Check WHISPER_BASE_URL, which usually ends in /v1, and WHISPER_MODEL."
+            }
+            _ if http::is_retryable(*status) => {
+                "Run this again later: what was heard so far is kept."
+            }
+            _ => HINT,
+        };
+        let address = http::server_of(&self.url);
+        Error::new(
+            Code::ApiFailed,
+            format!("{address} answered {status}: {cause}"),
+            hint,
+        )
+    }
+
+    pub fn excerpt(&self, text: &str) -> String {
+        shorten(
+            &redact_urls(&segment::one_line(&self.without_secret(text))),
+            300,
+        )
+    }
+
+    /// Servers do quote the key back. Stand-ins such as `x` are left, or words would be lost.
+    pub fn without_secret(&self, text: &str) -> String {
+        match self.secret.as_deref().filter(|secret| secret.len() >= 6) {
+            Some(secret) => text.replace(secret, "***"),
+            None => text.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Any endpoint that speaks OpenAI's `/audio/transcriptions`.
+//!
+//! Servers differ, and say how only when they answer. So a request is sent again when its answer
+//! shows that the server needs another form of it: see [`Dialect`].
+
+mod answer;
+mod client;
+mod form;
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use self::answer::Transcription;
+use self::client::{Client, HINT, Response};
+use super::chunks::Chunk;
+use super::piece::{Hints, Piece};
+use crate::media::time::{Span, whole_clock};
+use crate::system::{Code, Context, Error, Result, Settings, lock};
+
+/// 3.8 MB as WAV, well under the usual limit of 25 MB.
+pub(super) const CHUNK_SECONDS: usize = 120;
+pub(super) const PARALLEL_REQUESTS: usize = 3;
+const DEFAULT_MODEL: &str = "whisper-1";
+/// A model that gives no times gets a sentence or two at once, so that ours are close.
+const UNTIMED_SECONDS: f64 = 10.0;
+const DEFAULT_MODEL_HINT: &str = "This endpoint does not serve whisper-1, the default. Set \
+    WHISPER_MODEL to one of its models: at OpenAI, gpt-4o-transcribe-diarize gives times and \
+    speakers, and gpt-4o-mini-transcribe only words. Or use --source whisper.";
+
+/// A transcription service, and one of its models.
+pub struct Endpoint {
+    client: Client,
+    pub model: String,
+    dialect: Mutex<Dialect>,
+    has_finished_a_chunk: AtomicBool,
+}
+
+/// What the server is known to need.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+struct Dialect {
+    /// The model refuses `verbose_json`, or answers it without segments.
+    lacks_times: bool,
+    /// The model tells speakers apart. It needs `chunking_strategy`, and takes no prompt.
+    diarizes: bool,
+    /// It translates into English unless the language is `auto`, which other servers refuse.
+    is_whisper_cpp: bool,
+}
+
+impl Dialect {
+    fn fields<'a>(self, model: &'a str, hints: Hints<'a>) -> [(&'a str, &'a str); 6] {
+        let only_if = |is_needed, value| if is_needed { value } else { "" };
+        let format = match (self.diarizes, self.lacks_times) {
+            (_, true) => "json",
+            (true, _) => "diarized_json",
+            _ => "verbose_json",
+        };
+        let detect = only_if(self.is_whisper_cpp, "auto");
+        [
+            ("model", model),
+            ("response_format", format),
+            ("language", hints.language.unwrap_or(detect)),
+            ("prompt", only_if(!self.diarizes, hints.prompt)),
+            ("chunking_strategy", only_if(self.diarizes, "auto")),
+            ("split_on_word", only_if(self.is_whisper_cpp, "true")),
+        ]
+    }
+
+    /// With what a response to a request in this dialect shows.
+    fn corrected(mut self, response: &Response) -> Self {
+        let refuses = |words: &[&str]| {
+            matches!(response.status, 400 | 422)
+                && words.iter().any(|word| response.body.contains(word))
+        };
+        self.is_whisper_cpp |= response.is_from_whisper_cpp;
+        if !self.diarizes && refuses(&["chunking_strategy", "diariz"]) {
+            (self.diarizes, self.lacks_times) = (true, false);
+        } else {
+            self.lacks_times |= refuses(&["response_format", "verbose_json"]);
+        }
+        self
+    }
+}
+
+impl Endpoint {
+    /// The one that the settings name. Nothing is sent yet.
+    pub fn new(settings: &Settings, model: Option<&str>) -> Result<Self> {
+        let model = model.or(settings.speech_model.as_deref());
+        let model = model.unwrap_or(DEFAULT_MODEL).to_owned();
+        Ok(Self {
+            client: Client::new(settings)?,
+            dialect: Mutex::new(Dialect {
+                diarizes: model.contains("diarize"),
+                ..Dialect::default()
+            }),
+            model,
+            has_finished_a_chunk: AtomicBool::new(false),
+        })
+    }
+
+    /// Tells endpoints apart in the cache.
+    pub(super) fn key(&self) -> String {
+        format!("{} {}", self.client.address(), self.model)
+    }
+
+    /// From now on a request ends at the budget. A run's first chunk may outlast it, or a slow
+    /// endpoint would never get one done.
+    pub(super) fn keep_to_budget(&self) {
+        self.has_finished_a_chunk.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn hear(&self, ctx: &Context, hints: Hints, piece: &Piece) -> Result<Chunk> {
+        loop {
+            let dialect = *lock(&self.dialect);
+            if let Some(mut chunk) = self.hear_in(dialect, ctx, hints, piece)? {
+                self.add_limits(dialect, hints, piece, &mut chunk);
+                return Ok(chunk);
+            }
+        }
+    }
+
+    /// `None` if the dialect proved wrong.
+    fn hear_in(
+        &self,
+        dialect: Dialect,
+        ctx: &Context,
+        hints: Hints,
+        piece: &Piece,
+    ) -> Result<Option<Chunk>> {
+        let whole = Span {
+            start: 0.0,
+            end: piece.seconds(),
+        };
+        let short_parts = piece.voice.utterances(whole, UNTIMED_SECONDS);
+        let parts = match dialect.lacks_times {
+            true => short_parts.as_slice(),
+            false => &[whole],
+        };
+        let is_first = !self.has_finished_a_chunk.load(Ordering::Relaxed);
+        let deadline = ctx.budget.deadline().filter(|_| !is_first);
+        let mut chunk = Chunk::default();
+        for &part in parts {
+            if ctx.budget.canceller().is_cancelled() {
+                return Err(Error::out_of_budget());
+            }
+            let wav = form::wav(&piece.normalised(part.start, part.end));
+            let (content_type, form) = form::form(&wav, &dialect.fields(&self.model, hints));
+            let response = self.client.post(ctx, deadline, &content_type, &form)?;
+            let mut needed = dialect.corrected(&response);
+            if needed == dialect {
+                let transcription = self.read(&response)?;
+                needed.lacks_times |= transcription.lacks_times();
+                let hide = |text: &str| self.client.without_secret(text);
+                (chunk.segments).extend(transcription.segments(piece, part, hints.language, hide));
+            }
+            if needed != dialect {
+                *lock(&self.dialect) = needed;
+                return Ok(None);
+            }
+        }
+        Ok(Some(chunk))
+    }
+
+    fn read(&self, response: &Response) -> Result<Transcription> {
+        if response.status != 200 {
+            let mut error = self.client.refusal(response);
+            let is_about_model = matches!(response.status, 400 | 403 | 404 | 410 | 422)
+                && response.body.to_lowercase().contains("model");
+            if is_about_model && self.model == DEFAULT_MODEL {
+                error.hint = DEFAULT_MODEL_HINT.to_owned();
+            }
+            return Err(error);
+        }
+        serde_json::from_str(&response.body).map_err(|cause| {
+            let (cause, body) = (cause.to_string(), &response.body);
+            let [cause, body] = [&cause, body].map(|text| self.client.excerpt(text));
+            let message = format!("the endpoint's answer is no transcription ({cause}): {body}");
+            Error::new(Code::ApiFailed, message, HINT)
+        })
+    }
+
+    /// Says what the model could not do.
+    fn add_limits(&self, dialect: Dialect, hints: Hints, piece: &Piece, chunk: &mut Chunk) {
+        let model = &self.model;
+        if dialect.lacks_times && !chunk.segments.is_empty() {
+            chunk.doubts.push(format!(
+                "{model} gives no times, so a segment's are those of up to {UNTIMED_SECONDS} s of speech"
+            ));
+        }
+        if dialect.diarizes && !hints.prompt.is_empty() {
+            (chunk.doubts).push(format!("{model} takes no prompt, so --prompt was not used"));
+        }
+        // The model starts again from its first label in each request.
+        let speakers = chunk
+            .segments
+            .iter_mut()
+            .filter_map(|one| one.speaker.as_mut());
+        for speaker in speakers.filter(|_| piece.start > 0.0) {
+            *speaker += &format!("@{}", whole_clock(piece.start));
+            chunk.doubts.push(format!(
+                "{model} labels speakers anew about every {CHUNK_SECONDS} s: a label names the \
+                 part's start after its @, and one person may have several"
+            ));
+        }
+        chunk.doubts.dedup();
+    }
+}

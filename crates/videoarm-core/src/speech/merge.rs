@@ -1,0 +1,80 @@
+//! Joins what each person said in a chunk into one transcript, and notes voice that gave no words.
+
+use super::chunks::Chunk;
+use super::piece::Piece;
+use super::segment::{self, Segment};
+use crate::media::time::Span;
+
+/// People take turns. Two tracks that speak together for this share of their time, in different
+/// languages, are one a translation of the other.
+const MIN_DUB_OVERLAP: f64 = 0.6;
+/// So much voice with no words is worth a warning: among words, and where there are none.
+const MIN_WORDLESS_SECONDS: f64 = 2.0;
+const MIN_LONE_WORDLESS_SECONDS: f64 = 0.2;
+
+/// The main track's pieces come first.
+pub fn merged(heard: Vec<(Piece, Chunk)>) -> Chunk {
+    let mut all = Chunk::default();
+    let main_track = heard.first().map(|(piece, _)| piece.track);
+    let mut on_main_track = Vec::new();
+    for (piece, mut chunk) in heard {
+        if Some(piece.track) == main_track {
+            on_main_track.extend_from_slice(&chunk.segments);
+            on_main_track.sort_by(by_start);
+        } else if is_dub(&chunk.segments, &on_main_track) {
+            all.doubts.push(format!(
+                "audio track {0} sounds like a dub, and was left out; --audio-track {0} hears it",
+                piece.track
+            ));
+            continue;
+        }
+        all.wordless.extend(wordless(&piece, &chunk.segments));
+        for segment in &mut chunk.segments {
+            let names = piece
+                .speaker
+                .clone()
+                .into_iter()
+                .chain(segment.speaker.take());
+            segment.speaker = names.reduce(|feed, person| format!("{feed} {person}"));
+        }
+        all.segments.extend(chunk.segments);
+        all.doubts.extend(chunk.doubts);
+        all.is_language_sure |= chunk.is_language_sure;
+    }
+    all.segments.sort_by(by_start);
+    all.wordless.sort_by(|a, b| a.start.total_cmp(&b.start));
+    all
+}
+
+fn by_start(a: &Segment, b: &Segment) -> std::cmp::Ordering {
+    a.start.total_cmp(&b.start)
+}
+
+fn is_dub(segments: &[Segment], original: &[Segment]) -> bool {
+    let total = |segments| segment::seconds_within(segments, 0.0, f64::MAX);
+    let shared = |one: &Segment| segment::seconds_within(original, one.start, one.end);
+    let languages = segment::main_language(segments).zip(segment::main_language(original));
+    languages.is_some_and(|(own, other)| own != other)
+        && segments.iter().map(shared).sum::<f64>()
+            >= MIN_DUB_OVERLAP * total(segments).max(total(original))
+}
+
+/// The stretches of voice that lie outside a piece's segments.
+fn wordless(piece: &Piece, segments: &[Segment]) -> Vec<Span> {
+    let least = match segments {
+        [] => MIN_LONE_WORDLESS_SECONDS,
+        _ => MIN_WORDLESS_SECONDS,
+    };
+    let times = (segments.iter()).map(|one| (one.start - piece.start, one.end - piece.start));
+    let (mut stretches, mut reached) = (Vec::new(), 0.0_f64);
+    for (start, end) in times.chain([(piece.seconds(), 0.0)]) {
+        if piece.voice.seconds_within(reached, start) >= least {
+            stretches.extend(piece.voice.extent(reached, start).map(|(from, to)| Span {
+                start: piece.start + from,
+                end: piece.start + to,
+            }));
+        }
+        reached = reached.max(end);
+    }
+    stretches
+}

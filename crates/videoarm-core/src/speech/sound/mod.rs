@@ -1,0 +1,11 @@
+//! From a file's audio tracks to what each person says, as 16 kHz mono samples.
+//!
+//! [`tracks`] chooses the tracks by their tags, [`pcm`] decodes them, [`separate`] turns their
+//! channels into one feed for each person, and [`voice`] finds where a feed may hold speech.
+
+mod blocks;
+mod compare;
+pub(super) mod pcm;
+pub(super) mod separate;
+pub(super) mod tracks;
+pub(super) mod voice;

@@ -1,0 +1,319 @@
+//! Streams one audio track at 16 kHz, with sample 0 at the player's time 0.
+//!
+//! Samples are placed by their timestamps, so a late start or a gap becomes silence. ffmpeg's
+//! resampler can do that too, but starts over when the track changes its format, as broadcasts
+//! do. So the samples come wrapped in Matroska, which keeps their times.
+//!
+//! A decoder's output depends a little on where it started, and that is enough to change a word.
+//! So the track is divided into sections on a fixed grid, each decoded by its own run of ffmpeg:
+//! a sample is then the same whatever was read before it.
+
+use std::io::{self, BufReader};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Context as _;
+
+use super::blocks::Blocks;
+use crate::media::probe::AudioTrack;
+use crate::media::time::whole_clock;
+use crate::media::{self, Media};
+use crate::system::process::Process;
+use crate::system::{Code, Context, Error, Result, files};
+
+pub const RATE: usize = videoarm_whisper::SAMPLE_RATE;
+/// Starting ffmpeg costs about as much as decoding this.
+pub const SECTION: usize = 240 * RATE;
+/// A seek may land a little late, and a decoder needs a moment to settle.
+const SEEK_MARGIN_SECONDS: f64 = 4.0;
+/// Timestamps jitter. Following them more closely than this would put clicks in the sound.
+const MAX_DRIFT: usize = RATE / 12;
+/// Sound that ends sooner than this before its last packet was not read whole.
+const MAX_SHORTFALL_SECONDS: f64 = 1.0;
+/// Codecs of recorders, whose channels may each be a microphone. Others are mixed to stereo.
+const MULTITRACK_CODECS: [&str; 4] = ["pcm_", "flac", "alac", "wavpack"];
+const MAX_CHANNELS: u64 = 16;
+/// How ffmpeg's versions say that some of the sound was lost.
+const DAMAGE_REPORTS: [&str; 4] = [
+    "Error while decoding",
+    "Error submitting packet",
+    "Decoding error",
+    "partial file",
+];
+/// How they say that the disk or the network failed, which is no fault of the file.
+const READ_FAILURES: [&str; 3] = ["Input/output error", "I/O error", "Stale file handle"];
+
+pub fn seconds(samples: usize) -> f64 {
+    samples as f64 / RATE as f64
+}
+
+pub fn samples(seconds: f64) -> usize {
+    (seconds * RATE as f64).round() as usize
+}
+
+pub struct Reader<'a> {
+    ctx: &'a Context,
+    media: &'a Media,
+    pub track: &'a AudioTrack,
+    /// The samples from `position` on, for each channel.
+    channels: Vec<Vec<f32>>,
+    position: usize,
+    run: Option<Run>,
+    /// There is known to be no sound from this sample on.
+    end: usize,
+    /// Whether any of what was read had been lost or broken.
+    pub is_damaged: bool,
+}
+
+/// One run of ffmpeg.
+struct Run {
+    blocks: Blocks<BufReader<Process>>,
+    /// The sample that ffmpeg's times count from.
+    origin: usize,
+    /// The sample after the last that ffmpeg gave.
+    next: usize,
+    /// A block that is not yet due, and the sample that it starts at.
+    waiting: Option<(usize, Vec<f32>)>,
+    complaints: Arc<Complaints>,
+}
+
+/// How many lines of each kind ffmpeg has printed.
+#[derive(Default)]
+struct Complaints {
+    of_damage: AtomicUsize,
+    of_reading: AtomicUsize,
+    other: AtomicUsize,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(ctx: &'a Context, media: &'a Media, track: &'a AudioTrack) -> Self {
+        let is_multitrack = (MULTITRACK_CODECS.iter()).any(|name| track.codec.starts_with(name));
+        let channels = match track.channels {
+            ..=1 => 1,
+            count @ ..=MAX_CHANNELS if is_multitrack => count as usize,
+            _ => 2,
+        };
+        Self {
+            ctx,
+            media,
+            track,
+            channels: vec![Vec::new(); channels],
+            position: 0,
+            run: None,
+            end: usize::MAX,
+            is_damaged: false,
+        }
+    }
+
+    /// The samples of each channel. Windows that move forward share the decoding, even if they
+    /// overlap.
+    pub fn window(&mut self, start: usize, end: usize) -> Result<Vec<Vec<f32>>> {
+        let section_start = self.section_of(start).start;
+        if start < self.position || section_start > self.reached() {
+            self.channels.iter_mut().for_each(Vec::clear);
+            (self.position, self.run) = (section_start, None);
+        }
+        loop {
+            let passed = start.min(self.reached()) - self.position;
+            for channel in &mut self.channels {
+                channel.drain(..passed);
+            }
+            self.position += passed;
+            if self.reached() >= end {
+                let part = |channel: &Vec<f32>| channel[..end - start].to_vec();
+                return Ok(self.channels.iter().map(part).collect());
+            }
+            // In steps, so that what lies before the window is never all in memory.
+            self.fill(end.min(self.reached() + 10 * RATE))?;
+        }
+    }
+
+    fn reached(&self) -> usize {
+        self.position + self.channels[0].len()
+    }
+
+    fn section_of(&self, sample: usize) -> std::ops::Range<usize> {
+        // ffmpeg mends a clock that jumps only on its own timeline, read from the track's start.
+        match self.spliced_start() {
+            Some(_) => 0..usize::MAX,
+            None => sample / SECTION * SECTION..(sample / SECTION + 1) * SECTION,
+        }
+    }
+
+    fn spliced_start(&self) -> Option<f64> {
+        (self.media.spliced_sound.get(&self.track.stream_index)).copied()
+    }
+
+    /// Reads on to `goal` or a little further, or to the end of the section.
+    fn fill(&mut self, goal: usize) -> Result<()> {
+        let section = self.section_of(self.reached());
+        let (goal, width) = (goal.min(section.end), self.channels.len());
+        if self.reached() == section.start && section.start < self.end {
+            self.run = Some(self.start_run(section.start)?);
+        }
+        while self.reached() < goal {
+            let Some((start, values)) = self.next_block(goal)? else {
+                break;
+            };
+            for (index, channel) in self.channels.iter_mut().enumerate() {
+                channel.resize(start - self.position, 0.0);
+                let own = values.iter().skip(index).step_by(width);
+                channel.extend(own.take(section.end - start));
+            }
+        }
+        let length = self.reached().max(goal) - self.position;
+        for channel in &mut self.channels {
+            channel.resize(length, 0.0);
+        }
+        Ok(())
+    }
+
+    /// The next block and the sample that it starts at, if that is before `goal`.
+    fn next_block(&mut self, goal: usize) -> Result<Option<(usize, Vec<f32>)>> {
+        let Some(run) = &mut self.run else {
+            return Ok(None);
+        };
+        if run.waiting.is_none() {
+            match run.read_block(self.channels.len()) {
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                    return self.finish_run().map(|()| None);
+                }
+                block => run.waiting = Some(block.context("cannot read from ffmpeg")?),
+            }
+        }
+        // The first packet is often the rest of one that the seek or the recording cut into.
+        self.is_damaged |= run.complaints.of_damage.load(Ordering::Relaxed) > 1;
+        Ok(run.waiting.take_if(|(start, _)| *start < goal))
+    }
+
+    /// ffmpeg exits with 0 where it cannot read on, so an early end is checked against the packets.
+    fn finish_run(&mut self) -> Result<()> {
+        let Some(run) = self.run.take() else {
+            return Ok(());
+        };
+        let exit = run.blocks.stream.into_inner().wait()?;
+        let (time, path) = (whole_clock(seconds(run.next)), self.media.path.display());
+        if files::identity(&self.media.path)? != self.media.identity {
+            return Err(Error::new(
+                Code::UnreadableMedia,
+                format!("{path} changed while its sound was being read"),
+                "Run this again once the file is complete.",
+            ));
+        }
+        exit.check()?;
+        let count = |lines: &AtomicUsize| lines.load(Ordering::Relaxed);
+        let Complaints {
+            of_damage,
+            of_reading,
+            other,
+        } = &*run.complaints;
+        self.is_damaged |= count(of_damage) > 1;
+        let has_failed = count(of_reading) > 0;
+        if !has_failed && !self.has_packets_after(seconds(run.next) + MAX_SHORTFALL_SECONDS)? {
+            self.end = run.next;
+        } else if !has_failed && count(of_damage) + count(other) > 0 {
+            self.is_damaged = true;
+        } else {
+            return Err(Error::new(
+                Code::UnreadableMedia,
+                format!("the sound of {path} could not be read past {time}, though it goes on"),
+                "Check the disk or share that it is on, and run this again.",
+            ));
+        }
+        Ok(())
+    }
+
+    fn has_packets_after(&self, time: f64) -> Result<bool> {
+        // A spliced stream's timestamps do not say where a packet lies.
+        if time >= self.media.duration || self.spliced_start().is_some() {
+            return Ok(false);
+        }
+        let time = time + self.media.probe.origin_seconds;
+        let listing = media::ffprobe(&self.media.path)
+            .args(["-select_streams", &self.track.stream_index.to_string()])
+            .args([
+                "-show_entries",
+                "packet=pts_time",
+                "-of",
+                "default=nw=1:nk=1",
+            ])
+            .output(self.ctx)?;
+        let mut times = listing
+            .split(|&byte| byte == b'\n')
+            .map(String::from_utf8_lossy);
+        Ok(times.any(|line| line.trim().parse().is_ok_and(|packet: f64| packet > time)))
+    }
+
+    /// ffmpeg's input options, and the time that it then gives to the sample `start`.
+    fn way_to(&self, start: usize) -> (Vec<String>, f64) {
+        if let Some(track_start) = self.spliced_start() {
+            return (Vec::new(), seconds(start) - track_start);
+        }
+        // The file's own timestamps, whichever stream starts first.
+        let time = self.media.probe.origin_seconds + seconds(start);
+        let mut options = vec!["-copyts".to_owned()];
+        if start > 0 {
+            let target = format!("{:.6}", time - SEEK_MARGIN_SECONDS);
+            options.extend(
+                ["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &target].map(String::from),
+            );
+        }
+        (options, time)
+    }
+
+    fn start_run(&self, start: usize) -> Result<Run> {
+        let (options, time) = self.way_to(start);
+        let filters = format!("asetpts=PTS-({time:.6})/TB,atrim=start=0");
+        let complaints = Arc::new(Complaints::default());
+        let counted = Arc::clone(&complaints);
+        let ffmpeg = media::ffmpeg(&self.media.path, options)
+            .built(|ffmpeg| {
+                // Naming a larger number would mix one layout of that many into another.
+                if self.channels.len() <= 2 {
+                    ffmpeg.args(["-ac", &self.channels.len().to_string()]);
+                }
+                ffmpeg
+                    .map(format!("0:{}", self.track.stream_index))
+                    .args(["-map_metadata", "-1", "-map_chapters", "-1"])
+                    .args(["-af", &filters, "-ar", &RATE.to_string()])
+                    .codec_audio("pcm_f32le")
+                    .format("matroska")
+                    .pipe_stdout()
+            })
+            .on_stderr_line(move |line| {
+                let says = |reports: &[&str]| reports.iter().any(|report| line.contains(report));
+                let kind = match (says(&DAMAGE_REPORTS), says(&READ_FAILURES)) {
+                    (true, _) => &counted.of_damage,
+                    (_, true) => &counted.of_reading,
+                    _ => &counted.other,
+                };
+                kind.fetch_add(1, Ordering::Relaxed);
+                false
+            });
+        Ok(Run {
+            blocks: Blocks::new(BufReader::with_capacity(1 << 16, ffmpeg.spawn(self.ctx)?)),
+            origin: start,
+            next: start,
+            waiting: None,
+            complaints,
+        })
+    }
+}
+
+impl Run {
+    /// A block's place, and those of its values that no earlier block overlaps.
+    fn read_block(&mut self, channels: usize) -> io::Result<(usize, Vec<f32>)> {
+        let mut block = self.blocks.next()?;
+        let stated = self.origin + samples(block.start_seconds);
+        let has_jumped = stated.abs_diff(self.next) > MAX_DRIFT;
+        let start = if has_jumped { stated } else { self.next };
+        let overlap = self.next.saturating_sub(start) * channels;
+        block.values.drain(..overlap.min(block.values.len()));
+        block
+            .values
+            .truncate(block.values.len() / channels * channels);
+        let start = start.max(self.next);
+        self.next = start + block.values.len() / channels;
+        Ok((start, block.values))
+    }
+}

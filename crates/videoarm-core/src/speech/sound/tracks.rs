@@ -1,0 +1,102 @@
+//! Which audio tracks belong to the recording, by their tags.
+//!
+//! A recorder may put the microphone, or each caller, on a track of its own, so every track is
+//! heard unless it is marked as another version: a dub, a commentary or a description.
+
+use crate::media::probe::AudioTrack;
+use crate::speech::language;
+
+/// Each costs a run of ffmpeg, and is compared with every other.
+const MAX_TRACKS: usize = 8;
+/// How a word in a track's title starts, and what the track then is.
+const ROLES_BY_TITLE: [(&str, &str); 6] = [
+    ("comment", "commentary"),
+    ("komment", "commentary"),
+    ("coment", "commentary"),
+    ("descri", "description"),
+    ("audiodescri", "description"),
+    ("dubbed", "dub"),
+];
+
+#[derive(Debug)]
+pub struct Tracks<'a> {
+    /// The main one first.
+    pub heard: Vec<&'a AudioTrack>,
+    /// Each of the others, as a warning names it.
+    unheard: Vec<String>,
+}
+
+impl<'a> Tracks<'a> {
+    /// `main`, and unless it was asked for alone, the tracks that go with it.
+    pub fn around(main: &'a AudioTrack, all: &'a [AudioTrack], is_alone: bool) -> Self {
+        let (mut heard, mut unheard) = (vec![main], Vec::new());
+        let code = |track: &AudioTrack| track.language.as_deref().and_then(language::code);
+        for track in all.iter().filter(|track| track.index != main.index) {
+            let other_language =
+                code(track).filter(|own| code(main).is_some_and(|main| main != *own));
+            let marks = Vec::from_iter(role(track).into_iter().chain(other_language.as_deref()));
+            match marks.as_slice() {
+                [] if !is_alone && heard.len() < MAX_TRACKS => heard.push(track),
+                [] => unheard.push(track.index.to_string()),
+                _ => unheard.push(format!("{} ({})", track.index, marks.join(", "))),
+            }
+        }
+        Self { heard, unheard }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let (noun, verb) = match self.unheard.len() {
+            0 => return None,
+            1 => ("track", "was"),
+            _ => ("tracks", "were"),
+        };
+        let names = self.unheard.join(", ");
+        Some(format!(
+            "audio {noun} {names} {verb} not heard; --audio-track N hears another"
+        ))
+    }
+}
+
+fn role(track: &AudioTrack) -> Option<&str> {
+    let title = track.title.as_deref().unwrap_or_default().to_lowercase();
+    let by_title = title.split(|c: char| !c.is_alphabetic()).find_map(|word| {
+        let known = ROLES_BY_TITLE.iter().find(|role| word.starts_with(role.0));
+        known
+            .map(|role| role.1)
+            .or((word == "dub").then_some("dub"))
+    });
+    track.role.as_deref().or(by_title)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_other_versions_are_left_out_and_each_is_named() {
+        let tags = [
+            ("eng", "Desktop"),
+            ("en", "Dublin office"),
+            ("", "Mic"),
+            ("ger", ""),
+            ("eng", "Director's Commentary"),
+        ];
+        let track = |(index, (language, title)): (usize, &(&str, &str))| AudioTrack {
+            index,
+            stream_index: index,
+            codec: "aac".into(),
+            language: Some((*language).into()),
+            title: Some((*title).into()),
+            channels: 2,
+            default: false,
+            role: None,
+        };
+        let all = Vec::from_iter(tags.iter().enumerate().map(track));
+        let tracks = Tracks::around(&all[1], &all, false);
+        assert!(tracks.heard.iter().map(|track| track.index).eq([1, 0, 2]));
+        let warning = tracks.warning().unwrap();
+        assert!(warning.contains("tracks 3 (de), 4 (commentary) were not"));
+        let warning = Tracks::around(&all[1], &all[..2], true).warning().unwrap();
+        assert!(warning.contains("track 0 was not"));
+    }
+}

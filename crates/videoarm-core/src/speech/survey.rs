@@ -1,0 +1,103 @@
+//! Facts about a whole recording that one chunk cannot tell: who usually speaks, and in what
+//! language.
+//!
+//! They come from a few windows at fixed places, not from the chunks heard so far, so they are the
+//! same in whatever order the chunks are heard. Each is found when first needed, and then cached.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::chunks::Store;
+use super::piece::Piece;
+use super::sound::pcm::{self, RATE, Reader};
+use super::sound::separate::TrackSound;
+use crate::media::Media;
+use crate::media::probe::AudioTrack;
+use crate::system::{Context, Result};
+
+const WINDOW: usize = 30 * RATE;
+/// The sixths of the recording in which the windows start. Its opening is often music.
+const SIXTHS: [usize; 6] = [3, 4, 1, 2, 0, 5];
+/// Each costs a run of the encoder.
+const MAX_LANGUAGE_TRIES: usize = 3;
+
+pub struct Survey<'a> {
+    pub ctx: &'a Context,
+    pub media: &'a Media,
+    pub tracks: &'a [&'a AudioTrack],
+    pub store: &'a Store<'a>,
+}
+
+impl Survey<'_> {
+    /// The track or channel that has all the speech, if one seems to.
+    pub fn sole_speaker(&self) -> Result<Option<String>> {
+        self.cached(&self.store.name_for_sound("speaker"), || {
+            let mut speakers = BTreeSet::new();
+            for pieces in self.windows() {
+                speakers.extend(pieces?.into_iter().map(|piece| piece.speaker));
+                if speakers.len() > 1 {
+                    return Ok(None);
+                }
+            }
+            Ok(speakers.pop_first().flatten())
+        })
+    }
+
+    /// The first language that `detect` is sure of. `None` too where one chunk is all there is.
+    pub fn language(
+        &self,
+        mut detect: impl FnMut(&Piece) -> Result<Option<String>>,
+    ) -> Result<Option<String>> {
+        if pcm::samples(self.media.duration) <= WINDOW {
+            return Ok(None);
+        }
+        self.cached(&self.store.name_for_listener("language"), || {
+            let mut tries = 0;
+            for pieces in self.windows() {
+                for piece in pieces? {
+                    let language = detect(&piece)?;
+                    tries += 1;
+                    if language.is_some() || tries == MAX_LANGUAGE_TRIES {
+                        return Ok(language);
+                    }
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    fn windows(&self) -> impl Iterator<Item = Result<Vec<Piece>>> {
+        let length = pcm::samples(self.media.duration);
+        // The start of a section is the cheapest place to read.
+        let is_long = length >= SIXTHS.len() * pcm::SECTION;
+        let step = if is_long { pcm::SECTION } else { WINDOW };
+        let mut seen = BTreeSet::new();
+        let starts = SIXTHS.map(|sixth| length * sixth / SIXTHS.len() / step * step);
+        let window = move |start: usize| {
+            let sound = |&track| {
+                let mut reader = Reader::new(self.ctx, self.media, track);
+                let channels = reader.window(start, length.min(start + WINDOW))?;
+                Ok(TrackSound { track, channels })
+            };
+            let sounds = self.tracks.iter().map(sound).collect::<Result<_>>()?;
+            Ok(Piece::all_of(pcm::seconds(start), sounds))
+        };
+        let distinct = starts.into_iter().filter(move |&start| seen.insert(start));
+        distinct.map(window)
+    }
+
+    fn cached<T>(&self, name: &str, find: impl FnOnce() -> Result<T>) -> Result<T>
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        let cache = &self.media.cache;
+        // The chunk in hand is finished even past the budget, and it needs this.
+        let _sole_finder = self.ctx.with_budget(0.0).wait_for_lock(cache, name)?;
+        match cache.read_json(name) {
+            Some(known) => Ok(known),
+            None => find().and_then(|found| cache.write_json(name, &found).map(|()| found)),
+        }
+    }
+}

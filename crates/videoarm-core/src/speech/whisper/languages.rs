@@ -1,0 +1,87 @@
+//! Decides what language a window is written in.
+//!
+//! Told one language, Whisper translates or drops whatever is said in another. Its probabilities
+//! give a mixture away: each language gets about its share of the speech. Such a window is cut at
+//! a pause, and each side is judged again. This misses a foreign word or two, a switch with no
+//! pause, and a switch between close relatives.
+
+use videoarm_whisper::Impression;
+
+const SURE_OF_LANGUAGE: f32 = 0.9;
+/// A second language's probability times the window's length.
+const MIN_OTHER_LANGUAGE_SECONDS: f64 = 0.8;
+/// In a mixture the three likeliest have this much together. Music spreads it over dozens.
+const MIN_SHARE_OF_LIKELIEST: f32 = 0.9;
+/// How much likelier a window's own guess must be than the language around it, to stand.
+const MIN_ODDS_AGAINST_CONTEXT: f32 = 10.0;
+/// The model divides its probability within each of these even where only one is spoken.
+const CLOSE_RELATIVES: [&[&str]; 9] = [
+    &["no", "nn", "da", "sv"],
+    &["hi", "ur", "mr", "ne", "pa", "sa"],
+    &["hr", "bs", "sr", "sl", "mk"],
+    &["id", "ms", "jw", "su"],
+    &["es", "gl", "ca"],
+    &["cs", "sk"],
+    &["nl", "af"],
+    &["zh", "yue"],
+    &["th", "lo"],
+];
+
+fn are_close(one: &str, other: &str) -> bool {
+    let has_both = |group: &&[&str]| group.contains(&one) && group.contains(&other);
+    one == other || CLOSE_RELATIVES.iter().any(has_both)
+}
+
+/// The likeliest language, if the model is sure of it.
+pub fn sure(impression: &Impression) -> Option<&'static str> {
+    let is_sure = (impression.language_probability()).is_none_or(|p| p > SURE_OF_LANGUAGE);
+    is_sure.then(|| impression.language())
+}
+
+/// Another language than the likeliest that is also spoken in a window of this length.
+pub fn also_spoken(impression: &Impression, seconds: f64) -> Option<&'static str> {
+    let likeliest = impression.languages.get(..3)?;
+    let stand_out = likeliest.iter().map(|one| one.1).sum::<f32>() >= MIN_SHARE_OF_LIKELIEST;
+    let (other, share) = likeliest
+        .iter()
+        .find(|one| !are_close(one.0, likeliest[0].0))?;
+    (stand_out && f64::from(*share) * seconds >= MIN_OTHER_LANGUAGE_SECONDS).then_some(other)
+}
+
+/// Whether a window of which the model is unsure is in the language that is spoken around it.
+pub fn fits(impression: &Impression, context: &str) -> bool {
+    let own = impression.languages.iter().find(|one| one.0 == context);
+    let best = impression.language_probability().unwrap_or(0.0);
+    are_close(impression.language(), context)
+        || best < 0.5
+        || own.is_some_and(|own| own.1 * MIN_ODDS_AGAINST_CONTEXT > best)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn impression(languages: [(&'static str, f32); 3]) -> Impression {
+        Impression {
+            no_speech_probability: None,
+            languages: languages.into(),
+        }
+    }
+
+    #[test]
+    fn a_mixture_is_told_from_relatives_music_and_one_language() {
+        let other = |languages| also_spoken(&impression(languages), 25.0);
+        assert_eq!(other([("en", 0.93), ("de", 0.06), ("yi", 0.0)]), Some("de"));
+        assert_eq!(other([("hi", 0.5), ("ur", 0.3), ("en", 0.2)]), Some("en"));
+        assert_eq!(other([("no", 0.6), ("nn", 0.39), ("en", 0.0)]), None);
+        assert_eq!(other([("en", 0.55), ("sn", 0.09), ("pt", 0.04)]), None);
+        assert_eq!(other([("en", 0.99), ("cy", 0.004), ("ja", 0.0)]), None);
+    }
+
+    #[test]
+    fn a_weak_guess_gives_way_to_the_language_around_it() {
+        let is_english = |languages| fits(&impression(languages), "en");
+        assert!(is_english([("cy", 0.6), ("en", 0.3), ("nn", 0.0)]));
+        assert!(!is_english([("de", 0.8), ("th", 0.1), ("en", 0.04)]));
+    }
+}

@@ -1,0 +1,64 @@
+//! Hears a piece with Whisper on this machine, and keeps only the words that were really spoken.
+
+mod languages;
+mod network;
+mod pass;
+
+use std::path::Path;
+
+use videoarm_whisper::{Model, Tuning};
+
+use self::network::Network;
+use self::pass::Pass;
+use super::chunks::Chunk;
+use super::piece::{Hints, Piece};
+use super::survey::Survey;
+use crate::system::{Code, Error, Result};
+
+pub const WINDOW_SECONDS: usize = 30;
+
+pub fn load(path: &Path, language: Option<&str>) -> Result<Model> {
+    let model = Model::load(path, Tuning::default()).map_err(|cause| {
+        Error::new(
+            Code::BadModel,
+            format!("whisper.cpp cannot load {}: {cause}", path.display()),
+            "Check that it is a whole Whisper model, and that there is memory for it.",
+        )
+    })?;
+    match language.filter(|language| !model.knows(language)) {
+        None => Ok(model),
+        Some(language) => Err(Error::usage(
+            format!("this model does not know the language {language}"),
+            "Leave out --language, or choose a multilingual --model such as base.",
+        )),
+    }
+}
+
+/// One thread's use of the model.
+pub struct Listener<'a> {
+    model: &'a Model,
+    survey: &'a Survey<'a>,
+    hints: Hints<'a>,
+    /// Made on first use: it takes memory, and a thread may never get a chunk.
+    network: Option<Network<'a>>,
+}
+
+impl<'a> Listener<'a> {
+    pub fn new(model: &'a Model, survey: &'a Survey<'a>, hints: Hints<'a>) -> Self {
+        Self {
+            model,
+            survey,
+            hints,
+            network: None,
+        }
+    }
+
+    pub fn hear(&mut self, piece: &Piece, threads: usize) -> Result<Chunk> {
+        let network = match &mut self.network {
+            Some(network) => network,
+            none => none.insert(Network::new(self.survey.ctx, self.model)?),
+        };
+        network.threads = threads;
+        Pass::new(network, self.survey, self.hints, piece).run()
+    }
+}

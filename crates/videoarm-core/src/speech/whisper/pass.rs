@@ -1,0 +1,311 @@
+//! Writes down one piece, hearing parts of it again where the model's first draft cannot be right.
+//!
+//! Whisper drops whole sentences, stretches a phrase over a silence, and translates a second
+//! language. The voice detector and the model's own probabilities show each of these. The window
+//! is then cut at a pause, and each side is heard alone. Phrase starts move to the nearest onset of
+//! voice.
+
+use videoarm_whisper::{Draft, Impression, Phrase, Settings};
+
+use super::languages;
+use super::network::Network;
+use crate::media::time::{Span, whole_clock};
+use crate::speech::chunks::Chunk;
+use crate::speech::piece::{Hints, Piece};
+use crate::speech::segment::Segment;
+use crate::speech::sound::voice::Voice;
+use crate::speech::survey::Survey;
+use crate::speech::words::{self, Likelihood};
+use crate::system::Result;
+
+/// So much voice after the last phrase means that the model stopped early.
+const MIN_UNHEARD_SECONDS: f64 = 0.8;
+/// So much voice that no words account for means that the model passed over some.
+const MIN_SKIPPED_SECONDS: f64 = 1.5;
+/// Each costs two more runs of the encoder, and music can look like skipped speech.
+const MAX_SECOND_HEARINGS: usize = 3;
+const MAX_LANGUAGE_CUTS: usize = 5;
+const SURE_OF_WORDS: f32 = -0.4;
+const RETRY_TEMPERATURES: [f32; 2] = [0.2, 0.6];
+
+/// What is left of a window. Times are within the piece.
+enum Rest {
+    Nothing,
+    /// The model stopped early.
+    From(f64),
+    /// Each side is to be heard alone, to get its own words and times.
+    Split {
+        from: f64,
+        at: f64,
+    },
+}
+
+pub struct Pass<'a, 'model> {
+    network: &'a mut Network<'model>,
+    survey: &'a Survey<'a>,
+    hints: Hints<'a>,
+    piece: &'a Piece,
+    second_hearings: usize,
+    language_cuts: usize,
+    /// The last in this piece that the model was sure of.
+    sure_language: Option<&'static str>,
+    chunk: Chunk,
+}
+
+impl<'a, 'model> Pass<'a, 'model> {
+    pub fn new(
+        network: &'a mut Network<'model>,
+        survey: &'a Survey<'a>,
+        hints: Hints<'a>,
+        piece: &'a Piece,
+    ) -> Self {
+        Self {
+            network,
+            survey,
+            hints,
+            piece,
+            second_hearings: 0,
+            language_cuts: 0,
+            sure_language: None,
+            chunk: Chunk::default(),
+        }
+    }
+
+    pub fn run(mut self) -> Result<Chunk> {
+        // The ends of the parts that are still to be heard, the nearest last.
+        let (mut start, mut ends) = (0.0, vec![self.piece.seconds()]);
+        while let Some(&end) = ends.last() {
+            let window = self.piece.voice.with_margins(Span { start, end });
+            match window.map_or(Ok(Rest::Nothing), |window| self.hear(window))? {
+                Rest::From(time) => start = time,
+                Rest::Split { from, at } => {
+                    start = from;
+                    ends.push(at.min(end));
+                }
+                Rest::Nothing => {
+                    start = start.max(end);
+                    ends.pop();
+                }
+            }
+        }
+        Ok(self.chunk)
+    }
+
+    fn hear(&mut self, window: Span) -> Result<Rest> {
+        let (impression, likelihood) = self.network.hear(self.piece, window)?;
+        if let Some(at) = self.between_languages(&impression, likelihood, window) {
+            let from = window.start;
+            return Ok(Rest::Split { from, at });
+        }
+        let (language, is_sure) = self.language(&impression, likelihood, window)?;
+
+        let draft = self.best_draft(&language, window, likelihood)?;
+        if draft.looped {
+            if likelihood != Likelihood::Sure {
+                return Ok(Rest::Nothing);
+            }
+            self.doubt(
+                window.start,
+                "made the model repeat itself, and words may be missing",
+            );
+        }
+        let segments_before = self.chunk.segments.len();
+        let split = self.keep(&draft, window, likelihood, &language);
+        let has_words = self.chunk.segments.len() > segments_before;
+        self.chunk.is_language_sure |= has_words && is_sure;
+        let reached = window.start + draft.phrases.last().map_or(0.0, |last| last.end);
+        let has_stopped_early = (has_words || likelihood == Likelihood::Sure)
+            && reached >= window.start + MIN_UNHEARD_SECONDS
+            && self.piece.voice.seconds_within(reached, window.end) >= MIN_UNHEARD_SECONDS;
+        Ok(split.unwrap_or(if has_stopped_early {
+            Rest::From(reached)
+        } else {
+            Rest::Nothing
+        }))
+    }
+
+    /// Where to cut a window that holds more than one language.
+    fn between_languages(
+        &mut self,
+        impression: &Impression,
+        likelihood: Likelihood,
+        window: Span,
+    ) -> Option<f64> {
+        let is_ours_to_choose = self.hints.language.is_none() && likelihood != Likelihood::Unlikely;
+        let other = languages::also_spoken(impression, window.length());
+        let other = other.filter(|_| is_ours_to_choose)?;
+        let pause = self
+            .piece
+            .voice
+            .longest_pause_within(window.start, window.end);
+        let cut = pause.filter(|_| self.language_cuts < MAX_LANGUAGE_CUTS);
+        self.language_cuts += usize::from(cut.is_some());
+        if cut.is_none() && likelihood == Likelihood::Sure {
+            let main = impression.language();
+            let what = format!("may mix {main} and {other}, so words may be missing or translated");
+            self.doubt(window.start, &what);
+        }
+        cut
+    }
+
+    /// The language to write the window in, and whether it is more than a guess.
+    fn language(
+        &mut self,
+        impression: &Impression,
+        likelihood: Likelihood,
+        window: Span,
+    ) -> Result<(String, bool)> {
+        let sure = languages::sure(impression).filter(|_| likelihood == Likelihood::Sure);
+        if let Some(asked) = self.hints.language {
+            if let Some(other) = sure.filter(|&sure| sure != asked) {
+                let what =
+                    format!("sounds like {other}, not {asked}; --language {other} hears it so");
+                self.doubt(window.start, &what);
+            }
+            return Ok((asked.to_owned(), true));
+        }
+        self.sure_language = sure.or(self.sure_language);
+        let context = match self.sure_language {
+            Some(language) => Some(language.to_owned()),
+            None if likelihood == Likelihood::Unlikely => None,
+            None => self.language_of_recording(window)?,
+        };
+        let context = context.filter(|context| languages::fits(impression, context));
+        let is_sure = context.is_some();
+        Ok((context.unwrap_or(impression.language().to_owned()), is_sure))
+    }
+
+    /// Leaves the network holding `window`, as it found it.
+    fn language_of_recording(&mut self, window: Span) -> Result<Option<String>> {
+        let mut has_heard_another = false;
+        let language = self.survey.language(|piece| {
+            has_heard_another = true;
+            let (start, end) = (0.0, piece.seconds());
+            let (impression, likelihood) = self.network.hear(piece, Span { start, end })?;
+            let sure = languages::sure(&impression).filter(|_| likelihood == Likelihood::Sure);
+            Ok(sure.map(String::from))
+        })?;
+        if has_heard_another {
+            self.network.hear(self.piece, window)?;
+        }
+        Ok(language)
+    }
+
+    /// Tries again, with some chance in it, where sure speech gave a loop or no words.
+    fn best_draft(
+        &mut self,
+        language: &str,
+        window: Span,
+        likelihood: Likelihood,
+    ) -> Result<Draft> {
+        let mut write = |temperature, words_only| {
+            let (prompt, seconds) = (self.hints.prompt, window.length());
+            self.network.write(&Settings {
+                language,
+                prompt,
+                seconds,
+                temperature,
+                words_only,
+            })
+        };
+        let is_good = |draft: &Draft, likelihood| {
+            let is_words = |phrase: &Phrase| {
+                words::credible(&phrase.text, phrase.log_probability, likelihood).is_some()
+            };
+            !draft.looped && draft.phrases.iter().any(is_words)
+        };
+        let first = write(0.0, false)?;
+        if likelihood == Likelihood::Sure && !is_good(&first, likelihood) {
+            for temperature in RETRY_TEMPERATURES {
+                let draft = write(temperature, true)?;
+                // These words are forced out of the model, so they need more to be believed.
+                if is_good(&draft, Likelihood::Doubtful) {
+                    return Ok(draft);
+                }
+            }
+        }
+        Ok(first)
+    }
+
+    /// Adds the credible phrases, up to one that has to be split.
+    fn keep(
+        &mut self,
+        draft: &Draft,
+        window: Span,
+        likelihood: Likelihood,
+        language: &str,
+    ) -> Option<Rest> {
+        let is_all_stock = (draft.phrases.iter()).all(|phrase| words::is_stock(&phrase.text));
+        let voice = &self.piece.voice;
+        let (mut reached, mut written) = (window.start, window.start);
+        for (index, phrase) in draft.phrases.iter().enumerate() {
+            let boundary = |time: f64| {
+                let time = window.start + time;
+                voice
+                    .onset_near(time)
+                    .filter(|&onset| onset < window.end)
+                    .unwrap_or(time)
+            };
+            let next_start = draft
+                .phrases
+                .get(index + 1)
+                .map_or(f64::MAX, |next| boundary(next.start));
+            let stated_end = window.start + phrase.end;
+            let start = Some(boundary(phrase.start)).filter(|&onset| onset < stated_end);
+            let start = start.unwrap_or(window.start + phrase.start).max(reached);
+            let end = stated_end.min(next_start).max(start);
+            let gap_start = std::mem::replace(&mut written, end);
+            let Some(text) = words::credible(&phrase.text, phrase.log_probability, likelihood)
+            else {
+                if likelihood == Likelihood::Sure && words::spoken(&phrase.text).is_some() {
+                    self.doubt(start, "was too unclear to write down");
+                }
+                continue;
+            };
+            if let Some(at) = voice.long_pause_within(start, end) {
+                return Some(Rest::Split { from: reached, at });
+            }
+            if likelihood == Likelihood::Sure
+                && self.second_hearings < MAX_SECOND_HEARINGS
+                && let Some(at) =
+                    beside_skipped_speech(voice, gap_start, Span { start, end }, &text)
+            {
+                self.second_hearings += 1;
+                return Some(Rest::Split { from: reached, at });
+            }
+            // The model's times can be off, so only an unsure phrase needs a voice at its own.
+            let extent = voice.extent(start, end);
+            if extent.is_some() || phrase.log_probability > SURE_OF_WORDS {
+                let (start, end) = extent.unwrap_or((start, end));
+                self.chunk.segments.push(Segment {
+                    language: Some(language.to_owned()),
+                    is_doubtful: is_all_stock
+                        || words::is_doubtful(phrase.log_probability, likelihood),
+                    ..self.piece.segment(start, end, &text)
+                });
+                reached = end;
+            }
+        }
+        None
+    }
+
+    fn doubt(&mut self, time: f64, what: &str) {
+        let time = whole_clock(self.piece.start + time);
+        self.chunk
+            .doubts
+            .push(format!("the speech near {time} {what}"));
+    }
+}
+
+/// Whisper drops whole sentences, most often where the voice changes. It then leaves a gap before
+/// the next phrase, or stretches a phrase over them. Gives a pause at which to cut them free.
+fn beside_skipped_speech(voice: &Voice, gap_start: f64, phrase: Span, text: &str) -> Option<f64> {
+    let surplus = voice.seconds_within(phrase.start, phrase.end) - words::longest_seconds(text);
+    if voice.seconds_within(gap_start, phrase.start) >= MIN_SKIPPED_SECONDS {
+        voice.longest_pause_within(gap_start.max(phrase.start - 2.0), phrase.start + 1.0)
+    } else if surplus >= MIN_SKIPPED_SECONDS {
+        voice.longest_pause_within(phrase.start, phrase.end)
+    } else {
+        None
+    }
+}
