@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any
 
 import frames_peers as peers
+import long_speech
 from frames import ours, own_megabytes, run, seconds_of, spread
 
-PARTS = ["frames", "quick", "scan", "memory"]
+PARTS = ["frames", "quick", "scan", "speech", "memory"]
 # Minute 100, or as far into a shorter video as that is into a lecture of 115 minutes.
 FAR_SECONDS, FAR_SHARE = 6000.0, 0.87
 # A label's times were read off frames, and are only this exact.
@@ -154,6 +155,11 @@ def main() -> None:
         table("Every frame", "Video", "videoarm-scenes", "Bare decode", "Ours over it")
         for video in videos:
             measure_scan(video)
+    if "speech" in parts:
+        table("Five minutes of speech", *long_speech.COLUMNS)
+        first = videos[0]
+        for cells in long_speech.measure_speech(first.path, first.info["duration"], first.runs):
+            row(*cells)
     if "memory" in parts:
         table("Our own memory", "Video", "Work", "A tenth of it", "All of it")
         for video in videos:

@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -17,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+WORK = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "bench"
 MEDIA = Path(os.environ.get("VIDEOARM_TEST_MEDIA", ROOT / "../shared/media")) / "speech"
 TALK = MEDIA / "en_ljspeech_138s.flac"
 CLIP = MEDIA / "en_ljspeech_LJ001-0001.wav"
@@ -43,6 +45,7 @@ SPELLINGS = {
 @dataclass
 class Run:
     seconds: float
+    processor_seconds: float
     megabytes: float
     segments: list[tuple[float, str]]
 
@@ -66,18 +69,25 @@ class Bench:
         return self.measure([sys.executable, str(script), str(self.peer_model), str(audio), mode])
 
     def measure(self, command: list[str]) -> Run:
+        started = time.perf_counter()
+        output, usage = self.measure_output(command)
+        seconds = time.perf_counter() - started
+        segments = [(row["start_time"], row["text"]) for row in json.loads(output)["segments"]]
+        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return Run(seconds, usage.ru_utime + usage.ru_stime, megabytes, segments)
+
+    def measure_output(self, command: list[str]) -> tuple[bytes, resource.struct_rusage]:
         variables = {
             "VIDEOARM_MODEL_DIR": str(ROOT / "target/tmp/models"),
             **os.environ,
             "VIDEOARM_CACHE_DIR": str(self.folder / "cache"),
         }
-        started = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as child:
             output = child.stdout.read() if child.stdout else b""
-            _, _, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - started
-        segments = [(row["start_time"], row["text"]) for row in json.loads(output)["segments"]]
-        return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), segments)
+            _, status, usage = os.wait4(child.pid, 0)
+        if status != 0:
+            raise RuntimeError(f"{command[0]} failed: {output.decode()}")
+        return output, usage
 
     def make(self, name: str, *arguments: str | Path) -> Path:
         path = self.folder / name
@@ -95,13 +105,29 @@ def reference(audio: Path) -> list[str]:
     return words(audio.with_suffix(".txt").read_text())
 
 
-def error_percent(heard: list[str], truth: list[str]) -> float:
-    costs = list(range(len(heard) + 1))
+def word_errors(heard: list[str], truth: list[str]) -> tuple[int, int, int]:
+    """How many words are lost, changed and added, in an alignment with the fewest in all."""
+    costs = [(0, 0, added) for added in range(len(heard) + 1)]
     for row, word in enumerate(truth, 1):
-        above, costs = costs, [row]
-        for column, other in enumerate(heard):
-            costs.append(min(above[column] + (word != other), above[column + 1] + 1, costs[-1] + 1))
-    return 100 * costs[-1] / len(truth)
+        above, costs = costs, [(row, 0, 0)]
+        for other, diagonal, up in zip(heard, above, above[1:], strict=False):
+            left = costs[-1]
+            kept = (diagonal[0], diagonal[1] + (word != other), diagonal[2])
+            costs.append(min(kept, (up[0] + 1, *up[1:]), (*left[:2], left[2] + 1), key=sum))
+    return costs[-1]
+
+
+def error_percent(heard: list[str], truth: list[str]) -> float:
+    return 100 * sum(word_errors(heard, truth)) / len(truth)
+
+
+def peer_model(size: str) -> Path:
+    folder = WORK / f"faster-whisper-{size}"
+    if not folder.exists():
+        # In a process of its own: a child's peak memory counts its parent's.
+        script = Path(__file__).with_name("speech_peer_model.py")
+        subprocess.run([sys.executable, script, f"openai/whisper-{size}", folder], check=True)
+    return folder
 
 
 def speed(bench: Bench) -> None:
@@ -194,20 +220,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument(
-        "--peer-model", type=Path, default=ROOT / "target/bench/faster-whisper-base"
-    )
     options = parser.parse_args()
     if not TALK.exists():
         sys.exit(f"There is no {TALK}. Set VIDEOARM_TEST_MEDIA to the public test media.")
-    if not options.peer_model.exists():
-        sys.exit(
-            "Convert the peer's model first:\n  pip install ctranslate2 torch transformers\n"
-            "  ct2-transformers-converter --model openai/whisper-base --quantization int8 "
-            f"--copy_files tokenizer.json --output_dir {options.peer_model}"
-        )
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options.peer_model, options.runs)
+        bench = Bench(Path(folder), peer_model("base"), options.runs)
         bench.ours(CLIP)  # Fetches the model.
         for name in options.only:
             parts[name](bench)
