@@ -6,6 +6,7 @@ mod download;
 mod frames;
 #[cfg(unix)]
 mod manual;
+mod mcp;
 mod next;
 mod reference;
 mod released;

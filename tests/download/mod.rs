@@ -6,7 +6,7 @@ mod extractors;
 mod failures;
 mod fragments;
 mod resuming;
-mod site;
+pub mod site;
 
 use std::fs;
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ use serde_json::Value;
 use crate::support::Sandbox;
 
 /// Shuts out the proxies and the yt-dlp settings of whoever runs the tests.
-fn sandbox() -> Sandbox {
+pub fn sandbox() -> Sandbox {
     let sandbox = Sandbox::default();
     let settings = sandbox.path("settings");
     fs::create_dir_all(settings.join("yt-dlp")).unwrap();
@@ -26,7 +26,7 @@ fn sandbox() -> Sandbox {
 }
 
 /// Two seconds with sound, padded to `bytes` so that a transfer has something to carry.
-fn clip(sandbox: &Sandbox, bytes: u32) -> Vec<u8> {
+pub fn clip(sandbox: &Sandbox, bytes: u32) -> Vec<u8> {
     sandbox.ffmpeg("-f lavfi -i testsrc2=s=64x48:r=10:d=2 -f lavfi -i sine=d=2 clip.mp4");
     let mut clip = fs::read(sandbox.path("clip.mp4")).unwrap();
     let mut random = fastrand::Rng::with_seed(bytes.into());

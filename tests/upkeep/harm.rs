@@ -87,7 +87,7 @@ fn state_and_parent(id: u32) -> Option<(String, u32)> {
 }
 
 #[cfg(target_os = "linux")]
-fn descendants(parent: u32) -> Vec<u32> {
+pub fn descendants(parent: u32) -> Vec<u32> {
     let listed = fs::read_dir("/proc").unwrap().flatten();
     let ids = listed.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let children = ids.filter(|&id| state_and_parent(id).is_some_and(|(_, of)| of == parent));

@@ -46,7 +46,10 @@ fn only_commands_that_transcribe_carry_whisper() {
         String::from_utf8_lossy(&fs::read(binary).unwrap()).contains("GGML_ASSERT")
     });
     carriers.sort();
-    assert_eq!(carriers, ["videoarm-audio", "videoarm-find"]);
+    assert_eq!(
+        carriers,
+        ["videoarm-audio", "videoarm-find", "videoarm-mcp"]
+    );
 }
 
 #[test]

@@ -10,9 +10,11 @@ use videoarm_core::text::shell_quoted;
 
 const ID: &str = "form";
 
-/// Some commands have a `--format` of their own, and some print text unless given `--json`.
+/// Some commands have a `--format` of their own, some print text unless given `--json`, and the
+/// server prints no reply.
 fn takes_the_flag(command: &Command) -> bool {
-    !(command.get_arguments()).any(|arg| matches!(arg.get_long(), Some("format" | "json")))
+    let has_own = |arg: &Arg| matches!(arg.get_long(), Some("format" | "json"));
+    !command.get_arguments().any(has_own) && command.get_name() != "videoarm-mcp"
 }
 
 pub(crate) fn with_flag(command: Command) -> Command {

@@ -16,7 +16,7 @@ use clap::{Args, CommandFactory, FromArgMatches};
 use serde::Serialize;
 use videoarm_commands::upkeep::sweep;
 use videoarm_commands::{Form, Session, requests};
-use videoarm_core::system::{Context, Result, Settings};
+use videoarm_core::system::{Context, Result, Settings, interrupt};
 
 pub use front_door::front_door;
 pub use output::Output;
@@ -100,4 +100,22 @@ pub fn run<Request: CommandFactory + FromArgMatches>(
         Ok(output) => output.print(),
         Err(error) => output::print_error(&error),
     }
+}
+
+/// Like [`run`], for a server. Stdout belongs to its protocol, so a failure goes to stderr only.
+pub fn serve<Request: CommandFactory + FromArgMatches>(
+    server: impl FnOnce(&Context, &Request) -> Result<()>,
+) -> ExitCode {
+    let matches = with_common_flags(Request::command()).get_matches();
+    let flags = CommonFlags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let request = Request::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    signals::clean_up_on_termination();
+    let progress = Arc::new(StderrProgress::new(true, flags.verbose));
+    let ctx = Context::new(Arc::new(Settings::from_environment()), progress);
+    let served = server(&ctx, &request);
+    interrupt::clean_up_before_exit();
+    if let Err(error) = &served {
+        output::write_error(error);
+    }
+    ExitCode::from(u8::from(served.is_err()))
 }

@@ -79,8 +79,12 @@ pub(crate) fn write_stderr(line: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(line));
 }
 
-pub(crate) fn print_error(error: &Error) -> ExitCode {
+pub(crate) fn write_error(error: &Error) {
     write_stderr(&format!("error: {}\nhint: {}", error.message, error.hint));
+}
+
+pub(crate) fn print_error(error: &Error) -> ExitCode {
+    write_error(error);
     print_error_object(error)
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use videoarm_core::system::files::{self, Access};
-use videoarm_core::system::{Error, Result};
+use videoarm_core::system::{Code, Error, Result};
 use videoarm_task::frame_times::frame_index;
 use videoarm_task::report;
 use videoarm_task::store::Task;
@@ -30,6 +30,9 @@ pub fn run(session: &Session, request: Request) -> Result<Reply> {
     if request.output.is_none() {
         task.paths.refuse_planted(&path)?;
     }
+    if request.keeps_existing {
+        check_is_free(&path)?;
+    }
     check_can_replace(&task, &path)?;
     let report = report::render(&task, |video| frame_index(ctx, &task, video));
     if report.images_left_out > 0 {
@@ -43,6 +46,17 @@ pub fn run(session: &Session, request: Request) -> Result<Reply> {
         path,
         completion: Completion::whole(session),
     })
+}
+
+fn check_is_free(path: &Path) -> Result<()> {
+    if path.symlink_metadata().is_err() {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::NotAllowed,
+        format!("{} exists, and may not be replaced", path.display()),
+        "Give --output another name.",
+    ))
 }
 
 /// A slip in `--output` must not cost the task, its video or a device file.

@@ -1,4 +1,4 @@
-//! `videoarm-setup`: installs the skill or ffmpeg, fetches a model, or writes shell completions.
+//! `videoarm-setup`: installs the skill or ffmpeg, fetches a model, or sets up hosts and shells.
 
 use std::fmt;
 use std::fs;
@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::requests::setup::{Action, Request, Shell};
 use crate::session::Session;
 use crate::upkeep::ffmpeg::{self, Installed};
+use crate::upkeep::hosts::{Host, hosts};
 use crate::upkeep::skill::{self, Agent};
 use videoarm_core::speech::model::{self, ModelName};
 use videoarm_core::system::files::{self, Access, write_atomically};
@@ -27,6 +28,9 @@ pub enum Reply {
         cached: bool,
     },
     Ffmpeg(Installed),
+    Mcp {
+        hosts: Vec<Host>,
+    },
     Script {
         script: String,
     },
@@ -69,6 +73,7 @@ pub fn run(
             let source = ffmpeg::Source::choose(url.as_deref(), sha256.as_deref())?;
             ffmpeg::install(session, &source).map(Reply::Ffmpeg)
         }
+        Action::Mcp { roots } => hosts(&ctx.settings, &roots).map(|hosts| Reply::Mcp { hosts }),
         Action::Completions { shell, output_dir } => {
             completions(shell, output_dir.as_deref(), commands())
         }
@@ -161,6 +166,7 @@ impl fmt::Display for Reply {
                 writeln!(f, "SHA-256 of the archive: {}", installed.sha256)?;
                 (installed.warnings.iter()).try_for_each(|text| writeln!(f, "warning: {text}"))
             }
+            Self::Mcp { hosts } => hosts.iter().try_for_each(|host| host.fmt(f)),
             Self::Script { script } => f.write_str(script),
             Self::Files { files } => files
                 .iter()

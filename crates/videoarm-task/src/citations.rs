@@ -130,7 +130,7 @@ impl<'a> Citations<'a> {
                 own.worded(own.step()?)
             ),
             None => {
-                let fetch = own.worded(Step::Fetch(id.clone()));
+                let fetch = own.worded(Step::Fetch(unseen.iter().copied().collect()));
                 format!("fetch, look and acknowledge: {fetch}")
             }
         };

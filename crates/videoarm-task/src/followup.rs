@@ -26,8 +26,8 @@ pub enum Step {
     Plan(Plan),
     /// Open the plan's next batch.
     Next,
-    /// Open a batch of the images of this evidence.
-    Fetch(String),
+    /// Open a batch of these images.
+    Fetch(BTreeSet<u32>),
     Ack(Batch),
     Finish,
 }

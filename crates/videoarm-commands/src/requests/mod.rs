@@ -13,6 +13,7 @@ pub mod download;
 pub mod extract_frames;
 pub mod find;
 pub mod info;
+pub mod mcp;
 pub mod memory;
 pub mod recall;
 pub mod report;

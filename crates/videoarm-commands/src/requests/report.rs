@@ -20,6 +20,11 @@ pub struct Request {
     #[serde(serialize_with = "values::absolute_path")]
     pub output: Option<PathBuf>,
 
+    /// No flag: set by a front end whose callers may replace no file.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub keeps_existing: bool,
+
     #[command(flatten)]
     #[serde(flatten)]
     pub memory: MemoryArg,

@@ -8,7 +8,7 @@ use videoarm_task::followup::Followup;
 
 use super::shared::MemoryArg;
 use super::{
-    audio, clean, clip, doctor, download, extract_frames, find, info, memory, recall, report,
+    audio, clean, clip, doctor, download, extract_frames, find, info, mcp, memory, recall, report,
     review, scenes, setup, words,
 };
 
@@ -34,19 +34,20 @@ macro_rules! any_request {
                     $(Self::$variant(_) => $module::Request::command(),)*
                 }
             }
+
+            /// Reads back what [`Self::words`] gives.
+            pub fn parse(words: &[String]) -> Result<Self, clap::Error> {
+                let name = words.first().map(String::as_str);
+                $(if name == Some($module::Request::command().get_name()) {
+                    return <$module::Request as clap::Parser>::try_parse_from(words).map(Self::from);
+                })*
+                Err(clap::Error::new(clap::error::ErrorKind::InvalidSubcommand))
+            }
         }
 
         /// The definition of every command.
         pub fn definitions() -> Vec<clap::Command> {
             vec![$($module::Request::command(),)*]
-        }
-
-        #[cfg(test)]
-        fn parse(words: &[String]) -> Result<Request, clap::Error> {
-            $(if words[0] == $module::Request::command().get_name() {
-                return <$module::Request as clap::Parser>::try_parse_from(words).map(Request::from);
-            })*
-            panic!("there is no command {}", words[0])
         }
     };
 }
@@ -60,6 +61,7 @@ any_request! {
     ExtractFrames(extract_frames),
     Find(find),
     Info(info),
+    Mcp(mcp),
     Memory(memory),
     Recall(recall),
     Report(report),
@@ -108,6 +110,7 @@ impl Request {
             | Self::Doctor(_)
             | Self::Download(_)
             | Self::Info(_)
+            | Self::Mcp(_)
             | Self::Setup(_) => None,
         }
     }
@@ -182,14 +185,14 @@ mod tests {
             };
             let needed = args.iter().filter(is_needed);
             let line = [names.clone(), needed.chain([arg]).flat_map(given).collect()].concat();
-            let words = parse(&line)
+            let words = Request::parse(&line)
                 .unwrap_or_else(|e| panic!("{line:?}: {e}"))
                 .words();
             let flag = arg.get_long().filter(|&name| name != "video");
             let expected = flag.map_or(sample(arg), |name| format!("--{name}"));
             let is_expected = |word: &String| word.split('=').next() == Some(&expected);
             assert!(words.iter().any(is_expected), "{line:?} gave {words:?}");
-            let again = parse(&words).unwrap_or_else(|e| panic!("{words:?}: {e}"));
+            let again = Request::parse(&words).unwrap_or_else(|e| panic!("{words:?}: {e}"));
             assert_eq!(again.words(), words);
         }
         args.len()
@@ -204,7 +207,7 @@ mod tests {
     #[test]
     fn defaults_are_left_out_and_a_word_like_a_flag_is_set_apart() {
         let words = |line: &str| {
-            parse(&Vec::from_iter(line.split(' ').map(String::from)))
+            Request::parse(&Vec::from_iter(line.split(' ').map(String::from)))
                 .unwrap()
                 .words()
                 .join(" ")

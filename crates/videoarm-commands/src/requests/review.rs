@@ -131,10 +131,10 @@ choices! {
 
 impl From<Step> for Action {
     fn from(step: Step) -> Self {
-        let next = |ids| Self::Next {
+        let next = |indices| Self::Next {
             images: Selection {
-                indices: None,
-                evidence: EvidenceArg { ids },
+                indices,
+                ..Selection::default()
             },
             limit: DEFAULT_LIMIT,
         };
@@ -147,8 +147,8 @@ impl From<Step> for Action {
                     ..Selection::default()
                 },
             },
-            Step::Next => next(Vec::new()),
-            Step::Fetch(evidence_id) => next(vec![evidence_id]),
+            Step::Next => next(None),
+            Step::Fetch(indices) => next(Some(Indices(indices))),
             Step::Ack(batch) => Self::Ack {
                 batch_id: batch.batch_id,
                 viewed_indices: Indices(batch.indices),

@@ -12,6 +12,7 @@ Examples:
   videoarm-setup skill
   videoarm-setup ffmpeg
   videoarm-setup model
+  videoarm-setup mcp
   videoarm-setup completions bash";
 
 const SKILL_EXAMPLES: &str = "\
@@ -30,13 +31,18 @@ Examples:
   videoarm-setup model
   videoarm-setup model small";
 
+const MCP_EXAMPLES: &str = "\
+Examples:
+  videoarm-setup mcp
+  videoarm-setup mcp --root ~/Videos";
+
 const COMPLETIONS_EXAMPLES: &str = "\
 Examples:
   videoarm-setup completions bash --output-dir ~/.local/share/bash-completion/completions
   videoarm-setup completions fish --output-dir ~/.config/fish/completions
   source <(videoarm-setup completions zsh)";
 
-/// Install the agent skill or ffmpeg, fetch a speech model, or write shell completions
+/// Install the agent skill or ffmpeg, fetch a speech model, or set up MCP or shell completions
 #[derive(Debug, Clone, Serialize, clap::Parser)]
 #[command(name = "videoarm-setup", after_help = EXAMPLES)]
 pub struct Request {
@@ -90,6 +96,14 @@ pub enum Action {
         /// The same as the positional MODEL
         #[arg(long, conflicts_with = "name")]
         model: Option<String>,
+    },
+
+    /// Print what registers videoarm-mcp with each host; changes nothing
+    #[command(after_help = MCP_EXAMPLES)]
+    Mcp {
+        /// A folder in which its tools may read and write; may be repeated
+        #[arg(long = "root", value_name = "DIR")]
+        roots: Vec<PathBuf>,
     },
 
     /// Print the completions of every command, or write one file for each

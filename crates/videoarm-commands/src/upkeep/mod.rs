@@ -2,5 +2,6 @@
 
 pub mod checks;
 pub mod ffmpeg;
+pub(crate) mod hosts;
 pub mod skill;
 pub mod sweep;

@@ -33,6 +33,7 @@ codes! {
         DiskFull,
         Io,
         UnsafePath,
+        NotAllowed,
         LimitExceeded,
         Busy,
         Internal,

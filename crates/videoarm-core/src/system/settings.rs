@@ -56,6 +56,8 @@ pub struct Settings {
     pub home_folder: Option<PathBuf>,
     /// Where Claude Code keeps its settings, if they were moved.
     pub claude_folder: Option<PathBuf>,
+    /// `PATH`, to hand on to a host that starts the MCP server without it.
+    pub search_path: Option<String>,
 }
 
 impl Settings {
@@ -95,6 +97,7 @@ impl Settings {
             reply_format: text("VIDEOARM_FORMAT"),
             home_folder: std::env::home_dir(),
             claude_folder: path("CLAUDE_CONFIG_DIR"),
+            search_path: text("PATH"),
         }
     }
 

@@ -95,7 +95,7 @@ pub(super) fn open_evidence(
         ctx.warn(format!(
             "images {} did not fit in the batch; after the ack, fetch them with: {}",
             indices::mention(&(&wanted - opened)),
-            review.worded(Step::Fetch(evidence.id.clone()))
+            review.worded(Step::Fetch(&wanted - opened))
         ));
     }
     Ok(event)

@@ -1,0 +1,88 @@
+//! A command's reply as a tool shows it: its text form, then the pending batch's images inline.
+//!
+//! No result has `structuredContent`: beside it, Codex drops the images and Claude Code the text.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use rmcp::model::ContentBlock;
+use serde::{Deserialize, Serialize};
+use videoarm_core::media::time::clock;
+use videoarm_core::system::{Error, IoContext, Result};
+
+pub(crate) struct Shown {
+    pub text: String,
+    pub images: Vec<Image>,
+    /// The task, where the reply names one.
+    pub memory_path: Option<PathBuf>,
+}
+
+/// The keys that recur in replies, as `docs/commands.md` gives them.
+#[derive(Deserialize)]
+struct Keys {
+    memory_path: Option<PathBuf>,
+    pending_batch: Option<Batch>,
+}
+
+#[derive(Deserialize)]
+struct Batch {
+    images: Vec<Image>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Image {
+    index: u32,
+    path: PathBuf,
+    times: Vec<f64>,
+}
+
+impl Shown {
+    pub(crate) fn of(reply: impl Display + Serialize) -> Result<Self> {
+        let keys = serde_json::to_value(&reply).and_then(Keys::deserialize);
+        let keys = keys.map_err(Error::internal)?;
+        Ok(Self {
+            text: reply.to_string(),
+            images: keys.pending_batch.map_or(Vec::new(), |batch| batch.images),
+            memory_path: keys.memory_path,
+        })
+    }
+
+    pub(crate) fn text(text: String) -> Self {
+        Self {
+            text,
+            images: Vec::new(),
+            memory_path: None,
+        }
+    }
+
+    /// Renames one of our own lines, which start with `-- `.
+    pub(crate) fn rename_ending(&mut self, from: &str, to: &str) {
+        let rename = |line: &str| match line.strip_prefix(&format!("-- {from}:")) {
+            Some(rest) => format!("-- {to}:{rest}"),
+            None => line.to_owned(),
+        };
+        self.text = self.text.split_inclusive('\n').map(rename).collect();
+    }
+}
+
+impl Image {
+    /// A line with its index and its frames' times, then the image.
+    pub(crate) fn blocks(&self) -> Result<[ContentBlock; 2]> {
+        let bytes = std::fs::read(&self.path).cannot("read", &self.path)?;
+        let times = Vec::from_iter(self.times.iter().map(|&time| clock(time)));
+        Ok([
+            ContentBlock::text(format!("image {}, at {}:", self.index, times.join(" "))),
+            ContentBlock::image(BASE64.encode(bytes), media_type(&self.path)),
+        ])
+    }
+}
+
+/// A task keeps only these two kinds, and names each file after its content.
+fn media_type(path: &Path) -> &'static str {
+    match path.extension().is_some_and(|ending| ending == "png") {
+        true => "image/png",
+        false => "image/jpeg",
+    }
+}

@@ -1,0 +1,149 @@
+//! A caller reaches only what was opened to it. Every URL here is that of the test's own server.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::client::{CURRENT, Client, EARLIER};
+use super::sandbox;
+use crate::download::site::Site;
+use crate::upkeep::harm::files_under;
+
+#[test]
+fn no_argument_leads_out_of_the_root() {
+    let sandbox = sandbox();
+    for name in ["v.mp4", "v.srt"] {
+        let [from, to] = ["root", "home"].map(|folder| sandbox.path(folder).join(name));
+        fs::copy(from, to).unwrap();
+    }
+    let mut client = Client::start(&sandbox, "--root root");
+    client.call("video_scenes", json!({"video": "v.mp4"}));
+    let elsewhere = json!({"action": "add scene", "caption": "c", "frame_interval": [0, 1], "video": "~/v.mp4"});
+    for (tool, arguments) in [
+        ("video_frames", json!({"video": sandbox.path("home/v.mp4")})),
+        (
+            "video_find",
+            json!({"video": "../home/v.mp4", "query": "port"}),
+        ),
+        (
+            "video_transcript",
+            json!({"video": "v.mp4", "subtitles": "~/v.srt"}),
+        ),
+        (
+            "video_transcript",
+            json!({"video": "v.mp4", "model": sandbox.path("home")}),
+        ),
+        (
+            "video_scenes",
+            json!({"video": "v.mp4", "id": "~/task.json"}),
+        ),
+        (
+            "video_scenes",
+            json!({"video": "v.mp4", "memory": "~/task.json"}),
+        ),
+        ("video_memory", elsewhere),
+        ("video_clip", json!({"video": "v.mp4", "output": "~/a.gif"})),
+        ("video_report", json!({"output": "~/report.html"})),
+        ("video_report", json!({"output": ".envrc"})),
+    ] {
+        client.error(tool, arguments, "not_allowed");
+    }
+    for withheld in [
+        "output_dir",
+        "cookies",
+        "cookies_from_browser",
+        "yt_dlp_args",
+        "ffmpeg",
+    ] {
+        let text = client.error(
+            "video_frames",
+            json!({"video": "v.mp4", withheld: "x"}),
+            "usage",
+        );
+        assert!(text.contains("takes no argument"), "{text}");
+    }
+    assert_eq!(files_under(&sandbox.path("home")).len(), 2);
+}
+
+#[test]
+fn no_file_is_overwritten() {
+    let sandbox = sandbox();
+    let kept = [
+        ("root/notes.md", "mine"),
+        ("root/package.json", r#"{"name": "mine"}"#),
+    ];
+    for (name, text) in kept {
+        fs::write(sandbox.path(name), text).unwrap();
+    }
+    let mut client = Client::start(&sandbox, "--root root");
+    let id = sandbox.path("root/package.json");
+    let begin = json!({"action": "init", "video": "v.mp4", "question": "Why?", "id": id});
+    client.error("video_memory", begin, "bad_memory");
+    client.error(
+        "video_scenes",
+        json!({"video": "v.mp4", "id": id}),
+        "bad_memory",
+    );
+
+    client.call("video_scenes", json!({"video": "v.mp4"}));
+    client.error("video_report", json!({"output": "notes.md"}), "not_allowed");
+    let mut still = json!({"video": "v.mp4", "at": 1, "output": "still.png", "id": id});
+    client.call("video_clip", still.clone());
+    image::open(sandbox.path("root/still.png")).unwrap();
+    client.error("video_clip", still.clone(), "not_allowed");
+    still["force"] = true.into();
+    client.error("video_clip", still, "usage");
+    let first = client.call("video_report", json!({}));
+    fs::write(first.after("report"), "edited").unwrap();
+    client.error("video_report", json!({}), "not_allowed");
+    for (name, text) in kept.into_iter().chain([(first.after("report"), "edited")]) {
+        assert_eq!(fs::read_to_string(sandbox.path(name)).unwrap(), text);
+    }
+}
+
+#[test]
+fn the_client_s_roots_take_the_home_s_place_in_both_revisions() {
+    let sandbox = sandbox();
+    fs::create_dir(sandbox.path("my films")).unwrap();
+    let [at_home, in_root] = ["home/v.mp4", "my films/v.mp4"].map(|name| {
+        fs::copy(sandbox.path("root/v.mp4"), sandbox.path(name)).unwrap();
+        json!({"video": sandbox.path(name)})
+    });
+    let uri = url::Url::from_directory_path(sandbox.path("my films")).unwrap();
+    for revision in [CURRENT, EARLIER] {
+        let roots = json!({"roots": [{"uri": uri.as_str()}]});
+        let mut client = Client::start_as(&sandbox, "", revision, roots);
+        client.call("video_scenes", in_root.clone());
+        client.error("video_scenes", at_home.clone(), "not_allowed");
+
+        client.roots = json!({"roots": []});
+        client.call("video_scenes", at_home.clone());
+        client.error("video_scenes", in_root.clone(), "not_allowed");
+
+        client.roots = json!({"roots": "unreadable"});
+        client.error("video_scenes", at_home.clone(), "not_allowed");
+    }
+    Client::start_as(&sandbox, "", CURRENT, Value::Null).call("video_scenes", at_home);
+}
+
+#[test]
+fn a_loopback_url_gets_no_request_unless_the_flag_allows_it() {
+    let sandbox = sandbox();
+    let site = Site::of_folder(&sandbox.path("root"));
+    let url = site.url("v.mp4");
+    let mut client = Client::start(&sandbox, "");
+    for url in [url.clone(), url.replace("127.0.0.1", "localhost")] {
+        let text = client.error("video_frames", json!({"video": url}), "not_allowed");
+        assert!(text.contains("--allow-private-urls"), "{text}");
+    }
+    assert_eq!(site.state().requests, []);
+
+    let mut client = Client::start(&sandbox, "--allow-private-urls");
+    assert_eq!(
+        client
+            .call("video_frames", json!({"video": url}))
+            .images()
+            .len(),
+        1
+    );
+}
