@@ -1,0 +1,129 @@
+"""Counts the commands and tokens that an agent spends on the questions in labels/questions.json.
+
+    scripts/bench answers prepare WORK FOOTAGE...   # prints the agent's tasks
+    scripts/bench answers score WORK
+
+Give an agent the skill and the tasks, and nothing else. Each task puts a folder first on PATH whose
+commands log each call and run the real ones, with an empty cache. Text, typed or printed, counts as
+three characters a token. Every image that a reply names counts as viewed, at its patches of 28 px.
+"""
+
+import argparse
+import json
+import math
+import os
+import re
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+QUESTIONS = json.loads((Path(__file__).parent / "labels/questions.json").read_text())["questions"]
+CHARACTERS_PER_TOKEN = 3
+PATCH_PIXELS = 28
+
+
+def prepare(work: Path, footage: list[Path]) -> None:
+    front_door = shutil.which("videoarm") or sys.exit("videoarm is not on PATH")
+    commands = [one for one in Path(front_door).parent.glob("videoarm*") if not one.suffix]
+    for question in QUESTIONS:
+        found = [path for folder in footage for path in folder.rglob(question["video"])]
+        if not found:
+            sys.exit(f"{question['video']} is in none of the folders; labels/ says where it is from")
+        folder = work / question["id"]
+        folder.mkdir(parents=True)
+        for command in commands:
+            call = shlex.join(map(str, [sys.executable, Path(__file__).resolve(), "call", folder]))
+            logger = folder / command.name
+            logger.write_text(f'#!/bin/sh\nexec {call} {shlex.quote(str(command))} "$@"\n')
+            logger.chmod(0o755)
+        print(f"With PATH={folder}:$PATH, about {found[0].resolve()}: {question['question']}")
+
+
+def call(folder: Path, program: str, arguments: list[str]) -> int:
+    # Models are kept: a user fetches them once.
+    models = os.environ.get("VIDEOARM_MODEL_DIR", str(folder.parent / "models"))
+    variables = {"VIDEOARM_CACHE_DIR": str(folder / "cache"), "VIDEOARM_MODEL_DIR": models}
+    done = subprocess.run(
+        [program, *arguments],
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    named = {Path(path) for path in re.findall(r"/[^\s\"']+\.(?:jpg|png)", done.stdout)}
+    images = {str(path): patches(path) for path in named if path.is_file()}
+    row = {"words": [Path(program).name, *arguments], "printed": done.stdout, "images": images}
+    with (folder / "calls.jsonl").open("a") as log:
+        log.write(json.dumps(row) + "\n")
+    print(done.stdout, end="")
+    return done.returncode
+
+
+def patches(path: Path) -> int:
+    with Image.open(path) as image:
+        return math.prod(math.ceil(side / PATCH_PIXELS) for side in image.size)
+
+
+@dataclass
+class Result:
+    question: Any
+    answer: str
+    commands: int
+    tokens: float
+
+    @property
+    def is_right(self) -> bool:
+        return all(re.search(one, self.answer, re.IGNORECASE) for one in self.question["right"])
+
+
+def result_of(work: Path, question: Any) -> Result:
+    log = work / question["id"] / "calls.jsonl"
+    calls = [json.loads(line) for line in log.read_text().splitlines()]
+    words = [word for one in calls for word in one["words"]]
+    answers = [word for flag, word in zip(words, words[1:], strict=False) if flag == "--answer"]
+    characters = sum(len(shlex.join(one["words"])) + len(one["printed"]) for one in calls)
+    images = {path: cost for one in calls for path, cost in one["images"].items()}
+    tokens = characters / CHARACTERS_PER_TOKEN + sum(images.values())
+    return Result(question, answers[-1] if answers else "", len(calls), tokens)
+
+
+def score(work: Path) -> None:
+    results = [result_of(work, question) for question in QUESTIONS]
+    for one in results:
+        verdict = "right" if one.is_right else "WRONG"
+        print(f"{one.question['id']} {verdict} {one.commands} {one.tokens:5.0f} {one.answer[:90]}")
+    print("\n| Videos | Half | Right | Commands | Tokens |\n|---|---|---|---|---|")
+    for length in ["clip", "long"]:
+        for halves in [["tune"], ["report"], ["tune", "report"]]:
+            some = [one for one in results if one.question["length"] == length]
+            some = [one for one in some if one.question["half"] in halves]
+            right = f"{sum(one.is_right for one in some)} of {len(some)}"
+            commands = statistics.mean(one.commands for one in some)
+            tokens = statistics.mean(one.tokens for one in some)
+            print(f"| {length} | {' and '.join(halves)} | {right} | {commands:.1f} | {tokens:,.0f} |")
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["call"]:
+        sys.exit(call(Path(sys.argv[2]), sys.argv[3], sys.argv[4:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["prepare", "score"])
+    parser.add_argument("work", type=Path)
+    parser.add_argument("footage", type=Path, nargs="*", help="folders that hold the videos")
+    arguments = parser.parse_args()
+    if arguments.action == "prepare":
+        prepare(arguments.work.resolve(), arguments.footage)
+    else:
+        score(arguments.work)
+
+
+if __name__ == "__main__":
+    main()
