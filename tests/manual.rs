@@ -35,7 +35,7 @@ fn command_lines(page: &str) -> Vec<String> {
         .lines()
         .map(str::trim)
         .map(|line| in_table(line).unwrap_or_else(|| line.to_owned()));
-    let commands: Vec<_> = lines.filter(|line| line.starts_with("videoarm-")).collect();
+    let commands: Vec<_> = lines.filter(|line| line.starts_with("videoarm")).collect();
     assert!(commands.len() >= 3, "{page} has lost its examples");
     commands
 }
@@ -56,13 +56,22 @@ fn follow_page(page: &str) -> Vec<Value> {
             .replace("VIDEO", "bug.mp4")
             .replace("AFTER", "after.mp4")
             .replace("MEMORY", &path);
-        if let Some(ack) = pending.take_if(|_| line.contains("--review") || line.contains(" ack "))
+        let closes_the_batch = ["--review", " ack ", "--viewed"].map(|word| line.contains(word));
+        if let Some(ack) = pending.take_if(|_| closes_the_batch.contains(&true))
             && line.contains("--review")
         {
             sandbox.json(&ack);
         }
-        let reply = serde_json::from_str(&sandbox.text(&line)).unwrap_or(Value::Null);
-        if line.starts_with("videoarm-memory init") {
+        // The front door prints text, and the assertions need keys.
+        let (words, _comment) = line.split_once("  #").unwrap_or((&line, ""));
+        let format = if words.starts_with("videoarm ") {
+            " --format json"
+        } else {
+            ""
+        };
+        let reply = sandbox.text(&format!("{words}{format}"));
+        let reply = serde_json::from_str(&reply).unwrap_or(Value::Null);
+        if line.contains("memory init") || line.contains(" look ") {
             memory = reply["memory_path"].clone();
         }
         if line.contains("--review") {
@@ -74,9 +83,17 @@ fn follow_page(page: &str) -> Vec<Value> {
 }
 
 #[test]
-fn the_skill_s_six_commands_give_a_valid_answer() {
+fn the_skill_s_two_commands_give_a_valid_answer() {
     let replies = follow_page("skills/videoarm/SKILL.md");
-    assert_eq!(replies[5]["evidence_valid"], true, "{}", replies[5]);
+    assert_eq!(replies[1]["evidence_valid"], true, "{}", replies[1]);
+}
+
+#[test]
+fn the_loop_gives_a_valid_answer() {
+    let answer = follow_page("skills/videoarm/references/loop.md")
+        .pop()
+        .unwrap();
+    assert_eq!(answer["evidence_valid"], true, "{answer}");
 }
 
 #[test]
@@ -102,6 +119,7 @@ fn the_review_page_finishes_its_review() {
 #[test]
 fn the_readme_s_grid_catches_the_error() {
     let replies = follow_page("README.md");
+    assert_eq!(replies[1]["evidence_valid"], true, "{}", replies[1]);
     let cells = replies[0]["images"][0]["cells"].as_array().unwrap();
     assert!(
         cells

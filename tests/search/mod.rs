@@ -2,6 +2,7 @@
 
 mod faults;
 mod find;
+mod look;
 mod recording;
 mod scenes;
 mod sweep;

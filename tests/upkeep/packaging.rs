@@ -48,7 +48,12 @@ fn only_commands_that_transcribe_carry_whisper() {
     carriers.sort();
     assert_eq!(
         carriers,
-        ["videoarm-audio", "videoarm-find", "videoarm-mcp"]
+        [
+            "videoarm-audio",
+            "videoarm-find",
+            "videoarm-look",
+            "videoarm-mcp"
+        ]
     );
 }
 

@@ -3,8 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use videoarm_commands::memory::check_text_size;
-use videoarm_commands::requests::memory::MAX_TEXT_BYTES;
+use videoarm_commands::requests::texts::{MAX_TEXT_BYTES, check_text_size};
 use videoarm_core::system::{Error, IoContext, Result};
 use videoarm_core::text::decode;
 

@@ -1,6 +1,7 @@
 //! What a new task is told about its video.
 
 use serde_json::{Value, json};
+use videoarm_core::media::Media;
 use videoarm_core::system::{Context, Result};
 use videoarm_core::{Source, Video};
 use videoarm_task::identity::VideoIdentity;
@@ -9,13 +10,10 @@ use videoarm_task::identity::VideoIdentity;
 ///
 /// A site that states the duration spares the download; the frame keys are then null.
 pub(crate) fn measure(ctx: &Context, source: &Source) -> Result<(VideoIdentity, Value)> {
-    let mut metadata = json!({"duration": null, "fps": null, "total_frames": null});
-    if let Some(download) = source.download(ctx)? {
+    if let (Source::Url(_), Some(download)) = (source, source.download(ctx)?) {
         let page = download.page(ctx)?;
-        metadata["title"] = page.title.into();
-        let is_remote = matches!(source, Source::Url(_)) && download.cached_video().is_none();
-        if is_remote && page.duration.is_some() {
-            metadata["duration"] = page.duration.into();
+        if download.cached_video().is_none() && page.duration.is_some() {
+            let metadata = json!({"duration": page.duration, "fps": null, "total_frames": null, "title": page.title});
             return Ok((
                 VideoIdentity::of_run(ctx, source, None, page.duration),
                 metadata,
@@ -23,12 +21,22 @@ pub(crate) fn measure(ctx: &Context, source: &Source) -> Result<(VideoIdentity, 
         }
     }
     let media = Video::open(ctx, source.clone()).media()?;
+    let video = VideoIdentity::of_run(ctx, source, Some(&media.path), Some(media.meta().duration));
+    Ok((video, metadata_of(ctx, source, &media)?))
+}
+
+/// The memory file's `metadata` for a video that is at hand.
+pub(crate) fn metadata_of(ctx: &Context, source: &Source, media: &Media) -> Result<Value> {
     let meta = media.meta();
-    metadata["duration"] = meta.duration.into();
-    metadata["fps"] = meta.fps.into();
-    metadata["total_frames"] = meta.total_frames.into();
-    metadata["has_audio"] = meta.has_audio.into();
-    metadata["has_video"] = media.index.is_some().into();
-    let video = VideoIdentity::of_run(ctx, source, Some(&media.path), Some(meta.duration));
-    Ok((video, metadata))
+    let mut metadata = json!({
+        "duration": meta.duration,
+        "fps": meta.fps,
+        "total_frames": meta.total_frames,
+        "has_audio": meta.has_audio,
+        "has_video": media.index.is_some(),
+    });
+    if let Some(download) = source.download(ctx)? {
+        metadata["title"] = download.page(ctx)?.title.into();
+    }
+    Ok(metadata)
 }

@@ -86,6 +86,7 @@ fn find(session: &Session, request: &Request) -> Result<Reply> {
     let file = found.media.as_ref().map(|media| media.path.as_path());
     let run = Run {
         tool: Tool::Find,
+        transcribed: Vec::new(),
         video: VideoIdentity::of_run(ctx, source, file, found.duration),
         command: command.request.words(),
         digest: digest(&search.words, &found),

@@ -26,6 +26,9 @@ pub struct Image {
     pub path: PathBuf,
     pub width: u32,
     pub height: u32,
+    /// The part of the frame that a look's close-up shows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crop: Option<Rect>,
     pub cells: Vec<Cell>,
 }
 
@@ -50,6 +53,7 @@ impl Image {
         Self {
             index: number as u32,
             cells: grid.cells.iter().map(cell).collect(),
+            crop: None,
             path: grid.path,
             width: grid.width,
             height: grid.height,

@@ -15,6 +15,7 @@ pub mod extract_frames;
 pub mod find;
 mod images;
 pub mod info;
+pub mod look;
 pub mod memory;
 mod paging;
 mod plain;

@@ -72,6 +72,7 @@ fn list(session: &Session, request: &Request) -> Result<Reply> {
 
     let run = Run {
         tool: Tool::Scenes,
+        transcribed: Vec::new(),
         video: VideoIdentity::of_run(ctx, source, Some(&media.path), Some(media.duration)),
         command: command.request.words(),
         digest: digest(&scenes, listed.omitted, request.quick),

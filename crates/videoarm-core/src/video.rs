@@ -6,6 +6,7 @@ use crate::clip::{self, Clip, ClipOptions, Destination};
 use crate::download;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::geometry::Rect;
+use crate::look::{self, Look, LookOptions};
 use crate::media::Media;
 use crate::media::probe::Chapter;
 use crate::media::time::TimeRange;
@@ -68,6 +69,11 @@ impl Video {
     pub fn chapters(&self) -> Result<Vec<Chapter>> {
         let (media, page) = (self.media()?, self.source.page(&self.ctx)?);
         Ok(download::chapters(page.as_ref(), Some(&media)).to_vec())
+    }
+
+    /// A first look: the video's kind, views and speech, and the best images for a question.
+    pub fn look(&self, options: &LookOptions) -> Result<Look> {
+        self.with_frame_numbers(|| look::look(&self.ctx, &self.source, self.media()?, options))
     }
 
     /// Labelled grids of the sampled frames. Out of budget they hold fewer, but never none.

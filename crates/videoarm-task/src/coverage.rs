@@ -93,10 +93,11 @@ impl Timeline {
                 self.acknowledged.extend(times);
             }
         }
-        if evidence.tool == Tool::Audio {
-            let ranges = evidence.ranges.iter();
-            (self.transcribed).extend(ranges.map(|range| [range.start_time, range.end_time]));
-        }
+        let heard = match evidence.tool {
+            Tool::Audio => &evidence.ranges,
+            _ => &evidence.transcribed,
+        };
+        (self.transcribed).extend(heard.iter().map(|range| [range.start_time, range.end_time]));
     }
 
     fn sort(&mut self) {

@@ -1,5 +1,6 @@
 //! How a command on a video tells its task what it did: after the work, it calls [`record`].
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -35,6 +36,8 @@ pub struct Run {
     pub digest: String,
     /// What this reply covers, which may be less than was asked for.
     pub ranges: Vec<Range>,
+    /// Of a look: the stretches whose speech this reply gives in full.
+    pub transcribed: Vec<Range>,
     /// The text in this reply, in order.
     pub text: Vec<Line>,
     pub images: Vec<NewImage>,
@@ -87,6 +90,9 @@ pub fn record_for_review(
              and give its memory_path to --memory.",
         )
     })?;
+    if run.tool == Tool::Look {
+        release_earlier_look(&mut writer, review_id)?;
+    }
     let review_id = review::check_can_open(&writer.task, review_id)?;
     let recorded = append(&mut writer, run, |task, evidence| {
         let event = review::open_evidence(ctx, task, &review_id, evidence)?;
@@ -98,6 +104,23 @@ pub fn record_for_review(
         review_id,
     };
     Ok((recorded, opened))
+}
+
+/// A look that goes on, or looks closer, replaces the images of the one before. They get no credit.
+fn release_earlier_look(writer: &mut Writer, review_id: Option<&str>) -> Result<()> {
+    let (task, none) = (&writer.task, BTreeSet::new());
+    let review = review::of(task, review_id)?;
+    let is_of_a_look = |&index: &u32| {
+        task.image(index)
+            .is_some_and(|(run, _)| run.tool == Tool::Look)
+    };
+    let pending = review.consumer.pending.as_ref();
+    if !pending.is_some_and(|batch| batch.indices.iter().all(is_of_a_look)) {
+        return Ok(());
+    }
+    let receipt = review.ack_pending(&none)?;
+    drop(review);
+    writer.append(Vec::from_iter(receipt.map(Row::Review)))
 }
 
 fn writer_for(
@@ -211,6 +234,7 @@ fn evidence_row(task: &Task, mut run: Run, images: Vec<Image>) -> Evidence {
         cmd: quoted.join(" "),
         digest: shorten(&redact_urls(&digest.join(" ")), MAX_DIGEST_CHARS),
         ranges: run.ranges,
+        transcribed: run.transcribed,
         text: run.text,
         images,
         at: crate::format::now(),

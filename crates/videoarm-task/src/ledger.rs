@@ -46,6 +46,9 @@ pub struct Evidence {
     pub fingerprint: String,
     pub digest: String,
     pub ranges: Vec<Range>,
+    /// Of a look: the stretches whose speech it gave in full.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub transcribed: Vec<Range>,
     pub text: Vec<Line>,
     pub images: Vec<Image>,
     /// Stored at the head of the row.
@@ -58,10 +61,11 @@ pub struct Evidence {
 #[serde(rename_all = "snake_case")]
 pub enum Tool {
     ExtractFrames,
-    /// Only its ranges count as transcribed.
+    /// Its ranges count as transcribed.
     Audio,
     Scenes,
     Find,
+    Look,
 }
 
 impl Tool {
@@ -71,6 +75,7 @@ impl Tool {
             Self::Audio => "speech",
             Self::Scenes => "scenes",
             Self::Find => "search",
+            Self::Look => "first look",
         }
     }
 }

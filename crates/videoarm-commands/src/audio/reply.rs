@@ -88,6 +88,7 @@ pub fn build(
     let mut reply = describe(session, source, speech, page);
     let run = Run {
         tool: Tool::Audio,
+        transcribed: Vec::new(),
         video: {
             let file = speech.media.as_ref().map(|media| media.path.as_path());
             VideoIdentity::of_run(&session.ctx, source, file, Some(speech.duration))

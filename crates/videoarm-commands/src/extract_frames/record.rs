@@ -40,6 +40,7 @@ pub(super) fn record(
     };
     let run = Run {
         tool: Tool::ExtractFrames,
+        transcribed: Vec::new(),
         video: VideoIdentity::of_run(
             &session.ctx,
             source,

@@ -46,6 +46,7 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         per_image: request.frames_per_image(),
         crop,
         max_edge: request.max_edge,
+        max_patches: None,
         format: request.image_format.into(),
     };
     let grids = match request.ocr {

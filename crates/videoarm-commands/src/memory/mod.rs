@@ -8,6 +8,6 @@ mod tree;
 mod write;
 
 pub use init::Begun;
-pub use run::{Reply, check_text_size, run};
+pub use run::{Reply, run};
 pub use tree::Tree;
 pub use write::Answered;

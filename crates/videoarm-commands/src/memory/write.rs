@@ -20,7 +20,9 @@ use super::abridge::abridge;
 use super::tree::{Tree, into_object};
 use crate::completion::Completion;
 use crate::paging::{Form, fitting};
-use crate::requests::memory::{Answer, Basis, Finding, Note, Retraction, ViewedArg};
+use crate::requests::memory::{
+    ANSWER_PLACEHOLDER, Answer, Basis, Finding, Note, Retraction, ViewedArg,
+};
 use crate::session::Session;
 
 /// How much of a reply may repeat what the caller has just said.
@@ -151,6 +153,11 @@ pub fn retract(session: &Session, paths: &TaskPaths, finding: &Retraction) -> Re
 pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<Answered> {
     let ctx = &session.ctx;
     let text = answer.answer;
+    if text == ANSWER_PLACEHOLDER {
+        ctx.warn(format!(
+            "{text} only stands for the answer: run this again with yours"
+        ));
+    }
     let mut writer = Writer::open(ctx, paths)?;
     let mut given_ids = answer.evidence.ids;
     let receipt = receipt(&writer.task, &answer.viewed, &mut given_ids)?;

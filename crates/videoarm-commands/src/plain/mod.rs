@@ -5,6 +5,7 @@
 
 mod clip;
 mod ending;
+mod look;
 mod memory;
 mod pictures;
 mod review;

@@ -10,7 +10,10 @@ impl Display for Image {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let [first, last] =
             [self.cells.first(), self.cells.last()].map(|cell| cell.map_or(0.0, |cell| cell.time));
-        let frames = counted(self.cells.len(), "frame");
+        let frames = match self.crop {
+            Some(crop) => format!("close-up of {crop}"),
+            None => counted(self.cells.len(), "frame"),
+        };
         writeln!(
             f,
             "image {}, {frames}, {}: {}",

@@ -222,8 +222,8 @@ choices! {
     }
 }
 
-/// Long enough for any finding or answer, and short enough to keep the memory file readable.
-pub const MAX_TEXT_BYTES: usize = 100_000;
+/// Stands for the answer in a command that a reply offers.
+pub(crate) const ANSWER_PLACEHOLDER: &str = "ANSWER";
 
 impl Request {
     /// Every free text in the request, with its flag. The shell reads one of them from stdin.

@@ -13,6 +13,7 @@ pub mod download;
 pub mod extract_frames;
 pub mod find;
 pub mod info;
+pub mod look;
 pub mod mcp;
 pub mod memory;
 pub mod recall;
@@ -23,6 +24,7 @@ pub mod scenes;
 pub mod setup;
 pub mod shared;
 pub mod speech;
+pub mod texts;
 mod values;
 mod words;
 

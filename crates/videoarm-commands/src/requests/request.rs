@@ -8,8 +8,8 @@ use videoarm_task::followup::Followup;
 
 use super::shared::MemoryArg;
 use super::{
-    audio, clean, clip, doctor, download, extract_frames, find, info, mcp, memory, recall, report,
-    review, scenes, setup, words,
+    audio, clean, clip, doctor, download, extract_frames, find, info, look, mcp, memory, recall,
+    report, review, scenes, setup, words,
 };
 
 macro_rules! any_request {
@@ -61,6 +61,7 @@ any_request! {
     ExtractFrames(extract_frames),
     Find(find),
     Info(info),
+    Look(look),
     Mcp(mcp),
     Memory(memory),
     Recall(recall),
@@ -100,6 +101,7 @@ impl Request {
             Self::Audio(request) => Some(&mut request.memory),
             Self::ExtractFrames(request) => Some(&mut request.memory),
             Self::Find(request) => Some(&mut request.memory),
+            Self::Look(request) => Some(&mut request.memory),
             Self::Memory(request) => Some(&mut request.memory),
             Self::Recall(request) => Some(&mut request.memory),
             Self::Report(request) => Some(&mut request.memory),
@@ -181,6 +183,7 @@ mod tests {
                 "positional" | "url" => id != "video",
                 "review" | "viewed" => id == "review_id",
                 "frame_interval" => true,
+                "question" if id == "options" => true,
                 _ => other.is_required_set(),
             };
             let needed = args.iter().filter(is_needed);

@@ -19,7 +19,8 @@ macro_rules! carry {
     };
 }
 
-const FILES: [(&str, &[u8]); 4] = carry!(
+const FILES: [(&str, &[u8]); 5] = carry!(
+    "references/loop.md",
     "references/recipes.md",
     "references/review.md",
     "references/workers.md",

@@ -27,6 +27,8 @@ pub struct GridOptions {
     pub crop: Option<Rect>,
     /// An image's longest side; by default, what vision models take without shrinking it.
     pub max_edge: Option<u32>,
+    /// A lower limit on an image's patches of 28 px, which is what a vision model charges for.
+    pub max_patches: Option<u32>,
     pub format: ImageFormat,
 }
 
@@ -36,6 +38,7 @@ impl Default for GridOptions {
             per_image: 30,
             crop: None,
             max_edge: None,
+            max_patches: None,
             format: ImageFormat::Jpg,
         }
     }
@@ -59,6 +62,7 @@ impl Design {
             per_image,
             crop,
             max_edge,
+            max_patches,
             format,
         } = *options;
         let (video, index) = media.video()?;
@@ -71,6 +75,7 @@ impl Design {
             picture_size,
             max_scale: if crop.is_some() { 2.0 } else { 1.0 },
             max_edge,
+            max_patches,
             longest_label: label::words(last, index.time_of(last)),
         })?;
         Ok(Self {

@@ -23,6 +23,8 @@ pub struct Brief {
     pub max_scale: f64,
     /// Replaces the default budget.
     pub max_edge: Option<u32>,
+    /// Lowers the default budget.
+    pub max_patches: Option<u32>,
     pub longest_label: [String; 2],
 }
 
@@ -112,10 +114,11 @@ fn largest(brief: &Brief, columns: u32) -> Option<Layout> {
         }
     };
     let max_edge = brief.max_edge.unwrap_or(MAX_EDGE);
+    let max_patches = brief.max_patches.unwrap_or(MAX_PATCHES);
     let fits = |pixels: u32| {
         let size = with_long_side(pixels).image_size(brief.cells);
         size.0.max(size.1) <= max_edge
-            && (brief.max_edge.is_some() || estimated_tokens(size) <= MAX_PATCHES)
+            && (brief.max_edge.is_some() || estimated_tokens(size) <= max_patches)
     };
     // Not a bisection: a label's height steps up and down with the cell's width.
     let most = ((long_side * brief.max_scale).max(MIN_LONG_SIDE) as u32).min(max_edge);
@@ -137,6 +140,7 @@ mod tests {
             picture_size,
             max_scale: 1.0,
             max_edge: None,
+            max_patches: None,
             longest_label: label::words(80_999, 2699.967),
         }
     }

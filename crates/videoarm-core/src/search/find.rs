@@ -1,7 +1,5 @@
 //! Searches each source in turn, fetching no more of a URL than the sources need.
 
-use std::time::Instant;
-
 use serde::Serialize;
 
 use super::hits::{self, Channel, Hit, Timed};
@@ -55,7 +53,7 @@ pub struct Searched {
 }
 
 impl Searched {
-    fn new(source: Channel, covered: Span, count: usize) -> Self {
+    pub(crate) fn new(source: Channel, covered: Span, count: usize) -> Self {
         Self {
             source,
             start_time: round_millis(covered.start),
@@ -94,18 +92,6 @@ pub(crate) fn find(ctx: &Context, source: &Source, search: &Search) -> Result<Fo
     Ok(found)
 }
 
-/// The same context, with half of the time that is left.
-fn with_half_the_budget(ctx: &Context) -> Context {
-    let mut half = ctx.clone();
-    if let Some(deadline) = ctx.budget.deadline() {
-        let left = deadline.saturating_duration_since(Instant::now());
-        // A budget of 0 would mean no limit.
-        let seconds = (left.as_secs_f64() / 2.0).max(1e-6);
-        half.budget = ctx.aside().with_budget(seconds).budget;
-    }
-    half
-}
-
 impl Found {
     fn gather(ctx: &Context, search: &Search, source: &Source, query: &Query) -> Result<Self> {
         let mut found = Self {
@@ -124,7 +110,7 @@ impl Found {
         let (mut is_speech_done, mut is_screen_done) = (true, true);
         if is_named(Channel::Speech) && is_named(Channel::Screen) {
             // Either could use up the budget. The screen has half, and then what speech leaves.
-            is_screen_done = add_screen(&mut found, &with_half_the_budget(ctx))?;
+            is_screen_done = add_screen(&mut found, &ctx.with_share_of_budget(0.5))?;
             is_speech_done = found.add_speech(ctx, search, source, query)?;
             if !is_screen_done && !ctx.budget.is_spent() {
                 is_screen_done = add_screen(&mut found, ctx)?;
@@ -232,7 +218,7 @@ impl Found {
             let span = search.range.within(media.duration)?;
             let (_, index) = media.video()?;
             let frames = index.frame_at(span.start)..=index.frame_at(span.end);
-            let found = screens::search(ctx, media, frames, query, &language, search.quick)?;
+            let found = screens::search(ctx, media, frames, Some(query), &language, search.quick)?;
             Ok((span, found))
         })?;
         if survey.hits.is_empty() && is_complete && is_guessed {

@@ -10,3 +10,5 @@ mod survey;
 pub(crate) use find::find;
 pub use find::{Found, Search, Searched};
 pub use hits::{Channel, Hit};
+pub(crate) use screens::{ScreenTexts, screen_texts};
+pub(crate) use survey::ScreenText;

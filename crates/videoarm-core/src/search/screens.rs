@@ -3,7 +3,7 @@
 
 use super::looks::Plan;
 use super::query::Query;
-use super::survey::{Promise, Survey};
+use super::survey::{Promise, ScreenText, Survey};
 use crate::media::Media;
 use crate::ocr::{Group, Language, Reader, Wanted};
 use crate::pace::{Pace, until_out_of_budget};
@@ -15,13 +15,37 @@ use crate::system::{Context, Result};
 /// group it could share lines with the others, but all of those would have to be decoded first.
 const MAX_GROUPED_STRIDE: usize = 4;
 
+/// The text of the frames that a search would read.
+pub(crate) struct ScreenTexts {
+    /// In order.
+    pub screens: Vec<ScreenText>,
+    pub max_gap_seconds: f64,
+    pub is_complete: bool,
+}
+
+/// Does the work of a search, and gives the text itself.
+pub(crate) fn screen_texts(
+    ctx: &Context,
+    media: &Media,
+    range: Frames,
+    language: &Language,
+    quick: bool,
+) -> Result<ScreenTexts> {
+    let (survey, is_complete) = search(ctx, media, range, None, language, quick)?;
+    Ok(ScreenTexts {
+        screens: survey.texts,
+        max_gap_seconds: survey.max_gap_seconds,
+        is_complete,
+    })
+}
+
 /// Does as much as the budget allows, and searches all that has been read so far. Also says
 /// whether the work is complete.
 pub(super) fn search(
     ctx: &Context,
     media: &Media,
     range: Frames,
-    query: &Query,
+    query: Option<&Query>,
     language: &Language,
     quick: bool,
 ) -> Result<(Survey, bool)> {

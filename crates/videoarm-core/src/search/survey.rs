@@ -20,10 +20,18 @@ pub(super) enum Promise {
     Nothing,
 }
 
+/// The lines of one frame.
+pub(crate) struct ScreenText {
+    pub frame: u64,
+    pub lines: Vec<TextLine>,
+}
+
 /// What is known of the screen in a range.
 #[derive(Default)]
 pub(super) struct Survey {
     pub hits: Vec<Hit>,
+    /// Kept only where there is no query.
+    pub texts: Vec<ScreenText>,
     /// How many times the text was another than in the frame read before.
     pub screens: usize,
     pub max_gap_seconds: f64,
@@ -37,12 +45,12 @@ pub(super) struct Survey {
 
 impl Survey {
     /// A `quick` one uses only the sweep, even where more is known, so that it is always the same.
-    pub fn of(plan: &Plan, reader: &Reader, query: &Query, quick: bool) -> Self {
+    pub fn of(plan: &Plan, reader: &Reader, query: Option<&Query>, quick: bool) -> Self {
         let mut surveyor = Surveyor {
             plan,
             reader,
             query,
-            search: ScreenSearch::new(query),
+            search: query.map(ScreenSearch::new),
             survey: Self {
                 is_swept: true,
                 ..Self::default()
@@ -63,7 +71,7 @@ impl Survey {
             }
         }
         Self {
-            hits: surveyor.search.finish(),
+            hits: (surveyor.search.map(ScreenSearch::finish)).unwrap_or_default(),
             max_gap_seconds: coverage::max_gap_seconds(plan.index, &plan.range, surveyor.examined),
             ..surveyor.survey
         }
@@ -73,8 +81,8 @@ impl Survey {
 struct Surveyor<'a> {
     plan: &'a Plan<'a>,
     reader: &'a Reader<'a>,
-    query: &'a Query,
-    search: ScreenSearch<'a>,
+    query: Option<&'a Query>,
+    search: Option<ScreenSearch<'a>>,
     survey: Survey,
     examined: Vec<Frames>,
     text_before: Option<Vec<String>>,
@@ -139,14 +147,21 @@ impl Surveyor<'_> {
     fn add(&mut self, look: &Look, lines: &[TextLine]) -> Promise {
         let span = span_of(self.plan.index, &look.stands_for);
         let follows = self.joins_from.replace(span.end).unwrap_or(span.start);
-        let has_hit = self.search.add(look.frame, span, follows, lines);
+        let frame = look.frame;
+        let has_hit = (self.search.as_mut()).is_some_and(|s| s.add(frame, span, follows, lines));
+        if self.query.is_none() {
+            let lines = lines.to_vec();
+            self.survey.texts.push(ScreenText { frame, lines });
+        }
         let text = Vec::from_iter(lines.iter().map(|line| line.text.clone()));
         let is_new = self.text_before.as_ref() != Some(&text);
         self.survey.screens += usize::from(is_new);
         let is_coarse = look.stands_for == (look.frame..=look.frame);
         let promise = match (has_hit, is_new) {
             (true, _) => Promise::Hit,
-            _ if is_coarse && self.query.has_a_word_in(&text) => Promise::NearMiss,
+            _ if is_coarse && self.query.is_some_and(|query| query.has_a_word_in(&text)) => {
+                Promise::NearMiss
+            }
             (_, true) => Promise::ChangingText,
             _ => Promise::Nothing,
         };

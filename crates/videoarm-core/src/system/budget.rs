@@ -55,6 +55,16 @@ impl Budget {
         }
     }
 
+    /// Ends once `share` of the time that is left has passed.
+    pub(super) fn share(&self, share: f64) -> Self {
+        let now = Instant::now();
+        let sooner = |end: Instant| now + end.saturating_duration_since(now).mul_f64(share);
+        Self {
+            deadline: self.deadline.map(sooner),
+            ..self.clone()
+        }
+    }
+
     /// The same deadline and canceller, with the clock started now.
     pub(super) fn restarted(&self) -> Self {
         Self {

@@ -41,6 +41,14 @@ impl Context {
         }
     }
 
+    /// The same context, with `share` of the time that is left.
+    pub(crate) fn with_share_of_budget(&self, share: f64) -> Self {
+        Self {
+            budget: self.budget.share(share),
+            ..self.clone()
+        }
+    }
+
     /// For work on the side, whose warnings nobody asked for. Its own clock starts now.
     pub fn aside(&self) -> Self {
         Self {

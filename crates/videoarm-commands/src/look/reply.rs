@@ -1,0 +1,115 @@
+//! What `videoarm-look` answers.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use videoarm_core::look::{Kind, Look};
+use videoarm_core::media::Meta;
+use videoarm_core::media::probe::Chapter;
+use videoarm_core::media::time::round_millis;
+use videoarm_core::search::Searched;
+use videoarm_core::speech::{self, formats};
+use videoarm_task::evidence::Recorded;
+use videoarm_task::review::PendingBatch;
+
+use crate::completion::Completion;
+use crate::images::Image;
+use crate::session::{Next, Session};
+
+#[derive(Debug, Serialize)]
+pub struct Reply {
+    pub kind: Kind,
+    pub video: String,
+    pub meta: Meta,
+    pub chapters: Vec<Chapter>,
+    pub views: Vec<View>,
+    pub segments: Vec<Segment>,
+    /// The segments as the text form gives them.
+    #[serde(skip)]
+    pub paragraphs: String,
+    pub omitted: Omitted,
+    pub images: Vec<Image>,
+    pub image_paths: Vec<PathBuf>,
+    pub searched: Vec<Searched>,
+    #[serde(flatten)]
+    pub recorded: Recorded,
+    pub pending_batch: Option<PendingBatch>,
+    pub next_action: Option<Next>,
+    #[serde(flatten)]
+    pub completion: Completion,
+}
+
+#[derive(Debug, Serialize)]
+pub struct View {
+    pub start_time: f64,
+    pub end_time: f64,
+    pub frame: u64,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Segment {
+    pub text: String,
+    pub start_time: f64,
+    pub end_time: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub doubtful: bool,
+}
+
+/// How many of each are known and not listed.
+#[derive(Debug, Serialize)]
+pub struct Omitted {
+    pub chapters: usize,
+    pub views: usize,
+    pub segments: usize,
+}
+
+impl Reply {
+    /// With `share` of the usual length, and as yet in no task.
+    pub(super) fn of(session: &Session, video: String, look: &Look, share: f64) -> Self {
+        let shown = look.abridged(share);
+        let view = |view: &&videoarm_core::look::View| View {
+            start_time: round_millis(view.span.start),
+            end_time: round_millis(view.span.end),
+            frame: view.frame,
+            text: view.text.clone(),
+        };
+        let segment = |segment: &speech::Segment| Segment {
+            text: segment.text.clone(),
+            start_time: segment.start,
+            end_time: segment.end,
+            speaker: segment.speaker.clone(),
+            doubtful: segment.is_doubtful,
+        };
+        let segments = Vec::from_iter(shown.passages.iter().copied().flatten().map(segment));
+        let paragraphs = shown.passages.iter().map(|run| formats::paragraphs(run));
+        let images = (look.pictures.iter().enumerate()).map(|(number, picture)| Image {
+            crop: picture.crop,
+            ..Image::of(number, picture.grid.clone())
+        });
+        let images = Vec::from_iter(images);
+        Self {
+            kind: look.kind,
+            video,
+            meta: look.media.meta(),
+            omitted: Omitted {
+                chapters: look.chapters.len() - shown.chapters.len(),
+                views: look.views.len() - shown.views.len(),
+                segments: look.segments.len() - segments.len(),
+            },
+            chapters: shown.chapters.into_iter().cloned().collect(),
+            views: shown.views.iter().map(view).collect(),
+            segments,
+            paragraphs: paragraphs.collect(),
+            image_paths: images.iter().map(|image| image.path.clone()).collect(),
+            images,
+            searched: look.searched.clone(),
+            recorded: Recorded::default(),
+            pending_batch: None,
+            next_action: None,
+            completion: Completion::whole(session),
+        }
+    }
+}

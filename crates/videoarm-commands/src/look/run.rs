@@ -1,0 +1,146 @@
+//! Takes the look, begins the task, and cuts the reply to one page.
+
+use std::path::Path;
+
+use videoarm_core::look::Look;
+use videoarm_core::system::Result;
+use videoarm_core::{Source, Video};
+use videoarm_task::beginning::{Beginning, PathRule};
+use videoarm_task::identity::VideoIdentity;
+use videoarm_task::memory::DEFAULT_MAX_ITERATIONS;
+use videoarm_task::review::indices::Indices;
+
+use super::record::run_of;
+use super::reply::Reply;
+use crate::beginning::metadata_of;
+use crate::completion::{Completion, IncompleteReason, Outcome};
+use crate::images::record_for_review;
+use crate::paging::{Form, json_chars};
+use crate::requests::look::Request;
+use crate::requests::memory::{self, ANSWER_PLACEHOLDER, Action, Answer, ViewedArg};
+use crate::requests::shared::{EvidenceArg, MemoryArg};
+use crate::requests::texts::check_texts;
+use crate::session::{Next, Session};
+
+/// Room for what recording adds to a reply: the task's paths, the batch and `next_action`.
+const RECORDED_CHARS: usize = 1200;
+const SHRINK_FACTOR: f64 = 0.8;
+const MIN_SHARE: f64 = 0.01;
+
+pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
+    let session = &session.with_budget(request.video.budget.seconds);
+    check_texts(request.texts_mut())?;
+    let video = session.open(&request.video)?;
+    let reply = look(session, request.clone(), &video);
+    Outcome::of(session, reply, request)
+}
+
+fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply> {
+    let (ctx, source) = (&session.ctx, video.source());
+    let beginning = beginning(session, &request, source)?;
+    let look = video.look(&request.look_options())?;
+    let media = &look.media;
+    let identity = VideoIdentity::of_run(ctx, source, Some(&media.path), Some(media.duration));
+    if let Some(beginning) = beginning {
+        let (paths, moved_aside) =
+            beginning.begin(ctx, &identity, metadata_of(ctx, source, media)?)?;
+        if let Some(earlier) = moved_aside {
+            ctx.warn(format!(
+                "the answered task that had this path is now at {}",
+                earlier.display()
+            ));
+        }
+        request.memory = MemoryArg::at(&paths.memory);
+    }
+
+    let again = session.offer(request.clone());
+    let mut reply = one_page(session, source, &look, &again);
+    let run = run_of(&look, &reply, identity, again.request.words());
+    if request.question.is_some() {
+        let (recorded, batch) = record_for_review(session, &request.memory, None, run)?;
+        (reply.recorded, reply.pending_batch) = (recorded, batch.pending_batch);
+        reply.next_action =
+            (request.memory.memory.as_ref()).map(|path| answer(session, path, &reply));
+    } else {
+        reply.recorded = session.record(&request.memory, run)?;
+    }
+    for (image, kept) in reply.images.iter_mut().zip(&reply.recorded.images) {
+        (image.index, image.path) = (kept.index, kept.path.clone());
+    }
+    reply.image_paths = reply
+        .images
+        .iter()
+        .map(|image| image.path.clone())
+        .collect();
+    reply.completion = match look.is_complete {
+        true => Completion::whole(session),
+        false => Completion::partial(session, IncompleteReason::Budget, request),
+    };
+    Ok(reply)
+}
+
+/// Refuses a path that is taken before any work is done.
+fn beginning<'a>(
+    session: &Session,
+    request: &'a Request,
+    source: &Source,
+) -> Result<Option<Beginning<'a>>> {
+    let Some(question) = &request.question else {
+        return Ok(None);
+    };
+    let beginning = Beginning {
+        paths: session.task_paths(&request.memory)?,
+        rule: match request.memory.memory {
+            Some(_) => PathRule::ResumeSame,
+            None => PathRule::Unused,
+        },
+        question,
+        options: &request.options,
+        max_iterations: DEFAULT_MAX_ITERATIONS,
+    };
+    let ctx = &session.ctx;
+    beginning.check(ctx, &VideoIdentity::of_run(ctx, source, None, None))?;
+    Ok(Some(beginning))
+}
+
+fn one_page(session: &Session, source: &Source, look: &Look, again: &Next) -> Reply {
+    let reserved = RECORDED_CHARS + 2 * again.text().len();
+    let mut share = 1.0;
+    loop {
+        let reply = Reply::of(session, source.name(), look, share);
+        let size = match session.form {
+            // The pending batch lists the images again.
+            Form::Json => json_chars(&reply) + json_chars(&reply.images) / 3,
+            Form::Text => reply.to_string().len(),
+        };
+        if size + reserved <= session.form.page_size() || share < MIN_SHARE {
+            return reply;
+        }
+        share *= SHRINK_FACTOR;
+    }
+}
+
+/// The command that ends the task, but for the answer itself.
+fn answer(session: &Session, memory: &Path, reply: &Reply) -> Next {
+    let viewed = (reply.pending_batch.as_ref()).map(|batch| Indices(batch.indices.clone()));
+    // `--viewed` cites the images' run by itself.
+    let ids = reply
+        .recorded
+        .evidence_id
+        .iter()
+        .filter(|_| viewed.is_none());
+    session.offer(memory::Request {
+        action: Action::Answer(Answer {
+            answer: ANSWER_PLACEHOLDER.to_owned(),
+            confidence: 0.9,
+            evidence: EvidenceArg {
+                ids: ids.cloned().collect(),
+            },
+            viewed: ViewedArg {
+                viewed,
+                review_id: None,
+            },
+        }),
+        memory: MemoryArg::at(memory),
+    })
+}

@@ -1,0 +1,76 @@
+//! The text of `videoarm-look`.
+
+use std::fmt::{self, Display, Formatter};
+
+use videoarm_core::look::Kind;
+use videoarm_core::search::{Channel, Searched};
+
+use super::ending::{Ending, counted, name, one_line, time, write_next_action};
+use super::search::write_searched;
+use super::source::write_chapters;
+use crate::look::Reply;
+
+impl Display for Reply {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let silent = if self.meta.has_audio {
+            ""
+        } else {
+            ", no audio"
+        };
+        writeln!(
+            f,
+            "{}, {} long{silent}",
+            name(&self.kind),
+            time(self.meta.duration)
+        )?;
+        self.images.iter().try_for_each(|image| image.fmt(f))?;
+        write_chapters(f, &self.chapters)?;
+        let tenths = |seconds: f64| time((seconds * 10.0).round() / 10.0);
+        let (bare, with_text): (Vec<_>, Vec<_>) =
+            (self.views.iter()).partition(|v| v.text.is_empty());
+        if !with_text.is_empty() {
+            let new = if self.kind == Kind::Screen {
+                "new "
+            } else {
+                ""
+            };
+            writeln!(f, "views, with their {new}text:")?;
+        }
+        for view in with_text {
+            let [start, end] = [view.start_time, view.end_time].map(tenths);
+            writeln!(f, "{start}-{end} {}", one_line(&view.text))?;
+        }
+        // The frames of footage are labelled in its grid.
+        if !bare.is_empty() && self.kind != Kind::Footage {
+            let mut starts = Vec::from_iter(bare.iter().map(|view| tenths(view.start_time)));
+            starts.dedup();
+            writeln!(f, "other views begin at {}", starts.join(", "))?;
+        }
+        if !self.paragraphs.is_empty() {
+            let part = if self.omitted.segments > 0 {
+                ", in passages"
+            } else {
+                ""
+            };
+            write!(f, "speech{part}:\n{}", self.paragraphs)?;
+        }
+        let had_nothing = |one: &Searched| one.source == Channel::Speech && one.backend.is_none();
+        let searched = self
+            .searched
+            .iter()
+            .filter(|one| !had_nothing(one))
+            .cloned();
+        write_searched(f, &Vec::from_iter(searched))?;
+        write_next_action(f, self.next_action.as_ref())?;
+        let omitted = [
+            (self.omitted.chapters, "chapter"),
+            (self.omitted.views, "view"),
+            (self.omitted.segments, "segment"),
+        ];
+        let omitted = (omitted.into_iter().filter(|(count, _)| *count > 0))
+            .map(|(count, noun)| format!("{} not listed", counted(count, noun)));
+        Ending::new(&self.completion, omitted)
+            .citing(&self.recorded)
+            .fmt(f)
+    }
+}

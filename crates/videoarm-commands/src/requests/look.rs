@@ -1,0 +1,87 @@
+//! The arguments of `videoarm-look`.
+
+use serde::Serialize;
+use videoarm_core::look::LookOptions;
+use videoarm_core::media::time::{Time, TimeRange};
+
+use super::shared::{MemoryArg, OcrArgs, VideoArgs};
+use super::speech::SpeechArgs;
+use super::values;
+
+const EXAMPLES: &str = "Examples:
+  videoarm-look bug.mp4 --format text
+  videoarm-look bug.mp4 --question 'What goes wrong?'
+  videoarm-look talk.mp4 --question 'When is the exam?' --start 1:30:00
+
+With a question, view the images and then run the reply's next_action with your answer in it.";
+
+/// Takes a first look: what is shown and said, and the best images for a question
+#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[command(name = "videoarm-look", after_help = EXAMPLES, mut_arg("budget", |arg| arg.default_value("45")))]
+pub struct Request {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub video: VideoArgs,
+
+    /// Begins a task, and puts first what bears on this
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub question: Option<String>,
+
+    /// One of the question's choices; may be repeated
+    #[arg(
+        long = "option",
+        value_name = "TEXT",
+        requires = "question",
+        allow_hyphen_values = true
+    )]
+    pub options: Vec<String>,
+
+    /// Where to begin: 90, 1m30s or 1:30
+    #[arg(long, value_name = "TIME")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub start: Option<Time>,
+
+    /// Where to stop
+    #[arg(long, value_name = "TIME")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub end: Option<Time>,
+
+    /// The most images to make
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=6))]
+    pub max_images: u8,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub speech: SpeechArgs,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub ocr_options: OcrArgs,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub memory: MemoryArg,
+}
+
+impl Request {
+    /// Every free text in the request, with its flag. The shell reads one of them from stdin.
+    pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
+        let question = self.question.iter_mut().map(|text| ("--question", text));
+        let options = self.options.iter_mut().map(|text| ("--option", text));
+        question.chain(options).collect()
+    }
+
+    pub(crate) fn look_options(&self) -> LookOptions {
+        let asked = self.question.iter().chain(&self.options);
+        LookOptions {
+            question: Vec::from_iter(asked.map(String::as_str)).join("\n"),
+            range: TimeRange {
+                start: self.start,
+                end: self.end,
+            },
+            max_images: self.max_images.into(),
+            speech: self.speech.options(),
+            screen_language: self.ocr_options.ocr_language.clone(),
+        }
+    }
+}

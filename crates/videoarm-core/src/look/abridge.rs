@@ -1,0 +1,171 @@
+//! Cuts a look down to what is worth a reader's tokens: first what bears on the question, and then
+//! an even sample of the rest.
+
+use std::collections::BTreeSet;
+
+use super::gather::Look;
+use super::question::Question;
+use super::spread::best_first;
+use super::views::View;
+use crate::media::probe::Chapter;
+use crate::media::time::Span;
+use crate::speech::Segment;
+
+/// A transcript of up to this many bytes, about five minutes of talk, is given whole.
+const WHOLE_SPEECH_BYTES: usize = 4500;
+const PASSAGE_BYTES: usize = 2400;
+/// A passage is a segment with its neighbours, which hold the rest of the sentence.
+const PASSAGE_REACH: usize = 1;
+/// How much more a passage counts for being spoken over a view that bears on the question.
+const OVER_A_VIEW_SCORE: f64 = 1.0;
+const CHAPTER_BYTES: usize = 1200;
+const CLIP_VIEW_BYTES: usize = 1100;
+const LONG_VIEW_BYTES: usize = 2200;
+/// What an item's times take.
+const TIME_BYTES: usize = 12;
+
+/// The parts of a [`Look`] to show, each in order of time.
+pub struct Abridged<'a> {
+    pub chapters: Vec<&'a Chapter>,
+    pub views: Vec<&'a View>,
+    /// Each is a run of neighbouring segments. One holds the whole transcript where that fits.
+    pub passages: Vec<&'a [Segment]>,
+}
+
+impl Look {
+    /// `share` is 1 for the usual length, and less for a reply with less room.
+    pub fn abridged(&self, share: f64) -> Abridged<'_> {
+        let room = |bytes: usize| (bytes as f64 * share) as usize;
+        let titles = self.chapters.iter().map(|chapter| &chapter.title);
+        let view_bytes = match self.is_clip() {
+            true => CLIP_VIEW_BYTES,
+            false => LONG_VIEW_BYTES,
+        };
+        let is_pictured = |view: &View| {
+            let mut cells = self.pictures.iter().flat_map(|picture| &picture.grid.cells);
+            cells.any(|cell| cell.frame == view.frame)
+        };
+        let priority = |view: &View| match (is_pictured(view), view.text.is_empty()) {
+            (true, _) => f64::MAX,
+            (false, false) => view.priority() + 1.0,
+            (false, true) => view.priority(),
+        };
+        Abridged {
+            chapters: best_within(
+                &self.chapters,
+                &self.question.scores(titles),
+                |chapter| chapter.title.len(),
+                room(CHAPTER_BYTES),
+            ),
+            views: best_within(
+                &self.views,
+                &Vec::from_iter(self.views.iter().map(priority)),
+                |view| view.text.len(),
+                room(view_bytes),
+            ),
+            passages: passages(
+                &self.segments,
+                &self.question,
+                &self.leads,
+                [WHOLE_SPEECH_BYTES, PASSAGE_BYTES].map(room),
+            ),
+        }
+    }
+}
+
+fn best_within<'a, T>(
+    items: &'a [T],
+    scores: &[f64],
+    bytes: impl Fn(&T) -> usize,
+    mut room: usize,
+) -> Vec<&'a T> {
+    let mut kept = best_first(scores);
+    kept.retain(|&place| {
+        let left = room.checked_sub(bytes(&items[place]) + TIME_BYTES);
+        room = left.unwrap_or(room);
+        left.is_some()
+    });
+    kept.sort_unstable();
+    kept.into_iter().map(|place| &items[place]).collect()
+}
+
+/// Of each segment, with its neighbours: how much it bears on the question.
+fn passage_scores(segments: &[Segment], question: &Question) -> Vec<f64> {
+    let passage = |place| {
+        let texts = segments[around(place, segments.len())].iter();
+        Vec::from_iter(texts.map(|segment| segment.text.as_str())).join(" ")
+    };
+    let own = question.scores(segments.iter().map(|segment| &segment.text));
+    let with_neighbours = question.scores((0..segments.len()).map(passage));
+    (own.iter().zip(with_neighbours))
+        .map(|(own, all)| own.midpoint(all))
+        .collect()
+}
+
+fn around(place: usize, count: usize) -> std::ops::Range<usize> {
+    place.saturating_sub(PASSAGE_REACH)..count.min(place + PASSAGE_REACH + 1)
+}
+
+fn passages<'a>(
+    segments: &'a [Segment],
+    question: &Question,
+    leads: &[Span],
+    [whole_bytes, mut room]: [usize; 2],
+) -> Vec<&'a [Segment]> {
+    let bytes = |segment: &Segment| {
+        segment.text.len() + segment.speaker.as_ref().map_or(0, String::len) + TIME_BYTES / 2
+    };
+    if segments.iter().map(bytes).sum::<usize>() <= whole_bytes {
+        return Vec::from_iter((!segments.is_empty()).then_some(segments));
+    }
+    let mut scores = passage_scores(segments, question);
+    for (score, segment) in scores.iter_mut().zip(segments) {
+        let is_over_a_view = leads.iter().any(|to| segment.overlaps(to.start, to.end));
+        *score += OVER_A_VIEW_SCORE * f64::from(is_over_a_view);
+    }
+    let mut kept = BTreeSet::new();
+    for place in best_first(&scores) {
+        let new = Vec::from_iter(around(place, segments.len()).filter(|at| !kept.contains(at)));
+        let size: usize = new.iter().map(|&at| bytes(&segments[at])).sum();
+        if size <= room {
+            room -= size;
+            kept.extend(new);
+        }
+    }
+    let kept = Vec::from_iter(kept);
+    let runs = kept.chunk_by(|a, b| a + 1 == *b);
+    runs.map(|run| &segments[run[0]..=run[run.len() - 1]])
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn talk() -> Vec<Segment> {
+        let said = |n: u32| match n {
+            700 => "the deadline is Friday".to_owned(),
+            _ => format!("and so on and on, {n}"),
+        };
+        let segment = |n| Segment::new(f64::from(n), f64::from(n + 1), &said(n));
+        (0..1000).map(segment).collect()
+    }
+
+    fn starts(question: &str, leads: &[Span], room: usize) -> Vec<f64> {
+        let talk = talk();
+        let passages = passages(&talk, &Question::new(question), leads, [room; 2]);
+        passages.iter().map(|passage| passage[0].start).collect()
+    }
+
+    #[test]
+    fn speech_is_whole_where_it_fits_and_else_serves_the_question() {
+        assert_eq!(starts("", &[], 100_000), [0.0]);
+        assert_eq!(starts("When is the deadline?", &[], 90), [699.0]);
+        assert_eq!(starts("", &[], 300), [0.0, 249.0, 499.0, 749.0]);
+        let over_a_slide = Span {
+            start: 300.2,
+            end: 300.8,
+        };
+        assert_eq!(starts("Why?", &[over_a_slide], 90), [299.0]);
+    }
+}

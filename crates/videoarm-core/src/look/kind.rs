@@ -1,0 +1,222 @@
+//! Tells a screen recording, a talk with slides and camera footage apart.
+//!
+//! A frame counts as drawn by a program if most of it is perfectly flat, if it is sharp marks on
+//! one shade (a dithered GIF), or if it holds several lines of text. Slides differ
+//! from other drawn frames by their large type and slow pace, or by alternating with a camera. A
+//! flat cartoon with a caption is taken for a screen.
+
+use std::ops::ControlFlow;
+
+use serde::Serialize;
+
+use super::lines::is_legible;
+use crate::frames::decode::{Pixels, Render, decode};
+use crate::media::Media;
+use crate::search::ScreenText;
+use crate::system::{Context, Result};
+
+const SAMPLE_SIZE: (u32, u32) = (320, 180);
+/// Up to this brightness, a row or column may be a black bar.
+const BAR_LUMA: u8 = 24;
+const MIN_FLAT_SHARE: f64 = 0.6;
+/// A dithered background keeps within this many levels, over this share of the picture.
+const SHADE_LEVELS: usize = 25;
+const MIN_SHADE_SHARE: f64 = 0.68;
+/// Type has steps of this many levels between neighbours, over this share of the picture.
+const SHARP_STEP: u8 = 48;
+const MIN_SHARP_SHARE: f64 = 0.05;
+const MIN_PAGE_LINES: usize = 4;
+/// With fewer drawn frames than this share, they are signs and captions in a film.
+const MIN_SLIDE_SHARE: f64 = 0.1;
+/// With more, there is no camera to speak of.
+const MOSTLY_DRAWN_SHARE: f64 = 0.6;
+/// A camera and pages in turn are a talk only from this length on.
+const MIN_TALK_SECONDS: f64 = 90.0;
+/// Of the frame's height. An interface has smaller lines, or more of them.
+const MIN_SLIDE_LINE_SHARE: f64 = 0.03;
+const MAX_SLIDE_LINES: usize = 14;
+
+/// What a video mostly shows, which decides how it is sampled.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// A program at work: each change matters.
+    Screen,
+    /// A talk: each slide matters, once.
+    Slides,
+    /// A camera's pictures, or an animation.
+    Footage,
+    /// No pictures.
+    Audio,
+}
+
+/// What the choice rests on.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Signs {
+    pub seconds: f64,
+    pub flat_share: f64,
+    /// `None` where text cannot be read.
+    pub text: Option<TextSigns>,
+    /// Something comes and goes faster than anyone turns a slide.
+    pub is_hasty: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct TextSigns {
+    has_any: bool,
+    page_share: f64,
+    /// Away from the ends, where a film has its titles and credits.
+    inner_page_share: f64,
+    is_set_large: bool,
+}
+
+impl TextSigns {
+    pub fn of(screens: &[ScreenText], frame_height: u32) -> Self {
+        let heights_in = |screen: &ScreenText| {
+            let legible = screen.lines.iter().filter(|line| is_legible(&line.text));
+            Vec::from_iter(legible.map(|line| line.area.height))
+        };
+        let heights = Vec::from_iter(screens.iter().map(heights_in));
+        let counts = Vec::from_iter(heights.iter().map(Vec::len).filter(|&count| count > 0));
+        let page_share = |screens: &[Vec<usize>]| {
+            let pages = screens.iter().filter(|lines| lines.len() >= MIN_PAGE_LINES);
+            pages.count() as f64 / screens.len().max(1) as f64
+        };
+        let line_share = median(heights.concat()) as f64 / f64::from(frame_height);
+        Self {
+            has_any: !counts.is_empty(),
+            page_share: page_share(&heights),
+            inner_page_share: page_share(&heights[heights.len() / 10..heights.len() * 3 / 4]),
+            is_set_large: line_share >= MIN_SLIDE_LINE_SHARE && median(counts) <= MAX_SLIDE_LINES,
+        }
+    }
+}
+
+fn median(mut values: Vec<usize>) -> usize {
+    values.sort_unstable();
+    values.get(values.len() / 2).copied().unwrap_or(0)
+}
+
+impl Signs {
+    fn drawn_share(&self) -> f64 {
+        (self.text).map_or(self.flat_share, |text| text.page_share.max(self.flat_share))
+    }
+
+    pub fn is_mostly_drawn(&self) -> bool {
+        self.drawn_share() >= MOSTLY_DRAWN_SHARE
+    }
+
+    pub fn kind(&self) -> Kind {
+        let has_text = self.text.is_none_or(|text| text.has_any);
+        let has_pages = (self.text).is_none_or(|text| text.inner_page_share >= MIN_SLIDE_SHARE);
+        let is_set_large = self.text.is_some_and(|text| text.is_set_large);
+        match self.is_mostly_drawn() {
+            true if is_set_large && !self.is_hasty => Kind::Slides,
+            true if has_text || self.seconds < MIN_TALK_SECONDS => Kind::Screen,
+            false
+                if has_pages
+                    && self.drawn_share() >= MIN_SLIDE_SHARE
+                    && self.seconds >= MIN_TALK_SECONDS =>
+            {
+                Kind::Slides
+            }
+            _ => Kind::Footage,
+        }
+    }
+}
+
+/// The share of `frames` that are mostly flat. Blank ones do not count.
+pub(super) fn flat_share(ctx: &Context, media: &Media, frames: &[u64]) -> Result<f64> {
+    let (width, height) = SAMPLE_SIZE;
+    let render = Render {
+        crop: None,
+        width,
+        height,
+        pixels: Pixels::Luma,
+    };
+    let mut verdicts = Vec::new();
+    decode(ctx, media, frames, &render, |_, luma| {
+        verdicts.extend(is_flat(luma, width as usize));
+        Ok(match ctx.budget.is_spent() {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        })
+    })?;
+    let flat = verdicts.iter().filter(|&&is_flat| is_flat).count();
+    Ok(flat as f64 / verdicts.len().max(1) as f64)
+}
+
+/// Whether the picture inside any black bars has a plain background. `None` for a black one.
+fn is_flat(luma: &[u8], width: usize) -> Option<bool> {
+    let rows = Vec::from_iter(luma.chunks_exact(width));
+    let is_lit = |&value: &u8| value > BAR_LUMA;
+    let row_is_lit = |&y: &usize| rows[y].iter().any(is_lit);
+    let column_is_lit = |&x: &usize| rows.iter().any(|row| is_lit(&row[x]));
+    let down = (0..rows.len()).find(row_is_lit)?..(0..rows.len()).rfind(row_is_lit)?;
+    let across = (0..width).find(column_is_lit)?..(0..width).rfind(column_is_lit)?;
+    let (mut even, mut sharp, mut levels) = (0, 0, [0_u32; 256]);
+    for (y, x) in down.flat_map(|y| across.clone().map(move |x| (y, x))) {
+        let own = rows[y][x];
+        let step = own
+            .abs_diff(rows[y][x + 1])
+            .max(own.abs_diff(rows[y + 1][x]));
+        even += u32::from(step == 0);
+        sharp += u32::from(step >= SHARP_STEP);
+        levels[usize::from(own)] += 1;
+    }
+    let shade = levels
+        .windows(SHADE_LEVELS)
+        .map(|near| near.iter().sum())
+        .max()?;
+    let share = |count: u32| f64::from(count) / f64::from(levels.iter().sum::<u32>().max(1));
+    let is_dithered = share(shade) >= MIN_SHADE_SHARE && share(sharp) >= MIN_SHARP_SHARE;
+    Some(share(even) >= MIN_FLAT_SHARE || is_dithered)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn black_bars_do_not_make_a_film_flat() {
+        let picture = |pixel: fn(usize) -> u8| Vec::from_iter((0..10_000).map(pixel));
+        let film = picture(|at| {
+            if at / 1000 == 5 {
+                50 + (at % 7) as u8
+            } else {
+                16
+            }
+        });
+        assert_eq!(is_flat(&film, 100), Some(false));
+        assert_eq!(
+            is_flat(&picture(|at| 200 + u8::from(at < 300)), 100),
+            Some(true)
+        );
+        assert_eq!(is_flat(&picture(|_| 16), 100), None);
+    }
+
+    #[test]
+    fn the_kind_follows_the_share_of_pages_their_type_and_their_pace() {
+        let kind = |seconds, page_share, is_set_large, is_hasty| {
+            let text = Some(TextSigns {
+                has_any: true,
+                page_share,
+                inner_page_share: page_share,
+                is_set_large,
+            });
+            let signs = Signs {
+                seconds,
+                flat_share: 0.0,
+                text,
+                is_hasty,
+            };
+            signs.kind()
+        };
+        assert_eq!(kind(20.0, 1.0, false, false), Kind::Screen);
+        assert_eq!(kind(20.0, 1.0, true, true), Kind::Screen);
+        assert_eq!(kind(20.0, 1.0, true, false), Kind::Slides);
+        assert_eq!(kind(7000.0, 0.25, false, false), Kind::Slides);
+        assert_eq!(kind(7000.0, 0.05, true, false), Kind::Footage);
+        assert_eq!(kind(20.0, 0.25, true, false), Kind::Footage);
+    }
+}

@@ -1,0 +1,78 @@
+//! Sifts the lines that were read off the screen: which are legible, new, or on every slide.
+
+use std::collections::BTreeMap;
+
+use super::question::terms;
+use crate::ocr::TextLine;
+use crate::text::fold::folded;
+
+/// Two readings of one line seldom agree to the letter, but they do in this share of them.
+const SAME_LINE_SHARE: f64 = 0.8;
+/// Where this share of a line is neither letter, digit nor space, it is an icon or a border.
+const MAX_SIGN_SHARE: f64 = 0.45;
+/// With fewer, a number by itself is a line number or a misread icon.
+const MIN_NUMBER_DIGITS: usize = 4;
+/// A line on this share of all slides, and at least so many, is their frame: a footer or a menu.
+const BOILERPLATE_SHARE: f64 = 0.2;
+const MIN_BOILERPLATE_SLIDES: usize = 4;
+
+/// A line, and the frame in which it was read.
+pub(super) type Line<'a> = (u64, &'a TextLine);
+
+pub(super) const SEPARATOR: &str = " | ";
+
+pub(super) fn joined(lines: &[Line]) -> String {
+    Vec::from_iter(lines.iter().map(|(_, line)| line.text.trim())).join(SEPARATOR)
+}
+
+pub(super) fn is_legible(text: &str) -> bool {
+    let is_sign = |c: &char| !c.is_alphanumeric() && !c.is_whitespace();
+    let signs = text.chars().filter(is_sign).count() as f64;
+    let has_a_word = (terms(text).iter()).any(|term| !term.starts_with(char::is_numeric));
+    let digits = text.chars().filter(char::is_ascii_digit).count();
+    (has_a_word || digits >= MIN_NUMBER_DIGITS)
+        && signs <= MAX_SIGN_SHARE * text.chars().count() as f64
+}
+
+/// Lines that have been on screen, folded.
+#[derive(Default)]
+pub(super) struct Seen(Vec<String>);
+
+impl Seen {
+    pub fn add(&mut self, lines: &[Line]) {
+        (self.0).extend(lines.iter().map(|(_, line)| folded(&line.text)));
+    }
+
+    /// Also where it is a part of one, or another reading. A changed number makes a line new.
+    pub fn has(&self, line: &TextLine) -> bool {
+        let own = folded(&line.text);
+        let digits = |text: &str| String::from_iter(text.chars().filter(char::is_ascii_digit));
+        let is_like = |seen: &String| {
+            seen.len().abs_diff(own.len()) as f64 <= (1.0 - SAME_LINE_SHARE) * seen.len() as f64
+                && digits(seen) == digits(&own)
+                && strsim::normalized_levenshtein(seen, &own) >= SAME_LINE_SHARE
+        };
+        let is_part_of = |seen: &String| seen.contains(&own) && digits(&own).is_empty();
+        self.0.iter().any(|seen| is_part_of(seen) || is_like(seen))
+    }
+}
+
+/// Goes by terms, as each slide's reading of the same line differs a little. A slide with nothing
+/// else keeps its lines.
+pub(super) fn drop_boilerplate(slides: &mut [Vec<Line>]) {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for term in slides.iter().flat_map(|lines| terms(&joined(lines))) {
+        *counts.entry(term).or_default() += 1;
+    }
+    let with_text = slides.iter().filter(|lines| !lines.is_empty()).count();
+    let least = MIN_BOILERPLATE_SLIDES.max((with_text as f64 * BOILERPLATE_SHARE) as usize);
+    let is_own = |(_, line): &Line| {
+        let words = terms(&line.text).into_iter();
+        let words = words.filter(|term| !term.starts_with(char::is_numeric));
+        let (common, rare): (Vec<_>, Vec<_>) = words.partition(|term| counts[term] >= least);
+        rare.len() >= common.len()
+    };
+    for lines in slides.iter_mut().filter(|lines| lines.iter().any(is_own)) {
+        lines.retain(is_own);
+    }
+}

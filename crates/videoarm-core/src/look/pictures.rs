@@ -1,0 +1,203 @@
+//! Chooses what the one or two images of a look show, and how many tokens they may cost.
+//!
+//! The first is an overview. A screen's text is too small in it to be checked, so the second is a
+//! close-up of the one place that matters, which costs a fraction of a whole frame.
+
+use super::kind::Kind;
+use super::spread::best_first;
+use super::views::View;
+use crate::frames::grid::{self, Grid, GridOptions};
+use crate::geometry::Rect;
+use crate::media::Media;
+use crate::system::{Context, Result};
+
+/// In patches of 28 px, which is what a vision model charges for.
+const OVERVIEW_PATCHES: u32 = 1000;
+const FOOTAGE_PATCHES: u32 = 1300;
+const CLOSE_UP_PATCHES: u32 = 260;
+const WHOLE_FRAME_PATCHES: u32 = 600;
+
+/// More leave too little of a screen to recognise it. Tall frames are phones, with larger type.
+const SCREEN_CELLS: usize = 6;
+const TALL_SCREEN_CELLS: usize = 10;
+/// Slides are set large.
+const SLIDE_CELLS: usize = 12;
+const RELEVANT_SLIDE_CELLS: usize = 2;
+pub(super) const FOOTAGE_CELLS: usize = 24;
+
+/// A close-up has at least this share of the frame's width and height, for its context.
+const MIN_CLOSE_UP_SHARE: f64 = 0.3;
+/// At this scale the overview is legible itself.
+const LEGIBLE_SCALE: f64 = 0.8;
+
+/// One image of a look.
+#[derive(Debug, Clone)]
+pub struct Picture {
+    pub grid: Grid,
+    /// The part of the frame that a close-up shows, in display pixels.
+    pub crop: Option<Rect>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Wanted {
+    frames: Vec<u64>,
+    crop: Option<Rect>,
+    patches: u32,
+}
+
+/// At most `max_images`.
+pub(super) fn draw(
+    ctx: &Context,
+    media: &Media,
+    kind: Kind,
+    views: &[View],
+    max_images: usize,
+) -> Result<Vec<Picture>> {
+    let (width, height) = media.video()?.0.display_size();
+    let whole = Rect::of_size(width as usize, height as usize);
+    let mut pictures: Vec<Picture> = Vec::new();
+    for wanted in plan(kind, views, whole, max_images) {
+        let is_legible = |picture: &Picture| picture.grid.scale >= LEGIBLE_SCALE;
+        if kind == Kind::Screen && wanted.frames.len() == 1 && pictures.iter().any(is_legible) {
+            continue;
+        }
+        let options = GridOptions {
+            per_image: wanted.frames.len(),
+            crop: wanted.crop,
+            max_patches: Some(wanted.patches),
+            ..GridOptions::default()
+        };
+        let crop = wanted.crop;
+        let grids = grid::make(ctx, media, &wanted.frames, &options)?;
+        pictures.extend(grids.into_iter().map(|grid| Picture { grid, crop }));
+    }
+    Ok(pictures)
+}
+
+fn plan(kind: Kind, views: &[View], whole: Rect, max_images: usize) -> Vec<Wanted> {
+    let mut priorities = Vec::from_iter(views.iter().map(View::priority));
+    if kind == Kind::Screen {
+        // How a recording begins and ends is part of any account of it.
+        for end in [0, views.len().saturating_sub(1)] {
+            priorities
+                .iter_mut()
+                .skip(end)
+                .take(1)
+                .for_each(|p| *p += 0.5);
+        }
+    }
+    let order = Vec::from_iter(best_first(&priorities).into_iter().map(|at| &views[at]));
+    let relevant = Vec::from_iter(order.iter().copied().filter(|view| view.relevance > 0.0));
+    let closer = match (kind, max_images) {
+        (_, ..=1) => None,
+        (Kind::Screen, _) => close_up(&order, whole),
+        (Kind::Slides, _) if views.len() > RELEVANT_SLIDE_CELLS => {
+            let best = &relevant[..relevant.len().min(RELEVANT_SLIDE_CELLS)];
+            (!best.is_empty()).then(|| of_views(best, WHOLE_FRAME_PATCHES))
+        }
+        _ => None,
+    };
+    let (cells, patches) = match kind {
+        Kind::Screen if whole.height > whole.width => (TALL_SCREEN_CELLS, OVERVIEW_PATCHES),
+        Kind::Screen => (SCREEN_CELLS, OVERVIEW_PATCHES),
+        Kind::Slides => (SLIDE_CELLS, OVERVIEW_PATCHES),
+        Kind::Footage | Kind::Audio => (FOOTAGE_CELLS, FOOTAGE_PATCHES),
+    };
+    // Of a screen, a second image is a close-up or nothing: its views are in the text.
+    let spare = closer.is_some() || kind == Kind::Screen && max_images > 1;
+    let overviews = max_images - usize::from(spare);
+    let mut shown = order[..order.len().min(cells * overviews)].to_vec();
+    shown.sort_by_key(|view| view.frame);
+    let per_image = shown.len().div_ceil(shown.len().div_ceil(cells).max(1));
+    let overviews = shown.chunks(per_image.max(1));
+    (overviews.map(|views| of_views(views, patches)))
+        .chain(closer)
+        .collect()
+}
+
+fn of_views(views: &[&View], patches: u32) -> Wanted {
+    let mut frames = Vec::from_iter(views.iter().map(|view| view.frame));
+    frames.sort_unstable();
+    frames.dedup();
+    Wanted {
+        frames,
+        crop: None,
+        patches,
+    }
+}
+
+fn close_up(order: &[&View], whole: Rect) -> Option<Wanted> {
+    let (view, focus) = order.iter().find_map(|&view| Some((view, view.focus?)))?;
+    let margin = |own: usize, all: usize| {
+        let least = (all as f64 * MIN_CLOSE_UP_SHARE) as usize;
+        (least.saturating_sub(own) / 2).max(all / 50)
+    };
+    let grown = focus.grown(
+        margin(focus.width, whole.width),
+        margin(focus.height, whole.height),
+    );
+    let crop = grown.intersection(whole);
+    let is_a_part = 2 * crop.area() < whole.area();
+    Some(Wanted {
+        frames: vec![view.frame],
+        crop: is_a_part.then_some(crop),
+        patches: if is_a_part {
+            CLOSE_UP_PATCHES
+        } else {
+            WHOLE_FRAME_PATCHES
+        },
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::media::time::Span;
+    use proptest::prelude::*;
+
+    fn views(count: u64, relevant: u64) -> Vec<View> {
+        let view = |frame| View {
+            span: Span {
+                start: 0.0,
+                end: 1.0,
+            },
+            frame,
+            text: String::new(),
+            relevance: f64::from(frame == relevant),
+            strength: 0.5,
+            focus: Some(Rect::new(1700..1900, 1040..1060)),
+        };
+        (0..count).map(view).collect()
+    }
+
+    #[test]
+    fn a_screen_gets_its_ends_and_a_close_up_of_what_was_asked() {
+        let whole = Rect::of_size(1920, 1080);
+        let wanted = plan(Kind::Screen, &views(40, 17), whole, 2);
+        assert!(
+            [0, 17, 39]
+                .iter()
+                .all(|frame| wanted[0].frames.contains(frame))
+        );
+        assert_eq!(wanted[1].frames, [17]);
+        assert_eq!(wanted[1].crop, Some(Rect::new(1512..1920, 888..1080)));
+    }
+
+    proptest! {
+        #![proptest_config(videoarm_testkit::seeded_cases(128))]
+
+        #[test]
+        fn the_view_that_was_asked_for_is_shown_within_the_limit(
+            kind in prop::sample::select(vec![Kind::Screen, Kind::Slides, Kind::Footage]),
+            count in 1..200_u64,
+            relevant in 0..200_u64,
+            max_images in 0..6_usize,
+        ) {
+            let views = views(count, relevant % count);
+            let wanted = plan(kind, &views, Rect::of_size(1920, 1080), max_images);
+            prop_assert!(wanted.len() <= max_images);
+            let is_shown = wanted.iter().any(|one| one.frames.contains(&(relevant % count)));
+            prop_assert_eq!(is_shown, max_images > 0);
+        }
+    }
+}
