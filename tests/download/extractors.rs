@@ -2,6 +2,7 @@
 //! answers from a table and passes nothing on.
 
 use std::fs;
+use std::io::Read;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -44,7 +45,13 @@ impl Web {
         let (table, log) = (Arc::clone(&answers), Arc::clone(&requests));
         let proxy = Server::start(move |mut request| {
             let mut asked = request.url().to_owned();
-            request.as_reader().read_to_string(&mut asked).unwrap();
+            // curl_cffi asks to upgrade the connection, and the body then has no end of its own.
+            let length = request.body_length().unwrap_or(0) as u64;
+            request
+                .as_reader()
+                .take(length)
+                .read_to_string(&mut asked)
+                .unwrap();
             let found = table
                 .lock()
                 .unwrap()
