@@ -2,8 +2,11 @@
 
 mod appearance;
 mod bad_input;
+mod changing;
+mod counting;
 mod damage;
 mod exactness;
+mod flaws;
 mod oracle;
 mod requests;
 

@@ -113,17 +113,14 @@ fn following_next_gives_every_frame_once() {
 
 #[cfg(unix)]
 #[test]
-fn a_step_that_cannot_be_resumed_is_offered_without_a_budget() {
+fn a_step_that_cannot_be_resumed_is_finished_whatever_the_budget() {
     let sandbox = Sandbox::default();
     let slow = sandbox.script("slow-ffmpeg", r#"sleep 1; exec ffmpeg "$@""#);
     let sandbox = sandbox.with("VIDEOARM_FFMPEG", slow);
-    make_numbered(&sandbox, 30, "a.h264");
-    let replies = sandbox.follow("videoarm-extract-frames a.h264 --frames 20 --budget 0.01");
-    assert_eq!(
-        (replies.len(), &replies[0]["incomplete_reason"]),
-        (2, &json!("budget"))
-    );
-    assert_eq!(frames(&replies[1]), [20]);
+    make_numbered(&sandbox, 30, "-c:v mpeg4 -bf 2 a.avi");
+    let replies = sandbox.follow("videoarm-extract-frames a.avi --frames 20 --budget 0.01");
+    assert_eq!(replies.len(), 1);
+    assert_eq!(frames(&replies[0]), [20]);
 }
 
 #[test]
@@ -131,7 +128,7 @@ fn a_changed_file_or_a_damaged_cache_gets_no_stale_answer() {
     let sandbox = with_video();
     let line = "videoarm-extract-frames a.mp4 --frames 7";
     let image = std::path::PathBuf::from(sandbox.json(line)["image_path"].as_str().unwrap());
-    for cached in [image.clone(), image.with_file_name("survey-1")] {
+    for cached in [image.clone(), image.with_file_name("survey-2")] {
         let mut bytes = std::fs::read(&cached).unwrap();
         let middle = bytes.len() / 2;
         bytes[middle] ^= 1;

@@ -1,7 +1,7 @@
 //! What a new task is told about its video.
 
 use serde_json::{Value, json};
-use videoarm_core::media::Media;
+use videoarm_core::media::{Media, Meta};
 use videoarm_core::system::{Context, Result};
 use videoarm_core::{Source, Video};
 use videoarm_task::identity::VideoIdentity;
@@ -20,20 +20,24 @@ pub(crate) fn measure(ctx: &Context, source: &Source) -> Result<(VideoIdentity, 
             ));
         }
     }
-    let media = Video::open(ctx, source.clone()).media()?;
-    let video = VideoIdentity::of_run(ctx, source, Some(&media.path), Some(media.meta().duration));
-    Ok((video, metadata_of(ctx, source, &media)?))
+    let outline = Video::open(ctx, source.clone()).outline()?;
+    let (meta, file) = (&outline.meta, Some(outline.path.as_path()));
+    let video = VideoIdentity::of_run(ctx, source, file, Some(meta.duration));
+    Ok((video, describe(ctx, source, meta, outline.has_video)?))
 }
 
 /// The memory file's `metadata` for a video that is at hand.
 pub(crate) fn metadata_of(ctx: &Context, source: &Source, media: &Media) -> Result<Value> {
-    let meta = media.meta();
+    describe(ctx, source, &media.meta(), media.index.is_some())
+}
+
+fn describe(ctx: &Context, source: &Source, meta: &Meta, has_video: bool) -> Result<Value> {
     let mut metadata = json!({
         "duration": meta.duration,
         "fps": meta.fps,
         "total_frames": meta.total_frames,
         "has_audio": meta.has_audio,
-        "has_video": media.index.is_some(),
+        "has_video": has_video,
     });
     if let Some(download) = source.download(ctx)? {
         metadata["title"] = download.page(ctx)?.title.into();

@@ -73,7 +73,7 @@ impl<Reply> Outcome<Reply> {
                     again,
                 )))
             }
-            Err(error) => Err(error),
+            Err(error) => session.ctx.cache.check_files().and(Err(error)),
         }
     }
 }

@@ -7,9 +7,9 @@ use crate::download;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::geometry::Rect;
 use crate::look::{self, Look, LookOptions};
-use crate::media::Media;
 use crate::media::probe::Chapter;
 use crate::media::time::TimeRange;
+use crate::media::{Media, Outline};
 use crate::ocr::{self, Language};
 use crate::sampling::{Sampling, Selection};
 use crate::scenes::{self, SceneOptions, Scenes};
@@ -65,6 +65,11 @@ impl Video {
         Ok(Arc::clone(opened.insert(Arc::new(media))))
     }
 
+    /// The file's length and kind, with no wait for a count of its frames. A URL is downloaded.
+    pub fn outline(&self) -> Result<Outline> {
+        Media::outline(&self.ctx, &self.source.fetch_video(&self.ctx)?)
+    }
+
     /// The site's chapters, or else the file's own.
     pub fn chapters(&self) -> Result<Vec<Chapter>> {
         let (media, page) = (self.media()?, self.source.page(&self.ctx)?);
@@ -81,15 +86,14 @@ impl Video {
         self.with_frame_numbers(|| self.grids_of(&self.select(sampling)?.frames, options))
     }
 
-    /// Runs `work`, which passes frame numbers from one call to the next, and runs it once more if
+    /// Runs `work`, which passes frame numbers from one call to the next, and runs it again whenever
     /// decoding shows on the way that the frames have to be numbered anew.
     pub fn with_frame_numbers<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
-        match work() {
-            Err(error) if error.code == Code::Renumbered => {
-                *lock(&self.media) = None;
-                work()
+        loop {
+            match work() {
+                Err(error) if error.code == Code::Renumbered => *lock(&self.media) = None,
+                result => return result,
             }
-            result => result,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::ranges::FrameRange;
-use crate::media::{Access, FrameIndex};
+use crate::media::FrameIndex;
 
 /// A range's first and last frame stay put if they take less decoding than this (some 20 ms).
 const NEGLIGIBLE_PIXELS: u64 = 20_000_000;
@@ -118,9 +118,6 @@ impl Ruler<'_> {
     /// keyframe if it can, and otherwise the last pick after each keyframe moves earlier.
     fn make_cheaper(&self, frames: &mut [u64], pixels_per_frame: u64) {
         let index = self.index;
-        if matches!(index.access, Access::Count) {
-            return;
-        }
         let reach = self.spacing() / 4.0;
         for tick in (0..frames.len()).rev() {
             let frame = frames[tick];

@@ -2,7 +2,7 @@
 //!
 //! Pictures are shrunk as early as possible, so that tone mapping and turning cost little.
 
-use super::decode::{Pixels, Render};
+use super::render::{Pixels, Render};
 use crate::geometry::Rect;
 use crate::media::probe::{Hdr, VideoStream};
 use crate::system::process::Launch;

@@ -232,6 +232,7 @@ impl Store<'_> {
     fn save(&self, frames: &[u64], canvas: Canvas) -> Result<Grid> {
         let (grid, receipt_name) = self.locate(frames);
         let bytes = canvas.encode(self.design.format)?;
+        self.media.cache.check_file()?;
         let mut image = AtomicFile::create(&grid.path, Access::Private)?;
         image.file().write_all(&bytes).cannot("write", &grid.path)?;
         image.commit_unsynced()?;

@@ -11,5 +11,6 @@ pub mod layout;
 mod pass;
 mod plan;
 pub mod ranges;
+mod render;
 
 pub use draw::ImageFormat;

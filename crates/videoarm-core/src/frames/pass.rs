@@ -1,151 +1,307 @@
 //! One run of the decoder: what it is fed, and which pictures must come out.
 
-use std::io::{BufWriter, Write};
-use std::path::Path;
-use std::process::ChildStdin;
+use std::sync::Arc;
 
 use super::filters::select;
-use super::plan::Stretch;
-use crate::media::container::nal::Role;
-use crate::media::container::{Container, Reader, Sample};
-use crate::media::{FrameIndex, MAX_REORDERING, Packet};
-use crate::system::{IoContext, Result};
+use super::plan::{MAX_PASS_PACKETS, MAX_PASS_RUNS, Stretch, next_stretch};
+use crate::media::codec::Role;
+use crate::media::container::{Container, HeaderReader};
+use crate::media::decoder::Input;
+use crate::media::excerpt::{Excerpt, Part};
+use crate::media::probe::VideoStream;
+use crate::media::{Access, FrameIndex, Media, Packet};
+use crate::system::Result;
 
-/// A picture that the decoder must put out, in its turn.
+/// Starting ffmpeg costs about as much as decoding this.
+const START_UP_PIXELS: u64 = 100_000_000;
+/// A decoder that starts mid-stream complains about the references of its first pictures.
+const SETTLING_PICTURES: usize = 20;
+/// In MPEG streams ffmpeg seeks by decoding time, and to any packet, key or not.
+const MPEG_SEEK_LEAD_SECONDS: f64 = 0.5;
+/// A count that has not found its keyframe this long after its last frame has missed it.
+const COUNT_OVERRUN_SECONDS: f64 = 10.0;
+
+/// How much earlier than a stretch's keyframe a decoder starts.
+#[derive(Debug, Clone, Copy)]
+pub struct Margin {
+    keys: usize,
+    /// For seeks, which may land late.
+    seconds: f64,
+}
+
+impl Margin {
+    /// In the order in which they are tried.
+    pub const ALL: [Self; 3] = [Self::new(0, 0.0), Self::new(1, 1.0), Self::new(3, 10.0)];
+
+    const fn new(keys: usize, seconds: f64) -> Self {
+        Self { keys, seconds }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// The caller gets it.
+    Wanted,
+    /// It has to come out, to prove that the decoder is where the index says.
+    Proof,
+    /// It may be left out, as a decoder that starts mid-stream or in damage does.
+    Optional,
+}
+
+/// A picture that the decoder is to put out, in its turn.
 #[derive(Debug, Clone, Copy)]
 pub struct Due {
     /// `None` where timestamps prove nothing.
     pub pts: Option<i64>,
-    pub is_wanted: bool,
+    pub need: Need,
+}
+
+/// What it means when the decoder complains.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Complaints {
+    /// The splice may be to blame, so the stretch needs a decoder of its own.
+    EndThePass,
+    /// The file is damaged, once this many pictures are out.
+    AreDamageAfter(usize),
+    /// The damage is known.
+    AreExpected,
 }
 
 pub struct Pass<'a> {
-    pub feed: Feed<'a>,
+    pub input: Input<'a>,
+    /// Whether the pictures are known by their count, so that the filters must never be rebuilt.
+    pub counts: bool,
     /// Ends with a wanted picture.
     pub due: Vec<Due>,
     /// The filters that let just the wanted pictures through.
     pub picker: String,
+    pub complaints: Complaints,
 }
 
-pub enum Feed<'a> {
-    Excerpt(Excerpt<'a>),
-    /// The file itself, from this time on the container's clock or else from its start.
-    File {
-        seek_seconds: Option<f64>,
-    },
-    /// The file from its start, with frames known by their count.
-    Counted,
+/// Makes the passes for one file.
+pub struct Planner<'a> {
+    media: &'a Media,
+    video: &'a VideoStream,
+    index: &'a FrameIndex,
+    headers: Option<HeaderReader<'a>>,
 }
 
-#[derive(Clone)]
-pub struct Excerpt<'a> {
-    pub container: &'a Container,
-    parts: Vec<Part>,
-}
-
-#[derive(Clone, Copy)]
-struct Part {
-    position: u64,
-    sample: Sample,
-    starts_stretch: bool,
-}
-
-/// Whether the stretch decodes the same when it follows unrelated pictures in one decoder.
-pub fn can_splice(container: &Container, codec: &str, file: &mut Reader, first: &Packet) -> bool {
-    const KEYS_RESET_DECODER: [&str; 7] = ["vp8", "vp9", "av1", "mjpeg", "prores", "dnxhd", "png"];
-    match container.framing {
-        Some(framing) => framing.role(file, first) == Some(Role::FreshStart),
-        None => first.is_key && KEYS_RESET_DECODER.contains(&codec),
+impl<'a> Planner<'a> {
+    pub fn new(media: &'a Media) -> Result<Self> {
+        let (video, index) = media.video()?;
+        let headers = match &index.access {
+            Access::Packets(container) => {
+                HeaderReader::open(&media.path, container, &video.codec, index.packets())?
+            }
+            _ => None,
+        };
+        Ok(Self {
+            media,
+            video,
+            index,
+            headers,
+        })
     }
-}
 
-impl<'a> Pass<'a> {
-    /// Only the packets that the wanted frames depend on, renumbered in display order.
-    pub fn of_excerpt(
-        index: &FrameIndex,
-        container: &'a Container,
-        codec: &str,
-        file: &mut Reader,
+    /// A pass for as many of `frames` as suit one, which it takes off their front.
+    pub fn next_pass(&mut self, frames: &mut &[u64], margin: Margin) -> Option<Pass<'a>> {
+        if let Access::Packets(container) = &self.index.access {
+            let (mut spliced, mut packets, mut runs) = (Vec::new(), 0, 0);
+            while let Some(stretch) = next_stretch(self.index, frames, 1)
+                && self.can_splice(&stretch)
+                && (spliced.last()).is_none_or(|last: &Stretch| {
+                    last.packets.end <= stretch.packets.start
+                        && packets + stretch.packets.len() <= MAX_PASS_PACKETS
+                        && runs + stretch.runs <= MAX_PASS_RUNS
+                })
+            {
+                (packets, runs) = (packets + stretch.packets.len(), runs + stretch.runs);
+                *frames = &frames[stretch.frames.len()..];
+                spliced.push(stretch);
+            }
+            if !spliced.is_empty() {
+                return Some(self.excerpt(container, &spliced, None));
+            }
+        }
+        let bridge = (START_UP_PIXELS / self.video.coded_pixels()) as usize;
+        let stretch = next_stretch(self.index, frames, bridge.max(1))?;
+        *frames = &frames[stretch.frames.len()..];
+        Some(self.alone(&stretch, margin))
+    }
+
+    /// A pass in which the stretch has a decoder to itself.
+    pub fn alone(&mut self, stretch: &Stretch, margin: Margin) -> Pass<'a> {
+        let mut keys = self.index.keys_before(stretch.packets.start + 1);
+        let start = keys.nth_back(margin.keys).unwrap_or(0);
+        let seconds = self.index.time_of_pts(self.index.packets()[start].pts) - margin.seconds;
+        match &self.index.access {
+            Access::Packets(container) => {
+                self.excerpt(container, std::slice::from_ref(stretch), Some(start))
+            }
+            Access::Seek => self.seek(stretch, seconds),
+            Access::Count if stretch.packets.start == 0 => self.count_from_start(stretch.frames),
+            Access::Count => self.count_from_key(stretch, seconds),
+        }
+    }
+
+    /// Whether the stretch decodes the same when it follows unrelated pictures in one decoder.
+    fn can_splice(&mut self, stretch: &Stretch) -> bool {
+        const ONLY_KEYFRAMES: [&str; 4] = ["mjpeg", "prores", "dnxhd", "png"];
+        let packets = &self.index.packets()[stretch.packets.clone()];
+        let is_fresh = match self.headers {
+            Some(_) => self.role(&packets[0]) == Some(Role::FreshStart),
+            None => ONLY_KEYFRAMES.contains(&self.video.codec.as_str()),
+        };
+        packets[0].is_key && is_fresh && !packets.iter().any(|packet| packet.is_damaged)
+    }
+
+    /// Whether bytes that the stretch needs have been overwritten, as far as its headers show.
+    pub fn has_broken_packets(&mut self, stretch: &Stretch) -> bool {
+        let packets = &self.index.packets()[stretch.packets.clone()];
+        self.headers.is_some() && packets.iter().any(|packet| self.role(packet).is_none())
+    }
+
+    fn role(&mut self, packet: &Packet) -> Option<Role> {
+        Some(self.headers.as_mut()?.read(packet)?.role)
+    }
+
+    /// Only the packets that the wanted frames depend on. `lone_start` is the first packet for a
+    /// stretch that is not spliced.
+    fn excerpt(
+        &mut self,
+        container: &Container,
         stretches: &[Stretch],
-    ) -> Self {
-        let mut fed = Vec::new();
+        lone_start: Option<usize>,
+    ) -> Pass<'a> {
+        let (index, is_spliced) = (self.index, lone_start.is_none());
+        let (mut parts, mut needs) = (Vec::new(), Vec::new());
         for stretch in stretches {
-            let packets = &index.packets()[stretch.packets.clone()];
+            let start = lone_start.unwrap_or(stretch.packets.start);
+            let packets = &index.packets()[start..stretch.packets.end];
+            let key_pts = index.packets()[stretch.packets.start].pts;
             let mut wanted = vec![false; packets.len()];
             for &frame in stretch.frames {
-                wanted[index.packet_of(frame) - stretch.packets.start()] = true;
+                wanted[index.packet_of(frame) - start] = true;
             }
-            for (place, (packet, is_wanted)) in packets.iter().zip(wanted).enumerate() {
+            for (place, (&packet, is_wanted)) in packets.iter().zip(wanted).enumerate() {
                 // Pictures shown before the keyframe lean on the group before it.
-                let is_leading = packet.pts < packets[0].pts;
-                let mut role = || container.framing?.role(file, packet);
-                if is_wanted || !(is_leading || role() == Some(Role::Disposable)) {
-                    fed.push((packet, is_wanted, place == 0));
-                }
+                let is_early = packet.pts < key_pts;
+                let need = if is_wanted {
+                    Some(Need::Wanted)
+                } else if packet.is_damaged {
+                    Some(Need::Optional)
+                } else if !packet.has_picture {
+                    None
+                } else if (is_early && is_spliced) || self.role(&packet) == Some(Role::Disposable) {
+                    continue;
+                } else if is_early {
+                    Some(Need::Optional)
+                } else {
+                    Some(Need::Proof)
+                };
+                let is_splice = is_spliced && place == 0;
+                parts.push(Part { packet, is_splice });
+                needs.push(need);
             }
         }
-        let mut display_order: Vec<_> = (0..fed.len()).collect();
-        display_order.sort_by_key(|&place| fed[place].0.pts);
-        let mut parts: Vec<_> = fed
-            .iter()
-            .map(|&(packet, _, first)| Part::of(packet, first))
-            .collect();
-        let mut due = Vec::with_capacity(fed.len());
-        for (rank, place) in display_order.into_iter().enumerate() {
-            let pts = (rank + MAX_REORDERING).max(place) as u32;
-            parts[place].sample.pts = pts;
-            let (packet, is_wanted, _) = fed[place];
-            // VP8 hides a picture in the packet itself; an edit list, only in the container.
-            if packet.is_shown || codec != "vp8" {
-                due.push(Due {
-                    pts: Some(pts.into()),
-                    is_wanted,
-                });
-            }
-        }
-        due.truncate(
-            due.iter()
-                .rposition(|picture| picture.is_wanted)
-                .map_or(0, |last| last + 1),
-        );
-        Self {
-            feed: Feed::Excerpt(Excerpt { container, parts }),
+        let complaints = if parts.iter().any(|part| part.packet.is_damaged) {
+            Complaints::AreExpected
+        } else if is_spliced {
+            Complaints::EndThePass
+        } else {
+            let is_fresh = self
+                .role(&parts[0].packet)
+                .is_none_or(|role| role == Role::FreshStart);
+            let has_early = needs.contains(&Some(Need::Optional));
+            Complaints::AreDamageAfter(if is_fresh && !has_early {
+                0
+            } else {
+                SETTLING_PICTURES
+            })
+        };
+        let excerpt = Excerpt::new(&self.media.path, container, &self.video.codec, parts);
+        let due_of = |(pts, need): (i64, Option<Need>)| {
+            let pts = Some(pts);
+            Some(Due { pts, need: need? })
+        };
+        let mut due: Vec<_> = excerpt.stamps().zip(needs).filter_map(due_of).collect();
+        due.sort_by_key(|picture| picture.pts);
+        while due.pop_if(|last| last.need != Need::Wanted).is_some() {}
+        Pass {
+            input: Input::Excerpt(Arc::new(excerpt)),
+            counts: false,
             picker: select("pts", &wanted_runs(&due)),
             due,
+            complaints,
         }
     }
 
     /// Every picture from the stretch's keyframe on must come out: that proves the seek landed
     /// early enough, and that the decoder had recovered by then.
-    pub fn of_seek(index: &FrameIndex, stretch: &Stretch, seek_seconds: Option<f64>) -> Self {
-        let key_pts = index.packets()[*stretch.packets.start()].pts;
+    fn seek(&self, stretch: &Stretch, seconds: f64) -> Pass<'a> {
+        let index = self.index;
+        let key_pts = index.packets()[stretch.packets.start].pts;
         let mut first = stretch.frames[0];
         while first > 0 && index.pts_of(first - 1) >= key_pts {
             first -= 1;
         }
         let due = due_from(first, stretch.frames, |frame| Some(index.pts_of(frame)));
-        let end = index
-            .pts_of(stretch.frames[stretch.frames.len() - 1])
-            .saturating_add(1);
-        Self {
-            feed: Feed::File { seek_seconds },
+        let end = index.pts_of(stretch.last_frame()).saturating_add(1);
+        Pass {
+            input: self.file_from(seconds),
+            counts: false,
             picker: format!("trim=end_pts={end},{}", select("pts", &wanted_runs(&due))),
             due,
+            complaints: Complaints::AreDamageAfter(SETTLING_PICTURES),
         }
     }
 
-    /// The filters are never rebuilt in this pass, as that would restart the count; a picture
-    /// of another size is scaled to `stored_size` instead.
-    pub fn of_counting(frames: &[u64], (width, height): (u32, u32)) -> Self {
-        let due = due_from(0, frames, |_| None);
-        let picker = select("n", &wanted_runs(&due));
-        Self {
-            feed: Feed::Counted,
-            picker: format!(
-                "trim=end_frame={},{picker},scale={width}:{height}:interl=-1",
-                due.len()
-            ),
+    /// Seeks, lets nothing through until the stretch's keyframe comes, and counts from there.
+    fn count_from_key(&self, stretch: &Stretch, seconds: f64) -> Pass<'a> {
+        // A counted index has one packet for each frame, in the same order.
+        let key = stretch.packets.start as u64;
+        let key_pts = self.index.pts_of(key);
+        let mut pass = self.count(key, stretch.frames);
+        let overrun = (COUNT_OVERRUN_SECONDS / self.video.seconds_per_tick) as i64;
+        let end = self
+            .index
+            .pts_of(stretch.last_frame())
+            .saturating_add(overrun);
+        let from_key = format!("select='st(0,max(ld(0),key*eq(pts,{key_pts})))'");
+        pass.picker = format!("trim=end_pts={end},{from_key},{}", pass.picker);
+        pass.due[0].pts = Some(key_pts);
+        pass.input = self.file_from(seconds);
+        pass
+    }
+
+    pub fn count_from_start(&self, frames: &[u64]) -> Pass<'a> {
+        self.count(0, frames)
+    }
+
+    /// A picture of another size is scaled to the stream's own, as the filters stay as they are.
+    fn count(&self, first: u64, frames: &[u64]) -> Pass<'a> {
+        let due = due_from(first, frames, |_| None);
+        let (length, picker) = (due.len(), select("n", &wanted_runs(&due)));
+        let (width, height) = (self.video.coded_width, self.video.coded_height);
+        Pass {
+            input: self.file_from(0.0),
+            counts: true,
+            picker: format!("trim=end_frame={length},{picker},scale={width}:{height}:interl=-1"),
             due,
+            complaints: Complaints::AreExpected,
+        }
+    }
+
+    fn file_from(&self, mut seconds: f64) -> Input<'a> {
+        let probe = &self.media.probe;
+        if probe.is_mpeg_stream() {
+            seconds -= MPEG_SEEK_LEAD_SECONDS;
+        }
+        Input::File {
+            path: &self.media.path,
+            stream_index: self.video.stream_index,
+            seek_seconds: (seconds > self.index.time_of(0))
+                .then_some(seconds + probe.origin_seconds),
         }
     }
 }
@@ -154,7 +310,10 @@ fn due_from(first: u64, wanted: &[u64], pts: impl Fn(u64) -> Option<i64>) -> Vec
     let frames = first..=wanted.last().copied().unwrap_or(first);
     let due = |frame| Due {
         pts: pts(frame),
-        is_wanted: wanted.binary_search(&frame).is_ok(),
+        need: match wanted.binary_search(&frame) {
+            Ok(_) => Need::Wanted,
+            Err(_) => Need::Proof,
+        },
     };
     frames.map(due).collect()
 }
@@ -164,51 +323,13 @@ fn wanted_runs(due: &[Due]) -> Vec<(i64, i64)> {
     let mut runs: Vec<(i64, i64)> = Vec::new();
     let mut is_in_run = false;
     for (count, picture) in (0..).zip(due) {
-        let key = picture.pts.unwrap_or(count);
+        let (key, is_wanted) = (picture.pts.unwrap_or(count), picture.need == Need::Wanted);
         match runs.last_mut() {
-            Some((_, last)) if picture.is_wanted && is_in_run => *last = key,
-            _ if picture.is_wanted => runs.push((key, key)),
+            Some((_, last)) if is_wanted && is_in_run => *last = key,
+            _ if is_wanted => runs.push((key, key)),
             _ => {}
         }
-        is_in_run = picture.is_wanted;
+        is_in_run = is_wanted;
     }
     runs
-}
-
-impl Part {
-    fn of(packet: &Packet, starts_stretch: bool) -> Self {
-        Self {
-            position: packet.position,
-            sample: Sample {
-                pts: 0,
-                size: packet.size,
-                is_key: packet.is_key,
-            },
-            starts_stretch,
-        }
-    }
-}
-
-impl Excerpt<'_> {
-    /// Stops quietly if the decoder stops reading: what it put out tells the rest.
-    pub fn write_to(&self, decoder: ChildStdin, path: &Path) -> Result<()> {
-        let file = Reader::open(path).cannot("read", path)?;
-        let mut decoder = BufWriter::with_capacity(1 << 16, decoder);
-        let samples: Vec<_> = self.parts.iter().map(|part| part.sample).collect();
-        let mut written = decoder.write_all(&self.container.excerpt_header(&samples));
-        let mut bytes = Vec::new();
-        for part in &self.parts {
-            if written.is_err() {
-                break;
-            }
-            bytes.resize(part.sample.size as usize, 0);
-            file.fill(&mut bytes, part.position).cannot("read", path)?;
-            if let (Some(framing), true) = (self.container.framing, part.starts_stretch) {
-                framing.mark_as_splice(&mut bytes);
-            }
-            written = decoder.write_all(&self.container.sample_header(&part.sample));
-            written = written.and_then(|()| decoder.write_all(&bytes));
-        }
-        Ok(())
-    }
 }

@@ -4,11 +4,15 @@
 //! complaints. Stdout is left for the pictures.
 
 use std::io::Read;
+use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
+use std::thread::{self, JoinHandle};
 
+use super::excerpt::Excerpt;
 use super::input;
-use super::packets::NO_PTS;
+use super::packet::NO_PTS;
 use crate::system::process::{Exit, Launch, Process};
 use crate::system::{Context, Result};
 
@@ -16,25 +20,35 @@ use crate::system::{Context, Result};
 const PRINT_TIMESTAMPS: &str =
     r"metadata=add:key=seen:value=1,metadata=print:key=seen:direct=1:file='pipe\:2'";
 
+/// Prints a number that ends in [`KEY_MARK`] for each keyframe, at the level of errors.
+const PRINT_KEYS: &str = "select='if(key,print(n+0.125,16),1)'";
+const KEY_MARK: &str = ".125000";
+
+/// ffmpeg's exit status when a signal asked it to stop.
+const ENDED_BY_SIGNAL: i32 = 255;
+
 /// Options for when the pictures need not look good. Deblocking is a fifth of the decoding, and
 /// threads cost more than they save on filters that do next to nothing.
 pub const ROUGH: [&str; 4] = ["-skip_loop_filter", "all", "-filter_threads", "1"];
 
+#[derive(Clone)]
 pub enum Input<'a> {
     File {
         path: &'a Path,
         stream_index: usize,
+        /// On the container's clock. Decoding starts at a keyframe that is not after it, if the
+        /// seek goes well.
+        seek_seconds: Option<f64>,
     },
-    /// One video stream in this container format, written to the decoder's stdin.
-    Stdin {
-        format: &'a str,
-    },
+    Excerpt(Arc<Excerpt>),
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Event {
     /// A picture left the decoder, with this timestamp.
     Decoded(i64),
+    /// That picture is a keyframe. Only [`watch`] tells.
+    Key,
     Complaint,
 }
 
@@ -56,35 +70,33 @@ pub struct Decoder {
     pub process: Process,
     pub events: Receiver<Event>,
     pub dialect: Dialect,
+    /// Writes the excerpt to the decoder.
+    feeder: Option<JoinHandle<Result<()>>>,
 }
 
 impl Decoder {
     /// Stdout carries the raw pictures that `filters` let through.
     pub fn start(
         ctx: &Context,
-        input: Input,
+        input: &Input,
         input_options: &[&str],
         filters: &str,
         dialect: Dialect,
     ) -> Result<Self> {
-        let keep_every_frame = match dialect {
-            Dialect::Current => "-fps_mode",
-            Dialect::Before5_1 => "-vsync",
-        };
         let (send, events) = mpsc::channel();
-        let process = open(input, input_options)
-            .args(["-vf", &format!("{PRINT_TIMESTAMPS},{filters}")])
-            .args([keep_every_frame, "passthrough"])
-            // More threads would only hold pictures back in the "encoder".
-            .args([
-                "-threads",
-                "1",
-                "-flush_packets",
-                "1",
-                "-f",
-                "rawvideo",
-                "pipe:1",
-            ])
+        let mut process = open(input, input_options)
+            .built(|ffmpeg| {
+                ffmpeg.filter(format!("{PRINT_TIMESTAMPS},{filters}"));
+                match dialect {
+                    Dialect::Current => ffmpeg.fps_mode("passthrough"),
+                    Dialect::Before5_1 => ffmpeg.args(["-vsync", "passthrough"]),
+                };
+                // Damage is for the caller to judge.
+                ffmpeg.args(["-max_error_rate", "1"]);
+                // More threads would only hold pictures back in the "encoder".
+                ffmpeg.args(["-threads", "1", "-flush_packets", "1"]);
+                ffmpeg.format("rawvideo").pipe_stdout()
+            })
             .on_stderr_line(move |line| {
                 let event = read_event(line);
                 let is_complaint = event == Some(Event::Complaint);
@@ -95,25 +107,50 @@ impl Decoder {
             })
             .spawn(ctx)?;
         process.widen_stdout();
+        let feeder = match (input, process.take_stdin()) {
+            (Input::Excerpt(excerpt), Some(stdin)) => {
+                let excerpt = Arc::clone(excerpt);
+                Some(thread::spawn(move || excerpt.write_to(stdin)))
+            }
+            _ => None,
+        };
         Ok(Self {
             process,
             events,
             dialect,
+            feeder,
         })
+    }
+
+    /// Waits for the end, and returns the events that were not yet taken.
+    pub fn finish(self) -> Result<(Exit, Receiver<Event>)> {
+        let exit = self.process.wait()?;
+        (self.feeder.and_then(|feeder| feeder.join().ok())).transpose()?;
+        Ok((exit, self.events))
     }
 }
 
-fn open(input: Input, options: &[&str]) -> Launch {
+fn open(input: &Input, options: &[&str]) -> Launch {
     // Timestamps stay the container's own, and pictures are turned only after they are shrunk.
-    let options = ["-copyts", "-noautorotate"].iter().chain(options);
+    let mut options = [&["-copyts", "-noautorotate"], options].concat();
     match input {
-        Input::File { path, stream_index } => {
-            input::ffmpeg(path, options).args(["-map", &format!("0:{stream_index}")])
+        Input::File {
+            path,
+            stream_index,
+            seek_seconds,
+        } => {
+            // A hair past the keyframe, so that rounding cannot land on the one before.
+            let time = seek_seconds.map(|seconds| format!("{:.6}", seconds + 0.000_01));
+            if let Some(time) = &time {
+                options.extend(["-noaccurate_seek", "-seek_timestamp", "1", "-ss", time]);
+            }
+            input::ffmpeg(path, options).built(|ffmpeg| ffmpeg.map(format!("0:{stream_index}")))
         }
-        Input::Stdin { format } => input::quiet_ffmpeg()
+        Input::Excerpt(excerpt) => input::quiet_ffmpeg()
             .args(options)
             // Probing would decode the first packets twice.
-            .args(["-nofind_stream_info", "-f", format, "-i", "pipe:0"])
+            .arg("-nofind_stream_info")
+            .built(|ffmpeg| ffmpeg.format(excerpt.format()).input("pipe:0"))
             .piped_stdin(),
     }
 }
@@ -125,6 +162,9 @@ fn read_event(line: &str) -> Option<Event> {
         let pts = after.split(' ').next().and_then(|pts| pts.parse().ok());
         return Some(Event::Decoded(pts.unwrap_or(NO_PTS)));
     }
+    if line.ends_with(KEY_MARK) {
+        return Some(Event::Key);
+    }
     // The raw muxer objects to timestamps that it then throws away.
     let is_noise = line.ends_with("seen=1")
         || line.contains("monotonically increasing dts")
@@ -132,57 +172,44 @@ fn read_event(line: &str) -> Option<Event> {
     (!is_noise).then_some(Event::Complaint)
 }
 
-/// What a decode of the stream, or of its start, put out.
-pub(super) struct Census {
-    /// In the order shown.
-    pub timestamps: Vec<i64>,
-    /// How many pictures had come out when each complaint was made.
-    pub complaints: Vec<usize>,
-    pub exit: Exit,
-}
-
-/// Decodes from the start, for at most `limit` pictures, and throws the pictures away.
-pub(super) fn census(
+/// Decodes only to see what comes out, until `on_event` breaks off. Returns how ffmpeg ended, if
+/// it did so by itself.
+pub(super) fn watch(
     ctx: &Context,
-    path: &Path,
-    stream_index: usize,
-    limit: usize,
-    expected: usize,
-) -> Result<Census> {
-    // One byte for each picture shows the progress.
-    let filters = format!("trim=end_frame={limit},scale=1:1:flags=neighbor,format=gray");
+    input: &Input,
+    mut on_event: impl FnMut(Event) -> Result<ControlFlow<()>>,
+) -> Result<Option<Exit>> {
+    // One byte for each picture tells the runner that ffmpeg is alive.
+    let filters = format!("{PRINT_KEYS},scale=1:1:flags=neighbor,format=gray");
+    let options = [&ROUGH[..], &["-reinit_filter", "0"]].concat();
     let mut dialect = Dialect::Current;
     loop {
-        let options = [&ROUGH[..], &["-reinit_filter", "0"]].concat();
-        let input = Input::File { path, stream_index };
         let mut decoder = Decoder::start(ctx, input, &options, &filters, dialect)?;
-        decoder.process.set_deadline(ctx.budget.deadline());
-        let mut decoded = 0;
-        while let Ok(count @ 1..) = decoder.process.read(&mut [0; 512]) {
-            decoded += count;
-            let done = decoded as f64 / expected.max(1) as f64;
-            ctx.progress.update("counting frames", Some(done));
+        while let Ok(1..) = decoder.process.read(&mut [0; 512]) {
+            for event in decoder.events.try_iter() {
+                if on_event(event)?.is_break() {
+                    return Ok(None);
+                }
+            }
         }
-        let exit = decoder
-            .process
-            .wait()
-            .map_err(|error| error.not_resumable())?;
+        let (exit, events) = decoder.finish()?;
         if dialect.is_refused(&exit) {
             dialect = Dialect::Before5_1;
             continue;
         }
-        let (mut timestamps, mut complaints) = (Vec::new(), Vec::new());
-        for event in decoder.events {
-            match event {
-                Event::Decoded(pts) => timestamps.push(pts),
-                Event::Complaint => complaints.push(timestamps.len()),
+        // A decoder that was killed has not seen the end of the stream.
+        if exit
+            .status
+            .code()
+            .is_none_or(|code| code == ENDED_BY_SIGNAL)
+        {
+            exit.check()?;
+        }
+        for event in events {
+            if on_event(event)?.is_break() {
+                return Ok(None);
             }
         }
-        timestamps.truncate(limit);
-        return Ok(Census {
-            timestamps,
-            complaints,
-            exit,
-        });
+        return Ok(Some(exit));
     }
 }

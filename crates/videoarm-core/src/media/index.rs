@@ -1,30 +1,32 @@
 //! The frame index: the only way between frame numbers and seconds.
 
+use std::io::{self, Read, Write};
+
 use serde::{Deserialize, Serialize};
 
-use super::Packet;
 use super::container::Container;
+use super::packet::{MAX_PACKETS, MAX_REORDERING, PACKET_BYTES, Packet};
 use super::probe::VideoStream;
 use super::time::ROUNDING_SECONDS;
 
-const PACKET_BYTES: usize = 21;
-
 /// The fastest way to a frame that is known to be right for this file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Access {
+pub(crate) enum Access {
     /// Read just the packets that it needs.
     Packets(Container),
     /// Have ffmpeg seek, and know the frame by its timestamp.
     Seek,
-    /// Timestamps prove nothing: decode from the start, and count.
+    /// Have ffmpeg seek to a keyframe whose timestamp is sound, or else start at the start, and
+    /// count the pictures from there.
     Count,
 }
 
+/// Every frame of a video: when it is shown, and what it takes to decode it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FrameIndex {
-    pub access: Access,
+    pub(crate) access: Access,
     /// Whether a full decode confirmed it.
-    pub is_decoded: bool,
+    pub(crate) is_decoded: bool,
     seconds_per_tick: f64,
     origin_seconds: f64,
     usual_step_ticks: i64,
@@ -43,14 +45,15 @@ pub struct FrameIndex {
 
 impl FrameIndex {
     /// `None` if no packet is shown.
-    pub fn new(
+    pub(super) fn new(
         video: &VideoStream,
         origin_seconds: f64,
         packets: Vec<Packet>,
         last_duration_ticks: Option<i64>,
     ) -> Option<Self> {
         let places = 0..packets.len() as u32;
-        let mut frames: Vec<_> = places.filter(|&at| packets[at as usize].is_shown).collect();
+        let mut frames = Vec::with_capacity(packets.len());
+        frames.extend(places.filter(|&at| packets[at as usize].is_shown));
         sort_nearly_sorted(&mut frames, |at| packets[at as usize].pts);
         let pts = |frame: usize| packets[frames[frame] as usize].pts;
         let last = frames.len().checked_sub(1)?;
@@ -139,21 +142,21 @@ impl FrameIndex {
         self.frames.partition_point(has_appeared).saturating_sub(1) as u64
     }
 
-    pub fn time_of_pts(&self, pts: i64) -> f64 {
+    pub(crate) fn time_of_pts(&self, pts: i64) -> f64 {
         (pts as f64 * self.seconds_per_tick - self.origin_seconds).max(0.0)
     }
 
-    pub fn pts_of(&self, frame: u64) -> i64 {
+    pub(crate) fn pts_of(&self, frame: u64) -> i64 {
         self.packets[self.packet_of(frame)].pts
     }
 
     /// In decoding order.
-    pub fn packets(&self) -> &[Packet] {
+    pub(crate) fn packets(&self) -> &[Packet] {
         &self.packets
     }
 
     /// The frame's place in [`Self::packets`].
-    pub fn packet_of(&self, frame: u64) -> usize {
+    pub(crate) fn packet_of(&self, frame: u64) -> usize {
         self.frames[frame.min(self.last_frame()) as usize] as usize
     }
 
@@ -163,7 +166,7 @@ impl FrameIndex {
 
     /// The place of the key packet from which the frame can be decoded. A picture that follows a
     /// keyframe in the file but is shown before it (open GOP) needs the key before that one.
-    pub fn entry_of(&self, frame: u64) -> usize {
+    pub(crate) fn entry_of(&self, frame: u64) -> usize {
         let (place, pts) = (self.packet_of(frame), self.pts_of(frame));
         let keys = self.keys_before(place + 1);
         keys.rev()
@@ -172,66 +175,71 @@ impl FrameIndex {
     }
 
     /// The places of the key packets ahead of `place`.
-    pub fn keys_before(&self, place: usize) -> impl DoubleEndedIterator<Item = usize> {
+    pub(crate) fn keys_before(&self, place: usize) -> impl DoubleEndedIterator<Item = usize> {
         let count = self
             .key_packets
             .partition_point(|&key| (key as usize) < place);
         self.key_packets[..count].iter().map(|&key| key as usize)
     }
 
-    /// Frames that have the timestamp of the frame before them.
-    pub fn repeated_timestamps(&self) -> usize {
-        let pts = |at: u32| self.packets[at as usize].pts;
-        self.frames
-            .windows(2)
-            .filter(|pair| pts(pair[0]) == pts(pair[1]))
-            .count()
+    /// Whether the timestamps tell the frames apart, and the clock never jumps back.
+    pub(super) fn has_orderly_timestamps(&self) -> bool {
+        let pts = |place: u32| self.packets[place as usize].pts;
+        self.frames.windows(2).all(|pair| {
+            (pair[0] as usize) < pair[1] as usize + MAX_REORDERING && pts(pair[0]) < pts(pair[1])
+        })
     }
 
-    /// Whether the timestamps give the frames' order, and the clock never jumps back.
-    ///
-    /// Recorders do stamp two frames alike now and then. That is no doubt where the frames are
-    /// stored in display order, and can be fetched by position.
-    pub(super) fn has_orderly_timestamps(&self, has_positions: bool) -> bool {
-        let allowed_repeats = match has_positions && self.frames.is_sorted() {
-            true => self.frames.len() / 10,
-            false => 0,
-        };
-        let is_near = |pair: &[u32]| (pair[0] as usize) < pair[1] as usize + MAX_REORDERING;
-        self.frames.windows(2).all(is_near) && self.repeated_timestamps() <= allowed_repeats
+    pub(super) fn into_packets(self) -> Vec<Packet> {
+        self.packets
     }
 
-    pub(super) fn write_tables(&self, bytes: &mut Vec<u8>) {
-        bytes.reserve(8 + self.packets.len() * PACKET_BYTES + self.frames.len() * 4);
-        bytes.extend((self.packets.len() as u32).to_le_bytes());
-        for packet in &self.packets {
-            bytes.extend(packet.pts.to_le_bytes());
-            bytes.extend(packet.position.to_le_bytes());
-            bytes.extend(packet.size.to_le_bytes());
-            bytes.push(u8::from(packet.is_key) | u8::from(packet.is_shown) << 1);
+    /// What serialising leaves out, as it is too long to keep as text.
+    pub(super) fn write_tables(&self, to: &mut dyn Write) -> io::Result<()> {
+        for count in [self.packets.len(), self.frames.len()] {
+            to.write_all(&(count as u32).to_le_bytes())?;
         }
-        bytes.extend(self.frames.iter().flat_map(|place| place.to_le_bytes()));
+        write_rows(to, &self.packets, Packet::to_bytes)?;
+        write_rows(to, &self.frames, u32::to_le_bytes)
     }
 
-    pub(super) fn read_tables(&mut self, bytes: &[u8]) -> Option<()> {
-        let (count, bytes) = bytes.split_first_chunk()?;
-        let count = u32::from_le_bytes(*count);
-        let (packets, frames) = bytes.split_at_checked(count as usize * PACKET_BYTES)?;
-        let (packets, _) = packets.as_chunks::<PACKET_BYTES>();
-        self.packets = packets.iter().map(read_packet).collect();
-        self.frames = frames
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&at| u32::from_le_bytes(at))
-            .collect();
+    pub(super) fn read_tables(&mut self, from: &mut dyn Read) -> Option<()> {
+        let counts = read_rows(from, 2, |bytes| u32::from_le_bytes(*bytes) as usize)?;
+        self.packets = read_rows::<_, PACKET_BYTES>(from, counts[0], Packet::from_bytes)?;
+        self.frames = read_rows(from, counts[1], |bytes| u32::from_le_bytes(*bytes))?;
         self.key_packets = key_packets(&self.packets);
-        (self.frames.iter().max()? < &count).then_some(())
+        ((*self.frames.iter().max()? as usize) < counts[0]).then_some(())
     }
 }
 
-/// No codec holds a picture back for more packets than this.
-pub const MAX_REORDERING: usize = 64;
+/// Tables pass through memory in batches of this many rows.
+const BATCH_ROWS: usize = 4096;
+
+fn write_rows<T: Copy, const N: usize>(
+    to: &mut dyn Write,
+    rows: &[T],
+    to_bytes: impl Fn(T) -> [u8; N],
+) -> io::Result<()> {
+    rows.chunks(BATCH_ROWS).try_for_each(|batch| {
+        let bytes: Vec<_> = batch.iter().map(|&row| to_bytes(row)).collect();
+        to.write_all(bytes.as_flattened())
+    })
+}
+
+fn read_rows<T, const N: usize>(
+    from: &mut dyn Read,
+    count: usize,
+    from_bytes: impl Fn(&[u8; N]) -> T,
+) -> Option<Vec<T>> {
+    let mut rows = Vec::with_capacity(count.min(MAX_PACKETS));
+    let mut batch = Vec::new();
+    while rows.len() < count {
+        batch.resize(BATCH_ROWS.min(count - rows.len()), [0; N]);
+        from.read_exact(batch.as_flattened_mut()).ok()?;
+        rows.extend(batch.iter().map(&from_bytes));
+    }
+    Some(rows)
+}
 
 /// A frame's length where the file has no usable timestamps: the header's rate, else 25 a second.
 pub(super) fn nominal_step_ticks(video: &VideoStream) -> i64 {
@@ -258,27 +266,11 @@ fn key_packets(packets: &[Packet]) -> Vec<u32> {
     places.filter(|&at| packets[at as usize].is_key).collect()
 }
 
-fn read_packet(bytes: &[u8; PACKET_BYTES]) -> Packet {
-    Packet {
-        pts: i64::from_le_bytes(std::array::from_fn(|at| bytes[at])),
-        position: u64::from_le_bytes(std::array::from_fn(|at| bytes[8 + at])),
-        size: u32::from_le_bytes(std::array::from_fn(|at| bytes[16 + at])),
-        is_key: bytes[20] & 1 != 0,
-        is_shown: bytes[20] & 2 != 0,
-    }
-}
-
 #[cfg(test)]
 impl FrameIndex {
     /// An index of `(milliseconds, is_key)` packets, in decoding order.
     pub fn of_packets(packets: impl IntoIterator<Item = (i64, bool)>) -> Self {
-        let packet = |(pts, is_key)| Packet {
-            pts,
-            position: 0,
-            size: 0,
-            is_key,
-            is_shown: true,
-        };
+        let packet = |(pts, is_key)| Packet::new(pts, 0, 0, is_key);
         let packets = packets.into_iter().map(packet).collect();
         Self::new(&VideoStream::of_size(1280, 720), 0.0, packets, None).unwrap()
     }
@@ -324,9 +316,9 @@ mod tests {
         ) {
             let index = FrameIndex::of_packets(times.iter().map(|&pts| (pts, pts % 7 == 0)));
             let mut tables = Vec::new();
-            index.write_tables(&mut tables);
+            index.write_tables(&mut tables).unwrap();
             let mut read: FrameIndex = serde_json::from_value(serde_json::json!(index)).unwrap();
-            read.read_tables(&tables).unwrap();
+            read.read_tables(&mut &tables[..]).unwrap();
             prop_assert_eq!(read.packets(), index.packets());
             for frame in 0..index.len() {
                 prop_assert!(read.time_of(frame) < read.end_of(frame));

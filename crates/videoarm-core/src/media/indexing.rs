@@ -1,25 +1,41 @@
 //! Builds the frame index from the cheapest evidence that can be trusted.
 //!
-//! Packets come from the container's own tables or else from ffprobe. Where a packet may not be
-//! exactly one picture, the start of the stream is decoded to check; where that fails too, the
-//! whole stream is decoded, which is always right.
+//! Frame N is the N-th picture that a decode of the whole stream puts out.
+//!
+//! 1. Where we can fetch the packets ourselves, a flaw costs only its own group of pictures:
+//!    `order` finds the display order, `retime` mends the timestamps, and `damage` decodes what is
+//!    in doubt.
+//! 2. In other containers, ffprobe's packets are the frames if each is one picture and their
+//!    timestamps are sound. Where the first pictures are in doubt, they are decoded.
+//! 3. Anything else is decoded whole, by `count`.
+//!
+//! Every later decode is checked against the index. One that contradicts it leaves a doubt in the
+//! cache, and the index is made again with more care.
 
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
-use super::decoder::{self, Census};
-use super::index::{Access, FrameIndex, MAX_REORDERING, nominal_step_ticks};
-use super::losses::{describe_damage, describe_late_start, describe_shortfall};
-use super::packets::{self, Listing, MAX_PACKETS, NO_PTS};
-use super::probe::{self, Probe, Probed, VideoStream};
-use super::{Packet, Survey, container, input};
+use serde::{Deserialize, Serialize};
+
+use super::container::{Container, HeaderReader, Listing};
+use super::count::{Count, Counter};
+use super::damage::{self, Checker};
+use super::decoder::{self, Event, Input};
+use super::index::{Access, FrameIndex, nominal_step_ticks};
+use super::input;
+use super::losses::Losses;
+use super::order::Sorter;
+use super::packet::{MAX_REORDERING, NO_PTS, Packet};
+use super::probe::{Probe, VideoStream};
+use super::retime::{self, Pace};
+use super::sound_clock::MAX_MPEG_STEP_SECONDS;
+use crate::system::cache::Entry;
 use crate::system::{Context, Error, Result};
 
 /// Codecs that have no packet without a picture, and no packet with two.
-const ONE_PICTURE_A_PACKET: [&str; 19] = [
+const ONE_PICTURE_A_PACKET: [&str; 17] = [
     "h264",
     "hevc",
-    "vp9",
-    "av1",
     "mpeg1video",
     "mpeg2video",
     "mjpeg",
@@ -36,194 +52,177 @@ const ONE_PICTURE_A_PACKET: [&str; 19] = [
     "flv1",
     "cfhd",
 ];
+/// Up to this size every packet's header is read, which finds overwritten bytes. A larger file on
+/// a slow disk cannot afford that many reads.
+const MAX_CHECKED_FILE_BYTES: u64 = 128 << 20;
+/// A step back of more than this is a reset of the clock, and no reordering.
+const MAX_STEP_BACK_SECONDS: f64 = 2.0;
+const CLOCK_WARNING: &str =
+    "some timestamps are missing or out of order; the times there continue at the usual frame rate";
 
-pub(super) fn survey(ctx: &Context, path: &Path, trust_packets: bool) -> Result<Survey> {
-    let start_listing = || packets::start_listing(ctx, path);
-    let (probed, tables, lister) = std::thread::scope(|scope| {
-        // Nearly every file has one video stream, so its packets are listed while it is probed.
-        let probing = scope.spawn(|| probe::run(ctx, path));
-        let tables = container::read_tables(path, 0);
-        let lister = tables.is_none().then(start_listing);
-        (probing.join(), tables, lister)
-    });
-    let probed = probed.map_err(|_| Error::internal("probing the file panicked"))??;
-    let mut listing = match confirmed_tables(path, &probed, tables) {
-        Some(listing) => listing,
-        None => {
-            let lister = lister.unwrap_or_else(start_listing)?;
-            packets::read_listing(ctx, path, &probed.probe, lister)?
-        }
-    };
-    let (audio_end, is_cut_off) = (listing.audio_end_seconds, listing.is_cut_off);
-    let spliced_sound = std::mem::take(&mut listing.spliced_sound);
-    let mut probe = probed.probe;
-    if !probed.has_start_time {
-        let times = listing.packets.iter().map(|packet| packet.pts);
-        let first = times
-            .filter(|&pts| pts != NO_PTS)
-            .min()
-            .zip(probe.video.as_ref());
-        probe.origin_seconds =
-            first.map_or(0.0, |(pts, video)| pts as f64 * video.seconds_per_tick);
-    }
-    let mut warnings = Vec::new();
-    let index = match &probe.video {
-        None => None,
-        Some(video) => {
-            let indexer = Indexer {
-                ctx,
-                path,
-                probe: &probe,
-                video,
-            };
-            Some(indexer.index(listing, trust_packets, &mut warnings)?)
-        }
-    };
-    let video_end = index
-        .as_ref()
-        .map_or(0.0, |index| index.end_of(index.last_frame()));
-    let duration = video_end.max(audio_end.map_or(0.0, |end| audio_duration(&probe, end)));
-    warnings.extend(describe_shortfall(&probe, duration, is_cut_off));
-    Ok(Survey {
-        probe,
-        index,
-        duration,
-        spliced_sound,
-        warnings,
-    })
+/// Where decoding has contradicted an index of this file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Doubts {
+    /// Places of packets.
+    pub packets: Vec<Range<usize>>,
+    /// Nothing but a count will do.
+    pub needs_count: bool,
 }
 
-/// Our reading of the tables counts only if it matches ffprobe's on the first packets. That also
-/// carries over whatever shift ffmpeg applies to the timestamps.
-fn confirmed_tables(
-    path: &Path,
-    probed: &Probed,
-    first_stream: Option<Listing>,
-) -> Option<Listing> {
-    let video = probed.probe.video.as_ref()?;
-    let mut listing = match video.ordinal {
-        0 => first_stream?,
-        ordinal => container::read_tables(path, ordinal)?,
-    };
-    let theirs = &probed.first_video_packets;
-    let first = theirs.first().filter(|packet| packet.pts != NO_PTS)?;
-    // For Matroska, ffprobe gives the position of the block's header.
-    let start = listing.packets.iter().position(|ours| {
-        ours.position
-            .checked_sub(first.position)
-            .is_some_and(|header| header < 16)
-    })?;
-    let (skipped, ours) = listing.packets.split_at(start);
-    let shift = first.pts.checked_sub(ours[0].pts)?;
-    let agree = |(ours, theirs): (&Packet, &Packet)| {
-        ours.pts.checked_add(shift) == Some(theirs.pts)
-            && ours.size == theirs.size
-            && (ours.is_shown == theirs.is_shown || video.codec == "vp8")
-    };
-    if skipped.iter().any(|packet| packet.is_shown) || !ours.iter().zip(theirs).all(agree) {
-        return None;
-    }
-    listing.packets.drain(..start);
-    for packet in &mut listing.packets {
-        packet.pts = packet.pts.saturating_add(shift);
-    }
-    Some(listing)
-}
-
-/// The last packet of sound is often padded, or its length is only a guess. A header that is
-/// that close to the packets knows better.
-fn audio_duration(probe: &Probe, end_seconds: f64) -> f64 {
-    let measured = end_seconds - probe.origin_seconds;
-    let is_just_short = |header: &f64| (measured - 0.1..measured).contains(header);
-    probe
-        .duration_from_header
-        .filter(is_just_short)
-        .unwrap_or(measured)
-}
-
-struct Indexer<'a> {
-    ctx: &'a Context,
-    path: &'a Path,
-    probe: &'a Probe,
-    video: &'a VideoStream,
+pub(super) struct Indexer<'a> {
+    pub ctx: &'a Context,
+    pub cache: &'a Entry,
+    pub path: &'a Path,
+    pub probe: &'a Probe,
+    pub video: &'a VideoStream,
+    pub doubts: &'a Doubts,
+    /// A frame's length where there are no timestamps to tell.
+    pub step_ticks: Option<i64>,
+    /// If false, no more is decoded than takes a second or two.
+    pub may_wait: bool,
+    pub warnings: Vec<String>,
 }
 
 impl Indexer<'_> {
-    fn index(
-        &self,
-        mut listing: Listing,
-        trust_packets: bool,
-        warnings: &mut Vec<String>,
-    ) -> Result<FrameIndex> {
-        let has_timestamps = listing.packets.iter().all(|packet| packet.pts != NO_PTS)
-            && !self.clock_jumps(&listing.packets);
-        let is_one_to_one = ONE_PICTURE_A_PACKET.contains(&self.video.codec.as_str())
-            // Our Matroska reader tells VP8's hidden frames from the others.
-            || (self.video.codec == "vp8" && listing.container.is_some());
-        let is_suspect = listing.is_cut_off
-            || listing.is_damaged
-            || container::has_broken_packets(self.path, &listing);
-        let must_decode = is_suspect && self.video.is_cheap_to_decode(listing.packets.len() as u64);
-        let believed = trust_packets && has_timestamps && is_one_to_one && !must_decode;
-
-        if believed && self.check_start(&mut listing.packets, warnings)? {
-            let packets = std::mem::take(&mut listing.packets);
-            match self.frame_index(packets, &listing) {
-                Some(mut index) if index.has_orderly_timestamps(listing.container.is_some()) => {
-                    if let Some(container) = listing.container {
-                        index.access = Access::Packets(container);
-                    }
-                    return Ok(index);
-                }
-                Some(index) => listing.packets = index.packets().to_vec(),
-                None => {}
+    /// Takes the listing's packets. `None` where that would mean a wait, and none is allowed.
+    pub fn index(&mut self, listing: &mut Listing) -> Result<Option<FrameIndex>> {
+        if !self.doubts.needs_count && !listing.packets.is_empty() {
+            let index = match listing.container.take() {
+                Some(container) => self.by_headers(listing, container)?,
+                None => self.by_timestamps(listing)?,
+            };
+            if index.is_some() {
+                return Ok(index);
             }
         }
-        self.index_by_decoding(listing, has_timestamps, warnings)
+        let may_count = self.may_decode(listing.packets.len());
+        may_count.then(|| self.by_counting(listing)).transpose()
     }
 
-    fn frame_index(&self, packets: Vec<Packet>, listing: &Listing) -> Option<FrameIndex> {
-        let origin = self.probe.origin_seconds;
-        FrameIndex::new(self.video, origin, packets, listing.last_duration_ticks)
+    fn may_decode(&self, frames: usize) -> bool {
+        self.may_wait || self.video.is_cheap_to_decode(frames as u64)
     }
 
-    fn max_step_ticks(&self) -> i64 {
-        match self.probe.is_mpeg_stream() {
-            true => (packets::MAX_MPEG_STEP_SECONDS / self.video.seconds_per_tick) as i64,
-            false => i64::MAX,
+    fn by_headers(
+        &mut self,
+        listing: &mut Listing,
+        container: Container,
+    ) -> Result<Option<FrameIndex>> {
+        let (codec, packets) = (self.video.codec.as_str(), &mut listing.packets);
+        let headers = HeaderReader::open(self.path, &container, codec, packets)?;
+        if headers.is_none() && !ONE_PICTURE_A_PACKET.contains(&codec) {
+            return Ok(None);
+        }
+        let is_small =
+            (self.path.metadata()).is_ok_and(|file| file.len() <= MAX_CHECKED_FILE_BYTES);
+        let sorter = Sorter {
+            headers: headers.clone(),
+            may_reorder: self.video.may_reorder,
+            reads_all: is_small || !self.doubts.packets.is_empty(),
+        };
+        let Some(order) = sorter.sort(packets) else {
+            return Ok(None);
+        };
+        let pace = Pace {
+            keeps_repeats: order.is_sorted(),
+            ..self.pace(packets, &order)
+        };
+        let was_shifted = retime::mend(packets, &order, pace);
+        drop(order);
+        // A packet with no picture has no time of its own.
+        for place in 1..packets.len() {
+            if !packets[place].has_picture {
+                packets[place].pts = packets[place - 1].pts;
+            }
+        }
+
+        let suspects = damage::suspects(packets, &self.doubts.packets);
+        let suspect_packets = suspects.iter().map(Range::len).sum();
+        if !self.may_decode(suspect_packets) {
+            return Ok(None);
+        }
+        let mut checker = Checker {
+            ctx: self.ctx,
+            cache: self.cache,
+            path: self.path,
+            container: &container,
+            codec,
+            headers,
+        };
+        let Some(losses) = checker.check(packets, &suspects)? else {
+            return Ok(None);
+        };
+        if !packets.iter().any(|packet| packet.is_shown) {
+            return Ok(None);
+        }
+        let is_decoded = suspect_packets == packets.len();
+        let index = self.frame_index(std::mem::take(packets), listing);
+        Ok(index.map(|mut index| {
+            (index.access, index.is_decoded) = (Access::Packets(container), is_decoded);
+            (self.warnings).extend(was_shifted.then(|| CLOCK_WARNING.to_owned()));
+            self.warnings.extend(losses.warnings(&index));
+            index
+        }))
+    }
+
+    fn by_timestamps(&mut self, listing: &mut Listing) -> Result<Option<FrameIndex>> {
+        let is_worth_counting =
+            listing.is_damaged && self.video.is_cheap_to_decode(listing.packets.len() as u64);
+        if is_worth_counting
+            || !ONE_PICTURE_A_PACKET.contains(&self.video.codec.as_str())
+            || !self.has_timestamps(&listing.packets)
+        {
+            return Ok(None);
+        }
+        let Some(lost) = self.check_start(&mut listing.packets)? else {
+            return Ok(None);
+        };
+        match self.frame_index(std::mem::take(&mut listing.packets), listing) {
+            Some(index) if index.has_orderly_timestamps() => {
+                let marred = Vec::new();
+                self.warnings
+                    .extend(Losses { lost, marred }.warnings(&index));
+                Ok(Some(index))
+            }
+            index => {
+                listing.packets = index.map(FrameIndex::into_packets).unwrap_or_default();
+                Ok(None)
+            }
         }
     }
 
-    fn clock_jumps(&self, packets: &[Packet]) -> bool {
-        let limit = self.max_step_ticks() as u64;
-        packets
-            .windows(2)
-            .any(|pair| pair[0].pts.abs_diff(pair[1].pts) > limit)
-    }
-
-    /// Decodes the first pictures if there is reason to doubt them, and hides the packets that
-    /// come before the first picture. False if the packets and the pictures disagree beyond that.
-    fn check_start(&self, packets: &mut [Packet], warnings: &mut Vec<String>) -> Result<bool> {
-        let Some(first) = packets.first() else {
-            return Ok(false);
-        };
-        let mut shown_early = packets
-            .iter()
-            .take(MAX_REORDERING)
-            .filter(|packet| packet.is_shown);
-        let starts_cleanly = first.is_key && shown_early.all(|packet| packet.pts >= first.pts);
+    /// Decodes the first pictures if there is reason to doubt them. Hides the packets that come
+    /// before the first picture, and returns their timestamps. `None` if the packets and the
+    /// pictures disagree beyond that.
+    fn check_start(&self, packets: &mut [Packet]) -> Result<Option<Vec<i64>>> {
+        const PICTURES: usize = 24;
+        let first = packets[0];
+        let mut early = packets.iter().take(MAX_REORDERING);
+        let starts_cleanly = first.is_key && early.all(|one| !one.is_shown || one.pts >= first.pts);
         // Muxing a raw stream can leave B-frames stamped in decoding order.
         let hides_reordering = self.video.may_reorder && packets.is_sorted_by_key(|p| p.pts);
         let may_hold_fields = self.video.top_field_first.is_some();
         if starts_cleanly && !hides_reordering && !may_hold_fields {
-            return Ok(true);
+            return Ok(Some(Vec::new()));
         }
 
-        const PICTURES: usize = 24;
-        let stream = self.video.stream_index;
-        let decoded = decoder::census(self.ctx, self.path, stream, PICTURES, PICTURES)?.timestamps;
+        let input = Input::File {
+            path: self.path,
+            stream_index: self.video.stream_index,
+            seek_seconds: None,
+        };
+        let mut decoded = Vec::new();
+        decoder::watch(self.ctx, &input, |event| {
+            if let Event::Decoded(pts) = event {
+                decoded.push(pts);
+            }
+            Ok(match decoded.len() {
+                PICTURES => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
+            })
+        })?;
         let Some(&first_picture) = decoded.first() else {
-            return Ok(false);
+            return Ok(None);
         };
         let shown = packets.iter().filter(|packet| packet.is_shown);
         let (mut expected, lost): (Vec<_>, Vec<_>) = shown
@@ -232,83 +231,96 @@ impl Indexer<'_> {
         expected.sort_unstable();
         expected.truncate(PICTURES);
         if decoded != expected {
-            return Ok(false);
-        }
-        if !lost.is_empty() {
-            let start =
-                first_picture as f64 * self.video.seconds_per_tick - self.probe.origin_seconds;
-            warnings.push(describe_late_start(lost.len(), start));
+            return Ok(None);
         }
         for packet in packets {
             packet.is_shown &= packet.pts >= first_picture;
         }
-        Ok(true)
+        Ok(Some(lost))
     }
 
-    fn index_by_decoding(
-        &self,
-        mut listing: Listing,
-        has_timestamps: bool,
-        warnings: &mut Vec<String>,
-    ) -> Result<FrameIndex> {
-        let (stream, expected) = (self.video.stream_index, listing.packets.len());
-        let census = decoder::census(self.ctx, self.path, stream, MAX_PACKETS + 1, expected)?;
-        let decoded = &census.timestamps;
-        if decoded.len() > MAX_PACKETS {
-            return Err(packets::too_many_frames());
-        }
+    fn by_counting(&mut self, listing: &mut Listing) -> Result<FrameIndex> {
         let mut packets = std::mem::take(&mut listing.packets);
-        let mut lost = Vec::new();
-        let is_increasing = decoded.is_sorted_by(|earlier, later| earlier < later);
-        for packet in packets.iter_mut().filter(|packet| packet.is_shown) {
-            packet.is_shown = decoded.binary_search(&packet.pts).is_ok();
-            lost.extend((!packet.is_shown).then_some(packet.pts));
-        }
-        let shown = packets.iter().filter(|packet| packet.is_shown).count();
-        let can_seek = has_timestamps && is_increasing && shown == decoded.len();
-        if !can_seek {
-            lost.clear();
-            let step = nominal_step_ticks(self.video);
-            let mended = mend_timestamps(decoded, step, self.max_step_ticks());
-            if mended != *decoded {
-                warnings.push(
-                    "some timestamps are missing or out of order; the times there \
-                    continue at the usual frame rate"
-                        .to_owned(),
-                );
-            }
-            packets = mended
-                .into_iter()
-                .map(|pts| Packet::from_ffprobe(Some(pts), 0, 0, ""))
-                .collect();
-        }
-        let mut index = self
-            .frame_index(packets, &listing)
-            .ok_or_else(|| self.no_pictures(&census))?;
-        index.is_decoded = true;
-        index.access = if can_seek {
-            Access::Seek
-        } else {
-            Access::Count
+        let counter = Counter {
+            ctx: self.ctx,
+            cache: self.cache,
+            path: self.path,
+            video: self.video,
+            expected_frames: packets.len(),
+            can_seek: !self.clock_resets(&packets),
         };
-        let (before_first, lost): (Vec<_>, _) =
-            lost.iter().partition(|&&pts| pts < index.pts_of(0));
-        if !before_first.is_empty() {
-            warnings.push(describe_late_start(before_first.len(), index.time_of(0)));
+        let count = counter.count()?;
+        let mut losses = Losses::default();
+        for packet in packets.iter_mut().filter(|packet| packet.is_shown) {
+            packet.is_shown = count.stamps.binary_search(&packet.pts).is_ok();
+            losses.lost.extend((!packet.is_shown).then_some(packet.pts));
         }
-        let mut complaints = census.complaints;
-        complaints.retain(|&frame| frame > 0 || before_first.is_empty());
-        warnings.extend(describe_damage(&index, lost, &complaints));
+        let mut access = Access::Seek;
+        if !self.has_timestamps(&packets)
+            || !count.stamps.is_sorted_by(|earlier, later| earlier < later)
+            || packets.iter().filter(|packet| packet.is_shown).count() != count.stamps.len()
+        {
+            losses.lost.clear();
+            (packets, access) = (self.packets_of(&count), Access::Count);
+        }
+        let mut index =
+            (self.frame_index(packets, listing)).ok_or_else(|| self.no_pictures(&count))?;
+        (index.access, index.is_decoded) = (access, true);
+        let complaints = count.complaints.iter();
+        (losses.marred).extend(complaints.map(|&frame| index.pts_of(frame as u64)));
+        self.warnings.extend(losses.warnings(&index));
         Ok(index)
     }
 
-    fn no_pictures(&self, census: &Census) -> Error {
-        let reason = census
-            .exit
-            .stderr_tail
-            .lines()
-            .next()
-            .unwrap_or("it has no frames");
+    /// One packet for each counted frame. Only keyframes that a seek can find are marked as such.
+    fn packets_of(&mut self, count: &Count) -> Vec<Packet> {
+        let packet = |&pts| Packet::new(pts, 0, 0, false);
+        let mut packets: Vec<_> = count.stamps.iter().map(packet).collect();
+        let order = Vec::from_iter(0..packets.len() as u32);
+        let pace = self.pace(&packets, &order);
+        if retime::mend(&mut packets, &order, pace) {
+            self.warnings.push(CLOCK_WARNING.to_owned());
+            return packets;
+        }
+        for &key in &count.keys {
+            packets[key].is_key = count.is_landmark(key) && packets[key].pts == count.stamps[key];
+        }
+        packets
+    }
+
+    fn frame_index(&self, packets: Vec<Packet>, listing: &Listing) -> Option<FrameIndex> {
+        let origin = self.probe.origin_seconds;
+        FrameIndex::new(self.video, origin, packets, listing.last_duration_ticks)
+    }
+
+    fn pace(&self, packets: &[Packet], order: &[u32]) -> Pace {
+        let step = self.step_ticks.unwrap_or(nominal_step_ticks(self.video));
+        Pace::of(packets, order, step, self.max_step_ticks())
+    }
+
+    fn max_step_ticks(&self) -> i64 {
+        match self.probe.is_mpeg_stream() {
+            true => (MAX_MPEG_STEP_SECONDS / self.video.seconds_per_tick) as i64,
+            false => i64::MAX,
+        }
+    }
+
+    /// Whether every packet has one, and the clock takes no leap.
+    fn has_timestamps(&self, packets: &[Packet]) -> bool {
+        let limit = self.max_step_ticks() as u64;
+        packets.iter().all(|packet| packet.pts != NO_PTS)
+            && (packets.windows(2)).all(|pair| pair[0].pts.abs_diff(pair[1].pts) <= limit)
+    }
+
+    fn clock_resets(&self, packets: &[Packet]) -> bool {
+        let limit = (MAX_STEP_BACK_SECONDS / self.video.seconds_per_tick) as i64;
+        let stamps = packets.iter().map(|packet| packet.pts);
+        !(stamps.filter(|&pts| pts != NO_PTS))
+            .is_sorted_by(|earlier, later| earlier.saturating_sub(*later) <= limit)
+    }
+
+    fn no_pictures(&self, count: &Count) -> Error {
+        let reason = count.remark.as_deref().unwrap_or("it has no frames");
         input::unreadable(
             self.path,
             &format!(
@@ -317,61 +329,5 @@ impl Indexer<'_> {
             ),
             "The file is damaged, or this ffmpeg lacks its codec. Run videoarm-doctor.",
         )
-    }
-}
-
-/// Makes timestamps increase. Where the clock stalls, jumps back or leaps more than `max_step`,
-/// time goes on by `step`.
-fn mend_timestamps(timestamps: &[i64], step: i64, max_step: i64) -> Vec<i64> {
-    let mut mended: Vec<i64> = Vec::with_capacity(timestamps.len());
-    let mut offset = 0;
-    let first_known = (0..).zip(timestamps).find(|&(_, &pts)| pts != NO_PTS);
-    let start = first_known.map_or(0, |(count, pts)| {
-        pts.saturating_sub(step.saturating_mul(count))
-    });
-    for &pts in timestamps {
-        let shifted = (pts != NO_PTS).then(|| pts.saturating_add(offset));
-        let time = match mended.last() {
-            None => start,
-            Some(&last) => match shifted.map(|time| time.saturating_sub(last)) {
-                Some(gap) if gap > 0 && gap <= max_step => last + gap,
-                // A stamp that is merely repeated or early must not delay all that follow.
-                Some(gap) if gap == 0 && offset == 0 && timestamps.last() > Some(&pts) => last + 1,
-                Some(gap) => {
-                    offset = offset.saturating_add(step.saturating_sub(gap));
-                    last.saturating_add(step)
-                }
-                None => last.saturating_add(step),
-            },
-        };
-        mended.push(time);
-    }
-    mended
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use proptest::prelude::*;
-
-    #[test]
-    fn time_goes_on_where_the_clock_fails() {
-        let mend = |timestamps: &[i64]| mend_timestamps(timestamps, 40, 1000);
-        assert_eq!(mend(&[0, 0, 0]), [0, 40, 80]);
-        assert_eq!(mend(&[500, 540, 0, 50]), [500, 540, 580, 630]);
-        assert_eq!(mend(&[0, 40, 9000, 9040]), [0, 40, 80, 120]);
-        assert_eq!(mend(&[NO_PTS, NO_PTS, 500, NO_PTS]), [420, 460, 500, 540]);
-        assert_eq!(mend(&[0, 40, 40, 80]), [0, 40, 41, 80]);
-    }
-
-    proptest! {
-        #![proptest_config(videoarm_testkit::seeded_cases(256))]
-
-        #[test]
-        fn mended_timestamps_increase(timestamps in prop::collection::vec(-500..500i64, 0..40)) {
-            let mended = mend_timestamps(&timestamps, 40, 300);
-            prop_assert_eq!(mended.len(), timestamps.len());
-            prop_assert!(mended.is_sorted_by(|earlier, later| earlier < later));
-        }
     }
 }

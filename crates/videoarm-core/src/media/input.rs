@@ -32,8 +32,7 @@ fn with_file(launch: Launch, path: &Path) -> Launch {
     launch
         .args(["-protocol_whitelist", "file"])
         .args(["-format_whitelist", SELF_CONTAINED_FORMATS])
-        .arg("-i")
-        .arg(url)
+        .built(|command| command.input(url))
 }
 
 pub(super) fn check_is_file(path: &Path) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Warnings that name what is missing from a cut-off or damaged file.
 
-use super::FrameIndex;
+use super::index::FrameIndex;
 use super::probe::Probe;
 use super::time::clock;
 
@@ -26,32 +26,47 @@ pub fn describe_shortfall(probe: &Probe, duration: f64, is_cut_off: bool) -> Opt
     }
 }
 
-pub fn describe_late_start(lost_frames: usize, first_seconds: f64) -> String {
+/// What decoding found to be wrong with a stream, by timestamp.
+#[derive(Default)]
+pub struct Losses {
+    /// Packets that should have given a frame, and did not.
+    pub lost: Vec<i64>,
+    /// Where a decoder complained, or a reader met broken bytes.
+    pub marred: Vec<i64>,
+}
+
+impl Losses {
+    pub fn warnings(mut self, index: &FrameIndex) -> Vec<String> {
+        let first = index.pts_of(0);
+        let late = self.lost.extract_if(.., |pts| *pts < first).count();
+        // A decoder complains about each picture that it cannot start from.
+        self.marred.retain(|&pts| pts > first || late == 0);
+        let late_start = (late > 0).then(|| describe_late_start(late, index.time_of(0)));
+        let damage = describe_damage(index, &self.lost, &self.marred);
+        late_start.into_iter().chain(damage).collect()
+    }
+}
+
+fn describe_late_start(lost_frames: usize, first_seconds: f64) -> String {
     format!(
         "the video starts between keyframes: {lost_frames} frames before {} cannot be decoded",
         clock(first_seconds)
     )
 }
 
-/// `complaints` holds the frame that was due when each complaint was made.
-pub fn describe_damage(
-    index: &FrameIndex,
-    mut lost: Vec<i64>,
-    complaints: &[usize],
-) -> Option<String> {
-    // Packets without a picture are normal in some codecs, and then the decoder says nothing.
-    if complaints.is_empty() {
+fn describe_damage(index: &FrameIndex, lost: &[i64], marred: &[i64]) -> Option<String> {
+    // Packets without a picture are normal in some codecs, and then nothing is seen to be broken.
+    if marred.is_empty() {
         return None;
     }
-    lost.sort_unstable();
+    let name = |stamps: &[i64]| name_spans(stamps.iter().map(|&pts| index.time_of_pts(pts)));
     if lost.is_empty() {
-        let times = complaints.iter().map(|&frame| index.time_of(frame as u64));
-        let spans = name_spans(times);
+        let spans = name(marred);
         return Some(format!(
             "the file is damaged: pictures near {spans} may be wrong or missing"
         ));
     }
-    let spans = name_spans(lost.iter().map(|&pts| index.time_of_pts(pts)));
+    let spans = name(lost);
     Some(format!(
         "the file is damaged: {} frames do not decode and are not counted ({spans}); \
          pictures just after them may be wrong",
@@ -59,9 +74,10 @@ pub fn describe_damage(
     ))
 }
 
-/// Joins increasing times that are within a second of each other.
+/// Joins times that are within a second of each other.
 fn name_spans(times: impl Iterator<Item = f64>) -> String {
-    let times: Vec<_> = times.collect();
+    let mut times: Vec<_> = times.collect();
+    times.sort_by(f64::total_cmp);
     let groups = times.chunk_by(|earlier, later| later - earlier <= 1.0);
     let mut names: Vec<_> = groups
         .map(|group| match group[group.len() - 1] {

@@ -1,17 +1,21 @@
 //! What the file's headers say about its streams, as ffprobe reads them.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::input;
+use super::orientation::Orientation;
+use super::packet::Packet;
 use super::time::round_millis;
-use super::{Orientation, Packet, input};
 use crate::system::{Code, Context, Error, Result};
 use crate::text::shorten;
 
 /// Twice the pixels of 16:9 8K video.
 const MAX_PIXELS: u64 = 2 * 7680 * 4320;
+const MAX_CHEAP_PIXELS: u64 = 1_000_000_000;
 const MAX_TITLE_CHARS: usize = 200;
 /// ffmpeg's dispositions that mark another version of the sound, and our names for them.
 const AUDIO_ROLES: [(&str, &str); 4] = [
@@ -123,10 +127,9 @@ impl VideoStream {
         self.orientation.turn(size)
     }
 
-    /// Whether that many frames take about ten seconds or less: worth spending on a file that
-    /// looks damaged.
-    pub fn is_cheap_to_decode(&self, frames: u64) -> bool {
-        frames * self.coded_pixels() <= 10_000_000_000
+    /// Whether that many frames take a second or two at most.
+    pub(crate) fn is_cheap_to_decode(&self, frames: u64) -> bool {
+        frames * self.coded_pixels() <= MAX_CHEAP_PIXELS
     }
 
     pub fn coded_pixels(&self) -> u64 {
@@ -139,13 +142,20 @@ pub(super) struct Probed {
     pub probe: Probe,
     pub has_start_time: bool,
     pub first_video_packets: Vec<Packet>,
+    /// How long ffmpeg takes the first picture to last.
+    pub first_duration_ticks: Option<i64>,
+    /// By stream index, the numbers under which an MPEG stream carries its streams.
+    pub stream_ids: HashMap<usize, u32>,
 }
 
 /// ffprobe's report on the first packets, and on whatever `options` add.
 fn ask(ctx: &Context, path: &Path, options: &[&str]) -> Result<Value> {
     let (stdout, exit) = input::ffprobe(path)
         .args(["-of", "json=compact=1", "-read_intervals", "%+#48"])
-        .args(["-show_entries", "packet=stream_index,pts,size,pos,flags"])
+        .args([
+            "-show_entries",
+            "packet=stream_index,pts,duration,size,pos,flags",
+        ])
         .args(options)
         .spawn(ctx)?
         .read_all()?;
@@ -192,7 +202,17 @@ pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
             first_video_packets = read_packets(&ask(ctx, path, &stream)?, video);
         }
     }
+    let video_stream = probe.video.as_ref().map(|video| video.stream_index);
+    let first_duration_ticks = list(&report["packets"])
+        .filter(|packet| stream_number(&packet["stream_index"]) == video_stream)
+        .find_map(|packet| packet["duration"].as_i64().filter(|&ticks| ticks > 0));
+    let id_of = |stream: &Value| {
+        let id = u32::from_str_radix(stream["id"].as_str()?.strip_prefix("0x")?, 16);
+        Some((stream_number(&stream["index"])?, id.ok()?))
+    };
     Ok(Probed {
+        first_duration_ticks,
+        stream_ids: list(&report["streams"]).filter_map(id_of).collect(),
         has_start_time: number(&report["format"]["start_time"]).is_some(),
         probe,
         first_video_packets,

@@ -3,11 +3,14 @@
 //! The cache is a set of entries, one folder each. A command holds a shared lock on the entries
 //! that it uses, so that cleaning passes them over. Values carry a checksum, and a damaged one
 //! reads as missing.
+//!
+//! An entry of what is derived from a file refuses every write once that file has been cut or
+//! swapped. So no reader of a video has to guard against keeping what it made of half of one.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use serde::Serialize;
@@ -16,6 +19,7 @@ use serde::de::DeserializeOwned;
 use super::error::{Error, IoContext, Result};
 use super::files::{Access, AtomicFile};
 use super::threads::lock;
+use super::watched_file::WatchedFile;
 
 /// Marks a folder as an entry. Its lock says "in use"; its modification time, "last used".
 pub const IN_USE_FILE: &str = ".videoarm-entry";
@@ -75,10 +79,31 @@ impl Cache {
         let entry = Entry {
             modified_when_opened: modified(&folder),
             folder,
+            file: Arc::default(),
             _in_use: Arc::new(in_use),
         };
         opened.push(entry.clone());
         Ok(entry)
+    }
+
+    /// An entry for what is derived from `file`.
+    pub(crate) fn entry_of_file(&self, file: &WatchedFile, key: &str) -> Result<Entry> {
+        let entry = self.entry(Area::Media, key)?;
+        entry.file.get_or_init(|| file.clone());
+        Ok(entry)
+    }
+
+    /// Fails if a file from which an opened entry is derived has been cut or swapped. That is then
+    /// the likely cause of any other error.
+    pub fn check_files(&self) -> Result<()> {
+        lock(&self.opened).iter().try_for_each(Entry::check_file)
+    }
+
+    /// One for each opened entry whose file has changed.
+    pub(super) fn file_warnings(&self) -> Vec<String> {
+        let opened = lock(&self.opened);
+        let files = opened.iter().filter_map(|entry| entry.file.get());
+        files.filter_map(WatchedFile::warning).collect()
     }
 
     /// Like [`Cache::entry`], but creates nothing.
@@ -160,6 +185,8 @@ fn open_lock_file(path: &Path) -> io::Result<File> {
 pub struct Entry {
     folder: PathBuf,
     modified_when_opened: Option<SystemTime>,
+    /// What its values are derived from.
+    file: Arc<OnceLock<WatchedFile>>,
     _in_use: Arc<File>,
 }
 
@@ -174,19 +201,52 @@ impl Entry {
     }
 
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
-        let mut bytes = fs::read(self.folder.join(name)).ok()?;
-        let checksum = bytes.split_off(bytes.len().checked_sub(4)?);
-        (checksum == checksum_of(&bytes)).then_some(bytes)
+        self.read_with(name, |from| {
+            let mut bytes = Vec::new();
+            from.read_to_end(&mut bytes).ok().map(|_| bytes)
+        })
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.write_with(name, |to| to.write_all(bytes))
+    }
+
+    /// For a value that is too large to hold twice. `read` must take all of its bytes, and may meet
+    /// damaged ones: the checksum is compared afterwards.
+    pub(crate) fn read_with<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&mut dyn BufRead) -> Option<T>,
+    ) -> Option<T> {
+        let mut file = File::open(self.folder.join(name)).ok()?;
+        let mut stated = [0; 4];
+        let length = (file.metadata().ok()?.len()).checked_sub(stated.len() as u64)?;
+        let mut from = BufReader::new(Summing::new((&mut file).take(length)));
+        let value = read(&mut from)?;
+        let checksum = from.into_inner().checksum();
+        file.read_exact(&mut stated).ok()?;
+        (checksum == stated).then_some(value)
+    }
+
+    pub(crate) fn write_with(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        self.check_file()?;
         let path = self.folder.join(name);
         let mut value = AtomicFile::create(&path, Access::Private)?;
-        let file = value.file();
-        file.write_all(bytes)
-            .and_then(|()| file.write_all(&checksum_of(bytes)))
-            .cannot("write", &path)?;
+        let mut to = BufWriter::new(Summing::new(value.file()));
+        write(&mut to).cannot("write", &path)?;
+        let flushed = to.into_inner().map_err(io::IntoInnerError::into_error);
+        let checksum = flushed.cannot("write", &path)?.checksum();
+        value.file().write_all(&checksum).cannot("write", &path)?;
         value.commit_unsynced()
+    }
+
+    /// Fails if the file from which the values are derived has been cut or swapped.
+    pub(crate) fn check_file(&self) -> Result<()> {
+        self.file.get().map_or(Ok(()), WatchedFile::check)
     }
 
     pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
@@ -209,9 +269,40 @@ impl Entry {
     }
 }
 
-/// Starts from a non-zero value, so that a file of zeros left by a crash does not pass.
-fn checksum_of(bytes: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new_with_initial(1);
-    hasher.update(bytes);
-    hasher.finalize().to_le_bytes()
+/// Keeps a checksum of the bytes that pass through it.
+struct Summing<T> {
+    inner: T,
+    hasher: crc32fast::Hasher,
+}
+
+impl<T> Summing<T> {
+    /// Starts from a non-zero value, so that a file of zeros left by a crash does not pass.
+    fn new(inner: T) -> Self {
+        let hasher = crc32fast::Hasher::new_with_initial(1);
+        Self { inner, hasher }
+    }
+
+    fn checksum(self) -> [u8; 4] {
+        self.hasher.finalize().to_le_bytes()
+    }
+}
+
+impl<T: Read> Read for Summing<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.hasher.update(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+impl<T: Write> Write for Summing<T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.inner.write(bytes)?;
+        self.hasher.update(&bytes[..count]);
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
+    }
 }

@@ -80,8 +80,11 @@ impl Context {
         }
     }
 
-    /// In the order in which they were given.
+    /// In the order in which they were given. A video that has changed since it was opened adds one.
     pub fn warnings(&self) -> Vec<String> {
+        for warning in self.cache.file_warnings() {
+            self.warn(warning);
+        }
         lock(&self.warnings).clone()
     }
 }

@@ -87,8 +87,6 @@ codes! {
         /// The time budget ran out and the work so far is saved. Commands turn this into an
         /// incomplete reply, so it is never printed.
         OutOfBudget,
-        /// The same, in a step that would have to start again from nothing. Never printed.
-        NeedsMoreTime,
         /// A decode contradicted the frame index; see `Media::open_for`. Never printed.
         Renumbered,
     }
@@ -132,15 +130,7 @@ impl Error {
     }
 
     pub fn is_out_of_budget(&self) -> bool {
-        matches!(self.code, Code::OutOfBudget | Code::NeedsMoreTime)
-    }
-
-    /// For the error of a step that keeps nothing when it is stopped.
-    pub fn not_resumable(mut self) -> Self {
-        if self.code == Code::OutOfBudget {
-            self.code = Code::NeedsMoreTime;
-        }
-        self
+        self.code == Code::OutOfBudget
     }
 
     /// A failed file operation. `action` completes "cannot …", as in "read" or "create".

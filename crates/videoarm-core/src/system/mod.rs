@@ -17,6 +17,7 @@ mod size;
 mod threads;
 mod user_install;
 mod watchdog;
+pub(crate) mod watched_file;
 
 pub use budget::{Budget, Canceller};
 pub use context::Context;

@@ -4,6 +4,32 @@ use std::ops::Range;
 
 use super::reader::{Reader, big_endian};
 
+/// The elements that we read or write.
+pub mod id {
+    pub const EBML: u32 = 0x1a45_dfa3;
+    pub const DOC_TYPE: u32 = 0x4282;
+    pub const SEGMENT: u32 = 0x1853_8067;
+    pub const INFO: u32 = 0x1549_a966;
+    pub const TIMESTAMP_SCALE: u32 = 0x2a_d7b1;
+    pub const TRACKS: u32 = 0x1654_ae6b;
+    pub const TRACK_ENTRY: u32 = 0xae;
+    pub const TRACK_NUMBER: u32 = 0xd7;
+    pub const TRACK_TYPE: u32 = 0x83;
+    pub const CODEC_ID: u32 = 0x86;
+    pub const CODEC_PRIVATE: u32 = 0x63a2;
+    pub const CONTENT_ENCODINGS: u32 = 0x6d80;
+    pub const CLUSTER: u32 = 0x1f43_b675;
+    pub const TIMESTAMP: u32 = 0xe7;
+    pub const SIMPLE_BLOCK: u32 = 0xa3;
+    pub const BLOCK_GROUP: u32 = 0xa0;
+    pub const BLOCK: u32 = 0xa1;
+    pub const BLOCK_DURATION: u32 = 0x9b;
+    pub const REFERENCE_BLOCK: u32 = 0xfb;
+    pub const VIDEO: u32 = 0xe0;
+    pub const PIXEL_WIDTH: u32 = 0xb0;
+    pub const PIXEL_HEIGHT: u32 = 0xba;
+}
+
 pub struct Element {
     pub id: u32,
     /// Empty where the size is unknown, as in a live recording: the children simply follow.

@@ -1,38 +1,24 @@
-//! Lists a Matroska or WebM track's packets, and wraps packets as an excerpt.
+//! Lists a Matroska or WebM track's packets.
 //!
 //! The format has no table of frames (cues name only keyframes), so each block's header is read.
+//! After damage, reading goes on at the next cluster, as it does in ffmpeg.
 
 use std::ops::Range;
 
-use super::ebml::{self, children, element_at, find, opening, unsigned, wrap};
-use super::nal::Framing;
-use super::{Container, Kind, Reader, Sample};
-use crate::media::Packet;
-use crate::media::packets::{Listing, MAX_PACKETS};
+use super::ebml::id::*;
+use super::ebml::{self, children, element_at, find, unsigned};
+use super::matroska_excerpt::{NANOSECONDS_PER_MILLISECOND, VIDEO_TRACK};
+use super::reader::Reader;
+use super::track::{Container, Kind, Listing};
+use crate::media::codec::VP8_SHOW_FRAME;
+use crate::media::packet::{MAX_PACKETS, Packet};
 use crate::system::cores;
 
-const EBML: u32 = 0x1a45_dfa3;
-const DOC_TYPE: u32 = 0x4282;
-const SEGMENT: u32 = 0x1853_8067;
-const INFO: u32 = 0x1549_a966;
-const TIMESTAMP_SCALE: u32 = 0x2a_d7b1;
-const TRACKS: u32 = 0x1654_ae6b;
-const TRACK_ENTRY: u32 = 0xae;
-const TRACK_NUMBER: u32 = 0xd7;
-const TRACK_TYPE: u32 = 0x83;
-const CODEC_ID: u32 = 0x86;
-const CODEC_PRIVATE: u32 = 0x63a2;
-const CONTENT_ENCODINGS: u32 = 0x6d80;
-const CLUSTER: u32 = 0x1f43_b675;
-const TIMESTAMP: u32 = 0xe7;
-const SIMPLE_BLOCK: u32 = 0xa3;
-const BLOCK_GROUP: u32 = 0xa0;
-const BLOCK: u32 = 0xa1;
-const BLOCK_DURATION: u32 = 0x9b;
-const REFERENCE_BLOCK: u32 = 0xfb;
 /// Seek head, cues, chapters, tags, attachments, padding, checksum, and a cluster's position and
-/// previous size. Any other element is taken for damage.
-const PASSED_OVER: [u32; 9] = [
+/// previous size; also the start of a second file that is joined on. Any other element is damage.
+const PASSED_OVER: [u32; 11] = [
+    EBML,
+    TRACKS,
     0x114d_9b74,
     0x1c53_bb6b,
     0x1043_a770,
@@ -43,9 +29,7 @@ const PASSED_OVER: [u32; 9] = [
     0xa7,
     0xab,
 ];
-const VIDEO_TRACK: u64 = 1;
 const AUDIO_TRACK: u64 = 2;
-const NANOSECONDS_PER_MILLISECOND: u64 = 1_000_000;
 
 /// Below this, a thread of its own is not worth starting.
 const MIN_SHARE_BYTES: u64 = 16 << 20;
@@ -60,6 +44,10 @@ struct Scan {
     audio_tracks: Vec<AudioClock>,
     cluster_time: i64,
     latest_pts: i64,
+    /// Damage came before the first packet of this stretch.
+    starts_damaged: bool,
+    /// A block holds several frames or a hidden one, which only ffprobe sorts out.
+    has_odd_blocks: bool,
 }
 
 /// The last two block times: the last block is taken to last as long as the one before.
@@ -69,7 +57,7 @@ struct AudioClock {
     times: Option<[i64; 2]>,
 }
 
-pub fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
+pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     let segment = element_at(file, 0)?.body.end;
     let mut bounds = share_clusters(file, segment)?;
     let head = Scan::default().read(file, segment..bounds[0], ordinal)?;
@@ -97,12 +85,19 @@ pub fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     listing.audio_end_seconds = ends
         .reduce(f64::max)
         .map(|ticks| ticks * scale as f64 / 1e9);
-    for share in shares.into_iter().map(|share| share.listing) {
+    for share in shares {
+        if let Some(last) = listing.packets.last_mut() {
+            last.is_damaged |= share.starts_damaged;
+        }
+        let share = share.listing;
         listing.is_cut_off |= share.is_cut_off;
         if !share.packets.is_empty() {
             listing.last_duration_ticks = share.last_duration_ticks;
         }
-        listing.packets.extend(share.packets);
+        match listing.packets.is_empty() {
+            true => listing.packets = share.packets,
+            false => listing.packets.extend(share.packets),
+        }
     }
     (listing.packets.len() <= MAX_PACKETS).then_some(listing)
 }
@@ -138,39 +133,65 @@ impl Scan {
     fn read(mut self, file: &mut Reader, within: Range<u64>, ordinal: usize) -> Option<Self> {
         let mut position = within.start;
         while position < within.end {
-            let Some(element) = element_at(file, position) else {
-                // Only the very end of the file may hold half a header.
-                self.listing.is_cut_off = (file.size() - position < 12).then_some(true)?;
-                break;
+            position = match self.read_element(file, position, ordinal) {
+                Some(next) => next,
+                None if self.listing.container.is_none() => return None,
+                None => self.skip_damage(file, position + 1..within.end)?,
             };
-            let body = &element.body;
-            let runs_past_end = body.end > file.size();
-            self.listing.is_cut_off |= runs_past_end;
-            position = body.end;
-            match element.id {
-                SEGMENT | CLUSTER => position = body.start,
-                id if PASSED_OVER.contains(&id) => {}
-                SIMPLE_BLOCK | BLOCK_GROUP if runs_past_end => {}
-                INFO => {
-                    let scale = find(&children(file, body)?, TIMESTAMP_SCALE).cloned();
-                    self.nanoseconds_per_tick = scale.and_then(|scale| unsigned(file, &scale));
-                }
-                TRACKS if self.listing.container.is_none() => {
-                    self.read_tracks(file, body, ordinal)?
-                }
-                TIMESTAMP => self.cluster_time = unsigned(file, body)?.try_into().ok()?,
-                SIMPLE_BLOCK => self.read_block(file, body, None, None)?,
-                BLOCK_GROUP => {
-                    let group = children(file, body)?;
-                    let duration =
-                        find(&group, BLOCK_DURATION).and_then(|body| unsigned(file, body));
-                    let is_key = find(&group, REFERENCE_BLOCK).is_none();
-                    self.read_block(file, find(&group, BLOCK)?, Some(is_key), duration)?;
-                }
-                _ => return None,
+            if self.has_odd_blocks || self.listing.packets.len() > MAX_PACKETS {
+                return None;
             }
         }
         Some(self)
+    }
+
+    /// Returns where the next element starts, or `None` for a broken one.
+    fn read_element(&mut self, file: &mut Reader, position: u64, ordinal: usize) -> Option<u64> {
+        let element = element_at(file, position)?;
+        let body = &element.body;
+        match element.id {
+            SEGMENT | CLUSTER => {
+                self.listing.is_cut_off |= body.end > file.size();
+                return Some(body.start);
+            }
+            _ if body.end > file.size() => return None,
+            INFO => {
+                let scale = find(&children(file, body)?, TIMESTAMP_SCALE).cloned();
+                self.nanoseconds_per_tick = scale.and_then(|scale| unsigned(file, &scale));
+            }
+            TRACKS if self.listing.container.is_none() => self.read_tracks(file, body, ordinal)?,
+            TIMESTAMP => self.cluster_time = unsigned(file, body)?.try_into().ok()?,
+            SIMPLE_BLOCK => self.read_block(file, body, None, None)?,
+            BLOCK_GROUP => {
+                let group = children(file, body)?;
+                let duration = find(&group, BLOCK_DURATION).and_then(|body| unsigned(file, body));
+                let is_key = find(&group, REFERENCE_BLOCK).is_none();
+                self.read_block(file, find(&group, BLOCK)?, Some(is_key), duration)?;
+            }
+            id if PASSED_OVER.contains(&id) => {}
+            _ => return None,
+        }
+        Some(body.end)
+    }
+
+    /// Returns the position of the next cluster, or else the end of `within`.
+    fn skip_damage(&mut self, file: &Reader, within: Range<u64>) -> Option<u64> {
+        const WINDOW_BYTES: u64 = 1 << 16;
+        let id = CLUSTER.to_be_bytes();
+        let mut next = within.end;
+        for start in within.clone().step_by(WINDOW_BYTES as usize) {
+            let end = within.end.min(start + WINDOW_BYTES + id.len() as u64 - 1);
+            if let Some(found) = memchr::memmem::find(&file.load(&(start..end))?, &id) {
+                next = start + found as u64;
+                break;
+            }
+        }
+        match self.listing.packets.last_mut() {
+            _ if next == file.size() => self.listing.is_cut_off = true,
+            Some(last) => last.is_damaged = true,
+            None => self.starts_damaged = true,
+        }
+        Some(next)
     }
 
     fn read_tracks(
@@ -204,11 +225,7 @@ impl Scan {
         self.listing.container = Some(Container {
             kind: Kind::Matroska { track_number },
             description: file.load(&entry)?,
-            framing: match config {
-                Some(config) if codec.starts_with(b"V_MPEG4/ISO/AVC") => Framing::of_h264(&config),
-                Some(config) if codec.starts_with(b"V_MPEGH/ISO/HEVC") => Framing::of_hevc(&config),
-                _ => None,
-            },
+            codec_config: config.unwrap_or_default(),
         });
         Some(())
     }
@@ -222,7 +239,6 @@ impl Scan {
     ) -> Option<()> {
         const KEY: u8 = 0x80;
         const LACED_OR_INVISIBLE: u8 = 0x0e;
-        const VP8_SHOW_FRAME: u8 = 0x10;
         let bytes = file.peek(block.start, 12)?;
         let (track, track_bytes) = ebml::variable_number(bytes)?;
         let &[high, low, flags, first_byte, ..] = &bytes[track_bytes..] else {
@@ -247,43 +263,13 @@ impl Scan {
         }
         let position = block.start + track_bytes as u64 + 3;
         let size = block.end.checked_sub(position).filter(|&size| size > 0)?;
-        self.listing.packets.push(Packet {
-            pts,
-            position,
-            size: size.try_into().ok()?,
-            is_key: is_key.unwrap_or(flags & KEY != 0),
-            is_shown: !self.is_vp8 || first_byte & VP8_SHOW_FRAME != 0,
-        });
-        (flags & LACED_OR_INVISIBLE == 0 && self.listing.packets.len() <= MAX_PACKETS).then_some(())
+        let is_key = is_key.unwrap_or(flags & KEY != 0);
+        let mut packet = Packet::new(pts, position, size.try_into().ok()?, is_key);
+        if self.is_vp8 && first_byte & VP8_SHOW_FRAME == 0 {
+            packet.drop_picture();
+        }
+        self.listing.packets.push(packet);
+        self.has_odd_blocks |= flags & LACED_OR_INVISIBLE != 0;
+        Some(())
     }
-}
-
-pub fn excerpt_header(track_entry: &[u8]) -> Vec<u8> {
-    const UNKNOWN_SIZE: u64 = (1 << 56) - 1;
-    let scale = wrap(TIMESTAMP_SCALE, &NANOSECONDS_PER_MILLISECOND.to_be_bytes());
-    [
-        wrap(EBML, &wrap(DOC_TYPE, b"matroska")),
-        opening(SEGMENT, UNKNOWN_SIZE),
-        wrap(INFO, &scale),
-        wrap(TRACKS, &wrap(TRACK_ENTRY, track_entry)),
-    ]
-    .concat()
-}
-
-/// Each sample gets a cluster of its own.
-pub fn sample_header(track_number: u64, sample: &Sample) -> Vec<u8> {
-    let flags = if sample.is_key { 0x80 } else { 0 };
-    let block = [
-        &ebml::write_variable_number(track_number)[..],
-        &[0, 0, flags],
-    ]
-    .concat();
-    let size = u64::from(sample.size);
-    let cluster = [
-        wrap(TIMESTAMP, &sample.pts.to_be_bytes()),
-        opening(SIMPLE_BLOCK, block.len() as u64 + size),
-        block,
-    ]
-    .concat();
-    [opening(CLUSTER, cluster.len() as u64 + size), cluster].concat()
 }

@@ -4,10 +4,9 @@ use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::boxes::{Fields, Mp4Box, children, find, load, of_kind, rows};
-use super::nal::Framing;
-use super::{Container, Kind, Reader};
-use crate::media::Packet;
-use crate::media::packets::{Listing, MAX_PACKETS};
+use super::reader::Reader;
+use super::track::{Container, Kind, Listing};
+use crate::media::packet::{MAX_PACKETS, Packet};
 
 /// The fixed fields of a video sample entry, after which its own boxes begin.
 const SAMPLE_ENTRY_FIELD_BYTES: u64 = 78;
@@ -36,7 +35,7 @@ struct Timeline {
     last_duration: i64,
 }
 
-pub fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
+pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     let top = children(file, &(0..file.size()));
     let moov = &of_kind(&top, b"moov").next()?.body;
     let movie_ticks_per_second = field_after_dates(&load(file, moov, &[b"mvhd"])?)?;
@@ -157,13 +156,8 @@ impl Timeline {
         duration: u32,
         is_key: bool,
     ) -> Option<()> {
-        self.packets.push(Packet {
-            pts: self.next_dts.checked_add(offset.into())?,
-            position,
-            size,
-            is_key,
-            is_shown: true,
-        });
+        let pts = self.next_dts.checked_add(offset.into())?;
+        self.packets.push(Packet::new(pts, position, size, is_key));
         // A negative duration is a muxer's bug, which ffmpeg mends in its own way.
         self.last_duration = i32::try_from(duration).ok()?.into();
         self.next_dts = self.next_dts.checked_add(self.last_duration)?;
@@ -340,11 +334,10 @@ fn read_description(file: &mut Reader, table: &Range<u64>) -> Option<Container> 
         return None;
     }
     let extensions = entry.body.start + SAMPLE_ENTRY_FIELD_BYTES..entry.body.end;
-    let h264 = load(file, &extensions, &[b"avcC"]).and_then(|config| Framing::of_h264(&config));
-    let hevc = load(file, &extensions, &[b"hvcC"]).and_then(|config| Framing::of_hevc(&config));
+    let config = [b"avcC", b"hvcC"].map(|kind| load(file, &extensions, &[kind]));
     Some(Container {
         kind: Kind::Mp4,
         description: file.load(&body)?,
-        framing: h264.or(hevc),
+        codec_config: config.into_iter().flatten().next().unwrap_or_default(),
     })
 }

@@ -1,6 +1,6 @@
 //! Writes the smallest MP4 that ffmpeg will read from a pipe: tables first, then the samples.
 
-use super::Sample;
+use super::sample::Sample;
 
 const TICKS_PER_SECOND: u32 = 1000;
 const ONE: u32 = 1 << 16;

@@ -5,6 +5,7 @@ use std::io::Write;
 use proptest::prelude::*;
 
 use super::ebml::wrap;
+use super::track::Kind;
 use super::*;
 
 fn containers() -> [Container; 2] {
@@ -13,7 +14,7 @@ fn containers() -> [Container; 2] {
     let container = |kind, description| Container {
         kind,
         description,
-        framing: None,
+        codec_config: Vec::new(),
     };
     [
         container(

@@ -1,0 +1,103 @@
+//! What a reader finds out about a video track: its packets, and how to fetch and wrap them.
+
+use std::collections::HashMap;
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use super::multiplex::Multiplex;
+use super::reader::Reader;
+use super::sample::Sample;
+use super::{matroska_excerpt, mp4_excerpt};
+use crate::media::codec::HeaderParser;
+use crate::media::packet::Packet;
+
+#[derive(Debug, Clone, Default)]
+pub(in crate::media) struct Listing {
+    /// In decoding order.
+    pub packets: Vec<Packet>,
+    /// How long the last picture lasts, where the file says.
+    pub last_duration_ticks: Option<i64>,
+    /// On the container's clock.
+    pub audio_end_seconds: Option<f64>,
+    /// For each audio stream whose clock jumps, the player's time at which it starts.
+    pub spliced_sound: HashMap<usize, f64>,
+    /// The file ends before its last packet does.
+    pub is_cut_off: bool,
+    /// ffprobe met something that it could not read. Our readers mark the packet instead.
+    pub is_damaged: bool,
+    /// Present when packets can be read straight from their positions.
+    pub container: Option<Container>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Container {
+    pub(super) kind: Kind,
+    /// The MP4 sample description, or the Matroska track entry. An excerpt has it byte for byte,
+    /// so nothing here needs to know of colours or pixel shapes.
+    pub(super) description: Vec<u8>,
+    /// The parameter sets of H.264 and HEVC.
+    pub(super) codec_config: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Kind {
+    Mp4,
+    Matroska {
+        track_number: u64,
+    },
+    /// Its excerpts are Matroska, which can stamp every packet.
+    MpegStream {
+        multiplex: Multiplex,
+        stream_id: u32,
+    },
+}
+
+impl Container {
+    /// `codec` is ffmpeg's name. `None` for one whose headers we do not read.
+    pub(in crate::media) fn header_parser(&self, codec: &str) -> Option<HeaderParser> {
+        HeaderParser::new(codec, &self.codec_config)
+    }
+
+    /// Fills `bytes` with the start of the packet.
+    pub(in crate::media) fn fetch(
+        &self,
+        file: &Reader,
+        packet: &Packet,
+        bytes: &mut [u8],
+    ) -> io::Result<()> {
+        match self.kind {
+            Kind::MpegStream {
+                multiplex,
+                stream_id,
+            } => multiplex.gather(file, stream_id, packet.position, bytes),
+            _ => file.fill(bytes, packet.position),
+        }
+    }
+
+    /// ffmpeg's name for the excerpt's format.
+    pub(in crate::media) fn excerpt_format(&self) -> &'static str {
+        match self.kind {
+            Kind::Mp4 => "mov",
+            _ => "matroska",
+        }
+    }
+
+    /// What comes before the first sample.
+    pub(in crate::media) fn excerpt_header(&self, samples: &[Sample]) -> Vec<u8> {
+        match self.kind {
+            Kind::Mp4 => mp4_excerpt::header(&self.description, samples),
+            _ => matroska_excerpt::header(&self.description),
+        }
+    }
+
+    /// What comes before each sample's bytes.
+    pub(in crate::media) fn sample_header(&self, sample: &Sample) -> Vec<u8> {
+        let track_number = match self.kind {
+            Kind::Mp4 => return Vec::new(),
+            Kind::Matroska { track_number } => track_number,
+            Kind::MpegStream { .. } => matroska_excerpt::OWN_TRACK.into(),
+        };
+        matroska_excerpt::sample_header(track_number, sample)
+    }
+}

@@ -1,0 +1,185 @@
+//! A video or audio file, measured once and then known from the cache.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::index::{Access, FrameIndex};
+use super::indexing::Doubts;
+use super::input;
+use super::probe::{Probe, VideoStream};
+use super::survey::Survey;
+use super::time::{Span, Time, round_millis};
+use crate::system::cache::Entry;
+use crate::system::watched_file::WatchedFile;
+use crate::system::{Code, Context, Error, Result, files};
+
+const DOUBTS_FILE: &str = "doubts-1";
+
+/// A file's streams, its length and its frames.
+pub struct Media {
+    /// Absolute.
+    pub path: PathBuf,
+    /// Changes when the file does.
+    pub identity: String,
+    /// For everything derived from this file. It refuses to be written once the file has changed.
+    pub cache: Entry,
+    /// What the headers say.
+    pub probe: Probe,
+    /// `None` for a file with no pictures.
+    pub index: Option<FrameIndex>,
+    /// Seconds to the end of the last picture or sound, whatever the header says.
+    pub duration: f64,
+    /// For each audio stream whose clock jumps, the player's time at which it starts.
+    pub(crate) spliced_sound: HashMap<usize, f64>,
+    /// Has the survey. It is also `cache`, unless the frames had to be numbered anew.
+    survey_cache: Entry,
+    doubts: Doubts,
+}
+
+/// The `meta` object of replies. Frame keys are null for a file with no pictures.
+#[derive(Debug, Clone, Serialize)]
+pub struct Meta {
+    /// The average over the whole stream.
+    pub fps: Option<f64>,
+    /// As many as a decode of the whole stream gives.
+    pub total_frames: Option<u64>,
+    /// In seconds.
+    pub duration: f64,
+    /// Whether there is an audio track, silent or not.
+    pub has_audio: bool,
+}
+
+/// What can be said of a file without counting its frames.
+#[derive(Debug, Clone)]
+pub struct Outline {
+    /// Absolute.
+    pub path: PathBuf,
+    /// Where only a count can tell, the frame keys are null and the duration is the header's.
+    pub meta: Meta,
+    /// Whether there are pictures.
+    pub has_video: bool,
+}
+
+type Surveyor = fn(&Context, &Entry, &Path, &Doubts) -> Result<Survey>;
+
+impl Media {
+    /// Out of budget, the work so far is kept.
+    pub fn open(ctx: &Context, path: &Path) -> Result<Self> {
+        Self::measure(ctx, path, Survey::of)
+    }
+
+    pub(crate) fn outline(ctx: &Context, path: &Path) -> Result<Outline> {
+        let media = Self::measure(ctx, path, Survey::without_waiting)?;
+        Ok(Outline {
+            meta: media.meta(),
+            has_video: media.probe.video.is_some(),
+            path: media.path,
+        })
+    }
+
+    fn measure(ctx: &Context, path: &Path, survey: Surveyor) -> Result<Self> {
+        let path = files::absolute(path)?;
+        input::check_is_file(&path)?;
+        let file = WatchedFile::open(&path)?;
+        let identity = file.identity().to_owned();
+        let survey_cache = ctx.cache.entry_of_file(&file, &identity)?;
+        let doubts = survey_cache.read_json(DOUBTS_FILE).unwrap_or_default();
+        let survey = survey(ctx, &survey_cache, &path, &doubts);
+        // A file that is cut while it is read seems broken.
+        let survey = survey.or_else(|error| file.check().and(Err(error)))?;
+        for warning in survey.warnings {
+            ctx.warn(warning);
+        }
+        let cache = match survey.numbering {
+            None => survey_cache.clone(),
+            // What was derived under another numbering must not be found.
+            Some(number) => {
+                (ctx.cache).entry_of_file(&file, &format!("{identity}-{number:08x}"))?
+            }
+        };
+        Ok(Self {
+            path,
+            identity,
+            cache,
+            probe: survey.probe,
+            index: survey.index,
+            duration: survey.duration,
+            spliced_sound: survey.spliced_sound,
+            survey_cache,
+            doubts,
+        })
+    }
+
+    /// Opens the file for `work`, which runs again whenever decoding makes it renumber the frames.
+    pub(crate) fn open_for<T>(
+        ctx: &Context,
+        path: &Path,
+        mut work: impl FnMut(&Self) -> Result<T>,
+    ) -> Result<T> {
+        loop {
+            match work(&Self::open(ctx, path)?) {
+                Err(error) if error.code == Code::Renumbered => {}
+                result => return result,
+            }
+        }
+    }
+
+    /// Whether the index rests on a decode of the packets at `places`.
+    pub(crate) fn has_checked(&self, places: &Range<usize>) -> bool {
+        let covers = |doubt: &Range<usize>| doubt.start <= places.start && places.end <= doubt.end;
+        self.index.as_ref().is_some_and(|index| index.is_decoded)
+            || self.doubts.packets.iter().any(covers)
+    }
+
+    /// Records that decoding the packets at `places` contradicted the index, so that the next
+    /// opening decodes them to number the frames. The caller returns the error.
+    pub(crate) fn doubt(&self, places: Range<usize>) -> Error {
+        let mut doubts = self.doubts.clone();
+        match self.video() {
+            Ok((video, index))
+                if matches!(index.access, Access::Packets(_)) && !self.has_checked(&places) =>
+            {
+                let is_short = video.is_cheap_to_decode(index.len());
+                (doubts.packets).push(if is_short { 0..usize::MAX } else { places });
+            }
+            _ => doubts.needs_count = true,
+        }
+        let renumbered = Error::new(
+            Code::Renumbered,
+            "the file's packets do not match its pictures",
+            "Run the command again: it will number the frames by decoding them.",
+        );
+        let saved = self.survey_cache.write_json(DOUBTS_FILE, &doubts);
+        saved.err().unwrap_or(renumbered)
+    }
+
+    /// The picture stream and its frames, or an error that says there is none.
+    pub fn video(&self) -> Result<(&VideoStream, &FrameIndex)> {
+        let video = self.probe.video.as_ref().zip(self.index.as_ref());
+        video.ok_or_else(|| {
+            Error::new(
+                Code::NoVideoStream,
+                format!("{} has sound but no video", self.path.display()),
+                "Use videoarm-audio to read what is said in it.",
+            )
+        })
+    }
+
+    /// The figures that every reply gives.
+    pub fn meta(&self) -> Meta {
+        Meta {
+            fps: self.index.as_ref().map(|index| round_millis(index.fps())),
+            total_frames: self.index.as_ref().map(FrameIndex::len),
+            duration: round_millis(self.duration),
+            has_audio: !self.probe.audio_tracks.is_empty(),
+        }
+    }
+
+    /// The whole file by default. An end past the file is clamped; a start past it is an error.
+    pub fn span(&self, start: Option<Time>, end: Option<Time>) -> Result<Span> {
+        Span::within(self.duration, start, end)
+    }
+}

@@ -1,0 +1,102 @@
+//! One packet of the video stream, as the index keeps it.
+
+use crate::system::{Code, Error};
+
+/// Over 46 hours at 60 frames a second.
+pub(super) const MAX_PACKETS: usize = 10_000_000;
+/// No codec holds a picture back for more packets than this.
+pub(super) const MAX_REORDERING: usize = 64;
+/// Stands for a missing timestamp, as in ffmpeg.
+pub(super) const NO_PTS: i64 = i64::MIN;
+/// The length of [`Packet::to_bytes`].
+pub(super) const PACKET_BYTES: usize = 21;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Packet {
+    /// When its picture is shown, in the stream's ticks.
+    pub pts: i64,
+    /// Where its container finds it: outside MPEG streams, the offset of its first byte.
+    pub position: u64,
+    pub size: u32,
+    pub is_key: bool,
+    /// Whether a decoder makes a picture of it.
+    pub has_picture: bool,
+    /// Whether that picture is a frame. An edit list keeps some only so that others can be decoded.
+    pub is_shown: bool,
+    /// Bytes of it, or of its group of pictures, are lost or overwritten.
+    pub is_damaged: bool,
+}
+
+impl Packet {
+    pub(super) fn new(pts: i64, position: u64, size: u32, is_key: bool) -> Self {
+        Self {
+            pts,
+            position,
+            size,
+            is_key,
+            has_picture: true,
+            is_shown: true,
+            is_damaged: false,
+        }
+    }
+
+    pub(super) fn from_ffprobe(pts: Option<i64>, position: u64, size: u32, flags: &str) -> Self {
+        Self {
+            is_shown: !flags.contains('D'),
+            ..Self::new(pts.unwrap_or(NO_PTS), position, size, flags.contains('K'))
+        }
+    }
+
+    pub(super) fn drop_picture(&mut self) {
+        (self.has_picture, self.is_shown) = (false, false);
+    }
+
+    pub(super) fn to_bytes(self) -> [u8; PACKET_BYTES] {
+        let flags = [
+            self.is_damaged,
+            self.has_picture,
+            self.is_shown,
+            self.is_key,
+        ];
+        let mut bytes = [0; PACKET_BYTES];
+        bytes[..8].copy_from_slice(&self.pts.to_le_bytes());
+        bytes[8..16].copy_from_slice(&self.position.to_le_bytes());
+        bytes[16..20].copy_from_slice(&self.size.to_le_bytes());
+        bytes[20] = (flags.iter()).fold(0, |bits, &flag| bits << 1 | u8::from(flag));
+        bytes
+    }
+
+    pub(super) fn from_bytes(bytes: &[u8; PACKET_BYTES]) -> Self {
+        Self {
+            pts: i64::from_le_bytes(std::array::from_fn(|at| bytes[at])),
+            position: u64::from_le_bytes(std::array::from_fn(|at| bytes[8 + at])),
+            size: u32::from_le_bytes(std::array::from_fn(|at| bytes[16 + at])),
+            is_key: bytes[20] & 1 != 0,
+            is_shown: bytes[20] & 2 != 0,
+            has_picture: bytes[20] & 4 != 0,
+            is_damaged: bytes[20] & 8 != 0,
+        }
+    }
+}
+
+/// The places of each group of pictures: a key packet and all up to the next. The first group
+/// lacks its key if the stream starts without one.
+pub(super) fn groups(packets: &[Packet]) -> Vec<std::ops::Range<usize>> {
+    let mut end = 0;
+    let place = |group: &[Packet]| {
+        end += group.len();
+        end - group.len()..end
+    };
+    packets
+        .chunk_by(|_, next| !next.is_key)
+        .map(place)
+        .collect()
+}
+
+pub(super) fn too_many_frames() -> Error {
+    Error::new(
+        Code::LimitExceeded,
+        format!("the video has over {MAX_PACKETS} frames, which is the limit"),
+        "Split it with `ffmpeg -i VIDEO -c copy -f segment -segment_time 36000 part%d.mkv`.",
+    )
+}

@@ -1,0 +1,94 @@
+//! Notices when a file is cut, swapped or added to while it is being read.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::error::{Code, Error, IoContext, Result};
+use super::files;
+
+/// A file, and what it was like when the work on it began.
+#[derive(Debug, Clone)]
+pub(crate) struct WatchedFile {
+    path: PathBuf,
+    size: u64,
+    modified: SystemTime,
+    identity: String,
+    /// A checksum of the bytes just before `size`.
+    tail: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Change {
+    None,
+    /// A recording or a download goes on. What was read is still true.
+    Grown,
+    Other,
+}
+
+impl WatchedFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let metadata = fs::metadata(path).cannot("read", path)?;
+        Ok(Self {
+            path: path.to_owned(),
+            size: metadata.len(),
+            modified: metadata.modified().cannot("read", path)?,
+            identity: files::identity(path)?,
+            tail: checksum_before(path, metadata.len()).cannot("read", path)?,
+        })
+    }
+
+    /// See [`files::identity`].
+    pub fn identity(&self) -> &str {
+        &self.identity
+    }
+
+    /// Fails if what has been read may not be what the file held when the work began.
+    pub fn check(&self) -> Result<()> {
+        if self.change() != Change::Other {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::FileChanged,
+            format!(
+                "{} was changed or removed while it was read",
+                self.path.display()
+            ),
+            "Wait until it is whole, then run the command again.",
+        ))
+    }
+
+    /// What a result that came from the file has to say about it.
+    pub fn warning(&self) -> Option<String> {
+        let what = match self.change() {
+            Change::None => return None,
+            Change::Grown => {
+                "is still being written: what was added since it was opened is left out"
+            }
+            Change::Other => "was changed or removed while it was read: run the command again",
+        };
+        Some(format!("{} {what}", self.path.display()))
+    }
+
+    fn change(&self) -> Change {
+        let Ok(now) = fs::metadata(&self.path) else {
+            return Change::Other;
+        };
+        let is_untouched = now.len() == self.size && now.modified().ok() == Some(self.modified);
+        match checksum_before(&self.path, self.size) {
+            Ok(tail) if tail == self.tail && is_untouched => Change::None,
+            Ok(tail) if tail == self.tail && now.len() > self.size => Change::Grown,
+            _ => Change::Other,
+        }
+    }
+}
+
+fn checksum_before(path: &Path, end: u64) -> std::io::Result<u32> {
+    use std::io::{Read, Seek, SeekFrom};
+    const BYTES: u64 = 1 << 16;
+    let mut bytes = vec![0; end.min(BYTES) as usize];
+    let mut file = fs::File::open(path)?;
+    file.seek(SeekFrom::Start(end.saturating_sub(BYTES)))?;
+    file.read_exact(&mut bytes)?;
+    Ok(crc32fast::hash(&bytes))
+}
