@@ -3,7 +3,7 @@
 use image::RgbImage;
 
 use super::{cells, warnings};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, public_media, quoted};
 
 /// Red, green, blue and white quarters, from the top left.
 const QUARTERS: &str = "color=s=2x2:r=10:d=1,format=gbrp,\
@@ -222,5 +222,82 @@ fn a_build_that_cannot_tone_map_says_so_every_time() {
     sandbox.ffmpeg("-f lavfi -i color=s=64x64:d=0.2 -color_trc smpte2084 a.mp4");
     for _ in ["decoded", "cached"] {
         assert!(warnings(&sandbox.json("videoarm-extract-frames a.mp4")).contains("no zscale"));
+    }
+}
+
+#[test]
+fn transparent_video_is_laid_over_grey() {
+    const GREY: [u8; 3] = [128; 3];
+    let sandbox = Sandbox::default();
+    let make = |alpha: &str, output: &str| {
+        let black = format!("color=s=320x160:r=10:d=0.5,format=gbrap,geq=r=0:g=0:b=0:a='{alpha}'");
+        sandbox.ffmpeg(&format!(r#"-f lavfi -i "{black}" {output}"#));
+        let file = output.rsplit(' ').next().unwrap();
+        picture(&sandbox, &format!("{file} --frames 3"))
+    };
+    for output in [
+        "-c:v qtrle a.mov",
+        "-c:v prores_ks -profile:v 4444 b.mov",
+        "-c:v libvpx-vp9 -pix_fmt yuva420p a.webm",
+        "-c:v libvpx -auto-alt-ref 0 -pix_fmt yuva420p b.webm",
+        "a.apng",
+    ] {
+        let picture = make("255*lt(X,160)", output);
+        assert_near(colour_at(&picture, 0.25, 0.5), [0; 3], 4, output);
+        assert_near(colour_at(&picture, 0.75, 0.5), GREY, 4, output);
+    }
+    let unused_channel = make("0", "-c:v ffv1 -pix_fmt bgra a.mkv");
+    assert_near(colour_at(&unused_channel, 0.5, 0.5), [64; 3], 4, "a.mkv");
+}
+
+#[test]
+fn a_crop_in_the_container_changes_nothing() {
+    let sandbox = Sandbox::default();
+    sandbox.ffmpeg(&format!(
+        r#"-f lavfi -i "{QUARTERS}" -pix_fmt yuv420p a.mp4"#
+    ));
+    // Puts a clean aperture of 100 by 160 pixels at the end of the sample entry.
+    let mut bytes = std::fs::read(sandbox.path("a.mp4")).unwrap();
+    let aperture = [40, u32::from_be_bytes(*b"clap"), 100, 1, 160, 1, 0, 1, 0, 1];
+    let mut position = bytes.windows(4).rposition(|kind| kind == b"moov").unwrap() - 4;
+    let mut end = 0;
+    for parent in [
+        b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1",
+    ] {
+        position += bytes[position..]
+            .windows(4)
+            .position(|kind| kind == parent)
+            .unwrap()
+            - 4;
+        let size = u32::from_be_bytes(bytes[position..position + 4].try_into().unwrap());
+        bytes[position..position + 4].copy_from_slice(&(size + aperture[0]).to_be_bytes());
+        end = position + size as usize;
+    }
+    bytes.splice(end..end, aperture.map(u32::to_be_bytes).concat());
+    std::fs::write(sandbox.path("a.mp4"), bytes).unwrap();
+    assert_eq!(sandbox.json("videoarm-info a.mp4")["width"], 320);
+    let corner = picture(&sandbox, "a.mp4 --frames 0 --crop 0,0,150,60");
+    assert_near(colour_at(&corner, 0.9, 0.5), RED, 4, "a.mp4");
+    let whole = picture(&sandbox, "a.mp4 --frames 0");
+    assert_near(colour_at(&whole, 0.05, 0.25), RED, 4, "a.mp4");
+}
+
+#[test]
+fn an_animated_webp_opens_or_is_named_as_one() {
+    let Some(file) = public_media("faults/animated.webp") else {
+        return;
+    };
+    let sandbox = Sandbox::default();
+    let line = format!("videoarm-extract-frames {}", quoted(&file));
+    let ffmpeg = std::env::var("VIDEOARM_FFMPEG").unwrap_or_else(|_| "ffmpeg".to_owned());
+    let demuxers = sandbox.text(&format!("{} -v error -demuxers", quoted(ffmpeg.as_ref())));
+    if demuxers.contains("webp_anim") {
+        assert_eq!(cells(&sandbox.json(&line)).len(), 10);
+    } else {
+        let error = sandbox.error(&line, "unreadable_media");
+        assert!(
+            error["message"].as_str().unwrap().contains("animated WebP"),
+            "{error}"
+        );
     }
 }

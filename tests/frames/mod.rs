@@ -7,6 +7,7 @@ mod counting;
 mod damage;
 mod exactness;
 mod flaws;
+mod names;
 mod oracle;
 mod requests;
 

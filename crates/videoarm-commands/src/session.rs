@@ -61,7 +61,7 @@ impl Session {
     }
 
     pub(crate) fn open(&self, video: &VideoArgs) -> Result<Video> {
-        Ok(Video::open(&self.ctx, video.source()?))
+        Ok(Video::open(&self.ctx, video.source(&self.ctx)?))
     }
 
     /// The request names its memory file also where that came from the settings.

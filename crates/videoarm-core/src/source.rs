@@ -1,9 +1,12 @@
 //! Where a video is: in a file, or behind a URL.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use url::Url;
+
 use crate::download::{self, Download, Options, Page};
-use crate::system::{Code, Context, Error, Result, files};
+use crate::system::{Code, Context, Error, IoContext, Result, near_names};
 use crate::text::redact_urls;
 
 /// A file or an http(s) URL.
@@ -15,8 +18,18 @@ pub enum Source {
 }
 
 impl Source {
-    /// Anything with no scheme is a path.
+    /// Anything with no scheme is a path, and so is a `file://` URL.
     pub fn parse(text: &str) -> Result<Self> {
+        let url = Url::parse(text)
+            .ok()
+            .filter(|url| url.scheme() == "file" && text.contains("://"));
+        if let Some(path) = url.and_then(|url| url.to_file_path().ok()) {
+            // Written by hand, it often has a bare `#`, `?` or `%` in the name.
+            let unescaped = text.split_once("://").map(|(_, path)| Path::new(path));
+            let unescaped =
+                unescaped.filter(|other| other.is_absolute() && !path.is_file() && other.is_file());
+            return Ok(Self::File(unescaped.map_or(path, Path::to_owned)));
+        }
         let scheme = text
             .split_once("://")
             .map(|(scheme, _)| scheme.to_ascii_lowercase());
@@ -31,14 +44,51 @@ impl Source {
                 "the video's name is empty",
                 "Give a path or an http(s) URL.",
             )),
-            _ => files::absolute(Path::new(text)).map(Self::File),
+            _ if text == "-" => Err(Error::usage(
+                "a video cannot be read from standard input, as it is read more than once",
+                "Save it to a file, and give that file's name.",
+            )),
+            _ => {
+                (std::path::absolute(text).map(Self::File)).cannot("use the path", Path::new(text))
+            }
+        }
+    }
+
+    /// Like [`Self::parse`], but where no file has that name, takes the one that a person would:
+    /// with `~` as the home folder, and with any kind of space or of accent. It then warns.
+    pub fn find(ctx: &Context, text: &str) -> Result<Self> {
+        let source = Self::parse(text)?;
+        let Self::File(path) = &source else {
+            return Ok(source);
+        };
+        let mut found = path.clone();
+        if !path.exists() {
+            let at_home = Path::new(text).strip_prefix("~").ok();
+            if let Some((rest, home)) = at_home.zip(ctx.settings.home_folder.as_ref()) {
+                found = home.join(rest);
+            }
+            found = near_names::lookalike(&found).unwrap_or(found);
+        }
+        if found.exists() && (found != *path || text.contains("://")) {
+            ctx.warn(format!("{text} was taken to mean {found:?}"));
+        }
+        Ok(Self::File(found))
+    }
+
+    /// A name from the command line as text that [`Self::parse`] reads. One that is not Unicode
+    /// becomes a `file://` URL, which can spell any bytes.
+    pub fn spell(name: &OsStr) -> String {
+        let as_url = || Url::from_file_path(std::path::absolute(name).ok()?).ok();
+        match name.to_str() {
+            Some(text) => text.to_owned(),
+            None => as_url().map_or_else(|| name.display().to_string(), String::from),
         }
     }
 
     /// With any credentials: only for handing back to the caller in `next`.
     pub fn as_given(&self) -> String {
         match self {
-            Self::File(path) => path.display().to_string(),
+            Self::File(path) => Self::spell(path.as_os_str()),
             Self::Url(url) => url.clone(),
         }
     }

@@ -51,7 +51,7 @@ impl VideoIdentity {
         let origin = Download::of_file(ctx, path);
         let page = origin.as_ref().and_then(|origin| origin.page(ctx).ok());
         Self {
-            name: path.to_string_lossy().into_owned(),
+            name: Source::spell(path.as_os_str()),
             file: resolved(path),
             url: page.map(|page| page.url),
             bytes: file_size(path).filter(|_| origin.is_none()),

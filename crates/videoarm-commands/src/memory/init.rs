@@ -40,7 +40,7 @@ pub fn run(session: &Session, memory: MemoryArg, request: Init) -> Result<Outcom
 }
 
 fn begin(session: &Session, memory: &MemoryArg, request: &Init) -> Result<Begun> {
-    let (ctx, source) = (&session.ctx, request.video.source()?);
+    let (ctx, source) = (&session.ctx, request.video.source(&session.ctx)?);
     let beginning = Beginning {
         paths: session.task_paths(memory)?,
         question: &request.question,

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use serde::{Serialize, Serializer};
 use videoarm_core::Source;
 use videoarm_core::ocr::Language;
-use videoarm_core::system::Result;
+use videoarm_core::system::{Context, Result};
 
 use super::values;
 
@@ -14,11 +15,11 @@ const DEFAULT_BUDGET_SECONDS: f64 = 90.0;
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct VideoArgs {
     /// A file or an http(s) URL
-    #[arg(value_name = "VIDEO", required_unless_present = "video")]
+    #[arg(value_name = "VIDEO", required_unless_present = "video", value_parser = video_name())]
     pub positional: Option<String>,
 
     /// The same as the positional VIDEO
-    #[arg(long, conflicts_with = "positional")]
+    #[arg(long, conflicts_with = "positional", value_parser = video_name())]
     pub video: Option<String>,
 
     #[command(flatten)]
@@ -33,8 +34,8 @@ impl VideoArgs {
         }
     }
 
-    pub(crate) fn source(&self) -> Result<Source> {
-        Source::parse(self.given())
+    pub(crate) fn source(&self, ctx: &Context) -> Result<Source> {
+        Source::find(ctx, self.given())
     }
 
     fn given(&self) -> &str {
@@ -43,10 +44,18 @@ impl VideoArgs {
     }
 }
 
-/// The video is always the positional, and a path is absolute.
+/// Takes a name that is not Unicode too.
+fn video_name() -> impl TypedValueParser<Value = String> {
+    OsStringValueParser::new().map(|name| Source::spell(&name))
+}
+
+/// The video is always the positional, and a path is absolute or starts at the home folder.
 impl Serialize for VideoArgs {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let video = (self.source()).map_or_else(|_| self.given().to_owned(), |s| s.as_given());
+        let video = match Source::parse(self.given()) {
+            Ok(source) if !Path::new(self.given()).starts_with("~") => source.as_given(),
+            _ => self.given().to_owned(),
+        };
         serde_json::json!({"positional": video, "budget": self.budget.seconds}).serialize(to)
     }
 }

@@ -17,7 +17,7 @@ use super::pass::{Complaints, Margin, Need, Pass, Planner};
 use super::plan::{MAX_PASS_PACKETS, next_stretch};
 pub use super::render::{Pixels, Render};
 use crate::media::decoder::{Decoder, Dialect, Event, Input, ROUGH};
-use crate::media::probe::VideoStream;
+use crate::media::probe::{Alpha, VideoStream};
 use crate::media::time::clock;
 use crate::media::{Access, FrameIndex, Media};
 use crate::system::process::Exit;
@@ -49,11 +49,7 @@ pub fn decode(
         planner: Planner::new(media)?,
         margin: 0,
         picture_filters: picture_filters(ctx, video, render)?,
-        decoder_options: if render.pixels == Pixels::Luma {
-            &ROUGH
-        } else {
-            &[]
-        },
+        decoder_options: decoder_options(ctx, video, render)?,
         dialect: Dialect::Current,
         picture: vec![0; render.bytes()],
         on_picture: &mut on_picture,
@@ -66,9 +62,36 @@ pub fn decode(
     Ok(())
 }
 
+fn decoder_options(
+    ctx: &Context,
+    video: &VideoStream,
+    render: &Render,
+) -> Result<Vec<&'static str>> {
+    let mut options = Vec::new();
+    if render.pixels == Pixels::Luma {
+        options.extend(ROUGH);
+    }
+    // The whole stored picture is shown, so that sizes and crops mean the same on every ffmpeg.
+    if video.has_container_crop {
+        options.extend(["-apply_cropping", "codec"]);
+    }
+    if video.alpha == Some(Alpha::SideStream) {
+        let libvpx = if video.codec == "vp8" {
+            "libvpx"
+        } else {
+            "libvpx-vp9"
+        };
+        match filters::is_built_in(ctx, "-decoders", libvpx)? {
+            true => options.extend(["-c:v", libvpx]),
+            false => ctx.warn("the video is transparent and this ffmpeg has no libvpx, so dark parts may not show"),
+        }
+    }
+    Ok(options)
+}
+
 fn picture_filters(ctx: &Context, video: &VideoStream, render: &Render) -> Result<String> {
     let mut tone_map = video.hdr.filter(|_| render.pixels == Pixels::Rgb);
-    if tone_map.is_some() && !filters::can_tone_map(ctx)? {
+    if tone_map.is_some() && !filters::is_built_in(ctx, "-filters", "zscale")? {
         ctx.warn(
             "the video is HDR and this ffmpeg has no zscale filter, so colours look washed out",
         );
@@ -91,7 +114,7 @@ struct Job<'a> {
     /// Which of the margins the file has been seen to need.
     margin: usize,
     picture_filters: String,
-    decoder_options: &'static [&'static str],
+    decoder_options: Vec<&'static str>,
     dialect: Dialect,
     picture: Vec<u8>,
     on_picture: &'a mut OnPicture<'a>,
@@ -187,7 +210,7 @@ impl Job<'_> {
     }
 
     fn start(&self, pass: &Pass) -> Result<Decoder> {
-        let mut options = self.decoder_options.to_vec();
+        let mut options = self.decoder_options.clone();
         if pass.counts {
             options.extend(["-reinit_filter", "0"]);
         }

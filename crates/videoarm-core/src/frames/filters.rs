@@ -4,7 +4,7 @@
 
 use super::render::{Pixels, Render};
 use crate::geometry::Rect;
-use crate::media::probe::{Hdr, VideoStream};
+use crate::media::probe::{Alpha, Hdr, VideoStream};
 use crate::system::process::Launch;
 use crate::system::{Context, Program, Result};
 
@@ -29,12 +29,10 @@ pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
     format!("select='{}'", search(variable, runs))
 }
 
-/// Tone mapping needs zscale, which some builds lack.
-pub fn can_tone_map(ctx: &Context) -> Result<bool> {
-    let listing = Launch::new(Program::Ffmpeg)
-        .args(["-v", "error", "-filters"])
-        .output(ctx)?;
-    Ok(memchr::memmem::find(&listing, b" zscale ").is_some())
+/// Whether `name` is in one of ffmpeg's lists, such as `-filters`. Builds differ.
+pub fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
+    let listing = Launch::new(Program::Ffmpeg).built(|ffmpeg| ffmpeg.args(["-v", "error", list]));
+    Ok(memchr::memmem::find(&listing.output(ctx)?, format!(" {name} ").as_bytes()).is_some())
 }
 
 /// From decoded pictures to `render`. `tone_map` is the HDR to convert, where the build can.
@@ -74,12 +72,13 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
         ),
         false => format!("{width}:{height}"),
     };
+    let flatten = video.alpha.map(over_grey).unwrap_or_default();
     chain.push(match (render.pixels, tone_map) {
         (Pixels::Luma, _) => {
-            format!("scale={size}:flags=neighbor:in_range=pc:out_range=pc,format=gray")
+            format!("scale={size}:flags=neighbor:in_range=pc:out_range=pc,{flatten}format=gray")
         }
-        (Pixels::Gray, _) => format!("scale={size}:flags=bicubic,format=gray"),
-        (Pixels::Rgb, None) => format!("{},format=rgb24", scale_to_rgb(&size, video)),
+        (Pixels::Gray, _) => format!("scale={size}:flags=bicubic,{flatten}format=gray"),
+        (Pixels::Rgb, None) => format!("{},{flatten}format=rgb24", scale_to_rgb(&size, video)),
         (Pixels::Rgb, Some(hdr)) => format!("{},{}", scale_to_rgb(&size, video), to_sdr(hdr)),
     });
     if letterboxes {
@@ -99,6 +98,19 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
             .map(|(_, filter)| filter.to_string()),
     );
     chain.join(",")
+}
+
+/// Lays the picture over middle grey, on which both black and white can be read. Ends with a comma.
+fn over_grey(alpha: Alpha) -> String {
+    // A picture that only seems to be wholly transparent still shows, at half its contrast.
+    let floor = match alpha {
+        Alpha::DoubtfulChannel => "lutrgb=a='max(val,128)',",
+        _ => "",
+    };
+    format!(
+        "format=gbrap,{floor}premultiply=inplace=1,lutrgb=a=negval,\
+         colorchannelmixer=ra=0.5:ga=0.5:ba=0.5,"
+    )
 }
 
 /// A display rectangle as x, y, width and height in fractions of the stored picture.

@@ -16,7 +16,7 @@ use crate::system::files::{self, Access, AtomicFile};
 use crate::system::{Context, IoContext, Result};
 
 /// Part of every cached image's name. Raise it when the same request would draw differently.
-const DRAWING_VERSION: u32 = 1;
+const DRAWING_VERSION: u32 = 2;
 
 /// How grids are to look.
 #[derive(Debug, Clone, Copy)]

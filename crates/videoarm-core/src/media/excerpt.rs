@@ -56,7 +56,7 @@ impl Excerpt {
 
     /// Stops quietly if the decoder stops reading: what it put out tells the rest.
     pub(super) fn write_to(&self, decoder: impl Write) -> Result<()> {
-        let file = Reader::open(&self.path).cannot("read", &self.path)?;
+        let mut file = Reader::open(&self.path).cannot("read", &self.path)?;
         let mut decoder = BufWriter::with_capacity(1 << 16, decoder);
         let sample = |(part, &pts): (&Part, &u32)| Sample {
             pts,
@@ -75,7 +75,9 @@ impl Excerpt {
             if let (Some(parser), true) = (&self.parser, part.is_splice) {
                 parser.mark_as_splice(&mut bytes);
             }
-            written = decoder.write_all(&self.container.sample_header(sample));
+            let additions = self.container.additions(&mut file, &part.packet);
+            written =
+                decoder.write_all(&self.container.sample_header(sample, additions.as_deref()));
             written = written.and_then(|()| decoder.write_all(&bytes));
         }
         Ok(())

@@ -14,7 +14,7 @@ use super::survey::Survey;
 use super::time::{Span, Time, round_millis};
 use crate::system::cache::Entry;
 use crate::system::watched_file::WatchedFile;
-use crate::system::{Code, Context, Error, Result, files};
+use crate::system::{Code, Context, Error, Result};
 
 const DOUBTS_FILE: &str = "doubts-1";
 
@@ -81,8 +81,7 @@ impl Media {
     }
 
     fn measure(ctx: &Context, path: &Path, survey: Surveyor) -> Result<Self> {
-        let path = files::absolute(path)?;
-        input::check_is_file(&path)?;
+        let path = input::usable_file(path)?;
         let file = WatchedFile::open(&path)?;
         let identity = file.identity().to_owned();
         let survey_cache = ctx.cache.entry_of_file(&file, &identity)?;

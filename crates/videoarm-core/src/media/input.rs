@@ -1,16 +1,23 @@
 //! Hands a user's file to ffmpeg or ffprobe so that nothing else gets opened.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use crate::system::process::Launch;
-use crate::system::{Code, Error, IoContext, Program, Result};
+use crate::system::{Code, Error, IoContext, Program, Result, near_names};
 
 /// Formats that hold their own media. Playlists and scripts (hls, concat, dash) are left out:
 /// one named `.mp4` would open other files.
 const SELF_CONTAINED_FORMATS: &str = "mov,matroska,mpegts,avi,flv,live_flv,mpeg,asf,ogg,mxf,nut,\
-    rm,wtv,dv,gif,apng,ivf,h264,hevc,vvc,obu,av1,m4v,mpegvideo,vc1,mjpeg,yuv4mpegpipe,png_pipe,\
+    rm,wtv,dv,gif,apng,ivf,h264,hevc,vvc,obu,av1,m4v,mpegvideo,vc1,mjpeg,yuv4mpegpipe,png_pipe,webp_anim,\
     wav,w64,mp3,aac,loas,flac,ac3,eac3,dts,truehd,aiff,caf,amr,ape,wv,tta,au";
+
+const PICTURE_ENDINGS: [&str; 9] = [
+    "png", "jpg", "jpeg", "webp", "bmp", "tif", "tiff", "exr", "dpx",
+];
+const SEQUENCE_HINT: &str = "Make a video of it first, as with \
+    `ffmpeg -framerate 25 -i frame%04d.png frames.mp4`.";
 
 /// `ffmpeg … INPUT_OPTIONS -i FILE`, logging errors only. Add the output's arguments.
 pub fn ffmpeg(path: &Path, input_options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Launch {
@@ -35,9 +42,33 @@ fn with_file(launch: Launch, path: &Path) -> Launch {
         .built(|command| command.input(url))
 }
 
-pub(super) fn check_is_file(path: &Path) -> Result<()> {
-    let metadata = std::fs::metadata(path).cannot("open", path)?;
-    let (what, hint) = if metadata.is_dir() {
+/// An absolute path to `path` that other programs can open too.
+pub(super) fn usable_file(path: &Path) -> Result<PathBuf> {
+    let mut path = std::path::absolute(path).cannot("use the path", path)?;
+    check_is_file(&path)?;
+    // In ffmpeg, these would name its own descriptors.
+    if ["/dev/stdin", "/dev/fd", "/proc/self"]
+        .iter()
+        .any(|own| path.starts_with(own))
+    {
+        path = path.canonicalize().cannot("open", &path)?;
+    }
+    Ok(path)
+}
+
+fn check_is_file(path: &Path) -> Result<()> {
+    let metadata = match std::fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Err(explain_absence(path, &error));
+        }
+        metadata => metadata.cannot("open", path)?,
+    };
+    let (what, hint) = if metadata.is_dir() && holds_pictures(path) {
+        (
+            "is a folder of pictures, and an image sequence is not read",
+            SEQUENCE_HINT,
+        )
+    } else if metadata.is_dir() {
         ("is a folder", "Name one video file inside it.")
     } else if !metadata.is_file() {
         ("is a pipe or a device", "Save the video to a file first.")
@@ -47,6 +78,37 @@ pub(super) fn check_is_file(path: &Path) -> Result<()> {
         return Ok(());
     };
     Err(unreadable(path, what, hint))
+}
+
+fn explain_absence(path: &Path, cause: &std::io::Error) -> Error {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_number_pattern =
+        |after: &str| after.trim_start_matches(char::is_numeric).starts_with('d');
+    if is_picture(path) && (name.contains('*') || name.split('%').skip(1).any(is_number_pattern)) {
+        return unreadable(
+            path,
+            "names an image sequence, which is not read",
+            SEQUENCE_HINT,
+        );
+    }
+    let mut error = Error::io("open", path, cause);
+    if let Some(nearest) = near_names::nearest(path).filter(|nearest| nearest.is_file()) {
+        error.hint = format!("Did you mean {}?", nearest.display());
+    }
+    error
+}
+
+fn is_picture(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    (PICTURE_ENDINGS.iter()).any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+/// Judges by its first entries.
+fn holds_pictures(folder: &Path) -> bool {
+    const SAMPLE: usize = 20;
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let sample: Vec<_> = (entries.take(SAMPLE).map(|entry| is_picture(&entry.path()))).collect();
+    2 * sample.iter().filter(|&&is_picture| is_picture).count() > sample.len()
 }
 
 pub(super) fn unreadable(path: &Path, what: &str, hint: &str) -> Error {
@@ -59,6 +121,7 @@ pub(super) fn unreadable(path: &Path, what: &str, hint: &str) -> Error {
 
 /// Guesses why ffprobe refused a file.
 pub(super) fn explain_refusal(path: &Path, stderr: &str) -> Error {
+    const WEBP_ANIMATION: u8 = 0x02;
     let mut start = Vec::new();
     if let Ok(file) = std::fs::File::open(path) {
         use std::io::Read;
@@ -73,6 +136,15 @@ pub(super) fn explain_refusal(path: &Path, stderr: &str) -> Error {
         )
     } else if text.starts_with("version https://git-lfs") {
         ("is a Git LFS pointer, not a video", "Run `git lfs pull`.")
+    } else if start.get(8..16) == Some(b"WEBPVP8X")
+        && start
+            .get(20)
+            .is_some_and(|flags| flags & WEBP_ANIMATION != 0)
+    {
+        (
+            "is an animated WebP, which this ffmpeg cannot decode",
+            "Install ffmpeg 9 or later, or convert it, as with `magick IN.webp OUT.gif`.",
+        )
     } else if stderr.contains("not on whitelist") || text.starts_with("#extm3u") {
         (
             "is a playlist, a picture or another kind of file that holds no video itself",

@@ -70,10 +70,24 @@ pub struct VideoStream {
     pub has_colour_matrix: bool,
     /// Dolby Vision profile 5, whose colours only a licensed player gets right.
     pub needs_dolby_vision: bool,
+    /// How far its pictures can be seen through.
+    pub(crate) alpha: Option<Alpha>,
+    /// This ffmpeg would cut the picture's edges off as the container asks; older ones do not.
+    pub(crate) has_container_crop: bool,
     /// Whether the decoder may show pictures in another order than it reads them.
     pub may_reorder: bool,
     pub seconds_per_tick: f64,
     pub fps_from_header: Option<f64>,
+}
+
+/// Where a stream keeps its transparency.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Alpha {
+    Channel,
+    /// Screen recorders that write these codecs often leave the channel at zero.
+    DoubtfulChannel,
+    /// Beside each packet of VP8 or VP9, where only libvpx's decoders look.
+    SideStream,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -317,12 +331,31 @@ fn read_video(ordinal: usize, stream: &Value) -> Option<VideoStream> {
         },
         has_colour_matrix: !matches!(stream["color_space"].as_str(), None | Some("unknown")),
         needs_dolby_vision: side_data("dv_profile").is_some_and(|profile| profile == 5),
+        alpha: read_alpha(stream, &codec),
+        has_container_crop: side_data("crop_left").is_some(),
         may_reorder: stream["has_b_frames"]
             .as_u64()
             .is_some_and(|depth| depth > 0),
         seconds_per_tick: ratio(&stream["time_base"])?,
         fps_from_header: ratio(&stream["r_frame_rate"]).filter(|&fps| fps <= 240.0),
         codec,
+    })
+}
+
+fn read_alpha(stream: &Value, codec: &str) -> Option<Alpha> {
+    const WITH_ALPHA: [&str; 7] = ["yuva", "gbrap", "ya", "rgba", "bgra", "argb", "abgr"];
+    const CAPTURE_CODECS: [&str; 7] = [
+        "rawvideo", "huffyuv", "ffvhuff", "ffv1", "utvideo", "magicyuv", "lagarith",
+    ];
+    let format = stream["pix_fmt"].as_str().unwrap_or("");
+    if ["vp8", "vp9"].contains(&codec) {
+        return (tag(stream, "alpha_mode")? == "1").then_some(Alpha::SideStream);
+    }
+    let has_channel = WITH_ALPHA.iter().any(|name| format.starts_with(name))
+        || (format == "pal8" && ["png", "apng"].contains(&codec));
+    has_channel.then_some(match CAPTURE_CODECS.contains(&codec) {
+        true => Alpha::DoubtfulChannel,
+        false => Alpha::Channel,
     })
 }
 

@@ -25,6 +25,8 @@ pub mod id {
     pub const BLOCK: u32 = 0xa1;
     pub const BLOCK_DURATION: u32 = 0x9b;
     pub const REFERENCE_BLOCK: u32 = 0xfb;
+    pub const BLOCK_ADDITIONS: u32 = 0x75a1;
+    pub const ALPHA_MODE: u32 = 0x53c0;
     pub const VIDEO: u32 = 0xe0;
     pub const PIXEL_WIDTH: u32 = 0xb0;
     pub const PIXEL_HEIGHT: u32 = 0xba;

@@ -220,10 +220,15 @@ impl Scan {
         }
         let codec = file.load(find(&fields, CODEC_ID)?)?;
         let config = find(&fields, CODEC_PRIVATE).and_then(|body| file.load(body));
+        let picture = find(&fields, VIDEO).and_then(|body| children(file, body));
+        let has_alpha = picture.is_some_and(|fields| find(&fields, ALPHA_MODE).is_some());
         self.video_track = track_number;
         self.is_vp8 = codec.starts_with(b"V_VP8");
         self.listing.container = Some(Container {
-            kind: Kind::Matroska { track_number },
+            kind: Kind::Matroska {
+                track_number,
+                has_alpha,
+            },
             description: file.load(&entry)?,
             codec_config: config.unwrap_or_default(),
         });

@@ -50,20 +50,31 @@ pub fn header(track_entry: &[u8]) -> Vec<u8> {
     .concat()
 }
 
-/// Each sample gets a cluster of its own.
-pub fn sample_header(track_number: u64, sample: &Sample) -> Vec<u8> {
-    let flags = if sample.is_key { 0x80 } else { 0 };
+/// Each sample gets a cluster of its own. `additions` is the element that goes with its block.
+pub fn sample_header(track_number: u64, sample: &Sample, additions: Option<&[u8]>) -> Vec<u8> {
+    let flags = if sample.is_key && additions.is_none() {
+        0x80
+    } else {
+        0
+    };
     let block = [
         &ebml::write_variable_number(track_number)[..],
         &[0, 0, flags],
     ]
     .concat();
     let size = u64::from(sample.size);
-    let cluster = [
-        wrap(TIMESTAMP, &sample.pts.to_be_bytes()),
-        opening(SIMPLE_BLOCK, block.len() as u64 + size),
-        block,
-    ]
-    .concat();
+    let block_bytes = block.len() as u64 + size;
+    let openings = match additions {
+        None => opening(SIMPLE_BLOCK, block_bytes),
+        Some(additions) => {
+            let group = [additions, &opening(BLOCK, block_bytes)].concat();
+            [
+                opening(BLOCK_GROUP, group.len() as u64 + block_bytes),
+                group,
+            ]
+            .concat()
+        }
+    };
+    let cluster = [wrap(TIMESTAMP, &sample.pts.to_be_bytes()), openings, block].concat();
     [opening(CLUSTER, cluster.len() as u64 + size), cluster].concat()
 }

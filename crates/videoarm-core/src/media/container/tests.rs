@@ -21,7 +21,13 @@ fn containers() -> [Container; 2] {
             Kind::Mp4,
             [&[0, 0, 0, 0, 0, 0, 0, 1], &sample_entry[..]].concat(),
         ),
-        container(Kind::Matroska { track_number: 1 }, track_entry),
+        container(
+            Kind::Matroska {
+                track_number: 1,
+                has_alpha: false,
+            },
+            track_entry,
+        ),
     ]
 }
 
@@ -29,7 +35,7 @@ fn containers() -> [Container; 2] {
 fn excerpt(container: &Container, samples: &[Sample]) -> Vec<u8> {
     let mut bytes = container.excerpt_header(samples);
     for (number, sample) in (0..).zip(samples) {
-        bytes.extend(container.sample_header(sample));
+        bytes.extend(container.sample_header(sample, None));
         bytes.extend(std::iter::repeat_n(number, sample.size as usize));
     }
     bytes

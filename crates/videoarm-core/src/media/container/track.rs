@@ -5,6 +5,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+use super::ebml::{self, id};
 use super::multiplex::Multiplex;
 use super::reader::Reader;
 use super::sample::Sample;
@@ -45,6 +46,7 @@ pub(super) enum Kind {
     Mp4,
     Matroska {
         track_number: u64,
+        has_alpha: bool,
     },
     /// Its excerpts are Matroska, which can stamp every packet.
     MpegStream {
@@ -91,13 +93,40 @@ impl Container {
         }
     }
 
+    /// The transparency that WebM keeps beside a packet, as a whole element.
+    pub(in crate::media) fn additions(
+        &self,
+        file: &mut Reader,
+        packet: &Packet,
+    ) -> Option<Vec<u8>> {
+        let Kind::Matroska {
+            has_alpha: true, ..
+        } = self.kind
+        else {
+            return None;
+        };
+        let mut position = packet.position + u64::from(packet.size);
+        loop {
+            let element = ebml::element_at(file, position)?;
+            match element.id {
+                id::BLOCK_ADDITIONS => return file.load(&(position..element.body.end)),
+                id::BLOCK_DURATION | id::REFERENCE_BLOCK => position = element.body.end,
+                _ => return None,
+            }
+        }
+    }
+
     /// What comes before each sample's bytes.
-    pub(in crate::media) fn sample_header(&self, sample: &Sample) -> Vec<u8> {
+    pub(in crate::media) fn sample_header(
+        &self,
+        sample: &Sample,
+        additions: Option<&[u8]>,
+    ) -> Vec<u8> {
         let track_number = match self.kind {
             Kind::Mp4 => return Vec::new(),
-            Kind::Matroska { track_number } => track_number,
+            Kind::Matroska { track_number, .. } => track_number,
             Kind::MpegStream { .. } => matroska_excerpt::OWN_TRACK.into(),
         };
-        matroska_excerpt::sample_header(track_number, sample)
+        matroska_excerpt::sample_header(track_number, sample, additions)
     }
 }
