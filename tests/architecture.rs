@@ -123,7 +123,6 @@ fn sources_in(folder: &Path) -> BTreeMap<Module, String> {
 }
 
 #[test]
-#[ignore = "some groups are not yet apart"]
 fn no_two_files_import_each_other() {
     let mut found = Vec::new();
     for folder in source_folders() {

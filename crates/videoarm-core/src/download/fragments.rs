@@ -3,6 +3,7 @@
 //! It appends fragments to one file and counts them in another. After an error or a kill the two
 //! can disagree, and resuming from them drops or repeats a fragment without a word. A fragment's
 //! own file gets its name only when whole, so those are kept, and each run joins them anew.
+//! Until it is whole, a stream thus takes twice its size on disk.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
