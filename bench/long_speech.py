@@ -16,7 +16,8 @@ COLUMNS = ["Way", "Time", "Over ours", "Processor", "Over ours", "Words lost", "
 
 
 def excerpt_of(bench: Bench, video: Path, start: int) -> Path:
-    return bench.make("excerpt.flac", "-ss", str(start), "-t", str(EXCERPT_SECONDS), "-i", video)
+    cut = ["-ss", str(start), "-t", str(EXCERPT_SECONDS)]
+    return bench.make("excerpt.flac", *cut, "-i", video, "-vn")
 
 
 def reference_words(bench: Bench, video: Path, start: int, excerpt: Path) -> list[str]:
