@@ -59,13 +59,13 @@ async def main(video: Path, pid_file: Path) -> None:
         tools = await client.list_tools()
         assert len(tools.model_dump_json(by_alias=True, exclude_none=True)) < 16_000
 
-        text, _ = await call(
-            client, "video_memory", action="init", video=str(video), question=QUESTION
-        )
-        task = found("-- id: (.*)", text)
-        text, overview = await follow(client, "next_action", text)
+        text, overview = await call(client, "video_look", video=str(video), question=QUESTION)
+        while "incomplete (budget)" in text and not overview:
+            text, overview = await follow(client, "next", text)
         assert overview
-        await follow(client, "next_action", text)
+        task = json.loads(found("next_action: video_memory (.*)", text))["id"]
+        text, _ = await call(client, "video_review", id=task)
+        await follow(client, "nextAction", text)
 
         text, _ = await call(client, "video_review", id=task, action="new")
         worker = found(r"-- review (\S+)", text)

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::client::{CURRENT, Client, EARLIER};
 use super::sandbox;
 
-const TOOLS: &str = "video_frames video_transcript video_scenes video_find video_clip video_memory \
+const TOOLS: &str = "video_look video_frames video_transcript video_scenes video_find video_clip video_memory \
     video_review guard_recall video_report";
 
 #[test]

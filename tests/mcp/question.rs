@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use videoarm_testkit::skip;
 
 use super::client::Client;
@@ -96,6 +96,27 @@ fn a_task_begun_in_the_shell_is_answered_by_following_what_the_tools_offer() {
             .unwrap()
             .contains("Why")
     );
+}
+
+#[test]
+fn each_look_has_a_task_of_its_own_and_its_answer_is_the_second_call() {
+    let sandbox = sandbox();
+    let mut client = Client::start(&sandbox, "--root root");
+    let asked = json!({"video": "v.mp4", "question": "Which port?"});
+    let first = client.call("video_look", asked);
+    assert!(first.text().contains("port 8443") && !first.images().is_empty());
+    let unasked = client.call("video_look", json!({"video": "v.mp4"}));
+    assert_ne!(unasked.after("-- id"), first.after("-- id"));
+    assert!(!unasked.images().is_empty());
+    let receipt = client.follow(&unasked, "next_action");
+    assert!(receipt.text().contains("acknowledged 0"));
+
+    let (tool, answer) = first.after("next_action").split_once(' ').unwrap();
+    let mut answer: Value = serde_json::from_str(answer).unwrap();
+    client.error(tool, answer.clone(), "usage");
+    answer["answer"] = "8443".into();
+    let saved = client.call(tool, answer);
+    assert!(saved.text().contains("evidence_valid: true"));
 }
 
 #[test]

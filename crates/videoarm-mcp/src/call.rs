@@ -108,7 +108,7 @@ fn no_latest_task() -> Error {
     Error::new(
         Code::NoTask,
         "no id was given, and no task has been used since the server started",
-        "Give the task's memory_path as id, or begin one with video_memory init.",
+        "Give the task's memory_path as id, or begin one with video_look.",
     )
 }
 

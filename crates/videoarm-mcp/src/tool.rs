@@ -26,7 +26,7 @@ pub(crate) struct Traits {
     pub flags: Departures,
     /// Follows the command's own description.
     pub note: &'static str,
-    /// The action that begins a task, for which no `id` means a new one.
+    /// The action that begins a task, for which no `id` means a new one; empty for the command itself.
     pub beginning_action: Option<&'static str>,
     pub needs_id: bool,
     pub is_read_only: bool,

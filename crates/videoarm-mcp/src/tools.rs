@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use videoarm_commands::audio::Printed;
 use videoarm_commands::requests::review::Action;
 use videoarm_commands::{
-    Session, audio, clip, extract_frames, find, memory, recall, report, requests, review, scenes,
+    Session, audio, clip, extract_frames, find, look, memory, recall, report, requests, review,
+    scenes,
 };
 use videoarm_core::system::{Error, Result};
 
@@ -15,6 +16,18 @@ use crate::tool::{Tool, Traits};
 
 pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     vec![
+        Tool::new(
+            "video_look",
+            |session, mut request: requests::look::Request| {
+                request.opens_batch = true;
+                Shown::of(look::run(session, request)?)
+            },
+            Traits {
+                note: "Start here. Without an id it begins a new task.",
+                beginning_action: Some(""),
+                ..Traits::default()
+            },
+        ),
         Tool::new(
             "video_frames",
             |session, request| Shown::of(extract_frames::run(session, request)?),

@@ -188,7 +188,7 @@ mod tests {
             (_, "ocr_language") => json!("deu"),
             (Kind::Switch, _) => json!(true),
             (Kind::Integer, "max_edge") => json!(64),
-            (Kind::Integer, _) => json!(7),
+            (Kind::Integer, _) => json!(3),
             (Kind::Number, _) => json!(0.5),
             (Kind::Choice(names), _) => {
                 let defaults = parameter.arg.get_default_values();

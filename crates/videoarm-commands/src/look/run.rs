@@ -61,6 +61,10 @@ fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply>
         (reply.recorded, reply.pending_batch) = (recorded, batch.pending_batch);
         reply.next_action =
             (request.memory.memory.as_ref()).map(|path| answer(session, path, &reply));
+    } else if request.opens_batch && !reply.images.is_empty() {
+        let (recorded, batch) = record_for_review(session, &request.memory, None, run)?;
+        (reply.recorded, reply.pending_batch) = (recorded, batch.pending_batch);
+        reply.next_action = batch.next_action;
     } else {
         reply.recorded = session.record(&request.memory, run)?;
     }

@@ -61,6 +61,11 @@ pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
     pub memory: MemoryArg,
+
+    /// No flag: set by a front end that hands out images only as a batch, question or not.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub opens_batch: bool,
 }
 
 impl Request {

@@ -8,6 +8,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf, Prefix};
 
+use videoarm_core::speech::subtitles::files_beside;
 use videoarm_core::system::{Code, Error, IoContext, Result, files};
 
 const TASK_ENDINGS: &[&str] = &["json"];
@@ -55,7 +56,9 @@ impl Folders {
     /// Captions beside a video are read unasked.
     pub(super) fn video(&self, given: &str) -> Result<PathBuf> {
         let path = self.input(given)?;
-        self.check_links(namesakes(&path), Access::Read)?;
+        let mut captions = files_beside(&path);
+        captions.retain(|file| real_path(file).as_ref() != Some(file));
+        self.check_links(captions, Access::Read)?;
         Ok(path)
     }
 
@@ -315,7 +318,13 @@ mod tests {
 
     #[test]
     fn a_link_among_the_files_that_are_opened_unasked_does_not_lead_out() {
-        for link in ["V.en.srt", "t.ledger.jsonl", "t.images", "t.images/0.jpg"] {
+        for link in [
+            "V-en.srt",
+            "Subs/v.srt",
+            "t.ledger.jsonl",
+            "t.images",
+            "t.images/0.jpg",
+        ] {
             let (_kept, top, folders) = tree(true);
             let verdict = || {
                 folders
@@ -328,6 +337,14 @@ mod tests {
             symlink(top.join("out/v.mp4"), link).unwrap();
             assert_refused(verdict());
         }
+    }
+
+    #[test]
+    fn a_folder_of_captions_does_not_lead_out() {
+        let (_kept, top, folders) = tree(true);
+        fs::write(top.join("out/English.srt"), "").unwrap();
+        symlink(top.join("out"), top.join("root/sub/Subs")).unwrap();
+        assert_refused(folders.video("sub/v.mp4"));
     }
 
     #[test]

@@ -22,3 +22,4 @@ mod ttml;
 
 pub(crate) use cue::Subtitles;
 pub(crate) use load::read;
+pub use sidecars::files_beside;

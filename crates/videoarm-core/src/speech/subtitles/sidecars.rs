@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::choose::Candidate;
+use super::choose::{Candidate, SubtitleSource};
 use crate::text::fold::composed;
 
 /// Best first.
@@ -32,6 +32,16 @@ pub(crate) struct Sidecars {
     pub candidates: Vec<Candidate>,
     /// Subtitle files nearby that cannot be read, or that no video's name claims.
     pub strays: Vec<PathBuf>,
+}
+
+/// Every file that a transcript of `video` may read or name without being given it.
+pub fn files_beside(video: &Path) -> Vec<PathBuf> {
+    let Sidecars { candidates, strays } = Sidecars::of(video);
+    let paths = candidates.into_iter().filter_map(|one| match one.place {
+        SubtitleSource::Sidecar(path) => Some(path),
+        _ => None,
+    });
+    paths.chain(strays).collect()
 }
 
 impl Sidecars {
