@@ -2,7 +2,8 @@
 
 use image::{RgbImage, imageops};
 
-use super::pictures;
+use super::{has_warning, numbers, pictures};
+use crate::frames::NUMBERED;
 use crate::support::{Sandbox, public_media, quoted};
 
 /// The mean difference of a channel, from 0 to 255, between two pictures of any sizes.
@@ -71,6 +72,46 @@ fn phone_footage_is_turned_and_tone_mapped_once() {
         );
         let info = sandbox.json("videoarm-info a.mp4");
         assert!(info["rotation"] == 0 && info["hdr"] == false, "{info}");
+    }
+}
+
+#[test]
+fn a_size_limit_costs_quality_and_never_a_frame() {
+    let sandbox = Sandbox::default();
+    sandbox.ffmpeg(&format!(
+        r#"-f lavfi -i "{NUMBERED},trim=end_frame=20,scale=480:270,noise=alls=60:allf=t" -preset ultrafast v.mp4"#
+    ));
+    for (kind, kibibytes) in [("mp4", 30), ("webm", 60), ("gif", 400)] {
+        let file = format!("a.{kind}");
+        let reply = sandbox.json(&format!(
+            "videoarm-clip v.mp4 --max-size {kibibytes}K --output {file}"
+        ));
+        let bytes = sandbox.path(&file).metadata().unwrap().len();
+        assert_eq!(reply["size_bytes"], bytes);
+        assert!(
+            (kibibytes * 300..=kibibytes * 1024).contains(&bytes),
+            "{file}: {bytes}"
+        );
+        assert_eq!(
+            has_warning(&reply, "shrunk"),
+            reply["width"] != 480,
+            "{reply}"
+        );
+        assert!(
+            numbers(&sandbox, &file)
+                .iter()
+                .map(|frame| frame.1)
+                .eq(0..20),
+            "{file}"
+        );
+    }
+    let still = sandbox.json("videoarm-clip v.mp4 --at 0 --max-size 50K --output a.jpg");
+    assert!(still["width"] == 480 && still["size_bytes"].as_u64() <= Some(50 << 10));
+    for part in ["--output b.mp4", "--at 0 --output b.png"] {
+        sandbox.error(
+            &format!("videoarm-clip v.mp4 --max-size 1K {part}"),
+            "limit_exceeded",
+        );
     }
 }
 

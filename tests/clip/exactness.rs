@@ -1,7 +1,7 @@
 //! A clip holds the frames that it says, each at its time.
 
 use super::{has_warning, length_seconds, numbers};
-use crate::frames::{make_numbered, number_shown};
+use crate::frames::{NUMBERED, make_numbered, number_shown};
 use crate::support::Sandbox;
 
 /// Against the frames on screen from `start` to `end` in a full decode of `video`.
@@ -67,6 +67,20 @@ fn a_transport_stream_with_a_late_clock_and_open_groups() {
         (&still["start_frame"], &still["end_frame"]),
         (&79.into(), &79.into())
     );
+}
+
+#[test]
+fn a_variable_rate_is_kept_and_a_held_frame_is_cut_where_asked() {
+    let sandbox = Sandbox::default();
+    // Frame 9 stays for 12 s and frame 29 for 3 s.
+    sandbox.ffmpeg(&format!(
+        r#"-f lavfi -i "{NUMBERED},trim=end_frame=50,setpts='PTS+(12*gt(N,9)+3*gt(N,29))/TB'" v.mkv"#
+    ));
+    for kind in ["mp4", "webm", "gif"] {
+        assert_true(&sandbox, "v.mkv", [11.0, 14.5], 1.0, kind);
+        assert_true(&sandbox, "v.mkv", [3.0, 5.0], 1.0, kind);
+    }
+    assert_true(&sandbox, "v.mkv", [0.1, 16.2], 1.0, "mp4");
 }
 
 #[test]

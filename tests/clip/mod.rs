@@ -31,9 +31,15 @@ fn pictures(sandbox: &Sandbox, file: &str) -> Vec<(f64, RgbImage)> {
     let origin = seconds(&report["format"]["start_time"]).max(0.0);
     let frames = report["frames"].as_array().unwrap().iter();
     let times = frames.map(|frame| seconds(&frame["best_effort_timestamp_time"]) - origin);
-    // Evenly spaced, so that no version of ffmpeg drops or repeats one.
-    let decode = format!("ffmpeg -v error -r 1 -i {file} -an -pix_fmt rgb24 -f rawvideo -");
-    let bytes = sandbox.run(&decode).stdout;
+    // The flag that keeps ffmpeg from repeating frames has two names, by its version.
+    let decode = |flag| {
+        let options = format!("-an {flag} passthrough -pix_fmt rgb24 -f rawvideo");
+        sandbox
+            .run(&format!("ffmpeg -v quiet -i {file} {options} -"))
+            .stdout
+    };
+    let bytes = Some(decode("-fps_mode")).filter(|bytes| !bytes.is_empty());
+    let bytes = bytes.unwrap_or_else(|| decode("-vsync"));
     let pictures = bytes.chunks((width * height * 3) as usize);
     assert_eq!(pictures.len(), times.len(), "{file}");
     let picture = |bytes: &[u8]| RgbImage::from_raw(width, height, bytes.to_vec()).unwrap();

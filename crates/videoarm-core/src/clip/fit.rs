@@ -89,8 +89,12 @@ impl Fit {
         match self.fitted {
             Some(_) if self.attempts > PATIENCE => false,
             Some(fitted) => {
-                let margin = (fitted - self.too_big) / 4.0;
-                self.squeeze = (self.squeeze + step).clamp(self.too_big + margin, fitted - margin);
+                // A guess near or past what was tried shows that sizes do not follow the guesses.
+                let (guess, margin) = (self.squeeze + step, (fitted - self.too_big) / 4.0);
+                self.squeeze = match (self.too_big + margin..=fitted - margin).contains(&guess) {
+                    true => guess,
+                    false => self.too_big.midpoint(fitted),
+                };
                 self.quality() != tried
             }
             None => {
