@@ -11,6 +11,8 @@ mod report;
 mod review;
 mod shortcuts;
 mod text;
+mod ticket;
+mod wording;
 
 use std::fs;
 use std::ops::Deref;

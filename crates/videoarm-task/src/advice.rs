@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use videoarm_core::text::shorten;
 
-use super::citations::Citations;
+use super::citations::{Citations, has_content};
 use super::memory::{Kind, Memory, NoteType};
 use super::store::Task;
 
@@ -33,7 +33,7 @@ pub struct Advice {
 
 struct Standing {
     confidence: Option<f64>,
-    /// Different runs that are cited and hold.
+    /// Different runs that are cited, hold, and have images or words.
     sources: usize,
     iterations_left: u64,
     /// Evidence that fails, and open risks.
@@ -54,6 +54,7 @@ pub fn advice(task: &Task) -> Advice {
         for id in ids.into_iter().filter(|id| cited.insert(id.clone())) {
             let problems = citations.problems_of(std::slice::from_ref(&id));
             let holding = task.find_evidence(&id).filter(|_| problems.is_empty());
+            let holding = holding.filter(|evidence| has_content(evidence));
             sources.extend(holding.map(|evidence| &evidence.fingerprint));
             doubts.extend(
                 problems
@@ -61,6 +62,10 @@ pub fn advice(task: &Task) -> Advice {
                     .map(|p| format!("the evidence of {claim} fails: {p}")),
             );
         }
+    }
+    if memory.answer().is_some() {
+        let problems = citations.verdict_on_wording().problems;
+        doubts.extend(problems.iter().map(|p| format!("the answer fails: {p}")));
     }
     decide(Standing {
         confidence: confidence(memory),

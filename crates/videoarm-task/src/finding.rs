@@ -3,9 +3,9 @@
 use serde_json::json;
 use videoarm_core::system::Result;
 
-use super::citations::transcript;
 use super::ledger::{Line, Range};
 use super::memory::Object;
+use super::quote::Transcript;
 use super::store::Task;
 use videoarm_core::text::fold::Folding;
 
@@ -31,8 +31,12 @@ impl Grounds {
         evidence.sort();
         evidence.dedup();
         let folding = &mut Folding::for_quotes();
-        let lines =
-            quote.and_then(|quote| transcript(task, folding, &evidence).find(folding, quote));
+        let spoken = |quote| {
+            Transcript::spoken(folding, &task.rows_of(&evidence))
+                .find(folding, quote)
+                .ok()
+        };
+        let lines = quote.and_then(spoken);
         let segments: Vec<_> = lines.into_iter().flatten().cloned().collect();
         let in_video = rows.iter().filter(|row| row.video == *video);
         let range = Range::around(segments.iter().map(Line::range))

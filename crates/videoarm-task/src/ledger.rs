@@ -81,12 +81,42 @@ impl Tool {
 }
 
 impl Evidence {
+    pub(crate) fn spoken_lines(&self) -> impl Iterator<Item = &Line> {
+        self.text.iter().filter(|line| line.spoken)
+    }
+
+    /// Text from the screen, and chapters' titles. The lines of a scene list are our own words.
+    pub(crate) fn written_lines(&self) -> impl Iterator<Item = &Line> {
+        (self.text.iter()).filter(|line| !line.spoken && self.tool != Tool::Scenes)
+    }
+
+    /// Where each of its lines and frames is.
+    pub(crate) fn contents(&self) -> impl Iterator<Item = Range> {
+        let cells = self.images.iter().flat_map(|image| &image.cells);
+        let frames = cells.map(|cell| Range {
+            start_time: cell.time,
+            end_time: cell.time,
+            frame_interval: Some([cell.frame; 2]),
+        });
+        self.text.iter().map(Line::range).chain(frames)
+    }
+
+    /// All that it covers. A segment comes whole, and so may stick out of the ranges.
+    pub(crate) fn extent(&self) -> impl Iterator<Item = Range> {
+        self.ranges.iter().copied().chain(self.contents())
+    }
+
     pub fn image_indices(&self) -> impl Iterator<Item = u32> {
         self.images.iter().map(|image| image.index)
     }
 }
 
 impl Range {
+    /// Whether it comes within `slack` seconds of `time`.
+    pub(crate) fn is_within(self, slack: f64, time: f64) -> bool {
+        (self.start_time - slack..=self.end_time + slack).contains(&time)
+    }
+
     /// From the first start to the last end.
     pub fn around(ranges: impl IntoIterator<Item = Self>) -> Option<Self> {
         ranges.into_iter().reduce(|a, b| Self {

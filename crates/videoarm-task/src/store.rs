@@ -161,6 +161,11 @@ impl Task {
         Some(&self.evidence[*self.positions.get(&evidence_id(id)?)?])
     }
 
+    /// The evidence of those `ids` that the task has.
+    pub(crate) fn rows_of(&self, ids: &[String]) -> Vec<&Evidence> {
+        ids.iter().filter_map(|id| self.find_evidence(id)).collect()
+    }
+
     /// Like [`Self::find_evidence`], with an error that lists the valid ids.
     pub fn require_evidence(&self, id: &str) -> Result<&Evidence> {
         self.find_evidence(id).ok_or_else(|| {

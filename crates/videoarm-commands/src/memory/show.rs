@@ -42,7 +42,7 @@ pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Tree>
         ));
     }
     let (mut head, mut lists, mut verdict) =
-        (head(&task), lists(session, &task), verdict(form, &task));
+        (head(&task), lists(session, &task), verdict(session, &task));
     let tail_chars = TAIL_CHARS + form.size(&ctx.warnings()) + form.size(&paths.memory);
     let mut shortened = false;
     if form.size(&(&head, &lists, &verdict)) + tail_chars > form.page_size() {
@@ -68,6 +68,7 @@ pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Tree>
         "next",
         "evidence_valid",
         "problems",
+        "rests_on",
     ] {
         reply.shift_remove(key);
     }
@@ -180,16 +181,20 @@ fn summary(task: &Task, row: &Evidence) -> Value {
     summary
 }
 
-fn verdict(form: Form, task: &Task) -> Value {
+fn verdict(session: &Session, task: &Task) -> Value {
     let mut verdict = json!({
         "memory_path": task.paths.memory,
         "iterations_left": task.memory.iterations_left(),
         "advice": advice(task),
     });
     if task.memory.answer().is_some() {
-        let problems = Citations::of(task).problems_of_answer();
-        verdict["evidence_valid"] = problems.is_empty().into();
-        verdict["problems"] = listed(form, &problems).into();
+        let checked = Citations::of(task).verdict();
+        verdict["evidence_valid"] = checked.problems.is_empty().into();
+        verdict["problems"] = listed(session.form, &checked.problems).into();
+        verdict["rests_on"] = json!(checked.rests_on);
+        for warning in listed(session.form, &checked.warnings) {
+            session.ctx.warn(warning);
+        }
     }
     verdict
 }

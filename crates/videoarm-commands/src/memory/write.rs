@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use videoarm_core::media::time::round_millis;
 use videoarm_core::system::{Code, Context, Error, Result};
 use videoarm_core::text::{redact_urls, shorten};
-use videoarm_task::citations::{Citations, Problem};
+use videoarm_task::citations::{Citations, Holding, Problem};
 use videoarm_task::evidence_id;
 use videoarm_task::finding::Grounds;
 use videoarm_task::frame_times::frame_index;
 use videoarm_task::identity::VideoIdentity;
-use videoarm_task::memory::Kind;
+use videoarm_task::memory::{Entry, Kind};
 use videoarm_task::paths::TaskPaths;
 use videoarm_task::review::indices::Indices;
 use videoarm_task::review::{self, Event};
@@ -35,6 +35,8 @@ pub struct Answered {
     /// Not that the answer is right: only that what it cites holds.
     pub evidence_valid: bool,
     pub problems: Vec<String>,
+    /// What the cited evidence holds.
+    pub rests_on: Vec<Holding>,
     #[serde(flatten)]
     pub completion: Completion,
 }
@@ -60,7 +62,6 @@ pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Tre
     let mut writer = Writer::open(ctx, paths)?;
     let receipt = receipt(&writer.task, &basis.viewed, &mut basis.evidence.ids)?;
     let grounds = grounds_of(ctx, &writer.task, &basis, claim["text"].as_str())?;
-    let cited = grounds.evidence.clone();
     let memory = &mut writer.task.memory;
     let iteration = basis.iteration.unwrap_or(memory.iterations_used().max(1));
     let mut entry =
@@ -79,7 +80,11 @@ pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Tre
             "saved, but iteration {iteration} is past the last ({allowed}): answer now"
         ));
     }
-    for problem in listed(session.form, &Citations::of(&task).problems_of(&cited)) {
+    let problems = Citations::of(&task).problems_of_finding(Entry {
+        kind,
+        fields: &entry,
+    });
+    for problem in listed(session.form, &problems) {
         ctx.warn(format!("saved, but {problem}"));
     }
     Ok(echo(session, entry.into()))
@@ -174,14 +179,18 @@ pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<An
     memory.set("answer_evidence", cited);
     writer.save_memory_with(receipt)?;
 
-    let problems = Citations::of(&writer.release()).problems_of_answer();
+    let verdict = Citations::of(&writer.release()).verdict();
+    for warning in listed(session.form, &verdict.warnings) {
+        ctx.warn(warning);
+    }
     let mut current_answer = text.into();
     abridge_with_warning(ctx, &mut current_answer);
     Ok(Answered {
         current_answer,
         confidence: answer.confidence,
-        evidence_valid: problems.is_empty(),
-        problems: listed(session.form, &problems),
+        evidence_valid: verdict.problems.is_empty(),
+        problems: listed(session.form, &verdict.problems),
+        rests_on: verdict.rests_on.into_iter().collect(),
         completion: Completion::whole(session),
     })
 }
@@ -190,7 +199,7 @@ pub(super) fn listed(form: Form, problems: &[Problem]) -> Vec<String> {
     let mut lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
     let count = fitting(
         lines.iter().map(|line| form.size(line)),
-        form.page_size() * 3 / 10,
+        form.page_size() / 5,
     );
     match lines.split_off(count).len() {
         0 => {}

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::Value;
 use videoarm_task::memory::{Kind, Object, RETRACTED};
 
-use super::ending::{Ending, one_line, path, span, time, write_next_action};
+use super::ending::{Ending, name, one_line, path, span, time, write_next_action};
 use crate::memory::{Answered, Begun, Reply, Tree};
 
 impl Display for Reply {
@@ -51,7 +51,9 @@ impl Display for Answered {
             "answer saved".to_owned(),
             format!("evidence_valid: {}", self.evidence_valid),
         ];
-        Ending::new(&self.completion, facts).fmt(f)
+        let held = Vec::from_iter(self.rests_on.iter().map(name)).join(" + ");
+        let rests_on = (!held.is_empty()).then(|| format!("rests_on: {held}"));
+        Ending::new(&self.completion, facts.into_iter().chain(rests_on)).fmt(f)
     }
 }
 
@@ -64,6 +66,7 @@ fn write_memory(f: &mut Formatter<'_>, Tree { fields, completion }: &Tree) -> fm
         ("current_answer", "answer"),
         ("confidence", "confidence"),
         ("evidence_valid", "evidence_valid"),
+        ("rests_on", "rests_on"),
     ];
     for (key, label) in heads {
         if let Some(value) = said(fields, key) {

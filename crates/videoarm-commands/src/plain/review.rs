@@ -50,6 +50,9 @@ impl Display for review::Reply {
 impl Display for report::Reply {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "report: {}", path(&self.path))?;
+        if let Some(folder) = &self.images_folder {
+            writeln!(f, "images: {}", path(folder))?;
+        }
         Ending::new(&self.completion, []).fmt(f)
     }
 }

@@ -9,16 +9,21 @@ use super::values;
 
 const EXAMPLES: &str = "Examples:
   videoarm-report --memory task.json
-  videoarm-report --memory task.json --output answer.html";
+  videoarm-report --memory task.json --output answer.html
+  videoarm-report --memory task.json --output answer.md";
 
-/// Writes one self-contained HTML page: the answer, whether its evidence holds, and what was looked at
+/// Writes an HTML page or Markdown: the answer, whether its evidence holds, and what was looked at
 #[derive(Debug, Clone, Serialize, clap::Parser)]
 #[command(name = "videoarm-report", after_help = EXAMPLES)]
 pub struct Request {
-    /// Where to write it [default: NAME.report.html, beside the memory file]
+    /// Where to write it; a name in .md gives Markdown, with its images in a folder beside it [default: NAME.report.html, beside the memory file]
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "values::absolute_path")]
     pub output: Option<PathBuf>,
+
+    /// Show where files are on this machine, not only their names
+    #[arg(long)]
+    pub local_paths: bool,
 
     /// No flag: set by a front end whose callers may replace no file.
     #[arg(skip)]

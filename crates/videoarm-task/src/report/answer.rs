@@ -3,8 +3,10 @@
 use maud::{Markup, html};
 use videoarm_core::media::time::whole_clock;
 
+use super::gallery::Gallery;
+use super::images::figures;
 use super::page::Page;
-use super::text::{Text, confidence, problem_list};
+use super::text::{confidence, is_chosen, resting_on, standing};
 use crate::citations::Citations;
 
 /// A longer question is set in smaller type.
@@ -20,12 +22,12 @@ pub(super) fn header(page: &Page, question: &str) -> Markup {
                 span { (page.video_name(&own.video)) }
                 @if let Some(seconds) = own.duration { span { (whole_clock(seconds)) } }
             }
-            h1 class=(if is_long { "long" } else { "short" }) dir="auto" { (Text(question)) }
+            h1 class=(if is_long { "long" } else { "short" }) dir="auto" { (page.text(question)) }
             @if !options.is_empty() {
                 ul.options {
                     @for option in options {
                         @let class = if is_chosen(&option, &answer) { "chosen" } else { "other" };
-                        li class=(class) dir="auto" { (Text(option)) }
+                        li class=(class) dir="auto" { (page.text(option)) }
                     }
                 }
             }
@@ -33,67 +35,44 @@ pub(super) fn header(page: &Page, question: &str) -> Markup {
     }
 }
 
-pub(super) fn section(page: &Page, citations: &mut Citations) -> Markup {
+pub(super) fn section(page: &Page, citations: &mut Citations, gallery: &mut Gallery) -> Markup {
     let memory = &page.task.memory;
     let Some(answer) = memory.answer() else {
         return html! {
             section #answer .card.unchecked { h2 { "Answer" } p.answer { "Not answered yet" } }
         };
     };
-    let problems = citations.problems_of_answer();
-    let (class, verdict, meaning) = match problems.is_empty() {
-        true => (
-            "holds",
-            "Evidence holds",
-            "The cited runs are in the ledger, their images are unchanged and were acknowledged, \
-             and the quotes from them are in the transcript. That does not prove the answer right.",
-        ),
-        false => (
-            "fails",
-            "Evidence does not hold",
-            "The answer may be right, but it cannot be checked:",
-        ),
+    let verdict = citations.verdict();
+    let class = if verdict.problems.is_empty() {
+        "holds"
+    } else {
+        "fails"
     };
+    let (summary, meaning) = standing(&verdict);
+    // The others stand beside their findings.
+    let mut rows = page.task.rows_of(&memory.answer_evidence());
+    rows.retain(|row| {
+        !row.images.is_empty()
+            && !page
+                .findings
+                .iter()
+                .any(|finding| finding.cites.contains(&row.id))
+    });
+    let frames = Vec::from_iter(&page.frames_of_answer);
     html! {
         section #answer .card.(class) {
             h2 { "Answer" }
             p.answer dir="auto" { (page.with_linked_times(&answer)) }
             p.basis {
-                span.badge.(class) { (verdict) }
+                span.badge.(class) { (summary) }
                 span { (memory.confidence().map(confidence).unwrap_or_default()) }
                 (page.cited(&memory.answer_evidence()))
+                span { (resting_on(&verdict).unwrap_or_default()) }
             }
             p.meta { (meaning) }
-            (problem_list(&problems))
+            (page.faults("problems", &verdict.problems))
+            (page.faults("problems unconfirmed", &verdict.warnings))
+            @if !frames.is_empty() || !rows.is_empty() { (figures(page, gallery, &frames, &rows)) }
         }
-    }
-}
-
-/// The answer is the option, its text, or its letter alone or followed by punctuation.
-fn is_chosen(option: &str, answer: &str) -> bool {
-    fn split(text: &str) -> (&str, &str) {
-        let text = text.trim().trim_start_matches('(');
-        let (letter, rest) = text.split_once(['.', ')', ':']).unwrap_or((text, ""));
-        (letter, rest.trim())
-    }
-    let ((letter, text), answer) = (split(option), answer.trim());
-    let is_letter = letter.len() == 1 && letter.bytes().all(|b| b.is_ascii_alphabetic());
-    let by_letter = is_letter && (letter == split(answer).0 || text == answer);
-    !answer.is_empty() && (by_letter || option.trim() == answer)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_chosen;
-
-    #[test]
-    fn only_a_clear_choice_is_marked() {
-        for answer in ["A", "A. 80", "(A)", "A: the log says so", "80"] {
-            assert!(is_chosen("A. 80", answer), "{answer}");
-        }
-        for answer in ["B", "A man says 8080", "8080", ""] {
-            assert!(!is_chosen("A. 80", answer), "{answer}");
-        }
-        assert!(!is_chosen("1.5 m", "1.8 m"));
     }
 }

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use maud::{Markup, html};
 
-use super::images::Gallery;
+use super::gallery::Gallery;
+use super::images::figures;
 use super::page::{Finding, Page};
-use super::text::{Text, confidence, problem_list, tags};
+use super::text::{confidence, kind_of};
 use crate::citations::Citations;
 use crate::memory::Kind;
 
@@ -39,6 +40,11 @@ fn card(
     let cites = &findings[0].cites;
     let rows = cites.iter().filter_map(|id| page.task.find_evidence(id));
     let rows: Vec<_> = rows.filter(|row| !row.images.is_empty()).collect();
+    let mut frames = Vec::from_iter(findings.iter().flat_map(|finding| &finding.frames));
+    frames.retain(|named| page.stills.of(named).is_some());
+    frames.sort_by_key(|named| named.frame);
+    frames.dedup_by_key(|named| named.frame);
+    let is_illustrated = !rows.is_empty() || !frames.is_empty();
     let problems = citations.problems_of(cites);
     let (class, verdict) = match (cites.is_empty(), problems.is_empty()) {
         (true, _) => ("unchecked", "Cites no evidence"),
@@ -46,24 +52,19 @@ fn card(
         (false, false) => ("fails", "Evidence fails"),
     };
     html! {
-        div.card.illustrated[!rows.is_empty()] {
+        div.card.illustrated[is_illustrated] {
             div.claims {
                 @for finding in findings { (claim(page, finding)) }
                 p.basis { span.badge.(class) { (verdict) } (page.cited(cites)) }
-                (problem_list(&problems))
+                (page.faults("problems", &problems))
             }
-            @if !rows.is_empty() { (gallery.images_of(page, &rows)) }
+            @if is_illustrated { (figures(page, gallery, &frames, &rows)) }
         }
     }
 }
 
 fn claim(page: &Page, finding: &Finding) -> Markup {
     let entry = finding.entry;
-    let kind = match entry.kind {
-        Kind::Audio => "Quote",
-        Kind::Analysis => "Analysis",
-        Kind::Scene | Kind::Note => "Scene",
-    };
     let evidence_in_words = entry.get("evidence").as_str();
     let remarks = [
         entry.confidence().map(confidence),
@@ -73,26 +74,26 @@ fn claim(page: &Page, finding: &Finding) -> Markup {
     html! {
         article id=(finding.anchor) {
             p.meta {
-                b { (kind) }
+                b { (kind_of(entry)) }
                 @if let Some(times) = finding.times {
                     (page.stretch(&finding.video, times))
                 } @else if let Some([first, last]) = entry.frame_interval() {
                     "frames " (first) "–" (last)
                 }
                 @if page.has_several_videos() { span { (page.video_name(&finding.video)) } }
-                span.id { (Text(entry.id())) }
+                span.id { (page.text(entry.id())) }
             }
             @if let Some(question) = entry.text_at("question") {
-                p.asked dir="auto" { (Text(question)) }
+                p.asked dir="auto" { (page.text(question)) }
             }
             @if entry.kind == Kind::Audio {
-                blockquote.said dir="auto" { (Text(entry.text())) }
+                blockquote.said dir="auto" { (page.text(entry.text())) }
             } @else {
-                p.said dir="auto" { (Text(entry.text())) }
+                p.said dir="auto" { (page.text(entry.text())) }
             }
             p.meta {
-                @for remark in remarks.iter().flatten() { span { (Text(remark)) } }
-                (tags(entry))
+                @for remark in remarks.iter().flatten() { span { (page.text(remark)) } }
+                (page.tags(entry))
             }
         }
     }

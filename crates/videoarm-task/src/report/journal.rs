@@ -3,7 +3,6 @@
 use maud::{Markup, html};
 
 use super::page::Page;
-use super::text::{Text, tags};
 use crate::memory::{Entry, Kind};
 
 pub(super) fn section(page: &Page) -> Markup {
@@ -26,13 +25,13 @@ pub(super) fn section(page: &Page) -> Markup {
                         li {
                             span.badge.(name) { (name) }
                             div {
-                                p.said dir="auto" { (Text(note.text())) }
-                                p.meta { (page.cited(&note.evidence())) (tags(note)) }
+                                p.said dir="auto" { (page.text(note.text())) }
+                                p.meta { (page.cited(&note.evidence())) (page.tags(note)) }
                             }
                         }
                     }
                     @for text in retracted {
-                        li { span.badge { "retracted" } del.said dir="auto" { (Text(text)) } }
+                        li { span.badge { "retracted" } del.said dir="auto" { (page.text(text)) } }
                     }
                 }
             }

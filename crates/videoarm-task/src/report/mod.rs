@@ -1,75 +1,72 @@
-//! One HTML page about a task, for the person who asked the question. It runs no script and loads
-//! nothing, and its content security policy holds it to that.
+//! A report on a task, for the person who asked the question: one HTML page with everything, or
+//! Markdown with what a ticket needs.
 
 mod answer;
+mod escape;
 mod findings;
+mod gallery;
+mod html;
 mod images;
 mod journal;
 mod link;
+mod local_paths;
+mod markdown;
+mod markup;
+mod naming;
 mod page;
 mod runs;
+mod stills;
 mod text;
 mod timeline;
 
-use maud::{DOCTYPE, PreEscaped, html};
-use videoarm_core::media::FrameIndex;
-use videoarm_core::text::{redact_urls, shorten};
+use std::collections::BTreeMap;
 
-use self::images::Gallery;
+use videoarm_core::system::Context;
+
+use self::gallery::Gallery;
+pub use self::gallery::is_image_of_a_report;
 use self::page::Page;
-use self::text::Text;
 use crate::citations::Citations;
 use crate::store::Task;
 
-const STYLE: &str = include_str!("style.css");
-const SECURITY_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
-const MAX_TITLE_CHARS: usize = 100;
-
-/// A rendered page.
-pub struct Report {
-    /// The whole document, images included.
-    pub html: String,
-    /// How many images would have made it too large.
-    pub images_left_out: usize,
+/// The kind of report.
+#[derive(Debug, Clone, Copy)]
+pub enum Format<'a> {
+    Html,
+    /// Its images are in the folder of this name beside it.
+    Markdown {
+        folder: &'a str,
+    },
 }
 
-/// `index_of` gives a video's frame index by its name, to place findings that state only frames.
-pub fn render(task: &Task, index_of: impl Fn(&str) -> Option<FrameIndex>) -> Report {
-    let page = &Page::of(task, index_of);
-    let (mut citations, mut gallery) = (Citations::of(task), Gallery::default());
-    let question = Some(task.memory.question()).filter(|q| !q.trim().is_empty());
-    let question = redact_urls(question.unwrap_or("No question was set"));
-    let now = jiff::Timestamp::now().strftime("%Y-%m-%d at %H:%M UTC");
-    let document = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta http-equiv="Content-Security-Policy" content=(SECURITY_POLICY);
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta name="referrer" content="no-referrer";
-                title { (Text(shorten(&question, MAX_TITLE_CHARS))) }
-                style { (PreEscaped(STYLE)) }
-            }
-            body {
-                main {
-                    (answer::header(page, &question))
-                    (answer::section(page, &mut citations))
-                    (timeline::section(page))
-                    (findings::section(page, &mut citations, &mut gallery))
-                    (journal::section(page))
-                    (runs::section(page, &mut gallery))
-                    footer {
-                        "Made by VideoARM " (env!("CARGO_PKG_VERSION")) " on " (now) ". The tools "
-                        "recorded what was extracted and transcribed. Findings, acknowledgements "
-                        "and the answer are the agent's own word."
-                    }
-                }
-            }
-        }
+/// A rendered report.
+pub struct Report {
+    pub document: String,
+    /// What belongs in the folder of a Markdown report, by file name.
+    pub images: BTreeMap<String, Vec<u8>>,
+}
+
+/// What had to be left out goes to the context's warnings.
+pub fn render(ctx: &Context, task: &Task, format: Format, shows_local_paths: bool) -> Report {
+    let (page, citations) = (
+        &Page::of(ctx, task, shows_local_paths),
+        &mut Citations::of(task),
+    );
+    let mut gallery = match format {
+        Format::Html => Gallery::default(),
+        Format::Markdown { folder } => Gallery::in_folder(folder),
     };
+    let document = match format {
+        Format::Html => html::document(page, citations, &mut gallery),
+        Format::Markdown { .. } => markdown::document(page, citations, &mut gallery),
+    };
+    if let count @ 1.. = gallery.left_out {
+        ctx.warn(format!(
+            "{count} images were left out, to keep the page small"
+        ));
+    }
     Report {
-        html: document.into_string() + "\n",
-        images_left_out: gallery.left_out,
+        document,
+        images: gallery.files,
     }
 }

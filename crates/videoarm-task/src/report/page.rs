@@ -1,17 +1,20 @@
-//! What every section of the page knows, and the small pieces that they all use: ids, the names
-//! of videos, and times.
+//! What both kinds of report know of a task: its findings in place, its links, and its text as it
+//! may be shown.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use maud::{Markup, html};
-use videoarm_core::media::FrameIndex;
-use videoarm_core::media::time::{Time, whole_clock};
-use videoarm_core::text::redact_urls;
+use videoarm_core::media::time::whole_clock;
+use videoarm_core::system::Context;
+use videoarm_core::text::{printable, redact_urls};
 
 use super::link::Link;
-use super::text::Text;
+use super::local_paths::LocalPaths;
+use super::stills::{NamedFrame, Stills};
 use crate::coverage::{Stretch, Timeline, timelines};
-use crate::memory::Entry;
+use crate::frame_times::frame_index;
+use crate::ledger::{Image, Range};
+use crate::memory::{Entry, Kind};
+use crate::review::OWN_REVIEW;
 use crate::store::Task;
 
 pub(super) struct Page<'a> {
@@ -20,6 +23,9 @@ pub(super) struct Page<'a> {
     pub timelines: Vec<Timeline>,
     /// In the order in which they were made.
     pub findings: Vec<Finding<'a>>,
+    pub frames_of_answer: Vec<NamedFrame>,
+    pub stills: Stills,
+    local_paths: LocalPaths,
     /// By the video's name.
     links: HashMap<String, Link>,
 }
@@ -31,19 +37,30 @@ pub(super) struct Finding<'a> {
     pub video: String,
     pub times: Option<Stretch>,
     pub cites: Vec<String>,
+    pub frames: Vec<NamedFrame>,
 }
 
 impl<'a> Page<'a> {
-    pub fn of(task: &'a Task, index_of: impl Fn(&str) -> Option<FrameIndex>) -> Self {
+    pub fn of(ctx: &Context, task: &'a Task, shows_local_paths: bool) -> Self {
         let timelines = timelines(task);
         let link = |timeline: &Timeline| {
             let mut sources = task.sources_of(&timeline.video);
             let url = sources.find_map(|video| video.url.as_ref())?;
             Some((timeline.video.clone(), Link::to(&redact_urls(url))?))
         };
+        let (findings, frames_of_answer) = (placed_findings(ctx, task), frames_of_answer(task));
+        let named = frames_of_answer
+            .iter()
+            .chain(findings.iter().flat_map(|finding| &finding.frames));
         Self {
             task,
-            findings: placed_findings(task, index_of),
+            stills: Stills::draw(ctx, task, named),
+            findings,
+            frames_of_answer,
+            local_paths: match shows_local_paths {
+                true => LocalPaths::default(),
+                false => LocalPaths::of(task, ctx.settings.home_folder.as_deref()),
+            },
             links: timelines.iter().filter_map(link).collect(),
             timelines,
         }
@@ -53,76 +70,69 @@ impl<'a> Page<'a> {
         self.timelines.len() > 1
     }
 
-    /// Each id, as a link to its run where there is one.
-    pub fn cited(&self, ids: &[String]) -> Markup {
-        html! {
-            @for id in ids {
-                @if let Some(row) = self.task.find_evidence(id) {
-                    a.id href={ "#" (Text(&row.id)) } { (Text(&row.id)) }
-                } @else {
-                    span.id { (Text(id)) }
-                }
-            }
-        }
+    pub fn question(&self) -> &'a str {
+        let question = Some(self.task.memory.question()).filter(|q| !q.trim().is_empty());
+        question.unwrap_or("No question was set")
     }
 
-    /// A title or a file name, linked to the source where that can be opened.
-    pub fn video_name(&self, video: &str) -> Markup {
+    /// Text that is not our own, without credentials, control characters or local folders.
+    pub fn text(&self, text: impl AsRef<str>) -> String {
+        let text = redact_urls(&text.as_ref().replace("\r\n", "\n"));
+        printable(&self.local_paths.hidden_in(&text))
+    }
+
+    pub fn command(&self, line: &str) -> String {
+        self.text(self.local_paths.hidden_in_command(line))
+    }
+
+    /// Its title, or else its name.
+    pub fn label_of_video<'b>(&'b self, video: &'b str) -> &'b str {
         let title = self.task.memory.metadata("title").as_str();
-        let title = title.filter(|_| video == self.task.video().name);
-        let file_name = (video.rsplit(['/', '\\']).next()).filter(|_| !video.contains("://"));
-        // Two videos may have the same file name, as before/run.mp4 and after/run.mp4 do.
-        let short = title.or(file_name).filter(|_| !self.has_several_videos());
-        let label = Text(short.unwrap_or(video));
-        match self.links.get(video) {
-            Some(link) => html! { a href=(Text(link.page())) title=(Text(video)) { (label) } },
-            None => html! { span title=(Text(video)) { (label) } },
-        }
+        title
+            .filter(|_| !self.has_several_videos() && video == self.task.video().name)
+            .unwrap_or(video)
     }
 
-    /// Text in which a time such as 1:30 links to that moment, where it can mean only one video.
-    pub fn with_linked_times(&self, text: &str) -> Markup {
-        let link = self.links.get(&self.task.video().name);
-        // Cut into pieces, a URL would no longer be recognised and keep its credentials.
-        let Some(link) = link.filter(|_| !self.has_several_videos() && !text.contains("://"))
-        else {
-            return html! { (Text(text)) };
-        };
-        let (text, end) = (text.replace("\r\n", "\n"), self.timelines[0].end());
-        let url_of = |time: &str| {
-            let is_clock = (time.rsplit_once(':')).is_some_and(|(_, seconds)| seconds.len() == 2);
-            match time.parse() {
-                Ok(Time::Seconds(seconds)) if is_clock && seconds <= end => link.at(seconds),
-                _ => None,
-            }
-        };
-        html! {
-            @for piece in text.split_inclusive(|c: char| !c.is_ascii_digit() && c != ':') {
-                @let time = piece.trim_end_matches(|c: char| !c.is_ascii_digit());
-                @if let Some(url) = url_of(time) {
-                    a href=(Text(url)) { (time) }
-                    (Text(&piece[time.len()..]))
-                } @else {
-                    (Text(piece))
-                }
-            }
-        }
+    /// Where the source can be opened.
+    pub fn url_of(&self, video: &str) -> Option<String> {
+        Some(self.links.get(video)?.page().to_owned())
     }
 
-    /// "1:30–1:45", linked to that moment where the source allows.
-    pub fn stretch(&self, video: &str, [start, end]: Stretch) -> Markup {
-        let label = match (whole_clock(start), whole_clock(end)) {
-            (start, end) if start == end => start,
-            (start, end) => format!("{start}–{end}"),
-        };
-        match self.links.get(video).and_then(|link| link.at(start)) {
-            Some(url) => html! { a.time href=(Text(url)) { (label) } },
-            None => html! { span.time { (label) } },
+    /// Where the source can be opened at a moment.
+    pub fn url_at(&self, video: &str, seconds: f64) -> Option<String> {
+        self.links.get(video)?.at(seconds)
+    }
+
+    pub fn who_saw(&self, image: &Image) -> String {
+        let consumers = self.task.reviews.consumers.iter();
+        let viewers = consumers.filter(|consumer| consumer.viewed.contains(&image.index));
+        let viewers: Vec<_> = viewers.map(|consumer| consumer.id.as_str()).collect();
+        match viewers.as_slice() {
+            [] => "not acknowledged".to_owned(),
+            [OWN_REVIEW] => "acknowledged".to_owned(),
+            _ => format!("acknowledged by {}", viewers.join(", ")),
         }
     }
 }
 
-fn placed_findings(task: &Task, index_of: impl Fn(&str) -> Option<FrameIndex>) -> Vec<Finding<'_>> {
+/// "1:30–1:45".
+pub(super) fn label_of([start, end]: Stretch) -> String {
+    match (whole_clock(start), whole_clock(end)) {
+        (start, end) if start == end => start,
+        (start, end) => format!("{start}–{end}"),
+    }
+}
+
+/// Only frames of its cited images: an answer's times are as often those of speech.
+fn frames_of_answer(task: &Task) -> Vec<NamedFrame> {
+    let answer = task.memory.answer().unwrap_or_default();
+    let rows = task.rows_of(&task.memory.answer_evidence());
+    let videos = BTreeSet::from_iter(rows.iter().map(|row| &row.video));
+    let of_video = |video: &String| NamedFrame::all((&answer, None), video, &rows, None);
+    videos.into_iter().flat_map(of_video).collect()
+}
+
+fn placed_findings<'a>(ctx: &Context, task: &'a Task) -> Vec<Finding<'a>> {
     let mut entries: Vec<_> = task.memory.findings().collect();
     entries.sort_by_key(|entry| (entry.iteration(), entry.number()));
     let (mut findings, mut indices) = (Vec::new(), HashMap::new());
@@ -131,18 +141,32 @@ fn placed_findings(task: &Task, index_of: impl Fn(&str) -> Option<FrameIndex>) -
         let row = cites.iter().find_map(|id| task.find_evidence(id));
         let video = entry.text_at("video").or(row.map(|row| row.video.clone()));
         let video = video.unwrap_or_else(|| task.video().name.clone());
+        let index = indices.entry(video.clone());
+        let index = index
+            .or_insert_with(|| frame_index(ctx, task, &video))
+            .as_ref();
         let times = entry.times().or_else(|| {
             let frames = entry.frame_interval()?;
-            let index = (indices.entry(video.clone())).or_insert_with(|| index_of(&video));
-            let index = (index.as_ref()).filter(|index| frames[0] <= index.last_frame())?;
+            let index = index.filter(|index| frames[0] <= index.last_frame())?;
             Some(frames.map(|frame| index.time_of(frame.min(index.last_frame()))))
         });
+        // An interval that is all of the evidence singles out no frame, and nor does a quote.
+        let rows = task.rows_of(&cites);
+        let in_video = rows.iter().filter(|row| row.video == video);
+        let whole = Range::around(in_video.flat_map(|row| row.ranges.iter().copied()));
+        let interval = (entry.frame_interval())
+            .filter(|&frames| Some(frames) != whole.and_then(|range| range.frame_interval));
+        let frames = match entry.kind {
+            Kind::Audio => Vec::new(),
+            _ => NamedFrame::all((&entry.text(), interval), &video, &rows, index),
+        };
         findings.push(Finding {
             entry,
             anchor: format!("finding-{nth}"),
             video,
             times,
             cites,
+            frames,
         });
     }
     findings

@@ -2,9 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::images::Gallery;
+use super::gallery::Gallery;
+use super::images::figures;
 use super::page::Page;
-use super::text::{Text, counted};
+use super::text::counted;
 use crate::ledger::{Evidence, Range};
 
 /// Evidence that nothing cites is listed from the newest back, up to this many rows.
@@ -38,14 +39,14 @@ fn run(page: &Page, row: &Evidence, gallery: &mut Gallery) -> Markup {
     html! {
         details {
             summary {
-                span.id { (Text(&row.id)) }
+                span.id { (page.text(&row.id)) }
                 b { (row.tool.label()) }
-                span dir="auto" { (Text(&row.digest)) }
+                span dir="auto" { (page.text(&row.digest)) }
             }
             // A link to an element inside <details> opens it.
-            pre id=(Text(&row.id)) { (Text(&row.cmd)) }
+            pre id=(page.text(&row.id)) { (page.command(&row.cmd)) }
             @if !gallery.has_shown_all_of(row) {
-                (gallery.images_of(page, &[row]))
+                (figures(page, gallery, &[], &[row]))
             } @else if let Some(range) = Range::around(row.ranges.iter().copied()) {
                 p.meta {
                     span { "Covers " (page.stretch(&row.video, [range.start_time, range.end_time])) }
@@ -57,7 +58,7 @@ fn run(page: &Page, row: &Evidence, gallery: &mut Gallery) -> Markup {
                     @for line in &row.text {
                         @let class = if line.spoken { "spoken" } else { "written" };
                         dt { (page.stretch(&row.video, [line.start_time; 2])) }
-                        dd class=(class) dir="auto" { (Text(&line.text)) }
+                        dd class=(class) dir="auto" { (page.text(&line.text)) }
                     }
                 }
             }

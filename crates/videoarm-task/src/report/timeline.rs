@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use videoarm_core::media::time::whole_clock;
 
 use super::page::Page;
-use super::text::{Text, counted};
+use super::text::counted;
 use crate::coverage::{Frames, Stretch, Timeline, length};
 
 const MAX_AXIS_LABELS: f64 = 6.0;
@@ -72,7 +72,7 @@ fn lane_of_findings(page: &Page, video: &str, end: f64) -> Markup {
     placed.sort_by(|a, b| length(&b.1).total_cmp(&length(&a.1)));
     let links = html! {
         @for (finding, times) in &placed {
-            a href={ "#" (finding.anchor) } aria-label=(Text(finding.entry.id())) {
+            a href={ "#" (finding.anchor) } aria-label=(page.text(finding.entry.id())) {
                 (marks([*times], end))
             }
         }

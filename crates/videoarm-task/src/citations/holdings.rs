@@ -1,0 +1,50 @@
+//! What a piece of evidence holds, and so what it can support.
+
+use serde::Serialize;
+
+use crate::ledger::Evidence;
+
+/// One value of `rests_on`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holding {
+    Images,
+    Transcript,
+    /// Also a chapter's title.
+    ScreenText,
+    /// Nothing of what is said or shown: a search with no hit, a list of scenes, or no speech.
+    EmptySearch,
+}
+
+impl Holding {
+    /// Never nothing.
+    pub(super) fn all_of(row: &Evidence) -> Vec<Self> {
+        let held = [
+            (!row.images.is_empty(), Self::Images),
+            (row.spoken_lines().next().is_some(), Self::Transcript),
+            (row.written_lines().next().is_some(), Self::ScreenText),
+            (!has_content(row), Self::EmptySearch),
+        ];
+        Vec::from_iter(held.into_iter().filter_map(|(is, what)| is.then_some(what)))
+    }
+
+    /// For a person to read.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Images => "images",
+            Self::Transcript => "transcript",
+            Self::ScreenText => "screen text",
+            Self::EmptySearch => "a run with no images or words",
+        }
+    }
+}
+
+/// Whether it can support more than "it is not there".
+pub fn has_content(row: &Evidence) -> bool {
+    !row.images.is_empty()
+        || row
+            .spoken_lines()
+            .chain(row.written_lines())
+            .next()
+            .is_some()
+}

@@ -1,0 +1,249 @@
+//! Finds the moments that a text names: `1:30`, `0:01:30.5`, `at 90 s`, `at 1m30s`.
+//!
+//! Digits around a colon are a moment unless something marks them as a ratio, a length of time, an
+//! address or a verse. A number with a unit is a length of time unless "at" comes before it.
+
+use std::ops::Range;
+
+use videoarm_core::media::time::Time;
+
+use super::clause::{Clause, is_negation};
+
+/// Right before a time, these make it a moment whatever else is near.
+const POINTERS: [&str; 5] = ["at", "from", "until", "between", "before"];
+const ROUGHLY: [&str; 5] = ["about", "around", "roughly", "approximately", "near"];
+#[rustfmt::skip]
+const BEFORE_NO_MOMENT: [&str; 28] = [
+    "for", "last", "lasts", "lasted", "lasting", "take", "takes", "took", "duration", "length",
+    "runtime", "runs", "every", "ratio", "aspect", "scale", "odds", "score", "split", "mix",
+    "diluted", "verse", "psalm", "genesis", "matthew", "luke", "john", "romans",
+];
+#[rustfmt::skip]
+const AFTER_NO_MOMENT: [&str; 13] = [
+    "long", "longer", "shorter", "later", "earlier", "apart", "ratio", "aspect", "scale", "odds",
+    "per", "intervals", "each",
+];
+const USUAL_RATIOS: [&str; 5] = ["16:10", "50:50", "60:40", "70:30", "80:20"];
+#[rustfmt::skip]
+const LOOKING: [&str; 12] = [
+    "looked", "checked", "viewed", "watched", "listen", "heard", "transcri", "searched", "cover",
+    "examin", "review", "inspect",
+];
+/// A time to the second may have been rounded either way, or name the second in which it falls.
+const SLACK_SECONDS: f64 = 1.5;
+const ROUGH_SLACK_SECONDS: f64 = 5.0;
+
+#[derive(Debug)]
+pub struct Moment<'a> {
+    pub written: &'a str,
+    pub place: Range<usize>,
+    pub seconds: f64,
+    /// How far off it may be and still be right.
+    pub slack_seconds: f64,
+    /// "At" or the like comes before it, so it is no length of time.
+    pub is_pointed_at: bool,
+    /// The text says that it is not then, or that this part was not looked at.
+    pub is_denied: bool,
+}
+
+pub fn moments_in(text: &str) -> Vec<Moment<'_>> {
+    let (mut found, mut done) = (Vec::new(), 0);
+    for (start, _) in text.match_indices(|c: char| c.is_ascii_digit()) {
+        if start < done {
+            continue;
+        }
+        done = start + number_at(&text[start..]).len();
+        if let Some(moment) = moment_at(text, start) {
+            done = moment.place.end;
+            found.push(moment);
+        }
+    }
+    found
+}
+
+fn moment_at(text: &str, start: usize) -> Option<Moment<'_>> {
+    let (before, rest) = text.split_at(start);
+    // Part of a name, a path or an address, as in `main.rs:12:34`.
+    let joined = before.strip_suffix([':', '.', '/', '_']).unwrap_or(before);
+    if joined.ends_with(|c: char| c.is_ascii_alphabetic()) {
+        return None;
+    }
+    let is_clock = number_at(rest).contains(':');
+    let (bytes, seconds, unit_seconds) = if is_clock {
+        clock(rest)
+    } else {
+        with_units(rest)
+    }?;
+    let (written, after) = rest.split_at(bytes);
+    let clause = Clause::between(before, after);
+    let is_rough = clause.follows(1, &ROUGHLY) || before.ends_with('~');
+    let reach = 1 + usize::from(clause.follows(1, &ROUGHLY));
+    let is_pointed_at = clause.follows(reach, if is_clock { &POINTERS } else { &["at"] });
+    // "Duration: 3:20" has its word before a colon.
+    let label = Clause::between(before.trim_end().trim_end_matches(':'), "");
+    let is_something_else = clause.precedes(1, &AFTER_NO_MOMENT)
+        || !is_pointed_at
+            && (!is_clock
+                || label.follows(3, &BEFORE_NO_MOMENT)
+                || USUAL_RATIOS.contains(&written));
+    let slack = if is_rough {
+        ROUGH_SLACK_SECONDS
+    } else {
+        SLACK_SECONDS
+    };
+    (!is_something_else).then(|| Moment {
+        written,
+        place: start..start + bytes,
+        seconds,
+        slack_seconds: slack.max(unit_seconds),
+        is_pointed_at,
+        is_denied: is_denied(before, after),
+    })
+}
+
+fn is_denied(before: &str, after: &str) -> bool {
+    // The other end of a range must not end the clause with its colon.
+    let is_of_range = |c: char| c.is_ascii_digit() || ":-– ".contains(c);
+    let before = before.trim_end_matches(is_of_range);
+    let before = before.strip_suffix(" to").unwrap_or(before);
+    let after = after.strip_prefix(" to").unwrap_or(after);
+    let clause = Clause::between(
+        before.trim_end_matches(is_of_range),
+        after.trim_start_matches(is_of_range),
+    );
+    let is_looking = |word: &str| {
+        ["look", "check", "watch"].contains(&word) || LOOKING.iter().any(|s| word.starts_with(s))
+    };
+    let is_undone =
+        |word: &str| word == "unseen" || word.strip_prefix("un").is_some_and(is_looking);
+    clause.follows(1 + usize::from(clause.follows(1, &["at"])), &["not"])
+        || clause.words().any(is_undone)
+        || clause.words().any(is_negation) && clause.words().any(is_looking)
+}
+
+/// Digits, with any points and colons between them.
+fn number_at(text: &str) -> &str {
+    let end = text.find(|c: char| !c.is_ascii_digit() && c != ':' && c != '.');
+    text[..end.unwrap_or(text.len())].trim_end_matches([':', '.'])
+}
+
+/// Its length in bytes, its seconds, and its smallest unit in seconds.
+fn clock(text: &str) -> Option<(usize, f64, f64)> {
+    let number = number_at(text);
+    let mut later_fields = number.split('.').next()?.split(':').skip(1);
+    match number.parse() {
+        Ok(Time::Seconds(seconds)) if later_fields.all(|field| field.len() == 2) => {
+            Some((number.len(), seconds, 1.0))
+        }
+        _ => None,
+    }
+}
+
+/// As [`clock`], for `90 s`, `1m30s` and `2 minutes and 5 seconds`.
+fn with_units(text: &str) -> Option<(usize, f64, f64)> {
+    let (mut found, mut rest) = (None, text);
+    let (mut total, mut larger_unit) = (0.0, f64::INFINITY);
+    while let Ok(count) = number_at(rest).parse::<f64>() {
+        let named = rest[number_at(rest).len()..].trim_start_matches(' ');
+        let after = named.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+        let name = &named[..named.len() - after.len()];
+        let unit = match name {
+            "h" | "hour" | "hours" => 3600.0,
+            "m" | "min" | "mins" | "minute" | "minutes" => 60.0,
+            "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
+            _ => break,
+        };
+        if unit >= larger_unit {
+            break;
+        }
+        (total, larger_unit) = (total + count * unit, unit);
+        // Alone, `5 m` is a distance and `14h` an hour of the day.
+        if name != "m" && name != "h" {
+            found = Some((text.len() - after.len(), total, unit));
+        }
+        rest = after
+            .strip_prefix(" and")
+            .unwrap_or(after)
+            .trim_start_matches(' ');
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn seconds(text: &str) -> Vec<f64> {
+        Vec::from_iter(moments_in(text).iter().map(|moment| moment.seconds))
+    }
+
+    #[test]
+    fn a_moment_is_found_however_it_is_written() {
+        for text in [
+            "1:30",
+            "It fails at 1:30.",
+            "[01:30] he leaves",
+            "(0:01:30.0)",
+            "at 90 s",
+            "at about 90 seconds, then",
+            "at 1m30s",
+            "at 1 minute and 30 seconds",
+            "在1:30出现",
+            "bei 1:30",
+            "for a moment at 1:30",
+        ] {
+            assert_eq!(seconds(text), [90.0], "{text}");
+        }
+        assert_eq!(seconds("0:10–0:20, 0:30-0:40"), [10.0, 20.0, 30.0, 40.0]);
+        assert_eq!(seconds("at 16:10"), [970.0]);
+    }
+
+    #[test]
+    fn a_ratio_a_length_or_an_address_is_none() {
+        for text in [
+            "16:9, 4:3, 2.39:1, 1:100, 16:10, a 50:50 chance",
+            "a ratio of 1:20, at 1:18 scale",
+            "it lasts 3:20, is 4:10 long, and ends 1:05 later",
+            "Duration: 12:30",
+            "it waits 90 seconds, for 5 min",
+            "at 30 seconds per page, at 5 m, at 60 fps, at 1080p",
+            "127.0.0.1:22, localhost:30:10, main.rs:12:34, 00:1b:44:11",
+            "John 3:16",
+        ] {
+            assert_eq!(seconds(text), [0.0; 0], "{text}");
+        }
+    }
+
+    #[test]
+    fn only_a_time_that_is_ruled_out_or_unseen_is_denied() {
+        for (text, expected) in [
+            ("not 9:59", true),
+            ("and not at 9:59", true),
+            ("I did not look at 5:00–9:00", true),
+            ("5:00 to 9:00 was not transcribed", true),
+            ("from 5:00 on it is unchecked", true),
+            ("Saving does not work at 9:59", false),
+            ("No, at 9:59", false),
+        ] {
+            let found = moments_in(text);
+            assert!(
+                !found.is_empty() && found.iter().all(|m| m.is_denied == expected),
+                "{text}"
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(videoarm_testkit::seeded_cases(512))]
+
+        #[test]
+        fn any_text_gives_moments_that_are_in_it(text in "(at |[0-9]{1,2}|[:. sm–語]){0,12}") {
+            for moment in moments_in(&text) {
+                prop_assert_eq!(&text[moment.place], moment.written);
+                prop_assert!(moment.seconds >= 0.0);
+            }
+        }
+    }
+}
