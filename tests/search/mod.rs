@@ -1,4 +1,4 @@
-//! `videoarm-scenes`, `videoarm-find` and the text on screen, on recordings made here.
+//! `videoarm-scenes`, `videoarm-find`, views and the text on screen, on recordings made here.
 
 mod faults;
 mod find;
@@ -7,6 +7,7 @@ mod recording;
 mod scenes;
 mod sweep;
 mod text;
+mod views;
 
 use serde_json::Value;
 

@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::recording::{self, MESSAGES, Recording};
 use super::{list, number, without_programs};
@@ -147,6 +147,51 @@ fn the_box_of_a_rotated_video_is_in_display_pixels() {
         (30.0..=40.0).contains(&corner[0]) && (490.0..=500.0).contains(&corner[1]),
         "{reply}"
     );
+}
+
+#[test]
+fn a_change_of_colour_alone_and_one_wrong_digit_are_scenes() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "1280x720", "white", 110) else {
+        return;
+    };
+    video.panel("0x198754", [500, 300, 200, 60], 0..110);
+    video.panel("0xdc3545", [500, 300, 200, 60], 20..30);
+    for (total, frames) in [(138, 0..62), (188, 62..72), (138, 72..110)] {
+        video.text(&format!("Total {total}.00"), ["500", "500"], frames);
+    }
+    video.save("shop.mp4");
+    let reply = sandbox.json("videoarm-scenes shop.mp4");
+    assert_eq!(starts(list(&reply, "scenes")), [0.0, 2.0, 3.0, 6.2, 7.2]);
+    let hit = &sandbox.json("videoarm-find shop.mp4 188.00")["hits"][0];
+    assert_eq!(
+        (&hit["text"], number(hit, "start_time")),
+        (&"Total 188.00".into(), 6.2)
+    );
+}
+
+#[test]
+fn a_marked_grid_outlines_the_change_and_rings_the_click() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "640x360", "white", 40) else {
+        return;
+    };
+    video.text("➤", ["100+12*min(n,15)", "300-8*min(n,15)"], 0..40);
+    video.text("The order was deleted", ["40", "40"], 20..40);
+    video.save("click.mp4");
+    let scene = &sandbox.json("videoarm-scenes click.mp4")["scenes"][1];
+    let [x, y] = ["x", "y"].map(|key| number(&scene["pointer"], key));
+    assert!((x - 285.0).hypot(y - 185.0) < 20.0, "{scene}");
+
+    let line = "videoarm-extract-frames click.mp4 --sample changes --image-format png";
+    let painted = |flags: &str| {
+        let reply = sandbox.json(&format!("{line} {flags}"));
+        assert_eq!(reply["images"][0]["cells"][1]["shown"], json!([[2.0, 4.0]]));
+        let image = image::open(reply["image_path"].as_str().unwrap()).unwrap();
+        [[255, 0, 200], [255, 120, 0]].map(|ink| image.to_rgb8().pixels().any(|p| p.0 == ink))
+    };
+    assert_eq!([painted(""), painted("--mark")], [[false; 2], [true; 2]]);
+    sandbox.error("videoarm-extract-frames click.mp4 --mark", "usage");
 }
 
 #[test]

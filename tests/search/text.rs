@@ -65,6 +65,51 @@ fn a_caption_on_a_busy_picture_is_read() {
 }
 
 #[test]
+fn an_outlined_caption_on_a_bright_sky_and_a_dithered_terminal_are_read() {
+    let sandbox = Sandbox::default();
+    let Some(mut film) = Recording::new(&sandbox, "160x90", "0xc8c8c8", 2) else {
+        return;
+    };
+    film.filter("noise=c0s=30,scale=640:360");
+    (film.colour, film.size) = ("white:borderw=2", 26);
+    film.text("Take the north corridor", ["150", "300"], 0..2);
+    film.save("sky.mp4");
+    let found = sandbox.json("videoarm-find sky.mp4 'take the north corridor'");
+    assert_eq!(found["hits"][0]["score"], 1.0, "{found}");
+
+    let Some(mut terminal) = Recording::new(&sandbox, "480x270", "black", 2) else {
+        return;
+    };
+    terminal.filter("geq=lum='16+28*eq(mod(X+2*mod(Y,4),4),0)':cb=128:cr=128");
+    (terminal.font, terminal.size) = ("DejaVu Sans Mono", 13);
+    terminal.text("$ npm install left-pad\nadded 1 package", ["8", "8"], 0..2);
+    terminal.save("gif.mp4");
+    assert!(read(&sandbox, "gif.mp4").contains("npm install left-pad"));
+}
+
+#[test]
+fn text_in_another_script_gets_a_warning_with_its_time_and_a_hit_is_its_whole_line() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "1280x180", "white", 60) else {
+        return;
+    };
+    let long = "Error: the column named speed must appear in the clause that groups the rows, or \
+                else be part of an aggregate function such as the sum";
+    video.text(long, ["10", "20"], 0..60);
+    video.size = 24;
+    video.text("Ошибка подключения к серверу", ["40", "90"], 40..60);
+    video.save("mixed.mp4");
+    let found = sandbox.json("videoarm-find mixed.mp4 error --in screen");
+    assert_eq!(found["hits"][0]["text"], long);
+    let warnings = |flags: &str| {
+        let line = format!("videoarm-find mixed.mp4 connection --in screen {flags}");
+        sandbox.json(&line)["warnings"].to_string()
+    };
+    assert!(warnings("").contains("text at 0:04 could not be read"));
+    assert_eq!(warnings("--end 3"), "[]");
+}
+
+#[test]
 fn chinese_and_japanese_on_screen_are_found_by_their_script() {
     let sandbox = Sandbox::default();
     let languages = sandbox.text("tesseract --list-langs");

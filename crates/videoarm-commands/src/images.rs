@@ -40,6 +40,9 @@ pub struct Cell {
     pub rect: Rect,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// When what it shows is on screen, as `[start, end]`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shown: Vec<[f64; 2]>,
 }
 
 impl Image {
@@ -49,6 +52,7 @@ impl Image {
             time: round_millis(cell.time),
             rect: cell.area,
             text: None,
+            shown: Vec::new(),
         };
         Self {
             index: number as u32,

@@ -17,6 +17,7 @@ mod images;
 pub mod info;
 pub mod look;
 pub mod memory;
+pub mod notes;
 mod paging;
 mod plain;
 pub mod recall;

@@ -1,7 +1,7 @@
 //! `videoarm-scenes`: the cuts of a film and the changes of a screen.
 
 use serde::Serialize;
-use videoarm_core::geometry::Rect;
+use videoarm_core::geometry::{Point, Rect};
 use videoarm_core::media::Meta;
 use videoarm_core::media::time::{round_millis, whole_clock};
 use videoarm_core::scenes::{ListedScene, SceneKind};
@@ -45,6 +45,11 @@ pub struct Scene {
     pub score: f64,
     #[serde(rename = "box", skip_serializing_if = "Option::is_none")]
     pub area: Option<Rect>,
+    /// How many changes in quick succession it stands for, where that is more than one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merged: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pointer: Option<Point>,
 }
 
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
@@ -116,6 +121,8 @@ fn shown(scene: &ListedScene) -> Scene {
         kind: scene.kind,
         score: scene.score,
         area: scene.area,
+        merged: (scene.steps > 1).then_some(scene.steps),
+        pointer: scene.pointer,
     }
 }
 

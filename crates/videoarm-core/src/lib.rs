@@ -22,7 +22,8 @@ pub mod speech;
 pub mod system;
 pub mod text;
 mod video;
+pub mod views;
 
-pub use sampling::{Sample, Sampling, Selection};
+pub use sampling::{Sample, Sampling, Selection, ShownState};
 pub use source::Source;
 pub use video::Video;

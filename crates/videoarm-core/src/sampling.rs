@@ -1,13 +1,14 @@
 //! Chooses the frames to look at, and says which ranges they stand for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::frames::choose::{self, Picks};
 use crate::frames::ranges::{FrameRange, GivenRange, existing_frame};
+use crate::geometry::{Point, Rect};
 use crate::media::Media;
-use crate::media::time::Time;
-use crate::scenes;
+use crate::media::time::{Span, Time};
 use crate::system::{Context, Error, Result};
+use crate::{scenes, views};
 
 /// Which frames are wanted.
 #[derive(Debug, Clone)]
@@ -31,6 +32,8 @@ pub enum Sample {
     ExactlyEven,
     /// Where the picture changes.
     Changes,
+    /// Each slide, page or shot once.
+    Distinct,
 }
 
 impl Sampling {
@@ -49,6 +52,21 @@ pub struct Selection {
     pub ranges: Vec<FrameRange>,
     /// Increasing, and never empty.
     pub frames: Vec<u64>,
+    /// What each frame shows, with [`Sample::Changes`] and [`Sample::Distinct`].
+    pub states: BTreeMap<u64, ShownState>,
+    /// With [`Sample::Distinct`], how many views the count left out.
+    pub omitted: Option<usize>,
+}
+
+/// What a chosen frame shows.
+#[derive(Debug, Clone, Default)]
+pub struct ShownState {
+    /// When it is on screen, in order.
+    pub shown: Vec<Span>,
+    /// What changed to bring it about, in display pixels.
+    pub area: Option<Rect>,
+    /// Where the pointer was just before that.
+    pub pointer: Option<Point>,
 }
 
 impl Selection {
@@ -85,10 +103,19 @@ impl Selection {
                 last,
                 counts_frames: true,
             });
-        Ok(Self {
-            ranges: Vec::from_iter(around),
-            frames: Vec::from_iter(named),
-        })
+        Ok(Self::of_frames(
+            Vec::from_iter(around),
+            Vec::from_iter(named),
+        ))
+    }
+
+    fn of_frames(ranges: Vec<FrameRange>, frames: Vec<u64>) -> Self {
+        Self {
+            ranges,
+            frames,
+            states: BTreeMap::new(),
+            omitted: None,
+        }
     }
 
     fn spread(
@@ -103,22 +130,46 @@ impl Selection {
             .iter()
             .map(|range| range.resolve(index, media.duration));
         let ranges = ranges.collect::<Result<Vec<_>>>()?;
-        if ranges.len() > count {
+        if ranges.len() > count && sample != Sample::Distinct {
             ctx.warn(format!(
                 "there are more than {count} ranges, and each gets a frame"
             ));
         }
         let pixels_per_frame = video.coded_pixels();
+        let spans = Vec::from_iter(ranges.iter().map(|range| range.first..=range.last));
+        let (mut states, mut omitted) = (BTreeMap::new(), None);
         let frames = match sample {
             Sample::Even => {
                 choose::evenly(index, &ranges, count, Picks::Movable { pixels_per_frame })
             }
             Sample::ExactlyEven => choose::evenly(index, &ranges, count, Picks::Exact),
             Sample::Changes => {
-                let spans = Vec::from_iter(ranges.iter().map(|range| range.first..=range.last));
-                scenes::changed_frames(ctx, media, &spans, count)?
+                for (frame, scene) in scenes::changed_frames(ctx, media, &spans, count)? {
+                    let state = ShownState {
+                        shown: vec![scene.settled_span],
+                        area: scene.area,
+                        pointer: scene.pointer,
+                    };
+                    states.insert(frame, state);
+                }
+                states.keys().copied().collect()
+            }
+            Sample::Distinct => {
+                let found = views::in_ranges(ctx, media, &spans, Some(count))?.whole(ctx)?;
+                omitted = Some(found.omitted);
+                for view in found.views {
+                    states
+                        .entry(view.frame)
+                        .or_insert_with(ShownState::default)
+                        .shown = view.shown;
+                }
+                states.keys().copied().collect()
             }
         };
-        Ok(Self { ranges, frames })
+        Ok(Self {
+            states,
+            omitted,
+            ..Self::of_frames(ranges, frames)
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::clip::{self, Clip, ClipOptions, Destination};
 use crate::download;
+use crate::frames::annotation::Annotations;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::geometry::Rect;
 use crate::look::{self, Look, LookOptions};
@@ -17,6 +18,7 @@ use crate::search::{self, Found, Search};
 use crate::source::Source;
 use crate::speech::{self, Segment, SpeechOptions, Transcript};
 use crate::system::{Code, Context, Result, lock};
+use crate::views::{self, View, ViewOptions, ViewText, Views};
 
 /// A video or a recording of sound, in a file or behind a URL.
 ///
@@ -104,7 +106,17 @@ impl Video {
 
     /// Grids of `frames`, which must increase. Call it within [`Self::with_frame_numbers`].
     pub fn grids_of(&self, frames: &[u64], options: &GridOptions) -> Result<Vec<Grid>> {
-        grid::make(&self.ctx, &*self.media()?, frames, options)
+        self.annotated_grids(frames, options, &Annotations::new())
+    }
+
+    /// Like [`Self::grids_of`], with more in some labels and marks on some pictures.
+    pub fn annotated_grids(
+        &self,
+        frames: &[u64],
+        options: &GridOptions,
+        annotations: &Annotations,
+    ) -> Result<Vec<Grid>> {
+        grid::make(&self.ctx, &*self.media()?, frames, options, annotations)
     }
 
     /// The text on each of `frames`, which must increase, with its lines and indentation. Call it
@@ -146,6 +158,17 @@ impl Video {
         let destination = Destination::prepare(options, &self.source)?;
         let ctx = self.ctx.with_budget(0.0);
         self.with_frame_numbers(|| clip::cut(&ctx, &*self.media()?, options, &destination))
+    }
+
+    /// Each slide, page or shot of a range once, and when it shows. Where its frames go on to
+    /// another call, make both within [`Self::with_frame_numbers`].
+    pub fn views(&self, options: &ViewOptions) -> Result<Views> {
+        self.with_frame_numbers(|| views::list(&self.ctx, &*self.media()?, options))
+    }
+
+    /// The text of each of `views`. Out of budget, that of only the first few.
+    pub fn view_texts(&self, views: &[View], language: &Language) -> Result<Vec<ViewText>> {
+        views::texts(&self.ctx, &*self.media()?, views, language)
     }
 
     /// Where words are said, shown on screen or named in a chapter.

@@ -5,6 +5,7 @@ mod record;
 mod reply;
 mod run;
 mod screen_text;
+mod states;
 
 pub use reply::Reply;
 pub use run::run;

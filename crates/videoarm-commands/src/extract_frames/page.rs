@@ -6,6 +6,7 @@ use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::shorten;
 use videoarm_task::review::MAX_BATCH_IMAGES;
 
+use super::states;
 use crate::paging::{Form, fitting};
 use crate::requests::extract_frames::Request;
 use crate::session::Session;
@@ -14,6 +15,7 @@ use crate::session::Session;
 const FIXED_CHARS: usize = 2000;
 const CELL_CHARS: usize = 86;
 const RANGE_CHARS: usize = 90;
+const SPAN_CHARS: usize = 26;
 const IMAGE_CHARS: usize = 140;
 
 /// Even with every character escaped, this much text of one frame fits in a reply.
@@ -25,6 +27,8 @@ pub struct Page {
     per_image: usize,
     image_chars: usize,
     range_count: usize,
+    /// For each frame that is still to be given.
+    shown_chars: Vec<usize>,
     max_frames: usize,
 }
 
@@ -33,7 +37,7 @@ impl Page {
     pub fn new(
         session: &Session,
         request: &Request,
-        range_count: usize,
+        selection: &Selection,
         cache_chars: usize,
     ) -> Self {
         let next_chars = session.offer(request.clone()).text().len();
@@ -56,7 +60,13 @@ impl Page {
             form: session.form,
             per_image,
             image_chars: IMAGE_CHARS + path_chars * if request.review { 3 } else { 2 },
-            range_count,
+            range_count: selection.ranges.len(),
+            shown_chars: (selection.frames.iter().skip(request.skip))
+                .map(|&frame| match states::span_count(selection, frame) {
+                    0 => 0,
+                    spans => (1 + spans) * SPAN_CHARS,
+                })
+                .collect(),
             max_frames: if request.review {
                 MAX_BATCH_IMAGES * per_image
             } else {
@@ -68,7 +78,8 @@ impl Page {
     /// As much of one frame's text as a reply can hold.
     pub fn cut_to_fit(&self, text: &str) -> String {
         let mut kept = shorten(text, MAX_TEXT_CHARS);
-        let room = self.room.saturating_sub(self.image_chars + CELL_CHARS);
+        let shown = self.shown_chars.iter().copied().fold(0, usize::max);
+        let room = (self.room).saturating_sub(self.image_chars + CELL_CHARS + shown);
         while self.form == Form::Text && self.text_size(&kept) > room && kept.chars().count() > 1 {
             kept = shorten(&kept, kept.chars().count() * 9 / 10);
         }
@@ -86,12 +97,16 @@ impl Page {
         let size = |(place, text): (usize, &Option<String>)| {
             let image = usize::from(place % self.per_image == 0) * self.image_chars;
             let range = usize::from(place < self.range_count) * RANGE_CHARS;
-            match (self.form, text) {
-                (Form::Text, None) => image,
-                (_, text) => {
-                    CELL_CHARS + self.text_size(text.as_deref().unwrap_or("null")) + image + range
+            self.shown_chars[place]
+                + match (self.form, text) {
+                    (Form::Text, None) => image,
+                    (_, text) => {
+                        CELL_CHARS
+                            + self.text_size(text.as_deref().unwrap_or("null"))
+                            + image
+                            + range
+                    }
                 }
-            }
         };
         let count = fitting(texts.iter().enumerate().map(size), self.room).min(self.max_frames);
         match count < offered && count > self.per_image {

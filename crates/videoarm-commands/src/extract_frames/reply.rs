@@ -19,6 +19,9 @@ pub struct Reply {
     pub images: Vec<Image>,
     pub frame_ranges: Vec<ShownRange>,
     pub num_frames_extracted: usize,
+    /// With `--sample distinct`: how many views `--num-frames` left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub omitted: Option<usize>,
     pub scale: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crop: Option<Rect>,

@@ -8,19 +8,25 @@ use videoarm_core::frames::grid::GridOptions;
 use videoarm_core::frames::layout::estimated_tokens;
 use videoarm_core::media::time::round_millis;
 use videoarm_core::system::files::{self, Access};
-use videoarm_core::system::{IoContext, Result};
+use videoarm_core::system::{Error, IoContext, Result};
 
 use super::page::{Page, frames_after, ranges_of_page};
 use super::record::record;
 use super::reply::{Reply, ShownRange};
-use super::screen_text;
+use super::{screen_text, states};
 use crate::completion::{Completion, IncompleteReason, Outcome};
 use crate::images::Image;
-use crate::requests::extract_frames::Request;
+use crate::requests::extract_frames::{Request, Sample};
 use crate::session::Session;
 
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
+    if request.mark && request.sample != Some(Sample::Changes) {
+        return Err(Error::usage(
+            "--mark outlines changes, and none were asked for",
+            "Add --sample changes.",
+        ));
+    }
     let video = session.open(&request.video)?;
     let reply = video.with_frame_numbers(|| extract(session, &request, &video));
     Outcome::of(session, reply, request)
@@ -36,7 +42,7 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
     let selection = video.select(&request.sampling())?;
     let rest = frames_after(&selection, request.skip)?;
     let cache_chars = media.cache.folder().as_os_str().len();
-    let page = Page::new(session, request, selection.ranges.len(), cache_chars);
+    let page = Page::new(session, request, &selection, cache_chars);
     let texts = match request.ocr {
         true => screen_text::read(&session.ctx, request, video, rest, crop, &page)?,
         false => vec![None; rest.len()],
@@ -49,10 +55,12 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         max_patches: None,
         format: request.image_format.into(),
     };
+    let annotations = states::annotations(&selection, request.mark);
+    let draw = |video: &Video| video.annotated_grids(planned, &options, &annotations);
     let grids = match request.ocr {
         // Drawing takes little time beside reading, and the text is no use without its cell.
-        true => video.without_deadline().grids_of(planned, &options)?,
-        false => video.grids_of(planned, &options)?,
+        true => draw(&video.without_deadline())?,
+        false => draw(video)?,
     };
     let scale = grids.first().map_or(1.0, |grid| grid.scale);
     let numbered = (request.skip.div_ceil(options.per_image)..).zip(grids);
@@ -65,6 +73,7 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         .zip(texts)
     {
         cell.text = text;
+        cell.shown = states::shown(&session.ctx, &selection, cell.frame);
     }
     let count = images.iter().map(|image| image.cells.len()).sum();
     let ranges = ranges_of_page(&selection, request.skip, count);
@@ -101,6 +110,7 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         image_paths: images.iter().map(|image| image.path.clone()).collect(),
         frame_ranges,
         num_frames_extracted: count,
+        omitted: selection.omitted,
         scale: (scale * 10_000.0).round() / 10_000.0,
         crop,
         max_gap_seconds: round_millis(max_gap_seconds(index, &ranges, &selection.frames)),

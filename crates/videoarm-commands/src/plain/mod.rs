@@ -7,6 +7,7 @@ mod clip;
 mod ending;
 mod look;
 mod memory;
+mod notes;
 mod pictures;
 mod review;
 mod search;

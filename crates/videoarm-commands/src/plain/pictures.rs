@@ -22,6 +22,10 @@ impl Display for Image {
             path(&self.path)
         )?;
         for cell in &self.cells {
+            if !cell.shown.is_empty() {
+                let spans = Vec::from_iter(cell.shown.iter().map(|&[start, end]| span(start, end)));
+                writeln!(f, "#{} shown {}", cell.frame, spans.join(", "))?;
+            }
             let Some(text) = &cell.text else { continue };
             let none = if text.is_empty() {
                 " none was read"
@@ -47,7 +51,9 @@ impl Display for extract_frames::Reply {
         )?;
         let gap =
             (self.max_gap_seconds > 0.0).then(|| format!("longest gap {} s", self.max_gap_seconds));
-        Ending::new(&self.completion, gap)
+        let omitted = self.omitted.filter(|&count| count > 0);
+        let omitted = omitted.map(|count| format!("{} omitted", counted(count, "view")));
+        Ending::new(&self.completion, gap.into_iter().chain(omitted))
             .citing(&self.recorded)
             .fmt(f)
     }

@@ -17,7 +17,13 @@ impl Display for scenes::Scene {
             self.score,
             self.frame
         )?;
-        self.area.map_or(Ok(()), |area| write!(f, " box {area}"))
+        if let Some(area) = self.area {
+            write!(f, " box {area}")?;
+        }
+        if let Some(count) = self.merged {
+            write!(f, " merges {count}")?;
+        }
+        (self.pointer).map_or(Ok(()), |at| write!(f, " pointer {},{}", at.x, at.y))
     }
 }
 

@@ -19,7 +19,8 @@ const EXAMPLES: &str = r#"Examples:
   videoarm-extract-frames talk.mp4
   videoarm-extract-frames talk.mp4 --start 1:30 --end 2:00 --num-frames 12
   videoarm-extract-frames --video talk.mp4 --ranges '[{"start_frame":0,"end_frame":1500}]'
-  videoarm-extract-frames bug.webm --sample changes
+  videoarm-extract-frames bug.webm --sample changes --mark
+  videoarm-extract-frames talk.mp4 --sample distinct
   videoarm-extract-frames bug.webm --times 41.2 --crop 50%,75%,50%,25% --ocr"#;
 
 const DEFAULT_FRAMES: usize = 30;
@@ -72,7 +73,11 @@ pub struct Request {
     #[arg(long, value_enum, value_name = "HOW")]
     pub sample: Option<Sample>,
 
-    /// Frames in each image [default: 30, or 6 with --sample changes]
+    /// With --sample changes: outline what changed, and ring where the pointer was
+    #[arg(long)]
+    pub mark: bool,
+
+    /// Frames in each image [default: 30; 6 with --sample changes, and 9 with distinct]
     #[arg(long, value_name = "N", value_parser = count(1, 100))]
     pub per_image: Option<usize>,
 
@@ -132,13 +137,17 @@ pub enum Sample {
     Even,
     /// Where the picture changes, as videoarm-scenes finds
     Changes,
+    /// Each slide, page or shot once
+    Distinct,
 }
 
 impl Request {
     pub(crate) fn frames_per_image(&self) -> usize {
-        let is_changes = self.sample == Some(Sample::Changes);
-        self.per_image
-            .unwrap_or(if is_changes { 6 } else { DEFAULT_FRAMES })
+        self.per_image.unwrap_or(match self.sample {
+            Some(Sample::Changes) => 6,
+            Some(Sample::Distinct) => 9,
+            Some(Sample::Even) | None => DEFAULT_FRAMES,
+        })
     }
 
     pub(crate) fn sampling(&self) -> Sampling {
@@ -160,6 +169,7 @@ impl Request {
             count: self.num_frames.unwrap_or(DEFAULT_FRAMES),
             sample: match self.sample {
                 Some(Sample::Changes) => videoarm_core::Sample::Changes,
+                Some(Sample::Distinct) => videoarm_core::Sample::Distinct,
                 _ if self.exact => videoarm_core::Sample::ExactlyEven,
                 _ => videoarm_core::Sample::Even,
             },

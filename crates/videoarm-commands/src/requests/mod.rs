@@ -16,6 +16,7 @@ pub mod info;
 pub mod look;
 pub mod mcp;
 pub mod memory;
+pub mod notes;
 pub mod recall;
 pub mod report;
 mod request;

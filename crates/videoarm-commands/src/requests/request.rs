@@ -8,7 +8,7 @@ use videoarm_task::followup::Followup;
 
 use super::shared::MemoryArg;
 use super::{
-    audio, clean, clip, doctor, download, extract_frames, find, info, look, mcp, memory, recall,
+    audio, clean, clip, doctor, download, extract_frames, find, info, look, mcp, memory, notes, recall,
     report, review, scenes, setup, words,
 };
 
@@ -64,6 +64,7 @@ any_request! {
     Look(look),
     Mcp(mcp),
     Memory(memory),
+    Notes(notes),
     Recall(recall),
     Report(report),
     Review(review),
@@ -113,6 +114,7 @@ impl Request {
             | Self::Download(_)
             | Self::Info(_)
             | Self::Mcp(_)
+            | Self::Notes(_)
             | Self::Setup(_) => None,
         }
     }

@@ -75,7 +75,7 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
     let flatten = video.alpha.map(over_grey).unwrap_or_default();
     chain.push(match (render.pixels, tone_map) {
         (Pixels::Luma, _) => {
-            format!("scale={size}:flags=neighbor:in_range=pc:out_range=pc,{flatten}format=gray")
+            format!("scale={size}:flags=neighbor:in_range=pc:out_range=pc,{flatten}format=yuv420p")
         }
         (Pixels::Gray, _) => format!("scale={size}:flags=bicubic,{flatten}format=gray"),
         (Pixels::Rgb, None) => format!("{},{flatten}format=rgb24", scale_to_rgb(&size, video)),

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
+use super::annotation::{Annotation, Annotations};
 use super::decode::{Pixels, Render, decode};
 use super::draw::{Canvas, ImageFormat};
-use super::label;
 use super::layout::{Brief, Layout};
 use crate::geometry::Rect;
 use crate::media::{FrameIndex, Media};
@@ -57,7 +58,12 @@ struct Design {
 
 impl Design {
     /// For `frames`, which must not be empty.
-    fn new(media: &Media, frames: &[u64], options: &GridOptions) -> Result<Self> {
+    fn new(
+        media: &Media,
+        frames: &[u64],
+        options: &GridOptions,
+        annotations: &Annotations,
+    ) -> Result<Self> {
         let GridOptions {
             per_image,
             crop,
@@ -70,13 +76,20 @@ impl Design {
             (crop.width as u32, crop.height as u32)
         });
         let last = frames.last().copied().unwrap_or(0);
+        let longest = Annotation {
+            since: annotations
+                .values()
+                .filter_map(|one| one.since)
+                .reduce(f64::max),
+            ..Annotation::default()
+        };
         let layout = Layout::best(&Brief {
             cells: per_image.min(frames.len()),
             picture_size,
             max_scale: if crop.is_some() { 2.0 } else { 1.0 },
             max_edge,
             max_patches,
-            longest_label: label::words(last, index.time_of(last)),
+            longest_label: longest.label(last, index.time_of(last)),
         })?;
         Ok(Self {
             layout,
@@ -122,14 +135,16 @@ pub(crate) fn make(
     media: &Media,
     frames: &[u64],
     options: &GridOptions,
+    annotations: &Annotations,
 ) -> Result<Vec<Grid>> {
-    let (_, index) = media.video()?;
-    let design = &Design::new(media, frames, options)?;
+    let (video, index) = media.video()?;
+    let design = &Design::new(media, frames, options, annotations)?;
     let store = Store {
         ctx,
         media,
         index,
         design,
+        annotations,
         earlier_warnings: ctx.warnings().len(),
     };
     let mut grids: Vec<_> = frames
@@ -146,6 +161,9 @@ pub(crate) fn make(
         height: design.layout.cell_height,
         pixels: Pixels::Rgb,
     };
+    let (width, height) = video.display_size();
+    let shown = (design.crop).unwrap_or(Rect::of_size(width as usize, height as usize));
+    let mut picture = RgbImage::new(render.width, render.height);
     let mut open_canvas = None;
     let mut done = 0;
     decode(ctx, media, missing, &render, |frame, rgb| {
@@ -153,7 +171,10 @@ pub(crate) fn make(
         let mut canvas = open_canvas
             .take()
             .unwrap_or_else(|| Canvas::new(design.layout, cells));
-        canvas.add(&label::words(frame, index.time_of(frame)), rgb);
+        let annotation = annotations.get(&frame).copied().unwrap_or_default();
+        picture.copy_from_slice(rgb);
+        annotation.draw(&mut picture, shown);
+        canvas.add(&annotation.label(frame, index.time_of(frame)), &picture);
         done += 1;
         ctx.progress
             .update("decoding", Some(done as f64 / missing.len() as f64));
@@ -177,6 +198,7 @@ struct Store<'a> {
     media: &'a Media,
     index: &'a FrameIndex,
     design: &'a Design,
+    annotations: &'a Annotations,
     /// Those are about the request or the file, and not about the pictures.
     earlier_warnings: usize,
 }
@@ -192,8 +214,9 @@ impl Store<'_> {
             ..
         } = self.design;
         let identity = &self.media.identity;
+        let annotations = Vec::from_iter(frames.iter().filter_map(|f| self.annotations.get(f)));
         let key = files::short_hash(&format!(
-            "{DRAWING_VERSION} {identity} {layout:?} {crop:?} {frames:?}"
+            "{DRAWING_VERSION} {identity} {layout:?} {crop:?} {frames:?} {annotations:?}"
         ));
         let (first, last) = (frames[0], frames[frames.len() - 1]);
         let name = format!(

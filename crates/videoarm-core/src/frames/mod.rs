@@ -1,5 +1,6 @@
 //! Turns a video into labelled grids: choose, decode, lay out, draw.
 
+pub mod annotation;
 pub mod choose;
 pub mod crop;
 pub mod decode;

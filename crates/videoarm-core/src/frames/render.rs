@@ -6,7 +6,8 @@ use crate::geometry::Rect;
 pub enum Pixels {
     Rgb,
     Gray,
-    /// The stored brightness, point-sampled and not deblocked: the cheapest way to see change.
+    /// The stored brightness and then its colour in 4:2:0, point-sampled and not deblocked: the
+    /// cheapest way to see change. Both sides must be even.
     Luma,
 }
 
@@ -21,7 +22,11 @@ pub struct Render {
 
 impl Render {
     pub fn bytes(&self) -> usize {
-        let channels = if self.pixels == Pixels::Rgb { 3 } else { 1 };
-        self.width as usize * self.height as usize * channels
+        let pixels = self.width as usize * self.height as usize;
+        match self.pixels {
+            Pixels::Rgb => pixels * 3,
+            Pixels::Gray => pixels,
+            Pixels::Luma => pixels * 3 / 2,
+        }
     }
 }

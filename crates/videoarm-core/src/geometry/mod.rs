@@ -3,4 +3,4 @@
 mod rect;
 pub(crate) mod regions;
 
-pub use rect::Rect;
+pub use rect::{Point, Rect};

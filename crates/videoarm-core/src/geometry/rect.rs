@@ -5,6 +5,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+/// One pixel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Point {
+    pub x: usize,
+    pub y: usize,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rect {
     pub x: usize,
@@ -25,6 +32,18 @@ impl Rect {
 
     pub fn of_size(width: usize, height: usize) -> Self {
         Self::new(0..width, 0..height)
+    }
+
+    /// Of just that pixel.
+    pub fn at(Point { x, y }: Point) -> Self {
+        Self::new(x..x + 1, y..y + 1)
+    }
+
+    pub fn centre(self) -> Point {
+        Point {
+            x: self.x + self.width / 2,
+            y: self.y + self.height / 2,
+        }
     }
 
     pub fn right(self) -> usize {

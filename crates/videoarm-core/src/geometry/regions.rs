@@ -42,6 +42,35 @@ pub fn regions(runs: &[Rect], gap: usize) -> Vec<usize> {
     parents
 }
 
+/// Splits cells, numbered row by row in `grid` and given in order, into groups of neighbours. Cells
+/// with up to `gap` columns between them are neighbours.
+pub fn clusters(cells: &[usize], grid: Rect, gap: usize) -> Vec<Vec<usize>> {
+    let runs = runs(cells.iter().map(|&cell| position_of(cell, grid)), gap);
+    let mut clusters: Vec<Vec<usize>> = Vec::new();
+    let mut rest = cells;
+    for (run, region) in runs.iter().zip(regions(&runs, gap)) {
+        let end = run.y * grid.width + run.right();
+        let (members, later) = rest.split_at(rest.iter().take_while(|&&cell| cell < end).count());
+        clusters.resize_with(clusters.len().max(region + 1), Vec::new);
+        clusters[region].extend(members);
+        rest = later;
+    }
+    clusters
+}
+
+/// Column and row. Narrow division is several times as fast, and this runs for every moving cell.
+pub fn position_of(cell: usize, grid: Rect) -> (usize, usize) {
+    let row = (cell as u32 / grid.width as u32) as usize;
+    (cell - row * grid.width, row)
+}
+
+/// The numbers of the cells in `part` of `grid`.
+pub fn cells_in(part: Rect, grid: Rect) -> impl Iterator<Item = usize> {
+    let part = part.intersection(grid);
+    part.rows()
+        .flat_map(move |row| part.columns().map(move |column| row * grid.width + column))
+}
+
 fn root_of(parents: &mut [usize], mut run: usize) -> usize {
     while parents[run] != run {
         parents[run] = parents[parents[run]];

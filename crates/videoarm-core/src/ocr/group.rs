@@ -11,14 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use super::cutout::Cutout;
 use super::known::Known;
-use super::lines;
+use super::{filters, lines};
 use crate::geometry::Rect;
 
 /// A line's place in a frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Spot {
     pub area: Rect,
-    /// It stands out only among the frame's [highlights](lines::highlights).
+    /// It stands out only among the frame's [highlights](filters::highlights).
     pub is_caption: bool,
 }
 
@@ -68,8 +68,9 @@ pub(super) struct Picture {
 
 impl Picture {
     pub fn new(plain: GrayImage) -> Self {
+        let plain = filters::without_dither(plain);
         Self {
-            highlights: lines::highlights(&plain),
+            highlights: filters::highlights(&plain),
             plain,
         }
     }
@@ -86,8 +87,8 @@ impl Picture {
     }
 
     fn spots(&self) -> Vec<Spot> {
-        let areas = lines::find(&self.plain);
-        let captions = lines::find_captions(&self.highlights, &areas);
+        let mut areas = lines::find(&self.plain);
+        let captions = lines::find_captions(&self.plain, &self.highlights, &mut areas);
         let spot = |is_caption| move |area| Spot { area, is_caption };
         (areas.into_iter().map(spot(false)))
             .chain(captions.into_iter().map(spot(true)))

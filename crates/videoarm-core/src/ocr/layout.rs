@@ -11,7 +11,10 @@ use crate::geometry::Rect;
 pub struct TextLine {
     /// In the pixels of the picture or crop that was read.
     pub area: Rect,
+    /// Empty only where it is doubtful.
     pub text: String,
+    /// It looks like a line of text, and was read badly or not at all.
+    pub is_doubtful: bool,
 }
 
 /// Wider gaps say nothing more, and cost tokens.
@@ -19,6 +22,7 @@ const MAX_GAP_SPACES: usize = 8;
 
 /// Rows from top to bottom, with the indentation and the empty lines of the original.
 pub fn page(lines: &[TextLine]) -> String {
+    let lines = &Vec::from_iter(lines.iter().filter(|line| !line.text.is_empty()).cloned());
     let rows = rows(lines);
     let letter = letter_width(lines);
     let left = first_column(lines, letter);
@@ -94,7 +98,7 @@ fn middle(line: &TextLine) -> f64 {
 }
 
 fn rows(lines: &[TextLine]) -> Vec<Vec<&TextLine>> {
-    let mut sorted: Vec<&TextLine> = lines.iter().collect();
+    let mut sorted = Vec::from_iter(lines.iter().filter(|line| !line.text.is_empty()));
     sorted.sort_by(|a, b| middle(a).total_cmp(&middle(b)));
     let mut rows: Vec<Vec<&TextLine>> = Vec::new();
     for line in sorted {
@@ -158,6 +162,7 @@ mod tests {
         TextLine {
             area: Rect::new(x..x + 9 * text.len(), y..y + 14),
             text: text.to_owned(),
+            is_doubtful: false,
         }
     }
 

@@ -5,10 +5,12 @@ use std::ops::Range;
 use image::GrayImage;
 
 use super::edges::{EDGE, Edges};
+use super::filters;
 use crate::geometry::Rect;
 
 /// Nothing lower can be read.
 const MIN_HEIGHT: usize = 5;
+const MIN_CAPTION_HEIGHT: usize = 12;
 /// Grain can make millions of pieces; a page of small type has a few thousand.
 const MAX_PIECES: usize = 40_000;
 
@@ -24,6 +26,7 @@ pub fn find(picture: &GrayImage) -> Vec<Rect> {
     }
     // Letters first: a tall icon would otherwise take the small letters beside it for dots.
     let mut lines = joined(pieces, are_letters_of_a_line);
+    let mut words = lines.clone();
     for _ in 0..3 {
         lines = joined(lines, |tall, low| {
             are_letters_of_a_line(tall, low) || is_mark_of(tall, low)
@@ -34,36 +37,51 @@ pub fn find(picture: &GrayImage) -> Vec<Rect> {
     let lines = joined(lines.collect(), |tall, low| {
         tall.overlaps(low) && are_letters_of_a_line(tall, low)
     });
-    let mut lines: Vec<Rect> = (lines.into_iter())
+    // Words that ended up inside something much taller, or that went with it, stand alone again.
+    words.retain(|&word| {
+        let holds_it = |line: &Rect| {
+            line.height <= 2 * word.height && line.intersection(word).area() * 3 >= word.area()
+        };
+        is_a_word(word) && word.height <= tallest && !lines.iter().any(holds_it)
+    });
+    let mut lines: Vec<Rect> = (lines.into_iter().chain(words))
         .flat_map(|line| phrases(&edges, with_underscores(&edges, line)))
         .collect();
     // What is this thin is a caret or the side of a box.
     lines.retain(|line| line.height >= MIN_HEIGHT && line.width >= 5.max(line.height / 4));
+    // In large type a part of a letter can be left over, and would be read as another.
+    let words = Vec::from_iter(lines.iter().copied().filter(|&line| is_a_word(line)));
+    lines.retain(|&part| {
+        let holds_it = |word: &Rect| word.union(part) == *word && word.height <= 4 * part.height;
+        is_a_word(part) || !words.iter().any(holds_it)
+    });
     lines.sort_unstable_by_key(|line| (line.y, line.x));
     lines
 }
 
-/// The picture with all but its brightest parts black. Captions and titles are mostly white or
-/// yellow, and stand out in this where the film behind them is too busy for [`find`].
-pub fn highlights(picture: &GrayImage) -> GrayImage {
-    let mut highlights = picture.clone();
-    for level in highlights.iter_mut() {
-        *level = level.saturating_sub(180).saturating_mul(4);
-    }
-    highlights
-}
-
-/// The lines of `highlights` that are not among those `found` in the picture itself.
-pub fn find_captions(highlights: &GrayImage, found: &[Rect]) -> Vec<Rect> {
-    let is_found = |caption: Rect| {
+/// The lines of `highlights` that are better read there. Those of the lines `found` in `picture`
+/// that are only a worse view of one are taken out.
+pub fn find_captions(
+    picture: &GrayImage,
+    highlights: &GrayImage,
+    found: &mut Vec<Rect>,
+) -> Vec<Rect> {
+    let mut captions = find(highlights);
+    captions.retain(|&caption| {
+        if caption.height < MIN_CAPTION_HEIGHT || caption.width < 3 * caption.height {
+            return false;
+        }
         let is_it = |line: &Rect| {
             line.height <= 2 * caption.height
                 && line.intersection(caption).area() * 4 >= line.area().min(caption.area())
         };
-        found.iter().any(is_it)
-    };
-    let mut captions = find(highlights);
-    captions.retain(|&line| line.height >= 12 && line.width >= 3 * line.height && !is_found(line));
+        let is_whole = |line: &Rect| caption.width * 5 >= line.width * 3;
+        if filters::is_on_film(picture, caption) && found.iter().filter(|l| is_it(l)).all(is_whole)
+        {
+            found.retain(|line| !is_it(line));
+        }
+        !found.iter().any(is_it)
+    });
     captions
 }
 
@@ -209,9 +227,14 @@ fn are_letters_of_a_line(tall: Rect, low: Rect) -> bool {
 /// A dot, a comma, a quote, an accent, or the end of a dash.
 fn is_mark_of(tall: Rect, low: Rect) -> bool {
     let reach = tall.grown(0, tall.height / 4 + 1);
-    let is_a_word = low.height > MIN_HEIGHT && low.width > 3 * low.height && !tall.overlaps(low);
+    // A photograph or a panel must not swallow the words that lie within its box.
+    let is_apart = is_a_word(low) && (!tall.overlaps(low) || tall.height > 2 * low.height);
     reach.intersection(low).height == low.height
         && tall.height >= MIN_HEIGHT
         && gap(tall, low) * 4 <= tall.height * 5
-        && !is_a_word
+        && !is_apart
+}
+
+fn is_a_word(area: Rect) -> bool {
+    area.height > MIN_HEIGHT && area.width > 3 * area.height
 }

@@ -6,13 +6,14 @@
 //! white and go to tesseract, many to a process and one process to a core.
 //!
 //! ```text
-//! reader → lines (edges) → group (known) → queue → strip → tesseract → words → store → layout
+//! reader → filters → lines (edges) → group (known) → queue → strip → tesseract → words → store → layout
 //! ```
 //!
 //! A frame's text depends only on the file and on the group that it is read in.
 
 mod cutout;
 mod edges;
+mod filters;
 mod group;
 mod known;
 mod language;
@@ -24,9 +25,11 @@ mod store;
 mod strip;
 mod tesseract;
 mod tiff;
+mod unread;
 mod words;
 
 pub(crate) use group::{Group, Screen};
 pub use language::Language;
 pub(crate) use layout::TextLine;
-pub(crate) use reader::{Reader, Wanted, frames_per_group, read_frames};
+pub(crate) use reader::{Reader, Wanted, frames_per_group, lines_of_frames, read_frames};
+pub(crate) use unread::Unread;

@@ -8,7 +8,8 @@ use std::thread::{Scope, ScopedJoinHandle};
 use super::cutout::Cutout;
 use super::group::Original;
 use super::language::Language;
-use super::store::Store;
+use super::store::TextStore;
+use super::words::Reading;
 use super::{strip, tesseract};
 use crate::pace::Pace;
 use crate::system::{Context, Result, cores};
@@ -19,14 +20,18 @@ const COST_PER_PROCESS: usize = 2500;
 const MIN_COST_PER_PROCESS: usize = 150;
 /// What tesseract spends on a line however short it is.
 const COST_PER_LINE: usize = 3;
+/// In pixels, from the top of the tallest letter to the bottom of the lowest.
+const MIN_LEGIBLE_HEIGHT: usize = 7;
+/// In heights: about fifteen letters.
+const LONG_LINE: usize = 10;
 
 type Job = Vec<(Original, Cutout)>;
-type Texts = Vec<(Original, String)>;
+type Texts = Vec<(Original, Reading)>;
 
 pub(super) struct Queue<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
     pace: &'env Pace<'env>,
-    store: &'env Store<'env>,
+    store: &'env TextStore<'env>,
     language: &'env Language,
     waiting: Job,
     waiting_cost: usize,
@@ -39,7 +44,7 @@ impl<'scope, 'env> Queue<'scope, 'env> {
     pub fn new(
         scope: &'scope Scope<'scope, 'env>,
         pace: &'env Pace<'env>,
-        store: &'env Store<'env>,
+        store: &'env TextStore<'env>,
         language: &'env Language,
     ) -> Self {
         Self {
@@ -126,15 +131,24 @@ fn cost_of(cutout: &Cutout) -> usize {
     COST_PER_LINE + cutout.text.width / cutout.text.height
 }
 
+/// A short word can be low for want of tall letters. A long line this low only gives nonsense.
+fn is_too_small(cutout: &Cutout) -> bool {
+    cutout.text.height < MIN_LEGIBLE_HEIGHT && cutout.text.width >= LONG_LINE * cutout.text.height
+}
+
 fn read(ctx: &Context, job: Job, language: &Language) -> Result<Texts> {
     let (mut texts, mut originals, mut strips) = (Vec::new(), Vec::new(), Vec::new());
     for (original, cutout) in job {
         match strip::black_on_white(&cutout.pixels, cutout.text) {
+            Some(_) if is_too_small(&cutout) => {
+                let (text, is_doubtful) = (String::new(), true);
+                texts.push((original, Reading { text, is_doubtful }));
+            }
             Some(strip) => {
                 originals.push(original);
                 strips.push(strip);
             }
-            None => texts.push((original, String::new())),
+            None => texts.push((original, Reading::default())),
         }
     }
     if !strips.is_empty() {

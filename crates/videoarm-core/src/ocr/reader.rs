@@ -10,12 +10,14 @@ use super::group::{Group, Matcher, Original, Picture, Screen};
 use super::language::Language;
 use super::layout::{self, TextLine};
 use super::queue::Queue;
-use super::store::Store;
+use super::store::TextStore;
 use super::tesseract;
+use super::unread::Unread;
+use super::words::Reading;
 use crate::frames::decode::{Pixels, Render, decode};
 use crate::geometry::Rect;
 use crate::media::Media;
-use crate::pace::Pace;
+use crate::pace::{Pace, until_out_of_budget};
 use crate::system::{Context, Error, Result};
 
 /// A group's lines are saved only once all are found, so this bounds the work that can be lost.
@@ -55,7 +57,7 @@ pub(crate) struct Reader<'a> {
     media: &'a Media,
     crop: Option<Rect>,
     language: &'a Language,
-    store: Store<'a>,
+    store: TextStore<'a>,
     is_checked: Cell<bool>,
 }
 
@@ -65,7 +67,7 @@ impl<'a> Reader<'a> {
             media,
             crop,
             language,
-            store: Store::new(media, crop, language),
+            store: TextStore::new(media, crop, language),
             is_checked: Cell::new(false),
         }
     }
@@ -88,8 +90,14 @@ impl<'a> Reader<'a> {
     pub fn text(&self, screen: &Screen) -> Option<Vec<TextLine>> {
         let mut lines = Vec::new();
         for &(spot, original) in &screen.lines {
-            let (area, text) = (spot.area, self.store.text(original)?);
-            lines.extend((!text.is_empty()).then_some(TextLine { area, text }));
+            let Reading { text, is_doubtful } = self.store.text(original)?;
+            if is_doubtful || !text.is_empty() {
+                lines.push(TextLine {
+                    area: spot.area,
+                    text,
+                    is_doubtful,
+                });
+            }
         }
         Some(lines)
     }
@@ -219,6 +227,36 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The lines of each of `frames`, which must increase; `None` for those that the budget left unread.
+/// Warns of text that could not be read.
+pub(crate) fn lines_of_frames(
+    ctx: &Context,
+    media: &Media,
+    frames: &[u64],
+    crop: Option<Rect>,
+    language: &Language,
+) -> Result<Vec<Option<Vec<TextLine>>>> {
+    let (video, index) = media.video()?;
+    let reader = Reader::new(media, crop, language);
+    let groups = frames.chunks(frames_per_group(video.coded_pixels()));
+    let wanted = Vec::from_iter(groups.map(|frames| Wanted::all_of(Group::of(frames.to_vec()))));
+    let show = |done| ctx.progress.update("reading the screen", Some(done));
+    until_out_of_budget(reader.read(&Pace::new(ctx), &wanted, &show))?;
+    let (mut all, mut unread) = (Vec::new(), Unread::default());
+    for Wanted { group, .. } in &wanted {
+        let screens = reader.screens(group).unwrap_or_default();
+        for (place, &frame) in group.frames.iter().enumerate() {
+            let lines = screens.get(place).and_then(|screen| reader.text(screen));
+            unread.add(index.time_of(frame), lines.as_deref().unwrap_or_default());
+            all.push(lines);
+        }
+    }
+    if let Some(warning) = unread.warning(language) {
+        ctx.warn(warning);
+    }
+    Ok(all)
+}
+
 /// The text of each of `frames`, which must increase, with its lines and indentation.
 pub(crate) fn read_frames(
     ctx: &Context,
@@ -227,18 +265,8 @@ pub(crate) fn read_frames(
     crop: Option<Rect>,
     language: &Language,
 ) -> Result<Vec<(u64, String)>> {
-    let reader = Reader::new(media, crop, language);
-    let groups = frames.chunks(frames_per_group(media.video()?.0.coded_pixels()));
-    let wanted = Vec::from_iter(groups.map(|frames| Wanted::all_of(Group::of(frames.to_vec()))));
-    let show = |done| ctx.progress.update("reading the screen", Some(done));
-    reader.read(&Pace::new(ctx), &wanted, &show)?;
-    let lost = || Error::internal("the text that was just read left the cache");
-    let mut pages = Vec::new();
-    for Wanted { group, .. } in &wanted {
-        for screen in reader.screens(group).ok_or_else(lost)? {
-            let lines = reader.text(&screen).ok_or_else(lost)?;
-            pages.push((screen.frame, layout::page(&lines)));
-        }
-    }
-    Ok(pages)
+    let all = lines_of_frames(ctx, media, frames, crop, language)?;
+    let page = |(&frame, lines): (&u64, Option<Vec<_>>)| Some((frame, layout::page(&lines?)));
+    let pages: Option<Vec<_>> = frames.iter().zip(all).map(page).collect();
+    pages.ok_or_else(Error::out_of_budget)
 }

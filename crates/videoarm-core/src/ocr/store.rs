@@ -6,25 +6,26 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::group::{Group, Original, Screen, Spot};
 use super::language::Language;
+use super::words::Reading;
 use crate::geometry::Rect;
 use crate::media::Media;
 use crate::system::cache::WorkLock;
 use crate::system::{Context, Result, files};
 
 /// Changes with anything that changes what is found or read.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// Originals lie near the frames that point to them, so a few frames' texts serve most lookups.
 const MAX_LOADED_FRAMES: usize = 256;
 
-pub(super) struct Store<'a> {
+pub(super) struct TextStore<'a> {
     media: &'a Media,
     crop: Option<Rect>,
     /// What the files of texts begin with.
     texts_name: String,
-    loaded: RefCell<HashMap<u64, HashMap<Spot, String>>>,
+    loaded: RefCell<HashMap<u64, HashMap<Spot, Reading>>>,
 }
 
-impl<'a> Store<'a> {
+impl<'a> TextStore<'a> {
     pub fn new(media: &'a Media, crop: Option<Rect>, language: &Language) -> Self {
         let settings = files::short_hash(&format!("{VERSION} {language} {crop:?}"));
         Self {
@@ -55,7 +56,7 @@ impl<'a> Store<'a> {
     }
 
     /// Empty where the line turned out to be no text; `None` where it has not been read.
-    pub fn text(&self, original: Original) -> Option<String> {
+    pub fn text(&self, original: Original) -> Option<Reading> {
         let mut loaded = self.loaded.borrow_mut();
         if loaded.len() > MAX_LOADED_FRAMES {
             loaded.clear();
@@ -66,8 +67,8 @@ impl<'a> Store<'a> {
     }
 
     /// Hold the [lock](Self::lock).
-    pub fn save_texts(&self, texts: Vec<(Original, String)>) -> Result<()> {
-        let mut by_frame: BTreeMap<u64, Vec<(Spot, String)>> = BTreeMap::new();
+    pub fn save_texts(&self, texts: Vec<(Original, Reading)>) -> Result<()> {
+        let mut by_frame: BTreeMap<u64, Vec<(Spot, Reading)>> = BTreeMap::new();
         for (Original { frame, spot }, text) in texts {
             let saved = || self.saved_texts(frame);
             (by_frame.entry(frame).or_insert_with(saved)).push((spot, text));
@@ -79,7 +80,7 @@ impl<'a> Store<'a> {
         Ok(())
     }
 
-    fn saved_texts(&self, frame: u64) -> Vec<(Spot, String)> {
+    fn saved_texts(&self, frame: u64) -> Vec<(Spot, Reading)> {
         let texts = self.media.cache.read_json(&self.texts_file(frame));
         texts.unwrap_or_default()
     }

@@ -15,6 +15,13 @@ const MAX_WIDTH: f64 = 16_000.0;
 /// The margins above and below count this many times over in finding the ground.
 const MARGIN_WEIGHT: i32 = 3;
 
+/// Along a stretch as long as the line is high, letters have two or three strokes. The outlines
+/// of things in a photograph have fewer.
+const MIN_STROKES_PER_HEIGHT: f64 = 1.15;
+/// From this height on, compression cannot explain ink on both sides of the ground's level.
+const LARGE_HEIGHT: usize = 40;
+const MAX_OPPOSITE_PERCENT: usize = 6;
+
 /// `area` with the margin that its strip needs, within the picture.
 pub fn with_margin(area: Rect, picture: &GrayImage) -> Rect {
     let margin = margin(area);
@@ -46,17 +53,25 @@ pub fn black_on_white(picture: &GrayImage, area: Rect) -> Option<GrayImage> {
     };
     let contrasts: Vec<i32> = (0..padded.width).map(contrast).collect();
 
-    let (mut plain, mut inked) = (0, 0);
+    let (mut plain, mut inked, mut opposite) = (0, 0, 0);
     let strip = GrayImage::from_fn(padded.width as u32, padded.height as u32, |x, y| {
         let (x, y) = (x as usize, y as usize);
         let percent = 100 * toward_ink(x, padded.y + y) / contrasts[x];
         plain += usize::from(percent.abs() <= 15);
+        opposite += usize::from(percent < -25);
         inked += usize::from(percent >= 50);
         // The margins hold only the tips of other lines.
         let in_text = i32::from(area.rows().contains(&(padded.y + y)));
         image::Luma([255 - ((percent - 8) * 3 * in_text).clamp(0, 255) as u8])
     });
     if plain * 100 < padded.area() * 38 || inked < 4 {
+        return None;
+    }
+    let strokes_per_height = (strokes(&strip) * area.height) as f64 / area.width as f64;
+    let is_one_glyph = area.width < 2 * area.height && area.height < LARGE_HEIGHT;
+    let is_shaded =
+        area.height >= LARGE_HEIGHT && opposite * 100 > padded.area() * MAX_OPPOSITE_PERCENT;
+    if is_shaded || !is_one_glyph && strokes_per_height < MIN_STROKES_PER_HEIGHT {
         return None;
     }
     let scale = (TEXT_HEIGHT / area.height as f64).min(3.5);
@@ -122,4 +137,16 @@ fn ink_of(histogram: &[i32; 256]) -> Ink {
         ground,
         direction: if lean < 0 { -1 } else { 1 },
     }
+}
+
+/// The most strokes that any of three rows across the middle meets.
+fn strokes(strip: &GrayImage) -> usize {
+    let (width, height) = (strip.width() as usize, strip.height() as usize);
+    let in_row = |tenths: usize| {
+        let row = &strip.as_raw()[height * tenths / 10 * width..][..width];
+        row.windows(2)
+            .filter(|pair| pair[0] >= 128 && pair[1] < 128)
+            .count()
+    };
+    [4, 5, 6].map(in_row).into_iter().fold(0, usize::max)
 }

@@ -9,7 +9,7 @@ use image::{GrayImage, imageops};
 
 use super::language::Language;
 use super::tiff;
-use super::words::{self, Word};
+use super::words::{Reading, Word};
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result};
 
@@ -41,7 +41,7 @@ pub fn check(ctx: &Context, language: &Language) -> Result<()> {
 }
 
 /// The text of each strip; empty where nothing could be read.
-pub fn read(ctx: &Context, strips: &[GrayImage], language: &Language) -> Result<Vec<String>> {
+pub fn read(ctx: &Context, strips: &[GrayImage], language: &Language) -> Result<Vec<Reading>> {
     let pages = tiff::of_pages(strips.iter().map(with_margin));
     let mut process = Launch::new(Program::Tesseract)
         .args(["stdin", "stdout", "-l", &language.to_string()])
@@ -97,7 +97,7 @@ fn parse_word(row: &str) -> Option<(usize, Word)> {
     (!word.text.is_empty()).then_some((page.parse::<usize>().ok()?.checked_sub(1)?, word))
 }
 
-fn texts(table: &str, strips: &[GrayImage]) -> Vec<String> {
+fn texts(table: &str, strips: &[GrayImage]) -> Vec<Reading> {
     let mut lines: Vec<Vec<Word>> = strips.iter().map(|_| Vec::new()).collect();
     for (page, word) in table.lines().filter_map(parse_word) {
         if let Some(line) = lines.get_mut(page) {
@@ -106,7 +106,7 @@ fn texts(table: &str, strips: &[GrayImage]) -> Vec<String> {
     }
     let lines = lines.into_iter().zip(strips);
     lines
-        .map(|(line, strip)| words::line(line, strip))
+        .map(|(line, strip)| Reading::of(line, strip))
         .collect()
 }
 
@@ -117,7 +117,11 @@ mod tests {
 
     fn of_three_strips(table: &str) -> Vec<String> {
         let blank = GrayImage::from_pixel(90, 30, [255].into());
-        texts(table, &vec![blank; 3])
+        Vec::from_iter(
+            texts(table, &vec![blank; 3])
+                .into_iter()
+                .map(|one| one.text),
+        )
     }
 
     #[test]

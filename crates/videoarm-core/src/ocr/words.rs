@@ -3,13 +3,43 @@
 use std::ops::Range;
 
 use image::GrayImage;
+use serde::{Deserialize, Serialize};
 
 use crate::text::fold::is_unspaced;
 
 /// Tesseract's confidence runs to 100. Below this, a word is an icon or part of a photograph.
 const MIN_CONFIDENCE: f64 = 35.0;
+/// A line of at least this many letters, with a lower mean confidence, was not really read.
+const MIN_DOUBTFUL_LETTERS: usize = 10;
+const MIN_LINE_CONFIDENCE: f64 = 45.0;
 /// In a strip's pixels: wider than a dot, narrower than an underscore.
 const MIN_UNDERSCORE: usize = 10;
+
+/// What tesseract made of one strip.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Reading {
+    /// Empty where the words are mostly noise.
+    pub text: String,
+    pub is_doubtful: bool,
+}
+
+impl Reading {
+    pub fn of(words: Vec<Word>, strip: &GrayImage) -> Self {
+        let letters = |word: &Word| word.text.chars().filter(|c| c.is_alphabetic()).count();
+        let count: usize = words.iter().map(letters).sum();
+        let total: f64 = words.iter().map(|w| w.confidence * letters(w) as f64).sum();
+        // One word of code, or an address, can get no confidence although it is read well.
+        let is_one_term = words.iter().any(|word| {
+            letters(word) * 2 > count && word.text.contains(['.', '_', '/', '(', '@', '-'])
+        });
+        Self {
+            is_doubtful: count >= MIN_DOUBTFUL_LETTERS
+                && total < MIN_LINE_CONFIDENCE * count as f64
+                && !is_one_term,
+            text: line(words, strip),
+        }
+    }
+}
 
 pub struct Word {
     /// In the strip's pixels.
@@ -32,7 +62,7 @@ impl Word {
 }
 
 /// Empty where the words are mostly noise.
-pub fn line(mut words: Vec<Word>, strip: &GrayImage) -> String {
+fn line(mut words: Vec<Word>, strip: &GrayImage) -> String {
     let length = |word: &Word| word.text.chars().count();
     let letters: usize = words.iter().map(length).sum();
     let good: usize = words.iter().filter(|word| word.is_text()).map(length).sum();

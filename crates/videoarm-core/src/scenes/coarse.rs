@@ -16,7 +16,8 @@ use crate::pace::Pace;
 use crate::system::{Result, files};
 
 /// The number changes with the detector's rules.
-const NAME: &str = "differences-1";
+const NAME: &str = "differences-2";
+const SPACING_SECONDS: f64 = 10.0;
 /// Work is saved after this many comparisons.
 const PAIRS_PER_FILE: usize = 32;
 
@@ -36,7 +37,7 @@ pub(super) struct Coarse<'a> {
 impl<'a> Coarse<'a> {
     pub fn new(media: &'a Media, range: &Frames) -> Result<Self> {
         let (_, index) = media.video()?;
-        let passes = sweep::passes(index, &sweep::frames(index), range);
+        let passes = sweep::passes(index, &sweep::frames(index, SPACING_SECONDS), range);
         let mut passes: Vec<Vec<u64>> = passes.into_iter().map(|pass| pass.frames).collect();
         // What changes before the sweep's first frame in the range would be missed otherwise.
         if let Some(finest) = passes.last_mut() {

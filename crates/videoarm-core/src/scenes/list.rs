@@ -8,7 +8,7 @@ use super::detect::mark::Mark;
 use super::pieces::{self, Frames};
 use super::timeline::{self, Scene, SceneKind};
 use super::{picks, scan};
-use crate::geometry::Rect;
+use crate::geometry::{Point, Rect};
 use crate::media::time::{Span, TimeRange};
 use crate::media::{FrameIndex, Media};
 use crate::pace::{Pace, until_out_of_budget};
@@ -55,6 +55,33 @@ pub struct ListedScene {
     pub score: f64,
     /// What changed, in display pixels.
     pub area: Option<Rect>,
+    /// The part of `span` after the picture has settled.
+    pub settled_span: Span,
+    /// How many changes in quick succession led to it: more than 1 for typing or scrolling.
+    pub steps: usize,
+    /// Where the pointer was just before, in display pixels, if it was seen.
+    pub pointer: Option<Point>,
+}
+
+impl ListedScene {
+    pub(super) fn of(index: &FrameIndex, scene: &Scene, best: u64) -> Self {
+        Self {
+            kind: scene.kind,
+            frames: scene.first..=scene.last,
+            span: span_of(index, &(scene.first..=scene.last)),
+            best_frame: best,
+            best_span: span_of(index, &(best..=best)),
+            score: scene.score,
+            area: scene.area,
+            // A frame from before that shows only a step on the way.
+            settled_span: match best < scene.settled {
+                true => span_of(index, &(best..=best)),
+                false => span_of(index, &(scene.settled..=scene.last)),
+            },
+            steps: scene.steps,
+            pointer: scene.pointer,
+        }
+    }
 }
 
 pub(crate) fn list(ctx: &Context, media: &Media, options: &SceneOptions) -> Result<Scenes> {
@@ -124,15 +151,7 @@ impl Listing<'_> {
     fn strongest(&self, scenes: &[Scene], count: Option<usize>) -> Vec<ListedScene> {
         let time_of = |frame| self.index.time_of(frame);
         let kept = picks::strongest_scenes(scenes, count.unwrap_or(scenes.len()), &time_of);
-        let listed = |scene: Scene| ListedScene {
-            kind: scene.kind,
-            frames: scene.first..=scene.last,
-            span: span_of(self.index, &(scene.first..=scene.last)),
-            best_frame: scene.best,
-            best_span: span_of(self.index, &(scene.best..=scene.best)),
-            score: scene.score,
-            area: scene.area,
-        };
+        let listed = |scene: Scene| ListedScene::of(self.index, &scene, scene.best);
         kept.into_iter().map(listed).collect()
     }
 

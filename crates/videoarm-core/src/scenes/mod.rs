@@ -17,7 +17,7 @@ mod coarse;
 pub(crate) mod coverage;
 pub(crate) mod detect;
 mod list;
-mod picks;
+pub(crate) mod picks;
 pub(crate) mod pieces;
 pub(crate) mod scan;
 pub(crate) mod sweep;

@@ -8,9 +8,9 @@ use super::timeline::{Scene, SceneKind};
 const MIN_STRETCH_SECONDS: f64 = 5.0;
 
 #[derive(Debug, Clone, Copy)]
-struct Candidate {
-    seconds: f64,
-    score: f64,
+pub(crate) struct Candidate {
+    pub seconds: f64,
+    pub score: f64,
 }
 
 /// At most `count` of `scenes`, which follow each other.
@@ -78,7 +78,7 @@ fn stretches(count: usize) -> usize {
 
 /// The indices of `count` candidates, in order. The last is among them unless it would be alone.
 /// Up to half go to the strongest of each equal stretch; the rest, to the strongest anywhere.
-fn strongest_spread(
+pub(crate) fn strongest_spread(
     candidates: &[Candidate],
     span: RangeInclusive<f64>,
     count: usize,
@@ -122,7 +122,7 @@ mod tests {
                 last: next - 1,
                 best: first,
                 score,
-                area: None,
+                ..Scene::default()
             }
         };
         let scenes: Vec<_> = lengths.iter().map(scene).collect();

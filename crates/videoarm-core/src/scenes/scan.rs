@@ -18,13 +18,14 @@ use std::ops::ControlFlow;
 use super::detect::mark::{MAX_DELAY_SECONDS, Mark, Moment};
 use super::detect::{Detector, Sampler};
 use super::pieces::{self, Frames};
+use super::timeline::{self, Scene};
 use crate::frames::decode::decode;
 use crate::media::{FrameIndex, Media};
 use crate::pace::Pace;
-use crate::system::Result;
+use crate::system::{Error, Result};
 
 /// The number changes with the detector's rules.
-const NAME: &str = "changes-2";
+const NAME: &str = "changes-3";
 pub(super) const WARM_UP_SECONDS: f64 = 6.0;
 /// A decode lists its frames, so this bounds its memory.
 const MAX_FRAMES_PER_DECODE: u64 = 30_000;
@@ -33,6 +34,23 @@ const FRAMES_PER_PROGRESS_UPDATE: u64 = 16;
 /// The marks that settled in `piece`, in display pixels, if it has been scanned.
 pub(crate) fn marks(media: &Media, piece: &Frames) -> Option<Vec<Mark>> {
     media.cache.read_json(&file_of(piece))
+}
+
+/// The scenes of `range`, which is scanned first as far as need be.
+pub(crate) fn scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Scene>> {
+    let (video, index) = media.video()?;
+    let all = pieces::pieces(index, video.coded_pixels());
+    let pieces = pieces::overlapping(&all, range);
+    let show = |done| pace.ctx.progress.update("finding changes", Some(done));
+    scan(pace, media, pieces, &show)?;
+    let mut found = Vec::new();
+    for piece in pieces {
+        let lost = || Error::internal(format!("the scan of frames {piece:?} left the cache"));
+        found.extend(marks(media, piece).ok_or_else(lost)?);
+    }
+    Ok(timeline::scenes(&found, range.clone(), &|frame| {
+        index.time_of(frame)
+    }))
 }
 
 fn file_of(piece: &Frames) -> String {

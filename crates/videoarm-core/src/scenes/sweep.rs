@@ -10,9 +10,10 @@ use crate::media::FrameIndex;
 /// A short video gets about this many frames, as far as its keyframes allow.
 const FRAMES_OF_A_SHORT_VIDEO: f64 = 30.0;
 const MIN_SPACING_SECONDS: f64 = 2.0;
-const MAX_SPACING_SECONDS: f64 = 10.0;
+/// The spacing of frames that are no keyframes.
+const FILLING_SECONDS: f64 = 10.0;
 /// A keyframe is waited for this long. Then a costlier frame is taken.
-const MAX_GAP_SECONDS: f64 = 14.0;
+pub(crate) const MAX_GAP_SECONDS: f64 = 14.0;
 /// Where even the smallest packet is larger, it is not taken for an empty one.
 const MAX_EMPTY_BYTES: u32 = 96;
 /// Empty packets differ by up to this much. Drawing a word takes more.
@@ -23,12 +24,12 @@ const PASS_GROWTH: usize = 4;
 /// times as many.
 const MIN_FIRST_PASS_FRAMES: usize = 3;
 
-/// The sweep of the whole file, in order. It depends on nothing but the file.
-pub(crate) fn frames(index: &FrameIndex) -> Vec<u64> {
+/// The sweep of the whole file, in order. Of keyframes that come faster, it takes one about every
+/// `max_spacing` seconds, which lies from 2 to [`MAX_GAP_SECONDS`].
+pub(crate) fn frames(index: &FrameIndex, max_spacing: f64) -> Vec<u64> {
     let last = index.last_frame();
     let seconds = index.time_of(last) - index.time_of(0);
-    let spacing =
-        (seconds / FRAMES_OF_A_SHORT_VIDEO).clamp(MIN_SPACING_SECONDS, MAX_SPACING_SECONDS);
+    let spacing = (seconds / FRAMES_OF_A_SHORT_VIDEO).clamp(MIN_SPACING_SECONDS, max_spacing);
     let most_empty_bytes = most_empty_bytes(index);
     let may_draw = |frame: u64| {
         let packet = &index.packets()[index.packet_of(frame)];
@@ -47,7 +48,7 @@ pub(crate) fn frames(index: &FrameIndex) -> Vec<u64> {
             ((reached + 1..=due).rfind(is_keyframe)).or_else(|| (due..=latest).find(is_keyframe));
         let next = keyframe.unwrap_or(match latest == last {
             true => last,
-            false => after(MAX_SPACING_SECONDS).max(due),
+            false => after(FILLING_SECONDS).max(due),
         });
         if (reached + 1..=next).any(may_draw) {
             frames.push(next);
@@ -72,7 +73,7 @@ fn most_empty_bytes(index: &FrameIndex) -> Option<u32> {
 
 /// Some of a sweep's frames.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Pass {
+pub(crate) struct SweepPass {
     /// It holds one in this many.
     pub stride: usize,
     pub frames: Vec<u64>,
@@ -80,12 +81,12 @@ pub(crate) struct Pass {
 
 /// The frames of `sweep` in `range`, from coarse to fine. Each pass holds those of the one before,
 /// and the last holds all. The others hold only keyframes, as any other frame may be slow to reach.
-pub(crate) fn passes(index: &FrameIndex, sweep: &[u64], range: &Frames) -> Vec<Pass> {
+pub(crate) fn passes(index: &FrameIndex, sweep: &[u64], range: &Frames) -> Vec<SweepPass> {
     let pass = |stride: usize| {
         let is_wanted =
             |&frame: &u64| range.contains(&frame) && (stride == 1 || index.is_keyframe(frame));
         let frames = sweep.iter().copied().step_by(stride).filter(is_wanted);
-        Pass {
+        SweepPass {
             stride,
             frames: frames.collect(),
         }
@@ -104,6 +105,10 @@ pub(crate) fn passes(index: &FrameIndex, sweep: &[u64], range: &Frames) -> Vec<P
 mod tests {
     use super::*;
     use proptest::prelude::*;
+
+    fn frames(index: &FrameIndex) -> Vec<u64> {
+        super::frames(index, 10.0)
+    }
 
     /// Ten frames a second.
     fn index(frames: i64, keyframe_every: i64) -> FrameIndex {
@@ -136,13 +141,14 @@ mod tests {
                 (prop_oneof![20 => 1..900_i64, 1 => 1..60_000_i64], prop::bool::weighted(0.05)),
                 1..400,
             ),
+            spacing in MIN_SPACING_SECONDS..=MAX_GAP_SECONDS,
         ) {
             let timed = packets.iter().scan(0, |time, &(step, is_key)| {
                 *time += step;
                 Some((*time, is_key))
             });
             let index = FrameIndex::of_packets(timed);
-            let sweep = frames(&index);
+            let sweep = super::frames(&index, spacing);
             prop_assert!(sweep.is_sorted_by(|a, b| a < b));
             for first in 0..index.len() {
                 let end = index.time_of(first) + 15.0;

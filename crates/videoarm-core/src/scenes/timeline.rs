@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::detect::mark::{Mark, MarkKind};
-use crate::geometry::Rect;
+use crate::geometry::{Point, Rect};
 
 /// What goes away within this time is what even sampling misses, so it ranks higher.
 const BRIEF_SECONDS: f64 = 2.0;
@@ -18,10 +18,11 @@ const CUT_AFTERMATH_SECONDS: f64 = 0.5;
 const SAME_PICTURE_SECONDS: f64 = 0.3;
 
 /// How a scene begins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SceneKind {
     /// With the range.
+    #[default]
     Start,
     /// With a cut, a fade or a dissolve.
     Cut,
@@ -30,7 +31,7 @@ pub enum SceneKind {
 }
 
 /// Frames `first` to `last` belong to the scene, and `best` shows it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Scene {
     pub kind: SceneKind,
     pub first: u64,
@@ -39,6 +40,10 @@ pub(crate) struct Scene {
     pub score: f64,
     /// What changed, in the units of the marks.
     pub area: Option<Rect>,
+    /// The first frame with the finished picture.
+    pub settled: u64,
+    pub steps: usize,
+    pub pointer: Option<Point>,
 }
 
 /// Scenes that cover `range` with no gap or overlap. `time_of` gives a frame's time in seconds.
@@ -50,14 +55,7 @@ pub(crate) fn scenes(
     let (first, last) = range.into_inner();
     let mut marks = merged(marks, time_of);
     marks.retain(|mark| mark.settled > first && mark.settled <= last);
-    let opening = Mark {
-        kind: MarkKind::Cut,
-        start: first,
-        settled: first,
-        until: first,
-        area: Rect::of_size(0, 0),
-        strength: 1.0,
-    };
+    let opening = Mark::at(MarkKind::Cut, first, Rect::of_size(0, 0), 1.0);
     marks.insert(0, opening);
 
     let mut scenes: Vec<Scene> = Vec::new();
@@ -89,6 +87,10 @@ pub(crate) fn scenes(
             best: (settled + until).div_ceil(2),
             score: score(mark, is_brief),
             area: (kind == SceneKind::Change).then_some(mark.area),
+            settled,
+            steps: mark.steps,
+            // A slow change may have begun during an earlier scene, with the pointer elsewhere.
+            pointer: mark.pointer.filter(|_| mark.start == start),
         });
     }
     scenes
@@ -126,6 +128,7 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
     for mut mark in marks {
         if let Some(typed) = merged.pop_if(|before| is_more_typing(before, &mark, time_of)) {
             (mark.start, mark.area) = (typed.start, mark.area.union(typed.area));
+            (mark.steps, mark.pointer) = (mark.steps + typed.steps, typed.pointer);
         }
         let belongs = |before: &Mark| match (before.kind, mark.kind) {
             (_, MarkKind::Cut) => mark.start == before.start && before.kind == mark.kind,
@@ -146,10 +149,14 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
             continue;
         };
         before.settled = before.settled.max(mark.settled);
+        if mark.start < before.start {
+            before.pointer = mark.pointer;
+        }
         if before.kind != MarkKind::Cut {
             if mark.strength > before.strength {
                 (before.kind, before.strength) = (mark.kind, mark.strength);
             }
+            before.steps = before.steps.max(mark.steps);
             before.start = before.start.min(mark.start);
             before.until = before.until.min(mark.until);
             before.area = before.area.union(mark.area);
@@ -178,12 +185,14 @@ mod tests {
         use MarkKind::*;
         let kind = prop::sample::select(vec![Cut, Change, Revert, Motion]);
         (kind, 0..200_u64, 0..30_u64, 0..10_u64).prop_map(|(kind, start, lasts, stays)| Mark {
-            kind,
-            start,
             settled: start + lasts,
             until: start + lasts + stays,
-            area: Rect::new(start as usize..start as usize + 60, 0..9),
-            strength: 0.5,
+            ..Mark::at(
+                kind,
+                start,
+                Rect::new(start as usize..start as usize + 60, 0..9),
+                0.5,
+            )
         })
     }
 

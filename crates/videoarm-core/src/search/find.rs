@@ -226,6 +226,11 @@ impl Found {
                 "the screen was read as {language}; --ocr-language can name jpn, chi_sim or chi_tra"
             ));
         }
+        if survey.hits.iter().all(|hit| hit.score < PHRASE_SCORE)
+            && let Some(warning) = survey.unread.warning(&language)
+        {
+            ctx.warn(warning);
+        }
         let within_range = |examined: &Span| Span {
             start: examined.start.max(span.start),
             end: examined.end.min(span.end),

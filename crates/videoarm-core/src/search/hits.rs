@@ -14,6 +14,8 @@ use crate::text::shorten;
 
 /// Characters kept on either side of a match.
 const CONTEXT_CHARS: usize = 80;
+/// On screen a hit is its whole line, unless that is longer than any screen is wide.
+const SCREEN_CONTEXT_CHARS: usize = 240;
 const MAX_TEXT_CHARS: usize = 500;
 /// Text that is hidden for less than this, as by a pointer, is still the same appearance.
 const SCREEN_GAP_SECONDS: f64 = 1.0;
@@ -72,7 +74,7 @@ pub(super) fn rank(hits: &mut [Hit]) {
 pub(super) fn in_timed(query: &Query, channel: Channel, segments: &[Timed]) -> Vec<Hit> {
     let texts: Vec<&str> = segments.iter().map(|segment| segment.text).collect();
     let mut hits: Vec<Hit> = Vec::new();
-    for found in excerpts(query, &texts) {
+    for found in excerpts(query, &texts, CONTEXT_CHARS) {
         let spans = segments[found.pieces].iter().map(|segment| segment.span);
         let Some(span) = spans.reduce(joined) else {
             continue;
@@ -125,17 +127,29 @@ impl<'a> ScreenSearch<'a> {
         for block in layout::blocks(lines) {
             let texts: Vec<String> = block.iter().map(|line| line.text.clone()).collect();
             let found = self.searched.remove(&texts).unwrap_or_else(|| {
-                excerpts(
-                    self.query,
-                    &Vec::from_iter(texts.iter().map(String::as_str)),
-                )
+                let texts = Vec::from_iter(texts.iter().map(String::as_str));
+                excerpts(self.query, &texts, SCREEN_CONTEXT_CHARS)
             });
             for one in &found {
-                let areas = block[one.pieces.clone()].iter().map(|line| line.area);
+                let (before, after) = (
+                    &block[..*one.pieces.start()],
+                    &block[one.pieces.end() + 1..],
+                );
+                let matched = &block[one.pieces.clone()];
+                let lead = rest_of_row(matched[0], before.iter().rev().copied());
+                let tail = rest_of_row(matched[matched.len() - 1], after.iter().copied());
+                let areas = lead
+                    .iter()
+                    .chain(matched)
+                    .chain(&tail)
+                    .map(|line| line.area);
+                let text = (lead.iter().rev().map(|line| line.text.as_str()))
+                    .chain([one.text.as_str()])
+                    .chain(tail.iter().map(|line| line.text.as_str()));
                 self.note(Hit {
                     channel: Channel::Screen,
                     span,
-                    text: one.text.clone(),
+                    text: shorten(&Vec::from_iter(text).join(" "), 2 * MAX_TEXT_CHARS),
                     score: one.score,
                     seen: areas.reduce(Rect::union).map(|area| (frame, area)),
                 });
@@ -159,6 +173,16 @@ impl<'a> ScreenSearch<'a> {
         self.closed.extend(self.open);
         self.closed
     }
+}
+
+/// The first of `neighbours` that are level with `line`: a wide gap cuts a line into parts.
+fn rest_of_row<'a>(
+    line: &TextLine,
+    neighbours: impl Iterator<Item = &'a TextLine>,
+) -> Vec<&'a TextLine> {
+    let is_level =
+        |other: &&TextLine| line.area.intersection(other.area).height * 2 >= line.area.height;
+    neighbours.take_while(is_level).collect()
 }
 
 /// The same but for a misreading, more typing or a hidden end. Other numbers make another message.
@@ -193,17 +217,17 @@ struct Excerpt {
 }
 
 /// Each match with the rest of the pieces that it lies in, cut short where they are long.
-fn excerpts(query: &Query, pieces: &[&str]) -> Vec<Excerpt> {
+fn excerpts(query: &Query, pieces: &[&str], context_chars: usize) -> Vec<Excerpt> {
     let letters = fold::letters(pieces.iter().copied());
     let excerpt = |found: Match| {
         let (first, last) = (letters[found.letters.start], letters[found.letters.end - 1]);
         let before = pieces[first.piece][..first.offset].char_indices();
-        let from = before.rev().nth(CONTEXT_CHARS).map_or(0, |(at, _)| at);
+        let from = before.rev().nth(context_chars).map_or(0, |(at, _)| at);
         let mut text = String::from(if from > 0 { "…" } else { "" });
         for index in first.piece..=last.piece {
             let mut piece = pieces[index];
             if index == last.piece {
-                let after = piece[last.offset..].char_indices().nth(CONTEXT_CHARS);
+                let after = piece[last.offset..].char_indices().nth(context_chars);
                 piece = &piece[..after.map_or(piece.len(), |(at, _)| last.offset + at)];
             }
             if index > first.piece && !text.ends_with(is_unspaced) {
@@ -277,6 +301,7 @@ mod tests {
             let line = TextLine {
                 area: Rect::of_size(90, 12),
                 text: text.to_owned(),
+                is_doubtful: false,
             };
             let span = span(number * 5, number * 5 + 5);
             search.add(number as u64, span, span.start, &[line]);

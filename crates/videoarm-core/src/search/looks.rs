@@ -46,7 +46,8 @@ pub(super) struct FineLooks {
 impl<'a> Plan<'a> {
     pub fn new(media: &'a Media, range: Frames) -> Result<Self> {
         let (video, index) = media.video()?;
-        let sweep = sweep::frames(index);
+        // Reading costs far more than decoding, so the sweep is as thin as it may be.
+        let sweep = sweep::frames(index, sweep::MAX_GAP_SECONDS);
         let (most, mut count) = (ocr::frames_per_group(video.coded_pixels()), 0);
         let goes_on = |piece: &Frames, _: &Frames| {
             count += pieces::within(&sweep, piece).len();
@@ -156,7 +157,7 @@ mod tests {
             last: 99,
             best: 20,
             score: 1.0,
-            area: None,
+            ..Scene::default()
         };
         let looks = looks(&[scene], [60, 5, 20, 100].into_iter());
         let parts = Vec::from_iter(looks.into_iter().map(|look| (look.frame, look.stands_for)));

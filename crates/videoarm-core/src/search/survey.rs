@@ -6,7 +6,7 @@ use super::hits::{Hit, ScreenSearch};
 use super::looks::{Look, Plan};
 use super::query::Query;
 use crate::media::time::Span;
-use crate::ocr::{Group, Reader, Screen, TextLine};
+use crate::ocr::{Group, Reader, Screen, TextLine, Unread};
 use crate::scenes::coverage::{self, shared, span_of};
 use crate::scenes::pieces::Frames;
 
@@ -35,6 +35,7 @@ pub(super) struct Survey {
     /// How many times the text was another than in the frame read before.
     pub screens: usize,
     pub max_gap_seconds: f64,
+    pub unread: Unread,
     /// The stretches in which every frame was examined.
     pub examined: Vec<Span>,
     /// Whether all the sweep's frames have been read.
@@ -146,6 +147,7 @@ impl Surveyor<'_> {
 
     fn add(&mut self, look: &Look, lines: &[TextLine]) -> Promise {
         let span = span_of(self.plan.index, &look.stands_for);
+        (self.survey.unread).add(self.plan.index.time_of(look.frame), lines);
         let follows = self.joins_from.replace(span.end).unwrap_or(span.start);
         let frame = look.frame;
         let has_hit = (self.search.as_mut()).is_some_and(|s| s.add(frame, span, follows, lines));

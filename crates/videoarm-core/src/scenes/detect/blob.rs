@@ -2,37 +2,27 @@
 
 use super::tile::{Difference, SIDE};
 use crate::geometry::Rect;
-use crate::geometry::regions::{regions, runs};
+use crate::geometry::regions::{self, position_of};
 
 /// Cells with this many between them still belong together: enough for the gaps between words.
 const GAP: usize = 2;
+/// In grey levels: more than any compression explains.
+const STRONG_DIFFERENCE: u8 = 48;
+/// The least sizes of a word and of a panel, in samples unless named otherwise.
+const MIN_LINE_COLUMNS: usize = 9;
+const MIN_PANEL_COLUMNS: usize = 26;
+const MIN_PANEL_CELLS: usize = 6;
+const MIN_LARGE_PIXELS: usize = 12;
+/// A 3 that becomes an 8 differs in a stroke of a few samples, which is lower than any caret.
+const MIN_GLYPH_PIXELS: usize = 3;
+const MIN_CARET_HEIGHT: usize = 4;
+const MIN_SOLID_CELLS: usize = 24;
+/// A faint change is clear if this many samples of each cell differ.
+const CLEAR_PIXELS_PER_CELL: usize = 16;
 
 /// Splits cells, numbered row by row in `grid` and given in order, into groups of neighbours.
 pub fn clusters(cells: &[usize], grid: Rect) -> Vec<Vec<usize>> {
-    let runs = runs(cells.iter().map(|&cell| place_of(cell, grid)), GAP);
-    let mut clusters: Vec<Vec<usize>> = Vec::new();
-    let mut rest = cells;
-    for (run, region) in runs.iter().zip(regions(&runs, GAP)) {
-        let end = run.y * grid.width + run.right();
-        let (members, later) = rest.split_at(rest.iter().take_while(|&&cell| cell < end).count());
-        clusters.resize_with(clusters.len().max(region + 1), Vec::new);
-        clusters[region].extend(members);
-        rest = later;
-    }
-    clusters
-}
-
-/// Column and row. Narrow division is several times as fast, and this runs for every moving cell.
-fn place_of(cell: usize, grid: Rect) -> (usize, usize) {
-    let row = (cell as u32 / grid.width as u32) as usize;
-    (cell - row * grid.width, row)
-}
-
-/// The numbers of the cells in `part` of `grid`.
-pub fn cells_in(part: Rect, grid: Rect) -> impl Iterator<Item = usize> {
-    let part = part.intersection(grid);
-    part.rows()
-        .flat_map(move |row| part.columns().map(move |column| row * grid.width + column))
+    regions::clusters(cells, grid, GAP)
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -55,7 +45,7 @@ impl Blob {
         let mut columns = vec![0_u8; grid.width];
         let mut blob: Option<Self> = None;
         for (cell, difference) in differences.filter(|(_, difference)| difference.is_some()) {
-            let (column, row) = place_of(cell, grid);
+            let (column, row) = position_of(cell, grid);
             let bounds = Rect::new(column..column + 1, row..row + 1);
             let (bits, rows) = (difference.columns(), difference.rows());
             let (left, top) = (bounds.x * SIDE, bounds.y * SIDE);
@@ -76,7 +66,7 @@ impl Blob {
             blob.area = blob.area.union(area);
             blob.cells += 1;
             blob.pixels += difference.pixels.count_ones() as usize;
-            blob.strong_cells += usize::from(difference.peak >= 48);
+            blob.strong_cells += usize::from(difference.peak >= STRONG_DIFFERENCE);
         }
         let columns = columns.iter().map(|bits| bits.count_ones() as usize).sum();
         blob.map(|blob| Self { columns, ..blob })
@@ -84,29 +74,31 @@ impl Blob {
 
     /// At least a word or a panel. A pointer, a caret, a spinner and one typed letter are not.
     pub fn is_large(&self) -> bool {
-        let is_panel = self.columns >= 26 && self.cells >= 6;
-        (self.is_line() || is_panel) && self.pixels >= 12
+        let is_panel = self.columns >= MIN_PANEL_COLUMNS && self.cells >= MIN_PANEL_CELLS;
+        (self.is_line() || is_panel) && self.pixels >= MIN_LARGE_PIXELS
     }
 
     pub fn is_line(&self) -> bool {
-        self.columns >= 9 && self.columns * 5 >= self.area.height * 9
+        self.columns >= MIN_LINE_COLUMNS && self.columns * 5 >= self.area.height * 9
     }
 
     /// Large, and more than compression or a redrawn rule explains.
     pub fn is_notable(&self) -> bool {
-        let is_clear = self.strong_cells * 2 >= self.cells || self.pixels >= self.cells * 16;
+        let is_clear = self.strong_cells * 2 >= self.cells
+            || self.pixels >= self.cells * CLEAR_PIXELS_PER_CELL;
         self.is_large() && is_clear && self.area.height >= 2
     }
 
     /// Could be a letter or a tick: clear, and not the plain bar of a caret.
     pub fn is_glyph(&self) -> bool {
         let is_bar = self.columns < 2 || self.pixels * 5 >= self.area.area() * 4;
-        !is_bar && self.pixels >= 4 && self.strong_cells * 2 >= self.cells
+        let is_caret = is_bar && self.area.height >= MIN_CARET_HEIGHT;
+        !is_caret && self.pixels >= MIN_GLYPH_PIXELS && self.strong_cells * 2 >= self.cells
     }
 
     /// Most of its rectangle differs, as when a picture replaces another.
     pub fn is_solid(&self) -> bool {
-        self.cells >= 24 && self.pixels * 2 >= self.area.area()
+        self.cells >= MIN_SOLID_CELLS && self.pixels * 2 >= self.area.area()
     }
 
     /// From 0 to 1, rising slowly with size so that a line of text counts beside a dialog.

@@ -1,7 +1,13 @@
 //! Steps that follow each other quickly in one part of the picture, and what they drew over.
 
+use super::cells::CellGrid;
 use super::mark::{Mark, Moment};
 use crate::geometry::Rect;
+
+/// A third step this soon after the second makes a slide or a scroll.
+const SLIDE_STEP_SECONDS: f64 = 0.15;
+/// A pop-up has gone once this share of its cells looks as before.
+const MIN_GONE_SHARE: f64 = 0.4;
 
 pub struct Burst {
     /// In cells.
@@ -15,6 +21,8 @@ pub struct Burst {
     early: Vec<Mark>,
     /// Of all that was replaced, what showed most for longest, with that product.
     fullest: Option<(f64, Mark)>,
+    /// The same among those that could be a pop-up, with the cells that it covered.
+    pop_up: Option<(f64, Mark, Vec<usize>)>,
 }
 
 impl Burst {
@@ -27,6 +35,7 @@ impl Burst {
             steps: 1,
             early: Vec::new(),
             fullest: None,
+            pop_up: None,
         }
     }
 
@@ -46,6 +55,7 @@ impl Burst {
             renewed: seconds,
             early: Vec::new(),
             fullest: None,
+            pop_up: None,
             ..self
         }
     }
@@ -56,14 +66,18 @@ impl Burst {
         self.steps == 1 && shared * 4 >= self.bounds.union(bounds).area() * 3
     }
 
-    /// The next step draws over `mark`, which showed `pixels` for `seconds`.
-    pub fn note_replaced(&mut self, mark: Mark, pixels: usize, seconds: f64) {
+    /// The next step draws over `mark`, which showed `pixels` for `seconds`. `covered` is empty
+    /// unless it could be a pop-up.
+    pub fn note_replaced(&mut self, mark: Mark, pixels: usize, seconds: f64, covered: Vec<usize>) {
         let weight = pixels as f64 * seconds;
+        if !covered.is_empty() && (self.pop_up.as_ref()).is_none_or(|(most, ..)| weight > *most) {
+            self.pop_up = Some((weight, mark, covered));
+        }
         if self.fullest.is_none_or(|(most, _)| weight > most) {
             self.fullest = Some((weight, mark));
         }
         // A third step makes it a slide or a scroll, unless each picture stands a while.
-        if self.steps == 2 && seconds < 0.15 {
+        if self.steps == 2 && seconds < SLIDE_STEP_SECONDS {
             self.early.clear();
         } else if self.steps < 3 {
             self.early.push(mark);
@@ -71,13 +85,16 @@ impl Burst {
     }
 
     /// The pictures that came and went and are worth a scene: each of a short burst, and of a
-    /// long one the fullest, if it left nothing behind.
-    pub fn passing(&self, grid: Rect, left_something: bool) -> Vec<Mark> {
-        let is_small = self.bounds.area() * 4 <= grid.area();
+    /// long one the fullest, if it left nothing behind, or else a pop-up that has gone.
+    pub fn passing(&self, grid: &CellGrid, left_something: bool) -> Vec<Mark> {
+        let is_small = self.bounds.area() * 4 <= grid.size.area();
         if self.steps <= 2 + usize::from(is_small) && !self.early.is_empty() {
             return self.early.clone();
         }
         let fullest = self.fullest.filter(|_| !left_something);
-        Vec::from_iter(fullest.map(|(_, mark)| mark))
+        let pop_up = self.pop_up.as_ref().filter(|(.., covered)| {
+            grid.share(covered, |cell| !cell.unreported.is_some()) >= MIN_GONE_SHARE
+        });
+        Vec::from_iter((fullest.map(|(_, mark)| mark)).or(pop_up.map(|&(_, mark, _)| mark)))
     }
 }

@@ -1,13 +1,19 @@
 //! The picture as cells, each with its last reported look and its recent history.
 
-use super::blob::{Blob, cells_in, clusters};
+use super::blob::{Blob, clusters};
 use super::mark::Moment;
 use super::tile::{self, Difference, SIDE, Texture, Tile};
 use crate::geometry::Rect;
+use crate::geometry::regions::cells_in;
 
 /// A cell that moves again within this time is in the same spell of movement. It is longer than
 /// the blink of a caret, the tick of a clock and most pauses in typing.
 pub const SPELL_GAP_SECONDS: f64 = 1.2;
+
+const MIN_ANIMATION_MOVES: u32 = 3;
+const MIN_ANIMATION_SECONDS: f64 = 0.9;
+/// A picture with this share of soft cells comes from a camera.
+const MIN_CAMERA_SOFT_SHARE: f64 = 0.3;
 
 const NEVER: Moment = Moment {
     frame: 0,
@@ -28,9 +34,9 @@ pub struct Cell {
     pub unreported: Difference,
     pub unreported_since: Moment,
     pub moved: Moment,
-    spell_began: f64,
+    pub spell_began: Moment,
     pub moves_in_spell: u32,
-    /// Its last move was the only thing drawn in that frame.
+    /// Each move of this spell was the only thing drawn in its frame.
     pub moved_alone: bool,
 }
 
@@ -47,7 +53,7 @@ impl Cell {
             unreported: Difference::default(),
             unreported_since: NEVER,
             moved: NEVER,
-            spell_began: NEVER.seconds,
+            spell_began: NEVER,
             moves_in_spell: 0,
             moved_alone: false,
         }
@@ -60,8 +66,8 @@ impl Cell {
     /// Keeps moving on the spot, like a caret, a spinner or a face.
     pub fn is_animated(&self, seconds: f64) -> bool {
         self.is_active(seconds)
-            && self.moves_in_spell >= 3
-            && self.moved.seconds - self.spell_began >= 0.9
+            && self.moves_in_spell >= MIN_ANIMATION_MOVES
+            && self.moved.seconds - self.spell_began.seconds >= MIN_ANIMATION_SECONDS
     }
 
     pub fn is_drawn(&self) -> bool {
@@ -70,6 +76,21 @@ impl Cell {
 
     pub fn is_back_as_before(&self) -> bool {
         !Difference::between(&self.shown, &self.reported_before).is_some()
+    }
+
+    /// Its last spell was two moves, each alone, and left nothing.
+    pub fn has_come_and_gone(&self) -> bool {
+        self.moved_alone && self.moves_in_spell == 2 && !self.unreported.is_some()
+    }
+
+    /// What its last move changed.
+    pub fn last_difference(&self) -> Difference {
+        Difference::between(&self.shown_before, &self.shown)
+    }
+
+    /// As of the last report, and now.
+    pub fn unreported_looks(&self) -> [&Tile; 2] {
+        [&self.reported, &self.shown]
     }
 
     /// Takes the present look as known.
@@ -165,11 +186,21 @@ impl CellGrid {
         !Difference::between(&self.cells[index].shown_before, &self.newest[index]).is_some()
     }
 
+    /// As it is shown, and in the newest picture.
+    pub fn moving_looks(&self, index: usize) -> [&Tile; 2] {
+        [&self.cells[index].shown, &self.newest[index]]
+    }
+
+    /// Whether the newest picture puts the cell back as it was last reported.
+    pub fn is_being_restored(&self, index: usize) -> bool {
+        !Difference::between(&self.cells[index].reported, &self.newest[index]).is_some()
+    }
+
     pub fn apply(&mut self, moved: &[usize], now: Moment, alone: bool) {
         for &index in moved {
             let cell = &mut self.cells[index];
             if !cell.is_active(now.seconds) {
-                (cell.spell_began, cell.moves_in_spell) = (now.seconds, 0);
+                (cell.spell_began, cell.moves_in_spell) = (now, 0);
             }
             if !cell.unreported.is_some() {
                 cell.unreported_since = now;
@@ -179,7 +210,7 @@ impl CellGrid {
             cell.unreported = Difference::between(&cell.reported, &cell.shown);
             cell.moved = now;
             cell.moves_in_spell += 1;
-            cell.moved_alone = alone;
+            cell.moved_alone = alone && (cell.moves_in_spell == 1 || cell.moved_alone);
         }
     }
 
@@ -222,7 +253,7 @@ impl CellGrid {
             .cells
             .iter()
             .filter(|cell| cell.texture == Texture::Soft);
-        soft.count() * 10 >= self.cells.len() * 3
+        soft.count() as f64 >= MIN_CAMERA_SOFT_SHARE * self.cells.len() as f64
     }
 
     pub fn accept(&mut self, cells: &[usize]) {

@@ -2,30 +2,46 @@
 //!
 //! A change arrives in one of two ways. A *step* draws at least a word in one frame; steps in
 //! quick succession form a burst, such as a scroll, which is reported when it settles. Anything
-//! smaller or softer only adds up in its cells, and a sweep reports it if it has grown notable
+//! smaller or softer only adds up in its cells, and a check reports it if it has grown notable
 //! and come to rest. Typing does; a pointer, a caret, a spinner and a face do not.
 
-use super::blob::{Blob, cells_in, clusters};
+use super::blob::{Blob, clusters};
 use super::burst::Burst;
 use super::cells::{Cell, CellGrid, SPELL_GAP_SECONDS};
 use super::mark::{Mark, MarkKind, Moment};
 use super::origin::moving;
-use super::resting;
+use super::pointer::{Pointer, SmallMove};
 use super::tile::Texture;
+use super::{passing, resting};
 use crate::geometry::Rect;
+use crate::geometry::regions::cells_in;
 
 /// A burst has settled after this long without a step. Clicks of a wheel come faster.
 const SETTLE_SECONDS: f64 = 0.4;
 /// A burst this old is judged afresh, so that an animation cannot hold back what it touches.
 const MAX_BURST_SECONDS: f64 = 3.0;
-const SWEEPS_PER_SECOND: f64 = 4.0;
+const CHECKS_PER_SECOND: f64 = 4.0;
 /// What has rested this long without growing notable is background.
 const FORGET_SECONDS: f64 = 4.0;
 /// A line that is rewritten after this long was a message of its own.
 const READABLE_SECONDS: f64 = 0.18;
 const MOTION_MARK_SECONDS: f64 = 2.0;
+/// Text is on the move where this many cells have new strokes.
+const MIN_MOTION_CELLS: usize = 16;
+/// A step replaces a line of which this share was drawn by the step before.
+const MIN_REWRITTEN_SHARE: f64 = 0.7;
+/// An endless burst has mostly come to rest once less than this share of it moves.
+const MAX_MOVING_SHARE: f64 = 0.4;
+/// A change is a revert if this share of it looks as it did before.
+const MIN_REVERTED_SHARE: f64 = 0.85;
+/// What stands for this long within a burst, such as a pop-up during typing, is worth reading.
+const POP_UP_SECONDS: f64 = 0.1;
+const MIN_POP_UP_CELLS: usize = 24;
+/// More small things than this that move in one frame are noise, and no pointer.
+const MAX_SMALL_MOVES: usize = 4;
 
 pub struct Changes {
+    pub pointer: Pointer,
     grid: CellGrid,
     bursts: Vec<Burst>,
     /// The picture that the grid shows.
@@ -36,6 +52,7 @@ pub struct Changes {
 impl Changes {
     pub fn new(picture: Rect) -> Self {
         Self {
+            pointer: Pointer::new(picture),
             grid: CellGrid::new(picture),
             bursts: Vec::new(),
             shown: None,
@@ -47,11 +64,16 @@ impl Changes {
         &self.grid.thumbnail
     }
 
+    pub fn is_mostly_camera_footage(&self) -> bool {
+        self.grid.is_mostly_camera_footage()
+    }
+
     pub fn push(&mut self, now: Moment, picture: &[u8], marks: &mut Vec<Mark>) {
         // Time passes first: at a variable frame rate the old picture may have stood for long.
         self.wait_until(now.seconds, marks);
         let moved = self.grid.compare(picture);
         let (mut stepped, mut drawn) = (Vec::new(), 0);
+        let (mut small, mut steps) = (Vec::new(), Vec::new());
         for cluster in clusters(&moved, self.grid.size) {
             let grid = &self.grid;
             let differences = cluster.iter().map(|&i| (i, grid.moves[i].difference));
@@ -59,6 +81,14 @@ impl Changes {
                 continue;
             };
             let changed = moving(grid, &cluster, &blob);
+            if small.len() <= MAX_SMALL_MOVES && !blob.is_large() && changed.is_drawn() {
+                let restored = cluster.iter().filter(|&&i| grid.is_being_restored(i));
+                small.push(SmallMove {
+                    area: blob.area,
+                    is_clean: restored.count() > 0,
+                    is_empty: !cluster.iter().any(|&i| grid.moves[i].texture.is_sharp()),
+                });
+            }
             // A step need not be notable itself: those of a fade are faint.
             if !blob.is_large() || changed.is_spinning(now.seconds) {
                 let is_animated = grid.share(&cluster, |cell| cell.is_animated(now.seconds)) >= 0.5;
@@ -72,9 +102,15 @@ impl Changes {
             {
                 self.step(blob.bounds, now, marks);
                 stepped.extend(cluster);
+                steps.push(blob.area);
             }
         }
-        marks.extend(self.glimpse(&stepped, now));
+        if small.len() > MAX_SMALL_MOVES {
+            small.clear();
+        }
+        self.pointer.push(now, &small, &steps);
+        let shown = self.shown.unwrap_or(now);
+        marks.extend(passing::glimpse(&self.grid, &stepped, shown, now));
         self.grid
             .apply(&moved, now, stepped.is_empty() && drawn == 1);
         self.shown = Some(now);
@@ -90,11 +126,11 @@ impl Changes {
         self.grid.accept(&cells);
     }
 
-    pub fn finish(mut self, marks: &mut Vec<Mark>) {
+    pub fn finish(&mut self, marks: &mut Vec<Mark>) {
         let Some(last) = self.shown else {
             return;
         };
-        // What is restless or filmed at the end would have gone on moving.
+        // What is animated, or moving before a camera, at the end would have gone on moving.
         let mut moving = self.outside_bursts();
         moving.retain(|&index| {
             let cell = &self.grid.cells[index];
@@ -120,32 +156,12 @@ impl Changes {
                 self.bursts.push(burst.renewed_at(seconds));
             }
         }
-        // Sweeps follow the video's clock, so that a resumed scan sweeps at the same frames.
-        if (seconds * SWEEPS_PER_SECOND).floor() > (shown.seconds * SWEEPS_PER_SECOND).floor() {
-            self.sweep(seconds, marks);
+        // Checks follow the video's clock, so that every piece checks at the same frames.
+        if (seconds * CHECKS_PER_SECOND).floor() > (shown.seconds * CHECKS_PER_SECOND).floor() {
+            self.report_resting(seconds, marks);
+            passing::report_glyphs(&mut self.grid, seconds, marks);
             self.mark_motion(shown, marks);
         }
-    }
-
-    /// What one frame drew and this one takes back. It counts even in the midst of a burst, but
-    /// not if as much is drawn elsewhere: then it only moved.
-    fn glimpse(&self, stepped: &[usize], now: Moment) -> Option<Mark> {
-        let drawn = self.grid.times_of(stepped).1;
-        let is_taken_back = |&index: &usize| {
-            let cell = &self.grid.cells[index];
-            // More moves than that are a blinking.
-            cell.moved == drawn && cell.moves_in_spell <= 2 && self.grid.is_moving_back(index)
-        };
-        let cells: Vec<usize> = stepped.iter().copied().filter(is_taken_back).collect();
-        let differences = cells.iter().map(|&i| (i, self.grid.moves[i].difference));
-        let blob = Blob::of(differences, self.grid.size)?;
-        let is_glimpse = blob.is_notable()
-            && now.seconds - drawn.seconds < SETTLE_SECONDS
-            && cells.len() * 4 >= stepped.len() * 3;
-        is_glimpse.then(|| Mark {
-            kind: MarkKind::Change,
-            ..self.mark(&cells, &blob, drawn, drawn)
-        })
     }
 
     /// Called while the grid still shows what the step replaces.
@@ -168,13 +184,23 @@ impl Changes {
                 let is_new_line = blob.bounds.height.max(bounds.height) <= 3
                     && bounds.x <= blob.bounds.x + 1
                     && bounds.width * 2 >= blob.bounds.width
-                    && self.grid.share(&cells, |cell| cell.moved == burst.last) >= 0.7;
+                    && self.grid.share(&cells, |cell| cell.moved == burst.last)
+                        >= MIN_REWRITTEN_SHARE;
                 if is_new_line && stood >= READABLE_SECONDS {
                     self.settle(burst, marks);
                     return self.step(bounds, now, marks);
                 }
                 let mark = self.mark(&cells, &blob, burst.last, burst.last);
-                burst.note_replaced(mark, blob.pixels, stood);
+                let has_stood = stood >= POP_UP_SECONDS && now.frame > burst.last.frame + 1;
+                let is_pop_up = has_stood && blob.cells >= MIN_POP_UP_CELLS;
+                if is_pop_up {
+                    marks.push(Mark {
+                        kind: MarkKind::Motion,
+                        ..mark
+                    });
+                }
+                let covered = if is_pop_up { cells } else { Vec::new() };
+                burst.note_replaced(mark, blob.pixels, stood, covered);
             }
             burst.steps += 1;
         }
@@ -203,14 +229,17 @@ impl Changes {
             cell.moved.frame <= burst.last.frame || !cell.is_animated(cell.moved.seconds)
         });
         let lasting = self.grid.notable(&cells);
-        let passing = burst.passing(self.grid.size, lasting.is_some());
+        let passing = burst.passing(&self.grid, lasting.is_some());
         let start = if passing.is_empty() {
             burst.first
         } else {
             burst.last
         };
         if let Some(blob) = lasting {
-            marks.push(self.mark(&cells, &blob, start, burst.last));
+            marks.push(Mark {
+                steps: burst.steps,
+                ..self.mark(&cells, &blob, start, burst.last)
+            });
         } else if let (Some(gone), Some(shown)) = (passing.last(), self.shown) {
             marks.push(Mark {
                 kind: MarkKind::Revert,
@@ -227,7 +256,7 @@ impl Changes {
     /// Where most of an endless burst has come to rest, that part is a change, and ends it.
     fn report_resting_part(&mut self, burst: &Burst, seconds: f64, marks: &mut Vec<Mark>) -> bool {
         let mut cells = self.grid.unreported_in(burst.bounds);
-        if self.grid.share(&cells, |cell| cell.is_active(seconds)) >= 0.4 {
+        if self.grid.share(&cells, |cell| cell.is_active(seconds)) >= MAX_MOVING_SHARE {
             return false;
         }
         cells.retain(|&index| !self.grid.cells[index].is_active(seconds));
@@ -237,7 +266,7 @@ impl Changes {
         true
     }
 
-    fn sweep(&mut self, seconds: f64, marks: &mut Vec<Mark>) {
+    fn report_resting(&mut self, seconds: f64, marks: &mut Vec<Mark>) {
         for drawn in [true, false] {
             for cluster in clusters(&self.loose_cells(seconds, drawn), self.grid.size) {
                 let rested = seconds - self.grid.times_of(&cluster).1.seconds;
@@ -269,15 +298,13 @@ impl Changes {
                 && cell.texture == Texture::Strokes
                 && cell.moved.seconds > since
         };
-        if self.grid.cells.iter().filter(is_new_detail).count() >= 16 {
-            marks.push(Mark {
-                kind: MarkKind::Motion,
-                start: shown.frame,
-                settled: shown.frame,
-                until: shown.frame,
-                area: Rect::of_size(0, 0),
-                strength: 0.0,
-            });
+        if self.grid.cells.iter().filter(is_new_detail).count() >= MIN_MOTION_CELLS {
+            marks.push(Mark::at(
+                MarkKind::Motion,
+                shown.frame,
+                Rect::of_size(0, 0),
+                0.0,
+            ));
         }
     }
 
@@ -309,17 +336,14 @@ impl Changes {
     }
 
     fn mark(&self, cells: &[usize], blob: &Blob, start: Moment, settled: Moment) -> Mark {
-        let kind = match self.grid.share(cells, Cell::is_back_as_before) >= 0.85 {
+        let kind = match self.grid.share(cells, Cell::is_back_as_before) >= MIN_REVERTED_SHARE {
             true => MarkKind::Revert,
             false => MarkKind::Change,
         };
         Mark {
-            kind,
             start: start.frame,
-            settled: settled.frame,
             until: self.shown.unwrap_or(settled).frame,
-            area: blob.area,
-            strength: blob.strength(),
+            ..Mark::at(kind, settled.frame, blob.area, blob.strength())
         }
     }
 }

@@ -1,12 +1,14 @@
-//! Feeds both watchers, and lets a cut account for the changes that came with it.
+//! Feeds the watchers, and lets a cut account for the changes that came with it.
 
 use super::changes::Changes;
-use super::mark::{Mark, Moment};
+use super::hues::Hues;
+use super::mark::{Mark, MarkKind, Moment};
 use super::shots::Shots;
 use crate::geometry::Rect;
 
 pub struct Detector {
     changes: Changes,
+    hues: Hues,
     shots: Shots,
 }
 
@@ -15,23 +17,44 @@ impl Detector {
     pub fn new(size: Rect) -> Self {
         Self {
             changes: Changes::new(size),
+            hues: Hues::new(size),
             shots: Shots::new(size),
         }
     }
 
-    /// Takes the next picture and adds what has become certain to `marks`, in no fixed order.
+    /// Takes the next picture, in 4:2:0, and adds what has become certain to `marks`, in no fixed
+    /// order.
     pub fn push(&mut self, now: Moment, picture: &[u8], marks: &mut Vec<Mark>) {
-        self.changes.push(now, picture, marks);
+        let (luma, chroma) = picture.split_at(picture.len() / 3 * 2);
+        let known = marks.len();
+        self.changes.push(now, luma, marks);
+        let mut recoloured = Vec::new();
+        (self.hues).push(now, chroma, self.changes.thumbnail(), &mut recoloured);
+        if !recoloured.is_empty() && !self.changes.is_mostly_camera_footage() {
+            marks.extend(recoloured);
+        }
         if let Some(seconds) = self.shots.push(now, self.changes.thumbnail(), marks) {
             self.changes.forget_until(seconds);
         }
+        add_pointer(&self.changes, &mut marks[known..]);
     }
 
     /// The video has ended: reports what was still waiting to settle.
     pub fn finish(mut self, marks: &mut Vec<Mark>) {
+        let known = marks.len();
         if let Some(seconds) = self.shots.finish(marks) {
             self.changes.forget_until(seconds);
         }
+        if !self.changes.is_mostly_camera_footage() {
+            self.hues.finish(marks);
+        }
         self.changes.finish(marks);
+        add_pointer(&self.changes, &mut marks[known..]);
+    }
+}
+
+fn add_pointer(changes: &Changes, marks: &mut [Mark]) {
+    for mark in marks.iter_mut().filter(|m| m.kind != MarkKind::Motion) {
+        mark.pointer = changes.pointer.before(mark.start);
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::Rect;
+use crate::geometry::{Point, Rect};
 
 /// A mark is reported at most this long after the frame on which it settled.
 pub const MAX_DELAY_SECONDS: f64 = 3.5;
@@ -45,4 +45,24 @@ pub struct Mark {
     pub area: Rect,
     /// From 0 to 1.
     pub strength: f64,
+    /// How many changes in quick succession it stands for.
+    pub steps: usize,
+    /// Where the pointer was just before `start`, in the same pixels.
+    pub pointer: Option<Point>,
+}
+
+impl Mark {
+    /// Of a single step at one frame.
+    pub fn at(kind: MarkKind, frame: u64, area: Rect, strength: f64) -> Self {
+        Self {
+            kind,
+            start: frame,
+            settled: frame,
+            until: frame,
+            area,
+            strength,
+            steps: 1,
+            pointer: None,
+        }
+    }
 }

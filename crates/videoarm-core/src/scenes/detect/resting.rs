@@ -1,9 +1,18 @@
 //! What counts as a change among cells that drifted, outside any burst, and then came to rest.
 
-use super::blob::{Blob, cells_in};
+use super::blob::Blob;
 use super::cells::{Cell, CellGrid};
 use super::origin::unreported;
 use super::tile::Texture;
+use crate::geometry::regions::cells_in;
+
+/// This many cells around a single glyph must be still.
+const CALM_REACH: usize = 3;
+/// A photograph is put on a slide where this share of its cells was flat.
+const MIN_EMPTY_SHARE: f64 = 0.8;
+/// The least share of the picture for such a photograph, and for any other new view.
+const MIN_PHOTOGRAPH_SHARE: f64 = 0.03;
+const MIN_VIEW_SHARE: f64 = 0.4;
 
 /// Text that was typed or faded in.
 pub fn drawn_blob(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
@@ -19,7 +28,23 @@ pub fn lone_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
         true => cell.moved_alone && cell.moves_in_spell == 1,
         false => !cell.is_active(when.seconds),
     };
-    let mut around = cells_in(blob.bounds.grown(3, 3), grid.size);
+    let mut around = cells_in(blob.bounds.grown(CALM_REACH, CALM_REACH), grid.size);
+    let is_alone = around.all(|index| is_calm(&grid.cells[index]));
+    is_alone.then_some(blob)
+}
+
+/// One digit or one tick that came and went, once, while nothing else changed. A caret goes on.
+pub fn passing_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
+    let differences = cluster
+        .iter()
+        .map(|&i| (i, grid.cells[i].last_difference()));
+    let blob = Blob::of(differences, grid.size).filter(Blob::is_glyph)?;
+    let first = &grid.cells[cluster[0]];
+    let is_calm = |cell: &Cell| match cell.moved == first.moved {
+        true => cell.has_come_and_gone() && cell.spell_began == first.spell_began,
+        false => !cell.is_active(first.spell_began.seconds),
+    };
+    let mut around = cells_in(blob.bounds.grown(CALM_REACH, CALM_REACH), grid.size);
     around
         .all(|index| is_calm(&grid.cells[index]))
         .then_some(blob)
@@ -29,11 +54,11 @@ pub fn lone_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
 pub fn new_photograph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let blob = grid.unreported_blob(cluster).filter(Blob::is_solid)?;
     let was_flat = |cell: &Cell| cell.reported_texture == Texture::Flat;
-    let is_on_slide = grid.share(cluster, was_flat) >= 0.8
+    let is_on_slide = grid.share(cluster, was_flat) >= MIN_EMPTY_SHARE
         && unreported(grid, cluster, &blob).is_on_plain_ground();
     let least_share = match is_on_slide {
-        true => 0.03,
-        false => 0.4,
+        true => MIN_PHOTOGRAPH_SHARE,
+        false => MIN_VIEW_SHARE,
     };
     (blob.cells as f64 >= least_share * grid.size.area() as f64).then_some(blob)
 }

@@ -1,4 +1,4 @@
-//! The small grey picture that the detector sees, and the way back to display pixels.
+//! The small picture that the detector sees, and the way back to display pixels.
 
 use super::mark::Mark;
 use super::tile;
@@ -43,6 +43,8 @@ impl Sampler {
         let area = mark.area.grown(BOX_MARGIN.0, BOX_MARGIN.1);
         Mark {
             area: (area.intersection(self.size)).rescaled(self.size, self.display),
+            pointer: (mark.pointer)
+                .map(|at| Rect::at(at).rescaled(self.size, self.display).centre()),
             ..mark
         }
     }

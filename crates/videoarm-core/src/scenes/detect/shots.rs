@@ -20,6 +20,26 @@ const FLASH_SECONDS: f64 = 0.15;
 const MAX_NEIGHBOURS: usize = 64;
 /// The least [`Thumbnail::distance`] between two shots.
 const CUT_DISTANCE: f64 = 11.0;
+const STRONGEST_DISTANCE: f64 = 30.0;
+/// A mean difference below this is too little to be a cut, or to hide one.
+const NEGLIGIBLE_DIFFERENCE: f64 = 2.0;
+/// A cut's distance is this many times that of the frames around it.
+const CUT_PROMINENCE: f64 = 1.9;
+/// Across a flash, the distance is less than this share of the flash's own.
+const FLASH_DISTANCE_SHARE: f64 = 0.6;
+/// A dissolve is over once it has not been seen for this long; one that begins the next time after
+/// its end is another.
+const DISSOLVE_UNSEEN_SECONDS: f64 = 0.6;
+const DISSOLVE_APART_SECONDS: f64 = 0.4;
+const MAX_DIP: f64 = 0.9;
+/// The most [`Thumbnail::distance_from_mix`] for still shots, and for moving ones. Those must also
+/// keep no more than the third of their contrast.
+const STILL_MIX_DISTANCE: f64 = 0.3;
+const MOVING_MIX_DISTANCE: f64 = 0.55;
+const MOVING_CONTRAST_KEPT: f64 = 0.7;
+/// A picture with less variance is blank, and so is one that keeps only the next of the contrast.
+const BLANK_VARIANCE: f64 = 25.0;
+const BLANK_CONTRAST_KEPT: f64 = 0.1;
 const SAMPLES_PER_SECOND: f64 = 8.0;
 /// Half the lengths, in samples, over which a dissolve is looked for.
 const HALF_SPANS: [usize; 4] = [2, 4, 7, 11];
@@ -71,8 +91,7 @@ impl Shots {
         let thumbnail = Rc::new(Thumbnail::new(pixels));
         let distance = self.recent.back().map_or(0.0, |before| {
             let plain = thumbnail.mean_difference(&before.thumbnail);
-            // Too little to be a cut, or to hide one.
-            if plain < 2.0 {
+            if plain < NEGLIGIBLE_DIFFERENCE {
                 return plain;
             }
             thumbnail.distance(&before.thumbnail, self.size)
@@ -136,7 +155,7 @@ impl Shots {
         // The highest neighbour may be the other end of a very short shot.
         if usual
             .get(1)
-            .is_some_and(|usual| seen.distance < 1.9 * usual)
+            .is_some_and(|usual| seen.distance < CUT_PROMINENCE * usual)
         {
             return false;
         }
@@ -146,7 +165,7 @@ impl Shots {
             } else {
                 seen
             };
-            let same_shot = 0.6 * seen.distance;
+            let same_shot = FLASH_DISTANCE_SHARE * seen.distance;
             other.at.frame != before.at.frame
                 && other.thumbnail.distance(&across.thumbnail, self.size) < same_shot
         });
@@ -165,13 +184,14 @@ impl Shots {
         }
         let mut found = HALF_SPANS.iter().filter_map(|&half| self.dissolve_of(half));
         let Some(new) = found.next() else {
-            let is_over = |old: &Dissolve| seen.at.seconds - old.last_seen > 0.6;
+            let is_over =
+                |old: &Dissolve| seen.at.seconds - old.last_seen > DISSOLVE_UNSEEN_SECONDS;
             if self.dissolve.as_ref().is_some_and(is_over) {
                 self.end_dissolve(marks);
             }
             return false;
         };
-        let is_another = |old: &Dissolve| new.began > old.ended + 0.4;
+        let is_another = |old: &Dissolve| new.began > old.ended + DISSOLVE_APART_SECONDS;
         if self.dissolve.as_ref().is_some_and(is_another) {
             self.end_dissolve(marks);
         }
@@ -187,7 +207,7 @@ impl Shots {
         let [a, middle, b] = [0, half, 2 * half].map(|offset| &self.samples[first + offset]);
         let (from, to) = (&a.thumbnail, &b.thumbnail);
         let dip = 2.0 * middle.thumbnail.variance / (from.variance + to.variance).max(1.0);
-        let is_dissolve = dip <= 0.9
+        let is_dissolve = dip <= MAX_DIP
             && from.differs_widely(to)
             && is_between(&middle.thumbnail, from, to)
             && to.distance(from, self.size) >= CUT_DISTANCE;
@@ -208,13 +228,10 @@ impl Shots {
     }
 
     fn cut(&self, start: Moment, settled: Moment, distance: f64) -> Mark {
+        let strength = (distance / STRONGEST_DISTANCE).min(1.0);
         Mark {
-            kind: MarkKind::Cut,
             start: start.frame,
-            settled: settled.frame,
-            until: settled.frame,
-            area: self.picture,
-            strength: (distance / 30.0).min(1.0),
+            ..Mark::at(MarkKind::Cut, settled.frame, self.picture, strength)
         }
     }
 }
@@ -222,8 +239,11 @@ impl Shots {
 /// Whether `middle` is on the way from one picture to the other by a change of opacity.
 fn is_between(middle: &Thumbnail, from: &Thumbnail, to: &Thumbnail) -> bool {
     let off_mix = middle.distance_from_mix(from, to);
-    let contrast_kept = middle.variance / from.variance.min(to.variance).max(25.0);
-    let is_blank = contrast_kept <= 0.1 && from.variance.min(to.variance) >= 25.0;
+    let contrast_kept = middle.variance / from.variance.min(to.variance).max(BLANK_VARIANCE);
+    let is_blank =
+        contrast_kept <= BLANK_CONTRAST_KEPT && from.variance.min(to.variance) >= BLANK_VARIANCE;
     // Shots that move mix less exactly, so they must show the loss of contrast.
-    is_blank || off_mix <= 0.3 || off_mix <= 0.55 && contrast_kept <= 0.7
+    is_blank
+        || off_mix <= STILL_MIX_DISTANCE
+        || off_mix <= MOVING_MIX_DISTANCE && contrast_kept <= MOVING_CONTRAST_KEPT
 }

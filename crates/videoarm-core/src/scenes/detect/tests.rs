@@ -61,6 +61,7 @@ fn scenes_at(seconds: &[f64], draw: impl Fn(&mut Canvas, usize)) -> Vec<Scene> {
         let mut canvas = Canvas(vec![230; WIDTH * HEIGHT]);
         draw(&mut canvas, frame);
         let frame = frame as u64;
+        canvas.0.resize(WIDTH * HEIGHT * 3 / 2, 128);
         detector.push(Moment { frame, seconds }, &canvas.0, &mut marks);
     }
     detector.finish(&mut marks);
@@ -192,6 +193,75 @@ fn one_digit_that_changes_on_a_still_screen_is_found() {
 }
 
 #[test]
+fn one_digit_that_is_wrong_for_a_second_is_found() {
+    let found = scenes(140, |canvas, frame| {
+        canvas.text(20, 20, 10, 0);
+        canvas.text(60, 20, 1, 3 + usize::from((40..60).contains(&frame)));
+    });
+    assert_eq!(starts(&found), [0, 40, 60]);
+}
+
+#[test]
+fn a_presenter_who_is_cut_out_over_a_slide_makes_no_scene() {
+    let found = scenes(160, |canvas, frame| {
+        canvas.text(20, 20, 30, 0);
+        canvas.text(20, 40, if frame >= 90 { 30 } else { 0 }, 1);
+        // A nod, and then a rest.
+        let left = 220 + 3 * (frame / 40 * 4 + (frame % 40).min(4)).abs_diff(8);
+        canvas.paint(Rect::new(left..left + 56, 100..HEIGHT), |x, y| {
+            Some((30 + 3 * (x - left).abs_diff(20) + (y * 2) % 50) as u8)
+        });
+    });
+    assert_eq!(starts(&found), [0, 90]);
+}
+
+#[test]
+fn a_pop_up_that_comes_and_goes_during_typing_is_a_scene() {
+    let found = scenes(120, |canvas, frame| {
+        let typed = (frame.clamp(20, 60) - 20) / 4;
+        canvas.text(20, 20, 6 * typed, 0);
+        for row in (0..5).filter(|_| (3..7).contains(&typed)) {
+            canvas.text(20, 34 + 10 * row, 20, 10 * typed + row);
+        }
+    });
+    assert!(
+        found.iter().any(|s| (32..48).contains(&s.best)),
+        "{found:?}"
+    );
+    assert!(
+        found.last().is_some_and(|s| s.best >= 60 && s.steps > 2),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_change_has_the_place_where_the_pointer_stopped_and_typing_has_none() {
+    let found = scenes(240, |canvas, frame| {
+        let (x, y) = (20 + 5 * frame.min(30), 150 - 3 * frame.min(30));
+        canvas.paint(Rect::new(x..x + 6, y..y + 10), |px, py| {
+            (px - x <= py - y).then_some(0)
+        });
+        canvas.text(30, 10, if frame >= 40 { 30 } else { 0 }, 1);
+        let typed = frame.clamp(120, 160) / 2 - 60;
+        canvas.text(30, 170, typed, 2);
+        canvas.paint(
+            Rect::new(31 + 4 * typed..32 + 4 * typed, 168..178),
+            |_, _| Some(0),
+        );
+        canvas.text(30, 30, if frame >= 190 { 30 } else { 0 }, 3);
+    });
+    let pointer = found[1].pointer.unwrap();
+    assert!(
+        pointer.x.abs_diff(172) <= 6 && pointer.y.abs_diff(65) <= 6,
+        "{found:?}"
+    );
+    assert!(
+        found.len() == 4 && found[2..].iter().all(|s| s.pointer.is_none()),
+        "{found:?}"
+    );
+}
+
+#[test]
 fn frames_far_apart_are_each_a_scene() {
     let found = scenes_at(&[0.0, 7.0, 7.02, 30.0], |canvas, frame| {
         canvas.text(20, 20, 30, frame);
@@ -234,7 +304,7 @@ proptest! {
             let before = times.last().copied().unwrap_or(0.0);
             times.push(before + step);
             let level = |i: usize| (noise(i / (1 + look * look * 40), look, 0) % 256) as u8;
-            let (picture, mut marks) = (Vec::from_iter((0..size.area()).map(level)), vec![]);
+            let (picture, mut marks) = (Vec::from_iter((0..size.area() * 3 / 2).map(level)), vec![]);
             detector.push(Moment { frame: frame as u64, seconds: before + step }, &picture, &mut marks);
             for mark in marks {
                 prop_assert!(mark.start <= mark.settled && mark.settled <= mark.until);

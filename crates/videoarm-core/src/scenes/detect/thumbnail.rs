@@ -1,6 +1,7 @@
 //! Measures of how two whole pictures differ, taken on thumbnails of about 80×45.
 
 use crate::geometry::Rect;
+use crate::geometry::regions::cells_in;
 
 /// The standard deviation that thumbnails are stretched to, so that light does not count.
 const STANDARD_SPREAD: f64 = 40.0;
@@ -61,7 +62,7 @@ impl Thumbnail {
             for x in corners.columns().step_by(BLOCK) {
                 let here = y * size.width + x;
                 let near = Rect::new(x..x + 1, y..y + 1).grown(REACH, REACH - 1);
-                let places = super::blob::cells_in(near.intersection(corners), size);
+                let places = cells_in(near.intersection(corners), size);
                 let best = places.map(|there| block_difference(here, there)).min();
                 total += best.unwrap_or(0);
                 blocks += 1;

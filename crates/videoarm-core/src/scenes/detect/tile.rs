@@ -72,6 +72,25 @@ fn contrast(tile: &Tile) -> u8 {
     tile.iter().copied().fold(0, u8::max) - tile.iter().copied().fold(u8::MAX, u8::min)
 }
 
+/// Whether it has no ground: no level that a good part of its pixels share. Letters always have
+/// one, however blurred they are, and skin and cloth have none.
+pub fn is_shaded(tile: &Tile) -> bool {
+    const GROUND_NOISE: u8 = 3;
+    const MIN_GROUND_PIXELS: u8 = 26;
+    let alike = |level: u8| {
+        let flags = pairwise(tile, &[level; SIDE * SIDE], |a, b| {
+            u8::from(a.abs_diff(b) <= GROUND_NOISE)
+        });
+        flags
+            .iter()
+            .fold(0, |sum: u8, &flag| sum.wrapping_add(flag))
+    };
+    // The corners and the middles of the sides. One of them lies on the ground, if there is one.
+    [0, 4, 7, 24, 39, 56, 59, 63]
+        .into_iter()
+        .all(|at| alike(tile[at]) < MIN_GROUND_PIXELS)
+}
+
 /// Inlined, it takes its pixels out of registers one by one, which costs a fifth of a scan.
 #[inline(never)]
 pub fn mean(tile: &Tile) -> u8 {

@@ -1,0 +1,95 @@
+//! Chooses the frames that are compared: one for each scene where a scan is cheap, and else the
+//! sweep's.
+
+use crate::media::{FrameIndex, Media};
+use crate::pace::Pace;
+use crate::scenes::pieces::{self, Frames};
+use crate::scenes::{SceneKind, scan, sweep};
+use crate::system::Result;
+
+/// Up to this many pixels are scanned: 100 s of 1080p at 30 frames a second.
+const MAX_SCANNED_PIXELS: u64 = 6_300_000_000;
+/// Comparing a keyframe costs little more than decoding it.
+const SWEEP_SPACING_SECONDS: f64 = 4.0;
+/// What is gone sooner is a step on the way to a view.
+const MIN_SCENE_SECONDS: f64 = 0.7;
+/// A fade that begins at a keyframe is waited out for this many steps of this length.
+const FADE_STEPS: usize = 5;
+const FADE_STEP_SECONDS: f64 = 0.4;
+/// In a fade, a step takes this many times the bytes that it takes afterwards.
+const FADE_BYTES_RATIO: f64 = 3.0;
+
+/// A frame to compare, and the frames that it stands for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Snapshot {
+    pub frame: u64,
+    pub stands_for: Frames,
+    /// It is known that no cut lies between the snapshot before and this one.
+    pub is_same_shot: bool,
+}
+
+pub fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
+    let frames: u64 = ranges.iter().map(|one| one.end() + 1 - one.start()).sum();
+    frames.saturating_mul(pixels_per_frame) <= MAX_SCANNED_PIXELS
+}
+
+/// A brief scene counts toward the one before it. Where all are brief, each has a snapshot.
+pub fn of_scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Snapshot>> {
+    let (_, index) = media.video()?;
+    let scenes = scan::scenes(pace, media, range)?;
+    let lasts = |first, last| index.end_of(last) - index.time_of(first) >= MIN_SCENE_SECONDS;
+    let does_any_last = scenes.iter().any(|scene| lasts(scene.first, scene.last));
+    let (mut snapshots, mut is_same_shot) = (Vec::<Snapshot>::new(), false);
+    for scene in scenes {
+        is_same_shot &= scene.kind == SceneKind::Change;
+        if lasts(scene.first, scene.last) || !does_any_last {
+            snapshots.push(Snapshot {
+                frame: scene.best,
+                stands_for: scene.first..=scene.last,
+                is_same_shot: std::mem::replace(&mut is_same_shot, true),
+            });
+        } else if let Some(before) = snapshots.last_mut().filter(|_| is_same_shot) {
+            before.stands_for = *before.stands_for.start()..=scene.last;
+        }
+    }
+    Ok(snapshots)
+}
+
+/// Each stands for the frames up to the next.
+pub fn of_sweep(index: &FrameIndex, range: &Frames) -> Vec<Snapshot> {
+    let mut starts = pieces::within(&sweep::frames(index, SWEEP_SPACING_SECONDS), range).to_vec();
+    starts.insert(0, *range.start());
+    starts.dedup();
+    let ends = starts.iter().skip(1).map(|next| next - 1);
+    let snapshot = |(&first, last)| Snapshot {
+        frame: after_fade(index, first, last),
+        stands_for: first..=last,
+        is_same_shot: false,
+    };
+    (starts.iter().zip(ends.chain([*range.end()])).map(snapshot)).collect()
+}
+
+/// An encoder puts a keyframe where a fade begins, so that frame is dim. The packets after it are
+/// then far larger than later ones, and together about as large as the keyframe or larger.
+fn after_fade(index: &FrameIndex, first: u64, last: u64) -> u64 {
+    let bytes_of = |frame: u64| f64::from(index.packets()[index.packet_of(frame)].size);
+    let after = |steps: usize| {
+        let seconds = index.time_of(first) + steps as f64 * FADE_STEP_SECONDS;
+        index.frame_at(seconds).clamp(first, last)
+    };
+    let bytes_in = |step: &usize| {
+        (after(*step) + 1..=after(step + 1))
+            .map(bytes_of)
+            .sum::<f64>()
+    };
+    let steps = (0..=FADE_STEPS).filter(|&step| after(step + 1) < last);
+    let Some(calmest) = steps.clone().map(|step| bytes_in(&step)).reduce(f64::min) else {
+        return first;
+    };
+    let least_in_fade = (FADE_BYTES_RATIO * calmest).max(bytes_of(first) / 2.0);
+    after(
+        steps
+            .take_while(|step| bytes_in(step) > least_in_fade)
+            .count(),
+    )
+}

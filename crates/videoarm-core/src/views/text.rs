@@ -1,0 +1,60 @@
+//! Reads the text of views, and picks out each one's heading.
+
+use super::list::View;
+use crate::media::Media;
+use crate::ocr::{self, Language, TextLine, layout};
+use crate::system::{Context, Result};
+
+/// Fewer letters are a logo, a bullet or noise.
+const MIN_HEADING_LETTERS: usize = 4;
+/// A line that is this near in size to the largest is as large, and then the higher one wins.
+const SAME_SIZE_SHARE: f64 = 0.9;
+
+/// What can be read in a view.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ViewText {
+    /// The line in the largest type, in the upper half if that has any. Empty without text.
+    pub heading: String,
+    /// All of it, with its lines and indentation.
+    pub page: String,
+}
+
+/// Of the first views, as many as the budget allowed.
+pub(crate) fn texts(
+    ctx: &Context,
+    media: &Media,
+    views: &[View],
+    language: &Language,
+) -> Result<Vec<ViewText>> {
+    let middle = media.video()?.0.display_size().1 as usize / 2;
+    let mut frames = Vec::from_iter(views.iter().map(|view| view.frame));
+    frames.sort_unstable();
+    frames.dedup();
+    let read = ocr::lines_of_frames(ctx, media, &frames, None, language)?;
+    let text = |view: &View| {
+        let lines = read[frames.binary_search(&view.frame).ok()?].as_ref()?;
+        Some(ViewText {
+            heading: heading(lines, middle),
+            page: layout::page(lines),
+        })
+    };
+    Ok(views.iter().map_while(text).collect())
+}
+
+fn heading(lines: &[TextLine], middle: usize) -> String {
+    let letters = |line: &TextLine| line.text.chars().filter(|c| c.is_alphabetic()).count();
+    let is_wording = |line: &&TextLine| {
+        letters(line) >= MIN_HEADING_LETTERS && letters(line) * 2 >= line.text.chars().count()
+    };
+    let mut lines = Vec::from_iter(lines.iter().filter(is_wording));
+    if lines.iter().any(|line| line.area.y < middle) {
+        lines.retain(|line| line.area.y < middle);
+    }
+    // The room for one letter. Height alone would depend on which letters there are.
+    let size =
+        |line: &TextLine| (line.area.area() as f64 / line.text.chars().count() as f64).sqrt();
+    let largest = lines.iter().map(|line| size(line)).fold(0.0, f64::max);
+    lines.retain(|line| size(line) >= SAME_SIZE_SHARE * largest);
+    let highest = lines.into_iter().min_by_key(|line| line.area.y);
+    highest.map(|line| line.text.clone()).unwrap_or_default()
+}
