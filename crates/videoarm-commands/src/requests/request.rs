@@ -8,8 +8,8 @@ use videoarm_task::followup::Followup;
 
 use super::shared::MemoryArg;
 use super::{
-    audio, clean, clip, doctor, download, extract_frames, find, info, look, mcp, memory, notes, recall,
-    report, review, scenes, setup, words,
+    audio, clean, clip, doctor, download, extract_frames, find, info, look, mcp, memory, notes,
+    recall, report, review, scenes, setup, words,
 };
 
 macro_rules! any_request {

@@ -73,7 +73,10 @@ pub(super) struct TextSigns {
 impl TextSigns {
     pub fn of(screens: &[ScreenText], frame_height: u32) -> Self {
         let heights_in = |screen: &ScreenText| {
-            let legible = screen.lines.iter().filter(|line| is_legible(&line.text));
+            let legible = screen
+                .lines
+                .iter()
+                .filter(|line| !line.is_doubtful && is_legible(&line.text));
             Vec::from_iter(legible.map(|line| line.area.height))
         };
         let heights = Vec::from_iter(screens.iter().map(heights_in));
@@ -135,7 +138,8 @@ pub(super) fn flat_share(ctx: &Context, media: &Media, frames: &[u64]) -> Result
         pixels: Pixels::Luma,
     };
     let mut verdicts = Vec::new();
-    decode(ctx, media, frames, &render, |_, luma| {
+    decode(ctx, media, frames, &render, |_, planes| {
+        let luma = &planes[..(width * height) as usize];
         verdicts.extend(is_flat(luma, width as usize));
         Ok(match ctx.budget.is_spent() {
             true => ControlFlow::Break(()),

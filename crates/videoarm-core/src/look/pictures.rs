@@ -6,6 +6,7 @@
 use super::kind::Kind;
 use super::spread::best_first;
 use super::views::View;
+use crate::frames::annotation::Annotations;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::geometry::Rect;
 use crate::media::Media;
@@ -68,7 +69,7 @@ pub(super) fn draw(
             ..GridOptions::default()
         };
         let crop = wanted.crop;
-        let grids = grid::make(ctx, media, &wanted.frames, &options)?;
+        let grids = grid::make(ctx, media, &wanted.frames, &options, &Annotations::new())?;
         pictures.extend(grids.into_iter().map(|grid| Picture { grid, crop }));
     }
     Ok(pictures)

@@ -24,6 +24,8 @@ const HASTY_SECONDS: f64 = 1.0;
 const MAX_HASTY_VIDEO_SECONDS: f64 = 120.0;
 /// Of the time that is left. Reading the scenes' text takes the rest.
 const SCAN_SHARE: f64 = 0.6;
+const SLIDES_SHARE: f64 = 0.4;
+const USUAL_SLIDE_SECONDS: f64 = 30.0;
 
 pub(super) struct Sight {
     pub kind: Kind,
@@ -60,11 +62,15 @@ impl Seeing<'_> {
             text: (texts.as_ref()).map(|texts| TextSigns::of(&texts.screens, height)),
             is_hasty,
         };
+        if seconds > CLIP_SECONDS && flat_share > 0.0 {
+            // Most likely a talk. Its text could take all the time, and leave none for its slides.
+            self.slides(&ctx.aside().with_share_of_budget(SLIDES_SHARE))?;
+        }
         let mut texts = self.texts(ctx, true)?;
         let swept = signs(&texts, false);
         let (mut kind, mut changes) = (swept.kind(), None);
         if kind == Kind::Screen || swept.is_mostly_drawn() && seconds <= CLIP_SECONDS {
-            let found = self.changes(&ctx.with_share_of_budget(SCAN_SHARE), false)?;
+            let found = self.changes(&ctx.with_share_of_budget(SCAN_SHARE))?;
             texts = self.texts(ctx, false)?;
             let is_brief = |stretch: &Stretch| stretch.span.length() < HASTY_SECONDS;
             let mut inner = found.stretches.windows(3).map(|three| &three[1]);
@@ -73,8 +79,8 @@ impl Seeing<'_> {
             changes = Some(found);
         }
         let sampled = match (kind, changes) {
-            (Kind::Screen | Kind::Slides, Some(changes)) => changes,
-            (Kind::Slides, _) => self.changes(ctx, true)?,
+            (Kind::Screen, Some(changes)) => changes,
+            (Kind::Slides, _) => self.slides(ctx)?,
             _ => self.evenly()?,
         };
 
@@ -131,11 +137,11 @@ impl Seeing<'_> {
         }
     }
 
-    fn changes(&self, ctx: &Context, quick: bool) -> Result<Sampled> {
+    fn changes(&self, ctx: &Context) -> Result<Sampled> {
         let options = SceneOptions {
             range: range_of(self.span),
             max: None,
-            quick,
+            quick: false,
         };
         let found = scenes::list(ctx, self.media, &options)?;
         let stretch = |scene: ListedScene| Stretch {
@@ -152,6 +158,31 @@ impl Seeing<'_> {
         }
         Ok(Sampled {
             stretches,
+            max_gap_seconds: found.max_gap_seconds,
+            is_complete: found.is_complete,
+        })
+    }
+
+    /// Each slide once, in the span that holds its best frame.
+    fn slides(&self, ctx: &Context) -> Result<Sampled> {
+        let (_, index) = self.media.video()?;
+        let found = crate::views::in_ranges(ctx, self.media, &[self.frames()?], None)?;
+        let stretch = |view: &crate::views::View| {
+            let begun = view.shown.iter().rfind(|span| span.start <= view.time);
+            let span = *begun.unwrap_or(&view.shown[0]);
+            let seconds: f64 = view.shown.iter().map(|span| span.length()).sum();
+            let first = index.frame_at(span.start).min(view.frame);
+            let last = index.frame_at(span.end).saturating_sub(1).max(view.frame);
+            Stretch {
+                frames: first..=last,
+                span,
+                frame: view.frame,
+                strength: f64::from(view.is_slide) * seconds / (seconds + USUAL_SLIDE_SECONDS),
+                changed: None,
+            }
+        };
+        Ok(Sampled {
+            stretches: found.views.iter().map(stretch).collect(),
             max_gap_seconds: found.max_gap_seconds,
             is_complete: found.is_complete,
         })

@@ -66,8 +66,10 @@ pub(super) fn describe(
     question: &Question,
 ) -> Vec<View> {
     let mut before = Seen::default();
+    let is_asked_for = |line: &TextLine| question.scores([&line.text])[0] > 0.0;
     let own_lines = |stretch| {
         let (mut lines, mut all) = legible_lines(stretch, screens, kind);
+        lines.retain(|(_, line)| !line.is_doubtful || is_asked_for(line));
         if kind != Kind::Slides {
             lines.retain(|(_, line)| !before.has(line));
         }
@@ -183,6 +185,7 @@ mod tests {
             TextLine {
                 area: Rect::new(0..300, row * 50..row * 50 + height),
                 text: text.to_string(),
+                is_doubtful: false,
             }
         };
         let screen = |(frame, lines): (u64, &&[&str])| ScreenText {
