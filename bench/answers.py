@@ -19,6 +19,7 @@ import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +89,7 @@ def result_of(work: Path, question: Any) -> Result:
     log = work / question["id"] / "calls.jsonl"
     calls = [json.loads(line) for line in log.read_text().splitlines()]
     words = [word for one in calls for word in one["words"]]
-    answers = [word for flag, word in zip(words, words[1:], strict=False) if flag == "--answer"]
+    answers = [word for flag, word in pairwise(words) if flag == "--answer"]
     characters = sum(len(shlex.join(one["words"])) + len(one["printed"]) for one in calls)
     images = {path: cost for one in calls for path, cost in one["images"].items()}
     tokens = characters / CHARACTERS_PER_TOKEN + sum(images.values())
