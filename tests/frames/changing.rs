@@ -21,7 +21,8 @@ fn run_with_change(sandbox: &Sandbox, line: &str, change: &str) -> Value {
     serde_json::from_slice(&output.unwrap().stdout).unwrap()
 }
 
-/// The names of the values in the cache, but for the survey, which was made before the change.
+/// The names of the values in the cache, but for those made before the change: the survey, and the
+/// finding that there are no closed captions.
 fn derived_values(sandbox: &Sandbox) -> Vec<String> {
     let files = crate::upkeep::harm::files_under(&sandbox.path("cache/media"));
     let names = files
@@ -30,7 +31,7 @@ fn derived_values(sandbox: &Sandbox) -> Vec<String> {
     let is_value = |name: &String| !name.starts_with('.') && !name.ends_with(".lock");
     (names
         .filter(is_value)
-        .filter(|name| !name.starts_with("survey")))
+        .filter(|name| !name.starts_with("survey") && !name.ends_with("cea608")))
     .collect()
 }
 

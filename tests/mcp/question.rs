@@ -113,7 +113,8 @@ fn each_look_has_a_task_of_its_own_and_its_answer_is_the_second_call() {
 
     let (tool, answer) = first.after("next_action").split_once(' ').unwrap();
     let mut answer: Value = serde_json::from_str(answer).unwrap();
-    client.error(tool, answer.clone(), "usage");
+    let unfilled = client.call(tool, answer.clone());
+    assert!(unfilled.text().contains("only stands for the answer"));
     answer["answer"] = "8443".into();
     let saved = client.call(tool, answer);
     assert!(saved.text().contains("evidence_valid: true"));

@@ -52,7 +52,8 @@ fn only_commands_that_transcribe_carry_whisper() {
             "videoarm-audio",
             "videoarm-find",
             "videoarm-look",
-            "videoarm-mcp"
+            "videoarm-mcp",
+            "videoarm-notes"
         ]
     );
 }

@@ -143,6 +143,7 @@ mod tests {
             "ocr_language" => "deu",
             "older_than" => "7s",
             "max_edge" => "64",
+            "max_images" => "3",
             "positional" | "video" | "url" => "https://a.test/it's.mp4",
             _ if arg.get_value_hint() == clap::ValueHint::AnyPath => {
                 return std::env::temp_dir().join("a b").display().to_string();

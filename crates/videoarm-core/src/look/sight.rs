@@ -85,7 +85,13 @@ impl Seeing<'_> {
         };
 
         let screens = texts.as_ref().map_or(&[][..], |texts| &texts.screens);
-        let views = views::describe(&sampled.stretches, screens, kind, self.question);
+        let views = views::describe(
+            &sampled.stretches,
+            screens,
+            kind,
+            height as usize,
+            self.question,
+        );
         let text_gap = texts.as_ref().map_or(0.0, |texts| texts.max_gap_seconds);
         let searched = Searched {
             complete: sampled.is_complete && texts.as_ref().is_none_or(|texts| texts.is_complete),

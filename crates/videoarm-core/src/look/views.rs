@@ -12,6 +12,7 @@ use crate::ocr::TextLine;
 use crate::search::ScreenText;
 use crate::text::fold::folded;
 use crate::text::shorten;
+use crate::views::heading;
 
 /// Text from one view. It gets twice as much where it bears on the question.
 const VIEW_CHARS: usize = 110;
@@ -23,6 +24,10 @@ const MIN_CAPTION_BYTES: usize = 7;
 const TRANSITION_SECONDS: f64 = 0.15;
 /// Naming a time is the surest way to point at a view.
 const NAMED_TIME_SCORE: f64 = 100.0;
+/// A longer line is no more prominent.
+const LONG_LINE_LETTERS: usize = 40;
+const CHANGED_LINE_WEIGHT: f64 = 10.0;
+const COMMAND_WEIGHT: f64 = 20.0;
 
 /// A stretch in which the picture stays much the same, before its text is known.
 pub(super) struct Stretch {
@@ -63,6 +68,7 @@ pub(super) fn describe(
     stretches: &[Stretch],
     screens: &[ScreenText],
     kind: Kind,
+    frame_height: usize,
     question: &Question,
 ) -> Vec<View> {
     let mut before = Seen::default();
@@ -82,7 +88,7 @@ pub(super) fn describe(
     }
     let weights = question.among(lines.iter().map(|lines| joined(lines)));
     let view = |(stretch, lines): (&Stretch, &Vec<Line>)| {
-        let mut view = view(stretch, lines, kind, &weights);
+        let mut view = view(stretch, lines, kind, frame_height, &weights);
         let is_named = |time: &f64| (stretch.span.start..stretch.span.end).contains(time);
         view.relevance += NAMED_TIME_SCORE * f64::from(question.times.iter().any(is_named));
         view
@@ -114,14 +120,19 @@ fn legible_lines<'a>(
     (lines, seen)
 }
 
-fn view(stretch: &Stretch, lines: &[Line], kind: Kind, weights: &Weights) -> View {
+fn view(
+    stretch: &Stretch,
+    lines: &[Line],
+    kind: Kind,
+    frame_height: usize,
+    weights: &Weights,
+) -> View {
     let shared = Vec::from_iter(lines.iter().map(|(_, line)| weights.on_screen(&line.text)));
     // The best line counts too, or a long page would win by its length.
     let best_line = shared.iter().copied().fold(0.0, f64::max);
     let relevance = best_line.midpoint(weights.on_screen(&joined(lines)));
-    let prominence = Vec::from_iter(lines.iter().map(|(_, l)| prominence(l, stretch, kind)));
+    let prominence = Vec::from_iter(lines.iter().map(|(_, l)| prominence(l, stretch)));
     let mut order = best_first(&prominence);
-    let heading = order.first().copied();
     let best = (order.iter().copied()).find(|&at| best_line > 0.0 && shared[at] == best_line);
     if let Some(best) = best {
         // What was asked about is often in the lines after the one that shares the words.
@@ -135,6 +146,8 @@ fn view(stretch: &Stretch, lines: &[Line], kind: Kind, weights: &Weights) -> Vie
         order.sort_by_key(|&at| (distance(at) > 1 && shared[at] == 0.0, distance(at)));
     }
     if kind == Kind::Slides {
+        let heading = heading(lines.iter().map(|&(_, line)| line), frame_height / 2)
+            .and_then(|heading| lines.iter().position(|&(_, line)| line == heading));
         order.retain(|&at| best.is_some() || Some(at) == heading);
         order.sort_by_key(|&at| Some(at) != heading);
     }
@@ -161,17 +174,15 @@ fn view(stretch: &Stretch, lines: &[Line], kind: Kind, weights: &Weights) -> Vie
     }
 }
 
-/// On a slide, large type near the top. On a screen, a long line where the change was.
-fn prominence(line: &TextLine, stretch: &Stretch, kind: Kind) -> f64 {
-    let letters = folded(&line.text).chars().count() as f64;
-    let height = line.area.height as f64;
-    match kind {
-        Kind::Slides => height * letters.min(8.0) / (line.area.y as f64 + 8.0 * height).sqrt(),
-        _ => {
-            let is_in_change = stretch.changed.is_none_or(|area| area.overlaps(line.area));
-            height * letters.min(40.0) * if is_in_change { 10.0 } else { 1.0 }
-        }
-    }
+/// A long line in large type, where the change was. What was typed counts more than its output.
+fn prominence(line: &TextLine, stretch: &Stretch) -> f64 {
+    let letters = folded(&line.text).chars().count().min(LONG_LINE_LETTERS);
+    let is_in_change = stretch.changed.is_none_or(|area| area.overlaps(line.area));
+    let is_command = line.text.contains("$ ");
+    let weight = |holds: bool, weight: f64| if holds { weight } else { 1.0 };
+    (line.area.height * letters) as f64
+        * weight(is_in_change, CHANGED_LINE_WEIGHT)
+        * weight(is_command, COMMAND_WEIGHT)
 }
 
 #[cfg(test)]
@@ -206,6 +217,7 @@ mod tests {
             &Vec::from_iter((0..screens.len() as u64).map(stretch)),
             &Vec::from_iter((0..).zip(screens).map(screen)),
             kind,
+            400,
             &Question::new(question),
         )
     }

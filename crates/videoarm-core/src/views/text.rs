@@ -34,19 +34,23 @@ pub(crate) fn texts(
     let text = |view: &View| {
         let lines = read[frames.binary_search(&view.frame).ok()?].as_ref()?;
         Some(ViewText {
-            heading: heading(lines, middle),
+            heading: (heading(lines, middle).map(|line| line.text.clone())).unwrap_or_default(),
             page: layout::page(lines),
         })
     };
     Ok(views.iter().map_while(text).collect())
 }
 
-fn heading(lines: &[TextLine], middle: usize) -> String {
+/// See [`ViewText::heading`]. `middle` is half the frame's height.
+pub(crate) fn heading<'a>(
+    lines: impl IntoIterator<Item = &'a TextLine>,
+    middle: usize,
+) -> Option<&'a TextLine> {
     let letters = |line: &TextLine| line.text.chars().filter(|c| c.is_alphabetic()).count();
     let is_wording = |line: &&TextLine| {
         letters(line) >= MIN_HEADING_LETTERS && letters(line) * 2 >= line.text.chars().count()
     };
-    let mut lines = Vec::from_iter(lines.iter().filter(is_wording));
+    let mut lines = Vec::from_iter(lines.into_iter().filter(is_wording));
     if lines.iter().any(|line| line.area.y < middle) {
         lines.retain(|line| line.area.y < middle);
     }
@@ -55,6 +59,5 @@ fn heading(lines: &[TextLine], middle: usize) -> String {
         |line: &TextLine| (line.area.area() as f64 / line.text.chars().count() as f64).sqrt();
     let largest = lines.iter().map(|line| size(line)).fold(0.0, f64::max);
     lines.retain(|line| size(line) >= SAME_SIZE_SHARE * largest);
-    let highest = lines.into_iter().min_by_key(|line| line.area.y);
-    highest.map(|line| line.text.clone()).unwrap_or_default()
+    lines.into_iter().min_by_key(|line| line.area.y)
 }
