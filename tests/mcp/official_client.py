@@ -79,7 +79,7 @@ async def main(video: Path, pid_file: Path) -> None:
         assert images == lost and len(images) == 1
         await follow(client, "nextAction", text)
 
-        text, _ = await call(client, "guard_recall", query="this is modal", type="evidence")
+        text, _ = await call(client, "guard_recall", query="this is modal", cmd="extract-frames")
         answer, evidence = found(r"This is (Modal \d)", text), found(r"(ev-\d+) evidence", text)
         assert answer == "Modal 2"
         text, _ = await call(

@@ -133,8 +133,9 @@ fn close_up(order: &[&View], whole: Rect) -> Option<Wanted> {
         let least = (all as f64 * MIN_CLOSE_UP_SHARE) as usize;
         (least.saturating_sub(own) / 2).max(all / 50)
     };
+    // A phone's lines span more of its width.
     let grown = focus.grown(
-        margin(focus.width, whole.width),
+        margin(focus.width, whole.width.max(whole.height)),
         margin(focus.height, whole.height),
     );
     let crop = grown.intersection(whole);
