@@ -4,5 +4,8 @@ use videoarm_cli::print;
 use videoarm_commands::find;
 
 fn main() -> ExitCode {
-    videoarm_cli::run(|session, request| print(session, &find::run(session, request)?))
+    videoarm_cli::run(|session, request| {
+        let request = find::tell_videos_from_words(&session.ctx, request)?;
+        print(session, &find::run(session, request)?)
+    })
 }

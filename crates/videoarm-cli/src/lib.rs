@@ -90,6 +90,7 @@ pub fn run<Request: CommandFactory + FromArgMatches>(
             ctx,
             form: chosen.unwrap_or(Form::Json),
             render: form::shell_lines(chosen),
+            gate: None,
         };
         let result = command(&session, request);
         sweep::keep_under(&session.ctx.cache, max_size);

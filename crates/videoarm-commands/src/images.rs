@@ -43,6 +43,9 @@ pub struct Cell {
     /// When what it shows is on screen, as `[start, end]`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub shown: Vec<[f64; 2]>,
+    /// In a grid of a search's hits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub video: Option<String>,
 }
 
 impl Image {
@@ -53,6 +56,7 @@ impl Image {
             rect: cell.area,
             text: None,
             shown: Vec::new(),
+            video: None,
         };
         Self {
             index: number as u32,
@@ -65,13 +69,25 @@ impl Image {
     }
 
     pub(crate) fn for_task(&self) -> NewImage {
+        self.with_cells(self.cells.iter())
+    }
+
+    /// As the evidence of one of the videos in it, unless it shows nothing of that one.
+    pub(crate) fn part_for_task(&self, video: &str) -> Option<NewImage> {
+        let own = (self.cells.iter()).filter(|cell| cell.video.as_deref() == Some(video));
+        Some(self.with_cells(own)).filter(|part| !part.cells.is_empty())
+    }
+
+    fn with_cells<'a>(&self, cells: impl Iterator<Item = &'a Cell>) -> NewImage {
         let cell = |cell: &Cell| evidence::Cell {
             frame: cell.frame,
             time: cell.time,
         };
+        let cells = Vec::from_iter(cells.map(cell));
         NewImage {
             path: self.path.clone(),
-            cells: self.cells.iter().map(cell).collect(),
+            shared: cells.len() < self.cells.len(),
+            cells,
         }
     }
 }
@@ -83,10 +99,22 @@ pub(crate) fn record_for_review(
     review_id: Option<&str>,
     run: Run,
 ) -> Result<(Recorded, OpenedBatch)> {
+    let (mut recorded, batch) = record_all_for_review(session, memory, review_id, vec![run])?;
+    Ok((recorded.remove(0), batch))
+}
+
+/// Like [`record_for_review`], for runs that share an image.
+pub(crate) fn record_all_for_review(
+    session: &Session,
+    memory: &MemoryArg,
+    review_id: Option<&str>,
+    runs: Vec<Run>,
+) -> Result<(Vec<Recorded>, OpenedBatch)> {
     let destination = session.destination(memory)?;
     let (recorded, opened) =
-        evidence::record_for_review(&session.ctx, destination, review_id, run)?;
-    let step = opened.next_step.zip(recorded.memory_path.as_ref());
+        evidence::record_for_review(&session.ctx, destination, review_id, runs)?;
+    let memory = recorded.iter().find_map(|one| one.memory_path.as_ref());
+    let step = opened.next_step.zip(memory);
     let batch = OpenedBatch {
         pending_batch: opened.pending_batch,
         next_action: step.map(|(step, memory)| session.offer_step(memory, &opened.review_id, step)),

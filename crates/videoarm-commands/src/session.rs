@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use videoarm_core::Video;
+use videoarm_core::library::Gate;
 use videoarm_core::system::{Context, Result};
 use videoarm_task::evidence::{self, Destination, Recorded, Run};
 use videoarm_task::followup::{Followup, Step};
@@ -25,6 +26,8 @@ pub struct Session {
     pub form: Form,
     /// A reply's size depends on it, so it is applied while the page is cut.
     pub render: Render,
+    /// Judges what is found in a folder, which the front end has not seen. `None` admits all.
+    pub gate: Option<Arc<Gate>>,
 }
 
 /// A request that a reply offers. It serialises and prints as its front end rendered it.

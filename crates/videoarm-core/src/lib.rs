@@ -9,6 +9,7 @@ pub mod clip;
 pub mod download;
 pub mod frames;
 pub mod geometry;
+pub mod library;
 pub mod look;
 pub mod media;
 pub mod models;

@@ -1,6 +1,7 @@
 //! One call from its arguments to its result, on a thread that may block.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use videoarm_commands::upkeep::sweep;
@@ -46,9 +47,11 @@ impl Call<'_> {
         let known_id = self.task_id(&arguments);
         let id = known_id.clone().unwrap_or_else(|| self.tasks.unused_name());
         let memory = guard.folders.task(&id)?;
-        let mut shown = (self.command(&arguments, &memory)).map_err(|error| match error.code {
-            Code::NoTask if known_id.is_none() => no_latest_task(),
-            _ => error,
+        let mut shown = (self.command(&arguments, &memory, guard.folders)).map_err(|error| {
+            match error.code {
+                Code::NoTask if known_id.is_none() => no_latest_task(),
+                _ => error,
+            }
         })?;
 
         let mut text = reply_in_tool_terms(&shown.text, self.tool);
@@ -89,13 +92,14 @@ impl Call<'_> {
         (arguments.task_id.clone()).or(latest.map(|path| path.display().to_string()))
     }
 
-    fn command(&self, arguments: &Arguments, memory: &Path) -> Result<Shown> {
+    fn command(&self, arguments: &Arguments, memory: &Path, folders: Folders) -> Result<Shown> {
         let matches = arguments.parse(memory)?;
         let budget = arguments.values.iter().find(|(p, _)| p.name == BUDGET);
         let session = Session {
             ctx: self.ctx.clone(),
             form: Form::Text,
             render: tool_calls(budget.map(|(_, seconds)| seconds.clone())),
+            gate: Some(Arc::new(move |path| folders.check_readable(path))),
         };
         let max_cache_size = self.ctx.settings.max_cache_size.clone()?;
         let shown = (self.tool.run)(&session, &matches);

@@ -61,8 +61,18 @@ pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         ),
         Tool::new(
             "video_find",
-            |session, request| Shown::of(find::run(session, request)?),
-            Traits::default(),
+            |session, mut request: requests::find::Request| {
+                request.review = request.grid;
+                Shown::of(find::run(session, request)?)
+            },
+            Traits {
+                flags: Departures {
+                    // No guard would see the names in a list.
+                    withheld: &["videos_from", "review", "review_id"],
+                    ..Departures::default()
+                },
+                ..Traits::default()
+            },
         ),
         Tool::new(
             "video_clip",

@@ -1,6 +1,6 @@
 //! How a command on a video tells its task what it did: after the work, it calls [`record`].
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -47,6 +47,8 @@ pub struct Run {
 pub struct NewImage {
     pub path: PathBuf,
     pub cells: Vec<Cell>,
+    /// Other runs that are recorded with this one have it too, each with its own cells.
+    pub shared: bool,
 }
 
 /// The keys that a reply gains. Both are null for a run that belongs to no task.
@@ -68,21 +70,30 @@ pub struct OpenedBatch {
 
 /// Appends the run to its task, if it has one.
 pub fn record(ctx: &Context, destination: Destination, run: Run) -> Result<Recorded> {
-    match writer_for(ctx, destination, &run.video)? {
-        Some(mut writer) => append(&mut writer, run, |_, _| Ok(None)),
-        None => Ok(Recorded::default()),
+    Ok(record_all(ctx, destination, vec![run])?.remove(0))
+}
+
+/// Like [`record`], for what one command did on several videos. Gives the keys of each run.
+pub fn record_all(
+    ctx: &Context,
+    destination: Destination,
+    runs: Vec<Run>,
+) -> Result<Vec<Recorded>> {
+    match Recorder::open(ctx, destination, &runs)? {
+        Some(mut recorder) => recorder.append_all(ctx, runs, None),
+        None => Ok(vec![Recorded::default(); runs.len()]),
     }
 }
 
-/// Like [`record`], and opens the images as a review's pending batch. Where that cannot be done
-/// (no task, or a batch is pending), it fails and records nothing.
+/// Like [`record_all`], and opens the images as a review's pending batch. Where that cannot be
+/// done (no task, or a batch is pending), it fails and records nothing.
 pub fn record_for_review(
     ctx: &Context,
     destination: Destination,
     review_id: Option<&str>,
-    run: Run,
-) -> Result<(Recorded, OpenedBatch)> {
-    let mut writer = writer_for(ctx, destination, &run.video)?.ok_or_else(|| {
+    runs: Vec<Run>,
+) -> Result<(Vec<Recorded>, OpenedBatch)> {
+    let mut recorder = Recorder::open(ctx, destination, &runs)?.ok_or_else(|| {
         Error::new(
             Code::NoTask,
             "--review needs a task, and there is none about this video",
@@ -90,21 +101,64 @@ pub fn record_for_review(
              and give its memory_path to --memory.",
         )
     })?;
-    if run.tool == Tool::Look {
-        release_earlier_look(&mut writer, review_id)?;
+    if runs.iter().any(|run| run.tool == Tool::Look) {
+        release_earlier_look(&mut recorder.writer, review_id)?;
     }
-    let review_id = review::check_can_open(&writer.task, review_id)?;
-    let recorded = append(&mut writer, run, |task, evidence| {
-        let event = review::open_evidence(ctx, task, &review_id, evidence)?;
-        Ok(event.map(Row::Review))
-    })?;
+    let review_id = review::check_can_open(&recorder.writer.task, review_id)?;
+    let recorded = recorder.append_all(ctx, runs, Some(&review_id))?;
     let opened = OpenedBatch {
-        pending_batch: review::pending_batch(&writer.task, &review_id),
-        next_step: review::next_step(&writer.task, &review_id),
+        pending_batch: review::pending_batch(&recorder.writer.task, &review_id),
+        next_step: review::next_step(&recorder.writer.task, &review_id),
         review_id,
     };
     Ok((recorded, opened))
 }
+
+struct Recorder {
+    writer: Writer,
+    /// Nobody named the task, so it takes no video that is new to it.
+    is_default: bool,
+}
+
+impl Recorder {
+    fn open(ctx: &Context, destination: Destination, runs: &[Run]) -> Result<Option<Self>> {
+        let videos = Vec::from_iter(runs.iter().map(|run| &run.video));
+        let (writer, is_default) = match (destination, videos.first()) {
+            (_, None) => return Ok(None),
+            (Destination::Named(paths), Some(first)) => {
+                (Some(open_or_begin(ctx, &paths, first)?), false)
+            }
+            (Destination::Default(paths), _) => (open_if_about(ctx, paths, &videos)?, true),
+        };
+        Ok(writer.map(|writer| Self { writer, is_default }))
+    }
+
+    /// The first run that has images opens them for the review.
+    fn append_all(
+        &mut self,
+        ctx: &Context,
+        runs: Vec<Run>,
+        mut review_id: Option<&str>,
+    ) -> Result<Vec<Recorded>> {
+        let (mut all, mut copies) = (Vec::new(), Copies::new());
+        for run in runs {
+            if self.is_default && !self.writer.task.knows(&run.video) {
+                all.push(Recorded::default());
+                continue;
+            }
+            let opens = review_id.take_if(|_| !run.images.is_empty());
+            let opening = |task: &Task, evidence: &Evidence| {
+                let event = opens.map(|id| review::open_evidence(ctx, task, id, evidence));
+                Ok(event.transpose()?.flatten().map(Row::Review))
+            };
+            all.push(append(&mut self.writer, run, &mut copies, opening)?);
+        }
+        Ok(all)
+    }
+}
+
+/// The task's copies of shared images, by the paths of the originals.
+type Copies = BTreeMap<PathBuf, Image>;
 
 /// A look that goes on, or looks closer, replaces the images of the one before. They get no credit.
 fn release_earlier_look(writer: &mut Writer, review_id: Option<&str>) -> Result<()> {
@@ -123,23 +177,12 @@ fn release_earlier_look(writer: &mut Writer, review_id: Option<&str>) -> Result<
     writer.append(Vec::from_iter(receipt.map(Row::Review)))
 }
 
-fn writer_for(
-    ctx: &Context,
-    destination: Destination,
-    video: &VideoIdentity,
-) -> Result<Option<Writer>> {
-    match destination {
-        Destination::Named(paths) => open_or_begin(ctx, &paths, video).map(Some),
-        Destination::Default(paths) => open_if_about(ctx, paths, video),
-    }
-}
-
 fn open_if_about(
     ctx: &Context,
     paths: Result<TaskPaths>,
-    video: &VideoIdentity,
+    videos: &[&VideoIdentity],
 ) -> Result<Option<Writer>> {
-    let is_about_video = |task: &Task| task.knows(video);
+    let is_about_video = |task: &Task| videos.iter().any(|video| task.knows(video));
     // Nobody asked for the default file, so a fault in it must not stop the command.
     let unasked = ctx.aside();
     match paths.and_then(|paths| Task::find(&unasked, &paths)) {
@@ -174,11 +217,13 @@ fn open_or_begin(ctx: &Context, paths: &TaskPaths, video: &VideoIdentity) -> Res
 fn append(
     writer: &mut Writer,
     run: Run,
+    copies: &mut Copies,
     following_row: impl FnOnce(&Task, &Evidence) -> Result<Option<Row>>,
 ) -> Result<Recorded> {
     let task_id = writer.register(Some(&run.video))?;
-    let mut images = Vec::new();
-    let appended = copy_images(&writer.task, &task_id, &run.images, &mut images).and_then(|()| {
+    let (mut images, first_new) = (Vec::new(), writer.task.reviews.next_image_index());
+    let copied = copy_images(&writer.task, &task_id, &run.images, copies, &mut images);
+    let appended = copied.and_then(|()| {
         let evidence = evidence_row(&writer.task, run, images.clone());
         let (id, following) = (evidence.id.clone(), following_row(&writer.task, &evidence)?);
         let rows = [Some(Row::Evidence(Box::new(evidence))), following];
@@ -186,7 +231,8 @@ fn append(
         Ok(id)
     });
     if appended.is_err() {
-        images.iter().for_each(|i| drop(fs::remove_file(&i.path)));
+        let new = images.iter().filter(|image| image.index >= first_new);
+        new.for_each(|image| drop(fs::remove_file(&image.path)));
     }
     Ok(Recorded {
         evidence_id: Some(appended?),
@@ -195,8 +241,23 @@ fn append(
     })
 }
 
-fn copy_images(task: &Task, task_id: &str, new: &[NewImage], kept: &mut Vec<Image>) -> Result<()> {
-    for (index, image) in (task.reviews.next_image_index()..).zip(new) {
+fn copy_images(
+    task: &Task,
+    task_id: &str,
+    new: &[NewImage],
+    copies: &mut Copies,
+    kept: &mut Vec<Image>,
+) -> Result<()> {
+    let mut index = task.reviews.next_image_index();
+    for image in new {
+        let (cells, shared) = (image.cells.clone(), image.shared);
+        if let Some(copy) = copies.get(&image.path) {
+            kept.push(Image {
+                cells,
+                ..copy.clone()
+            });
+            continue;
+        }
         let bytes = fs::read(&image.path).cannot("read", &image.path)?;
         let extension = match bytes.starts_with(b"\x89PNG") {
             true => "png",
@@ -206,12 +267,16 @@ fn copy_images(task: &Task, task_id: &str, new: &[NewImage], kept: &mut Vec<Imag
         let folder = task.paths.create_images_folder()?;
         let path = folder.join(format!("{index}-{task_id}.{extension}"));
         files::write_atomically(&path, &bytes, Access::Private)?;
-        kept.push(Image {
+        let copy = Image {
             index,
             path,
             sha256: files::sha256(&bytes),
-            cells: image.cells.clone(),
-        });
+            cells,
+            shared,
+        };
+        copies.extend(shared.then(|| (image.path.clone(), copy.clone())));
+        kept.push(copy);
+        index = index.saturating_add(1);
     }
     Ok(())
 }
@@ -276,7 +341,7 @@ mod tests {
             let opened = open_if_about(
                 &ctx,
                 TaskPaths::for_test(&path),
-                &VideoIdentity::of_url(url, None),
+                &[&VideoIdentity::of_url(url, None)],
             );
             opened.unwrap().is_some()
         };

@@ -170,7 +170,11 @@ pub struct Image {
     pub index: u32,
     pub path: PathBuf,
     pub sha256: String,
+    /// Those of the evidence's own video.
     pub cells: Vec<Cell>,
+    /// It also shows other videos, and the evidence of each has it under the same index.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared: bool,
 }
 
 /// One frame in an image.

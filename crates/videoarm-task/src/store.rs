@@ -103,7 +103,7 @@ impl Task {
                     // A task may be moved, and its ledger must not lead to files elsewhere.
                     let name = image.path.file_name().unwrap_or_default();
                     image.path = self.paths.images().join(name);
-                    self.images.insert(image.index, (position, nth));
+                    self.images.entry(image.index).or_insert((position, nth));
                     self.reviews.add_image(image.index);
                 }
                 self.positions.insert(evidence.id.clone(), position);

@@ -5,6 +5,7 @@
 
 mod clip;
 mod ending;
+mod find;
 mod look;
 mod memory;
 mod notes;

@@ -19,7 +19,9 @@ impl Display for review::Reply {
             let video = image
                 .video
                 .iter()
-                .map(|video| format!(" in {}", one_line(video)));
+                .cloned()
+                .chain((!image.videos.is_empty()).then(|| counted(image.videos.len(), "video")))
+                .map(|video| format!(" in {}", one_line(&video)));
             let (video, times) = (video.collect::<String>(), span(first, last));
             writeln!(
                 f,

@@ -1,11 +1,11 @@
-//! The text of `videoarm-scenes`, `videoarm-find` and `videoarm-recall`.
+//! The text of `videoarm-scenes` and `videoarm-recall`, and of what a search covered.
 
 use std::fmt::{self, Display, Formatter};
 
 use videoarm_core::search::Searched;
 
 use super::ending::{Ending, counted, name, one_line, path, span, time};
-use crate::{find, recall, scenes};
+use crate::{recall, scenes};
 
 impl Display for scenes::Scene {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -49,53 +49,24 @@ impl Display for scenes::Reply {
     }
 }
 
-impl Display for find::Hit {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} {} {}",
-            span(self.start_time, self.end_time),
-            self.source.name(),
-            self.score
-        )?;
-        if let Some((frame, area)) = self.frame.zip(self.area) {
-            write!(f, " #{frame} box {area}")?;
-        }
-        write!(f, ": {}", one_line(&self.text))
-    }
-}
-
-impl Display for find::Reply {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.hits.iter().try_for_each(|hit| writeln!(f, "{hit}"))?;
-        if let Some(best) = self.hits.first() {
-            writeln!(f, "-- a closer look at the first: {}", best.look)?;
-        }
-        write_searched(f, &self.searched)?;
-        let hits = format!("{} of {}", self.hits.len(), counted(self.total, "hit"));
-        Ending::new(&self.completion, [hits])
-            .citing(&self.recorded)
-            .fmt(f)
-    }
-}
-
-fn gaps(max_gap_seconds: f64) -> Option<String> {
+pub(super) fn gaps(max_gap_seconds: f64) -> Option<String> {
     (max_gap_seconds > 0.0).then(|| format!("with gaps of up to {} s", max_gap_seconds.ceil()))
 }
 
+pub(super) fn covered(one: &Searched) -> String {
+    let mut facts = vec![format!(
+        "{} {}",
+        one.source.name(),
+        span(one.start_time, one.end_time)
+    )];
+    facts.extend(one.backend.as_ref().map(name));
+    facts.extend((one.count == 0).then(|| "(empty)".to_owned()));
+    facts.extend((!one.complete).then(|| "(not all of the range)".to_owned()));
+    facts.extend(gaps(one.max_gap_seconds));
+    facts.join(" ")
+}
+
 pub(super) fn write_searched(f: &mut Formatter<'_>, searched: &[Searched]) -> fmt::Result {
-    let covered = |one: &Searched| {
-        let mut facts = vec![format!(
-            "{} {}",
-            one.source.name(),
-            span(one.start_time, one.end_time)
-        )];
-        facts.extend(one.backend.as_ref().map(name));
-        facts.extend((one.count == 0).then(|| "(empty)".to_owned()));
-        facts.extend((!one.complete).then(|| "(not all of the range)".to_owned()));
-        facts.extend(gaps(one.max_gap_seconds));
-        facts.join(" ")
-    };
     writeln!(
         f,
         "-- searched: {}",

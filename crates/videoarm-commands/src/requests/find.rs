@@ -1,11 +1,13 @@
 //! The arguments of `videoarm-find`.
 
-use serde::Serialize;
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
 use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::search::{self, Search};
 
 use super::choices::choices;
-use super::shared::{MemoryArg, OcrArgs, VideoArgs};
+use super::shared::{BudgetArg, MemoryArg, OcrArgs, for_any_folder, video_name};
 use super::speech::SpeechArgs;
 use super::values;
 
@@ -13,7 +15,8 @@ const EXAMPLES: &str = "Examples:
   videoarm-find talk.mp4 'rate limit'
   videoarm-find bug.webm 'connection refused' --in screen
   videoarm-find lecture.mp4 'public key' --in screen --quick
-  videoarm-find demo.mp4 接続に失敗 --in speech,screen --start 10:00";
+  videoarm-find demo.mp4 接続に失敗 --in speech,screen --start 10:00
+  videoarm-find recordings/ 'connection refused' --in screen --grid";
 
 const DEFAULT_LIMIT: u32 = 10;
 
@@ -22,16 +25,15 @@ const DEFAULT_LIMIT: u32 = 10;
 #[command(
     name = "videoarm-find",
     after_help = EXAMPLES,
-    override_usage = "videoarm-find [OPTIONS] <VIDEO> <QUERY>"
+    override_usage = "videoarm-find [OPTIONS] <VIDEO|FOLDER>... <QUERY>"
 )]
-// With `--video`, the one positional is the query.
-#[command(mut_arg("video", |video| video.conflicts_with(clap::builder::Resettable::Reset)))]
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub videos: Videos,
 
     /// The words to find; case, accents and punctuation do not count
+    #[arg(value_parser = video_name())]
     pub query: Vec<String>,
 
     /// Where to look [default: speech and chapters, and the screen if nothing is said]
@@ -60,6 +62,18 @@ pub struct Request {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub skip: usize,
 
+    /// Also draw the hits' frames as one image
+    #[arg(long)]
+    pub grid: bool,
+
+    /// Draw that image, and open it as the review's pending batch
+    #[arg(long)]
+    pub review: bool,
+
+    /// The consumer whose batch it is [default: the task's own review]
+    #[arg(long, value_name = "ID", requires = "review")]
+    pub review_id: Option<String>,
+
     #[command(flatten)]
     #[serde(flatten)]
     pub ocr: OcrArgs,
@@ -73,6 +87,52 @@ pub struct Request {
     pub memory: MemoryArg,
 }
 
+#[derive(Debug, Clone, clap::Args)]
+pub struct Videos {
+    /// A file, a folder or an http(s) URL; more files may follow it
+    #[arg(value_name = "VIDEO", required_unless_present_any = ["video", "videos_from"], value_parser = video_name())]
+    pub positional: Option<String>,
+
+    /// The same as the positional VIDEO; may be repeated
+    #[arg(long, value_parser = video_name())]
+    pub video: Vec<String>,
+
+    /// A file that names a VIDEO on each line
+    #[arg(long, value_name = "FILE")]
+    pub videos_from: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub budget: BudgetArg,
+}
+
+impl Videos {
+    /// The positional is then the query's first word.
+    fn are_named_by_flag(&self) -> bool {
+        !self.video.is_empty() || self.videos_from.is_some()
+    }
+}
+
+/// A lone video is the positional.
+impl Serialize for Videos {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut flagged = Vec::from_iter(self.video.iter().map(|name| for_any_folder(name)));
+        let positional = match &self.positional {
+            Some(word) if self.are_named_by_flag() => Some(word.clone()),
+            Some(name) => Some(for_any_folder(name)),
+            None if flagged.len() == 1 && self.videos_from.is_none() => flagged.pop(),
+            None => None,
+        };
+        let list = values::absolute_path(&self.videos_from, serde_json::value::Serializer);
+        let fields = serde_json::json!({
+            "positional": positional,
+            "video": flagged,
+            "videos_from": list.map_err(serde::ser::Error::custom)?,
+            "budget": self.budget.seconds,
+        });
+        fields.serialize(to)
+    }
+}
+
 choices! {
     Channel for search::Channel {
         Speech,
@@ -82,11 +142,22 @@ choices! {
 }
 
 impl Request {
-    /// With the video as the positional, and the whole query as one word.
-    pub(crate) fn normalised(mut self) -> Self {
-        if let Some(video) = self.video.video.take() {
-            self.query.splice(..0, self.video.positional.replace(video));
+    /// Leaves only the query among the positionals.
+    pub(crate) fn name_videos_by_flag(&mut self) {
+        let positional = self.videos.positional.take();
+        match self.videos.are_named_by_flag() {
+            true => drop(self.query.splice(..0, positional)),
+            false => self.videos.video.extend(positional),
         }
+    }
+
+    pub(crate) fn draws(&self) -> bool {
+        self.grid || self.review
+    }
+
+    /// With the videos named by flag, and the whole query as one word.
+    pub(crate) fn normalised(mut self) -> Self {
+        self.name_videos_by_flag();
         // Punctuation does not count, and in front it would be read as a flag.
         self.query = vec![
             self.query

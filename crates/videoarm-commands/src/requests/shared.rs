@@ -45,17 +45,22 @@ impl VideoArgs {
 }
 
 /// Takes a name that is not Unicode too.
-fn video_name() -> impl TypedValueParser<Value = String> {
+pub(super) fn video_name() -> impl TypedValueParser<Value = String> {
     OsStringValueParser::new().map(|name| Source::spell(&name))
 }
 
-/// The video is always the positional, and a path is absolute or starts at the home folder.
+/// A path becomes absolute, unless it starts at the home folder.
+pub(super) fn for_any_folder(given: &str) -> String {
+    match Source::parse(given) {
+        Ok(source) if !Path::new(given).starts_with("~") => source.as_given(),
+        _ => given.to_owned(),
+    }
+}
+
+/// The video is always the positional.
 impl Serialize for VideoArgs {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let video = match Source::parse(self.given()) {
-            Ok(source) if !Path::new(self.given()).starts_with("~") => source.as_given(),
-            _ => self.given().to_owned(),
-        };
+        let video = for_any_folder(self.given());
         serde_json::json!({"positional": video, "budget": self.budget.seconds}).serialize(to)
     }
 }

@@ -124,13 +124,13 @@ fn files_in(folder: &Path) -> Vec<(PathBuf, u64)> {
 /// For the end of a command. One that added nothing pays one `stat` per entry that it opened, and
 /// small additions measure the whole cache at most once a minute.
 pub fn keep_under(cache: &Cache, Size(max_bytes): Size) {
-    let changed = cache.changed_entries();
+    let changed = cache.changed_folders();
     if changed.is_empty() || max_bytes == Size::UNLIMITED.0 {
         return;
     }
     let stamp = cache.root().join(MEASURED_FILE);
     let since_measured = modified(&stamp).and_then(|time| time.elapsed().ok());
-    let files = changed.iter().flat_map(|entry| files_in(entry.folder()));
+    let files = changed.iter().flat_map(|folder| files_in(folder));
     let is_small = files.map(|(_, bytes)| bytes).sum::<u64>() < max_bytes / 100;
     if is_small && since_measured.is_some_and(|time| time < MEASURE_INTERVAL) {
         return;

@@ -52,6 +52,15 @@ impl Style {
         fitting.unwrap_or_else(|| style(RasterHeight::Size16, true))
     }
 
+    /// How many characters the first word may have beside `second`, in a strip of `width`.
+    pub fn room_beside(&self, second: &str, width: u32) -> usize {
+        let chars = (width.saturating_sub(2 * MARGIN) / char_width(self.type_size)) as usize;
+        match self.is_stacked {
+            true => chars,
+            false => chars.saturating_sub(second.len() + 1),
+        }
+    }
+
     pub fn height(&self) -> u32 {
         self.type_size.val() as u32 * if self.is_stacked { 2 } else { 1 }
     }

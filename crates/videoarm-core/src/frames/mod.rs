@@ -9,6 +9,7 @@ mod filters;
 pub mod grid;
 mod label;
 pub mod layout;
+pub mod mosaic;
 mod pass;
 mod plan;
 pub mod ranges;

@@ -31,6 +31,13 @@ pub struct Search {
     pub quick: bool,
 }
 
+impl Search {
+    /// Refuses what no video could be searched for.
+    pub(crate) fn check(&self) -> Result<()> {
+        Query::new(&self.words).map(drop)
+    }
+}
+
 /// What was covered of one source, so that no hits is not mistaken for absence.
 #[derive(Debug, Clone, Serialize)]
 pub struct Searched {

@@ -71,7 +71,7 @@ impl Search<'_> {
             return Ok(None);
         }
         let sidecars = match self.source {
-            Source::File(path) => Sidecars::of(path),
+            Source::File(path) => Sidecars::of(&self.ctx.memo, path),
             Source::Url(_) => Sidecars::default(),
         };
         let mut candidates = self.candidates(sidecars.candidates)?;

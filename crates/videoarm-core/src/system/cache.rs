@@ -7,6 +7,7 @@
 //! An entry of what is derived from a file refuses every write once that file has been cut or
 //! swapped. So no reader of a video has to guard against keeping what it made of half of one.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -39,6 +40,8 @@ pub struct Cache {
     models: PathBuf,
     /// Every entry opened so far, so that a path into one stays good until the command ends.
     opened: Arc<Mutex<Vec<Entry>>>,
+    /// The folders of entries that were changed, and are no longer held.
+    adopted: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Cache {
@@ -48,6 +51,7 @@ impl Cache {
             root: root.to_owned(),
             models: models.to_owned(),
             opened: Arc::default(),
+            adopted: Arc::default(),
         }
     }
 
@@ -112,11 +116,19 @@ impl Cache {
         exists.then(|| self.entry(area, key).ok())?
     }
 
-    /// The opened entries in which a file has since been created, renamed or removed.
-    pub fn changed_entries(&self) -> Vec<Entry> {
+    /// The folders of the opened entries in which a file has since been created, renamed or removed.
+    pub fn changed_folders(&self) -> BTreeSet<PathBuf> {
         let mut entries = lock(&self.opened).clone();
         entries.retain(|entry| modified(&entry.folder) != entry.modified_when_opened);
-        entries
+        let folders = entries.into_iter().map(|entry| entry.folder);
+        folders.chain(lock(&self.adopted).clone()).collect()
+    }
+
+    /// Counts what was changed through `other` as changed here. Returns whether anything was.
+    pub(crate) fn adopt_changes(&self, other: &Self) -> bool {
+        let changed = other.changed_folders();
+        lock(&self.adopted).extend(changed.iter().cloned());
+        !changed.is_empty()
     }
 }
 

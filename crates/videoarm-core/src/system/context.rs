@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::budget::Budget;
 use super::cache::{Cache, Entry, WorkLock};
 use super::error::Result;
+use super::memo::Memo;
 use super::progress::Progress;
 use super::settings::Settings;
 use super::threads::lock;
@@ -18,6 +19,7 @@ pub struct Context {
     pub progress: Arc<dyn Progress>,
     pub cache: Cache,
     pub budget: Budget,
+    pub(crate) memo: Memo,
     warnings: Arc<Mutex<Vec<String>>>,
 }
 
@@ -29,6 +31,7 @@ impl Context {
             settings,
             progress,
             budget: Budget::unlimited(),
+            memo: Memo::default(),
             warnings: Arc::default(),
         }
     }
@@ -53,6 +56,15 @@ impl Context {
     pub fn aside(&self) -> Self {
         Self {
             budget: self.budget.restarted(),
+            warnings: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// For one of many files. It has its own warnings, and its hold on cache entries ends with it.
+    pub fn apart(&self) -> Self {
+        Self {
+            cache: Cache::new(&self.settings.cache_folder, &self.settings.model_folder),
             warnings: Arc::default(),
             ..self.clone()
         }

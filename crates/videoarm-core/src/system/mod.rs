@@ -8,6 +8,7 @@ pub mod fetch;
 pub mod files;
 pub mod http;
 pub mod interrupt;
+pub(crate) mod memo;
 pub(crate) mod near_names;
 pub mod process;
 mod process_tree;

@@ -53,9 +53,19 @@ impl Folders {
         )
     }
 
+    /// For what a command finds in a folder.
+    pub(crate) fn check_readable(&self, path: &Path) -> Result<()> {
+        let refusal = || self.refusal(&path.display().to_string(), Access::Read);
+        let real = self.real_if_permitted(path, Access::Read);
+        real.map(drop).ok_or_else(refusal)
+    }
+
     /// Captions beside a video are read unasked.
     pub(super) fn video(&self, given: &str) -> Result<PathBuf> {
         let path = self.input(given)?;
+        if path.is_dir() {
+            return Ok(path);
+        }
         let mut captions = files_beside(&path);
         captions.retain(|file| real_path(file).as_ref() != Some(file));
         self.check_links(captions, Access::Read)?;

@@ -41,8 +41,11 @@ impl NamedFrame {
         let mut cells: Vec<Cell> = images().flat_map(|image| image.cells.clone()).collect();
         cells.sort_by_key(|cell| cell.frame);
         cells.dedup();
-        let is_alone =
-            |frame| images().any(|image| matches!(image.cells[..], [only] if only.frame == frame));
+        let is_alone = |frame| {
+            images().any(
+                |image| matches!(image.cells[..], [only] if only.frame == frame && !image.shared),
+            )
+        };
         let frames = frames_named(text, interval, &cells, index).into_iter();
         let named = frames.filter(|&frame| !is_alone(frame)).map(|frame| Self {
             video: video.to_owned(),

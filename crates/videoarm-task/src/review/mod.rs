@@ -40,6 +40,9 @@ pub struct BatchImage {
     /// Only where it is not the task's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub video: Option<String>,
+    /// Only where it shows several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub videos: Vec<String>,
     /// Of each frame, in seconds; of the first and the last where there are very many.
     pub times: Vec<f64>,
 }
@@ -105,7 +108,14 @@ pub fn pending_batch(task: &Task, review_id: &str) -> Option<PendingBatch> {
     let batch = task.reviews.consumer(review_id)?.pending.as_ref()?;
     let images = batch.indices.iter().filter_map(|&index| task.image(index));
     let images = images.map(|(evidence, image)| {
-        let mut times: Vec<_> = image.cells.iter().map(|cell| cell.time).collect();
+        let parts = task.evidence.iter().filter_map(|row| {
+            let part = row.images.iter().find(|part| part.index == image.index)?;
+            Some((row, part))
+        });
+        let cells = parts.clone().flat_map(|(_, part)| &part.cells);
+        let mut times: Vec<_> = cells.map(|cell| cell.time).collect();
+        let is_of_another = !image.shared && evidence.video != task.video().name;
+        let videos = parts.filter(|_| image.shared);
         if times.len() > MAX_TIMES_PER_IMAGE {
             times.drain(1..times.len() - 1);
         }
@@ -113,7 +123,8 @@ pub fn pending_batch(task: &Task, review_id: &str) -> Option<PendingBatch> {
             index: image.index,
             path: image.path.clone(),
             evidence_id: evidence.id.clone(),
-            video: (evidence.video != task.video().name).then(|| short_name(&evidence.video)),
+            video: is_of_another.then(|| short_name(&evidence.video)),
+            videos: videos.map(|(row, _)| short_name(&row.video)).collect(),
             times,
         }
     });

@@ -5,11 +5,12 @@
 //! `talk-en-US.vtt` belong to `talk.mp4`, and `talk.part2.srt` does not. A `Subs` folder may also
 //! hold files named by language alone: for its only video, or in a folder named after one.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::choose::{Candidate, SubtitleSource};
+use crate::system::memo::Memo;
 use crate::text::fold::composed;
 
 /// Best first.
@@ -36,59 +37,47 @@ pub(crate) struct Sidecars {
 
 /// Every file that a transcript of `video` may read or name without being given it.
 pub fn files_beside(video: &Path) -> Vec<PathBuf> {
-    let Sidecars { candidates, strays } = Sidecars::of(video);
-    let paths = candidates.into_iter().filter_map(|one| match one.place {
-        SubtitleSource::Sidecar(path) => Some(path),
-        _ => None,
-    });
-    paths.chain(strays).collect()
+    Sidecars::of(&Memo::default(), video).paths()
 }
 
 impl Sidecars {
     /// Those of a link come before those of its target.
-    pub fn of(video: &Path) -> Self {
+    pub fn of(memo: &Memo, video: &Path) -> Self {
         let mut found = Self::default();
-        found.look_beside(video);
-        let target = video.canonicalize().ok().filter(|_| video.is_symlink());
-        if let Some(target) = target {
-            found.look_beside(&target);
+        found.look_beside(memo, video);
+        if let Some(Ok(target)) = video.is_symlink().then(|| video.canonicalize()) {
+            found.look_beside(memo, &target);
         }
         found
     }
 
-    fn look_beside(&mut self, video: &Path) {
-        let entries = video.parent().map(entries_of).unwrap_or_default();
-        let names = Names::of(video, &entries);
-        let is_named = |path: &Path, name: &str| key(path.file_name()) == name;
-        let is_for_subtitles = |path: &&PathBuf| FOLDERS.iter().any(|name| is_named(path, name));
-        self.sort_out(&entries, &names, false);
-        for folder in entries.iter().filter(is_for_subtitles) {
-            let within = entries_of(folder);
-            self.sort_out(&within, &names, names.others.is_empty());
-            for own in (within.iter()).filter(|path| is_named(path, &key(video.file_stem()))) {
-                self.sort_out(&entries_of(own), &names, true);
+    /// See [`files_beside`].
+    pub fn paths(self) -> Vec<PathBuf> {
+        let paths = (self.candidates.into_iter()).filter_map(|one| match one.place {
+            SubtitleSource::Sidecar(path) => Some(path),
+            _ => None,
+        });
+        paths.chain(self.strays).collect()
+    }
+
+    fn look_beside(&mut self, memo: &Memo, video: &Path) {
+        let Some(parent) = video.parent() else {
+            return;
+        };
+        let folder = memo.get_or_make(parent, || Folder::read(parent));
+        let names = Names::of(video, &folder.videos);
+        self.sort_out(&folder.beside, &names, false);
+        for shelf in &folder.within {
+            self.sort_out(shelf, &names, !names.has_others());
+            for own in shelf.by_name.get(&names.stem).into_iter().flatten() {
+                self.sort_out(&Shelf::of(entries_of(own), &folder.videos), &names, true);
             }
         }
     }
 
-    fn sort_out(&mut self, entries: &[PathBuf], names: &Names, is_folder_ours: bool) {
-        let rank = |path: &Path| {
-            let extension = key(path.extension());
-            let mut known = EXTENSIONS.iter().chain(&UNREADABLE_EXTENSIONS);
-            // macOS leaves a hidden twin of each file on foreign disks.
-            let is_hidden = key(path.file_name()).starts_with("._");
-            known
-                .position(|known| *known == extension)
-                .filter(|_| !is_hidden && path.is_file())
-        };
-        let mut files = Vec::from_iter(entries.iter().filter_map(|path| Some((rank(path)?, path))));
-        // Of Zoom's two files, only the transcript names the speakers.
-        files.sort_by_key(|&(rank, path)| {
-            (rank, !key(path.file_stem()).ends_with(".transcript"), path)
-        });
-        for (rank, path) in files {
-            let name = key(path.file_stem());
-            let candidate = match names.owner_of(&name) {
+    fn sort_out(&mut self, shelf: &Shelf, names: &Names, is_folder_ours: bool) {
+        for SubtitleFile { name, rank, path } in shelf.not_of_others(names) {
+            let candidate = match names.owner_of(name) {
                 Owner::Another => continue,
                 Owner::This { rest } => Candidate::of_sidecar(path, rest),
                 // Rips number their tracks: `2_English.srt`.
@@ -98,7 +87,7 @@ impl Sidecars {
                 ),
                 Owner::None => None,
             };
-            match candidate.filter(|_| rank < EXTENSIONS.len()) {
+            match candidate.filter(|_| *rank < EXTENSIONS.len()) {
                 Some(candidate) => self.candidates.push(candidate),
                 None if self.strays.contains(path) => {}
                 None => self.strays.push(path.clone()),
@@ -107,10 +96,101 @@ impl Sidecars {
     }
 }
 
-/// What the subtitles of the videos in one folder may be called.
-struct Names {
+/// A folder of videos, read once and indexed, so that each of a thousand videos in it does not
+/// look at the subtitles of all the others.
+struct Folder {
+    videos: Aliases,
+    beside: Shelf,
+    /// Its `Subs` folders.
+    within: Vec<Shelf>,
+}
+
+/// Each name that subtitles may have, and the stems of the videos that go by it.
+type Aliases = HashMap<String, Vec<String>>;
+
+impl Folder {
+    fn read(folder: &Path) -> Self {
+        let entries = entries_of(folder);
+        let is_media = |path: &&PathBuf| MEDIA_EXTENSIONS.contains(&key(path.extension()).as_str());
+        let stems = (entries.iter().filter(is_media)).map(|path| key(path.file_stem()));
+        let mut videos = Aliases::new();
+        for stem in stems.filter(|stem| !stem.starts_with("._")) {
+            let aliases = [zoom_recording(&stem), teams_meeting(&stem), Some(&stem)];
+            for alias in aliases.into_iter().flatten() {
+                (videos.entry(alias.to_owned()).or_default()).push(stem.clone());
+            }
+        }
+        let is_for_subtitles = |path: &&PathBuf| FOLDERS.contains(&key(path.file_name()).as_str());
+        let within = entries.iter().filter(is_for_subtitles);
+        Self {
+            within: (within.map(|path| Shelf::of(entries_of(path), &videos))).collect(),
+            beside: Shelf::of(entries, &videos),
+            videos,
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SubtitleFile {
+    /// Its stem, as it is compared.
+    name: String,
+    /// Of its extension.
+    rank: usize,
+    path: PathBuf,
+}
+
+/// The entries of one folder.
+#[derive(Default)]
+struct Shelf {
+    /// The subtitle files that start with some video's name, sorted.
+    claimed: Vec<SubtitleFile>,
+    unclaimed: Vec<SubtitleFile>,
+    /// All else, such as folders.
+    by_name: HashMap<String, Vec<PathBuf>>,
+}
+
+impl Shelf {
+    fn of(entries: Vec<PathBuf>, videos: &Aliases) -> Self {
+        let mut shelf = Self::default();
+        for path in entries {
+            let (file_name, extension) = (key(path.file_name()), key(path.extension()));
+            let mut known = EXTENSIONS.iter().chain(&UNREADABLE_EXTENSIONS);
+            let rank = known.position(|known| *known == extension);
+            // macOS leaves a hidden twin of each file on foreign disks.
+            let Some(rank) = rank.filter(|_| !file_name.starts_with("._") && path.is_file()) else {
+                shelf.by_name.entry(file_name).or_default().push(path);
+                continue;
+            };
+            let name = key(path.file_stem());
+            let files = match cuts_of(&name).any(|(start, _)| videos.contains_key(start)) {
+                true => &mut shelf.claimed,
+                false => &mut shelf.unclaimed,
+            };
+            files.push(SubtitleFile { name, rank, path });
+        }
+        shelf.claimed.sort();
+        shelf
+    }
+
+    /// All that may be the video's, or nobody's, the best first.
+    fn not_of_others(&self, names: &Names) -> Vec<&SubtitleFile> {
+        let mut files = Vec::from_iter(&self.unclaimed);
+        for own in &names.own {
+            let from = &self.claimed[self.claimed.partition_point(|file| file.name < *own)..];
+            files.extend(from.iter().take_while(|file| file.name.starts_with(own)));
+        }
+        // Of Zoom's two files, only the transcript names the speakers.
+        files.sort_by_key(|file| (file.rank, !file.name.ends_with(".transcript"), &file.path));
+        files.dedup();
+        files
+    }
+}
+
+/// What the subtitles of one video may be called, and those of the others in its folder.
+struct Names<'a> {
+    stem: String,
     own: Vec<String>,
-    others: HashSet<String>,
+    videos: &'a Aliases,
 }
 
 enum Owner<'a> {
@@ -119,50 +199,48 @@ enum Owner<'a> {
     None,
 }
 
-impl Names {
-    fn of(video: &Path, entries: &[PathBuf]) -> Self {
+impl<'a> Names<'a> {
+    fn of(video: &Path, videos: &'a Aliases) -> Self {
         let stem = key(video.file_stem());
-        let is_media = |path: &&PathBuf| MEDIA_EXTENSIONS.contains(&key(path.extension()).as_str());
-        let stems = entries
-            .iter()
-            .filter(is_media)
-            .map(|path| key(path.file_stem()));
-        let mut others = HashSet::new();
-        for other in stems.filter(|other| *other != stem && !other.starts_with("._")) {
-            let aliases = [zoom_recording(&other), teams_meeting(&other), Some(&other)];
-            others.extend(aliases.into_iter().flatten().map(String::from));
-        }
+        let mut names = Self {
+            stem: stem.clone(),
+            own: vec![key(video.file_name()), stem.clone()],
+            videos,
+        };
         // Every recording of a weekly meeting has the same title.
-        let meeting = teams_meeting(&stem).filter(|title| !others.contains(*title));
-        let file_name = key(video.file_name());
-        let own = [
-            Some(file_name.as_str()),
-            Some(&stem),
-            zoom_recording(&stem),
-            meeting,
-        ];
-        Self {
-            own: own.into_iter().flatten().map(String::from).collect(),
-            others,
-        }
+        let meeting = teams_meeting(&stem).filter(|title| !names.is_anothers(title));
+        let aliases = zoom_recording(&stem).into_iter().chain(meeting);
+        names.own.extend(aliases.map(String::from));
+        names
     }
 
-    fn owner_of<'a>(&self, name: &'a str) -> Owner<'a> {
-        let cuts = name.rmatch_indices(SEPARATORS).map(|(at, _)| at);
-        for (start, rest) in [name.len()]
-            .into_iter()
-            .chain(cuts)
-            .map(|at| name.split_at(at))
-        {
+    fn is_anothers(&self, name: &str) -> bool {
+        (self.videos.get(name).into_iter().flatten()).any(|stem| *stem != self.stem)
+    }
+
+    fn has_others(&self) -> bool {
+        self.videos.keys().any(|name| self.is_anothers(name))
+    }
+
+    fn owner_of<'b>(&self, name: &'b str) -> Owner<'b> {
+        for (start, rest) in cuts_of(name) {
             if self.own.iter().any(|own| own == start) {
                 return Owner::This { rest };
             }
-            if self.others.contains(start) {
+            if self.is_anothers(start) {
                 return Owner::Another;
             }
         }
         Owner::None
     }
+}
+
+/// Each way to part a video's name from what follows it, the longest name first.
+fn cuts_of(name: &str) -> impl Iterator<Item = (&str, &str)> {
+    let cuts = name.rmatch_indices(SEPARATORS).map(|(at, _)| at);
+    std::iter::once(name.len())
+        .chain(cuts)
+        .map(|at| name.split_at(at))
 }
 
 /// `GMT20240301-140000_Recording` of `GMT20240301-140000_Recording_gallery_1280x720`.
@@ -214,7 +292,7 @@ mod tests {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, "").unwrap();
         }
-        let found = Sidecars::of(&folder.path().join(files[0]));
+        let found = Sidecars::of(&Memo::default(), &folder.path().join(files[0]));
         let line = |c: &Candidate| format!("{} {}", c.place, c.language.as_deref().unwrap_or("-"));
         let name = |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().to_owned();
         (

@@ -1,0 +1,81 @@
+//! A hit as a reply gives it, with the request that shows more of it.
+
+use videoarm_core::Source;
+use videoarm_core::frames::crop::Crop;
+use videoarm_core::geometry::Rect;
+use videoarm_core::library::Placed;
+use videoarm_core::media::time::{Time, round_millis};
+use videoarm_core::search::{self, Channel};
+
+use super::gather::Examined;
+use super::reply::Hit;
+use crate::requests::find::Request;
+use crate::requests::shared::VideoArgs;
+use crate::requests::{audio, extract_frames};
+use crate::session::{Next, Session};
+
+/// How much is worth hearing on either side of a spoken hit.
+const CONTEXT_SECONDS: f64 = 20.0;
+
+pub(super) fn shown(
+    session: &Session,
+    request: &Request,
+    video: &Examined,
+    placed: &Placed,
+) -> Hit {
+    let hit = &placed.hit;
+    Hit {
+        source: hit.channel,
+        start_time: round_millis(hit.span.start),
+        end_time: round_millis(hit.span.end),
+        frame: placed.frame,
+        text: hit.text.clone(),
+        score: hit.score,
+        area: hit.seen.map(|(_, area)| area),
+        look: closer_look(session, request, video, hit),
+        video: video.name.clone(),
+        cell: None,
+    }
+}
+
+/// The surroundings of a hit on screen, the frames of a chapter, or the speech around a hit.
+fn closer_look(session: &Session, request: &Request, video: &Examined, hit: &search::Hit) -> Next {
+    let (source, display_size) = (&video.source, video.findings.display_size);
+    let has_no_pictures = matches!(source, Source::File(_)) && display_size.is_none();
+    let (start, end) = (round_millis(hit.span.start), round_millis(hit.span.end));
+    let frames = extract_frames::Request {
+        video: VideoArgs::of(source),
+        // An answer may cite only images that were acknowledged.
+        review: session.named_memory(&request.memory).is_some(),
+        memory: request.memory.clone(),
+        ..Default::default()
+    };
+    match hit.seen {
+        Some((frame, area)) => {
+            let (width, height) = display_size.unwrap_or_default();
+            let around = area.grown(area.height.min(40) * 8, area.height.min(40) * 5);
+            let around = around.intersection(Rect::of_size(width as usize, height as usize));
+            session.offer(extract_frames::Request {
+                frames: Some(extract_frames::List(vec![frame])),
+                crop: Some(Crop::from(around)),
+                ..frames
+            })
+        }
+        None if hit.channel == Channel::Chapters && !has_no_pictures => {
+            session.offer(extract_frames::Request {
+                start: Some(Time::Seconds(start)),
+                end: Some(Time::Seconds(end)),
+                ..frames
+            })
+        }
+        None => session.offer(audio::Request {
+            video: frames.video,
+            start: Some(Time::Seconds((start - CONTEXT_SECONDS).max(0.0).floor())),
+            end: Some(Time::Seconds((end + CONTEXT_SECONDS).ceil())),
+            speech: request.speech.clone(),
+            format: Some(audio::Format::Text),
+            memory: frames.memory,
+            ..Default::default()
+        }),
+    }
+}

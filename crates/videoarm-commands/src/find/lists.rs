@@ -1,0 +1,60 @@
+//! Lists of videos in a file. `next` names one where the videos would not fit in a reply.
+
+use std::path::Path;
+
+use url::Url;
+use videoarm_core::Source;
+use videoarm_core::system::cache::Area;
+use videoarm_core::system::files::{self, Access};
+use videoarm_core::system::{Context, Error, Result};
+use videoarm_core::text::decode;
+
+use crate::requests::find::Videos;
+
+const MAX_LIST_BYTES: u64 = 16 << 20;
+/// Of all the names that `next` spells out.
+const MAX_INLINE_BYTES: usize = 1000;
+
+/// One name on each line.
+pub(super) fn read(path: &Path) -> Result<Vec<String>> {
+    let text = decode(&files::read_limited(
+        path,
+        MAX_LIST_BYTES,
+        "list of videos",
+    )?)
+    .text;
+    let names = text.lines().filter(|line| !line.trim().is_empty());
+    let names = Vec::from_iter(names.map(String::from));
+    if names.is_empty() {
+        let message = format!("{} names no video", path.display());
+        return Err(Error::usage(message, "Give one path or URL on each line."));
+    }
+    Ok(names)
+}
+
+/// Moves a long list of videos into the cache. `given` is what `videos` names.
+pub(super) fn put_away(ctx: &Context, videos: &mut Videos, given: &[Source]) -> Result<()> {
+    let list = Vec::from_iter(given.iter().map(line)).join("\n");
+    if given.len() == 1 || list.len() <= MAX_INLINE_BYTES {
+        return Ok(());
+    }
+    let key = format!("list-{}", files::short_hash(&list));
+    let path = ctx
+        .cache
+        .entry(Area::Media, &key)?
+        .folder()
+        .join("videos.txt");
+    if !std::fs::read(&path).is_ok_and(|kept| kept == list.as_bytes()) {
+        files::write_atomically(&path, list.as_bytes(), Access::Private)?;
+    }
+    (videos.video, videos.videos_from) = (Vec::new(), Some(path));
+    Ok(())
+}
+
+fn line(source: &Source) -> String {
+    let name = source.as_given();
+    let escaped = name
+        .contains(['\n', '\r'])
+        .then(|| Url::from_file_path(&name).ok());
+    escaped.flatten().map_or(name, String::from)
+}

@@ -1,0 +1,16 @@
+//! `videoarm-find`: where something is said, shown or named in a chapter, in one video or many.
+
+mod arguments;
+mod gather;
+mod grid;
+mod hit;
+mod lists;
+mod page;
+mod record;
+mod reply;
+mod run;
+mod summary;
+
+pub use arguments::tell_videos_from_words;
+pub use reply::{Coverage, Hit, Name, Reply, SearchedIn, Skipped, Tally};
+pub use run::run;

@@ -1,0 +1,105 @@
+//! Records a page as evidence: a run for each video on it, as if that one had been searched alone.
+
+use videoarm_core::library::Findings;
+use videoarm_core::media::time::round_millis;
+use videoarm_core::search::{Channel, Searched};
+use videoarm_core::system::Result;
+use videoarm_core::text::shorten;
+use videoarm_task::evidence::{self, Line, Range, Recorded, Run, Tool};
+use videoarm_task::identity::VideoIdentity;
+
+use super::gather::Examined;
+use super::reply::Hit;
+use crate::images::{Image, OpenedBatch, record_all_for_review};
+use crate::requests::find::Request;
+use crate::session::Session;
+
+/// Gives the keys of each of `videos`.
+pub(super) fn record(
+    session: &Session,
+    request: &Request,
+    videos: &[&Examined],
+    hits: &[Hit],
+    grid: Option<&Image>,
+) -> Result<(Vec<Recorded>, Option<OpenedBatch>)> {
+    let run = |video: &&Examined| {
+        let Examined {
+            source,
+            findings,
+            name,
+        } = video;
+        let hits = Vec::from_iter(hits.iter().filter(|hit| hit.video == *name));
+        let mut alone = request.clone();
+        alone.videos.video = vec![source.as_given()];
+        let (ctx, file) = (session.ctx.apart(), findings.file.as_deref());
+        Run {
+            tool: Tool::Find,
+            transcribed: Vec::new(),
+            video: VideoIdentity::of_run(&ctx, source, file, findings.duration),
+            command: session.offer(alone).request.words(),
+            digest: digest(&request.query.join(" "), findings),
+            ranges: evidence_ranges(&findings.searched, &hits),
+            text: hits.iter().copied().map(evidence_line).collect(),
+            images: Vec::from_iter(grid.and_then(|grid| grid.part_for_task(&name.full))),
+        }
+    };
+    let runs = videos.iter().map(run).collect();
+    if request.review && grid.is_some() {
+        let review_id = request.review_id.as_deref();
+        let (recorded, batch) = record_all_for_review(session, &request.memory, review_id, runs)?;
+        return Ok((recorded, Some(batch)));
+    }
+    let destination = session.destination(&request.memory)?;
+    Ok((evidence::record_all(&session.ctx, destination, runs)?, None))
+}
+
+/// What was examined throughout, and the hits that a sweep found outside that.
+fn evidence_ranges(searched: &[Searched], hits: &[&Hit]) -> Vec<Range> {
+    let range = |start: f64, end: f64| Range {
+        start_time: round_millis(start),
+        end_time: round_millis(end),
+        frame_interval: None,
+    };
+    // Chapters span the video, but say nothing of what is in it.
+    let telling = searched
+        .iter()
+        .filter(|one| one.source != Channel::Chapters);
+    let spans = telling.flat_map(|one| &one.examined);
+    let mut ranges = Vec::from_iter(spans.map(|span| range(span.start, span.end)));
+    ranges.retain(|range| range.end_time > range.start_time);
+    for hit in hits.iter().filter(|hit| hit.source != Channel::Chapters) {
+        let meets = |one: &Range| one.start_time <= hit.end_time && hit.start_time <= one.end_time;
+        if !ranges.iter().any(meets) {
+            ranges.push(range(hit.start_time, hit.end_time));
+        }
+    }
+    ranges
+}
+
+fn evidence_line(hit: &Hit) -> Line {
+    let seen_at = hit.frame.filter(|_| hit.source == Channel::Screen);
+    Line {
+        start_time: hit.start_time,
+        end_time: hit.end_time,
+        frame_interval: seen_at.map(|frame| [frame, frame]),
+        text: hit.text.clone(),
+        spoken: hit.source == Channel::Speech,
+        speaker: None,
+    }
+}
+
+fn digest(words: &str, found: &Findings) -> String {
+    let channels = found.searched.iter().map(|one| one.source.name());
+    let gaps = found.searched.iter().map(|one| one.max_gap_seconds);
+    let gaps = match gaps.fold(0.0, f64::max) {
+        0.0 => String::new(),
+        longest => format!(", with gaps of up to {} s", longest.ceil()),
+    };
+    format!(
+        "{} hits for \"{}\" in {}{}{gaps}",
+        found.total,
+        shorten(words, 80),
+        Vec::from_iter(channels).join(", "),
+        if found.is_complete { "" } else { " (so far)" },
+    )
+}

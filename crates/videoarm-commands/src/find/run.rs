@@ -1,0 +1,109 @@
+//! From a request to its reply.
+
+use videoarm_core::Source;
+use videoarm_core::system::{Error, Result};
+
+use super::gather::gather;
+use super::page::{Page, searched_in};
+use super::record::record;
+use super::reply::Reply;
+use super::{grid, lists};
+use crate::completion::{Completion, IncompleteReason, Outcome};
+use crate::requests::find::Request;
+use crate::session::Session;
+
+/// Room for the evidence keys and the rest of a reply that is not its hits.
+const ENVELOPE_CHARS: usize = 1500;
+/// Room for an image's paths, its batch and the step that follows.
+const GRID_CHARS: usize = 1200;
+const MAX_NOT_REACHED_NAMES: usize = 10;
+
+/// The query is only ever words here; a shell's front end calls
+/// [`tell_videos_from_words`](super::tell_videos_from_words) first.
+pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
+    let session = &session.with_budget(request.videos.budget.seconds);
+    let mut request = request.normalised();
+    if request.search().words.is_empty() {
+        return Err(Error::usage(
+            "there is nothing to search for",
+            "Give the words after the video: videoarm-find VIDEO 'some words'.",
+        ));
+    }
+    if let Some(list) = request.videos.videos_from.take() {
+        request.videos.video.extend(lists::read(&list)?);
+    }
+    let given = request.videos.video.iter();
+    let given = given.map(|name| Source::find(&session.ctx, name));
+    let given = given.collect::<Result<Vec<_>>>()?;
+    let mut again = request.clone();
+    lists::put_away(&session.ctx, &mut again.videos, &given)?;
+    request.videos.video.clear();
+    Outcome::of(session, find(session, &request, &given, &again), again)
+}
+
+/// `request` names no video, and `again` is the whole of it.
+fn find(session: &Session, request: &Request, given: &[Source], again: &Request) -> Result<Reply> {
+    let (ctx, form) = (&session.ctx, session.form);
+    let mut all = gather(session, given, &request.search(), request.limit as usize)?;
+    all.not_reached.truncate(MAX_NOT_REACHED_NAMES);
+
+    let envelope = ENVELOPE_CHARS
+        + 2 * session.offer(again.clone()).text().len()
+        + form.size(&(ctx.warnings(), &all.not_reached, &all.tally))
+        + if request.draws() { GRID_CHARS } else { 0 };
+    let room = form.page_size().saturating_sub(envelope);
+    let Page {
+        mut hits,
+        videos_of_hits,
+        videos,
+        skipped,
+        next_skip,
+    } = Page::cut(session, request, &all, room);
+    let mut image = match request.draws() {
+        true => grid::draw(ctx, &mut hits, &videos_of_hits)?,
+        false => None,
+    };
+    let (recorded, batch) = record(session, request, &videos, &hits, image.as_ref())?;
+    let kept = recorded.iter().find_map(|one| one.images.first());
+    if let Some((image, kept)) = image.as_mut().zip(kept) {
+        (image.index, image.path) = (kept.index, kept.path.clone());
+    }
+    let ids = recorded.iter().map(|one| one.evidence_id.as_ref());
+    let rows = videos.iter().zip(ids);
+    let rows = rows.flat_map(|(video, id)| searched_in(video, id.filter(|_| all.tally.is_some())));
+    let searched = rows.collect();
+
+    let partial = |reason, skip| {
+        let next = Request {
+            skip,
+            ..again.clone()
+        };
+        Completion::partial(session, reason, next)
+    };
+    let completion = match next_skip {
+        // What is still to be searched may rank anywhere, so the list starts over.
+        _ if !all.is_complete => partial(IncompleteReason::Budget, 0),
+        Some(skip) => partial(IncompleteReason::Page, skip),
+        None => Completion::whole(session),
+    };
+    let listed = all
+        .skipped
+        .into_iter()
+        .take(skipped.end)
+        .skip(skipped.start);
+    let first_recorded = recorded.into_iter().find(|one| one.evidence_id.is_some());
+    Ok(Reply {
+        hits,
+        total: all.videos.iter().map(|video| video.findings.total).sum(),
+        searched,
+        skipped: listed.collect(),
+        not_reached: all.not_reached,
+        videos: all.tally,
+        video: (given.len() == 1).then(|| given[0].name()),
+        image_paths: (request.draws()).then(|| image.iter().map(|one| one.path.clone()).collect()),
+        images: Vec::from_iter(image),
+        recorded: first_recorded.unwrap_or_default(),
+        batch,
+        completion,
+    })
+}

@@ -1,0 +1,64 @@
+//! Lets processes that search one library take different files, and remembers which are done.
+//!
+//! Both only decide the order of the work. What a search reads and repeats is up to the cache and
+//! the locks of each source, so a stale note costs time and never a hit.
+
+use crate::ocr::Language;
+use crate::search::Search;
+use crate::source::Source;
+use crate::system::cache::{Area, Entry, WorkLock};
+use crate::system::watched_file::WatchedFile;
+use crate::system::{Context, Result, files};
+
+/// The work that a search needs on one file, whatever its words are.
+pub(super) struct Chore<'a> {
+    /// `None` for a URL, and for a file that cannot be read: the search says why.
+    entry: Option<Entry>,
+    name: &'a str,
+}
+
+pub(super) enum Claim {
+    Ours { _lock: Option<WorkLock> },
+    Theirs,
+}
+
+/// The same for searches that leave the same in the cache.
+pub(super) fn name_of(search: &Search) -> String {
+    let language = (search.screen_language.clone()).unwrap_or(Language::for_query(&search.words));
+    let needs = (&search.channels, search.range, &search.speech, language);
+    format!("search-{}", files::short_hash(&format!("{needs:?}")))
+}
+
+impl<'a> Chore<'a> {
+    pub fn of(ctx: &Context, source: &Source, name: &'a str) -> Result<Self> {
+        let file = match source {
+            Source::File(path) if path.is_file() => WatchedFile::open(path).ok(),
+            _ => None,
+        };
+        let entry = file.map(|file| ctx.cache.entry(Area::Media, file.identity()));
+        let entry = entry.transpose()?;
+        Ok(Self { entry, name })
+    }
+
+    /// Whether a full search has got to the file's end before.
+    pub fn is_done(&self) -> bool {
+        (self.entry.as_ref()).is_some_and(|entry| entry.folder().join(self.name).exists())
+    }
+
+    pub fn note_done(&self) -> Result<()> {
+        (self.entry.as_ref()).map_or(Ok(()), |entry| entry.write(self.name, b""))
+    }
+
+    /// A sweep has a lock of its own, so that it never waits for another's full search.
+    pub fn claim(&self, ctx: &Context, quick: bool, waits: bool) -> Result<Claim> {
+        let Some(entry) = &self.entry else {
+            return Ok(Claim::Ours { _lock: None });
+        };
+        let name = format!("{}-{}", self.name, if quick { "quick" } else { "full" });
+        let lock = match waits {
+            true => Some(ctx.wait_for_lock(entry, &name)?),
+            false => entry.try_lock(&name)?,
+        };
+        Ok(lock.map_or(Claim::Theirs, |lock| Claim::Ours { _lock: Some(lock) }))
+    }
+}

@@ -1,0 +1,15 @@
+//! Many videos at once: finding them in folders, and one search over all of them.
+//!
+//! Each file is searched as it would be alone, so nothing here depends on the source searched.
+
+mod claim;
+mod findings;
+mod list;
+mod media_files;
+mod passes;
+mod ranking;
+
+pub use findings::{Findings, Placed};
+pub use list::{Gate, Library, MAX_VIDEOS, Skipped};
+pub use media_files::{has_media_ending, is_media};
+pub use passes::LibraryFound;

@@ -1,0 +1,269 @@
+//! Searches a library in two passes: every file's sweep, and then each in full, the likeliest first.
+//!
+//! One file is open at a time, in a context of its own, so descriptors and memory do not grow with
+//! the library. A file that another process is at goes to the end of the pass.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::claim::{self, Chore, Claim};
+use super::findings::{Findings, Placed};
+use super::list::{Library, Skipped};
+use super::ranking::Ranking;
+use crate::search::{self, Found, Search};
+use crate::source::Source;
+use crate::system::{Code, Context, Error, Progress, Result};
+
+/// A sweep gets an equal share of the time that is left, but at least this one: stopping and
+/// resuming has a cost.
+const MIN_SHARE_OF_BUDGET: f64 = 0.125;
+/// These would be the same for every file.
+const FAULTS_OF_THE_SEARCH: [Code; 8] = [
+    Code::Usage,
+    Code::DiskFull,
+    Code::ProgramMissing,
+    Code::ProgramOutdated,
+    Code::OcrLanguageMissing,
+    Code::ModelNotFound,
+    Code::BadModel,
+    Code::ApiNotConfigured,
+];
+
+/// The result of a search of a library. Videos go by their places in [`Library::videos`].
+pub struct LibraryFound {
+    /// The best first.
+    pub hits: Vec<(usize, Placed)>,
+    /// The videos that were searched, wholly or in part, in order.
+    pub findings: Vec<(usize, Findings)>,
+    /// The videos of which the budget let nothing be searched.
+    pub not_reached: Vec<usize>,
+    /// Those of the listing too.
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<(usize, String)>,
+}
+
+impl LibraryFound {
+    /// False where the budget ended the search. The same call goes on from there.
+    pub fn is_complete(&self) -> bool {
+        self.not_reached.is_empty() && self.findings.iter().all(|(_, one)| one.is_complete)
+    }
+}
+
+impl Library {
+    /// The best `limit` hits of all the videos. Past the budget it still goes on until it has
+    /// added something to the cache, so that repeating it always ends.
+    pub fn find(&self, ctx: &Context, search: &Search, limit: usize) -> Result<LibraryFound> {
+        search.check()?;
+        let mut run = Run {
+            ctx,
+            videos: &self.videos,
+            search,
+            chore_name: claim::name_of(search),
+            limit,
+            states: Vec::from_iter(self.videos.iter().map(|_| State::NotReached)),
+            ranking: Ranking::new(limit),
+            has_progressed: false,
+        };
+        // Without a deadline nobody sees a partial result, so a sweep would be wasted.
+        if search.quick || ctx.budget.deadline().is_some() {
+            run.pass(true, (0..self.videos.len()).collect())?;
+        }
+        if !search.quick {
+            run.pass(false, run.likeliest_unfinished())?;
+        }
+        Ok(run.finish(self.skipped.clone()))
+    }
+}
+
+enum State {
+    NotReached,
+    Searched {
+        findings: Findings,
+        warnings: Vec<String>,
+    },
+    Failed(Error),
+}
+
+/// How one turn at a file ended.
+enum Turn {
+    Over,
+    OutOfTime,
+    /// Another process is at it.
+    Taken,
+}
+
+struct Run<'a> {
+    ctx: &'a Context,
+    videos: &'a [Source],
+    search: &'a Search,
+    chore_name: String,
+    limit: usize,
+    states: Vec<State>,
+    ranking: Ranking,
+    has_progressed: bool,
+}
+
+impl Run<'_> {
+    fn pass(&mut self, quick: bool, videos: Vec<usize>) -> Result<()> {
+        let count = videos.len();
+        let mut queue = VecDeque::from(videos);
+        // Waiting starts only once all that is left is in other hands.
+        let mut taken_in_a_row = 0;
+        while let Some(video) = queue.pop_front().filter(|_| !self.must_stop()) {
+            let share = match quick {
+                true => (1.0 / (queue.len() + 1) as f64).max(MIN_SHARE_OF_BUDGET),
+                false => 1.0,
+            };
+            let mut ctx = self.ctx.apart().with_share_of_budget(share);
+            ctx.progress = Arc::new(OneOfMany {
+                all: self.ctx.progress.clone(),
+                number: count - queue.len(),
+                count,
+            });
+            let turn = self.turn(&ctx, video, quick, taken_in_a_row > queue.len());
+            self.has_progressed |= self.ctx.cache.adopt_changes(&ctx.cache);
+            match turn? {
+                Turn::Over => taken_in_a_row = 0,
+                Turn::OutOfTime => {
+                    (self.has_progressed, taken_in_a_row) = (true, 0);
+                    queue.push_back(video);
+                }
+                Turn::Taken => {
+                    taken_in_a_row += 1;
+                    queue.push_back(video);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn must_stop(&self) -> bool {
+        let budget = &self.ctx.budget;
+        budget.canceller().is_cancelled() || self.has_progressed && budget.is_spent()
+    }
+
+    fn turn(&mut self, ctx: &Context, video: usize, quick: bool, waits: bool) -> Result<Turn> {
+        let source = &self.videos[video];
+        let chore = Chore::of(ctx, source, &self.chore_name)?;
+        // A file that is done costs no more in full than its sweep does.
+        let was_done = chore.is_done();
+        let quick = quick && (self.search.quick || !was_done);
+        let search = Search {
+            quick,
+            ..self.search.clone()
+        };
+        let attempt = || -> Result<Option<Found>> {
+            let claim = (!was_done).then(|| chore.claim(ctx, quick, waits));
+            let claim = claim.transpose()?;
+            if matches!(claim, Some(Claim::Theirs)) {
+                return Ok(None);
+            }
+            let found = search::find(ctx, source, &search)?;
+            if found.is_complete && !quick && !was_done {
+                chore.note_done()?;
+            }
+            Ok(Some(found))
+        };
+        match attempt() {
+            Ok(Some(found)) => Ok(self.take_in(ctx, video, found, quick == self.search.quick)),
+            Ok(None) => Ok(Turn::Taken),
+            Err(error) if error.is_out_of_budget() => Ok(Turn::OutOfTime),
+            // Its programs were ended, which is no fault of the file.
+            Err(_) if ctx.budget.canceller().is_cancelled() => Ok(Turn::OutOfTime),
+            Err(error) if is_of_the_search(&error, source) => Err(error),
+            Err(error) => {
+                self.ranking.settle(video, Vec::new());
+                self.states[video] = State::Failed(ctx.cache.check_files().err().unwrap_or(error));
+                Ok(Turn::Over)
+            }
+        }
+    }
+
+    fn take_in(&mut self, ctx: &Context, video: usize, found: Found, is_last_pass: bool) -> Turn {
+        let (mut findings, hits) = Findings::of(found, self.limit);
+        let turn = match findings.is_complete {
+            true => Turn::Over,
+            false => Turn::OutOfTime,
+        };
+        findings.is_complete &= is_last_pass;
+        let mut warnings = ctx.warnings();
+        if !is_last_pass {
+            // They would advise against a `--quick` that nobody gave.
+            warnings.retain(|warning| !warning.contains("--quick"));
+            let has_gaps = |one: &&mut search::Searched| one.max_gap_seconds > 0.0;
+            (findings.searched.iter_mut().filter(has_gaps)).for_each(|one| one.complete = false);
+        }
+        match findings.is_complete {
+            true => self.ranking.settle(video, hits),
+            false => self.ranking.set_for_now(video, hits),
+        }
+        self.states[video] = State::Searched { findings, warnings };
+        turn
+    }
+
+    fn likeliest_unfinished(&self) -> Vec<usize> {
+        let is_unfinished = |&video: &usize| match &self.states[video] {
+            State::NotReached => true,
+            State::Searched { findings, .. } => !findings.is_complete,
+            State::Failed(_) => false,
+        };
+        let mut videos = Vec::from_iter((0..self.videos.len()).filter(is_unfinished));
+        let score = |&video: &usize| self.ranking.best_score_for_now(video);
+        videos.sort_by(|a, b| score(b).total_cmp(&score(a)));
+        videos
+    }
+
+    fn finish(self, skipped: Vec<Skipped>) -> LibraryFound {
+        let mut found = LibraryFound {
+            hits: self.ranking.finish(),
+            findings: Vec::new(),
+            not_reached: Vec::new(),
+            skipped,
+            warnings: Vec::new(),
+        };
+        for (video, state) in self.states.into_iter().enumerate() {
+            match state {
+                State::NotReached => found.not_reached.push(video),
+                State::Searched { findings, warnings } => {
+                    found.findings.push((video, findings));
+                    (found.warnings).extend(warnings.into_iter().map(|text| (video, text)));
+                }
+                State::Failed(error) => {
+                    let source = self.videos[video].clone();
+                    found.skipped.push(Skipped { source, error });
+                }
+            }
+        }
+        found
+    }
+}
+
+/// A file needs the network only for a model or an endpoint, and the next file would too.
+fn is_of_the_search(error: &Error, source: &Source) -> bool {
+    FAULTS_OF_THE_SEARCH.contains(&error.code)
+        || error.code == Code::Network && matches!(source, Source::File(_))
+}
+
+/// Shows one file's progress as part of the pass's.
+struct OneOfMany {
+    all: Arc<dyn Progress>,
+    /// From 1.
+    number: usize,
+    count: usize,
+}
+
+impl Progress for OneOfMany {
+    fn update(&self, step: &str, fraction: Option<f64>) {
+        let Self { number, count, .. } = *self;
+        let done = ((number - 1) as f64 + fraction.unwrap_or(0.0)) / count as f64;
+        (self.all).update(&format!("video {number} of {count}, {step}"), Some(done));
+    }
+
+    fn running(&self, command_line: &str) {
+        self.all.running(command_line);
+    }
+
+    fn announce(&self, message: &str) {
+        self.all.announce(message);
+    }
+}
