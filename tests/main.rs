@@ -5,6 +5,7 @@ mod clip;
 mod download;
 mod frames;
 #[cfg(unix)]
+mod library;
 mod manual;
 mod mcp;
 mod next;

@@ -147,3 +147,50 @@ fn a_loopback_url_gets_no_request_unless_the_flag_allows_it() {
         1
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_folder_is_searched_and_its_links_do_not_lead_out() {
+    use std::os::unix::fs::symlink;
+    let sandbox = sandbox();
+    fs::copy(sandbox.path("root/v.mp4"), sandbox.path("home/v.mp4")).unwrap();
+    fs::copy(sandbox.path("root/v.mp4"), sandbox.path("root/w.mp4")).unwrap();
+    let captions = "1\n00:00:01,000 --> 00:00:03,000\nThe private port\n";
+    fs::write(sandbox.path("home/v.srt"), captions).unwrap();
+    for (link, target) in [("out", ""), ("x.mp4", "v.mp4"), ("w.srt", "v.srt")] {
+        symlink(
+            sandbox.path("home").join(target),
+            sandbox.path("root").join(link),
+        )
+        .unwrap();
+    }
+    let mut client = Client::start(&sandbox, "--root root");
+    let reply = client.call(
+        "video_find",
+        json!({"video": ".", "query": "port", "grid": true}),
+    );
+    let text = reply.text();
+    assert!(
+        text.contains("[1] v.mp4 0:01-0:03") && !text.contains("private"),
+        "{text}"
+    );
+    for name in ["out", "x.mp4", "w.mp4"] {
+        assert!(
+            text.contains(&format!("-- skipped {name} (not_allowed)")),
+            "{text}"
+        );
+    }
+    assert_eq!(reply.images().len(), 1);
+
+    // A shell's words may be files, and a tool's query never is.
+    let query = json!([sandbox.path("home/v.mp4"), "port"]);
+    let reply = client.call("video_find", json!({"video": "v.mp4", "query": query}));
+    assert!(!reply.text().contains("private"), "{}", reply.text());
+    client.error(
+        "video_find",
+        json!({"video": "out", "query": "port"}),
+        "not_allowed",
+    );
+    let listed = json!({"video": "v.mp4", "query": "port", "videos_from": "v.srt"});
+    client.error("video_find", listed, "usage");
+}

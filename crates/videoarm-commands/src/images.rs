@@ -83,7 +83,9 @@ impl Image {
             frame: cell.frame,
             time: cell.time,
         };
-        let cells = Vec::from_iter(cells.map(cell));
+        let mut cells = Vec::from_iter(cells.map(cell));
+        // Hits are drawn in order of rank.
+        cells.sort_by_key(|cell| cell.frame);
         NewImage {
             path: self.path.clone(),
             shared: cells.len() < self.cells.len(),

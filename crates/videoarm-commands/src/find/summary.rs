@@ -48,7 +48,7 @@ pub(super) fn warnings(
     let open = [
         (tally.not_reached, "not reached within the budget"),
         (tally.partial, "searched only in part"),
-        (tally.skipped, "skipped as unreadable"),
+        (tally.skipped, "skipped"),
     ];
     let open = open.iter().filter(|(count, _)| *count > 0);
     let open = Vec::from_iter(open.map(|(count, how)| format!("{count} {how}")));

@@ -44,17 +44,13 @@ impl Display for Skipped {
 
 impl Display for Tally {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "-- searched {} of {}",
-            self.complete,
-            counted(self.total, "video")
-        )?;
+        write!(f, "-- {}", counted(self.total, "video"))?;
         if let Some(folder) = &self.folder {
             write!(f, " in {}", path(folder))?;
         }
+        write!(f, ": {} searched", self.complete)?;
         if self.partial > 0 {
-            write!(f, ", and {} in part", self.partial)?;
+            write!(f, " in full, {} in part", self.partial)?;
         }
         let source = |one: &Coverage| {
             let facts = [format!("{} in {}", one.source.name(), one.videos)];

@@ -26,7 +26,8 @@ mod yt_dlp;
 use std::path::{Path, PathBuf};
 
 use crate::system::cache::Area;
-use crate::system::{Context, Result, files};
+use crate::system::watched_file::WatchedFile;
+use crate::system::{Context, Result};
 
 pub use captions::Captions;
 pub use options::{DEFAULT_MAX_HEIGHT, Options, key_of};
@@ -53,8 +54,8 @@ impl Download {
     /// The download that a local file came from, if the cache still knows it.
     pub fn of_file(ctx: &Context, path: &Path) -> Option<Self> {
         let key = key_in_cache(ctx, path).or_else(|| {
-            let identity = files::identity(path).ok()?;
-            let entry = ctx.cache.existing_entry(Area::Media, &identity)?;
+            let file = WatchedFile::open(&ctx.memo, path).ok()?;
+            let entry = ctx.cache.existing_entry(Area::Media, file.identity())?;
             entry.read_json(export::ORIGIN)
         })?;
         let store = Store(ctx.cache.existing_entry(Area::Downloads, &key)?);

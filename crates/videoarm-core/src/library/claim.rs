@@ -32,8 +32,8 @@ pub(super) fn name_of(search: &Search) -> String {
 impl<'a> Chore<'a> {
     pub fn of(ctx: &Context, source: &Source, name: &'a str) -> Result<Self> {
         let file = match source {
-            Source::File(path) if path.is_file() => WatchedFile::open(path).ok(),
-            _ => None,
+            Source::File(path) => WatchedFile::open(&ctx.memo, path).ok(),
+            Source::Url(_) => None,
         };
         let entry = file.map(|file| ctx.cache.entry(Area::Media, file.identity()));
         let entry = entry.transpose()?;

@@ -148,24 +148,31 @@ impl Run<'_> {
         // A file that is done costs no more in full than its sweep does.
         let was_done = chore.is_done();
         let quick = quick && (self.search.quick || !was_done);
-        let search = Search {
-            quick,
-            ..self.search.clone()
+        let search = |quick| {
+            let search = Search {
+                quick,
+                ..self.search.clone()
+            };
+            search::find(ctx, source, &search)
         };
-        let attempt = || -> Result<Option<Found>> {
+        let attempt = || -> Result<Option<(Found, bool)>> {
             let claim = (!was_done).then(|| chore.claim(ctx, quick, waits));
             let claim = claim.transpose()?;
             if matches!(claim, Some(Claim::Theirs)) {
                 return Ok(None);
             }
-            let found = search::find(ctx, source, &search)?;
+            let (mut found, mut quick) = (search(quick)?, quick);
+            // As with captions: there is nothing to fill in, so it need not wait its turn.
+            if quick && !self.search.quick && leaves_no_gap(&found) {
+                (found, quick) = (search(false)?, false);
+            }
             if found.is_complete && !quick && !was_done {
                 chore.note_done()?;
             }
-            Ok(Some(found))
+            Ok(Some((found, quick == self.search.quick)))
         };
         match attempt() {
-            Ok(Some(found)) => Ok(self.take_in(ctx, video, found, quick == self.search.quick)),
+            Ok(Some((found, is_last_pass))) => Ok(self.take_in(ctx, video, found, is_last_pass)),
             Ok(None) => Ok(Turn::Taken),
             Err(error) if error.is_out_of_budget() => Ok(Turn::OutOfTime),
             // Its programs were ended, which is no fault of the file.
@@ -236,6 +243,11 @@ impl Run<'_> {
         }
         found
     }
+}
+
+fn leaves_no_gap(found: &Found) -> bool {
+    let is_whole = |one: &search::Searched| one.complete && one.max_gap_seconds == 0.0;
+    found.is_complete && found.searched.iter().all(is_whole)
 }
 
 /// A file needs the network only for a model or an endpoint, and the next file would too.

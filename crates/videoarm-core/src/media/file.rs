@@ -82,7 +82,7 @@ impl Media {
 
     fn measure(ctx: &Context, path: &Path, survey: Surveyor) -> Result<Self> {
         let path = input::usable_file(path)?;
-        let file = WatchedFile::open(&path)?;
+        let file = WatchedFile::open(&ctx.memo, &path)?;
         let identity = file.identity().to_owned();
         let survey_cache = ctx.cache.entry_of_file(&file, &identity)?;
         let doubts = survey_cache.read_json(DOUBTS_FILE).unwrap_or_default();

@@ -149,6 +149,10 @@ pub fn short_hash(text: &str) -> String {
 pub fn identity(path: &Path) -> Result<String> {
     const END_BYTES: u64 = 1 << 16;
     let hash = || -> io::Result<String> {
+        // Opening a pipe would wait for a writer.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
         let mut file = File::open(path)?;
         let metadata = file.metadata()?;
         let modified = metadata.modified()?.duration_since(UNIX_EPOCH);

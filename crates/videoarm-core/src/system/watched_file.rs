@@ -2,10 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
 use super::error::{Code, Error, IoContext, Result};
 use super::files;
+use super::memo::Memo;
+use super::threads::lock;
 
 /// A file, and what it was like when the work on it began.
 #[derive(Debug, Clone)]
@@ -27,15 +30,25 @@ enum Change {
 }
 
 impl WatchedFile {
-    pub fn open(path: &Path) -> Result<Self> {
+    /// One request opens a file many times, and reads its ends again only once it has changed.
+    pub fn open(memo: &Memo, path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path).cannot("read", path)?;
-        Ok(Self {
+        let (size, modified) = (metadata.len(), metadata.modified().cannot("read", path)?);
+        let latest = memo.get_or_make(path, Mutex::<Option<Self>>::default);
+        let mut latest = lock(&latest);
+        if let Some(file) = &*latest
+            && (file.size, file.modified) == (size, modified)
+        {
+            return Ok(file.clone());
+        }
+        let file = Self {
             path: path.to_owned(),
-            size: metadata.len(),
-            modified: metadata.modified().cannot("read", path)?,
+            size,
+            modified,
             identity: files::identity(path)?,
-            tail: checksum_before(path, metadata.len()).cannot("read", path)?,
-        })
+            tail: checksum_before(path, size).cannot("read", path)?,
+        };
+        Ok(latest.insert(file).clone())
     }
 
     /// See [`files::identity`].
