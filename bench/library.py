@@ -1,8 +1,8 @@
 """A later query on a folder of videos, beside the same on one of them.
 
 Run it with `scripts/bench library [--in SOURCE] [--count 1000] [--video FILE]`, on Linux. The
-videos are copies of one short clip, each with its own cache entry and its own captions. Every
-timed query has new words, and runs where no program can be started.
+videos are copies of one short clip, each with its own cache entry and its own captions. A job on
+each core indexes them. Every later query has new words, and may start no program.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,7 +85,7 @@ def find(target: Path, words: str, source: str, env: dict[str, str], watched: bo
         while not (ended := os.wait4(child.pid, os.WNOHANG if watched else 0))[0]:
             now_open, peak = watch(child.pid)
             descriptors, megabytes = max(descriptors, now_open), max(megabytes, peak)
-            time.sleep(0.001)
+            time.sleep(0.001 if time.perf_counter() < started + 1 else 0.02)
         seconds = time.perf_counter() - started
         child.returncode = os.waitstatus_to_exitcode(ended[1])
         output.seek(0)
@@ -111,14 +112,19 @@ def main() -> None:
         fill(folder, clip, count)
         env = {"VIDEOARM_MODEL_DIR": str(ROOT / "target/tmp/models"), **os.environ}
         env["VIDEOARM_CACHE_DIR"] = f"{scratch}/cache"
-        first = find(folder, "a first look", source, env, watched=True)
+        jobs = len(os.sched_getaffinity(0))
+        with ThreadPoolExecutor(jobs) as pool:
+            firsts = list(pool.map(lambda _: find(folder, "index", source, env, True), range(jobs)))
+        first = max(firsts, key=lambda run: run.seconds)
+        first.processor_seconds = sum(run.processor_seconds for run in firsts)
         env |= dict.fromkeys(PROGRAMS, "absent")
 
         print(f"--in {source}; medians of {options.runs} runs\n")
         print("| Query | Videos | Time | Over one video | Processor | Peak memory | Descriptors |")
         print("|---|---|---|---|---|---|---|")
         print(
-            f"| First | {count} | {first.seconds:.1f} s | | {first.processor_seconds:.1f} s "
+            f"| First, in {jobs} jobs | {count} | {first.seconds:.1f} s | "
+            f"| {first.processor_seconds:.1f} s "
             f"| {first.peak_megabytes:.0f} MB | {first.descriptors} |"
         )
         one = folder / f"{count - 1}{clip.suffix}"

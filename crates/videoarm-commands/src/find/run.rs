@@ -1,5 +1,7 @@
 //! From a request to its reply.
 
+use std::iter::{repeat, repeat_n};
+
 use videoarm_core::Source;
 use videoarm_core::system::{Error, Result};
 
@@ -17,6 +19,7 @@ const ENVELOPE_CHARS: usize = 1500;
 /// Room for an image's paths, its batch and the step that follows.
 const GRID_CHARS: usize = 1200;
 const MAX_NOT_REACHED_NAMES: usize = 10;
+const MAX_WARNED_NAMES: usize = 3;
 
 /// The query is only ever words here; a shell's front end calls
 /// [`tell_videos_from_words`](super::tell_videos_from_words) first.
@@ -32,8 +35,11 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     if let Some(list) = request.videos.videos_from.take() {
         request.videos.video.extend(lists::read(&list)?);
     }
-    let given = request.videos.video.iter();
-    let given = given.map(|name| Source::find(&session.ctx, name));
+    // Each name may give a warning, and a thousand would fill the reply.
+    let unheard = session.ctx.aside();
+    let contexts = repeat_n(&session.ctx, MAX_WARNED_NAMES).chain(repeat(&unheard));
+    let given = contexts.zip(&request.videos.video);
+    let given = given.map(|(ctx, name)| Source::find(ctx, name));
     let given = given.collect::<Result<Vec<_>>>()?;
     let mut again = request.clone();
     lists::put_away(&session.ctx, &mut again.videos, &given)?;
