@@ -1,4 +1,4 @@
-//! Runs the real commands, with the real ffmpeg, yt-dlp, tesseract and Whisper.
+//! Runs the real commands, with the real ffmpeg, yt-dlp, tesseract, Whisper and SigLIP.
 
 mod architecture;
 mod clip;
@@ -9,6 +9,7 @@ mod library;
 mod manual;
 mod mcp;
 mod next;
+mod pictures;
 mod reference;
 mod released;
 mod search;

@@ -41,6 +41,15 @@ fn no_argument_leads_out_of_the_root() {
             "video_scenes",
             json!({"video": "v.mp4", "memory": "~/task.json"}),
         ),
+        ("video_find", json!({"video": "v.mp4", "like": "~/v.mp4"})),
+        (
+            "video_find",
+            json!({"video": "v.mp4", "query": "a", "picture_model": sandbox.path("home")}),
+        ),
+        (
+            "video_look",
+            json!({"video": "v.mp4", "picture_model": "../home"}),
+        ),
         ("video_memory", elsewhere),
         ("video_clip", json!({"video": "v.mp4", "output": "~/a.gif"})),
         ("video_report", json!({"output": "~/report.html"})),

@@ -34,20 +34,25 @@ fn every_help_has_a_description_and_examples() {
     assert!(subcommands_seen > 10);
 }
 
-#[test]
-fn only_commands_that_transcribe_carry_whisper() {
+/// The commands whose binaries hold `text`.
+fn carriers_of(text: &str) -> Vec<String> {
     let binaries = Path::new(env!("CARGO_BIN_EXE_videoarm-info"))
         .parent()
         .unwrap();
     let mut carriers = command_names();
     carriers.retain(|name| {
         let binary = binaries.join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
-        // One of whisper.cpp's assertion macros, whose text is in any binary that links it.
-        String::from_utf8_lossy(&fs::read(binary).unwrap()).contains("GGML_ASSERT")
+        String::from_utf8_lossy(&fs::read(binary).unwrap()).contains(text)
     });
     carriers.sort();
+    carriers
+}
+
+#[test]
+fn only_commands_that_transcribe_carry_whisper() {
+    // One of whisper.cpp's assertion macros, whose text is in any binary that links it.
     assert_eq!(
-        carriers,
+        carriers_of("GGML_ASSERT"),
         [
             "videoarm-audio",
             "videoarm-find",
@@ -55,6 +60,15 @@ fn only_commands_that_transcribe_carry_whisper() {
             "videoarm-mcp",
             "videoarm-notes"
         ]
+    );
+}
+
+#[test]
+fn only_commands_that_search_pictures_carry_their_model() {
+    // The path of the kernels' sources, which their panics name.
+    assert_eq!(
+        carriers_of("rten-gemm"),
+        ["videoarm-find", "videoarm-look", "videoarm-mcp"]
     );
 }
 

@@ -12,6 +12,7 @@ use crate::session::Session;
 use crate::upkeep::ffmpeg::{self, Installed};
 use crate::upkeep::hosts::{Host, hosts};
 use crate::upkeep::skill::{self, Agent};
+use videoarm_core::pictures;
 use videoarm_core::speech::model::{self, ModelName};
 use videoarm_core::system::files::{self, Access, write_atomically};
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
@@ -59,16 +60,15 @@ pub fn run(
             agent,
             force,
         } => install_skill(ctx, project.as_deref(), agent, force),
-        Action::Model { name, model } => {
-            let fetched = model::fetch(
-                ctx,
-                &ModelName::choose(&ctx.settings, name.or(model).as_deref())?,
-            )?;
-            Ok(Reply::Model {
-                path: fetched.path,
-                cached: fetched.cached,
-            })
-        }
+        Action::Model {
+            name,
+            model,
+            picture,
+        } => fetch_model(
+            ctx,
+            name.or(model).as_deref(),
+            picture.picture_model.as_deref(),
+        ),
         Action::Ffmpeg { url, sha256 } => {
             let source = ffmpeg::Source::choose(url.as_deref(), sha256.as_deref())?;
             ffmpeg::install(session, &source).map(Reply::Ffmpeg)
@@ -78,6 +78,27 @@ pub fn run(
             completions(shell, output_dir.as_deref(), commands())
         }
     }
+}
+
+fn fetch_model(ctx: &Context, name: Option<&str>, picture_model: Option<&str>) -> Result<Reply> {
+    let (path, cached) = match (name, picture_model) {
+        (Some("picture"), _) | (None, Some(_)) => {
+            let name = pictures::ModelName::choose(&ctx.settings, picture_model)?;
+            let fetched = pictures::model::fetch(ctx, &name)?;
+            (fetched.path, fetched.cached)
+        }
+        (_, None) => {
+            let fetched = model::fetch(ctx, &ModelName::choose(&ctx.settings, name)?)?;
+            (fetched.path, fetched.cached)
+        }
+        (Some(name), Some(_)) => {
+            return Err(Error::usage(
+                format!("both the speech model {name} and a picture model are named"),
+                "Fetch one at a time.",
+            ));
+        }
+    };
+    Ok(Reply::Model { path, cached })
 }
 
 fn install_skill(

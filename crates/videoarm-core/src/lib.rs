@@ -15,6 +15,7 @@ pub mod media;
 pub mod models;
 pub mod ocr;
 mod pace;
+pub mod pictures;
 mod sampling;
 pub mod scenes;
 pub mod search;

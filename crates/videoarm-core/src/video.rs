@@ -171,7 +171,7 @@ impl Video {
         views::texts(&self.ctx, &*self.media()?, views, language)
     }
 
-    /// Where words are said, shown on screen or named in a chapter.
+    /// Where words are said, shown on screen or named in a chapter, or what they describe is seen.
     pub fn find(&self, search: &Search) -> Result<Found> {
         search::find(&self.ctx, &self.source, search)
     }

@@ -88,9 +88,9 @@ impl Kind {
             _ if is!(GivenRanges) => Self::Ranges,
             id if is!(String) && TEXTS.contains(&id) => Self::Text,
             "positional" | "video" if is_guardable => Self::Video,
-            "subtitles" if is_guardable => Self::InputFile,
+            "subtitles" | "like" if is_guardable => Self::InputFile,
             "output" if is_guardable => Self::OutputFile,
-            "model" if is_guardable => Self::Model,
+            "model" | "picture_model" if is_guardable => Self::Model,
             _ => return None,
         })
     }
@@ -110,7 +110,7 @@ mod tests {
         assert_eq!(Kind::of(&number), Some(Kind::Integer));
         for unjudged in [
             flag("ffmpeg"),
-            flag("like").value_parser(value_parser!(PathBuf)),
+            flag("mask").value_parser(value_parser!(PathBuf)),
             flag("text").value_parser(value_parser!(PathBuf)),
             flag("host").value_parser(value_parser!(std::net::IpAddr)),
             flag("video").value_delimiter(','),

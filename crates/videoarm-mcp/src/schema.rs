@@ -141,6 +141,7 @@ fn short_help(parameter: &Parameter) -> String {
     let (text, default) = help.split_at(help.find(" [default").unwrap_or(help.len()));
     match parameter.name.as_str() {
         "model" => "tiny, base, small, medium, large, turbo, or a Hugging Face repository".into(),
+        "picture_model" => "A SigLIP repository on Hugging Face".into(),
         BUDGET => "Seconds, after which the reply gives `next`".into(),
         "skip" => "`next` sets it".into(),
         _ => text.split("; ").next().unwrap_or_default().to_owned() + default,

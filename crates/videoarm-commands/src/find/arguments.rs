@@ -52,6 +52,10 @@ impl Word {
 /// file.
 pub fn tell_videos_from_words(ctx: &Context, mut request: Request) -> Result<Request> {
     request.name_videos_by_flag();
+    // An image takes the place of the words.
+    if request.like.is_some() && (request.query.iter()).all(|word| Word::of(word) != Word::Plain) {
+        request.videos.video.append(&mut request.query);
+    }
     let Some(first) = request.videos.video.last() else {
         return Ok(request);
     };

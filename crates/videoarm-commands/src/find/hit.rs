@@ -16,6 +16,9 @@ use crate::session::{Next, Session};
 
 /// How much is worth hearing on either side of a spoken hit.
 const CONTEXT_SECONDS: f64 = 20.0;
+/// A moment is shown in this many frames, with a little of what comes before and after.
+const MOMENT_FRAMES: usize = 12;
+const MOMENT_MARGIN_SECONDS: f64 = 1.0;
 
 pub(super) fn shown(
     session: &Session,
@@ -24,6 +27,7 @@ pub(super) fn shown(
     placed: &Placed,
 ) -> Hit {
     let hit = &placed.hit;
+    let is_a_picture = hit.channel == Channel::Picture;
     Hit {
         source: hit.channel,
         start_time: round_millis(hit.span.start),
@@ -31,14 +35,15 @@ pub(super) fn shown(
         frame: placed.frame,
         text: hit.text.clone(),
         score: hit.score,
-        area: hit.seen.map(|(_, area)| area),
+        weak: is_a_picture.then(|| hit.is_weak()),
+        area: hit.seen.filter(|_| !is_a_picture).map(|(_, area)| area),
         look: closer_look(session, request, video, hit),
         video: video.name.clone(),
         cell: None,
     }
 }
 
-/// The surroundings of a hit on screen, the frames of a chapter, or the speech around a hit.
+/// The surroundings of a hit on screen, the frames of a moment or a chapter, or the speech around a hit.
 fn closer_look(session: &Session, request: &Request, video: &Examined, hit: &search::Hit) -> Next {
     let (source, display_size) = (&video.source, video.findings.display_size);
     let has_no_pictures = matches!(source, Source::File(_)) && display_size.is_none();
@@ -51,6 +56,14 @@ fn closer_look(session: &Session, request: &Request, video: &Examined, hit: &sea
         ..Default::default()
     };
     match hit.seen {
+        Some(_) if hit.channel == Channel::Picture => session.offer(extract_frames::Request {
+            start: Some(Time::Seconds(
+                round_millis(start - MOMENT_MARGIN_SECONDS).max(0.0),
+            )),
+            end: Some(Time::Seconds(round_millis(end + MOMENT_MARGIN_SECONDS))),
+            num_frames: Some(MOMENT_FRAMES),
+            ..frames
+        }),
         Some((frame, area)) => {
             let (width, height) = display_size.unwrap_or_default();
             let around = area.grown(area.height.min(40) * 8, area.height.min(40) * 5);

@@ -22,6 +22,8 @@ pub(super) fn record(
     hits: &[Hit],
     grid: Option<&Image>,
 ) -> Result<(Vec<Recorded>, Option<OpenedBatch>)> {
+    let like = request.like.as_ref().and_then(|image| image.file_name());
+    let wanted = like.map_or(request.query.join(" "), |name| name.display().to_string());
     let run = |video: &&Examined| {
         let Examined {
             source,
@@ -37,9 +39,9 @@ pub(super) fn record(
             transcribed: Vec::new(),
             video: VideoIdentity::of_run(&ctx, source, file, findings.duration),
             command: session.offer(alone).request.words(),
-            digest: digest(&request.query.join(" "), findings),
+            digest: digest(&wanted, findings),
             ranges: evidence_ranges(&findings.searched, &hits),
-            text: hits.iter().copied().map(evidence_line).collect(),
+            text: hits.iter().copied().filter_map(evidence_line).collect(),
             images: Vec::from_iter(grid.and_then(|grid| grid.part_for_task(&name.full))),
         }
     };
@@ -76,16 +78,17 @@ fn evidence_ranges(searched: &[Searched], hits: &[&Hit]) -> Vec<Range> {
     ranges
 }
 
-fn evidence_line(hit: &Hit) -> Line {
+/// A picture has no words: only its image, once viewed, shows that the model was right.
+fn evidence_line(hit: &Hit) -> Option<Line> {
     let seen_at = hit.frame.filter(|_| hit.source == Channel::Screen);
-    Line {
+    (hit.source != Channel::Picture).then(|| Line {
         start_time: hit.start_time,
         end_time: hit.end_time,
         frame_interval: seen_at.map(|frame| [frame, frame]),
         text: hit.text.clone(),
         spoken: hit.source == Channel::Speech,
         speaker: None,
-    }
+    })
 }
 
 fn digest(words: &str, found: &Findings) -> String {

@@ -71,6 +71,9 @@ pub struct Hit {
     pub frame: Option<u64>,
     pub text: String,
     pub score: f64,
+    /// Of a picture: whether it is more likely wrong than right.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weak: Option<bool>,
     #[serde(rename = "box", skip_serializing_if = "Option::is_none")]
     pub area: Option<Rect>,
     /// A request that shows more of it.

@@ -26,7 +26,7 @@ const MAX_WARNED_NAMES: usize = 3;
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.videos.budget.seconds);
     let mut request = request.normalised();
-    if request.search().words.is_empty() {
+    if request.search().words.is_empty() && request.like.is_none() {
         return Err(Error::usage(
             "there is nothing to search for",
             "Give the words after the video: videoarm-find VIDEO 'some words'.",
@@ -47,11 +47,31 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     Outcome::of(session, find(session, &request, &given, &again), again)
 }
 
+fn weak_warning(request: &Request) -> String {
+    let check = if request.draws() {
+        "the grid"
+    } else {
+        "them with --grid"
+    };
+    let more = match request.quick {
+        true => "leave out --quick",
+        false => "search a minute or less with --start and --end",
+    };
+    format!(
+        "even the best picture is a weak match, so the thing may be absent, small or brief: check \
+         {check}, describe it another way, or {more} to look at more frames"
+    )
+}
+
 /// `request` names no video, and `again` is the whole of it.
 fn find(session: &Session, request: &Request, given: &[Source], again: &Request) -> Result<Reply> {
     let (ctx, form) = (&session.ctx, session.form);
     let mut all = gather(session, given, &request.search(), request.limit as usize)?;
     all.not_reached.truncate(MAX_NOT_REACHED_NAMES);
+
+    if all.hits.first().is_some_and(|(_, best)| best.hit.is_weak()) {
+        ctx.warn(weak_warning(request));
+    }
 
     let envelope = ENVELOPE_CHARS
         + 2 * session.offer(again.clone()).text().len()

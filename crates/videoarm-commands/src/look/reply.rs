@@ -7,7 +7,7 @@ use videoarm_core::look::{Kind, Look};
 use videoarm_core::media::Meta;
 use videoarm_core::media::probe::Chapter;
 use videoarm_core::media::time::round_millis;
-use videoarm_core::search::Searched;
+use videoarm_core::search::{Hit, Searched};
 use videoarm_core::speech::{self, formats};
 use videoarm_task::evidence::Recorded;
 use videoarm_task::review::PendingBatch;
@@ -23,6 +23,8 @@ pub struct Reply {
     pub meta: Meta,
     pub chapters: Vec<Chapter>,
     pub views: Vec<View>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub matches: Vec<Match>,
     pub segments: Vec<Segment>,
     /// The segments as the text form gives them.
     #[serde(skip)]
@@ -45,6 +47,16 @@ pub struct View {
     pub end_time: f64,
     pub frame: u64,
     pub text: String,
+}
+
+/// A moment that the picture model takes to show what the question describes.
+#[derive(Debug, Serialize)]
+pub struct Match {
+    pub start_time: f64,
+    pub end_time: f64,
+    pub frame: Option<u64>,
+    pub score: f64,
+    pub weak: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -76,6 +88,13 @@ impl Reply {
             frame: view.frame,
             text: view.text.clone(),
         };
+        let matched = |hit: &Hit| Match {
+            start_time: round_millis(hit.span.start),
+            end_time: round_millis(hit.span.end),
+            frame: hit.seen.map(|(frame, _)| frame),
+            score: hit.score,
+            weak: hit.is_weak(),
+        };
         let segment = |segment: &speech::Segment| Segment {
             text: segment.text.clone(),
             start_time: segment.start,
@@ -101,6 +120,7 @@ impl Reply {
             },
             chapters: shown.chapters.into_iter().cloned().collect(),
             views: shown.views.iter().map(view).collect(),
+            matches: look.matches.iter().map(matched).collect(),
             segments,
             paragraphs: paragraphs.collect(),
             image_paths: images.iter().map(|image| image.path.clone()).collect(),

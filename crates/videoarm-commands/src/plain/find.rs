@@ -21,6 +21,9 @@ impl Display for Hit {
             self.source.name(),
             self.score
         )?;
+        if let Some((frame, is_weak)) = self.frame.zip(self.weak) {
+            return write!(f, " #{frame}{}", if is_weak { " (weak)" } else { "" });
+        }
         if let Some((frame, area)) = self.frame.zip(self.area) {
             write!(f, " #{frame} box {area}")?;
         }

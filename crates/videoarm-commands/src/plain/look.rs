@@ -46,6 +46,18 @@ impl Display for Reply {
             starts.dedup();
             writeln!(f, "other views begin at {}", starts.join(", "))?;
         }
+        if !self.matches.is_empty() {
+            writeln!(f, "most like the question, by the picture model:")?;
+        }
+        for one in &self.matches {
+            let [start, end] = [one.start_time, one.end_time].map(tenths);
+            let frame = one
+                .frame
+                .map(|frame| format!(" #{frame}"))
+                .unwrap_or_default();
+            let weak = if one.weak { " (weak)" } else { "" };
+            writeln!(f, "{start}-{end} {}{frame}{weak}", one.score)?;
+        }
         if !self.paragraphs.is_empty() {
             let part = if self.omitted.segments > 0 {
                 ", in passages"

@@ -25,7 +25,7 @@ pub struct Request {
     #[arg(long)]
     pub downloads: bool,
 
-    /// Delete speech models too
+    /// Delete the speech and picture models too
     #[arg(long)]
     pub models: bool,
 

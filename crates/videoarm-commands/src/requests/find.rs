@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 use videoarm_core::media::time::{Time, TimeRange};
+use videoarm_core::pictures::PictureOptions;
 use videoarm_core::search::{self, Search};
 
 use super::choices::choices;
+use super::picture::PictureModelArg;
 use super::shared::{BudgetArg, MemoryArg, OcrArgs, for_any_folder, video_name};
 use super::speech::SpeechArgs;
 use super::values;
@@ -14,13 +16,15 @@ use super::values;
 const EXAMPLES: &str = "Examples:
   videoarm-find talk.mp4 'rate limit'
   videoarm-find bug.webm 'connection refused' --in screen
+  videoarm-find street.mp4 'a red car' --in picture
+  videoarm-find film.mp4 --like screenshot.png
   videoarm-find lecture.mp4 'public key' --in screen --quick
   videoarm-find demo.mp4 接続に失敗 --in speech,screen --start 10:00
   videoarm-find recordings/ 'connection refused' --in screen --grid";
 
 const DEFAULT_LIMIT: u32 = 10;
 
-/// Finds where words are said, shown on screen or named in a chapter
+/// Finds where words are said, shown on screen or named in a chapter, or what they describe is seen
 #[derive(Debug, Clone, Serialize, clap::Parser)]
 #[command(
     name = "videoarm-find",
@@ -39,6 +43,11 @@ pub struct Request {
     /// Where to look [default: speech and chapters, and the screen if nothing is said]
     #[arg(long = "in", value_name = "SOURCES", value_delimiter = ',')]
     pub channels: Vec<Channel>,
+
+    /// A PNG or JPEG image to find, in place of words
+    #[arg(long, value_name = "IMAGE")]
+    #[serde(serialize_with = "values::absolute_path")]
+    pub like: Option<PathBuf>,
 
     /// Where to begin: 90, 1m30s or 1:30
     #[arg(long, value_name = "TIME")]
@@ -77,6 +86,10 @@ pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
     pub ocr: OcrArgs,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub picture: PictureModelArg,
 
     #[command(flatten)]
     #[serde(flatten)]
@@ -138,6 +151,7 @@ choices! {
         Speech,
         Screen,
         Chapters,
+        Picture,
     }
 }
 
@@ -165,6 +179,12 @@ impl Request {
                 .trim_start_matches(['-', ' '])
                 .to_owned(),
         ];
+        if self.like.is_some() {
+            self.query.retain(|words| !words.is_empty());
+            if self.channels.is_empty() {
+                self.channels.push(Channel::Picture);
+            }
+        }
         self
     }
 
@@ -184,6 +204,7 @@ impl Request {
             speech: self.speech.options(),
             screen_language: self.ocr.ocr_language.clone(),
             quick: self.quick,
+            pictures: PictureOptions::new(self.picture.picture_model.clone(), self.like.clone()),
         }
     }
 }

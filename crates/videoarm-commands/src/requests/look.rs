@@ -3,7 +3,9 @@
 use serde::Serialize;
 use videoarm_core::look::LookOptions;
 use videoarm_core::media::time::{Time, TimeRange};
+use videoarm_core::pictures::PictureOptions;
 
+use super::picture::PictureModelArg;
 use super::shared::{MemoryArg, OcrArgs, VideoArgs};
 use super::speech::SpeechArgs;
 use super::values;
@@ -60,6 +62,10 @@ pub struct Request {
 
     #[command(flatten)]
     #[serde(flatten)]
+    pub picture: PictureModelArg,
+
+    #[command(flatten)]
+    #[serde(flatten)]
     pub memory: MemoryArg,
 
     /// No flag: set by a front end that hands out images only as a batch, question or not.
@@ -87,6 +93,7 @@ impl Request {
             max_images: self.max_images.into(),
             speech: self.speech.options(),
             screen_language: self.ocr_options.ocr_language.clone(),
+            pictures: PictureOptions::new(self.picture.picture_model.clone(), None),
         }
     }
 }

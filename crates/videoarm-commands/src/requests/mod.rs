@@ -17,6 +17,7 @@ pub mod look;
 pub mod mcp;
 pub mod memory;
 pub mod notes;
+pub mod picture;
 pub mod recall;
 pub mod report;
 mod request;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::picture::PictureModelArg;
 use super::values;
 use crate::upkeep::skill::Agent;
 
@@ -29,7 +30,8 @@ Examples:
 const MODEL_EXAMPLES: &str = "\
 Examples:
   videoarm-setup model
-  videoarm-setup model small";
+  videoarm-setup model small
+  videoarm-setup model picture";
 
 const MCP_EXAMPLES: &str = "\
 Examples:
@@ -42,7 +44,7 @@ Examples:
   videoarm-setup completions fish --output-dir ~/.config/fish/completions
   source <(videoarm-setup completions zsh)";
 
-/// Install the agent skill or ffmpeg, fetch a speech model, or set up MCP or shell completions
+/// Install the agent skill or ffmpeg, fetch a model, or set up MCP or shell completions
 #[derive(Debug, Clone, Serialize, clap::Parser)]
 #[command(name = "videoarm-setup", after_help = EXAMPLES)]
 pub struct Request {
@@ -86,16 +88,20 @@ pub enum Action {
         sha256: Option<String>,
     },
 
-    /// Fetch a Whisper model now, so that the first transcription need not
+    /// Fetch a Whisper model or the picture model now, so that its first use need not
     #[command(after_help = MODEL_EXAMPLES)]
     Model {
-        /// A size such as tiny, base or small, or a Hugging Face repository [default: WHISPER_MODEL, else base]
+        /// A size such as tiny, base or small, a Hugging Face repository, or picture [default: WHISPER_MODEL, else base]
         #[arg(value_name = "MODEL")]
         name: Option<String>,
 
         /// The same as the positional MODEL
         #[arg(long, conflicts_with = "name")]
         model: Option<String>,
+
+        #[command(flatten)]
+        #[serde(flatten)]
+        picture: PictureModelArg,
     },
 
     /// Print what registers videoarm-mcp with each host; changes nothing

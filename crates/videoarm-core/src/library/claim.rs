@@ -23,9 +23,10 @@ pub(super) enum Claim {
 }
 
 /// The same for searches that leave the same in the cache.
-pub(super) fn name_of(search: &Search) -> String {
+pub(super) fn name_of(ctx: &Context, search: &Search) -> String {
     let language = (search.screen_language.clone()).unwrap_or(Language::for_query(&search.words));
-    let needs = (&search.channels, search.range, &search.speech, language);
+    let models = (&search.speech, search.pictures.model(ctx).ok());
+    let needs = (&search.channels, search.range, models, language);
     format!("search-{}", files::short_hash(&format!("{needs:?}")))
 }
 

@@ -53,12 +53,12 @@ impl Library {
     /// The best `limit` hits of all the videos. Past the budget it still goes on until it has
     /// added something to the cache, so that repeating it always ends.
     pub fn find(&self, ctx: &Context, search: &Search, limit: usize) -> Result<LibraryFound> {
-        search.check()?;
+        search.prepare(ctx)?;
         let mut run = Run {
             ctx,
             videos: &self.videos,
             search,
-            chore_name: claim::name_of(search),
+            chore_name: claim::name_of(ctx, search),
             limit,
             states: Vec::from_iter(self.videos.iter().map(|_| State::NotReached)),
             ranking: Ranking::new(limit),

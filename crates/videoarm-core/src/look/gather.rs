@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::hearing::Hearing;
 use super::kind::Kind;
+use super::matches::{Matches, Matching};
 use super::pictures::{self, Picture};
 use super::question::Question;
 use super::sight::{CLIP_SECONDS, Seeing, Sight};
@@ -14,7 +15,8 @@ use crate::media::Media;
 use crate::media::probe::Chapter;
 use crate::media::time::{Span, TimeRange, round_millis};
 use crate::ocr::Language;
-use crate::search::{Channel, Searched};
+use crate::pictures::PictureOptions;
+use crate::search::{Channel, Hit, Searched};
 use crate::source::Source;
 use crate::speech::{Origin, Segment, SpeechOptions};
 use crate::system::{Code, Context, Result};
@@ -24,6 +26,8 @@ use crate::system::{Code, Context, Result};
 const WORK_SHARE: f64 = 0.85;
 /// Of that, what the pictures may take while there is speech to transcribe.
 const SIGHT_SHARE: f64 = 0.75;
+/// Of what they leave, what the picture model may take.
+const MATCHING_SHARE: f64 = 0.4;
 const MAX_LEADS: usize = 3;
 /// A slide is announced a little before it shows, and talked about for a while.
 const LEAD_IN_SECONDS: f64 = 10.0;
@@ -41,6 +45,8 @@ pub struct LookOptions {
     pub speech: SpeechOptions,
     /// By default, one in which the question's words could be read.
     pub screen_language: Option<Language>,
+    /// Used on footage, where its model has been fetched.
+    pub pictures: PictureOptions,
 }
 
 /// All that a first look found. [`Look::abridged`] has the part worth showing.
@@ -54,6 +60,8 @@ pub struct Look {
     pub views: Vec<View>,
     /// All the speech that is known, which may have gaps.
     pub segments: Vec<Segment>,
+    /// Of footage: the moments most likely to show what the question describes, the best first.
+    pub matches: Vec<Hit>,
     pub pictures: Vec<Picture>,
     pub searched: Vec<Searched>,
     /// False where the budget ended the work. The same call goes on from there.
@@ -107,6 +115,19 @@ pub(crate) fn look(
     let mut sight = see(&work.with_share_of_budget(if must_listen { SIGHT_SHARE } else { 1.0 }))?;
     let views = sight.as_ref().map_or(&[][..], |sight| &sight.views);
     let leads = leads(span, views, &chapters, &question);
+    let matching = Matching {
+        media: &media,
+        span,
+        question: &options.question,
+        options: &options.pictures,
+    };
+    let is_unfinished =
+        |found: &Option<Matches>| found.as_ref().is_some_and(|m| !m.searched.complete);
+    let share = if must_listen { MATCHING_SHARE } else { 1.0 };
+    let mut matches = match sight.as_ref().map(|sight| sight.kind) {
+        Some(Kind::Footage) => matching.find(&work.with_share_of_budget(share))?,
+        _ => None,
+    };
     let mut can_hear = true;
     if must_listen {
         can_hear = excuse_speech(ctx, hearing.listen(&work, &leads))?;
@@ -114,9 +135,14 @@ pub(crate) fn look(
         if is_partial(&sight) && !work.budget.is_spent() {
             sight = see(&work)?;
         }
+        if is_unfinished(&matches) && !work.budget.is_spent() {
+            matches = matching.find(&work)?.or(matches);
+        }
     }
 
-    let is_complete = !is_partial(&sight) && (transcript.stopped_at.is_none() || !can_hear);
+    let is_complete = !is_partial(&sight)
+        && !is_unfinished(&matches)
+        && (transcript.stopped_at.is_none() || !can_hear);
     let mut searched = vec![Searched {
         complete: transcript.stopped_at.is_none(),
         backend: transcript.origin.as_ref().map(Origin::backend),
@@ -129,6 +155,10 @@ pub(crate) fn look(
         (kind, views) = (sight.kind, sight.views);
         searched.push(sight.searched);
         credit_speech(&mut views, &transcript.segments, &question);
+        if let Some(matches) = &matches {
+            matches.add_to(&mut views);
+            searched.push(matches.searched.clone());
+        }
         drawn = pictures::draw(
             &ctx.with_budget(0.0),
             &media,
@@ -143,6 +173,7 @@ pub(crate) fn look(
         span,
         chapters,
         views,
+        matches: matches.map_or(Vec::new(), |found| found.hits),
         pictures: drawn,
         searched,
         is_complete,

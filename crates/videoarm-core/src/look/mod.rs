@@ -14,6 +14,7 @@ mod gather;
 mod hearing;
 mod kind;
 mod lines;
+mod matches;
 mod pictures;
 mod question;
 mod sight;

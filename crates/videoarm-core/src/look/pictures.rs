@@ -89,6 +89,9 @@ fn plan(kind: Kind, views: &[View], whole: Rect, max_images: usize) -> Vec<Wante
     }
     let order = Vec::from_iter(best_first(&priorities).into_iter().map(|at| &views[at]));
     let relevant = Vec::from_iter(order.iter().copied().filter(|view| view.relevance > 0.0));
+    let matches = Vec::from_iter(views.iter().filter(|view| view.is_a_match));
+    // A match takes no even frame's place.
+    let footage_cells = FOOTAGE_CELLS + matches.len();
     let closer = match (kind, max_images) {
         (_, ..=1) => None,
         (Kind::Screen, _) => close_up(&order, whole),
@@ -96,13 +99,16 @@ fn plan(kind: Kind, views: &[View], whole: Rect, max_images: usize) -> Vec<Wante
             let best = &relevant[..relevant.len().min(RELEVANT_SLIDE_CELLS)];
             (!best.is_empty()).then(|| of_views(best, WHOLE_FRAME_PATCHES))
         }
+        (Kind::Footage, _) if views.len() <= footage_cells * (max_images - 1) => {
+            (!matches.is_empty()).then(|| of_views(&matches, WHOLE_FRAME_PATCHES))
+        }
         _ => None,
     };
     let (cells, patches) = match kind {
         Kind::Screen if whole.height > whole.width => (TALL_SCREEN_CELLS, OVERVIEW_PATCHES),
         Kind::Screen => (SCREEN_CELLS, OVERVIEW_PATCHES),
         Kind::Slides => (SLIDE_CELLS, OVERVIEW_PATCHES),
-        Kind::Footage | Kind::Audio => (FOOTAGE_CELLS, FOOTAGE_PATCHES),
+        Kind::Footage | Kind::Audio => (footage_cells, FOOTAGE_PATCHES),
     };
     // Of a screen, a second image is a close-up or nothing: its views are in the text.
     let spare = closer.is_some() || kind == Kind::Screen && max_images > 1;
@@ -167,6 +173,7 @@ mod tests {
             text: String::new(),
             relevance: f64::from(frame == relevant),
             strength: 0.5,
+            is_a_match: false,
             focus: Some(Rect::new(1700..1900, 1040..1060)),
         };
         (0..count).map(view).collect()

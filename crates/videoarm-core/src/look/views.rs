@@ -55,9 +55,23 @@ pub struct View {
     pub(super) strength: f64,
     /// Where to look closer: at the line that bears most on the question, else at what changed.
     pub(super) focus: Option<Rect>,
+    /// The picture model takes it to show what the question describes.
+    pub(super) is_a_match: bool,
 }
 
 impl View {
+    pub(super) fn of_match(span: Span, frame: u64) -> Self {
+        Self {
+            span,
+            frame,
+            text: String::new(),
+            relevance: 0.0,
+            strength: 0.0,
+            focus: None,
+            is_a_match: true,
+        }
+    }
+
     pub(super) fn priority(&self) -> f64 {
         self.relevance + self.strength
     }
@@ -165,6 +179,7 @@ fn view(
     let kept = Vec::from_iter(kept.into_iter().map(|at| lines[at]));
     let is_transition = lines.is_empty() && stretch.span.length() < TRANSITION_SECONDS;
     View {
+        is_a_match: false,
         span: stretch.span,
         frame: best.map_or(stretch.frame, |at| lines[at].0),
         text: shorten(&joined(&kept), room),

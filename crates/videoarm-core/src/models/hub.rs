@@ -19,6 +19,8 @@ use crate::text::decode;
 
 /// Configurations and vocabularies are read into memory whole.
 pub(crate) const MAX_JSON_BYTES: u64 = 64 << 20;
+/// The hub's limit for an owner's name and for a repository's.
+const MAX_NAME_BYTES: usize = 96;
 const MAX_TOKEN_BYTES: u64 = 4096;
 const MAX_WEIGHTS_BYTES: u64 = 16 << 30;
 
@@ -168,6 +170,17 @@ impl Repository<'_> {
             Failure::Local(error) => error,
         }
     }
+}
+
+/// Whether `text` has the form `OWNER/NAME`.
+pub(crate) fn is_repository_name(text: &str) -> bool {
+    let is_plain = |part: &str| {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        part.starts_with(char::is_alphanumeric)
+            && part.len() <= MAX_NAME_BYTES
+            && part.chars().all(is_allowed)
+    };
+    (text.split_once('/')).is_some_and(|(owner, name)| is_plain(owner) && is_plain(name))
 }
 
 fn saved_token(ctx: &Context) -> Option<String> {

@@ -6,9 +6,11 @@ use super::hits::{self, Channel, Hit, Timed};
 use super::query::Query;
 use super::screens;
 use crate::download::chapters;
+use crate::geometry::Rect;
 use crate::media::Media;
 use crate::media::time::{Span, TimeRange, round_millis};
 use crate::ocr::Language;
+use crate::pictures::{PictureOptions, PictureSearch};
 use crate::source::Source;
 use crate::speech::{self, Backend, Origin, SpeechOptions};
 use crate::system::{Code, Context, Error, Result};
@@ -29,12 +31,31 @@ pub struct Search {
     pub screen_language: Option<Language>,
     /// Read only the sweep's frames, and start no transcription.
     pub quick: bool,
+    pub pictures: PictureOptions,
 }
 
 impl Search {
-    /// Refuses what no video could be searched for.
-    pub(crate) fn check(&self) -> Result<()> {
-        Query::new(&self.words).map(drop)
+    /// Refuses what no video could be searched for, and embeds a query for pictures.
+    pub(crate) fn prepare(&self, ctx: &Context) -> Result<()> {
+        self.query()?;
+        match self.channels.contains(&Channel::Picture) {
+            true => self.pictures.embed(ctx, &self.words).map(drop),
+            false => Ok(()),
+        }
+    }
+
+    /// `None` where only pictures are searched, whose model takes the words as they are.
+    fn query(&self) -> Result<Option<Query>> {
+        let is_only_pictures = !self.channels.is_empty()
+            && (self.channels.iter()).all(|&channel| channel == Channel::Picture);
+        match self.pictures.like() {
+            None => Query::new(&self.words).map(|query| (!is_only_pictures).then_some(query)),
+            Some(_) if is_only_pictures && self.words.is_empty() => Ok(None),
+            Some(_) => Err(Error::usage(
+                "--like takes the place of words, and searches only pictures",
+                "Leave out the words and --in, or leave out --like.",
+            )),
+        }
     }
 }
 
@@ -46,7 +67,7 @@ pub struct Searched {
     pub end_time: f64,
     /// Whether that is all of the range asked for.
     pub complete: bool,
-    /// How many segments, screens or chapters there were.
+    /// How many segments, screens or chapters there were, or frames that the picture model saw.
     pub count: usize,
     /// The longest stretch in it that was not examined; 0 where all was.
     pub max_gap_seconds: f64,
@@ -88,7 +109,26 @@ pub struct Found {
 }
 
 pub(crate) fn find(ctx: &Context, source: &Source, search: &Search) -> Result<Found> {
-    let mut found = Found::gather(ctx, search, source, &Query::new(&search.words)?)?;
+    let mut found = Found {
+        hits: Vec::new(),
+        searched: Vec::new(),
+        media: None,
+        duration: None,
+        is_complete: true,
+    };
+    let query = search.query()?;
+    let wants_pictures = search.channels.contains(&Channel::Picture);
+    // Beside other sources the pictures have half of the budget, and then what those leave.
+    let first = ctx.with_share_of_budget(if query.is_some() { 0.5 } else { 1.0 });
+    let mut are_pictures_done = !wants_pictures || found.add_pictures(&first, search, source)?;
+    if let Some(query) = &query {
+        found.gather(ctx, search, source, query)?;
+        if !are_pictures_done && !ctx.budget.is_spent() {
+            are_pictures_done = found.add_pictures(ctx, search, source)?;
+        }
+    }
+    found.is_complete &= are_pictures_done;
+    found.searched.sort_by_key(|one| one.source as u8);
     hits::rank(&mut found.hits);
     if found.hits.is_empty() && found.screen_was_left_out(search, source) {
         ctx.warn("the text on screen was not searched: --in screen does that");
@@ -99,15 +139,51 @@ pub(crate) fn find(ctx: &Context, source: &Source, search: &Search) -> Result<Fo
     Ok(found)
 }
 
+/// The moments of `span` that show what `words` describe, the best first, and what was covered.
+pub(crate) fn pictures(
+    ctx: &Context,
+    media: &Media,
+    options: &PictureOptions,
+    words: &str,
+    span: Span,
+    quick: bool,
+) -> Result<(Vec<Hit>, Searched)> {
+    let (width, height) = media.video()?.0.display_size();
+    let whole = Rect::of_size(width as usize, height as usize);
+    let search = PictureSearch {
+        options,
+        words,
+        span,
+        quick,
+    };
+    let sighted = search.run(ctx, media)?;
+    let hits = sighted.moments.iter().map(|moment| Hit {
+        channel: Channel::Picture,
+        span: moment.span,
+        text: String::new(),
+        score: moment.score,
+        seen: Some((moment.frame, whole)),
+    });
+    let searched = Searched {
+        complete: sighted.is_complete,
+        max_gap_seconds: sighted.max_gap_seconds,
+        // A model's low score is no proof that a thing is absent.
+        examined: Vec::new(),
+        ..Searched::new(Channel::Picture, span, sighted.embedded)
+    };
+    Ok((hits.collect(), searched))
+}
+
 impl Found {
-    fn gather(ctx: &Context, search: &Search, source: &Source, query: &Query) -> Result<Self> {
-        let mut found = Self {
-            hits: Vec::new(),
-            searched: Vec::new(),
-            media: None,
-            duration: None,
-            is_complete: true,
-        };
+    /// Searches the sources that hold words.
+    fn gather(
+        &mut self,
+        ctx: &Context,
+        search: &Search,
+        source: &Source,
+        query: &Query,
+    ) -> Result<()> {
+        let found = self;
         let by_default = search.channels.is_empty();
         let is_named = |channel| search.channels.contains(&channel);
         let add_screen = |found: &mut Self, ctx: &Context| {
@@ -117,10 +193,10 @@ impl Found {
         let (mut is_speech_done, mut is_screen_done) = (true, true);
         if is_named(Channel::Speech) && is_named(Channel::Screen) {
             // Either could use up the budget. The screen has half, and then what speech leaves.
-            is_screen_done = add_screen(&mut found, &ctx.with_share_of_budget(0.5))?;
+            is_screen_done = add_screen(found, &ctx.with_share_of_budget(0.5))?;
             is_speech_done = found.add_speech(ctx, search, source, query)?;
             if !is_screen_done && !ctx.budget.is_spent() {
-                is_screen_done = add_screen(&mut found, ctx)?;
+                is_screen_done = add_screen(found, ctx)?;
             }
         } else {
             if by_default || is_named(Channel::Speech) {
@@ -130,15 +206,47 @@ impl Found {
             if is_named(Channel::Screen)
                 || by_default && is_speech_done && found.searched.iter().all(tells_little)
             {
-                is_screen_done = add_screen(&mut found, ctx)?;
+                is_screen_done = add_screen(found, ctx)?;
             }
         }
         found.is_complete = is_speech_done && is_screen_done;
         if by_default || is_named(Channel::Chapters) {
             found.add_chapters(ctx, search, source, query)?;
         }
-        found.searched.sort_by_key(|one| one.source as u8);
-        Ok(found)
+        Ok(())
+    }
+
+    /// Replaces what an earlier call found. Returns false where the budget ended it.
+    fn add_pictures(&mut self, ctx: &Context, search: &Search, source: &Source) -> Result<bool> {
+        let result = source.fetch_video(ctx).and_then(|path| {
+            let found = Media::open_for(ctx, &path, |media| {
+                let span = search.range.within(media.duration)?;
+                pictures(
+                    ctx,
+                    media,
+                    &search.pictures,
+                    &search.words,
+                    span,
+                    search.quick,
+                )
+            })?;
+            self.open(ctx, &path).map(|()| found)
+        });
+        let has_others = search.channels.iter().any(|&one| one != Channel::Picture);
+        let (hits, searched) = match result {
+            Err(error) if has_others && error.is_out_of_budget() => return Ok(false),
+            Err(error) if has_others && error.code == Code::NoVideoStream => {
+                ctx.warn("there are no pictures to search: the file has only sound");
+                return Ok(true);
+            }
+            result => result?,
+        };
+        let is_complete = searched.complete;
+        self.hits.retain(|hit| hit.channel != Channel::Picture);
+        self.hits.extend(hits);
+        self.searched.retain(|one| one.source != Channel::Picture);
+        self.searched.push(searched);
+        Ok(is_complete)
     }
 
     fn warn_of_gaps(&self, ctx: &Context) {
@@ -149,6 +257,8 @@ impl Found {
                     "up to {seconds} s at a stretch have not been transcribed, so the words may \
                      still be said: leave out --quick to hear it all"
                 ),
+                // Most of its right hits score less than a phrase, and each says if it is weak.
+                Channel::Picture => continue,
                 _ => format!(
                     "only frames up to {seconds} s apart were read, so the words may still show \
                      between them: leave out --quick to examine every frame"

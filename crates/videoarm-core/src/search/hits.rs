@@ -9,6 +9,7 @@ use super::query::{Match, Query};
 use crate::geometry::Rect;
 use crate::media::time::Span;
 use crate::ocr::{TextLine, layout};
+use crate::pictures::WEAK_SCORE;
 use crate::text::fold::{self, is_unspaced};
 use crate::text::shorten;
 
@@ -21,13 +22,15 @@ const MAX_TEXT_CHARS: usize = 500;
 const SCREEN_GAP_SECONDS: f64 = 1.0;
 const MAX_SPOKEN_HIT_SECONDS: f64 = 30.0;
 
-/// A part of a video that holds words.
+/// A part of a video that can be searched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Channel {
     Speech,
     Screen,
     Chapters,
+    /// What the frames show.
+    Picture,
 }
 
 impl Channel {
@@ -37,6 +40,7 @@ impl Channel {
             Self::Speech => "speech",
             Self::Screen => "screen",
             Self::Chapters => "chapters",
+            Self::Picture => "picture",
         }
     }
 }
@@ -48,8 +52,16 @@ pub struct Hit {
     pub span: Span,
     pub text: String,
     pub score: f64,
-    /// For a hit on screen: the frame in which it was read, and where.
+    /// For a hit on screen: the frame in which it was read, and where. For a picture: its best
+    /// frame, and all of that.
     pub seen: Option<(u64, Rect)>,
+}
+
+impl Hit {
+    /// The picture model always has a best frame. This says that it is more likely wrong than right.
+    pub fn is_weak(&self) -> bool {
+        self.channel == Channel::Picture && self.score < WEAK_SCORE
+    }
 }
 
 /// A segment of a transcript, or a chapter.

@@ -1,4 +1,4 @@
-//! Finds words in a video's speech, screen text and chapters, and ranks the places.
+//! Finds words in a video's speech, screen text, chapters and pictures, and ranks the places.
 
 mod find;
 mod hits;
@@ -7,8 +7,8 @@ mod query;
 mod screens;
 mod survey;
 
-pub(crate) use find::find;
 pub use find::{Found, Search, Searched};
+pub(crate) use find::{find, pictures};
 pub use hits::{Channel, Hit};
 pub(crate) use screens::{ScreenTexts, screen_texts};
 pub(crate) use survey::ScreenText;

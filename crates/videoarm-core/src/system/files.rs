@@ -140,6 +140,18 @@ pub fn sha256_of_file(path: &Path) -> Result<String> {
     }
 }
 
+/// Far faster than a SHA-256, and enough to notice damage.
+pub(crate) fn crc32_of_file(path: &Path) -> Result<u32> {
+    let mut file = File::open(path).cannot("read", path)?;
+    let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; 1 << 18]);
+    loop {
+        match file.read(&mut buffer).cannot("read", path)? {
+            0 => return Ok(hasher.finalize()),
+            count => hasher.update(&buffer[..count]),
+        }
+    }
+}
+
 /// A short name for some settings, fit for a file in the cache.
 pub fn short_hash(text: &str) -> String {
     sha256(text.as_bytes())[..20].to_owned()

@@ -41,6 +41,8 @@ pub struct Settings {
     pub is_hub_offline: bool,
     /// One of the endpoint's models where `api_base_url` is set, and else a Whisper model.
     pub speech_model: Option<String>,
+    /// A SigLIP model, for finding pictures.
+    pub picture_model: Option<String>,
     /// A transcription endpoint. The key alone sends nothing anywhere: only an address does.
     pub api_base_url: Option<String>,
     pub api_key: Option<String>,
@@ -88,6 +90,7 @@ impl Settings {
             hub_cache: path("HF_HUB_CACHE").or(in_hub_home("hub")),
             is_hub_offline: is_on("HF_HUB_OFFLINE"),
             speech_model: text("WHISPER_MODEL"),
+            picture_model: text("VIDEOARM_PICTURE_MODEL"),
             api_base_url: text("WHISPER_BASE_URL"),
             api_key: text("WHISPER_API_KEY"),
             proxy: ureq::Proxy::try_from_env(),

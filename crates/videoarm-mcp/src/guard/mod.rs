@@ -59,7 +59,8 @@ fn model(name: &str) -> Result<String> {
     Err(Error::new(
         Code::NotAllowed,
         "a tool takes a model by its name, not by a path",
-        "Give a size such as small, or OWNER/NAME. The user can set WHISPER_MODEL to a file.",
+        "Give a size such as small, or OWNER/NAME. The user can set WHISPER_MODEL or \
+         VIDEOARM_PICTURE_MODEL to a path.",
     ))
 }
 

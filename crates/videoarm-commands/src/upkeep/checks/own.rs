@@ -8,6 +8,7 @@ use crate::requests::setup;
 use crate::session::Session;
 use crate::upkeep::skill::{self, Agent};
 use crate::upkeep::sweep::{self, CAPPED_AREAS, Item};
+use videoarm_core::pictures;
 use videoarm_core::speech::{self, model::ModelName};
 use videoarm_core::system::cache::{Area, create_private_folder};
 use videoarm_core::system::files::{Access, AtomicFile};
@@ -45,6 +46,19 @@ pub(super) fn model(Session { ctx, .. }: &Session) -> Result<Finding> {
         None => Finding::bad(
             format!("not in {} yet", ctx.cache.folder(Area::Models).display()),
             "The first transcription fetches it. To do that now, run `videoarm-setup model`.",
+        ),
+    };
+    Ok(finding.of_version(name.to_string()))
+}
+
+pub(super) fn picture_model(Session { ctx, .. }: &Session) -> Result<Finding> {
+    let name = pictures::ModelName::choose(&ctx.settings, None)?;
+    let finding = match pictures::model::check(ctx, &name)? {
+        Some(path) => Finding::good(path.display().to_string()),
+        None => Finding::bad(
+            format!("not in {} yet", ctx.cache.folder(Area::Models).display()),
+            "The first search of pictures fetches it. To do that now, run `videoarm-setup model \
+             picture`.",
         ),
     };
     Ok(finding.of_version(name.to_string()))

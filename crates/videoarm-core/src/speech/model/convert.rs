@@ -6,9 +6,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::family::WHISPER;
 use super::ggml::{self, Precision, Shape};
-use super::unusable::unusable;
-use super::weights;
+use crate::models::weights;
 use crate::system::files::{Access, AtomicFile};
 use crate::system::{Context, IoContext, Result};
 
@@ -21,7 +21,7 @@ const ENGLISH_VOCABULARY: u32 = 51_864;
 pub fn convert(ctx: &Context, folder: &Path, destination: &Path) -> Result<()> {
     let shape = shape(folder)?;
     let tokens = tokens(folder, &shape)?;
-    let tensors = weights::tensors(folder)?;
+    let tensors = weights::tensors(WHISPER, folder)?;
     let plan = plan(&shape);
 
     let mut file = AtomicFile::create(destination, Access::Usual)?;
@@ -36,16 +36,17 @@ pub fn convert(ctx: &Context, folder: &Path, destination: &Path) -> Result<()> {
         let is_embedding = step.from == "decoder.embed_tokens.weight";
         let twin = tensors.get("proj_out.weight").filter(|_| is_embedding);
         let tensor = tensors.get(&step.from).or(twin);
-        let tensor = tensor.ok_or_else(|| unusable(folder, format!("it lacks {}", step.from)))?;
+        let tensor =
+            tensor.ok_or_else(|| WHISPER.unusable(folder, format!("it lacks {}", step.from)))?;
         let count = step.sizes.iter().map(|&size| size as usize).product();
         let found: usize = tensor.sizes().iter().product();
         if found != count && !(is_embedding && found > count) {
             let cause = format!("{} has the sizes {:?}", step.from, tensor.sizes());
-            return Err(unusable(folder, cause));
+            return Err(WHISPER.unusable(folder, cause));
         }
         ggml::write_tensor_header(&mut out, &step.to, &step.sizes, step.precision)
             .cannot("write", destination)?;
-        tensor.read(count, |values| {
+        tensor.read(0..count, |values| {
             ggml::write_values(&mut out, step.precision, values).cannot("write", destination)
         })?;
     }
@@ -70,9 +71,9 @@ pub fn shape(folder: &Path) -> Result<Shape> {
         num_mel_bins: u32,
     }
     if !folder.join(CONFIG).is_file() {
-        return Err(unusable(folder, format!("it has no {CONFIG}")));
+        return Err(WHISPER.unusable(folder, format!("it has no {CONFIG}")));
     }
-    let config: Config = weights::read_json(&folder.join(CONFIG))?;
+    let config: Config = WHISPER.read_json(&folder.join(CONFIG))?;
     // whisper.cpp finds its special tokens by this count, so a fine-tune's own are left out.
     let usual_vocabulary = if config.num_mel_bins == 128 {
         51_866
@@ -92,7 +93,7 @@ pub fn shape(folder: &Path) -> Result<Shape> {
     };
     match shape.is_whisper() {
         true => Ok(shape),
-        false => Err(unusable(
+        false => Err(WHISPER.unusable(
             folder,
             format!("its {CONFIG} describes another kind of network"),
         )),
@@ -111,14 +112,11 @@ fn tokens(folder: &Path, shape: &Shape) -> Result<Vec<Vec<u8>>> {
     }
     let [plain, nested] = VOCABULARIES.map(|name| folder.join(name));
     let spellings = if plain.is_file() {
-        weights::read_json(&plain)?
+        WHISPER.read_json(&plain)?
     } else if nested.is_file() {
-        weights::read_json::<Tokenizer>(&nested)?.model.vocab
+        WHISPER.read_json::<Tokenizer>(&nested)?.model.vocab
     } else {
-        return Err(unusable(
-            folder,
-            format!("it has no {}", VOCABULARIES.join(" or ")),
-        ));
+        return Err(WHISPER.unusable(folder, format!("it has no {}", VOCABULARIES.join(" or "))));
     };
     let bytes = byte_of_each_letter();
     let count = if shape.vocabulary == ENGLISH_VOCABULARY {
@@ -136,7 +134,7 @@ fn tokens(folder: &Path, shape: &Shape) -> Result<Vec<Vec<u8>>> {
         }
     }
     let tokens: Option<_> = tokens.into_iter().collect();
-    tokens.ok_or_else(|| unusable(folder, "its vocabulary is not Whisper's"))
+    tokens.ok_or_else(|| WHISPER.unusable(folder, "its vocabulary is not Whisper's"))
 }
 
 /// Vocabularies spell visible Latin-1 bytes as themselves, and the others from U+0100 on.

@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use super::{convert, weights};
+use super::convert;
+use super::family::WHISPER;
 use crate::models::hub::Repository;
+use crate::models::weights;
 use crate::system::{Context, Error, Result};
 
 /// Fills `folder` with what [`convert::convert`] reads.
@@ -24,5 +26,6 @@ pub(super) fn download(ctx: &Context, name: &str, folder: &Path) -> Result<()> {
     }
     repository.fetch_one_of(ctx, &convert::VOCABULARIES)?;
     repository.fetch_one_of(ctx, &[weights::WHOLE, weights::INDEX])?;
-    (weights::shards(folder)?.iter()).try_for_each(|shard| repository.fetch_one_of(ctx, &[shard]))
+    (weights::shards(WHISPER, folder)?.iter())
+        .try_for_each(|shard| repository.fetch_one_of(ctx, &[shard]))
 }

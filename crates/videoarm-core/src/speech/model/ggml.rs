@@ -9,8 +9,8 @@ use std::path::Path;
 
 use half::f16;
 
+use super::family::WHISPER;
 use super::mel;
-use super::unusable::unusable;
 use crate::system::{IoContext, Result};
 
 const MAGIC: u32 = 0x6767_6d6c;
@@ -140,8 +140,8 @@ pub fn check(path: &Path) -> Result<()> {
     let file = File::open(path).cannot("read", path)?;
     let length = file.metadata().cannot("read", path)?.len();
     walk(&mut BufReader::new(file), length).map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => unusable(path, "it is cut off"),
-        _ => unusable(path, error),
+        io::ErrorKind::UnexpectedEof => WHISPER.unusable(path, "it is cut off"),
+        _ => WHISPER.unusable(path, error),
     })
 }
 

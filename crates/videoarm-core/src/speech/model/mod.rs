@@ -2,12 +2,11 @@
 
 mod convert;
 mod download;
+mod family;
 mod ggml;
 mod mel;
 mod name;
 mod store;
-mod unusable;
-mod weights;
 
 pub use name::ModelName;
 pub(crate) use store::is_at_hand;

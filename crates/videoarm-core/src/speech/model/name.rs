@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{ggml, weights};
+use super::family::WHISPER;
+use super::ggml;
+use crate::models::{hub, weights};
 use crate::system::{Code, Error, Result, Settings, files};
 
-/// The hub's limit for an owner's name and for a repository's.
-const MAX_NAME_BYTES: usize = 96;
 const DEFAULT_MODEL: &str = "base";
 const SIZES: [&str; 12] = [
     "tiny",
@@ -68,17 +68,9 @@ impl ModelName {
                 _ => Self::File(file),
             });
         }
-        let is_plain = |part: &str| {
-            let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-            part.starts_with(char::is_alphanumeric)
-                && part.len() <= MAX_NAME_BYTES
-                && part.chars().all(is_allowed)
-        };
-        match text.split_once('/') {
-            Some((owner, name)) if is_plain(owner) && is_plain(name) && !name.ends_with(".bin") => {
-                Ok(Self::Hub(text.to_owned()))
-            }
-            _ => Err(Error::new(
+        match hub::is_repository_name(text) && !text.ends_with(".bin") {
+            true => Ok(Self::Hub(text.to_owned())),
+            false => Err(Error::new(
                 Code::ModelNotFound,
                 format!("the model {text:?} is no known size, hub repository, file or folder"),
                 format!(
@@ -94,12 +86,7 @@ impl ModelName {
         match self {
             Self::Hub(repository) => Ok(repository.replace('/', "--")),
             Self::File(path) => files::identity(path),
-            Self::Folder(folder) => {
-                let shards = weights::shards(folder)?.into_iter();
-                let identities = shards.map(|name| files::identity(&folder.join(name)));
-                let identities = identities.collect::<Result<String>>()?;
-                Ok(format!("folder-{}", files::short_hash(&identities)))
-            }
+            Self::Folder(folder) => Ok(format!("folder-{}", weights::identity(WHISPER, folder)?)),
         }
     }
 }
@@ -121,7 +108,7 @@ fn sole_ggml_file(folder: &Path) -> Option<PathBuf> {
         .map(|entry| entry.path());
     let mut models = paths.filter(|path| path.is_file() && ggml::has_magic(path));
     let first = models.next()?;
-    (models.next().is_none() && weights::shards(folder).is_err()).then_some(first)
+    (models.next().is_none() && weights::shards(WHISPER, folder).is_err()).then_some(first)
 }
 
 #[cfg(test)]

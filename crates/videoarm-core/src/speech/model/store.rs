@@ -1,8 +1,7 @@
 //! Converted models in the cache: made once, and checked against a CRC-32 before every use, as
 //! whisper.cpp would load damaged weights without a word.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +10,7 @@ use super::download::download;
 use super::name::ModelName;
 use super::{convert, ggml};
 use crate::system::cache::{Area, Entry};
-use crate::system::{Code, Context, Error, IoContext, Result, files};
+use crate::system::{Code, Context, Error, Result, files};
 
 const CONVERTED: &str = "model.ggml";
 /// Written once the converted file is whole.
@@ -105,7 +104,7 @@ fn make(ctx: &Context, name: &ModelName, entry: &Entry) -> Result<()> {
     };
     let converted = entry.folder().join(CONVERTED);
     let outcome = convert::convert(ctx, source, &converted).and_then(|()| {
-        let crc32 = crc32_of(&converted).cannot("read", &converted)?;
+        let crc32 = files::crc32_of_file(&converted)?;
         entry.write_json(RECORD, &Record { crc32 })
     });
     // After a full disk, the download is still worth keeping.
@@ -134,17 +133,7 @@ fn remove_leftovers(folder: &Path) {
 
 fn is_intact(entry: &Entry) -> bool {
     entry.read_json(RECORD).is_some_and(|record: Record| {
-        crc32_of(&entry.folder().join(CONVERTED)).is_ok_and(|found| found == record.crc32)
+        files::crc32_of_file(&entry.folder().join(CONVERTED))
+            .is_ok_and(|found| found == record.crc32)
     })
-}
-
-fn crc32_of(path: &Path) -> std::io::Result<u32> {
-    let mut file = File::open(path)?;
-    let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; 1 << 18]);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hasher.finalize()),
-            count => hasher.update(&buffer[..count]),
-        }
-    }
 }

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use half::{bf16, f16};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use super::unusable::unusable;
-use crate::models::hub::MAX_JSON_BYTES;
+use super::family::Family;
+use super::hub::MAX_JSON_BYTES;
 use crate::system::{Error, IoContext, Result, files};
 
 pub const WHOLE: &str = "model.safetensors";
@@ -20,13 +20,8 @@ pub const INDEX: &str = "model.safetensors.index.json";
 /// A multiple of every block size.
 const PIECE_VALUES: usize = 1 << 16;
 
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = files::read_limited(path, MAX_JSON_BYTES, "model's JSON file")?;
-    serde_json::from_slice(&bytes).map_err(|error| unusable(path, error))
-}
-
 /// The names of the files that hold a folder's weights.
-pub fn shards(folder: &Path) -> Result<BTreeSet<String>> {
+pub fn shards(family: Family, folder: &Path) -> Result<BTreeSet<String>> {
     #[derive(Deserialize)]
     struct Index {
         weight_map: BTreeMap<String, String>,
@@ -35,9 +30,9 @@ pub fn shards(folder: &Path) -> Result<BTreeSet<String>> {
         return Ok([WHOLE.to_owned()].into());
     }
     if !folder.join(INDEX).is_file() {
-        return Err(unusable(folder, format!("it has no {WHOLE}")));
+        return Err(family.unusable(folder, format!("it has no {WHOLE}")));
     }
-    let index: Index = read_json(&folder.join(INDEX))?;
+    let index: Index = family.read_json(&folder.join(INDEX))?;
     let names: BTreeSet<_> = index.weight_map.into_values().collect();
     // These names become paths and URLs.
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
@@ -46,44 +41,53 @@ pub fn shards(folder: &Path) -> Result<BTreeSet<String>> {
         .all(|name| name.ends_with(".safetensors") && name.chars().all(is_plain))
     {
         true => Ok(names),
-        false => Err(unusable(folder, "its index names a file that is no shard")),
+        false => Err(family.unusable(folder, "its index names a file that is no shard")),
     }
 }
 
+/// Differs for different weights, without a full read.
+pub fn identity(family: Family, folder: &Path) -> Result<String> {
+    let shards = shards(family, folder)?.into_iter();
+    let identities = shards.map(|name| files::identity(&folder.join(name)));
+    Ok(files::short_hash(&identities.collect::<Result<String>>()?))
+}
+
 pub struct Tensor {
+    family: Family,
     path: PathBuf,
     start: u64,
     info: TensorInfo,
 }
 
 /// Every tensor of a folder, by its name without the leading `model.`.
-pub fn tensors(folder: &Path) -> Result<HashMap<String, Tensor>> {
+pub fn tensors(family: Family, folder: &Path) -> Result<HashMap<String, Tensor>> {
     let mut tensors = HashMap::new();
-    for shard in shards(folder)? {
+    for shard in shards(family, folder)? {
         let path = folder.join(shard);
         let mut file = File::open(&path).cannot("read", &path)?;
         let length = file.metadata().cannot("read", &path)?.len();
         let mut header_bytes = [0; 8];
         file.read_exact(&mut header_bytes)
             .map_err(|error| match error.kind() {
-                ErrorKind::UnexpectedEof => unusable(&path, "it is cut off"),
+                ErrorKind::UnexpectedEof => family.unusable(&path, "it is cut off"),
                 _ => Error::io("read", &path, &error),
             })?;
         let header_bytes = u64::from_le_bytes(header_bytes);
         if header_bytes > MAX_JSON_BYTES {
-            return Err(unusable(&path, "it is not in the safetensors format"));
+            return Err(family.unusable(&path, "it is not in the safetensors format"));
         }
         let mut header = Vec::new();
         file.take(header_bytes)
             .read_to_end(&mut header)
             .cannot("read", &path)?;
         let header: Metadata =
-            serde_json::from_slice(&header).map_err(|error| unusable(&path, error))?;
+            serde_json::from_slice(&header).map_err(|error| family.unusable(&path, error))?;
         if length.saturating_sub(8 + header_bytes) < header.data_len() as u64 {
-            return Err(unusable(&path, "it is cut off"));
+            return Err(family.unusable(&path, "it is cut off"));
         }
         for (name, info) in header.tensors() {
             let tensor = Tensor {
+                family,
                 path: path.clone(),
                 start: 8 + header_bytes + info.data_offsets.0 as u64,
                 info: info.clone(),
@@ -99,11 +103,16 @@ impl Tensor {
         &self.info.shape
     }
 
-    /// Hands the first `count` values to `take`, in pieces.
-    pub fn read(&self, count: usize, mut take: impl FnMut(&[f32]) -> Result<()>) -> Result<()> {
-        let path = &self.path;
+    /// Hands the values at `places`, which it must have, to `take`, in pieces.
+    pub fn read(
+        &self,
+        places: Range<usize>,
+        mut take: impl FnMut(&[f32]) -> Result<()>,
+    ) -> Result<()> {
+        let (family, path, count) = (self.family, &self.path, places.len());
+        let skipped = places.start * self.info.dtype.bitsize() / 8;
         let mut file = File::open(path).cannot("read", path)?;
-        file.seek(SeekFrom::Start(self.start))
+        file.seek(SeekFrom::Start(self.start + skipped as u64))
             .cannot("read", path)?;
         for first in (0..count).step_by(PIECE_VALUES) {
             let mut bytes =
@@ -118,10 +127,14 @@ impl Tensor {
                 Dtype::BF16 => pairs
                     .map(|&value| bf16::from_le_bytes(value).into())
                     .collect(),
-                other => return Err(unusable(path, format!("it holds {other:?} weights"))),
+                other => return Err(family.unusable(path, format!("it holds {other:?} weights"))),
             };
-            if !values.iter().all(|value| value.is_finite()) {
-                return Err(unusable(path, "some of its weights are not numbers"));
+            // Without an early exit, the loop is vectorised.
+            if values
+                .iter()
+                .fold(false, |is_bad, value| is_bad | !value.is_finite())
+            {
+                return Err(family.unusable(path, "some of its weights are not numbers"));
             }
             take(&values)?;
         }

@@ -1,0 +1,102 @@
+//! Runs a picture model, reading each tower from its files only when it is needed.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context as _, ensure};
+use videoarm_siglip::{Config, EmbeddedText, VisionTower, Weights};
+
+use super::model::{self, Fetched, SIGLIP, TOKENIZER};
+use super::name::ModelName;
+use crate::models::hub::MAX_JSON_BYTES;
+use crate::models::weights::{self, Tensor};
+use crate::system::{Context, Error, Result, files, lock};
+
+/// SigLIP's English models know this many tokens, and the others eight times as many.
+const ENGLISH_VOCABULARY: usize = 32_000;
+
+pub(super) struct Encoder {
+    model: Fetched,
+    config: Config,
+    tensors: HashMap<String, Tensor>,
+    vision: Mutex<Option<Arc<VisionTower>>>,
+}
+
+impl Encoder {
+    /// Fetches the model if need be.
+    pub fn open(ctx: &Context, name: &ModelName) -> Result<Self> {
+        let model = model::open(ctx, name)?;
+        Ok(Self {
+            config: model::config(&model.path)?,
+            tensors: weights::tensors(SIGLIP, &model.path)?,
+            vision: Mutex::default(),
+            model,
+        })
+    }
+
+    /// Differs for different weights.
+    pub fn key(&self) -> &str {
+        &self.model.key
+    }
+
+    pub fn picture_side(&self) -> usize {
+        self.config.picture_side()
+    }
+
+    pub fn knows_only_english(&self) -> bool {
+        self.config.vocabulary_size() <= ENGLISH_VOCABULARY
+    }
+
+    pub fn logit_scale_and_bias(&self) -> Result<(f32, f32)> {
+        self.with_weights(|weights| weights.logit_scale_and_bias())
+    }
+
+    pub fn embed_text(&self, text: &str) -> Result<EmbeddedText> {
+        let path = self.model.path.join(TOKENIZER);
+        let tokenizer = files::read_limited(&path, MAX_JSON_BYTES, "model's JSON file")?;
+        self.with_weights(|weights| {
+            videoarm_siglip::embed_text(&self.config, weights, str::from_utf8(&tokenizer)?, text)
+        })
+    }
+
+    /// Each is RGB, [`Self::picture_side`] pixels a side.
+    pub fn embed_pictures(&self, pictures: &[Vec<u8>]) -> Result<Vec<Vec<f32>>> {
+        (self.vision()?.embed(pictures)).map_err(|cause| self.explain(cause))
+    }
+
+    fn vision(&self) -> Result<Arc<VisionTower>> {
+        let mut loaded = lock(&self.vision);
+        if let Some(tower) = &*loaded {
+            return Ok(Arc::clone(tower));
+        }
+        let tower = self.with_weights(|weights| VisionTower::load(&self.config, weights))?;
+        Ok(Arc::clone(loaded.insert(Arc::new(tower))))
+    }
+
+    fn with_weights<T>(&self, work: impl FnOnce(&Weights) -> anyhow::Result<T>) -> Result<T> {
+        let read_rows = |name: &str, sizes: &[usize], rows: Range<usize>| {
+            let tensor = self.tensors.get(name);
+            let tensor = tensor.with_context(|| format!("it lacks {name}"))?;
+            let found = tensor.sizes();
+            ensure!(
+                found == sizes,
+                "{name} has the sizes {found:?}, not {sizes:?}"
+            );
+            let width: usize = sizes[1..].iter().product();
+            let mut values = Vec::with_capacity(rows.len() * width);
+            tensor.read(rows.start * width..rows.end * width, |piece| {
+                values.extend_from_slice(piece);
+                Ok(())
+            })?;
+            Ok(values)
+        };
+        work(&Weights::new(&read_rows)).map_err(|cause| self.explain(cause))
+    }
+
+    /// An error from reading a file has its code already.
+    fn explain(&self, cause: anyhow::Error) -> Error {
+        (cause.downcast())
+            .unwrap_or_else(|cause| SIGLIP.unusable(&self.model.path, format!("{cause:#}")))
+    }
+}
