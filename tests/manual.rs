@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
+use crate::pictures::little_model;
 use crate::support::server::Server;
 use crate::support::{Sandbox, quoted};
 
@@ -13,7 +14,8 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// With the project's sample as `bug.mp4`.
 fn with_sample() -> Sandbox {
     static SAMPLE: OnceLock<Vec<u8>> = OnceLock::new();
-    let sandbox = Sandbox::default();
+    // The pages must run; what the real picture model finds has tests of its own.
+    let sandbox = little_model::sandbox();
     let sample = SAMPLE.get_or_init(|| {
         sandbox.text(&format!(
             "bash {} bug.mp4",

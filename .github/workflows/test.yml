@@ -36,7 +36,7 @@ jobs:
       # Not the build: whisper.cpp is compiled for the processor at hand, and runners differ.
       - uses: actions/cache@v5
         with:
-          path: target/tmp/models
-          key: models-${{ runner.os }}-${{ hashFiles('crates/videoarm-core/src/speech/model/**') }}
+          path: target/tmp/*models
+          key: models-${{ runner.os }}-${{ hashFiles('crates/videoarm-core/src/speech/model/**', 'crates/videoarm-core/src/pictures/model.rs') }}
       # The public media are not here. The script lists the tests that this skips, and passes.
       - run: ${{ matrix.script }}

@@ -1,7 +1,7 @@
 //! `videoarm-find --in picture`: the real SigLIP model, and a tiny one for all that is not sight.
 
 mod footage;
-mod little_model;
+pub mod little_model;
 mod models;
 mod sampling;
 mod vectors;
