@@ -6,8 +6,8 @@
 
 use std::ops::RangeInclusive;
 
-/// In log-odds. A moment holds the frames within this of its best.
-const MARGIN: f32 = 3.0;
+/// In log-odds.
+const MIN_MARGIN: f32 = 3.0;
 
 /// A frame that has a vector.
 #[derive(Debug, Clone, Copy)]
@@ -25,6 +25,11 @@ pub(super) struct Peak {
     pub samples: RangeInclusive<usize>,
 }
 
+/// A moment holds the frames that match at least this well. A strong match varies more.
+fn floor(best: f32) -> f32 {
+    best - MIN_MARGIN.max(best / 2.0)
+}
+
 /// The best first; of equals, the earliest.
 pub(super) fn peaks(samples: &[Sample]) -> Vec<Peak> {
     let mut order = Vec::from_iter(0..samples.len());
@@ -36,7 +41,7 @@ pub(super) fn peaks(samples: &[Sample]) -> Vec<Peak> {
         if is_taken[best] {
             continue;
         }
-        let floor = samples[best].strength - MARGIN;
+        let floor = floor(samples[best].strength);
         let belongs = |place: usize| !is_taken[place] && samples[place].strength >= floor;
         let (mut first, mut last) = (best, best);
         while joins_previous(first) && belongs(first - 1) {
@@ -73,7 +78,7 @@ mod tests {
 
     #[test]
     fn a_slope_is_no_moment_and_a_second_peak_or_shot_is() {
-        let strengths = [-9.0, 2.0, 7.0, 8.0, 4.0, 0.0, -8.0, 5.0, 5.0, 4.5];
+        let strengths = [-9.0, 2.0, 7.0, 8.0, 3.5, 0.0, -8.0, 5.0, 5.0, 4.5];
         let cuts = (0..).map(|place| place == 9);
         let found = peaks(&samples(strengths.into_iter().zip(cuts)));
         let found = Vec::from_iter(found.into_iter().map(|peak| (peak.best, peak.samples)));
@@ -98,7 +103,7 @@ mod tests {
             found.sort_by_key(|peak| peak.best);
             for pair in found.windows(2) {
                 prop_assert!(pair[0].samples.end() < pair[1].samples.start());
-                let floor = strength(&pair[0]).min(strength(&pair[1])) - MARGIN;
+                let floor = floor(strength(&pair[0]).min(strength(&pair[1])));
                 let between = &samples[pair[0].best + 1..=pair[1].best];
                 prop_assert!(between.iter().any(|one| one.follows_cut || one.strength < floor));
             }
