@@ -24,6 +24,8 @@ use crate::system::process::Exit;
 use crate::system::{Code, Context, Error, Result, cores};
 
 const MAX_PARALLEL_DECODERS: usize = 8;
+/// With fewer, asking ffmpeg what it can do costs more than it saves.
+const MIN_FRAMES_TO_TUNE: usize = 500;
 
 /// Calls `on_picture` with each of `frames`, which must increase, until it breaks off.
 ///
@@ -49,7 +51,7 @@ pub fn decode(
         planner: Planner::new(media)?,
         margin: 0,
         picture_filters: picture_filters(ctx, video, render)?,
-        decoder_options: decoder_options(ctx, video, render)?,
+        decoder_options: decoder_options(ctx, video, render, frames.len())?,
         dialect: Dialect::Current,
         picture: vec![0; render.bytes()],
         on_picture: &mut on_picture,
@@ -66,10 +68,14 @@ fn decoder_options(
     ctx: &Context,
     video: &VideoStream,
     render: &Render,
+    frame_count: usize,
 ) -> Result<Vec<&'static str>> {
     let mut options = Vec::new();
     if render.pixels == Pixels::Luma {
         options.extend(ROUGH);
+        if frame_count >= MIN_FRAMES_TO_TUNE && filters::can_avoid_gathers(ctx)? {
+            options.extend(filters::NO_GATHERS);
+        }
     }
     // The whole stored picture is shown, so that sizes and crops mean the same on every ffmpeg.
     if video.has_container_crop {

@@ -35,6 +35,18 @@ pub fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
     Ok(memchr::memmem::find(&listing.output(ctx)?, format!(" {name} ").as_bytes()).is_some())
 }
 
+/// Keeps the scaler off AVX2's gathers, with which point sampling takes three times as long on
+/// AMD's Zen. The pictures are the same.
+pub const NO_GATHERS: [&str; 2] = ["-cpuflags", "+slowgather"];
+
+/// Builds before 5.0, and those for other processors, refuse [`NO_GATHERS`].
+pub fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
+    let trial =
+        Launch::new(Program::Ffmpeg).built(|ffmpeg| ffmpeg.args(NO_GATHERS).arg("-version"));
+    let (_, exit) = trial.spawn(ctx)?.read_all()?;
+    Ok(exit.status.success())
+}
+
 /// From decoded pictures to `render`. `tone_map` is the HDR to convert, where the build can.
 pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> String {
     let (width, height) = video.orientation.turn((render.width, render.height));
