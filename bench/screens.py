@@ -1,23 +1,33 @@
-"""Phrases on real screen recordings, beside plain tesseract and a bare decode.
+"""Text, slides and clicks on real screen recordings and talks, beside tesseract and RapidOCR.
 
-Run it with `scripts/bench screens FOLDER`. `bench/labels/screens.json` says where the recordings
-that FOLDER must hold come from.
+Run it with `scripts/bench screens FOLDER`. What FOLDER lacks is fetched from the repositories that
+labels/screens.json names. Tune on `--half tune` only.
 """
 
 import argparse
+import functools
 import json
+import math
 import os
 import re
 import resource
 import subprocess
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from streams import joined
 
 LABELS = Path(__file__).parent / "labels" / "screens.json"
 # A label names one frame, and a hit's span ends where the next frame to be read takes over.
 SLACK_SECONDS = 1.0
+# A button is drawn pressed, or a ring around the pointer, a little before the click's effect.
+PRESS_SECONDS = 0.25
+CLICK_PIXELS = 40
+
+Counts = Counter[str]
 
 
 def processor_seconds() -> float:
@@ -31,14 +41,52 @@ def videoarm(cache: str, tool: str, *words: str | Path) -> Any:
     return json.loads(subprocess.check_output(command, env=variables))
 
 
+def tally(name: str, video: Path, labels: list[Any], is_right: Callable[[Any], bool]) -> Counts:
+    missed = [label for label in labels if not is_right(label)]
+    if missed:
+        print(f"{video.name}: {name}: missed {missed}", flush=True)
+    return Counter({name: len(labels) - len(missed), f"{name}, of": len(labels)})
+
+
 def letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
-def plain_tesseract(video: Path, seconds: float) -> str:
-    """Of the frame enlarged twice."""
-    frame = ["-ss", str(seconds), "-i", str(video), "-frames:v", "1", "-vf", "scale=iw*2:ih*2"]
-    picture = subprocess.check_output(["ffmpeg", "-v", "fatal", *frame, "-f", "apng", "-"])
+def measure_phrases(video: Path, labels: Any, cache: str) -> Counts:
+    """The first hit is right if it covers the labelled time. As a phrase may show more than once,
+    it is also right if it has the phrase letter for letter and a later hit covers that time."""
+
+    def hits_of(phrase: str) -> Any:
+        return videoarm(cache, "find", video, phrase, "--in", "screen", "--limit", "50")["hits"]
+
+    def is_there(hit: Any) -> bool:
+        start, end = hit["start_time"] - SLACK_SECONDS, hit["end_time"] + SLACK_SECONDS
+        return bool(start <= labels["time"] <= end)
+
+    def is_right(phrase: str) -> bool:
+        hits = hits_of(phrase)
+        return any(map(is_there, hits)) and (
+            is_there(hits[0]) or letters(phrase) in letters(hits[0]["text"])
+        )
+
+    start = processor_seconds()
+    subprocess.check_call(["ffmpeg", "-v", "fatal", "-i", video, "-an", "-f", "null", "-"])
+    decoded = processor_seconds()
+    hits_of("anything")
+    search, decode = processor_seconds() - decoded, decoded - start
+    print(f"{video.name}: searched in {search:.1f} s, decoded in {decode:.1f} s", flush=True)
+    counts = tally("phrases", video, labels["phrases"], is_right)
+    counts.update({"search, ms": round(1000 * search), "decode, ms": round(1000 * decode)})
+    return counts
+
+
+def frame_of(video: Path, seconds: float, scale: int) -> bytes:
+    frame = ["-ss", str(seconds), "-i", str(video), "-frames:v", "1", "-pix_fmt", "rgb24"]
+    output = ["-vf", f"scale=iw*{scale}:ih*{scale}", "-c:v", "png", "-f", "image2pipe", "-"]
+    return subprocess.check_output(["ffmpeg", "-v", "fatal", *frame, *output])
+
+
+def plain_tesseract(picture: bytes) -> str:
     read = subprocess.check_output(
         ["tesseract", "stdin", "stdout", "--psm", "6"],
         input=picture,
@@ -48,49 +96,107 @@ def plain_tesseract(video: Path, seconds: float) -> str:
     return read.decode()
 
 
-def measure(video: Path, seconds: float, phrases: list[str], peer: bool) -> dict[str, float]:
-    start = processor_seconds()
-    subprocess.check_call(["ffmpeg", "-v", "fatal", "-i", video, "-an", "-f", "null", "-"])
-    decoded = processor_seconds()
-    with tempfile.TemporaryDirectory() as cache:
-        find = [video, "--in", "screen", "--limit", "50"]
-        videoarm(cache, "find", *find, phrases[0])
-        searched = processor_seconds()
-        hits = {text: videoarm(cache, "find", *find, text)["hits"] for text in phrases}
-        grid = videoarm(cache, "extract-frames", video, "--times", str(seconds), "--ocr")
+@functools.cache
+def rapidocr_engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "error"})
+
+
+def rapidocr(picture: bytes) -> str:
+    """Its pieces come in reading order, so a line that it has split is whole again."""
+    return " ".join(rapidocr_engine()(picture).txts or [])
+
+
+def has_line(page: str, line: str) -> bool:
+    """Every character and every gap between words, but not how wide the gap is. Line numbers and
+    other panes may stand beside it."""
+    return any(f" {line} " in f" {' '.join(row.split())} " for row in page.splitlines())
+
+
+def measure_lines(video: Path, labels: Any, cache: str, with_peers: bool) -> Counts:
+    seconds = labels["time"]
+    grid = videoarm(cache, "extract-frames", video, "--times", str(seconds), "--ocr")
     pages = {"--ocr": grid["images"][0]["cells"][0]["text"]}
-    pages |= {"tesseract": plain_tesseract(video, seconds)} if peer else {}
-
-    def is_there(hit: Any) -> bool:
-        return bool(hit["start_time"] - SLACK_SECONDS <= seconds <= hit["end_time"] + SLACK_SECONDS)
-
-    missed = [text for text in phrases if not any(map(is_there, hits[text]))]
-    row = {
-        "phrases": len(phrases),
-        "found then": len(phrases) - len(missed),
-        "first hit exact": sum(bool(found) and found[0]["score"] == 1 for found in hits.values()),
-        **{way: sum(letters(p) in letters(page) for p in phrases) for way, page in pages.items()},
-        "search, s": searched - decoded,
-        "decode, s": decoded - start,
-    }
-    print(f"{video.name}: {summary(row)}; missed: {missed}", flush=True)
-    return row
+    if with_peers:
+        pages["tesseract"] = plain_tesseract(frame_of(video, seconds, 1))
+        pages["tesseract, enlarged twice"] = plain_tesseract(frame_of(video, seconds, 2))
+        pages["RapidOCR"] = rapidocr(frame_of(video, seconds, 1))
+    counts: Counts = Counter()
+    for reader, page in pages.items():
+        is_right = functools.partial(has_line, page)
+        counts += tally(f"lines, {reader}", video, labels["lines"], is_right)
+    return counts
 
 
-def summary(row: Any) -> str:
-    return ", ".join(f"{name} {value:.3g}" for name, value in row.items())
+def measure_clicks(video: Path, labels: Any, cache: str) -> Counts:
+    """A click is misplaced if the scenes that begin with it give places, and none is near."""
+    scenes = videoarm(cache, "scenes", video)["scenes"]
+
+    def distances(click: list[float]) -> list[float]:
+        start, end, *place = click
+        return [
+            math.dist(place, (scene["pointer"]["x"], scene["pointer"]["y"]))
+            for scene in scenes
+            if "pointer" in scene and start - PRESS_SECONDS <= scene["start_time"] <= end
+        ]
+
+    def is_placed(click: list[float]) -> bool:
+        return any(distance <= CLICK_PIXELS for distance in distances(click))
+
+    counts = tally("clicks", video, labels["clicks"], is_placed)
+    given = list(filter(distances, labels["clicks"]))
+    return counts + tally("places given that are right", video, given, is_placed)
+
+
+def measure_slides(video: Path, labels: Any, cache: str) -> Counts:
+    reply = videoarm(cache, "extract-frames", video, "--sample", "distinct", "--num-frames", "60")
+    picks = [cell["time"] for image in reply["images"] for cell in image["cells"]]
+    print(f"{video.name}: {len(labels['slides'])} slides, picks at {picks}", flush=True)
+
+    def is_picked(spans: list[list[float]]) -> bool:
+        return any(start <= pick < end for start, end in spans for pick in picks)
+
+    return tally("slides", video, labels["slides"], is_picked) + Counter(picks=len(picks))
+
+
+def report(half: str, counts: Counts) -> None:
+    print(f"\nThe {half} half")
+    for name in (name.removesuffix(", of") for name in counts if name.endswith(", of")):
+        right, count = counts[name], counts[f"{name}, of"]
+        print(f"  {name}: {right} of {count} ({right / count:.0%})")
+    if counts["picks"]:
+        print(f"  picks for each slide: {counts['picks'] / counts['slides, of']:.2f}")
+    if counts["decode, ms"]:
+        search, decode = counts["search, ms"] / 1000, counts["decode, ms"] / 1000
+        print(f"  first search: {search:.1f} processor seconds, {search / decode:.1f} decodes")
 
 
 def main() -> None:
+    parts, halves = ["phrases", "lines", "clicks", "slides"], ["tune", "report"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--no-peer", action="store_true", help="leave out plain tesseract")
+    parser.add_argument("--half", choices=halves, action="append", help="default: both")
+    parser.add_argument("--part", choices=parts, action="append", help="default: all")
+    parser.add_argument("--no-peer", action="store_true", help="leave out the other readers")
     arguments = parser.parse_args()
-    total: Counter[str] = Counter()
-    for one in json.loads(LABELS.read_text())["recordings"]:
-        video = arguments.folder / one["file"]
-        total.update(measure(video, one["time"], one["phrases"], not arguments.no_peer))
-    print(f"\nAll: {summary(total)}")
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    measures: dict[str, Callable[[Path, Any, str], Counts]] = {
+        # First, while the cache is empty.
+        "phrases": measure_phrases,
+        "lines": functools.partial(measure_lines, with_peers=not arguments.no_peer),
+        "clicks": measure_clicks,
+        "slides": measure_slides,
+    }
+    labels = json.loads(LABELS.read_text(encoding="utf-8"))
+    totals: dict[str, Counts] = {half: Counter() for half in arguments.half or halves}
+    for one in labels["recordings"] + labels["talks"]:
+        with tempfile.TemporaryDirectory() as cache:
+            for part, measure in measures.items():
+                if one["half"] in totals and one.get(part) and part in (arguments.part or parts):
+                    totals[one["half"]] += measure(joined(one, arguments.folder), one, cache)
+    for half, counts in totals.items():
+        report(half, counts)
 
 
 if __name__ == "__main__":
