@@ -80,6 +80,15 @@ def measure_phrases(video: Path, labels: Any, cache: str) -> Counts:
     return counts
 
 
+def time_of_next_frame(video: Path, seconds: float) -> float:
+    """Of the frame that `ffmpeg -ss` gives, which is the one that was labelled."""
+    entries = ["-select_streams", "v:0", "-show_entries", "packet=pts_time", "-of", "json"]
+    packets = json.loads(subprocess.check_output(["ffprobe", "-v", "fatal", *entries, video]))
+    times = [float(packet["pts_time"]) for packet in packets["packets"]]
+    start = max(0, min(times))
+    return min(time - start for time in times if time - start >= seconds)
+
+
 def frame_of(video: Path, seconds: float, scale: int) -> bytes:
     frame = ["-ss", str(seconds), "-i", str(video), "-frames:v", "1", "-pix_fmt", "rgb24"]
     output = ["-vf", f"scale=iw*{scale}:ih*{scale}", "-c:v", "png", "-f", "image2pipe", "-"]
@@ -116,7 +125,8 @@ def has_line(page: str, line: str) -> bool:
 
 def measure_lines(video: Path, labels: Any, cache: str, with_peers: bool) -> Counts:
     seconds = labels["time"]
-    grid = videoarm(cache, "extract-frames", video, "--times", str(seconds), "--ocr")
+    shown = time_of_next_frame(video, seconds) + 0.002
+    grid = videoarm(cache, "extract-frames", video, "--times", f"{shown:.3f}", "--ocr")
     pages = {"--ocr": grid["images"][0]["cells"][0]["text"]}
     if with_peers:
         pages["tesseract"] = plain_tesseract(frame_of(video, seconds, 1))
