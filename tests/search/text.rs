@@ -27,6 +27,31 @@ fn code_keeps_its_lines_and_indentation() {
 }
 
 #[test]
+fn the_punctuation_of_code_is_exact() {
+    let code = "if __name__ == \"__main__\"\n\"env\" = page.get(\".nav\").wait(5_000)\nnpm run build --no-cache";
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "640x180", "0x1e1e1e", 2) else {
+        return;
+    };
+    (video.font, video.size) = ("DejaVu Sans Mono", 16);
+    video.text(code, ["30", "30"], 0..2);
+    video.save("code.mp4");
+    assert_eq!(read(&sandbox, "code.mp4"), code);
+}
+
+#[test]
+fn an_outlined_caption_on_a_clear_sky_is_read_once() {
+    let sandbox = Sandbox::default();
+    let Some(mut film) = Recording::new(&sandbox, "960x400", "0xc8c8c8", 2) else {
+        return;
+    };
+    (film.colour, film.size) = ("white:borderw=2", 30);
+    film.text("Take the north corridor", ["250", "330"], 0..2);
+    film.save("sky.mp4");
+    assert_eq!(read(&sandbox, "sky.mp4"), "Take the north corridor");
+}
+
+#[test]
 fn banners_buttons_and_small_type_are_read_on_one_screen() {
     let sandbox = Sandbox::default();
     let Some(mut video) = Recording::new(&sandbox, "1920x1080", "white", 2) else {

@@ -62,6 +62,26 @@ fn each_slide_is_picked_once_fully_built_with_the_times_that_it_shows() {
 }
 
 #[test]
+fn a_sparse_slide_is_not_taken_for_a_scroll_of_the_one_before() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "640x360", "black", 40) else {
+        return;
+    };
+    video.size = 20;
+    for top in ["110", "170", "230"] {
+        video.text(
+            "The survey went out to a list of one hundred",
+            ["40", top],
+            0..20,
+        );
+    }
+    video.text("Expected counts in each group", ["40", "12"], 20..40);
+    video.save("sparse.mp4");
+    let reply = sandbox.json("videoarm-extract-frames sparse.mp4 --sample distinct");
+    assert_eq!(cells(&reply).len(), 2, "{reply}");
+}
+
+#[test]
 fn a_long_video_rests_on_the_sweep_and_waits_out_a_fade() {
     let sandbox = Sandbox::default();
     let Some(mut video) = Recording::new(&sandbox, "1920x1080", "white", 60) else {

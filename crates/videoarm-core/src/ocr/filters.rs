@@ -14,6 +14,8 @@ const NOISE_LEVELS: std::ops::RangeInclusive<u8> = 20..=60;
 const CAPTION_LEVEL: u8 = 208;
 /// They are this much brighter than their outline, their shadow or the film.
 const MIN_CAPTION_CONTRAST: u8 = 90;
+/// And this much brighter than a bright sky.
+const MIN_OUTLINED_LEAD: u8 = 16;
 const CAPTION_GAIN: u8 = 7;
 /// What is bright all around, up to the picture's height over this, is sky and no stroke.
 const STROKE_DIVISOR: usize = 90;
@@ -95,6 +97,28 @@ pub fn is_on_film(picture: &GrayImage, line: Rect) -> bool {
     })
 }
 
+/// Whether the line is brighter than a ground that is itself too bright to set it off. What sets
+/// it off is then an outline, which would be taken for the ink.
+pub fn is_outlined(picture: &GrayImage, highlights: &GrayImage, line: Rect) -> bool {
+    let median = |mut levels: Vec<u8>| {
+        levels.sort_unstable();
+        levels.get(levels.len() / 2).copied().unwrap_or(0)
+    };
+    let at = |x: usize, y: usize| y * picture.width() as usize + x;
+    let above = line.y.saturating_sub(2 + line.height / 6);
+    let ground = median(
+        line.columns()
+            .map(|x| picture.as_raw()[at(x, above)])
+            .collect(),
+    );
+    let inside = line
+        .rows()
+        .flat_map(|y| line.columns().map(move |x| at(x, y)));
+    let lit = inside.filter(|&at| highlights.as_raw()[at] > 0);
+    let strokes = median(lit.map(|at| picture.as_raw()[at]).collect());
+    ground > u8::MAX - MIN_CAPTION_CONTRAST && strokes.saturating_sub(ground) >= MIN_OUTLINED_LEAD
+}
+
 /// Each pixel becomes the `pick` of those up to `reach` away, across and down.
 fn spread(picture: &GrayImage, reach: usize, pick: impl Fn(u8, u8) -> u8) -> GrayImage {
     let width = picture.width() as usize;
@@ -103,16 +127,18 @@ fn spread(picture: &GrayImage, reach: usize, pick: impl Fn(u8, u8) -> u8) -> Gra
         (into.iter_mut().zip(&from[by..])).for_each(|(a, &b)| *a = pick(*a, b));
         (into[by..].iter_mut().zip(from)).for_each(|(a, &b)| *a = pick(*a, b));
     };
-    let (mut spread, mut reached) = (picture.clone(), 0);
+    let (mut spread, mut before, mut reached) = (picture.clone(), picture.clone(), 0);
     while reached < reach {
         // Each round can double what the ones before have covered.
         let step = (reached + 1).min(reach - reached);
-        let before = spread.clone();
-        let rows = spread
+        let rows = before
             .chunks_exact_mut(width)
-            .zip(before.chunks_exact(width));
-        rows.for_each(|(into, from)| combine(into, from, step));
-        let before = spread.clone();
+            .zip(spread.chunks_exact(width));
+        for (into, from) in rows {
+            into.copy_from_slice(from);
+            combine(into, from, step);
+        }
+        spread.copy_from_slice(&before);
         combine(&mut spread, &before, step * width);
         reached += step;
     }

@@ -20,6 +20,23 @@ pub struct TextLine {
 /// Wider gaps say nothing more, and cost tokens.
 const MAX_GAP_SPACES: usize = 8;
 
+/// Leaves out a line that was found twice, in boxes that overlap.
+pub fn without_repeats(lines: Vec<TextLine>) -> Vec<TextLine> {
+    let mut kept: Vec<TextLine> = Vec::new();
+    for line in lines {
+        let repeats = |part: &TextLine, whole: &TextLine| {
+            part.area.intersection(whole.area).area() * 2 > part.area.area().min(whole.area.area())
+                && !part.text.is_empty()
+                && whole.text.contains(&part.text)
+        };
+        if !kept.iter().any(|other| repeats(&line, other)) {
+            kept.retain(|other| !repeats(other, &line));
+            kept.push(line);
+        }
+    }
+    kept
+}
+
 /// Rows from top to bottom, with the indentation and the empty lines of the original.
 pub fn page(lines: &[TextLine]) -> String {
     let lines = &Vec::from_iter(lines.iter().filter(|line| !line.text.is_empty()).cloned());

@@ -34,6 +34,7 @@ pub fn find(picture: &GrayImage) -> Vec<Rect> {
     }
     lines.retain(|line| (MIN_HEIGHT..=tallest).contains(&line.height));
     let lines = lines.into_iter().flat_map(|line| unstacked(&edges, line));
+    let lines = lines.map(|line| with_end_marks(&edges, line));
     let lines = joined(lines.collect(), |tall, low| {
         tall.overlaps(low) && are_letters_of_a_line(tall, low)
     });
@@ -76,8 +77,13 @@ pub fn find_captions(
                 && line.intersection(caption).area() * 4 >= line.area().min(caption.area())
         };
         let is_whole = |line: &Rect| caption.width * 5 >= line.width * 3;
-        if filters::is_on_film(picture, caption) && found.iter().filter(|l| is_it(l)).all(is_whole)
-        {
+        let parts = || found.iter().filter(|line| is_it(line));
+        let fitting = parts().filter(|line| line.height * 2 <= caption.height * 3);
+        let covered: usize = fitting.map(|line| line.intersection(caption).width).sum();
+        let is_better = filters::is_on_film(picture, caption)
+            || filters::is_outlined(picture, highlights, caption)
+            || covered * 4 < caption.width * 3;
+        if is_better && parts().all(is_whole) {
             found.retain(|line| !is_it(line));
         }
         !found.iter().any(is_it)
@@ -119,6 +125,35 @@ fn has_ink(edges: &Edges, x: usize, line: Rect) -> bool {
     let levels = line.rows().map(|y| edges.level(x, y));
     let (least, most) = levels.fold((u8::MAX, 0), |(a, b), level| (a.min(level), b.max(level)));
     most - least >= EDGE
+}
+
+/// Takes in a quote, a dash or an equals sign beside the line. Beside small letters these are too
+/// high or too far off to have been joined to them.
+fn with_end_marks(edges: &Edges, line: Rect) -> Rect {
+    if line.width < line.height {
+        return line;
+    }
+    let near = line.grown(2 * line.height, 0).intersection(edges.size);
+    let mark_end = |outward: Vec<usize>| {
+        let is_inked = |x: &usize| has_ink(edges, *x, line);
+        let beyond = &outward[outward.iter().position(|x| !is_inked(x))?..];
+        let gap = &beyond[..beyond.iter().position(is_inked)?];
+        let inked = Vec::from_iter(beyond.iter().copied().filter(is_inked));
+        // Both strokes of a double quote.
+        let mut marks = inked.chunk_by(|a, b| a.abs_diff(*b) <= 1 + line.height / 5);
+        let mark = marks.next().filter(|mark| mark.last() != outward.last())?;
+        let ground = gap[gap.len() / 2];
+        let differs = |&y: &usize| {
+            (mark.iter()).any(|&x| edges.level(x, y).abs_diff(edges.level(ground, y)) >= 2 * EDGE)
+        };
+        let rows = Vec::from_iter(line.rows().filter(differs));
+        let height = rows.last()? + 1 - rows[0];
+        let is_mark = gap.len() <= line.height && mark.len() >= 2 && height * 2 <= line.height;
+        is_mark.then(|| mark[mark.len() - 1])
+    };
+    let left = mark_end((near.x..line.x).rev().collect()).unwrap_or(line.x);
+    let right = mark_end((line.right()..near.right()).collect()).map_or(line.right(), |x| x + 1);
+    Rect::new(left..right, line.rows())
 }
 
 /// Reaches down to an underscore: a short, thin bar below a gap in the line.

@@ -6,7 +6,7 @@
 //! white and go to tesseract, many to a process and one process to a core.
 //!
 //! ```text
-//! reader → filters → lines (edges) → group (known) → queue → strip → tesseract → words → store → layout
+//! reader → filters → lines (edges) → group (known) → queue → strip (pitch) → tesseract → words → store → layout
 //! ```
 //!
 //! A frame's text depends only on the file and on the group that it is read in.
@@ -19,6 +19,7 @@ mod known;
 mod language;
 pub(crate) mod layout;
 mod lines;
+mod pitch;
 mod queue;
 mod reader;
 mod store;

@@ -9,8 +9,9 @@ use super::cutout::Cutout;
 use super::group::Original;
 use super::language::Language;
 use super::store::TextStore;
+use super::strip::Strip;
+use super::tesseract;
 use super::words::Reading;
-use super::{strip, tesseract};
 use crate::pace::Pace;
 use crate::system::{Context, Result, cores};
 
@@ -139,7 +140,7 @@ fn is_too_small(cutout: &Cutout) -> bool {
 fn read(ctx: &Context, job: Job, language: &Language) -> Result<Texts> {
     let (mut texts, mut originals, mut strips) = (Vec::new(), Vec::new(), Vec::new());
     for (original, cutout) in job {
-        match strip::black_on_white(&cutout.pixels, cutout.text) {
+        match Strip::of(&cutout.pixels, cutout.text) {
             Some(_) if is_too_small(&cutout) => {
                 let (text, is_doubtful) = (String::new(), true);
                 texts.push((original, Reading { text, is_doubtful }));

@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
                 });
             }
         }
-        Some(lines)
+        Some(layout::without_repeats(lines))
     }
 
     /// Reads what the cache lacks of `wanted`. `show_progress` gets the share that is done.

@@ -13,7 +13,7 @@ use crate::system::cache::WorkLock;
 use crate::system::{Context, Result, files};
 
 /// Changes with anything that changes what is found or read.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 /// Originals lie near the frames that point to them, so a few frames' texts serve most lookups.
 const MAX_LOADED_FRAMES: usize = 256;
 

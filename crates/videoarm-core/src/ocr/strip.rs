@@ -6,6 +6,7 @@
 use image::GrayImage;
 use image::imageops::{self, FilterType};
 
+use super::pitch::{FixedWidth, Shape};
 use crate::geometry::Rect;
 
 /// The height that a line's letters are scaled to.
@@ -22,6 +23,25 @@ const MIN_STROKES_PER_HEIGHT: f64 = 1.15;
 const LARGE_HEIGHT: usize = 40;
 const MAX_OPPOSITE_PERCENT: usize = 6;
 
+/// A line as tesseract gets it.
+pub struct Strip {
+    pub picture: GrayImage,
+    /// Of its cells, if it is in fixed-width type.
+    pub shapes: Option<Vec<Shape>>,
+}
+
+impl Strip {
+    /// `None` where the area has no even ground, and so is part of a photograph.
+    pub fn of(picture: &GrayImage, area: Rect) -> Option<Self> {
+        let picture = black_on_white(picture, area)?;
+        let (picture, shapes) = match FixedWidth::of(&picture) {
+            Some(line) => (line.tightened, Some(line.shapes)),
+            None => (picture, None),
+        };
+        Some(Self { picture, shapes })
+    }
+}
+
 /// `area` with the margin that its strip needs, within the picture.
 pub fn with_margin(area: Rect, picture: &GrayImage) -> Rect {
     let margin = margin(area);
@@ -33,8 +53,7 @@ fn margin(area: Rect) -> usize {
     1 + area.height / 10
 }
 
-/// `None` where the area has no even ground, and so is part of a photograph.
-pub fn black_on_white(picture: &GrayImage, area: Rect) -> Option<GrayImage> {
+fn black_on_white(picture: &GrayImage, area: Rect) -> Option<GrayImage> {
     let padded = with_margin(area, picture);
     let level = |x: usize, y: usize| picture.as_raw()[y * picture.width() as usize + x];
     let inks = inks_by_column(padded, area, &level);
@@ -67,7 +86,10 @@ pub fn black_on_white(picture: &GrayImage, area: Rect) -> Option<GrayImage> {
     if plain * 100 < padded.area() * 38 || inked < 4 {
         return None;
     }
-    let strokes_per_height = (strokes(&strip) * area.height) as f64 / area.width as f64;
+    // Spaces do not count, or `x = 1` would have too few.
+    let inked_columns = (peaks.iter().zip(&contrasts)).filter(|&(peak, most)| peak * 3 >= *most);
+    let width = area.width.min(inked_columns.count() * 5 / 4).max(1);
+    let strokes_per_height = (strokes(&strip) * area.height) as f64 / width as f64;
     let is_one_glyph = area.width < 2 * area.height && area.height < LARGE_HEIGHT;
     let is_shaded =
         area.height >= LARGE_HEIGHT && opposite * 100 > padded.area() * MAX_OPPOSITE_PERCENT;

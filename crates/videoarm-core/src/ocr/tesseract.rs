@@ -8,6 +8,7 @@ use std::io::Write;
 use image::{GrayImage, imageops};
 
 use super::language::Language;
+use super::strip::Strip;
 use super::tiff;
 use super::words::{Reading, Word};
 use crate::system::process::Launch;
@@ -41,8 +42,8 @@ pub fn check(ctx: &Context, language: &Language) -> Result<()> {
 }
 
 /// The text of each strip; empty where nothing could be read.
-pub fn read(ctx: &Context, strips: &[GrayImage], language: &Language) -> Result<Vec<Reading>> {
-    let pages = tiff::of_pages(strips.iter().map(with_margin));
+pub fn read(ctx: &Context, strips: &[Strip], language: &Language) -> Result<Vec<Reading>> {
+    let pages = tiff::of_pages(strips.iter().map(|strip| with_margin(&strip.picture)));
     let mut process = Launch::new(Program::Tesseract)
         .args(["stdin", "stdout", "-l", &language.to_string()])
         // A plain block, at a stated resolution. A strip can hold two lines that touch.
@@ -97,7 +98,7 @@ fn parse_word(row: &str) -> Option<(usize, Word)> {
     (!word.text.is_empty()).then_some((page.parse::<usize>().ok()?.checked_sub(1)?, word))
 }
 
-fn texts(table: &str, strips: &[GrayImage]) -> Vec<Reading> {
+fn texts(table: &str, strips: &[Strip]) -> Vec<Reading> {
     let mut lines: Vec<Vec<Word>> = strips.iter().map(|_| Vec::new()).collect();
     for (page, word) in table.lines().filter_map(parse_word) {
         if let Some(line) = lines.get_mut(page) {
@@ -116,9 +117,12 @@ mod tests {
     use proptest::prelude::*;
 
     fn of_three_strips(table: &str) -> Vec<String> {
-        let blank = GrayImage::from_pixel(90, 30, [255].into());
+        let blank = |_| Strip {
+            picture: GrayImage::from_pixel(90, 30, [255].into()),
+            shapes: None,
+        };
         Vec::from_iter(
-            texts(table, &vec![blank; 3])
+            texts(table, &[0; 3].map(blank))
                 .into_iter()
                 .map(|one| one.text),
         )

@@ -5,6 +5,8 @@ use std::ops::Range;
 use image::GrayImage;
 use serde::{Deserialize, Serialize};
 
+use super::pitch;
+use super::strip::Strip;
 use crate::text::fold::is_unspaced;
 
 /// Tesseract's confidence runs to 100. Below this, a word is an icon or part of a photograph.
@@ -24,7 +26,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn of(words: Vec<Word>, strip: &GrayImage) -> Self {
+    pub fn of(words: Vec<Word>, strip: &Strip) -> Self {
         let letters = |word: &Word| word.text.chars().filter(|c| c.is_alphabetic()).count();
         let count: usize = words.iter().map(letters).sum();
         let total: f64 = words.iter().map(|w| w.confidence * letters(w) as f64).sum();
@@ -62,20 +64,27 @@ impl Word {
 }
 
 /// Empty where the words are mostly noise.
-fn line(mut words: Vec<Word>, strip: &GrayImage) -> String {
+fn line(mut words: Vec<Word>, strip: &Strip) -> String {
     let length = |word: &Word| word.text.chars().count();
     let letters: usize = words.iter().map(length).sum();
     let good: usize = words.iter().filter(|word| word.is_text()).map(length).sum();
     if letters == 0 || good * 3 < letters {
         return String::new();
     }
-    let pitch = (strip.width() as usize / (letters + words.len() - 1)).max(MIN_UNDERSCORE);
-    let ink = Ink::of(strip);
+    if let Some(shapes) = &strip.shapes {
+        return pitch::mended(&joined(&words), shapes);
+    }
+    let pitch = (strip.picture.width() as usize / (letters + words.len() - 1)).max(MIN_UNDERSCORE);
+    let ink = Ink::of(&strip.picture);
     for bar in ink.bars() {
         restore_underscores(&mut words, &ink, bar, pitch);
     }
+    joined(&words)
+}
+
+fn joined(words: &[Word]) -> String {
     let mut line = String::new();
-    for word in &words {
+    for word in words {
         let unspaced = line.ends_with(is_unspaced) && word.text.starts_with(is_unspaced);
         if !line.is_empty() && !unspaced {
             line.push(' ');
@@ -193,7 +202,7 @@ mod tests {
 
     /// A strip with a block for each letter and a bar for each underscore of `truth`.
     fn mended(truth: &str, read: &[(usize, &str)]) -> String {
-        let strip = GrayImage::from_fn(18 * truth.len() as u32, 36, |x, y| {
+        let picture = GrayImage::from_fn(18 * truth.len() as u32, 36, |x, y| {
             let is_ink = match truth.as_bytes()[x as usize / 18] {
                 b' ' => false,
                 b'_' => (30..33).contains(&y),
@@ -206,7 +215,13 @@ mod tests {
             confidence: 90.0,
             text: text.to_owned(),
         };
-        line(read.iter().map(word).collect(), &strip)
+        line(
+            read.iter().map(word).collect(),
+            &Strip {
+                picture,
+                shapes: None,
+            },
+        )
     }
 
     #[test]

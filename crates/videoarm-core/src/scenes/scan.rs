@@ -25,7 +25,7 @@ use crate::pace::Pace;
 use crate::system::{Error, Result};
 
 /// The number changes with the detector's rules.
-const NAME: &str = "changes-3";
+const NAME: &str = "changes-4";
 pub(super) const WARM_UP_SECONDS: f64 = 6.0;
 /// A decode lists its frames, so this bounds its memory.
 const MAX_FRAMES_PER_DECODE: u64 = 30_000;
@@ -38,6 +38,15 @@ pub(crate) fn marks(media: &Media, piece: &Frames) -> Option<Vec<Mark>> {
 
 /// The scenes of `range`, which is scanned first as far as need be.
 pub(crate) fn scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Scene>> {
+    let (_, index) = media.video()?;
+    let marks = marks_around(pace, media, range)?;
+    Ok(timeline::scenes(&marks, range.clone(), &|frame| {
+        index.time_of(frame)
+    }))
+}
+
+/// The marks of all pieces that reach into `range`, which is scanned first as far as need be.
+pub(crate) fn marks_around(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Mark>> {
     let (video, index) = media.video()?;
     let all = pieces::pieces(index, video.coded_pixels());
     let pieces = pieces::overlapping(&all, range);
@@ -48,9 +57,7 @@ pub(crate) fn scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<S
         let lost = || Error::internal(format!("the scan of frames {piece:?} left the cache"));
         found.extend(marks(media, piece).ok_or_else(lost)?);
     }
-    Ok(timeline::scenes(&found, range.clone(), &|frame| {
-        index.time_of(frame)
-    }))
+    Ok(found)
 }
 
 fn file_of(piece: &Frames) -> String {

@@ -109,7 +109,7 @@ fn score(mark: &Mark, is_brief: bool) -> f64 {
         MarkKind::Cut => (0.5, 0.5),
         MarkKind::Change if is_brief => (0.7, 0.3),
         MarkKind::Change => (0.3, 0.5),
-        MarkKind::Revert | MarkKind::Motion => (0.05, 0.2),
+        MarkKind::Revert | MarkKind::Motion | MarkKind::Still => (0.05, 0.2),
     };
     ((least + spread * mark.strength) * 100.0).round() / 100.0
 }
@@ -118,7 +118,7 @@ fn score(mark: &Mark, is_brief: bool) -> f64 {
 /// in the changes that it caused.
 fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
     let mut marks = marks.to_vec();
-    marks.retain(|mark| mark.kind != MarkKind::Motion);
+    marks.retain(|mark| mark.kind.begins_scene());
     let order = |mark: &Mark| match mark.kind {
         MarkKind::Cut => (mark.start, 0, mark.settled),
         _ => (mark.settled, 1, mark.start),
@@ -183,7 +183,7 @@ mod tests {
 
     fn any_mark() -> impl Strategy<Value = Mark> {
         use MarkKind::*;
-        let kind = prop::sample::select(vec![Cut, Change, Revert, Motion]);
+        let kind = prop::sample::select(vec![Cut, Change, Revert, Motion, Still]);
         (kind, 0..200_u64, 0..30_u64, 0..10_u64).prop_map(|(kind, start, lasts, stays)| Mark {
             settled: start + lasts,
             until: start + lasts + stays,

@@ -106,16 +106,27 @@ pub fn is_slightly_scrolled(earlier: &Signature, later: &Signature) -> bool {
     let points = (reach..rows - reach - 1).flat_map(|y| (0..2 * size.width).map(move |x| (x, y)));
     let error_at = |&(x, y): &(usize, usize)| (level(earlier, x, y) - level(later, x, y)).abs();
     let changed = Vec::from_iter(points.filter(|point| error_at(point) > i32::from(LEVEL_NOISE)));
-    let unmoved: i32 = changed.iter().map(error_at).sum();
+    // Where a sparse slide is bare, any other is too once it is shifted a little.
+    let is_ink = |&(x, y): &(usize, usize)| {
+        (level(later, x, y) - i32::from(later.ground)).abs() > i32::from(LEVEL_NOISE)
+    };
+    let inked = Vec::from_iter(changed.iter().copied().filter(is_ink));
+    let total = |points: &[(usize, usize)]| f64::from(points.iter().map(error_at).sum::<i32>());
+    let parts = [(&inked, total(&inked)), (&changed, total(&changed))];
     // In half rows, since a page seldom scrolls by whole ones.
-    (0..=4 * reach).any(|shift| {
-        let mut error = 0;
-        changed.iter().all(|&(x, y)| {
-            let from = |half: usize| level(earlier, x, y + (shift + half) / 2 - reach);
-            error += ((from(0) + from(1)) / 2 - level(later, x, y)).abs();
-            f64::from(error) < MAX_SCROLL_ERROR * f64::from(unmoved)
+    let explains = |shift: usize| {
+        parts.iter().all(|&(points, unmoved)| {
+            let mut error = 0;
+            points.iter().all(|&(x, y)| {
+                let from = |half: usize| level(earlier, x, y + (shift + half) / 2 - reach);
+                error += ((from(0) + from(1)) / 2 - level(later, x, y)).abs();
+                f64::from(error) < MAX_SCROLL_ERROR * unmoved
+            })
         })
-    }) && changed.len() >= MIN_SCROLLED_POINTS
+    };
+    changed.len() >= MIN_SCROLLED_POINTS
+        && inked.len() >= MIN_SCROLLED_POINTS / 4
+        && (0..=4 * reach).any(explains)
 }
 
 fn is_empty(patches: &[Patch]) -> bool {

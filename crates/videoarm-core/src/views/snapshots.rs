@@ -3,7 +3,9 @@
 
 use crate::media::{FrameIndex, Media};
 use crate::pace::Pace;
+use crate::scenes::detect::mark::MarkKind;
 use crate::scenes::pieces::{self, Frames};
+use crate::scenes::timeline::{self, Scene};
 use crate::scenes::{SceneKind, scan, sweep};
 use crate::system::Result;
 
@@ -13,6 +15,8 @@ const MAX_SCANNED_PIXELS: u64 = 6_300_000_000;
 const SWEEP_SPACING_SECONDS: f64 = 4.0;
 /// What is gone sooner is a step on the way to a view.
 const MIN_SCENE_SECONDS: f64 = 0.7;
+/// So is an animation that is over within this time, and leads to a still picture.
+const MAX_TRANSITION_SECONDS: f64 = 2.5;
 /// A fade that begins at a keyframe is waited out for this many steps of this length.
 const FADE_STEPS: usize = 5;
 const FADE_STEP_SECONDS: f64 = 0.4;
@@ -33,23 +37,48 @@ pub fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
     frames.saturating_mul(pixels_per_frame) <= MAX_SCANNED_PIXELS
 }
 
-/// A brief scene counts toward the one before it. Where all are brief, each has a snapshot.
+/// A scene is taken wherever its picture stood still, or else at its best frame. One that is only a
+/// step on the way counts toward the one before it. Where all are, each has a snapshot.
 pub fn of_scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Snapshot>> {
     let (_, index) = media.video()?;
-    let scenes = scan::scenes(pace, media, range)?;
-    let lasts = |first, last| index.end_of(last) - index.time_of(first) >= MIN_SCENE_SECONDS;
-    let does_any_last = scenes.iter().any(|scene| lasts(scene.first, scene.last));
+    let marks = scan::marks_around(pace, media, range)?;
+    let scenes = timeline::scenes(&marks, range.clone(), &|frame| index.time_of(frame));
+    let still = marks.iter().filter(|mark| mark.kind == MarkKind::Still);
+    let still = Vec::from_iter(still.map(|mark| mark.settled));
+    let frames_of = |scene: &Scene| {
+        let seconds = index.end_of(scene.last) - index.time_of(scene.first);
+        let soon_after = index.frame_at(index.end_of(scene.last) + MAX_TRANSITION_SECONDS);
+        let is_transition = seconds < MAX_TRANSITION_SECONDS
+            && scene.steps > 1
+            && !pieces::within(&still, &(scene.last..=soon_after.max(scene.last))).is_empty();
+        match pieces::within(&still, &(scene.first..=scene.last)) {
+            _ if seconds < MIN_SCENE_SECONDS => Vec::new(),
+            [] if is_transition => Vec::new(),
+            [] => vec![scene.best],
+            frames => frames.to_vec(),
+        }
+    };
+    let does_any_last = scenes.iter().any(|scene| !frames_of(scene).is_empty());
     let (mut snapshots, mut is_same_shot) = (Vec::<Snapshot>::new(), false);
     for scene in scenes {
         is_same_shot &= scene.kind == SceneKind::Change;
-        if lasts(scene.first, scene.last) || !does_any_last {
+        let frames = match does_any_last {
+            true => frames_of(&scene),
+            false => vec![scene.best],
+        };
+        if frames.is_empty()
+            && let Some(before) = snapshots.last_mut().filter(|_| is_same_shot)
+        {
+            before.stands_for = *before.stands_for.start()..=scene.last;
+        }
+        let ends = frames.windows(2).map(|pair| pair[0].midpoint(pair[1]));
+        let mut first = scene.first;
+        for (&frame, last) in frames.iter().zip(ends.chain([scene.last])) {
             snapshots.push(Snapshot {
-                frame: scene.best,
-                stands_for: scene.first..=scene.last,
+                frame,
+                stands_for: std::mem::replace(&mut first, last + 1)..=last,
                 is_same_shot: std::mem::replace(&mut is_same_shot, true),
             });
-        } else if let Some(before) = snapshots.last_mut().filter(|_| is_same_shot) {
-            before.stands_for = *before.stands_for.start()..=scene.last;
         }
     }
     Ok(snapshots)

@@ -8,12 +8,18 @@ use crate::geometry::Rect;
 const SLIDE_STEP_SECONDS: f64 = 0.15;
 /// A pop-up has gone once this share of its cells looks as before.
 const MIN_GONE_SHARE: f64 = 0.4;
+/// A step dwarfs others if it changes this many times their samples.
+const MAIN_STEP_RATIO: usize = 3;
 
 pub struct Burst {
     /// In cells.
     pub bounds: Rect,
     pub first: Moment,
     pub last: Moment,
+    /// Its first step that dwarfs those before it, as a click's effect does a hover's, with the
+    /// most samples that any step changed.
+    pub main: Moment,
+    most_pixels: usize,
     /// When it began, or was last found to be still going.
     pub renewed: f64,
     pub steps: usize,
@@ -26,9 +32,11 @@ pub struct Burst {
 }
 
 impl Burst {
-    pub fn new(bounds: Rect, now: Moment) -> Self {
+    pub fn new(bounds: Rect, now: Moment, pixels: usize) -> Self {
         Self {
             bounds,
+            main: now,
+            most_pixels: pixels,
             first: now,
             last: now,
             renewed: now.seconds,
@@ -39,8 +47,20 @@ impl Burst {
         }
     }
 
+    pub fn note_step(&mut self, bounds: Rect, now: Moment, pixels: usize) {
+        if pixels >= MAIN_STEP_RATIO * self.most_pixels {
+            self.main = now;
+        }
+        self.most_pixels = self.most_pixels.max(pixels);
+        self.last = now;
+        self.bounds = self.bounds.union(bounds);
+    }
+
     pub fn joined(self, other: Self) -> Self {
+        let larger = std::cmp::max_by_key(&self, &other, |burst| burst.most_pixels);
         Self {
+            main: larger.main,
+            most_pixels: larger.most_pixels,
             bounds: self.bounds.union(other.bounds),
             first: self.first.min(other.first),
             last: self.last.max(other.last),

@@ -74,6 +74,10 @@ impl Cell {
         self.reported_texture.is_drawn_with(self.texture)
     }
 
+    pub fn contrast(&self) -> u8 {
+        tile::contrast(&self.shown)
+    }
+
     pub fn is_back_as_before(&self) -> bool {
         !Difference::between(&self.shown, &self.reported_before).is_some()
     }

@@ -9,8 +9,9 @@ use super::blob::{Blob, clusters};
 use super::burst::Burst;
 use super::cells::{Cell, CellGrid, SPELL_GAP_SECONDS};
 use super::mark::{Mark, MarkKind, Moment};
+use super::objects::Objects;
 use super::origin::moving;
-use super::pointer::{Pointer, SmallMove};
+use super::pointer::{Patch, Pointer};
 use super::tile::Texture;
 use super::{passing, resting};
 use crate::geometry::Rect;
@@ -37,8 +38,9 @@ const MIN_REVERTED_SHARE: f64 = 0.85;
 /// What stands for this long within a burst, such as a pop-up during typing, is worth reading.
 const POP_UP_SECONDS: f64 = 0.1;
 const MIN_POP_UP_CELLS: usize = 24;
-/// More small things than this that move in one frame are noise, and no pointer.
-const MAX_SMALL_MOVES: usize = 4;
+/// The picture is still once for this long nothing was drawn, and less than this share of it moved.
+const STILL_SECONDS: f64 = 0.5;
+const WIDESPREAD_SHARE: f64 = 0.1;
 
 pub struct Changes {
     pub pointer: Pointer,
@@ -47,6 +49,9 @@ pub struct Changes {
     /// The picture that the grid shows.
     shown: Option<Moment>,
     last_motion_mark: f64,
+    /// Until the picture has been marked as still.
+    last_drawn: Option<Moment>,
+    objects: Objects,
 }
 
 impl Changes {
@@ -57,6 +62,8 @@ impl Changes {
             bursts: Vec::new(),
             shown: None,
             last_motion_mark: f64::NEG_INFINITY,
+            last_drawn: None,
+            objects: Objects::default(),
         }
     }
 
@@ -73,7 +80,7 @@ impl Changes {
         self.wait_until(now.seconds, marks);
         let moved = self.grid.compare(picture);
         let (mut stepped, mut drawn) = (Vec::new(), 0);
-        let (mut small, mut steps) = (Vec::new(), Vec::new());
+        let mut patches = Vec::new();
         for cluster in clusters(&moved, self.grid.size) {
             let grid = &self.grid;
             let differences = cluster.iter().map(|&i| (i, grid.moves[i].difference));
@@ -81,17 +88,19 @@ impl Changes {
                 continue;
             };
             let changed = moving(grid, &cluster, &blob);
-            if small.len() <= MAX_SMALL_MOVES && !blob.is_large() && changed.is_drawn() {
-                let restored = cluster.iter().filter(|&&i| grid.is_being_restored(i));
-                small.push(SmallMove {
-                    area: blob.area,
-                    is_clean: restored.count() > 0,
-                    is_empty: !cluster.iter().any(|&i| grid.moves[i].texture.is_sharp()),
-                });
-            }
+            let is_animated = grid.share(&cluster, |cell| cell.is_animated(now.seconds)) >= 0.5;
+            let is_small = Patch::can_be_pointer(blob.area);
+            let is_clean = |&i: &usize| grid.is_being_restored(i) || grid.is_moving_back(i);
+            patches.push(Patch {
+                area: blob.area,
+                pixels: blob.pixels,
+                is_clean: is_small && cluster.iter().any(is_clean),
+                is_empty: !cluster.iter().any(|&i| grid.moves[i].texture.is_sharp()),
+                is_animated,
+                is_drawn: is_small && changed.is_drawn(),
+            });
             // A step need not be notable itself: those of a fade are faint.
             if !blob.is_large() || changed.is_spinning(now.seconds) {
-                let is_animated = grid.share(&cluster, |cell| cell.is_animated(now.seconds)) >= 0.5;
                 drawn += usize::from(drawn < 2 && !is_animated && changed.is_drawn());
             } else if changed.is_drawn()
                 || changed.is_pasted(now.seconds)
@@ -100,15 +109,15 @@ impl Changes {
                     .iter()
                     .any(|burst| burst.is_undone_in(blob.bounds))
             {
-                self.step(blob.bounds, now, marks);
+                self.step(&blob, now, marks);
                 stepped.extend(cluster);
-                steps.push(blob.area);
             }
         }
-        if small.len() > MAX_SMALL_MOVES {
-            small.clear();
+        let is_pointer = self.pointer.push(now, &patches);
+        let is_widespread = moved.len() as f64 >= WIDESPREAD_SHARE * self.grid.size.area() as f64;
+        if !stepped.is_empty() || drawn > usize::from(is_pointer) || is_widespread {
+            self.last_drawn = Some(now);
         }
-        self.pointer.push(now, &small, &steps);
         let shown = self.shown.unwrap_or(now);
         marks.extend(passing::glimpse(&self.grid, &stepped, shown, now));
         self.grid
@@ -118,6 +127,7 @@ impl Changes {
 
     /// A cut explains whatever began to differ up to this time.
     pub fn forget_until(&mut self, seconds: f64) {
+        self.objects.forget();
         let half = self.grid.size.area() / 2;
         self.bursts
             .retain(|burst| burst.first.seconds > seconds || burst.bounds.area() < half);
@@ -156,21 +166,35 @@ impl Changes {
                 self.bursts.push(burst.renewed_at(seconds));
             }
         }
+        if (self
+            .last_drawn
+            .take_if(|at| seconds - at.seconds >= STILL_SECONDS))
+        .is_some()
+        {
+            marks.push(Mark::at(
+                MarkKind::Still,
+                shown.frame,
+                Rect::of_size(0, 0),
+                0.0,
+            ));
+        }
         // Checks follow the video's clock, so that every piece checks at the same frames.
         if (seconds * CHECKS_PER_SECOND).floor() > (shown.seconds * CHECKS_PER_SECOND).floor() {
             self.report_resting(seconds, marks);
             passing::report_glyphs(&mut self.grid, seconds, marks);
             self.mark_motion(shown, marks);
+            marks.extend(self.objects.check(&self.grid, shown, seconds));
         }
     }
 
     /// Called while the grid still shows what the step replaces.
-    fn step(&mut self, bounds: Rect, now: Moment, marks: &mut Vec<Mark>) {
+    fn step(&mut self, step: &Blob, now: Moment, marks: &mut Vec<Mark>) {
+        let bounds = step.bounds;
         let is_near = |burst: &mut Burst| burst.bounds.grown(3, 3).overlaps(bounds);
         let near = self.bursts.extract_if(.., is_near).reduce(Burst::joined);
         let Some(mut burst) = near else {
             self.report_before_overwriting(bounds, now, marks);
-            self.bursts.push(Burst::new(bounds, now));
+            self.bursts.push(Burst::new(bounds, now, step.pixels));
             return;
         };
         if burst.last.frame != now.frame {
@@ -188,7 +212,7 @@ impl Changes {
                         >= MIN_REWRITTEN_SHARE;
                 if is_new_line && stood >= READABLE_SECONDS {
                     self.settle(burst, marks);
-                    return self.step(bounds, now, marks);
+                    return self.step(step, now, marks);
                 }
                 let mark = self.mark(&cells, &blob, burst.last, burst.last);
                 let has_stood = stood >= POP_UP_SECONDS && now.frame > burst.last.frame + 1;
@@ -204,8 +228,7 @@ impl Changes {
             }
             burst.steps += 1;
         }
-        burst.last = now;
-        burst.bounds = burst.bounds.union(bounds);
+        burst.note_step(bounds, now, step.pixels);
         self.bursts.push(burst);
     }
 
@@ -231,7 +254,7 @@ impl Changes {
         let lasting = self.grid.notable(&cells);
         let passing = burst.passing(&self.grid, lasting.is_some());
         let start = if passing.is_empty() {
-            burst.first
+            burst.main
         } else {
             burst.last
         };

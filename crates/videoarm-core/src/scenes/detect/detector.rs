@@ -2,7 +2,7 @@
 
 use super::changes::Changes;
 use super::hues::Hues;
-use super::mark::{Mark, MarkKind, Moment};
+use super::mark::{Mark, Moment};
 use super::shots::Shots;
 use crate::geometry::Rect;
 
@@ -54,7 +54,7 @@ impl Detector {
 }
 
 fn add_pointer(changes: &Changes, marks: &mut [Mark]) {
-    for mark in marks.iter_mut().filter(|m| m.kind != MarkKind::Motion) {
+    for mark in marks.iter_mut().filter(|m| m.kind.begins_scene()) {
         mark.pointer = changes.pointer.before(mark.start);
     }
 }

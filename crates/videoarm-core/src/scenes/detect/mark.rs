@@ -32,6 +32,14 @@ pub enum MarkKind {
     Revert,
     /// No scene, but text-like detail keeps changing, so the frame is worth reading.
     Motion,
+    /// No scene, but the picture has stood for a moment since something was last drawn.
+    Still,
+}
+
+impl MarkKind {
+    pub fn begins_scene(self) -> bool {
+        !matches!(self, Self::Motion | Self::Still)
+    }
 }
 
 /// A new picture began to appear at frame `start`, and was whole from `settled` to `until`.

@@ -1,8 +1,10 @@
 //! Follows the pointer: a small thing that travels, and leaves the picture behind it as it was.
 //!
-//! Typing travels too, but leaves its letters, and a spinner or a caret stays where it is. The
-//! place is the middle of the pointer's image. It cannot be followed through a large change, off
-//! the picture or while it is hidden, and then has no place until it travels again.
+//! Typing travels too, but leaves its letters, and a spinner or a caret stays where it is. So a
+//! *journey* must first prove to be a pointer's. From then on the pointer is followed from frame to
+//! frame, since it cannot move without a change where it was. The place is the middle of its image.
+//! It is lost if it runs fast into a large change, leaves the picture or is hidden, and then has no
+//! place until it is seen again.
 
 use std::collections::VecDeque;
 
@@ -11,50 +13,111 @@ use crate::geometry::{Point, Rect};
 
 /// A pointer with the place that it left fits in a square of this many samples.
 const MAX_SIDE: usize = 48;
-/// What is narrower is a caret.
-const MIN_WIDTH: usize = 3;
+/// What is narrower is a caret, and what has fewer samples is noise.
+const MIN_SIDE: usize = 3;
+const MIN_PIXELS: usize = 6;
+/// The usual side of a pointer alone.
+const POINTER_SIDE: usize = 12;
+/// More small things than this that move in one frame are noise, or parts of a scroll.
+const MAX_SMALL_MOVES: usize = 4;
 /// Moves that follow within this time, and this many samples, are one journey.
 const MAX_PAUSE_SECONDS: f64 = 0.5;
-const MAX_JUMP: usize = 64;
-/// A journey is a pointer's once it has covered this many samples, and left this many places clean.
+const MAX_JUMP: usize = 96;
+/// A journey is a pointer's once it has covered this many samples in this many moves up or down,
+/// and has risen by the third. A caret does not while it moves along a line.
 const MIN_DISTANCE: usize = 14;
-const MIN_CLEAN_MOVES: usize = 3;
-/// It must also have gone up or down, which a caret does not while it moves along a line.
-const MIN_RISE: usize = 5;
-/// A ring or a highlight at a click lies within this many samples of the pointer.
-const CLICK_REACH: usize = 8;
+const MIN_MOVES: usize = 3;
+const MIN_RISE: usize = 6;
+/// A change within this many samples of the pointer's place is the pointer's.
+const REACH: usize = 5;
+/// It is under way if it moved this many samples at most this long ago.
+const MIN_SPEED: usize = 3;
+const UNDER_WAY_SECONDS: f64 = 0.3;
+/// One step is at most this many times the one before.
+const MAX_SPEEDUP: usize = 4;
+/// Slower than this it is about to stop, and stays near its place if a large change covers it.
+const MAX_STOPPING_SPEED: usize = 12;
+/// A lost pointer is looked for nearby for this long.
+const SEARCH_SECONDS: f64 = 1.0;
 /// This near the edge of the picture, it is on its way out.
 const EDGE_MARGIN: usize = 4;
 /// A change that comes later than this after the pointer stopped may have any cause.
-const MAX_REST_SECONDS: f64 = 2.5;
+const MAX_REST_SECONDS: f64 = 4.0;
 /// A mark can start long before it is reported, as typing does.
 const MEMORY_SECONDS: f64 = 4.0 * MAX_DELAY_SECONDS;
 const MAX_REMEMBERED: usize = 2048;
 
-/// A small group of cells that moved in one frame.
-pub struct SmallMove {
+/// A group of cells that moved in one frame.
+pub struct Patch {
     /// Of all that differs, in samples.
     pub area: Rect,
+    pub pixels: usize,
     /// Some of it went back to what was there before.
     pub is_clean: bool,
     /// Nothing sharp is left in it.
     pub is_empty: bool,
+    /// It keeps moving on the spot.
+    pub is_animated: bool,
+    /// It does not come from a camera.
+    pub is_drawn: bool,
+}
+
+impl Patch {
+    pub fn can_be_pointer(area: Rect) -> bool {
+        area.width.max(area.height) <= MAX_SIDE
+    }
+
+    fn distance_to(&self, Point { x, y }: Point) -> usize {
+        let apart = |at: usize, from: usize, to: usize| at.abs_diff(at.clamp(from, to));
+        let area = self.area;
+        apart(x, area.x, area.right()).max(apart(y, area.y, area.bottom()))
+    }
+
+    /// A patch that holds the old place and the new has the new at its other end.
+    fn end_opposite(&self, old: Point) -> Point {
+        let (area, centre) = (self.area, self.area.centre());
+        if self.distance_to(old) > 0 {
+            return centre;
+        }
+        let half = area.width.min(area.height).min(POINTER_SIDE) / 2;
+        let mirrored = |centre: usize, old: usize| (2 * centre).saturating_sub(old);
+        Point {
+            x: mirrored(centre.x, old.x).clamp(area.x + half, area.right() - half),
+            y: mirrored(centre.y, old.y).clamp(area.y + half, area.bottom() - half),
+        }
+    }
 }
 
 struct Journey {
     origin: Point,
     place: Point,
     seconds: f64,
-    clean_moves: usize,
-    is_pointer: bool,
+    moves: usize,
+    has_left_clean: bool,
+    was_drawn: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Sighting {
+    place: Point,
+    seconds: f64,
+    /// In samples since the sighting before.
+    speed: usize,
+    is_lost: bool,
+}
+
+impl Sighting {
+    fn is_under_way(self, seconds: f64) -> bool {
+        seconds - self.seconds <= UNDER_WAY_SECONDS && self.speed >= MIN_SPEED
+    }
 }
 
 pub struct Pointer {
     picture: Rect,
     journeys: Vec<Journey>,
+    last_seen: Option<Sighting>,
     /// Where it was at each recent frame; `None` while that is not known.
     history: VecDeque<(Moment, Option<Point>)>,
-    last_seen: Option<(f64, Point)>,
 }
 
 impl Pointer {
@@ -62,46 +125,52 @@ impl Pointer {
         Self {
             picture,
             journeys: Vec::new(),
-            history: VecDeque::new(),
             last_seen: None,
+            history: VecDeque::new(),
         }
     }
 
-    /// `steps` are the areas of the frame's large changes.
-    pub fn push(&mut self, now: Moment, moves: &[SmallMove], steps: &[Rect]) {
-        let is_under_way = |one: &Journey| now.seconds - one.seconds <= MAX_PAUSE_SECONDS;
-        self.journeys.retain(is_under_way);
-        let is_small = |one: &&SmallMove| {
-            (MIN_WIDTH..=MAX_SIDE).contains(&one.area.width) && one.area.height <= MAX_SIDE
+    /// Takes all that moved in a frame. Returns whether the pointer did.
+    pub fn push(&mut self, now: Moment, patches: &[Patch]) -> bool {
+        let (mut small, large): (Vec<&Patch>, Vec<&Patch>) =
+            (patches.iter()).partition(|patch| Patch::can_be_pointer(patch.area));
+        small.retain(|one| one.area.width.min(one.area.height) >= MIN_SIDE);
+        small.retain(|one| one.pixels >= MIN_PIXELS);
+        if small.len() > MAX_SMALL_MOVES {
+            small.clear();
+        }
+        if let Some(seen) = self.last_seen {
+            self.last_seen = Some(followed(seen, now.seconds, &mut small, &large));
+        }
+        let was_followed = |seen: Sighting| seen.seconds == now.seconds && !seen.is_lost;
+        if !self.last_seen.is_some_and(was_followed) && large.is_empty() {
+            self.journeys
+                .retain(|one| now.seconds - one.seconds <= MAX_PAUSE_SECONDS);
+            for patch in small.iter().filter(|one| !one.is_empty) {
+                self.last_seen = self.travel(now.seconds, patch).or(self.last_seen);
+            }
+        }
+        self.remember(now);
+        self.last_seen.is_some_and(was_followed)
+    }
+
+    /// Its place in the frame before `frame`.
+    pub fn before(&self, frame: u64) -> Option<Point> {
+        let latest = self.history.iter().rfind(|(at, _)| at.frame < frame);
+        latest.and_then(|&(_, place)| place)
+    }
+
+    fn remember(&mut self, now: Moment) {
+        let inner = Rect::new(
+            EDGE_MARGIN..self.picture.width.saturating_sub(EDGE_MARGIN),
+            EDGE_MARGIN..self.picture.height.saturating_sub(EDGE_MARGIN),
+        );
+        let is_known = |seen: &Sighting| {
+            !seen.is_lost
+                && now.seconds - seen.seconds <= MAX_REST_SECONDS
+                && inner.overlaps(Rect::at(seen.place))
         };
-        let mut seen = Vec::new();
-        for one in moves.iter().filter(is_small) {
-            seen.extend(self.follow(now.seconds, one));
-        }
-        match seen[..] {
-            [] => {
-                let is_lost = |&mut (_, place): &mut (f64, Point)| {
-                    let may_have_left = |one: &SmallMove| match distance(one.area.centre(), place) {
-                        ..=CLICK_REACH => one.is_empty,
-                        apart => apart <= MAX_JUMP && one.is_clean,
-                    };
-                    moves.iter().any(may_have_left)
-                        || steps.iter().any(|step| step.overlaps(Rect::at(place)))
-                };
-                self.last_seen.take_if(is_lost);
-            }
-            [first, ..] if seen.iter().all(|&other| distance(first, other) <= MAX_JUMP) => {
-                let inner = Rect::new(
-                    EDGE_MARGIN..self.picture.width.saturating_sub(EDGE_MARGIN),
-                    EDGE_MARGIN..self.picture.height.saturating_sub(EDGE_MARGIN),
-                );
-                let is_inside = inner.overlaps(Rect::at(first));
-                self.last_seen = is_inside.then_some((now.seconds, first));
-            }
-            _ => self.last_seen = None,
-        }
-        let is_recent = |(seconds, _): &(f64, Point)| now.seconds - seconds <= MAX_REST_SECONDS;
-        let place = self.last_seen.filter(is_recent).map(|(_, place)| place);
+        let place = self.last_seen.filter(is_known).map(|seen| seen.place);
         if self.history.back().is_none_or(|last| last.1 != place) {
             self.history.push_back((now, place));
         }
@@ -113,37 +182,91 @@ impl Pointer {
         }
     }
 
-    /// Its place in the frame before `frame`.
-    pub fn before(&self, frame: u64) -> Option<Point> {
-        let latest = self.history.iter().rfind(|(at, _)| at.frame < frame);
-        latest.and_then(|&(_, place)| place)
-    }
-
-    /// Returns the move's place if it is a pointer's.
-    fn follow(&mut self, seconds: f64, one: &SmallMove) -> Option<Point> {
-        let place = one.area.centre();
-        let nearest = self
-            .journeys
-            .iter_mut()
-            .min_by_key(|j| distance(j.place, place));
-        let Some(journey) = nearest.filter(|j| distance(j.place, place) <= MAX_JUMP) else {
+    /// Adds the patch to a journey, and returns a sighting if that proves to be the pointer's.
+    fn travel(&mut self, seconds: f64, patch: &Patch) -> Option<Sighting> {
+        let place = patch.area.centre();
+        let earlier = self.journeys.iter_mut().filter(|one| one.seconds < seconds);
+        let nearest = earlier.min_by_key(|one| distance(one.place, place));
+        let Some(journey) = nearest.filter(|one| distance(one.place, place) <= MAX_JUMP) else {
             self.journeys.push(Journey {
                 origin: place,
                 place,
                 seconds,
-                clean_moves: 0,
-                is_pointer: false,
+                moves: 0,
+                has_left_clean: false,
+                was_drawn: patch.is_drawn,
             });
             return None;
         };
-        // A caret blinks on the spot, and would keep a journey alive.
-        let has_moved = distance(journey.place, place) > 0;
-        journey.clean_moves += usize::from(one.is_clean && journey.place.y != place.y);
-        journey.is_pointer |= journey.clean_moves >= MIN_CLEAN_MOVES
+        let speed = distance(journey.place, place);
+        // A caret and a spinner would otherwise make a journey between them.
+        if journey.place.y != place.y && (!patch.is_animated || speed <= POINTER_SIDE) {
+            journey.moves += 1;
+            journey.has_left_clean |= patch.is_clean;
+            journey.was_drawn |= patch.is_drawn;
+        }
+        (journey.place, journey.seconds) = (place, seconds);
+        let is_pointer = journey.moves >= MIN_MOVES
+            && journey.has_left_clean
+            && journey.was_drawn
             && distance(journey.origin, place) >= MIN_DISTANCE
             && journey.origin.y.abs_diff(place.y) >= MIN_RISE;
-        (journey.place, journey.seconds) = (place, seconds);
-        (journey.is_pointer && has_moved && !one.is_empty).then_some(place)
+        if is_pointer {
+            self.journeys.clear();
+        }
+        is_pointer.then_some(Sighting {
+            place,
+            seconds,
+            speed,
+            is_lost: false,
+        })
+    }
+}
+
+/// What this frame shows of a pointer that was `seen` before.
+fn followed(seen: Sighting, seconds: f64, small: &mut [&Patch], large: &[&Patch]) -> Sighting {
+    let is_under_way = seen.is_under_way(seconds);
+    let is_sought = seen.is_lost && seconds - seen.seconds <= SEARCH_SECONDS;
+    if !is_sought && (seen.is_lost || seconds - seen.seconds > 2.0 * MAX_REST_SECONDS) {
+        return seen;
+    }
+    small.sort_by_key(|patch| patch.distance_to(seen.place));
+    let is_here = |patch: &&&Patch| patch.distance_to(seen.place) <= REACH;
+    // From rest it starts slowly. What is wide is a label that is drawn pressed.
+    let is_label = |patch: &&&Patch| !is_under_way && patch.area.width > 3 * patch.area.height;
+    let here = small.iter().filter(is_here).find(|patch| !is_label(patch));
+    let elsewhere = small.iter().find(|patch| {
+        !is_here(patch)
+            && large.is_empty()
+            && !patch.is_animated
+            && patch.area.width <= 2 * patch.area.height
+            && patch.distance_to(seen.place) <= MAX_JUMP + seen.speed
+    });
+    let is_next_step = |to: &Patch| {
+        is_under_way && to.distance_to(seen.place) <= POINTER_SIDE + MAX_SPEEDUP * seen.speed
+    };
+    let has_jumped = |from: &Patch, to: &Patch| {
+        (is_next_step(to) || from.is_clean || from.is_empty)
+            && from.pixels.max(to.pixels) < 3 * from.pixels.min(to.pixels)
+    };
+    let (patch, place) = match (here, elsewhere) {
+        (Some(from), Some(to)) if has_jumped(from, to) => (to, to.area.centre()),
+        (Some(patch), _) => (patch, patch.end_opposite(seen.place)),
+        (None, Some(patch)) if is_next_step(patch) || is_sought => (patch, patch.area.centre()),
+        (None, _) => {
+            let is_covered = large
+                .iter()
+                .any(|p| p.distance_to(seen.place) <= seen.speed);
+            let is_fast = is_under_way && seen.speed > MAX_STOPPING_SPEED;
+            let is_lost = seen.is_lost || is_covered && is_fast;
+            return Sighting { is_lost, ..seen };
+        }
+    };
+    Sighting {
+        place,
+        seconds,
+        speed: distance(seen.place, place),
+        is_lost: patch.is_empty && patch.is_clean && is_under_way,
     }
 }
 

@@ -262,6 +262,61 @@ fn a_change_has_the_place_where_the_pointer_stopped_and_typing_has_none() {
 }
 
 #[test]
+fn a_change_begins_with_the_click_and_not_with_the_hover_before_it() {
+    // At 8 frames a second, as in a GIF, the pointer jumps.
+    let path = [
+        (250, 160),
+        (225, 140),
+        (180, 105),
+        (140, 75),
+        (120, 62),
+        (114, 57),
+    ];
+    let seconds = Vec::from_iter((0..60).map(|frame| f64::from(frame) / 8.0));
+    let found = scenes_at(&seconds, |canvas, frame| {
+        let is_hovered = frame >= 28;
+        canvas.paint(Rect::new(80..160, 50..64), |_, _| is_hovered.then_some(190));
+        canvas.text(84, 54, 6, 1);
+        for row in (0..8).filter(|_| frame >= 30) {
+            canvas.text(30, 80 + 12 * row, 65, row);
+            canvas.text(30, 86 + 12 * row, 65, row + 8);
+        }
+        let (x, y) = path[frame.min(path.len() - 1)];
+        canvas.paint(Rect::new(x..x + 6, y..y + 10), |px, py| {
+            (px - x <= py - y).then_some(0)
+        });
+    });
+    let last = &found[found.len() - 1];
+    assert_eq!(last.first, 30, "{found:?}");
+    let pointer = last.pointer.unwrap();
+    assert!(
+        pointer.x.abs_diff(117) <= 6 && pointer.y.abs_diff(62) <= 6,
+        "{found:?}"
+    );
+}
+
+#[test]
+fn an_object_that_leaves_a_fixed_shot_is_a_change_and_one_that_shifts_is_none() {
+    let with_object = |distance: usize| {
+        scenes(140, |canvas, frame| {
+            canvas.paint(Rect::of_size(WIDTH, HEIGHT), |x, y| {
+                Some((120 + (x + y) % 24 / 2) as u8)
+            });
+            let left = 200 + (4 * frame.saturating_sub(40)).min(distance);
+            canvas.paint(Rect::new(left..left + 40, 60..140), |x, y| {
+                Some((90 + 7 * ((x - left + y) % 16).abs_diff(8)) as u8)
+            });
+        })
+    };
+    let taken = with_object(200);
+    assert!(
+        taken.len() == 2 && (40..60).contains(&taken[1].first),
+        "{taken:?}"
+    );
+    assert_eq!(starts(&with_object(48)), [0]);
+}
+
+#[test]
 fn frames_far_apart_are_each_a_scene() {
     let found = scenes_at(&[0.0, 7.0, 7.02, 30.0], |canvas, frame| {
         canvas.text(20, 20, 30, frame);

@@ -17,6 +17,11 @@ pub struct Difference {
 }
 
 impl Difference {
+    pub const WHOLE: Self = Self {
+        pixels: u64::MAX,
+        peak: u8::MAX,
+    };
+
     /// Compression noise grows with the contrast that is already there, and so does the bar.
     pub fn between(a: &Tile, b: &Tile) -> Self {
         let distances = pairwise(a, b, u8::abs_diff);
@@ -68,7 +73,7 @@ fn bits(flags: Tile) -> u64 {
     }))
 }
 
-fn contrast(tile: &Tile) -> u8 {
+pub fn contrast(tile: &Tile) -> u8 {
     tile.iter().copied().fold(0, u8::max) - tile.iter().copied().fold(u8::MAX, u8::min)
 }
 
