@@ -10,6 +10,7 @@ use crate::geometry::Rect;
 
 /// Nothing lower can be read.
 const MIN_HEIGHT: usize = 5;
+const MIN_SHORT_WORD_HEIGHT: usize = 9;
 const MIN_CAPTION_HEIGHT: usize = 12;
 /// Grain can make millions of pieces; a page of small type has a few thousand.
 const MAX_PIECES: usize = 40_000;
@@ -43,8 +44,9 @@ pub fn find(picture: &GrayImage) -> Vec<Rect> {
         let holds_it = |line: &Rect| {
             line.height <= 2 * word.height && line.intersection(word).area() * 3 >= word.area()
         };
-        is_a_word(word) && word.height <= tallest && !lines.iter().any(holds_it)
+        is_a_short_word(word) && word.height <= tallest && !lines.iter().any(holds_it)
     });
+    let words = words.into_iter().map(|word| with_end_marks(&edges, word));
     let mut lines: Vec<Rect> = (lines.into_iter().chain(words))
         .flat_map(|line| phrases(&edges, with_underscores(&edges, line)))
         .collect();
@@ -263,11 +265,20 @@ fn are_letters_of_a_line(tall: Rect, low: Rect) -> bool {
 fn is_mark_of(tall: Rect, low: Rect) -> bool {
     let reach = tall.grown(0, tall.height / 4 + 1);
     // A photograph or a panel must not swallow the words that lie within its box.
-    let is_apart = is_a_word(low) && (!tall.overlaps(low) || tall.height > 2 * low.height);
+    let is_apart = is_a_word(low) && !tall.overlaps(low)
+        || is_a_short_word(low) && tall.height > 2 * low.height;
+    // Nor must an indent guide or the side of a box swallow the letters beside it.
+    let is_beside_bar = tall.width * 3 <= tall.height && low.height > MIN_HEIGHT;
     reach.intersection(low).height == low.height
         && tall.height >= MIN_HEIGHT
         && gap(tall, low) * 4 <= tall.height * 5
         && !is_apart
+        && !is_beside_bar
+}
+
+/// Of two or three letters, or more.
+fn is_a_short_word(area: Rect) -> bool {
+    is_a_word(area) || area.height >= MIN_SHORT_WORD_HEIGHT && area.width * 2 > 3 * area.height
 }
 
 fn is_a_word(area: Rect) -> bool {

@@ -48,7 +48,8 @@ pub struct Grouper {
 
 impl Grouper {
     pub fn push(&mut self, snapshot: &Snapshot, picture: Signature) {
-        if picture.is_blank() {
+        // A camera's shot never stands still, but a slide that does not is still being drawn.
+        if picture.is_blank() || snapshot.is_passing && picture.is_mostly_flat() {
             return;
         }
         let place = match picture.is_slide() {

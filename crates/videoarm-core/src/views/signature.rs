@@ -138,7 +138,11 @@ impl Signature {
     pub fn is_slide(&self) -> bool {
         let share = |fill| self.count(fill) as f64 / self.patches.len() as f64;
         share(Fill::Ink) >= MIN_INK_SHARE && share(Fill::Ink) * 4.0 >= share(Fill::Other)
-            || share(Fill::Flat) >= MIN_FLAT_SHARE && self.count(Fill::Ink) >= WORD_CELLS
+            || self.is_mostly_flat() && self.count(Fill::Ink) >= WORD_CELLS
+    }
+
+    pub fn is_mostly_flat(&self) -> bool {
+        self.count(Fill::Flat) as f64 >= MIN_FLAT_SHARE * self.patches.len() as f64
     }
 
     pub fn count(&self, fill: Fill) -> usize {

@@ -30,6 +30,8 @@ pub struct Snapshot {
     pub stands_for: Frames,
     /// It is known that no cut lies between the snapshot before and this one.
     pub is_same_shot: bool,
+    /// It never stood still, and soon gave way to a picture that did.
+    pub is_passing: bool,
 }
 
 pub fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
@@ -45,18 +47,19 @@ pub fn of_scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Snaps
     let scenes = timeline::scenes(&marks, range.clone(), &|frame| index.time_of(frame));
     let still = marks.iter().filter(|mark| mark.kind == MarkKind::Still);
     let still = Vec::from_iter(still.map(|mark| mark.settled));
-    let frames_of = |scene: &Scene| {
-        let seconds = index.end_of(scene.last) - index.time_of(scene.first);
+    let seconds_of = |scene: &Scene| index.end_of(scene.last) - index.time_of(scene.first);
+    let still_in = |scene: &Scene| pieces::within(&still, &(scene.first..=scene.last));
+    let is_passing = |scene: &Scene| {
         let soon_after = index.frame_at(index.end_of(scene.last) + MAX_TRANSITION_SECONDS);
-        let is_transition = seconds < MAX_TRANSITION_SECONDS
-            && scene.steps > 1
-            && !pieces::within(&still, &(scene.last..=soon_after.max(scene.last))).is_empty();
-        match pieces::within(&still, &(scene.first..=scene.last)) {
-            _ if seconds < MIN_SCENE_SECONDS => Vec::new(),
-            [] if is_transition => Vec::new(),
-            [] => vec![scene.best],
-            frames => frames.to_vec(),
-        }
+        seconds_of(scene) < MAX_TRANSITION_SECONDS
+            && still_in(scene).is_empty()
+            && !pieces::within(&still, &(scene.last..=soon_after.max(scene.last))).is_empty()
+    };
+    let frames_of = |scene: &Scene| match still_in(scene) {
+        _ if seconds_of(scene) < MIN_SCENE_SECONDS => Vec::new(),
+        [] if scene.steps > 1 && is_passing(scene) => Vec::new(),
+        [] => vec![scene.best],
+        frames => frames.to_vec(),
     };
     let does_any_last = scenes.iter().any(|scene| !frames_of(scene).is_empty());
     let (mut snapshots, mut is_same_shot) = (Vec::<Snapshot>::new(), false);
@@ -78,6 +81,7 @@ pub fn of_scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Snaps
                 frame,
                 stands_for: std::mem::replace(&mut first, last + 1)..=last,
                 is_same_shot: std::mem::replace(&mut is_same_shot, true),
+                is_passing: does_any_last && is_passing(&scene),
             });
         }
     }
@@ -94,6 +98,7 @@ pub fn of_sweep(index: &FrameIndex, range: &Frames) -> Vec<Snapshot> {
         frame: after_fade(index, first, last),
         stands_for: first..=last,
         is_same_shot: false,
+        is_passing: false,
     };
     (starts.iter().zip(ends.chain([*range.end()])).map(snapshot)).collect()
 }

@@ -71,6 +71,7 @@ fn views(drawings: &[Drawing]) -> Vec<(u64, Vec<u64>)> {
             frame,
             stands_for: frame..=frame,
             is_same_shot: false,
+            is_passing: false,
         };
         grouper.push(&snapshot, drawing.signature());
     }
