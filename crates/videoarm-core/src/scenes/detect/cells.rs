@@ -74,10 +74,6 @@ impl Cell {
         self.reported_texture.is_drawn_with(self.texture)
     }
 
-    pub fn contrast(&self) -> u8 {
-        tile::contrast(&self.shown)
-    }
-
     pub fn is_back_as_before(&self) -> bool {
         !Difference::between(&self.shown, &self.reported_before).is_some()
     }
@@ -250,6 +246,11 @@ impl CellGrid {
     pub fn share(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
         let passing = cells.iter().filter(|&&index| test(&self.cells[index]));
         passing.count() as f64 / cells.len().max(1) as f64
+    }
+
+    /// Of each cell of the newest picture.
+    pub fn contrasts(&self) -> Vec<u8> {
+        self.newest.iter().map(tile::contrast).collect()
     }
 
     pub fn is_mostly_camera_footage(&self) -> bool {

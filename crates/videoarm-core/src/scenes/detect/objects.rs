@@ -26,6 +26,7 @@ const MIN_SOFT_PER_SHARP: usize = 4;
 pub struct Objects {
     /// Of each cell, at the last rest in this shot.
     contrasts: Vec<u8>,
+    last_rest: u64,
 }
 
 impl Objects {
@@ -46,8 +47,8 @@ impl Objects {
             self.forget();
             return None;
         }
-        let now = Vec::from_iter(grid.cells.iter().map(|cell| cell.contrast()));
-        let before = std::mem::replace(&mut self.contrasts, now);
+        let last_rest = std::mem::replace(&mut self.last_rest, shown.frame);
+        let before = std::mem::replace(&mut self.contrasts, grid.contrasts());
         let with_more = |more: &[u8], less: &[u8]| {
             let has_more =
                 |&i: &usize| more[i].saturating_sub(less[i]) >= MIN_CONTRAST_CHANGE.max(less[i]);
@@ -67,9 +68,10 @@ impl Objects {
         let blob = Blob::of(cells.iter().map(|&i| (i, Difference::WHOLE)), grid.size)?;
         // The hand that put it there is still moving when parts of the object no longer are.
         let mut stopped = Vec::from_iter(cells.iter().map(|&i| grid.cells[i].moved.frame));
+        stopped.retain(|&frame| frame > last_rest);
         stopped.sort_unstable();
         Some(Mark {
-            start: stopped[stopped.len() / 10],
+            start: *stopped.get(stopped.len() / 10)?,
             ..Mark::at(MarkKind::Change, shown.frame, blob.area, blob.strength())
         })
     }

@@ -302,18 +302,19 @@ fn an_object_that_leaves_a_fixed_shot_is_a_change_and_one_that_shifts_is_none() 
             canvas.paint(Rect::of_size(WIDTH, HEIGHT), |x, y| {
                 Some((120 + (x + y) % 24 / 2) as u8)
             });
-            let left = 200 + (4 * frame.saturating_sub(40)).min(distance);
-            canvas.paint(Rect::new(left..left + 40, 60..140), |x, y| {
-                Some((90 + 7 * ((x - left + y) % 16).abs_diff(8)) as u8)
+            let left = 260 + frame.saturating_sub(30).min(distance);
+            canvas.paint(Rect::new(left..left + 32, 16..168), |x, y| {
+                let slope = 5 + (y / 8) % 4;
+                Some((100 + slope * ((x - left + y) % 16).abs_diff(8)) as u8)
             });
         })
     };
-    let taken = with_object(200);
+    let taken = with_object(60);
     assert!(
-        taken.len() == 2 && (40..60).contains(&taken[1].first),
+        taken.len() == 2 && (30..70).contains(&taken[1].first),
         "{taken:?}"
     );
-    assert_eq!(starts(&with_object(48)), [0]);
+    assert_eq!(starts(&with_object(24)), [0]);
 }
 
 #[test]
