@@ -26,6 +26,7 @@ TIMED_FRAMES = 100
 class Run(NamedTuple):
     reply: Any
     seconds: float
+    processor_seconds: float
     megabytes: float
 
 
@@ -39,7 +40,8 @@ def run(*command: str | Path, cache: str = "") -> Run:
     if status:
         sys.exit(f"{command} failed: {output.decode()}")
     kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-    return Run(json.loads(output), time.perf_counter() - start, kilobytes / 1024)
+    seconds = time.perf_counter() - start
+    return Run(json.loads(output), seconds, usage.ru_utime + usage.ru_stime, kilobytes / 1024)
 
 
 def find(cache: str, video: Path, text: str) -> Run:
@@ -126,6 +128,7 @@ def speed(film: Path) -> None:
         f"{first.reply['searched'][0]['count']} frames; transformers {other.seconds:.1f} s, "
         f"{other.megabytes:.0f} MB: {other.seconds / first.seconds:.2f}x"
     )
+    print(f"  processor seconds: {first.processor_seconds:.0f} and {other.processor_seconds:.0f}")
     median = statistics.median(one.seconds for one in later)
     print(f"A later query: {median:.2f} s, 1/{first.seconds / median:.0f} of the first")
 

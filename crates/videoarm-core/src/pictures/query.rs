@@ -9,13 +9,17 @@ use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, RgbaImage};
 
 use super::encoder::Encoder;
 use super::name::{MULTILINGUAL_MODEL, ModelName};
+use super::thumbnail::Thumbnail;
 use crate::system::{Code, Context, Error, Result, files, lock};
 
 /// Under these log-odds, the best frame for a description is more often wrong than right. The
 /// model's own even odds are far too strict: it was trained on long captions.
 const WEAK_LOGIT: f32 = -5.0;
-/// Another frame of a screenshot's own shot is nearly always above this, and another shot below.
-const WEAK_LIKENESS: f32 = 0.9;
+/// Another shot of the same people or place seldom has a larger cosine with a screenshot.
+const WEAK_LIKENESS: f32 = 0.94;
+/// Compression and movement take a screenshot's own frame below that too. So a frame also gains a
+/// point for each level by which its thumbnail is nearer than this. A cropped image gains none.
+const NEAR_THUMBNAIL_LEVELS: f32 = 16.0;
 /// About the scale that SigLIP learns for texts, so that the same margins serve both.
 const LIKENESS_SCALE: f32 = 100.0;
 const MAX_IMAGE_BYTES: u64 = 256 << 20;
@@ -83,6 +87,8 @@ impl std::fmt::Debug for PictureOptions {
 pub(super) struct Query {
     pub encoder: Encoder,
     pub vector: Vec<f32>,
+    /// Of an image.
+    thumbnail: Option<Thumbnail>,
     words: String,
     scale: f32,
     bias: f32,
@@ -91,8 +97,9 @@ pub(super) struct Query {
 impl Query {
     /// How well a frame matches, given its cosine with [`Self::vector`]. In log-odds, and below 0
     /// for a weak match. It depends on no other frame, so it compares across videos.
-    pub fn strength(&self, cosine: f32) -> f32 {
-        self.scale * cosine + self.bias
+    pub fn strength(&self, cosine: f32, frame: &Thumbnail) -> f32 {
+        let nearness = |own: &Thumbnail| NEAR_THUMBNAIL_LEVELS - own.change_from(frame) as f32;
+        self.scale * cosine + self.bias + self.thumbnail.as_ref().map_or(0.0, nearness).max(0.0)
     }
 
     fn of_words(ctx: &Context, name: &ModelName, words: &str) -> Result<Self> {
@@ -111,6 +118,7 @@ impl Query {
         Ok(Self {
             encoder,
             vector: text.vector,
+            thumbnail: None,
             words: String::new(),
             scale,
             bias: bias - WEAK_LOGIT,
@@ -130,6 +138,7 @@ impl Query {
         let encoder = Encoder::open(ctx, name)?;
         let picture = squeezed(image, encoder.picture_side() as u32);
         Ok(Self {
+            thumbnail: Some(Thumbnail::of(&picture, encoder.picture_side())),
             vector: encoder.embed_pictures(&[picture])?.concat(),
             encoder,
             words: String::new(),

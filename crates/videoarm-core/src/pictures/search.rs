@@ -168,8 +168,10 @@ fn sweep(pace: &Pace, indexing: &mut Indexing, frames: &FrameIndex, range: &Fram
 /// The frames of `range` that have a vector, in order.
 fn samples(index: &PictureIndex, query: &Query, range: &Frames) -> Vec<Sample> {
     let cosine = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-    let strength = |vector: &Vec<f32>| query.strength(cosine(vector, &query.vector));
-    let strengths = Vec::from_iter(index.vectors.iter().map(strength));
+    let strength = |(vector, thumbnail): (&Vec<f32>, _)| {
+        query.strength(cosine(vector, &query.vector), thumbnail)
+    };
+    let strengths = Vec::from_iter(index.vectors.iter().zip(&index.thumbnails).map(strength));
     let mut previous = None;
     let sample = |(&frame, fate): (&u64, &Fate)| {
         let place = fate.place()?;
