@@ -50,6 +50,14 @@ impl Look {
             (false, false) => view.priority() + 1.0,
             (false, true) => view.priority(),
         };
+        let mut views = best_within(
+            &self.views,
+            &Vec::from_iter(self.views.iter().map(priority)),
+            |view| view.text.len(),
+            room(view_bytes),
+        );
+        // In a long video, a hundred bare times say nothing.
+        views.retain(|view| self.is_clip() || is_pictured(view) || !view.text.is_empty());
         Abridged {
             chapters: best_within(
                 &self.chapters,
@@ -57,12 +65,7 @@ impl Look {
                 |chapter| chapter.title.len(),
                 room(CHAPTER_BYTES),
             ),
-            views: best_within(
-                &self.views,
-                &Vec::from_iter(self.views.iter().map(priority)),
-                |view| view.text.len(),
-                room(view_bytes),
-            ),
+            views,
             passages: passages(
                 &self.segments,
                 &self.question,

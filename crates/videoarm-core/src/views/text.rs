@@ -5,8 +5,8 @@ use crate::media::Media;
 use crate::ocr::{self, Language, TextLine, layout};
 use crate::system::{Context, Result};
 
-/// Fewer letters are a logo, a bullet or noise.
-const MIN_HEADING_LETTERS: usize = 4;
+/// With no word of this length, a line is a logo, a formula or a picture that was read as text.
+const MIN_WORD_LETTERS: usize = 4;
 /// A line that is this near in size to the largest is as large, and then the higher one wins.
 const SAME_SIZE_SHARE: f64 = 0.9;
 
@@ -46,11 +46,7 @@ pub(crate) fn heading<'a>(
     lines: impl IntoIterator<Item = &'a TextLine>,
     middle: usize,
 ) -> Option<&'a TextLine> {
-    let letters = |line: &TextLine| line.text.chars().filter(|c| c.is_alphabetic()).count();
-    let is_wording = |line: &&TextLine| {
-        letters(line) >= MIN_HEADING_LETTERS && letters(line) * 2 >= line.text.chars().count()
-    };
-    let mut lines = Vec::from_iter(lines.into_iter().filter(is_wording));
+    let mut lines = Vec::from_iter(lines.into_iter().filter(|line| is_wording(line)));
     if lines.iter().any(|line| line.area.y < middle) {
         lines.retain(|line| line.area.y < middle);
     }
@@ -60,4 +56,36 @@ pub(crate) fn heading<'a>(
     let largest = lines.iter().map(|line| size(line)).fold(0.0, f64::max);
     lines.retain(|line| size(line) >= SAME_SIZE_SHARE * largest);
     lines.into_iter().min_by_key(|line| line.area.y)
+}
+
+fn is_wording(line: &TextLine) -> bool {
+    let words = line.text.split(|c: char| !c.is_alphabetic());
+    let lengths = Vec::from_iter(words.map(|word| word.chars().count()));
+    !line.is_doubtful
+        && lengths.iter().any(|&length| length >= MIN_WORD_LETTERS)
+        && lengths.iter().sum::<usize>() * 2 >= line.text.chars().count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Rect;
+
+    #[test]
+    fn a_picture_that_was_read_as_large_type_is_no_heading() {
+        let line = |text: &str, height: usize, is_doubtful| TextLine {
+            area: Rect::new(0..600, 100..100 + height),
+            text: text.to_owned(),
+            is_doubtful,
+        };
+        let lines = [
+            line("eas a", 341, false),
+            line("ayy P=2l+2w!", 120, false),
+            line("wicttivederice", 200, true),
+            line("Quadratic equations", 30, false),
+            line("Data Science", 40, false),
+        ];
+        assert_eq!(heading(&lines, 540), Some(&lines[4]));
+        assert_eq!(heading(&lines[..3], 540), None);
+    }
 }
