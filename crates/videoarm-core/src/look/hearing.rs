@@ -34,6 +34,9 @@ impl Hearing<'_> {
     /// Transcribes until all is heard or the budget is spent. [`Self::known`] has the result.
     pub fn listen(&self, ctx: &Context, leads: &[Span]) -> Result<()> {
         for span in stretches(self.span, leads) {
+            // Overlapping stretches would each warn of the same places.
+            let muted = ctx.muted();
+            let ctx = if span == self.span { ctx } else { &muted };
             speech::transcript(ctx, self.source, self.options, range_of(span), &|_| false)?;
             ctx.budget.check()?;
         }

@@ -12,8 +12,11 @@ use serde::Serialize;
 use super::lines::is_legible;
 use crate::frames::decode::{Pixels, Render, decode};
 use crate::media::Media;
+use crate::ocr::TextLine;
 use crate::search::ScreenText;
 use crate::system::{Context, Result};
+use crate::text::fold::folded;
+use crate::views::is_wording;
 
 const SAMPLE_SIZE: (u32, u32) = (320, 180);
 /// Up to this brightness, a row or column may be a black bar.
@@ -26,6 +29,7 @@ const MIN_SHADE_SHARE: f64 = 0.68;
 const SHARP_STEP: u8 = 48;
 const MIN_SHARP_SHARE: f64 = 0.05;
 const MIN_PAGE_LINES: usize = 4;
+const MIN_PAGE_LINE_BYTES: usize = 10;
 /// With fewer drawn frames than this share, they are signs and captions in a film.
 const MIN_SLIDE_SHARE: f64 = 0.1;
 /// With more, there is no camera to speak of.
@@ -81,18 +85,25 @@ impl TextSigns {
         };
         let heights = Vec::from_iter(screens.iter().map(heights_in));
         let counts = Vec::from_iter(heights.iter().map(Vec::len).filter(|&count| count > 0));
-        let page_share = |screens: &[Vec<usize>]| {
-            let pages = screens.iter().filter(|lines| lines.len() >= MIN_PAGE_LINES);
-            pages.count() as f64 / screens.len().max(1) as f64
+        let pages = Vec::from_iter(screens.iter().map(is_page));
+        let page_share = |pages: &[bool]| {
+            pages.iter().filter(|&&is_page| is_page).count() as f64 / pages.len().max(1) as f64
         };
         let line_share = median(heights.concat()) as f64 / f64::from(frame_height);
         Self {
             has_any: !counts.is_empty(),
-            page_share: page_share(&heights),
-            inner_page_share: page_share(&heights[heights.len() / 10..heights.len() * 3 / 4]),
+            page_share: page_share(&pages),
+            inner_page_share: page_share(&pages[pages.len() / 10..pages.len() * 3 / 4]),
             is_set_large: line_share >= MIN_SLIDE_LINE_SHARE && median(counts) <= MAX_SLIDE_LINES,
         }
     }
+}
+
+/// Grass and fur are read as many short lines, so only longer ones count.
+fn is_page(screen: &ScreenText) -> bool {
+    let is_long =
+        |line: &&TextLine| is_wording(line) && folded(&line.text).len() >= MIN_PAGE_LINE_BYTES;
+    screen.lines.iter().filter(is_long).count() >= MIN_PAGE_LINES
 }
 
 fn median(mut values: Vec<usize>) -> usize {
@@ -197,6 +208,28 @@ mod tests {
             Some(true)
         );
         assert_eq!(is_flat(&picture(|_| 16), 100), None);
+    }
+
+    #[test]
+    fn a_meadow_that_was_read_as_text_is_no_page() {
+        let screen = |lines: [&str; 4]| {
+            let line = |text: &str| TextLine {
+                area: crate::geometry::Rect::of_size(300, 20),
+                text: text.to_owned(),
+                is_doubtful: false,
+            };
+            let lines = lines.map(line).into();
+            ScreenText { frame: 0, lines }
+        };
+        let meadow = ["bans nwt", "1 Yb ata lik a", "sega! Rd", "oe no. were roe"];
+        assert!(!is_page(&screen(meadow)));
+        let slide = [
+            "Getting Started",
+            "Unplug your mouse",
+            "Close your eyes",
+            "VoiceOver (Mac)",
+        ];
+        assert!(is_page(&screen(slide)));
     }
 
     #[test]

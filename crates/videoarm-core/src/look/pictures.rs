@@ -94,7 +94,8 @@ fn plan(kind: Kind, views: &[View], whole: Rect, max_images: usize) -> Vec<Wante
     let footage_cells = FOOTAGE_CELLS + matches.len();
     let closer = match (kind, max_images) {
         (_, ..=1) => None,
-        (Kind::Screen, _) => close_up(&order, whole),
+        // What is said over a view, or its being the last, does not make it worth a closer look.
+        (Kind::Screen, _) => close_up(&[&relevant[..], &order].concat(), whole),
         (Kind::Slides, _) if views.len() > RELEVANT_SLIDE_CELLS => {
             let best = &relevant[..relevant.len().min(RELEVANT_SLIDE_CELLS)];
             (!best.is_empty()).then(|| of_views(best, WHOLE_FRAME_PATCHES))
@@ -182,7 +183,9 @@ mod tests {
     #[test]
     fn a_screen_gets_its_ends_and_a_close_up_of_what_was_asked() {
         let whole = Rect::of_size(1920, 1080);
-        let wanted = plan(Kind::Screen, &views(40, 17), whole, 2);
+        let mut views = views(40, 17);
+        views[39].strength = 5.0;
+        let wanted = plan(Kind::Screen, &views, whole, 2);
         assert!(
             [0, 17, 39]
                 .iter()

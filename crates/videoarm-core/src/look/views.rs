@@ -12,7 +12,7 @@ use crate::ocr::TextLine;
 use crate::search::ScreenText;
 use crate::text::fold::folded;
 use crate::text::shorten;
-use crate::views::heading;
+use crate::views::{heading, is_wording};
 
 /// Text from one view. It gets twice as much where it bears on the question.
 const VIEW_CHARS: usize = 110;
@@ -123,7 +123,8 @@ fn legible_lines<'a>(
     let (mut lines, mut seen) = (Vec::new(), Seen::default());
     for screen in within.into_iter().take(MAX_READINGS) {
         let is_wanted = |line: &&TextLine| {
-            let is_noise = kind == Kind::Footage && folded(&line.text).len() < MIN_CAPTION_BYTES;
+            let is_caption = || is_wording(line) && folded(&line.text).len() >= MIN_CAPTION_BYTES;
+            let is_noise = kind == Kind::Footage && !is_caption();
             is_legible(&line.text) && !is_noise && !seen.has(line)
         };
         let added = screen.lines.iter().filter(is_wanted);
@@ -160,7 +161,9 @@ fn view(
         order.sort_by_key(|&at| (distance(at) > 1 && shared[at] == 0.0, distance(at)));
     }
     if kind == Kind::Slides {
-        let heading = heading(lines.iter().map(|&(_, line)| line), frame_height / 2)
+        // Each further reading is one more chance of noise.
+        let nearest = lines.iter().take_while(|(frame, _)| *frame == lines[0].0);
+        let heading = heading(nearest.map(|&(_, line)| line), frame_height / 2)
             .and_then(|heading| lines.iter().position(|&(_, line)| line == heading));
         order.retain(|&at| best.is_some() || Some(at) == heading);
         order.sort_by_key(|&at| Some(at) != heading);

@@ -56,6 +56,13 @@ impl Context {
     pub fn aside(&self) -> Self {
         Self {
             budget: self.budget.restarted(),
+            ..self.muted()
+        }
+    }
+
+    /// For a part of some work whose whole will give the warnings.
+    pub(crate) fn muted(&self) -> Self {
+        Self {
             warnings: Arc::default(),
             ..self.clone()
         }

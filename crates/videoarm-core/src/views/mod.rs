@@ -20,4 +20,4 @@ mod text;
 pub use list::{View, ViewOptions, Views};
 pub(crate) use list::{in_ranges, list};
 pub use text::ViewText;
-pub(crate) use text::{heading, texts};
+pub(crate) use text::{heading, is_wording, texts};

@@ -7,6 +7,8 @@ use crate::system::{Context, Result};
 
 /// With no word of this length, a line is a logo, a formula or a picture that was read as text.
 const MIN_WORD_LETTERS: usize = 4;
+/// Below the top quarter, a shorter line in large type is most likely part of a picture.
+const MIN_LOW_HEADING_BYTES: usize = 10;
 /// A line that is this near in size to the largest is as large, and then the higher one wins.
 const SAME_SIZE_SHARE: f64 = 0.9;
 
@@ -47,9 +49,13 @@ pub(crate) fn heading<'a>(
     middle: usize,
 ) -> Option<&'a TextLine> {
     let mut lines = Vec::from_iter(lines.into_iter().filter(|line| is_wording(line)));
-    if lines.iter().any(|line| line.area.y < middle) {
-        lines.retain(|line| line.area.y < middle);
-    }
+    let mut prefer = |is_better: &dyn Fn(&&TextLine) -> bool| {
+        if lines.iter().any(is_better) {
+            lines.retain(is_better);
+        }
+    };
+    prefer(&|line| line.text.len() >= MIN_LOW_HEADING_BYTES || line.area.y < middle / 2);
+    prefer(&|line| line.area.y < middle);
     // The room for one letter. Height alone would depend on which letters there are.
     let size =
         |line: &TextLine| (line.area.area() as f64 / line.text.chars().count() as f64).sqrt();
@@ -58,7 +64,8 @@ pub(crate) fn heading<'a>(
     lines.into_iter().min_by_key(|line| line.area.y)
 }
 
-fn is_wording(line: &TextLine) -> bool {
+/// Whether the line is language, as far as its shape tells.
+pub(crate) fn is_wording(line: &TextLine) -> bool {
     let words = line.text.split(|c: char| !c.is_alphabetic());
     let lengths = Vec::from_iter(words.map(|word| word.chars().count()));
     !line.is_doubtful
@@ -87,5 +94,11 @@ mod tests {
         ];
         assert_eq!(heading(&lines, 540), Some(&lines[4]));
         assert_eq!(heading(&lines[..3], 540), None);
+        let word = [
+            line("Demo", 90, false),
+            line("Quadratic equations", 30, false),
+        ];
+        assert_eq!(heading(&word, 540), Some(&word[0]));
+        assert_eq!(heading(&word, 180), Some(&word[1]));
     }
 }
