@@ -72,6 +72,15 @@ def small_pictures(source: Path | str, filters: str, count: int) -> list[bytes]:
     return [pixels[start : start + size] for start in range(0, len(pixels), size)]
 
 
+def as_in_a_player(video: Path) -> str:
+    """Filters to RGB. The stored brightness of a strong colour is not that of its RGB."""
+    entries = ["-select_streams", "v:0", "-show_entries", "stream=height,color_space"]
+    probed = run(["ffprobe", "-v", "fatal", *entries, "-of", "json", video])
+    stream = json.loads(probed)["streams"][0]
+    matrix = "bt709" if "color_space" not in stream and stream["height"] >= 720 else "auto"
+    return f"scale={4 * WIDTH}:{4 * HEIGHT}:flags=area:in_color_matrix={matrix},format=rgb24,"
+
+
 def cell_pictures(reply: Any) -> dict[int, bytes]:
     pictures = {}
     for image in reply["images"]:
@@ -92,7 +101,7 @@ def is_right(picture: bytes, frame: int, truth: list[bytes]) -> bool:
 
 
 def check(video: Path, limit: int) -> bool:
-    truth = small_pictures(video, "", limit)
+    truth = small_pictures(video, as_in_a_player(video), limit)
     with tempfile.TemporaryDirectory() as cache:
         overview, runs = extract(video, cache)
         total = overview["meta"]["total_frames"]

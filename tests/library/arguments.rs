@@ -11,7 +11,7 @@ fn files_are_never_taken_for_words_nor_words_for_files() {
     three_talks(&sandbox, "here");
     fs::create_dir(sandbox.path("here/disk")).unwrap();
     fs::write(sandbox.path("here/full"), "").unwrap();
-    fs::write(sandbox.path("list.txt"), "b.mp4\r\n\r\nsub\r\n").unwrap();
+    fs::write(sandbox.path("list.txt"), "b.mp4 \r\n\r\n\rsub\r").unwrap();
     let run = |words: &str| {
         let mut command = sandbox.command(&format!("videoarm-find {words}"));
         let output = command.current_dir(sandbox.path("here")).output().unwrap();

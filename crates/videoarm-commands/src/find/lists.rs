@@ -15,7 +15,7 @@ const MAX_LIST_BYTES: u64 = 16 << 20;
 /// Of all the names that `next` spells out.
 const MAX_INLINE_BYTES: usize = 1000;
 
-/// One name on each line.
+/// One name on each line. Spaces around it do not count.
 pub(super) fn read(path: &Path) -> Result<Vec<String>> {
     let text = decode(&files::read_limited(
         path,
@@ -23,7 +23,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<String>> {
         "list of videos",
     )?)
     .text;
-    let names = text.lines().filter(|line| !line.trim().is_empty());
+    let names = (text.split(['\n', '\r']).map(str::trim)).filter(|name| !name.is_empty());
     let names = Vec::from_iter(names.map(String::from));
     if names.is_empty() {
         let message = format!("{} names no video", path.display());
@@ -53,8 +53,7 @@ pub(super) fn put_away(ctx: &Context, videos: &mut Videos, given: &[Source]) -> 
 
 fn line(source: &Source) -> String {
     let name = source.as_given();
-    let escaped = name
-        .contains(['\n', '\r'])
+    let escaped = (name.contains(['\n', '\r']) || name.trim() != name)
         .then(|| Url::from_file_path(&name).ok());
     escaped.flatten().map_or(name, String::from)
 }
