@@ -42,7 +42,13 @@ pub fn find(picture: &GrayImage) -> Vec<Rect> {
     // Words that ended up inside something much taller, or that went with it, stand alone again.
     words.retain(|&word| {
         let holds_it = |line: &Rect| {
-            line.height <= 2 * word.height && line.intersection(word).area() * 3 >= word.area()
+            // A short one in large type is more likely a part of its letters.
+            let times = if !is_a_word(word) && is_a_word(*line) {
+                4
+            } else {
+                2
+            };
+            line.height <= times * word.height && line.intersection(word).area() * 3 >= word.area()
         };
         is_a_short_word(word) && word.height <= tallest && !lines.iter().any(holds_it)
     });
@@ -151,7 +157,10 @@ fn with_end_marks(edges: &Edges, line: Rect) -> Rect {
         let rows = Vec::from_iter(line.rows().filter(differs));
         let height = rows.last()? + 1 - rows[0];
         let is_mark = gap.len() <= line.height && mark.len() >= 2 && height * 2 <= line.height;
-        is_mark.then(|| mark[mark.len() - 1])
+        // The tip of a tall letter in the next line goes on below this one.
+        let below = line.bottom() + line.height / 8;
+        let is_tip = below < edges.size.height && (line.bottom() - 1..=below).all(|y| differs(&y));
+        (is_mark && !is_tip).then(|| mark[mark.len() - 1])
     };
     let left = mark_end((near.x..line.x).rev().collect()).unwrap_or(line.x);
     let right = mark_end((line.right()..near.right()).collect()).map_or(line.right(), |x| x + 1);

@@ -81,7 +81,8 @@ pub fn of_scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Snaps
                 frame,
                 stands_for: std::mem::replace(&mut first, last + 1)..=last,
                 is_same_shot: std::mem::replace(&mut is_same_shot, true),
-                is_passing: does_any_last && is_passing(&scene),
+                // A picture that is still from the start has never settled.
+                is_passing: does_any_last && scene.kind != SceneKind::Start && is_passing(&scene),
             });
         }
     }
