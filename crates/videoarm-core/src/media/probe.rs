@@ -156,8 +156,8 @@ pub(super) struct Probed {
     pub probe: Probe,
     pub has_start_time: bool,
     pub first_video_packets: Vec<Packet>,
-    /// How long ffmpeg takes the first picture to last.
-    pub first_duration_ticks: Option<i64>,
+    /// How long ffmpeg takes a picture to last.
+    pub picture_ticks: Option<i64>,
     /// By stream index, the numbers under which an MPEG stream carries its streams.
     pub stream_ids: HashMap<usize, u32>,
 }
@@ -217,15 +217,17 @@ pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
         }
     }
     let video_stream = probe.video.as_ref().map(|video| video.stream_index);
-    let first_duration_ticks = list(&report["packets"])
+    // The last one probed: ffmpeg 4.4 times the first pictures of raw H.264 at 25 a second.
+    let picture_ticks = list(&report["packets"])
         .filter(|packet| stream_number(&packet["stream_index"]) == video_stream)
-        .find_map(|packet| packet["duration"].as_i64().filter(|&ticks| ticks > 0));
+        .filter_map(|packet| packet["duration"].as_i64().filter(|&ticks| ticks > 0))
+        .last();
     let id_of = |stream: &Value| {
         let id = u32::from_str_radix(stream["id"].as_str()?.strip_prefix("0x")?, 16);
         Some((stream_number(&stream["index"])?, id.ok()?))
     };
     Ok(Probed {
-        first_duration_ticks,
+        picture_ticks,
         stream_ids: list(&report["streams"]).filter_map(id_of).collect(),
         has_start_time: number(&report["format"]["start_time"]).is_some(),
         probe,

@@ -82,7 +82,7 @@ impl Survey {
                 probe: &probe,
                 video,
                 doubts,
-                step_ticks: probed.first_duration_ticks,
+                step_ticks: probed.picture_ticks,
                 may_wait,
                 warnings,
             };
