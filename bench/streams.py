@@ -78,7 +78,9 @@ def as_in_a_player(video: Path) -> str:
     probed = run(["ffprobe", "-v", "fatal", *entries, "-of", "json", video])
     stream = json.loads(probed)["streams"][0]
     matrix = "bt709" if "color_space" not in stream and stream["height"] >= 720 else "auto"
-    return f"scale={4 * WIDTH}:{4 * HEIGHT}:flags=area:in_color_matrix={matrix},format=rgb24,"
+    # The scaler's default rounding is two levels off, more than near-still frames differ by.
+    flags = "area+accurate_rnd+full_chroma_int"
+    return f"scale={4 * WIDTH}:{4 * HEIGHT}:flags={flags}:in_color_matrix={matrix},format=rgb24,"
 
 
 def cell_pictures(reply: Any) -> dict[int, bytes]:
