@@ -39,7 +39,8 @@ fn flags(command: &clap::Command) -> Vec<String> {
 
 #[test]
 fn every_flag_is_described() {
-    let page = page("commands.md");
+    let pages = files_in("docs", "md").into_iter().map(fs::read_to_string);
+    let page: String = pages.map(|page| page.unwrap() + "\n## \n").collect();
     let rules = section(&page, "Rules for every command");
     let mut missing = Vec::new();
     for command in videoarm_cli::definitions() {
@@ -56,10 +57,18 @@ fn every_flag_is_described() {
 }
 
 #[test]
+fn no_page_is_too_long_to_read_whole() {
+    for page in files_in("docs", "md") {
+        let size = page.metadata().unwrap().len();
+        assert!(size <= 20_000, "{} has {size} bytes", page.display());
+    }
+}
+
+#[test]
 fn the_error_codes_are_those_listed() {
-    let page = page("commands.md");
-    let rows = section(&page, "Error codes").lines();
-    let mut listed: Vec<_> = rows
+    let page = page("errors.md");
+    let mut listed: Vec<_> = page
+        .lines()
         .filter_map(|row| row.strip_prefix("| `")?.split('`').next())
         .collect();
     let name = |code| serde_json::to_string(code).unwrap().replace('"', "");
