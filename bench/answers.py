@@ -1,11 +1,14 @@
 """Counts the commands and tokens that an agent spends on the questions in labels/questions.json.
 
-    scripts/bench answers prepare WORK FOOTAGE...   # prints the agent's tasks
+    scripts/bench answers prepare [--bare] WORK FOOTAGE...   # prints the agent's tasks
     scripts/bench answers score WORK
 
 Give an agent the skill and the tasks, and nothing else. Each task puts a folder first on PATH whose
 commands log each call and run the real ones, with an empty cache. Text, typed or printed, counts as
 three characters a token. Every image that a reply names counts as viewed, at its patches of 28 px.
+
+With --bare the agent is the peer: it has no skill, and the folder has `run LINE` for a shell with
+ffmpeg, `view IMAGE` to declare each image that it opens, and `answer TEXT`.
 """
 
 import argparse
@@ -28,21 +31,26 @@ from PIL import Image
 QUESTIONS = json.loads((Path(__file__).parent / "labels/questions.json").read_text())["questions"]
 CHARACTERS_PER_TOKEN = 3
 PATCH_PIXELS = 28
+# Only what comes before it is scored, so that a time or an aside cannot match a pattern.
+SEPARATOR = " -- "
+BARE_COMMANDS = {"run": ["bash", "-c"], "view": ["echo"], "answer": ["true", "--answer"]}
 
 
-def prepare(work: Path, footage: list[Path]) -> None:
+def prepare(work: Path, footage: list[Path], is_bare: bool) -> None:
     front_door = shutil.which("videoarm") or sys.exit("videoarm is not on PATH")
-    commands = [one for one in Path(front_door).parent.glob("videoarm*") if not one.suffix]
+    programs = [one for one in Path(front_door).parent.glob("videoarm*") if not one.suffix]
+    commands = BARE_COMMANDS if is_bare else {one.name: [str(one)] for one in programs}
+    print(f"Begin each answer with nothing but the thing asked for. Put more after {SEPARATOR!r}.")
     for question in QUESTIONS:
         found = [path for folder in footage for path in folder.rglob(question["video"])]
         if not found:
             sys.exit(f"{question['video']} is in none of the folders; labels/ says where it is from")
         folder = work / question["id"]
         folder.mkdir(parents=True)
-        for command in commands:
+        for name, command in commands.items():
             call = shlex.join(map(str, [sys.executable, Path(__file__).resolve(), "call", folder]))
-            logger = folder / command.name
-            logger.write_text(f'#!/bin/sh\nexec {call} {shlex.quote(str(command))} "$@"\n')
+            logger = folder / name
+            logger.write_text(f'#!/bin/sh\nexec {call} {shlex.join(command)} "$@"\n')
             logger.chmod(0o755)
         print(f"With PATH={folder}:$PATH, about {found[0].resolve()}: {question['question']}")
 
@@ -60,7 +68,9 @@ def call(folder: Path, program: str, arguments: list[str]) -> int:
         check=False,
     )
     named = {Path(path) for path in re.findall(r"/[^\s\"']+\.(?:jpg|png)", done.stdout)}
-    images = {str(path): patches(path) for path in named if path.is_file()}
+    # The peer's shell names many files that it never opens.
+    is_shown = program != BARE_COMMANDS["run"][0]
+    images = {str(path): patches(path) for path in named if is_shown and path.is_file()}
     row = {"words": [Path(program).name, *arguments], "printed": done.stdout, "images": images}
     with (folder / "calls.jsonl").open("a") as log:
         log.write(json.dumps(row) + "\n")
@@ -82,18 +92,20 @@ class Result:
 
     @property
     def is_right(self) -> bool:
-        return all(re.search(one, self.answer, re.IGNORECASE) for one in self.question["right"])
+        short = self.answer.split(SEPARATOR)[0].strip().rstrip(".").strip("\"'`")
+        return bool(re.fullmatch(self.question["right"], short, re.IGNORECASE))
 
 
 def result_of(work: Path, question: Any) -> Result:
     log = work / question["id"] / "calls.jsonl"
     calls = [json.loads(line) for line in log.read_text().splitlines()]
+    commands = sum(one["words"][0] != BARE_COMMANDS["view"][0] for one in calls)
     words = [word for one in calls for word in one["words"]]
     answers = [word for flag, word in pairwise(words) if flag == "--answer"]
     characters = sum(len(shlex.join(one["words"])) + len(one["printed"]) for one in calls)
     images = {path: cost for one in calls for path, cost in one["images"].items()}
     tokens = characters / CHARACTERS_PER_TOKEN + sum(images.values())
-    return Result(question, answers[-1] if answers else "", len(calls), tokens)
+    return Result(question, answers[-1] if answers else "", commands, tokens)
 
 
 def score(work: Path) -> None:
@@ -119,9 +131,10 @@ def main() -> None:
     parser.add_argument("action", choices=["prepare", "score"])
     parser.add_argument("work", type=Path)
     parser.add_argument("footage", type=Path, nargs="*", help="folders that hold the videos")
-    arguments = parser.parse_args()
+    parser.add_argument("--bare", action="store_true", help="for the peer, which has only ffmpeg")
+    arguments = parser.parse_intermixed_args()
     if arguments.action == "prepare":
-        prepare(arguments.work.resolve(), arguments.footage)
+        prepare(arguments.work.resolve(), arguments.footage, arguments.bare)
     else:
         score(arguments.work)
 

@@ -63,11 +63,14 @@ def table(title: str, *columns: str) -> None:
 
 def measure_frames(video: Video) -> None:
     extract: list[str | Path] = ["videoarm-extract-frames", video.path]
-    overview = ours(extract, video.runs)
+    overview, exact = ours(extract, video.runs), ours([*extract, "--exact"], video.runs)
     picks = spread(range(video.info["total_frames"]))
+    # Like is set against like: picks that may move against keyframes, and exact ones against seeks.
+    fps = round(video.info["fps"])
+    keyframes = video.median_of(partial(peers.pyav_keyframes, video.path, picks, fps))
     try:
         opencv = video.median_of(partial(peers.opencv_seeking, video.path, picks))
-        beside = f"{opencv:.2f} s ({opencv / overview:.1f}x)"
+        beside = f"{opencv:.2f} s ({opencv / exact:.2f}x)"
     except peers.UnreadableError:
         beside = "cannot read it"
 
@@ -76,7 +79,8 @@ def measure_frames(video: Video) -> None:
     as_jpeg = ["-frames:v", "1", "-f", "mjpeg", "-"]
     seek = video.median_of(partial(video.ffmpeg, ["-ss", far], as_jpeg))
     minutes = f"{video.info['duration'] / 60:.0f}"
-    times = [f"{overview:.2f} s", beside, f"{one:.2f} s", f"{seek:.2f} s", f"{one / seek:.1f}"]
+    times = [f"{overview:.2f} s", f"{keyframes:.2f} s ({keyframes / overview:.2f}x)"]
+    times += [f"{exact:.2f} s", beside, f"{one:.2f} s", f"{seek:.2f} s", f"{one / seek:.1f}"]
     row(video.path.name, minutes, *times)
 
 
@@ -102,9 +106,9 @@ def measure_quick(video: Video, phrases: list[Any]) -> None:
 
 
 def is_found(phrase: Any, hits: list[Any]) -> bool:
-    """One of the first ten hits lies within the time for which the phrase is on screen."""
+    """The first hit lies within the time for which the phrase is on screen."""
     start, end = phrase["start"] - LABEL_SLACK_SECONDS, phrase["end"] + LABEL_SLACK_SECONDS
-    return any(hit["start_time"] <= end and hit["end_time"] >= start for hit in hits)
+    return any(hit["start_time"] <= end and hit["end_time"] >= start for hit in hits[:1])
 
 
 def measure_scan(video: Video) -> None:
@@ -141,7 +145,7 @@ def main() -> None:
     parts = arguments.only or PARTS
 
     if "frames" in parts:
-        overview = ["Overview", "OpenCV, and its time over ours"]
+        overview = ["Overview", "PyAV keyframes, over ours", "Exact", "OpenCV, over ours"]
         table("Frames", "Video", "Minutes", *overview, "One frame", "ffmpeg -ss", "Ours over it")
         for video in videos:
             measure_frames(video)

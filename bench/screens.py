@@ -9,7 +9,6 @@ import functools
 import json
 import math
 import os
-import re
 import resource
 import subprocess
 import tempfile
@@ -48,26 +47,20 @@ def tally(name: str, video: Path, labels: list[Any], is_right: Callable[[Any], b
     return Counter({name: len(labels) - len(missed), f"{name}, of": len(labels)})
 
 
-def letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())
-
-
 def measure_phrases(video: Path, labels: Any, cache: str) -> Counts:
-    """The first hit is right if it covers the labelled time. As a phrase may show more than once,
-    it is also right if it has the phrase letter for letter and a later hit covers that time."""
+    """A hit is right only if it covers the labelled time. A phrase may also show at other times,
+    which are not labelled, so the first five hits are scored as well as the first."""
 
+    @functools.cache
     def hits_of(phrase: str) -> Any:
-        return videoarm(cache, "find", video, phrase, "--in", "screen", "--limit", "50")["hits"]
+        return videoarm(cache, "find", video, phrase, "--in", "screen", "--limit", "5")["hits"]
 
     def is_there(hit: Any) -> bool:
         start, end = hit["start_time"] - SLACK_SECONDS, hit["end_time"] + SLACK_SECONDS
         return bool(start <= labels["time"] <= end)
 
-    def is_right(phrase: str) -> bool:
-        hits = hits_of(phrase)
-        return any(map(is_there, hits)) and (
-            is_there(hits[0]) or letters(phrase) in letters(hits[0]["text"])
-        )
+    def is_among(count: int, phrase: str) -> bool:
+        return any(map(is_there, hits_of(phrase)[:count]))
 
     start = processor_seconds()
     subprocess.check_call(["ffmpeg", "-v", "fatal", "-i", video, "-an", "-f", "null", "-"])
@@ -75,7 +68,8 @@ def measure_phrases(video: Path, labels: Any, cache: str) -> Counts:
     hits_of("anything")
     search, decode = processor_seconds() - decoded, decoded - start
     print(f"{video.name}: searched in {search:.1f} s, decoded in {decode:.1f} s", flush=True)
-    counts = tally("phrases", video, labels["phrases"], is_right)
+    counts = tally("phrases, first hit", video, labels["phrases"], functools.partial(is_among, 1))
+    counts += tally("phrases, first five", video, labels["phrases"], functools.partial(is_among, 5))
     counts.update({"search, ms": round(1000 * search), "decode, ms": round(1000 * decode)})
     return counts
 
