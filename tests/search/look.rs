@@ -118,7 +118,7 @@ fn slides_have_headings_and_the_one_asked_for_gets_a_picture() {
 }
 
 #[test]
-fn a_second_look_goes_on_with_its_task_and_leaves_another_s_alone() {
+fn a_second_look_goes_on_with_its_task() {
     let Some(sandbox) = bug() else { return };
     let look = "videoarm-look clip.mp4 --memory mine.json --max-images 1 --question";
     let last = sandbox
@@ -135,7 +135,8 @@ fn a_second_look_goes_on_with_its_task_and_leaves_another_s_alone() {
     assert_eq!(closer["segments"], json!([]));
     let review = sandbox.json("videoarm-review --memory mine.json");
     assert_eq!(review["acknowledged_indices"], json!([]));
-    sandbox.error(&format!("{look} Other"), "task_exists");
+    let other = sandbox.json(&format!("{look} Other"));
+    assert_eq!(other["memory_path"], last["memory_path"]);
     sandbox.error(&format!("{look} ' '"), "usage");
 }
 

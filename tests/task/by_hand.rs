@@ -91,35 +91,61 @@ fn rewritten_for_the_same_question_it_keeps_its_evidence() {
 }
 
 #[test]
-fn rewritten_for_another_question_or_video_it_starts_afresh() {
-    for (key, other) in [("question", "Which host?"), ("video_path", "other.mp4")] {
-        let desk = Desk::with_task();
-        let first = desk.extract("5");
-        desk.go_on(&desk.json("videoarm-review next --indices 0"));
-        desk.edit_memory(|memory| memory[key] = other.into());
-        assert_says(&desk.show()["warnings"], "another video or question");
-        let second = desk.extract("6");
-        assert_eq!(second["evidence_id"], "ev-0001");
-        assert_eq!(second["images"][0]["index"], 0);
-        assert_ne!(second["image_path"], first["image_path"]);
-        assert_eq!(
-            desk.json("videoarm-review")["acknowledged_indices"],
-            json!([])
-        );
-        let task_ids = column(&desk.rows().into(), "task_id");
-        assert_ne!(task_ids.first(), task_ids.last());
-    }
+fn rewritten_for_another_video_it_starts_afresh() {
+    let desk = Desk::with_task();
+    let first = desk.extract("5");
+    desk.go_on(&desk.json("videoarm-review next --indices 0"));
+    desk.edit_memory(|memory| memory["video_path"] = "other.mp4".into());
+    assert_says(&desk.show()["warnings"], "another video");
+    let second = desk.extract("6");
+    assert_eq!(second["evidence_id"], "ev-0001");
+    assert_eq!(second["images"][0]["index"], 0);
+    assert_ne!(second["image_path"], first["image_path"]);
+    assert_eq!(
+        desk.json("videoarm-review")["acknowledged_indices"],
+        json!([])
+    );
+    let task_ids = column(&desk.rows().into(), "task_id");
+    assert_ne!(task_ids.first(), task_ids.last());
 }
 
 #[test]
-fn a_finding_left_from_another_question_gains_no_new_evidence() {
+fn a_finding_left_from_another_video_gains_no_new_evidence() {
     let desk = Desk::with_task();
     desk.extract("5");
     desk.json("videoarm-memory add scene --caption old --evidence ev-1");
-    desk.edit_memory(|memory| memory["question"] = "Which host?".into());
+    desk.edit_memory(|memory| memory["video_path"] = "other.mp4".into());
     assert_eq!(desk.extract("6")["evidence_id"], "ev-0002");
     assert_says(
         &desk.show()["advice"],
         "ev-0001 is not in this task's ledger",
     );
+}
+
+#[test]
+fn a_question_that_is_mended_keeps_its_evidence() {
+    let desk = Desk::with_task();
+    desk.extract("5");
+    desk.go_on(&desk.json("videoarm-review next --indices 0"));
+    desk.edit_memory(|memory| memory["question"] = "Which port is used?".into());
+    assert_eq!(desk.show()["warnings"], json!([]));
+    assert_eq!(desk.extract("6")["evidence_id"], "ev-0002");
+    let answer = "videoarm-memory answer --answer 8443 --confidence 0.9 --evidence ev-1";
+    assert_eq!(desk.json(answer)["evidence_valid"], true);
+}
+
+#[test]
+fn with_no_length_known_the_rest_of_the_video_counts_as_unseen() {
+    let desk = Desk::bare();
+    for metadata in [json!(null), json!({"duration": 0})] {
+        let memory = json!({"video_path": "clip.mp4", "question": "Why?", "metadata": metadata});
+        desk.write("task.json", memory.to_string());
+        let coverage = &desk.show()["coverage"][0];
+        assert_eq!(coverage["unseen_gaps"], json!([[0.0, null]]));
+        assert_eq!(coverage["unheard_gaps"], json!([[0.0, null]]));
+    }
+    let text = desk.text("videoarm memory show");
+    assert!(text.contains("unseen 0:00-end (length unknown)"), "{text}");
+    desk.json("videoarm-report --output report.md");
+    assert!(desk.read("report.md").contains("not seen: 0:00 to the end"));
 }

@@ -63,8 +63,6 @@ fn evidence_made_before_init_is_kept() {
         column(&desk.show()["unwritten_evidence"], "id"),
         ["ev-0001"]
     );
-    desk.edit_memory(|memory| memory["question"] = "How".into());
-    assert_eq!(desk.show()["unwritten_evidence"], json!([]));
 }
 
 #[test]

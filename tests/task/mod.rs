@@ -2,6 +2,7 @@
 
 mod by_hand;
 mod citations;
+mod conversation;
 #[cfg(unix)]
 mod faults;
 mod format;

@@ -10,7 +10,7 @@ use videoarm_core::system::Result;
 use videoarm_task::evidence::{self, NewImage, Recorded, Run};
 use videoarm_task::review::PendingBatch;
 
-use crate::requests::shared::MemoryArg;
+use crate::requests::shared::{MemoryArg, ViewedFirstArg};
 use crate::session::{Next, Session};
 
 /// The further keys of a reply to `--review`.
@@ -92,6 +92,26 @@ impl Image {
             cells,
         }
     }
+}
+
+/// Acknowledges the images that `--viewed` lists, and says whether it was given. The flag is taken
+/// out of the request, as a `next` that repeated it would close the batch that follows.
+pub(crate) fn acknowledge_first(
+    session: &Session,
+    viewed: &mut ViewedFirstArg,
+    memory: &MemoryArg,
+    review_id: Option<&str>,
+) -> Result<bool> {
+    let Some(indices) = viewed.viewed.take() else {
+        return Ok(false);
+    };
+    evidence::acknowledge(
+        &session.ctx,
+        &session.task_paths(memory)?,
+        review_id,
+        &indices.0,
+    )?;
+    Ok(true)
 }
 
 /// Appends the run to its task, and opens its images as the review's pending batch.

@@ -48,7 +48,7 @@ pub fn advice(task: &Task) -> Advice {
     let mut sources = BTreeSet::new();
     let mut cited = BTreeSet::new();
     let findings = memory
-        .findings()
+        .current_findings()
         .map(|entry| (entry.id(), entry.evidence()));
     for (claim, ids) in findings.chain([("the answer".to_owned(), memory.answer_evidence())]) {
         for id in ids.into_iter().filter(|id| cited.insert(id.clone())) {
@@ -81,7 +81,7 @@ fn confidence(memory: &Memory) -> Option<f64> {
     let stated = stated.filter(|&share| share > 0.0 || memory.answer().is_some());
     stated.or_else(|| {
         memory
-            .entries(Kind::Analysis)
+            .current_entries(Kind::Analysis)
             .rev()
             .find_map(|e| e.confidence())
     })
@@ -89,7 +89,7 @@ fn confidence(memory: &Memory) -> Option<f64> {
 
 /// Risk notes that no decision or correction follows.
 fn open_risks(memory: &Memory) -> Vec<String> {
-    let newest_first = memory.entries(Kind::Note).rev();
+    let newest_first = memory.current_entries(Kind::Note).rev();
     let unsettled = newest_first
         .take_while(|note| !matches!(note.note_type(), NoteType::Decision | NoteType::Correction));
     let risks = unsettled.filter(|note| note.note_type() == NoteType::Risk);

@@ -15,7 +15,8 @@ const LISTED_RANGES: usize = 20;
 /// Pages of a transcript may leave a sliver between them, in which nothing fits.
 const MIN_UNHEARD_SECONDS: f64 = 0.25;
 
-/// Start and end, in seconds.
+/// Start and end, in seconds. A gap that runs to the end of a video of unknown length ends at
+/// infinity, which JSON gives as null.
 pub type Stretch = [f64; 2];
 
 /// Everything that was done with one video. Times are sorted.
@@ -64,7 +65,12 @@ pub fn timelines(task: &Task) -> Vec<Timeline> {
     let own = task.video();
     let mut timelines = vec![Timeline {
         video: own.name.clone(),
-        duration: (own.duration).or(task.memory.metadata("duration").as_f64()),
+        // A template that is filled in by hand has 0 for a length that is not known.
+        duration: (own.duration).or(task
+            .memory
+            .metadata("duration")
+            .as_f64()
+            .filter(|&s| s > 0.0)),
         is_silent: task.memory.metadata("has_audio") == false,
         ..Timeline::default()
     }];
@@ -126,7 +132,8 @@ impl Timeline {
     fn gaps(&self, covered: impl Iterator<Item = Stretch>) -> Vec<Stretch> {
         let mut from = 0.0;
         let mut gaps = Vec::new();
-        for [start, end] in covered.chain([[self.end(); 2]]) {
+        let end = self.duration.map_or(f64::INFINITY, |_| self.end());
+        for [start, end] in covered.chain([[end; 2]]) {
             if start > from {
                 gaps.push([round_millis(from), round_millis(start)]);
             }
@@ -140,7 +147,10 @@ impl Timeline {
         let between = |times: &[f64]| self.gaps(times.iter().map(|&time| [time; 2]));
         let frames = |times: &[f64]| Frames {
             frames: times.len(),
-            max_gap_seconds: between(times).first().map(length),
+            max_gap_seconds: between(times)
+                .first()
+                .map(length)
+                .filter(|gap| gap.is_finite()),
         };
         let mut unheard = self.gaps(self.transcribed.iter().copied());
         unheard.retain(|gap| !self.is_silent && length(gap) >= MIN_UNHEARD_SECONDS);
@@ -189,5 +199,14 @@ mod tests {
         assert_eq!(coverage.transcribed.ranges, [[0.0, 30.0], [40.0, 60.0]]);
         assert_eq!(coverage.transcribed.seconds, 50.0);
         assert_eq!(coverage.unheard_gaps, [[60.0, 100.0], [30.0, 40.0]]);
+
+        timeline.duration = None;
+        let open_ended = serde_json::json!(timeline.coverage());
+        assert_eq!(
+            open_ended["unseen_gaps"].to_string(),
+            "[[10.0,null],[0.0,10.0]]"
+        );
+        assert_eq!(open_ended["unheard_gaps"][0].to_string(), "[60.0,null]");
+        assert!(open_ended["extracted"]["max_gap_seconds"].is_null());
     }
 }

@@ -12,7 +12,7 @@ pub use super::ledger::{Cell, Image, Line, Range, Tool};
 use super::ledger::{Evidence, Row};
 use super::memory::Memory;
 use super::paths::TaskPaths;
-use super::review::{self, PendingBatch};
+use super::review::{self, OnDisk, PendingBatch};
 use super::store::{Task, Writer};
 use videoarm_core::system::files::{self, Access};
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
@@ -56,6 +56,9 @@ pub struct NewImage {
 pub struct Recorded {
     pub evidence_id: Option<String>,
     pub memory_path: Option<PathBuf>,
+    /// The indices of the run's images that its review has viewed before, and is not given again.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub already_viewed: BTreeSet<u32>,
     /// The task's copies of the run's images, in the same order; empty with no task.
     #[serde(skip)]
     pub images: Vec<Image>,
@@ -106,12 +109,29 @@ pub fn record_for_review(
     }
     let review_id = review::check_can_open(&recorder.writer.task, review_id)?;
     let recorded = recorder.append_all(ctx, runs, Some(&review_id))?;
+    let pending_batch = review::pending_batch(&recorder.writer.task, &review_id);
     let opened = OpenedBatch {
-        pending_batch: review::pending_batch(&recorder.writer.task, &review_id),
-        next_step: review::next_step(&recorder.writer.task, &review_id),
+        next_step: review::next_step(&recorder.writer.task, &review_id)
+            .filter(|_| pending_batch.is_some()),
+        pending_batch,
         review_id,
     };
     Ok((recorded, opened))
+}
+
+/// Gives credit for images that were handed out before, as a command's first step.
+pub fn acknowledge(
+    ctx: &Context,
+    paths: &TaskPaths,
+    review_id: Option<&str>,
+    viewed: &BTreeSet<u32>,
+) -> Result<()> {
+    Writer::open(ctx, paths).and_then(|mut writer| append_ack(&mut writer, review_id, viewed))
+}
+
+fn append_ack(writer: &mut Writer, review_id: Option<&str>, viewed: &BTreeSet<u32>) -> Result<()> {
+    let receipt = review::of(&writer.task, review_id)?.ack_pending(viewed)?;
+    receipt.map_or(Ok(()), |receipt| writer.append_event(receipt))
 }
 
 struct Recorder {
@@ -147,11 +167,7 @@ impl Recorder {
                 continue;
             }
             let opens = review_id.take_if(|_| !run.images.is_empty());
-            let opening = |task: &Task, evidence: &Evidence| {
-                let event = opens.map(|id| review::open_evidence(ctx, task, id, evidence));
-                Ok(event.transpose()?.flatten().map(Row::Review))
-            };
-            all.push(append(&mut self.writer, run, &mut copies, opening)?);
+            all.push(append(ctx, &mut self.writer, run, &mut copies, opens)?);
         }
         Ok(all)
     }
@@ -160,9 +176,10 @@ impl Recorder {
 /// The task's copies of shared images, by the paths of the originals.
 type Copies = BTreeMap<PathBuf, Image>;
 
-/// A look that goes on, or looks closer, replaces the images of the one before. They get no credit.
+/// A look that goes on, or looks closer, closes the batch of the one before. Its images get credit
+/// only once they are acknowledged.
 fn release_earlier_look(writer: &mut Writer, review_id: Option<&str>) -> Result<()> {
-    let (task, none) = (&writer.task, BTreeSet::new());
+    let task = &writer.task;
     let review = review::of(task, review_id)?;
     let is_of_a_look = |&index: &u32| {
         task.image(index)
@@ -172,9 +189,8 @@ fn release_earlier_look(writer: &mut Writer, review_id: Option<&str>) -> Result<
     if !pending.is_some_and(|batch| batch.indices.iter().all(is_of_a_look)) {
         return Ok(());
     }
-    let receipt = review.ack_pending(&none)?;
     drop(review);
-    writer.append(Vec::from_iter(receipt.map(Row::Review)))
+    append_ack(writer, review_id, &BTreeSet::new())
 }
 
 fn open_if_about(
@@ -213,20 +229,35 @@ fn open_or_begin(ctx: &Context, paths: &TaskPaths, video: &VideoIdentity) -> Res
     Ok(writer)
 }
 
-/// Images first, so that no row ever names a file that is not there yet.
+/// Images first, so that no row ever names a file that is not there yet. With a review's id, they
+/// are opened as its batch.
 fn append(
+    ctx: &Context,
     writer: &mut Writer,
     run: Run,
     copies: &mut Copies,
-    following_row: impl FnOnce(&Task, &Evidence) -> Result<Option<Row>>,
+    review_id: Option<&str>,
 ) -> Result<Recorded> {
     let task_id = writer.register(Some(&run.video))?;
     let (mut images, first_new) = (Vec::new(), writer.task.reviews.next_image_index());
-    let copied = copy_images(&writer.task, &task_id, &run.images, copies, &mut images);
+    let consumer = review_id.and_then(|id| writer.task.reviews.consumer(id));
+    let viewed = consumer.map(|one| one.viewed.clone()).unwrap_or_default();
+    let copied = copy_images(
+        &writer.task,
+        &task_id,
+        &run.images,
+        &viewed,
+        copies,
+        &mut images,
+    );
     let appended = copied.and_then(|()| {
         let evidence = evidence_row(&writer.task, run, images.clone());
-        let (id, following) = (evidence.id.clone(), following_row(&writer.task, &evidence)?);
-        let rows = [Some(Row::Evidence(Box::new(evidence))), following];
+        let opening = review_id.map(|id| review::open_evidence(ctx, &writer.task, id, &evidence));
+        let (id, opening) = (evidence.id.clone(), opening.transpose()?.flatten());
+        let rows = [
+            Some(Row::Evidence(Box::new(evidence))),
+            opening.map(Row::Review),
+        ];
         writer.append(rows.into_iter().flatten().collect())?;
         Ok(id)
     });
@@ -237,14 +268,17 @@ fn append(
     Ok(Recorded {
         evidence_id: Some(appended?),
         memory_path: Some(writer.task.paths.memory.clone()),
+        already_viewed: &images.iter().map(|image| image.index).collect() & &viewed,
         images,
     })
 }
 
+/// An image that is the same as one of those `viewed` takes its index, and is not copied again.
 fn copy_images(
     task: &Task,
     task_id: &str,
     new: &[NewImage],
+    viewed: &BTreeSet<u32>,
     copies: &mut Copies,
     kept: &mut Vec<Image>,
 ) -> Result<()> {
@@ -259,6 +293,20 @@ fn copy_images(
             continue;
         }
         let bytes = fs::read(&image.path).cannot("read", &image.path)?;
+        let sha256 = files::sha256(&bytes);
+        let mut seen = viewed
+            .iter()
+            .filter_map(|&index| Some(task.image(index)?.1));
+        let is_intact = |old: &Image| matches!(review::on_disk(old), OnDisk::Intact { .. });
+        if let Some(old) = seen.find(|old| old.sha256 == sha256 && is_intact(old)) {
+            copies.extend(shared.then(|| (image.path.clone(), old.clone())));
+            kept.push(Image {
+                cells,
+                shared,
+                ..old.clone()
+            });
+            continue;
+        }
         let extension = match bytes.starts_with(b"\x89PNG") {
             true => "png",
             false => "jpg",
@@ -270,7 +318,7 @@ fn copy_images(
         let copy = Image {
             index,
             path,
-            sha256: files::sha256(&bytes),
+            sha256,
             cells,
             shared,
         };
@@ -314,7 +362,7 @@ fn fingerprint(name: &str, video: &VideoIdentity, words: &[String]) -> String {
     let mut words = words.iter().map(String::as_str);
     while let Some(word) = words.next() {
         match word {
-            "--budget" | "--memory" | "--review-id" | "--output-dir" | "--output" => {
+            "--budget" | "--memory" | "--review-id" | "--viewed" | "--output-dir" | "--output" => {
                 words.next();
             }
             "--review" | "--video" => {}

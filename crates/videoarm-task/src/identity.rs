@@ -1,5 +1,7 @@
 //! Tells whether two commands are about the same video, which may go by a URL and by a path.
 
+use std::fs::{File, Metadata};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +27,9 @@ pub struct VideoIdentity {
     /// Of a file that is no download. It tells a new recording from the one that had its name.
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<u64>,
+    /// A hash of samples from all over that file, for a new recording of the very same size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sample: Option<String>,
     /// In seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<f64>,
@@ -55,6 +60,7 @@ impl VideoIdentity {
             file: resolved(path),
             url: page.map(|page| page.url),
             bytes: file_size(path).filter(|_| origin.is_none()),
+            sample: origin.is_none().then(|| sample_of(path)).flatten(),
             download: origin.map(|origin| origin.key()),
             duration: None,
         }
@@ -68,8 +74,7 @@ impl VideoIdentity {
             file: file.and_then(resolved),
             url: Some(redact_urls(url)),
             download: is_whole.then(|| download::key_of(url)),
-            bytes: None,
-            duration: None,
+            ..Self::default()
         }
     }
 
@@ -100,6 +105,12 @@ impl VideoIdentity {
         }
     }
 
+    /// The same video under the name that it has in a task.
+    pub(crate) fn named(self, name: &str) -> Self {
+        let name = name.to_owned();
+        Self { name, ..self }
+    }
+
     /// False for a path that leads nowhere and a URL with hidden parts, which fit several videos.
     pub fn is_exact(&self) -> bool {
         self.file.is_some() || self.download.is_some()
@@ -120,14 +131,19 @@ impl VideoIdentity {
 
     /// The same video, and not another recording that was saved over it.
     pub fn is_same_recording(&self, other: &Self) -> bool {
-        self.is_same(other) && self.bytes.zip(other.bytes).is_none_or(|(a, b)| a == b)
+        let samples = self.sample.as_ref().zip(other.sample.as_ref());
+        self.is_same(other)
+            && self.bytes.zip(other.bytes).is_none_or(|(a, b)| a == b)
+            && samples.is_none_or(|(a, b)| a == b)
     }
 
     /// The file, unless it has gone or holds another recording by now.
     pub fn file_at_hand(&self) -> Option<&Path> {
         let file = self.file.as_deref()?;
         let size = file_size(file)?;
-        self.bytes.is_none_or(|bytes| bytes == size).then_some(file)
+        let is_unchanged = self.bytes.is_none_or(|bytes| bytes == size)
+            && (self.sample.is_none() || self.sample == sample_of(file));
+        is_unchanged.then_some(file)
     }
 
     /// A path that leads nowhere from here still names a file whose path ends with it.
@@ -150,6 +166,22 @@ fn is_url(text: &str) -> bool {
 
 fn file_size(path: &Path) -> Option<u64> {
     path.metadata().ok().map(|file| file.len())
+}
+
+/// Hashes evenly spaced blocks of a file, both ends included. The modification time is left out,
+/// as copying or touching a file does not make it another recording.
+fn sample_of(path: &Path) -> Option<String> {
+    const BLOCKS: u64 = 32;
+    const BLOCK_BYTES: u64 = 4096;
+    // Opening a pipe would wait for a writer.
+    let size = path.metadata().ok().filter(Metadata::is_file)?.len();
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    for block in 0..BLOCKS {
+        let start = size.saturating_sub(BLOCK_BYTES) * block / (BLOCKS - 1);
+        file.seek(SeekFrom::Start(start)).ok()?;
+        (&mut file).take(BLOCK_BYTES).read_to_end(&mut bytes).ok()?;
+    }
+    Some(files::sha256(&bytes)[..16].to_owned())
 }
 
 fn resolved(path: &Path) -> Option<PathBuf> {

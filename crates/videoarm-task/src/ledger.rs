@@ -16,7 +16,7 @@ use crate::format::{FORMAT_VERSION, check_format, now};
 use crate::ids::{evidence_id, is_id};
 use crate::review_state::Event;
 
-const MAX_LEDGER_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_LEDGER_BYTES: u64 = 256 << 20;
 
 /// One line of the ledger, as `docs/formats.md` describes it.
 #[derive(Debug, Clone, Serialize)]
@@ -194,7 +194,7 @@ pub struct Ledger {
 }
 
 /// A whole line that is no row.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct DamagedLine {
     /// From 1.
     pub number: usize,
@@ -242,6 +242,7 @@ impl Ledger {
     }
 
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+        refuse_foreign(bytes, path)?;
         let mut ledger = Self::default();
         for (number, line) in (1..).zip(lines(bytes)) {
             let is_whole = line.ends_with(b"\n");
@@ -276,6 +277,23 @@ impl Ledger {
             evidence_id,
         });
         Ok(())
+    }
+}
+
+/// Fails for somebody else's file under a ledger's name, which a write would spoil. A crash can
+/// leave a ledger with only the start of its first row, or with zeros.
+pub(crate) fn refuse_foreign(bytes: &[u8], path: &Path) -> Result<()> {
+    const ROW_START: &[u8] = b"{\"format_version\"";
+    let is_ours = ROW_START.starts_with(bytes)
+        || memchr::memmem::find(bytes, &ROW_START[1..]).is_some()
+        || (bytes.iter()).all(|&byte| byte == 0 || byte.is_ascii_whitespace());
+    match is_ours {
+        true => Ok(()),
+        false => Err(Error::new(
+            Code::BadLedger,
+            format!("{} is no ledger: it has no rows", path.display()),
+            "Move it away, or give the task's memory file another name.",
+        )),
     }
 }
 

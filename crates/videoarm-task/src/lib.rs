@@ -1,7 +1,8 @@
-//! One question about a video: what the agent claims (the memory file), what the tools did (the
+//! A task is questions about videos: what the agent claims (the memory file), what the tools did (the
 //! ledger), and what follows from comparing the two.
 
 pub mod advice;
+mod aside;
 pub mod beginning;
 pub mod citations;
 pub mod coverage;

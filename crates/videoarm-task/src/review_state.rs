@@ -57,6 +57,8 @@ pub struct Consumer {
     pub plan: Option<Plan>,
     pub pending: Option<Batch>,
     pub viewed: BTreeSet<u32>,
+    /// The images of batches that were acknowledged without them. They can still be credited.
+    pub passed_over: BTreeSet<u32>,
     /// What each closed batch was acknowledged with, so that a repeated ack is known.
     pub receipts: BTreeMap<String, BTreeSet<u32>>,
 }
@@ -151,7 +153,9 @@ impl Reviews {
                 consumer.state = State::Reading;
             }
             Change::Ack(batch) => {
-                consumer.pending = None;
+                let closed = (consumer.pending).take_if(|open| open.batch_id == batch.batch_id);
+                (consumer.passed_over)
+                    .extend(closed.iter().flat_map(|all| &all.indices - &batch.indices));
                 consumer.viewed.extend(&batch.indices);
                 self.acknowledged.extend(&batch.indices);
                 (consumer.receipts).insert(batch.batch_id.clone(), batch.indices.clone());

@@ -1,18 +1,20 @@
 //! A task as its two files have it, and the one way to change them.
 //!
 //! Agents rewrite the memory file whole, so no key in it can be trusted to survive. A task is
-//! therefore known by its video and its question, which a `task` row ties to an id.
+//! therefore known by its videos, which the ledger's rows tie to an id. Its question may change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Write;
 
+use serde_json::Value;
 use videoarm_core::system::files::{self, Access, AtomicFile};
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 use videoarm_core::text::{redact_urls, shorten};
 
 use super::identity::VideoIdentity;
 use super::ledger::{DamagedLine, End, Evidence, Image, Ledger, Row, Subject};
+use super::memory::questions::Question;
 use super::memory::{MAX_MEMORY_BYTES, Memory};
 use super::paths::{Lock, TaskPaths, check_size};
 use crate::format::now;
@@ -20,13 +22,14 @@ use crate::ids::{evidence_id, id_number, next_id};
 use crate::review_state::{Event, Reviews};
 
 /// A task as it was read: its memory, and the ledger's rows that belong to it.
+#[derive(Clone)]
 pub struct Task {
     pub paths: TaskPaths,
     pub memory: Memory,
     /// Oldest first, as are the ids.
     pub evidence: Vec<Evidence>,
     pub reviews: Reviews,
-    /// Evidence in the ledger that belongs to another video or question.
+    /// Evidence in the ledger that belongs to another task, which the file held before it was rewritten.
     pub foreign_evidence: usize,
     /// What `video_path` may mean; the first is what the task calls its video.
     meanings: Vec<VideoIdentity>,
@@ -117,6 +120,22 @@ impl Task {
         &self.meanings[0]
     }
 
+    /// The task as it is for each of its earlier questions, oldest first, so that their answers
+    /// can be checked like the current one.
+    pub fn earlier_questions(&self) -> impl Iterator<Item = Self> {
+        let earlier = self.memory.earlier_questions().iter().enumerate();
+        earlier.map(|(position, question)| {
+            let mut task = self.clone();
+            task.memory.set_question_aside(&self.video().name);
+            task.memory.take_question_up(position);
+            if let Some(name) = question["video"].as_str() {
+                let source = self.sources_of(name).next().cloned().unwrap_or_default();
+                task.meanings = vec![source.named(name)];
+            }
+            task
+        })
+    }
+
     /// Whether the task is about this video, or has looked at it.
     pub fn knows(&self, video: &VideoIdentity) -> bool {
         let mut known = self
@@ -138,15 +157,15 @@ impl Task {
 
     /// The name that a video has in this task, or would get: no two videos share one.
     pub fn name_for(&self, video: &VideoIdentity) -> String {
-        if self.meanings.iter().any(|own| own.is_same_recording(video)) {
-            return self.video().name.clone();
-        }
-        if let Some(run) = self
-            .evidence
-            .iter()
-            .find(|run| run.source.is_same_recording(video))
-        {
-            return run.video.clone();
+        let own = (self.meanings.iter()).map(|own| (&self.video().name, own));
+        let known = own.chain(self.evidence.iter().map(|run| (&run.video, &run.source)));
+        let (fitting, replaced): (Vec<_>, Vec<_>) = known
+            .filter(|(_, source)| source.is_same(video))
+            .partition(|(_, source)| source.is_same_recording(video));
+        // A name may have been given before anything was read, and so fit every recording.
+        let replaced = BTreeSet::from_iter(replaced.into_iter().map(|(name, _)| name));
+        if let Some((name, _)) = fitting.iter().find(|(name, _)| !replaced.contains(name)) {
+            return (*name).clone();
         }
         let is_taken = |name: &String| {
             *name == self.video().name || self.evidence.iter().any(|e| e.video == *name)
@@ -204,23 +223,29 @@ fn question_of(memory: &Memory) -> String {
     redact_urls(&words.join(" "))
 }
 
-/// A task that began with no question takes the first that it is given.
+/// The task in the ledger that the memory file is about: the last that asked this question of its
+/// video, or else the last that met that video at all.
 fn registration(
     ledger: &Ledger,
     meanings: &[VideoIdentity],
     question: &str,
 ) -> Option<(String, Subject)> {
-    let mut subjects: Vec<(&String, &Subject)> = Vec::new();
-    for (id, row) in &ledger.rows {
-        if let Row::Task(subject) = row {
-            subjects.retain(|(earlier, _)| *earlier != id);
-            subjects.push((id, subject));
-        }
-    }
-    subjects.retain(|(_, subject)| meanings.iter().any(|m| m.is_same(&subject.source)));
-    let asking = |question: &str| subjects.iter().rfind(|(_, s)| s.question == question);
-    let (id, subject) = asking(question).or_else(|| asking(""))?;
-    Some(((*id).clone(), (*subject).clone()))
+    let is_meant = |video: &VideoIdentity| meanings.iter().any(|meant| meant.is_same(video));
+    let mut subjects = ledger.rows.iter().filter_map(|(id, row)| match row {
+        Row::Task(subject) if is_meant(&subject.source) => Some((id.clone(), subject.clone())),
+        _ => None,
+    });
+    let looked_at = || {
+        ledger.rows.iter().rev().find_map(|(id, row)| match row {
+            Row::Evidence(run) if is_meant(&run.source) => {
+                let (question, source) = (String::new(), run.source.clone().named(&run.video));
+                Some((id.clone(), Subject { question, source }))
+            }
+            _ => None,
+        })
+    };
+    let asking = subjects.clone().rfind(|(_, one)| one.question == question);
+    asking.or_else(|| subjects.next_back()).or_else(looked_at)
 }
 
 fn no_task(paths: &TaskPaths) -> Error {
@@ -268,8 +293,12 @@ impl Writer {
         let task = &mut self.task;
         let question = question_of(&task.memory);
         let (id, source) = match &task.registered {
-            Some((id, subject)) if subject.question == question => return Ok(id.clone()),
-            Some((id, subject)) => (id.clone(), subject.source.clone()),
+            Some((id, subject))
+                if subject.question == question && subject.source.name == task.video().name =>
+            {
+                return Ok(id.clone());
+            }
+            Some((id, _)) => (id.clone(), task.video().clone()),
             None => {
                 let own = seen.filter(|seen| task.meanings.iter().any(|m| m.is_same(seen)));
                 let salt = format!("{} {question} {} {:?}", task.video().name, now(), task.end);
@@ -284,6 +313,35 @@ impl Writer {
         task.meanings.insert(0, subject.source.clone());
         task.registered = Some((id.clone(), subject));
         Ok(id)
+    }
+
+    /// Goes on with a question about `video`. Another question than the current one takes its
+    /// place, and all evidence stays in the task.
+    pub(crate) fn ask(
+        &mut self,
+        (text, options): (&str, &[String]),
+        video: &VideoIdentity,
+        metadata: Value,
+    ) -> Result<()> {
+        self.register(Some(video))?;
+        let task = &mut self.task;
+        let (own, name) = (task.video().name.clone(), task.name_for(video));
+        task.memory.name_video_in_entries(&own);
+        let question = Question {
+            text,
+            options,
+            video: &name,
+        };
+        if task.memory.ask(question, &own) {
+            task.memory.update_metadata(metadata);
+            if name != own {
+                task.memory.set("video_path", video.name.as_str());
+                task.meanings = vec![video.clone().named(&name)];
+            }
+        }
+        // The row comes first: without it, a memory file that names a new video is another task.
+        self.register(None)?;
+        self.save_memory()
     }
 
     /// Writes all of the rows to the ledger, or none.

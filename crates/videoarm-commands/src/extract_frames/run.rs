@@ -15,11 +15,11 @@ use super::record::record;
 use super::reply::{Reply, ShownRange};
 use super::{screen_text, states};
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::images::Image;
+use crate::images::{Image, acknowledge_first};
 use crate::requests::extract_frames::{Request, Sample};
 use crate::session::Session;
 
-pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
+pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     if request.mark && request.sample != Some(Sample::Changes) {
         return Err(Error::usage(
@@ -28,6 +28,8 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
         ));
     }
     let video = session.open(&request.video)?;
+    let review_id = request.review_id.as_deref();
+    request.review |= acknowledge_first(session, &mut request.viewed, &request.memory, review_id)?;
     let reply = video.with_frame_numbers(|| extract(session, &request, &video));
     Outcome::of(session, reply, request)
 }

@@ -11,6 +11,7 @@ use super::record::record;
 use super::reply::Reply;
 use super::{grid, lists};
 use crate::completion::{Completion, IncompleteReason, Outcome};
+use crate::images::acknowledge_first;
 use crate::requests::find::Request;
 use crate::session::Session;
 
@@ -41,6 +42,9 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let given = contexts.zip(&request.videos.video);
     let given = given.map(|(ctx, name)| Source::find(ctx, name));
     let given = given.collect::<Result<Vec<_>>>()?;
+    let review_id = request.review_id.as_deref();
+    let is_reviewing = acknowledge_first(session, &mut request.viewed, &request.memory, review_id)?;
+    request.review |= is_reviewing && request.grid;
     let mut again = request.clone();
     lists::put_away(&session.ctx, &mut again.videos, &given)?;
     request.videos.video.clear();

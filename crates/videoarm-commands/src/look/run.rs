@@ -1,4 +1,4 @@
-//! Takes the look, begins the task, and cuts the reply to one page.
+//! Takes the look, begins the task or goes on with it, and cuts the reply to one page.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use super::record::run_of;
 use super::reply::Reply;
 use crate::beginning::metadata_of;
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::images::record_for_review;
+use crate::images::{acknowledge_first, record_for_review};
 use crate::paging::{Form, json_chars};
 use crate::requests::look::Request;
 use crate::requests::memory::{self, ANSWER_PLACEHOLDER, Action, Answer, ViewedArg};
@@ -31,25 +31,26 @@ pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     check_texts(request.texts_mut())?;
     let video = session.open(&request.video)?;
+    if acknowledge_first(session, &mut request.viewed, &request.memory, None)? {
+        // The look goes on in the task whose images those were, also where that is the default one.
+        request.memory = MemoryArg::at(&session.task_paths(&request.memory)?.memory);
+        request.opens_batch = true;
+    }
     let reply = look(session, request.clone(), &video);
     Outcome::of(session, reply, request)
 }
 
 fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply> {
     let (ctx, source) = (&session.ctx, video.source());
-    let beginning = beginning(session, &request, source)?;
-    let look = video.look(&request.look_options())?;
+    let beginning = beginning(session, &request)?;
+    // A memory file that is broken is refused before any work is done.
+    let unmeasured = || VideoIdentity::of_run(ctx, source, None, None);
+    let options = beginning.as_ref().map(|one| one.check(ctx, &unmeasured()));
+    let look = video.look(&request.look_options(&options.transpose()?.unwrap_or_default()))?;
     let media = &look.media;
     let identity = VideoIdentity::of_run(ctx, source, Some(&media.path), Some(media.duration));
     if let Some(beginning) = beginning {
-        let (paths, moved_aside) =
-            beginning.begin(ctx, &identity, metadata_of(ctx, source, media)?)?;
-        if let Some(earlier) = moved_aside {
-            ctx.warn(format!(
-                "the answered task that had this path is now at {}",
-                earlier.display()
-            ));
-        }
+        let (paths, _) = beginning.begin(ctx, &identity, metadata_of(ctx, source, media)?)?;
         request.memory = MemoryArg::at(&paths.memory);
     }
 
@@ -71,6 +72,8 @@ fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply>
     for (image, kept) in reply.images.iter_mut().zip(&reply.recorded.images) {
         (image.index, image.path) = (kept.index, kept.path.clone());
     }
+    let viewed = &reply.recorded.already_viewed;
+    reply.images.retain(|image| !viewed.contains(&image.index));
     reply.image_paths = reply
         .images
         .iter()
@@ -83,28 +86,20 @@ fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply>
     Ok(reply)
 }
 
-/// Refuses a path that is taken before any work is done.
-fn beginning<'a>(
-    session: &Session,
-    request: &'a Request,
-    source: &Source,
-) -> Result<Option<Beginning<'a>>> {
+fn beginning<'a>(session: &Session, request: &'a Request) -> Result<Option<Beginning<'a>>> {
     let Some(question) = &request.question else {
         return Ok(None);
     };
-    let beginning = Beginning {
+    Ok(Some(Beginning {
         paths: session.task_paths(&request.memory)?,
         rule: match request.memory.memory {
-            Some(_) => PathRule::ResumeSame,
+            Some(_) => PathRule::GoOn,
             None => PathRule::Unused,
         },
         question,
         options: &request.options,
         max_iterations: DEFAULT_MAX_ITERATIONS,
-    };
-    let ctx = &session.ctx;
-    beginning.check(ctx, &VideoIdentity::of_run(ctx, source, None, None))?;
-    Ok(Some(beginning))
+    }))
 }
 
 fn one_page(session: &Session, source: &Source, look: &Look, again: &Next) -> Reply {

@@ -12,7 +12,7 @@ use videoarm_task::advice::advice;
 use videoarm_task::citations::{Citations, unacknowledged};
 use videoarm_task::coverage::timelines;
 use videoarm_task::ledger::{Evidence, Range};
-use videoarm_task::memory::{Kind, Object, RETRACTED};
+use videoarm_task::memory::{EARLIER_QUESTIONS, Kind, Object, RETRACTED};
 use videoarm_task::paths::TaskPaths;
 use videoarm_task::review;
 use videoarm_task::store::Task;
@@ -37,7 +37,7 @@ pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Tree>
     let task = Task::read(ctx, paths)?;
     if task.evidence.is_empty() && task.foreign_evidence > 0 {
         ctx.warn(format!(
-            "the ledger's {} evidence rows are about another video or question, and do not count",
+            "the ledger's {} evidence rows are about another video, and do not count",
             task.foreign_evidence
         ));
     }
@@ -113,7 +113,10 @@ fn head(task: &Task) -> Value {
     ] {
         head.insert(key.to_owned(), memory[key].clone());
     }
-    let is_list = |key: &str| key == RETRACTED || Kind::ALL.iter().any(|kind| kind.list() == key);
+    let is_list = |key: &str| {
+        [RETRACTED, EARLIER_QUESTIONS].contains(&key)
+            || Kind::ALL.iter().any(|kind| kind.list() == key)
+    };
     let rest = memory.iter().filter(|(key, _)| !is_list(key));
     head.extend(rest.map(|(key, value)| (key.clone(), value.clone())));
     head["video_path"] = redact_urls(task.memory.video_path()).into();
@@ -139,6 +142,9 @@ fn lists(session: &Session, task: &Task) -> Vec<List> {
     if !memory.retracted().is_empty() {
         lists.push((RETRACTED, memory.retracted().to_vec()));
     }
+    if !memory.earlier_questions().is_empty() {
+        lists.push((EARLIER_QUESTIONS, earlier_questions(task)));
+    }
     let cited = memory.cited_evidence();
     let unwritten = task.evidence.iter().filter(|row| !cited.contains(&row.id));
     lists.push((
@@ -160,6 +166,26 @@ fn lists(session: &Session, task: &Task) -> Vec<List> {
         coverage.map(|video| json!(video.coverage())).collect(),
     ));
     lists
+}
+
+/// Each with the verdict on its answer, and without what only a return to it needs.
+fn earlier_questions(task: &Task) -> Vec<Value> {
+    let checked = |(question, then): (&Value, Task)| {
+        let mut question = into_object(question.clone());
+        question.retain(|key, _| {
+            !["metadata", "iterations_used", "evidence_valid"].contains(&key.as_str())
+        });
+        if then.memory.answer().is_some() {
+            let is_valid = Citations::of(&then).verdict().problems.is_empty();
+            question.insert("evidence_valid".to_owned(), is_valid.into());
+        }
+        question.into()
+    };
+    let questions = task.memory.earlier_questions().iter();
+    questions
+        .zip(task.earlier_questions())
+        .map(checked)
+        .collect()
 }
 
 fn summary(task: &Task, row: &Evidence) -> Value {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use videoarm_core::media::time::clock;
 use videoarm_task::evidence::Recorded;
+use videoarm_task::review::indices::spell;
 
 use crate::completion::{Completion, IncompleteReason, Outcome};
 
@@ -20,8 +21,12 @@ impl<'a> Ending<'a> {
         Self { completion, facts }
     }
 
-    /// Adds the id by which the run can be cited.
+    /// Adds the id by which the run can be cited, after the images that need no second viewing.
     pub(super) fn citing(mut self, recorded: &Recorded) -> Self {
+        if !recorded.already_viewed.is_empty() {
+            let indices = spell(&recorded.already_viewed);
+            self.facts.push(format!("already viewed: image {indices}"));
+        }
         (self.facts).extend(
             recorded
                 .evidence_id

@@ -4,7 +4,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use serde_json::Value;
-use videoarm_task::memory::{Kind, Object, RETRACTED};
+use videoarm_task::memory::{EARLIER_QUESTIONS, Kind, Object, RETRACTED};
 
 use super::ending::{Ending, name, one_line, path, span, time, write_next_action};
 use crate::memory::{Answered, Begun, Reply, Tree};
@@ -76,6 +76,17 @@ fn write_memory(f: &mut Formatter<'_>, Tree { fields, completion }: &Tree) -> fm
     for problem in items(fields, "problems") {
         writeln!(f, "problem: {}", plain(problem))?;
     }
+    for earlier in objects(fields, EARLIER_QUESTIONS) {
+        let question = said(earlier, "question").unwrap_or_default();
+        let answer = said(earlier, "answer").unwrap_or("not answered".to_owned());
+        let fails = earlier.get("evidence_valid") == Some(&Value::Bool(false));
+        let verdict = if fails {
+            " (evidence_valid: false)"
+        } else {
+            ""
+        };
+        writeln!(f, "earlier question: {question} → {answer}{verdict}")?;
+    }
     for list in Kind::ALL.map(Kind::list).into_iter().chain([RETRACTED]) {
         let mark = if list == RETRACTED {
             "retracted"
@@ -107,7 +118,10 @@ fn write_memory(f: &mut Formatter<'_>, Tree { fields, completion }: &Tree) -> fm
     }
     for video in objects(fields, "coverage") {
         let gaps = |key| {
-            let ends = |gap: &Value| Some(span(gap[0].as_f64()?, gap[1].as_f64()?));
+            let ends = |gap: &Value| match (gap[0].as_f64()?, gap[1].as_f64()) {
+                (start, Some(end)) => Some(span(start, end)),
+                (start, None) => Some(format!("{}-end (length unknown)", time(start))),
+            };
             let gaps = Vec::from_iter(items(video, key).filter_map(ends));
             if gaps.is_empty() {
                 "none".to_owned()

@@ -12,7 +12,7 @@ use videoarm_core::media::time::Time;
 use videoarm_core::{Sampling, frames};
 
 use super::choices::choices;
-use super::shared::{MemoryArg, OcrArgs, VideoArgs};
+use super::shared::{MemoryArg, OcrArgs, VideoArgs, ViewedFirstArg};
 use super::values;
 
 const EXAMPLES: &str = r#"Examples:
@@ -118,6 +118,10 @@ pub struct Request {
     /// Leave out this many of the chosen frames; `next` sets it
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub skip: usize,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub viewed: ViewedFirstArg,
 
     #[command(flatten)]
     #[serde(flatten)]

@@ -9,7 +9,7 @@ use videoarm_core::search::{self, Search};
 
 use super::choices::choices;
 use super::picture::PictureModelArg;
-use super::shared::{BudgetArg, MemoryArg, OcrArgs, for_any_folder, video_name};
+use super::shared::{BudgetArg, MemoryArg, OcrArgs, ViewedFirstArg, for_any_folder, video_name};
 use super::speech::SpeechArgs;
 use super::values;
 
@@ -94,6 +94,10 @@ pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
     pub speech: SpeechArgs,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub viewed: ViewedFirstArg,
 
     #[command(flatten)]
     #[serde(flatten)]

@@ -6,7 +6,7 @@ use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::pictures::PictureOptions;
 
 use super::picture::PictureModelArg;
-use super::shared::{MemoryArg, OcrArgs, VideoArgs};
+use super::shared::{MemoryArg, OcrArgs, VideoArgs, ViewedFirstArg};
 use super::speech::SpeechArgs;
 use super::values;
 
@@ -25,7 +25,7 @@ pub struct Request {
     #[serde(flatten)]
     pub video: VideoArgs,
 
-    /// Begins a task, and puts first what bears on this
+    /// Begins a task or goes on with the one named, and puts first what bears on this
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub question: Option<String>,
 
@@ -66,6 +66,10 @@ pub struct Request {
 
     #[command(flatten)]
     #[serde(flatten)]
+    pub viewed: ViewedFirstArg,
+
+    #[command(flatten)]
+    #[serde(flatten)]
     pub memory: MemoryArg,
 
     /// No flag: set by a front end that hands out images only as a batch, question or not.
@@ -82,8 +86,9 @@ impl Request {
         question.chain(options).collect()
     }
 
-    pub(crate) fn look_options(&self) -> LookOptions {
-        let asked = self.question.iter().chain(&self.options);
+    /// `options` are the question's, which a task keeps from one look to the next.
+    pub(crate) fn look_options(&self, options: &[String]) -> LookOptions {
+        let asked = self.question.iter().chain(options);
         LookOptions {
             question: Vec::from_iter(asked.map(String::as_str)).join("\n"),
             range: TimeRange {

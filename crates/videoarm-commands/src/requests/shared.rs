@@ -8,6 +8,8 @@ use videoarm_core::Source;
 use videoarm_core::ocr::Language;
 use videoarm_core::system::{Context, Result};
 
+use videoarm_task::review::indices::Indices;
+
 use super::values;
 
 const DEFAULT_BUDGET_SECONDS: f64 = 90.0;
@@ -117,6 +119,15 @@ pub struct EvidenceArg {
     )]
     #[serde(rename = "evidence")]
     pub ids: Vec<String>,
+}
+
+/// The `--viewed` of a command that makes images.
+#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+pub struct ViewedFirstArg {
+    /// First acknowledge these images of the task, such as 0,1; any new ones become the pending batch
+    #[arg(long, value_name = "LIST")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub viewed: Option<Indices>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, clap::Args)]

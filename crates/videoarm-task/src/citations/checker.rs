@@ -77,7 +77,7 @@ impl<'a> Citations<'a> {
             }
             wording::check(task, &mut self.folding, &rows, &mut verdict);
         }
-        for quote in task.memory.entries(Kind::Audio) {
+        for quote in task.memory.current_entries(Kind::Audio) {
             // One that cites a run of the answer is checked with that run.
             if !quote.evidence().iter().any(|id| cited.contains(id)) {
                 verdict.problems.extend(self.problem_of_bare_quote(quote));

@@ -10,6 +10,9 @@ pub type Object = Map<String, Value>;
 /// Entries that were taken back. They are kept, and count for nothing.
 pub const RETRACTED: &str = "retracted";
 
+/// The questions that were asked before the current one, oldest first.
+pub const EARLIER_QUESTIONS: &str = "earlier_questions";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Scene,
@@ -20,6 +23,8 @@ pub enum Kind {
 
 impl Kind {
     pub const ALL: [Self; 4] = [Self::Scene, Self::Audio, Self::Analysis, Self::Note];
+    /// The kinds that claim something about a video.
+    pub(crate) const FINDINGS: [Self; 3] = [Self::Scene, Self::Audio, Self::Analysis];
 
     /// The key of its list in the memory file.
     pub fn list(self) -> &'static str {
@@ -173,6 +178,16 @@ pub fn as_texts(value: &Value) -> Vec<String> {
     match value {
         Value::Array(values) => values.iter().filter_map(as_text).collect(),
         single => as_text(single).into_iter().collect(),
+    }
+}
+
+/// A question's choices, also where they were written as `{"A": "80"}`.
+pub fn as_options(value: &Value) -> Vec<String> {
+    match value {
+        Value::Object(options) => (options.iter())
+            .filter_map(|(letter, text)| Some(format!("{letter}. {}", as_text(text)?)))
+            .collect(),
+        other => as_texts(other),
     }
 }
 

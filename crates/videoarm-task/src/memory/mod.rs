@@ -3,6 +3,7 @@
 
 mod decode;
 mod entry;
+pub(crate) mod questions;
 #[cfg(test)]
 mod tests;
 mod tidy;
@@ -11,7 +12,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-pub use entry::{Entry, Kind, NoteType, Object, RETRACTED};
+pub use entry::{EARLIER_QUESTIONS, Entry, Kind, NoteType, Object, RETRACTED};
 
 use super::paths::TaskPaths;
 use crate::format::FORMAT_VERSION;
@@ -100,13 +101,7 @@ impl Memory {
 
     /// The choices, also where they were written as `{"A": "80"}`.
     pub fn options(&self) -> Vec<String> {
-        match self.get("options") {
-            Value::Array(options) => options.iter().filter_map(entry::as_text).collect(),
-            Value::Object(options) => (options.iter())
-                .filter_map(|(letter, text)| Some(format!("{letter}. {}", entry::as_text(text)?)))
-                .collect(),
-            other => entry::as_text(other).into_iter().collect(),
-        }
+        entry::as_options(self.get("options"))
     }
 
     pub fn metadata(&self, key: &str) -> &Value {
@@ -126,11 +121,13 @@ impl Memory {
         entry::as_texts(self.get("answer_evidence"))
     }
 
-    /// The ids that any finding, any note or the answer cites.
+    /// The ids that any finding, any note or any answer cites.
     pub fn cited_evidence(&self) -> BTreeSet<String> {
         let entries = self.findings().chain(self.entries(Kind::Note));
-        let by_answer = self.answer_evidence();
-        let by_answer = by_answer.iter().filter_map(|id| evidence_id(id));
+        let earlier = self.earlier_questions().iter();
+        let by_answer = (earlier.flat_map(|one| entry::as_texts(&one["evidence"])))
+            .chain(self.answer_evidence())
+            .filter_map(|id| evidence_id(&id));
         entries
             .flat_map(|entry| entry.evidence())
             .chain(by_answer)
@@ -143,7 +140,10 @@ impl Memory {
     }
 
     pub fn iterations_used(&self) -> u64 {
-        let latest = self.findings().filter_map(|entry| entry.iteration()).max();
+        let latest = self
+            .current_findings()
+            .filter_map(|entry| entry.iteration())
+            .max();
         self.get("iterations_used")
             .as_u64()
             .max(latest)
@@ -161,8 +161,9 @@ impl Memory {
     }
 
     pub fn findings(&self) -> impl Iterator<Item = Entry<'_>> {
-        let kinds = [Kind::Scene, Kind::Audio, Kind::Analysis];
-        kinds.into_iter().flat_map(|kind| self.entries(kind))
+        Kind::FINDINGS
+            .into_iter()
+            .flat_map(|kind| self.entries(kind))
     }
 
     pub fn retracted(&self) -> &[Value] {
@@ -200,7 +201,7 @@ impl Memory {
 
     /// A hand-written finding that names neither video nor evidence is about the task's own.
     pub(super) fn name_video_in_entries(&mut self, video: &str) {
-        for kind in [Kind::Scene, Kind::Audio, Kind::Analysis] {
+        for kind in Kind::FINDINGS {
             let list = self.0[kind.list()].as_array_mut().into_iter().flatten();
             for entry in list.filter_map(Value::as_object_mut) {
                 let cited = Entry {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use videoarm_core::media::time::Time;
 use videoarm_core::text::shorten;
 
-use super::entry::{self, Kind, Object, RETRACTED};
+use super::entry::{self, EARLIER_QUESTIONS, Kind, Object, RETRACTED};
 use crate::format::FORMAT_VERSION;
 use crate::ids::{id_number, numbered_id};
 
@@ -56,6 +56,11 @@ pub fn tidy(memory: &mut Object, warn: &mut dyn FnMut(String)) -> Result<(), Mis
     }
     if let Some(retracted) = memory.get_mut(RETRACTED) {
         as_entries(retracted, RETRACTED, "text")?;
+    }
+    if let Some(earlier) = memory.get_mut(EARLIER_QUESTIONS) {
+        for question in as_entries(earlier, EARLIER_QUESTIONS, "question")? {
+            tidy_numbers(question, &mut warn);
+        }
     }
     give_ids(memory);
     Ok(())

@@ -7,7 +7,7 @@ use videoarm_core::text::shorten;
 use super::gallery::Gallery;
 use super::page::Page;
 use super::text::footer;
-use super::{answer, findings, journal, runs, timeline};
+use super::{answer, earlier, findings, journal, runs, timeline};
 use crate::citations::Citations;
 
 const STYLE: &str = include_str!("style.css");
@@ -30,6 +30,7 @@ pub(super) fn document(page: &Page, citations: &mut Citations, gallery: &mut Gal
                 main {
                     (answer::header(page, page.question()))
                     (answer::section(page, citations, gallery))
+                    (earlier::section(page))
                     (timeline::section(page))
                     (findings::section(page, citations, gallery))
                     (journal::section(page))

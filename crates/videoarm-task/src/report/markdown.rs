@@ -6,7 +6,7 @@ use videoarm_core::media::time::{clock, whole_clock};
 
 use super::escape::{destination, inline, paragraph};
 use super::gallery::Gallery;
-use super::page::{Finding, Page, label_of};
+use super::page::{EarlierQuestion, Finding, Page, label_of};
 use super::stills::NamedFrame;
 use super::text::{confidence, counted, footer, is_chosen, kind_of, resting_on, standing};
 use crate::citations::{Citations, Problem};
@@ -23,6 +23,7 @@ pub(super) fn document(page: &Page, citations: &mut Citations, gallery: &mut Gal
     };
     writer.question();
     writer.answer(citations);
+    writer.earlier_questions();
     writer.heading("Findings", !page.findings.is_empty());
     for finding in &page.findings {
         writer.finding(finding, citations);
@@ -84,6 +85,39 @@ impl Writer<'_> {
             problems.chain(self.faults("Unconfirmed", &verdict.warnings)),
         ));
         self.frames(&self.page.frames_of_answer);
+    }
+
+    fn earlier_questions(&mut self) {
+        let page = self.page;
+        self.heading("Earlier questions", !page.earlier_questions.is_empty());
+        for EarlierQuestion {
+            memory,
+            video,
+            verdict,
+        } in &page.earlier_questions
+        {
+            self.blocks
+                .push(format!("### {}", self.text(memory.question())));
+            self.blocks.extend(
+                page.has_several_videos()
+                    .then(|| format!("Video: {}", self.video(video))),
+            );
+            self.blocks.push(list(
+                memory.options().iter().map(|option| self.text(option)),
+            ));
+            let Some(answer) = memory.answer() else {
+                self.blocks.push("Not answered.".to_owned());
+                continue;
+            };
+            self.blocks.push(paragraph("", &page.text(answer)));
+            self.blocks.push(joined([
+                Some(format!("**{}**", standing(verdict).0)),
+                memory.confidence().map(confidence),
+                self.cited(&memory.answer_evidence()),
+            ]));
+            self.blocks
+                .push(list(self.faults("Problem", &verdict.problems)));
+        }
     }
 
     fn finding(&mut self, finding: &Finding, citations: &mut Citations) {

@@ -2,6 +2,7 @@
 //! Markdown with what a ticket needs.
 
 mod answer;
+mod earlier;
 mod escape;
 mod findings;
 mod gallery;

@@ -10,10 +10,11 @@ use videoarm_core::text::{printable, redact_urls};
 use super::link::Link;
 use super::local_paths::LocalPaths;
 use super::stills::{NamedFrame, Stills};
+use crate::citations::{Citations, Verdict};
 use crate::coverage::{Stretch, Timeline, timelines};
 use crate::frame_times::frame_index;
 use crate::ledger::{Image, Range};
-use crate::memory::{Entry, Kind};
+use crate::memory::{Entry, Kind, Memory};
 use crate::review::OWN_REVIEW;
 use crate::store::Task;
 
@@ -24,10 +25,19 @@ pub(super) struct Page<'a> {
     /// In the order in which they were made.
     pub findings: Vec<Finding<'a>>,
     pub frames_of_answer: Vec<NamedFrame>,
+    /// Oldest first.
+    pub earlier_questions: Vec<EarlierQuestion>,
     pub stills: Stills,
     local_paths: LocalPaths,
     /// By the video's name.
     links: HashMap<String, Link>,
+}
+
+pub(super) struct EarlierQuestion {
+    /// With this question as the current one.
+    pub memory: Memory,
+    pub video: String,
+    pub verdict: Verdict,
 }
 
 pub(super) struct Finding<'a> {
@@ -52,8 +62,14 @@ impl<'a> Page<'a> {
         let named = frames_of_answer
             .iter()
             .chain(findings.iter().flat_map(|finding| &finding.frames));
+        let earlier = |then: Task| EarlierQuestion {
+            verdict: Citations::of(&then).verdict(),
+            video: then.video().name.clone(),
+            memory: then.memory.clone(),
+        };
         Self {
             task,
+            earlier_questions: task.earlier_questions().map(earlier).collect(),
             stills: Stills::draw(ctx, task, named),
             findings,
             frames_of_answer,
@@ -117,6 +133,9 @@ impl<'a> Page<'a> {
 
 /// "1:30–1:45".
 pub(super) fn label_of([start, end]: Stretch) -> String {
+    if end.is_infinite() {
+        return format!("{} to the end", whole_clock(start));
+    }
     match (whole_clock(start), whole_clock(end)) {
         (start, end) if start == end => start,
         (start, end) => format!("{start}–{end}"),
@@ -134,7 +153,14 @@ fn frames_of_answer(task: &Task) -> Vec<NamedFrame> {
 
 fn placed_findings<'a>(ctx: &Context, task: &'a Task) -> Vec<Finding<'a>> {
     let mut entries: Vec<_> = task.memory.findings().collect();
-    entries.sort_by_key(|entry| (entry.iteration(), entry.number()));
+    // Each question counts its iterations anew.
+    let current = BTreeSet::from_iter(task.memory.current_findings().map(|entry| entry.id()));
+    entries.sort_by_cached_key(|entry| {
+        (
+            current.contains(&entry.id()).then(|| entry.iteration()),
+            entry.number(),
+        )
+    });
     let (mut findings, mut indices) = (Vec::new(), HashMap::new());
     for (nth, entry) in entries.into_iter().enumerate() {
         let cites = entry.evidence();

@@ -26,6 +26,7 @@ fn card(page: &Page, timeline: &Timeline) -> Markup {
     let heard = match (timeline.is_silent, coverage.transcribed.seconds) {
         (true, _) => "the file has no sound".to_owned(),
         (false, 0.0) => "nothing".to_owned(),
+        (false, seconds) if timeline.duration.is_none() => span(seconds),
         (false, seconds) => format!("{} of {}", span(seconds), span(end)),
     };
     let longest_gaps = [
@@ -45,7 +46,7 @@ fn card(page: &Page, timeline: &Timeline) -> Markup {
                     @if let Some(gap) = gap {
                         span {
                             "Longest stretch " (what) ": " (page.stretch(video, *gap))
-                            " (" (span(length(gap))) ")"
+                            @if gap[1].is_finite() { " (" (span(length(gap))) ")" }
                         }
                     }
                 }

@@ -78,7 +78,7 @@ pub(super) fn check_can_open(task: &Task, review_id: Option<&str>) -> Result<Str
     Ok(review.consumer.id.clone())
 }
 
-/// Opens the images of evidence that is about to be appended.
+/// Opens the images of evidence that is about to be appended, but for those viewed before.
 pub(super) fn open_evidence(
     ctx: &Context,
     task: &Task,
@@ -90,7 +90,7 @@ pub(super) fn open_evidence(
         let found = evidence.images.iter().find(|image| image.index == index);
         found.map_or(OnDisk::Vanished, on_disk)
     });
-    let wanted = evidence.image_indices().collect();
+    let wanted = &evidence.image_indices().collect() - &review.consumer.viewed;
     let event = review.open(&wanted, MAX_BATCH_IMAGES)?;
     if let Some(opened) = event.as_ref().and_then(Event::opened)
         && *opened != wanted
@@ -104,7 +104,7 @@ pub(super) fn open_evidence(
     Ok(event)
 }
 
-pub fn pending_batch(task: &Task, review_id: &str) -> Option<PendingBatch> {
+pub fn pending_batch<'a>(task: &'a Task, review_id: &str) -> Option<PendingBatch> {
     let batch = task.reviews.consumer(review_id)?.pending.as_ref()?;
     let images = batch.indices.iter().filter_map(|&index| task.image(index));
     let images = images.map(|(evidence, image)| {
@@ -112,10 +112,15 @@ pub fn pending_batch(task: &Task, review_id: &str) -> Option<PendingBatch> {
             let part = row.images.iter().find(|part| part.index == image.index)?;
             Some((row, part))
         });
-        let cells = parts.clone().flat_map(|(_, part)| &part.cells);
+        // A later run that made the same image has it too.
+        let mut known = BTreeSet::new();
+        let is_new =
+            |(row, _): &(&'a Evidence, &Image)| known.insert(image.shared.then_some(&row.video));
+        let parts = Vec::from_iter(parts.filter(is_new));
+        let cells = parts.iter().flat_map(|(_, part)| &part.cells);
         let mut times: Vec<_> = cells.map(|cell| cell.time).collect();
         let is_of_another = !image.shared && evidence.video != task.video().name;
-        let videos = parts.filter(|_| image.shared);
+        let videos = parts.iter().filter(|_| image.shared);
         if times.len() > MAX_TIMES_PER_IMAGE {
             times.drain(1..times.len() - 1);
         }

@@ -162,11 +162,7 @@ impl Review<'_> {
             };
         };
         if let Some(stray) = viewed.difference(&batch.indices).next() {
-            return Err(Error::new(
-                Code::BadIndex,
-                format!("image {stray} is not in batch {}", batch.batch_id),
-                format!("Valid indices are {}, or [].", mention(&batch.indices)),
-            ));
+            return Err(not_in_batch(*stray, batch));
         }
         self.check_intact(viewed, &batch.indices)?;
         Ok(self.event(Change::Ack(Batch {
@@ -175,21 +171,35 @@ impl Review<'_> {
         })))
     }
 
-    /// Acknowledges whichever batch is pending. With none, images that this review has already
-    /// acknowledged are no error, so a command that did it can be repeated.
+    /// Acknowledges images with no batch named. They may be of the pending batch, which is then
+    /// closed, or of an earlier one. Those that have credit already are no error, so a command can
+    /// be repeated, and an answer can list all that it rests on.
     pub fn ack_pending(&self, viewed: &BTreeSet<u32>) -> Result<Option<Event>> {
-        match &self.consumer.pending {
-            Some(batch) => self.ack(&batch.batch_id, viewed),
-            None if viewed.is_subset(self.reviews.credited(self.consumer)) => Ok(None),
-            None => Err(Error::new(
-                Code::NoBatch,
-                format!(
-                    "no batch is pending, so images {} cannot be acknowledged",
-                    mention(viewed)
+        let pending = self.consumer.pending.as_ref();
+        let open = pending
+            .map(|batch| batch.indices.clone())
+            .unwrap_or_default();
+        let late = &(viewed - &open) - self.reviews.credited(self.consumer);
+        if let Some(&stray) = late.difference(&self.consumer.passed_over).next() {
+            return Err(match pending {
+                Some(batch) => not_in_batch(stray, batch),
+                None => Error::new(
+                    Code::NoBatch,
+                    format!("no batch is pending, so image {stray} cannot be acknowledged"),
+                    "Open it with `videoarm-review next --indices`, or extract frames with --review.",
                 ),
-                "Open them with `videoarm-review next --indices`, or extract frames with --review.",
-            )),
+            });
         }
+        let indices = &(viewed & &open) | &late;
+        self.check_intact(&indices, &(&open | &late))?;
+        let batch_id = match pending {
+            Some(batch) if viewed.is_empty() || !viewed.is_disjoint(&open) => {
+                batch.batch_id.clone()
+            }
+            _ if late.is_empty() => return Ok(None),
+            _ => self.reviews.next_batch_id(),
+        };
+        Ok(self.event(Change::Ack(Batch { batch_id, indices })))
     }
 
     pub fn replay(&self) -> Result<()> {
@@ -342,6 +352,14 @@ impl Review<'_> {
             None => "The review is finished.".to_owned(),
         }
     }
+}
+
+fn not_in_batch(index: u32, batch: &Batch) -> Error {
+    Error::new(
+        Code::BadIndex,
+        format!("image {index} is not in batch {}", batch.batch_id),
+        format!("Valid indices are {}, or [].", mention(&batch.indices)),
+    )
 }
 
 fn receipt<'a>(consumer: &'a Consumer, batch_id: &str) -> Option<&'a BTreeSet<u32>> {
