@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use videoarm_cli::Output;
 use videoarm_commands::audio::{self, Printed};
-use videoarm_core::text::printable;
+use videoarm_core::text::one_line;
 
 fn main() -> ExitCode {
     videoarm_cli::run(|session, request| match audio::run(session, request)? {
@@ -11,8 +11,7 @@ fn main() -> ExitCode {
         Printed::Text(text) => Ok(Output::text(&text)),
         Printed::SubtitleFile { text, warnings } => {
             for warning in warnings {
-                let _stderr_closed =
-                    writeln!(std::io::stderr(), "warning: {}", printable(&warning));
+                let _stderr_closed = writeln!(std::io::stderr(), "warning: {}", one_line(&warning));
             }
             Ok(Output::text(&text))
         }

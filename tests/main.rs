@@ -9,6 +9,7 @@ mod library;
 mod manual;
 mod mcp;
 mod next;
+mod outputs;
 mod pictures;
 mod reference;
 mod released;

@@ -126,3 +126,25 @@ fn sound_that_cannot_fit_is_refused_before_any_encoding() {
     assert!(error["message"].as_str().unwrap().contains("sound alone"));
     assert_eq!(sandbox.json(&format!("{line} --mute"))["end_frame"], 199);
 }
+
+#[test]
+fn a_gif_gives_up_frames_and_width_before_it_is_refused() {
+    let sandbox = Sandbox::default();
+    sandbox.ffmpeg(
+        "-f lavfi -i testsrc2=s=320x180:r=30:d=15,noise=alls=30:allf=t -preset ultrafast v.mp4",
+    );
+    let reply = sandbox.json("videoarm-clip v.mp4 --max-size 1M --output a.gif");
+    assert!(
+        reply["size_bytes"].as_u64() <= Some(1 << 20) && has_warning(&reply, "left out"),
+        "{reply}"
+    );
+    assert!((super::length_seconds(&sandbox, "a.gif") - 15.0).abs() < 0.1);
+
+    sandbox.ffmpeg("-f lavfi -i smptebars=s=1920x1080:r=5:d=0.4 -preset ultrafast wide.mp4");
+    for (flags, width) in [("", 1280), ("--max-size 0", 1920)] {
+        let reply = sandbox.json(&format!(
+            "videoarm-clip wide.mp4 {flags} --output {width}.gif"
+        ));
+        assert_eq!(reply["width"], width);
+    }
+}

@@ -128,3 +128,29 @@ fn a_missing_or_failing_ffmpeg_is_not_blamed_on_the_file() {
     let sandbox = sandbox.with("VIDEOARM_FFMPEG", "no-such-ffmpeg");
     sandbox.error("videoarm-extract-frames a.mp4", "program_missing");
 }
+
+#[test]
+fn a_terminal_recording_is_called_one() {
+    let sandbox = Sandbox::default();
+    for (name, text) in [
+        (
+            "two.cast",
+            "{\"version\": 2, \"width\": 80, \"height\": 24}\n[0.5, \"o\", \"$ \"]\n",
+        ),
+        (
+            "three.json",
+            "{\"version\":3,\"term\":{\"cols\":80,\"rows\":24}}\n[0.5,\"o\",\"$ \"]\n",
+        ),
+        (
+            "typescript",
+            "Script started on 2026-01-05 10:00:00+00:00\n$ make\n",
+        ),
+    ] {
+        std::fs::write(sandbox.path(name), text).unwrap();
+        let error = sandbox.error(&format!("videoarm-info {name}"), "unreadable_media");
+        assert!(
+            error["message"].to_string().contains("terminal recording"),
+            "{error}"
+        );
+    }
+}

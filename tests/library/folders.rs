@@ -144,3 +144,38 @@ fn files_that_the_budget_did_not_reach_are_named() {
     assert_eq!(names(last, "hits"), ["recording-00013.mp4"]);
     assert_eq!(last["videos"]["complete"], 14);
 }
+
+#[test]
+fn bins_previews_and_proxies_are_passed_over() {
+    let sandbox = crate::support::Sandbox::default();
+    sandbox.ffmpeg("-f lavfi -i color=s=16x16:r=1:d=2 v.mp4");
+    let own = [
+        "DJI_1.MP4",
+        "M4ROOT/CLIP/C1.MP4",
+        "Proxy/howto.mp4",
+        "reverse_proxy.mp4",
+    ];
+    let clutter = [
+        "$RECYCLE.BIN/S-1/$R1.mp4",
+        "#recycle/old.mp4",
+        "@eaDir/DJI_1.MP4/SYNOPHOTO_FILM_M.mp4",
+        "DJI_1.LRF",
+        "GL010001.LRV",
+        "M4ROOT/SUB/C1S03.MP4",
+        "Proxy/DJI_1_Proxy.mov",
+    ];
+    for path in own
+        .iter()
+        .chain(&clutter)
+        .map(|name| sandbox.path("all").join(name))
+    {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::copy(sandbox.path("v.mp4"), path).unwrap();
+    }
+    let count = |place: &str| {
+        let reply = sandbox.json(&format!("videoarm-find '{place}' word --in speech"));
+        reply["videos"]["total"].clone()
+    };
+    assert_eq!(count("all"), own.len());
+    assert_eq!(count("all/#recycle"), 1);
+}

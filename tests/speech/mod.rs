@@ -6,6 +6,7 @@ mod endpoint;
 mod languages;
 mod models;
 mod reading;
+mod saved;
 mod stand_in;
 mod tracks;
 mod whisper;

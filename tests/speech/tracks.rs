@@ -133,3 +133,72 @@ fn whisper_leaves_out_a_dub_with_no_tags() {
         "{words}"
     );
 }
+
+#[test]
+fn a_track_that_cannot_be_decoded_costs_only_itself() {
+    let sandbox = Sandbox::default().with("WHISPER_MODEL", "tiny");
+    speak(
+        &sandbox,
+        "talk",
+        4.0,
+        &[(0.3, "The weather is very cold in the winter.")],
+    );
+    let inputs = "-f lavfi -i testsrc2=s=64x48:r=5:d=4 -i talk.wav -f lavfi -i sine=d=4 -map 0";
+    sandbox.ffmpeg(&format!(
+        "{inputs} -map 1 -map 2 -c:a aac -c:a:1 pcm_s16be second.mov"
+    ));
+    sandbox.ffmpeg(&format!(
+        "{inputs} -map 2 -map 1 -c:a aac -c:a:0 pcm_s16be first.mov"
+    ));
+    // Apple's spatial audio has this tag, and ffmpeg has no decoder for it.
+    for name in ["first.mov", "second.mov"] {
+        let mut bytes = std::fs::read(sandbox.path(name)).unwrap();
+        let at = bytes.windows(4).rposition(|tag| tag == b"twos").unwrap();
+        bytes[at..at + 4].copy_from_slice(b"apac");
+        std::fs::write(sandbox.path(name), bytes).unwrap();
+    }
+    sandbox.ffmpeg(&format!(
+        "{inputs} -map 1 -map 2 -c:a aac -bsf:a:1 noise=1 damaged.mov"
+    ));
+    for name in ["first.mov", "second.mov", "damaged.mov"] {
+        let found = sandbox.json(&format!("videoarm-find {name} winter --in speech"));
+        assert_eq!(found["total"], 1, "{found}");
+        assert_warns(&found, "cannot be decoded");
+        sandbox.json(&format!("videoarm-clip {name} --output {name}.mp4"));
+        let clip = sandbox.json(&format!("videoarm-find {name}.mp4 winter --in speech"));
+        assert_eq!(clip["total"], 1, "{clip}");
+    }
+    sandbox.error(
+        "videoarm-audio second.mov --audio-track 1",
+        "unreadable_media",
+    );
+}
+
+#[test]
+fn a_clip_carries_the_voice_of_every_track() {
+    let sandbox = Sandbox::default().with("WHISPER_MODEL", "tiny");
+    speak(
+        &sandbox,
+        "ann",
+        8.0,
+        &[(0.3, "The weather is very cold in the winter.")],
+    );
+    speak(
+        &sandbox,
+        "bob",
+        8.0,
+        &[(4.5, "We go swimming in the summer.")],
+    );
+    sandbox.ffmpeg(
+        "-f lavfi -i color=s=64x48:r=5:d=8 -f lavfi -i anullsrc=d=8 -i ann.wav -i bob.wav \
+         -map 0 -map 1 -map 2 -map 3 call.mov",
+    );
+    sandbox.json("videoarm-clip call.mov --output clip.mp4");
+    let reply = sandbox.json("videoarm-audio clip.mp4");
+    let words = reply["transcript"].to_string();
+    assert!(
+        words.contains("winter") && words.contains("summer"),
+        "{words}"
+    );
+    super::assert_near(&super::starts(&[reply]), &[0.3, 4.5], 0.3);
+}

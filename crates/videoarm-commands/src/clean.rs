@@ -1,12 +1,11 @@
 //! `videoarm-clean`: shows what the cache holds, and frees it.
 
 use std::cmp::Reverse;
-use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use videoarm_core::system::Result;
 use videoarm_core::system::cache::Area;
-use videoarm_core::system::{Result, Size};
 
 use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
 use crate::requests::clean::Request;
@@ -102,31 +101,4 @@ fn largest_that_fit(mut files: Vec<&(PathBuf, u64)>) -> Vec<File> {
         MAX_REPLY_CHARS / 2,
     );
     listed.take(count).collect()
-}
-
-impl fmt::Display for Reply {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let heading = if self.dry_run { "to free" } else { "freed" };
-        writeln!(f, "{:<10}{:>11}{heading:>11}", "", "size")?;
-        for usage in &self.areas {
-            let name = format!("{:?}", usage.name).to_lowercase();
-            let [size, freed] = [usage.size_bytes, usage.freed_bytes].map(|b| Size(b).to_string());
-            writeln!(
-                f,
-                "{name:<10}{size:>11}{freed:>11}  {}",
-                usage.path.display()
-            )?;
-        }
-        let total = Size(self.total_size_bytes);
-        match self.dry_run {
-            true => writeln!(f, "Would free {total}. Nothing was deleted.")?,
-            false => writeln!(f, "Freed {total} in {} files.", self.files_deleted)?,
-        }
-        for warning in &self.warnings {
-            writeln!(f, "warning: {warning}")?;
-        }
-        self.errors
-            .iter()
-            .try_for_each(|error| writeln!(f, "error: {error}"))
-    }
 }

@@ -18,6 +18,7 @@ pub mod info;
 pub mod look;
 pub mod memory;
 pub mod notes;
+mod outputs;
 mod paging;
 mod plain;
 pub mod recall;

@@ -45,7 +45,7 @@ impl Next {
 
 impl fmt::Display for Next {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
+        f.write_str(&videoarm_core::text::one_shell_line(&self.text))
     }
 }
 

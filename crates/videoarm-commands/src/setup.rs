@@ -1,6 +1,5 @@
 //! `videoarm-setup`: installs the skill or ffmpeg, fetches a model, or sets up hosts and shells.
 
-use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,10 +11,14 @@ use crate::session::Session;
 use crate::upkeep::ffmpeg::{self, Installed};
 use crate::upkeep::hosts::{Host, hosts};
 use crate::upkeep::skill::{self, Agent};
+use videoarm_core::output::{Output, Rules, sealed};
 use videoarm_core::pictures;
 use videoarm_core::speech::model::{self, ModelName};
-use videoarm_core::system::files::{self, Access, write_atomically};
+use videoarm_core::system::files;
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
+
+/// What the files of completions are sealed for.
+const COMPLETIONS: &str = "completions";
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
@@ -74,9 +77,11 @@ pub fn run(
             ffmpeg::install(session, &source).map(Reply::Ffmpeg)
         }
         Action::Mcp { roots } => hosts(&ctx.settings, &roots).map(|hosts| Reply::Mcp { hosts }),
-        Action::Completions { shell, output_dir } => {
-            completions(shell, output_dir.as_deref(), commands())
-        }
+        Action::Completions {
+            shell,
+            output_dir,
+            force,
+        } => completions(shell, output_dir.as_deref(), force, commands()),
     }
 }
 
@@ -141,7 +146,12 @@ fn install_skill(
     Ok(Reply::Skill { version, copies })
 }
 
-fn completions(shell: Shell, folder: Option<&Path>, commands: Vec<clap::Command>) -> Result<Reply> {
+fn completions(
+    shell: Shell,
+    folder: Option<&Path>,
+    force: bool,
+    commands: Vec<clap::Command>,
+) -> Result<Reply> {
     let shell = match shell {
         Shell::Bash => clap_complete::Shell::Bash,
         Shell::Zsh => clap_complete::Shell::Zsh,
@@ -161,37 +171,19 @@ fn completions(shell: Shell, folder: Option<&Path>, commands: Vec<clap::Command>
     };
     let folder = files::absolute(folder)?;
     fs::create_dir_all(&folder).cannot("create", &folder)?;
-    let write = |(name, script): (String, String)| {
-        let path = folder.join(name);
-        write_atomically(&path, script.as_bytes(), Access::Usual).map(|()| path)
+    let rules = Rules {
+        force,
+        owners: vec![COMPLETIONS.to_owned()],
+        ..Rules::default()
     };
-    let files = scripts.map(write).collect::<Result<_>>()?;
-    Ok(Reply::Files { files })
-}
-
-impl fmt::Display for Reply {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Skill { copies, .. } => copies
-                .iter()
-                .try_for_each(|copy| writeln!(f, "{}: {}", copy.status, copy.path.display())),
-            Self::Model { path, cached } => {
-                let status = if *cached { "already there" } else { "fetched" };
-                writeln!(f, "{status}: {}", path.display())
-            }
-            Self::Ffmpeg(installed) => {
-                for path in [&installed.ffmpeg, &installed.ffprobe] {
-                    writeln!(f, "{}: {}", installed.status, path.display())?;
-                }
-                writeln!(f, "version: {}", installed.version)?;
-                writeln!(f, "SHA-256 of the archive: {}", installed.sha256)?;
-                (installed.warnings.iter()).try_for_each(|text| writeln!(f, "warning: {text}"))
-            }
-            Self::Mcp { hosts } => hosts.iter().try_for_each(|host| host.fmt(f)),
-            Self::Script { script } => f.write_str(script),
-            Self::Files { files } => files
-                .iter()
-                .try_for_each(|path| writeln!(f, "wrote {}", path.display())),
-        }
+    let check = |(name, script): (String, String)| {
+        let output = Output::check(&folder.join(name), rules.clone())?;
+        Ok((output, sealed(&script, COMPLETIONS, ["# ", ""])))
+    };
+    let mut files = Vec::new();
+    for (output, script) in scripts.map(check).collect::<Result<Vec<_>>>()? {
+        output.write(script.as_bytes())?;
+        files.push(output.path().to_owned());
     }
+    Ok(Reply::Files { files })
 }

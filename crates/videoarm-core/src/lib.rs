@@ -14,6 +14,7 @@ pub mod look;
 pub mod media;
 pub mod models;
 pub mod ocr;
+pub mod output;
 mod pace;
 pub mod pictures;
 mod sampling;

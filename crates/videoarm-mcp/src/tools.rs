@@ -47,7 +47,7 @@ pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             Traits {
                 flags: Departures {
                     // Each would lift the budget and the page's size.
-                    withheld: &["all", "output"],
+                    withheld: &["all", "output", "force"],
                     fixed: &[("format", "text")],
                     ..Departures::default()
                 },
@@ -138,7 +138,13 @@ pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
                 request.keeps_existing = true;
                 Shown::of(report::run(session, request)?)
             },
-            Traits::default(),
+            Traits {
+                flags: Departures {
+                    withheld: &["force"],
+                    ..Departures::default()
+                },
+                ..Traits::default()
+            },
         ),
     ]
 });

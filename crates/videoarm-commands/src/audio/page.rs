@@ -60,7 +60,10 @@ impl Pager {
             .iter()
             .map(|warning| escaped_length(warning) + 12)
             .sum();
-        self.cut(&speech.segments, speech.span, speech.stopped_at, warnings)
+        // Captions go on beyond a stretch that is still to be transcribed, and wait for a later page.
+        let is_reached = |segment: &Segment| speech.stopped_at.is_none_or(|at| segment.start < at);
+        let reached = &speech.segments[..speech.segments.partition_point(is_reached)];
+        self.cut(reached, speech.span, speech.stopped_at, warnings)
     }
 
     fn cut<'a>(

@@ -1,15 +1,14 @@
 //! Gets the transcript, and prints or saves one page of it.
 
-use std::path::PathBuf;
-
-use videoarm_core::Source;
-use videoarm_core::speech::{Transcript, formats};
-use videoarm_core::system::files::{self, Access, AtomicFile};
+use videoarm_core::output::Output;
+use videoarm_core::speech::formats::{self, Provenance};
 use videoarm_core::system::{Error, Result};
+use videoarm_core::text::one_line;
 
 use super::page::Pager;
 use super::reply::{self, Reply};
 use crate::completion::Outcome;
+use crate::outputs;
 use crate::paging::Form;
 use crate::plain::Ending;
 use crate::requests::audio::{Format, Request};
@@ -31,7 +30,7 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
     if session.form == Form::Text && request.output.is_none() {
         request.format.get_or_insert(Format::Text);
     }
-    let budget = if request.runs_to_the_end() {
+    let budget = if request.all || (request.runs_to_the_end() && request.output.is_none()) {
         0.0
     } else {
         request.video.budget.seconds
@@ -39,11 +38,18 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
     let session = &session.with_budget(budget);
     let (video, format) = (session.open(&request.video)?, request.format());
     let again = session.offer(request.clone());
-    let output = request
+    let task = session.task_paths(&request.memory).ok();
+    let rules = outputs::rules(request.force, Some(video.source()), task.as_ref());
+    let output = (request
         .output
         .as_deref()
-        .map(|path| writable(video.source(), path))
-        .transpose()?;
+        .map(|path| Output::check(path, rules)))
+    .transpose()?;
+
+    let prints_text = match output {
+        Some(_) => session.form == Form::Text,
+        None => format == Format::Text,
+    };
 
     let pager = Pager::new(
         format,
@@ -55,20 +61,18 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
     let speech = video.transcript_until(request.range(), &options, &|segments| {
         pager.is_full(segments)
     });
-    // The budget went on fetching the model, or on waiting for another command.
-    let is_blank = |speech: &Transcript| {
-        speech.segments.is_empty() && speech.stopped_at == Some(speech.span.start)
-    };
     let speech = speech.and_then(|speech| {
-        if is_blank(&speech) {
-            Err(Error::out_of_budget())
-        } else {
-            Ok(speech)
+        // The budget went on fetching the model, or on waiting for another command.
+        let is_blank = speech.segments.is_empty() && speech.stopped_at == Some(speech.span.start);
+        // A file is written only once the transcript is whole.
+        match is_blank || (output.is_some() && speech.stopped_at.is_some()) {
+            true => Err(Error::out_of_budget()),
+            false => Ok(speech),
         }
     });
     let speech = match Outcome::of(session, speech, request.clone())? {
         Outcome::Reply(speech) => speech,
-        Outcome::Paused(completion) if format == Format::Text => {
+        Outcome::Paused(completion) if prints_text => {
             return Ok(Printed::Text(Ending::new(&completion, []).to_string()));
         }
         Outcome::Paused(completion) => {
@@ -78,24 +82,32 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
     let page = pager.page(&session.ctx, &speech);
     let mut reply = reply::build(session, &request, video.source(), &speech, &page)?;
 
+    let provenance = Provenance {
+        machine_made: speech.machine_made,
+        is_partial: request.skip > 0
+            || request.speech.options().audio_track.is_some()
+            || speech.span.length() < speech.duration,
+    };
     let text = match format {
         Format::Json => None,
         Format::Text => Some(formats::paragraphs(page.segments)),
-        Format::Srt => Some(formats::srt(page.segments)),
-        Format::Vtt => Some(formats::vtt(page.segments)),
+        Format::Srt => Some(formats::srt(page.segments, provenance)),
+        Format::Vtt => Some(formats::vtt(page.segments, provenance)),
     };
     Ok(match (output, text) {
-        (Some(path), text) => {
+        (Some(output), text) => {
             let text = text
                 .map_or_else(|| serde_json::to_string_pretty(&reply), Ok)
                 .map_err(Error::internal)?;
-            files::write_atomically(&path, text.as_bytes(), Access::Usual)?;
-            if session.form == Form::Text {
+            match page.segments.is_empty() {
+                true => output.write_blank(text.as_bytes())?,
+                false => output.write(text.as_bytes())?,
+            }
+            let path = output.path().to_owned();
+            if prints_text {
                 let ending = Ending::new(&reply.completion, reply::facts(&reply));
-                return Ok(Printed::Text(format!(
-                    "wrote: {}\n{ending}",
-                    path.display()
-                )));
+                let path = one_line(&path.to_string_lossy());
+                return Ok(Printed::Text(format!("wrote: {path}\n{ending}")));
             }
             (reply.words, reply.output_path) = (None, Some(path));
             Printed::Json(Box::new(Outcome::Reply(reply)))
@@ -110,21 +122,4 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
             warnings: reply.completion.warnings,
         },
     })
-}
-
-/// Fails now what would otherwise fail after an hour of transcribing.
-fn writable(source: &Source, path: &std::path::Path) -> Result<PathBuf> {
-    let path = files::absolute(path)?;
-    let real = std::fs::canonicalize(&path).ok();
-    let is_the_video = matches!(source, Source::File(video) if real.is_some() && real == std::fs::canonicalize(video).ok());
-    if is_the_video || real.is_some_and(|real| !real.is_file()) {
-        return Err(Error::usage(
-            format!(
-                "--output {} is the video itself, a folder or a device",
-                path.display()
-            ),
-            "Name a file for the transcript.",
-        ));
-    }
-    AtomicFile::create(&path, Access::Usual).map(|_| path)
 }

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use videoarm_core::Video;
 use videoarm_core::frames::grid::GridOptions;
-use videoarm_core::system::files::{self, Access};
+use videoarm_core::output::{Output, PictureFolder, Pictures, picture_name};
+use videoarm_core::system::files;
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 use videoarm_core::views::{View, ViewOptions, ViewText};
 
 use super::markdown::{self, NoteSection};
 use crate::completion::{Completion, Outcome};
+use crate::outputs;
 use crate::requests::notes::Request;
 use crate::session::Session;
 
@@ -25,14 +27,14 @@ pub struct Reply {
 
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
-    let path = destination(&request)?;
     let video = session.open(&request.video)?;
-    let reply = video.with_frame_numbers(|| write(session, &request, &video, &path));
+    let output = destination(&request, &video)?;
+    let reply = video.with_frame_numbers(|| write(session, &request, &video, &output));
     Outcome::of(session, reply, request)
 }
 
 /// Checked before the work, which can take many minutes.
-fn destination(request: &Request) -> Result<PathBuf> {
+fn destination(request: &Request, video: &Video) -> Result<Output> {
     let path = files::absolute(request.output.as_deref().unwrap_or(Path::new("")))?;
     if !(path.extension()).is_some_and(|ending| ending.eq_ignore_ascii_case("md")) {
         return Err(Error::usage(
@@ -40,20 +42,16 @@ fn destination(request: &Request) -> Result<PathBuf> {
             "Give --output the name of a Markdown file, such as talk.md.",
         ));
     }
-    if let Ok(found) = path.symlink_metadata()
-        && !(request.force && found.is_file())
-    {
-        return Err(Error::usage(
-            format!("{} exists already", path.display()),
-            "Give --output another name, or replace a file with --force.",
-        ));
-    }
     let folder = path.parent().unwrap_or(&path);
     std::fs::create_dir_all(folder).cannot("create", folder)?;
-    Ok(path)
+    Output::check(
+        &path,
+        outputs::rules(request.force, Some(video.source()), None),
+    )
 }
 
-fn write(session: &Session, request: &Request, video: &Video, path: &Path) -> Result<Reply> {
+fn write(session: &Session, request: &Request, video: &Video, output: &Output) -> Result<Reply> {
+    let (path, folder) = (output.path(), PictureFolder::beside(output, "views")?);
     let (ctx, range) = (&session.ctx, request.range());
     let views = video.views(&ViewOptions { range, max: None })?;
     let views = views.whole(ctx)?.views;
@@ -71,15 +69,12 @@ fn write(session: &Session, request: &Request, video: &Video, path: &Path) -> Re
         return Err(Error::out_of_budget());
     }
 
-    let folder = path.with_extension("views");
-    std::fs::create_dir_all(&folder).cannot("create", &folder)?;
-    let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
-    let mut sections = Vec::new();
+    let (mut sections, mut files) = (Vec::new(), Pictures::new());
     for ((view, text), picture) in views.iter().zip(&texts).zip(&pictures) {
-        let name = format!("frame-{}.jpg", view.frame);
         let bytes = std::fs::read(&picture.path).cannot("read", &picture.path)?;
-        files::write_atomically(&folder.join(&name), &bytes, Access::Usual)?;
-        let picture = format!("{folder_name}/{name}");
+        let name = picture_name(&format!("frame-{}", view.frame), &bytes);
+        let picture = format!("{}/{name}", folder.name());
+        files.insert(name, bytes);
         sections.push(NoteSection {
             view,
             text,
@@ -89,7 +84,10 @@ fn write(session: &Session, request: &Request, video: &Video, path: &Path) -> Re
     let title = path.file_stem().unwrap_or_default().to_string_lossy();
     let source = video.source().name();
     let notes = markdown::notes(&title, &source, sections, &transcript.segments);
-    files::write_atomically(path, notes.as_bytes(), Access::Usual)?;
+    match views.is_empty() {
+        true => output.write_blank(notes.as_bytes())?,
+        false => folder.write(&notes, &files)?,
+    }
     Ok(Reply {
         path: path.to_owned(),
         sections: views.len(),

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
 use videoarm_core::media::time::clock;
+pub(super) use videoarm_core::text::one_line;
 use videoarm_task::evidence::Recorded;
 use videoarm_task::review::indices::spell;
 
@@ -40,16 +41,15 @@ impl<'a> Ending<'a> {
 impl Display for Ending<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for warning in &self.completion.warnings {
-            writeln!(f, "-- warning: {}", one_line(warning))?;
+            writeln!(f, "-- warning: {}", warning)?;
         }
-        f.write_str("-- ")?;
-        (self.facts.iter()).try_for_each(|fact| write!(f, "{fact}, "))?;
+        let facts = String::from_iter(self.facts.iter().map(|fact| format!("{fact}, ")));
         match (&self.completion.next, self.completion.incomplete_reason) {
             (Some(next), Some(IncompleteReason::Budget)) => {
-                writeln!(f, "incomplete (budget), next: {next}")
+                writeln!(f, "-- {facts}incomplete (budget), next: {next}")
             }
-            (Some(next), _) => writeln!(f, "incomplete (page), next: {next}"),
-            (None, _) => writeln!(f, "complete"),
+            (Some(next), _) => writeln!(f, "-- {facts}incomplete (page), next: {next}"),
+            (None, _) => writeln!(f, "-- {facts}complete"),
         }
     }
 }
@@ -61,11 +61,6 @@ impl<Reply: Display> Display for Outcome<Reply> {
             Self::Paused(completion) => Ending::new(completion, []).fmt(f),
         }
     }
-}
-
-/// With every kind of line end made a space.
-pub(super) fn one_line(text: &str) -> String {
-    text.replace(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'], " ")
 }
 
 pub(super) fn path(path: &Path) -> String {

@@ -12,7 +12,12 @@ impl Display for Hit {
             write!(f, "[{cell}] ")?;
         }
         if !self.video.short.is_empty() {
-            write!(f, "{} ", one_line(&self.video.short))?;
+            let folder = if self.video.short.starts_with('-') {
+                "./"
+            } else {
+                ""
+            };
+            write!(f, "{folder}{} ", self.video.short)?;
         }
         write!(
             f,
@@ -41,13 +46,13 @@ impl Display for Skipped {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let message = self.message.replace(&self.video.full, "it");
         let line = format!("{} ({}): {message}", self.video.short, name(&self.code));
-        write!(f, "-- skipped {}", one_line(&line))
+        write!(f, "skipped {line}")
     }
 }
 
 impl Display for Tally {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "-- {}", counted(self.total, "video"))?;
+        write!(f, "{}", counted(self.total, "video"))?;
         if let Some(folder) = &self.folder {
             write!(f, " in {}", path(folder))?;
         }
@@ -96,7 +101,7 @@ impl Display for Reply {
 impl Reply {
     /// The tally says all that there is to say of a finished video, but for its evidence.
     fn write_videos(&self, f: &mut Formatter<'_>, tally: &Tally) -> fmt::Result {
-        writeln!(f, "{tally}")?;
+        writeln!(f, "-- {tally}")?;
         let mut evidence = Vec::new();
         for rows in self.searched.chunk_by(|a, b| a.video == b.video) {
             let video = one_line(&rows[0].video.short);
@@ -113,7 +118,7 @@ impl Reply {
         }
         self.skipped
             .iter()
-            .try_for_each(|one| writeln!(f, "{one}"))?;
+            .try_for_each(|one| writeln!(f, "-- {one}"))?;
         match evidence.is_empty() {
             true => Ok(()),
             false => writeln!(f, "-- evidence: {}", evidence.join(", ")),

@@ -77,7 +77,7 @@ pub(super) fn write_searched(f: &mut Formatter<'_>, searched: &[Searched]) -> fm
 impl Display for recall::Reply {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for hit in &self.hits {
-            let mut facts = vec![hit.id.clone(), name(&hit.record_type)];
+            let mut facts = vec![hit.id.clone(), name(&hit.record_type), name(&hit.source)];
             facts.extend(
                 hit.range
                     .map(|range| span(range.start_time, range.end_time)),

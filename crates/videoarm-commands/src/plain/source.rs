@@ -35,7 +35,10 @@ impl Display for info::Reply {
                 f,
                 "audio track {}: {about}{}",
                 track.index,
-                marked(&[(track.default, "default")])
+                marked(&[
+                    (track.default, "default"),
+                    (track.undecodable, "cannot be decoded")
+                ])
             )?;
         }
         for track in &self.subtitle_tracks {
@@ -54,12 +57,8 @@ impl Display for info::Reply {
 
 impl Display for download::Reply {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "path: {}\ntitle: {}",
-            path(&self.path),
-            one_line(&self.title)
-        )?;
+        writeln!(f, "path: {}", path(&self.path))?;
+        writeln!(f, "title: {}", self.title)?;
         for captions in &self.subtitles {
             let marks = marked(&[(captions.machine_made, "machine-made")]);
             writeln!(

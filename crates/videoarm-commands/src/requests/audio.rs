@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::ArgPredicate;
 use serde::Serialize;
 use videoarm_core::media::time::{Time, TimeRange};
 
@@ -19,6 +20,7 @@ Examples:
 /// Read what is said in a video: from its captions if it has any, else with Whisper
 #[derive(Debug, Clone, Default, Serialize, clap::Parser)]
 #[command(name = "videoarm-audio", after_help = EXAMPLES)]
+#[command(mut_arg("budget", |budget| budget.default_value_if("output", ArgPredicate::IsPresent, "0")))]
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
@@ -47,10 +49,15 @@ pub struct Request {
     #[arg(long)]
     pub all: bool,
 
-    /// Write the whole transcript to this file, and print only a summary
+    /// Write the whole transcript to this file, and print only a summary; runs to the end unless
+    /// --budget is given
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "values::absolute_path")]
     pub output: Option<PathBuf>,
+
+    /// Replace the file of --output if it exists
+    #[arg(long, requires = "output")]
+    pub force: bool,
 
     /// Leave out the first N segments; `next` uses it where captions overlap
     #[arg(long, value_name = "N", default_value_t = 0, hide_short_help = true)]

@@ -67,11 +67,11 @@ pub struct Request {
     #[arg(long, conflicts_with = "audio_track")]
     pub mute: bool,
 
-    /// The sound to keep, from 0, as videoarm-info lists it [default: the video's default track]
+    /// The sound to keep, from 0, as videoarm-info lists it [default: all that videoarm-audio hears]
     #[arg(long, value_name = "N")]
     pub audio_track: Option<usize>,
 
-    /// Replace the file if it exists
+    /// Replace the file if it exists, unless it is a video that this command did not cut
     #[arg(long)]
     pub force: bool,
 }

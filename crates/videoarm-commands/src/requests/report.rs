@@ -21,11 +21,15 @@ pub struct Request {
     #[serde(serialize_with = "values::absolute_path")]
     pub output: Option<PathBuf>,
 
+    /// Replace the file even if it is not an unedited report of this task
+    #[arg(long)]
+    pub force: bool,
+
     /// Show where files are on this machine, not only their names
     #[arg(long)]
     pub local_paths: bool,
 
-    /// No flag: set by a front end whose callers may replace no file.
+    /// No flag: set by a front end whose callers may replace only the task's earlier reports.
     #[arg(skip)]
     #[serde(skip)]
     pub keeps_existing: bool,

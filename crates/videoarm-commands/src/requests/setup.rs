@@ -121,6 +121,10 @@ pub enum Action {
         #[arg(long, value_name = "DIR")]
         #[serde(serialize_with = "values::absolute_path")]
         output_dir: Option<PathBuf>,
+
+        /// Also replace files there that were edited, or written another way
+        #[arg(long, requires = "output_dir")]
+        force: bool,
     },
 }
 

@@ -1,14 +1,17 @@
 //! Finds the encoders that this ffmpeg has, and writes the command lines that use them.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
 use ffmpeg_sidecar::command::FfmpegCommand;
 
-use super::fit::Quality;
+use super::fit::{ALL_COLOURS, Quality};
 use super::options::Container;
 use super::timing::Timing;
 use crate::media::decoder::Dialect;
+use crate::output::CLIP_MARK;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result};
 
@@ -16,12 +19,12 @@ use crate::system::{Code, Context, Error, Program, Result};
 const TO_BT709: &str = "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,\
     format=yuv420p,setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv";
 /// An ordered dither stays still where the picture does, so only what changes is stored.
-const USE_PALETTE: &str = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle";
+const DITHER: &str = "bayer:bayer_scale=4";
 /// The sound gets this share of a size limit, within [`SOUND_BITS_PER_SECOND`].
 const SOUND_SHARE: f64 = 0.2;
 pub(super) const SOUND_BITS_PER_SECOND: (f64, f64) = (24_000.0, 128_000.0);
-/// A greater gap or overlap in the sound's timestamps is filled or cut. Less is only jitter.
-const MAX_SOUND_DRIFT_SECONDS: f64 = 0.04;
+/// Fills or cuts each gap or overlap of over 40 ms in the sound's timestamps. Less is only jitter.
+pub(super) const PLACE_SAMPLES: &str = "aresample=async=1:min_hard_comp=0.04:first_pts=0";
 
 pub(super) struct Codecs {
     container: Container,
@@ -89,10 +92,10 @@ impl Codecs {
         }
     }
 
-    /// Reads pictures, and writes the 256 colours that suit them best.
-    pub fn palette_command(output: &Path) -> Launch {
+    /// Reads pictures, and writes the colours that suit them best.
+    pub fn palette_command(output: &Path, colours: u32) -> Launch {
         let mut command = reading_pictures();
-        command.args(["-vf", "palettegen"]);
+        command.args(["-vf", &format!("palettegen=max_colors={colours}")]);
         command.codec_video("rawvideo").format("nut");
         launch(command.output(file_url(output)))
     }
@@ -121,7 +124,14 @@ impl Codecs {
                 command.args(["-deadline", "realtime", "-cpu-used", "6", "-row-mt", "1"]);
             }
             Container::Gif => {
-                command.filter_complex(format!("[0:v][1:v]{USE_PALETTE}"));
+                let dither = if quality.colours == ALL_COLOURS {
+                    DITHER
+                } else {
+                    "none"
+                };
+                command.filter_complex(format!(
+                    "[0:v][1:v]paletteuse=dither={dither}:diff_mode=rectangle"
+                ));
                 let last_ticks = timing.last_ticks().min(u16::MAX.into());
                 command.args(["-final_delay", &last_ticks.to_string()]);
             }
@@ -147,6 +157,7 @@ impl Codecs {
             // ffmpeg's own Opus encoder counts as experimental.
             command.args(["-af", &sound_filters(timing), "-strict", "experimental"]);
         }
+        command.args(["-metadata", &format!("encoding_tool={CLIP_MARK}")]);
         command.format(self.container.name());
         launch(command.output(file_url(encoding.output)))
     }
@@ -170,8 +181,7 @@ impl Codecs {
 /// Places the samples by their timestamps, changes the speed but not the pitch, and makes the
 /// sound as long as the pictures.
 fn sound_filters(timing: &Timing) -> String {
-    let mut filters =
-        format!("aresample=async=1:min_hard_comp={MAX_SOUND_DRIFT_SECONDS}:first_pts=0,apad");
+    let mut filters = format!("{PLACE_SAMPLES},apad");
     // Beyond a factor of two, atempo refuses or skips samples.
     let stages = timing.speed.log2().abs().ceil();
     for _ in 0..stages as usize {
@@ -179,6 +189,14 @@ fn sound_filters(timing: &Timing) -> String {
         filters += &format!(",atempo={factor}");
     }
     format!("{filters},atrim=end={:.6}", timing.seconds())
+}
+
+/// A GIF has no tags, so its mark is a comment block, put in before the byte that ends the file.
+pub(super) fn mark_gif(path: &Path) -> std::io::Result<()> {
+    let mut file = File::options().write(true).open(path)?;
+    file.seek(SeekFrom::End(-1))?;
+    let opening = [0x21, 0xfe, CLIP_MARK.len() as u8];
+    file.write_all(&[&opening, CLIP_MARK.as_bytes(), &[0, 0x3b]].concat())
 }
 
 /// The progress report shows that the encoder is alive, and counts its frames.

@@ -4,10 +4,10 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::codecs::{Codecs, Encoding, SOUND_BITS_PER_SECOND};
-use super::destination::{Destination, refuse_video};
+use super::codecs::{Codecs, Encoding, SOUND_BITS_PER_SECOND, mark_gif};
+use super::destination::Destination;
 use super::encode::encode;
-use super::fit::{Fit, Quality};
+use super::fit::{Fit, MAX_GIF_FPS, Quality};
 use super::options::{Clip, ClipOptions, Container, Part, SPEEDS, Sound, still_format};
 use super::timing::Timing;
 use super::{sound, still};
@@ -33,7 +33,6 @@ pub(crate) fn cut(
     options: &ClipOptions,
     destination: &Destination,
 ) -> Result<Clip> {
-    refuse_video(&destination.path, &media.path)?;
     let display_size = media.video()?.0.display_size();
     let crop = (options.crop.map(|crop| crop.within(display_size))).transpose()?;
     let job = Job {
@@ -104,44 +103,48 @@ impl Job<'_> {
     fn range(&self, asked: Span, speed: f64, sound: Sound) -> Result<Clip> {
         let (ctx, media, destination) = (self.ctx, self.media, self.destination);
         let container = Container::of(&destination.path)?;
-        let timing = Timing::of(media.video()?.1, asked, speed, container);
-        let track = sound::choose_track(media, sound)?.filter(|_| container != Container::Gif);
-        if track.is_some() {
-            self.check_sound_can_fit(&timing)?;
+        let whole = Timing::of(media.video()?.1, asked, speed, container);
+        let is_gif = container == Container::Gif;
+        let sound = if is_gif { Sound::Muted } else { sound };
+        if sound != Sound::Muted && !media.probe.audio_tracks.is_empty() {
+            self.check_sound_can_fit(&whole)?;
         }
-        let samples = match track {
-            Some(track) => sound::extract(ctx, media, track, timing.span, destination)?,
-            None => None,
-        };
+        let tracks = sound::choose_tracks(ctx, media, sound, whole.span)?;
+        let samples = sound::extract(ctx, media, &tracks, whole.span, destination)?;
         let has_audio = samples.is_some();
         let codecs = Codecs::find(ctx, container, has_audio)?;
-        let second_input = match container {
-            Container::Gif => Some(self.palette(&timing)?),
-            _ => samples,
-        };
 
         let [attempt, best] = ["attempt", "best"].map(|name| destination.scratch_file(name));
         let mut fit = Fit::new(container, self.full_size, self.limit.0);
-        let mut best_quality = None;
+        let mut fitted = None;
         let (last_tried, size_bytes) = loop {
+            let quality = fit.quality();
+            let (timing, second_input) = match is_gif {
+                true => {
+                    let timing = whole.thinned(quality.gif_fps);
+                    let palette = self.palette(&timing, quality.colours)?;
+                    (timing, Some(palette))
+                }
+                false => (whole.clone(), samples.clone()),
+            };
             let encoding = Encoding {
                 timing: &timing,
-                quality: fit.quality(),
+                quality,
                 second_input: second_input.as_deref(),
                 limit_bytes: self.limit.0,
                 output: &attempt,
             };
-            let size_bytes = self.attempt(&codecs, &encoding)?;
+            let size_bytes = self.attempt(&codecs, &encoding, is_gif)?;
             if size_bytes <= self.limit.0 {
                 fs::rename(&attempt, &best).cannot("write", &destination.path)?;
-                best_quality = Some(encoding.quality);
+                fitted = Some((quality, timing));
             }
             if !fit.goes_on_after(size_bytes) {
-                break (encoding.quality, size_bytes);
+                break (quality, size_bytes);
             }
         };
-        let quality =
-            best_quality.ok_or_else(|| self.too_big(container, last_tried, size_bytes))?;
+        let (quality, timing) =
+            fitted.ok_or_else(|| self.too_big(container, last_tried, size_bytes))?;
         self.warn_of_losses(asked, &timing, container, quality);
         let (width, height) = codecs.stored_size(quality.size);
         Ok(Clip {
@@ -177,12 +180,20 @@ impl Job<'_> {
     }
 
     /// A pass of its own: in one pass, ffmpeg would hold every picture in memory until the end.
-    fn palette(&self, timing: &Timing) -> Result<PathBuf> {
-        let path = self.destination.scratch_file("palette.nut");
+    fn palette(&self, timing: &Timing, colours: u32) -> Result<PathBuf> {
+        let path = self
+            .destination
+            .scratch_file(&format!("palette-{colours}.nut"));
+        if path.exists() {
+            return Ok(path);
+        }
         let (width, height) = self.full_size;
         let divisor = width.max(height).div_ceil(PALETTE_LONG_EDGE_PIXELS);
         let render = self.render((width.div_ceil(divisor), height.div_ceil(divisor)));
-        let encoder = (Codecs::palette_command(&path), &*self.destination.path);
+        let encoder = (
+            Codecs::palette_command(&path, colours),
+            &*self.destination.path,
+        );
         encode(self.ctx, (self.media, timing), &render, encoder, |count| {
             self.report("choosing colours", count, timing);
             false
@@ -191,7 +202,7 @@ impl Job<'_> {
     }
 
     /// The file's size in bytes, or the size that it was heading for when it was given up.
-    fn attempt(&self, codecs: &Codecs, encoding: &Encoding) -> Result<u64> {
+    fn attempt(&self, codecs: &Codecs, encoding: &Encoding, is_gif: bool) -> Result<u64> {
         let (timing, path) = (encoding.timing, &*self.destination.path);
         let size_of = |file: &Path| file.metadata().map(|file| file.len());
         // Its size would be taken for this attempt's.
@@ -206,6 +217,9 @@ impl Job<'_> {
         let (render, encoder) = (self.render(encoding.quality.size), codecs.command(encoding));
         let source = (self.media, timing);
         let encoded = encode(self.ctx, source, &render, (encoder, path), has_enough)?;
+        if is_gif {
+            mark_gif(encoding.output).cannot("write", path)?;
+        }
         let (size_bytes, due) = (
             size_of(encoding.output).cannot("write", path)?,
             timing.frames.len(),
@@ -258,8 +272,14 @@ impl Job<'_> {
         }
         if let dropped @ 1.. = timing.dropped_frames() {
             let reason = match container {
-                Container::Gif => "a GIF shows at most 50 a second",
-                _ => "at this speed no screen could show them",
+                Container::Gif if quality.gif_fps < MAX_GIF_FPS => {
+                    format!(
+                        "the GIF shows {:.0} a second to fit in {}",
+                        quality.gif_fps, self.limit
+                    )
+                }
+                Container::Gif => format!("a GIF shows at most {MAX_GIF_FPS} a second"),
+                _ => "at this speed no screen could show them".to_owned(),
             };
             self.ctx
                 .warn(format!("{dropped} frames were left out: {reason}"));
@@ -267,9 +287,8 @@ impl Job<'_> {
         if quality.size != self.full_size {
             let ((width, height), (full_width, full_height)) = (quality.size, self.full_size);
             self.ctx.warn(format!(
-                "the picture was shrunk from {full_width}x{full_height} to {width}x{height} to fit \
-                 in {}; --crop, a shorter range or a higher --max-size keeps more detail",
-                self.limit
+                "the picture was shrunk from {full_width}x{full_height} to {width}x{height}; \
+                 --crop, a shorter range or --max-size 0 keeps more detail"
             ));
         }
     }

@@ -18,7 +18,7 @@ pub const SPEEDS: RangeInclusive<f64> = 0.05..=100.0;
 pub struct ClipOptions {
     /// Its ending picks the kind: `.mp4`, `.webm` or `.gif` for a range, `.png` or `.jpg` for a still.
     pub output: PathBuf,
-    /// Whether a file at `output` may be replaced. The video itself never is.
+    /// Whether a file at `output` may be replaced. No video is, except a clip that we cut.
     pub overwrite: bool,
     pub part: Part,
     pub crop: Option<Crop>,
@@ -41,7 +41,7 @@ pub enum Part {
 /// Which sound goes with a range. A GIF has none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sound {
-    /// The track that a player would choose, if there is one.
+    /// The track that a player would choose, mixed with any other that a transcript hears.
     Default,
     /// From 0, among the audio tracks.
     Track(usize),

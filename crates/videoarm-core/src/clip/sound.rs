@@ -5,14 +5,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::codecs::file_url;
+use super::codecs::{PLACE_SAMPLES, file_url};
 use super::destination::Destination;
 use super::encode::check_written;
 use super::options::Sound;
 use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
 use crate::media::{self, Media};
-use crate::system::{Code, Context, Error, Result};
+use crate::speech::sound::mix::tracks_to_mix;
+use crate::system::process::Launch;
+use crate::system::{Code, Context, Error, Program, Result};
 
 /// A seek may land a little late, and a decoder needs a moment to settle.
 const SEEK_MARGIN_SECONDS: f64 = 4.0;
@@ -21,12 +23,18 @@ const SAMPLE_RATE: &str = "48000";
 /// More than a file with no samples in it has.
 const HEADER_BYTES: u64 = 1024;
 
-pub(super) fn choose_track(media: &Media, sound: Sound) -> Result<Option<&AudioTrack>> {
+/// The tracks that the clip carries.
+pub(super) fn choose_tracks<'a>(
+    ctx: &'a Context,
+    media: &'a Media,
+    sound: Sound,
+    span: Span,
+) -> Result<Vec<&'a AudioTrack>> {
     let tracks = &media.probe.audio_tracks;
     match sound {
-        Sound::Muted => Ok(None),
-        Sound::Default => Ok(tracks.iter().min_by_key(|track| !track.default)),
-        Sound::Track(index) => tracks.get(index).map(Some).ok_or_else(|| {
+        Sound::Muted => Ok(Vec::new()),
+        Sound::Default => tracks_to_mix(ctx, media, span),
+        Sound::Track(index) => tracks.get(index).map(|track| vec![track]).ok_or_else(|| {
             Error::new(
                 Code::UnknownTrack,
                 format!(
@@ -39,15 +47,57 @@ pub(super) fn choose_track(media: &Media, sound: Sound) -> Result<Option<&AudioT
     }
 }
 
-/// `None`, with a warning, where the track has nothing in `span` that can be decoded.
+/// The sum of the tracks. `None`, with a warning, where they have no sound in `span`.
 pub(super) fn extract(
+    ctx: &Context,
+    media: &Media,
+    tracks: &[&AudioTrack],
+    span: Span,
+    destination: &Destination,
+) -> Result<Option<PathBuf>> {
+    let mut parts = Vec::new();
+    for track in tracks {
+        parts.extend(extract_track(ctx, media, track, span, destination)?);
+    }
+    if parts.is_empty() && !tracks.is_empty() {
+        ctx.warn("the video has no sound in this range that can be decoded, so the clip has none");
+    }
+    match parts.len() {
+        0 | 1 => Ok(parts.pop()),
+        _ => mix(ctx, &parts, destination).map(Some),
+    }
+}
+
+/// Each part keeps its level, and a limiter keeps their sum from clipping.
+fn mix(ctx: &Context, parts: &[PathBuf], destination: &Destination) -> Result<PathBuf> {
+    let path = destination.scratch_file("mix.nut");
+    let (mut filters, mut labels) = (String::new(), String::new());
+    for number in 0..parts.len() {
+        filters += &format!("[{number}]{PLACE_SAMPLES},aformat=channel_layouts=stereo[{number}a];");
+        labels += &format!("[{number}a]");
+    }
+    filters += &format!("{labels}amix={}:normalize=0,alimiter=level=0", parts.len());
+    let ffmpeg = Launch::new(Program::Ffmpeg).built(|ffmpeg| {
+        ffmpeg
+            .args(["-nostdin", "-v", "error", "-progress", "pipe:1", "-copyts"])
+            .overwrite();
+        for part in parts {
+            ffmpeg.format("nut").input(file_url(part));
+        }
+        ffmpeg.filter_complex(&filters).codec_audio("pcm_s16le");
+        ffmpeg.format("nut").arg(file_url(&path))
+    });
+    check_written(&ffmpeg.spawn(ctx)?.wait()?, &destination.path).map(|()| path)
+}
+
+fn extract_track(
     ctx: &Context,
     media: &Media,
     track: &AudioTrack,
     span: Span,
     destination: &Destination,
 ) -> Result<Option<PathBuf>> {
-    let path = destination.scratch_file("sound.nut");
+    let path = destination.scratch_file(&format!("sound-{}.nut", track.index));
     let (options, start) = way_to(media, track, span.start);
     let filters = format!(
         "asetpts=PTS-({start:.6})/TB,atrim=start=0:end={:.6}",
@@ -69,9 +119,10 @@ pub(super) fn extract(
         .wait()?;
     match check_written(&exit, &destination.path) {
         Ok(()) if has_samples(&path) => return Ok(Some(path)),
-        Ok(()) => ctx.warn("the video has no sound in this range, so the clip has none"),
+        Ok(()) => {}
         Err(error) if error.code == Code::ProgramFailed => ctx.warn(format!(
-            "the clip has no sound, because ffmpeg cannot decode it: {}",
+            "audio track {} is left out, because ffmpeg cannot decode it: {}",
+            track.index,
             exit.stderr_tail.lines().next().unwrap_or("no reason given")
         )),
         Err(error) => return Err(error),

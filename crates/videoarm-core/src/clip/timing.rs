@@ -19,6 +19,8 @@ const OVERHANG_SECONDS: (f64, f64) = (0.1, 1.0);
 const MAX_SPED_UP_FPS: f64 = 240.0;
 /// Browsers stretch a GIF's delay of under two hundredths of a second to a tenth.
 const MIN_GIF_TICKS: u64 = 2;
+/// So short a clip was cut for what happens from frame to frame, and is never thinned.
+const FEW_FRAMES: usize = 30;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Timing {
@@ -50,7 +52,9 @@ impl Timing {
         let mut previous = 0;
         for frame in first + 1..=last {
             let tick = tick_at(index.time_of(frame));
-            if frame == last || tick.saturating_sub(previous) >= drop_under {
+            // A frame that stays on screen is kept, however soon it follows the one before.
+            let is_held = tick_at(index.end_of(frame)).saturating_sub(tick) > 2 * drop_under;
+            if frame == last || is_held || tick.saturating_sub(previous) >= drop_under {
                 previous = tick.max(previous + min_step);
                 frames.push(frame);
                 ticks.push(previous);
@@ -63,6 +67,31 @@ impl Timing {
             ticks_per_second,
             span,
             speed,
+        }
+    }
+
+    /// The same clip with about `fps` frames a second at most. The two ends stay, and so does a frame
+    /// that is held for long, as a screen recorder holds the result of a burst of changes.
+    pub fn thinned(&self, fps: f64) -> Self {
+        if self.frames.len() <= FEW_FRAMES {
+            return self.clone();
+        }
+        let step = self.ticks_per_second as f64 / fps;
+        let slot = |at: usize| (self.ticks[at] as f64 / step) as u64;
+        let last = self.frames.len() - 1;
+        let is_kept = |&at: &usize| {
+            let is_held = (self.ticks[at + 1] - self.ticks[at]) as f64 >= step;
+            at == 0 || at == last || is_held || slot(at) > slot(at - 1)
+        };
+        let kept = Vec::from_iter((0..=last).filter(is_kept));
+        Self {
+            frames: kept.iter().map(|&at| self.frames[at]).collect(),
+            ticks: kept
+                .iter()
+                .chain(&[last + 1])
+                .map(|&at| self.ticks[at])
+                .collect(),
+            ..*self
         }
     }
 
@@ -145,6 +174,14 @@ mod tests {
         let at_fps = |fps: i64| Vec::from_iter((0..fps).map(|frame| frame * 1000 / fps));
         let dropped = |fps| timing(&at_fps(fps), (0.0, 1.0), 1.0, Container::Gif).dropped_frames();
         assert_eq!([dropped(30), dropped(50), dropped(100)], [0, 0, 49]);
+    }
+
+    #[test]
+    fn thinning_keeps_the_frame_that_a_burst_ends_on() {
+        let millis = Vec::from_iter((0..40).map(|frame| frame * 20).chain([5000, 5020, 5040]));
+        let thinned = timing(&millis, (0.0, 5.04), 1.0, Container::Gif).thinned(2.0);
+        assert_eq!(thinned.frames, [0, 25, 39, 40, 42]);
+        assert_eq!(thinned.ticks, [0, 50, 78, 500, 504, 506]);
     }
 
     proptest! {

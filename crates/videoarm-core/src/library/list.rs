@@ -4,7 +4,10 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::media_files::is_media;
+use walkdir::WalkDir;
+
+use super::clutter;
+use crate::media::recognize::is_media;
 use crate::source::Source;
 use crate::speech::subtitles::sidecars::Sidecars;
 use crate::system::{Code, Context, Error, Result};
@@ -30,12 +33,12 @@ pub struct Library {
     /// As they were given, and within a folder by name.
     pub videos: Vec<Source>,
     pub skipped: Vec<Skipped>,
-    /// How many files were neither video nor sound.
+    /// How many files were neither video nor sound, or were proxies.
     pub other_files: usize,
 }
 
 impl Library {
-    /// Folders are listed to any depth, but for hidden names. Links are followed once all else is
+    /// Folders are listed to any depth, but for hidden names, bins and proxies. Links are followed once all else is
     /// listed, so a file that has several names goes by its own. Every file that a search may
     /// read, captions included, has to pass the `gate`.
     pub fn list(ctx: &Context, given: &[Source], gate: Option<&Gate>) -> Result<Self> {
@@ -78,7 +81,7 @@ impl Walk<'_> {
             return Ok(());
         }
         match fs::canonicalize(path) {
-            Ok(real) if real.is_dir() => self.folder(path, real),
+            Ok(real) if real.is_dir() => self.folder(path, &real),
             Ok(real) => self.file(path, real),
             // It may have led to a folder on a disk that is not there now.
             Err(error) => {
@@ -88,34 +91,39 @@ impl Walk<'_> {
         }
     }
 
-    fn folder(&mut self, path: &Path, real: PathBuf) -> Result<()> {
-        if !self.seen.insert(real.clone()) {
-            return Ok(());
-        }
-        let room = MAX_ENTRIES - self.entries;
-        let children = fs::read_dir(path).and_then(|entries| {
-            let named =
-                entries.map(|entry| entry.and_then(|e| Ok((e.file_name(), e.file_type()?))));
-            named.take(room + 1).collect::<Result<Vec<_>, _>>()
+    fn folder(&mut self, top: &Path, real_top: &Path) -> Result<()> {
+        let walk = WalkDir::new(top).sort_by_file_name().into_iter();
+        let mut walk = walk.filter_entry(|entry| {
+            entry.depth() == 0 || !clutter::is_hidden_or_bin(entry.file_name())
         });
-        let mut children = children.unwrap_or_else(|error| {
-            self.skip(path, Error::io("list", path, &error));
-            Vec::new()
-        });
-        if children.len() > room {
-            return Err(too_many(MAX_ENTRIES, "files and folders"));
-        }
-        self.entries += children.len();
-        children.retain(|(name, _)| !name.as_encoded_bytes().starts_with(b"."));
-        children.sort_by(|(a, _), (b, _)| a.cmp(b));
-        for (name, kind) in children {
-            let (child, real) = (path.join(&name), real.join(&name));
-            if kind.is_symlink() {
-                self.links.push_back(child);
-            } else if !kind.is_dir() {
-                self.file(&child, real)?;
-            } else if self.admits(&child, &[&child]) {
-                self.folder(&child, real)?;
+        while let Some(entry) = walk.next() {
+            self.entries += 1;
+            if self.entries > MAX_ENTRIES {
+                return Err(too_many(MAX_ENTRIES, "files and folders"));
+            }
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let path = error.path().unwrap_or(top).to_owned();
+                    let cause = error
+                        .into_io_error()
+                        .unwrap_or(std::io::ErrorKind::Other.into());
+                    self.skip(&path, Error::io("list", &path, &cause));
+                    continue;
+                }
+            };
+            let (path, is_top) = (entry.path(), entry.depth() == 0);
+            let real = real_top.join(path.strip_prefix(top).unwrap_or(path));
+            if is_top || entry.file_type().is_dir() {
+                if !((is_top || self.admits(path, &[path])) && self.seen.insert(real)) {
+                    walk.skip_current_dir();
+                }
+            } else if clutter::is_proxy(path) {
+                self.library.other_files += 1;
+            } else if entry.path_is_symlink() {
+                self.links.push_back(entry.into_path());
+            } else {
+                self.file(path, real)?;
             }
         }
         Ok(())

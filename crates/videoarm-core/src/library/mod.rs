@@ -3,13 +3,13 @@
 //! Each file is searched as it would be alone, so nothing here depends on the source searched.
 
 mod claim;
+mod clutter;
 mod findings;
 mod list;
-mod media_files;
 mod passes;
 mod ranking;
 
+pub use crate::media::recognize::{has_media_ending, is_media};
 pub use findings::{Findings, Placed};
 pub use list::{Gate, Library, MAX_VIDEOS, Skipped};
-pub use media_files::{has_media_ending, is_media};
 pub use passes::LibraryFound;

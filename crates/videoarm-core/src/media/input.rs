@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::recognize;
 use crate::system::process::Launch;
 use crate::system::{Code, Error, IoContext, Program, Result, near_names};
 
@@ -119,6 +120,17 @@ pub(super) fn unreadable(path: &Path, what: &str, hint: &str) -> Error {
     )
 }
 
+/// Knows asciinema's three versions, `script`, Terminalizer and ttyrec. `text` is in lower case.
+fn is_terminal_recording(path: &Path, text: &str) -> bool {
+    let has_key = |key: &str| text.contains(&format!("\"{key}\""));
+    let is_asciicast =
+        has_key("version") && (has_key("term") || has_key("width") && has_key("height"));
+    (text.starts_with('{') && is_asciicast && (text.contains("\n[") || has_key("stdout")))
+        || text.starts_with("script started on")
+        || text.starts_with("# the configurations that used for the recording")
+        || recognize::ends_in(path, "cast asciicast ttyrec")
+}
+
 /// Guesses why ffprobe refused a file.
 pub(super) fn explain_refusal(path: &Path, stderr: &str) -> Error {
     const WEBP_ANIMATION: u8 = 0x02;
@@ -136,6 +148,11 @@ pub(super) fn explain_refusal(path: &Path, stderr: &str) -> Error {
         )
     } else if text.starts_with("version https://git-lfs") {
         ("is a Git LFS pointer, not a video", "Run `git lfs pull`.")
+    } else if is_terminal_recording(path, text) {
+        (
+            "is a terminal recording, not a video",
+            "It holds the session's text, so read the file itself, or replay it with the program that made it.",
+        )
     } else if start.get(8..16) == Some(b"WEBPVP8X")
         && start
             .get(20)

@@ -18,6 +18,7 @@ mod order;
 mod orientation;
 mod packet;
 pub mod probe;
+pub(crate) mod recognize;
 mod retime;
 mod sound_clock;
 mod survey;

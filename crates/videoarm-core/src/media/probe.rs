@@ -110,6 +110,9 @@ pub struct AudioTrack {
     /// `commentary`, `description` or `dub`, where the container marks it so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
+    /// This ffmpeg has no decoder for it, or its packets give no sound.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undecodable: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -205,8 +208,11 @@ pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
         path,
         &["-show_format", "-show_streams", "-show_chapters"],
     )?;
-    let probe = read_report(&report);
+    let mut probe = read_report(&report);
     check_usable(path, &probe)?;
+    if probe.audio_tracks.len() > 1 {
+        try_decoding(ctx, path, &mut probe.audio_tracks)?;
+    }
     let mut first_video_packets = Vec::new();
     if let Some(video) = &probe.video {
         first_video_packets = read_packets(&report, video);
@@ -233,6 +239,35 @@ pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
         probe,
         first_video_packets,
     })
+}
+
+/// Decodes the start of each track, so that one which would fail can be left out. Like ffmpeg, it
+/// gives up on a track when two thirds of its packets fail.
+fn try_decoding(ctx: &Context, path: &Path, tracks: &mut [AudioTrack]) -> Result<()> {
+    let (listing, _exit) = input::ffprobe(path)
+        .args([
+            "-of",
+            "csv",
+            "-select_streams",
+            "a",
+            "-read_intervals",
+            "%+10",
+        ])
+        .args(["-show_entries", "packet=stream_index:frame=stream_index"])
+        .spawn(ctx)?
+        .read_all()?;
+    let listing = String::from_utf8_lossy(&listing);
+    for track in tracks {
+        let stream = track.stream_index.to_string();
+        let [packets, frames] = ["packet", "frame"].map(|kind| {
+            let is_one = |line: &&str| line.split(',').take(2).eq([kind, &stream]);
+            listing.lines().filter(is_one).count()
+        });
+        if packets > 0 {
+            track.undecodable = 3 * frames < packets;
+        }
+    }
+    Ok(())
 }
 
 /// Seconds, with no frame index made.
@@ -383,6 +418,8 @@ fn read_audio((index, stream): (usize, &Value)) -> AudioTrack {
         role: (AUDIO_ROLES.iter())
             .find(|(disposition, _)| has_disposition(stream, disposition))
             .map(|(_, role)| (*role).to_owned()),
+        // Only a decoder knows the format of the samples.
+        undecodable: text(&stream["sample_fmt"]) == "unknown",
     }
 }
 

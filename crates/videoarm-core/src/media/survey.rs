@@ -15,7 +15,7 @@ use super::probe::Probe;
 use crate::system::cache::Entry;
 use crate::system::{Context, Result};
 
-const FILE: &str = "survey-2";
+const FILE: &str = "survey-3";
 /// The last packet of sound is often padded by up to this much, or its length is only a guess.
 const SOUND_PADDING_SECONDS: f64 = 0.1;
 

@@ -85,17 +85,25 @@ impl Search<'_> {
                 .map(|_| Candidate::unlabelled(SubtitleSource::ClosedCaptions)),
         );
 
-        let mut objections = Vec::new();
+        let (mut objections, mut best) = (Vec::new(), None);
         for (place, candidate) in candidates.iter().enumerate() {
             match self.judge(candidate, wanted.as_deref())? {
-                Verdict::Serves(mut found) => {
-                    candidates.remove(place);
-                    self.name_unused_files(&mut found, &candidates);
-                    return Ok(Some(*found));
+                // A transcript that we saved must not hide the captions of a person.
+                Verdict::Serves(found) if found.subtitles.saved_as.machine_made => {
+                    best.get_or_insert((place, found));
+                }
+                Verdict::Serves(found) => {
+                    best = Some((place, found));
+                    break;
                 }
                 Verdict::Objection(objection) => objections.push(objection),
                 Verdict::Absent => {}
             }
+        }
+        if let Some((place, mut found)) = best {
+            candidates.remove(place);
+            self.name_unused_files(&mut found, &candidates);
+            return Ok(Some(*found));
         }
         if !sidecars.strays.is_empty() {
             let strays = sidecars.strays.into_iter().map(SubtitleSource::Sidecar);
@@ -136,6 +144,10 @@ impl Search<'_> {
             && found.subtitles.segments.is_empty()
         {
             return Ok(Verdict::Absent);
+        }
+        if found.subtitles.saved_as.is_partial {
+            let objection = format!("{} was saved from a part of the speech", candidate.place);
+            return Ok(Verdict::Objection(objection));
         }
         if let Some(lack) = self.lack_in(&found)? {
             return Ok(Verdict::Objection(lack));

@@ -22,7 +22,7 @@ use crate::system::{Result, files};
 
 const SLOT: usize = 6 * RATE;
 /// Raised when the same settings would give other chunks or other words.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// All in samples.
 #[derive(Debug, Clone, Copy)]

@@ -1,6 +1,7 @@
 //! Segments as text to read, and as subtitle files.
 
 use super::Segment;
+pub use super::subtitles::Provenance;
 use crate::media::time::whole_clock;
 
 const PARAGRAPH_SECONDS: f64 = 20.0;
@@ -69,33 +70,72 @@ fn with_marks(segment: &Segment) -> String {
     text + if segment.is_doubtful { DOUBT_MARK } else { "" }
 }
 
+/// The words alone, joined.
 pub fn transcript(segments: &[Segment]) -> String {
     super::segment::join(segments.iter().map(|segment| segment.text.as_str()))
 }
 
-pub fn srt(segments: &[Segment]) -> String {
+/// An SRT file. It is empty where there are no segments.
+pub fn srt(segments: &[Segment], provenance: Provenance) -> String {
     let cue = |(segment, number): (&Segment, usize)| {
-        // SRT has no escapes, and a reader would take an arrow for the next cue's times.
+        // A reader would take an arrow for the next cue's times.
         let text = (speaker_prefix(segment) + &segment.text).replace("-->", "→");
-        format!("{number}\n{}\n{text}\n\n", times(segment, ','))
+        format!(
+            "{number}\n{}\n{}\n\n",
+            times(segment, ','),
+            without_markup(&text)
+        )
     };
-    segments.iter().zip(1..).map(cue).collect()
+    let mark = (!segments.is_empty()).then(|| provenance.srt_mark());
+    segments.iter().zip(1..).map(cue).chain(mark).collect()
 }
 
-pub fn vtt(segments: &[Segment]) -> String {
+/// A WebVTT file.
+pub fn vtt(segments: &[Segment], provenance: Provenance) -> String {
+    // Players that convert WebVTT to ASS obey its overrides, for which WebVTT has no escape.
+    let escaped = |text: &str| without_overrides(&html_escape::encode_text(text));
     let cue = |segment: &Segment| {
         let voice = segment
             .speaker
             .iter()
-            .map(|name| format!("<v {}>", html_escape::encode_text(name)));
-        let text = html_escape::encode_text(&segment.text);
-        format!(
-            "{}\n{}{text}\n\n",
-            times(segment, '.'),
-            voice.collect::<String>()
-        )
+            .map(|name| format!("<v {}>", escaped(name)));
+        let (voice, text) = (String::from_iter(voice), escaped(&segment.text));
+        format!("{}\n{voice}{text}\n\n", times(segment, '.'))
     };
-    format!("WEBVTT\n\n{}", segments.iter().map(cue).collect::<String>())
+    let cues = String::from_iter(segments.iter().map(cue));
+    format!("WEBVTT\n\n{cues}{}", provenance.vtt_mark())
+}
+
+/// SRT has no escapes, so a zero-width space breaks up what would be read as a tag or an entity.
+fn without_markup(text: &str) -> String {
+    broken_up(&without_overrides(text), |c, rest| match c {
+        '<' => rest.contains('>') || rest.starts_with(|c: char| c.is_alphabetic() || c == '/'),
+        '&' => rest
+            .split(' ')
+            .next()
+            .is_some_and(|word| word.contains(';')),
+        _ => false,
+    })
+}
+
+/// Breaks up the overrides of ASS and MicroDVD, such as `{\an8}`, `\N` and `{y:i}`.
+fn without_overrides(text: &str) -> String {
+    let has_braces = text.contains('{');
+    broken_up(text, |c, rest| match c {
+        '{' => rest.starts_with('\\') || rest.chars().nth(1) == Some(':'),
+        '\\' => has_braces || rest.starts_with(['N', 'n', 'h']),
+        _ => false,
+    })
+}
+
+/// Puts a zero-width space after each character that `opens_markup`, given the text after it.
+fn broken_up(text: &str, opens_markup: impl Fn(char, &str) -> bool) -> String {
+    let mut safe = String::new();
+    for (at, c) in text.char_indices() {
+        safe.push(c);
+        safe.extend(opens_markup(c, &text[at + c.len_utf8()..]).then_some('\u{200b}'));
+    }
+    safe
 }
 
 fn speaker_prefix(segment: &Segment) -> String {

@@ -11,11 +11,12 @@ pub mod model;
 mod options;
 mod piece;
 pub mod segment;
-mod sound;
+pub(crate) mod sound;
 pub mod subtitles;
 mod survey;
 mod transcribe;
 mod transcript;
+mod uncaptioned;
 mod whisper;
 mod words;
 

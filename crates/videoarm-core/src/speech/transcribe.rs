@@ -108,7 +108,7 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
     let mut heard = std::mem::take(&mut state.heard);
     heard.stopped_at = unheard.first().map(|gap| gap.start);
     heard.longest_unheard_seconds = unheard.iter().map(|gap| gap.length()).fold(0.0, f64::max);
-    let language = job.language.or(segment::main_language(&heard.segments));
+    let language = segment::main_language(&heard.segments).or(job.language);
     heard.language = language.map(String::from);
     Ok(heard)
 }

@@ -10,6 +10,7 @@ use super::segment::Segment;
 use super::subtitles::choose::SubtitleSource;
 use super::subtitles::gaps;
 use super::transcribe::{self, Engine, Heard, Job};
+use super::uncaptioned::Captioned;
 use crate::download::Download;
 use crate::media::Media;
 use crate::media::time::{Span, TimeRange};
@@ -66,10 +67,10 @@ pub struct Transcript {
     /// In order of their starts. The first and last may reach outside the range.
     pub segments: Vec<Segment>,
     /// Where transcription stopped short of the range's end. The same call goes on from there.
-    /// With [`SpeechOptions::only_cached`] this is the first gap, and segments may follow it.
+    /// With captions or [`SpeechOptions::only_cached`] this is the first gap, and segments may follow it.
     pub stopped_at: Option<f64>,
-    /// The longest stretch of the range that nothing accounts for: 0 when all of it was heard, or
-    /// captions serve.
+    /// The longest stretch of the range that nothing accounts for: 0 when all of it was heard or
+    /// has captions.
     pub longest_unheard_seconds: f64,
     /// `None` for a file with neither sound nor captions.
     pub origin: Option<Origin>,
@@ -123,7 +124,7 @@ pub(crate) fn transcript(
             range,
         };
         if let Some(found) = search.run()? {
-            return from_captions(ctx, found, media, download.as_ref(), range);
+            return from_captions(ctx, options, found, media, download.as_ref(), range);
         }
     }
 
@@ -177,6 +178,7 @@ pub(crate) fn transcript(
 
 fn from_captions(
     ctx: &Context,
+    options: &SpeechOptions,
     Found {
         candidate,
         subtitles,
@@ -198,15 +200,28 @@ fn from_captions(
     };
     let duration = duration.unwrap_or(last_end);
     let span = range.within(duration)?;
-    gaps::warn_of_gaps(ctx, &candidate.place, &segments, span, duration);
+    gaps::warn_of_late_cues(ctx, &candidate.place, &segments, duration);
+    let captioned = Captioned {
+        ctx,
+        options,
+        media: media.as_ref(),
+        download,
+        cues: &segments,
+        duration,
+        span,
+    };
+    let filled = captioned.fill_gaps();
+    let is_partly_transcribed = !filled.segments.is_empty();
+    segments.extend(filled.segments);
+    segments.sort_by(|a, b| a.start.total_cmp(&b.start));
     segments.retain(|segment| segment.overlaps(span.start, span.end));
     Ok(Transcript {
         media,
         duration,
         span,
         segments,
-        stopped_at: None,
-        longest_unheard_seconds: 0.0,
+        stopped_at: filled.stopped_at,
+        longest_unheard_seconds: filled.longest_unheard_seconds,
         origin: Some(match candidate.place {
             SubtitleSource::Given(path) => Origin::File { path },
             SubtitleSource::Sidecar(path) => Origin::Sidecar {
@@ -219,7 +234,7 @@ fn from_captions(
                 subtitle_track: track.index,
             },
         }),
-        machine_made: candidate.machine_made || subtitles.machine_made,
+        machine_made: candidate.machine_made || subtitles.machine_made || is_partly_transcribed,
         language: candidate.language.or(subtitles.language),
     })
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::error::{Code, Error, IoContext, Result};
 use super::interrupt;
@@ -63,6 +63,13 @@ impl AtomicFile {
         let synced = self.partial.as_file().sync_all();
         synced.cannot("write", &self.destination)?;
         self.commit_unsynced()
+    }
+
+    /// Flushes to the disk, and leaves the renaming to the caller.
+    pub(crate) fn commit_by(self, rename: impl FnOnce(TempPath) -> Result<()>) -> Result<()> {
+        let synced = self.partial.as_file().sync_all();
+        synced.cannot("write", &self.destination)?;
+        rename(self.partial.into_temp_path())
     }
 
     /// Renames without waiting for the disk, for files that are checked when read.

@@ -1,5 +1,7 @@
 //! Makes text from users, videos and other programs safe to show and to store.
 
+const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+
 /// At most `max_chars` characters, ending in an ellipsis where something was cut.
 pub fn shorten(text: &str, max_chars: usize) -> String {
     if text.chars().nth(max_chars).is_none() {
@@ -12,6 +14,28 @@ pub fn shorten(text: &str, max_chars: usize) -> String {
 /// Replaces the characters that a terminal would act on; line ends and tabs stay.
 pub fn printable(text: &str) -> String {
     text.replace(is_terminal_control, "\u{fffd}")
+}
+
+/// Like [`printable`], with every kind of line end made a space.
+pub fn one_line(text: &str) -> String {
+    printable(&text.replace(LINE_ENDS, " "))
+}
+
+/// A line of [`shell_quoted`] words with no line end or terminal control left in it. Each becomes
+/// an escape in `$'…'`, which POSIX shells read back since the standard of 2024.
+pub fn one_shell_line(line: &str) -> String {
+    let spelled = |c: char| match is_terminal_control(c) || LINE_ENDS.contains(&c) {
+        true => {
+            let escapes = c
+                .to_string()
+                .into_bytes()
+                .into_iter()
+                .map(|byte| format!(r"\x{byte:02x}"));
+            format!("'$'{}''", String::from_iter(escapes))
+        }
+        false => c.to_string(),
+    };
+    line.chars().map(spelled).collect()
 }
 
 /// Control characters other than line end and tab, and the overrides that reorder a line.

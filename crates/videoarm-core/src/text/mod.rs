@@ -7,5 +7,7 @@ pub mod fold;
 mod redact;
 
 pub use decode::{Decoded, decode};
-pub use display::{is_terminal_control, printable, shell_quoted, shorten};
+pub use display::{
+    is_terminal_control, one_line, one_shell_line, printable, shell_quoted, shorten,
+};
 pub use redact::redact_urls;

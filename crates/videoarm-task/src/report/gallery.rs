@@ -1,10 +1,11 @@
 //! The images of a report: within the page as `data:` URLs, or as files in a folder beside it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use videoarm_core::output::{Pictures, picture_name};
 use videoarm_core::system::files;
 
 use super::stills::Still;
@@ -12,7 +13,6 @@ use crate::ledger::{Evidence, Image};
 
 /// A browser still opens a page of this size at once.
 const MAX_BYTES: u64 = 32 << 20;
-const HASH_CHARS: usize = 8;
 
 /// The images that the report has so far.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(super) struct Gallery {
     /// The folder's name, where images are files.
     folder: Option<String>,
     /// By their names in that folder.
-    pub files: BTreeMap<String, Vec<u8>>,
+    pub files: Pictures,
     shown_indices: BTreeSet<u32>,
     bytes: u64,
     /// How many were over the limit.
@@ -66,26 +66,18 @@ impl Gallery {
 
     fn keep(&mut self, stem: &str, bytes: Vec<u8>) -> String {
         self.bytes += bytes.len() as u64;
-        let (format, ending) = match bytes.starts_with(b"\x89PNG") {
-            true => ("png", "png"),
-            false => ("jpeg", "jpg"),
+        let format = if bytes.starts_with(b"\x89PNG") {
+            "png"
+        } else {
+            "jpeg"
         };
         let Some(folder) = &self.folder else {
             return format!("data:image/{format};base64,{}", STANDARD.encode(bytes));
         };
-        let name = format!("{stem}-{}.{ending}", &files::sha256(&bytes)[..HASH_CHARS]);
+        let name = picture_name(stem, &bytes);
         let folder: String = url::form_urlencoded::byte_serialize(folder.as_bytes()).collect();
         let url = format!("{}/{name}", folder.replace('+', "%20"));
         self.files.insert(name, bytes);
         url
     }
-}
-
-/// Whether a report wrote this file, and it is still as it was: its name ends in its own hash.
-pub fn is_image_of_a_report(path: &Path) -> bool {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let has_hash =
-        |hash: &str| files::sha256_of_file(path).is_ok_and(|whole| whole[..HASH_CHARS] == *hash);
-    let parts = Vec::from_iter(stem.split('-'));
-    path.is_file() && matches!(parts[..], ["image" | "frame", _, hash] if has_hash(hash))
 }

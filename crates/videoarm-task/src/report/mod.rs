@@ -20,12 +20,12 @@ mod stills;
 mod text;
 mod timeline;
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
+use videoarm_core::output::Pictures;
 use videoarm_core::system::Context;
 
 use self::gallery::Gallery;
-pub use self::gallery::is_image_of_a_report;
 use self::page::Page;
 use crate::citations::Citations;
 use crate::store::Task;
@@ -44,7 +44,13 @@ pub enum Format<'a> {
 pub struct Report {
     pub document: String,
     /// What belongs in the folder of a Markdown report, by file name.
-    pub images: BTreeMap<String, Vec<u8>>,
+    pub images: Pictures,
+}
+
+/// Whether the file is an HTML report, of any task.
+pub fn is_report(path: &Path) -> bool {
+    let has_footer = |page: String| page.contains("<footer>Made by VideoARM ");
+    path.is_file() && std::fs::read_to_string(path).is_ok_and(has_footer)
 }
 
 /// What had to be left out goes to the context's warnings.

@@ -2,9 +2,11 @@
 //!
 //! [`tracks`] chooses the tracks by their tags, [`pcm`] decodes them, [`separate`] turns their
 //! channels into one feed for each person, and [`voice`] finds where a feed may hold speech.
+//! [`mix`] uses them all to choose the sound of a clip.
 
 mod blocks;
 mod compare;
+pub(crate) mod mix;
 pub(super) mod pcm;
 pub(super) mod separate;
 pub(super) mod tracks;

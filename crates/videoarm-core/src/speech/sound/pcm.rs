@@ -200,6 +200,14 @@ impl<'a> Reader<'a> {
                 "Run this again once the file is complete.",
             ));
         }
+        if self.track.undecodable && !exit.status.success() {
+            let AudioTrack { index, codec, .. } = self.track;
+            return Err(Error::new(
+                Code::UnreadableMedia,
+                format!("this ffmpeg cannot decode audio track {index} ({codec}) of {path}"),
+                "Choose another --audio-track, or export the video again with AAC sound.",
+            ));
+        }
         exit.check()?;
         let count = |lines: &AtomicUsize| lines.load(Ordering::Relaxed);
         let Complaints {

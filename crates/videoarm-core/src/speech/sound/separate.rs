@@ -258,6 +258,7 @@ mod tests {
             channels: 2,
             default: false,
             role: None,
+            undecodable: false,
         };
         let all = Vec::from_iter((0..tracks.len()).map(track));
         let sounds = all.iter().zip(tracks).map(|(track, channels)| TrackSound {

@@ -27,14 +27,26 @@ pub struct Tracks<'a> {
 }
 
 impl<'a> Tracks<'a> {
-    /// `main`, and unless it was asked for alone, the tracks that go with it.
+    /// `main`, and unless it was asked for alone, the tracks that go with it. A track that cannot
+    /// be decoded is left out, and if that is `main`, another takes its place.
     pub fn around(main: &'a AudioTrack, all: &'a [AudioTrack], is_alone: bool) -> Self {
+        let stand_ins = all
+            .iter()
+            .filter(|other| main.undecodable && !is_alone && !other.undecodable);
+        let main = stand_ins
+            .min_by_key(|other| role(other).is_some())
+            .unwrap_or(main);
         let (mut heard, mut unheard) = (vec![main], Vec::new());
         let code = |track: &AudioTrack| track.language.as_deref().and_then(language::code);
         for track in all.iter().filter(|track| track.index != main.index) {
             let other_language =
                 code(track).filter(|own| code(main).is_some_and(|main| main != *own));
-            let marks = Vec::from_iter(role(track).into_iter().chain(other_language.as_deref()));
+            let broken = track.undecodable.then_some("cannot be decoded");
+            let marks = Vec::from_iter(
+                [role(track), other_language.as_deref(), broken]
+                    .into_iter()
+                    .flatten(),
+            );
             match marks.as_slice() {
                 [] if !is_alone && heard.len() < MAX_TRACKS => heard.push(track),
                 [] => unheard.push(track.index.to_string()),
@@ -90,6 +102,7 @@ mod tests {
             channels: 2,
             default: false,
             role: None,
+            undecodable: false,
         };
         let all = Vec::from_iter(tags.iter().enumerate().map(track));
         let tracks = Tracks::around(&all[1], &all, false);

@@ -48,7 +48,7 @@ pub fn parse(text: &str) -> Option<Subtitles> {
         machine_made,
         unreadable,
         has_huge_cue,
-        written_language: None,
+        ..Subtitles::default()
     })
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::provenance::Provenance;
 use crate::speech::segment::Segment;
 
 /// No video is longer, and sums of such times stay exact.
@@ -20,6 +21,8 @@ pub(crate) struct Subtitles {
     pub written_language: Option<String>,
     /// The file has the marks of a site's speech recognition.
     pub machine_made: bool,
+    /// What it states, if we saved it.
+    pub saved_as: Provenance,
     /// Cues left out because their times cannot be read.
     pub unreadable: usize,
     /// A cue over [`MAX_CUE_BYTES`] was left out.

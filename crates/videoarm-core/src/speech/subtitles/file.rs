@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::cue::Subtitles;
+use super::provenance::Provenance;
 use super::{ass, blocks, json3, ttml};
 use crate::speech::language;
 use crate::speech::segment::Segment;
@@ -45,6 +46,8 @@ pub(super) fn parse_text(text: &str) -> Result<Subtitles, &'static str> {
     if subtitles.segments.is_empty() && subtitles.unreadable > 0 {
         return Err("the times of its cues cannot be read");
     }
+    subtitles.saved_as = Provenance::stated_in(text);
+    subtitles.machine_made |= subtitles.saved_as.machine_made;
     subtitles.segments = tidy(subtitles.segments);
     subtitles.written_language = written_language(&subtitles.segments);
     Ok(subtitles)

@@ -1,14 +1,17 @@
 //! Captions that stop early or belong to another cut must not pass for silence.
 
 use super::choose::SubtitleSource;
-use crate::media::time::{Span, whole_clock};
+use crate::media::time::Span;
 use crate::speech::segment::Segment;
 use crate::system::Context;
 
-/// Within a range that has captions, a longer gap gets a warning.
+/// Within a range that has captions, a longer gap that nobody listened to gets a warning.
 const LONG_GAP_SECONDS: f64 = 120.0;
 /// So does one that takes half the range, unless it is shorter than this.
 const SHORT_GAP_SECONDS: f64 = 10.0;
+/// A gap between cues is checked for speech from a twentieth of the video, within these bounds.
+/// The lower one holds before the first cue and after the last, where a cut would show.
+const CHECKED_GAP_SECONDS: (f64, f64) = (2.0, 10.0);
 /// Captions that pause for no longer than this are trusted that nobody speaks meanwhile.
 const MAX_PAUSE_SECONDS: f64 = 30.0;
 
@@ -28,45 +31,43 @@ pub(crate) fn gap_around(segments: &[Segment], span: Span, duration: f64) -> Opt
     (gap.length() > MAX_PAUSE_SECONDS.min(duration / 2.0)).then_some(gap)
 }
 
-pub(crate) fn warn_of_gaps(
+/// The stretches without cues that are too long to be taken for a pause, in order.
+pub(crate) fn suspect_gaps(segments: &[Segment], duration: f64) -> Vec<Span> {
+    let (at_an_end, most) = CHECKED_GAP_SECONDS;
+    let between_cues = (duration / 20.0).clamp(at_an_end, most);
+    let cues = segments
+        .iter()
+        .map(|cue| (cue.start.min(duration), cue.end));
+    let (mut gaps, mut start) = (Vec::new(), 0.0);
+    for (end, reached) in cues.chain([(duration, duration)]) {
+        let least = if start == 0.0 || end == duration {
+            at_an_end
+        } else {
+            between_cues
+        };
+        if end - start >= least {
+            gaps.push(Span { start, end });
+        }
+        start = reached.max(start);
+    }
+    gaps
+}
+
+/// Whether a gap that was not listened to leaves much of `span` unknown.
+pub(crate) fn is_long(gap: Span, span: Span) -> bool {
+    gap.length() > (span.length() / 2.0).clamp(SHORT_GAP_SECONDS, LONG_GAP_SECONDS)
+}
+
+/// Cues past the end are a sign of captions that belong to another cut.
+pub(crate) fn warn_of_late_cues(
     ctx: &Context,
     place: &SubtitleSource,
     segments: &[Segment],
-    span: Span,
     duration: f64,
 ) {
-    let too_late = segments
-        .iter()
-        .filter(|segment| segment.start > duration)
-        .count();
-    if too_late > 0 {
+    if let count @ 1.. = segments.iter().filter(|cue| cue.start > duration).count() {
         ctx.warn(format!(
-            "cues of {place} that start after the video's end, and are left out: {too_late}"
-        ));
-    }
-    let within = || {
-        segments
-            .iter()
-            .filter(|segment| segment.overlaps(span.start, span.end))
-    };
-    let (mut longest, mut reached) = ((span.start, span.start), span.start);
-    for (start, end) in within()
-        .map(|segment| (segment.start, segment.end))
-        .chain([(span.end, span.end)])
-    {
-        if start - reached > longest.1 - longest.0 {
-            longest = (reached, start);
-        }
-        reached = reached.max(end);
-    }
-    let gap = longest.1 - longest.0;
-    if within().next().is_none()
-        || gap > LONG_GAP_SECONDS
-        || gap > (span.length() / 2.0).max(SHORT_GAP_SECONDS)
-    {
-        let (from, to) = (whole_clock(longest.0), whole_clock(longest.1));
-        ctx.warn(format!(
-            "there are no captions from {from} to {to}; --source whisper listens there"
+            "cues of {place} that start after the video's end, and are left out: {count}"
         ));
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod gaps;
 mod json3;
 mod load;
 mod markup;
+mod provenance;
 mod rolling;
 mod saved;
 pub(crate) mod sidecars;
@@ -22,4 +23,5 @@ mod ttml;
 
 pub(crate) use cue::Subtitles;
 pub(crate) use load::read;
+pub use provenance::Provenance;
 pub use sidecars::files_beside;

@@ -15,7 +15,7 @@ pub(super) fn or_else(
     name: &str,
     read: impl FnOnce() -> Result<Subtitles>,
 ) -> Result<Subtitles> {
-    let name = format!("subtitles2-{name}");
+    let name = format!("subtitles3-{name}");
     if let Some(subtitles) = entry.read(&name).and_then(|bytes| decode(&bytes)) {
         return Ok(subtitles);
     }

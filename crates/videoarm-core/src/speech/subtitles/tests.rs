@@ -301,6 +301,6 @@ proptest! {
             ..Segment::new(f64::from(at) * 999.123, f64::from(at) * 999.123 + 1.0, text)
         };
         let segments: Vec<_> = texts.iter().zip(0..).map(segment).collect();
-        prop_assert_eq!(parse(formats::vtt(&segments).as_bytes()).unwrap().segments, segments);
+        prop_assert_eq!(parse(formats::vtt(&segments, Default::default()).as_bytes()).unwrap().segments, segments);
     }
 }

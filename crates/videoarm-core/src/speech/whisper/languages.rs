@@ -27,7 +27,8 @@ const CLOSE_RELATIVES: [&[&str]; 9] = [
     &["th", "lo"],
 ];
 
-fn are_close(one: &str, other: &str) -> bool {
+/// Whether the model can mistake one for the other.
+pub fn are_close(one: &str, other: &str) -> bool {
     let has_both = |group: &&[&str]| group.contains(&one) && group.contains(&other);
     one == other || CLOSE_RELATIVES.iter().any(has_both)
 }

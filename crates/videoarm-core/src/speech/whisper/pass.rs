@@ -131,9 +131,8 @@ impl<'a, 'model> Pass<'a, 'model> {
         likelihood: Likelihood,
         window: Span,
     ) -> Option<f64> {
-        let is_ours_to_choose = self.hints.language.is_none() && likelihood != Likelihood::Unlikely;
         let other = languages::also_spoken(impression, window.length());
-        let other = other.filter(|_| is_ours_to_choose)?;
+        let other = other.filter(|_| likelihood != Likelihood::Unlikely)?;
         let pause = self
             .piece
             .voice
@@ -157,12 +156,13 @@ impl<'a, 'model> Pass<'a, 'model> {
     ) -> Result<(String, bool)> {
         let sure = languages::sure(impression).filter(|_| likelihood == Likelihood::Sure);
         if let Some(asked) = self.hints.language {
-            if let Some(other) = sure.filter(|&sure| sure != asked) {
-                let what =
-                    format!("sounds like {other}, not {asked}; --language {other} hears it so");
+            // Told the wrong language, the model translates, and a translation is no transcript.
+            let other = sure.filter(|sure| !languages::are_close(sure, asked));
+            if let Some(other) = other {
+                let what = format!("sounds like {other}, not {asked}, and is written as spoken");
                 self.doubt(window.start, &what);
             }
-            return Ok((asked.to_owned(), true));
+            return Ok((other.unwrap_or(asked).to_owned(), true));
         }
         self.sure_language = sure.or(self.sure_language);
         let context = match self.sure_language {

@@ -16,7 +16,8 @@ const SHARED_ENDINGS: &str = "ts mts";
 const OTHER_ENDINGS: &str = "ass jpeg jpg json md nfo png srt ssa txt vtt xml";
 const START_BYTES: u64 = 512;
 
-fn ends_in(path: &Path, endings: &str) -> bool {
+/// Whether the name has one of `endings`, which are separated by spaces.
+pub(crate) fn ends_in(path: &Path, endings: &str) -> bool {
     let ending = path.extension().unwrap_or_default();
     (endings.split(' ')).any(|one| ending.eq_ignore_ascii_case(one))
 }
@@ -39,10 +40,28 @@ pub fn is_media(path: &Path) -> bool {
     let mut start = Vec::new();
     let read = File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
     if ends_in(path, SHARED_ENDINGS) {
-        let is_binary = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
-        return read.is_err() || start.iter().any(is_binary);
+        return read.is_err() || is_binary(&start);
     }
-    let kind = infer::get(&start).map(|kind| kind.matcher_type());
+    has_media_signature(&start)
+}
+
+/// Whether a file that begins with `start` holds video, sound or an animation, whatever its name.
+pub(crate) fn holds_media(path: &Path, start: &[u8]) -> bool {
+    const TRANSPORT_PACKET_BYTES: usize = 188;
+    let is_transport_stream = (0..3).all(|n| start.get(n * TRANSPORT_PACKET_BYTES) == Some(&0x47));
+    let has_chunk = |name: &[u8]| start.windows(4).take(64).any(|found| found == name);
+    let is_animation = infer::image::is_gif(start) || has_chunk(b"acTL") || has_chunk(b"ANIM");
+    let is_named_so = has_media_ending(path) || ends_in(path, SHARED_ENDINGS);
+    is_binary(start)
+        && (is_named_so || has_media_signature(start) || is_transport_stream || is_animation)
+}
+
+fn is_binary(bytes: &[u8]) -> bool {
+    (bytes.iter()).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+}
+
+fn has_media_signature(start: &[u8]) -> bool {
+    let kind = infer::get(start).map(|kind| kind.matcher_type());
     matches!(kind, Some(MatcherType::Video | MatcherType::Audio))
 }
 
