@@ -73,6 +73,71 @@ fn cookies_open_a_login_wall_and_are_neither_changed_nor_kept() {
 }
 
 #[test]
+fn next_resumes_without_printing_or_storing_a_secret() {
+    let sandbox = sandbox();
+    let video = clip(&sandbox, 3_000_000);
+    let site = Site::with(&[("v.mp4", &video)]);
+    site.state().required_header = Some(("X-Key", "arg-s3cret"));
+    site.state().pause = std::time::Duration::from_millis(100);
+    let url = site
+        .url("v.mp4?sig=query-s3cret")
+        .replace("//", "//me:pass-s3cret@");
+    let paused = sandbox.json(&format!(
+        "videoarm-download {url} --budget 0.1 -- --add-headers X-Key:arg-s3cret --video-password --s3cret"
+    ));
+    let next = paused["next"].as_str().unwrap();
+    site.state().pause = std::time::Duration::ZERO;
+    let done = sandbox.follow(next).pop().unwrap();
+    assert!(bytes_at(&done["path"]) == video);
+    assert!(
+        site.state()
+            .requests
+            .iter()
+            .all(|(target, _)| target.ends_with("query-s3cret"))
+    );
+
+    site.state().required_header = None;
+    let begun = sandbox.json(&format!(
+        "videoarm-memory init {url} --question Why --memory t.json"
+    ));
+    let shown = sandbox.json(begun["next_action"].as_str().unwrap());
+    let report = sandbox.json("videoarm-report --memory t.json");
+    let mut seen = format!("{paused}{done}{begun}{shown}{report}");
+    for file in files_under(&sandbox.path("")) {
+        seen += &String::from_utf8_lossy(&fs::read(file).unwrap());
+    }
+    assert!(!seen.contains("s3cret"));
+
+    sandbox.text("videoarm-clean");
+    let gone = sandbox.error(next, "not_found");
+    assert!(
+        gone["hint"].as_str().unwrap().contains("full URL"),
+        "{gone}"
+    );
+}
+
+#[test]
+fn the_check_for_changes_takes_the_proxy_that_the_download_took() {
+    let sandbox = sandbox();
+    let (origin, proxy) = (
+        Site::with(&[]),
+        Site::with(&[("v.mp4", &clip(&sandbox, 0))]),
+    );
+    let [flagged, configured] = ["a/v.mp4", "b/v.mp4"].map(|name| origin.url(name));
+    sandbox.json(&format!(
+        "videoarm-download {flagged} -- --proxy {}",
+        proxy.url("")
+    ));
+    sandbox.json(&format!("videoarm-info {flagged}"));
+    let settings = format!("--proxy {}", proxy.url(""));
+    fs::write(sandbox.path("settings/yt-dlp/config"), settings).unwrap();
+    sandbox.json(&format!("videoarm-download {configured}"));
+    let requests = proxy.state().requests.len();
+    sandbox.json(&format!("videoarm-info {configured}"));
+    assert!(proxy.state().requests.len() > requests && origin.state().requests.is_empty());
+}
+
+#[test]
 fn the_users_settings_get_in_but_cannot_spoil_the_cache() {
     let sandbox = sandbox();
     let video = clip(&sandbox, 0);

@@ -156,6 +156,7 @@ fn a_damaged_file_is_fetched_again_and_two_commands_fetch_it_once() {
     let first = sandbox.json(&format!("{line} --audio-only"));
     let requests_of_one = site.offsets("v.mp4").len();
     assert_eq!(sandbox.json(&line)["cached"], true);
+    site.state().requests.clear();
 
     fs::write(first["path"].as_str().unwrap(), &video[..video.len() / 2]).unwrap();
     let replies = std::thread::scope(|scope| {
@@ -168,5 +169,5 @@ fn a_damaged_file_is_fetched_again_and_two_commands_fetch_it_once() {
             .iter()
             .all(|reply| bytes_at(&reply["path"]) == video)
     );
-    assert_eq!(site.offsets("v.mp4").len(), 2 * requests_of_one);
+    assert_eq!(site.offsets("v.mp4").len(), requests_of_one);
 }

@@ -1,6 +1,9 @@
 //! `videoarm-download` and URL input, with the real yt-dlp against servers on loopback.
 
 mod access;
+mod changes;
+#[cfg(unix)]
+mod confined;
 mod content;
 mod extractors;
 mod failures;

@@ -21,6 +21,7 @@ pub struct Client {
     stdin: Option<ChildStdin>,
     lines: Receiver<String>,
     revision: &'static str,
+    name: &'static str,
     last_id: u64,
     responses: BTreeMap<u64, Value>,
     pub notifications: Vec<Value>,
@@ -39,6 +40,16 @@ impl Client {
     }
 
     pub fn start_as(sandbox: &Sandbox, flags: &str, revision: &'static str, roots: Value) -> Self {
+        Self::start_named(sandbox, flags, revision, roots, "test")
+    }
+
+    pub fn start_named(
+        sandbox: &Sandbox,
+        flags: &str,
+        revision: &'static str,
+        roots: Value,
+        name: &'static str,
+    ) -> Self {
         let mut command = sandbox.command(&format!("videoarm-mcp {flags}"));
         let command = command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut server = command.spawn().unwrap();
@@ -50,6 +61,7 @@ impl Client {
             server,
             lines,
             revision,
+            name,
             last_id: 0,
             responses: BTreeMap::new(),
             notifications: Vec::new(),
@@ -67,7 +79,7 @@ impl Client {
         let params = json!({
             "protocolVersion": self.revision,
             "capabilities": self.capabilities(),
-            "clientInfo": {"name": "test", "version": "1"},
+            "clientInfo": {"name": self.name, "version": "1"},
         });
         let response = self.request("initialize", params);
         self.notify("notifications/initialized", json!({}));
@@ -99,6 +111,8 @@ impl Client {
         if self.revision == CURRENT {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = CURRENT.into();
             params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = self.capabilities();
+            params["_meta"]["io.modelcontextprotocol/clientInfo"] =
+                json!({"name": self.name, "version": "1"});
         }
         self.write_line(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
         id
@@ -112,7 +126,11 @@ impl Client {
         match (message["method"].as_str(), message["id"].as_u64()) {
             (Some("roots/list"), _) => {
                 let id = &message["id"];
-                self.write_line(json!({"jsonrpc": "2.0", "id": id, "result": self.roots}));
+                let answer = match self.roots.get("error") {
+                    Some(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
+                    None => json!({"jsonrpc": "2.0", "id": id, "result": self.roots}),
+                };
+                self.write_line(answer);
             }
             (None, Some(id)) => drop(self.responses.insert(id, message)),
             _ => self.notifications.push(message),

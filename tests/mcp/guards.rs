@@ -111,28 +111,133 @@ fn no_file_is_overwritten() {
 }
 
 #[test]
-fn the_client_s_roots_take_the_home_s_place_in_both_revisions() {
+fn by_default_the_client_s_roots_and_single_personal_files_are_read() {
     let sandbox = sandbox();
-    fs::create_dir(sandbox.path("my films")).unwrap();
-    let [at_home, in_root] = ["home/v.mp4", "my films/v.mp4"].map(|name| {
-        fs::copy(sandbox.path("root/v.mp4"), sandbox.path(name)).unwrap();
-        json!({"video": sandbox.path(name)})
-    });
+    let [at_home, downloaded, in_root] =
+        ["home/Documents", "home/Downloads", "my films"].map(|name| {
+            fs::create_dir(sandbox.path(name)).unwrap();
+            fs::copy(sandbox.path("root/v.mp4"), sandbox.path(name).join("v.mp4")).unwrap();
+            json!({"video": sandbox.path(name).join("v.mp4")})
+        });
     let uri = url::Url::from_directory_path(sandbox.path("my films")).unwrap();
     for revision in [CURRENT, EARLIER] {
-        let roots = json!({"roots": [{"uri": uri.as_str()}]});
-        let mut client = Client::start_as(&sandbox, "", revision, roots);
-        client.call("video_scenes", in_root.clone());
-        client.error("video_scenes", at_home.clone(), "not_allowed");
-
-        client.roots = json!({"roots": []});
-        client.call("video_scenes", at_home.clone());
-        client.error("video_scenes", in_root.clone(), "not_allowed");
-
-        client.roots = json!({"roots": "unreadable"});
-        client.error("video_scenes", at_home.clone(), "not_allowed");
+        let mut client = Client::start_as(&sandbox, "", revision, json!({}));
+        // Cursor sends a bare path.
+        for root in [json!(uri.as_str()), json!(sandbox.path("my films"))] {
+            client.roots = json!({"roots": [{"uri": root}]});
+            client.call("video_scenes", in_root.clone());
+            client.call("video_scenes", downloaded.clone());
+            client.error("video_scenes", at_home.clone(), "not_allowed");
+        }
+        let unknown_method = json!({"error": {"code": -32601, "message": "Method not found"}});
+        for none in [
+            json!({"roots": []}),
+            json!({"roots": "unreadable"}),
+            unknown_method,
+        ] {
+            client.roots = none;
+            client.call("video_scenes", downloaded.clone());
+            client.error("video_scenes", in_root.clone(), "not_allowed");
+            client.error("video_scenes", at_home.clone(), "not_allowed");
+        }
     }
-    Client::start_as(&sandbox, "", CURRENT, Value::Null).call("video_scenes", at_home);
+    let mut client = Client::start_as(&sandbox, "", CURRENT, Value::Null);
+    for folder in ["~/", "~/Downloads"] {
+        client.error(
+            "video_find",
+            json!({"video": folder, "query": "port"}),
+            "not_allowed",
+        );
+    }
+    let guess = client.error(
+        "video_scenes",
+        json!({"video": "~/Downloads/w.mp4"}),
+        "not_found",
+    );
+    assert!(!guess.contains("v.mp4"), "{guess}");
+
+    let roots = std::env::join_paths([sandbox.path("my films"), "~/Documents".into()]);
+    let sandbox = sandbox.with("VIDEOARM_ROOTS", roots.unwrap());
+    let mut client = Client::start(&sandbox, "");
+    client.call("video_scenes", in_root);
+    client.call("video_scenes", at_home);
+    client.error("video_scenes", downloaded, "not_allowed");
+}
+
+#[test]
+fn a_report_draws_no_frame_of_a_task_s_video_that_is_out_of_reach() {
+    let sandbox = sandbox();
+    fs::copy(sandbox.path("root/v.mp4"), sandbox.path("home/v.mp4")).unwrap();
+    let mut client = Client::start(&sandbox, "--root root");
+    for (folder, is_refused) in [("root", false), ("home", true)] {
+        let memory = format!("--memory root/{folder}.json");
+        sandbox.json(&format!(
+            "videoarm-extract-frames {folder}/v.mp4 --frames 1,2 {memory}"
+        ));
+        sandbox.json(&format!(
+            "videoarm-memory add scene --caption 'See frame 2' --evidence ev-1 {memory}"
+        ));
+        let id = sandbox.path(&format!("root/{folder}.json"));
+        let reply = client.call(
+            "video_report",
+            json!({"id": id, "output": format!("{folder}.md")}),
+        );
+        assert_eq!(
+            reply.text().contains("may read"),
+            is_refused,
+            "{}",
+            reply.text()
+        );
+        let images = files_under(&sandbox.path(&format!("root/{folder}.assets")));
+        assert_eq!(images.len(), 2 - usize::from(is_refused));
+    }
+}
+
+#[test]
+fn the_user_s_logins_and_downloads_serve_a_caller_only_with_the_flag() {
+    let sandbox = sandbox();
+    let site = Site::of_folder(&sandbox.path("root"));
+    site.state().required_header = Some(("Cookie", "session=open"));
+    let jar = "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\topen\n";
+    fs::write(sandbox.path("jar.txt"), jar).unwrap();
+    fs::write(sandbox.path("settings/yt-dlp/config"), "--cookies jar.txt").unwrap();
+    let cached = sandbox.json(&format!("videoarm-download {}", site.url("v.mp4")));
+
+    let mut client = Client::start(&sandbox, "--allow-private-urls --root .");
+    let text = client.error(
+        "video_scenes",
+        json!({"video": site.url("v.mp4")}),
+        "login_required",
+    );
+    assert!(text.contains("--allow-cookies"), "{text}");
+    client.error(
+        "video_scenes",
+        json!({"video": cached["path"]}),
+        "not_allowed",
+    );
+
+    let mut client = Client::start(&sandbox, "--allow-private-urls --allow-cookies");
+    client.call("video_scenes", json!({"video": site.url("v.mp4?id=2")}));
+}
+
+#[test]
+fn no_reply_prints_a_url_s_secrets_and_what_it_offers_still_runs() {
+    let sandbox = sandbox();
+    let site = Site::of_folder(&sandbox.path("root"));
+    site.state().required_header = Some(("Authorization", "Basic bWU6czNjcmV0"));
+    let url = site.url("v.mp4?sig=s3cret").replace("//", "//me:s3cret@");
+    let mut client = Client::start(&sandbox, "--allow-private-urls");
+    let begun = client.call(
+        "video_memory",
+        json!({"action": "init", "video": url, "question": "Why?"}),
+    );
+    assert!(!begun.text().contains("s3cret"), "{}", begun.text());
+    let shown = client.follow(&begun, "next_action");
+    assert!(
+        !shown.images().is_empty() && !shown.text().contains("warning"),
+        "{}",
+        shown.text()
+    );
 }
 
 #[test]

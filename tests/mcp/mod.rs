@@ -2,6 +2,7 @@
 
 mod client;
 mod guards;
+mod hosts;
 #[cfg(target_os = "linux")]
 mod lifetime;
 mod protocol;

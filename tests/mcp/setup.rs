@@ -60,6 +60,30 @@ fn every_host_is_given_this_server_and_the_roots() {
 }
 
 #[test]
+fn every_host_is_given_the_proxies_and_our_variables_and_no_secret_is_printed() {
+    let sandbox = (sandbox().with("https_proxy", "http://127.0.0.1:1"))
+        .with("http_proxy", "me:s3cret@127.0.0.1:1")
+        .with("WHISPER_API_KEY", "s3cret")
+        .with("VIDEOARM_CACHE_DIR", "my cache")
+        .with("VIDEOARM_MEMORY", "task.json");
+    let reply = sandbox.json("videoarm-setup mcp --json");
+    for host in reply["hosts"].as_array().unwrap() {
+        let text = host.to_string();
+        for part in ["http://127.0.0.1:1", "http_proxy", "WHISPER_API_KEY"] {
+            assert!(text.contains(part), "{text}");
+        }
+        assert!(
+            text.contains(&format!("{}my cache", std::path::MAIN_SEPARATOR)),
+            "{text}"
+        );
+        assert!(
+            !text.contains("s3cret") && !text.contains("VIDEOARM_MEMORY"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn the_plugin_starts_the_server() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(".claude-plugin/marketplace.json");
     let marketplace: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();

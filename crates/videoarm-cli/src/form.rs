@@ -5,7 +5,7 @@ use std::sync::Arc;
 use clap::{Arg, ArgMatches, Command, ValueEnum};
 use videoarm_commands::requests::Request;
 use videoarm_commands::{Form, Render};
-use videoarm_core::system::{Error, Result, Settings};
+use videoarm_core::system::{Context, Error, Result, Settings};
 use videoarm_core::text::shell_quoted;
 
 const ID: &str = "form";
@@ -46,9 +46,9 @@ pub(crate) fn chosen(matches: &ArgMatches, settings: &Settings) -> Result<Option
 }
 
 /// Renders a request as a line for a POSIX shell, which asks for the same form again.
-pub(crate) fn shell_lines(chosen: Option<Form>) -> Render {
+pub(crate) fn shell_lines(ctx: Context, chosen: Option<Form>) -> Render {
     Arc::new(move |request: &Request| {
-        let mut words = request.words();
+        let mut words = request.printable_words(&ctx);
         let value = chosen.and_then(|form| form.to_possible_value());
         if let Some(value) = value.filter(|_| takes_the_flag(&request.definition())) {
             let end = words.iter().position(|word| word == "--");

@@ -8,6 +8,7 @@ mod progress;
 mod signals;
 mod stdin;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use clap::{Args, CommandFactory, FromArgMatches};
 use serde::Serialize;
 use videoarm_commands::upkeep::sweep;
 use videoarm_commands::{Form, Session, requests};
-use videoarm_core::system::{Context, Result, Settings, interrupt};
+use videoarm_core::system::{Context, Result, Settings, Silent, interrupt, secrets};
 
 pub use front_door::front_door;
 pub use output::Output;
@@ -71,8 +72,13 @@ pub fn text_or_json(reply: &(impl Display + Serialize), json: bool) -> Result<Ou
 pub fn run<Request: CommandFactory + FromArgMatches>(
     command: impl FnOnce(&Session, Request) -> Result<Output>,
 ) -> ExitCode {
+    let settings = Arc::new(Settings::from_environment());
+    let arguments = match arguments(&Context::new(settings.clone(), Arc::new(Silent))) {
+        Ok(arguments) => arguments,
+        Err(error) => return output::print_error(&error),
+    };
     let parsed = with_common_flags(Request::command())
-        .try_get_matches()
+        .try_get_matches_from(arguments)
         .and_then(|matches| {
             let flags = CommonFlags::from_arg_matches(&matches)?;
             Ok((flags, Request::from_arg_matches(&matches)?, matches))
@@ -83,13 +89,13 @@ pub fn run<Request: CommandFactory + FromArgMatches>(
     };
     signals::clean_up_on_termination();
     let progress = Arc::new(StderrProgress::new(flags.quiet, flags.verbose));
-    let ctx = Context::new(Arc::new(Settings::from_environment()), progress.clone());
+    let ctx = Context::new(settings, progress.clone());
     let result = form::chosen(&matches, &ctx.settings).and_then(|chosen| {
         let max_size = ctx.settings.max_cache_size.clone()?;
         let session = Session {
+            render: form::shell_lines(ctx.clone(), chosen),
             ctx,
             form: chosen.unwrap_or(Form::Json),
-            render: form::shell_lines(chosen),
             gate: None,
         };
         let result = command(&session, request);
@@ -101,6 +107,15 @@ pub fn run<Request: CommandFactory + FromArgMatches>(
         Ok(output) => output.print(),
         Err(error) => output::print_error(&error),
     }
+}
+
+/// The command line, with the secrets put back that an earlier reply's `next` left out.
+fn arguments(ctx: &Context) -> Result<Vec<OsString>> {
+    let reveal = |word: OsString| match word.to_str() {
+        Some(text) => secrets::reveal(ctx, text).map(OsString::from),
+        None => Ok(word),
+    };
+    std::env::args_os().map(reveal).collect()
 }
 
 /// Like [`run`], for a server. Stdout belongs to its protocol, so a failure goes to stderr only.

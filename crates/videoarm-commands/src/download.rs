@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use videoarm_core::download::{Captions, Download, Options};
+use videoarm_core::download::{Captions, Download};
 use videoarm_core::media::probe::Chapter;
 use videoarm_core::system::{Context, Error, Result};
 use videoarm_core::{Source, Video};
@@ -46,11 +46,8 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
 
 fn fetch(session: &Session, url: &str, request: &Request) -> Result<Reply> {
     let ctx = &session.ctx;
-    let options = Options {
-        cookies: request.cookies.clone(),
-        cookies_from_browser: request.cookies_from_browser.clone(),
-        yt_dlp_args: request.yt_dlp_args.clone(),
-    };
+    let options = request.options();
+    Download::revalidate(ctx, url, &options, request.refresh.refresh)?;
     if options.cuts_the_video() {
         ctx.warn("parts of the video are left out, so the site's captions and chapters are too");
     }

@@ -76,7 +76,7 @@ pub fn run(session: &Session, request: Request) -> Result<Reply> {
 }
 
 fn decide(ctx: &Context, task: &Task, id: Option<&str>, action: &Action) -> Result<Option<Event>> {
-    let review = review::of(task, id)?;
+    let review = review::of(task, id)?.for_caller(ctx);
     match action {
         Action::Status { .. } => Ok(None),
         Action::Plan { visual, images } => {

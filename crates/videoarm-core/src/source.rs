@@ -75,6 +75,16 @@ impl Source {
         Ok(Self::File(found))
     }
 
+    /// Like [`Self::find`], for a video that is about to be read. A URL's cached file is dropped if
+    /// the server now has another, or with `refresh` in any case.
+    pub fn open(ctx: &Context, text: &str, refresh: bool) -> Result<Self> {
+        let source = Self::find(ctx, text)?;
+        if let Self::Url(url) = &source {
+            Download::revalidate(ctx, url, &Options::default(), refresh)?;
+        }
+        Ok(source)
+    }
+
     /// A name from the command line as text that [`Self::parse`] reads. One that is not Unicode
     /// becomes a `file://` URL, which can spell any bytes.
     pub fn spell(name: &OsStr) -> String {
@@ -85,7 +95,7 @@ impl Source {
         }
     }
 
-    /// With any credentials: only for handing back to the caller in `next`.
+    /// With any credentials: only for a request, which is printed with stand-ins for them.
     pub fn as_given(&self) -> String {
         match self {
             Self::File(path) => Self::spell(path.as_os_str()),
@@ -133,6 +143,7 @@ impl Source {
     ) -> Result<PathBuf> {
         match self {
             Self::File(path) => {
+                ctx.check_readable(path)?;
                 download::hold_if_cached(ctx, path);
                 Ok(path.clone())
             }

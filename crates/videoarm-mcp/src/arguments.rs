@@ -58,6 +58,12 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    /// The first value of the flag with this clap id.
+    pub(crate) fn value(&self, id: &str) -> Option<String> {
+        let found = self.values.iter().find(|(one, _)| one.arg.get_id() == id);
+        found.map(|(_, word)| word.clone())
+    }
+
     /// The command line, with `memory` as the task.
     pub(crate) fn line(&self, memory: &Path) -> Vec<String> {
         let mut line = vec![self.tool.command.clone()];

@@ -4,15 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use videoarm_commands::requests::review::{Action, Request, StopReason};
+use videoarm_commands::requests::shared::MemoryArg;
 use videoarm_commands::upkeep::sweep;
-use videoarm_commands::{Form, Session};
-use videoarm_core::system::{Code, Context, Error, Result};
+use videoarm_commands::{Form, Session, review};
+use videoarm_core::system::{Code, Context, Error, Result, secrets};
 use videoarm_core::text::{printable, redact_urls, shorten};
 
 use crate::arguments::Arguments;
-use crate::guard::{Folders, Guard, real_folder};
-use crate::shown::Shown;
-use crate::signature::{BUDGET, TASK_ID};
+use crate::guard::Guard;
+use crate::images;
+use crate::kind::Kind;
+use crate::signature::TASK_ID;
 use crate::tasks::Tasks;
 use crate::tool::Tool;
 use crate::wording::{in_tool_terms, reply_in_tool_terms, tool_calls};
@@ -25,87 +28,93 @@ pub(crate) struct Call<'a> {
     /// This call's own. Dropping it lets go of the cache.
     pub ctx: Context,
     pub tasks: &'a Tasks,
-    /// As in [`Folders`].
-    pub roots: Option<Vec<PathBuf>>,
-    pub allows_private_urls: bool,
+    pub guard: Guard,
 }
 
 impl Call<'_> {
-    pub(crate) fn run(self, arguments: JsonObject) -> CallToolResult {
-        match self.content(arguments) {
-            Ok(content) => CallToolResult::success(content),
-            Err(error) => failure(&error, self.tool),
-        }
-    }
-
-    fn content(&self, arguments: JsonObject) -> Result<Vec<ContentBlock>> {
-        let mut arguments = Arguments::read(self.tool, arguments)?;
-        let guard = self.guard()?;
-        for (parameter, word) in &mut arguments.values {
-            *word = guard.admit(&parameter.kind, word)?;
-        }
-        let known_id = self.task_id(&arguments);
+    pub(crate) fn run(mut self, arguments: JsonObject) -> Result<Vec<ContentBlock>> {
+        self.ctx.confinement = Some(Arc::new(self.guard.confinement()));
+        let arguments = self.admitted(arguments)?;
+        let known_id = self.task_id(&arguments)?;
         let id = known_id.clone().unwrap_or_else(|| self.tasks.unused_name());
-        let memory = guard.folders.task(&id)?;
-        let mut shown = (self.command(&arguments, &memory, guard.folders)).map_err(|error| {
-            match error.code {
-                Code::NoTask if known_id.is_none() => no_latest_task(),
-                _ => error,
-            }
+        let memory = self.guard.folders.task(&id)?;
+        let session = self.session(&arguments);
+        let max_cache_size = self.ctx.settings.max_cache_size.clone()?;
+        let shown = (self.tool.run)(&session, &arguments.parse(&memory)?);
+        sweep::keep_under(&self.ctx.cache, max_cache_size);
+        let shown = shown.map_err(|error| match error.code {
+            Code::NoTask if known_id.is_none() => no_latest_task(),
+            _ => error,
         })?;
 
+        let task = shown.memory_path.unwrap_or(memory.clone());
+        let images = images::blocks(&shown.images);
+        // Nobody gets a cancelled call's reply, so nobody has seen its images or can mean its task.
+        let is_delivered = images.is_ok() && !self.ctx.budget.canceller().is_cancelled();
+        if !is_delivered && !shown.images.is_empty() {
+            release_batch(&session, &task, arguments.value("review_id"))?;
+        }
         let mut text = reply_in_tool_terms(&shown.text, self.tool);
-        let task = shown.memory_path.take().unwrap_or(memory.clone());
-        if arguments.action.has_task && task.is_file() {
+        if is_delivered && arguments.action.has_task && task.is_file() {
             if arguments.task_id.is_none() || task != memory {
                 text.insert_str(0, &format!("-- {TASK_ID}: {}\n", task.display()));
             }
-            // Nobody gets a cancelled call's reply, so nobody can mean its task.
-            if !self.ctx.budget.canceller().is_cancelled() {
-                self.tasks.set_latest(task);
-            }
+            self.tasks.note_use(task, arguments.value("positional"));
         }
-        let mut content = vec![ContentBlock::text(printable(text.trim_end()))];
-        for image in &shown.images {
-            content.extend(image.blocks()?);
-        }
-        Ok(content)
+        Ok([
+            vec![ContentBlock::text(printable(text.trim_end()))],
+            images?,
+        ]
+        .concat())
     }
 
-    fn guard(&self) -> Result<Guard> {
-        let home = self.ctx.settings.home_folder.as_deref();
-        Ok(Guard {
-            folders: Folders {
-                roots: self.roots.clone(),
-                tasks: self.tasks.folder()?,
-                home: home.and_then(|home| real_folder(home).ok()),
-            },
-            allows_private_urls: self.allows_private_urls,
-        })
+    fn admitted(&self, arguments: JsonObject) -> Result<Arguments<'_>> {
+        let mut arguments = Arguments::read(self.tool, arguments)?;
+        for (parameter, word) in &mut arguments.values {
+            // Other texts are echoed, and so would print the secret.
+            let is_resumed = ["question", "option"].contains(&parameter.name.as_str());
+            if parameter.kind == Kind::Video || is_resumed && arguments.action.has_video() {
+                *word = secrets::reveal(&self.ctx, word)?;
+            }
+            *word = self.guard.admit(&parameter.kind, word)?;
+        }
+        Ok(arguments)
     }
 
     /// `None` where the call is to have a task of its own.
-    fn task_id(&self, arguments: &Arguments) -> Option<String> {
+    fn task_id(&self, arguments: &Arguments) -> Result<Option<String>> {
         let action = arguments.action;
         let goes_on = action.has_task && self.tool.traits.beginning_action != Some(&action.name);
-        let latest = self.tasks.latest().filter(|_| goes_on);
-        (arguments.task_id.clone()).or(latest.map(|path| path.display().to_string()))
+        if arguments.task_id.is_some() || !goes_on {
+            return Ok(arguments.task_id.clone());
+        }
+        let meant = (self.tasks).meant(&self.ctx, arguments.value("positional").as_deref())?;
+        Ok(meant.map(|path| path.display().to_string()))
     }
 
-    fn command(&self, arguments: &Arguments, memory: &Path, folders: Folders) -> Result<Shown> {
-        let matches = arguments.parse(memory)?;
-        let budget = arguments.values.iter().find(|(p, _)| p.name == BUDGET);
-        let session = Session {
-            ctx: self.ctx.clone(),
+    fn session(&self, arguments: &Arguments) -> Session {
+        let ctx = self.ctx.clone();
+        Session {
+            ctx: ctx.clone(),
             form: Form::Text,
-            render: tool_calls(budget.map(|(_, seconds)| seconds.clone())),
-            gate: Some(Arc::new(move |path| folders.check_readable(path))),
-        };
-        let max_cache_size = self.ctx.settings.max_cache_size.clone()?;
-        let shown = (self.tool.run)(&session, &matches);
-        sweep::keep_under(&self.ctx.cache, max_cache_size);
-        shown
+            render: tool_calls(ctx.clone(), arguments.value("budget")),
+            gate: Some(Arc::new(move |path| ctx.check_readable(path))),
+        }
     }
+}
+
+/// Closes the pending batch with no credit, so that its images cannot be acknowledged unseen.
+fn release_batch(session: &Session, task: &Path, review_id: Option<String>) -> Result<()> {
+    let request = Request {
+        action: Some(Action::Stop {
+            reason: StopReason::Cleanup,
+        }),
+        memory: MemoryArg {
+            memory: Some(PathBuf::from(task)),
+        },
+        review_id,
+    };
+    review::run(session, request).map(drop)
 }
 
 fn no_latest_task() -> Error {
@@ -117,7 +126,7 @@ fn no_latest_task() -> Error {
 }
 
 /// A tool error, which the model reads, and not a protocol error, which only the host does.
-pub(crate) fn failure(error: &Error, tool: &Tool) -> CallToolResult {
+pub(crate) fn failure(error: &Error, tool: Option<&Tool>) -> CallToolResult {
     let code = serde_json::to_value(error.code).unwrap_or_default();
     // Other messages quote files, videos and programs, whose words stay as they are.
     let message = match error.code {

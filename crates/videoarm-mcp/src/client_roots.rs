@@ -21,10 +21,7 @@ const KEY: &str = "roots";
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) enum ClientRoots {
-    /// It has no roots, or names none.
-    Unnamed,
-    /// The real paths of those that exist. Also empty where the client failed to answer, so that
-    /// a failure opens nothing.
+    /// The real paths of those that exist. Empty also for a client that has none or fails to answer.
     Named(Vec<PathBuf>),
     /// Give this as the result, and the client repeats the call with its roots.
     Ask(InputRequiredResult),
@@ -36,7 +33,7 @@ pub(crate) async fn of(
 ) -> ClientRoots {
     let capabilities = request.client_capabilities();
     if capabilities.is_none_or(|capabilities| capabilities.roots.is_none()) {
-        return ClientRoots::Unnamed;
+        return ClientRoots::Named(Vec::new());
     }
     // Revisions are dates.
     let is_current = |one: ProtocolVersion| one.as_str() >= ProtocolVersion::V_2026_07_28.as_str();
@@ -51,17 +48,25 @@ pub(crate) async fn of(
         let answer = tokio::time::timeout(PATIENCE, request.peer.list_roots()).await;
         answer.ok().and_then(Result::ok)
     };
-    match listed.map(|listed| listed.roots) {
-        Some(roots) if roots.is_empty() => ClientRoots::Unnamed,
-        roots => {
-            let roots = roots.into_iter().flatten();
-            ClientRoots::Named(roots.filter_map(|root| real_path(&root.uri)).collect())
-        }
-    }
+    let roots = listed.into_iter().flat_map(|listed| listed.roots);
+    ClientRoots::Named(roots.filter_map(|root| real_path(&root.uri)).collect())
 }
 
-/// A root may also be one file.
+/// A root may also be one file. Cursor sends a bare path, on Windows as in `/c:/work`.
 fn real_path(uri: &str) -> Option<PathBuf> {
-    let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
-    dunce::canonicalize(url.to_file_path().ok()?).ok()
+    let from_url = |text: &str| {
+        let url = Url::parse(text).ok().filter(|url| url.scheme() == "file")?;
+        url.to_file_path().ok()
+    };
+    let bare = Some(PathBuf::from(uri)).filter(|path| path.is_absolute());
+    // Some hosts put a path after `file://` without escaping it.
+    let unescaped = uri
+        .strip_prefix("file://")
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute());
+    let rooted = from_url(&format!("file://{uri}")).filter(|_| uri.starts_with('/'));
+    let mut readings = [bare, unescaped, from_url(uri), rooted]
+        .into_iter()
+        .flatten();
+    readings.find_map(|path| dunce::canonicalize(path).ok())
 }

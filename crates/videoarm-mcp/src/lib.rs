@@ -7,10 +7,13 @@
 //! a shell's user may already open any file or address, and a tool's caller may not.
 
 mod allocator;
+mod approval;
 mod arguments;
 mod call;
 mod client_roots;
 mod guard;
+mod images;
+mod incoming;
 mod kind;
 mod progress;
 mod schema;

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde_json::{Value, json};
 
+use crate::approval;
 use crate::kind::Kind;
 use crate::signature::{ACTION, Action, BUDGET, DEFAULT_BUDGET_SECONDS, Parameter, TASK_ID};
 use crate::tool::Tool;
@@ -17,7 +18,8 @@ use crate::wording::{in_tool_terms, json_value};
 /// Pairs of a parameter's name and its description.
 type Described = BTreeSet<(String, String)>;
 
-pub(crate) fn tool_list() -> Vec<model::Tool> {
+/// With `needs_approval`, only the tool that approves a URL opens the way to the web.
+pub(crate) fn tool_list(needs_approval: bool) -> Vec<model::Tool> {
     let mut described = Described::new();
     let listed = TOOLS.iter().map(|tool| {
         let about = (tool.definition)().get_about().map(ToString::to_string);
@@ -27,10 +29,11 @@ pub(crate) fn tool_list() -> Vec<model::Tool> {
             true => ToolAnnotations::new().read_only(true).idempotent(true),
             false => ToolAnnotations::new().destructive(false),
         };
+        let takes_any_url = !needs_approval && tool.actions.iter().any(Action::has_video);
         model::Tool::new(tool.name, description.trim_end().to_owned(), schema)
-            .with_annotations(annotations)
+            .with_annotations(annotations.open_world(takes_any_url))
     });
-    listed.collect()
+    listed.chain(needs_approval.then(approval::tool)).collect()
 }
 
 fn schema(tool: &Tool, described: &mut Described) -> JsonObject {
@@ -153,7 +156,7 @@ mod tests {
     use super::*;
 
     fn listed(name: &str) -> Value {
-        let tool = tool_list().into_iter().find(|tool| tool.name == name);
+        let tool = tool_list(false).into_iter().find(|tool| tool.name == name);
         serde_json::to_value(tool.unwrap()).unwrap()
     }
 
@@ -164,7 +167,7 @@ mod tests {
 
     #[test]
     fn the_list_is_short_and_speaks_of_no_flag_or_command() {
-        let list = serde_json::to_string(&tool_list()).unwrap();
+        let list = serde_json::to_string(&tool_list(false)).unwrap();
         // Also as a host writes it that puts a space after each comma and colon.
         let spaces = list.matches("\":").count() + list.matches(",\"").count();
         assert!(list.len() + spaces < 16_000, "{} + {spaces}", list.len());
@@ -186,7 +189,7 @@ mod tests {
             recall["inputSchema"]["properties"]["query"]["type"],
             "string"
         );
-        let hints = json!({"readOnlyHint": true, "idempotentHint": true});
+        let hints = json!({"readOnlyHint": true, "idempotentHint": true, "openWorldHint": false});
         assert_eq!(recall["annotations"], hints);
     }
 

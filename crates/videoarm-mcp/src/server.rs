@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -15,9 +15,10 @@ use videoarm_commands::requests::mcp;
 use videoarm_core::system::{Context, Error, Result};
 
 use crate::allocator::release_freed_memory;
+use crate::approval::{self, ApprovedUrls};
 use crate::call::{Call, failure};
 use crate::client_roots::{self, ClientRoots};
-use crate::guard::real_folder;
+use crate::guard::{Folders, Guard, personal_folders, real_folder};
 use crate::progress::LatestStep;
 use crate::schema::tool_list;
 use crate::tasks::Tasks;
@@ -42,6 +43,8 @@ pub(crate) struct Server {
     ctx: Context,
     roots: Vec<PathBuf>,
     allows_private_urls: bool,
+    allows_cookies: bool,
+    approved_urls: Arc<ApprovedUrls>,
     tasks: Arc<Tasks>,
     /// Turns true when every call is to stop.
     is_closing: watch::Receiver<bool>,
@@ -53,13 +56,45 @@ impl Server {
         request: &mcp::Request,
         is_closing: watch::Receiver<bool>,
     ) -> Result<Self> {
-        let roots = request.roots.iter().map(|root| real_folder(root));
+        let roots = match request.roots.is_empty() {
+            true => &ctx.settings.mcp_roots,
+            false => &request.roots,
+        };
+        // A host's settings pass through no shell that would expand `~`.
+        let home = ctx.settings.home_folder.as_ref();
+        let roots = roots
+            .iter()
+            .map(|root| match root.strip_prefix("~").ok().zip(home) {
+                Some((rest, home)) => real_folder(&home.join(rest)),
+                None => real_folder(root),
+            });
         Ok(Self {
             ctx: ctx.clone(),
             roots: roots.collect::<Result<_>>()?,
             allows_private_urls: request.allow_private_urls,
+            allows_cookies: request.allow_cookies,
+            approved_urls: Arc::default(),
             tasks: Arc::new(Tasks::new(&ctx.settings.cache_folder)),
             is_closing,
+        })
+    }
+
+    fn guard(&self, client_roots: Vec<PathBuf>, needs_approval: bool) -> Result<Guard> {
+        let settings = &self.ctx.settings;
+        Ok(Guard {
+            folders: Folders {
+                roots: [self.roots.clone(), client_roots].concat(),
+                // A user who names roots means only those.
+                personal: match self.roots.is_empty() {
+                    true => personal_folders(settings),
+                    false => Vec::new(),
+                },
+                tasks: self.tasks.folder()?,
+                home: (settings.home_folder.as_ref()).and_then(|home| real_folder(home).ok()),
+            },
+            allows_private_urls: self.allows_private_urls,
+            allows_cookies: self.allows_cookies,
+            approved_urls: needs_approval.then(|| self.approved_urls.clone()),
         })
     }
 
@@ -67,20 +102,20 @@ impl Server {
         &self,
         tool: &'static Tool,
         arguments: JsonObject,
-        roots: Option<Vec<PathBuf>>,
+        client_roots: Vec<PathBuf>,
         request: &RequestContext<RoleServer>,
-    ) -> CallToolResult {
+    ) -> Result<Vec<ContentBlock>> {
         let step = Arc::new(LatestStep::new(self.ctx.progress.clone()));
         let ctx = Context::new(self.ctx.settings.clone(), step.clone());
         let canceller = ctx.budget.canceller();
-        let (tasks, allows_private_urls) = (self.tasks.clone(), self.allows_private_urls);
+        let guard = self.guard(client_roots, approval::is_needed(request))?;
+        let tasks = self.tasks.clone();
         let mut work = tokio::task::spawn_blocking(move || {
             let call = Call {
                 tool,
                 ctx,
                 tasks: &tasks,
-                roots,
-                allows_private_urls,
+                guard,
             };
             let result = call.run(arguments);
             release_freed_memory();
@@ -100,7 +135,7 @@ impl Server {
                 work.await
             }
         };
-        finished.unwrap_or_else(|panic| failure(&Error::internal(panic), tool))
+        finished.map_err(Error::internal)?
     }
 }
 
@@ -114,9 +149,11 @@ impl ServerHandler for Server {
     async fn list_tools(
         &self,
         _page: Option<PaginatedRequestParams>,
-        _request: RequestContext<RoleServer>,
+        request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tool_list()))
+        Ok(ListToolsResult::with_all_items(tool_list(
+            approval::is_needed(&request),
+        )))
     }
 
     async fn call_tool(
@@ -124,16 +161,29 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = call.arguments.clone().unwrap_or_default();
+        let result = |content: Result<_>, tool| match content {
+            Ok(content) => CallToolResult::success(content).into(),
+            Err(error) => failure(&error, tool).into(),
+        };
+        if call.name == approval::TOOL_NAME && approval::is_needed(&request) {
+            let reply = self.approved_urls.add(&self.ctx.apart(), &arguments);
+            return Ok(result(
+                reply.map(|text| vec![ContentBlock::text(text)]),
+                None,
+            ));
+        }
         let Some(tool) = TOOLS.iter().find(|tool| tool.name == call.name) else {
             let message = format!("there is no tool {:?}", call.name);
             return Err(ErrorData::invalid_params(message, None));
         };
         let roots = match client_roots::of(&call, &request).await {
             ClientRoots::Ask(question) => return Ok(question.into()),
-            ClientRoots::Named(theirs) => Some([self.roots.clone(), theirs].concat()),
-            ClientRoots::Unnamed => Some(self.roots.clone()).filter(|roots| !roots.is_empty()),
+            ClientRoots::Named(roots) => roots,
         };
-        let arguments = call.arguments.unwrap_or_default();
-        Ok(self.run(tool, arguments, roots, &request).await.into())
+        Ok(result(
+            self.run(tool, arguments, roots, &request).await,
+            Some(tool),
+        ))
     }
 }

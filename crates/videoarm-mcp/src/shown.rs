@@ -3,14 +3,12 @@
 //! No result has `structuredContent`: beside it, Codex drops the images and Claude Code the text.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
-use rmcp::model::ContentBlock;
 use serde::{Deserialize, Serialize};
-use videoarm_core::media::time::clock;
-use videoarm_core::system::{Error, IoContext, Result};
+use videoarm_core::system::{Error, Result};
+
+use crate::images::Image;
 
 pub(crate) struct Shown {
     pub text: String,
@@ -29,13 +27,6 @@ struct Keys {
 #[derive(Deserialize)]
 struct Batch {
     images: Vec<Image>,
-}
-
-#[derive(Deserialize)]
-pub(crate) struct Image {
-    index: u32,
-    path: PathBuf,
-    times: Vec<f64>,
 }
 
 impl Shown {
@@ -64,25 +55,5 @@ impl Shown {
             None => line.to_owned(),
         };
         self.text = self.text.split_inclusive('\n').map(rename).collect();
-    }
-}
-
-impl Image {
-    /// A line with its index and its frames' times, then the image.
-    pub(crate) fn blocks(&self) -> Result<[ContentBlock; 2]> {
-        let bytes = std::fs::read(&self.path).cannot("read", &self.path)?;
-        let times = Vec::from_iter(self.times.iter().map(|&time| clock(time)));
-        Ok([
-            ContentBlock::text(format!("image {}, at {}:", self.index, times.join(" "))),
-            ContentBlock::image(BASE64.encode(bytes), media_type(&self.path)),
-        ])
-    }
-}
-
-/// A task keeps only these two kinds, and names each file after its content.
-fn media_type(path: &Path) -> &'static str {
-    match path.extension().is_some_and(|ending| ending == "png") {
-        true => "image/png",
-        false => "image/jpeg",
     }
 }

@@ -35,6 +35,15 @@ pub(crate) struct Action {
     pub unjudged: Vec<String>,
 }
 
+impl Action {
+    /// Whether it reads a video, and so may fetch a URL.
+    pub(crate) fn has_video(&self) -> bool {
+        self.parameters
+            .iter()
+            .any(|one| one.arg.get_id() == "positional")
+    }
+}
+
 pub(crate) struct Parameter {
     pub name: String,
     pub arg: Arg,

@@ -4,20 +4,18 @@
 //! for running calls. So those get a moment to finish, are then cancelled, and get another to save
 //! their work.
 
-use std::io;
-use std::pin::Pin;
-use std::task::{self, Poll, ready};
 use std::time::Duration;
 
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use tokio::io::{AsyncRead, ReadBuf, Stdin};
-use tokio::sync::{oneshot, watch};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::sync::watch;
 use tokio::time::sleep;
 use videoarm_commands::requests::mcp::Request;
 use videoarm_core::system::{Code, Context, Error, Result};
 
 use crate::allocator::keep_arenas_small;
+use crate::incoming::mended;
 use crate::server::Server;
 
 const TIME_TO_FINISH: Duration = Duration::from_millis(500);
@@ -29,9 +27,9 @@ pub fn serve(ctx: &Context, request: &Request) -> Result<()> {
     keep_arenas_small();
     let (close, is_closing) = watch::channel(false);
     let server = Server::new(ctx, request, is_closing)?;
-    let (on_end, ended) = oneshot::channel();
+    let (to_server, input) = tokio::io::duplex(1 << 16);
     let closing = async {
-        let _dropped = ended.await;
+        pass_on_stdin(to_server).await;
         sleep(TIME_TO_FINISH).await;
         close.send_replace(true);
         sleep(TIME_TO_SAVE).await;
@@ -41,10 +39,6 @@ pub fn serve(ctx: &Context, request: &Request) -> Result<()> {
     let runtime = runtime.enable_time().thread_stack_size(8 << 20).build();
     let runtime = runtime.map_err(Error::internal)?;
     let served = runtime.block_on(async {
-        let input = Input {
-            stdin: tokio::io::stdin(),
-            on_end: Some(on_end),
-        };
         tokio::select! {
             served = converse(server, input) => served,
             () = closing => Ok(()),
@@ -54,7 +48,7 @@ pub fn serve(ctx: &Context, request: &Request) -> Result<()> {
     served
 }
 
-async fn converse(server: Server, input: Input) -> Result<()> {
+async fn converse(server: Server, input: DuplexStream) -> Result<()> {
     match server.serve((input, tokio::io::stdout())).await {
         Ok(running) => running.waiting().await.map(drop).map_err(Error::internal),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -66,24 +60,13 @@ async fn converse(server: Server, input: Input) -> Result<()> {
     }
 }
 
-/// Stdin, which also says when it has ended.
-struct Input {
-    stdin: Stdin,
-    /// Dropped at the end.
-    on_end: Option<oneshot::Sender<()>>,
-}
-
-impl AsyncRead for Input {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut task::Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let room = buffer.remaining();
-        let read = ready!(Pin::new(&mut self.stdin).poll_read(cx, buffer));
-        if room > 0 && buffer.remaining() == room {
-            drop(self.on_end.take());
-        }
-        Poll::Ready(read)
-    }
+/// Ends with stdin.
+async fn pass_on_stdin(mut to: DuplexStream) {
+    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+    while let Ok(Some(line)) = lines.next_segment().await
+        && to
+            .write_all((mended(&line) + "\n").as_bytes())
+            .await
+            .is_ok()
+    {}
 }

@@ -8,6 +8,7 @@ use rmcp::model::JsonObject;
 use serde_json::Value;
 use videoarm_commands::Render;
 use videoarm_commands::requests::Request;
+use videoarm_core::system::Context;
 use videoarm_core::text::shell_quoted;
 use videoarm_task::review::indices::Indices;
 
@@ -18,9 +19,9 @@ use crate::tools::TOOLS;
 
 /// Renders a request as a tool's name and its arguments in JSON. One that names no budget gets
 /// that of the call, `budget`, as the shell's default is not ours.
-pub(crate) fn tool_calls(budget: Option<String>) -> Render {
+pub(crate) fn tool_calls(ctx: Context, budget: Option<String>) -> Render {
     Arc::new(move |request: &Request| {
-        let words = request.words();
+        let words = request.printable_words(&ctx);
         match as_call(&words, budget.as_deref()) {
             Some((tool, arguments)) => format!("{} {}", tool.name, Value::from(arguments)),
             None => {
@@ -108,7 +109,8 @@ pub(crate) fn json_value(kind: &Kind, word: &str) -> Value {
 
 /// Rewrites advice such as "add `--review-id`" or "run `videoarm-recall`", which `tool` gave.
 /// What no tool offers stays as it is, for the agent to pass on to its user.
-pub(crate) fn in_tool_terms(text: &str, tool: &Tool) -> String {
+pub(crate) fn in_tool_terms<'a>(text: &str, tool: impl Into<Option<&'a Tool>>) -> String {
+    let tool = tool.into();
     let is_in_name = |c: char| c.is_alphanumeric() || "-_/\\".contains(c);
     let (mut rewritten, mut rest) = (String::new(), text);
     while let Some(start) = rest.find(is_in_name) {
@@ -124,13 +126,13 @@ pub(crate) fn in_tool_terms(text: &str, tool: &Tool) -> String {
     rewritten + rest
 }
 
-fn tool_term<'a>(name: &str, tool: &'a Tool) -> Option<&'a str> {
+fn tool_term<'a>(name: &str, tool: Option<&'a Tool>) -> Option<&'a str> {
     let flag = match name.strip_prefix("--") {
         None => return tool_for(name).map(|tool| tool.name),
         Some("memory") => return Some(TASK_ID),
         Some(flag) => flag.replace('-', "_"),
     };
-    let actions = [tool].into_iter().chain(&*TOOLS).flat_map(|t| &t.actions);
+    let actions = tool.into_iter().chain(&*TOOLS).flat_map(|t| &t.actions);
     let mut parameters = actions.flat_map(|action| &action.parameters);
     let found = parameters.find(|parameter| parameter.answers_to(&flag));
     found.map(|parameter| parameter.name.as_str())
@@ -156,6 +158,7 @@ mod tests {
 
     use proptest::prelude::*;
     use serde_json::json;
+    use videoarm_core::system::{Settings, Silent};
 
     use super::*;
     use crate::arguments::Arguments;
@@ -173,7 +176,8 @@ mod tests {
         let read = read.map_err(|error| error.message)?;
         read.parse(Path::new(MEMORY)).map_err(|e| e.message)?;
         let request = Request::parse(&read.line(Path::new(MEMORY))).unwrap();
-        let text = tool_calls(None)(&request);
+        let ctx = Context::new(Arc::new(Settings::from_environment()), Arc::new(Silent));
+        let text = tool_calls(ctx, None)(&request);
         let (name, arguments) = text.split_once(' ').unwrap();
         assert_eq!(name, tool.name, "{text}");
         Ok(serde_json::from_str(arguments).unwrap())
@@ -239,6 +243,10 @@ mod tests {
                     let mut again =
                         round_trip(tool, &call).unwrap_or_else(|e| panic!("{call}: {e}"));
                     again["id"] = json!(MEMORY);
+                    if parameter.name == "refresh" {
+                        assert_eq!(again.get("refresh"), None);
+                        continue;
+                    }
                     assert_eq!(again, call, "{}", tool.name);
                     checked += 1;
                 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use videoarm_core::Source;
-use videoarm_core::download::{self, Download};
+use videoarm_core::download::{self, Download, Version};
 use videoarm_core::system::{Context, files};
 use videoarm_core::text::{redact_urls, shorten};
 
@@ -30,6 +30,9 @@ pub struct VideoIdentity {
     /// A hash of samples from all over that file, for a new recording of the very same size.
     #[serde(skip_serializing_if = "Option::is_none")]
     sample: Option<String>,
+    /// Of a downloaded file. It tells a URL's new file from the one that it gave before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<Version>,
     /// In seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<f64>,
@@ -45,7 +48,10 @@ impl VideoIdentity {
     ) -> Self {
         let video = match source {
             Source::File(path) => Self::of_file(ctx, path),
-            Source::Url(url) => Self::of_url(url, file),
+            Source::Url(url) => Self {
+                version: file.and_then(|file| Version::of(ctx, file)),
+                ..Self::of_url(url, file)
+            },
         };
         let duration = duration.map(videoarm_core::media::time::round_millis);
         Self { duration, ..video }
@@ -62,6 +68,7 @@ impl VideoIdentity {
             bytes: file_size(path).filter(|_| origin.is_none()),
             sample: origin.is_none().then(|| sample_of(path)).flatten(),
             download: origin.map(|origin| origin.key()),
+            version: Version::of(ctx, path),
             duration: None,
         }
     }
@@ -91,7 +98,7 @@ impl VideoIdentity {
         let mut paths = vec![memory_folder.join(&path)];
         paths.splice(..0, files::absolute(&path));
         paths.dedup();
-        paths.retain(|path| path.is_file());
+        paths.retain(|path| ctx.check_readable(path).is_ok() && path.is_file());
         match paths.is_empty() {
             true => vec![Self::lost(written)],
             false => paths.iter().map(|path| Self::of_file(ctx, path)).collect(),
@@ -132,7 +139,9 @@ impl VideoIdentity {
     /// The same video, and not another recording that was saved over it.
     pub fn is_same_recording(&self, other: &Self) -> bool {
         let samples = self.sample.as_ref().zip(other.sample.as_ref());
+        let versions = self.version.as_ref().zip(other.version.as_ref());
         self.is_same(other)
+            && versions.is_none_or(|(a, b)| !a.conflicts_with(b))
             && self.bytes.zip(other.bytes).is_none_or(|(a, b)| a == b)
             && samples.is_none_or(|(a, b)| a == b)
     }

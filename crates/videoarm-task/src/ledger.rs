@@ -229,7 +229,7 @@ struct Head {
 }
 
 enum Parsed {
-    Row(String, Row),
+    Row(String, Box<Row>),
     /// A blank line, or a type of row that a later release added.
     Other,
     Damaged,
@@ -247,7 +247,7 @@ impl Ledger {
         for (number, line) in (1..).zip(lines(bytes)) {
             let is_whole = line.ends_with(b"\n");
             match parse_line(line, path)? {
-                Parsed::Row(task_id, row) => ledger.rows.push((task_id, row)),
+                Parsed::Row(task_id, row) => ledger.rows.push((task_id, *row)),
                 Parsed::Other => {}
                 Parsed::Damaged if is_whole => ledger.note_damage(number, line, path)?,
                 Parsed::Damaged => break,
@@ -327,7 +327,7 @@ fn parse_line(line: &[u8], path: &Path) -> Result<Parsed> {
         _ => return Ok(Parsed::Other),
     };
     let row = row.ok().filter(|row| has_valid_ids(&task_id, row));
-    Ok(row.map_or(Parsed::Damaged, |row| Parsed::Row(task_id, row)))
+    Ok(row.map_or(Parsed::Damaged, |row| Parsed::Row(task_id, Box::new(row))))
 }
 
 /// Ids go into file names, replies and offered commands.

@@ -6,7 +6,7 @@ use url::Url;
 use videoarm_core::Source;
 use videoarm_core::system::cache::Area;
 use videoarm_core::system::files::{self, Access};
-use videoarm_core::system::{Context, Error, Result};
+use videoarm_core::system::{Context, Error, Result, secrets};
 use videoarm_core::text::decode;
 
 use crate::requests::find::Videos;
@@ -16,7 +16,7 @@ const MAX_LIST_BYTES: u64 = 16 << 20;
 const MAX_INLINE_BYTES: usize = 1000;
 
 /// One name on each line. Spaces around it do not count.
-pub(super) fn read(path: &Path) -> Result<Vec<String>> {
+pub(super) fn read(ctx: &Context, path: &Path) -> Result<Vec<String>> {
     let text = decode(&files::read_limited(
         path,
         MAX_LIST_BYTES,
@@ -24,7 +24,9 @@ pub(super) fn read(path: &Path) -> Result<Vec<String>> {
     )?)
     .text;
     let names = (text.split(['\n', '\r']).map(str::trim)).filter(|name| !name.is_empty());
-    let names = Vec::from_iter(names.map(String::from));
+    let names = names
+        .map(|name| secrets::reveal(ctx, name))
+        .collect::<Result<Vec<_>>>()?;
     if names.is_empty() {
         let message = format!("{} names no video", path.display());
         return Err(Error::usage(message, "Give one path or URL on each line."));
@@ -34,7 +36,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<String>> {
 
 /// Moves a long list of videos into the cache. `given` is what `videos` names.
 pub(super) fn put_away(ctx: &Context, videos: &mut Videos, given: &[Source]) -> Result<()> {
-    let list = Vec::from_iter(given.iter().map(line)).join("\n");
+    let list = Vec::from_iter(given.iter().map(|source| line(ctx, source))).join("\n");
     if given.len() == 1 || list.len() <= MAX_INLINE_BYTES {
         return Ok(());
     }
@@ -51,8 +53,8 @@ pub(super) fn put_away(ctx: &Context, videos: &mut Videos, given: &[Source]) -> 
     Ok(())
 }
 
-fn line(source: &Source) -> String {
-    let name = source.as_given();
+fn line(ctx: &Context, source: &Source) -> String {
+    let name = secrets::conceal_urls(ctx, &source.as_given());
     let escaped = (name.contains(['\n', '\r']) || name.trim() != name)
         .then(|| Url::from_file_path(&name).ok());
     escaped.flatten().map_or(name, String::from)

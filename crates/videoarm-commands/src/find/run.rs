@@ -34,13 +34,16 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
         ));
     }
     if let Some(list) = request.videos.videos_from.take() {
-        request.videos.video.extend(lists::read(&list)?);
+        request
+            .videos
+            .video
+            .extend(lists::read(&session.ctx, &list)?);
     }
     // Each name may give a warning, and a thousand would fill the reply.
     let unheard = session.ctx.aside();
     let contexts = repeat_n(&session.ctx, MAX_WARNED_NAMES).chain(repeat(&unheard));
     let given = contexts.zip(&request.videos.video);
-    let given = given.map(|(ctx, name)| Source::find(ctx, name));
+    let given = given.map(|(ctx, name)| Source::open(ctx, name, request.videos.refresh.refresh));
     let given = given.collect::<Result<Vec<_>>>()?;
     let review_id = request.review_id.as_deref();
     let is_reviewing = acknowledge_first(session, &mut request.viewed, &request.memory, review_id)?;

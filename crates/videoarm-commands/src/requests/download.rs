@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
-use videoarm_core::download::DEFAULT_MAX_HEIGHT;
+use videoarm_core::download::{DEFAULT_MAX_HEIGHT, Options};
 
-use super::shared::BudgetArg;
+use super::shared::{BudgetArg, RefreshArg};
 use super::values;
 
 const EXAMPLES: &str = "\
@@ -58,7 +58,21 @@ pub struct Request {
     #[serde(flatten)]
     pub budget: BudgetArg,
 
+    #[command(flatten)]
+    #[serde(skip)]
+    pub refresh: RefreshArg,
+
     /// Passed on to yt-dlp
     #[arg(last = true)]
     pub yt_dlp_args: Vec<String>,
+}
+
+impl Request {
+    pub(crate) fn options(&self) -> Options {
+        Options {
+            cookies: self.cookies.clone(),
+            cookies_from_browser: self.cookies_from_browser.clone(),
+            yt_dlp_args: self.yt_dlp_args.clone(),
+        }
+    }
 }

@@ -9,7 +9,9 @@ use videoarm_core::search::{self, Search};
 
 use super::choices::choices;
 use super::picture::PictureModelArg;
-use super::shared::{BudgetArg, MemoryArg, OcrArgs, ViewedFirstArg, for_any_folder, video_name};
+use super::shared::{
+    BudgetArg, MemoryArg, OcrArgs, RefreshArg, ViewedFirstArg, for_any_folder, video_name,
+};
 use super::speech::SpeechArgs;
 use super::values;
 
@@ -120,6 +122,9 @@ pub struct Videos {
 
     #[command(flatten)]
     pub budget: BudgetArg,
+
+    #[command(flatten)]
+    pub refresh: RefreshArg,
 }
 
 impl Videos {

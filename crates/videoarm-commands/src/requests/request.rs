@@ -4,6 +4,8 @@ use std::path::Path;
 
 use clap::CommandFactory;
 use serde::Serialize;
+use serde_json::Value;
+use videoarm_core::system::{Context, secrets};
 use videoarm_task::followup::Followup;
 
 use super::shared::MemoryArg;
@@ -81,6 +83,17 @@ impl Request {
         words::words(&self.definition(), &fields)
     }
 
+    /// Like [`Self::words`], with a stand-in for each password or token. A front end passes its
+    /// input through [`secrets::reveal`], so the printed command still runs.
+    pub fn printable_words(&self, ctx: &Context) -> Vec<String> {
+        let mut fields = serde_json::to_value(self).unwrap_or_default();
+        conceal_urls(ctx, &mut fields);
+        if let Self::Download(request) = self {
+            fields["yt_dlp_args"] = request.options().concealed_args(ctx).into();
+        }
+        words::words(&self.definition(), &fields)
+    }
+
     /// The request that carries out a follow-up on the task at `memory`.
     pub(crate) fn of_followup(memory: &Path, followup: Followup) -> Self {
         let memory = MemoryArg::at(memory);
@@ -117,6 +130,15 @@ impl Request {
             | Self::Notes(_)
             | Self::Setup(_) => None,
         }
+    }
+}
+
+fn conceal_urls(ctx: &Context, value: &mut Value) {
+    match value {
+        Value::String(text) => *text = secrets::conceal_urls(ctx, text),
+        Value::Array(items) => items.iter_mut().for_each(|item| conceal_urls(ctx, item)),
+        Value::Object(fields) => fields.values_mut().for_each(|one| conceal_urls(ctx, one)),
+        _ => {}
     }
 }
 
@@ -197,7 +219,8 @@ mod tests {
             let flag = arg.get_long().filter(|&name| name != "video");
             let expected = flag.map_or(sample(arg), |name| format!("--{name}"));
             let is_expected = |word: &String| word.split('=').next() == Some(&expected);
-            assert!(words.iter().any(is_expected), "{line:?} gave {words:?}");
+            let is_kept = words.iter().any(is_expected);
+            assert_eq!(is_kept, id != "refresh", "{line:?} gave {words:?}");
             let again = Request::parse(&words).unwrap_or_else(|e| panic!("{words:?}: {e}"));
             assert_eq!(again.words(), words);
         }

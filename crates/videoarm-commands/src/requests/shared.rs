@@ -26,6 +26,9 @@ pub struct VideoArgs {
 
     #[command(flatten)]
     pub budget: BudgetArg,
+
+    #[command(flatten)]
+    pub refresh: RefreshArg,
 }
 
 impl VideoArgs {
@@ -37,7 +40,7 @@ impl VideoArgs {
     }
 
     pub(crate) fn source(&self, ctx: &Context) -> Result<Source> {
-        Source::find(ctx, self.given())
+        Source::open(ctx, self.given(), self.refresh.refresh)
     }
 
     fn given(&self) -> &str {
@@ -81,6 +84,14 @@ impl Default for BudgetArg {
             seconds: DEFAULT_BUDGET_SECONDS,
         }
     }
+}
+
+/// It is never written into a request that a reply offers, which would then fetch for ever.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct RefreshArg {
+    /// Fetch a URL anew
+    #[arg(long)]
+    pub refresh: bool,
 }
 
 fn parse_budget(text: &str) -> Result<f64, &'static str> {

@@ -4,15 +4,26 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::captions::Captions;
 use super::remote::Remote;
+use super::version::Version;
 use crate::system::cache::Area;
 use crate::system::files::{self, Access, AtomicFile, identity};
 use crate::system::{Code, Context, Error, IoContext, Result};
 
-/// In the media entry of a file that was copied out of the cache: the key of its download.
-pub(super) const ORIGIN: &str = "download-key";
+/// In the media entry of a file that was copied out of the cache: its [`Origin`].
+pub(super) const ORIGIN: &str = "download-origin";
 const MAX_STEM_BYTES: usize = 150;
+
+/// The download that a file came from.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Origin {
+    /// The name of its cache entry.
+    pub entry: String,
+    pub version: Option<Version>,
+}
 
 pub(super) fn export(
     ctx: &Context,
@@ -31,7 +42,11 @@ pub(super) fn export(
     );
     let path = link_or_copy(media, &folder, &stem)?;
     let entry = ctx.cache.entry(Area::Media, &identity(&path)?)?;
-    entry.write_json(ORIGIN, &remote.key())?;
+    let origin = Origin {
+        entry: remote.store.name(),
+        version: Version::in_name(media),
+    };
+    entry.write_json(ORIGIN, &origin)?;
 
     if let Some(captions) = captions {
         let video = path.file_stem().unwrap_or_default().to_string_lossy();

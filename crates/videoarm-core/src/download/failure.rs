@@ -1,12 +1,14 @@
 //! Turns a failed run of yt-dlp into an error that says what to do. It exits 1 whatever went
 //! wrong, so its words are all there is to go by; those that match nothing are passed on.
 
+use url::Url;
+
+use super::installed::{YtDlpVersion, js_runtime_hint};
 use super::options::Options;
 use super::page;
 use super::refusal::{REFUSALS, Refusal};
-use super::version::{YtDlpVersion, js_runtime_hint};
 use crate::system::{Code, Error, Program};
-use crate::text::{redact_urls, shorten};
+use crate::text::{redact_urls, shell_quoted, shorten};
 
 /// Shorter pieces of a URL or an argument are not worth hiding, and would garble the message.
 const MIN_SECRET_CHARS: usize = 4;
@@ -39,6 +41,9 @@ pub(super) fn explain(
         && matches!(code, Code::Forbidden | Code::DownloadFailed);
     let refusal = first_said(&REFUSALS, &said).or(wanted_to_pose.then_some(Refusal::Fingerprint));
     let (code, hint) = refusal.map_or_else(|| (code, hint_for(code)), Refusal::code_and_hint);
+    let hint = attachment_hint(url)
+        .filter(|_| code == Code::NotFound)
+        .unwrap_or(hint);
     let may_be_age = matches!(
         code,
         Code::ProgramOutdated | Code::Forbidden | Code::UnsupportedUrl | Code::DownloadFailed
@@ -67,6 +72,30 @@ pub(super) fn explain(
         }
         (_, None) => Error::new(code, message, hint),
     }
+}
+
+/// GitHub answers 404 for an attachment of a private repository. A token in a header does not help
+/// yt-dlp, because the storage server that GitHub redirects to refuses it.
+fn attachment_hint(url: &str) -> Option<String> {
+    let mut url = Url::parse(url).ok()?;
+    let path = Vec::from_iter(url.path_segments()?);
+    if url.host_str()? == "private-user-images.githubusercontent.com" {
+        return Some("GitHub's signed links expire within minutes. Give the attachment's own address, as the issue's Markdown has it.".into());
+    }
+    let is_attachment = match path[..] {
+        ["user-attachments", ..] => true,
+        [_, _, "assets" | "files", _, _] => url.host_str()? == "github.com",
+        _ => false,
+    };
+    url.set_query(None);
+    url.set_fragment(None);
+    let url = shell_quoted(&redact_urls(url.as_str()));
+    is_attachment.then(|| {
+        format!(
+            "GitHub answers so for an attachment in a private repository. If the user agrees, \
+             fetch it with their login, `gh api {url} > attachment.mp4`, and give that file."
+        )
+    })
 }
 
 /// Whether yt-dlp asked to resume at or past the file's end. It would ask the same every time.
@@ -131,7 +160,9 @@ fn hint_for(code: Code) -> String {
             "The site refused. A signed link may have expired. If it plays in the user's browser \
              and they agree, {log_in}."
         ),
-        Code::NotFound => "Check the address; the video may have been removed.".into(),
+        Code::NotFound => format!(
+            "Check the address; the video may have been removed. If it is private and the user agrees, {log_in}."
+        ),
         Code::UnsupportedUrl => page::no_video("").hint,
         Code::Network => "Check the connection and HTTPS_PROXY, or wait a little if the site is \
                           busy. Then run this again: the download resumes."
@@ -162,21 +193,11 @@ fn last_error(stderr: &str) -> String {
     message[..end.unwrap_or(message.len())].to_owned()
 }
 
-/// The part of one of the user's arguments that is not a flag's name.
-pub(super) fn value_in(arg: &str) -> Option<&str> {
-    let value = match arg.strip_prefix('-') {
-        Some(long) if long.starts_with('-') => long.split_once('=')?.1,
-        Some(short) => short.get(1..).unwrap_or(short),
-        None => arg,
-    };
-    Some(value).filter(|value| !value.is_empty())
-}
-
 /// yt-dlp also repeats bare pieces of what it was given, where no URL is there to recognise.
 pub(super) fn without_secrets(message: &str, url: &str, options: &Options) -> String {
     let public = redact_urls(url);
     let pieces = url.split(['/', '?', '&', '#', '=', '@', ':']);
-    let values = options.yt_dlp_args.iter().filter_map(|arg| value_in(arg));
+    let values = options.args_with_values().filter_map(|(_, value)| value);
     let secrets = pieces.filter(|piece| !public.contains(piece)).chain(values);
     secrets
         .filter(|secret| secret.len() >= MIN_SECRET_CHARS)
@@ -255,6 +276,22 @@ mod tests {
                 .hint
                 .contains("2023.03.04")
         );
+    }
+
+    #[test]
+    fn a_missing_github_attachment_may_be_private() {
+        let hint = |url| explain("ERROR: HTTP Error 404", url, &Options::default(), || None).hint;
+        for url in [
+            "https://github.com/user-attachments/assets/0a-1b",
+            "https://github.com/me/app/assets/7/0a-1b",
+        ] {
+            assert!(hint(url).contains(&format!("`gh api {url} > ")), "{url}");
+        }
+        assert!(
+            hint("https://private-user-images.githubusercontent.com/7/v.mp4?jwt=x")
+                .contains("expire")
+        );
+        assert!(!hint("https://a.test/me/app/assets/7/v.mp4").contains("GitHub"));
     }
 
     proptest! {

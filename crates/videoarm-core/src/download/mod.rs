@@ -7,19 +7,28 @@
 //! run resumes (`transfer`). A finished file moves out of that folder and gets a receipt (`store`).
 //! Captions have a run of their own, which is fed the first run's description on stdin. That
 //! description holds signed URLs and cookies, so only a few facts from it reach the disk (`page`).
+//!
+//! A plain file is compared with the server's before it is used again (`link`). A confined
+//! caller's downloads have entries of their own, and go through a filtering proxy (`confined`).
 
 mod captions;
+mod confined;
 mod export;
 mod failure;
+mod filter;
 mod fragments;
+mod installed;
+mod link;
 mod notices;
 mod options;
 mod page;
 mod refusal;
 mod remote;
+mod route;
 mod store;
 mod tracks;
 mod transfer;
+mod upstream;
 mod version;
 mod yt_dlp;
 
@@ -27,15 +36,18 @@ use std::path::{Path, PathBuf};
 
 use crate::system::cache::Area;
 use crate::system::watched_file::WatchedFile;
-use crate::system::{Context, Result};
+use crate::system::{Code, Coded, Context, Result, http};
 
 pub use captions::Captions;
+use export::Origin;
+pub use installed::{ALLOW_NODE, YtDlpVersion, impersonation_hint, js_runtime_hint};
+use link::Verdict;
 pub use options::{DEFAULT_MAX_HEIGHT, Options, key_of};
 pub use page::Page;
 pub(crate) use page::chapters;
 use remote::Remote;
 use store::{Content, Store};
-pub use version::{ALLOW_NODE, YtDlpVersion, impersonation_hint, js_runtime_hint};
+pub use version::Version;
 
 /// The video behind one URL, as far as it has been fetched.
 pub struct Download(Remote);
@@ -43,7 +55,10 @@ pub struct Download(Remote);
 impl Download {
     /// Needs no network. What was fetched only in part for want of a login is fetched anew with one.
     pub fn of_url(ctx: &Context, url: &str, options: Options) -> Result<Self> {
-        let store = Store(ctx.cache.entry(Area::Downloads, &options.key(url))?);
+        let store = Store(
+            ctx.cache
+                .entry(Area::Downloads, &entry_name(ctx, url, &options)?)?,
+        );
         let notices = store.notices();
         if options.has_login() && !notices.had_login && !notices.texts.is_empty() {
             store.forget()?;
@@ -51,16 +66,50 @@ impl Download {
         Ok(Self(Remote::new(ctx, store, Some(url.to_owned()), options)))
     }
 
+    /// Drops what is cached of `url` if the server now has another file, or with `refresh` in any
+    /// case. Call it once for each request, before anything else. Offline, the cache stays.
+    pub fn revalidate(ctx: &Context, url: &str, options: &Options, refresh: bool) -> Result<()> {
+        let name = entry_name(ctx, url, options)?;
+        let admit = (ctx.confinement.as_ref()).and_then(|one| one.address_filter.as_ref());
+        if let Some(admit) = admit {
+            admit(&http::parse_url(url).coded(Code::UnsupportedUrl, "Check the URL.")?)?;
+        }
+        let Some(store) = ctx.cache.existing_entry(Area::Downloads, &name).map(Store) else {
+            return Ok(());
+        };
+        if refresh {
+            let (ctx, url) = (&ctx.muted().with_budget(0.0), Some(url.to_owned()));
+            let remote = Remote::new(ctx, store, url, options.clone());
+            let _sole_downloader = ctx.wait_for_lock(&remote.store.0, "media")?;
+            // If the site cannot be reached, this fails while the cached copy is still there.
+            remote.describe(ctx)?;
+            remote.store.drop_unfinished();
+            return remote.store.forget();
+        }
+        let link = store.page().and_then(|page| page.link);
+        let Some((link, file)) = link.zip(store.tallest_video()) else {
+            return Ok(());
+        };
+        let verdict = match ctx.budget.is_spent() {
+            true => Verdict::Unknown,
+            false => link::check(ctx, &store, (url, &link), options, &file),
+        };
+        ctx.warn(match verdict {
+            Verdict::Same => return Ok(()),
+            Verdict::Changed => "the server's file differs from the cached copy, so it is fetched anew",
+            Verdict::Unknown => "this is the cached copy: the server did not say whether its file has changed",
+            Verdict::Unstable => "this is the cached copy: the server's file differs on every request; --refresh fetches it anew",
+        });
+        Ok(())
+    }
+
     /// The download that a local file came from, if the cache still knows it.
     pub fn of_file(ctx: &Context, path: &Path) -> Option<Self> {
-        let key = key_in_cache(ctx, path).or_else(|| {
-            let file = WatchedFile::open(&ctx.memo, path).ok()?;
-            let entry = ctx.cache.existing_entry(Area::Media, file.identity())?;
-            entry.read_json(export::ORIGIN)
-        })?;
-        let store = Store(ctx.cache.existing_entry(Area::Downloads, &key)?);
-        store
-            .page()
+        let Origin { entry, version } = origin_of(ctx, path)?;
+        let store = Store(ctx.cache.existing_entry(Area::Downloads, &entry)?);
+        // The site's captions and chapters are those of the file that replaced this one.
+        let is_replaced = version.is_some_and(|version| store.has_replaced(&version));
+        (store.page().filter(|_| !is_replaced))
             .map(|_| Self(Remote::new(ctx, store, None, Options::default())))
     }
 
@@ -121,6 +170,32 @@ impl Download {
             None => transfer::run(ctx, &self.0, wanted),
         }
     }
+}
+
+impl Version {
+    /// Of a downloaded file, in the cache or copied out of it. `None` for any other file.
+    pub fn of(ctx: &Context, file: &Path) -> Option<Self> {
+        origin_of(ctx, file)?.version
+    }
+}
+
+fn entry_name(ctx: &Context, url: &str, options: &Options) -> Result<String> {
+    let Some(confinement) = &ctx.confinement else {
+        return Ok(options.key(url));
+    };
+    (confinement.check_url)(url)?;
+    Ok(options.key(url) + confinement.download_suffix())
+}
+
+fn origin_of(ctx: &Context, path: &Path) -> Option<Origin> {
+    ctx.check_readable(path).ok()?;
+    if let Some(entry) = key_in_cache(ctx, path) {
+        let version = Version::in_name(path);
+        return Some(Origin { entry, version });
+    }
+    let file = WatchedFile::open(&ctx.memo, path).ok()?;
+    let entry = ctx.cache.existing_entry(Area::Media, file.identity())?;
+    entry.read_json(export::ORIGIN)
 }
 
 /// Keeps the cache from dropping a downloaded file while this command reads it by its path.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::system::files::short_hash;
+use crate::system::{Context, secrets};
 
 /// Pixels on the shorter side: enough to read a screen recording.
 pub const DEFAULT_MAX_HEIGHT: u32 = 1080;
@@ -41,6 +42,15 @@ const LOGIN_FLAGS: [&str; 5] = [
     "--netrc",
 ];
 
+/// The value after one of these is a secret even where it looks like a flag.
+const PASSWORD_FLAGS: [&str; 5] = [
+    "-p",
+    "--password",
+    "--video-password",
+    "--ap-password",
+    "--client-certificate-password",
+];
+
 /// What the user passes on to yt-dlp.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -56,6 +66,41 @@ impl Options {
     /// Whether parts are left out, so that the site's times no longer fit the file.
     pub fn cuts_the_video(&self) -> bool {
         self.has_any_of(&CUTTING_FLAGS)
+    }
+
+    /// The arguments for yt-dlp as a printed command gives them, with stand-ins for their values.
+    pub fn concealed_args(&self, ctx: &Context) -> Vec<String> {
+        let conceal = |(arg, value): (&str, Option<&str>)| match value {
+            Some(value) => {
+                secrets::conceal(ctx, arg, &format!("{}***", &arg[..arg.len() - value.len()]))
+            }
+            None => arg.to_owned(),
+        };
+        self.args_with_values().map(conceal).collect()
+    }
+
+    /// Each argument for yt-dlp, and the end of it that is not a flag's name. Any value may be a
+    /// secret, since headers, proxies and extractors' options all carry them.
+    pub(super) fn args_with_values(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let args = self.yt_dlp_args.iter().map(String::as_str);
+        std::iter::once("")
+            .chain(args.clone())
+            .zip(args)
+            .map(|(before, arg)| {
+                let value = match arg.strip_prefix('-') {
+                    _ if PASSWORD_FLAGS.contains(&before) => Some(arg),
+                    Some(long) if long.starts_with('-') => {
+                        long.split_once('=').map(|(_, value)| value)
+                    }
+                    Some(short) => Some(short.get(1..).unwrap_or(short)),
+                    None => Some(arg),
+                };
+                (arg, value.filter(|value| !value.is_empty()))
+            })
+    }
+
+    pub(super) fn names_proxy(&self) -> bool {
+        self.has_any_of(&["--proxy"])
     }
 
     pub(super) fn has_login(&self) -> bool {

@@ -26,14 +26,46 @@ pub struct Page {
     /// Set when the URL has several videos: which of them this is, from 1.
     pub place_in_list: Option<u64>,
     pub(super) caption_tracks: Vec<Track>,
-    /// False where listing them failed, and for a page from a release that did not ask for them.
-    #[serde(default)]
+    /// False where listing them failed.
     pub(super) were_captions_listed: bool,
     /// The site has just one file, so whatever is asked for gets that one.
     pub(super) has_one_format: bool,
+    /// Set where the video is a plain file on a web server.
+    pub(super) link: Option<Link>,
     /// Of the formats that yt-dlp chose, where the site states it.
     #[serde(skip)]
     pub(super) stated_bytes: Option<u64>,
+}
+
+/// How to ask whether a plain file has changed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Link {
+    /// The URL gave the file itself, perhaps after a redirect or by way of a page.
+    pub is_direct: bool,
+    /// Where the file was found. One with credentials is not stored, and would soon expire.
+    pub file_url: Option<String>,
+    /// A direct link's `Last-Modified`, in seconds since 1970.
+    pub modified: Option<i64>,
+    /// It was fetched through a proxy that only that command named.
+    pub had_own_proxy: bool,
+}
+
+impl Link {
+    fn of(video: &Value, url: &str, options: &Options) -> Option<Self> {
+        let is_one_of = |key: &str, values: [&str; 2]| values.iter().any(|&one| video[key] == one);
+        let file_url = video["url"]
+            .as_str()
+            .filter(|&own| own != url && redact_urls(own) == own);
+        let is_direct = video["direct"] == true;
+        let is_on_a_plain_page = is_one_of("extractor", ["generic", "html5"]) && file_url.is_some();
+        let is_file = is_one_of("protocol", ["http", "https"]);
+        (is_file && (is_direct || is_on_a_plain_page)).then(|| Self {
+            is_direct,
+            file_url: file_url.map(String::from),
+            modified: video["timestamp"].as_i64(),
+            had_own_proxy: options.names_proxy(),
+        })
+    }
 }
 
 /// The site's chapters, which are known without the file, or else the file's own.
@@ -68,6 +100,7 @@ impl Page {
             caption_tracks: Vec::new(),
             were_captions_listed: false,
             has_one_format: formats.is_none_or(|formats| formats.len() == 1),
+            link: Link::of(&video, url, options),
             stated_bytes: None,
         };
         if !options.cuts_the_video() {

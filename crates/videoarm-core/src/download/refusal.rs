@@ -1,6 +1,6 @@
 //! Ways in which a site says no that share a code with others, but need advice of their own.
 
-use super::version::impersonation_hint;
+use super::installed::impersonation_hint;
 use crate::system::Code;
 
 #[derive(Clone, Copy)]

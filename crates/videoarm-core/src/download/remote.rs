@@ -38,10 +38,10 @@ impl Remote {
         }
     }
 
-    /// The name of its cache entry.
+    /// The name of its cache entry, without what says for whom it was fetched.
     pub fn key(&self) -> String {
-        let name = self.store.0.folder().file_name().unwrap_or_default();
-        name.to_string_lossy().into_owned()
+        let name = self.store.name();
+        name.split('-').next().unwrap_or_default().to_owned()
     }
 
     /// From the cache, or else from the site.

@@ -10,21 +10,24 @@ use serde::{Deserialize, Serialize};
 use super::notices::Notices;
 use super::page::Page;
 use super::tracks::Track;
+use super::version::Version;
 use crate::system::cache::Entry;
-use crate::system::files::identity;
+use crate::system::files::{crc32_of_file, identity};
 use crate::system::{IoContext, Result};
 
-const PAGE: &str = "page";
+const PAGE: &str = "page-2";
 const NOTICES: &str = "notices";
-const RECEIPT_EXTENSION: &str = "receipt";
+const RECEIPT_EXTENSION: &str = "receipt-2";
+/// What the server last said of a plain file.
+pub(super) const LAST_SEEN: &str = "link";
+/// The folder of a transfer that can be resumed.
+pub(super) const UNFINISHED: &str = "unfinished";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Content {
     Video {
         max_height: u32,
     },
-    /// Receipts that say `Audio` are from a release that could take a post's music for its sound.
-    #[serde(rename = "Sound")]
     Audio,
     /// The site's only file, which serves as both.
     Whole,
@@ -52,6 +55,20 @@ struct Receipt {
 pub(super) struct Store(pub Entry);
 
 impl Store {
+    /// The name of the cache entry.
+    pub fn name(&self) -> String {
+        let name = self.0.folder().file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
+    }
+
+    /// Whether a later file from the same URL has taken the place of `version`.
+    pub fn has_replaced(&self, version: &Version) -> bool {
+        let mut versions = self
+            .finished()
+            .filter_map(|(_, path)| Version::in_name(&path));
+        versions.any(|current| current.conflicts_with(version))
+    }
+
     pub fn page(&self) -> Option<Page> {
         self.0.read_json(PAGE)
     }
@@ -71,9 +88,15 @@ impl Store {
     /// Makes everything count as not fetched. The files stay, for a command that is reading them.
     pub fn forget(&self) -> Result<()> {
         let names = files_in(self.0.folder()).map(|(name, _)| name);
-        let mut records = names.filter(|name| name.ends_with(RECEIPT_EXTENSION) || name == PAGE);
+        let mut records = names
+            .filter(|name| name.ends_with(RECEIPT_EXTENSION) || name == PAGE || name == LAST_SEEN);
         records.try_for_each(|name| self.0.write(&name, &[]))?;
         self.save_notices(&Notices::default())
+    }
+
+    /// Removes what a transfer has left. The caller holds the lock on the media.
+    pub fn drop_unfinished(&self) {
+        let _usually_absent = fs::remove_dir_all(self.0.folder().join(UNFINISHED));
     }
 
     pub fn serving(&self, wanted: &Content) -> Option<PathBuf> {
@@ -97,19 +120,27 @@ impl Store {
         videos.max().map(|(_, path)| path)
     }
 
-    /// Moves a complete file into the entry, and only then writes its receipt.
+    /// Moves a complete file into the entry, and only then writes its receipt. It replaces the file
+    /// that the URL gave before, under another name, so that no old path leads to new content.
     pub fn keep(&self, file: &Path, content: Content) -> Result<PathBuf> {
-        let stem = content.file_stem();
+        let (stem, checksum) = (content.file_stem(), crc32_of_file(file)?);
         let extension = file.extension().unwrap_or_default().to_string_lossy();
-        let file_name = format!("{stem}.{extension}");
+        let version = Version::new(&stem, checksum);
+        let file_name = match content {
+            Content::Captions(_) => format!("{stem}.{extension}"),
+            _ => format!("{}.{extension}", version.as_str()),
+        };
         let path = self.0.folder().join(&file_name);
-        let synced = File::options()
-            .write(true)
-            .open(file)
-            .and_then(|file| file.sync_all());
-        synced
-            .and_then(|()| fs::rename(file, &path))
-            .cannot("write", &path)?;
+        // An identical file stays, since the work cached for it depends on its modification time.
+        if crc32_of_file(&path).ok() != Some(checksum) {
+            let synced = (File::options().write(true).open(file)).and_then(|file| file.sync_all());
+            (synced.and_then(|()| fs::rename(file, &path))).cannot("write", &path)?;
+        }
+        for (name, _) in files_in(self.0.folder()) {
+            if Version::in_name(name.as_ref()).is_some_and(|old| old.conflicts_with(&version)) {
+                let _only_clutter = fs::remove_file(self.0.folder().join(name));
+            }
+        }
         let receipt = Receipt {
             content,
             file_name,

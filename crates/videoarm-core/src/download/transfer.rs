@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::remote::Remote;
-use super::store::{Content, empty_folder, files_in};
+use super::store::{Content, UNFINISHED, empty_folder, files_in};
 use super::{failure, fragments, notices, page};
 use crate::media::probe;
 use crate::system::Size;
@@ -102,7 +102,7 @@ pub(super) fn run(ctx: &Context, remote: &Remote, wanted: &Content) -> Result<Pa
         ctx,
         remote,
         wanted,
-        folder: entry.folder().join("unfinished"),
+        folder: entry.folder().join(UNFINISHED),
         max_size: ctx.settings.max_download_size.clone()?,
         history: History::default(),
     };
@@ -119,7 +119,7 @@ pub(super) fn run(ctx: &Context, remote: &Remote, wanted: &Content) -> Result<Pa
     match fetched.as_ref().map_err(|error| error.code) {
         Err(Code::OutOfBudget) => transfer.pause(started.elapsed())?,
         Ok(_) | Err(Code::LimitExceeded | Code::LiveStream | Code::UnsupportedUrl) => {
-            let _only_clutter = fs::remove_dir_all(&transfer.folder);
+            remote.store.drop_unfinished()
         }
         Err(_) => {}
     }

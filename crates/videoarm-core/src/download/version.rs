@@ -1,73 +1,34 @@
-//! Whether the installed yt-dlp can cope with today's sites, and what else it needs for them.
+//! Tells apart the files that one URL has given over time.
 
-use jiff::civil::Date;
+use std::path::Path;
 
-use crate::system::process::Launch;
-use crate::system::{Context, Program, Result, YT_DLP_FROM_PYPI};
+use serde::{Deserialize, Serialize};
 
-/// Sites change faster than this, and yt-dlp warns about itself at the same age.
-const MAX_AGE_DAYS: i32 = 90;
-/// Unasked, yt-dlp uses no JavaScript runtime but deno.
-pub const ALLOW_NODE: &str = "--js-runtimes=node";
+/// Which file a URL gave: the rendition and a checksum, as in `video-1080.3fa9c1d2`. It is also
+/// the stem of the file's name in the cache.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version(String);
 
-/// A release of yt-dlp.
-#[derive(Debug, Clone)]
-pub struct YtDlpVersion {
-    /// As it prints it.
-    pub name: String,
-    /// yt-dlp's versions are dates.
-    pub age_days: Option<i32>,
-}
-
-impl YtDlpVersion {
-    /// Runs yt-dlp to ask.
-    pub fn installed(ctx: &Context) -> Result<Self> {
-        let launch = Launch::new(Program::YtDlp).args(["--ignore-config", "--version"]);
-        Ok(Self::named(
-            String::from_utf8_lossy(&launch.output(ctx)?).trim(),
-        ))
+impl Version {
+    pub(super) fn new(rendition: &str, checksum: u32) -> Self {
+        Self(format!("{rendition}.{checksum:08x}"))
     }
 
-    pub(super) fn named(name: &str) -> Self {
-        let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now());
-        let date: Vec<_> = name.split('.').take(3).collect();
-        let released = Date::strptime("%Y.%m.%d", date.join(".")).ok();
-        Self {
-            name: name.to_owned(),
-            age_days: released.map(|released| (today.date() - released).get_days()),
-        }
+    /// Of a media file in a download's cache entry; `None` for the entry's other files.
+    pub(super) fn in_name(path: &Path) -> Option<Self> {
+        let stem = path.file_stem()?.to_str()?;
+        let (rendition, checksum) = stem.split_once('.')?;
+        let version = Self::new(rendition, u32::from_str_radix(checksum, 16).ok()?);
+        (version.0 == stem).then_some(version)
     }
 
-    /// Whether many sites will have changed since.
-    pub fn is_outdated(&self) -> bool {
-        self.age_days.is_some_and(|days| days > MAX_AGE_DAYS)
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
     }
-}
 
-/// How to give yt-dlp a JavaScript runtime on this platform.
-pub fn js_runtime_hint() -> String {
-    let command = match std::env::consts::OS {
-        "macos" => "brew install deno",
-        "windows" => "winget install DenoLand.Deno",
-        _ => "pipx install deno",
-    };
-    format!("Install a JavaScript runtime with `{command}`, or Node.js 22 or newer.")
-}
-
-/// How to get a yt-dlp that can pose as a browser.
-pub fn impersonation_hint() -> String {
-    format!("Install yt-dlp with its curl-cffi extra: `{YT_DLP_FROM_PYPI}`.")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_version_is_a_date() {
-        assert!(YtDlpVersion::named("2023.03.04").is_outdated());
-        assert!(YtDlpVersion::named("2024.08.06.232704").is_outdated());
-        assert!(!YtDlpVersion::named("2999.01.01").is_outdated());
-        assert_eq!(YtDlpVersion::named("unknown").age_days, None);
+    /// Whether the URL's file was replaced between the two. Two renditions, such as the sound alone
+    /// and the video, do not conflict.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        self != other && self.0.split('.').next() == other.0.split('.').next()
     }
 }

@@ -9,9 +9,10 @@ use std::time::Instant;
 use tempfile::TempPath;
 use url::Url;
 
+use super::confined::Confined;
+use super::installed::{ALLOW_NODE, YtDlpVersion};
 use super::options::{DEFAULT_MAX_HEIGHT, Options};
 use super::store::Content;
-use super::version::{ALLOW_NODE, YtDlpVersion};
 use super::{failure, notices, page};
 use crate::system::files::{PARTIAL_PREFIX, read_limited};
 use crate::system::process::{Launch, Process};
@@ -76,7 +77,8 @@ pub(super) struct Run<'a> {
 pub(super) struct Running<'a> {
     run: &'a Run<'a>,
     stdout: BufReader<Process>,
-    _cookies: Option<(TempPath, interrupt::Guard)>,
+    confined: Confined,
+    _private_files: Vec<(TempPath, interrupt::Guard)>,
 }
 
 impl Run<'_> {
@@ -112,16 +114,27 @@ impl Run<'_> {
             })
             .args(format_args(wanted))
             .args(settings_args(&ctx.settings, self.url));
+        let confined = Confined::start(ctx, self.options)?;
+        launch = confined.apply(launch);
+        // yt-dlp rewrites its cookie file on exit, so it gets a copy.
         let cookies = self.options.cookies.as_deref();
-        let cookies = cookies.map(|file| copy_cookies(file, folder)).transpose()?;
-        if let Some((copy, _)) = &cookies {
-            launch = launch.arg("--cookies").arg(copy);
+        let cookies = cookies.map(|file| read_limited(file, MAX_COOKIE_BYTES, "cookie file"));
+        let options = Some(confined.private_options.as_bytes()).filter(|text| !text.is_empty());
+        let mut private_files = Vec::new();
+        for (flag, bytes) in [
+            ("--cookies", cookies.transpose()?.as_deref()),
+            ("--config-locations", options),
+        ] {
+            if let Some(file) = bytes.map(|bytes| private_file(bytes, folder)).transpose()? {
+                launch = launch.arg(flag).arg(&file.0);
+                private_files.push(file);
+            }
         }
         if let Some(browser) = &self.options.cookies_from_browser {
             launch = launch.arg(format!("--cookies-from-browser={browser}"));
         }
-        for arg in &self.options.yt_dlp_args {
-            launch = match failure::value_in(arg) {
+        for (arg, value) in self.options.args_with_values() {
+            launch = match value {
                 Some(_) => launch.secret_arg(arg),
                 None => launch.arg(arg),
             };
@@ -146,18 +159,18 @@ impl Run<'_> {
         Ok(Running {
             run: self,
             stdout: BufReader::new(process),
-            _cookies: cookies,
+            confined,
+            _private_files: private_files,
         })
     }
 }
 
-/// yt-dlp rewrites its cookie file on exit, so it gets a copy.
-fn copy_cookies(file: &Path, folder: &Path) -> Result<(TempPath, interrupt::Guard)> {
-    let cookies = read_limited(file, MAX_COOKIE_BYTES, "cookie file")?;
+/// A file that only the user can read, and that is removed also after a signal.
+fn private_file(bytes: &[u8], folder: &Path) -> Result<(TempPath, interrupt::Guard)> {
     interrupt::guarded::<_, io::Error>(|| {
         let mut builder = tempfile::Builder::new();
         let mut copy = builder.prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
-        copy.write_all(&cookies)?;
+        copy.write_all(bytes)?;
         let path = copy.path().to_owned();
         let remove = Box::new(move || drop(std::fs::remove_file(path)));
         Ok((copy.into_temp_path(), remove))
@@ -188,7 +201,8 @@ impl Running<'_> {
             return Ok(notices::in_stderr(&exit.stderr_tail, url, options));
         }
         let installed = || YtDlpVersion::installed(ctx).ok();
-        Err(failure::explain(&exit.stderr_tail, url, options, installed))
+        let error = failure::explain(&exit.stderr_tail, url, options, installed);
+        Err(self.confined.explain(error, &exit.stderr_tail))
     }
 }
 

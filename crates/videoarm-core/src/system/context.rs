@@ -1,10 +1,12 @@
 //! What every step of the work needs: settings, the cache, the clock, and somewhere to report.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::budget::Budget;
-use super::cache::{Cache, Entry, WorkLock};
+use super::cache::{Area, Cache, Entry, WorkLock};
+use super::confinement::Confinement;
 use super::error::Result;
 use super::memo::Memo;
 use super::progress::Progress;
@@ -19,6 +21,8 @@ pub struct Context {
     pub progress: Arc<dyn Progress>,
     pub cache: Cache,
     pub budget: Budget,
+    /// `None` where the work is done for the user, who may reach anything.
+    pub confinement: Option<Arc<Confinement>>,
     pub(crate) memo: Memo,
     warnings: Arc<Mutex<Vec<String>>>,
 }
@@ -31,6 +35,7 @@ impl Context {
             settings,
             progress,
             budget: Budget::unlimited(),
+            confinement: None,
             memo: Memo::default(),
             warnings: Arc::default(),
         }
@@ -88,6 +93,12 @@ impl Context {
             std::thread::sleep(Duration::from_millis(25));
             self.budget.check()?;
         }
+    }
+
+    /// Refuses a file that a confined caller may not read.
+    pub fn check_readable(&self, path: &Path) -> Result<()> {
+        let downloads = self.cache.folder(Area::Downloads);
+        (self.confinement.as_ref()).map_or(Ok(()), |one| one.check_readable(path, &downloads))
     }
 
     /// Notes that the result is partial or doubtful. A repeated warning is kept once.

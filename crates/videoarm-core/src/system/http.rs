@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context as _, ensure};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body};
+use ureq::{Agent, Body, Proxy};
 use url::Url;
 
 use super::error::{Code, Error};
@@ -18,8 +18,19 @@ const CONNECT_TIME: Duration = Duration::from_secs(20);
 /// A client for `url` that gives up on a server silent for `patience`. It follows no redirect, so
 /// that a secret goes only where its caller sends it, and takes no status for an error.
 pub(crate) fn client(settings: &Settings, url: &str, patience: Duration) -> Agent {
+    client_through(proxy_for(settings, url), patience)
+}
+
+/// The proxy that the environment names for `url`.
+pub(crate) fn proxy_for(settings: &Settings, url: &str) -> Option<Proxy> {
     let is_plain_http = Url::parse(url).is_ok_and(|url| url.scheme() == "http");
-    let may_use_proxy = !is_plain_http || settings.proxies_plain_http;
+    let is_exempt = |proxy: &Proxy| url.parse().is_ok_and(|uri| proxy.is_no_proxy(&uri));
+    let proxy = settings.proxy.clone().filter(|proxy| !is_exempt(proxy));
+    proxy.filter(|_| !is_plain_http || settings.proxies_plain_http)
+}
+
+/// Like [`client`], with this proxy or none.
+pub(crate) fn client_through(proxy: Option<Proxy>, patience: Duration) -> Agent {
     #[allow(deprecated, reason = "the post-quantum provider is a large C build")]
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
@@ -27,7 +38,7 @@ pub(crate) fn client(settings: &Settings, url: &str, patience: Duration) -> Agen
         .build();
     Agent::config_builder()
         .tls_config(tls)
-        .proxy(settings.proxy.clone().filter(|_| may_use_proxy))
+        .proxy(proxy)
         .user_agent(concat!("videoarm/", env!("CARGO_PKG_VERSION")))
         .http_status_as_error(false)
         .max_redirects(0)

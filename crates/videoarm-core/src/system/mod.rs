@@ -2,6 +2,7 @@
 
 mod budget;
 pub mod cache;
+mod confinement;
 mod context;
 mod error;
 pub mod fetch;
@@ -14,6 +15,7 @@ pub mod process;
 mod process_tree;
 mod program;
 mod progress;
+pub mod secrets;
 mod settings;
 mod size;
 mod threads;
@@ -22,6 +24,7 @@ mod watchdog;
 pub(crate) mod watched_file;
 
 pub use budget::{Budget, Canceller};
+pub use confinement::{AddressFilter, Confinement};
 pub use context::Context;
 pub use error::{Code, Coded, Error, IoContext, Result};
 pub(crate) use program::YT_DLP_FROM_PYPI;

@@ -58,8 +58,10 @@ pub struct Settings {
     pub home_folder: Option<PathBuf>,
     /// Where Claude Code keeps its settings, if they were moved.
     pub claude_folder: Option<PathBuf>,
-    /// `PATH`, to hand on to a host that starts the MCP server without it.
-    pub search_path: Option<String>,
+    /// The MCP server's roots, where no flag names any.
+    pub mcp_roots: Vec<PathBuf>,
+    /// The variables that a host has to hand on to the MCP server, by name.
+    pub server_variables: Vec<(String, String)>,
 }
 
 impl Settings {
@@ -100,8 +102,20 @@ impl Settings {
             reply_format: text("VIDEOARM_FORMAT"),
             home_folder: std::env::home_dir(),
             claude_folder: path("CLAUDE_CONFIG_DIR"),
-            search_path: text("PATH"),
+            mcp_roots: std::env::split_paths(&path("VIDEOARM_ROOTS").unwrap_or_default())
+                .filter(|root| !root.as_os_str().is_empty())
+                .collect(),
+            server_variables: server_variables(),
         }
+    }
+
+    /// Where the user's videos, desktop and downloads may be. Some may not exist.
+    pub fn personal_folders(&self) -> Vec<PathBuf> {
+        let usual = ["Videos", "Movies", "Desktop", "Downloads"];
+        let usual = (self.home_folder.iter()).flat_map(|home| usual.map(|name| home.join(name)));
+        let user = directories::UserDirs::new();
+        let chosen = (user.iter()).flat_map(|u| [u.video_dir(), u.desktop_dir(), u.download_dir()]);
+        usual.chain(chosen.flatten().map(PathBuf::from)).collect()
     }
 
     /// The copy that the user named, if any.
@@ -126,6 +140,30 @@ impl Settings {
             .or_else(installed)
             .unwrap_or_else(|| program.name().into())
     }
+}
+
+/// Ours, and those of proxies, certificates and the search path. The two that concern only a shell
+/// are left out.
+fn server_variables() -> Vec<(String, String)> {
+    let is_needed = |name: &String| {
+        let name = name.to_uppercase();
+        match name.split_once('_').unwrap_or((&name, "")) {
+            ("VIDEOARM", rest) => {
+                !["MEMORY", "FORMAT"].contains(&rest) && !rest.starts_with("TEST")
+            }
+            ("HTTP" | "HTTPS" | "ALL" | "NO", "PROXY")
+            | ("XDG", "CACHE_HOME" | "CONFIG_HOME" | "DATA_HOME") => true,
+            ("WHISPER" | "HF", _) | ("SSL", "CERT_FILE" | "CERT_DIR") | ("PATH", "") => true,
+            _ => false,
+        }
+    };
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let values = names
+        .filter(is_needed)
+        .filter_map(|name| Some((name.clone(), text(&name)?)));
+    let mut variables = Vec::from_iter(values);
+    variables.sort();
+    variables
 }
 
 fn default_data_folder() -> Option<PathBuf> {

@@ -4,31 +4,27 @@
 //! a place outside does not depend on whether anything is there. Writing is narrower than
 //! reading: a report holds the caller's own words, which as `.envrc` or `run.sh` would be a program.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf, Prefix};
 
 use videoarm_core::speech::subtitles::files_beside;
-use videoarm_core::system::{Code, Error, IoContext, Result, files};
+use videoarm_core::system::{Code, Error, IoContext, Result, Settings, files};
 
 const TASK_ENDINGS: &[&str] = &["json"];
 const OUTPUT_ENDINGS: &[&str] = &[
     "html", "htm", "md", "mp4", "webm", "gif", "png", "jpg", "jpeg",
 ];
-/// In a home folder, the system hides these although their names have no dot.
-const HIDDEN_IN_HOME: &[&str] = if cfg!(target_os = "macos") {
-    &["Library"]
-} else if cfg!(windows) {
-    &["AppData"]
-} else {
-    &[]
-};
 
 /// Real paths, all of them.
+#[derive(Clone)]
 pub(crate) struct Folders {
-    /// `None` where neither the user nor the client named any, which opens the home for reading.
-    pub roots: Option<Vec<PathBuf>>,
+    pub roots: Vec<PathBuf>,
+    /// A file in one of these may be read by its name, and none may be listed or searched.
+    pub personal: Vec<PathBuf>,
     pub tasks: PathBuf,
+    /// Only for `~` and relative paths.
     pub home: Option<PathBuf>,
 }
 
@@ -44,6 +40,16 @@ pub(crate) fn real_folder(folder: &Path) -> Result<PathBuf> {
     dunce::canonicalize(folder).cannot("use the folder", folder)
 }
 
+/// The user's videos, desktop and downloads folders. A desktop that has none names the home instead.
+pub(crate) fn personal_folders(settings: &Settings) -> Vec<PathBuf> {
+    // Unlike a listing, this makes macOS ask the user for no permission.
+    let real = |folder: &PathBuf| dunce::canonicalize(folder).ok();
+    let home = settings.home_folder.as_ref().and_then(real);
+    let mut folders = BTreeSet::from_iter(settings.personal_folders().iter().filter_map(real));
+    folders.retain(|folder| !home.as_ref().is_some_and(|home| home.starts_with(folder)));
+    folders.into_iter().collect()
+}
+
 impl Folders {
     pub(super) fn input(&self, given: &str) -> Result<PathBuf> {
         self.admit(
@@ -53,7 +59,7 @@ impl Folders {
         )
     }
 
-    /// For what a command finds in a folder.
+    /// For every file that a command opens, however it came by the path.
     pub(crate) fn check_readable(&self, path: &Path) -> Result<()> {
         let refusal = || self.refusal(&path.display().to_string(), Access::Read);
         let real = self.real_if_permitted(path, Access::Read);
@@ -102,7 +108,7 @@ impl Folders {
     }
 
     fn first_root(&self) -> Option<&Path> {
-        Some(self.roots.as_ref()?.first()?)
+        Some(self.roots.first()?)
     }
 
     /// A relative path starts from `base`, as a server's working folder is the host's whim.
@@ -135,22 +141,21 @@ impl Folders {
 
     fn permits(&self, real: &Path, access: Access) -> bool {
         let is_visible = |rest: &Path| !rest.iter().any(is_dotted);
-        let open = self.roots.iter().flatten().chain([&self.tasks]);
-        let mut inside = open.filter_map(|folder| real.strip_prefix(folder).ok());
+        let inside = |folder: &PathBuf| real.strip_prefix(folder).ok();
+        let mut in_open = self.roots.iter().chain([&self.tasks]).filter_map(inside);
         if access == Access::Write {
-            return inside.any(is_visible);
+            return in_open.any(is_visible);
         }
-        let home = self.home.as_ref().filter(|_| self.roots.is_none());
-        let in_home = home.and_then(|home| real.strip_prefix(home).ok());
-        let is_system = |rest: &Path| HIDDEN_IN_HOME.iter().any(|name| rest.starts_with(name));
-        inside.next().is_some() || in_home.is_some_and(|rest| is_visible(rest) && !is_system(rest))
+        in_open.next().is_some()
+            || self.personal.iter().filter_map(inside).any(is_visible) && !real.is_dir()
     }
 
     fn refusal(&self, subject: &str, access: Access) -> Error {
-        let open = self.roots.iter().flatten().chain([&self.tasks]);
-        let mut places = Vec::from_iter(open.map(|folder| folder.display().to_string()));
-        if let (Access::Read, None, Some(home)) = (access, &self.roots, &self.home) {
-            places.push(format!("{} but for its hidden folders", home.display()));
+        let name = |folder: &PathBuf| folder.display().to_string();
+        let mut places = Vec::from_iter(self.roots.iter().chain([&self.tasks]).map(name));
+        if access == Access::Read && !self.personal.is_empty() {
+            let personal = Vec::from_iter(self.personal.iter().map(name));
+            places.push(format!("single files in {}", personal.join(", ")));
         }
         let (verb, condition) = match access {
             Access::Read => ("read", ""),
@@ -160,7 +165,7 @@ impl Folders {
             Code::NotAllowed,
             format!("{subject} does not lead to a place where this server may {verb}"),
             format!(
-                "It may {verb} in {}{condition}. The user can add a folder by starting it with --root.",
+                "It may {verb} in {}{condition}. The user can add a folder by starting it with --root or VIDEOARM_ROOTS.",
                 places.join(" and ")
             ),
         )
@@ -253,7 +258,8 @@ mod tests {
             symlink(top.join(target), top.join(link)).unwrap();
         }
         let folders = Folders {
-            roots: has_root.then(|| vec![top.join("root")]),
+            roots: Vec::from_iter(has_root.then(|| top.join("root"))),
+            personal: Vec::from_iter((!has_root).then(|| top.join("home/films"))),
             tasks: top.join("tasks"),
             home: Some(top.join("home")),
         };
@@ -280,13 +286,15 @@ mod tests {
     }
 
     #[test]
-    fn with_no_root_the_visible_home_is_read_and_only_the_tasks_are_written() {
+    fn with_no_root_single_personal_files_are_read_and_only_the_tasks_are_written() {
         let (_kept, top, folders) = tree(false);
         assert_eq!(
             folders.video("~/films/v.mp4").unwrap(),
             top.join("home/films/v.mp4")
         );
         for given in [
+            "~/films",
+            "~/v.mp4",
             "~/.ssh/v.mp4",
             "keys/v.mp4",
             "films/.v.mp4",

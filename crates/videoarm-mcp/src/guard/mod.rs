@@ -4,28 +4,55 @@ mod files;
 mod urls;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use videoarm_core::Source;
 use videoarm_core::speech::model::ModelName;
-use videoarm_core::system::{Code, Error, Result};
+use videoarm_core::system::{AddressFilter, Code, Confinement, Error, Result};
 
+use crate::approval::ApprovedUrls;
+use crate::images::MAX_BATCH_BYTES;
 use crate::kind::Kind;
-pub(crate) use files::{Folders, real_folder};
+pub(crate) use files::{Folders, personal_folders, real_folder};
+
+const NO_LOGINS: &str = "This server uses no cookies and no download made in a shell, unless the \
+    user starts it with --allow-cookies.";
 
 /// What one call may reach.
 pub(crate) struct Guard {
     pub folders: Folders,
     pub allows_private_urls: bool,
+    pub allows_cookies: bool,
+    /// `None` where a URL needs no approval.
+    pub approved_urls: Option<Arc<ApprovedUrls>>,
 }
 
 impl Guard {
-    /// The value as the command is to get it: exactly the file or URL that was judged.
+    /// The same limits for the core, which applies them to all that a command opens.
+    pub(crate) fn confinement(&self) -> Confinement {
+        let (folders, approved) = (self.folders.clone(), self.approved_urls.clone());
+        let only_public: AddressFilter = Arc::new(|url| urls::public_addresses(url, urls::resolve));
+        Confinement {
+            check_file: Box::new(move |path| folders.check_readable(path)),
+            check_url: Box::new(move |url| {
+                urls::check_is_plain(url)?;
+                approved.as_ref().map_or(Ok(()), |list| list.check(url))
+            }),
+            address_filter: (!self.allows_private_urls).then_some(only_public),
+            logins_withheld: (!self.allows_cookies).then_some(NO_LOGINS),
+            max_batch_bytes: MAX_BATCH_BYTES,
+        }
+    }
+
+    /// An argument as the command is to get it: a path becomes the real one that was judged.
     pub(crate) fn admit(&self, kind: &Kind, word: &str) -> Result<String> {
         let text = |path: &Path| path.display().to_string();
         match kind {
             Kind::Video => match Source::parse(word)? {
-                Source::Url(url) if self.allows_private_urls => Ok(url),
-                Source::Url(url) => urls::public(&url, urls::look_up),
+                Source::Url(url) => Ok(url),
+                Source::File(path) if word.contains("://") => {
+                    Ok(text(&self.folders.video(&text(&path))?))
+                }
                 Source::File(_) => Ok(text(&self.folders.video(word)?)),
             },
             Kind::InputFile => Ok(text(&self.folders.input(word)?)),

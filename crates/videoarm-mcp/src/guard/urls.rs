@@ -1,7 +1,7 @@
-//! Refuses a URL that leads to this machine or into a private network.
+//! Refuses servers on this machine or in a private network.
 //!
-//! Only the URL itself is judged. yt-dlp looks its name up again, follows redirects, and fetches
-//! whatever the page points to; `docs/mcp.md` says so.
+//! The core's filtering proxy asks about each connection, and connects only to the addresses
+//! that it gets back.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, ToSocketAddrs};
 
@@ -10,42 +10,71 @@ use videoarm_core::system::{Code, Error, Result};
 
 /// In a URL's fragment, this passes options to yt-dlp's extractors.
 const SMUGGLED_OPTIONS: &str = "__youtubedl_smuggle";
+/// Only a private network has names with these endings. A proxy or a VPN would resolve them out of
+/// our sight.
+const PRIVATE_ENDINGS: [&str; 8] = [
+    "localhost",
+    "localdomain",
+    "local",
+    "internal",
+    "lan",
+    "home",
+    "corp",
+    "arpa",
+];
 
-/// The URL in its standard form, which no other parser reads as another host.
-pub(super) fn public(text: &str, look_up: impl Fn(&str) -> Vec<IpAddr>) -> Result<String> {
-    let url = Url::parse(text).map_err(|cause| {
-        let message = format!("the URL cannot be read: {cause}");
-        Error::new(Code::UnsupportedUrl, message, "Check the URL.")
-    })?;
-    if url.as_str().contains(SMUGGLED_OPTIONS) {
-        let message = "the URL carries options for yt-dlp";
-        return Err(Error::new(Code::NotAllowed, message, "Give the plain URL."));
+pub(super) fn check_is_plain(url: &str) -> Result<()> {
+    if !url.contains(SMUGGLED_OPTIONS) {
+        return Ok(());
     }
-    let is_allowed = match url.host() {
-        Some(Host::Ipv4(address)) => is_public_v4(address),
-        Some(Host::Ipv6(address)) => is_public_v6(address),
-        Some(Host::Domain(name)) => {
-            let top_level = name.trim_end_matches('.').rsplit('.').next();
-            top_level != Some("localhost") && look_up(name).into_iter().all(is_public)
-        }
-        None => false,
-    };
-    if is_allowed {
-        return Ok(url.into());
-    }
-    let host = url.host_str().unwrap_or_default();
-    Err(Error::new(
-        Code::NotAllowed,
-        format!("{host} is this machine or on a private network"),
-        "The user can allow such URLs by starting the server with --allow-private-urls.",
-    ))
+    let message = "the URL carries options for yt-dlp";
+    Err(Error::new(Code::NotAllowed, message, "Give the plain URL."))
 }
 
-/// A name that cannot be looked up has no address to refuse. Its video may be in the cache, or a
-/// proxy may know the name.
-pub(super) fn look_up(name: &str) -> Vec<IpAddr> {
+/// Empty for a name that cannot be resolved: its video may be cached, or a proxy may know it.
+pub(super) fn public_addresses(
+    url: &Url,
+    resolve: impl Fn(&str) -> Vec<IpAddr>,
+) -> Result<Vec<IpAddr>> {
+    let allowed = match url.host() {
+        Some(Host::Ipv4(address)) => is_public_v4(address).then(|| vec![address.into()]),
+        Some(Host::Ipv6(address)) => is_public_v6(address).then(|| vec![address.into()]),
+        Some(Host::Domain(name)) if !is_private_name(name) => allowed_among(resolve(name)),
+        _ => None,
+    };
+    let host = url.host_str().unwrap_or_default();
+    allowed.ok_or_else(|| {
+        Error::new(
+            Code::NotAllowed,
+            format!("the URL leads to {host}, which is this machine or on a private network"),
+            "The user can allow such URLs by starting the server with --allow-private-urls.",
+        )
+    })
+}
+
+pub(super) fn resolve(name: &str) -> Vec<IpAddr> {
     let found = (name, 0).to_socket_addrs().into_iter().flatten();
     found.map(|address| address.ip()).collect()
+}
+
+fn is_private_name(name: &str) -> bool {
+    let ending = name.trim_end_matches('.').rsplit_once('.');
+    ending.is_none_or(|(_, ending)| PRIVATE_ENDINGS.contains(&ending))
+}
+
+/// Clash, Surge and sing-box resolve every name into 198.18.0.0/15, and tell the name from that
+/// address when it is dialled. Their IPv6 ranges look like any private network, so those are dropped.
+fn allowed_among(mut addresses: Vec<IpAddr>) -> Option<Vec<IpAddr>> {
+    let is_fake_ip = |address: &IpAddr| matches!(address, IpAddr::V4(v4) if matches!(v4.octets(), [198, 18..=19, ..]));
+    if addresses.iter().any(is_fake_ip) {
+        addresses.retain(is_fake_ip);
+        return Some(addresses);
+    }
+    addresses
+        .iter()
+        .copied()
+        .all(is_public)
+        .then_some(addresses)
 }
 
 fn is_public(address: IpAddr) -> bool {
@@ -87,16 +116,18 @@ mod tests {
     use super::*;
 
     fn judged(host: &str) -> Result<String> {
-        let look_up = |name: &str| {
+        let resolve = |name: &str| {
             let addresses: &[&str] = match name {
                 "outer.test" => &["203.0.113.7", "2001:db8::7"],
                 "inner.test" => &["10.0.0.7"],
                 "both.test" => &["203.0.113.7", "fd00::7"],
+                "vpn.test" | "nas.lan" => &["fc00::7", "198.18.0.7"],
                 _ => &[],
             };
             Vec::from_iter(addresses.iter().map(|text| text.parse().unwrap()))
         };
-        public(&format!("http://{host}/v.mp4"), look_up)
+        let url = Url::parse(&format!("http://{host}/v.mp4")).unwrap();
+        public_addresses(&url, resolve).map(|addresses| format!("{addresses:?}"))
     }
 
     #[test]
@@ -105,26 +136,29 @@ mod tests {
             %31%32%37.0.0.1 10.1.2.3 172.16.0.1 172.31.255.255 192.168.1.1 169.254.0.7 100.64.0.1 \
             198.18.0.1 224.0.0.1 255.255.255.255 [::1] [::] [::ffff:127.0.0.1] [::127.0.0.1] \
             [64:ff9b::10.0.0.1] [2002:a00:1::] [2001::1] [fe80::1] [fd00::1] [ff02::1] localhost \
-            LOCALHOST. a.localhost inner.test both.test outer.test@127.0.0.1";
+            LOCALHOST. a.localhost inner.test both.test outer.test@127.0.0.1 wiki nas.lan db.internal";
         for host in hosts.split_whitespace() {
             assert_eq!(judged(host).unwrap_err().code, Code::NotAllowed, "{host}");
         }
     }
 
     #[test]
-    fn public_hosts_pass() {
-        let hosts = "203.0.113.7 [2001:db8::7] [64:ff9b::cb00:7107] outer.test unknown.test";
-        for host in hosts.split(' ') {
-            assert_eq!(judged(host).unwrap(), format!("http://{host}/v.mp4"));
+    fn public_hosts_and_the_names_of_a_fake_ip_vpn_give_their_addresses() {
+        for (host, addresses) in [
+            ("203.0.113.7", "[203.0.113.7]"),
+            ("[2001:db8::7]", "[2001:db8::7]"),
+            ("[64:ff9b::cb00:7107]", "[64:ff9b::cb00:7107]"),
+            ("outer.test", "[203.0.113.7, 2001:db8::7]"),
+            ("vpn.test", "[198.18.0.7]"),
+            ("unknown.test", "[]"),
+        ] {
+            assert_eq!(judged(host).unwrap(), addresses);
         }
     }
 
     #[test]
-    fn yt_dlp_gets_the_host_that_was_judged_and_no_options() {
-        // Python would take the part after `@` for the host.
-        let passed = judged(r"outer.test\@127.0.0.1").unwrap();
-        assert_eq!(passed, "http://outer.test/@127.0.0.1/v.mp4");
-        let smuggling = judged("outer.test/#__youtubedl_smuggle=%7B%7D");
+    fn yt_dlp_gets_no_options_through_the_url() {
+        let smuggling = check_is_plain("http://outer.test/#__youtubedl_smuggle=%7B%7D");
         assert_eq!(smuggling.unwrap_err().code, Code::NotAllowed);
     }
 }

@@ -57,6 +57,7 @@ pub fn of<'a>(task: &'a Task, review_id: Option<&str>) -> Result<Review<'a>> {
             let found = task.image(index);
             found.map_or(OnDisk::Vanished, |(_, image)| on_disk(image))
         }),
+        batch_bytes: limits::MAX_BATCH_BYTES,
     })
 }
 
@@ -85,7 +86,7 @@ pub(super) fn open_evidence(
     review_id: &str,
     evidence: &Evidence,
 ) -> Result<Option<Event>> {
-    let mut review = of(task, Some(review_id))?;
+    let mut review = of(task, Some(review_id))?.for_caller(ctx);
     review.on_disk = Box::new(|index| {
         let found = evidence.images.iter().find(|image| image.index == index);
         found.map_or(OnDisk::Vanished, on_disk)

@@ -79,6 +79,7 @@ impl World {
             consumer: &self.reviews.consumers[who],
             paths: &self.paths,
             on_disk: Box::new(move |index| on_disk(index).unwrap_or(OnDisk::Changed)),
+            batch_bytes: 8 * MIB,
         }
     }
 

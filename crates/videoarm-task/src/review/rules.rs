@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use videoarm_core::system::{Code, Error, Result};
+use videoarm_core::system::{Code, Context, Error, Result};
 use videoarm_core::text::shorten;
 
 use super::indices::mention;
@@ -29,6 +29,8 @@ pub struct Review<'a> {
     pub consumer: &'a Consumer,
     pub paths: &'a TaskPaths,
     pub on_disk: Box<dyn Fn(u32) -> OnDisk + 'a>,
+    /// A batch takes no further image past this size.
+    pub(super) batch_bytes: u64,
 }
 
 pub fn find_consumer<'a>(reviews: &'a Reviews, id: Option<&str>) -> Result<&'a Consumer> {
@@ -64,6 +66,14 @@ pub fn new_consumer(reviews: &Reviews) -> Result<Event> {
 }
 
 impl Review<'_> {
+    /// With batches no larger than the context's caller can take.
+    pub fn for_caller(mut self, ctx: &Context) -> Self {
+        if let Some(confinement) = &ctx.confinement {
+            self.batch_bytes = self.batch_bytes.min(confinement.max_batch_bytes);
+        }
+        self
+    }
+
     fn event(&self, change: Change) -> Option<Event> {
         let review_id = self.consumer.id.clone();
         Some(Event { review_id, change })
@@ -85,7 +95,12 @@ impl Review<'_> {
                 self.check_known(asked)?;
                 // Where not all fit, repeating the command must get further.
                 let fresh = asked - self.reviews.credited(self.consumer);
-                let all_fit = asked.len() <= limit.min(MAX_BATCH_IMAGES);
+                let size = |&index: &u32| match (self.on_disk)(index) {
+                    OnDisk::Intact { bytes } => bytes,
+                    _ => 0,
+                };
+                let all_fit = asked.len() <= limit.min(MAX_BATCH_IMAGES)
+                    && asked.iter().map(size).sum::<u64>() <= self.batch_bytes;
                 if all_fit || fresh.is_empty() {
                     asked.clone()
                 } else {
@@ -117,7 +132,7 @@ impl Review<'_> {
                 return Err(self.image_changed(index, wanted));
             };
             total_bytes += bytes;
-            if total_bytes <= MAX_BATCH_BYTES {
+            if total_bytes <= self.batch_bytes || indices.is_empty() && bytes <= MAX_BATCH_BYTES {
                 indices.insert(index);
             } else if indices.is_empty() {
                 return Err(Error::new(
