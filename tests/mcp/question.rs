@@ -116,8 +116,19 @@ fn each_look_has_a_task_of_its_own_and_its_answer_is_the_second_call() {
     let unfilled = client.call(tool, answer.clone());
     assert!(unfilled.text().contains("only stands for the answer"));
     answer["answer"] = "8443".into();
-    let saved = client.call(tool, answer);
+    let saved = client.call(tool, answer.clone());
     assert!(saved.text().contains("evidence_valid: true"));
+
+    answer["answer"] = "A logo reads \"Acme\"".into();
+    let failed = client.call(tool, answer.clone()).text().to_owned();
+    assert!(failed.contains("evidence_valid: false") && !failed.contains("--seen"));
+    let frame = json!({"id": answer["id"], "video": "v.mp4", "times": [1]});
+    let frame = client.call("video_frames", frame);
+    client.follow(&frame, "next_action");
+    let claim = json!({"id": answer["id"], "action": "answer", "answer": answer["answer"],
+        "confidence": 1, "evidence": "ev-2", "seen": [1]});
+    let vouched = client.call(tool, claim).text().to_owned();
+    assert!(vouched.contains("unconfirmed: Acme"), "{vouched}");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod conversation;
 mod faults;
 mod format;
 mod memory;
+mod reading;
 mod recall;
 mod report;
 mod review;

@@ -96,7 +96,7 @@ fn the_page_stands_alone_fits_a_phone_and_keeps_text_as_text() {
     ));
     desk.write(
         "clip.srt",
-        "1\n00:00:12,000 --> 00:00:14,000\nit is 1 < 2\n",
+        "1\n00:00:12,000 --> 00:00:14,000\nso it is 1 < 2\n",
     );
     desk.go_on(&desk.json(&format!(
         "videoarm-extract-frames {url} --frames 30,90 --review"

@@ -55,6 +55,10 @@ fn an_honest_answer_passes_without_a_warning() {
         "The 16:10 video is 10:00 long, at a ratio of 20:15; the break lasts 7:30",
         "The whole 10:00 has a 27\" screen, a wait of 500 seconds and `say \"hi\"`",
         "At 300 s, or about 6:04",
+        "A. \"Next spring\"",
+        "The answer is \"Next spring\", for the \"launch date\" in the question",
+        "In \"talk.mp4\" it is \"minus five degrees at 10:30\"",
+        "The train left at 9:45 a.m.",
         r#"{"choice": "made-up key", "why": ["she says 'ship it'"]}"#,
     ] {
         let reply = answer(&desk, text, "ev-1");
@@ -127,25 +131,32 @@ fn what_can_be_shown_false_fails_with_its_remedy() {
 }
 
 #[test]
-fn what_only_an_image_or_the_sentence_could_settle_is_a_warning() {
+fn what_only_the_sentence_could_settle_is_a_warning_and_an_image_excuses_nothing() {
     let desk = with_talk();
     for text in [
         "She says \"Friday\", not \"Monday\"",
         "The word \"Monday\" is never said",
         "\"Привет, мир\" (\"hello, world\")",
         "I did not listen to 7:00–8:00",
+        "She never says \"Monday\", \"Tuesday\" or \"soon\"",
+        "\"Monday\" and \"Tuesday\" do not appear",
+        "\"ship it\", which means \"release it\"",
+        "She never says \"Friday\"",
+        "Nothing happens at 12:00, which is past the end",
     ] {
         assert_warned(&answer(&desk, text, "ev-1"), "that is right only if");
     }
     desk.go_on(&desk.json("videoarm-extract-frames talk.mp4 --frames 7 --review"));
     let banner = answer(&desk, "A banner says \"Sale\"", "ev-1,ev-3");
-    assert_warned(&banner, "a cited image shows");
+    assert_says(&banner["problems"], "--seen");
     assert_eq!(banner["rests_on"], json!(["images", "transcript"]));
     assert_warned(
-        &answer(&desk, "The clock shows 11:55", "ev-3"),
-        "as a clock",
+        &answer(&desk, "It is 11:55 PM", "ev-3"),
+        "a cited image shows",
     );
-    assert_says(&desk.show()["warnings"], "as a clock");
+    let clock = answer(&desk, "The clock shows 11:55", "ev-3");
+    assert_says(&clock["problems"], "past the video's end (10:00)");
+    assert_says(&desk.show()["problems"], "--seen");
     assert_eq!(
         answer(&desk, "\"It was 5 degrees\"", "ev-1,ev-3")["evidence_valid"],
         false
@@ -272,4 +283,43 @@ fn one_run_may_hold_images_speech_and_screen_text() {
         &answer(&desk, "\"Balance 40\"", "ev-3")["problems"],
         "minus sign",
     );
+}
+
+#[test]
+fn no_excuse_covers_words_that_are_given_as_the_videos() {
+    let desk = with_talk();
+    desk.json("videoarm-find talk.mp4 kubernetes --in speech");
+    for (text, fault) in [
+        ("She gives a \"launch date\"", "launch date"),
+        ("B. She says \"Next spring\"", "Next spring"),
+        ("A. She says \"Next spring\"", "Next spring"),
+        ("B, since \"Next spring\" comes up", "Next spring"),
+        ("B. At 8:15", "8:15 is outside"),
+        ("The slide reads \"talk\"", "talk"),
+        ("She says \"Kubernetes\"", "Kubernetes"),
+        ("A search for \"Kubernetes\" finds it", "Kubernetes"),
+        ("She does not hesitate to say \"Monday\"", "Monday"),
+        (
+            "It is not \"Sunday\", \"Monday\" is what she says",
+            "Monday",
+        ),
+        ("\"ship it\" (\"we are bankrupt\")", "bankrupt"),
+        ("«Привет, мир» (\"hello, 5 worlds\")", "5 worlds"),
+        ("\"ship \"nothing\" on Friday\"", "nothing"),
+        ("She says `we give up`", "we give up"),
+        ("\"We ... plan to ship it\"", "leaves out a negation"),
+        ("I did not check why it stops at 7:30", "7:30 is outside"),
+        ("It stops at 0:09 PM", "0:09 is in no cited text"),
+        (
+            "\"ship it on Monday\"",
+            "ship it on Friday, the users' day.\\\" at 0:08",
+        ),
+    ] {
+        let cited = if text.contains(':') {
+            "ev-1"
+        } else {
+            "ev-1,ev-3"
+        };
+        assert_says(&answer(&desk, text, cited)["problems"], fault);
+    }
 }

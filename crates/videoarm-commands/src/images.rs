@@ -88,6 +88,7 @@ impl Image {
         cells.sort_by_key(|cell| cell.frame);
         NewImage {
             path: self.path.clone(),
+            crop: self.crop,
             shared: cells.len() < self.cells.len(),
             cells,
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use videoarm_core::output::{Output, PictureFolder, Rules, sealed};
 use videoarm_core::system::{Code, Error, Result};
+use videoarm_task::citations::read_frames_once;
 use videoarm_task::report::{self, Format};
 use videoarm_task::store::Task;
 
@@ -27,7 +28,8 @@ pub struct Reply {
 /// Writes the report of the request's task.
 pub fn run(session: &Session, request: Request) -> Result<Reply> {
     let ctx = &session.ctx;
-    let task = Task::read(ctx, &session.task_paths(&request.memory)?)?;
+    let mut task = Task::read(ctx, &session.task_paths(&request.memory)?)?;
+    read_frames_once(ctx, &mut task);
     let owners = names_of(&task);
     let output = output(&request, &task, &owners)?;
     let ending = output.path().extension().unwrap_or_default();

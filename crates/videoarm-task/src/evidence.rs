@@ -14,6 +14,7 @@ use super::memory::Memory;
 use super::paths::TaskPaths;
 use super::review::{self, OnDisk, PendingBatch};
 use super::store::{Task, Writer};
+use videoarm_core::geometry::Rect;
 use videoarm_core::system::files::{self, Access};
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 use videoarm_core::text::{redact_urls, shell_quoted, shorten};
@@ -49,6 +50,8 @@ pub struct NewImage {
     pub cells: Vec<Cell>,
     /// Other runs that are recorded with this one have it too, each with its own cells.
     pub shared: bool,
+    /// The part of each frame that it shows, where that is not all of it.
+    pub crop: Option<Rect>,
 }
 
 /// The keys that a reply gains. Both are null for a run that belongs to no task.
@@ -321,6 +324,7 @@ fn copy_images(
             sha256,
             cells,
             shared,
+            crop: image.crop,
         };
         copies.extend(shared.then(|| (image.path.clone(), copy.clone())));
         kept.push(copy);

@@ -7,7 +7,6 @@ use super::ledger::{Line, Range};
 use super::memory::Object;
 use super::quote::Transcript;
 use super::store::Task;
-use videoarm_core::text::fold::Folding;
 
 /// Where a finding is, and what it rests on.
 #[derive(Debug, Default)]
@@ -30,10 +29,9 @@ impl Grounds {
         let mut evidence: Vec<_> = rows.iter().map(|row| row.id.clone()).collect();
         evidence.sort();
         evidence.dedup();
-        let folding = &mut Folding::for_quotes();
         let spoken = |quote| {
-            Transcript::spoken(folding, &task.rows_of(&evidence))
-                .find(folding, quote)
+            Transcript::spoken(&task.rows_of(&evidence))
+                .find(quote)
                 .ok()
         };
         let lines = quote.and_then(spoken);

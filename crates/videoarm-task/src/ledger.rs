@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use videoarm_core::geometry::Rect;
 use videoarm_core::system::{Code, Error, IoContext, Result};
 
 use super::identity::VideoIdentity;
@@ -25,6 +26,7 @@ pub enum Row {
     Task(Subject),
     Evidence(Box<Evidence>),
     Review(Event),
+    Reading(Reading),
 }
 
 /// What a task's id stands for.
@@ -175,6 +177,23 @@ pub struct Image {
     /// It also shows other videos, and the evidence of each has it under the same index.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shared: bool,
+    /// The part of each frame that it shows, where that is not all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crop: Option<Rect>,
+}
+
+/// The text of one frame of an image, which was read to check an answer.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Reading {
+    /// The task's name for the video.
+    pub video: String,
+    /// The hash of the image, which also fixes the crop.
+    pub sha256: String,
+    /// In which tesseract read it.
+    pub language: String,
+    /// The frame and its text, which is empty where it has none.
+    #[serde(flatten)]
+    pub line: Line,
 }
 
 /// One frame in an image.
@@ -324,6 +343,7 @@ fn parse_line(line: &[u8], path: &Path) -> Result<Parsed> {
         "task" => serde_json::from_str(line).map(Row::Task),
         "evidence" => serde_json::from_str(line).map(Row::Evidence),
         "review" => serde_json::from_str(line).map(Row::Review),
+        "reading" => serde_json::from_str(line).map(Row::Reading),
         _ => return Ok(Parsed::Other),
     };
     let row = row.ok().filter(|row| has_valid_ids(&task_id, row));
@@ -335,7 +355,7 @@ fn has_valid_ids(task_id: &str, row: &Row) -> bool {
     let is_plain = task_id.len() <= 32 && task_id.bytes().all(|b| b.is_ascii_alphanumeric());
     is_plain
         && match row {
-            Row::Task(_) => true,
+            Row::Task(_) | Row::Reading(_) => true,
             Row::Evidence(evidence) => is_id("ev", &evidence.id),
             Row::Review(event) => event.has_valid_ids(),
         }

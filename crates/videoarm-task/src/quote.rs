@@ -1,14 +1,10 @@
-//! Finds a quote in a transcript, or in text from the screen.
-//!
-//! Case, punctuation and the breaks between segments do not count, and an ellipsis or square
-//! brackets may stand for words left out. Every word must be there whole: "port 80" is not in
-//! "port 8080", nor "5 degrees" in "-5 degrees". The pieces must be close in time.
+//! Finds a quote in the lines of some evidence. The matcher compares the words, and this module
+//! adds their times: the pieces of a quote must be close together.
 
 use std::ops::Range;
 
-use unicode_normalization::char::is_combining_mark;
 use videoarm_core::media::time::whole_clock;
-use videoarm_core::text::fold::{Folding, is_unspaced};
+use videoarm_core::search::matcher::{Flaw, Occurrence, Reader, Text};
 use videoarm_core::text::redact_urls;
 
 use super::ledger::{Evidence, Line, Tool};
@@ -17,17 +13,17 @@ use super::ledger::{Evidence, Line, Tool};
 const MAX_GAP_SECONDS: f64 = 60.0;
 /// Hits of a search that are further apart were not said one after the other.
 const MAX_GAP_BETWEEN_HITS_SECONDS: f64 = 2.0;
-/// A sign is read as this word, so that "-5" quotes "minus 5".
-const MINUS: &str = "minus ";
 
 /// Why a quote was not found.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Miss {
+pub(crate) enum Miss {
     Absent,
     /// Its pieces are there, at these seconds.
     Spliced([f64; 2]),
     /// It is there but for a minus sign.
     Sign,
+    /// It is there but for a negation that an ellipsis hides.
+    Negation,
 }
 
 impl Miss {
@@ -40,6 +36,7 @@ impl Miss {
                 format!("joins separate passages, at {from} and {to}")
             }
             Self::Sign => "drops or adds a minus sign".to_owned(),
+            Self::Negation => "leaves out a negation".to_owned(),
         }
     }
 
@@ -48,20 +45,40 @@ impl Miss {
             Self::Absent => "add the exact words",
             Self::Spliced(_) => "quote each passage by itself",
             Self::Sign => "quote the number with the sign that it has",
+            Self::Negation => "quote it whole, or each passage by itself",
         }
     }
 }
 
-/// Lines of some evidence, as one string of words with a space on each side.
-pub struct Transcript<'a> {
-    words: String,
-    lines: Vec<Placed<'a>>,
+/// Lines of one video that were read in one go.
+#[derive(Clone)]
+pub(crate) struct Run<'a> {
+    pub video: &'a str,
+    pub is_search: bool,
+    pub lines: Vec<&'a Line>,
 }
 
+impl<'a> Run<'a> {
+    pub fn of(row: &'a Evidence, lines: impl Iterator<Item = &'a Line>) -> Self {
+        Self {
+            video: &row.video,
+            is_search: row.tool == Tool::Find,
+            lines: lines.collect(),
+        }
+    }
+}
+
+/// Lines of some evidence, as one text.
+pub(crate) struct Transcript<'a> {
+    text: Text,
+    /// One for each piece of the text.
+    lines: Vec<Placed<'a>>,
+    max_left_out_seconds: f64,
+}
+
+#[derive(Clone, Copy)]
 struct Placed<'a> {
     line: &'a Line,
-    /// Where its words start.
-    offset: usize,
     video: &'a str,
     /// The longest pause after which it still continues the line before.
     max_pause_seconds: f64,
@@ -69,246 +86,148 @@ struct Placed<'a> {
 
 impl<'a> Transcript<'a> {
     /// What is said.
-    pub fn spoken(folding: &mut Folding, rows: &[&'a Evidence]) -> Self {
-        Self::of(folding, rows, |row| row.spoken_lines().collect())
-    }
-
-    /// What is said, and what is written.
-    pub fn both(folding: &mut Folding, rows: &[&'a Evidence]) -> [Self; 2] {
-        let written = Self::of(folding, rows, |row| row.written_lines().collect());
-        [Self::spoken(folding, rows), written]
+    pub fn spoken(rows: &[&'a Evidence]) -> Self {
+        let runs = rows.iter().map(|row| Run::of(row, row.spoken_lines()));
+        Self::of(runs.collect(), Reader::Speech)
     }
 
     /// Runs are put in the order of their times, so that a quote may run from one into the next.
-    fn of(
-        folding: &mut Folding,
-        rows: &[&'a Evidence],
-        lines_of: fn(&'a Evidence) -> Vec<&'a Line>,
-    ) -> Self {
-        let mut runs = Vec::from_iter(rows.iter().map(|&row| (row, lines_of(row))));
-        runs.retain(|(_, lines)| !lines.is_empty());
-        for (_, lines) in &mut runs {
-            lines.sort_by(|a, b| a.start_time.total_cmp(&b.start_time));
+    pub fn of(mut runs: Vec<Run<'a>>, reader: Reader) -> Self {
+        for run in &mut runs {
+            (run.lines).retain(|line| line.text.contains(char::is_alphanumeric));
+            (run.lines).sort_by(|a, b| a.start_time.total_cmp(&b.start_time));
         }
-        runs.sort_by(|(a, a_lines), (b, b_lines)| {
-            let by_kind = (&a.video, a.tool == Tool::Find).cmp(&(&b.video, b.tool == Tool::Find));
-            by_kind.then(a_lines[0].start_time.total_cmp(&b_lines[0].start_time))
+        runs.retain(|run| !run.lines.is_empty());
+        runs.sort_by(|a, b| {
+            let by_kind = (a.video, a.is_search).cmp(&(b.video, b.is_search));
+            by_kind.then(a.lines[0].start_time.total_cmp(&b.lines[0].start_time))
         });
-        let mut transcript = Self::empty();
-        for (row, lines) in runs {
-            let max_pause_seconds = match row.tool {
-                Tool::Find => MAX_GAP_BETWEEN_HITS_SECONDS,
-                _ => MAX_GAP_SECONDS,
-            };
-            for line in &lines[transcript.overlap(&row.video, &lines)..] {
-                transcript.push(folding, line, &row.video, max_pause_seconds);
-            }
-        }
-        transcript
-    }
-
-    fn empty() -> Self {
-        Self {
-            words: " ".to_owned(),
-            lines: Vec::new(),
-        }
-    }
-
-    /// How many of `lines` repeat the last ones: a segment at the edge of a range is in both runs.
-    fn overlap(&self, video: &str, lines: &[&Line]) -> usize {
-        let is_same =
-            |(placed, line): (&Placed, &&Line)| placed.video == video && placed.line == *line;
-        let first = (self.lines.iter()).rposition(|placed| is_same((placed, &lines[0])));
-        first.map_or(0, |first| {
-            let shared = self.lines[first..].iter().zip(lines);
-            if shared.clone().all(is_same) {
-                shared.len()
-            } else {
-                0
-            }
-        })
-    }
-
-    fn push(
-        &mut self,
-        folding: &mut Folding,
-        line: &'a Line,
-        video: &'a str,
-        max_pause_seconds: f64,
-    ) {
-        let words = words_of(folding, &line.text);
-        if !words.is_empty() {
-            let offset = self.words.len();
-            self.lines.push(Placed {
+        let mut lines = Vec::new();
+        for run in runs {
+            let new = &run.lines[overlap(&lines, &run)..];
+            lines.extend(new.iter().map(|line| Placed {
                 line,
-                offset,
-                video,
-                max_pause_seconds,
-            });
-            self.words.push_str(&words);
+                video: run.video,
+                max_pause_seconds: match run.is_search {
+                    true => MAX_GAP_BETWEEN_HITS_SECONDS,
+                    false => MAX_GAP_SECONDS,
+                },
+            }));
         }
+        Self {
+            text: Text::new(lines.iter().map(|placed| placed.line.text.as_str()), reader),
+            lines,
+            // On screen, an ellipsis stays within what shows at one time.
+            max_left_out_seconds: match reader {
+                Reader::Speech => MAX_GAP_SECONDS,
+                Reader::Screen => 0.0,
+            },
+        }
+    }
+
+    /// The same screens, read down each column. A quote has to lie within one.
+    pub fn by_columns(&self) -> Self {
+        let (mut texts, mut lines) = (Vec::new(), Vec::new());
+        for placed in self.lines.iter().filter(|one| one.line.text.contains("  ")) {
+            texts.extend(columns(&placed.line.text));
+            let alone = Placed {
+                max_pause_seconds: f64::NEG_INFINITY,
+                ..*placed
+            };
+            lines.resize(texts.len(), alone);
+        }
+        Self {
+            text: Text::new(texts.iter().map(String::as_str), Reader::Screen),
+            lines,
+            max_left_out_seconds: f64::NEG_INFINITY,
+        }
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &'a Line> {
+        self.lines.iter().map(|placed| placed.line)
     }
 
     /// The lines that hold the quote, where it first occurs in one piece.
-    pub fn find(&self, folding: &mut Folding, quote: &str) -> Result<Vec<&'a Line>, Miss> {
-        let mut miss = Miss::Absent;
-        for parts in readings(folding, quote) {
-            for places in occurrences(&self.words, &parts) {
-                match self.lines_at(&places) {
-                    Ok(lines) => return Ok(lines),
-                    Err(times) if miss == Miss::Absent => miss = Miss::Spliced(times),
-                    Err(_) => {}
-                }
-            }
-            let unsigned = |words: &str| words.replace(MINUS, "");
-            let has_number = parts
-                .iter()
-                .any(|part| part.contains(|c: char| c.is_ascii_digit()));
-            if miss == Miss::Absent && has_number {
-                let mut parts = Vec::from_iter(parts.iter().map(|part| unsigned(part)));
-                parts.retain(|part| !part.is_empty());
-                if !occurrences(&unsigned(&self.words), &parts).is_empty() {
-                    miss = Miss::Sign;
-                }
-            }
+    pub fn find(&self, quote: &str) -> Result<Vec<&'a Line>, Miss> {
+        let mut first_miss = None;
+        for occurrence in self.text.find(&redact_urls(quote)) {
+            let miss = match (self.lines_of(&occurrence), occurrence.flaw) {
+                (Ok(lines), None) => return Ok(lines),
+                (_, Some(Flaw::Sign)) => Miss::Sign,
+                (Err(times), _) => Miss::Spliced(times),
+                (Ok(_), Some(Flaw::Negation)) => Miss::Negation,
+            };
+            first_miss.get_or_insert(miss);
         }
-        Err(miss)
+        Err(first_miss.unwrap_or(Miss::Absent))
     }
 
     /// The lines under the parts of a quote, or the times of the first two that are too far apart.
-    fn lines_at(&self, places: &[Range<usize>]) -> Result<Vec<&'a Line>, [f64; 2]> {
-        let line_at = |offset| self.lines.partition_point(|placed| placed.offset <= offset) - 1;
-        let (mut holding, mut left_out_seconds) = (Vec::<&Placed>::new(), 0.0);
-        for place in places {
-            let lines = &self.lines[line_at(place.start)..=line_at(place.end - 1)];
-            for (nth, next) in lines.iter().enumerate() {
-                if let Some(last) = holding.last() {
-                    if last.offset == next.offset {
-                        continue;
-                    }
+    fn lines_of(&self, occurrence: &Occurrence) -> Result<Vec<&'a Line>, [f64; 2]> {
+        let (mut holding, mut left_out_seconds) = (Vec::<usize>::new(), 0.0);
+        for part in &occurrence.parts {
+            for piece in part.clone() {
+                if let Some(&before) = holding.last().filter(|&&before| before != piece) {
+                    let (last, next) = (self.lines[before], self.lines[piece]);
                     let (from, to) = (last.line, next.line);
                     let gap = (to.start_time - from.end_time).max(from.start_time - to.end_time);
-                    let is_near = match nth {
-                        0 => {
-                            left_out_seconds += gap.max(0.0);
-                            left_out_seconds <= MAX_GAP_SECONDS
-                        }
-                        _ => gap <= next.max_pause_seconds.min(last.max_pause_seconds),
+                    let is_near = if piece == *part.start() {
+                        left_out_seconds += gap.max(0.0);
+                        left_out_seconds <= self.max_left_out_seconds
+                    } else {
+                        gap <= next.max_pause_seconds.min(last.max_pause_seconds)
                     };
                     if !is_near || last.video != next.video {
                         return Err([from.start_time, to.start_time]);
                     }
                 }
-                holding.push(next);
+                holding.push(piece);
             }
         }
-        Ok(Vec::from_iter(holding.iter().map(|placed| placed.line)))
+        holding.dedup();
+        Ok(holding.iter().map(|&at| self.lines[at].line).collect())
     }
+}
+
+/// How many lines of `run` repeat the last ones: a segment at the edge of a range is in both runs.
+fn overlap(earlier: &[Placed], run: &Run) -> usize {
+    let is_same =
+        |(placed, line): (&Placed, &&Line)| placed.video == run.video && placed.line == *line;
+    let first = (earlier.iter()).rposition(|placed| is_same((placed, &run.lines[0])));
+    let shared = first.map(|first| earlier[first..].iter().zip(&run.lines));
+    (shared.filter(|shared| shared.clone().all(is_same))).map_or(0, |shared| shared.len())
 }
 
 /// Whether `quote` is in a text that has no times.
-pub fn is_in(folding: &mut Folding, text: &str, quote: &str) -> bool {
-    let words = format!(" {}", words_of(folding, text));
-    (readings(folding, quote).iter()).any(|parts| !occurrences(&words, parts).is_empty())
+pub(crate) fn is_in(text: &str, quote: &str) -> bool {
+    let found = Text::new([text], Reader::Speech).find(quote);
+    found.iter().any(|one| one.flaw.is_none())
 }
 
-/// The quote as its parts between ellipses. Square brackets may be in the text, as in `a[0]`, or
-/// be the quoter's: `[T]he`, `he [the host] left`.
-fn readings(folding: &mut Folding, quote: &str) -> Vec<Vec<String>> {
-    let quote = redact_urls(quote).replace(". . .", "…").replace("...", "…");
-    let mut readings = vec![quote.clone()];
-    if let Some((start, rest)) = quote.split_once('[') {
-        let mut edited = start.to_owned();
-        for piece in rest.split('[') {
-            let (inserted, after) = piece.split_once(']').unwrap_or((piece, ""));
-            let is_in_word =
-                edited.ends_with(char::is_alphabetic) || after.starts_with(char::is_alphabetic);
-            let is_letter = is_in_word && inserted.chars().count() == 1;
-            edited.extend([if is_letter { inserted } else { "…" }, after]);
-        }
-        readings.push(edited);
-    }
-    let parts_of = |reading: &String| {
-        let parts = reading.split('…').map(|part| words_of(folding, part));
-        Vec::from_iter(parts.filter(|part| !part.is_empty()))
-    };
-    readings.iter().map(parts_of).collect()
-}
-
-/// For each place of the first part, that and the nearest places of the others after it.
-fn occurrences(words: &str, parts: &[String]) -> Vec<Vec<Range<usize>>> {
-    let starts_of = |part: &String| {
-        let finder = memchr::memmem::Finder::new(part);
-        let next_from = |from: usize| Some(from + finder.find(words.as_bytes().get(from..)?)?);
-        let starts = std::iter::successors(next_from(0), |start| next_from(start + 1));
-        let is_number = part.starts_with(|c: char| c.is_ascii_digit());
-        let is_whole = |&start: &usize| {
-            let before = &words[..start];
-            before.ends_with(' ') && !(is_number && before.ends_with(MINUS))
-        };
-        Vec::from_iter(starts.filter(is_whole))
-    };
-    let starts = Vec::from_iter(parts.iter().map(starts_of));
-    let chain = |&first: &usize| {
-        let mut from = first;
-        let place = |(part, starts): (&String, &Vec<usize>)| {
-            let start = *starts.get(starts.partition_point(|&start| start < from))?;
-            from = start + part.len();
-            Some(start..from)
-        };
-        parts.iter().zip(&starts).map(place).collect()
-    };
-    starts
-        .first()
-        .into_iter()
-        .flatten()
-        .map_while(chain)
-        .collect()
-}
-
-/// Each word followed by one space. A character of an unspaced script is a word.
-fn words_of(folding: &mut Folding, text: &str) -> String {
-    let mut words = String::with_capacity(text.len() + 1);
-    let end_word = |words: &mut String| {
-        if !words.is_empty() && !words.ends_with(' ') {
-            words.push(' ');
-        }
-    };
-    let folded = folding.fold(text);
-    for (at, c) in folded.char_indices() {
-        let (before, after) = (&folded[..at], &folded[at + c.len_utf8()..]);
-        let is_digit = |c: char| c.is_ascii_digit();
-        match c {
-            '\'' | '’' | 'ʼ' => {}
-            '.' | ',' if before.ends_with(is_digit) && after.starts_with(is_digit) => words.push(c),
-            '-' | '−' | '–' if is_sign(before, after) => {
-                end_word(&mut words);
-                words.push_str(MINUS);
+/// The columns of a page that is laid out with spaces. A dialog's sentence wraps within one, while
+/// each row of the page also holds what is beside the dialog.
+fn columns(page: &str) -> Vec<String> {
+    const MAX_ROWS_APART: usize = 3;
+    // Each column with the row and the span of its last cell.
+    let mut columns: Vec<(String, usize, Range<usize>)> = Vec::new();
+    for (row, text) in page.lines().enumerate() {
+        let mut start = 0;
+        for cell in text.split("  ") {
+            let span = start..start + cell.chars().count();
+            start = span.end + 2;
+            let is_above = |(_, last_row, last): &&mut (String, usize, Range<usize>)| {
+                (1..=MAX_ROWS_APART).contains(&(row - last_row))
+                    && last.start < span.end
+                    && span.start < last.end
+            };
+            match columns.iter_mut().find(is_above) {
+                _ if cell.trim().is_empty() => {}
+                Some(column) => *column = (format!("{}\n{}", column.0, cell.trim()), row, span),
+                None => columns.push((cell.trim().to_owned(), row, span)),
             }
-            _ if !c.is_alphanumeric() && !is_combining_mark(c) => end_word(&mut words),
-            _ if is_unspaced(c) => {
-                end_word(&mut words);
-                words.extend([c, ' ']);
-            }
-            _ => words.push(c),
         }
     }
-    end_word(&mut words);
-    words
-}
-
-/// Whether a dash between these is a minus, as in `-5` and `-$5` but not `COVID-19` or `10-20`.
-fn is_sign(before: &str, after: &str) -> bool {
-    const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
-    let opens = |c: char| {
-        c.is_whitespace()
-            || is_unspaced(c)
-            || CURRENCIES.contains(&c)
-            || "([{:=,<>~\"'“‘".contains(c)
-    };
-    let number = after.strip_prefix(CURRENCIES).unwrap_or(after);
-    let digits = number.strip_prefix('.').unwrap_or(number);
-    before.chars().next_back().is_none_or(opens) && digits.starts_with(|c: char| c.is_ascii_digit())
+    columns.into_iter().map(|(text, ..)| text).collect()
 }
 
 #[cfg(test)]
@@ -327,11 +246,12 @@ mod tests {
             speaker: None,
         };
         let lines: Vec<_> = (0..).zip(texts).map(line).collect();
-        let (mut folding, mut transcript) = (Folding::for_quotes(), Transcript::empty());
-        for line in &lines {
-            transcript.push(&mut folding, line, "v", MAX_GAP_SECONDS);
-        }
-        let holding = transcript.find(&mut folding, quote)?;
+        let run = Run {
+            video: "v",
+            is_search: false,
+            lines: lines.iter().collect(),
+        };
+        let holding = Transcript::of(vec![run], Reader::Speech).find(quote)?;
         Ok(holding.iter().map(|line| line.start_time).collect())
     }
 
@@ -388,7 +308,7 @@ mod tests {
         for quote in [
             "[T]he server",
             "we [the team] don't",
-            "now [...] port",
+            "start [...] port",
             "start . . . port",
         ] {
             assert!(found(&TALK, quote).is_some(), "{quote}");
@@ -409,7 +329,11 @@ mod tests {
             found(&TALK, "“DON’T start the server!”"),
             Some(vec![0.0, 1.0])
         );
-        assert_eq!(found(&TALK, "now we ... port 8080"), Some(vec![0.0, 3.0]));
+        assert_eq!(found(&TALK, "start ... port 8080"), Some(vec![0.0, 3.0]));
+        assert_eq!(
+            search(&TALK, 1.0, "now we ... port 8080"),
+            Err(Miss::Negation)
+        );
         assert_eq!(
             found(&["今日は、", "晴れです"], "は晴れ"),
             Some(vec![0.0, 1.0])
@@ -434,6 +358,15 @@ mod tests {
             assert!(found(&[said], said).is_some());
             assert_eq!(found(&[said], quote), None, "{quote}");
         }
+    }
+
+    #[test]
+    fn a_column_reads_downward_and_not_into_the_next() {
+        let page = "Files     Delete all\nSearch    3 drafts?\n\nAnn     1\nBob     2";
+        assert_eq!(
+            columns(page),
+            ["Files\nSearch\nAnn\nBob", "Delete all\n3 drafts?", "1\n2"]
+        );
     }
 
     proptest! {

@@ -13,7 +13,7 @@ use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 use videoarm_core::text::{redact_urls, shorten};
 
 use super::identity::VideoIdentity;
-use super::ledger::{DamagedLine, End, Evidence, Image, Ledger, Row, Subject};
+use super::ledger::{DamagedLine, End, Evidence, Image, Ledger, Reading, Row, Subject};
 use super::memory::questions::Question;
 use super::memory::{MAX_MEMORY_BYTES, Memory};
 use super::paths::{Lock, TaskPaths, check_size};
@@ -29,6 +29,8 @@ pub struct Task {
     /// Oldest first, as are the ids.
     pub evidence: Vec<Evidence>,
     pub reviews: Reviews,
+    /// The text of cited frames, as far as the checker has needed it.
+    pub(crate) readings: Vec<Reading>,
     /// Evidence in the ledger that belongs to another task, which the file held before it was rewritten.
     pub foreign_evidence: usize,
     /// What `video_path` may mean; the first is what the task calls its video.
@@ -79,6 +81,7 @@ impl Task {
             memory,
             evidence: Vec::new(),
             reviews: Reviews::default(),
+            readings: Vec::new(),
             foreign_evidence: 0,
             meanings,
             registered,
@@ -99,6 +102,7 @@ impl Task {
     fn take_in(&mut self, row: Row) {
         match row {
             Row::Task(_) => {}
+            Row::Reading(reading) => self.readings.push(reading),
             Row::Review(event) => self.reviews.apply(&event),
             Row::Evidence(mut evidence) => {
                 let position = self.evidence.len();

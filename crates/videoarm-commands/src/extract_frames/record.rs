@@ -38,6 +38,12 @@ pub(super) fn record(
             speaker: None,
         })
     };
+    let whole = media.video()?.0.display_size();
+    let crop = request.crop.map(|crop| crop.within(whole)).transpose()?;
+    let for_task = |image: &Image| evidence::NewImage {
+        crop,
+        ..image.for_task()
+    };
     let run = Run {
         tool: Tool::ExtractFrames,
         transcribed: Vec::new(),
@@ -54,7 +60,7 @@ pub(super) fn record(
         },
         ranges: ranges.iter().map(range).collect(),
         text: cells().filter_map(line).collect(),
-        images: images.iter().map(Image::for_task).collect(),
+        images: images.iter().map(for_task).collect(),
     };
     if !request.review {
         return Ok((session.record(&request.memory, run)?, None));

@@ -132,6 +132,7 @@ fn answer(session: &Session, memory: &Path, reply: &Reply) -> Next {
         action: Action::Answer(Answer {
             answer: ANSWER_PLACEHOLDER.to_owned(),
             confidence: 0.9,
+            seen: None,
             evidence: EvidenceArg {
                 ids: ids.cloned().collect(),
             },

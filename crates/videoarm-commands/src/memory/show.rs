@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use videoarm_core::system::Result;
 use videoarm_core::text::{redact_urls, shorten};
 use videoarm_task::advice::advice;
-use videoarm_task::citations::{Citations, unacknowledged};
+use videoarm_task::citations::{Citations, read_frames_once, unacknowledged};
 use videoarm_task::coverage::timelines;
 use videoarm_task::ledger::{Evidence, Range};
 use videoarm_task::memory::{EARLIER_QUESTIONS, Kind, Object, RETRACTED};
@@ -19,7 +19,7 @@ use videoarm_task::store::Task;
 
 use super::abridge::abridge;
 use super::tree::{Tree, into_object};
-use super::write::listed;
+use super::write::{listed, unconfirmed};
 use crate::completion::{Completion, IncompleteReason};
 use crate::paging::{Form, fitting};
 use crate::requests::memory::{Action, Request, Show};
@@ -34,7 +34,8 @@ type List = (&'static str, Vec<Value>);
 
 pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Tree> {
     let (ctx, form) = (&session.ctx, session.form);
-    let task = Task::read(ctx, paths)?;
+    let mut task = Task::read(ctx, paths)?;
+    read_frames_once(ctx, &mut task);
     if task.evidence.is_empty() && task.foreign_evidence > 0 {
         ctx.warn(format!(
             "the ledger's {} evidence rows are about another video, and do not count",
@@ -68,6 +69,7 @@ pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Tree>
         "next",
         "evidence_valid",
         "problems",
+        "unconfirmed",
         "rests_on",
     ] {
         reply.shift_remove(key);
@@ -143,7 +145,7 @@ fn lists(session: &Session, task: &Task) -> Vec<List> {
         lists.push((RETRACTED, memory.retracted().to_vec()));
     }
     if !memory.earlier_questions().is_empty() {
-        lists.push((EARLIER_QUESTIONS, earlier_questions(task)));
+        lists.push((EARLIER_QUESTIONS, earlier_questions(session.form, task)));
     }
     let cited = memory.cited_evidence();
     let unwritten = task.evidence.iter().filter(|row| !cited.contains(&row.id));
@@ -169,15 +171,25 @@ fn lists(session: &Session, task: &Task) -> Vec<List> {
 }
 
 /// Each with the verdict on its answer, and without what only a return to it needs.
-fn earlier_questions(task: &Task) -> Vec<Value> {
+fn earlier_questions(form: Form, task: &Task) -> Vec<Value> {
     let checked = |(question, then): (&Value, Task)| {
         let mut question = into_object(question.clone());
         question.retain(|key, _| {
-            !["metadata", "iterations_used", "evidence_valid"].contains(&key.as_str())
+            ![
+                "metadata",
+                "iterations_used",
+                "evidence_valid",
+                "unconfirmed",
+            ]
+            .contains(&key.as_str())
         });
         if then.memory.answer().is_some() {
-            let is_valid = Citations::of(&then).verdict().problems.is_empty();
-            question.insert("evidence_valid".to_owned(), is_valid.into());
+            let verdict = Citations::of(&then).verdict();
+            question.insert(
+                "evidence_valid".to_owned(),
+                verdict.problems.is_empty().into(),
+            );
+            question.insert("unconfirmed".to_owned(), unconfirmed(form, &verdict).into());
         }
         question.into()
     };
@@ -217,6 +229,7 @@ fn verdict(session: &Session, task: &Task) -> Value {
         let checked = Citations::of(task).verdict();
         verdict["evidence_valid"] = checked.problems.is_empty().into();
         verdict["problems"] = listed(session.form, &checked.problems).into();
+        verdict["unconfirmed"] = unconfirmed(session.form, &checked).into();
         verdict["rests_on"] = json!(checked.rests_on);
         for warning in listed(session.form, &checked.warnings) {
             session.ctx.warn(warning);

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use videoarm_core::media::time::round_millis;
+use videoarm_core::media::time::{Time, round_millis};
 use videoarm_core::system::{Code, Context, Error, Result};
 use videoarm_core::text::{redact_urls, shorten};
-use videoarm_task::citations::{Citations, Holding, Problem};
+use videoarm_task::citations::{ANSWER_SEEN, Citations, Holding, Problem, Verdict, read_frames};
 use videoarm_task::evidence_id;
 use videoarm_task::finding::Grounds;
 use videoarm_task::frame_times::frame_index;
@@ -35,6 +35,8 @@ pub struct Answered {
     /// Not that the answer is right: only that what it cites holds.
     pub evidence_valid: bool,
     pub problems: Vec<String>,
+    /// Each quotation or time that holds only through `--seen`.
+    pub unconfirmed: Vec<String>,
     /// What the cited evidence holds.
     pub rests_on: Vec<Holding>,
     #[serde(flatten)]
@@ -173,13 +175,21 @@ pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<An
             cited.push(id);
         }
     }
+    let seconds = |time| match time {
+        Time::Seconds(seconds) => json!(seconds),
+        Time::End => json!("end"),
+    };
+    let seen = answer.seen.into_iter().flat_map(|times| times.0);
     let memory = &mut writer.task.memory;
+    memory.set(ANSWER_SEEN, Vec::from_iter(seen.map(seconds)));
     memory.set("current_answer", text.as_str());
     memory.set("confidence", answer.confidence);
     memory.set("answer_evidence", cited);
     writer.save_memory_with(receipt)?;
 
-    let verdict = Citations::of(&writer.release()).verdict();
+    let mut task = writer.release();
+    read_frames(ctx, &mut task);
+    let verdict = Citations::of(&task).verdict();
     for warning in listed(session.form, &verdict.warnings) {
         ctx.warn(warning);
     }
@@ -190,20 +200,31 @@ pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<An
         confidence: answer.confidence,
         evidence_valid: verdict.problems.is_empty(),
         problems: listed(session.form, &verdict.problems),
+        unconfirmed: unconfirmed(session.form, &verdict),
         rests_on: verdict.rests_on.into_iter().collect(),
         completion: Completion::whole(session),
     })
 }
 
 pub(super) fn listed(form: Form, problems: &[Problem]) -> Vec<String> {
-    let mut lines: Vec<_> = problems.iter().map(Problem::to_string).collect();
+    let lines = problems.iter().map(Problem::to_string);
+    first_few(form, lines.collect(), "problems")
+}
+
+pub(super) fn unconfirmed(form: Form, verdict: &Verdict) -> Vec<String> {
+    const MAX_CHARS: usize = 500;
+    let lines = (verdict.unconfirmed.iter()).map(|one| shorten(&one.written, MAX_CHARS));
+    first_few(form, lines.collect(), "quotations or times")
+}
+
+fn first_few(form: Form, mut lines: Vec<String>, what: &str) -> Vec<String> {
     let count = fitting(
         lines.iter().map(|line| form.size(line)),
         form.page_size() / 5,
     );
     match lines.split_off(count).len() {
         0 => {}
-        more => lines.push(format!("{more} more problems are not listed")),
+        more => lines.push(format!("{more} more {what} are not listed")),
     }
     lines
 }

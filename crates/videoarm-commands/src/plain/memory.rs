@@ -47,6 +47,9 @@ impl Display for Answered {
         for problem in &self.problems {
             writeln!(f, "problem: {}", one_line(problem))?;
         }
+        for words in &self.unconfirmed {
+            writeln!(f, "unconfirmed: {}", one_line(words))?;
+        }
         let facts = [
             "answer saved".to_owned(),
             format!("evidence_valid: {}", self.evidence_valid),
@@ -76,6 +79,9 @@ fn write_memory(f: &mut Formatter<'_>, Tree { fields, completion }: &Tree) -> fm
     for problem in items(fields, "problems") {
         writeln!(f, "problem: {}", plain(problem))?;
     }
+    for words in items(fields, "unconfirmed") {
+        writeln!(f, "unconfirmed: {}", plain(words))?;
+    }
     for earlier in objects(fields, EARLIER_QUESTIONS) {
         let question = said(earlier, "question").unwrap_or_default();
         let answer = said(earlier, "answer").unwrap_or("not answered".to_owned());
@@ -86,6 +92,9 @@ fn write_memory(f: &mut Formatter<'_>, Tree { fields, completion }: &Tree) -> fm
             ""
         };
         writeln!(f, "earlier question: {question} → {answer}{verdict}")?;
+        if let Some(words) = said(earlier, "unconfirmed") {
+            writeln!(f, "  unconfirmed: {words}")?;
+        }
     }
     for list in Kind::ALL.map(Kind::list).into_iter().chain([RETRACTED]) {
         let mark = if list == RETRACTED {

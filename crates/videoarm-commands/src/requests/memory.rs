@@ -1,10 +1,12 @@
 //! The arguments of `videoarm-memory`.
 
 use serde::Serialize;
+use videoarm_core::media::time::Time;
 use videoarm_task::memory::{self, DEFAULT_MAX_ITERATIONS, parse_confidence, parse_frame_interval};
 use videoarm_task::review::indices::Indices;
 
 use super::choices::choices;
+use super::extract_frames::List;
 use super::shared::{EvidenceArg, MemoryArg, VideoArgs};
 use super::values;
 
@@ -200,6 +202,10 @@ pub struct Answer {
     #[command(flatten)]
     #[serde(flatten)]
     pub viewed: ViewedArg,
+    /// The times of cited frames in which you read, yourself, a quotation or a time that the tools cannot confirm
+    #[arg(long, value_name = "T,T")]
+    #[serde(serialize_with = "values::optional_text")]
+    pub seen: Option<List<Time>>,
 }
 
 #[derive(Debug, Clone, Serialize, clap::Args)]

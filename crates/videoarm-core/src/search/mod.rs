@@ -3,6 +3,7 @@
 mod find;
 mod hits;
 mod looks;
+pub mod matcher;
 mod query;
 mod screens;
 mod survey;

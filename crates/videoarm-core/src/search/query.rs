@@ -111,6 +111,17 @@ impl Query {
     }
 }
 
+/// The first and last letter of the stretch of `text` that is most like the start of `words`.
+pub fn nearest(words: &str, text: &[Letter]) -> Option<[Letter; 2]> {
+    let pattern = Pattern::new(&String::from_iter(words.chars().take(MAX_QUERY_CHARS)))?;
+    let stretches = pattern.stretches(text, pattern.chars.len() * EDIT);
+    let ends_word = |end: usize| text.get(end).is_none_or(|next| next.starts_word);
+    let (best, _) = (stretches.into_iter())
+        .filter(|(letters, _)| ends_word(letters.end))
+        .min_by_key(|&(_, cost)| cost)?;
+    Some([text[best.start], text[best.end - 1]])
+}
+
 fn best_of_overlapping(mut found: Vec<Match>, length: usize) -> Vec<Match> {
     found.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut taken = vec![false; length];
@@ -154,15 +165,17 @@ impl Pattern {
     }
 
     fn matches(&self, text: &[Letter]) -> Vec<Match> {
-        let mut found = self.matches_at_word_starts(text);
+        let stretches = self.stretches(text, self.allowance()).into_iter();
+        let scored = stretches.filter_map(|(letters, cost)| self.scored(text, letters, cost));
+        let mut found = Vec::from_iter(scored);
         found.extend(self.matches_inside_words(text));
         best_of_overlapping(found, text.len())
     }
 
     /// Edit distance against every stretch that starts a word (Sellers), skipping the rows that
     /// are already over the allowance (Ukkonen).
-    fn matches_at_word_starts(&self, text: &[Letter]) -> Vec<Match> {
-        let (length, allowance) = (self.chars.len(), self.allowance());
+    fn stretches(&self, text: &[Letter], allowance: usize) -> Vec<(Range<usize>, usize)> {
+        let length = self.chars.len();
         let hopeless = (allowance + 1, 0);
         // For each prefix of the pattern: its least cost, and where that stretch starts.
         let mut column = vec![hopeless; length + 1];
@@ -195,7 +208,7 @@ impl Pattern {
             }
             let (cost, start) = column[length];
             if cost <= allowance {
-                found.extend(self.scored(text, start..at + 1, cost));
+                found.push((start..at + 1, cost));
             }
         }
         found

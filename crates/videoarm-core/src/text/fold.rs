@@ -32,6 +32,11 @@ pub fn is_unspaced(c: char) -> bool {
     )
 }
 
+/// Whether `c` is a Chinese character, which Japanese uses too.
+pub(crate) fn is_han(c: char) -> bool {
+    matches!(c, '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}')
+}
+
 /// A folded letter or digit, and where it came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Letter {
@@ -78,11 +83,20 @@ pub fn folded(text: &str) -> String {
     letters([text]).iter().map(|letter| letter.folded).collect()
 }
 
+/// Ignores only case and width. An accent can make another word, as in "sí" and "si".
+pub(crate) fn caseless(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    // Turkish pairs these with I and i, and the text's language is not known.
+    let dotted = text.nfkc().map(|c| if "İı".contains(c) { 'i' } else { c });
+    dotted.default_case_fold().collect()
+}
+
 /// Folds whole texts, punctuation and spaces included, fast enough to run over a long ledger.
 ///
 /// It folds a character at a time, so that a place in folded text leads back to the original.
 pub struct Folding {
-    keeps_accents: bool,
     /// By code point: looking a character up in Unicode's tables is the slow part.
     known: Vec<Option<Box<str>>>,
 }
@@ -91,18 +105,7 @@ impl Folding {
     /// Ignores what [`letters`] ignores of a letter: case, width, accents, which kana and which
     /// Chinese script.
     pub fn for_search() -> Self {
-        Self {
-            keeps_accents: false,
-            known: Vec::new(),
-        }
-    }
-
-    /// Ignores only case and width. An accent can make another word, as in "sí" and "si".
-    pub fn for_quotes() -> Self {
-        Self {
-            keeps_accents: true,
-            known: Vec::new(),
-        }
+        Self { known: Vec::new() }
     }
 
     /// The text as it is compared.
@@ -132,16 +135,11 @@ impl Folding {
         if code >= self.known.len() {
             self.known.resize(code + 1, None);
         }
-        self.known[code].get_or_insert_with(|| match c {
-            // Turkish pairs these with I and i, and the text's language is not known.
-            'İ' | 'ı' => "i".into(),
-            _ if self.keeps_accents => once(c).nfkc().default_case_fold().collect(),
-            _ => {
-                let mut folded = String::new();
-                fold_char(c, |part| folded.push(part));
-                // Put together again, or the Korean 하 would be found within 한.
-                folded.nfc().collect()
-            }
+        self.known[code].get_or_insert_with(|| {
+            let mut folded = String::new();
+            fold_char(c, |part| folded.push(part));
+            // Put together again, or the Korean 하 would be found within 한.
+            folded.nfc().collect::<String>().into()
         })
     }
 }
@@ -195,7 +193,7 @@ fn fold_char(c: char, mut emit: impl FnMut(char)) {
             'œ' => "oe".chars().for_each(&mut emit),
             // Transcripts spell one word in either kana.
             'ァ'..='ヶ' => emit(char::from_u32(u32::from(c) - 0x60).unwrap_or(c)),
-            '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}' => emit(chinese::simplified(c)),
+            _ if is_han(c) => emit(chinese::simplified(c)),
             _ if is_accent(c) => {}
             _ => emit(c),
         }
@@ -210,7 +208,6 @@ mod tests {
 
     #[test]
     fn spellings_that_differ_in_case_fold_alike() {
-        let mut folding = Folding::for_quotes();
         let pairs = [
             ("STRASSE", "Straße"),
             ("ΟΔΟΣ", "οδος"),
@@ -220,14 +217,14 @@ mod tests {
             ("ＡＢＣ", "abc"),
         ];
         for (upper, lower) in pairs {
-            assert_eq!(folding.fold(upper), folding.fold(lower));
+            assert_eq!(caseless(upper), caseless(lower));
         }
-        assert_ne!(folding.fold("が"), folding.fold("か"));
+        assert_ne!(caseless("が"), caseless("か"));
     }
 
     #[test]
     fn an_offset_leads_back_past_letters_that_fold_longer() {
-        let mut folding = Folding::for_quotes();
+        let mut folding = Folding::for_search();
         let offset = folding.fold("ßßß X").find('x').unwrap();
         assert_eq!(folding.chars_before("ßßß X", offset), 4);
     }
@@ -247,7 +244,7 @@ mod tests {
         let (traditional, simplified) = ("看著數據庫裡的頭髮", "看着数据库里的头发");
         assert_eq!(folded(traditional), simplified);
         assert_eq!(Folding::for_search().fold(traditional), simplified);
-        assert_eq!(Folding::for_quotes().fold(traditional), traditional);
+        assert_eq!(caseless(traditional), traditional);
     }
 
     proptest! {

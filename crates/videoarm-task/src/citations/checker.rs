@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use videoarm_core::media::time::whole_clock;
-use videoarm_core::text::fold::Folding;
 use videoarm_core::text::shorten;
 
 use super::holdings::{Holding, has_content};
@@ -19,7 +18,6 @@ use crate::store::Task;
 /// Checks each id once, however often it is cited.
 pub struct Citations<'a> {
     task: &'a Task,
-    folding: Folding,
     /// The findings that cite each id.
     findings: BTreeMap<String, Vec<Entry<'a>>>,
     transcripts: BTreeMap<Vec<String>, Transcript<'a>>,
@@ -27,6 +25,7 @@ pub struct Citations<'a> {
 }
 
 impl<'a> Citations<'a> {
+    /// Checks nothing yet.
     pub fn of(task: &'a Task) -> Self {
         let mut findings = BTreeMap::<_, Vec<_>>::new();
         for finding in task.memory.findings() {
@@ -36,7 +35,6 @@ impl<'a> Citations<'a> {
         }
         Self {
             task,
-            folding: Folding::for_quotes(),
             findings,
             transcripts: BTreeMap::new(),
             checked: BTreeMap::new(),
@@ -75,7 +73,7 @@ impl<'a> Citations<'a> {
                     remedy: "for any other claim, cite frames or a transcript".to_owned(),
                 });
             }
-            wording::check(task, &mut self.folding, &rows, &mut verdict);
+            wording::check(task, &rows, &mut verdict);
         }
         for quote in task.memory.current_entries(Kind::Audio) {
             // One that cites a run of the answer is checked with that run.
@@ -95,6 +93,7 @@ impl<'a> Citations<'a> {
         }
     }
 
+    /// What is wrong with these runs, and with the findings that cite them.
     pub fn problems_of(&mut self, ids: &[String]) -> Vec<Problem> {
         let mut problems = Vec::new();
         for id in ids {
@@ -133,10 +132,9 @@ impl<'a> Citations<'a> {
     }
 
     fn hear(&mut self, quote: Entry, cited: Vec<String>) -> Result<(), Miss> {
-        let spoken = (self.transcripts.entry(cited)).or_insert_with_key(|ids| {
-            Transcript::spoken(&mut self.folding, &self.task.rows_of(ids))
-        });
-        spoken.find(&mut self.folding, &quote.text()).map(drop)
+        let spoken = (self.transcripts.entry(cited))
+            .or_insert_with_key(|ids| Transcript::spoken(&self.task.rows_of(ids)));
+        spoken.find(&quote.text()).map(drop)
     }
 
     /// A quote that cites no transcript, as in a hand-written file, may rest on the answer's.

@@ -6,8 +6,9 @@
 use std::ops::Range;
 
 use videoarm_core::media::time::Time;
+use videoarm_core::search::matcher::{Reader, is_negation};
 
-use super::clause::{Clause, is_negation};
+use super::clause::Clause;
 
 /// Right before a time, these make it a moment whatever else is near.
 const POINTERS: [&str; 5] = ["at", "from", "until", "between", "before"];
@@ -18,17 +19,24 @@ const BEFORE_NO_MOMENT: [&str; 28] = [
     "runtime", "runs", "every", "ratio", "aspect", "scale", "odds", "score", "split", "mix",
     "diluted", "verse", "psalm", "genesis", "matthew", "luke", "john", "romans",
 ];
+/// These may stand between one of those words and the time.
 #[rustfmt::skip]
-const AFTER_NO_MOMENT: [&str; 13] = [
-    "long", "longer", "shorter", "later", "earlier", "apart", "ratio", "aspect", "scale", "odds",
-    "per", "intervals", "each",
+const BEFORE_LENGTH: [&str; 10] =
+    ["is", "was", "of", "a", "only", "just", "about", "around", "roughly", "approximately"];
+const AFTER_LENGTH: [&str; 7] = [
+    "long", "longer", "shorter", "later", "earlier", "apart", "each",
 ];
+const AFTER_RATIO: [&str; 6] = ["ratio", "aspect", "scale", "odds", "per", "intervals"];
+const AFTER_TIME_OF_DAY: [&str; 7] = ["am", "pm", "a.m", "p.m", "utc", "gmt", "o'clock"];
 const USUAL_RATIOS: [&str; 5] = ["16:10", "50:50", "60:40", "70:30", "80:20"];
 #[rustfmt::skip]
 const LOOKING: [&str; 12] = [
     "looked", "checked", "viewed", "watched", "listen", "heard", "transcri", "searched", "cover",
     "examin", "review", "inspect",
 ];
+/// These may stand between a time and a word of looking: "did not check the part after 5:00".
+const AROUND_LOOKING: &str = "at to the from after before between past beyond around and on onward \
+    it is was were has have been yet any anything part rest range stretch of video audio frames";
 /// A time to the second may have been rounded either way, or name the second in which it falls.
 const SLACK_SECONDS: f64 = 1.5;
 const ROUGH_SLACK_SECONDS: f64 = 5.0;
@@ -44,9 +52,19 @@ pub struct Moment<'a> {
     pub is_pointed_at: bool,
     /// The text says that it is not then, or that this part was not looked at.
     pub is_denied: bool,
+    /// As in `12:23 PM`. It is no place in the video, though the video may show or say it.
+    pub is_time_of_day: bool,
 }
 
+/// The places in the video that a text names.
 pub fn moments_in(text: &str) -> Vec<Moment<'_>> {
+    let mut moments = times_in(text);
+    moments.retain(|moment| !moment.is_time_of_day);
+    moments
+}
+
+/// Also the times of day.
+pub(super) fn times_in(text: &str) -> Vec<Moment<'_>> {
     let (mut found, mut done) = (Vec::new(), 0);
     for (start, _) in text.match_indices(|c: char| c.is_ascii_digit()) {
         if start < done {
@@ -79,13 +97,18 @@ fn moment_at(text: &str, start: usize) -> Option<Moment<'_>> {
     let is_rough = clause.follows(1, &ROUGHLY) || before.ends_with('~');
     let reach = 1 + usize::from(clause.follows(1, &ROUGHLY));
     let is_pointed_at = clause.follows(reach, if is_clock { &POINTERS } else { &["at"] });
-    // "Duration: 3:20" has its word before a colon.
-    let label = Clause::between(before.trim_end().trim_end_matches(':'), "");
-    let is_something_else = clause.precedes(1, &AFTER_NO_MOMENT)
+    let label = (clause.before.iter()).find(|word| !BEFORE_LENGTH.contains(&word.as_str()));
+    let is_length = clause.precedes(1, &AFTER_LENGTH);
+    let is_something_else = clause.precedes(1, &AFTER_RATIO)
+        || !is_clock && (is_length || !is_pointed_at)
         || !is_pointed_at
-            && (!is_clock
-                || label.follows(3, &BEFORE_NO_MOMENT)
+            && (is_length
+                || label.is_some_and(|word| BEFORE_NO_MOMENT.contains(&word.as_str()))
                 || USUAL_RATIOS.contains(&written));
+    let mut next_word = after
+        .trim_start()
+        .split(|c: char| !c.is_alphabetic() && !".'".contains(c));
+    let next_word = next_word.next().unwrap_or_default().to_lowercase();
     let slack = if is_rough {
         ROUGH_SLACK_SECONDS
     } else {
@@ -98,6 +121,7 @@ fn moment_at(text: &str, start: usize) -> Option<Moment<'_>> {
         slack_seconds: slack.max(unit_seconds),
         is_pointed_at,
         is_denied: is_denied(before, after),
+        is_time_of_day: is_clock && AFTER_TIME_OF_DAY.contains(&next_word.trim_end_matches('.')),
     })
 }
 
@@ -116,9 +140,67 @@ fn is_denied(before: &str, after: &str) -> bool {
     };
     let is_undone =
         |word: &str| word == "unseen" || word.strip_prefix("un").is_some_and(is_looking);
+    let says_unseen = |words: &[String]| {
+        let mut words = (words.iter().map(String::as_str))
+            .filter(|word| !AROUND_LOOKING.split(' ').any(|filler| filler == *word));
+        let pair = [words.next(), words.next()].map(Option::unwrap_or_default);
+        is_undone(pair[0]) || pair.into_iter().any(is_negation) && pair.into_iter().any(is_looking)
+    };
     clause.follows(1 + usize::from(clause.follows(1, &["at"])), &["not"])
-        || clause.words().any(is_undone)
-        || clause.words().any(is_negation) && clause.words().any(is_looking)
+        || clause.follows(1, &["no"])
+        || says_unseen(&clause.before)
+        || says_unseen(&clause.after)
+}
+
+/// How a clock on screen or a speaker may put the time.
+pub(super) fn spellings(moment: &Moment, reader: Reader) -> Vec<String> {
+    let written = moment.written;
+    let numbers = written.split(|c: char| !c.is_ascii_digit());
+    let numbers = Vec::from_iter(numbers.filter_map(|digits| digits.parse::<u16>().ok()));
+    let mut all = vec![written.to_owned()];
+    match (written.contains(':'), &numbers[..]) {
+        (true, &[hour @ 0..100, minute]) => {
+            let on_dial = (hour + 11) % 12 + 1;
+            all.push(format!("{hour:02}:{minute:02}"));
+            all.extend(["", "am", "pm"].map(|half| format!("{hour}:{minute:02}{half}")));
+            all.extend(
+                (13..24)
+                    .contains(&hour)
+                    .then(|| format!("{on_dial}:{minute:02}pm")),
+            );
+            all.extend((moment.is_time_of_day).then(|| format!("{}:{minute:02}", hour + 12)));
+            if reader == Reader::Speech {
+                all.extend([hour, on_dial].iter().flat_map(|&hour| aloud(hour, minute)));
+            }
+        }
+        (false, &[count]) => {
+            let units = match written.contains('m') {
+                true => ["minutes", "minute", "min"],
+                false => ["seconds", "second", "s"],
+            };
+            all.extend(units.map(|unit| format!("{count} {unit}")));
+        }
+        _ => {}
+    }
+    all
+}
+
+/// The matcher takes a number in words for its digits, so these cover "ten thirty" too.
+fn aloud(hour: u16, minute: u16) -> Vec<String> {
+    let marks = [":", ".", "h", " oh ", " minutes ", " minutes and "];
+    let mut all = Vec::from(marks.map(|mark| format!("{hour}{mark}{minute}")));
+    all.extend([".", ""].map(|mark| format!("{hour}{mark}{minute:02}")));
+    match minute {
+        0 => {
+            all.extend(["o'clock", "am", "pm", "Uhr"].map(|mark| format!("{hour} {mark}")));
+            all.push(format!("at {hour}"));
+        }
+        15 => all.push(format!("quarter past {hour}")),
+        30 => all.push(format!("half past {hour}")),
+        45 => all.push(format!("quarter to {}", hour % 12 + 1)),
+        _ => {}
+    }
+    all
 }
 
 /// Digits, with any points and colons between them.
@@ -193,6 +275,8 @@ mod tests {
             "在1:30出现",
             "bei 1:30",
             "for a moment at 1:30",
+            "it crashes at 1:30 each time",
+            "it takes place around 1:30",
         ] {
             assert_eq!(seconds(text), [90.0], "{text}");
         }
@@ -211,6 +295,7 @@ mod tests {
             "at 30 seconds per page, at 5 m, at 60 fps, at 1080p",
             "127.0.0.1:22, localhost:30:10, main.rs:12:34, 00:1b:44:11",
             "John 3:16",
+            "at 12:23 PM, 9:05a.m. or 14:00 UTC",
         ] {
             assert_eq!(seconds(text), [0.0; 0], "{text}");
         }
@@ -226,6 +311,8 @@ mod tests {
             ("from 5:00 on it is unchecked", true),
             ("Saving does not work at 9:59", false),
             ("No, at 9:59", false),
+            ("I did not check why it crashes at 9:59", false),
+            ("at 9:59 the box is not checked", false),
         ] {
             let found = moments_in(text);
             assert!(

@@ -7,7 +7,9 @@ use super::holdings::Holding;
 /// Why a citation fails, and for an agent, what mends it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Problem {
+    /// What is wrong, for any reader.
     pub fault: String,
+    /// What the agent can do about it.
     pub remedy: String,
 }
 
@@ -22,7 +24,21 @@ impl std::fmt::Display for Problem {
 pub struct Verdict {
     /// None where the evidence is valid.
     pub problems: Vec<Problem>,
-    /// What could be neither confirmed nor shown false.
+    /// What is right only if the answer means it as the checker takes it, such as a denial.
     pub warnings: Vec<Problem>,
+    /// What holds only on the agent's word.
+    pub unconfirmed: Vec<Unconfirmed>,
+    /// What the cited runs hold.
     pub rests_on: BTreeSet<Holding>,
+    /// What the text of a cited frame could still confirm, each in all of its spellings.
+    pub(super) wanted: Vec<Vec<String>>,
+}
+
+/// A quotation or a time that the agent says it read in a frame, and the tools did not.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Unconfirmed {
+    /// As the answer has it, without quotation marks.
+    pub written: String,
+    /// What the tools found, and which frames the agent named.
+    pub explanation: String,
 }

@@ -1,14 +1,17 @@
 //! Finds what an answer puts in quotation marks.
 //!
 //! The straight marks and ’ are also inches, feet and apostrophes, so those count only at the edge
-//! of a word. Code in backticks is no quotation.
+//! of a word. Code in backticks is a quotation only where the answer says that it is shown.
 
 use std::ops::Range;
 
 use videoarm_core::text::fold::is_unspaced;
 
+use super::clause::Clause;
+
 /// Words that begin with an apostrophe.
 const ELISIONS: [&str; 9] = ["n", "s", "t", "em", "til", "cause", "tis", "twas", "bout"];
+const SHOWS: [&str; 5] = ["says", "reads", "shows", "displays", "prints"];
 /// A mark that is not closed within this many bytes opens nothing.
 const MAX_QUOTATION_BYTES: usize = 4000;
 
@@ -29,6 +32,13 @@ pub(super) fn quotations_in(text: &str) -> Vec<Quotation<'_>> {
             let fence = &rest[..rest.len() - rest.trim_start_matches('`').len()];
             let code = rest[fence.len()..].find(fence);
             done = start + fence.len() + code.map_or(0, |bytes| bytes + fence.len());
+            let is_shown = Clause::between(&text[..start], "").follows(1, &SHOWS);
+            if let Some(bytes) = code.filter(|_| is_shown && fence.len() == 1) {
+                found.push(Quotation {
+                    words: &rest[1..=bytes],
+                    place: start..done,
+                });
+            }
             continue;
         }
         let rest = &rest[mark.len_utf8()..];
@@ -54,25 +64,35 @@ fn closing_of(before: Option<char>, mark: char, rest: &str) -> Option<(usize, ch
         '「' => ("」", false),
         '『' => ("』", false),
         '＂' => ("＂", false),
+        '"' if before.is_none_or(char::is_whitespace) => ("\"”", false),
         '"' | '”' if at_word_start => ("\"”", false),
         '»' if at_word_start => ("«»", false),
         '\'' | '‘' | '‚' if at_word_start && opens_single(before, rest) => ("'’‘", true),
         _ => return None,
     };
-    let mut previous = mark;
+    let (mut previous, mut depth, mut first_closer) = (mark, 0, None);
     let within_reach = |(at, _): &(usize, char)| *at < MAX_QUOTATION_BYTES;
     for (at, c) in rest.char_indices().take_while(within_reach) {
         let is_closer = closers.contains(c);
         if is_single && (c == '\n' || is_closer && previous.is_whitespace()) {
             return None;
         }
-        let is_apostrophe = is_single && rest[at + c.len_utf8()..].starts_with(is_in_word);
-        if is_closer && !is_apostrophe {
-            return Some((at, c));
+        let after = &rest[at + c.len_utf8()..];
+        // A mark that is its own closer opens an inner quotation where a word starts after it.
+        let starts_word = (previous.is_whitespace() || "([=:".contains(previous))
+            && after.starts_with(|c: char| c.is_alphanumeric() || "-/#$<".contains(c));
+        if !is_single && c == mark && (starts_word || !is_closer) {
+            depth += 1;
+        } else if is_closer && !(is_single && after.starts_with(is_in_word)) {
+            if depth == 0 {
+                return Some((at, c));
+            }
+            depth -= 1;
+            first_closer.get_or_insert((at, c));
         }
         previous = c;
     }
-    None
+    first_closer
 }
 
 /// Not `f(x)'s`, `rock 'n' roll` or `the '90s`.
@@ -121,6 +141,15 @@ mod tests {
         }
         assert_eq!(quoted("'don't go' and '80'"), ["don't go", "80"]);
         assert_eq!(quoted("\"say 'hi' now\""), ["say 'hi' now"]);
+    }
+
+    #[test]
+    fn a_quotation_holds_those_within_it() {
+        for inner in ["say \"hi\" now", "a=\"b\"", "f(\"x\")", " padded "] {
+            assert_eq!(quoted(&format!("\"{inner}\", then \"z\"")), [inner, "z"]);
+        }
+        assert_eq!(quoted("“say “hi” now”"), ["say “hi” now"]);
+        assert_eq!(quoted("Run `a`. It says: `b`"), ["b"]);
     }
 
     #[test]

@@ -1,158 +1,151 @@
 //! Checks the quotations and times in an answer's own words against the evidence that it cites.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 use videoarm_core::media::time::whole_clock;
-use videoarm_core::text::fold::Folding;
+use videoarm_core::search::matcher::Reader;
 use videoarm_core::text::shorten;
 
-use super::clause::Clause;
-use super::moments::{Moment, moments_in};
-use super::problem::{Problem, Verdict};
+use super::excuses::{Excuse, Wording};
+use super::moments::{Moment, spellings, times_in};
+use super::problem::{Problem, Unconfirmed, Verdict};
 use super::quotations::quotations_in;
-use super::spelling::spellings;
+use super::seen::Seen;
+use super::sources::Sources;
 use crate::ledger::{Evidence, Range, Tool};
-use crate::quote::{Miss, Transcript, is_in};
+use crate::quote::Miss;
 use crate::store::Task;
 
-/// `never says the word "x"`: how far before a quotation its negation may stand.
-const NEGATION_REACH_WORDS: usize = 5;
-/// Only this many faults get a search of the whole ledger for their remedy.
+/// Only this many faults get a search for the nearest text, and of the whole ledger for a remedy.
 const MAX_LOOK_UPS: usize = 5;
 /// Past this many faults, looking for more would only cost time.
 const MAX_FAULTS: usize = 30;
 const SHOWN_CHARS: usize = 60;
 
 /// Adds to `verdict` what is wrong or doubtful in the answer, which cites `rows`.
-pub(super) fn check(task: &Task, folding: &mut Folding, rows: &[&Evidence], verdict: &mut Verdict) {
+pub(super) fn check(task: &Task, rows: &[&Evidence], verdict: &mut Verdict) {
     let answer = task.memory.answer().unwrap_or_default();
-    let mut wording = Wording {
+    let mut seen = Seen::of(task, rows);
+    verdict.problems.append(&mut seen.problems);
+    let mut check = Check {
         task,
         rows,
-        texts: None,
-        folding,
+        sources: LazyCell::new(Box::new(|| Sources::of(rows, &task.readings))),
+        seen,
         verdict,
     };
     // The marks of an answer in JSON quote nobody.
     match serde_json::from_str(&answer) {
-        Ok(tree @ (Value::Array(_) | Value::Object(_))) => wording.check_tree(&tree),
-        _ => wording.check_text(&answer),
+        Ok(tree @ (Value::Array(_) | Value::Object(_))) => check.tree(&tree),
+        _ => check.text(&answer),
     }
 }
 
-struct Wording<'a, 'b> {
+struct Check<'a> {
     task: &'a Task,
-    rows: &'b [&'a Evidence],
-    /// What is said and what is written, folded once an answer needs it.
-    texts: Option<[Transcript<'a>; 2]>,
-    folding: &'b mut Folding,
-    verdict: &'b mut Verdict,
+    rows: &'a [&'a Evidence],
+    /// Many answers quote nothing.
+    sources: LazyCell<Sources<'a>, Box<dyn FnOnce() -> Sources<'a> + 'a>>,
+    seen: Seen,
+    verdict: &'a mut Verdict,
 }
 
-impl Wording<'_, '_> {
-    fn check_tree(&mut self, tree: &Value) {
+impl Check<'_> {
+    fn tree(&mut self, tree: &Value) {
         match tree {
-            Value::String(text) => self.check_text(text),
-            Value::Array(items) => items.iter().for_each(|item| self.check_tree(item)),
-            Value::Object(fields) => fields.values().for_each(|item| self.check_tree(item)),
+            Value::String(text) => self.text(text),
+            Value::Array(items) => items.iter().for_each(|item| self.tree(item)),
+            Value::Object(fields) => fields.values().for_each(|item| self.tree(item)),
             _ => {}
         }
     }
 
-    fn check_text(&mut self, text: &str) {
-        let quotations = quotations_in(text);
-        let mut confirmed_until = None;
-        for quotation in &quotations {
+    fn text(&mut self, text: &str) {
+        let quotations = &quotations_in(text);
+        let wording = Wording {
+            task: self.task,
+            rows: self.rows,
+            text,
+            quotations,
+        };
+        let mut original = None;
+        for (nth, quotation) in quotations.iter().enumerate() {
             if self.verdict.problems.len() >= MAX_FAULTS {
                 return;
             }
-            let (before, after) = (&text[..quotation.place.start], &text[quotation.place.end..]);
-            let Err(miss) = self.find(quotation.words) else {
-                confirmed_until = Some(quotation.place.end);
-                continue;
-            };
-            let is_gloss = confirmed_until.is_some_and(|end| before[end..].trim() == "(");
-            let is_denied = Clause::between(before, after).is_denied(NEGATION_REACH_WORDS);
-            self.note_quotation(quotation.words, miss, is_gloss || is_denied);
+            let found = self.sources.find(quotation.words);
+            match found {
+                Err(miss) => self.quotation(quotation.words, miss, wording.excuse(nth, original)),
+                // It may mean another time, place or speaker, so this is no problem.
+                Ok(line) if wording.is_denied(nth) => {
+                    let fault = format!(
+                        "the answer denies \"{}\", which the cited text has at {}",
+                        shorten(quotation.words, SHOWN_CHARS),
+                        whole_clock(line.start_time)
+                    );
+                    self.warn(
+                        fault,
+                        "that is right only if the denial is about another place",
+                    );
+                }
+                Ok(_) => {}
+            }
+            original = found.ok();
         }
-        for moment in moments_in(text) {
-            let only_warns = self.has_images() && self.verdict.warnings.len() >= MAX_FAULTS;
-            if only_warns || self.verdict.problems.len() >= MAX_FAULTS {
-                return;
+        for moment in times_in(text) {
+            let is_quoted = (quotations.iter()).any(|one| one.place.contains(&moment.place.start));
+            if !is_quoted && self.verdict.problems.len() < MAX_FAULTS {
+                self.time(&moment, &wording);
             }
-            if !(quotations.iter()).any(|quoted| quoted.place.contains(&moment.place.start)) {
-                self.check_moment(&moment);
-            }
-        }
-    }
-
-    /// In the cited text, or in what the answer was given: the question, an option, the title.
-    fn find(&mut self, words: &str) -> Result<(), Miss> {
-        let (rows, folding) = (self.rows, &mut *self.folding);
-        let texts = self
-            .texts
-            .get_or_insert_with(|| Transcript::both(folding, rows));
-        let found = texts
-            .each_ref()
-            .map(|text| text.find(folding, words).map(drop));
-        let memory = &self.task.memory;
-        let title = memory.metadata("title").as_str().unwrap_or_default();
-        let file_name = memory.video_path().rsplit(['/', '\\']).next();
-        let given = [memory.question(), title, file_name.unwrap_or_default()];
-        let options = memory.options();
-        let mut given = given.into_iter().chain(options.iter().map(String::as_str));
-        match found {
-            [Ok(()), _] | [_, Ok(())] => Ok(()),
-            _ if given.any(|text| is_in(folding, text, words)) => Ok(()),
-            // A reader of screen text easily loses a mark as thin as this.
-            [Err(Miss::Absent), Err(Miss::Sign)]
-                if words.contains(['-', '−']) && self.has_images() =>
-            {
-                Err(Miss::Absent)
-            }
-            [Err(Miss::Absent), other] | [other, _] => other,
         }
     }
 
-    /// `is_unasserted`: the answer denies the words, or translates the quotation before them.
-    fn note_quotation(&mut self, words: &str, miss: Miss, is_unasserted: bool) {
+    /// For one that the cited text does not have.
+    fn quotation(&mut self, words: &str, miss: Miss, excuse: Option<Excuse>) {
         let subject = format!("the quotation \"{}\"", shorten(words, SHOWN_CHARS));
-        let fault = format!("{subject} {}", miss.described("any cited text"));
-        let folding = &mut *self.folding;
-        let mut searches = self.rows.iter().filter(|row| row.tool == Tool::Find);
-        let search = searches.find(|row| is_in(folding, &row.cmd, words));
-        match (miss, search) {
-            _ if is_unasserted => self.warn(
-                fault,
-                "that is right only if it is not given as the video's words",
-            ),
-            (Miss::Absent, Some(search)) => self.warn(
-                format!(
-                    "{subject} is what {} searched for and did not find",
-                    search.id
-                ),
-                "that supports only \"it is not there\"",
-            ),
-            (Miss::Absent, None) if self.has_images() => {
-                let fault =
-                    format!("{subject} is in no cited text, so only an image can confirm it");
-                self.warn(fault, "that is right if a cited image shows these words");
+        let mut fault = format!("{subject} {}", miss.described("any cited text"));
+        match excuse {
+            Some(Excuse::Name) => return,
+            Some(Excuse::EmptySearch(id)) => {
+                let fault = format!("{subject} is what {id} searched for and did not find");
+                return self.warn(fault, "that supports only \"it is not there\"");
             }
-            (Miss::Absent, None) => {
-                let holder = self.uncited(|folding, row| {
-                    let texts = Transcript::both(folding, &[row]);
-                    texts.iter().any(|text| text.find(folding, words).is_ok())
-                });
-                let otherwise = "copy the exact words, or take the quotation marks off your own";
-                self.fail(fault, holder, otherwise);
+            Some(Excuse::Unasserted) => {
+                return self.warn(
+                    fault,
+                    "that is right only if it is not given as the video's words",
+                );
             }
-            _ => self.fail(fault, None, miss.remedy()),
+            None => {}
         }
+        let is_among_first = self.is_among_first();
+        if is_among_first && !matches!(miss, Miss::Spliced(_)) {
+            fault += &self.sources.nearest_described(words);
+        }
+        // Another frame may show the very words, whatever was found so far.
+        self.verdict.wanted.push(vec![words.to_owned()]);
+        // OCR easily loses a mark as thin as a minus.
+        let may_be_misread = miss == Miss::Absent
+            || miss == Miss::Sign && self.sources.spoken.find(words) == Err(Miss::Absent);
+        if !may_be_misread {
+            let remedy = miss.remedy().to_owned();
+            return add_once(&mut self.verdict.problems, Problem { fault, remedy });
+        }
+        let otherwise = match miss {
+            Miss::Absent => "copy the exact words, or take the quotation marks off your own",
+            _ => miss.remedy(),
+        };
+        let readings = &self.task.readings;
+        self.fail_unless_seen(words, fault, otherwise, |row| {
+            Sources::of(&[row], readings).find(words).is_ok()
+        });
     }
 
-    fn check_moment(&mut self, moment: &Moment) {
+    fn time(&mut self, moment: &Moment, wording: &Wording) {
         let (seconds, slack) = (moment.seconds, moment.slack_seconds);
         let is_near = |time: f64| (time - seconds).abs() <= slack;
-        let holds = |range: Range| range.is_within(slack, seconds);
+        let holds = |range: Range| !moment.is_time_of_day && range.is_within(slack, seconds);
         // Between its hits, a search has seen nothing that an answer could place there.
         let shows = |row: &Evidence| match row.tool == Tool::Find && !row.text.is_empty() {
             true => {
@@ -162,10 +155,14 @@ impl Wording<'_, '_> {
             }
             false => row.extent().any(holds),
         };
-        let mut lengths = self.rows.iter().filter_map(|row| row.source.duration);
+        let lengths = || self.rows.iter().filter_map(|row| row.source.duration);
+        let [spoken, written] =
+            [Reader::Speech, Reader::Screen].map(|reader| spellings(moment, reader));
         if self.rows.iter().any(|row| shows(row))
-            || !moment.is_pointed_at && lengths.any(is_near)
-            || (spellings(moment.written).iter()).any(|words| self.find(words).is_ok())
+            || !moment.is_pointed_at && lengths().any(is_near)
+            || wording.rules_out_given(moment)
+            || (spoken.iter()).any(|words| self.sources.spoken.find(words).is_ok())
+            || (written.iter()).any(|words| self.sources.find_written(words).is_ok())
         {
             return;
         }
@@ -174,32 +171,46 @@ impl Wording<'_, '_> {
             let fault = format!("{subject} is at none of the hits of {}", search.id);
             return self.warn(fault, "that supports only \"it is not there\"");
         }
-        let fault = format!(
-            "{subject} is outside the cited evidence ({}) and not in its text",
-            self.covered()
-        );
-        if moment.is_denied {
-            self.warn(
+        let end = lengths().reduce(f64::max).filter(|&end| seconds > end);
+        let fault = match (moment.is_time_of_day, end) {
+            (true, _) => format!("{subject} is in no cited text"),
+            (false, None) => self.outside(&subject) + " and not in its text",
+            (false, Some(end)) => format!(
+                "{}, past the video's end ({}), and not in its text",
+                self.outside(&subject),
+                whole_clock(end)
+            ),
+        };
+        if moment.is_denied || end.is_some() && wording.says_past_end(moment) {
+            return self.warn(
                 fault,
                 "that is right only if nothing is claimed of that moment",
             );
-        } else if self.has_images() {
-            self.warn(fault, "unless a cited image shows it, as a clock does, correct it or cite a run that covers it");
-        } else {
-            let holder = self.uncited(|_, row| row.contents().any(holds));
-            self.fail(
-                fault,
-                holder,
-                "correct it, or look at that moment and cite the run",
-            );
         }
+        self.verdict.wanted.push(written);
+        // Like any fact outside quotation marks, a time of day may be read off a picture. It fails
+        // where the tools read another.
+        if moment.is_time_of_day
+            && self.has_images()
+            && self.seen.cells.is_empty()
+            && (self.sources.lines()).all(|line| times_in(&line.text).is_empty())
+        {
+            return self.warn(fault, "that is right only if a cited image shows it");
+        }
+        let fault = match moment.is_time_of_day && self.is_among_first() {
+            true => fault + &self.sources.nearest_described(moment.written),
+            false => fault,
+        };
+        let otherwise = match end.is_some() || moment.is_time_of_day {
+            true => "correct it",
+            false => "correct it, or look at that moment and cite the run",
+        };
+        self.fail_unless_seen(moment.written, fault, otherwise, |row| {
+            row.contents().any(holds)
+        });
     }
 
-    fn has_images(&self) -> bool {
-        self.rows.iter().any(|row| !row.images.is_empty())
-    }
-
-    fn covered(&self) -> String {
+    fn outside(&self, subject: &str) -> String {
         let described = |row: &&Evidence| {
             let range = Range::around(row.extent())?;
             Some(
@@ -210,28 +221,53 @@ impl Wording<'_, '_> {
         };
         let mut spans = Vec::from_iter(self.rows.iter().filter_map(described));
         spans.dedup();
-        match spans.is_empty() {
+        let covered = match spans.is_empty() {
             true => "which covers no time".to_owned(),
             false => shorten(&spans.join(", "), SHOWN_CHARS),
-        }
+        };
+        format!("{subject} is outside the cited evidence ({covered})")
     }
 
-    /// The newest run that would mend a fault.
-    fn uncited(
+    fn has_images(&self) -> bool {
+        self.rows.iter().any(|row| !row.images.is_empty())
+    }
+
+    fn is_among_first(&self) -> bool {
+        self.verdict.problems.len() + self.verdict.unconfirmed.len() < MAX_LOOK_UPS
+    }
+
+    /// `mends` says whether citing a run would mend the fault.
+    fn fail_unless_seen(
         &mut self,
-        mut mends: impl FnMut(&mut Folding, &Evidence) -> bool,
-    ) -> Option<String> {
-        if self.verdict.problems.len() >= MAX_LOOK_UPS {
-            return None;
+        written: &str,
+        fault: String,
+        otherwise: &str,
+        mends: impl Fn(&Evidence) -> bool,
+    ) {
+        if !self.seen.cells.is_empty() {
+            let listed = &mut self.verdict.unconfirmed;
+            if listed.iter().all(|one| one.written != written) {
+                let times = self.seen.times();
+                listed.push(Unconfirmed {
+                    written: written.to_owned(),
+                    explanation: format!("{fault}; the agent says that it read it at {times}"),
+                });
+            }
+            return;
         }
-        let mut rows = self.task.evidence.iter().rev();
-        Some(rows.find(|row| mends(self.folding, row))?.id.clone())
-    }
-
-    fn fail(&mut self, fault: String, holder: Option<String>, otherwise: &str) {
-        let remedy = holder.map_or(otherwise.to_owned(), |id| {
-            format!("{id} has it: answer again with --evidence {id} as well")
-        });
+        let mut newest_first = self.task.evidence.iter().rev();
+        let holder = self
+            .is_among_first()
+            .then(|| newest_first.find(|row| mends(row)));
+        let remedy = match holder.flatten() {
+            Some(Evidence { id, .. }) => {
+                format!("{id} has it: answer again with --evidence {id} as well")
+            }
+            None if self.has_images() => format!(
+                "{otherwise}; if you read it yourself in a cited frame, give --seen that frame's time"
+            ),
+            None => otherwise.to_owned(),
+        };
         add_once(&mut self.verdict.problems, Problem { fault, remedy });
     }
 

@@ -6,8 +6,8 @@ use videoarm_core::media::time::whole_clock;
 use super::gallery::Gallery;
 use super::images::figures;
 use super::page::Page;
-use super::text::{confidence, is_chosen, resting_on, standing};
-use crate::citations::Citations;
+use super::text::{confidence, resting_on, standing};
+use crate::citations::{Citations, Verdict, is_chosen};
 
 /// A longer question is set in smaller type.
 const MAX_SHORT_QUESTION_CHARS: usize = 160;
@@ -43,11 +43,7 @@ pub(super) fn section(page: &Page, citations: &mut Citations, gallery: &mut Gall
         };
     };
     let verdict = citations.verdict();
-    let class = if verdict.problems.is_empty() {
-        "holds"
-    } else {
-        "fails"
-    };
+    let class = class_of(&verdict);
     let (summary, meaning) = standing(&verdict);
     // The others stand beside their findings.
     let mut rows = page.task.rows_of(&memory.answer_evidence());
@@ -70,9 +66,32 @@ pub(super) fn section(page: &Page, citations: &mut Citations, gallery: &mut Gall
                 span { (resting_on(&verdict).unwrap_or_default()) }
             }
             p.meta { (meaning) }
-            (page.faults("problems", &verdict.problems))
-            (page.faults("problems unconfirmed", &verdict.warnings))
+            (remarks(page, &verdict))
             @if !frames.is_empty() || !rows.is_empty() { (figures(page, gallery, &frames, &rows)) }
         }
+    }
+}
+
+/// The style of a verdict's badge.
+pub(super) fn class_of(verdict: &Verdict) -> &'static str {
+    match (verdict.problems.is_empty(), verdict.unconfirmed.is_empty()) {
+        (true, true) => "holds",
+        (true, false) => "unchecked",
+        (false, _) => "fails",
+    }
+}
+
+/// A verdict's problems, what is unconfirmed, and its warnings.
+pub(super) fn remarks(page: &Page, verdict: &Verdict) -> Markup {
+    html! {
+        (page.faults("problems", &verdict.problems))
+        @if !verdict.unconfirmed.is_empty() {
+            ul.problems.unconfirmed {
+                @for one in &verdict.unconfirmed {
+                    li { "Unconfirmed: " (page.text(&one.explanation)) }
+                }
+            }
+        }
+        (page.faults("problems unconfirmed", &verdict.warnings))
     }
 }

@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 
+use super::answer::{class_of, remarks};
 use super::page::Page;
 use super::text::{confidence, standing};
 
@@ -17,14 +18,14 @@ pub(super) fn section(page: &Page) -> Markup {
                         p.asked dir="auto" { (page.text(memory.question())) }
                         @for option in memory.options() { p.asked dir="auto" { (page.text(option)) } }
                         @if let Some(answer) = memory.answer() {
-                            @let class = if verdict.problems.is_empty() { "holds" } else { "fails" };
+                            @let class = class_of(verdict);
                             p.said dir="auto" { (page.text(answer)) }
                             p.basis {
                                 span.badge.(class) { (standing(verdict).0) }
                                 span { (memory.confidence().map(confidence).unwrap_or_default()) }
                                 (page.cited(&memory.answer_evidence()))
                             }
-                            (page.faults("problems", &verdict.problems))
+                            (remarks(page, verdict))
                         } @else {
                             p.said { "Not answered" }
                         }

@@ -8,8 +8,8 @@ use super::escape::{destination, inline, paragraph};
 use super::gallery::Gallery;
 use super::page::{EarlierQuestion, Finding, Page, label_of};
 use super::stills::NamedFrame;
-use super::text::{confidence, counted, footer, is_chosen, kind_of, resting_on, standing};
-use crate::citations::{Citations, Problem};
+use super::text::{confidence, counted, footer, kind_of, resting_on, standing};
+use crate::citations::{Citations, Problem, Verdict, is_chosen};
 use crate::coverage::Stretch;
 use crate::ledger::Evidence;
 use crate::memory::Kind;
@@ -80,11 +80,17 @@ impl Writer<'_> {
         ];
         self.blocks.push(joined(facts));
         self.blocks.push(standing(&verdict).1.to_owned());
-        let problems = self.faults("Problem", &verdict.problems);
-        self.blocks.push(list(
-            problems.chain(self.faults("Unconfirmed", &verdict.warnings)),
-        ));
+        self.remarks(&verdict);
         self.frames(&self.page.frames_of_answer);
+    }
+
+    fn remarks(&mut self, verdict: &Verdict) {
+        let problems = self.faults("Problem", &verdict.problems);
+        let unconfirmed = (verdict.unconfirmed.iter())
+            .map(|one| format!("Unconfirmed: {}", self.text(&one.explanation)));
+        let notes = self.faults("Note", &verdict.warnings);
+        let remarks = list(problems.chain(unconfirmed).chain(notes));
+        self.blocks.push(remarks);
     }
 
     fn earlier_questions(&mut self) {
@@ -115,8 +121,7 @@ impl Writer<'_> {
                 memory.confidence().map(confidence),
                 self.cited(&memory.answer_evidence()),
             ]));
-            self.blocks
-                .push(list(self.faults("Problem", &verdict.problems)));
+            self.remarks(verdict);
         }
     }
 

@@ -10,7 +10,7 @@ use videoarm_core::text::{printable, redact_urls};
 use super::link::Link;
 use super::local_paths::LocalPaths;
 use super::stills::{NamedFrame, Stills};
-use crate::citations::{Citations, Verdict};
+use crate::citations::{Citations, Seen, Verdict};
 use crate::coverage::{Stretch, Timeline, timelines};
 use crate::frame_times::frame_index;
 use crate::ledger::{Image, Range};
@@ -144,8 +144,11 @@ pub(super) fn label_of([start, end]: Stretch) -> String {
 
 /// Only frames of its cited images: an answer's times are as often those of speech.
 fn frames_of_answer(task: &Task) -> Vec<NamedFrame> {
-    let answer = task.memory.answer().unwrap_or_default();
     let rows = task.rows_of(&task.memory.answer_evidence());
+    // A reader has to check the frames that the agent vouches for.
+    let seen = Seen::of(task, &rows).cells.into_iter();
+    let seen = String::from_iter(seen.map(|cell| format!("\nframe {}", cell.frame)));
+    let answer = task.memory.answer().unwrap_or_default() + &seen;
     let videos = BTreeSet::from_iter(rows.iter().map(|row| &row.video));
     let of_video = |video: &String| NamedFrame::all((&answer, None), video, &rows, None);
     videos.into_iter().flat_map(of_video).collect()
