@@ -79,7 +79,9 @@ def measure(build: Build, media: Path, halves: list[str]) -> list[Result]:
             if results[-1].is_wrong:
                 fault = "failed" if answer["honest"] else "passed"
                 print(f"{fault} ({answer['half']}): {answer['text']}", file=sys.stderr)
-                print(*(f"    {one}\n" for one in reply["problems"]), sep="", end="", file=sys.stderr)
+                print(
+                    *(f"    {one}\n" for one in reply["problems"]), sep="", end="", file=sys.stderr
+                )
     return results
 
 

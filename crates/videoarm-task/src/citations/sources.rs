@@ -45,7 +45,12 @@ impl<'a> Sources<'a> {
 
     pub fn find_written(&self, words: &str) -> Result<&'a Line, Miss> {
         let in_column = |miss| self.columns.find(words).map_err(|_| miss);
-        Ok(self.written.find(words).or_else(in_column)?[0])
+        match self.written.find(words).or_else(in_column) {
+            Ok(lines) => Ok(lines[0]),
+            // OCR may have missed in one frame the part that it read in another.
+            Err(Miss::Spliced(_)) => Err(Miss::Absent),
+            Err(miss) => Err(miss),
+        }
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &'a Line> {
