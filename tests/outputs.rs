@@ -156,6 +156,15 @@ fn edited_pictures_and_completions_stay() {
     sandbox.json("videoarm-notes other.mp4 --output n.md --force");
     assert_eq!(fs::read(&picture).unwrap(), b"drawn on");
 
+    assert!(read(&sandbox, "n.md").contains("From other.mp4\n"));
+
+    let frames = "videoarm-extract-frames v.mp4 --times 1 --output-dir frames";
+    let first = sandbox.json(frames)["image_path"].clone();
+    assert_eq!(sandbox.json(frames)["image_path"], first);
+    write(&sandbox, first.as_str().unwrap(), "drawn on");
+    assert_ne!(sandbox.json(frames)["image_path"], first);
+    assert_eq!(read(&sandbox, first.as_str().unwrap()), "drawn on");
+
     let completions = "videoarm-setup completions fish --json --output-dir done";
     sandbox.json(completions);
     sandbox.json(completions);

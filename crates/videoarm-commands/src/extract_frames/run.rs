@@ -7,8 +7,8 @@ use videoarm_core::frames::choose::max_gap_seconds;
 use videoarm_core::frames::grid::GridOptions;
 use videoarm_core::frames::layout::estimated_tokens;
 use videoarm_core::media::time::round_millis;
-use videoarm_core::system::files::{self, Access};
-use videoarm_core::system::{Error, IoContext, Result};
+use videoarm_core::output::{self, Linking};
+use videoarm_core::system::{Error, Result};
 
 use super::page::{Page, frames_after, ranges_of_page};
 use super::record::record;
@@ -129,14 +129,10 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
     })
 }
 
-/// The names hold a hash of the request, so nothing else in the folder is overwritten.
 fn copy_into(folder: &Path, images: &mut [Image]) -> Result<()> {
-    let folder = files::absolute(folder)?;
-    std::fs::create_dir_all(&folder).cannot("create", &folder)?;
     for image in images {
-        let bytes = std::fs::read(&image.path).cannot("read", &image.path)?;
-        image.path = folder.join(image.path.file_name().unwrap_or_default());
-        files::write_atomically(&image.path, &bytes, Access::Usual)?;
+        let stem = image.path.file_stem().unwrap_or_default().to_string_lossy();
+        image.path = output::copy_into(folder, &stem, &image.path, Linking::Never)?;
     }
     Ok(())
 }

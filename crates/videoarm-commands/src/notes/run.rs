@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use videoarm_core::Video;
 use videoarm_core::frames::grid::GridOptions;
 use videoarm_core::output::{Output, PictureFolder, Pictures, picture_name};
 use videoarm_core::system::files;
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 use videoarm_core::views::{View, ViewOptions, ViewText};
+use videoarm_core::{Source, Video};
 
 use super::markdown::{self, NoteSection};
 use crate::completion::{Completion, Outcome};
@@ -82,7 +82,11 @@ fn write(session: &Session, request: &Request, video: &Video, output: &Output) -
         });
     }
     let title = path.file_stem().unwrap_or_default().to_string_lossy();
-    let source = video.source().name();
+    // Notes are handed on, so they do not say where the file is on this machine.
+    let source = match video.source() {
+        Source::File(file) => file.file_name().unwrap_or_default().display().to_string(),
+        url => url.name(),
+    };
     let notes = markdown::notes(&title, &source, sections, &transcript.segments);
     match views.is_empty() {
         true => output.write_blank(notes.as_bytes())?,
