@@ -13,12 +13,16 @@ use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::{Decoded, decode, shorten};
 
 pub fn text(bytes: &[u8], path: &Path, warn: &mut dyn FnMut(String)) -> Result<String> {
+    let decoded = decode(bytes);
+    if let Some(fault) = decoded.fault() {
+        return Err(broken(path, 1, fault));
+    }
     let Decoded {
         text,
         encoding,
         is_guess,
         is_damaged,
-    } = decode(bytes);
+    } = decoded;
     if is_guess {
         warn(format!(
             "{} is not UTF-8, and was read as {encoding}",

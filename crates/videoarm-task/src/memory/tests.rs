@@ -28,20 +28,21 @@ fn every_way_of_saving_opens_like_the_clean_file() {
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
     let marked = format!("\u{feff}{CLEAN}");
-    let saved: [Vec<u8>; 9] = [
+    let saved: [Vec<u8>; 7] = [
         format!("```json\n{CLEAN}\n```\n").into(),
         marked.clone().into(),
         CLEAN.replace('\n', "\r\n").into(),
         CLEAN.replace('\n', "\r").into(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(CLEAN, u16::to_le_bytes),
-        utf16(CLEAN, u16::to_be_bytes),
         encoding_rs::WINDOWS_1252.encode(CLEAN).0.into(),
     ];
     for bytes in saved {
         assert_eq!(opened(bytes), opened(CLEAN));
     }
+    let unmarked: Vec<u8> = utf16(CLEAN, u16::to_le_bytes);
+    let refusal = parse(&unmarked).0.unwrap_err().message;
+    assert!(refusal.contains("without a byte order mark"), "{refusal}");
 }
 
 #[test]

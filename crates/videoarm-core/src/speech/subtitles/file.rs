@@ -12,33 +12,19 @@ use crate::text::decode;
 pub(super) const MAX_BYTES: u64 = 64 << 20;
 /// This many segments, spread over the file, tell its language.
 const LANGUAGE_SAMPLE_SEGMENTS: usize = 100;
-/// A file with more zero bytes than this near its start is binary.
-const MAX_ZEROS_IN_HEAD: usize = 4;
-const HEAD_BYTES: usize = 1024;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Subtitles, &'static str> {
-    parse_text(&text_of(bytes))
+    parse_text(&text_of(bytes)?)
 }
 
 /// The format is told from the content, as names are often wrong.
 pub(super) fn parse_text(text: &str) -> Result<Subtitles, &'static str> {
-    let text = text.trim_start().trim_end_matches('\0');
-    // A video can hold the header of its own subtitles.
-    if text
-        .bytes()
-        .take(HEAD_BYTES)
-        .filter(|&byte| byte == 0)
-        .count()
-        > MAX_ZEROS_IN_HEAD
-    {
-        return Err("it is not text");
-    }
+    let text = text.trim_matches('\0').trim_start();
     let parsed = json3::parse(text)
         .or_else(|| ttml::parse(text))
         .or_else(|| ass::parse(text));
     let mut subtitles = parsed.or_else(|| blocks::parse(text)).ok_or(match text {
         "" => "it is empty",
-        _ if text.contains('\0') => "it is not text",
         _ if text.starts_with('<') => "it is HTML or XML",
         _ if text.starts_with('{') && text.contains('"') => "it is damaged JSON, or not json3",
         _ => "it has no timed cues",
@@ -54,7 +40,9 @@ pub(super) fn parse_text(text: &str) -> Result<Subtitles, &'static str> {
 }
 
 /// With plain line ends.
-pub(super) fn text_of(bytes: &[u8]) -> String {
+pub(super) fn text_of(bytes: &[u8]) -> Result<String, &'static str> {
+    let decoded = decode(bytes);
+    decoded.fault().map_or(Ok(()), Err)?;
     // Files that were joined have marks within them, and ones converted twice have "\r\r\n".
     let changes = [
         ("\u{feff}", ""),
@@ -62,12 +50,12 @@ pub(super) fn text_of(bytes: &[u8]) -> String {
         ("\r\n", "\n"),
         ("\r", "\n"),
     ];
-    changes.iter().fold(decode(bytes).text, |text, (old, new)| {
-        match text.contains(old) {
+    Ok(changes
+        .iter()
+        .fold(decoded.text, |text, (old, new)| match text.contains(old) {
             true => text.replace(old, new),
             false => text,
-        }
-    })
+        }))
 }
 
 fn written_language(segments: &[Segment]) -> Option<String> {

@@ -63,7 +63,7 @@ fn interpret(ctx: &Context, path: &Path, bytes: Vec<u8>) -> Result<Subtitles> {
             &format!("over {MAX_PARTS} lines and tags"),
         ));
     }
-    let text = text_of(&bytes);
+    let text = text_of(&bytes).map_err(|cause| unreadable(path, cause))?;
     drop(bytes);
     let reading = match (parse_text(&text), convert::format_of(&text)) {
         (Err(_), Some(format)) => convert::read(ctx, format, text)?,

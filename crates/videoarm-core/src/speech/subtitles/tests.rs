@@ -70,15 +70,23 @@ fn old_encodings_are_recognised() {
         (GBK, "你好，今天我们来讲一下这个问题。"),
     ] {
         let file = srt_of(text);
-        let utf16 = |bytes: fn(u16) -> [u8; 2]| file.encode_utf16().flat_map(bytes).collect();
-        let mut stray_byte = file.clone().into_bytes();
-        stray_byte.insert(0, 0xff);
-        let legacy = encoding.encode(&file).0.into_owned();
+        let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+            Vec::from_iter(text.encode_utf16().flat_map(bytes))
+        };
+        let unmarked = parse(&utf16(&file, u16::to_le_bytes));
+        assert!(
+            unmarked
+                .unwrap_err()
+                .contains("UTF-16 without a byte order mark")
+        );
+        let (legacy, marked) = (
+            encoding.encode(&file).0.into_owned(),
+            format!("\u{feff}{file}"),
+        );
         for bytes in [
             legacy,
-            utf16(u16::to_le_bytes),
-            utf16(u16::to_be_bytes),
-            stray_byte,
+            utf16(&marked, u16::to_le_bytes),
+            utf16(&marked, u16::to_be_bytes),
         ] {
             assert_eq!(lines(bytes), [format!("1-2.5 {text}")]);
         }
