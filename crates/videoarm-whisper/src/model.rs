@@ -67,11 +67,12 @@ impl Model {
         let context = WhisperContext::new_with_params(path, parameters)?;
         let has_usual_bands = context.model_n_mels() as usize == spectrogram::BANDS;
         let spectrogram = has_usual_bands.then(|| Spectrogram::of_model(path));
+        let vocabulary = Vocabulary::of(&context);
         Ok(Self {
-            vocabulary: Vocabulary::of(&context),
             spectrogram: spectrogram.transpose().map_err(Error::Io)?,
             #[cfg(target_arch = "x86_64")]
-            copies: std::sync::Arc::default(),
+            copies: ModelCopies::new(vocabulary.remark_openers.clone()).into(),
+            vocabulary,
             context,
             is_on_gpu,
         })

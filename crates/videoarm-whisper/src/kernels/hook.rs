@@ -156,7 +156,8 @@ impl Worker {
                             FIRST_SPECIAL_TOKEN,
                         )
                     });
-                    self.instructions.logits(coarse, input, own_weights, out);
+                    let suppressible = &lent.model.suppressible;
+                    (self.instructions).logits(coarse, input, own_weights, suppressible, out);
                 }
             });
         }

@@ -129,8 +129,9 @@ impl Instructions {
         coarse: &CoarseVocabulary,
         input: &[f32],
         weights: Rows<Block>,
+        suppressible: &[usize],
         out: &mut [f32],
     ) {
-        with_lanes!(self, V => coarse.logits::<V>(input, weights, out));
+        with_lanes!(self, V => coarse.logits::<V>(input, weights, suppressible, out));
     }
 }

@@ -5,12 +5,16 @@
 //! keep an error of about a tenth of the scores' spread, which changes no choice and next to
 //! nothing in a sum of probabilities. It would fail for a model whose rough scores are off by
 //! [`MARGIN`], which is ten times what Whisper's are.
+//!
+//! The decoder may then suppress some tokens, such as the `[` of `[Music]`. The best is therefore
+//! taken among the others, so that its choice rests on exact scores with or without them.
 
 use super::lanes::{Lanes, MAX_LANES, prefetch_ahead};
 use super::one_row::Input;
 use super::pairs;
 use super::q8::Block;
 use super::rows::{Aligned, ReadRow, Rows};
+use crate::scores::peak;
 
 /// The tokens from here on, which give languages, times and the end, are always scored exactly.
 pub const FIRST_SPECIAL_TOKEN: usize = 50_256;
@@ -68,17 +72,30 @@ impl CoarseVocabulary {
         Self { levels, ranges }
     }
 
-    /// Scores every row of `weights`, whose first rows this is a copy of.
+    /// Scores every row of `weights`, whose first rows this is a copy of. The text tokens in
+    /// `suppressible` are scored exactly, and do not count as the best.
     ///
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn logits<V: Lanes>(&self, input: &[f32], weights: Rows<Block>, out: &mut [f32]) {
+    pub unsafe fn logits<V: Lanes>(
+        &self,
+        input: &[f32],
+        weights: Rows<Block>,
+        suppressible: &[usize],
+        out: &mut [f32],
+    ) {
         let (texts, specials) = out.split_at_mut(self.ranges.len());
         let exact = Input::new(input);
         // SAFETY: the caller vouches for the instructions.
         unsafe {
-            let least = self.score_roughly::<V>(input, texts) - MARGIN;
+            self.score_roughly::<V>(input, texts);
+            let suppressible = suppressible
+                .iter()
+                .filter(|&&token| token < self.ranges.len());
+            (suppressible.clone()).for_each(|&token| texts[token] = f32::MIN);
+            let least = peak(texts) - MARGIN;
+            suppressible.for_each(|&token| texts[token] = f32::MAX);
             for (token, score) in texts.iter_mut().enumerate() {
                 if *score > least {
                     *score = exact.dot::<V>(weights.row(token));
@@ -90,16 +107,13 @@ impl CoarseVocabulary {
         }
     }
 
-    /// Returns the best score.
-    ///
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    unsafe fn score_roughly<V: Lanes>(&self, input: &[f32], out: &mut [f32]) -> f32 {
+    unsafe fn score_roughly<V: Lanes>(&self, input: &[f32], out: &mut [f32]) {
         let ints_per_row = input.len() / WEIGHTS_PER_INT;
         assert_eq!(self.levels.len(), ints_per_row * out.len());
         let (mut pairs, input_sum) = (Aligned::zeros(input.len() / 2), input.iter().sum::<f32>());
-        let mut best = f32::MIN;
         // SAFETY: the caller vouches for the instructions, and the parts are whole vectors.
         unsafe {
             let unit = pairs::round_row::<V>(input, &mut pairs);
@@ -119,9 +133,7 @@ impl CoarseVocabulary {
                 }
                 let dot = V::from_ints(dots[0]).add(V::from_ints(dots[1])).sum();
                 *score = least * input_sum + step * unit * dot;
-                best = if *score > best { *score } else { best };
             }
         }
-        best
     }
 }

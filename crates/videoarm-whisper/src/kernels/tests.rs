@@ -124,10 +124,38 @@ fn the_likeliest_tokens_and_the_special_ones_are_scored_exactly() {
     for instructions in instruction_sets() {
         let coarse = instructions.coarse_vocabulary(&reader(&weights), depth, texts);
         let mut out = vec![f32::NAN; texts + 5];
-        instructions.logits(&coarse, &input, Rows::new(&blocks, depth / BLOCK), &mut out);
+        instructions.logits(
+            &coarse,
+            &input,
+            Rows::new(&blocks, depth / BLOCK),
+            &[],
+            &mut out,
+        );
         assert_close(&out, &expected, 1.5);
         for token in (0..out.len()).filter(|&at| at >= texts || expected[at] > best - 5.0) {
             assert_close(&[out[token]], &[expected[token]], 2e-3);
+        }
+    }
+}
+
+#[test]
+fn the_likeliest_tokens_after_suppression_are_scored_exactly() {
+    let (depth, texts, suppressed) = (2 * DEPTH_STEP, 300, 17);
+    let (blocks, weights) = byte_weights(texts * depth);
+    // An input along one token's weights puts it far ahead, as music does for `[`.
+    let row = &weights[suppressed * depth..][..depth];
+    let length = dot(row, row);
+    let input = Vec::from_iter(row.iter().map(|weight| weight * 40.0 / length));
+    let expected = product(&input, &weights, depth);
+    let others = (0..texts).filter(|&token| token != suppressed);
+    let best = others.map(|token| expected[token]).fold(f32::MIN, f32::max);
+    assert!(expected[suppressed] > best + 10.0);
+    for instructions in instruction_sets() {
+        let coarse = instructions.coarse_vocabulary(&reader(&weights), depth, texts);
+        let (rows, mut out) = (Rows::new(&blocks, depth / BLOCK), vec![f32::NAN; texts]);
+        instructions.logits(&coarse, &input, rows, &[suppressed], &mut out);
+        for token in (0..texts).filter(|&token| expected[token] > best - 5.0) {
+            assert_close(&[out[token]], &[expected[token]], 5e-3);
         }
     }
 }

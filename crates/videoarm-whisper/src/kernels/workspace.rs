@@ -9,9 +9,20 @@ use super::logits::CoarseVocabulary;
 use crate::stop::ShouldStop;
 
 /// The smaller copies of one model's weights, which its listeners share.
-#[derive(Default)]
 pub struct ModelCopies {
     pub(super) vocabulary: OnceLock<CoarseVocabulary>,
+    /// The text tokens that the decoder may forbid one by one.
+    pub(super) suppressible: Vec<usize>,
+}
+
+impl ModelCopies {
+    /// The copies themselves are made on first use.
+    pub fn new(suppressible: Vec<usize>) -> Self {
+        Self {
+            vocabulary: OnceLock::new(),
+            suppressible,
+        }
+    }
 }
 
 /// One listener's.
