@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::family::Family;
 use super::hub::MAX_JSON_BYTES;
-use crate::system::{Error, IoContext, Result, files};
+use crate::system::{Error, IoContext, Result};
 
 pub const WHOLE: &str = "model.safetensors";
 pub const INDEX: &str = "model.safetensors.index.json";
@@ -43,13 +43,6 @@ pub fn shards(family: Family, folder: &Path) -> Result<BTreeSet<String>> {
         true => Ok(names),
         false => Err(family.unusable(folder, "its index names a file that is no shard")),
     }
-}
-
-/// Differs for different weights, without a full read.
-pub fn identity(family: Family, folder: &Path) -> Result<String> {
-    let shards = shards(family, folder)?.into_iter();
-    let identities = shards.map(|name| files::identity(&folder.join(name)));
-    Ok(files::short_hash(&identities.collect::<Result<String>>()?))
 }
 
 pub struct Tensor {

@@ -1,7 +1,6 @@
 //! Whisper models: found by name, fetched and converted once, and checked before every use.
 
 mod convert;
-mod download;
 mod family;
 mod ggml;
 mod mel;
@@ -10,4 +9,4 @@ mod store;
 
 pub use name::ModelName;
 pub(crate) use store::is_at_hand;
-pub use store::{Fetched, check, fetch};
+pub use store::{check, fetch};

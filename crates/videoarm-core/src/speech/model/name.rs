@@ -80,15 +80,6 @@ impl ModelName {
             )),
         }
     }
-
-    /// Differs for different weights, and needs neither the network nor a full read.
-    pub(crate) fn key(&self) -> Result<String> {
-        match self {
-            Self::Hub(repository) => Ok(repository.replace('/', "--")),
-            Self::File(path) => files::identity(path),
-            Self::Folder(folder) => Ok(format!("folder-{}", weights::identity(WHISPER, folder)?)),
-        }
-    }
 }
 
 impl std::fmt::Display for ModelName {

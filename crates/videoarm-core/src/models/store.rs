@@ -1,0 +1,291 @@
+//! The one store of models: each is fetched once, converted if its kind needs that, and checked
+//! before use.
+//!
+//! The hub's SHA-256 vouches for a download. After that a CRC-32 notices damage on the disk, which
+//! a runtime would load without a word.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::family::Family;
+use super::hub::Repository;
+use super::weights;
+use crate::system::cache::{Area, Entry};
+use crate::system::{Code, Context, Error, Result, files};
+
+/// Written once the model is whole.
+const RECORD: &str = "record";
+
+/// All that the store needs to know about one kind of model.
+pub(crate) struct Recipe {
+    pub family: Family,
+    /// The folder in a cache entry that gets the repository's files.
+    pub folder: &'static str,
+    /// The files to fetch, each as its alternatives, the best first. If they include the index of
+    /// sharded safetensors, the shards follow.
+    pub files: &'static [&'static [&'static str]],
+    /// Judges a folder by the first file, so that a wrong repository costs no large download.
+    pub check_first_file: fn(&Path) -> Result<()>,
+    /// For a model that is not loaded from its own files.
+    pub conversion: Option<Conversion>,
+    /// A sentence for the user on how to do without the hub.
+    pub offline_advice: &'static str,
+    /// The command that fetches the model ahead of time.
+    pub setup_command: &'static str,
+}
+
+/// Makes one file from a model's folder. Downloaded files are deleted afterwards.
+pub(crate) struct Conversion {
+    pub file_name: &'static str,
+    pub run: fn(&Context, &Path, &Path) -> Result<()>,
+}
+
+/// Where a model's own files are.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Location<'a> {
+    /// `OWNER/NAME`.
+    Hub(&'a str),
+    Folder(&'a Path),
+}
+
+/// How much of a cached model is read to check it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    /// Nothing, if its files look untouched. This suits a model of which a run reads only a part.
+    WhereChanged,
+    Whole,
+}
+
+/// A model that is ready to load.
+#[derive(Debug)]
+pub struct Fetched {
+    /// The converted file, or else the folder with the model's files.
+    pub path: PathBuf,
+    /// Nothing had to be downloaded or converted.
+    pub cached: bool,
+    /// Differs for different weights, and survives the cleaning of the model.
+    pub(crate) key: String,
+    _kept_from_cleaning: Option<Entry>,
+}
+
+impl Fetched {
+    /// A model of the user's, which is used where it is.
+    pub(crate) fn in_place(path: &Path, key: String) -> Self {
+        Self {
+            path: path.to_owned(),
+            cached: true,
+            key,
+            _kept_from_cleaning: None,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    crc32: u32,
+    identity: Option<String>,
+}
+
+impl Recipe {
+    /// Makes a model ready, within the budget. A damaged copy in the cache is replaced.
+    pub fn fetch(&self, ctx: &Context, location: Location, reading: Reading) -> Result<Fetched> {
+        if let (Location::Folder(folder), None) = (location, &self.conversion) {
+            return self.in_folder(folder);
+        }
+        let key = self.key(location)?;
+        let entry = ctx.cache.entry(Area::Models, &key)?;
+        let (record, cached) = match self.intact_record(&entry, reading) {
+            Some(record) => (record, true),
+            None => {
+                let _sole_maker = ctx.wait_for_lock(&entry, "fetch")?;
+                match self.intact_record(&entry, reading) {
+                    Some(record) => (record, true),
+                    None => (self.make(ctx, location, &entry)?, false),
+                }
+            }
+        };
+        Ok(Fetched {
+            path: self.path_in(&entry),
+            cached,
+            key: files::short_hash(&format!("{key} {}", record.crc32)),
+            _kept_from_cleaning: Some(entry),
+        })
+    }
+
+    /// Whether using the model needs no download. It does not read the model.
+    pub fn is_at_hand(&self, ctx: &Context, location: Location) -> bool {
+        let has_record = |key: String| {
+            ctx.cache
+                .folder(Area::Models)
+                .join(key)
+                .join(RECORD)
+                .exists()
+        };
+        matches!(location, Location::Folder(_)) || self.key(location).is_ok_and(has_record)
+    }
+
+    /// Where an undamaged model is; `None` if it has not been fetched yet. Changes nothing.
+    pub fn check(&self, ctx: &Context, location: Location) -> Result<Option<PathBuf>> {
+        if let (Location::Folder(folder), None) = (location, &self.conversion) {
+            return self.in_folder(folder).map(|found| Some(found.path));
+        }
+        let entry = ctx.cache.existing_entry(Area::Models, &self.key(location)?);
+        match entry.filter(|entry| entry.folder().join(RECORD).exists()) {
+            None => Ok(None),
+            Some(entry) if self.intact_record(&entry, Reading::Whole).is_some() => {
+                Ok(Some(self.path_in(&entry)))
+            }
+            Some(entry) => Err(Error::new(
+                Code::BadModel,
+                format!(
+                    "the cached model in {} is damaged",
+                    entry.folder().display()
+                ),
+                format!("Run {} to fetch it again.", self.setup_command),
+            )),
+        }
+    }
+
+    /// Differs for different weights, and needs neither the network nor a full read.
+    pub fn key(&self, location: Location) -> Result<String> {
+        match location {
+            Location::Hub(repository) => Ok(repository.replace('/', "--")),
+            Location::Folder(folder) => {
+                Ok(format!("folder-{}", identity(&self.files_in(folder)?)?))
+            }
+        }
+    }
+
+    fn in_folder(&self, folder: &Path) -> Result<Fetched> {
+        let key = self.key(Location::Folder(folder))?;
+        (self.check_first_file)(folder)?;
+        if self.has_safetensors() {
+            weights::tensors(self.family, folder)?;
+        }
+        Ok(Fetched::in_place(folder, key))
+    }
+
+    fn has_safetensors(&self) -> bool {
+        self.files
+            .iter()
+            .any(|names| names.contains(&weights::INDEX))
+    }
+
+    /// The model's files in a folder. It fails if one is missing.
+    fn files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for names in self.files {
+            let found = names
+                .iter()
+                .map(|name| folder.join(name))
+                .find(|path| path.is_file());
+            let missing = || {
+                self.family
+                    .unusable(folder, format!("it has no {}", names[0]))
+            };
+            paths.push(found.ok_or_else(missing)?);
+        }
+        if paths.iter().any(|path| path.ends_with(weights::INDEX)) {
+            let shards = weights::shards(self.family, folder)?;
+            paths.extend(shards.iter().map(|shard| folder.join(shard)));
+        }
+        Ok(paths)
+    }
+
+    fn path_in(&self, entry: &Entry) -> PathBuf {
+        let conversion = self.conversion.as_ref();
+        entry
+            .folder()
+            .join(conversion.map_or(self.folder, |to| to.file_name))
+    }
+
+    fn kept_files(&self, entry: &Entry) -> Result<Vec<PathBuf>> {
+        match self.conversion {
+            Some(_) => Ok(vec![self.path_in(entry)]),
+            None => self.files_in(&self.path_in(entry)),
+        }
+    }
+
+    fn intact_record(&self, entry: &Entry, reading: Reading) -> Option<Record> {
+        let (record, paths) = (
+            entry.read_json::<Record>(RECORD)?,
+            self.kept_files(entry).ok()?,
+        );
+        let is_untouched =
+            reading == Reading::WhereChanged && Some(identity(&paths).ok()?) == record.identity;
+        (is_untouched || crc32(&paths).ok()? == record.crc32).then_some(record)
+    }
+
+    fn make(&self, ctx: &Context, location: Location, entry: &Entry) -> Result<Record> {
+        let downloads = entry.folder().join(self.folder);
+        if fs::remove_file(entry.folder().join(RECORD)).is_ok() {
+            let name = self.family.name;
+            ctx.warn(format!(
+                "the cached {name} model was damaged, and is made again"
+            ));
+            let _none_after_a_conversion = fs::remove_dir_all(&downloads);
+        }
+        remove_leftovers(entry.folder());
+        let source = match location {
+            Location::Hub(name) => self.download(ctx, name, &downloads).map(|()| &*downloads)?,
+            Location::Folder(folder) => folder,
+        };
+        if let Some(conversion) = &self.conversion {
+            let outcome = (conversion.run)(ctx, source, &self.path_in(entry));
+            // After a full disk, the download is still worth keeping.
+            if (outcome.as_ref().err()).is_none_or(|error| error.code == Code::BadModel) {
+                let _none_for_a_folder = fs::remove_dir_all(&downloads);
+            }
+            outcome?;
+        }
+        let paths = self.kept_files(entry)?;
+        let record = Record {
+            crc32: crc32(&paths)?,
+            identity: Some(identity(&paths)?),
+        };
+        entry.write_json(RECORD, &record).map(|()| record)
+    }
+
+    fn download(&self, ctx: &Context, name: &str, folder: &Path) -> Result<()> {
+        let repository = Repository {
+            name,
+            folder,
+            expectation: self.family.advice,
+            offline_advice: self.offline_advice,
+        };
+        repository.fetch_one_of(ctx, self.files[0])?;
+        if let Err(error) = (self.check_first_file)(folder) {
+            let _asked_for_again_next_time = fs::remove_dir_all(folder);
+            let message = format!("{name} is not a {} model: {error}", self.family.name);
+            return Err(Error { message, ..error });
+        }
+        (self.files[1..].iter()).try_for_each(|names| repository.fetch_one_of(ctx, names))?;
+        if self.has_safetensors() {
+            for shard in weights::shards(self.family, folder)? {
+                repository.fetch_one_of(ctx, &[&shard])?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn identity(paths: &[PathBuf]) -> Result<String> {
+    let identities = paths.iter().map(|path| files::identity(path));
+    Ok(files::short_hash(&identities.collect::<Result<String>>()?))
+}
+
+fn crc32(paths: &[PathBuf]) -> Result<u32> {
+    let add = |sum: u32, path: &PathBuf| Ok(sum.rotate_left(1) ^ files::crc32_of_file(path)?);
+    paths.iter().try_fold(0, add)
+}
+
+/// Removes what a conversion that was killed left behind.
+fn remove_leftovers(folder: &Path) {
+    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if (file.file_name().to_string_lossy()).starts_with(files::PARTIAL_PREFIX) {
+            let _only_takes_space = fs::remove_file(file.path());
+        }
+    }
+}
