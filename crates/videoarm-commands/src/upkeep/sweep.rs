@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use videoarm_core::system::cache::{Area, Cache, IN_USE_FILE, hold_alone, modified};
 use videoarm_core::system::{IoContext, Result, Size};
+use walkdir::WalkDir;
 
 /// Models are left out: people fetch them ahead of time to work offline.
 pub const CAPPED_AREAS: [Area; 2] = [Area::Media, Area::Downloads];
@@ -108,17 +109,12 @@ pub fn inventory(cache: &Cache, areas: &[Area]) -> Vec<Item> {
 
 /// Links are listed and not followed.
 fn files_in(folder: &Path) -> Vec<(PathBuf, u64)> {
-    let mut files = Vec::new();
-    for child in fs::read_dir(folder).into_iter().flatten().flatten() {
-        match child.metadata() {
-            Ok(metadata) if metadata.is_dir() => files.extend(files_in(&child.path())),
-            Ok(metadata) if child.file_name() != IN_USE_FILE => {
-                files.push((child.path(), metadata.len()));
-            }
-            _ => {}
-        }
-    }
+    let entries = WalkDir::new(folder).min_depth(1).into_iter().flatten();
+    let files =
+        entries.filter(|entry| !entry.file_type().is_dir() && entry.file_name() != IN_USE_FILE);
     files
+        .filter_map(|file| Some((file.path().to_owned(), file.metadata().ok()?.len())))
+        .collect()
 }
 
 /// For the end of a command. One that added nothing pays one `stat` per entry that it opened, and

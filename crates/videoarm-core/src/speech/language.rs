@@ -1,32 +1,40 @@
 //! Languages go by many names: `de`, `ger`, `deu`, `de-AT`, `German`. This maps them to Whisper's.
 
-/// Whisper's code first, then other codes and English names.
-const LANGUAGES: &str = "\
-af afr afrikaans,am amh amharic,ar ara arabic,as asm assamese,az aze azerbaijani,ba bak bashkir,\
-be bel belarusian,bg bul bulgarian,bn ben bengali,bo bod tib tibetan,br bre breton,bs bos bosnian,\
-ca cat catalan,cs ces cze czech,cy cym wel welsh,da dan danish,de deu ger german,el ell gre greek,\
-en eng english,es spa spanish,et est estonian,eu eus baq basque,fa fas per persian,fi fin finnish,\
-fo fao faroese,fr fra fre french,gl glg galician,gu guj gujarati,ha hau hausa,haw hawaiian,\
-he iw heb hebrew,hi hin hindi,hr hrv croatian,ht hat haitian,hu hun hungarian,hy hye arm armenian,\
-id in ind indonesian,is isl ice icelandic,it ita italian,ja jp jpn japanese,jw jv jav javanese,\
-ka kat geo georgian,kk kaz kazakh,km khm khmer,kn kan kannada,ko kor korean,la lat latin,\
-lb ltz luxembourgish,ln lin lingala,lo lao,lt lit lithuanian,lv lav latvian,mg mlg malagasy,\
-mi mri mao maori,mk mkd mac macedonian,ml mal malayalam,mn mon mongolian,mr mar marathi,\
-ms msa may malay,mt mlt maltese,my mya bur myanmar burmese,ne nep nepali,nl nld dut dutch,\
-nn nno nynorsk,no nb nor nob norwegian,oc oci occitan,pa pan punjabi,pl pol polish,ps pus pashto,\
-pt por portuguese,ro ron rum romanian,ru rus russian,sa san sanskrit,sd snd sindhi,si sin sinhala,\
-sk slk slo slovak,sl slv slovenian,sn sna shona,so som somali,sq sqi alb albanian,sr srp serbian,\
-su sun sundanese,sv swe swedish,sw swa swahili,ta tam tamil,te tel telugu,tg tgk tajik,th tha thai,\
-tk tuk turkmen,tl fil tgl tagalog filipino,tr tur turkish,tt tat tatar,uk ukr ukrainian,\
-ur urd urdu,uz uzb uzbek,vi vie vietnamese,yi yid yiddish,yo yor yoruba,yue cantonese,\
-zh zho chi cmn chs cht chinese mandarin";
+use isolang::Language;
+
+/// The codes of the languages that Whisper knows.
+const WHISPERS: &str = "\
+af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi \
+hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no \
+oc pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo \
+yue zh";
+/// A code, and then its names that ISO 639-3 lacks: bibliographic and retired codes, and usual names.
+const OTHER_NAMES: &str = "\
+bo tib,cs cze,cy wel,de ger,el gre greek,eu baq,fa per,fr fre,he iw,hy arm,id in,\
+is ice,ja jp,jw jv jav javanese,ka geo,mi mao,mk mac,ms may,my bur myanmar,nl dut,\
+nn nynorsk,no nb nob,pa punjabi,ps pashto,ro rum,sk slo,sq alb,tl fil filipino,\
+yue cantonese,zh chi cmn chs cht mandarin";
 
 /// Whisper's code for a language that it knows.
 pub fn known(name: &str) -> Option<&'static str> {
     let name = primary(name);
-    let mut languages = LANGUAGES.split(',');
-    let names = languages.find(|names| names.split(' ').any(|known| known == name))?;
-    names.split(' ').next()
+    let is_named = |code: &&str| {
+        let names = code
+            .parse()
+            .map(|iso: Language| [iso.to_639_3(), iso.to_name()]);
+        *code == name
+            || names
+                .iter()
+                .flatten()
+                .any(|own| own.eq_ignore_ascii_case(&name))
+    };
+    let by_other_name = || {
+        let mut rows = OTHER_NAMES.split(',');
+        rows.find(|row| row.split(' ').any(|other| other == name))?
+            .split(' ')
+            .next()
+    };
+    WHISPERS.split(' ').find(is_named).or_else(by_other_name)
 }
 
 /// One spelling for each language, known to Whisper or not. `None` for tags that name none.
@@ -56,10 +64,18 @@ mod tests {
     }
 
     #[test]
-    fn no_name_is_listed_twice() {
-        let names: Vec<_> = LANGUAGES.split([',', ' ']).collect();
-        let distinct: std::collections::HashSet<_> = names.iter().collect();
-        assert_eq!(names.len(), distinct.len());
-        assert_eq!(LANGUAGES.split(',').count(), 100);
+    fn each_of_whispers_languages_is_known_by_every_name() {
+        assert_eq!(WHISPERS.split(' ').filter_map(known).count(), 100);
+        for row in OTHER_NAMES.split(',') {
+            assert!(
+                row.split(' ')
+                    .all(|name| known(name) == row.split(' ').next()),
+                "{row}"
+            );
+        }
+        assert_eq!(
+            ["hawaiian", "Japanese", "swe"].map(known),
+            ["haw", "ja", "sv"].map(Some)
+        );
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-const UNITS: [&str; 5] = ["B", "KiB", "MiB", "GiB", "TiB"];
+use bytesize::ByteSize;
 
 /// A number of bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,28 +19,20 @@ impl FromStr for Size {
     /// `G`, `GB` and `GiB` all mean 1024³.
     fn from_str(text: &str) -> Result<Self, ()> {
         let text = text.trim().to_ascii_lowercase();
-        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-        let prefix = unit.strip_suffix("ib").or(unit.strip_suffix('b'));
-        let prefixes = ["", "k", "m", "g", "t"];
-        let power = prefixes.iter().position(|&p| p == prefix.unwrap_or(unit));
-        match (number.trim().parse::<f64>(), power) {
-            (Ok(number @ 0.0..), Some(power)) => {
-                Ok(Self((number * 1024f64.powi(power as i32)).ceil() as u64))
-            }
-            _ => Err(()),
-        }
+        let bare = (text.strip_suffix("ib").or(text.strip_suffix('b'))).unwrap_or(&text);
+        let binary = if bare.ends_with(char::is_alphabetic) {
+            "ib"
+        } else {
+            "b"
+        };
+        let size = format!("{bare}{binary}").parse::<ByteSize>();
+        size.map(|size| Self(size.0)).map_err(drop)
     }
 }
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.0.max(1).ilog(1024) as usize).min(UNITS.len() - 1) {
-            0 => write!(f, "{} B", self.0),
-            power => {
-                let amount = self.0 as f64 / 1024f64.powi(power as i32);
-                write!(f, "{amount:.1} {}", UNITS[power])
-            }
-        }
+        ByteSize(self.0).display().iec().fmt(f)
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use ureq::Agent;
 
+use super::form::form;
 use crate::speech::segment;
 use crate::system::{Code, Context, Error, Result, Settings, http};
 use crate::text::{redact_urls, shorten};
@@ -84,8 +85,8 @@ impl Client {
         &self,
         ctx: &Context,
         deadline: Option<Instant>,
-        content_type: &str,
-        form: &[u8],
+        wav: &[u8],
+        fields: &[(&str, &str)],
     ) -> Result<Response> {
         let mut failures = 0;
         loop {
@@ -101,9 +102,8 @@ impl Client {
             }
             failures += 1;
             let mut pause = http::back_off(failures, None);
-            let answer = request
-                .content_type(content_type)
-                .send(form)
+            let answer = form(wav, fields)
+                .and_then(|form| request.send(form))
                 .and_then(|mut response| {
                     pause = http::back_off(failures, Some(&response));
                     let body = response

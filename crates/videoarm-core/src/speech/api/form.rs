@@ -1,29 +1,15 @@
 //! The body of a request: a form with a WAV file in it.
 
-use crate::speech::sound::pcm;
-use crate::system::files;
+use ureq::unversioned::multipart::{Form, Part};
 
-/// A multipart body and its content type. Empty fields are left out.
-pub fn form(wav: &[u8], fields: &[(&str, &str)]) -> (String, Vec<u8>) {
-    // No field can hold its own hash.
-    let boundary = format!("videoarm-{}", files::short_hash(&format!("{fields:?}")));
-    let head =
-        |name: &str| format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"");
-    let mut text = String::new();
-    for (name, value) in fields.iter().filter(|(_, value)| !value.is_empty()) {
-        text += &format!("{}\r\n\r\n{value}\r\n", head(name));
-    }
-    text += &format!(
-        "{}; filename=\"audio.wav\"\r\nContent-Type: audio/wav\r\n\r\n",
-        head("file")
-    );
-    let body = [
-        text.as_bytes(),
-        wav,
-        format!("\r\n--{boundary}--\r\n").as_bytes(),
-    ]
-    .concat();
-    (format!("multipart/form-data; boundary={boundary}"), body)
+use crate::speech::sound::pcm;
+
+/// Empty fields are left out.
+pub fn form<'a>(wav: &'a [u8], fields: &[(&'a str, &'a str)]) -> Result<Form<'a>, ureq::Error> {
+    let given = fields.iter().filter(|(_, value)| !value.is_empty());
+    let form = given.fold(Form::new(), |form, (name, value)| form.text(name, value));
+    let file = Part::bytes(wav).file_name("audio.wav");
+    Ok(form.part("file", file.mime_str("audio/wav")?))
 }
 
 /// 16-bit mono.

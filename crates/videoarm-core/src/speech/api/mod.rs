@@ -143,8 +143,8 @@ impl Endpoint {
                 return Err(Error::out_of_budget());
             }
             let wav = form::wav(&piece.normalised(part.start, part.end));
-            let (content_type, form) = form::form(&wav, &dialect.fields(&self.model, hints));
-            let response = self.client.post(ctx, deadline, &content_type, &form)?;
+            let response =
+                (self.client).post(ctx, deadline, &wav, &dialect.fields(&self.model, hints))?;
             let mut needed = dialect.corrected(&response);
             if needed == dialect {
                 let transcription = self.read(&response)?;
