@@ -56,7 +56,7 @@ pub struct Request {
     pub output: Option<PathBuf>,
 
     /// Replace the file of --output if it exists
-    #[arg(long, requires = "output")]
+    #[arg(long)]
     pub force: bool,
 
     /// Leave out the first N segments; `next` uses it where captions overlap

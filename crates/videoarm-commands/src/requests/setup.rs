@@ -123,7 +123,7 @@ pub enum Action {
         output_dir: Option<PathBuf>,
 
         /// Also replace files there that were edited, or written another way
-        #[arg(long, requires = "output_dir")]
+        #[arg(long)]
         force: bool,
     },
 }
