@@ -16,8 +16,6 @@ use crate::speech::sound::mix::tracks_to_mix;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result};
 
-/// A seek may land a little late, and a decoder needs a moment to settle.
-const SEEK_MARGIN_SECONDS: f64 = 4.0;
 /// The one rate that Opus takes.
 const SAMPLE_RATE: &str = "48000";
 /// More than a file with no samples in it has.
@@ -98,7 +96,7 @@ fn extract_track(
     destination: &Destination,
 ) -> Result<Option<PathBuf>> {
     let path = destination.scratch_file(&format!("sound-{}.nut", track.index));
-    let (options, start) = way_to(media, track, span.start);
+    let (options, start) = media.seek_in_sound(track, span.start);
     let filters = format!(
         "asetpts=PTS-({start:.6})/TB,atrim=start=0:end={:.6}",
         span.length()
@@ -132,22 +130,4 @@ fn extract_track(
 
 fn has_samples(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.len() > HEADER_BYTES)
-}
-
-/// ffmpeg's input options, and the time that it then gives to the player's `seconds`.
-fn way_to(media: &Media, track: &AudioTrack, seconds: f64) -> (Vec<String>, f64) {
-    // ffmpeg mends a clock that jumps only on its own timeline, read from the track's start.
-    if let Some(track_start) = media.spliced_sound.get(&track.stream_index) {
-        return (Vec::new(), seconds - track_start);
-    }
-    let on_its_clock = media.probe.origin_seconds + seconds;
-    let target = format!("{:.6}", on_its_clock - SEEK_MARGIN_SECONDS);
-    let mut options = vec!["-copyts"];
-    if seconds > SEEK_MARGIN_SECONDS {
-        options.extend(["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &target]);
-    }
-    (
-        options.into_iter().map(String::from).collect(),
-        on_its_clock,
-    )
 }

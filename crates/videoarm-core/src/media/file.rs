@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::index::{Access, FrameIndex};
 use super::indexing::Doubts;
 use super::input;
-use super::probe::{Probe, VideoStream};
+use super::probe::{AudioTrack, Probe, VideoStream};
 use super::survey::Survey;
 use super::time::{Span, Time, round_millis};
 use crate::system::cache::Entry;
@@ -17,6 +17,8 @@ use crate::system::watched_file::WatchedFile;
 use crate::system::{Code, Context, Error, Result};
 
 const DOUBTS_FILE: &str = "doubts-1";
+/// A seek in the sound may land a little late, and a decoder needs a moment to settle.
+const SEEK_MARGIN_SECONDS: f64 = 4.0;
 
 /// A file's streams, its length and its frames.
 pub struct Media {
@@ -165,6 +167,22 @@ impl Media {
                 "Use videoarm-audio to read what is said in it.",
             )
         })
+    }
+
+    /// ffmpeg's input options for reading a track from the player's time `seconds`, and the
+    /// timestamp that it then gives to that moment.
+    pub(crate) fn seek_in_sound(&self, track: &AudioTrack, seconds: f64) -> (Vec<String>, f64) {
+        // ffmpeg mends a clock that jumps only on its own timeline, read from the track's start.
+        if let Some(track_start) = self.spliced_sound.get(&track.stream_index) {
+            return (Vec::new(), seconds - track_start);
+        }
+        let timestamp = self.probe.origin_seconds + seconds;
+        let target = format!("{:.6}", timestamp - SEEK_MARGIN_SECONDS);
+        let mut options = vec!["-copyts"];
+        if seconds > SEEK_MARGIN_SECONDS {
+            options.extend(["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &target]);
+        }
+        (options.into_iter().map(String::from).collect(), timestamp)
     }
 
     /// The figures that every reply gives.

@@ -24,8 +24,6 @@ use crate::system::{Code, Context, Error, Result, files};
 pub const RATE: usize = videoarm_whisper::SAMPLE_RATE;
 /// Starting ffmpeg costs about as much as decoding this.
 pub const SECTION: usize = 240 * RATE;
-/// A seek may land a little late, and a decoder needs a moment to settle.
-const SEEK_MARGIN_SECONDS: f64 = 4.0;
 /// Timestamps jitter. Following them more closely than this would put clicks in the sound.
 const MAX_DRIFT: usize = RATE / 12;
 /// Sound that ends sooner than this before its last packet was not read whole.
@@ -252,25 +250,8 @@ impl<'a> Reader<'a> {
         Ok(times.any(|line| line.trim().parse().is_ok_and(|packet: f64| packet > time)))
     }
 
-    /// ffmpeg's input options, and the time that it then gives to the sample `start`.
-    fn way_to(&self, start: usize) -> (Vec<String>, f64) {
-        if let Some(track_start) = self.spliced_start() {
-            return (Vec::new(), seconds(start) - track_start);
-        }
-        // The file's own timestamps, whichever stream starts first.
-        let time = self.media.probe.origin_seconds + seconds(start);
-        let mut options = vec!["-copyts".to_owned()];
-        if start > 0 {
-            let target = format!("{:.6}", time - SEEK_MARGIN_SECONDS);
-            options.extend(
-                ["-noaccurate_seek", "-seek_timestamp", "1", "-ss", &target].map(String::from),
-            );
-        }
-        (options, time)
-    }
-
     fn start_run(&self, start: usize) -> Result<Run> {
-        let (options, time) = self.way_to(start);
+        let (options, time) = self.media.seek_in_sound(self.track, seconds(start));
         let filters = format!("asetpts=PTS-({time:.6})/TB,atrim=start=0");
         let complaints = Arc::new(Complaints::default());
         let counted = Arc::clone(&complaints);
