@@ -128,7 +128,7 @@ fn a_changed_file_or_a_damaged_cache_gets_no_stale_answer() {
     let sandbox = with_video();
     let line = "videoarm-extract-frames a.mp4 --frames 7";
     let image = std::path::PathBuf::from(sandbox.json(line)["image_path"].as_str().unwrap());
-    for cached in [image.clone(), image.with_file_name("survey-2")] {
+    for cached in [image.clone(), image.with_file_name("survey-3")] {
         let mut bytes = std::fs::read(&cached).unwrap();
         let middle = bytes.len() / 2;
         bytes[middle] ^= 1;

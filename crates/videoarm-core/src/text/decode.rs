@@ -3,6 +3,8 @@
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
+const MAX_STRAY_ZEROS: usize = 3;
+
 /// Text, and how it was read.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Decoded {
@@ -18,9 +20,11 @@ pub struct Decoded {
 }
 
 impl Decoded {
-    /// Why the text cannot be used, as a clause for an error. Zeros that pad its ends do no harm.
+    /// Why the text cannot be used, as a clause for an error. Padding or a stray zero does no harm.
     pub fn fault(&self) -> Option<&'static str> {
-        self.text.trim_matches('\0').contains('\0').then_some(
+        let text = self.text.trim_end_matches('\0');
+        let zeros = text.matches('\0').count();
+        (zeros > MAX_STRAY_ZEROS || zeros > text.len() / 5).then_some(
             "it has zero bytes, so it is not text, or is UTF-32 or UTF-16 without a byte order \
              mark; save it as UTF-8",
         )

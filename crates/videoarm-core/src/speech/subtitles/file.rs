@@ -42,7 +42,9 @@ pub(super) fn parse_text(text: &str) -> Result<Subtitles, &'static str> {
 /// With plain line ends.
 pub(super) fn text_of(bytes: &[u8]) -> Result<String, &'static str> {
     let decoded = decode(bytes);
-    decoded.fault().map_or(Ok(()), Err)?;
+    if let Some(fault) = decoded.fault() {
+        return Err(infer::get(bytes).map_or(fault, |_known_kind| "it is not text"));
+    }
     // Files that were joined have marks within them, and ones converted twice have "\r\r\n".
     let changes = [
         ("\u{feff}", ""),
