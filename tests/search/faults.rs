@@ -82,6 +82,30 @@ fn a_failed_reading_is_not_kept_as_an_empty_screen() {
     assert_eq!(list(&sandbox.json(line), "hits").len(), 1);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_program_that_outlasts_the_budget_is_ended_and_its_work_is_done_later() {
+    let sandbox = Sandbox::default();
+    let Some(()) = clip(&sandbox, "a.mp4") else {
+        return;
+    };
+    let body = "[ \"$1\" = --list-langs ] && exec tesseract \"$1\"\nexec sleep 600";
+    let stuck = sandbox.script("stuck", body);
+    for command in [
+        "videoarm-find a.mp4 quota --in screen",
+        "videoarm-look a.mp4",
+    ] {
+        let mut run = sandbox.command(&format!("{command} --budget 2"));
+        let output = run.env("VIDEOARM_TESSERACT", &stuck).output().unwrap();
+        let stopped: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(stopped["incomplete_reason"], "budget", "{stopped}");
+        let replies = sandbox.follow(stopped["next"].as_str().unwrap());
+        let last = &replies[replies.len() - 1];
+        assert!(last.to_string().contains("Disk quota exceeded"), "{last}");
+        sandbox.json("videoarm-clean --json");
+    }
+}
+
 #[test]
 fn searches_at_once_agree_and_a_damaged_cache_is_rebuilt() {
     let sandbox = Sandbox::default();

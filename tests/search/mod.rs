@@ -7,6 +7,7 @@ mod recording;
 mod scenes;
 mod sweep;
 mod text;
+mod tracks;
 mod views;
 
 use serde_json::Value;

@@ -95,7 +95,7 @@ fn list(session: &Session, request: &Request) -> Result<Reply> {
     };
     let completion = if page.len() < chosen.len() {
         Completion::partial(session, IncompleteReason::Page, next)
-    } else if !listed.is_complete {
+    } else if !listed.coverage.is_complete {
         Completion::partial(session, IncompleteReason::Budget, next)
     } else {
         Completion::whole(session)
@@ -104,7 +104,7 @@ fn list(session: &Session, request: &Request) -> Result<Reply> {
         scenes,
         omitted: listed.omitted,
         coarse_scenes,
-        max_gap_seconds: listed.max_gap_seconds,
+        max_gap_seconds: listed.coverage.max_gap_seconds,
         video: source.name(),
         meta: media.meta(),
         recorded,

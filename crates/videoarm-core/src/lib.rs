@@ -7,6 +7,7 @@
 
 pub mod clip;
 pub mod download;
+mod extraction;
 pub mod frames;
 pub mod geometry;
 pub mod library;
@@ -15,8 +16,8 @@ pub mod media;
 pub mod models;
 pub mod ocr;
 pub mod output;
-mod pace;
 pub mod pictures;
+mod registry;
 mod sampling;
 pub mod scenes;
 pub mod search;
@@ -24,9 +25,11 @@ mod source;
 pub mod speech;
 pub mod system;
 pub mod text;
+pub mod track;
 mod video;
 pub mod views;
 
+pub use extraction::{Extracted, FitsOnPage, FrameOptions};
 pub use sampling::{Sample, Sampling, Selection, ShownState};
 pub use source::Source;
 pub use video::Video;

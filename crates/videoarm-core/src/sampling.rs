@@ -8,17 +8,26 @@ use crate::geometry::{Point, Rect};
 use crate::media::Media;
 use crate::media::time::{Span, Time};
 use crate::system::{Context, Error, Result};
+use crate::track::Driver;
 use crate::{scenes, views};
 
 /// Which frames are wanted.
 #[derive(Debug, Clone)]
 pub enum Sampling {
     /// Exactly these frames, and those on screen at these times. There must be at least one.
-    Named { frames: Vec<u64>, times: Vec<Time> },
+    Named {
+        /// Frame numbers, in any order.
+        frames: Vec<u64>,
+        /// Times, in any order.
+        times: Vec<Time>,
+    },
     /// About `count` frames, shared among the ranges by length, and at least one for each.
     Spread {
+        /// They may overlap.
         ranges: Vec<GivenRange>,
+        /// How many frames to pick.
         count: usize,
+        /// How they are picked.
         sample: Sample,
     },
 }
@@ -37,6 +46,14 @@ pub enum Sample {
 }
 
 impl Sampling {
+    /// Exactly these frames.
+    pub fn of_frames(frames: &[u64]) -> Self {
+        Self::Named {
+            frames: frames.to_vec(),
+            times: Vec::new(),
+        }
+    }
+
     /// `count` frames, evenly spaced over the whole video.
     pub fn overview(count: usize) -> Self {
         Self::Spread {
@@ -49,6 +66,7 @@ impl Sampling {
 
 /// Chosen frames, and the ranges that they stand for.
 pub struct Selection {
+    /// The ranges that were asked for, or the one around the named frames.
     pub ranges: Vec<FrameRange>,
     /// Increasing, and never empty.
     pub frames: Vec<u64>,
@@ -135,7 +153,7 @@ impl Selection {
                 "there are more than {count} ranges, and each gets a frame"
             ));
         }
-        let pixels_per_frame = video.coded_pixels();
+        let (driver, pixels_per_frame) = (Driver::new(ctx, media), video.coded_pixels());
         let spans = Vec::from_iter(ranges.iter().map(|range| range.first..=range.last));
         let (mut states, mut omitted) = (BTreeMap::new(), None);
         let frames = match sample {
@@ -144,7 +162,7 @@ impl Selection {
             }
             Sample::ExactlyEven => choose::evenly(index, &ranges, count, Picks::Exact),
             Sample::Changes => {
-                for (frame, scene) in scenes::changed_frames(ctx, media, &spans, count)? {
+                for (frame, scene) in scenes::changed_frames(&driver, &spans, count)? {
                     let state = ShownState {
                         shown: vec![scene.settled_span],
                         area: scene.area,
@@ -155,7 +173,7 @@ impl Selection {
                 states.keys().copied().collect()
             }
             Sample::Distinct => {
-                let found = views::in_ranges(ctx, media, &spans, Some(count))?.whole(ctx)?;
+                let found = views::in_ranges(&driver, &spans, Some(count))?.whole(ctx)?;
                 omitted = Some(found.omitted);
                 for view in found.views {
                     states

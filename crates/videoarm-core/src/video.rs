@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::clip::{self, Clip, ClipOptions, Destination};
 use crate::download;
+use crate::extraction::{self, Extracted, FitsOnPage, FrameOptions};
 use crate::frames::annotation::Annotations;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::geometry::Rect;
@@ -12,20 +13,23 @@ use crate::media::probe::Chapter;
 use crate::media::time::TimeRange;
 use crate::media::{Media, Outline};
 use crate::ocr::{self, Language};
+use crate::registry::REGISTERED;
 use crate::sampling::{Sampling, Selection};
 use crate::scenes::{self, SceneOptions, Scenes};
 use crate::search::{self, Found, Search};
 use crate::source::Source;
 use crate::speech::{self, Segment, SpeechOptions, Transcript};
-use crate::system::{Code, Context, Result, lock};
-use crate::views::{self, View, ViewOptions, ViewText, Views};
+use crate::system::{Context, Result, lock};
+use crate::track::{Driver, ItemTrack};
+use crate::views::{self, IllustratedView};
 
 /// A video or a recording of sound, in a file or behind a URL.
 ///
 /// Each method returns plain data: all of it, or as much as the context's budget allowed. One that
 /// has nothing to show by then fails with an error that [`is_out_of_budget`]. Either way its work
 /// is cached, and the same call goes on from there. What is doubtful about a result goes to the
-/// context's warnings.
+/// context's warnings. Where decoding shows that the frames were numbered wrongly, a method starts
+/// again by itself, so all the frame numbers in one result agree.
 ///
 /// [`is_out_of_budget`]: crate::system::Error::is_out_of_budget
 #[derive(Clone)]
@@ -33,6 +37,7 @@ pub struct Video {
     ctx: Context,
     source: Source,
     media: Arc<Mutex<Option<Arc<Media>>>>,
+    tracks: Vec<&'static dyn ItemTrack>,
 }
 
 impl Video {
@@ -42,17 +47,17 @@ impl Video {
             ctx: ctx.clone(),
             source,
             media: Arc::default(),
+            tracks: REGISTERED.to_vec(),
         }
     }
 
-    /// The same video, for work that must be finished however long it takes.
-    pub fn without_deadline(&self) -> Self {
-        Self {
-            ctx: self.ctx.with_budget(0.0),
-            ..self.clone()
-        }
+    /// Adds a track to the registered ones, for [`Self::find`] and [`Self::look`].
+    pub fn with_track(mut self, track: &'static dyn ItemTrack) -> Self {
+        self.tracks.push(track);
+        self
     }
 
+    /// The file or URL that was opened.
     pub fn source(&self) -> &Source {
         &self.source
     }
@@ -80,54 +85,33 @@ impl Video {
 
     /// A first look: the video's kind, views and speech, and the best images for a question.
     pub fn look(&self, options: &LookOptions) -> Result<Look> {
-        self.with_frame_numbers(|| look::look(&self.ctx, &self.source, self.media()?, options))
+        self.with_media(|media| look::look(&self.ctx, &self.source, media, options, &self.tracks))
     }
 
     /// Labelled grids of the sampled frames. Out of budget they hold fewer, but never none.
     pub fn grids(&self, sampling: &Sampling, options: &GridOptions) -> Result<Vec<Grid>> {
-        self.with_frame_numbers(|| self.grids_of(&self.select(sampling)?.frames, options))
+        self.with_media(|media| {
+            let frames = Selection::of(&self.ctx, &media, sampling)?.frames;
+            grid::make(&self.ctx, &media, &frames, options, &Annotations::new())
+        })
     }
 
-    /// Runs `work`, which passes frame numbers from one call to the next, and runs it again whenever
-    /// decoding shows on the way that the frames have to be numbered anew.
-    pub fn with_frame_numbers<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
-        loop {
-            match work() {
-                Err(error) if error.code == Code::Renumbered => *lock(&self.media) = None,
-                result => return result,
-            }
-        }
+    /// As many of the sampled frames as `fits` allows, with their grids and, if asked, their text.
+    pub fn frames(&self, options: &FrameOptions, fits: &FitsOnPage) -> Result<Extracted> {
+        self.with_media(|media| extraction::extract(&self.ctx, media, options, fits))
     }
 
-    /// The frames that `sampling` asks for. Call it within [`Self::with_frame_numbers`].
-    pub fn select(&self, sampling: &Sampling) -> Result<Selection> {
-        Selection::of(&self.ctx, &*self.media()?, sampling)
-    }
-
-    /// Grids of `frames`, which must increase. Call it within [`Self::with_frame_numbers`].
-    pub fn grids_of(&self, frames: &[u64], options: &GridOptions) -> Result<Vec<Grid>> {
-        self.annotated_grids(frames, options, &Annotations::new())
-    }
-
-    /// Like [`Self::grids_of`], with more in some labels and marks on some pictures.
-    pub fn annotated_grids(
-        &self,
-        frames: &[u64],
-        options: &GridOptions,
-        annotations: &Annotations,
-    ) -> Result<Vec<Grid>> {
-        grid::make(&self.ctx, &*self.media()?, frames, options, annotations)
-    }
-
-    /// The text on each of `frames`, which must increase, with its lines and indentation. Call it
-    /// within [`Self::with_frame_numbers`].
+    /// The text on each of `frames`, in increasing order, with its lines and indentation.
     pub fn screen_text(
         &self,
         frames: &[u64],
         crop: Option<Rect>,
         language: &Language,
     ) -> Result<Vec<(u64, String)>> {
-        ocr::read_frames(&self.ctx, &*self.media()?, frames, crop, language)
+        self.with_media(|media| {
+            let frames = Selection::of(&self.ctx, &media, &Sampling::of_frames(frames))?.frames;
+            ocr::read_frames(&Driver::new(&self.ctx, &media), &frames, crop, language)
+        })
     }
 
     /// What is said in a range: from captions, Whisper or an endpoint.
@@ -147,7 +131,7 @@ impl Video {
 
     /// The cuts and on-screen changes in a range.
     pub fn scenes(&self, options: &SceneOptions) -> Result<Scenes> {
-        self.with_frame_numbers(|| scenes::list(&self.ctx, &*self.media()?, options))
+        self.with_media(|media| scenes::list(&Driver::new(&self.ctx, &media), options))
     }
 
     /// Writes a range or a still to a file, whole or not at all.
@@ -157,22 +141,29 @@ impl Video {
     pub fn clip(&self, options: &ClipOptions) -> Result<Clip> {
         let destination = Destination::prepare(options, &self.source)?;
         let ctx = self.ctx.with_budget(0.0);
-        self.with_frame_numbers(|| clip::cut(&ctx, &*self.media()?, options, &destination))
+        self.with_media(|media| clip::cut(&ctx, &media, options, &destination))
     }
 
-    /// Each slide, page or shot of a range once, and when it shows. Where its frames go on to
-    /// another call, make both within [`Self::with_frame_numbers`].
-    pub fn views(&self, options: &ViewOptions) -> Result<Views> {
-        self.with_frame_numbers(|| views::list(&self.ctx, &*self.media()?, options))
-    }
-
-    /// The text of each of `views`. Out of budget, that of only the first few.
-    pub fn view_texts(&self, views: &[View], language: &Language) -> Result<Vec<ViewText>> {
-        views::texts(&self.ctx, &*self.media()?, views, language)
+    /// Each slide, page or shot of a range once, with its text and picture: all of them or none.
+    pub fn views(&self, range: TimeRange, language: &Language) -> Result<Vec<IllustratedView>> {
+        self.with_media(|media| {
+            views::illustrated(&Driver::new(&self.ctx, &media), range, language)
+        })
     }
 
     /// Where words are said, shown on screen or named in a chapter, or what they describe is seen.
     pub fn find(&self, search: &Search) -> Result<Found> {
-        search::find(&self.ctx, &self.source, search)
+        search::find(&self.ctx, &self.source, search, &self.tracks)
+    }
+
+    /// Runs `work` again, on the file opened anew, whenever decoding renumbers the frames.
+    fn with_media<T>(&self, mut work: impl FnMut(Arc<Media>) -> Result<T>) -> Result<T> {
+        let mut is_stale = false;
+        Media::until_numbered(|| {
+            if std::mem::replace(&mut is_stale, true) {
+                *lock(&self.media) = None;
+            }
+            work(self.media()?)
+        })
     }
 }

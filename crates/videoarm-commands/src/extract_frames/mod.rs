@@ -4,7 +4,6 @@ mod page;
 mod record;
 mod reply;
 mod run;
-mod screen_text;
 mod states;
 
 pub use reply::Reply;

@@ -78,9 +78,12 @@ impl Page {
     /// As much of one frame's text as a reply can hold.
     pub fn cut_to_fit(&self, text: &str) -> String {
         let mut kept = shorten(text, MAX_TEXT_CHARS);
+        if self.form != Form::Text {
+            return kept;
+        }
         let shown = self.shown_chars.iter().copied().fold(0, usize::max);
         let room = (self.room).saturating_sub(self.image_chars + CELL_CHARS + shown);
-        while self.form == Form::Text && self.text_size(&kept) > room && kept.chars().count() > 1 {
+        while self.text_size(&kept) > room && kept.chars().count() > 1 {
             kept = shorten(&kept, kept.chars().count() * 9 / 10);
         }
         kept
@@ -102,7 +105,7 @@ impl Page {
                     (Form::Text, None) => image,
                     (_, text) => {
                         CELL_CHARS
-                            + self.text_size(text.as_deref().unwrap_or("null"))
+                            + self.text_size(&self.cut_to_fit(text.as_deref().unwrap_or("null")))
                             + image
                             + range
                     }

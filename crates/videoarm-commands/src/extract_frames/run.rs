@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use videoarm_core::Video;
 use videoarm_core::frames::choose::max_gap_seconds;
 use videoarm_core::frames::grid::GridOptions;
 use videoarm_core::frames::layout::estimated_tokens;
 use videoarm_core::media::time::round_millis;
 use videoarm_core::output::{self, Linking};
 use videoarm_core::system::{Error, Result};
+use videoarm_core::{Extracted, FrameOptions, Video};
 
 use super::page::{Page, frames_after, ranges_of_page};
 use super::record::record;
 use super::reply::{Reply, ShownRange};
-use super::{screen_text, states};
+use super::states;
 use crate::completion::{Completion, IncompleteReason, Outcome};
 use crate::images::{Image, acknowledge_first};
 use crate::requests::extract_frames::{Request, Sample};
@@ -30,42 +30,45 @@ pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
     let video = session.open(&request.video)?;
     let review_id = request.review_id.as_deref();
     request.review |= acknowledge_first(session, &mut request.viewed, &request.memory, review_id)?;
-    let reply = video.with_frame_numbers(|| extract(session, &request, &video));
+    let reply = extract(session, &request, &video);
     Outcome::of(session, reply, request)
 }
 
 fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply> {
-    let (media, source) = (&*video.media()?, video.source());
-    let (stream, index) = media.video()?;
-    let crop = request
-        .crop
-        .map(|crop| crop.within(stream.display_size()))
-        .transpose()?;
-    let selection = video.select(&request.sampling())?;
-    let rest = frames_after(&selection, request.skip)?;
-    let cache_chars = media.cache.folder().as_os_str().len();
-    let page = Page::new(session, request, &selection, cache_chars);
-    let texts = match request.ocr {
-        true => screen_text::read(&session.ctx, request, video, rest, crop, &page)?,
-        false => vec![None; rest.len()],
+    let options = FrameOptions {
+        sampling: request.sampling(),
+        skip: request.skip,
+        crop: request.crop,
+        screen_language: (request.ocr)
+            .then(|| request.ocr_options.ocr_language.clone().unwrap_or_default()),
+        marks_changes: request.mark,
+        grid: GridOptions {
+            per_image: request.frames_per_image(),
+            max_edge: request.max_edge,
+            format: request.image_format.into(),
+            ..GridOptions::default()
+        },
     };
-    let planned = &rest[..page.frames_that_fit(&texts)];
-    let options = GridOptions {
-        per_image: request.frames_per_image(),
+    let page_of = |frames: &Extracted| {
+        let cache_chars = frames.media.cache.folder().as_os_str().len();
+        Page::new(session, request, &frames.selection, cache_chars)
+    };
+    let frames = video.frames(&options, &|frames| {
+        page_of(frames).frames_that_fit(&frames.texts)
+    })?;
+    let page = page_of(&frames);
+    let Extracted {
+        media,
+        selection,
         crop,
-        max_edge: request.max_edge,
-        max_patches: None,
-        format: request.image_format.into(),
-    };
-    let annotations = states::annotations(&selection, request.mark);
-    let draw = |video: &Video| video.annotated_grids(planned, &options, &annotations);
-    let grids = match request.ocr {
-        // Drawing takes little time beside reading, and the text is no use without its cell.
-        true => draw(&video.without_deadline())?,
-        false => draw(video)?,
-    };
+        texts,
+        grids,
+        is_out_of_time,
+    } = frames;
+    let (media, source, index) = (&*media, video.source(), media.video()?.1);
+    let rest = frames_after(&selection, request.skip)?;
     let scale = grids.first().map_or(1.0, |grid| grid.scale);
-    let numbered = (request.skip.div_ceil(options.per_image)..).zip(grids);
+    let numbered = (request.skip.div_ceil(options.grid.per_image)..).zip(grids);
     let mut images: Vec<_> = numbered
         .map(|(number, grid)| Image::of(number, grid))
         .collect();
@@ -74,7 +77,13 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         .flat_map(|image| &mut image.cells)
         .zip(texts)
     {
-        cell.text = text;
+        cell.text = text.as_ref().map(|text| page.cut_to_fit(text));
+        if cell.text != text {
+            session.ctx.warn(format!(
+                "the text of frame {} is cut short; read it in parts with --crop",
+                cell.frame
+            ));
+        }
         cell.shown = states::shown(&session.ctx, &selection, cell.frame);
     }
     let count = images.iter().map(|image| image.cells.len()).sum();
@@ -99,7 +108,7 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         skip: request.skip + count,
         ..request.clone()
     };
-    let completion = match (count < rest.len(), session.ctx.budget.is_spent()) {
+    let completion = match (count < rest.len(), is_out_of_time) {
         (false, _) => Completion::whole(session),
         (true, false) => Completion::partial(session, IncompleteReason::Page, next),
         (true, true) => Completion::partial(session, IncompleteReason::Budget, next),

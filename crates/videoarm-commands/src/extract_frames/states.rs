@@ -1,24 +1,11 @@
 //! With `--sample changes` and `distinct`: what each cell says of the state that it shows.
 
-use videoarm_core::frames::annotation::{Annotation, Annotations};
+use videoarm_core::Selection;
 use videoarm_core::media::time::round_millis;
 use videoarm_core::system::Context;
-use videoarm_core::{Selection, ShownState};
 
 /// A view can come back hundreds of times, and one cell has to fit in a reply.
 const MAX_SPANS: usize = 40;
-
-pub fn annotations(selection: &Selection, is_marked: bool) -> Annotations {
-    let annotation = |state: &ShownState| Annotation {
-        since: state.shown.first().map(|span| span.start),
-        area: state.area.filter(|_| is_marked),
-        pointer: state.pointer.filter(|_| is_marked),
-    };
-    let states = selection.states.iter();
-    states
-        .map(|(&frame, one)| (frame, annotation(one)))
-        .collect()
-}
 
 /// How many spans [`shown`] gives.
 pub fn span_count(selection: &Selection, frame: u64) -> usize {

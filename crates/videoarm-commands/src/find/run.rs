@@ -19,6 +19,8 @@ use crate::session::Session;
 const ENVELOPE_CHARS: usize = 1500;
 /// Room for an image's paths, its batch and the step that follows.
 const GRID_CHARS: usize = 1200;
+/// The fraction of the time budget that a search leaves for drawing its hits.
+const GRID_SHARE: f64 = 0.12;
 const MAX_NOT_REACHED_NAMES: usize = 10;
 const MAX_WARNED_NAMES: usize = 3;
 
@@ -73,7 +75,11 @@ fn weak_warning(request: &Request) -> String {
 /// `request` names no video, and `again` is the whole of it.
 fn find(session: &Session, request: &Request, given: &[Source], again: &Request) -> Result<Reply> {
     let (ctx, form) = (&session.ctx, session.form);
-    let mut all = gather(session, given, &request.search(), request.limit as usize)?;
+    let searching = Session {
+        ctx: ctx.reserving(if request.draws() { GRID_SHARE } else { 0.0 }),
+        ..session.clone()
+    };
+    let mut all = gather(&searching, given, &request.search(), request.limit as usize)?;
     all.not_reached.truncate(MAX_NOT_REACHED_NAMES);
 
     if all.hits.first().is_some_and(|(_, best)| best.hit.is_weak()) {

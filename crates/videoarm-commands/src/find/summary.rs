@@ -17,7 +17,7 @@ pub(super) fn tally(library: &Library, found: &LibraryFound, folder: Option<Path
     let findings = || found.findings.iter().map(|(_, findings)| findings);
     let mut sources = BTreeMap::new();
     for one in findings().flat_map(|findings| &findings.searched) {
-        let all = sources.entry(one.source as u8).or_insert(Coverage {
+        let all = sources.entry(one.source).or_insert(Coverage {
             source: one.source,
             videos: 0,
             max_gap_seconds: 0.0,

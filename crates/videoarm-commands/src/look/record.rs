@@ -31,6 +31,7 @@ pub(super) fn run_of(look: &Look, reply: &Reply, video: VideoIdentity, words: Ve
     let shown = (reply.views.iter())
         .filter(|view| !view.text.is_empty())
         .map(|view| line(view.start_time, view.end_time, &view.text, false));
+    let events = (reply.events.iter()).map(|e| line(e.start_time, e.end_time, &e.text, false));
     let said = (reply.segments.iter()).map(|s| Line {
         speaker: s.speaker.clone(),
         ..line(s.start_time, s.end_time, &s.text, true)
@@ -56,7 +57,7 @@ pub(super) fn run_of(look: &Look, reply: &Reply, video: VideoIdentity, words: Ve
         ),
         ranges: vec![range(start, end)],
         transcribed,
-        text: titles.chain(shown).chain(said).collect(),
+        text: titles.chain(shown).chain(events).chain(said).collect(),
         images: reply.images.iter().map(Image::for_task).collect(),
     }
 }

@@ -7,8 +7,9 @@ use videoarm_core::look::{Kind, Look};
 use videoarm_core::media::Meta;
 use videoarm_core::media::probe::Chapter;
 use videoarm_core::media::time::round_millis;
-use videoarm_core::search::{Hit, Searched};
+use videoarm_core::search::{Channel, Hit, Searched};
 use videoarm_core::speech::{self, formats};
+use videoarm_core::track::Item;
 use videoarm_task::evidence::Recorded;
 use videoarm_task::review::PendingBatch;
 
@@ -25,6 +26,8 @@ pub struct Reply {
     pub views: Vec<View>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub matches: Vec<Match>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<Event>,
     pub segments: Vec<Segment>,
     /// The segments as the text form gives them.
     #[serde(skip)]
@@ -59,6 +62,15 @@ pub struct Match {
     pub weak: bool,
 }
 
+/// An item of a registered track.
+#[derive(Debug, Serialize)]
+pub struct Event {
+    pub source: Channel,
+    pub start_time: f64,
+    pub end_time: f64,
+    pub text: String,
+}
+
 #[derive(Debug, Serialize)]
 pub struct Segment {
     pub text: String,
@@ -76,6 +88,12 @@ pub struct Omitted {
     pub chapters: usize,
     pub views: usize,
     pub segments: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub events: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Reply {
@@ -94,6 +112,12 @@ impl Reply {
             frame: hit.seen.map(|(frame, _)| frame),
             score: hit.score,
             weak: hit.is_weak(),
+        };
+        let event = |(source, item): &&(Channel, Item)| Event {
+            source: *source,
+            start_time: round_millis(item.span.start),
+            end_time: round_millis(item.span.end),
+            text: item.text.clone(),
         };
         let segment = |segment: &speech::Segment| Segment {
             text: segment.text.clone(),
@@ -117,10 +141,12 @@ impl Reply {
                 chapters: look.chapters.len() - shown.chapters.len(),
                 views: look.views.len() - shown.views.len(),
                 segments: look.segments.len() - segments.len(),
+                events: look.events.len() - shown.events.len(),
             },
             chapters: shown.chapters.into_iter().cloned().collect(),
             views: shown.views.iter().map(view).collect(),
             matches: look.matches.iter().map(matched).collect(),
+            events: shown.events.iter().map(event).collect(),
             segments,
             paragraphs: paragraphs.collect(),
             image_paths: images.iter().map(|image| image.path.clone()).collect(),

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use videoarm_core::frames::grid::GridOptions;
 use videoarm_core::output::{Output, PictureFolder, Pictures, picture_name};
 use videoarm_core::system::files;
-use videoarm_core::system::{Code, Context, Error, IoContext, Result};
-use videoarm_core::views::{View, ViewOptions, ViewText};
+use videoarm_core::system::{Error, IoContext, Result};
+use videoarm_core::views::IllustratedView;
 use videoarm_core::{Source, Video};
 
 use super::markdown::{self, NoteSection};
@@ -29,7 +28,7 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     let video = session.open(&request.video)?;
     let output = destination(&request, &video)?;
-    let reply = video.with_frame_numbers(|| write(session, &request, &video, &output));
+    let reply = write(session, &request, &video, &output);
     Outcome::of(session, reply, request)
 }
 
@@ -52,26 +51,21 @@ fn destination(request: &Request, video: &Video) -> Result<Output> {
 
 fn write(session: &Session, request: &Request, video: &Video, output: &Output) -> Result<Reply> {
     let (path, folder) = (output.path(), PictureFolder::beside(output, "views")?);
-    let (ctx, range) = (&session.ctx, request.range());
-    let views = video.views(&ViewOptions { range, max: None })?;
-    let views = views.whole(ctx)?.views;
-    let texts = texts(ctx, request, video, &views)?;
-    let options = GridOptions {
-        per_image: 1,
-        ..GridOptions::default()
-    };
-    let pictures = video.grids_of(&Vec::from_iter(views.iter().map(|v| v.frame)), &options)?;
-    if pictures.len() < views.len() {
-        return Err(Error::out_of_budget());
-    }
+    let (range, language) = (request.range(), request.ocr.ocr_language.clone());
+    let views = video.views(range, &language.unwrap_or_default())?;
     let transcript = video.transcript(range, &request.speech.options())?;
     if transcript.stopped_at.is_some() {
         return Err(Error::out_of_budget());
     }
 
     let (mut sections, mut files) = (Vec::new(), Pictures::new());
-    for ((view, text), picture) in views.iter().zip(&texts).zip(&pictures) {
-        let bytes = std::fs::read(&picture.path).cannot("read", &picture.path)?;
+    for IllustratedView {
+        view,
+        text,
+        picture,
+    } in &views
+    {
+        let bytes = std::fs::read(picture).cannot("read", picture)?;
         let name = picture_name(&format!("frame-{}", view.frame), &bytes);
         let picture = format!("{}/{name}", folder.name());
         files.insert(name, bytes);
@@ -97,18 +91,4 @@ fn write(session: &Session, request: &Request, video: &Video, output: &Output) -
         sections: views.len(),
         completion: Completion::whole(session),
     })
-}
-
-/// Without tesseract the pictures and the speech still make notes.
-fn texts(ctx: &Context, request: &Request, video: &Video, views: &[View]) -> Result<Vec<ViewText>> {
-    let language = request.ocr.ocr_language.clone().unwrap_or_default();
-    match video.view_texts(views, &language) {
-        Ok(texts) if texts.len() < views.len() => Err(Error::out_of_budget()),
-        Err(error) if error.code == Code::ProgramMissing => {
-            let (cause, hint) = (error.message, error.hint);
-            ctx.warn(format!("the views' text is left out: {cause}. {hint}"));
-            Ok(vec![ViewText::default(); views.len()])
-        }
-        texts => texts,
-    }
 }

@@ -58,6 +58,15 @@ impl Display for Reply {
             let weak = if one.weak { " (weak)" } else { "" };
             writeln!(f, "{start}-{end} {}{frame}{weak}", one.score)?;
         }
+        for event in &self.events {
+            let [start, end] = [event.start_time, event.end_time].map(tenths);
+            writeln!(
+                f,
+                "{start}-{end} {}: {}",
+                event.source.name(),
+                one_line(&event.text)
+            )?;
+        }
         if !self.paragraphs.is_empty() {
             let part = if self.omitted.segments > 0 {
                 ", in passages"
@@ -78,6 +87,7 @@ impl Display for Reply {
             (self.omitted.chapters, "chapter"),
             (self.omitted.views, "view"),
             (self.omitted.segments, "segment"),
+            (self.omitted.events, "event"),
         ];
         let omitted = (omitted.into_iter().filter(|(count, _)| *count > 0))
             .map(|(count, noun)| format!("{} not listed", counted(count, noun)));

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::{Serialize, Serializer};
 use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::pictures::PictureOptions;
-use videoarm_core::search::{self, Search};
+use videoarm_core::search::{Channel, Search};
 
-use super::choices::choices;
 use super::picture::PictureModelArg;
 use super::shared::{
     BudgetArg, MemoryArg, OcrArgs, RefreshArg, ViewedFirstArg, for_any_folder, video_name,
@@ -43,7 +43,7 @@ pub struct Request {
     pub query: Vec<String>,
 
     /// Where to look [default: speech and chapters, and the screen if nothing is said]
-    #[arg(long = "in", value_name = "SOURCES", value_delimiter = ',')]
+    #[arg(long = "in", value_name = "SOURCES", value_delimiter = ',', value_parser = channel())]
     pub channels: Vec<Channel>,
 
     /// A PNG or JPEG image to find, in place of words
@@ -155,13 +155,10 @@ impl Serialize for Videos {
     }
 }
 
-choices! {
-    Channel for search::Channel {
-        Speech,
-        Screen,
-        Chapters,
-        Picture,
-    }
+fn channel() -> impl TypedValueParser<Value = Channel> {
+    let named = |name: String| Channel::all().find(|channel| channel.name() == name);
+    PossibleValuesParser::new(Channel::all().map(Channel::name))
+        .try_map(move |name| named(name).ok_or("there is no such source"))
 }
 
 impl Request {
@@ -201,11 +198,7 @@ impl Request {
     pub(crate) fn search(&self) -> Search {
         Search {
             words: self.query.join(" "),
-            channels: self
-                .channels
-                .iter()
-                .map(|&channel| channel.into())
-                .collect(),
+            channels: self.channels.clone(),
             range: TimeRange {
                 start: self.start,
                 end: self.end,

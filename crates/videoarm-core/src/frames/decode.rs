@@ -29,7 +29,8 @@ const MIN_FRAMES_TO_TUNE: usize = 500;
 
 /// Calls `on_picture` with each of `frames`, which must increase, until it breaks off.
 ///
-/// The budget is the caller's to keep, between frames. Open the file with [`Media::open_for`].
+/// The budget is the caller's to keep, between frames. Call it within
+/// [`Media::until_numbered`].
 pub fn decode(
     ctx: &Context,
     media: &Media,

@@ -32,7 +32,8 @@ pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
 /// Whether `name` is in one of ffmpeg's lists, such as `-filters`. Builds differ.
 pub fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
     let listing = Launch::new(Program::Ffmpeg).built(|ffmpeg| ffmpeg.args(["-v", "error", list]));
-    Ok(memchr::memmem::find(&listing.output(ctx)?, format!(" {name} ").as_bytes()).is_some())
+    let listing = (ctx.memo).once(&format!("ffmpeg {list}"), || listing.output(ctx))?;
+    Ok(memchr::memmem::find(&listing, format!(" {name} ").as_bytes()).is_some())
 }
 
 /// Keeps the scaler off AVX2's gathers, with which point sampling takes three times as long on
@@ -43,8 +44,8 @@ pub const NO_GATHERS: [&str; 2] = ["-cpuflags", "+slowgather"];
 pub fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
     let trial =
         Launch::new(Program::Ffmpeg).built(|ffmpeg| ffmpeg.args(NO_GATHERS).arg("-version"));
-    let (_, exit) = trial.spawn(ctx)?.read_all()?;
-    Ok(exit.status.success())
+    let is_accepted = || Ok(trial.spawn(ctx)?.read_all()?.1.status.success());
+    Ok(*ctx.memo.once("ffmpeg avoids gathers", is_accepted)?)
 }
 
 /// From decoded pictures to `render`. `tone_map` is the HDR to convert, where the build can.

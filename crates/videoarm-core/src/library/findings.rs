@@ -8,6 +8,7 @@ use crate::search::{Found, Hit, Searched};
 /// A hit, and a frame that shows its moment.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Placed {
+    /// What was found.
     pub hit: Hit,
     /// The frame in which it was seen, or else its first. `None` where no pictures are at hand.
     pub frame: Option<u64>,
@@ -18,9 +19,11 @@ pub struct Placed {
 pub struct Findings {
     /// How many hits there were.
     pub total: usize,
+    /// What was covered of each channel.
     pub searched: Vec<Searched>,
     /// What was read, if anything was.
     pub file: Option<PathBuf>,
+    /// In seconds, where it is known.
     pub duration: Option<f64>,
     /// `None` where no pictures are at hand.
     pub display_size: Option<(u32, u32)>,

@@ -3,21 +3,22 @@
 //! One file is open at a time, in a context of its own, so descriptors and memory do not grow with
 //! the library. A file that another process is at goes to the end of the pass.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::claim::{self, Chore, Claim};
 use super::findings::{Findings, Placed};
 use super::list::{Library, Skipped};
 use super::ranking::Ranking;
+use crate::registry::REGISTERED;
 use crate::search::{self, Found, Search};
 use crate::source::Source;
 use crate::system::{Code, Context, Error, Progress, Result};
+use crate::track::{Turn, take_turns};
 
 /// A sweep gets an equal share of the time that is left, but at least this one: stopping and
 /// resuming has a cost.
 const MIN_SHARE_OF_BUDGET: f64 = 0.125;
-/// These would be the same for every file.
+/// These errors would be the same for every file, so they end the search.
 const FAULTS_OF_THE_SEARCH: [Code; 8] = [
     Code::Usage,
     Code::DiskFull,
@@ -37,8 +38,9 @@ pub struct LibraryFound {
     pub findings: Vec<(usize, Findings)>,
     /// The videos of which the budget let nothing be searched.
     pub not_reached: Vec<usize>,
-    /// Those of the listing too.
+    /// The files that could not be listed or read.
     pub skipped: Vec<Skipped>,
+    /// Each with the video that it is about.
     pub warnings: Vec<(usize, String)>,
 }
 
@@ -62,7 +64,6 @@ impl Library {
             limit,
             states: Vec::from_iter(self.videos.iter().map(|_| State::NotReached)),
             ranking: Ranking::new(limit),
-            has_progressed: false,
         };
         // Without a deadline nobody sees a partial result, so a sweep would be wasted.
         if search.quick || ctx.budget.deadline().is_some() {
@@ -84,14 +85,6 @@ enum State {
     Failed(Error),
 }
 
-/// How one turn at a file ended.
-enum Turn {
-    Over,
-    OutOfTime,
-    /// Another process is at it.
-    Taken,
-}
-
 struct Run<'a> {
     ctx: &'a Context,
     videos: &'a [Source],
@@ -100,46 +93,35 @@ struct Run<'a> {
     limit: usize,
     states: Vec<State>,
     ranking: Ranking,
-    has_progressed: bool,
 }
 
 impl Run<'_> {
     fn pass(&mut self, quick: bool, videos: Vec<usize>) -> Result<()> {
-        let count = videos.len();
-        let mut queue = VecDeque::from(videos);
+        let (count, whole) = (videos.len(), self.ctx);
+        let share = if quick { MIN_SHARE_OF_BUDGET } else { 1.0 };
         // Waiting starts only once all that is left is in other hands.
-        let mut taken_in_a_row = 0;
-        while let Some(video) = queue.pop_front().filter(|_| !self.must_stop()) {
-            let share = match quick {
-                true => (1.0 / (queue.len() + 1) as f64).max(MIN_SHARE_OF_BUDGET),
-                false => 1.0,
-            };
-            let mut ctx = self.ctx.apart().with_share_of_budget(share);
+        let mut postponed_in_a_row = 0;
+        let jobs = videos.into_iter().map(|video| (video, share));
+        take_turns(whole, jobs, |ctx, &video, waiting| {
+            if whole.budget.is_turn_over() {
+                return Ok(Turn::Finished);
+            }
+            let mut ctx = ctx.apart();
             ctx.progress = Arc::new(OneOfMany {
-                all: self.ctx.progress.clone(),
-                number: count - queue.len(),
+                all: whole.progress.clone(),
+                number: count - waiting,
                 count,
             });
-            let turn = self.turn(&ctx, video, quick, taken_in_a_row > queue.len());
-            self.has_progressed |= self.ctx.cache.adopt_changes(&ctx.cache);
-            match turn? {
-                Turn::Over => taken_in_a_row = 0,
-                Turn::OutOfTime => {
-                    (self.has_progressed, taken_in_a_row) = (true, 0);
-                    queue.push_back(video);
-                }
-                Turn::Taken => {
-                    taken_in_a_row += 1;
-                    queue.push_back(video);
-                }
+            let turn = self.turn(&ctx, video, quick, postponed_in_a_row > waiting);
+            if whole.cache.adopt_changes(&ctx.cache) || matches!(turn, Ok(Turn::OutOfTime)) {
+                whole.budget.note_progress();
             }
-        }
-        Ok(())
-    }
-
-    fn must_stop(&self) -> bool {
-        let budget = &self.ctx.budget;
-        budget.canceller().is_cancelled() || self.has_progressed && budget.is_spent()
+            postponed_in_a_row = match turn {
+                Ok(Turn::Postponed) => postponed_in_a_row + 1,
+                _ => 0,
+            };
+            turn
+        })
     }
 
     fn turn(&mut self, ctx: &Context, video: usize, quick: bool, waits: bool) -> Result<Turn> {
@@ -153,7 +135,10 @@ impl Run<'_> {
                 quick,
                 ..self.search.clone()
             };
-            search::find(ctx, source, &search)
+            match self.search.quick {
+                true => search::find(ctx, source, &search, REGISTERED),
+                false => search::find_provisionally(ctx, source, &search, REGISTERED),
+            }
         };
         let attempt = || -> Result<Option<(Found, bool)>> {
             let claim = (!was_done).then(|| chore.claim(ctx, quick, waits));
@@ -173,7 +158,7 @@ impl Run<'_> {
         };
         match attempt() {
             Ok(Some((found, is_last_pass))) => Ok(self.take_in(ctx, video, found, is_last_pass)),
-            Ok(None) => Ok(Turn::Taken),
+            Ok(None) => Ok(Turn::Postponed),
             Err(error) if error.is_out_of_budget() => Ok(Turn::OutOfTime),
             // Its programs were ended, which is no fault of the file.
             Err(_) if ctx.budget.canceller().is_cancelled() => Ok(Turn::OutOfTime),
@@ -181,22 +166,17 @@ impl Run<'_> {
             Err(error) => {
                 self.ranking.settle(video, Vec::new());
                 self.states[video] = State::Failed(ctx.cache.check_files().err().unwrap_or(error));
-                Ok(Turn::Over)
+                Ok(Turn::Finished)
             }
         }
     }
 
     fn take_in(&mut self, ctx: &Context, video: usize, found: Found, is_last_pass: bool) -> Turn {
         let (mut findings, hits) = Findings::of(found, self.limit);
-        let turn = match findings.is_complete {
-            true => Turn::Over,
-            false => Turn::OutOfTime,
-        };
+        let turn = Turn::finished_if(findings.is_complete);
         findings.is_complete &= is_last_pass;
-        let mut warnings = ctx.warnings();
+        let warnings = ctx.warnings();
         if !is_last_pass {
-            // They would advise against a `--quick` that nobody gave.
-            warnings.retain(|warning| !warning.contains("--quick"));
             let has_gaps = |one: &&mut search::Searched| one.max_gap_seconds > 0.0;
             (findings.searched.iter_mut().filter(has_gaps)).for_each(|one| one.complete = false);
         }

@@ -9,7 +9,9 @@ use super::spread::best_first;
 use super::views::View;
 use crate::media::probe::Chapter;
 use crate::media::time::Span;
+use crate::search::Channel;
 use crate::speech::Segment;
+use crate::track::Item;
 
 /// A transcript of up to this many bytes, about five minutes of talk, is given whole.
 const WHOLE_SPEECH_BYTES: usize = 4500;
@@ -19,6 +21,7 @@ const PASSAGE_REACH: usize = 1;
 /// How much more a passage counts for being spoken over a view that bears on the question.
 const OVER_A_VIEW_SCORE: f64 = 1.0;
 const CHAPTER_BYTES: usize = 1200;
+const EVENT_BYTES: usize = 800;
 const CLIP_VIEW_BYTES: usize = 1100;
 const LONG_VIEW_BYTES: usize = 2200;
 /// What an item's times take.
@@ -26,8 +29,12 @@ const TIME_BYTES: usize = 12;
 
 /// The parts of a [`Look`] to show, each in order of time.
 pub struct Abridged<'a> {
+    /// The chapters that fit.
     pub chapters: Vec<&'a Chapter>,
+    /// The views that fit.
     pub views: Vec<&'a View>,
+    /// The items of the registered tracks that fit.
+    pub events: Vec<&'a (Channel, Item)>,
     /// Each is a run of neighbouring segments. One holds the whole transcript where that fits.
     pub passages: Vec<&'a [Segment]>,
 }
@@ -66,6 +73,14 @@ impl Look {
                 room(CHAPTER_BYTES),
             ),
             views,
+            events: best_within(
+                &self.events,
+                &self
+                    .question
+                    .scores(self.events.iter().map(|(_, item)| &item.text)),
+                |(_, item)| item.text.len(),
+                room(EVENT_BYTES),
+            ),
             passages: passages(
                 &self.segments,
                 &self.question,

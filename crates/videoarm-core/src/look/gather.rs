@@ -1,4 +1,4 @@
-//! Shares one budget among the pictures, the speech and the images.
+//! Gives each track its turn within one budget, and then draws the images.
 
 use std::sync::Arc;
 
@@ -13,21 +13,24 @@ use super::views::View;
 use crate::download;
 use crate::media::Media;
 use crate::media::probe::Chapter;
-use crate::media::time::{Span, TimeRange, round_millis};
+use crate::media::time::{Span, TimeRange};
 use crate::ocr::Language;
 use crate::pictures::PictureOptions;
+use crate::scenes::changes::Changes;
 use crate::search::{Channel, Hit, Searched};
 use crate::source::Source;
-use crate::speech::{Origin, Segment, SpeechOptions};
+use crate::speech::{Segment, SpeechOptions};
 use crate::system::{Code, Context, Result};
+use crate::track::{Driver, Item, ItemTrack, Turn, finished, optional, take_turns};
 
-/// Of the budget. The rest is for the piece of work that is under way at the deadline, and for
-/// drawing the images.
-const WORK_SHARE: f64 = 0.85;
-/// Of that, what the pictures may take while there is speech to transcribe.
+/// The fraction of the budget that is kept for drawing the images.
+const DRAWING_SHARE: f64 = 0.12;
+/// New work starts within this fraction of the rest, so that most of it ends before the cutoff.
+const WORK_SHARE: f64 = 0.95;
+/// The fraction of that time for the screen, where other tracks wait for their turn.
 const SIGHT_SHARE: f64 = 0.75;
-/// Of what they leave, what the picture model may take.
-const MATCHING_SHARE: f64 = 0.4;
+/// The fraction of the remaining time for the picture model, and for each registered track.
+const OTHER_SHARE: f64 = 0.4;
 const MAX_LEADS: usize = 3;
 /// A slide is announced a little before it shows, and talked about for a while.
 const LEAD_IN_SECONDS: f64 = 10.0;
@@ -40,8 +43,11 @@ const SPOKEN_OVER_SHARE: f64 = 0.5;
 pub struct LookOptions {
     /// Its words decide what is heard and shown first. It may be empty.
     pub question: String,
+    /// All of the video by default.
     pub range: TimeRange,
+    /// The most images to draw.
     pub max_images: usize,
+    /// Where the speech is to come from.
     pub speech: SpeechOptions,
     /// By default, one in which the question's words could be read.
     pub screen_language: Option<Language>,
@@ -51,10 +57,13 @@ pub struct LookOptions {
 
 /// All that a first look found. [`Look::abridged`] has the part worth showing.
 pub struct Look {
+    /// What the video mostly shows.
     pub kind: Kind,
+    /// The file that was looked at.
     pub media: Arc<Media>,
     /// The range asked for.
     pub span: Span,
+    /// Those that reach into the range.
     pub chapters: Vec<Chapter>,
     /// In order of time.
     pub views: Vec<View>,
@@ -62,7 +71,11 @@ pub struct Look {
     pub segments: Vec<Segment>,
     /// Of footage: the moments most likely to show what the question describes, the best first.
     pub matches: Vec<Hit>,
+    /// The items of the registered tracks, in order of time.
+    pub events: Vec<(Channel, Item)>,
+    /// The images.
     pub pictures: Vec<Picture>,
+    /// What was covered of each track.
     pub searched: Vec<Searched>,
     /// False where the budget ended the work. The same call goes on from there.
     pub is_complete: bool,
@@ -77,11 +90,20 @@ impl Look {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Job<'a> {
+    Sight,
+    Matches,
+    Track(usize, &'a dyn ItemTrack),
+    Speech,
+}
+
 pub(crate) fn look(
     ctx: &Context,
     source: &Source,
     media: Arc<Media>,
     options: &LookOptions,
+    tracks: &[&dyn ItemTrack],
 ) -> Result<Look> {
     let span = options.range.within(media.duration)?;
     let question = Question::new(&options.question);
@@ -97,7 +119,6 @@ pub(crate) fn look(
         span,
     };
     let seeing = Seeing {
-        media: &media,
         span,
         question: &question,
         language: &language,
@@ -106,67 +127,94 @@ pub(crate) fn look(
             false => options.max_images.max(1),
         },
     };
-    let see = |ctx: &Context| media.index.as_ref().map(|_| seeing.see(ctx)).transpose();
-    let is_partial = |sight: &Option<Sight>| sight.as_ref().is_some_and(|s| !s.searched.complete);
-
-    let work = ctx.with_share_of_budget(WORK_SHARE);
-    let mut transcript = hearing.known(&work)?;
-    let must_listen = transcript.stopped_at.is_some();
-    let mut sight = see(&work.with_share_of_budget(if must_listen { SIGHT_SHARE } else { 1.0 }))?;
-    let views = sight.as_ref().map_or(&[][..], |sight| &sight.views);
-    let leads = leads(span, views, &chapters, &question);
     let matching = Matching {
-        media: &media,
         span,
         question: &options.question,
         options: &options.pictures,
     };
-    let is_unfinished =
-        |found: &Option<Matches>| found.as_ref().is_some_and(|m| !m.searched.complete);
-    let share = if must_listen { MATCHING_SHARE } else { 1.0 };
-    let mut matches = match sight.as_ref().map(|sight| sight.kind) {
-        Some(Kind::Footage) => matching.find(&work.with_share_of_budget(share))?,
-        _ => None,
-    };
-    let mut can_hear = true;
-    if must_listen {
-        can_hear = excuse_speech(ctx, hearing.listen(&work, &leads))?;
-        transcript = hearing.known(&ctx.with_budget(0.0))?;
-        if is_partial(&sight) && !work.budget.is_spent() {
-            sight = see(&work)?;
-        }
-        if is_unfinished(&matches) && !work.budget.is_spent() {
-            matches = matching.find(&work)?.or(matches);
-        }
-    }
+    let mut frame_tracks = Vec::from_iter(tracks.iter().filter_map(|track| track.frame_track()));
+    frame_tracks.push(&Changes);
+    let work = (ctx.reserving(DRAWING_SHARE)).with_share_of_budget(WORK_SHARE);
+    let mut transcript = hearing.known(&work)?;
+    let must_listen = transcript.stopped_at.is_some();
 
-    let is_complete = !is_partial(&sight)
-        && !is_unfinished(&matches)
-        && (transcript.stopped_at.is_none() || !can_hear);
-    let mut searched = vec![Searched {
-        complete: transcript.stopped_at.is_none(),
-        backend: transcript.origin.as_ref().map(Origin::backend),
-        language: transcript.language.clone(),
-        max_gap_seconds: round_millis(transcript.longest_unheard_seconds),
-        ..Searched::new(Channel::Speech, span, transcript.segments.len())
-    }];
-    let (mut kind, mut views, mut drawn) = (Kind::Audio, Vec::new(), Vec::new());
-    if let Some(sight) = sight {
-        (kind, views) = (sight.kind, sight.views);
-        searched.push(sight.searched);
-        credit_speech(&mut views, &transcript.segments, &question);
-        if let Some(matches) = &matches {
-            matches.add_to(&mut views);
-            searched.push(matches.searched.clone());
-        }
-        drawn = pictures::draw(
-            &ctx.with_budget(0.0),
-            &media,
-            kind,
-            &views,
-            options.max_images,
-        )?;
+    let has_rivals = must_listen || !tracks.is_empty();
+    let share = |share: f64| if has_rivals { share } else { 1.0 };
+    let of_frames = [
+        (Job::Sight, share(SIGHT_SHARE)),
+        (Job::Matches, share(OTHER_SHARE)),
+    ];
+    let jobs = (of_frames.into_iter().filter(|_| media.index.is_some()))
+        .chain(
+            (0..)
+                .zip(tracks)
+                .map(|(place, &one)| (Job::Track(place, one), OTHER_SHARE)),
+        )
+        .chain(must_listen.then_some((Job::Speech, 1.0)));
+    let (mut sight, mut can_hear) = (None::<Sight>, true);
+    let (mut matches, mut is_matching_done) = (None::<Matches>, false);
+    let mut items = vec![None; tracks.len()];
+    take_turns(&work, jobs, |turn, &job, _| {
+        let driver = &Driver::new(turn, &media).scanning_for(&frame_tracks);
+        let is_finished = match job {
+            Job::Sight => sight.insert(seeing.see(driver)?).searched.complete,
+            Job::Matches if !is_footage(&sight) => true,
+            Job::Matches => {
+                let found = matching.find(driver).map(|found| matches = found);
+                is_matching_done =
+                    finished(found)? && matches.as_ref().is_none_or(|one| one.searched.complete);
+                is_matching_done
+            }
+            Job::Track(place, track) => match driver.items(track, span) {
+                Err(error) if error.code == Code::NoVideoStream => true,
+                found => items[place].insert(found?).1.is_complete,
+            },
+            Job::Speech => {
+                let views = sight.as_ref().map_or(&[][..], |sight| &sight.views);
+                let heard =
+                    finished(hearing.listen(turn, &leads(span, views, &chapters, &question)));
+                // A model that cannot be had costs the look its speech, and no more.
+                let is_excused = |code| !matches!(code, Code::Usage | Code::FileChanged);
+                can_hear =
+                    optional(ctx, "the speech was not transcribed", is_excused, heard)?.is_some();
+                transcript = hearing.known(&ctx.with_budget(0.0))?;
+                true
+            }
+        };
+        Ok(Turn::finished_if(is_finished))
+    })?;
+
+    let mut is_complete = transcript.stopped_at.is_none() || !can_hear;
+    // The kind can change from one turn to the next.
+    is_complete &= is_matching_done || !is_footage(&sight);
+    matches = matches.filter(|_| is_footage(&sight));
+    let (kind, mut views, of_screen) = sight.map_or((Kind::Audio, Vec::new(), None), |sight| {
+        (sight.kind, sight.views, Some(sight.searched))
+    });
+    let leads = leads(span, &views, &chapters, &question);
+    credit_speech(&mut views, &transcript.segments, &question);
+    let (mut searched, mut events) = (Vec::from_iter(of_screen), Vec::new());
+    if let Some(matches) = &matches {
+        matches.add_to(&mut views);
+        searched.push(matches.searched.clone());
     }
+    for (track, found) in tracks.iter().zip(items) {
+        let Some((items, coverage)) = found else {
+            continue;
+        };
+        let channel = Channel::Track(track.name());
+        searched.push(Searched::new(channel, span, items.len(), coverage));
+        events.extend(items.into_iter().map(|item| (channel, item)));
+    }
+    events.sort_by(|a, b| a.1.span.start.total_cmp(&b.1.span.start));
+    is_complete &= searched.iter().all(|one| one.complete);
+    searched.insert(0, Searched::of_speech(&transcript, span));
+
+    let drawing = ctx.under(ctx.budget.for_last_step());
+    let (pictures, is_drawn) = match kind {
+        Kind::Audio => (Vec::new(), true),
+        _ => pictures::draw(&drawing, &media, kind, &views, options.max_images)?,
+    };
     Ok(Look {
         kind,
         media,
@@ -174,28 +222,18 @@ pub(crate) fn look(
         chapters,
         views,
         matches: matches.map_or(Vec::new(), |found| found.hits),
-        pictures: drawn,
+        events,
+        pictures,
         searched,
-        is_complete,
+        is_complete: is_complete && is_drawn,
         segments: transcript.segments,
         question,
         leads,
     })
 }
 
-/// A model that cannot be had costs the look its speech, and no more. Returns whether a later run
-/// could hear more.
-fn excuse_speech(ctx: &Context, result: Result<()>) -> Result<bool> {
-    match result {
-        Ok(()) => Ok(true),
-        Err(error) if error.is_out_of_budget() => Ok(true),
-        Err(error) if matches!(error.code, Code::Usage | Code::FileChanged) => Err(error),
-        Err(error) => {
-            let (cause, hint) = (error.message, error.hint);
-            ctx.warn(format!("the speech was not transcribed: {cause}. {hint}"));
-            Ok(false)
-        }
-    }
+fn is_footage(sight: &Option<Sight>) -> bool {
+    (sight.as_ref()).is_some_and(|sight| sight.kind == Kind::Footage)
 }
 
 /// The times that the question names, then the chapters and views that share most with it.

@@ -12,7 +12,7 @@ use crate::system::{Context, Result};
 /// Up to this length, Whisper is likely to get through a range within one look.
 const HEARD_IN_ONE_GO_SECONDS: f64 = 600.0;
 const SAMPLE_SECONDS: f64 = 60.0;
-/// With more, loading the model for each would cost more than their spread is worth.
+/// With more, starting ffmpeg and the model's threads for each would cost more than it is worth.
 const MAX_SAMPLES: usize = 16;
 
 pub(super) struct Hearing<'a> {
@@ -37,8 +37,11 @@ impl Hearing<'_> {
             // Overlapping stretches would each warn of the same places.
             let muted = ctx.muted();
             let ctx = if span == self.span { ctx } else { &muted };
-            speech::transcript(ctx, self.source, self.options, range_of(span), &|_| false)?;
-            ctx.budget.check()?;
+            let heard =
+                speech::transcript(ctx, self.source, self.options, range_of(span), &|_| false)?;
+            if heard.stopped_at.is_some() || ctx.budget.is_turn_over() {
+                break;
+            }
         }
         Ok(())
     }

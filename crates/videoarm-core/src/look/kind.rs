@@ -5,19 +5,19 @@
 //! from other drawn frames by their large type and slow pace, or by alternating with a camera. A
 //! flat cartoon with a caption is taken for a screen.
 
-use std::ops::ControlFlow;
-
 use serde::Serialize;
 
 use super::lines::is_legible;
-use crate::frames::decode::{Pixels, Render, decode};
-use crate::media::Media;
+use crate::frames::decode::{Pixels, Render};
 use crate::ocr::TextLine;
 use crate::search::ScreenText;
-use crate::system::{Context, Result};
+use crate::system::Result;
 use crate::text::fold::folded;
+use crate::track::{Digests, Driver, finished};
 use crate::views::is_wording;
 
+/// The number changes with [`is_flat`].
+const KEY: &str = "flatness-1";
 const SAMPLE_SIZE: (u32, u32) = (320, 180);
 /// Up to this brightness, a row or column may be a black bar.
 const BAR_LUMA: u8 = 24;
@@ -31,7 +31,7 @@ const MIN_SHARP_SHARE: f64 = 0.05;
 const MIN_PAGE_LINES: usize = 4;
 const MIN_PAGE_LINE_BYTES: usize = 10;
 /// With fewer drawn frames than this share, they are signs and captions in a film.
-const MIN_SLIDE_SHARE: f64 = 0.1;
+pub(super) const MIN_SLIDE_SHARE: f64 = 0.1;
 /// With more, there is no camera to speak of.
 const MOSTLY_DRAWN_SHARE: f64 = 0.6;
 /// A camera and pages in turn are a talk only from this length on.
@@ -61,8 +61,8 @@ pub(super) struct Signs {
     pub flat_share: f64,
     /// `None` where text cannot be read.
     pub text: Option<TextSigns>,
-    /// Something comes and goes faster than anyone turns a slide.
-    pub is_hasty: bool,
+    /// Some scene is shorter than anyone shows a slide.
+    pub has_brief_scenes: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -125,7 +125,7 @@ impl Signs {
         let has_pages = (self.text).is_none_or(|text| text.inner_page_share >= MIN_SLIDE_SHARE);
         let is_set_large = self.text.is_some_and(|text| text.is_set_large);
         match self.is_mostly_drawn() {
-            true if is_set_large && !self.is_hasty => Kind::Slides,
+            true if is_set_large && !self.has_brief_scenes => Kind::Slides,
             true if has_text || self.seconds < MIN_TALK_SECONDS => Kind::Screen,
             false
                 if has_pages
@@ -139,26 +139,30 @@ impl Signs {
     }
 }
 
-/// The share of `frames` that are mostly flat. Blank ones do not count.
-pub(super) fn flat_share(ctx: &Context, media: &Media, frames: &[u64]) -> Result<f64> {
+/// The share of `frames` that are mostly flat, and whether all were seen. Blank ones do not count.
+pub(super) fn flat_share(driver: &Driver, frames: &[u64]) -> Result<(f64, bool)> {
     let (width, height) = SAMPLE_SIZE;
-    let render = Render {
-        crop: None,
-        width,
-        height,
-        pixels: Pixels::Luma,
+    let mut flatness = Digests {
+        store: driver.store(KEY),
+        activity: "sweeping",
+        render: Render {
+            crop: None,
+            width,
+            height,
+            pixels: Pixels::Luma,
+        },
+        digest: |planes, render| {
+            let luma = &planes[..(render.width * render.height) as usize];
+            Vec::from_iter(is_flat(luma, render.width as usize).map(u8::from))
+        },
     };
-    let mut verdicts = Vec::new();
-    decode(ctx, media, frames, &render, |_, planes| {
-        let luma = &planes[..(width * height) as usize];
-        verdicts.extend(is_flat(luma, width as usize));
-        Ok(match ctx.budget.is_spent() {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        })
-    })?;
-    let flat = verdicts.iter().filter(|&&is_flat| is_flat).count();
-    Ok(flat as f64 / verdicts.len().max(1) as f64)
+    let is_complete = finished(driver.first_pass().run(&mut flatness, frames))?;
+    let verdicts = frames
+        .iter()
+        .filter_map(|frame| flatness.store.get_bytes(frame));
+    let verdicts = Vec::from_iter(verdicts.flatten().map(f64::from));
+    let share = verdicts.iter().sum::<f64>() / verdicts.len().max(1) as f64;
+    Ok((share, is_complete))
 }
 
 /// Whether the picture inside any black bars has a plain background. `None` for a black one.
@@ -234,7 +238,7 @@ mod tests {
 
     #[test]
     fn the_kind_follows_the_share_of_pages_their_type_and_their_pace() {
-        let kind = |seconds, page_share, is_set_large, is_hasty| {
+        let kind = |seconds, page_share, is_set_large, has_brief_scenes| {
             let text = Some(TextSigns {
                 has_any: true,
                 page_share,
@@ -245,7 +249,7 @@ mod tests {
                 seconds,
                 flat_share: 0.0,
                 text,
-                is_hasty,
+                has_brief_scenes,
             };
             signs.kind()
         };

@@ -3,11 +3,11 @@
 //! A first look fetches no model for this: that would take minutes that nobody asked for.
 
 use super::views::View;
-use crate::media::Media;
 use crate::media::time::Span;
 use crate::pictures::{PictureOptions, model};
 use crate::search::{self, Hit, Searched};
-use crate::system::{Code, Context, Result};
+use crate::system::{Code, Result};
+use crate::track::{Driver, optional};
 
 const MAX_MATCHES: usize = 4;
 /// The model was trained on captions, and takes these for text that the picture shows.
@@ -23,7 +23,6 @@ pub(super) struct Matches {
 
 /// What is asked of the picture model.
 pub(super) struct Matching<'a> {
-    pub media: &'a Media,
     pub span: Span,
     /// Its choices follow on lines of their own.
     pub question: &'a str,
@@ -32,8 +31,8 @@ pub(super) struct Matching<'a> {
 
 impl Matching<'_> {
     /// `None` where the question names no thing, or with a warning where the model cannot be used.
-    pub fn find(&self, ctx: &Context) -> Result<Option<Matches>> {
-        let words = description(self.question);
+    pub fn find(&self, driver: &Driver) -> Result<Option<Matches>> {
+        let (ctx, words) = (&driver.ctx, description(self.question));
         if words.is_empty() {
             return Ok(None);
         }
@@ -45,26 +44,16 @@ impl Matching<'_> {
                 );
                 return Ok(None);
             }
-            search::pictures(ctx, self.media, self.options, &words, self.span, false).map(Some)
+            // Loading the model cannot be interrupted.
+            driver.check()?;
+            let (mut hits, searched) =
+                search::pictures(driver, self.options, &words, self.span, false)?;
+            hits.truncate(MAX_MATCHES);
+            Ok(Some(Matches { hits, searched }))
         });
-        match found {
-            Ok(found) => Ok(found.map(|(mut hits, searched)| {
-                hits.truncate(MAX_MATCHES);
-                Matches { hits, searched }
-            })),
-            Err(error) if error.is_out_of_budget() => Ok(None),
-            Err(error)
-                if matches!(
-                    error.code,
-                    Code::BadModel | Code::ModelNotFound | Code::Network
-                ) =>
-            {
-                let (cause, hint) = (error.message, error.hint);
-                ctx.warn(format!("the pictures were not searched: {cause}. {hint}"));
-                Ok(None)
-            }
-            Err(error) => Err(error),
-        }
+        let is_excused =
+            |code| matches!(code, Code::BadModel | Code::ModelNotFound | Code::Network);
+        Ok(optional(ctx, "the pictures were not searched", is_excused, found)?.flatten())
     }
 }
 

@@ -34,6 +34,7 @@ const LEGIBLE_SCALE: f64 = 0.8;
 /// One image of a look.
 #[derive(Debug, Clone)]
 pub struct Picture {
+    /// The image, and the frames in it.
     pub grid: Grid,
     /// The part of the frame that a close-up shows, in display pixels.
     pub crop: Option<Rect>,
@@ -46,14 +47,14 @@ struct Wanted {
     patches: u32,
 }
 
-/// At most `max_images`.
+/// At most `max_images`, and whether the budget let all their frames be drawn.
 pub(super) fn draw(
     ctx: &Context,
     media: &Media,
     kind: Kind,
     views: &[View],
     max_images: usize,
-) -> Result<Vec<Picture>> {
+) -> Result<(Vec<Picture>, bool)> {
     let (width, height) = media.video()?.0.display_size();
     let whole = Rect::of_size(width as usize, height as usize);
     let mut pictures: Vec<Picture> = Vec::new();
@@ -69,10 +70,20 @@ pub(super) fn draw(
             ..GridOptions::default()
         };
         let crop = wanted.crop;
-        let grids = grid::make(ctx, media, &wanted.frames, &options, &Annotations::new())?;
-        pictures.extend(grids.into_iter().map(|grid| Picture { grid, crop }));
+        let grids = match grid::make(ctx, media, &wanted.frames, &options, &Annotations::new()) {
+            Err(error) if error.is_out_of_budget() => Vec::new(),
+            grids => grids?,
+        };
+        let drawn: usize = grids.iter().map(|grid| grid.cells.len()).sum();
+        // The first few cells of an image are worth their tokens only where there is no other.
+        if drawn == wanted.frames.len() || pictures.is_empty() {
+            pictures.extend(grids.into_iter().map(|grid| Picture { grid, crop }));
+        }
+        if drawn < wanted.frames.len() {
+            return Ok((pictures, false));
+        }
     }
-    Ok(pictures)
+    Ok((pictures, true))
 }
 
 fn plan(kind: Kind, views: &[View], whole: Rect, max_images: usize) -> Vec<Wanted> {

@@ -1,7 +1,5 @@
 //! What a range shows: its kind, and the views that suit that kind.
 
-use std::ops::RangeInclusive;
-
 use super::hearing::range_of;
 use super::kind::{self, Kind, Signs, TextSigns};
 use super::pictures::FOOTAGE_CELLS;
@@ -9,21 +7,23 @@ use super::question::Question;
 use super::views::{self, Stretch, View};
 use crate::frames::choose::{self, Picks};
 use crate::frames::ranges::FrameRange;
-use crate::media::Media;
 use crate::media::time::{Span, round_millis};
 use crate::ocr::Language;
 use crate::scenes::{self, ListedScene, SceneOptions};
-use crate::search::{self, Channel, ScreenTexts, Searched};
-use crate::system::{Code, Context, Result};
+use crate::search::{self, Channel, KnownScreens, Searched};
+use crate::system::{Code, Result};
+use crate::track::{Coverage, Driver, optional, pieces};
 
 /// Up to this length a video is a clip: every frame of a drawn one is examined.
 pub(super) const CLIP_SECONDS: f64 = 300.0;
 const KIND_SAMPLES: usize = 12;
-/// No slide is turned this fast. A talk is let off: it may have a demonstration in it.
-const HASTY_SECONDS: f64 = 1.0;
-const MAX_HASTY_VIDEO_SECONDS: f64 = 120.0;
-/// Of the time that is left. Reading the scenes' text takes the rest.
+/// No slide shows for less than this.
+const BRIEF_SCENE_SECONDS: f64 = 1.0;
+/// A longer video can have brief scenes and still be a talk, as it may include a demonstration.
+const MAX_BRIEF_SCENE_VIDEO_SECONDS: f64 = 120.0;
+/// The fraction of the remaining time for the scan. Reading the scenes' text takes the rest.
 const SCAN_SHARE: f64 = 0.6;
+/// The fraction of the time for finding a long talk's slides, before any text is read.
 const SLIDES_SHARE: f64 = 0.4;
 const USUAL_SLIDE_SECONDS: f64 = 30.0;
 
@@ -35,7 +35,6 @@ pub(super) struct Sight {
 
 /// What is asked of the pictures.
 pub(super) struct Seeing<'a> {
-    pub media: &'a Media,
     pub span: Span,
     pub question: &'a Question,
     pub language: &'a Language,
@@ -46,45 +45,61 @@ pub(super) struct Seeing<'a> {
 /// The stretches of a range, and how finely they were looked for.
 struct Sampled {
     stretches: Vec<Stretch>,
-    max_gap_seconds: f64,
-    is_complete: bool,
+    coverage: Coverage,
 }
 
 impl Seeing<'_> {
-    /// As finely as the budget allows, and over the whole range however small that is.
-    pub fn see(&self, ctx: &Context) -> Result<Sight> {
-        let seconds = self.span.length();
-        let flat_share = kind::flat_share(ctx, self.media, &self.even_frames(KIND_SAMPLES)?)?;
-        let height = self.media.video()?.0.display_size().1;
-        let signs = |texts: &Option<ScreenTexts>, is_hasty| Signs {
+    /// As finely as the budget allows, and first of all coarsely over the whole range.
+    pub fn see(&self, driver: &Driver) -> Result<Sight> {
+        let (ctx, seconds) = (&driver.ctx, self.span.length());
+        let samples = self.even_frames(driver, KIND_SAMPLES)?;
+        let (flat_share, has_all_samples) = kind::flat_share(driver, &samples)?;
+        let height = driver.media.video()?.0.display_size().1;
+        let signs = |texts: &Option<KnownScreens>, has_brief_scenes| Signs {
             seconds,
             flat_share,
-            text: (texts.as_ref()).map(|texts| TextSigns::of(&texts.screens, height)),
-            is_hasty,
+            text: (texts.as_ref()).map(|known| TextSigns::of(&known.texts, height)),
+            has_brief_scenes,
         };
-        if seconds > CLIP_SECONDS && flat_share > 0.0 {
-            // Most likely a talk. Its text could take all the time, and leave none for its slides.
-            self.slides(&ctx.aside().with_share_of_budget(SLIDES_SHARE))?;
-        }
-        let mut texts = self.texts(ctx, true)?;
+        // This is most likely a talk, whose text could take all the time and leave none for slides.
+        let early = driver.within(ctx.muted().with_share_of_budget(SLIDES_SHARE));
+        let early_slides = (seconds > CLIP_SECONDS && flat_share > 0.0 && driver.has_deadline())
+            .then(|| self.slides(&early))
+            .transpose()?;
+        let mut texts = self.texts(driver, true)?;
         let swept = signs(&texts, false);
         let (mut kind, mut changes) = (swept.kind(), None);
         if kind == Kind::Screen || swept.is_mostly_drawn() && seconds <= CLIP_SECONDS {
-            let found = self.changes(&ctx.with_share_of_budget(SCAN_SHARE))?;
-            texts = self.texts(ctx, false)?;
-            let is_brief = |stretch: &Stretch| stretch.span.length() < HASTY_SECONDS;
+            let found = self.changes(&driver.within(ctx.with_share_of_budget(SCAN_SHARE)))?;
+            texts = self.texts(driver, false)?;
+            let is_brief = |stretch: &Stretch| stretch.span.length() < BRIEF_SCENE_SECONDS;
             let mut inner = found.stretches.windows(3).map(|three| &three[1]);
-            let is_hasty = seconds <= MAX_HASTY_VIDEO_SECONDS && inner.any(is_brief);
-            kind = signs(&texts, is_hasty).kind();
+            let has_brief_scenes = seconds <= MAX_BRIEF_SCENE_VIDEO_SECONDS && inner.any(is_brief);
+            kind = signs(&texts, has_brief_scenes).kind();
             changes = Some(found);
         }
-        let sampled = match (kind, changes) {
-            (Kind::Screen, Some(changes)) => changes,
-            (Kind::Slides, _) => self.slides(ctx)?,
-            _ => self.evenly()?,
+        // The text of a few frames says little, so until all is read the slides found so far count.
+        if kind == Kind::Footage
+            && texts
+                .as_ref()
+                .is_some_and(|known| !known.coverage.is_complete)
+            && (early_slides.as_ref()).is_some_and(|found| self.has_inner_slides(found))
+        {
+            kind = Kind::Slides;
+        }
+        let sampled = match (kind, changes, early_slides) {
+            (Kind::Screen, Some(changes), _) => changes,
+            (Kind::Slides, _, Some(slides))
+                if slides.coverage.is_complete || driver.check().is_err() =>
+            {
+                (early.ctx.warnings().into_iter()).for_each(|warning| ctx.warn(warning));
+                slides
+            }
+            (Kind::Slides, ..) => self.slides(driver)?,
+            _ => self.evenly(driver, true)?,
         };
 
-        let screens = texts.as_ref().map_or(&[][..], |texts| &texts.screens);
+        let screens = texts.as_ref().map_or(&[][..], |known| &known.texts);
         let views = views::describe(
             &sampled.stretches,
             screens,
@@ -92,15 +107,18 @@ impl Seeing<'_> {
             height as usize,
             self.question,
         );
-        let text_gap = texts.as_ref().map_or(0.0, |texts| texts.max_gap_seconds);
+        let mut coverage = sampled.coverage;
+        coverage.is_complete &= has_all_samples;
+        if let Some(known) = &texts {
+            coverage.is_complete &= known.coverage.is_complete;
+            if kind != Kind::Footage {
+                let text_gap = known.coverage.max_gap_seconds;
+                coverage.max_gap_seconds = coverage.max_gap_seconds.max(text_gap);
+            }
+        }
         let searched = Searched {
-            complete: sampled.is_complete && texts.as_ref().is_none_or(|texts| texts.is_complete),
-            max_gap_seconds: match kind {
-                Kind::Footage => sampled.max_gap_seconds,
-                _ => sampled.max_gap_seconds.max(text_gap),
-            },
             language: texts.is_some().then(|| self.language.to_string()),
-            ..Searched::new(Channel::Screen, self.span, views.len())
+            ..Searched::new(Channel::Screen, self.span, views.len(), coverage)
         };
         Ok(Sight {
             kind,
@@ -109,13 +127,16 @@ impl Seeing<'_> {
         })
     }
 
-    fn frames(&self) -> Result<RangeInclusive<u64>> {
-        let (_, index) = self.media.video()?;
-        Ok(index.frame_at(self.span.start)..=index.frame_at(self.span.end))
+    /// Away from the ends, where a film has its titles and credits.
+    fn has_inner_slides(&self, found: &Sampled) -> bool {
+        let position = |one: &Stretch| (one.span.start - self.span.start) / self.span.length();
+        let inner = (found.stretches.iter()).filter(|one| (0.1..0.75).contains(&position(one)));
+        let slides = inner.clone().filter(|one| one.strength > 0.0).count();
+        slides as f64 > kind::MIN_SLIDE_SHARE * inner.count() as f64
     }
 
-    fn range(&self) -> Result<[FrameRange; 1]> {
-        let (first, last) = self.frames()?.into_inner();
+    fn range(&self, driver: &Driver) -> Result<[FrameRange; 1]> {
+        let (first, last) = driver.frames(self.span)?.into_inner();
         Ok([FrameRange {
             first,
             last,
@@ -123,33 +144,28 @@ impl Seeing<'_> {
         }])
     }
 
-    fn even_frames(&self, count: usize) -> Result<Vec<u64>> {
-        let (video, index) = self.media.video()?;
+    fn even_frames(&self, driver: &Driver, count: usize) -> Result<Vec<u64>> {
+        let (video, index) = driver.media.video()?;
         let picks = Picks::Movable {
             pixels_per_frame: video.coded_pixels(),
         };
-        Ok(choose::evenly(index, &self.range()?, count, picks))
+        Ok(choose::evenly(index, &self.range(driver)?, count, picks))
     }
 
     /// `None`, with a warning, where no text can be read.
-    fn texts(&self, ctx: &Context, quick: bool) -> Result<Option<ScreenTexts>> {
-        match search::screen_texts(ctx, self.media, self.frames()?, self.language, quick) {
-            Err(error) if matches!(error.code, Code::ProgramMissing | Code::OcrLanguageMissing) => {
-                let (cause, hint) = (error.message, error.hint);
-                ctx.warn(format!("no text on screen was read: {cause}. {hint}"));
-                Ok(None)
-            }
-            texts => texts.map(Some),
-        }
+    fn texts(&self, driver: &Driver, quick: bool) -> Result<Option<KnownScreens>> {
+        let texts = search::screen_texts(driver, self.span, self.language, quick);
+        let is_excused = |code| matches!(code, Code::ProgramMissing | Code::OcrLanguageMissing);
+        optional(&driver.ctx, "no text on screen was read", is_excused, texts)
     }
 
-    fn changes(&self, ctx: &Context) -> Result<Sampled> {
+    fn changes(&self, driver: &Driver) -> Result<Sampled> {
         let options = SceneOptions {
             range: range_of(self.span),
             max: None,
             quick: false,
         };
-        let found = scenes::list(ctx, self.media, &options)?;
+        let found = scenes::list(driver, &options)?;
         let stretch = |scene: ListedScene| Stretch {
             frames: scene.frames,
             span: scene.span,
@@ -160,19 +176,21 @@ impl Seeing<'_> {
         let scenes = found.scenes.into_iter().chain(found.coarse_scenes);
         let mut stretches = Vec::from_iter(scenes.map(stretch));
         if stretches.is_empty() {
-            stretches = self.evenly()?.stretches;
+            stretches = self.evenly(driver, false)?.stretches;
         }
         Ok(Sampled {
             stretches,
-            max_gap_seconds: found.max_gap_seconds,
-            is_complete: found.is_complete,
+            coverage: found.coverage,
         })
     }
 
     /// Each slide once, in the span that holds its best frame.
-    fn slides(&self, ctx: &Context) -> Result<Sampled> {
-        let (_, index) = self.media.video()?;
-        let found = crate::views::in_ranges(ctx, self.media, &[self.frames()?], None)?;
+    fn slides(&self, driver: &Driver) -> Result<Sampled> {
+        let index = driver.index()?;
+        let found = match crate::views::in_ranges(driver, &[driver.frames(self.span)?], None) {
+            Err(error) if error.is_out_of_budget() => return self.evenly(driver, false),
+            found => found?,
+        };
         let stretch = |view: &crate::views::View| {
             let begun = view.shown.iter().rfind(|span| span.start <= view.time);
             let span = *begun.unwrap_or(&view.shown[0]);
@@ -189,32 +207,29 @@ impl Seeing<'_> {
         };
         Ok(Sampled {
             stretches: found.views.iter().map(stretch).collect(),
-            max_gap_seconds: found.max_gap_seconds,
-            is_complete: found.is_complete,
+            coverage: found.coverage,
         })
     }
 
     /// Each frame stands for the stretch up to half way to its neighbours.
-    fn evenly(&self) -> Result<Sampled> {
-        let ((_, index), all) = (self.media.video()?, self.frames()?);
-        let frames = self.even_frames(FOOTAGE_CELLS * self.grids)?;
-        let mut first = *all.start();
-        let stretch = |(place, &frame): (usize, &u64)| {
-            let last = (frames.get(place + 1)).map_or(*all.end(), |&next| frame.midpoint(next));
-            let frames = std::mem::replace(&mut first, last + 1)..=last;
-            Stretch {
-                span: scenes::coverage::span_of(index, &frames),
-                frames,
-                frame,
-                strength: 0.0,
-                changed: None,
-            }
+    fn evenly(&self, driver: &Driver, is_complete: bool) -> Result<Sampled> {
+        let (index, all) = (driver.index()?, driver.frames(self.span)?);
+        let frames = self.even_frames(driver, FOOTAGE_CELLS * self.grids)?;
+        let stretch = |(frame, frames)| Stretch {
+            span: pieces::span_of(index, &frames),
+            frames,
+            frame,
+            strength: 0.0,
+            changed: None,
         };
-        let gap = choose::max_gap_seconds(index, &self.range()?, &frames);
+        let gap = choose::max_gap_seconds(index, &self.range(driver)?, &frames);
         Ok(Sampled {
-            stretches: frames.iter().enumerate().map(stretch).collect(),
-            max_gap_seconds: round_millis(gap),
-            is_complete: true,
+            stretches: pieces::nearest_parts(&frames, all).map(stretch).collect(),
+            coverage: Coverage {
+                examined: Vec::new(),
+                max_gap_seconds: round_millis(gap),
+                is_complete,
+            },
         })
     }
 }

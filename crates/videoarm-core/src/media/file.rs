@@ -114,14 +114,10 @@ impl Media {
         })
     }
 
-    /// Opens the file for `work`, which runs again whenever decoding makes it renumber the frames.
-    pub(crate) fn open_for<T>(
-        ctx: &Context,
-        path: &Path,
-        mut work: impl FnMut(&Self) -> Result<T>,
-    ) -> Result<T> {
+    /// Runs `work`, which opens a file, again whenever decoding makes it renumber the frames.
+    pub(crate) fn until_numbered<T>(mut work: impl FnMut() -> Result<T>) -> Result<T> {
         loop {
-            match work(&Self::open(ctx, path)?) {
+            match work() {
                 Err(error) if error.code == Code::Renumbered => {}
                 result => return result,
             }

@@ -99,20 +99,18 @@ impl Survey {
         let duration = video_end.max(audio_end.map_or(0.0, |end| audio_duration(&probe, end)));
         warnings.extend(describe_shortfall(&probe, duration, listing.is_cut_off));
         let as_indexed = index.as_ref().map(|index| checksum(index.packets()));
-        // The first release drew these otherwise, so what it derived from them must not be found.
-        let looks_new = (probe.video.as_ref())
-            .is_some_and(|video| video.alpha.is_some() || video.has_container_crop);
         let survey = Self {
             probe,
             index,
             duration,
             spliced_sound: listing.spliced_sound,
             warnings,
-            numbering: as_indexed.filter(|&checksum| checksum != as_listed || looks_new),
+            numbering: as_indexed.filter(|&checksum| checksum != as_listed),
             doubts: doubts.clone(),
         };
         if survey.index.is_some() || survey.probe.video.is_none() {
             survey.save(cache)?;
+            ctx.budget.note_progress();
         }
         Ok(survey)
     }

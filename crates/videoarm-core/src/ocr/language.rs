@@ -52,7 +52,7 @@ impl Language {
         script_of(query).is_some_and(|name| name.starts_with("chi"))
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         self.0.split('+')
     }
 }

@@ -6,7 +6,7 @@
 //! white and go to tesseract, many to a process and one process to a core.
 //!
 //! ```text
-//! reader → filters → lines (edges) → group (known) → queue → strip (pitch) → tesseract → words → store → layout
+//! reader → filters → lines (edges) → group (known) → queue → strip (pitch) → tesseract → words → readings → layout
 //! ```
 //!
 //! A frame's text depends only on the file and on the group that it is read in.
@@ -22,7 +22,7 @@ mod lines;
 mod pitch;
 mod queue;
 mod reader;
-mod store;
+mod readings;
 mod strip;
 mod tesseract;
 mod tiff;

@@ -8,17 +8,20 @@ use std::thread::{Scope, ScopedJoinHandle};
 use super::cutout::Cutout;
 use super::group::Original;
 use super::language::Language;
-use super::store::TextStore;
+use super::readings::Readings;
 use super::strip::Strip;
 use super::tesseract;
 use super::words::Reading;
-use crate::pace::Pace;
-use crate::system::{Context, Result, cores};
+use crate::system::{Context, Error, Result, cores};
+use crate::track::{Driver, finished};
 
 /// In the units of [`cost_of`]: a few seconds' work, against a fifth of one to start a process.
 const COST_PER_PROCESS: usize = 2500;
 /// Less than this is not worth starting another process for.
 const MIN_COST_PER_PROCESS: usize = 150;
+/// A process that is cut off loses its work. So it gets this much for each second until the cutoff,
+/// which takes about a third of that time on a busy machine.
+const COST_PER_SECOND_LEFT: f64 = 100.0;
 /// What tesseract spends on a line however short it is.
 const COST_PER_LINE: usize = 3;
 /// In pixels, from the top of the tallest letter to the bottom of the lowest.
@@ -31,8 +34,8 @@ type Texts = Vec<(Original, Reading)>;
 
 pub(super) struct Queue<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
-    pace: &'env Pace<'env>,
-    store: &'env TextStore<'env>,
+    driver: &'env Driver<'env>,
+    store: &'env Readings<'env>,
     language: &'env Language,
     waiting: Job,
     waiting_cost: usize,
@@ -44,13 +47,13 @@ pub(super) struct Queue<'scope, 'env> {
 impl<'scope, 'env> Queue<'scope, 'env> {
     pub fn new(
         scope: &'scope Scope<'scope, 'env>,
-        pace: &'env Pace<'env>,
-        store: &'env TextStore<'env>,
+        driver: &'env Driver<'env>,
+        store: &'env Readings<'env>,
         language: &'env Language,
     ) -> Self {
         Self {
             scope,
-            pace,
+            driver,
             store,
             language,
             waiting: Vec::new(),
@@ -70,17 +73,19 @@ impl<'scope, 'env> Queue<'scope, 'env> {
         self.pending.insert(original);
         self.waiting_cost += cost_of(&cutout);
         self.waiting.push((original, cutout));
-        if self.waiting_cost < COST_PER_PROCESS {
+        let left = self.driver.ctx.budget.time_to_cutoff();
+        let fitting = left.map_or(f64::MAX, |left| left.as_secs_f64() * COST_PER_SECOND_LEFT);
+        if self.waiting_cost < (fitting as usize).clamp(MIN_COST_PER_PROCESS, COST_PER_PROCESS) {
             return Ok(());
         }
         self.make_room()?;
         self.waiting_cost = 0;
         let job = std::mem::take(&mut self.waiting);
         self.start(job);
-        self.pace.check()
+        self.driver.check()
     }
 
-    /// Reads and saves all that was pushed.
+    /// Reads and saves all that was pushed, or what it can before the cutoff.
     pub fn finish(mut self) -> Result<()> {
         let count = (self.waiting_cost / MIN_COST_PER_PROCESS).clamp(1, cores());
         let mut lines = std::mem::take(&mut self.waiting);
@@ -92,18 +97,22 @@ impl<'scope, 'env> Queue<'scope, 'env> {
         }
         for job in jobs.into_iter().filter(|job| !job.is_empty()) {
             self.make_room()?;
-            self.start(job);
+            if !self.driver.ctx.budget.must_abort() {
+                self.start(job);
+            }
         }
         while !self.running.is_empty() {
             self.save_one()?;
         }
-        Ok(())
+        match self.pending.is_empty() {
+            true => Ok(()),
+            false => Err(Error::out_of_budget()),
+        }
     }
 
     fn start(&mut self, job: Job) {
-        let (ctx, language) = (self.pace.ctx, self.language);
+        let (ctx, language) = (&self.driver.ctx, self.language);
         (self.running).push_back(self.scope.spawn(move || read(ctx, job, language)));
-        self.pace.note_progress();
     }
 
     fn make_room(&mut self) -> Result<()> {
@@ -113,17 +122,21 @@ impl<'scope, 'env> Queue<'scope, 'env> {
         }
     }
 
-    /// Takes a job that has ended, or else waits for the oldest.
+    /// Takes a job that has ended, or else waits for the oldest. The lines of one that was cut off
+    /// stay pending.
     fn save_one(&mut self) -> Result<()> {
         let ended = self.running.iter().position(ScopedJoinHandle::is_finished);
         let Some(job) = self.running.remove(ended.unwrap_or(0)) else {
             return Ok(());
         };
-        let texts = (job.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        for (original, _) in &texts {
-            self.pending.remove(original);
-        }
-        self.store.save_texts(texts)
+        let texts = (job.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let saved = texts.and_then(|texts| {
+            for (original, _) in &texts {
+                self.pending.remove(original);
+            }
+            self.store.save_texts(texts)
+        });
+        finished(saved).map(drop)
     }
 }
 

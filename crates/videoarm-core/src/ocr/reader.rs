@@ -1,8 +1,6 @@
 //! Decodes the frames whose text is wanted, and has their unread lines read.
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
 
 use image::GrayImage;
 
@@ -10,15 +8,14 @@ use super::group::{Group, Matcher, Original, Picture, Screen};
 use super::language::Language;
 use super::layout::{self, TextLine};
 use super::queue::Queue;
-use super::store::TextStore;
+use super::readings::Readings;
 use super::tesseract;
 use super::unread::Unread;
 use super::words::Reading;
-use crate::frames::decode::{Pixels, Render, decode};
+use crate::frames::decode::{Pixels, Render};
 use crate::geometry::Rect;
-use crate::media::Media;
-use crate::pace::{Pace, until_out_of_budget};
 use crate::system::{Context, Error, Result};
+use crate::track::{Driver, Track, finished};
 
 /// A group's lines are saved only once all are found, so this bounds the work that can be lost.
 const PIXELS_PER_GROUP: u64 = 64_000_000;
@@ -31,6 +28,7 @@ pub(crate) fn frames_per_group(pixels_per_frame: u64) -> usize {
 }
 
 /// A group, and those of its frames whose text is wanted.
+#[derive(Clone)]
 pub(crate) struct Wanted {
     pub group: Group,
     /// Increasing.
@@ -54,29 +52,27 @@ impl Wanted {
 
 /// The text of one video, in one language and one crop.
 pub(crate) struct Reader<'a> {
-    media: &'a Media,
     crop: Option<Rect>,
     language: &'a Language,
-    store: TextStore<'a>,
-    is_checked: Cell<bool>,
+    store: Readings<'a>,
+    is_checked: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(media: &'a Media, crop: Option<Rect>, language: &'a Language) -> Self {
+    pub fn new(driver: &Driver<'a>, crop: Option<Rect>, language: &'a Language) -> Self {
         Self {
-            media,
             crop,
             language,
-            store: TextStore::new(media, crop, language),
-            is_checked: Cell::new(false),
+            store: Readings::new(driver, crop, language),
+            is_checked: false,
         }
     }
 
     /// Fails, saying what to install, unless text can be read.
-    pub fn check(&self, ctx: &Context) -> Result<()> {
-        if !self.is_checked.get() {
+    pub fn check(&mut self, ctx: &Context) -> Result<()> {
+        if !self.is_checked {
             tesseract::check(ctx, self.language)?;
-            self.is_checked.set(true);
+            self.is_checked = true;
         }
         Ok(())
     }
@@ -102,37 +98,8 @@ impl<'a> Reader<'a> {
         Some(layout::without_repeats(lines))
     }
 
-    /// Reads what the cache lacks of `wanted`. `show_progress` gets the share that is done.
-    pub fn read(&self, pace: &Pace, wanted: &[Wanted], show_progress: &dyn Fn(f64)) -> Result<()> {
-        let is_read = |wanted: &Wanted| {
-            let is_known = |original| self.store.text(original).is_some();
-            (self.screens(&wanted.group)).is_some_and(|s| wanted.originals(&s).all(is_known))
-        };
-        if wanted.iter().all(is_read) {
-            return Ok(());
-        }
-        pace.check()?;
-        self.check(pace.ctx)?;
-        let _only_reader = self.store.lock(pace.ctx)?;
-        std::thread::scope(|scope| {
-            let mut queue = Queue::new(scope, pace, &self.store, self.language);
-            let queued = (self.find_lines(pace, wanted, &mut queue, show_progress))
-                .and_then(|()| self.queue_the_rest(pace, wanted, &mut queue, show_progress));
-            if queued.as_ref().err().is_none_or(Error::is_out_of_budget) {
-                queue.finish()?;
-            }
-            queued
-        })
-    }
-
     /// Finds the lines of the new groups in one decode, and queues the wanted ones.
-    fn find_lines(
-        &self,
-        pace: &Pace,
-        wanted: &[Wanted],
-        queue: &mut Queue,
-        show_progress: &dyn Fn(f64),
-    ) -> Result<()> {
+    fn find_lines(&self, driver: &Driver, wanted: &[Wanted], queue: &mut Queue) -> Result<()> {
         let new = wanted.iter().filter(|w| self.screens(&w.group).is_none());
         let mut frames = BTreeSet::new();
         let mut open = Vec::new();
@@ -141,39 +108,27 @@ impl<'a> Reader<'a> {
             let last_frame = wanted.group.needed_frames().max();
             open.push((last_frame, wanted, Matcher::new(&wanted.group)));
         }
-        self.each_picture(
-            pace,
-            &Vec::from_iter(frames),
-            show_progress,
-            |frame, picture| {
-                for (.., matcher) in &mut open {
-                    matcher.push(frame, picture);
-                }
-                for (_, wanted, matcher) in open.extract_if(.., |(last, ..)| *last == Some(frame)) {
-                    let (screens, mut cutouts) = matcher.finish();
-                    self.store.save_screens(&wanted.group, &screens)?;
-                    pace.note_progress();
-                    for original in wanted.originals(&screens) {
-                        if let Some(cutout) = cutouts.remove(&original)
-                            && queue.lacks(original)
-                        {
-                            queue.push(original, cutout)?;
-                        }
+        self.each_picture(driver, &Vec::from_iter(frames), |frame, picture| {
+            for (.., matcher) in &mut open {
+                matcher.push(frame, picture);
+            }
+            for (_, wanted, matcher) in open.extract_if(.., |(last, ..)| *last == Some(frame)) {
+                let (screens, mut cutouts) = matcher.finish();
+                self.store.save_screens(&wanted.group, &screens)?;
+                for original in wanted.originals(&screens) {
+                    if let Some(cutout) = cutouts.remove(&original)
+                        && queue.lacks(original)
+                    {
+                        queue.push(original, cutout)?;
                     }
                 }
-                Ok(())
-            },
-        )
+            }
+            Ok(())
+        })
     }
 
     /// Decodes the frames of the wanted originals that were not at hand, and queues those.
-    fn queue_the_rest(
-        &self,
-        pace: &Pace,
-        wanted: &[Wanted],
-        queue: &mut Queue,
-        show_progress: &dyn Fn(f64),
-    ) -> Result<()> {
+    fn queue_the_rest(&self, driver: &Driver, wanted: &[Wanted], queue: &mut Queue) -> Result<()> {
         let mut unread: BTreeMap<u64, Vec<Original>> = BTreeMap::new();
         for wanted in wanted {
             let screens = self.screens(&wanted.group).unwrap_or_default();
@@ -185,7 +140,7 @@ impl<'a> Reader<'a> {
             }
         }
         let frames = Vec::from_iter(unread.keys().copied());
-        self.each_picture(pace, &frames, show_progress, |frame, picture| {
+        self.each_picture(driver, &frames, |frame, picture| {
             let mut originals = unread.remove(&frame).into_iter().flatten();
             originals.try_for_each(|one| queue.push(one, picture.cutout(one.spot)))
         })
@@ -193,36 +148,56 @@ impl<'a> Reader<'a> {
 
     fn each_picture(
         &self,
-        pace: &Pace,
+        driver: &Driver,
         frames: &[u64],
-        show_progress: &dyn Fn(f64),
         mut take: impl FnMut(u64, &Picture) -> Result<()>,
     ) -> Result<()> {
-        if frames.is_empty() {
-            return Ok(());
-        }
-        pace.check()?;
-        let (width, height) = match self.crop {
-            Some(crop) => (crop.width as u32, crop.height as u32),
-            None => self.media.video()?.0.display_size(),
-        };
+        let size = self.crop.unwrap_or(driver.display()?);
+        let (width, height) = (size.width as u32, size.height as u32);
         let render = Render {
             crop: self.crop,
             width,
             height,
             pixels: Pixels::Gray,
         };
-        let (ctx, mut done) = (pace.decoding_context(), 0);
-        decode(&ctx, self.media, frames, &render, |frame, pixels| {
-            show_progress(done as f64 / frames.len() as f64);
+        driver.decode(frames, &render, |frame, pixels| {
             let mut picture = GrayImage::new(width, height);
             picture.copy_from_slice(pixels);
-            take(frame, &Picture::new(picture))?;
-            done += 1;
-            if done < frames.len() {
-                pace.check()?;
+            take(frame, &Picture::new(picture))
+        })
+    }
+}
+
+impl Track for Reader<'_> {
+    type Piece = Wanted;
+
+    fn key(&self) -> &str {
+        self.store.texts.key()
+    }
+
+    fn activity(&self) -> &'static str {
+        "reading the screen"
+    }
+
+    fn is_done(&self, wanted: &Wanted) -> bool {
+        let is_known = |original| self.store.text(original).is_some();
+        (self.screens(&wanted.group)).is_some_and(|all| wanted.originals(&all).all(is_known))
+    }
+
+    fn reload(&mut self) {
+        self.store.loaded.take();
+    }
+
+    fn compute(&mut self, driver: &Driver, wanted: &[Wanted]) -> Result<()> {
+        self.check(&driver.ctx)?;
+        std::thread::scope(|scope| {
+            let mut queue = Queue::new(scope, driver, &self.store, self.language);
+            let queued = (self.find_lines(driver, wanted, &mut queue))
+                .and_then(|()| self.queue_the_rest(driver, wanted, &mut queue));
+            if queued.as_ref().err().is_none_or(Error::is_out_of_budget) {
+                queue.finish()?;
             }
-            Ok(ControlFlow::Continue(()))
+            queued
         })
     }
 }
@@ -230,18 +205,16 @@ impl<'a> Reader<'a> {
 /// The lines of each of `frames`, which must increase; `None` for those that the budget left unread.
 /// Warns of text that could not be read.
 pub(crate) fn lines_of_frames(
-    ctx: &Context,
-    media: &Media,
+    driver: &Driver,
     frames: &[u64],
     crop: Option<Rect>,
     language: &Language,
 ) -> Result<Vec<Option<Vec<TextLine>>>> {
-    let (video, index) = media.video()?;
-    let reader = Reader::new(media, crop, language);
+    let (video, index) = driver.media.video()?;
+    let mut reader = Reader::new(driver, crop, language);
     let groups = frames.chunks(frames_per_group(video.coded_pixels()));
     let wanted = Vec::from_iter(groups.map(|frames| Wanted::all_of(Group::of(frames.to_vec()))));
-    let show = |done| ctx.progress.update("reading the screen", Some(done));
-    until_out_of_budget(reader.read(&Pace::new(ctx), &wanted, &show))?;
+    finished(driver.run(&mut reader, &wanted))?;
     let (mut all, mut unread) = (Vec::new(), Unread::default());
     for Wanted { group, .. } in &wanted {
         let screens = reader.screens(group).unwrap_or_default();
@@ -252,20 +225,19 @@ pub(crate) fn lines_of_frames(
         }
     }
     if let Some(warning) = unread.warning(language) {
-        ctx.warn(warning);
+        driver.ctx.warn(warning);
     }
     Ok(all)
 }
 
 /// The text of each of `frames`, which must increase, with its lines and indentation.
 pub(crate) fn read_frames(
-    ctx: &Context,
-    media: &Media,
+    driver: &Driver,
     frames: &[u64],
     crop: Option<Rect>,
     language: &Language,
 ) -> Result<Vec<(u64, String)>> {
-    let all = lines_of_frames(ctx, media, frames, crop, language)?;
+    let all = lines_of_frames(driver, frames, crop, language)?;
     let page = |(&frame, lines): (&u64, Option<Vec<_>>)| Some((frame, layout::page(&lines?)));
     let pages: Option<Vec<_>> = frames.iter().zip(all).map(page).collect();
     pages.ok_or_else(Error::out_of_budget)

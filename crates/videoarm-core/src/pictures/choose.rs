@@ -11,7 +11,7 @@
 use super::index::{Fate, PictureIndex};
 use super::thumbnail::Thumbnail;
 use crate::media::FrameIndex;
-use crate::scenes::pieces::Frames;
+use crate::track::Frames;
 
 const CANDIDATE_SECONDS: f64 = 0.5;
 /// In mean levels of a thumbnail, like the next.

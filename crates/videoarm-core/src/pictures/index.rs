@@ -7,11 +7,6 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 
 use super::thumbnail::{THUMBNAIL_BYTES, Thumbnail};
-use crate::system::Result;
-use crate::system::cache::Entry;
-
-/// The number changes with the file's layout, and with how frames are chosen or embedded.
-const NAME: &str = "pictures-1";
 
 /// What became of a frame that was decoded. A number is a place among the embedded frames.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,36 +31,23 @@ impl Fate {
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct PictureIndex {
     pub fates: BTreeMap<u64, Fate>,
-    /// Of the embedded frames.
+    /// One for each embedded frame.
     pub thumbnails: Vec<Thumbnail>,
-    /// Of the same, and fewer while the last ones wait for the model.
+    /// One for each embedded frame, except the last few while they wait for the model.
     pub vectors: Vec<Vec<f32>>,
     /// Frames were added since a search last looked closer around its hits.
     pub owes_closer_look: bool,
 }
 
 impl PictureIndex {
-    pub fn file_name(model_key: &str) -> String {
-        format!("{NAME}-{model_key}")
-    }
-
-    /// Empty, where nothing was saved or that is damaged.
-    pub fn load(cache: &Entry, name: &str, dimensions: usize) -> Self {
-        (cache.read_with(name, |from| Self::read(from, dimensions))).unwrap_or_default()
-    }
-
-    /// Every embedded frame must have its vector.
-    pub fn save(&self, cache: &Entry, name: &str) -> Result<()> {
-        cache.write_with(name, |to| self.write(to))
-    }
-
     /// Rounded as the file will, so that a first search and a later one agree.
     pub fn push_vector(&mut self, vector: &[f32]) {
         let rounded = vector.iter().map(|&value| f16::from_f32(value).to_f32());
         self.vectors.push(rounded.collect());
     }
 
-    fn write(&self, to: &mut dyn Write) -> io::Result<()> {
+    /// Every embedded frame must have its vector.
+    pub fn write(&self, to: &mut dyn Write) -> io::Result<()> {
         let mut numbers = vec![
             self.owes_closer_look.into(),
             self.vectors.len() as u64,
@@ -93,7 +75,8 @@ impl PictureIndex {
         Ok(())
     }
 
-    fn read(from: &mut dyn BufRead, dimensions: usize) -> Option<Self> {
+    /// `None` for a damaged file.
+    pub fn read(from: &mut dyn BufRead, dimensions: usize) -> Option<Self> {
         let mut number = || {
             let mut bytes = [0; 8];
             from.read_exact(&mut bytes).ok()?;

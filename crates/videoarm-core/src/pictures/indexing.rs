@@ -1,20 +1,17 @@
 //! Decodes frames, embeds those that are chosen, and saves them as it goes.
-//!
-//! One process at a time adds to a video's index. Another waits, and then finds the work done.
 
-use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use super::choose;
 use super::index::{Fate, PictureIndex};
 use super::query::Query;
 use super::thumbnail::Thumbnail;
-use crate::frames::decode::{Pixels, Render, decode};
-use crate::media::Media;
-use crate::pace::Pace;
-use crate::system::cache::WorkLock;
+use crate::frames::decode::{Pixels, Render};
 use crate::system::{Result, cores};
+use crate::track::{Driver, Store, Track, finished};
 
+/// The number changes with the file's layout, and with how frames are chosen or embedded.
+const KEY: &str = "pictures-1";
 const MIN_SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// The file is written whole, so a long video's is saved less often: this many times as long as
 /// saving takes.
@@ -31,100 +28,94 @@ pub(super) enum Step {
     CloserLook,
 }
 
+/// The track of embeddings. Its pieces are frames, and one file holds them all, because whether a
+/// frame is embedded depends on its neighbours.
 pub(super) struct Indexing<'a> {
     pub index: PictureIndex,
-    pace: &'a Pace<'a>,
-    media: &'a Media,
+    /// How the frames that are added next are treated.
+    pub step: Step,
+    store: Store<'a>,
     query: &'a Query,
-    file_name: String,
-    /// Taken when there is first something to add.
-    sole_writer: Option<WorkLock>,
     /// The pictures of the last embedded frames, which have no vector yet.
     waiting: Vec<Vec<u8>>,
 }
 
+impl Track for Indexing<'_> {
+    type Piece = u64;
+
+    fn key(&self) -> &str {
+        KEY
+    }
+
+    fn activity(&self) -> &'static str {
+        match self.step {
+            Step::Sweep => "sweeping pictures",
+            Step::Fill => "embedding pictures",
+            Step::CloserLook => "looking closer",
+        }
+    }
+
+    fn is_done(&self, frame: &u64) -> bool {
+        let fate = self.index.fates.get(frame);
+        fate.is_some_and(|&fate| fate != Fate::Passed || self.step == Step::Fill)
+    }
+
+    fn reload(&mut self) {
+        let (model, dimensions) = (self.query.encoder.key(), self.query.vector.len());
+        let saved = (self.store).get_with(model, |from| PictureIndex::read(from, dimensions));
+        self.index = saved.unwrap_or_default();
+    }
+
+    fn compute(&mut self, driver: &Driver, frames: &[u64]) -> Result<()> {
+        let outcome = self.decode_and_embed(driver, frames);
+        finished(outcome.clone())?;
+        self.save().and(outcome)
+    }
+}
+
 impl<'a> Indexing<'a> {
     /// Begins with what is saved.
-    pub fn new(pace: &'a Pace<'a>, media: &'a Media, query: &'a Query) -> Self {
-        let file_name = PictureIndex::file_name(query.encoder.key());
-        Self {
-            index: PictureIndex::load(&media.cache, &file_name, query.vector.len()),
-            pace,
-            media,
+    pub fn new(driver: &Driver<'a>, query: &'a Query) -> Self {
+        let mut indexing = Self {
+            index: PictureIndex::default(),
+            step: Step::Sweep,
+            store: driver.store(KEY),
             query,
-            file_name,
-            sole_writer: None,
             waiting: Vec::new(),
-        }
-    }
-
-    /// Those of `frames` for which `step` has work to do.
-    pub fn missing(&self, frames: &[u64], step: Step) -> Vec<u64> {
-        let is_missing = |frame: &u64| match self.index.fates.get(frame) {
-            Some(Fate::Passed) => step != Step::Fill,
-            fate => fate.is_none(),
         };
-        frames.iter().copied().filter(is_missing).collect()
+        indexing.reload();
+        indexing
     }
 
-    /// `frames` must increase. What was done is saved, also when the budget ends it.
-    pub fn add(&mut self, frames: &[u64], step: Step) -> Result<()> {
-        if self.missing(frames, step).is_empty() {
-            return Ok(());
-        }
-        self.pace.check()?;
-        self.become_writer()?;
-        let missing = self.missing(frames, step);
-        if missing.is_empty() {
-            return Ok(());
-        }
-        self.index.owes_closer_look |= step != Step::CloserLook;
-        match self.decode_and_embed(&missing, step) {
-            Err(error) if !error.is_out_of_budget() => Err(error),
-            outcome => self.save().and(outcome),
-        }
-    }
-
-    pub fn settle_closer_look(&mut self) -> Result<()> {
+    /// Records that the closer look has been taken.
+    pub fn settle_closer_look(&mut self, driver: &Driver) -> Result<()> {
         if self.index.owes_closer_look {
-            self.become_writer()?;
+            let _sole_writer = driver.lock(self)?;
             self.index.owes_closer_look = false;
             self.save()?;
         }
         Ok(())
     }
 
-    fn become_writer(&mut self) -> Result<()> {
-        if self.sole_writer.is_none() {
-            let (cache, name) = (&self.media.cache, &self.file_name);
-            let held = self.pace.ctx.wait_for_lock(cache, name);
-            self.index = PictureIndex::load(cache, name, self.query.vector.len());
-            self.sole_writer = Some(held?);
-        }
-        Ok(())
-    }
-
-    fn decode_and_embed(&mut self, frames: &[u64], step: Step) -> Result<()> {
-        let (pace, media) = (self.pace, self.media);
-        let ((_, times), side) = (media.video()?, self.query.encoder.picture_side());
+    fn decode_and_embed(&mut self, driver: &Driver, frames: &[u64]) -> Result<()> {
+        let (times, side, step) = (
+            driver.index()?,
+            self.query.encoder.picture_side(),
+            self.step,
+        );
         let render = Render {
             crop: None,
             width: side as u32,
             height: side as u32,
             pixels: Pixels::Rgb,
         };
-        let activity = match step {
-            Step::Sweep => "sweeping pictures",
-            Step::Fill => "embedding pictures",
-            Step::CloserLook => "looking closer",
-        };
-        let (ctx, batch_size) = (pace.decoding_context(), 2 * cores());
-        let (mut done, mut save_at) = (0, Instant::now() + MIN_SAVE_INTERVAL);
-        decode(&ctx, media, frames, &render, |frame, picture| {
+        let (batch_size, mut save_at) = (2 * cores(), Instant::now() + MIN_SAVE_INTERVAL);
+        driver.decode(frames, &render, |frame, picture| {
             let (thumbnail, is_wanted) = (Thumbnail::of(picture, side), step != Step::Fill);
             let time_of = |frame| times.time_of(frame);
             let fate = choose::fate(&self.index, &time_of, frame, &thumbnail, is_wanted);
             self.index.fates.insert(frame, fate);
+            self.index.owes_closer_look |= step != Step::CloserLook;
             if let Fate::Embedded(_) = fate {
                 self.index.thumbnails.push(thumbnail);
                 self.waiting.push(picture.to_vec());
@@ -137,13 +128,9 @@ impl<'a> Indexing<'a> {
                 self.save()?;
                 save_at = now + MIN_SAVE_INTERVAL.max(now.elapsed() * WORK_PER_SAVE);
             }
-            done += 1;
-            (ctx.progress).update(activity, Some(done as f64 / frames.len() as f64));
-            pace.note_progress();
-            if done < frames.len() {
-                pace.check()?;
-            }
-            Ok(ControlFlow::Continue(()))
+            // The frame is saved however the run ends.
+            driver.ctx.budget.note_progress();
+            Ok(())
         })
     }
 
@@ -159,6 +146,6 @@ impl<'a> Indexing<'a> {
 
     fn save(&mut self) -> Result<()> {
         self.embed_waiting()?;
-        self.index.save(&self.media.cache, &self.file_name)
+        (self.store).put_with(self.query.encoder.key(), |to| self.index.write(to))
     }
 }

@@ -9,12 +9,10 @@ use super::index::{Fate, PictureIndex};
 use super::indexing::{Indexing, Step};
 use super::moments::{self, Sample};
 use super::query::{PictureOptions, Query};
+use crate::media::FrameIndex;
 use crate::media::time::Span;
-use crate::media::{FrameIndex, Media};
-use crate::pace::Pace;
-use crate::scenes::pieces::Frames;
-use crate::scenes::{coverage, sweep};
-use crate::system::{Context, Result};
+use crate::system::Result;
+use crate::track::{Coverage, Driver, Frames, Track, finished, sweep};
 
 /// A match that scores less is weak.
 pub(crate) const WEAK_SCORE: f64 = 0.5;
@@ -54,72 +52,71 @@ pub(crate) struct Sighted {
     pub moments: Vec<Moment>,
     /// How many frames of the range the model has seen.
     pub embedded: usize,
-    /// The longest stretch with no frame that was embedded, or looks like one that was.
-    pub max_gap_seconds: f64,
-    pub is_complete: bool,
+    /// A frame counts as examined if it was embedded, or looks like one that was.
+    pub coverage: Coverage,
 }
 
 impl PictureSearch<'_> {
-    /// Open the file with [`Media::open_for`].
-    pub fn run(&self, ctx: &Context, media: &Media) -> Result<Sighted> {
-        let (_, frames) = media.video()?;
-        let range = frames.frame_at(self.span.start)..=frames.frame_at(self.span.end);
-        let (query, pace) = (self.options.query(ctx, self.words)?, Pace::new(ctx));
-        let mut indexing = Indexing::new(&pace, media, &query);
-        let outcome = sweep(&pace, &mut indexing, frames, &range).and_then(|()| match self.quick {
-            true => Ok(()),
-            false => self.refine(&mut indexing, &query, frames, &range),
-        });
-        let is_complete = match outcome {
-            Err(error) if !error.is_out_of_budget() => return Err(error),
-            outcome => outcome.is_ok(),
-        };
+    pub fn run(&self, driver: &Driver) -> Result<Sighted> {
+        let (frames, range) = (driver.index()?, driver.frames(self.span)?);
+        let query = self.options.query(&driver.ctx, self.words)?;
+        let mut indexing = Indexing::new(driver, &query);
+        let is_complete = finished(sweep(driver, &mut indexing, &range))?
+            && (self.quick || finished(self.refine(driver, &mut indexing, &query, &range))?);
 
         let samples = samples(&indexing.index, &query, &range);
         let fates = indexing.index.fates.range(range.clone());
-        let seen = samples.iter().map(|sample| sample.frame..=sample.frame);
+        let seen = Vec::from_iter(samples.iter().map(|sample| sample.frame..=sample.frame));
         Ok(Sighted {
             moments: self.moments(&samples, frames),
             embedded: (fates.filter(|(_, fate)| matches!(fate, Fate::Embedded(_)))).count(),
-            max_gap_seconds: coverage::max_gap_seconds(frames, &range, seen),
-            is_complete,
+            coverage: Coverage {
+                // A model's low score is no proof that a thing is absent.
+                examined: Vec::new(),
+                ..Coverage::of(frames, &range, &seen, is_complete)
+            },
         })
     }
 
     fn refine(
         &self,
+        driver: &Driver,
         indexing: &mut Indexing,
         query: &Query,
-        frames: &FrameIndex,
         range: &Frames,
     ) -> Result<()> {
+        let frames = driver.index()?;
         let candidates = choose::candidates(frames, range);
         let is_a_part = *range != (0..=frames.last_frame());
         if is_a_part && self.span.length() <= MAX_SHORT_RANGE_SECONDS {
-            return indexing.add(&candidates, Step::CloserLook);
+            indexing.step = Step::CloserLook;
+            return driver.run(indexing, &candidates);
         }
-        indexing.add(&candidates, Step::Fill)?;
+        indexing.step = Step::Fill;
+        driver.run(indexing, &candidates)?;
         if !indexing.index.owes_closer_look && self.options.like().is_none() {
             return Ok(());
         }
+        indexing.step = Step::CloserLook;
         // A better frame moves its moment's centre, so this climbs until none is better.
         loop {
             let samples = samples(&indexing.index, query, range);
             let peaks = moments::peaks(&samples).into_iter().take(CLOSER_MOMENTS);
             let mut centres = Vec::from_iter(peaks.map(|peak| samples[peak.best]));
             centres.retain(|centre| centre.strength >= MIN_CLOSER_STRENGTH);
-            let mut near = indexing.missing(&candidates, Step::CloserLook);
+            let mut near = candidates.clone();
             near.retain(|&frame| {
                 let distance =
                     |centre: &Sample| frames.time_of(centre.frame) - frames.time_of(frame);
-                centres
-                    .iter()
-                    .any(|centre| distance(centre).abs() <= CLOSER_SECONDS)
+                !indexing.is_done(&frame)
+                    && centres
+                        .iter()
+                        .any(|centre| distance(centre).abs() <= CLOSER_SECONDS)
             });
             if near.is_empty() {
-                return indexing.settle_closer_look();
+                return indexing.settle_closer_look(driver);
             }
-            indexing.add(&near, Step::CloserLook)?;
+            driver.run(indexing, &near)?;
         }
     }
 
@@ -149,20 +146,17 @@ impl PictureSearch<'_> {
     }
 }
 
-/// From coarse to fine. The first pass is made whatever the budget, where it is cheap, so that a
-/// stopped run has covered the range.
-fn sweep(pace: &Pace, indexing: &mut Indexing, frames: &FrameIndex, range: &Frames) -> Result<()> {
+/// Makes every pass even without a deadline, because their order decides which frames are embedded.
+fn sweep(driver: &Driver, indexing: &mut Indexing, range: &Frames) -> Result<()> {
+    let frames = driver.index()?;
     let passes = sweep::passes(frames, &sweep::frames(frames, SWEEP_SPACING_SECONDS), range);
     let mut passes = Vec::from_iter(passes.into_iter().map(|pass| pass.frames));
     passes.retain(|pass| !pass.is_empty());
     let Some((first, others)) = passes.split_first() else {
-        return indexing.add(&[*range.start()], Step::Sweep);
+        return driver.run(indexing, &[*range.start()]);
     };
-    match first.iter().all(|&frame| frames.is_keyframe(frame)) {
-        true => pace.to_the_end(|| indexing.add(first, Step::Sweep))?,
-        false => indexing.add(first, Step::Sweep)?,
-    }
-    (others.iter()).try_for_each(|pass| indexing.add(pass, Step::Sweep))
+    driver.first_pass().run(indexing, first)?;
+    (others.iter()).try_for_each(|pass| driver.run(indexing, pass))
 }
 
 /// The frames of `range` that have a vector, in order.

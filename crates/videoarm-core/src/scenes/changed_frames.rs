@@ -3,26 +3,28 @@
 use std::ops::RangeInclusive;
 
 use super::list::ListedScene;
-use super::{picks, scan};
-use crate::media::Media;
-use crate::pace::Pace;
-use crate::system::{Context, Result};
+use super::{changes, picks, timeline};
+use crate::system::Result;
+use crate::track::Driver;
 
 /// The frames that show what changes in `ranges`, each with its scene: about `cap` at most, shared
 /// among the ranges by their length, and at least one for each.
 pub(crate) fn changed_frames(
-    ctx: &Context,
-    media: &Media,
+    driver: &Driver,
     ranges: &[RangeInclusive<u64>],
     cap: usize,
 ) -> Result<Vec<(u64, ListedScene)>> {
-    let (_, index) = media.video()?;
+    let index = driver.index()?;
     let length =
         |range: &RangeInclusive<u64>| index.end_of(*range.end()) - index.time_of(*range.start());
     let time_of = |frame| index.time_of(frame);
-    let (mut frames, pace) = (Vec::new(), Pace::new(ctx));
+    let mut frames = Vec::new();
     for (place, range) in ranges.iter().enumerate() {
-        let scenes = scan::scenes(&pace, media, range)?;
+        let scenes = timeline::scenes(
+            &changes::marks_around(driver, range)?,
+            range.clone(),
+            &time_of,
+        );
         // What a quiet range leaves over goes to the later ones.
         let left = cap.saturating_sub(frames.len());
         let share = length(range) / ranges[place..].iter().map(length).sum::<f64>();

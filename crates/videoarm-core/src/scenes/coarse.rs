@@ -4,39 +4,35 @@
 //! same rules say what counts, and a presenter who has only moved does not. A change is dated to
 //! the first frame that shows it, which is late by up to the gap between the two.
 
-use std::ops::ControlFlow;
-
-use super::detect::mark::{Mark, MarkKind, Moment};
-use super::detect::{Detector, Sampler};
-use super::pieces::Frames;
-use super::sweep;
-use crate::frames::decode::decode;
-use crate::media::Media;
-use crate::pace::Pace;
+use super::changes::Marker;
+use super::detect::mark::{Mark, MarkKind};
 use crate::system::{Result, files};
+use crate::track::{Driver, Frames, Store, Track, Watcher, sweep};
 
 /// The number changes with the detector's rules.
-const NAME: &str = "differences-2";
+const KEY: &str = "differences-2";
 const SPACING_SECONDS: f64 = 10.0;
-/// Work is saved after this many comparisons.
-const PAIRS_PER_FILE: usize = 32;
+const PAIRS_PER_BATCH: usize = 32;
 
 /// The frames of one pass of the sweep, and what differs among them.
+#[derive(Default)]
 pub(super) struct Compared {
     pub frames: Vec<u64>,
     pub marks: Vec<Mark>,
+    /// Whether this is the last pass.
+    pub is_finest: bool,
 }
 
-/// The sweep of one range.
+/// The sweep of one range. Its pieces are batches of neighbouring frames.
 pub(super) struct Coarse<'a> {
-    media: &'a Media,
+    store: Store<'a>,
     /// From coarse to fine. None is empty.
     passes: Vec<Vec<u64>>,
 }
 
 impl<'a> Coarse<'a> {
-    pub fn new(media: &'a Media, range: &Frames) -> Result<Self> {
-        let (_, index) = media.video()?;
+    pub fn new(driver: &Driver<'a>, range: &Frames) -> Result<Self> {
+        let index = driver.index()?;
         let passes = sweep::passes(index, &sweep::frames(index, SPACING_SECONDS), range);
         let mut passes: Vec<Vec<u64>> = passes.into_iter().map(|pass| pass.frames).collect();
         // What changes before the sweep's first frame in the range would be missed otherwise.
@@ -45,112 +41,81 @@ impl<'a> Coarse<'a> {
             finest.dedup();
         }
         passes.retain(|frames| !frames.is_empty());
-        Ok(Self { media, passes })
+        let store = driver.store(KEY);
+        Ok(Self { store, passes })
     }
 
-    /// The finest pass that is done, and whether it is the last.
-    pub fn finest(&self) -> Option<(Compared, bool)> {
-        let mut passes = self.passes.iter().rev().enumerate();
-        passes.find_map(|(from_last, frames)| {
-            let saved = |frames| self.media.cache.read_json::<Vec<Mark>>(&file_of(frames));
-            let marks: Option<Vec<_>> = batches(frames).map(saved).collect();
-            let compared = Compared {
+    pub fn run(&mut self, driver: &Driver) -> Result<()> {
+        let passes = Vec::from_iter(self.passes.iter().map(|frames| batches(frames)));
+        driver.sweep(self, &passes)
+    }
+
+    /// The finest pass that is done. It has no frames if none is.
+    pub fn finest(&self) -> Compared {
+        let compared = |(from_last, frames): (usize, &Vec<u64>)| {
+            let marks = batches(frames).into_iter().map(|batch| self.marks(&batch));
+            Some(Compared {
+                marks: marks.collect::<Option<Vec<_>>>()?.concat(),
                 frames: frames.clone(),
-                marks: marks?.concat(),
-            };
-            Some((compared, from_last == 0))
-        })
-    }
-
-    /// The first pass is made whatever the budget, so that a stopped run has covered the range.
-    pub fn run(&self, pace: &Pace) -> Result<()> {
-        let finest = &self.passes[self.passes.len() - 1..];
-        let passes = match pace.has_deadline() && self.missing(&finest[0]).next().is_some() {
-            true => &self.passes,
-            false => finest,
+                is_finest: from_last == 0,
+            })
         };
-        let (_, index) = self.media.video()?;
-        for (number, frames) in passes.iter().enumerate() {
-            let is_cheap = frames.iter().filter(|&&f| !index.is_keyframe(f)).count() <= 2;
-            match number == 0 && is_cheap {
-                true => pace.to_the_end(|| self.compare(pace, frames))?,
-                false => self.compare(pace, frames)?,
-            }
-        }
-        Ok(())
+        let mut passes = self.passes.iter().rev().enumerate();
+        passes.find_map(compared).unwrap_or_default()
     }
 
-    fn missing<'f>(&self, frames: &'f [u64]) -> impl Iterator<Item = &'f [u64]> {
-        batches(frames).filter(|batch| {
-            let saved = self.media.cache.read_json::<Vec<Mark>>(&file_of(batch));
-            saved.is_none()
-        })
+    fn marks(&self, batch: &[u64]) -> Option<Vec<Mark>> {
+        self.store.get(name_of(batch))
+    }
+}
+
+impl Track for Coarse<'_> {
+    type Piece = Vec<u64>;
+
+    fn key(&self) -> &str {
+        KEY
     }
 
-    fn compare(&self, pace: &Pace, pass: &[u64]) -> Result<()> {
-        let missing: Vec<&[u64]> = self.missing(pass).collect();
-        let mut frames = missing.concat();
+    fn activity(&self) -> &'static str {
+        "sweeping"
+    }
+
+    fn is_done(&self, batch: &Vec<u64>) -> bool {
+        self.marks(batch).is_some()
+    }
+
+    fn compute(&mut self, driver: &Driver, mut batches: &[Vec<u64>]) -> Result<()> {
+        let (index, display) = (driver.index()?, driver.display()?);
+        let mut frames = batches.concat();
         frames.dedup();
-        if frames.is_empty() {
-            return Ok(());
-        }
-        pace.check()?;
-        let (video, index) = self.media.video()?;
-        let sampler = Sampler::of(video);
-        let moment = |frame| Moment {
-            frame,
-            seconds: index.time_of(frame),
-        };
-        let (mut before, mut marks, mut saved) = (Vec::new(), Vec::new(), 0);
-        let ctx = pace.decoding_context();
-        decode(
-            &ctx,
-            self.media,
-            &frames,
-            &sampler.render(),
-            |frame, picture| {
-                let batch = missing[saved];
-                if let Ok(place @ 1..) = batch.binary_search(&frame) {
-                    let pair = [
-                        (moment(batch[place - 1]), &before[..]),
-                        (moment(frame), picture),
-                    ];
-                    marks.extend(differences(sampler, pair));
-                }
-                picture.clone_into(&mut before);
-                if batch.last() == Some(&frame) {
-                    let marks = std::mem::take(&mut marks);
-                    self.media.cache.write_json(&file_of(batch), &marks)?;
-                    pace.note_progress();
-                    saved += 1;
-                    let done = saved as f64 / missing.len() as f64;
-                    ctx.progress.update("sweeping", Some(done));
-                }
-                if saved < missing.len() {
-                    pace.check()?;
-                }
-                Ok(ControlFlow::Continue(()))
-            },
-        )
+        let (mut before, mut marks) = (Vec::new(), Vec::new());
+        driver.decode(&frames, &driver.scan_render()?, |frame, picture| {
+            let batch = &batches[0];
+            if let Ok(place @ 1..) = batch.binary_search(&frame) {
+                let earlier = batch[place - 1];
+                let mut marker = Marker::new(earlier..=frame, display);
+                marker.push(earlier, index.time_of(earlier), &before);
+                marker.push(frame, index.time_of(frame), picture);
+                marks.extend(marker.into_marks());
+            }
+            picture.clone_into(&mut before);
+            if batch.last() == Some(&frame) {
+                marks.retain(|mark| mark.kind != MarkKind::Motion);
+                (self.store).put(name_of(batch), &std::mem::take(&mut marks))?;
+                batches = &batches[1..];
+            }
+            Ok(())
+        })
     }
 }
 
 /// Each begins with the last frame of the one before.
-fn batches(frames: &[u64]) -> impl Iterator<Item = &[u64]> {
-    let starts = (0..frames.len().saturating_sub(1).max(1)).step_by(PAIRS_PER_FILE);
-    starts.map(|start| &frames[start..frames.len().min(start + PAIRS_PER_FILE + 1)])
+fn batches(frames: &[u64]) -> Vec<Vec<u64>> {
+    let starts = (0..frames.len().saturating_sub(1).max(1)).step_by(PAIRS_PER_BATCH);
+    let batch = |start| frames[start..frames.len().min(start + PAIRS_PER_BATCH + 1)].to_vec();
+    starts.map(batch).collect()
 }
 
-fn file_of(batch: &[u64]) -> String {
-    format!("{NAME}-{}", files::short_hash(&format!("{batch:?}")))
-}
-
-fn differences(sampler: Sampler, pair: [(Moment, &[u8]); 2]) -> impl Iterator<Item = Mark> {
-    let (mut detector, mut marks) = (Detector::new(sampler.size), Vec::new());
-    for (moment, picture) in pair {
-        detector.push(moment, picture, &mut marks);
-    }
-    detector.finish(&mut marks);
-    marks.retain(|mark| mark.kind != MarkKind::Motion);
-    marks.into_iter().map(move |mark| sampler.on_display(mark))
+fn name_of(batch: &[u64]) -> String {
+    files::short_hash(&format!("{batch:?}"))
 }

@@ -1,18 +1,16 @@
 //! Lists the scenes of a range, as finely as the budget allows.
 
-use std::ops::RangeInclusive;
-
+use super::changes::Changes;
 use super::coarse::{Coarse, Compared};
-use super::coverage::{self, span_of};
 use super::detect::mark::Mark;
-use super::pieces::{self, Frames};
+use super::picks;
 use super::timeline::{self, Scene, SceneKind};
-use super::{picks, scan};
 use crate::geometry::{Point, Rect};
+use crate::media::FrameIndex;
 use crate::media::time::{Span, TimeRange};
-use crate::media::{FrameIndex, Media};
-use crate::pace::{Pace, until_out_of_budget};
-use crate::system::{Context, Result};
+use crate::system::Result;
+use crate::track::pieces::{self, Frames, span_of};
+use crate::track::{Coverage, Driver, WARM_UP_SECONDS, finished};
 
 /// Enough to outline a range in a reply that is mostly taken by the final scenes.
 const MAX_COARSE_SCENES: usize = 40;
@@ -20,6 +18,7 @@ const MAX_COARSE_SCENES: usize = 40;
 /// Which scenes are wanted.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct SceneOptions {
+    /// All of the video by default.
     pub range: TimeRange,
     /// Keep only this many: the strongest, spread over the whole range.
     pub max: Option<usize>,
@@ -36,20 +35,22 @@ pub struct Scenes {
     pub omitted: usize,
     /// If the budget ended the work: the strongest scenes known so far in the rest of the range.
     pub coarse_scenes: Vec<ListedScene>,
-    /// The longest stretch in which no frame was examined; 0 where every frame was.
-    pub max_gap_seconds: f64,
-    /// False where the budget ended the work. The same call goes on from there.
-    pub is_complete: bool,
+    /// How finely the range was examined.
+    pub coverage: Coverage,
 }
 
 /// A stretch in which the picture stays the same, or is one shot.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ListedScene {
+    /// How it begins.
     pub kind: SceneKind,
-    pub frames: RangeInclusive<u64>,
+    /// Its first and last frame.
+    pub frames: Frames,
+    /// When it is on screen.
     pub span: Span,
-    /// The frame that shows it best, and when that is on screen.
+    /// The frame that shows it best.
     pub best_frame: u64,
+    /// When that frame is on screen.
     pub best_span: Span,
     /// From 0 to 1.
     pub score: f64,
@@ -84,49 +85,47 @@ impl ListedScene {
     }
 }
 
-pub(crate) fn list(ctx: &Context, media: &Media, options: &SceneOptions) -> Result<Scenes> {
-    let (span, (video, index)) = (options.range.within(media.duration)?, media.video()?);
-    let range = index.frame_at(span.start)..=index.frame_at(span.end);
-    let pace = Pace::new(ctx);
-    let coarse = Coarse::new(media, &range)?;
+pub(crate) fn list(driver: &Driver, options: &SceneOptions) -> Result<Scenes> {
+    let range = driver.frames(options.range.within(driver.media.duration)?)?;
+    let (index, mut coarse) = (driver.index()?, Coarse::new(driver, &range)?);
     let listing = Listing {
         index,
         range: range.clone(),
         max: options.max,
     };
     if options.quick {
-        until_out_of_budget(coarse.run(&pace))?;
+        finished(coarse.run(driver))?;
         return Ok(listing.of_sweep(coarse.finest()));
     }
 
-    let all = pieces::pieces(index, video.coded_pixels());
-    let pieces = pieces::overlapping(&all, &range);
-    let scanned = || Vec::from_iter(pieces.iter().map(|piece| scan::marks(media, piece)));
+    let pieces = driver.pieces(&range)?;
+    let scanned = || Vec::from_iter(pieces.iter().map(|piece| driver.scanned(&Changes, piece)));
     let mut marks = scanned();
     let missing = marks.iter().filter(|marks| marks.is_none()).count();
     if missing > 0 {
-        let work = || {
-            // One piece is always finished, so then no sweep is needed.
-            if pace.has_deadline() && missing > 1 {
-                coarse.run(&pace)?;
+        let mut work = || {
+            // A sweep would not save the time of a single piece.
+            if !driver.has_deadline() || missing == 1 {
+                return driver.scan(&Changes, &pieces);
             }
-            let swept = coarse.finest().filter(|_| pace.has_deadline());
-            let order = likeliest_first(index, pieces, swept.map(|(swept, _)| swept));
-            let show = |done| ctx.progress.update("finding changes", Some(done));
-            scan::scan(&pace, media, &order, &show)
+            coarse.run(driver)?;
+            driver.scan(&Changes, &likeliest_first(index, &pieces, coarse.finest()))
         };
-        until_out_of_budget(work())?;
+        finished(work())?;
         marks = scanned();
     }
     Ok(match marks.iter().all(Option::is_some) {
-        true => listing.whole(&Vec::from_iter(marks.into_iter().flatten().flatten())),
-        false => listing.partial(pieces, &marks, coarse.finest().map(|(swept, _)| swept)),
+        true => {
+            let marks = Vec::from_iter(marks.into_iter().flatten().flatten());
+            listing.finished(&listing.scenes(&marks), &pieces)
+        }
+        false => listing.partial(&pieces, &marks, coarse.finest()),
     })
 }
 
 /// Blocks in which the sweep saw a change come before those in which it saw none.
-fn likeliest_first(index: &FrameIndex, pieces: &[Frames], swept: Option<Compared>) -> Vec<Frames> {
-    let changes = Vec::from_iter(swept.iter().flat_map(|s| &s.marks).map(|mark| mark.settled));
+fn likeliest_first(index: &FrameIndex, pieces: &[Frames], swept: Compared) -> Vec<Frames> {
+    let changes = Vec::from_iter(swept.marks.iter().map(|mark| mark.settled));
     let mut blocks = pieces::blocks(index, pieces);
     blocks.sort_by_key(|block| {
         let frames = *block[0].start()..=*block[block.len() - 1].end();
@@ -155,79 +154,63 @@ impl Listing<'_> {
         kept.into_iter().map(listed).collect()
     }
 
-    fn finished(&self, scenes: &[Scene], max_gap_seconds: f64) -> Scenes {
+    fn finished(&self, scenes: &[Scene], examined: &[Frames]) -> Scenes {
         let kept = self.strongest(scenes, self.max);
         Scenes {
             omitted: scenes.len() - kept.len(),
             scenes: kept,
             coarse_scenes: Vec::new(),
-            max_gap_seconds,
-            is_complete: true,
+            coverage: Coverage::of(self.index, &self.range, examined, true),
         }
     }
 
-    fn unfinished(&self, scenes: &[Scene], final_count: usize, max_gap_seconds: f64) -> Scenes {
+    fn unfinished(&self, scenes: &[Scene], final_count: usize, examined: &[Frames]) -> Scenes {
         let (first, rest) = scenes.split_at(final_count);
         let count = self.max.unwrap_or(usize::MAX).min(MAX_COARSE_SCENES);
         Scenes {
             scenes: self.strongest(first, None),
             omitted: 0,
             coarse_scenes: self.strongest(rest, Some(count)),
-            max_gap_seconds,
-            is_complete: false,
+            coverage: Coverage::of(self.index, &self.range, examined, false),
         }
     }
 
-    fn whole(&self, marks: &[Mark]) -> Scenes {
-        self.finished(&self.scenes(marks), 0.0)
-    }
-
-    fn of_sweep(&self, swept: Option<(Compared, bool)>) -> Scenes {
-        let Some((swept, is_finest)) = swept else {
-            return self.unfinished(&[], 0, self.max_gap_seconds(Vec::new()));
-        };
+    fn of_sweep(&self, swept: Compared) -> Scenes {
+        if swept.frames.is_empty() {
+            return self.unfinished(&[], 0, &[]);
+        }
         let examined = Vec::from_iter(swept.frames.iter().map(|&frame| frame..=frame));
         let mut scenes = self.scenes(&swept.marks);
         show_by_examined_frames(&mut scenes, &examined);
-        match is_finest {
-            true => self.finished(&scenes, self.max_gap_seconds(examined)),
-            false => self.unfinished(&scenes, 0, self.max_gap_seconds(examined)),
+        match swept.is_finest {
+            true => self.finished(&scenes, &examined),
+            false => self.unfinished(&scenes, 0, &examined),
         }
     }
 
     /// The scan's marks where it has been, and the sweep's elsewhere.
-    fn partial(
-        &self,
-        pieces: &[Frames],
-        scanned: &[Option<Vec<Mark>>],
-        swept: Option<Compared>,
-    ) -> Scenes {
-        let (swept_frames, swept_marks) = swept.map(|s| (s.frames, s.marks)).unwrap_or_default();
+    fn partial(&self, pieces: &[Frames], scanned: &[Option<Vec<Mark>>], swept: Compared) -> Scenes {
         let (mut marks, mut examined) = (Vec::new(), Vec::new());
         for (piece, of_piece) in pieces.iter().zip(scanned) {
             if let Some(of_piece) = of_piece {
                 marks.extend(of_piece);
                 examined.push(piece.clone());
             } else {
-                marks.extend(swept_marks.iter().filter(|m| piece.contains(&m.settled)));
-                let frames = pieces::within(&swept_frames, piece).iter();
+                marks.extend(swept.marks.iter().filter(|m| piece.contains(&m.settled)));
+                let frames = pieces::within(&swept.frames, piece).iter();
                 examined.extend(frames.map(|&frame| frame..=frame));
             }
         }
         let mut scenes = self.scenes(&marks);
         let first_missing = &pieces[scanned.iter().take_while(|m| m.is_some()).count()];
-        let open_from = self.index.time_of(*first_missing.start()) - scan::WARM_UP_SECONDS;
+        let open_from = self.index.time_of(*first_missing.start()) - WARM_UP_SECONDS;
         let final_count = match self.max {
             // The strongest cannot be named before all are known.
             Some(_) => 0,
             None => timeline::final_count(&scenes, open_from, &|f| self.index.time_of(f)),
         };
         show_by_examined_frames(&mut scenes[final_count..], &examined);
-        self.unfinished(&scenes, final_count, self.max_gap_seconds(examined))
-    }
-
-    fn max_gap_seconds(&self, examined: Vec<Frames>) -> f64 {
-        coverage::max_gap_seconds(self.index, &self.range, examined)
+        self.unfinished(&scenes, final_count, &examined)
     }
 }
 

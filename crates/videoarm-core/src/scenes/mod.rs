@@ -4,23 +4,17 @@
 //! coarse to fine. The *scan* then gives every frame to the detector, piece by piece.
 //!
 //! ```text
-//! sweep → coarse (cached) ─┐
-//!                          ├→ timeline → picks → list, changed_frames
-//! pieces → scan (cached) ──┘
+//! sweep → coarse ──┐
+//!                  ├→ timeline → picks → list, changed_frames
+//! scan → changes ──┘
 //! ```
-//!
-//! The sweep's frames and the pieces are fixed by the file, and no piece depends on another. So
-//! the result is the same in whatever order, and in however many runs, the work was done.
 
 mod changed_frames;
+pub(crate) mod changes;
 mod coarse;
-pub(crate) mod coverage;
 pub(crate) mod detect;
 mod list;
 pub(crate) mod picks;
-pub(crate) mod pieces;
-pub(crate) mod scan;
-pub(crate) mod sweep;
 pub(crate) mod timeline;
 
 pub(crate) use changed_frames::changed_frames;

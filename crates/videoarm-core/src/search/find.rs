@@ -1,22 +1,24 @@
 //! Searches each source in turn, fetching no more of a URL than the sources need.
 
-use serde::Serialize;
-
-use super::hits::{self, Channel, Hit, Timed};
+use super::hits::{self, Hit};
 use super::query::Query;
-use super::screens;
+use super::screen;
+use super::searched::{Channel, Searched};
 use crate::download::chapters;
-use crate::geometry::Rect;
 use crate::media::Media;
-use crate::media::time::{Span, TimeRange, round_millis};
+use crate::media::time::{Span, TimeRange};
 use crate::ocr::Language;
 use crate::pictures::{PictureOptions, PictureSearch};
+use crate::scenes::changes::Changes;
 use crate::source::Source;
-use crate::speech::{self, Backend, Origin, SpeechOptions};
+use crate::speech::{self, SpeechOptions};
 use crate::system::{Code, Context, Error, Result};
+use crate::track::{Coverage, Driver, FrameTrack, Item, ItemTrack, Turn, optional, take_turns};
 
 /// Below this score a hit is not the phrase itself, but something like it.
 const PHRASE_SCORE: f64 = 0.9;
+/// The fraction of the remaining time that a channel may take while others wait for their turn.
+const SHARE_OF_BUDGET: f64 = 0.5;
 
 /// What to look for, and where.
 #[derive(Debug, Clone, Default)]
@@ -25,12 +27,15 @@ pub struct Search {
     pub words: String,
     /// With none: speech and chapters, and the screen if nothing is said.
     pub channels: Vec<Channel>,
+    /// All of the video by default.
     pub range: TimeRange,
+    /// Where the speech is to come from.
     pub speech: SpeechOptions,
     /// By default, one in which the words could be read.
     pub screen_language: Option<Language>,
     /// Read only the sweep's frames, and start no transcription.
     pub quick: bool,
+    /// The picture model, and an image to look for in place of words.
     pub pictures: PictureOptions,
 }
 
@@ -57,106 +62,101 @@ impl Search {
             )),
         }
     }
-}
 
-/// What was covered of one source, so that no hits is not mistaken for absence.
-#[derive(Debug, Clone, Serialize)]
-pub struct Searched {
-    pub source: Channel,
-    pub start_time: f64,
-    pub end_time: f64,
-    /// Whether that is all of the range asked for.
-    pub complete: bool,
-    /// How many segments, screens or chapters there were, or frames that the picture model saw.
-    pub count: usize,
-    /// The longest stretch in it that was not examined; 0 where all was.
-    pub max_gap_seconds: f64,
-    /// The stretches of which nothing was passed over.
-    #[serde(skip)]
-    pub examined: Vec<Span>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub backend: Option<Backend>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub language: Option<String>,
-}
-
-impl Searched {
-    pub(crate) fn new(source: Channel, covered: Span, count: usize) -> Self {
-        Self {
-            source,
-            start_time: round_millis(covered.start),
-            end_time: round_millis(covered.end),
-            complete: true,
-            count,
-            max_gap_seconds: 0.0,
-            examined: vec![covered],
-            backend: None,
-            language: None,
+    /// The channels in the order of their turns, each with its share of the time. Speech cannot
+    /// give a coarse result over the whole range, so it follows those that can.
+    fn turns(&self) -> Vec<(Channel, f64)> {
+        if self.channels.is_empty() {
+            let by_default = [Channel::Speech, Channel::Screen, Channel::Chapters];
+            return by_default.map(|channel| (channel, 1.0)).into();
         }
+        let mut channels = self.channels.clone();
+        channels.sort_by_key(|&one| (one != Channel::Picture, one == Channel::Speech, one));
+        channels.dedup();
+        let chapters = Vec::from_iter(channels.extract_if(.., |one| *one == Channel::Chapters));
+        let last = channels.pop().into_iter().chain(chapters);
+        let shared = channels.into_iter().map(|one| (one, SHARE_OF_BUDGET));
+        shared.chain(last.map(|one| (one, 1.0))).collect()
     }
 }
 
 /// The result of a [`Search`].
+#[derive(Default)]
 pub struct Found {
     /// The best first.
     pub hits: Vec<Hit>,
+    /// What was covered of each channel.
     pub searched: Vec<Searched>,
     /// The file, if one was needed.
-    pub media: Option<Media>,
-    pub duration: Option<f64>,
+    pub(crate) media: Option<Media>,
+    pub(crate) duration: Option<f64>,
     /// False where the budget ended the search. The same call goes on from there.
     pub is_complete: bool,
 }
 
-pub(crate) fn find(ctx: &Context, source: &Source, search: &Search) -> Result<Found> {
-    let mut found = Found {
-        hits: Vec::new(),
-        searched: Vec::new(),
-        media: None,
-        duration: None,
-        is_complete: true,
-    };
-    let query = search.query()?;
-    let wants_pictures = search.channels.contains(&Channel::Picture);
-    // Beside other sources the pictures have half of the budget, and then what those leave.
-    let first = ctx.with_share_of_budget(if query.is_some() { 0.5 } else { 1.0 });
-    let mut are_pictures_done = !wants_pictures || found.add_pictures(&first, search, source)?;
-    if let Some(query) = &query {
-        found.gather(ctx, search, source, query)?;
-        if !are_pictures_done && !ctx.budget.is_spent() {
-            are_pictures_done = found.add_pictures(ctx, search, source)?;
-        }
-    }
-    found.is_complete &= are_pictures_done;
-    found.searched.sort_by_key(|one| one.source as u8);
-    hits::rank(&mut found.hits);
-    if found.hits.is_empty() && found.screen_was_left_out(search, source) {
-        ctx.warn("the text on screen was not searched: --in screen does that");
-    }
+/// Searches one video. `tracks` are those that a [`Channel::Track`] may name.
+pub(crate) fn find(
+    ctx: &Context,
+    source: &Source,
+    search: &Search,
+    tracks: &[&dyn ItemTrack],
+) -> Result<Found> {
+    let found = find_provisionally(ctx, source, search, tracks)?;
     if search.quick && found.hits.iter().all(|hit| hit.score < PHRASE_SCORE) {
         found.warn_of_gaps(ctx);
     }
     Ok(found)
 }
 
+/// Like [`find`], for a caller that will itself follow a quick search with a full one. It does not
+/// advise the user to.
+pub(crate) fn find_provisionally(
+    ctx: &Context,
+    source: &Source,
+    search: &Search,
+    tracks: &[&dyn ItemTrack],
+) -> Result<Found> {
+    let query = search.query()?;
+    let mut tracks = tracks.to_vec();
+    tracks.retain(|track| search.channels.contains(&Channel::Track(track.name())));
+    let mut frame_tracks = Vec::from_iter(tracks.iter().filter_map(|track| track.frame_track()));
+    frame_tracks.extend(
+        (search.channels.contains(&Channel::Screen)).then_some(&Changes as &dyn FrameTrack),
+    );
+    let found = Media::until_numbered(|| {
+        let finder = Finder {
+            source,
+            search,
+            query: query.as_ref(),
+            tracks: &tracks,
+            frame_tracks: &frame_tracks,
+            video: None,
+            found: Found::default(),
+            unfinished: Vec::new(),
+        };
+        finder.run(ctx)
+    })?;
+    if found.hits.is_empty() && found.screen_was_left_out(search, source) {
+        ctx.warn("the text on screen was not searched: --in screen does that");
+    }
+    Ok(found)
+}
+
 /// The moments of `span` that show what `words` describe, the best first, and what was covered.
 pub(crate) fn pictures(
-    ctx: &Context,
-    media: &Media,
+    driver: &Driver,
     options: &PictureOptions,
     words: &str,
     span: Span,
     quick: bool,
 ) -> Result<(Vec<Hit>, Searched)> {
-    let (width, height) = media.video()?.0.display_size();
-    let whole = Rect::of_size(width as usize, height as usize);
     let search = PictureSearch {
         options,
         words,
         span,
         quick,
     };
-    let sighted = search.run(ctx, media)?;
+    let (whole, sighted) = (driver.display()?, search.run(driver)?);
     let hits = sighted.moments.iter().map(|moment| Hit {
         channel: Channel::Picture,
         span: moment.span,
@@ -164,91 +164,207 @@ pub(crate) fn pictures(
         score: moment.score,
         seen: Some((moment.frame, whole)),
     });
-    let searched = Searched {
-        complete: sighted.is_complete,
-        max_gap_seconds: sighted.max_gap_seconds,
-        // A model's low score is no proof that a thing is absent.
-        examined: Vec::new(),
-        ..Searched::new(Channel::Picture, span, sighted.embedded)
-    };
+    let searched = Searched::new(Channel::Picture, span, sighted.embedded, sighted.coverage);
     Ok((hits.collect(), searched))
 }
 
+/// One search under way.
+struct Finder<'a> {
+    source: &'a Source,
+    search: &'a Search,
+    query: Option<&'a Query>,
+    tracks: &'a [&'a dyn ItemTrack],
+    frame_tracks: &'a [&'a dyn FrameTrack],
+    /// Opened when a channel first needs the pictures. Speech may have read only a URL's sound.
+    video: Option<Media>,
+    found: Found,
+    unfinished: Vec<Channel>,
+}
+
+impl Finder<'_> {
+    fn run(mut self, ctx: &Context) -> Result<Found> {
+        take_turns(ctx, self.search.turns(), |ctx, &channel, _| {
+            let is_finished = self.take_turn(ctx, channel)?;
+            self.unfinished.retain(|&other| other != channel);
+            self.unfinished.extend((!is_finished).then_some(channel));
+            Ok(Turn::finished_if(is_finished))
+        })?;
+        self.found.searched.sort_by_key(|one| one.source);
+        hits::rank(&mut self.found.hits);
+        Ok(Found {
+            media: self.video.or(self.found.media),
+            is_complete: self.unfinished.is_empty(),
+            ..self.found
+        })
+    }
+
+    /// Replaces what an earlier turn found. Returns false where the budget ended it.
+    fn take_turn(&mut self, ctx: &Context, channel: Channel) -> Result<bool> {
+        let result = match (channel, self.query) {
+            (Channel::Speech, Some(query)) => Some(self.in_speech(ctx, query)?),
+            (Channel::Chapters, Some(query)) => Some(self.in_chapters(ctx, query)?),
+            _ if self.is_screen_needless() => None,
+            _ => match self.in_frames(ctx, channel) {
+                Err(error) if self.search.turns().len() == 1 => return Err(error),
+                Err(error) if error.is_out_of_budget() => return Ok(false),
+                result => self.excuse(ctx, channel, result)?,
+            },
+        };
+        let Some((hits, searched)) = result else {
+            return Ok(true);
+        };
+        let is_finished = searched.complete || channel == Channel::Speech && self.only_cached();
+        self.found.hits.retain(|hit| hit.channel != channel);
+        self.found.hits.extend(hits);
+        self.found.searched.retain(|one| one.source != channel);
+        self.found.searched.push(searched);
+        Ok(is_finished)
+    }
+
+    /// By default the screen is searched only once speech has turned out to tell little.
+    fn is_screen_needless(&self) -> bool {
+        let tells_much = |speech: &Searched| speech.count > 0 && speech.complete;
+        self.search.channels.is_empty()
+            && (!self.unfinished.is_empty() || self.found.searched.iter().any(tells_much))
+    }
+
+    /// A channel that cannot be searched does not fail a search of others.
+    fn excuse<T>(&self, ctx: &Context, channel: Channel, result: Result<T>) -> Result<Option<T>> {
+        if (result.as_ref()).is_err_and(|error| error.code == Code::NoVideoStream) {
+            let lack = match channel {
+                Channel::Picture => "are no pictures".to_owned(),
+                _ => format!("is no {}", channel.name()),
+            };
+            ctx.warn(format!("there {lack} to search: the file has only sound"));
+            return Ok(None);
+        }
+        let is_excused = |code| {
+            self.search.channels.is_empty()
+                && matches!(code, Code::ProgramMissing | Code::OcrLanguageMissing)
+        };
+        optional(ctx, "the screen was not searched", is_excused, result)
+    }
+
+    fn only_cached(&self) -> bool {
+        self.search.quick || self.search.speech.only_cached
+    }
+
+    fn open(&mut self, ctx: &Context) -> Result<&Media> {
+        let video = match self.video.take() {
+            Some(video) => video,
+            None => Media::open(ctx, &self.source.fetch_video(ctx)?)?,
+        };
+        self.found.duration = Some(video.duration);
+        Ok(self.video.insert(video))
+    }
+
+    fn in_speech(&mut self, ctx: &Context, query: &Query) -> Result<(Vec<Hit>, Searched)> {
+        let options = SpeechOptions {
+            only_cached: self.only_cached(),
+            ..self.search.speech.clone()
+        };
+        let speech = speech::transcript(ctx, self.source, &options, self.search.range, &|_| false)?;
+        // What was heard before can lie anywhere in the range.
+        let searched = match options.only_cached {
+            true => Searched::of_speech(&speech, speech.span),
+            false => Searched::of_speech(&speech, speech.covered()),
+        };
+        let items =
+            (speech.segments.into_iter()).map(|one| Item::new(one.start, one.end, one.text));
+        self.found.media = speech.media;
+        self.found.duration.get_or_insert(speech.duration);
+        let hits = hits::in_items(query, Channel::Speech, &Vec::from_iter(items));
+        Ok((hits, searched))
+    }
+
+    fn in_chapters(&mut self, ctx: &Context, query: &Query) -> Result<(Vec<Hit>, Searched)> {
+        let page = self.source.page(ctx)?;
+        let stated_duration = page.as_ref().and_then(|page| page.duration);
+        // A direct link states nothing, and a file may have chapters of its own.
+        let needs_file = matches!(self.source, Source::File(_)) || stated_duration.is_none();
+        if self.found.duration.is_none() && needs_file {
+            self.open(ctx)?;
+        }
+        self.found.duration = self.found.duration.or(stated_duration);
+        let span = (self.search.range).within(self.found.duration.unwrap_or(0.0))?;
+        let media = self.video.as_ref().or(self.found.media.as_ref());
+        let items = (chapters(page.as_ref(), media).iter())
+            .map(|one| Item::new(one.start_time, one.end_time, &one.title))
+            .filter(|item| item.overlaps(span));
+        let items = (items.collect(), Coverage::whole(span));
+        Ok(in_each_item(query, Channel::Chapters, span, items))
+    }
+
+    /// Searches a channel that needs the file itself.
+    fn in_frames(&mut self, ctx: &Context, channel: Channel) -> Result<(Vec<Hit>, Searched)> {
+        let Self {
+            search,
+            query,
+            tracks,
+            frame_tracks,
+            ..
+        } = *self;
+        let driver = &Driver::new(ctx, self.open(ctx)?).scanning_for(frame_tracks);
+        let span = search.range.within(driver.media.duration)?;
+        let track = tracks.iter().find(|track| track.name() == channel.name());
+        match (channel, query, track) {
+            (Channel::Picture, ..) => {
+                pictures(driver, &search.pictures, &search.words, span, search.quick)
+            }
+            (Channel::Screen, Some(query), _) => on_screen(driver, search, query, span),
+            (_, Some(query), Some(&track)) => Ok(in_each_item(
+                query,
+                channel,
+                span,
+                driver.items(track, span)?,
+            )),
+            _ => Err(Error::internal(format!("{channel:?} is not registered"))),
+        }
+    }
+}
+
+/// Unlike segments of speech, these items do not run on into each other.
+fn in_each_item(
+    query: &Query,
+    channel: Channel,
+    span: Span,
+    (items, coverage): (Vec<Item>, Coverage),
+) -> (Vec<Hit>, Searched) {
+    let hits = (items.chunks(1)).flat_map(|item| hits::in_items(query, channel, item));
+    (
+        hits.collect(),
+        Searched::new(channel, span, items.len(), coverage),
+    )
+}
+
+fn on_screen(
+    driver: &Driver,
+    search: &Search,
+    query: &Query,
+    span: Span,
+) -> Result<(Vec<Hit>, Searched)> {
+    let language =
+        (search.screen_language.clone()).unwrap_or_else(|| Language::for_query(&search.words));
+    let is_guessed = search.screen_language.is_none() && Language::is_uncertain_for(&search.words);
+    let known = screen::search(driver, span, Some(query), &language, search.quick)?;
+    if known.hits.is_empty() && known.coverage.is_complete && is_guessed {
+        driver.ctx.warn(format!(
+            "the screen was read as {language}; --ocr-language can name jpn, chi_sim or chi_tra"
+        ));
+    }
+    if known.hits.iter().all(|hit| hit.score < PHRASE_SCORE)
+        && let Some(warning) = known.unread.warning(&language)
+    {
+        driver.ctx.warn(warning);
+    }
+    let searched = Searched {
+        language: Some(language.to_string()),
+        ..Searched::new(Channel::Screen, span, known.count, known.coverage)
+    };
+    Ok((known.hits, searched))
+}
+
 impl Found {
-    /// Searches the sources that hold words.
-    fn gather(
-        &mut self,
-        ctx: &Context,
-        search: &Search,
-        source: &Source,
-        query: &Query,
-    ) -> Result<()> {
-        let found = self;
-        let by_default = search.channels.is_empty();
-        let is_named = |channel| search.channels.contains(&channel);
-        let add_screen = |found: &mut Self, ctx: &Context| {
-            let result = found.add_screen(ctx, search, source, query);
-            result.or_else(|error| excuse_screen(ctx, search, error))
-        };
-        let (mut is_speech_done, mut is_screen_done) = (true, true);
-        if is_named(Channel::Speech) && is_named(Channel::Screen) {
-            // Either could use up the budget. The screen has half, and then what speech leaves.
-            is_screen_done = add_screen(found, &ctx.with_share_of_budget(0.5))?;
-            is_speech_done = found.add_speech(ctx, search, source, query)?;
-            if !is_screen_done && !ctx.budget.is_spent() {
-                is_screen_done = add_screen(found, ctx)?;
-            }
-        } else {
-            if by_default || is_named(Channel::Speech) {
-                is_speech_done = found.add_speech(ctx, search, source, query)?;
-            }
-            let tells_little = |speech: &Searched| speech.count == 0 || !speech.complete;
-            if is_named(Channel::Screen)
-                || by_default && is_speech_done && found.searched.iter().all(tells_little)
-            {
-                is_screen_done = add_screen(found, ctx)?;
-            }
-        }
-        found.is_complete = is_speech_done && is_screen_done;
-        if by_default || is_named(Channel::Chapters) {
-            found.add_chapters(ctx, search, source, query)?;
-        }
-        Ok(())
-    }
-
-    /// Replaces what an earlier call found. Returns false where the budget ended it.
-    fn add_pictures(&mut self, ctx: &Context, search: &Search, source: &Source) -> Result<bool> {
-        let result = source.fetch_video(ctx).and_then(|path| {
-            let found = Media::open_for(ctx, &path, |media| {
-                let span = search.range.within(media.duration)?;
-                pictures(
-                    ctx,
-                    media,
-                    &search.pictures,
-                    &search.words,
-                    span,
-                    search.quick,
-                )
-            })?;
-            self.open(ctx, &path).map(|()| found)
-        });
-        let has_others = search.channels.iter().any(|&one| one != Channel::Picture);
-        let (hits, searched) = match result {
-            Err(error) if has_others && error.is_out_of_budget() => return Ok(false),
-            Err(error) if has_others && error.code == Code::NoVideoStream => {
-                ctx.warn("there are no pictures to search: the file has only sound");
-                return Ok(true);
-            }
-            result => result?,
-        };
-        let is_complete = searched.complete;
-        self.hits.retain(|hit| hit.channel != Channel::Picture);
-        self.hits.extend(hits);
-        self.searched.retain(|one| one.source != Channel::Picture);
-        self.searched.push(searched);
-        Ok(is_complete)
-    }
-
     fn warn_of_gaps(&self, ctx: &Context) {
         for one in self.searched.iter().filter(|one| one.max_gap_seconds > 0.0) {
             let seconds = one.max_gap_seconds.ceil();
@@ -281,141 +397,4 @@ impl Found {
                 .all(|one| one.source != Channel::Screen)
             && !(is_local && self.media.as_ref().is_some_and(has_only_sound))
     }
-
-    /// Returns false where the budget ended it.
-    fn add_speech(
-        &mut self,
-        ctx: &Context,
-        search: &Search,
-        source: &Source,
-        query: &Query,
-    ) -> Result<bool> {
-        let options = SpeechOptions {
-            only_cached: search.quick || search.speech.only_cached,
-            ..search.speech.clone()
-        };
-        let speech = speech::transcript(ctx, source, &options, search.range, &|_| false)?;
-        let segments: Vec<Timed> = (speech.segments.iter())
-            .map(|segment| Timed::new(segment.start, segment.end, &segment.text))
-            .collect();
-        (self.hits).extend(hits::in_timed(query, Channel::Speech, &segments));
-        // What was heard before can lie anywhere in the range.
-        let span = match options.only_cached {
-            true => speech.span,
-            false => speech.covered(),
-        };
-        self.searched.push(Searched {
-            complete: speech.stopped_at.is_none(),
-            backend: speech.origin.as_ref().map(Origin::backend),
-            language: speech.language.clone(),
-            max_gap_seconds: round_millis(speech.longest_unheard_seconds),
-            examined: vec![speech.covered()],
-            ..Searched::new(Channel::Speech, span, segments.len())
-        });
-        if self.media.is_none() {
-            (self.media, self.duration) = (speech.media, Some(speech.duration));
-        }
-        Ok(speech.stopped_at.is_none() || options.only_cached)
-    }
-
-    /// Replaces what an earlier call found. Returns false where the budget ended it.
-    fn add_screen(
-        &mut self,
-        ctx: &Context,
-        search: &Search,
-        source: &Source,
-        query: &Query,
-    ) -> Result<bool> {
-        let language =
-            (search.screen_language.clone()).unwrap_or_else(|| Language::for_query(&search.words));
-        let is_guessed =
-            search.screen_language.is_none() && Language::is_uncertain_for(&search.words);
-        let path = source.fetch_video(ctx)?;
-        let (span, (survey, is_complete)) = Media::open_for(ctx, &path, |media| {
-            let span = search.range.within(media.duration)?;
-            let (_, index) = media.video()?;
-            let frames = index.frame_at(span.start)..=index.frame_at(span.end);
-            let found = screens::search(ctx, media, frames, Some(query), &language, search.quick)?;
-            Ok((span, found))
-        })?;
-        if survey.hits.is_empty() && is_complete && is_guessed {
-            ctx.warn(format!(
-                "the screen was read as {language}; --ocr-language can name jpn, chi_sim or chi_tra"
-            ));
-        }
-        if survey.hits.iter().all(|hit| hit.score < PHRASE_SCORE)
-            && let Some(warning) = survey.unread.warning(&language)
-        {
-            ctx.warn(warning);
-        }
-        let within_range = |examined: &Span| Span {
-            start: examined.start.max(span.start),
-            end: examined.end.min(span.end),
-        };
-        self.searched.retain(|one| one.source != Channel::Screen);
-        self.searched.push(Searched {
-            complete: is_complete,
-            max_gap_seconds: survey.max_gap_seconds,
-            examined: survey.examined.iter().map(within_range).collect(),
-            language: Some(language.to_string()),
-            ..Searched::new(Channel::Screen, span, survey.screens)
-        });
-        self.hits.retain(|hit| hit.channel != Channel::Screen);
-        self.hits.extend(survey.hits);
-        self.open(ctx, &path)?;
-        Ok(is_complete)
-    }
-
-    fn add_chapters(
-        &mut self,
-        ctx: &Context,
-        search: &Search,
-        source: &Source,
-        query: &Query,
-    ) -> Result<()> {
-        let page = source.page(ctx)?;
-        let stated_duration = page.as_ref().and_then(|page| page.duration);
-        // A direct link states nothing, and a file may have chapters of its own.
-        let needs_file = matches!(source, Source::File(_)) || stated_duration.is_none();
-        if self.duration.is_none() && needs_file {
-            self.open(ctx, &source.fetch_video(ctx)?)?;
-        }
-        self.duration = self.duration.or(stated_duration);
-        let span = search.range.within(self.duration.unwrap_or(0.0))?;
-
-        let chapters: Vec<Timed> = chapters(page.as_ref(), self.media.as_ref())
-            .iter()
-            .filter(|one| one.start_time <= span.end && one.end_time > span.start)
-            .map(|one| Timed::new(one.start_time, one.end_time, &one.title))
-            .collect();
-        for chapter in chapters.chunks(1) {
-            (self.hits).extend(hits::in_timed(query, Channel::Chapters, chapter));
-        }
-        (self.searched).push(Searched::new(Channel::Chapters, span, chapters.len()));
-        Ok(())
-    }
-
-    fn open(&mut self, ctx: &Context, path: &std::path::Path) -> Result<()> {
-        let media = Media::open(ctx, path)?;
-        (self.duration, self.media) = (Some(media.duration), Some(media));
-        Ok(())
-    }
-}
-
-/// A screen that cannot be searched fails only a search of nothing else. Returns whether there is
-/// no more to do for it.
-fn excuse_screen(ctx: &Context, search: &Search, error: Error) -> Result<bool> {
-    let is_the_only = search.channels == [Channel::Screen];
-    match error.code {
-        _ if error.is_out_of_budget() && !is_the_only => return Ok(false),
-        Code::NoVideoStream if !is_the_only => {
-            ctx.warn("there is no screen to search: the file has only sound");
-        }
-        Code::ProgramMissing | Code::OcrLanguageMissing if search.channels.is_empty() => {
-            let (cause, hint) = (error.message, error.hint);
-            ctx.warn(format!("the screen was not searched: {cause}. {hint}"));
-        }
-        _ => return Err(error),
-    }
-    Ok(true)
 }

@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use serde::Serialize;
-
 use super::query::{Match, Query};
+use super::searched::Channel;
 use crate::geometry::Rect;
 use crate::media::time::Span;
 use crate::ocr::{TextLine, layout};
 use crate::pictures::WEAK_SCORE;
 use crate::text::fold::{self, is_unspaced};
 use crate::text::shorten;
+use crate::track::Item;
 
 /// Characters kept on either side of a match.
 const CONTEXT_CHARS: usize = 80;
@@ -22,35 +22,16 @@ const MAX_TEXT_CHARS: usize = 500;
 const SCREEN_GAP_SECONDS: f64 = 1.0;
 const MAX_SPOKEN_HIT_SECONDS: f64 = 30.0;
 
-/// A part of a video that can be searched.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Channel {
-    Speech,
-    Screen,
-    Chapters,
-    /// What the frames show.
-    Picture,
-}
-
-impl Channel {
-    /// As replies spell it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Speech => "speech",
-            Self::Screen => "screen",
-            Self::Chapters => "chapters",
-            Self::Picture => "picture",
-        }
-    }
-}
-
 /// One place where the words are.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Hit {
+    /// Where it was found.
     pub channel: Channel,
+    /// When it is said or shown.
     pub span: Span,
+    /// The match with its surroundings. Empty for a picture.
     pub text: String,
+    /// From 0 to 1.
     pub score: f64,
     /// For a hit on screen: the frame in which it was read, and where. For a picture: its best
     /// frame, and all of that.
@@ -64,29 +45,17 @@ impl Hit {
     }
 }
 
-/// A segment of a transcript, or a chapter.
-pub(super) struct Timed<'a> {
-    pub span: Span,
-    pub text: &'a str,
-}
-
-impl<'a> Timed<'a> {
-    pub fn new(start: f64, end: f64, text: &'a str) -> Self {
-        let span = Span { start, end };
-        Self { span, text }
-    }
-}
-
 /// The best first; of equals, the earliest.
 pub(super) fn rank(hits: &mut [Hit]) {
     hits.sort_by(|a, b| (b.score.total_cmp(&a.score)).then(a.span.start.total_cmp(&b.span.start)));
 }
 
 /// A match may run from one segment into the next. Matches in the same segment make one hit.
-pub(super) fn in_timed(query: &Query, channel: Channel, segments: &[Timed]) -> Vec<Hit> {
-    let texts: Vec<&str> = segments.iter().map(|segment| segment.text).collect();
+pub(super) fn in_items(query: &Query, channel: Channel, segments: &[Item]) -> Vec<Hit> {
+    let texts: Vec<&str> = segments.iter().map(|segment| &*segment.text).collect();
     let mut hits: Vec<Hit> = Vec::new();
     for found in excerpts(query, &texts, CONTEXT_CHARS) {
+        let seen = segments[*found.pieces.start()].seen;
         let spans = segments[found.pieces].iter().map(|segment| segment.span);
         let Some(span) = spans.reduce(joined) else {
             continue;
@@ -96,7 +65,7 @@ pub(super) fn in_timed(query: &Query, channel: Channel, segments: &[Timed]) -> V
             span,
             text: found.text,
             score: found.score,
-            seen: None,
+            seen,
         };
         let overlaps = |before: &&mut Hit| {
             span.start < before.span.end && span.end - before.span.start <= MAX_SPOKEN_HIT_SECONDS
@@ -272,12 +241,9 @@ mod tests {
     }
 
     fn in_speech(query: &str, texts: &[&str]) -> Vec<Hit> {
-        let timed = |(second, &text)| Timed {
-            span: span(second, second + 1),
-            text,
-        };
+        let timed = |(second, &text)| Item::new(second as f64, second as f64 + 1.0, text);
         let segments: Vec<_> = texts.iter().enumerate().map(timed).collect();
-        in_timed(&Query::new(query).unwrap(), Channel::Speech, &segments)
+        in_items(&Query::new(query).unwrap(), Channel::Speech, &segments)
     }
 
     #[test]

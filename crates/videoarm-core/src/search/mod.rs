@@ -1,15 +1,15 @@
-//! Finds words in a video's speech, screen text, chapters and pictures, and ranks the places.
+//! Finds words in a video's speech, screen text, chapters, pictures and other tracks, and ranks the
+//! places.
 
 mod find;
 mod hits;
-mod looks;
 pub mod matcher;
 mod query;
-mod screens;
-mod survey;
+mod screen;
+mod searched;
 
-pub use find::{Found, Search, Searched};
-pub(crate) use find::{find, pictures};
-pub use hits::{Channel, Hit};
-pub(crate) use screens::{ScreenTexts, screen_texts};
-pub(crate) use survey::ScreenText;
+pub use find::{Found, Search};
+pub(crate) use find::{find, find_provisionally, pictures};
+pub use hits::Hit;
+pub(crate) use screen::{KnownScreens, ScreenText, screen_texts};
+pub use searched::{Channel, Searched};

@@ -17,8 +17,9 @@ use super::sound::separate::TrackSound;
 use super::sound::voice;
 use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
-use crate::system::cache::{Entry, WorkLock};
+use crate::system::cache::WorkLock;
 use crate::system::{Result, files};
+use crate::track::{Driver, Store};
 
 const SLOT: usize = 6 * RATE;
 /// Raised when the same settings would give other chunks or other words.
@@ -72,19 +73,19 @@ pub struct Chunk {
     pub doubts: Vec<String>,
 }
 
-/// Some tracks, as heard by one model with one prompt.
-pub struct Store<'a> {
-    entry: &'a Entry,
+/// The chunks of some audio tracks, as transcribed by one model with one prompt.
+pub struct Chunks<'a> {
     pub grid: Grid,
-    /// How the names of the cuts start. All models share them.
-    sound: String,
-    listener: String,
+    /// Facts about the sound, such as its cuts. All models share them.
+    pub sound: Store<'a>,
+    /// What depends on the model too.
+    pub words: Store<'a>,
     asked_language: Option<&'a str>,
 }
 
-impl<'a> Store<'a> {
+impl<'a> Chunks<'a> {
     pub fn new(
-        entry: &'a Entry,
+        driver: &Driver<'a>,
         grid: Grid,
         tracks: &[&AudioTrack],
         settings: &str,
@@ -97,10 +98,9 @@ impl<'a> Store<'a> {
             grid.period / RATE
         );
         Self {
-            listener: format!("{sound}-{}", files::short_hash(settings)),
-            entry,
+            words: driver.store(format!("{sound}-{}", files::short_hash(settings))),
+            sound: driver.store(sound),
             grid,
-            sound,
             asked_language,
         }
     }
@@ -110,7 +110,7 @@ impl<'a> Store<'a> {
         match chunk {
             0 => Some(0.0),
             _ if chunk >= self.grid.count() => Some(pcm::seconds(self.grid.length)),
-            _ => self.entry.read_json(&self.name_of_cut(chunk)),
+            _ => self.sound.get(name_of_cut(chunk)),
         }
     }
 
@@ -133,7 +133,7 @@ impl<'a> Store<'a> {
         for reader in readers {
             let (track, channels) = (reader.track, reader.window(first, end)?);
             if std::mem::take(&mut reader.is_damaged) {
-                self.entry.write(&self.name_for_sound("damaged"), &[])?;
+                self.sound.put_fact("damaged", &true)?;
             }
             sounds.push(TrackSound { track, channels });
         }
@@ -146,8 +146,7 @@ impl<'a> Store<'a> {
                     let channels = sounds.iter().flat_map(|sound| &sound.channels);
                     let slots = channels.map(|channel| &channel[offset..][..SLOT]);
                     let cut = pcm::seconds(first + offset + voice::pause(&added(slots)));
-                    self.entry
-                        .write_json(&self.name_of_cut(chunk + slot), &cut)?;
+                    self.sound.put_fact(name_of_cut(chunk + slot), &cut)?;
                     cut
                 }
             };
@@ -162,27 +161,12 @@ impl<'a> Store<'a> {
 
     /// Whether any run has met sound that could not be decoded.
     pub fn is_damaged(&self) -> bool {
-        self.entry.read(&self.name_for_sound("damaged")).is_some()
-    }
-
-    /// For a fact about these tracks, in the cache.
-    pub fn name_for_sound(&self, fact: &str) -> String {
-        format!("{}-{fact}", self.sound)
-    }
-
-    /// For a fact that depends on the model too.
-    pub fn name_for_listener(&self, fact: &str) -> String {
-        format!("{}-{fact}", self.listener)
-    }
-
-    fn name_of_cut(&self, chunk: usize) -> String {
-        self.name_for_sound(&format!("cut-{chunk}"))
+        self.sound.get_bytes("damaged").is_some()
     }
 
     /// Naming the language that was detected finds the same work.
     pub fn load(&self, chunk: usize) -> Option<Chunk> {
-        let load =
-            |language: Option<&str>| self.entry.read_json::<Chunk>(&self.name(chunk, language));
+        let load = |language: Option<&str>| self.words.get::<Chunk>(name_of(chunk, language));
         load(self.asked_language).or_else(|| {
             let asked = Some(self.asked_language?);
             let is_in_it = |segment: &Segment| segment.language.as_deref() == asked;
@@ -193,18 +177,21 @@ impl<'a> Store<'a> {
     }
 
     pub fn save(&self, chunk: usize, heard: &Chunk) -> Result<()> {
-        self.entry
-            .write_json(&self.name(chunk, self.asked_language), heard)
+        self.words.put(name_of(chunk, self.asked_language), heard)
     }
 
     /// `None` while another thread or command is hearing the chunk.
     pub fn claim(&self, chunk: usize) -> Result<Option<WorkLock>> {
-        self.entry.try_lock(&self.name(chunk, None))
+        self.words.claim(name_of(chunk, None))
     }
+}
 
-    fn name(&self, chunk: usize, language: Option<&str>) -> String {
-        format!("{}-{chunk}-{}", self.listener, language.unwrap_or("auto"))
-    }
+fn name_of(chunk: usize, language: Option<&str>) -> String {
+    format!("{chunk}-{}", language.unwrap_or("auto"))
+}
+
+fn name_of_cut(chunk: usize) -> String {
+    format!("cut-{chunk}")
 }
 
 /// The sum of some channels, each turned over where it would cancel those before it.

@@ -101,7 +101,10 @@ pub(super) fn unknown_track(kind: &str, index: usize, count: usize) -> Error {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Backend {
+    /// Captions, from a file, a track or a site.
     Subtitles,
+    /// The speech model on this machine.
     Whisper,
+    /// A transcription endpoint.
     Api,
 }

@@ -7,13 +7,16 @@ use crate::text::fold::{FIRST_CJK, is_unspaced};
 /// Several segments must fit in a reply, whatever they hold.
 const MAX_CHARS: usize = 1000;
 
+/// A phrase or a caption, with its times.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Segment {
     /// Seconds on the player's clock, in whole milliseconds.
     pub start: f64,
+    /// In seconds, and never before the start.
     pub end: f64,
     /// One line, with no control characters.
     pub text: String,
+    /// Who speaks, where the source says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
     /// A code such as `de`, for words that were transcribed here.
@@ -25,6 +28,7 @@ pub struct Segment {
 }
 
 impl Segment {
+    /// Rounds the times to milliseconds, and makes the text one line.
     pub fn new(start: f64, end: f64, text: &str) -> Self {
         let millis = |seconds: f64| (seconds.max(0.0) * 1000.0).round() / 1000.0;
         Self {
@@ -70,6 +74,7 @@ impl Segment {
     }
 }
 
+/// The text with no invisible characters, and each run of white space as one space.
 pub fn one_line(text: &str) -> String {
     let is_invisible = |c| {
         matches!(

@@ -6,20 +6,21 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::api::{self, Endpoint};
-use super::chunks::{Chunk, Grid, Store};
+use super::chunks::{Chunk, Chunks, Grid};
 use super::doubts::Doubts;
-use super::model::{self, ModelName};
+use super::model::ModelName;
 use super::piece::{Hints, Piece};
+use super::recording::Recording;
 use super::segment::{self, Segment};
 use super::sound::pcm::Reader;
 use super::sound::separate::TrackSound;
-use super::survey::Survey;
 use super::{merge, whisper};
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
 use crate::system::cache::WorkLock;
 use crate::system::{Context, Error, Result, cores, lock};
+use crate::track::Driver;
 
 pub enum Engine {
     Whisper(ModelName),
@@ -59,16 +60,18 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
     };
     let grid = Grid::new(chunk_seconds, job.media.duration);
     let settings = format!("{listener}\n{}", job.prompt);
-    let store = &Store::new(&job.media.cache, grid, job.tracks, &settings, job.language);
+    let driver = &Driver::new(ctx, job.media);
+    let ctx = &driver.ctx;
+    let chunks = &Chunks::new(driver, grid, job.tracks, &settings, job.language);
     let work = Work {
         ctx,
         job,
-        store,
-        survey: Survey {
+        chunks,
+        recording: Recording {
             ctx,
             media: job.media,
             tracks: job.tracks,
-            store,
+            chunks,
         },
         state: Mutex::new(State {
             readers: (job.tracks.iter())
@@ -102,7 +105,7 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
     }
     let unheard = work.gather_past_gaps(&mut state);
     state.doubts.warn(ctx);
-    if store.is_damaged() {
+    if chunks.is_damaged() {
         ctx.warn("some of the sound is damaged, so words may be missing");
     }
     let mut heard = std::mem::take(&mut state.heard);
@@ -116,8 +119,8 @@ pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
 struct Work<'a> {
     ctx: &'a Context,
     job: &'a Job<'a>,
-    store: &'a Store<'a>,
-    survey: Survey<'a>,
+    chunks: &'a Chunks<'a>,
+    recording: Recording<'a>,
     state: Mutex<State<'a>>,
 }
 
@@ -163,17 +166,15 @@ impl<'a> Work<'a> {
                 let hear = |piece: &Piece, _| endpoint.hear(self.ctx, hints, piece);
                 // The first alone: it shows whether the key is good, and what the server needs.
                 self.hear_one(first, hear)?;
-                endpoint.keep_to_budget();
                 if let Some(second) = self.next_with_voice(true) {
                     self.share(api::PARALLEL_REQUESTS, second, || hear);
                 }
             }
             Engine::Whisper(name) => {
-                let fetched = model::fetch(self.ctx, name)?;
-                let model = whisper::load(&fetched.path, language)?;
+                let model = whisper::load(self.ctx, name, language)?;
                 let workers = model.listeners(cores());
                 self.share(workers, first, || {
-                    let mut listener = whisper::Listener::new(&model, &self.survey, hints);
+                    let mut listener = whisper::Listener::new(&model, &self.recording, hints);
                     move |piece: &Piece, remaining: usize| {
                         listener.hear(piece, cores() / workers.min(remaining))
                     }
@@ -212,7 +213,7 @@ impl<'a> Work<'a> {
         // A recording with all its speech on one track or channel has no speakers to tell apart.
         if let [only] = pieces.as_mut_slice()
             && only.speaker.is_some()
-            && only.speaker == self.survey.sole_speaker()?
+            && only.speaker == self.recording.sole_speaker()?
         {
             only.speaker = None;
         }
@@ -221,7 +222,7 @@ impl<'a> Work<'a> {
             let chunk = hear(&piece, claim.remaining)?;
             heard.push((piece, chunk));
         }
-        self.store.save(claim.chunk, &merge::merged(heard))?;
+        self.chunks.save(claim.chunk, &merge::merged(heard))?;
         let mut state = lock(&self.state);
         state.in_hand -= 1;
         state.slowest = state.slowest.max(started.elapsed());
@@ -252,7 +253,7 @@ impl<'a> Work<'a> {
     }
 
     fn offer(&self, state: &mut State<'a>) -> Result<Offer<'a>> {
-        let (store, span) = (self.store, self.job.span);
+        let (chunks, span) = (self.chunks, self.job.span);
         self.gather(state);
         let would_end = Instant::now() + state.slowest;
         let is_late = self
@@ -263,23 +264,23 @@ impl<'a> Work<'a> {
         // Even a late run hears one chunk, so that repeating it always ends.
         if state.ungathered.is_empty()
             || state.failure.is_some()
-            || self.ctx.budget.canceller().is_cancelled()
+            || self.ctx.budget.is_turn_over()
             || (is_late && state.has_begun)
             || (self.job.is_enough)(&state.heard.segments)
         {
             return Ok(Offer::Stop);
         }
         for chunk in state.ungathered.clone() {
-            let is_wanted = || !store.is_outside(chunk, span) && store.load(chunk).is_none();
+            let is_wanted = || !chunks.is_outside(chunk, span) && chunks.load(chunk).is_none();
             if !is_wanted() {
                 continue;
             }
             // Whoever held the claim may have finished just now.
-            let Some(held) = store.claim(chunk)?.filter(|_| is_wanted()) else {
+            let Some(held) = chunks.claim(chunk)?.filter(|_| is_wanted()) else {
                 continue;
             };
-            let (start, sounds) = store.read(&mut state.readers, chunk)?;
-            if store.is_outside(chunk, span) {
+            let (start, sounds) = chunks.read(&mut state.readers, chunk)?;
+            if chunks.is_outside(chunk, span) {
                 continue;
             }
             let claim = Claim {
@@ -297,12 +298,12 @@ impl<'a> Work<'a> {
     /// Gives the stretches that stay unheard. Only a job that reads the cache alone looks past the
     /// first: any other is run again from there.
     fn gather_past_gaps(&self, state: &mut State) -> Vec<Span> {
-        let (store, span) = (self.store, self.job.span);
-        let start_of = |chunk| store.cut(chunk).unwrap_or(0.0).clamp(span.start, span.end);
+        let (chunks, span) = (self.chunks, self.job.span);
+        let start_of = |chunk| chunks.cut(chunk).unwrap_or(0.0).clamp(span.start, span.end);
         let mut gaps = Vec::new();
         while let Some(first) = state.ungathered.clone().next() {
             let goes_on = self.job.only_cached && !(self.job.is_enough)(&state.heard.segments);
-            let is_heard = |&chunk: &usize| goes_on && store.load(chunk).is_some();
+            let is_heard = |&chunk: &usize| goes_on && chunks.load(chunk).is_some();
             let next = state.ungathered.clone().skip(1).find(is_heard);
             gaps.push(Span {
                 start: start_of(first),
@@ -321,8 +322,8 @@ impl<'a> Work<'a> {
             if (self.job.is_enough)(&state.heard.segments) {
                 break;
             }
-            if !self.store.is_outside(chunk, span) {
-                let Some(heard) = self.store.load(chunk) else {
+            if !self.chunks.is_outside(chunk, span) {
+                let Some(heard) = self.chunks.load(chunk) else {
                     break;
                 };
                 state.doubts.add(heard.doubts, heard.wordless, span);
@@ -335,7 +336,7 @@ impl<'a> Work<'a> {
             }
             state.ungathered.start += 1;
         }
-        let all = self.store.grid.candidates(span);
+        let all = self.chunks.grid.candidates(span);
         let fraction = (state.ungathered.start - all.start) as f64 / all.len() as f64;
         self.ctx.progress.update("transcribing", Some(fraction));
     }

@@ -21,32 +21,49 @@ use crate::system::{Context, Error, Result};
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Origin {
+    /// A subtitle file that was named.
     File {
+        /// Where it is.
         path: PathBuf,
     },
+    /// A subtitle file beside the video.
     Sidecar {
+        /// Where it is.
         path: PathBuf,
+        /// The other such files, which were not chosen.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         unused: Vec<String>,
     },
+    /// The site's captions.
     Download {
+        /// Where they are in the cache.
         path: PathBuf,
     },
+    /// A subtitle track of the file.
     Embedded {
+        /// Counted from 0.
         subtitle_track: usize,
     },
+    /// Captions within the picture stream.
     ClosedCaptions,
+    /// The speech model on this machine.
     Whisper {
+        /// Its repository or path.
         model: String,
+        /// The main track that was transcribed, counted from 0.
         audio_track: usize,
     },
+    /// A transcription endpoint.
     Api {
+        /// The endpoint's name for its model.
         model: String,
+        /// The main track that was transcribed, counted from 0.
         audio_track: usize,
     },
 }
 
 impl Origin {
+    /// Its kind, as replies name it.
     pub fn backend(&self) -> Backend {
         match self {
             Self::Whisper { .. } => Backend::Whisper,
@@ -74,7 +91,9 @@ pub struct Transcript {
     pub longest_unheard_seconds: f64,
     /// `None` for a file with neither sound nor captions.
     pub origin: Option<Origin>,
+    /// Whether a model made the words, here or elsewhere.
     pub machine_made: bool,
+    /// A code such as `de`, where it is known.
     pub language: Option<String>,
 }
 

@@ -23,6 +23,7 @@ use crate::media::Media;
 use crate::media::probe::AudioTrack;
 use crate::media::time::{Span, whole_clock};
 use crate::system::{Context, Error, Result};
+use crate::track::Driver;
 
 /// Voice this near a cue is the cue's own, timed a little off.
 const CUE_SLACK_SECONDS: f64 = 0.75;
@@ -131,17 +132,16 @@ impl Captioned<'_> {
         let Some(tracks) = self.options.tracks(media)? else {
             return Ok(());
         };
+        let driver = &Driver::new(self.ctx, media);
         let readers = tracks
             .heard
             .iter()
-            .map(|track| Reader::new(self.ctx, media, track));
+            .map(|track| Reader::new(&driver.ctx, media, track));
         let mut listener = Listener {
             captioned: self,
-            media,
+            driver,
             tracks: &tracks.heard,
             readers: readers.collect(),
-            has_transcribed: false,
-            has_detected: false,
         };
         while let Some(&gap) = gaps.first() {
             let count = (gap.length() / WINDOW_SECONDS).ceil();
@@ -165,12 +165,9 @@ impl Captioned<'_> {
 
 struct Listener<'a> {
     captioned: &'a Captioned<'a>,
-    media: &'a Media,
+    driver: &'a Driver<'a>,
     tracks: &'a [&'a AudioTrack],
     readers: Vec<Reader<'a>>,
-    /// A run past its budget still does one step of each kind, so that repeating it always ends.
-    has_detected: bool,
-    has_transcribed: bool,
 }
 
 impl Listener<'_> {
@@ -191,8 +188,7 @@ impl Listener<'_> {
             return Ok(());
         }
         let mut heard = self.transcribe(voiced, true)?;
-        if heard.stopped_at.is_some() && self.may_work(self.has_transcribed) {
-            self.has_transcribed = true;
+        if heard.stopped_at.is_some() && self.may_work() {
             heard = self.transcribe(voiced, false)?;
         }
         if heard.stopped_at.is_some() {
@@ -219,9 +215,8 @@ impl Listener<'_> {
         Ok(())
     }
 
-    fn may_work(&self, has_worked: bool) -> bool {
-        let Captioned { ctx, options, .. } = self.captioned;
-        !(options.only_cached || has_worked && ctx.budget.is_spent())
+    fn may_work(&self) -> bool {
+        !self.captioned.options.only_cached && self.driver.check().is_ok()
     }
 
     /// From the first to the last voice in the window, if there is enough for words.
@@ -231,14 +226,14 @@ impl Listener<'_> {
             .tracks
             .iter()
             .map(|track| format!("{}-", track.stream_index));
-        let name = format!("voice1-{}{start}-{end}", String::from_iter(streams));
-        if let Some(known) = self.media.cache.read_json(&name) {
+        let store = self.driver.store("voice1");
+        let name = format!("{}{start}-{end}", String::from_iter(streams));
+        if let Some(known) = store.get(&name) {
             return Ok(known);
         }
-        if !self.may_work(self.has_detected) {
+        if !self.may_work() {
             return Err(Error::out_of_budget());
         }
-        self.has_detected = true;
         let mut sounds = Vec::new();
         for reader in &mut self.readers {
             let (track, channels) = (reader.track, reader.window(start, end)?);
@@ -253,14 +248,14 @@ impl Listener<'_> {
             start: window.start + first,
             end: window.start + last,
         });
-        self.media.cache.write_json(&name, &voiced).map(|()| voiced)
+        store.put(&name, &voiced).map(|()| voiced)
     }
 
     fn transcribe(&self, span: Span, only_cached: bool) -> Result<Heard> {
         let Captioned { ctx, options, .. } = self.captioned;
         let language = options.language_code();
         let job = Job {
-            media: self.media,
+            media: self.driver.media,
             tracks: self.tracks,
             engine: &options.engine(&ctx.settings)?,
             language: language.as_deref(),

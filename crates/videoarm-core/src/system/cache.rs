@@ -25,15 +25,19 @@ use super::watched_file::WatchedFile;
 /// Marks a folder as an entry. Its lock says "in use"; its modification time, "last used".
 pub const IN_USE_FILE: &str = ".videoarm-entry";
 
+/// A part of the cache, with a folder of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Area {
     /// Everything derived from one file, keyed by the file's identity.
     Media,
+    /// One entry for each URL.
     Downloads,
+    /// One entry for each model. Its folder can be moved apart from the rest.
     Models,
 }
 
+/// The cache, and the entries of it that one command holds.
 #[derive(Debug, Clone)]
 pub struct Cache {
     root: PathBuf,
@@ -55,10 +59,12 @@ impl Cache {
         }
     }
 
+    /// The folder that holds all but the models.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
+    /// The folder that holds the entries of `area`.
     pub fn folder(&self, area: Area) -> PathBuf {
         match area {
             Area::Media => self.root.join("media"),
@@ -111,7 +117,7 @@ impl Cache {
     }
 
     /// Like [`Cache::entry`], but creates nothing.
-    pub fn existing_entry(&self, area: Area, key: &str) -> Option<Entry> {
+    pub(crate) fn existing_entry(&self, area: Area, key: &str) -> Option<Entry> {
         let exists = self.folder(area).join(key).join(IN_USE_FILE).exists();
         exists.then(|| self.entry(area, key).ok())?
     }
@@ -132,6 +138,7 @@ impl Cache {
     }
 }
 
+/// When a file or folder was last changed, if that can be told.
 pub fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).ok()?.modified().ok()
 }
@@ -203,23 +210,26 @@ pub struct Entry {
 }
 
 /// The sole right to do one piece of work. It ends on drop, or when the process dies.
-pub struct WorkLock {
+pub(crate) struct WorkLock {
     _file: File,
 }
 
 impl Entry {
+    /// Where its files are.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+    /// `None` for a value that is missing or damaged.
+    pub(crate) fn read(&self, name: &str) -> Option<Vec<u8>> {
         self.read_with(name, |from| {
             let mut bytes = Vec::new();
             from.read_to_end(&mut bytes).ok().map(|_| bytes)
         })
     }
 
-    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+    /// Replaces a value, whole or not at all.
+    pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         self.write_with(name, |to| to.write_all(bytes))
     }
 
@@ -261,16 +271,18 @@ impl Entry {
         self.file.get().map_or(Ok(()), WatchedFile::check)
     }
 
-    pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+    /// Like [`Self::read`], for JSON.
+    pub(crate) fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         serde_json::from_slice(&self.read(name)?).ok()
     }
 
-    pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
+    /// Like [`Self::write`], for JSON.
+    pub(crate) fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
         self.write(name, &serde_json::to_vec(value).map_err(Error::internal)?)
     }
 
     /// `None` while another command holds the lock of this name.
-    pub fn try_lock(&self, name: &str) -> Result<Option<WorkLock>> {
+    pub(crate) fn try_lock(&self, name: &str) -> Result<Option<WorkLock>> {
         let path = self.folder.join(format!("{name}.lock"));
         let file = open_lock_file(&path).cannot("create", &path)?;
         match file.try_lock() {

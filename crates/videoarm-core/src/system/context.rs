@@ -17,9 +17,13 @@ use super::threads::lock;
 /// cancellation and its hold on cache entries, so a long-lived program makes one for each request.
 #[derive(Clone)]
 pub struct Context {
+    /// What the environment says.
     pub settings: Arc<Settings>,
+    /// Where long work is reported.
     pub progress: Arc<dyn Progress>,
+    /// The cache, and the entries of it that are in use.
     pub cache: Cache,
+    /// When the work has to stop.
     pub budget: Budget,
     /// `None` where the work is done for the user, who may reach anything.
     pub confinement: Option<Arc<Confinement>>,
@@ -43,16 +47,23 @@ impl Context {
 
     /// The same context, ending `seconds` after it was made; 0 means never.
     pub fn with_budget(&self, seconds: f64) -> Self {
-        Self {
-            budget: self.budget.limited_to(seconds),
-            ..self.clone()
-        }
+        self.under(self.budget.limited_to(seconds))
     }
 
-    /// The same context, with `share` of the time that is left.
+    /// The same context for a turn of work, with `share` of the time that is left.
     pub(crate) fn with_share_of_budget(&self, share: f64) -> Self {
+        self.under(self.budget.turn(share))
+    }
+
+    /// The same context, for work that must leave `share` of the time that is left to what follows.
+    pub fn reserving(&self, share: f64) -> Self {
+        self.under(self.budget.reserving(share))
+    }
+
+    /// The same context with another budget.
+    pub(crate) fn under(&self, budget: Budget) -> Self {
         Self {
-            budget: self.budget.share(share),
+            budget,
             ..self.clone()
         }
     }

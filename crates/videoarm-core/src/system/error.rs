@@ -87,7 +87,7 @@ codes! {
         /// The time budget ran out and the work so far is saved. Commands turn this into an
         /// incomplete reply, so it is never printed.
         OutOfBudget,
-        /// A decode contradicted the frame index; see `Media::open_for`. Never printed.
+        /// A decode contradicted the frame index; see `Media::until_numbered`. Never printed.
         Renumbered,
     }
 }

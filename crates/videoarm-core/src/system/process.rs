@@ -40,6 +40,7 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// With no arguments yet.
     pub fn new(program: Program) -> Self {
         Self {
             program,
@@ -57,6 +58,7 @@ impl Launch {
         self.program
     }
 
+    /// Adds an argument. Errors and logs show a URL in it without its credentials.
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         let shown = redact_urls(&arg.as_ref().to_string_lossy());
         self.shown_args.push(shell_quoted(&shorten(&shown, 300)));
@@ -64,6 +66,7 @@ impl Launch {
         self
     }
 
+    /// Adds each as [`Self::arg`] does.
     pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         args.into_iter().fold(self, Self::arg)
     }
@@ -77,12 +80,13 @@ impl Launch {
     }
 
     /// An argument that may hold a secret: errors and `--verbose` show `***` for it.
-    pub fn secret_arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+    pub(crate) fn secret_arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         self.shown_args.push("***".into());
         self.args.push(arg.as_ref().to_owned());
         self
     }
 
+    /// Sets a variable for the child.
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.variables
             .push((name.to_owned(), value.as_ref().to_owned()));
@@ -96,14 +100,17 @@ impl Launch {
     }
 
     /// Ends the child at `deadline`, which then reads as [`Error::out_of_budget`].
-    pub fn until(mut self, deadline: Option<Instant>) -> Self {
+    pub(crate) fn until(mut self, deadline: Option<Instant>) -> Self {
         self.deadline = deadline;
         self
     }
 
     /// Sees each line of stderr, on another thread. Lines for which it returns true are taken:
     /// they stay out of the tail that errors show.
-    pub fn on_stderr_line(mut self, handler: impl FnMut(&str) -> bool + Send + 'static) -> Self {
+    pub(crate) fn on_stderr_line(
+        mut self,
+        handler: impl FnMut(&str) -> bool + Send + 'static,
+    ) -> Self {
         self.on_stderr_line = Some(Box::new(handler));
         self
     }
@@ -115,6 +122,7 @@ impl Launch {
         Ok(stdout)
     }
 
+    /// Starts the program. It is ended if it hangs, or if the context's work is stopped.
     pub fn spawn(self, ctx: &Context) -> Result<Process> {
         let Self {
             program,
@@ -140,7 +148,7 @@ impl Launch {
         let limits = Limits {
             deadline,
             stall_time: ctx.settings.stall_time,
-            canceller: ctx.budget.canceller(),
+            budget: ctx.budget.clone(),
         };
         let command_line = format!("{} {}", program.name(), shown_args.join(" "));
         ctx.progress.running(&command_line);
@@ -189,7 +197,7 @@ impl Process {
     }
 
     /// Lets whole pictures wait in the pipe, so that the child works on while we do.
-    pub fn widen_stdout(&self) {
+    pub(crate) fn widen_stdout(&self) {
         #[cfg(target_os = "linux")]
         if let Some(pipe) = &self.stdout {
             // SAFETY: fcntl takes plain integers, and a refusal leaves the pipe as it was.
@@ -201,11 +209,6 @@ impl Process {
                 )
             };
         }
-    }
-
-    /// Replaces the deadline of [`Launch::until`].
-    pub fn set_deadline(&self, deadline: Option<Instant>) {
-        self.watched.set_deadline(deadline);
     }
 
     /// Reads the rest of stdout, then waits.
@@ -267,6 +270,7 @@ impl Drop for Process {
 
 /// How a program ended by itself.
 pub struct Exit {
+    /// Its exit status.
     pub status: ExitStatus,
     /// The last lines of stderr, with credentials taken out of URLs.
     pub stderr_tail: String,
@@ -275,6 +279,7 @@ pub struct Exit {
 }
 
 impl Exit {
+    /// Fails on any exit status but 0, with the end of stderr and the command line.
     pub fn check(&self) -> Result<()> {
         if self.status.success() {
             return Ok(());

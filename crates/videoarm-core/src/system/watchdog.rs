@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::budget::Canceller;
+use super::budget::Budget;
 use super::process_tree::ProcessTree;
 use super::threads::lock;
 
@@ -17,12 +17,12 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 pub struct Limits {
     pub deadline: Option<Instant>,
     pub stall_time: Duration,
-    pub canceller: Canceller,
+    pub budget: Budget,
 }
 
 #[derive(Clone, Copy)]
 pub enum Ending {
-    /// Its deadline passed, or the work was cancelled.
+    /// Its deadline or the command's cutoff passed, or the work was cancelled.
     BudgetSpent,
     Silence(Duration),
 }
@@ -36,17 +36,12 @@ struct State {
     status: Option<ExitStatus>,
     /// Set only while we wait for the child: one that waits for us is not hung.
     silent_since: Option<Instant>,
-    deadline: Option<Instant>,
     ended_because: Option<Ending>,
 }
 
 impl Watched {
     pub fn take_pipes(&self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
         lock(&self.state).child.take_pipes()
-    }
-
-    pub fn set_deadline(&self, deadline: Option<Instant>) {
-        lock(&self.state).deadline = deadline;
     }
 
     /// Why the watchdog ended the child, if it did.
@@ -109,7 +104,6 @@ pub fn start_watched(
                 child,
                 status: None,
                 silent_since: None,
-                deadline: limits.deadline,
                 ended_because: None,
             });
             Arc::new(Watched { state })
@@ -126,8 +120,8 @@ fn watch(watched: &Watched, limits: &Limits, stopped: &mpsc::Receiver<()>) {
     let patience = limits.stall_time;
     while stopped.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
         let mut state = lock(&watched.state);
-        let is_late = state.deadline.is_some_and(|end| Instant::now() >= end);
-        let ending = if is_late || limits.canceller.is_cancelled() {
+        let is_late = limits.deadline.is_some_and(|end| Instant::now() >= end);
+        let ending = if is_late || limits.budget.must_abort() {
             Ending::BudgetSpent
         } else if state
             .silent_since

@@ -1,54 +1,51 @@
 //! Lists the views of some ranges, as finely as the budget allows.
 
 use super::group::{Grouped, Grouper};
+use super::signature::{CELL_SIDE, Signature};
 use super::snapshots::{self, Snapshot};
-use super::store::SignatureStore;
-use crate::media::time::{Span, TimeRange, whole_clock};
-use crate::media::{FrameIndex, Media};
-use crate::pace::{Pace, until_out_of_budget};
-use crate::scenes::coverage::{self, span_of};
+use crate::frames::decode::{Pixels, Render};
+use crate::geometry::Rect;
+use crate::media::FrameIndex;
+use crate::media::time::{Span, whole_clock};
 use crate::scenes::picks::{self, Candidate};
-use crate::scenes::pieces::Frames;
 use crate::system::{Context, Error, Result};
+use crate::track::pieces::span_of;
+use crate::track::{Coverage, Digests, Driver, Frames, finished};
 
-/// Under a deadline, this many snapshots from all over the range are taken first, whatever it is.
+/// The number changes with what a signature holds.
+const KEY: &str = "signature-1";
+/// Shrunk to a third each way, small type still has strokes.
+const DISPLAY_PIXELS_PER_PIXEL: usize = 9;
+const MIN_PIXELS: usize = 640 * 360;
+const MAX_PIXELS: usize = 960 * 540;
+/// Under a deadline, this many snapshots from all over the range are taken first.
 const FIRST_PASS_SNAPSHOTS: usize = 8;
 /// Of many snapshots, one in this many is taken next.
 const SECOND_PASS_STRIDE: usize = 8;
 
-/// Which views are wanted.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct ViewOptions {
-    pub range: TimeRange,
-    /// Keep only this many: those that show longest, spread over the whole range.
-    pub max: Option<usize>,
-}
-
 /// The views of a range.
 #[derive(Debug, Clone)]
-pub struct Views {
+pub(crate) struct Views {
     /// In order of their frames. Never empty.
     pub views: Vec<View>,
-    /// How many views [`ViewOptions::max`] dropped.
+    /// How many views were dropped to keep to a maximum.
     pub omitted: usize,
-    /// The longest stretch in which no frame was examined; 0 where every frame was.
-    pub max_gap_seconds: f64,
-    /// False where the budget ended the work. The same call goes on from there.
-    pub is_complete: bool,
+    /// How finely the range was examined. Of several ranges, the one with the longest gap.
+    pub coverage: Coverage,
 }
 
 impl Views {
     /// For a caller that can use only all of them: fails with "out of budget" unless they are
     /// complete, and warns where they rest on the sweep.
     pub fn whole(self, ctx: &Context) -> Result<Self> {
-        if !self.is_complete {
+        if !self.coverage.is_complete {
             return Err(Error::out_of_budget());
         }
-        if self.max_gap_seconds > 0.0 {
+        if self.coverage.max_gap_seconds > 0.0 {
             ctx.warn(format!(
                 "frames up to {} s apart were compared, so a briefer view can be missing, and \
                  times can be that late: in a range of a minute or two, every frame is examined",
-                self.max_gap_seconds.ceil()
+                self.coverage.max_gap_seconds.ceil()
             ));
         }
         Ok(self)
@@ -63,29 +60,18 @@ pub struct View {
     /// When that frame appears.
     pub time: f64,
     /// When it is on screen, in order and never empty. Either end of a span can be late by up to
-    /// [`Views::max_gap_seconds`].
+    /// [`Coverage::max_gap_seconds`].
     pub shown: Vec<Span>,
     /// It is a slide or a page, and not a camera's shot.
     pub is_slide: bool,
 }
 
-pub(crate) fn list(ctx: &Context, media: &Media, options: &ViewOptions) -> Result<Views> {
-    let (span, (_, index)) = (options.range.within(media.duration)?, media.video()?);
-    let range = index.frame_at(span.start)..=index.frame_at(span.end);
-    in_ranges(ctx, media, &[range], options.max)
-}
-
-/// There must be at least one range.
-pub(crate) fn in_ranges(
-    ctx: &Context,
-    media: &Media,
-    ranges: &[Frames],
-    max: Option<usize>,
-) -> Result<Views> {
-    let (video, index) = media.video()?;
-    let (ranges, pace, store) = (&joined(ranges), Pace::new(ctx), SignatureStore::new(media)?);
+/// `max` keeps the views that show longest, spread over the ranges. There must be at least one
+/// range. Fails with "out of budget" if not one frame was compared.
+pub(crate) fn in_ranges(driver: &Driver, ranges: &[Frames], max: Option<usize>) -> Result<Views> {
+    let (ctx, (video, index), ranges) = (&driver.ctx, driver.media.video()?, &joined(ranges));
     let wants_scan = snapshots::is_cheap_to_scan(ranges, video.coded_pixels());
-    let scan = |range| snapshots::of_scenes(&pace, media, range);
+    let scan = |range| snapshots::of_scenes(driver, range);
     let scanned = match wants_scan.then(|| ranges.iter().map(scan).collect::<Result<Vec<_>>>()) {
         Some(Err(error)) if error.is_out_of_budget() => None,
         scanned => scanned.transpose()?,
@@ -93,17 +79,23 @@ pub(crate) fn in_ranges(
     let is_scanned = scanned.is_some();
     let sweep = || Vec::from_iter(ranges.iter().map(|range| snapshots::of_sweep(index, range)));
     let snapshots = scanned.unwrap_or_else(sweep).concat();
-    until_out_of_budget(make_signatures(&pace, &store, &snapshots))?;
+    let mut signatures = signatures(driver)?;
+    finished(driver.sweep(&mut signatures, &passes(&snapshots)))?;
 
     let (mut grouper, mut seen) = (Grouper::default(), Vec::new());
     for snapshot in &snapshots {
-        if let Some(picture) = store.get(snapshot.frame) {
+        if let Some(bytes) = signatures.store.get_bytes(snapshot.frame)
+            && let Some(picture) = Signature::from_bytes(&bytes, cells_of(&signatures.render))
+        {
             grouper.push(snapshot, picture);
             seen.push(match is_scanned {
                 true => snapshot.stands_for.clone(),
                 false => snapshot.frame..=snapshot.frame,
             });
         }
+    }
+    if seen.is_empty() {
+        return Err(Error::out_of_budget());
     }
     let has_all = seen.len() == snapshots.len();
     let (groups, presenter) = grouper.finish();
@@ -122,15 +114,17 @@ pub(crate) fn in_ranges(
     views.sort_by_key(|view| view.frame);
     let count = views.len();
     let views = longest_shown(views, max.unwrap_or(count));
-    let gap = |range| coverage::max_gap_seconds(index, range, seen.iter().cloned());
+    let is_complete = has_all && is_scanned == wants_scan;
+    if is_scanned && has_all {
+        // The steps between two views have no snapshot, but the scan saw them.
+        seen.clone_from(ranges);
+    }
+    let coverages = (ranges.iter()).map(|range| Coverage::of(index, range, &seen, is_complete));
+    let coarsest = coverages.max_by(|a, b| a.max_gap_seconds.total_cmp(&b.max_gap_seconds));
     Ok(Views {
         omitted: count - views.len(),
         views,
-        max_gap_seconds: match is_scanned && has_all {
-            true => 0.0,
-            false => ranges.iter().map(gap).fold(0.0, f64::max),
-        },
-        is_complete: has_all && is_scanned == wants_scan,
+        coverage: coarsest.unwrap_or_default(),
     })
 }
 
@@ -148,21 +142,42 @@ fn joined(ranges: &[Frames]) -> Vec<Frames> {
     ranges
 }
 
-fn make_signatures(pace: &Pace, store: &SignatureStore, snapshots: &[Snapshot]) -> Result<()> {
-    let every = |stride: usize| {
-        snapshots
-            .iter()
-            .step_by(stride)
-            .map(|snapshot| snapshot.frame)
-    };
-    if pace.has_deadline() {
-        let stride = snapshots.len().div_ceil(FIRST_PASS_SNAPSHOTS);
-        pace.to_the_end(|| store.make(pace, every(stride)))?;
-        if stride > SECOND_PASS_STRIDE {
-            store.make(pace, every(SECOND_PASS_STRIDE))?;
-        }
-    }
-    store.make(pace, every(1))
+fn signatures<'a>(driver: &Driver<'a>) -> Result<Digests<'a>> {
+    let display = driver.display()?;
+    let wanted = (display.area() / DISPLAY_PIXELS_PER_PIXEL).clamp(MIN_PIXELS, MAX_PIXELS);
+    let scale = (wanted as f64 / display.area() as f64).sqrt().min(1.0) / CELL_SIDE as f64;
+    let side = |pixels: usize| ((pixels as f64 * scale).round() as u32).max(1) * CELL_SIDE as u32;
+    Ok(Digests {
+        store: driver.store(KEY),
+        activity: "comparing views",
+        render: Render {
+            crop: None,
+            width: side(display.width),
+            height: side(display.height),
+            pixels: Pixels::Rgb,
+        },
+        digest: |rgb, render| Signature::of(rgb, cells_of(render)).to_bytes(),
+    })
+}
+
+fn cells_of(render: &Render) -> Rect {
+    Rect::of_size(
+        render.width as usize / CELL_SIDE,
+        render.height as usize / CELL_SIDE,
+    )
+}
+
+/// The frames of `snapshots`, from coarse to fine.
+fn passes(snapshots: &[Snapshot]) -> Vec<Vec<u64>> {
+    let first = snapshots.len().div_ceil(FIRST_PASS_SNAPSHOTS);
+    let second = (first > SECOND_PASS_STRIDE).then_some(SECOND_PASS_STRIDE);
+    let pass = |stride| Vec::from_iter(snapshots.iter().step_by(stride).map(|one| one.frame));
+    [first]
+        .into_iter()
+        .chain(second)
+        .chain([1])
+        .map(pass)
+        .collect()
 }
 
 fn view_of(index: &FrameIndex, group: &Grouped) -> View {

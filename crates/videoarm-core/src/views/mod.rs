@@ -1,7 +1,7 @@
 //! The different things that a video shows: each slide, page or shot once, and when it shows.
 //!
 //! ```text
-//! snapshots → store (cached signatures) → group (compare) → list → text
+//! snapshots → signature (cached) → group (compare) → list → text → illustrated
 //! ```
 //!
 //! The snapshots are fixed by the file and the range, and each signature by its frame. So the views
@@ -9,15 +9,17 @@
 
 mod compare;
 mod group;
+mod illustrated;
 mod list;
 mod signature;
 mod snapshots;
-mod store;
 #[cfg(test)]
 mod tests;
 mod text;
 
-pub use list::{View, ViewOptions, Views};
-pub(crate) use list::{in_ranges, list};
+pub use illustrated::IllustratedView;
+pub(crate) use illustrated::illustrated;
+pub use list::View;
+pub(crate) use list::in_ranges;
 pub use text::ViewText;
-pub(crate) use text::{heading, is_wording, texts};
+pub(crate) use text::{heading, is_wording};

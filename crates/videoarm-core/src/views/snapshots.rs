@@ -1,13 +1,12 @@
 //! Chooses the frames that are compared: one for each scene where a scan is cheap, and else the
 //! sweep's.
 
-use crate::media::{FrameIndex, Media};
-use crate::pace::Pace;
+use crate::media::FrameIndex;
 use crate::scenes::detect::mark::MarkKind;
-use crate::scenes::pieces::{self, Frames};
 use crate::scenes::timeline::{self, Scene};
-use crate::scenes::{SceneKind, scan, sweep};
+use crate::scenes::{SceneKind, changes};
 use crate::system::Result;
+use crate::track::{Driver, Frames, pieces, sweep};
 
 /// Up to this many pixels are scanned: 100 s of 1080p at 30 frames a second.
 const MAX_SCANNED_PIXELS: u64 = 6_300_000_000;
@@ -41,9 +40,9 @@ pub fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
 
 /// A scene is taken wherever its picture stood still, or else at its best frame. One that is only a
 /// step on the way counts toward the one before it. Where all are, each has a snapshot.
-pub fn of_scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Snapshot>> {
-    let (_, index) = media.video()?;
-    let marks = scan::marks_around(pace, media, range)?;
+pub fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>> {
+    let index = driver.index()?;
+    let marks = changes::marks_around(driver, range)?;
     let scenes = timeline::scenes(&marks, range.clone(), &|frame| index.time_of(frame));
     let still = marks.iter().filter(|mark| mark.kind == MarkKind::Still);
     let still = Vec::from_iter(still.map(|mark| mark.settled));
@@ -74,12 +73,10 @@ pub fn of_scenes(pace: &Pace, media: &Media, range: &Frames) -> Result<Vec<Snaps
         {
             before.stands_for = *before.stands_for.start()..=scene.last;
         }
-        let ends = frames.windows(2).map(|pair| pair[0].midpoint(pair[1]));
-        let mut first = scene.first;
-        for (&frame, last) in frames.iter().zip(ends.chain([scene.last])) {
+        for (frame, stands_for) in pieces::nearest_parts(&frames, scene.first..=scene.last) {
             snapshots.push(Snapshot {
                 frame,
-                stands_for: std::mem::replace(&mut first, last + 1)..=last,
+                stands_for,
                 is_same_shot: std::mem::replace(&mut is_same_shot, true),
                 // A picture that is still from the start has never settled.
                 is_passing: does_any_last && scene.kind != SceneKind::Start && is_passing(&scene),

@@ -1,9 +1,9 @@
 //! Reads the text of views, and picks out each one's heading.
 
 use super::list::View;
-use crate::media::Media;
 use crate::ocr::{self, Language, TextLine, layout};
-use crate::system::{Context, Result};
+use crate::system::Result;
+use crate::track::Driver;
 
 /// With no word of this length, a line is a logo, a formula or a picture that was read as text.
 const MIN_WORD_LETTERS: usize = 4;
@@ -22,17 +22,12 @@ pub struct ViewText {
 }
 
 /// Of the first views, as many as the budget allowed.
-pub(crate) fn texts(
-    ctx: &Context,
-    media: &Media,
-    views: &[View],
-    language: &Language,
-) -> Result<Vec<ViewText>> {
-    let middle = media.video()?.0.display_size().1 as usize / 2;
+pub(super) fn texts(driver: &Driver, views: &[View], language: &Language) -> Result<Vec<ViewText>> {
+    let middle = driver.display()?.height / 2;
     let mut frames = Vec::from_iter(views.iter().map(|view| view.frame));
     frames.sort_unstable();
     frames.dedup();
-    let read = ocr::lines_of_frames(ctx, media, &frames, None, language)?;
+    let read = ocr::lines_of_frames(driver, &frames, None, language)?;
     let text = |view: &View| {
         let lines = read[frames.binary_search(&view.frame).ok()?].as_ref()?;
         Some(ViewText {

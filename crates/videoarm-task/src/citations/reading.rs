@@ -172,19 +172,16 @@ impl<'a> FrameReader<'a> {
         let mut frames = Vec::from_iter(batch.iter().map(|frame| frame.cell.frame));
         frames.sort_unstable();
         frames.dedup();
-        let texts = video.with_frame_numbers(|| {
-            // The numbers must still lead to the frames that the agent saw.
-            let media = video.media()?;
-            let (_, index) = media.video()?;
-            let is_same = |Frame { cell, .. }: &Frame| {
-                cell.frame <= index.last_frame()
-                    && (index.time_of(cell.frame) - cell.time).abs() < 1e-3
-            };
-            match batch.iter().all(is_same) {
-                true => video.screen_text(&frames, image.crop, language),
-                false => Err(gone()),
-            }
-        })?;
+        let texts = video.screen_text(&frames, image.crop, language)?;
+        // The numbers must still lead to the frames that the agent saw, even after a renumbering.
+        let media = video.media()?;
+        let (_, index) = media.video()?;
+        let is_same = |Frame { cell, .. }: &Frame| {
+            cell.frame <= index.last_frame() && (index.time_of(cell.frame) - cell.time).abs() < 1e-3
+        };
+        if !batch.iter().all(is_same) {
+            return Err(gone());
+        }
         for (number, text) in texts {
             let showing = batch.iter().filter(|frame| frame.cell.frame == number);
             self.readings

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use videoarm_core::frames::grid::{Grid, GridOptions};
 use videoarm_core::media::FrameIndex;
 use videoarm_core::system::{Code, Context, Error, Result};
-use videoarm_core::{Source, Video};
+use videoarm_core::{Sampling, Source, Video};
 
 use super::naming::frames_named;
 use crate::identity::VideoIdentity;
@@ -130,5 +130,5 @@ fn grids_of(ctx: &Context, task: &Task, name: &str, frames: &[u64]) -> Result<Ve
         max_edge: Some(LONG_EDGE_PIXELS),
         ..GridOptions::default()
     };
-    video.with_frame_numbers(|| video.grids_of(frames, &options))
+    video.grids(&Sampling::of_frames(frames), &options)
 }

@@ -13,7 +13,7 @@ pub struct Detector {
 }
 
 impl Detector {
-    /// `size` comes from [`super::sampler::sample_size`].
+    /// `size` comes from [`crate::track::picture_size`].
     pub fn new(size: Rect) -> Self {
         Self {
             changes: Changes::new(size),

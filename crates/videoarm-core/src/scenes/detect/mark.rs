@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{Point, Rect};
+use crate::track::{LEAD_OUT_SECONDS, picture_size};
 
 /// A mark is reported at most this long after the frame on which it settled.
-pub const MAX_DELAY_SECONDS: f64 = 3.5;
+pub const MAX_DELAY_SECONDS: f64 = LEAD_OUT_SECONDS;
+/// Across and down, in samples. It takes in what fell between them, and looks better as a crop.
+const BOX_MARGIN: (usize, usize) = (4, 3);
 
 /// A frame, and when it appears.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -72,5 +75,18 @@ impl Mark {
             steps: 1,
             pointer: None,
         }
+    }
+}
+
+/// The mark with its area in display pixels, where `display` is the size of a frame.
+pub fn on_display(mark: Mark, display: Rect) -> Mark {
+    let (size, area) = (
+        picture_size(display),
+        mark.area.grown(BOX_MARGIN.0, BOX_MARGIN.1),
+    );
+    Mark {
+        area: area.intersection(size).rescaled(size, display),
+        pointer: (mark.pointer).map(|at| Rect::at(at).rescaled(size, display).centre()),
+        ..mark
     }
 }

@@ -21,7 +21,6 @@ mod origin;
 mod passing;
 mod pointer;
 mod resting;
-mod sampler;
 mod shots;
 #[cfg(test)]
 mod tests;
@@ -29,4 +28,4 @@ mod thumbnail;
 mod tile;
 
 pub(super) use detector::Detector;
-pub(super) use sampler::Sampler;
+pub(super) use mark::on_display;

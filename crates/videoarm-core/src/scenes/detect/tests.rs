@@ -2,9 +2,9 @@
 
 use super::detector::Detector;
 use super::mark::{MAX_DELAY_SECONDS, Moment};
-use super::sampler::sample_size;
 use crate::geometry::Rect;
 use crate::scenes::timeline::{self, Scene, SceneKind};
+use crate::track::picture_size;
 use proptest::prelude::*;
 
 const WIDTH: usize = 320;
@@ -354,7 +354,7 @@ proptest! {
         (width, height) in (1..200_usize, 1..120_usize),
         frames in prop::collection::vec((prop_oneof![Just(0.0), 0.0..0.2, 0.0..3.0], 0..6_usize), 1..60),
     ) {
-        let size = sample_size(Rect::of_size(width, height));
+        let size = picture_size(Rect::of_size(width, height));
         let (mut detector, mut times) = (Detector::new(size), vec![]);
         for (frame, (step, look)) in frames.into_iter().enumerate() {
             let before = times.last().copied().unwrap_or(0.0);

@@ -8,7 +8,6 @@ mod client;
 mod form;
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::answer::Transcription;
 use self::client::{Client, HINT, Response};
@@ -30,9 +29,9 @@ const DEFAULT_MODEL_HINT: &str = "This endpoint does not serve whisper-1, the de
 /// A transcription service, and one of its models.
 pub struct Endpoint {
     client: Client,
+    /// The name that requests give.
     pub model: String,
     dialect: Mutex<Dialect>,
-    has_finished_a_chunk: AtomicBool,
 }
 
 /// What the server is known to need.
@@ -93,19 +92,12 @@ impl Endpoint {
                 ..Dialect::default()
             }),
             model,
-            has_finished_a_chunk: AtomicBool::new(false),
         })
     }
 
     /// Tells endpoints apart in the cache.
     pub(super) fn key(&self) -> String {
         format!("{} {}", self.client.address(), self.model)
-    }
-
-    /// From now on a request ends at the budget. A run's first chunk may outlast it, or a slow
-    /// endpoint would never get one done.
-    pub(super) fn keep_to_budget(&self) {
-        self.has_finished_a_chunk.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn hear(&self, ctx: &Context, hints: Hints, piece: &Piece) -> Result<Chunk> {
@@ -135,8 +127,8 @@ impl Endpoint {
             true => short_parts.as_slice(),
             false => &[whole],
         };
-        let is_first = !self.has_finished_a_chunk.load(Ordering::Relaxed);
-        let deadline = ctx.budget.deadline().filter(|_| !is_first);
+        // A run's first chunk may outlast the budget, or a slow endpoint would never get one done.
+        let deadline = ctx.budget.end_of_turn();
         let mut chunk = Chunk::default();
         for &part in parts {
             if ctx.budget.canceller().is_cancelled() {

@@ -19,9 +19,8 @@ pub struct Network<'a> {
 
 impl<'a> Network<'a> {
     pub fn new(ctx: &Context, model: &'a Model) -> Result<Self> {
-        // A spent budget lets the chunk in hand finish, so that every run gets further.
-        let canceller = ctx.budget.canceller();
-        let listener = Listener::new(model, Arc::new(move || canceller.is_cancelled()));
+        let budget = ctx.budget.clone();
+        let listener = Listener::new(model, Arc::new(move || budget.must_abort()));
         Ok(Self {
             listener: listener.map_err(failed)?,
             threads: 1,

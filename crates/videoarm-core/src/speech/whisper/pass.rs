@@ -12,9 +12,9 @@ use super::network::Network;
 use crate::media::time::{Span, whole_clock};
 use crate::speech::chunks::Chunk;
 use crate::speech::piece::{Hints, Piece};
+use crate::speech::recording::Recording;
 use crate::speech::segment::Segment;
 use crate::speech::sound::voice::Voice;
-use crate::speech::survey::Survey;
 use crate::speech::words::{self, Likelihood};
 use crate::system::Result;
 
@@ -42,7 +42,7 @@ enum Rest {
 
 pub struct Pass<'a, 'model> {
     network: &'a mut Network<'model>,
-    survey: &'a Survey<'a>,
+    recording: &'a Recording<'a>,
     hints: Hints<'a>,
     piece: &'a Piece,
     second_hearings: usize,
@@ -55,13 +55,13 @@ pub struct Pass<'a, 'model> {
 impl<'a, 'model> Pass<'a, 'model> {
     pub fn new(
         network: &'a mut Network<'model>,
-        survey: &'a Survey<'a>,
+        recording: &'a Recording<'a>,
         hints: Hints<'a>,
         piece: &'a Piece,
     ) -> Self {
         Self {
             network,
-            survey,
+            recording,
             hints,
             piece,
             second_hearings: 0,
@@ -178,7 +178,7 @@ impl<'a, 'model> Pass<'a, 'model> {
     /// Leaves the network holding `window`, as it found it.
     fn language_of_recording(&mut self, window: Span) -> Result<Option<String>> {
         let mut has_heard_another = false;
-        let language = self.survey.language(|piece| {
+        let language = self.recording.language(|piece| {
             has_heard_another = true;
             let (start, end) = (0.0, piece.seconds());
             let (impression, likelihood) = self.network.hear(piece, Span { start, end })?;

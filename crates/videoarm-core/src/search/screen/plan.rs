@@ -4,18 +4,18 @@
 //! each of its scenes is read too, in a group that knows the lines of the sweep's frames nearby.
 //! All these groups are fixed by the file, so the text is the same however the search came to it.
 
-use crate::media::{FrameIndex, Media};
+use crate::media::FrameIndex;
 use crate::ocr::{self, Group, Screen, Wanted};
-use crate::scenes::coverage::shared;
+use crate::scenes::changes::Changes;
 use crate::scenes::detect::mark::{Mark, MarkKind};
-use crate::scenes::pieces::{self, Frames};
 use crate::scenes::timeline::{self, Scene};
-use crate::scenes::{scan, sweep};
 use crate::system::Result;
+use crate::track::pieces::{self, Frames, shared};
+use crate::track::{Driver, sweep};
 
 /// A frame to read, and the frames that it stands for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Look {
+pub(super) struct Chosen {
     pub frame: u64,
     pub stands_for: Frames,
 }
@@ -29,7 +29,7 @@ pub(super) struct Section {
 
 /// What is to be read of one range.
 pub(super) struct Plan<'a> {
-    pub media: &'a Media,
+    driver: &'a Driver<'a>,
     pub index: &'a FrameIndex,
     pub range: Frames,
     /// Of the whole file.
@@ -37,15 +37,15 @@ pub(super) struct Plan<'a> {
     pub sections: Vec<Section>,
 }
 
-/// The looks at a scanned piece, and the groups of those that are not in the sweep.
-pub(super) struct FineLooks {
-    pub looks: Vec<Look>,
+/// The frames chosen from a scanned piece, and the groups of those that are not in the sweep.
+pub(super) struct FinePlan {
+    pub chosen: Vec<Chosen>,
     pub wanted: [Wanted; 2],
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(media: &'a Media, range: Frames) -> Result<Self> {
-        let (video, index) = media.video()?;
+    pub fn new(driver: &'a Driver<'a>, range: Frames) -> Result<Self> {
+        let (video, index) = driver.media.video()?;
         // Reading costs far more than decoding, so the sweep is as thin as it may be.
         let sweep = sweep::frames(index, sweep::MAX_GAP_SECONDS);
         let (most, mut count) = (ocr::frames_per_group(video.coded_pixels()), 0);
@@ -64,7 +64,7 @@ impl<'a> Plan<'a> {
         let mut sections: Vec<Section> = all.chunk_by(goes_on).map(section).collect();
         sections.retain(|section| !section.pieces.is_empty());
         Ok(Self {
-            media,
+            driver,
             index,
             range,
             sweep,
@@ -83,13 +83,13 @@ impl<'a> Plan<'a> {
     }
 
     /// `swept` are the screens of the piece's section. `None` until the piece has been scanned.
-    pub fn fine_looks(&self, piece: &Frames, swept: &[Screen]) -> Option<FineLooks> {
-        let marks = scan::marks(self.media, piece)?;
+    pub fn fine_plan(&self, piece: &Frames, swept: &[Screen]) -> Option<FinePlan> {
+        let marks: Vec<Mark> = self.driver.scanned(&Changes, piece)?;
         let scenes = timeline::scenes(&marks, piece.clone(), &|frame| self.index.time_of(frame));
         let in_sweep = pieces::within(&self.sweep, piece);
         let is_motion = |mark: &&Mark| mark.kind == MarkKind::Motion;
         let in_motion = marks.iter().filter(is_motion).map(|mark| mark.settled);
-        let mut looks = looks(&scenes, in_motion.chain(in_sweep.iter().copied()));
+        let mut chosen = choose(&scenes, in_motion.chain(in_sweep.iter().copied()));
 
         let from = swept.partition_point(|screen| screen.frame < *piece.start());
         let to = swept.partition_point(|screen| screen.frame <= *piece.end());
@@ -98,50 +98,44 @@ impl<'a> Plan<'a> {
             frames,
             familiar: familiar.to_vec(),
         };
-        let frames = looks.iter().map(|look| look.frame);
+        let frames = chosen.iter().map(|one| one.frame);
         let own = Vec::from_iter(frames.filter(|frame| in_sweep.binary_search(frame).is_err()));
 
-        // A look that the range cuts through is taken from inside the range.
+        // Where the range cuts through what a frame stands for, one inside the range is read.
         let mut at_edges = Vec::new();
-        looks.retain_mut(|look| {
-            look.stands_for = shared(&look.stands_for, &self.range);
-            if !look.stands_for.is_empty() && !look.stands_for.contains(&look.frame) {
-                look.frame = look.frame.clamp(*self.range.start(), *self.range.end());
-                at_edges.push(look.frame);
+        chosen.retain_mut(|one| {
+            one.stands_for = shared(&one.stands_for, &self.range);
+            if !one.stands_for.is_empty() && !one.stands_for.contains(&one.frame) {
+                one.frame = one.frame.clamp(*self.range.start(), *self.range.end());
+                at_edges.push(one.frame);
             }
-            !look.stands_for.is_empty()
+            !one.stands_for.is_empty()
         });
         let own = Wanted {
             frames: pieces::within(&own, &self.range).to_vec(),
             group: group(own),
         };
-        Some(FineLooks {
-            looks,
+        Some(FinePlan {
+            chosen,
             wanted: [own, Wanted::all_of(group(at_edges))],
         })
     }
 }
 
 /// Each scene's best frame, and those of `others` within it. They share the scene out.
-fn looks(scenes: &[Scene], others: impl Iterator<Item = u64>) -> Vec<Look> {
+fn choose(scenes: &[Scene], others: impl Iterator<Item = u64>) -> Vec<Chosen> {
     let mut others: Vec<u64> = others.collect();
     others.sort_unstable();
-    let mut looks = Vec::new();
+    let mut chosen = Vec::new();
     for scene in scenes {
         let mut frames = pieces::within(&others, &(scene.first..=scene.last)).to_vec();
         frames.push(scene.best);
         frames.sort_unstable();
         frames.dedup();
-        let mut first = scene.first;
-        for (place, &frame) in frames.iter().enumerate() {
-            let next = frames.get(place + 1);
-            let last = next.map_or(scene.last, |&next| frame.midpoint(next));
-            let stands_for = first..=last;
-            looks.push(Look { frame, stands_for });
-            first = last + 1;
-        }
+        let parts = pieces::nearest_parts(&frames, scene.first..=scene.last);
+        chosen.extend(parts.map(|(frame, stands_for)| Chosen { frame, stands_for }));
     }
-    looks
+    chosen
 }
 
 #[cfg(test)]
@@ -150,7 +144,7 @@ mod tests {
     use crate::scenes::SceneKind;
 
     #[test]
-    fn looks_share_out_their_scene() {
+    fn chosen_frames_share_out_their_scene() {
         let scene = Scene {
             kind: SceneKind::Cut,
             first: 10,
@@ -159,8 +153,8 @@ mod tests {
             score: 1.0,
             ..Scene::default()
         };
-        let looks = looks(&[scene], [60, 5, 20, 100].into_iter());
-        let parts = Vec::from_iter(looks.into_iter().map(|look| (look.frame, look.stands_for)));
+        let chosen = choose(&[scene], [60, 5, 20, 100].into_iter());
+        let parts = Vec::from_iter(chosen.into_iter().map(|one| (one.frame, one.stands_for)));
         assert_eq!(parts, [(20, 10..=40), (60, 41..=99)]);
     }
 }

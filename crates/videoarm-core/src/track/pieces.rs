@@ -5,13 +5,14 @@
 use std::ops::RangeInclusive;
 
 use crate::media::FrameIndex;
+use crate::media::time::Span;
 
 /// From a first frame to a last.
-pub(crate) type Frames = RangeInclusive<u64>;
+pub type Frames = RangeInclusive<u64>;
 
 /// About two seconds of decoding on one core: 16 s of 1080p at 30 frames a second.
 const PIECE_PIXELS: u64 = 1_000_000_000;
-/// A shorter piece would be mostly the detector's warm-up.
+/// A shorter piece would be mostly a watcher's warm-up.
 const MIN_PIECE_SECONDS: f64 = 5.0;
 const MAX_PIECE_SECONDS: f64 = 60.0;
 /// Each jump costs a seek and a warm-up, so work is reordered in blocks of this many pieces.
@@ -47,6 +48,27 @@ pub(crate) fn overlapping<'a>(pieces: &'a [Frames], range: &Frames) -> &'a [Fram
 pub(crate) fn within<'a>(frames: &'a [u64], range: &Frames) -> &'a [u64] {
     let from = frames.partition_point(|frame| frame < range.start());
     &frames[from..frames.partition_point(|frame| frame <= range.end())]
+}
+
+/// The frames that `a` and `b` share.
+pub(crate) fn shared(a: &Frames, b: &Frames) -> Frames {
+    *a.start().max(b.start())..=*a.end().min(b.end())
+}
+
+/// From when the first of `frames` appears until the last goes.
+pub(crate) fn span_of(index: &FrameIndex, frames: &Frames) -> Span {
+    Span {
+        start: index.time_of(*frames.start()),
+        end: index.end_of(*frames.end()),
+    }
+}
+
+/// Gives each of `frames`, which must increase, the part of `range` that is nearest to it.
+pub(crate) fn nearest_parts(frames: &[u64], range: Frames) -> impl Iterator<Item = (u64, Frames)> {
+    let (mut first, end) = range.into_inner();
+    let ends = frames.windows(2).map(|pair| pair[0].midpoint(pair[1]));
+    let part = move |last: u64| std::mem::replace(&mut first, last + 1)..=last;
+    frames.iter().copied().zip(ends.chain([end]).map(part))
 }
 
 /// Whether decoding can begin near the piece. In a file with hardly any keyframes it cannot, and

@@ -6,10 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use super::chunks::Store;
+use super::chunks::Chunks;
 use super::piece::Piece;
 use super::sound::pcm::{self, RATE, Reader};
 use super::sound::separate::TrackSound;
@@ -23,17 +20,17 @@ const SIXTHS: [usize; 6] = [3, 4, 1, 2, 0, 5];
 /// Each costs a run of the encoder.
 const MAX_LANGUAGE_TRIES: usize = 3;
 
-pub struct Survey<'a> {
+pub struct Recording<'a> {
     pub ctx: &'a Context,
     pub media: &'a Media,
     pub tracks: &'a [&'a AudioTrack],
-    pub store: &'a Store<'a>,
+    pub chunks: &'a Chunks<'a>,
 }
 
-impl Survey<'_> {
+impl Recording<'_> {
     /// The track or channel that has all the speech, if one seems to.
     pub fn sole_speaker(&self) -> Result<Option<String>> {
-        self.cached(&self.store.name_for_sound("speaker"), || {
+        self.chunks.sound.fact(self.ctx, "speaker", || {
             let mut speakers = BTreeSet::new();
             for pieces in self.windows() {
                 speakers.extend(pieces?.into_iter().map(|piece| piece.speaker));
@@ -53,7 +50,7 @@ impl Survey<'_> {
         if pcm::samples(self.media.duration) <= WINDOW {
             return Ok(None);
         }
-        self.cached(&self.store.name_for_listener("language"), || {
+        self.chunks.words.fact(self.ctx, "language", || {
             let mut tries = 0;
             for pieces in self.windows() {
                 for piece in pieces? {
@@ -86,18 +83,5 @@ impl Survey<'_> {
         };
         let distinct = starts.into_iter().filter(move |&start| seen.insert(start));
         distinct.map(window)
-    }
-
-    fn cached<T>(&self, name: &str, find: impl FnOnce() -> Result<T>) -> Result<T>
-    where
-        T: Serialize + DeserializeOwned,
-    {
-        let cache = &self.media.cache;
-        // The chunk in hand is finished even past the budget, and it needs this.
-        let _sole_finder = self.ctx.with_budget(0.0).wait_for_lock(cache, name)?;
-        match cache.read_json(name) {
-            Some(known) => Ok(known),
-            None => find().and_then(|found| cache.write_json(name, &found).map(|()| found)),
-        }
     }
 }

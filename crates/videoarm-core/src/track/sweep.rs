@@ -20,7 +20,7 @@ const MAX_EMPTY_BYTES: u32 = 96;
 const HEADER_SPREAD_BYTES: u32 = 16;
 /// Each pass has this many times the frames of the one before.
 const PASS_GROWTH: usize = 4;
-/// The first pass is made whatever the budget, so it is small: from this many frames to four
+/// The first pass is made however short the turn is, so it is small: from this many frames to four
 /// times as many.
 const MIN_FIRST_PASS_FRAMES: usize = 3;
 

@@ -1,0 +1,129 @@
+//! One page of sampled frames: chosen, read and drawn under one numbering of the frames.
+
+use std::sync::Arc;
+
+use crate::frames::annotation::{Annotation, Annotations};
+use crate::frames::crop::Crop;
+use crate::frames::grid::{self, Grid, GridOptions};
+use crate::geometry::Rect;
+use crate::media::Media;
+use crate::ocr::{self, Language};
+use crate::sampling::{Sampling, Selection, ShownState};
+use crate::system::{Context, Result, cores};
+use crate::track::Driver;
+
+/// The fraction of the time that OCR leaves for drawing, which decodes the same frames again.
+const DRAWING_SHARE: f64 = 0.2;
+/// Text is read this many frames for each core at a time, until the page is full.
+const FRAMES_PER_CORE: usize = 4;
+
+/// Which frames are wanted, and in what form.
+#[derive(Debug, Clone)]
+pub struct FrameOptions {
+    /// How the frames are chosen.
+    pub sampling: Sampling,
+    /// How many of them earlier pages have given.
+    pub skip: usize,
+    /// The part of each frame to read and draw. It takes the place of the grid's own.
+    pub crop: Option<Crop>,
+    /// The language in which to read each frame's text. `None` reads none.
+    pub screen_language: Option<Language>,
+    /// Whether to outline what changed, and mark the pointer.
+    pub marks_changes: bool,
+    /// How the grids are to look.
+    pub grid: GridOptions,
+}
+
+/// One page of frames.
+pub struct Extracted {
+    /// The file, as its frames are numbered here.
+    pub media: Arc<Media>,
+    /// All the chosen frames, of this page and the others.
+    pub selection: Selection,
+    /// In display pixels.
+    pub crop: Option<Rect>,
+    /// The text of each frame from the page's first on, where that was asked for.
+    pub texts: Vec<Option<String>>,
+    /// Empty only where `skip` left no frame.
+    pub grids: Vec<Grid>,
+    /// Whether the budget had run out when the page ended.
+    pub is_out_of_time: bool,
+}
+
+/// Says how many frames fit on a page, of those that have the [`Extracted::texts`] so far.
+pub type FitsOnPage<'a> = dyn Fn(&Extracted) -> usize + 'a;
+
+pub(crate) fn extract(
+    ctx: &Context,
+    media: Arc<Media>,
+    options: &FrameOptions,
+    fits: &FitsOnPage,
+) -> Result<Extracted> {
+    let display_size = media.video()?.0.display_size();
+    let mut page = Extracted {
+        crop: (options.crop.map(|crop| crop.within(display_size))).transpose()?,
+        selection: Selection::of(ctx, &media, &options.sampling)?,
+        media,
+        texts: Vec::new(),
+        grids: Vec::new(),
+        is_out_of_time: false,
+    };
+    let Some(frames @ [_, ..]) = page.selection.frames.get(options.skip..) else {
+        return Ok(page);
+    };
+    let (frames, mut drawing) = (frames.to_vec(), ctx.clone());
+    match &options.screen_language {
+        None => page.texts = vec![None; frames.len()],
+        Some(language) => {
+            page.read(&ctx.reserving(DRAWING_SHARE), &frames, language, fits)?;
+            // A frame's text is no use without its cell.
+            drawing = ctx.with_budget(0.0);
+        }
+    }
+    let (frames, crop) = (&frames[..fits(&page)], page.crop);
+    let design = GridOptions {
+        crop,
+        ..options.grid
+    };
+    let annotations = annotations(&page.selection, options.marks_changes);
+    page.grids = grid::make(&drawing, &page.media, frames, &design, &annotations)?;
+    page.is_out_of_time |= ctx.budget.is_spent();
+    Ok(page)
+}
+
+impl Extracted {
+    /// Reads the first of `frames`, until the page is full or the budget is spent.
+    fn read(
+        &mut self,
+        ctx: &Context,
+        frames: &[u64],
+        language: &Language,
+        fits: &FitsOnPage,
+    ) -> Result<()> {
+        for group in frames.chunks(FRAMES_PER_CORE * cores()) {
+            match ocr::read_frames(&Driver::new(ctx, &self.media), group, self.crop, language) {
+                Err(error) if error.is_out_of_budget() && !self.texts.is_empty() => {}
+                read => self
+                    .texts
+                    .extend(read?.into_iter().map(|(_, text)| Some(text))),
+            }
+            self.is_out_of_time = ctx.budget.is_spent();
+            if self.is_out_of_time || fits(self) < self.texts.len() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn annotations(selection: &Selection, marks_changes: bool) -> Annotations {
+    let annotation = |state: &ShownState| Annotation {
+        since: state.shown.first().map(|span| span.start),
+        area: state.area.filter(|_| marks_changes),
+        pointer: state.pointer.filter(|_| marks_changes),
+    };
+    let states = selection.states.iter();
+    states
+        .map(|(&frame, one)| (frame, annotation(one)))
+        .collect()
+}

@@ -1,0 +1,9 @@
+//! The track of screen text: which frames are read, in what order, and what is known so far.
+
+mod known;
+mod plan;
+mod read;
+
+pub(crate) use known::{KnownScreens, ScreenText};
+pub(crate) use read::screen_texts;
+pub(super) use read::search;
