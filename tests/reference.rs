@@ -106,7 +106,7 @@ fn every_variable_is_described() {
 
 #[test]
 fn links_lead_to_a_file_and_a_heading() {
-    let mut pages = vec![root().join("README.md")];
+    let mut pages = Vec::from(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)));
     pages.extend(
         ["docs", "skills"]
             .iter()
