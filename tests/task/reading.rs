@@ -162,3 +162,17 @@ fn without_tesseract_a_quotation_needs_seen() {
     let reply = answer(&desk, "\"Upload failed\"", "--evidence ev-1 --seen 6");
     assert_eq!(reply["unconfirmed"], json!(["Upload failed"]));
 }
+
+#[test]
+fn a_report_marks_what_a_finding_quotes_and_no_tool_read() {
+    let Some(desk) = with_screen() else { return };
+    view(&desk, "--times 6 --ocr");
+    desk.json(r#"videoarm-memory add scene --evidence ev-1 --caption '"Upload failed", "Acme"'"#);
+    for name in ["report.md", "report.html"] {
+        desk.json(&format!("videoarm-report --output {name}"));
+        let report = desk.read(name);
+        let (_, caveat) = report.split_once("for this finding has ").unwrap();
+        let (first, _) = caveat.split_once("Acme").unwrap();
+        assert!(!first.contains("Upload"), "{first}");
+    }
+}

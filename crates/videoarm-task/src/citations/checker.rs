@@ -93,6 +93,16 @@ impl<'a> Citations<'a> {
         }
     }
 
+    /// Says which quotations in a caption or an analysis the tools have not confirmed, if any.
+    pub(crate) fn caveat_of_finding(&self, finding: Entry) -> Option<String> {
+        let rows = self.task.rows_of(&finding.evidence());
+        let words = wording::unconfirmed_in(self.task, &rows, &finding.text());
+        (finding.kind != Kind::Audio && !words.is_empty()).then(|| {
+            let words = words.join("\", \"");
+            format!("Unconfirmed: no text that the tools read for this finding has \"{words}\"")
+        })
+    }
+
     /// What is wrong with these runs, and with the findings that cite them.
     pub fn problems_of(&mut self, ids: &[String]) -> Vec<Problem> {
         let mut problems = Vec::new();

@@ -80,8 +80,11 @@ impl Clause {
         let is_denial = match word(at) {
             "instead" => nearer == "of",
             "rather" => nearer == "than",
-            "expected" => word(at + 1) != "as",
-            "should" | "supposed" | "zero" => true,
+            // `You should see "x"` and `as expected "x" appears` say that it is there.
+            "should" | "supposed" | "expected" => {
+                word(at + 1) != "as" && !self.follows(at, &["see", "hear", "find"])
+            }
+            "zero" => true,
             "doubt" | "wonder" | "longer" | "sooner" => false,
             // In `without warning "x" appears`, it is the warning that is missing.
             "without" => {
@@ -181,6 +184,7 @@ mod tests {
             "If not it says X",
             "Instead there is X",
             "As expected X appears",
+            "You should see X",
             "It says not only X",
             "He never fails to say X",
             "It shows nothing but X",

@@ -42,6 +42,28 @@ pub(super) fn check(task: &Task, rows: &[&Evidence], verdict: &mut Verdict) {
     }
 }
 
+/// The quotations in a finding's `text` that neither `rows` nor their frames, as far as they have
+/// been read, confirm.
+pub(super) fn unconfirmed_in(task: &Task, rows: &[&Evidence], text: &str) -> Vec<String> {
+    let quotations = &quotations_in(text);
+    let wording = Wording {
+        task,
+        rows,
+        text,
+        quotations,
+    };
+    let sources = LazyCell::new(|| Sources::of(rows, &task.readings));
+    let (mut unconfirmed, mut original) = (Vec::new(), None);
+    for (nth, quotation) in quotations.iter().enumerate() {
+        let found = sources.find(quotation.words).ok();
+        if found.is_none() && wording.excuse(nth, original).is_none() {
+            unconfirmed.push(shorten(quotation.words, SHOWN_CHARS));
+        }
+        original = found;
+    }
+    unconfirmed
+}
+
 struct Check<'a> {
     task: &'a Task,
     rows: &'a [&'a Evidence],

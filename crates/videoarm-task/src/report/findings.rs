@@ -54,7 +54,12 @@ fn card(
     html! {
         div.card.illustrated[is_illustrated] {
             div.claims {
-                @for finding in findings { (claim(page, finding)) }
+                @for finding in findings {
+                    (claim(page, finding))
+                    @if let Some(caveat) = citations.caveat_of_finding(finding.entry) {
+                        p.unconfirmed { (page.text(caveat)) }
+                    }
+                }
                 p.basis { span.badge.(class) { (verdict) } (page.cited(cites)) }
                 (page.faults("problems", &problems))
             }

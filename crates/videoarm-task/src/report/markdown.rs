@@ -160,7 +160,8 @@ impl Writer<'_> {
             self.cited(&finding.cites),
         ];
         self.blocks.push(joined(facts));
-        self.blocks.push(list(self.faults("Problem", &problems)));
+        let caveat = citations.caveat_of_finding(entry).map(|one| self.text(one));
+        (self.blocks).push(list(self.faults("Problem", &problems).chain(caveat)));
         self.frames(&finding.frames);
     }
 
