@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::question::terms;
 use crate::ocr::TextLine;
+use crate::search::matcher::stems;
 use crate::text::fold::folded;
 
 /// Two readings of one line seldom agree to the letter, but they do in this share of them.
@@ -28,7 +28,7 @@ pub(super) fn joined(lines: &[Line]) -> String {
 pub(super) fn is_legible(text: &str) -> bool {
     let is_sign = |c: &char| !c.is_alphanumeric() && !c.is_whitespace();
     let signs = text.chars().filter(is_sign).count() as f64;
-    let has_a_word = (terms(text).iter()).any(|term| !term.starts_with(char::is_numeric));
+    let has_a_word = (stems(text).iter()).any(|term| !term.starts_with(char::is_numeric));
     let digits = text.chars().filter(char::is_ascii_digit).count();
     (has_a_word || digits >= MIN_NUMBER_DIGITS)
         && signs <= MAX_SIGN_SHARE * text.chars().count() as f64
@@ -61,13 +61,13 @@ impl Seen {
 /// else keeps its lines.
 pub(super) fn drop_boilerplate(slides: &mut [Vec<Line>]) {
     let mut counts = BTreeMap::<String, usize>::new();
-    for term in slides.iter().flat_map(|lines| terms(&joined(lines))) {
+    for term in slides.iter().flat_map(|lines| stems(&joined(lines))) {
         *counts.entry(term).or_default() += 1;
     }
     let with_text = slides.iter().filter(|lines| !lines.is_empty()).count();
     let least = MIN_BOILERPLATE_SLIDES.max((with_text as f64 * BOILERPLATE_SHARE) as usize);
     let is_own = |(_, line): &Line| {
-        let words = terms(&line.text).into_iter();
+        let words = stems(&line.text).into_iter();
         let words = words.filter(|term| !term.starts_with(char::is_numeric));
         let (common, rare): (Vec<_>, Vec<_>) = words.partition(|term| counts[term] >= least);
         rare.len() >= common.len()

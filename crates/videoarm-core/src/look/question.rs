@@ -7,11 +7,7 @@
 use std::collections::BTreeSet;
 
 use crate::media::time::Time;
-use crate::text::fold::{Letter, is_unspaced, letters};
-
-/// Words are compared by this many first letters, so that "install" meets "installation".
-const STEM_LETTERS: usize = 5;
-const MIN_WORD_LETTERS: usize = 3;
+use crate::search::matcher::stems;
 
 /// Common in questions, and rare enough on a screen to pass for telling.
 const QUESTION_WORDS: &str = "about after all and any are before but can did does during each end \
@@ -41,15 +37,15 @@ impl Question {
             _ => None,
         };
         Self {
-            terms: &terms(text) - &terms(QUESTION_WORDS),
-            alarms: terms(ALARM_WORDS),
+            terms: &stems(text) - &stems(QUESTION_WORDS),
+            alarms: stems(ALARM_WORDS),
             times: words().filter(is_clock).filter_map(seconds).collect(),
         }
     }
 
     /// The weights of its terms among `texts`.
     pub fn among<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> Weights<'_> {
-        let held = Vec::from_iter(texts.into_iter().map(|text| terms(text.as_ref())));
+        let held = Vec::from_iter(texts.into_iter().map(|text| stems(text.as_ref())));
         let weight = |term: &String| {
             let holders = held.iter().filter(|terms| terms.contains(term)).count();
             ((held.len() + 1) as f64 / holders.max(1) as f64).ln()
@@ -64,7 +60,7 @@ impl Question {
     pub fn scores<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> Vec<f64> {
         let texts = Vec::from_iter(texts);
         let weights = self.among(&texts);
-        let score = |text: &T| weights.of(&terms(text.as_ref()));
+        let score = |text: &T| weights.of(&stems(text.as_ref()));
         texts.iter().map(score).collect()
     }
 }
@@ -86,34 +82,9 @@ impl Weights<'_> {
 
     /// The score of text on screen, where a report of a failure counts a little too.
     pub fn on_screen(&self, text: &str) -> f64 {
-        let held = terms(text);
+        let held = stems(text);
         self.of(&held) + ALARM_WEIGHT * f64::from(!held.is_disjoint(self.alarms))
     }
-}
-
-/// The stems of the words, and each pair of characters in a script without spaces.
-pub(super) fn terms(text: &str) -> BTreeSet<String> {
-    let letters = letters([text]);
-    let pairs = (letters.windows(2))
-        .filter(|pair| pair.iter().all(|letter| is_unspaced(letter.folded)))
-        .map(|pair| pair.iter().map(|letter| letter.folded).collect());
-    let stem = |word: &[Letter]| {
-        let word: String = word.iter().map(|letter| letter.folded).collect();
-        if word.starts_with(char::is_numeric) {
-            return Some(word);
-        }
-        let singular = word
-            .strip_suffix('s')
-            .filter(|rest| rest.len() >= MIN_WORD_LETTERS);
-        let stem: String = singular
-            .unwrap_or(&word)
-            .chars()
-            .take(STEM_LETTERS)
-            .collect();
-        (stem.len() >= MIN_WORD_LETTERS && !stem.starts_with(is_unspaced)).then_some(stem)
-    };
-    let words = letters.chunk_by(|_, next| !next.starts_word);
-    words.filter_map(stem).chain(pairs).collect()
 }
 
 #[cfg(test)]

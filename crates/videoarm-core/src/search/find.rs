@@ -1,7 +1,7 @@
 //! Searches each source in turn, fetching no more of a URL than the sources need.
 
 use super::hits::{self, Hit};
-use super::query::Query;
+use super::matcher::Query;
 use super::screen;
 use super::searched::{Channel, Searched};
 use crate::download::chapters;

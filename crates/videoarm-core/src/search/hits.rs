@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use super::query::{Match, Query};
+use super::matcher::{Match, Query};
 use super::searched::Channel;
 use crate::geometry::Rect;
 use crate::media::time::Span;

@@ -4,7 +4,6 @@
 mod find;
 mod hits;
 pub mod matcher;
-mod query;
 mod screen;
 mod searched;
 

@@ -1,13 +1,13 @@
 //! Keyword search over a task's findings, notes and evidence, whole transcripts included.
 
-mod matching;
+mod scoring;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use self::matching::{Matcher, Searchable, excerpt, joined};
+use self::scoring::{Scorer, Searchable, excerpt, joined};
 use super::identity::short_name;
 use super::ledger::{Evidence, Range};
 use super::memory::{Entry, Kind, NoteType};
@@ -84,17 +84,17 @@ enum Record<'a> {
 
 /// The hits at `ranks` (from 0, strongest then newest first), and how many there are in all.
 pub fn search(task: &Task, query: &Query, ranks: std::ops::Range<usize>) -> (Vec<Hit>, usize) {
-    let mut matcher = Matcher::new(&query.keywords);
+    let mut scorer = Scorer::new(&query.keywords);
     let claims = Kind::ALL
         .into_iter()
         .flat_map(|kind| task.memory.entries(kind));
     let records = (task.evidence.iter().map(Record::Row)).chain(claims.map(Record::Claim));
     let mut scored: Vec<_> = records
-        .filter_map(|record| Some((record.score(query, &mut matcher)?, record)))
+        .filter_map(|record| Some((record.score(query, &mut scorer)?, record)))
         .collect();
     scored.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.at().cmp(b.1.at())));
     let ranked = scored.iter().rev().take(ranks.end).skip(ranks.start);
-    let hits = ranked.map(|&(score, record)| record.hit(task, score, &mut matcher));
+    let hits = ranked.map(|&(score, record)| record.hit(task, score, &mut scorer));
     (hits.collect(), scored.len())
 }
 
@@ -128,9 +128,9 @@ impl<'a> Record<'a> {
         }
     }
 
-    fn score(self, query: &Query, matcher: &mut Matcher) -> Option<f64> {
+    fn score(self, query: &Query, scorer: &mut Scorer) -> Option<f64> {
         let (id, cites, tags) = self.labels();
-        let mut fold = |text: &str| matcher.folding.fold(text.trim());
+        let mut fold = |text: &str| scorer.folding.fold(text.trim());
         let tags: Vec<_> = tags.iter().map(|tag| fold(tag)).collect();
         let is_or_cites = |wanted: String| wanted == id || cites.contains(&wanted);
         let passes = (query.record_type).is_none_or(|wanted| wanted == self.record_type())
@@ -140,7 +140,7 @@ impl<'a> Record<'a> {
                 let wanted = fold(&redact_urls(wanted));
                 matches!(self, Self::Row(row) if row.fingerprint == wanted || fold(&row.cmd).contains(&wanted))
             });
-        if !passes || matcher.is_empty() {
+        if !passes || scorer.is_empty() {
             return passes.then_some(0.0);
         }
         let (text, digest, cmd) = match self {
@@ -151,7 +151,7 @@ impl<'a> Record<'a> {
             ),
             Self::Claim(entry) => (text_of(entry), "", ""),
         };
-        matcher.score(&Searchable {
+        scorer.score(&Searchable {
             id: &id,
             cites: &cites,
             text: &text,
@@ -160,7 +160,7 @@ impl<'a> Record<'a> {
         })
     }
 
-    fn hit(self, task: &Task, score: f64, matcher: &mut Matcher) -> Hit {
+    fn hit(self, task: &Task, score: f64, scorer: &mut Scorer) -> Hit {
         let (id, cites, tags) = self.labels();
         let listed = |labels: Vec<String>| {
             let first = labels.iter().take(LISTED_LABELS);
@@ -181,8 +181,8 @@ impl<'a> Record<'a> {
             fingerprint: None,
         };
         match self {
-            Self::Row(row) => describe_row(&mut hit, row, matcher),
-            Self::Claim(entry) => describe_claim(&mut hit, task, entry, matcher),
+            Self::Row(row) => describe_row(&mut hit, row, scorer),
+            Self::Claim(entry) => describe_claim(&mut hit, task, entry, scorer),
         }
         hit.image_paths.truncate(LISTED_IMAGES);
         let other_video = hit.video.filter(|video| *video != task.video().name);
@@ -192,9 +192,9 @@ impl<'a> Record<'a> {
 }
 
 /// A match in the text gives its line's time, and the image that shows that line.
-fn describe_row(hit: &mut Hit, row: &Evidence, matcher: &mut Matcher) {
+fn describe_row(hit: &mut Hit, row: &Evidence, scorer: &mut Scorer) {
     let mut images: Vec<_> = row.images.iter().collect();
-    (hit.text, hit.range) = match matcher.locate(&lines_of(row)) {
+    (hit.text, hit.range) = match scorer.locate(&lines_of(row)) {
         Some((nth, text)) => {
             let range = row.text[nth].range();
             hit.speaker = row.text[nth].speaker.clone();
@@ -203,7 +203,7 @@ fn describe_row(hit: &mut Hit, row: &Evidence, matcher: &mut Matcher) {
             (text, Some(range))
         }
         None => {
-            let found = matcher.locate(&[&row.digest, "|", &row.cmd]);
+            let found = scorer.locate(&[&row.digest, "|", &row.cmd]);
             let text = found.map_or_else(|| row.digest.clone(), |(_, text)| text);
             (text, Range::around(row.ranges.iter().copied()))
         }
@@ -214,9 +214,9 @@ fn describe_row(hit: &mut Hit, row: &Evidence, matcher: &mut Matcher) {
     hit.fingerprint = Some(row.fingerprint.clone());
 }
 
-fn describe_claim(hit: &mut Hit, task: &Task, entry: Entry, matcher: &mut Matcher) {
+fn describe_claim(hit: &mut Hit, task: &Task, entry: Entry, scorer: &mut Scorer) {
     let text = text_of(entry);
-    let found = matcher.locate(&[&text]);
+    let found = scorer.locate(&[&text]);
     hit.text = found.map_or_else(|| excerpt(&text, 0), |(_, text)| text);
     hit.range = entry.times().map(|[start_time, end_time]| Range {
         start_time,

@@ -1,12 +1,24 @@
-//! Compares words with text that was transcribed or read by OCR.
+//! Compares words with text that was transcribed, read by OCR or written by an agent.
 //!
-//! A search wants the likeliest places and forgives much. A quotation is either there or not, and
-//! [`Text`] forgives only what cannot change its meaning.
+//! | Caller | Asks | With |
+//! |---|---|---|
+//! | A search | Where is this, or something like it? | `Query` |
+//! | The look | Which words do these texts share? | `stems` |
+//! | Recall | How strongly does this record have each keyword? | [`Keywords`] |
+//! | The checker | Is this here, word for word? If not, what is nearest? | [`Text`], [`nearest`] |
+//!
+//! All of them take their letters from [`crate::text::fold`].
 
+mod keywords;
 mod phrase;
+mod query;
+mod stems;
 mod terms;
 mod tokens;
 
-pub use super::query::nearest;
+pub use keywords::Keywords;
 pub use phrase::{Flaw, Occurrence, Reader, Text};
+pub use query::nearest;
+pub(super) use query::{Match, Query};
+pub(crate) use stems::stems;
 pub use terms::is_negation;

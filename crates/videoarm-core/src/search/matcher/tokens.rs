@@ -82,16 +82,15 @@ fn kind_of(before: char, c: char, after: &str) -> Kind {
 
 /// How many bytes of `rest` belong to the word that starts with `last`.
 fn rest_of_word(mut last: char, rest: &str) -> usize {
-    let is_letter = |c: char| c.is_alphanumeric() && !is_unspaced(narrow(c));
     let stands_alone = is_unspaced(narrow(last));
     for (at, c) in rest.char_indices() {
         let after = &rest[at + c.len_utf8()..];
         let goes_on = match c {
             _ if !c.is_ascii() && is_combining_mark(c) => true,
             _ if stands_alone => false,
-            '\'' | '’' => after.starts_with(is_letter),
+            '\'' | '’' => after.starts_with(continues_word),
             '.' | ',' => last.is_ascii_digit() && after.starts_with(|c: char| c.is_ascii_digit()),
-            _ => is_letter(c),
+            _ => continues_word(c),
         };
         if !goes_on {
             return at;
@@ -99,6 +98,11 @@ fn rest_of_word(mut last: char, rest: &str) -> usize {
         last = c;
     }
     rest.len()
+}
+
+/// Whether `c` is one word with a letter beside it.
+pub(super) fn continues_word(c: char) -> bool {
+    c.is_alphanumeric() && !is_unspaced(narrow(c))
 }
 
 pub(super) fn is_currency(c: char) -> bool {

@@ -5,7 +5,7 @@
 use super::plan::{Chosen, Plan};
 use crate::ocr::{Group, Reader, Screen, TextLine, Unread};
 use crate::search::hits::{Hit, ScreenSearch};
-use crate::search::query::Query;
+use crate::search::matcher::Query;
 use crate::track::pieces::span_of;
 use crate::track::{Coverage, Frames};
 

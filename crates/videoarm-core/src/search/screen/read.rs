@@ -7,7 +7,7 @@ use crate::media::time::Span;
 use crate::ocr::{Group, Language, Reader, Wanted};
 use crate::scenes::changes::Changes;
 use crate::scenes::detect::mark::Mark;
-use crate::search::query::Query;
+use crate::search::matcher::Query;
 use crate::system::Result;
 use crate::track::{Driver, Frames, finished, pieces, sweep};
 
