@@ -83,6 +83,7 @@ impl Media {
     }
 
     fn measure(ctx: &Context, path: &Path, survey: Surveyor) -> Result<Self> {
+        ctx.check_readable(path)?;
         let path = input::usable_file(path)?;
         let file = WatchedFile::open(&ctx.memo, &path)?;
         let identity = file.identity().to_owned();

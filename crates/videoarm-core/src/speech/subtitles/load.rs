@@ -17,6 +17,7 @@ const MIN_PIPE_TIME: Duration = Duration::from_secs(1);
 const PIPE_POLL_TIME: Duration = Duration::from_millis(50);
 
 pub(crate) fn read(ctx: &Context, path: &Path) -> Result<Subtitles> {
+    ctx.check_readable(path)?;
     let metadata = path.metadata().cannot("read", path)?;
     if metadata.is_dir() {
         return Err(unreadable(path, "it is a folder"));
