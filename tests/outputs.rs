@@ -223,8 +223,14 @@ fn no_name_or_title_forges_a_line_or_reaches_the_terminal() {
         format!("setup completions fish --output-dir '{FORGED}'"),
     ];
     let printed = lines.map(|line| sandbox.text(&format!("videoarm {line}")));
+    let failures = [
+        format!("videoarm-info --verbose '{FORGED}/broken{FORGED}.mp4'"),
+        format!("videoarm-info v.mp4 '{FORGED}'"),
+    ];
+    let errors = failures.map(|line| String::from_utf8(sandbox.run(&line).stderr).unwrap());
     for line in printed
         .iter()
+        .chain(&errors)
         .flat_map(|text| text.split(['\n', '\u{2028}']))
     {
         assert!(

@@ -54,3 +54,15 @@ fn files_are_never_taken_for_words_nor_words_for_files() {
         assert_eq!(run(misplaced)["error"]["code"], "usage", "{misplaced}");
     }
 }
+
+#[test]
+fn a_list_in_an_encoding_that_is_not_read_says_so() {
+    let sandbox = crate::support::Sandbox::default();
+    let unmarked = Vec::from_iter("a.mp4\n".encode_utf16().flat_map(u16::to_le_bytes));
+    std::fs::write(sandbox.path("list.txt"), unmarked).unwrap();
+    let error = sandbox.error("videoarm-find --videos-from list.txt word", "usage");
+    assert!(
+        error["message"].to_string().contains("byte order mark"),
+        "{error}"
+    );
+}

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use videoarm_core::system::{Code, Error, Result};
-use videoarm_core::text::{is_terminal_control, printable, redact_urls};
+use videoarm_core::text::{is_terminal_control, one_line, printable, redact_urls};
 
 /// What a command prints on stdout.
 pub struct Output {
@@ -80,7 +80,8 @@ pub(crate) fn write_stderr(line: &str) {
 }
 
 pub(crate) fn write_error(error: &Error) {
-    write_stderr(&format!("error: {}\nhint: {}", error.message, error.hint));
+    let (message, hint) = (one_line(&error.message), one_line(&error.hint));
+    write_stderr(&format!("error: {message}\nhint: {hint}"));
 }
 
 pub(crate) fn print_error(error: &Error) -> ExitCode {
@@ -95,7 +96,12 @@ pub(crate) fn print_usage(error: &clap::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let text = redact_urls(&error.render().to_string());
-    write_stderr(text.trim_end());
+    // clap quotes the argument that it refuses, which may be a file's name.
+    let mut arguments = std::env::args_os().map(|one| one.display().to_string());
+    match arguments.all(|one| one == one_line(&one)) {
+        true => write_stderr(text.trim_end()),
+        false => write_stderr(&one_line(&text)),
+    }
     let (cause, _usage) = text.split_once("\n\n").unwrap_or((&text, ""));
     let words: Vec<_> = cause
         .trim_start_matches("error:")

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use videoarm_core::system::{Progress, lock};
-use videoarm_core::text::printable;
+use videoarm_core::text::one_line;
 
 use crate::output::write_stderr;
 
@@ -48,11 +48,12 @@ impl StderrProgress {
 
 impl Progress for StderrProgress {
     fn update(&self, step: &str, fraction: Option<f64>) {
+        let step = &one_line(step);
         let fraction = fraction.map(|fraction| fraction.clamp(0.0, 1.0));
         match &self.display {
             Display::Hidden => {}
             Display::Bar(bar) => {
-                bar.set_message(printable(step));
+                bar.set_message(step.clone());
                 bar.set_position((fraction.unwrap_or(0.0) * BAR_STEPS as f64) as u64);
             }
             Display::Lines { last } => {
@@ -76,6 +77,7 @@ impl Progress for StderrProgress {
 
     /// Also with `--quiet`, which hides only progress.
     fn announce(&self, message: &str) {
+        let message = &one_line(message);
         match &self.display {
             Display::Bar(bar) => bar.suspend(|| write_stderr(message)),
             _ => write_stderr(message),

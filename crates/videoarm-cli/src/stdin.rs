@@ -26,6 +26,12 @@ fn read(flag: &str) -> Result<String> {
     (stdin.read_to_end(&mut bytes)).cannot("read", Path::new("stdin"))?;
     check_text_size(flag, bytes.len())?;
     let decoded = decode(&bytes);
+    if let Some(fault) = decoded.fault() {
+        return Err(Error::usage(
+            format!("the text on stdin for {flag} cannot be read: {fault}"),
+            "Convert it first, for instance with iconv.",
+        ));
+    }
     // A sentence is too short to guess its code page from, and a wrong guess would be saved.
     if decoded.is_guess || decoded.is_damaged {
         return Err(Error::usage(

@@ -9,7 +9,7 @@ use videoarm_commands::requests::shared::MemoryArg;
 use videoarm_commands::upkeep::sweep;
 use videoarm_commands::{Form, Session, review};
 use videoarm_core::system::{Code, Context, Error, Result, secrets};
-use videoarm_core::text::{printable, redact_urls, shorten};
+use videoarm_core::text::{one_line, printable, redact_urls, shorten};
 
 use crate::arguments::Arguments;
 use crate::guard::Guard;
@@ -136,8 +136,11 @@ pub(crate) fn failure(error: &Error, tool: Option<&Tool>) -> CallToolResult {
     let text = format!(
         "error ({}): {}\nhint: {}",
         code.as_str().unwrap_or_default(),
-        shorten(&message, MAX_ERROR_PART_CHARS),
-        shorten(&in_tool_terms(&error.hint, tool), MAX_ERROR_PART_CHARS)
+        shorten(&one_line(&message), MAX_ERROR_PART_CHARS),
+        shorten(
+            &one_line(&in_tool_terms(&error.hint, tool)),
+            MAX_ERROR_PART_CHARS
+        )
     );
     CallToolResult::error(vec![ContentBlock::text(printable(&text))])
 }

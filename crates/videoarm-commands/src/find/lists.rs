@@ -17,12 +17,19 @@ const MAX_INLINE_BYTES: usize = 1000;
 
 /// One name on each line. Spaces around it do not count.
 pub(super) fn read(ctx: &Context, path: &Path) -> Result<Vec<String>> {
-    let text = decode(&files::read_limited(
+    let decoded = decode(&files::read_limited(
         path,
         MAX_LIST_BYTES,
         "list of videos",
-    )?)
-    .text;
+    )?);
+    if let Some(fault) = decoded.fault() {
+        let message = format!("{} cannot be read: {fault}", path.display());
+        return Err(Error::usage(
+            message,
+            "Convert it first, for instance with iconv.",
+        ));
+    }
+    let text = decoded.text;
     let names = (text.split(['\n', '\r']).map(str::trim)).filter(|name| !name.is_empty());
     let names = names
         .map(|name| secrets::reveal(ctx, name))
