@@ -69,7 +69,7 @@ pub fn text_or_json(reply: &(impl Display + Serialize), json: bool) -> Result<Ou
 }
 
 /// The whole of a binary: parses `Request`, calls `command`, and prints the result.
-pub fn run<Request: CommandFactory + FromArgMatches>(
+pub fn run<Request: CommandFactory + FromArgMatches + Clone + Into<requests::Request>>(
     command: impl FnOnce(&Session, Request) -> Result<Output>,
 ) -> ExitCode {
     let settings = Arc::new(Settings::from_environment());
@@ -91,6 +91,7 @@ pub fn run<Request: CommandFactory + FromArgMatches>(
     let progress = Arc::new(StderrProgress::new(flags.quiet, flags.verbose));
     let ctx = Context::new(settings, progress.clone());
     let result = form::chosen(&matches, &ctx.settings).and_then(|chosen| {
+        request.clone().into().check()?;
         let max_size = ctx.settings.max_cache_size.clone()?;
         let session = Session {
             render: form::shell_lines(ctx.clone(), chosen),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
+use serde_json::Value;
 use videoarm_commands::requests::review::{Action, Request, StopReason};
 use videoarm_commands::requests::shared::MemoryArg;
 use videoarm_commands::upkeep::sweep;
@@ -14,10 +15,9 @@ use videoarm_core::text::{one_line, printable, redact_urls, shorten};
 use crate::arguments::Arguments;
 use crate::guard::Guard;
 use crate::images;
-use crate::kind::Kind;
-use crate::signature::TASK_ID;
 use crate::tasks::Tasks;
-use crate::tool::Tool;
+use crate::tool::{DEFAULT_BUDGET_SECONDS, TASK_ID, Tool};
+use crate::tools;
 use crate::wording::{in_tool_terms, reply_in_tool_terms, tool_calls};
 
 /// An error may quote an argument, which has no bound here as it has on a command line.
@@ -34,16 +34,22 @@ pub(crate) struct Call<'a> {
 impl Call<'_> {
     pub(crate) fn run(mut self, arguments: JsonObject) -> Result<Vec<ContentBlock>> {
         self.ctx.confinement = Some(Arc::new(self.guard.confinement()));
-        let arguments = self.admitted(arguments)?;
-        let known_id = self.task_id(&arguments)?;
-        let id = known_id.clone().unwrap_or_else(|| self.tasks.unused_name());
+        let mut arguments = self.admitted(arguments)?;
+        let has_id = arguments.fields.contains_key("memory");
+        let known_task = self.known_task(&arguments)?;
+        let id = known_task
+            .clone()
+            .unwrap_or_else(|| self.tasks.unused_name());
         let memory = self.guard.folders.task(&id)?;
+        arguments.set_default("memory", memory.to_str());
+        arguments.set_default("budget", Some(DEFAULT_BUDGET_SECONDS));
+        arguments.set_default("ocr_language", self.ctx.settings.ocr_language.clone());
         let session = self.session(&arguments);
         let max_cache_size = self.ctx.settings.max_cache_size.clone()?;
-        let shown = (self.tool.run)(&session, &arguments.parse(&memory)?);
+        let shown = tools::run(&session, arguments.request()?);
         sweep::keep_under(&self.ctx.cache, max_cache_size);
         let shown = shown.map_err(|error| match error.code {
-            Code::NoTask if known_id.is_none() => no_latest_task(),
+            Code::NoTask if known_task.is_none() => no_latest_task(),
             _ => error,
         })?;
 
@@ -52,14 +58,14 @@ impl Call<'_> {
         // Nobody gets a cancelled call's reply, so nobody has seen its images or can mean its task.
         let is_delivered = images.is_ok() && !self.ctx.budget.canceller().is_cancelled();
         if !is_delivered && !shown.images.is_empty() {
-            release_batch(&session, &task, arguments.value("review_id"))?;
+            release_batch(&session, &task, arguments.text("review_id"))?;
         }
         let mut text = reply_in_tool_terms(&shown.text, self.tool);
-        if is_delivered && arguments.action.has_task && task.is_file() {
-            if arguments.task_id.is_none() || task != memory {
+        if is_delivered && arguments.action.has("memory") && task.is_file() {
+            if !has_id || task != memory {
                 text.insert_str(0, &format!("-- {TASK_ID}: {}\n", task.display()));
             }
-            self.tasks.note_use(task, arguments.value("positional"));
+            self.tasks.note_use(task, arguments.text("positional"));
         }
         Ok([
             vec![ContentBlock::text(printable(text.trim_end()))],
@@ -70,25 +76,36 @@ impl Call<'_> {
 
     fn admitted(&self, arguments: JsonObject) -> Result<Arguments<'_>> {
         let mut arguments = Arguments::read(self.tool, arguments)?;
-        for (parameter, word) in &mut arguments.values {
+        let action = arguments.action;
+        for parameter in &action.parameters {
             // Other texts are echoed, and so would print the secret.
-            let is_resumed = ["question", "option"].contains(&parameter.name.as_str());
-            if parameter.kind == Kind::Video || is_resumed && arguments.action.has_video() {
-                *word = secrets::reveal(&self.ctx, word)?;
+            let is_resumed =
+                ["positional", "question", "options"].contains(&parameter.field.as_str());
+            let values = match arguments.fields.get_mut(&parameter.field) {
+                Some(Value::Array(items)) => &mut items[..],
+                Some(value) => std::slice::from_mut(value),
+                None => continue,
+            };
+            for value in values {
+                let Value::String(word) = value else { continue };
+                if is_resumed && action.has_video() {
+                    *word = secrets::reveal(&self.ctx, word)?;
+                }
+                *word = self.guard.admit(parameter.access, word)?;
             }
-            *word = self.guard.admit(&parameter.kind, word)?;
         }
         Ok(arguments)
     }
 
     /// `None` where the call is to have a task of its own.
-    fn task_id(&self, arguments: &Arguments) -> Result<Option<String>> {
-        let action = arguments.action;
-        let goes_on = action.has_task && self.tool.traits.beginning_action != Some(&action.name);
-        if arguments.task_id.is_some() || !goes_on {
-            return Ok(arguments.task_id.clone());
+    fn known_task(&self, arguments: &Arguments) -> Result<Option<String>> {
+        let (action, given) = (arguments.action, arguments.text("memory"));
+        let goes_on =
+            action.has("memory") && self.tool.traits.beginning_action != Some(&action.name);
+        if given.is_some() || !goes_on {
+            return Ok(given);
         }
-        let meant = (self.tasks).meant(&self.ctx, arguments.value("positional").as_deref())?;
+        let meant = (self.tasks).meant(&self.ctx, arguments.text("positional").as_deref())?;
         Ok(meant.map(|path| path.display().to_string()))
     }
 
@@ -97,7 +114,7 @@ impl Call<'_> {
         Session {
             ctx: ctx.clone(),
             form: Form::Text,
-            render: tool_calls(ctx.clone(), arguments.value("budget")),
+            render: tool_calls(ctx.clone(), arguments.fields.get("budget").cloned()),
             gate: Some(Arc::new(move |path| ctx.check_readable(path))),
         }
     }

@@ -9,11 +9,10 @@ use rmcp::model::{self, JsonObject, ToolAnnotations};
 use serde_json::{Value, json};
 
 use crate::approval;
-use crate::kind::Kind;
-use crate::signature::{ACTION, Action, BUDGET, DEFAULT_BUDGET_SECONDS, Parameter, TASK_ID};
-use crate::tool::Tool;
+use crate::arguments::argument;
+use crate::tool::{ACTION, Action, DEFAULT_BUDGET_SECONDS, Parameter, TASK_ID, Tool};
 use crate::tools::TOOLS;
-use crate::wording::{in_tool_terms, json_value};
+use crate::wording::in_tool_terms;
 
 /// Pairs of a parameter's name and its description.
 type Described = BTreeSet<(String, String)>;
@@ -22,8 +21,7 @@ type Described = BTreeSet<(String, String)>;
 pub(crate) fn tool_list(needs_approval: bool) -> Vec<model::Tool> {
     let mut described = Described::new();
     let listed = TOOLS.iter().map(|tool| {
-        let about = (tool.definition)().get_about().map(ToString::to_string);
-        let description = format!("{}. {}", about.unwrap_or_default(), tool.traits.note);
+        let description = format!("{}. {}", tool.about, tool.traits.note);
         let schema = schema(tool, &mut described);
         let annotations = match tool.traits.is_read_only {
             true => ToolAnnotations::new().read_only(true).idempotent(true),
@@ -45,8 +43,7 @@ fn schema(tool: &Tool, described: &mut Described) -> JsonObject {
         properties.insert(ACTION.into(), action_property(tool));
         required.extend(tool.action("").is_none().then_some(ACTION));
     }
-    let parameters = tool.actions.iter().flat_map(|action| &action.parameters);
-    for parameter in parameters.filter(|parameter| parameter.is_listed) {
+    for parameter in tool.actions.iter().flat_map(|action| tool.listed(action)) {
         let name = parameter.name.as_str();
         if properties.contains_key(name) {
             continue;
@@ -69,7 +66,7 @@ fn schema(tool: &Tool, described: &mut Described) -> JsonObject {
 }
 
 fn required_names(action: &Action) -> Vec<&str> {
-    let required = action.parameters.iter().filter(|p| p.is_required());
+    let required = action.parameters.iter().filter(|p| p.is_required);
     required.map(|parameter| parameter.name.as_str()).collect()
 }
 
@@ -84,35 +81,14 @@ fn action_property(tool: &Tool) -> Value {
 }
 
 fn property(parameter: &Parameter) -> Value {
-    let array_of = |items: Value| json!({"type": "array", "items": items});
-    let one = match &parameter.kind {
-        Kind::Switch => json!({"type": "boolean"}),
-        Kind::Integer => json!({"type": "integer"}),
-        Kind::Number => json!({"type": "number"}),
-        Kind::Choice(names) => json!({"type": "string", "enum": names}),
-        Kind::Integers | Kind::Indices => array_of(json!({"type": "integer"})),
-        Kind::Times => array_of(json!({"type": "string"})),
-        Kind::Ranges => {
-            let (frame, time) = (json!({"type": "integer"}), json!({"type": "string"}));
-            let ends = json!({
-                "start_frame": frame, "end_frame": frame, "start_time": time, "end_time": time,
-            });
-            array_of(json!({"type": "object", "properties": ends}))
+    let mut property = parameter.shape.clone();
+    match &parameter.default {
+        _ if parameter.is_phrase() => property = json!({"type": "string"}),
+        _ if parameter.name == "budget" => property["default"] = DEFAULT_BUDGET_SECONDS.into(),
+        Value::Number(_) | Value::String(_) => {
+            property["default"] = argument(parameter, &parameter.default)
         }
-        Kind::Text | Kind::Video | Kind::InputFile | Kind::OutputFile | Kind::Model => {
-            json!({"type": "string"})
-        }
-    };
-    if parameter.repeats() && !parameter.is_phrase() {
-        return array_of(one);
-    }
-    let default = match parameter.name.as_str() {
-        BUDGET => Some(DEFAULT_BUDGET_SECONDS),
-        _ => (parameter.arg.get_default_values().first()).and_then(|value| value.to_str()),
-    };
-    let mut property = one;
-    if let Some(default) = default {
-        property["default"] = json_value(&parameter.kind, default);
+        _ => {}
     }
     property
 }
@@ -139,13 +115,12 @@ fn description(tool: &Tool, name: &str) -> String {
 
 /// The help's first clause, and the default that it states.
 fn short_help(parameter: &Parameter) -> String {
-    let help = parameter.arg.get_help().map(ToString::to_string);
-    let help = help.unwrap_or_default();
+    let help = &parameter.help;
     let (text, default) = help.split_at(help.find(" [default").unwrap_or(help.len()));
     match parameter.name.as_str() {
         "model" => "tiny, base, small, medium, large, turbo, or a Hugging Face repository".into(),
         "picture_model" => "A SigLIP repository on Hugging Face".into(),
-        BUDGET => "Seconds, after which the reply gives `next`".into(),
+        "budget" => "Seconds, after which the reply gives `next`".into(),
         "skip" => "`next` sets it".into(),
         _ => text.split("; ").next().unwrap_or_default().to_owned() + default,
     }
@@ -197,10 +172,9 @@ mod tests {
     fn a_name_has_one_type_in_all_of_a_tool_s_actions() {
         for tool in TOOLS.iter() {
             let schema = listed(tool.name)["inputSchema"]["properties"].clone();
-            let parameters = tool.actions.iter().flat_map(|action| &action.parameters);
-            for parameter in parameters.filter(|parameter| parameter.is_listed) {
+            for parameter in tool.actions.iter().flat_map(|action| tool.listed(action)) {
                 let (own, shared) = (property(parameter), &schema[&parameter.name]);
-                assert!(![TASK_ID, ACTION].contains(&parameter.name.as_str()));
+                assert_eq!(parameter.name == TASK_ID, parameter.field == "memory");
                 for key in ["type", "items", "enum"] {
                     assert_eq!(own[key], shared[key], "{} {}", tool.name, parameter.name);
                 }

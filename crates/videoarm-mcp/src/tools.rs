@@ -4,155 +4,112 @@ use std::sync::LazyLock;
 
 use videoarm_commands::audio::Printed;
 use videoarm_commands::requests::review::Action;
+use videoarm_commands::requests::{self, Request};
 use videoarm_commands::{
-    Session, audio, clip, extract_frames, find, look, memory, recall, report, requests, review,
-    scenes,
+    Session, audio, clip, extract_frames, find, look, memory, recall, report, review, scenes,
 };
 use videoarm_core::system::{Error, Result};
 
 use crate::shown::Shown;
-use crate::signature::Departures;
 use crate::tool::{Tool, Traits};
 
 pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    let without = |withheld| Traits {
+        withheld,
+        ..Traits::default()
+    };
     vec![
-        Tool::new(
+        Tool::new::<requests::look::Request>(
             "video_look",
-            |session, mut request: requests::look::Request| {
-                request.opens_batch = true;
-                Shown::of(look::run(session, request)?)
-            },
             Traits {
                 note: "Start here. Without an id it begins a new task.",
                 beginning_action: Some(""),
                 ..Traits::default()
             },
         ),
-        Tool::new(
+        Tool::new::<requests::extract_frames::Request>(
             "video_frames",
-            |session, request| Shown::of(extract_frames::run(session, request)?),
             Traits {
-                flags: Departures {
-                    withheld: &["output_dir"],
-                    fixed: &[("review", "true")],
-                    ..Departures::default()
-                },
+                fixed: &[("review", "true")],
                 note: "The images come as the pending batch.",
-                ..Traits::default()
+                ..without(&["output_dir"])
             },
         ),
-        Tool::new(
+        Tool::new::<requests::audio::Request>(
             "video_transcript",
-            transcript,
             Traits {
-                flags: Departures {
-                    // Each would lift the budget and the page's size.
-                    withheld: &["all", "output", "force"],
-                    fixed: &[("format", "text")],
-                    ..Departures::default()
-                },
-                ..Traits::default()
+                fixed: &[("format", "text")],
+                // `all` and `output` would lift the budget and the page's size.
+                ..without(&["all", "output", "force"])
             },
         ),
-        Tool::new(
-            "video_scenes",
-            |session, request| Shown::of(scenes::run(session, request)?),
-            Traits::default(),
-        ),
-        Tool::new(
-            "video_find",
-            |session, mut request: requests::find::Request| {
-                request.review = request.grid;
-                Shown::of(find::run(session, request)?)
-            },
-            Traits {
-                flags: Departures {
-                    // No guard would see the names in a list.
-                    withheld: &["videos_from", "review", "review_id"],
-                    ..Departures::default()
-                },
-                ..Traits::default()
-            },
-        ),
-        Tool::new(
-            "video_clip",
-            |session, request| Shown::of(clip::run(session, request)?),
-            Traits {
-                flags: Departures {
-                    withheld: &["force"],
-                    ..Departures::default()
-                },
-                ..Traits::default()
-            },
-        ),
-        Tool::new(
+        Tool::new::<requests::scenes::Request>("video_scenes", Traits::default()),
+        Tool::new::<requests::find::Request>("video_find", without(&["review", "review_id"])),
+        Tool::new::<requests::clip::Request>("video_clip", without(&["force"])),
+        Tool::new::<requests::memory::Request>(
             "video_memory",
-            |session, request| Shown::of(memory::run(session, request)?),
             Traits {
-                flags: Departures {
-                    renamed: &[("id", "finding")],
-                    // It would move aside whatever file `id` names.
-                    withheld: &["replace"],
-                    ..Departures::default()
-                },
+                renamed: &[("id", "finding")],
                 beginning_action: Some("init"),
-                ..Traits::default()
+                // It would move aside whatever file `id` names.
+                ..without(&["replace"])
             },
         ),
         // The names of the next two, and of their arguments, are those of the designs that they follow.
-        Tool::new(
+        Tool::new::<requests::review::Request>(
             "video_review",
-            review_step,
             Traits {
-                flags: Departures {
-                    renamed: &[
-                        ("batch_id", "batchId"),
-                        ("viewed_indices", "viewedIndices"),
-                        ("review_id", "reviewId"),
-                    ],
-                    withheld: &["evidence", "limit"],
-                    fixed: &[("reason", "cleanup")],
-                    unlisted: &["skip"],
-                },
+                renamed: &[
+                    ("batch_id", "batchId"),
+                    ("viewed_indices", "viewedIndices"),
+                    ("review_id", "reviewId"),
+                ],
+                fixed: &[("reason", "cleanup")],
+                unlisted: &["skip"],
                 note: "next and replay return images; status, the default, gives nextAction.",
                 needs_id: true,
-                ..Traits::default()
+                ..without(&["evidence", "limit"])
             },
         ),
-        Tool::new(
+        Tool::new::<requests::recall::Request>(
             "guard_recall",
-            |session, request| Shown::of(recall::run(session, request)?),
             Traits {
-                flags: Departures {
-                    renamed: &[("keywords", "query"), ("tags", "tags")],
-                    unlisted: &["skip"],
-                    ..Departures::default()
-                },
+                renamed: &[("keywords", "query"), ("tags", "tags")],
+                unlisted: &["skip"],
                 is_read_only: true,
                 ..Traits::default()
             },
         ),
-        Tool::new(
-            "video_report",
-            |session, mut request: requests::report::Request| {
-                request.keeps_existing = true;
-                Shown::of(report::run(session, request)?)
-            },
-            Traits {
-                flags: Departures {
-                    withheld: &["force"],
-                    ..Departures::default()
-                },
-                ..Traits::default()
-            },
-        ),
+        Tool::new::<requests::report::Request>("video_report", without(&["force"])),
     ]
 });
 
-fn transcript(session: &Session, request: requests::audio::Request) -> Result<Shown> {
-    match audio::run(session, request)? {
-        Printed::Text(text) => Ok(Shown::text(text)),
-        _ => Err(Error::internal("a transcript asked for as text is not")),
+/// Runs a tool's request. Images reach a caller only as a batch, and no file of the user's is replaced.
+pub(crate) fn run(session: &Session, request: Request) -> Result<Shown> {
+    match request {
+        Request::Look(mut request) => {
+            request.opens_batch = true;
+            Shown::of(look::run(session, request)?)
+        }
+        Request::ExtractFrames(request) => Shown::of(extract_frames::run(session, request)?),
+        Request::Audio(request) => match audio::run(session, request)? {
+            Printed::Text(text) => Ok(Shown::text(text)),
+            _ => Err(Error::internal("a transcript asked for as text is not")),
+        },
+        Request::Scenes(request) => Shown::of(scenes::run(session, request)?),
+        Request::Find(mut request) => {
+            request.review = request.grid;
+            Shown::of(find::run(session, request)?)
+        }
+        Request::Clip(request) => Shown::of(clip::run(session, request)?),
+        Request::Memory(request) => Shown::of(memory::run(session, request)?),
+        Request::Review(request) => review_step(session, request),
+        Request::Recall(request) => Shown::of(recall::run(session, request)?),
+        Request::Report(mut request) => {
+            request.keeps_existing = true;
+            Shown::of(report::run(session, request)?)
+        }
+        _ => Err(Error::internal("that command is no tool")),
     }
 }
 
@@ -167,35 +124,46 @@ fn review_step(session: &Session, request: requests::review::Request) -> Result<
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
+    use crate::guard::Access;
 
     #[test]
-    fn every_flag_is_judged_safe_or_withheld() {
+    fn every_free_text_is_judged_safe_or_withheld() {
         for tool in TOOLS.iter() {
-            for action in &tool.actions {
+            for parameter in tool.actions.iter().flat_map(|action| &action.parameters) {
                 assert!(
-                    action.unjudged.is_empty(),
-                    "{} {} does not offer {:?}: give each a kind in kind.rs, or withhold it in tools.rs",
+                    parameter.access != Access::Unjudged,
+                    "{} {}: list it in guard/mod.rs, or withhold it in tools.rs",
                     tool.name,
-                    action.name,
-                    action.unjudged
+                    parameter.name
                 );
             }
         }
     }
 
     #[test]
-    fn every_departure_names_a_flag_that_exists() {
+    fn a_tool_has_every_flag_of_its_command_but_those_withheld() {
         fn ids(command: &clap::Command) -> Vec<String> {
             let own = command.get_arguments().map(|arg| arg.get_id().to_string());
             own.chain(command.get_subcommands().flat_map(ids)).collect()
         }
+        let commands = requests::definitions();
         for tool in TOOLS.iter() {
-            let (flags, known) = (&tool.traits.flags, ids(&(tool.definition)()));
-            let paired = flags.renamed.iter().chain(flags.fixed).map(|(id, _)| id);
-            for id in paired.chain(flags.withheld).chain(flags.unlisted) {
-                assert!(known.iter().any(|one| one == id), "{}: {id}", tool.name);
-            }
+            let command = commands.iter().find(|one| one.get_name() == tool.command);
+            let parameters = tool.actions.iter().flat_map(|action| &action.parameters);
+            let mut fields = BTreeSet::from_iter(parameters.map(|one| one.field.clone()));
+            let traits = &tool.traits;
+            let paired = traits.renamed.iter().chain(traits.fixed).map(|(id, _)| id);
+            assert!(paired.chain(traits.unlisted).all(|id| fields.contains(*id)));
+            fields.extend(traits.withheld.iter().map(|&id| id.to_owned()));
+            let mut flags = BTreeSet::from_iter(ids(command.unwrap()));
+            // These are the shell's other ways to name the video.
+            flags.retain(|id| {
+                fields.contains(id) || !["video", "videos_from"].contains(&id.as_str())
+            });
+            assert_eq!(fields, flags, "{}", tool.name);
         }
     }
 }

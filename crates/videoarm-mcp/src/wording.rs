@@ -2,109 +2,35 @@
 
 use std::sync::Arc;
 
-use clap::ArgMatches;
-use clap::parser::ValueSource;
-use rmcp::model::JsonObject;
 use serde_json::Value;
 use videoarm_commands::Render;
 use videoarm_commands::requests::Request;
 use videoarm_core::system::Context;
 use videoarm_core::text::shell_quoted;
-use videoarm_task::review::indices::Indices;
 
-use crate::kind::Kind;
-use crate::signature::{ACTION, BUDGET, DEFAULT_BUDGET_SECONDS, Parameter, TASK_ID};
-use crate::tool::Tool;
+use crate::arguments;
+use crate::tool::{DEFAULT_BUDGET_SECONDS, Tool};
 use crate::tools::TOOLS;
 
 /// Renders a request as a tool's name and its arguments in JSON. One that names no budget gets
 /// that of the call, `budget`, as the shell's default is not ours.
-pub(crate) fn tool_calls(ctx: Context, budget: Option<String>) -> Render {
+pub(crate) fn tool_calls(ctx: Context, budget: Option<Value>) -> Render {
+    let budget = budget.unwrap_or(DEFAULT_BUDGET_SECONDS.into());
     Arc::new(move |request: &Request| {
-        let words = request.printable_words(&ctx);
-        match as_call(&words, budget.as_deref()) {
-            Some((tool, arguments)) => format!("{} {}", tool.name, Value::from(arguments)),
-            None => {
-                let line = Vec::from_iter(words.iter().map(|word| shell_quoted(word)));
-                format!("in a shell, {}", line.join(" "))
-            }
-        }
+        let call = tool_for(request.definition().get_name()).and_then(|tool| {
+            let arguments = arguments::of_request(tool, &request.printable_fields(&ctx), &budget)?;
+            Some(format!("{} {}", tool.name, Value::from(arguments)))
+        });
+        call.unwrap_or_else(|| {
+            let words = request.printable_words(&ctx);
+            let line = Vec::from_iter(words.iter().map(|word| shell_quoted(word)));
+            format!("in a shell, {}", line.join(" "))
+        })
     })
-}
-
-/// `None` for a command that is no tool.
-fn as_call(words: &[String], budget: Option<&str>) -> Option<(&'static Tool, JsonObject)> {
-    let tool = tool_for(words.first()?)?;
-    let matches = (tool.definition)().try_get_matches_from(words).ok()?;
-    let (mut matches, mut names) = (&matches, Vec::new());
-    while let Some((name, inner)) = matches.subcommand() {
-        names.push(name);
-        matches = inner;
-    }
-    let action = tool.action(&names.join(" "))?;
-
-    let mut arguments = JsonObject::new();
-    if !action.name.is_empty() {
-        arguments.insert(ACTION.into(), action.name.clone().into());
-    }
-    for parameter in action.parameters.iter().filter(|p| p.fixed.is_none()) {
-        let mut words = given(matches, parameter.arg.get_id().as_str());
-        if parameter.name == BUDGET {
-            words.extend(budget.filter(|_| words.is_empty()).map(String::from));
-            words.retain(|seconds| seconds != DEFAULT_BUDGET_SECONDS);
-        }
-        if !words.is_empty() {
-            arguments.insert(parameter.name.clone(), argument(parameter, &words));
-        }
-    }
-    if let Some(memory) = action
-        .has_task
-        .then(|| given(matches, "memory").pop())
-        .flatten()
-    {
-        arguments.insert(TASK_ID.into(), memory.into());
-    }
-    Some((tool, arguments))
 }
 
 fn tool_for(command: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.command == command)
-}
-
-fn given(matches: &ArgMatches, id: &str) -> Vec<String> {
-    if matches.value_source(id) != Some(ValueSource::CommandLine) {
-        return Vec::new();
-    }
-    let words = matches.get_raw(id).into_iter().flatten();
-    words.map(|word| word.to_string_lossy().into()).collect()
-}
-
-fn argument(parameter: &Parameter, words: &[String]) -> Value {
-    let value = |word: &String| json_value(&parameter.kind, word);
-    match parameter.repeats() && !parameter.is_phrase() {
-        true => words.iter().map(value).collect(),
-        false => value(&words.join(" ")),
-    }
-}
-
-/// A flag's value, in the JSON type that its schema states.
-pub(crate) fn json_value(kind: &Kind, word: &str) -> Value {
-    let parsed = |word: &str| serde_json::from_str(word).unwrap_or_else(|_| Value::from(word));
-    match kind {
-        Kind::Switch | Kind::Integer | Kind::Number | Kind::Ranges => parsed(word),
-        Kind::Integers => word.split(',').map(parsed).collect(),
-        Kind::Times => word.split(',').collect(),
-        Kind::Indices => match word.parse() {
-            Ok(Indices(indices)) => indices.into_iter().collect(),
-            Err(_) => word.into(),
-        },
-        Kind::Text
-        | Kind::Choice(_)
-        | Kind::Video
-        | Kind::InputFile
-        | Kind::OutputFile
-        | Kind::Model => word.into(),
-    }
 }
 
 /// Rewrites advice such as "add `--review-id`" or "run `videoarm-recall`", which `tool` gave.
@@ -117,11 +43,8 @@ pub(crate) fn in_tool_terms<'a>(text: &str, tool: impl Into<Option<&'a Tool>>) -
         let (before, from_name) = rest.split_at(start);
         let length = from_name.find(|c| !is_in_name(c));
         let (name, after) = from_name.split_at(length.unwrap_or(from_name.len()));
-        let term = tool_term(name, tool);
-        rewritten.extend([before, term.unwrap_or(name)]);
-        // clap names a flag as `--start <TIME>`.
-        let placeholder = after.strip_prefix(" <").filter(|_| term.is_some());
-        rest = (placeholder.and_then(|inside| inside.split_once('>'))).map_or(after, |(_, r)| r);
+        rewritten.extend([before, tool_term(name, tool).unwrap_or(name)]);
+        rest = after;
     }
     rewritten + rest
 }
@@ -129,7 +52,6 @@ pub(crate) fn in_tool_terms<'a>(text: &str, tool: impl Into<Option<&'a Tool>>) -
 fn tool_term<'a>(name: &str, tool: Option<&'a Tool>) -> Option<&'a str> {
     let flag = match name.strip_prefix("--") {
         None => return tool_for(name).map(|tool| tool.name),
-        Some("memory") => return Some(TASK_ID),
         Some(flag) => flag.replace('-', "_"),
     };
     let actions = tool.into_iter().chain(&*TOOLS).flat_map(|t| &t.actions);
@@ -154,15 +76,14 @@ pub(crate) fn reply_in_tool_terms(text: &str, tool: &Tool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use proptest::prelude::*;
     use serde_json::json;
     use videoarm_core::system::{Settings, Silent};
 
     use super::*;
     use crate::arguments::Arguments;
-    use crate::signature::Action;
+    use crate::guard::Access;
+    use crate::tool::{Action, Parameter};
 
     const MEMORY: &str = "/tasks/a b.json";
 
@@ -170,41 +91,50 @@ mod tests {
         TOOLS.iter().find(|tool| tool.name == name).unwrap()
     }
 
+    fn request(tool: &Tool, call: &Value) -> Result<Request, String> {
+        let read = Arguments::read(tool, call.as_object().unwrap().clone());
+        let read = read.map(|mut read| {
+            read.set_default("budget", Some(DEFAULT_BUDGET_SECONDS));
+            read
+        });
+        read.and_then(|read| read.request()).map_err(|e| e.message)
+    }
+
     /// The call that `next` would offer, to repeat this one.
     fn round_trip(tool: &Tool, call: &Value) -> Result<Value, String> {
-        let read = Arguments::read(tool, call.as_object().unwrap().clone());
-        let read = read.map_err(|error| error.message)?;
-        read.parse(Path::new(MEMORY)).map_err(|e| e.message)?;
-        let request = Request::parse(&read.line(Path::new(MEMORY))).unwrap();
         let ctx = Context::new(Arc::new(Settings::from_environment()), Arc::new(Silent));
-        let text = tool_calls(ctx, None)(&request);
+        let text = tool_calls(ctx, call.get("budget").cloned())(&request(tool, call)?);
         let (name, arguments) = text.split_once(' ').unwrap();
         assert_eq!(name, tool.name, "{text}");
         Ok(serde_json::from_str(arguments).unwrap())
     }
 
-    /// A value of the schema's type that the flag takes, and that is not its default.
+    /// A value of the schema's type that the request takes, and that is not its default.
     fn sample(parameter: &Parameter) -> Value {
-        let file = |name: &str| json!(std::env::temp_dir().join(name));
-        let one = match (&parameter.kind, parameter.name.as_str()) {
+        let item = parameter.shape.get("items").unwrap_or(&parameter.shape);
+        let is_file =
+            [Access::Video, Access::InputFile, Access::OutputFile].contains(&parameter.access);
+        let one = match (item["type"].as_str().unwrap(), parameter.name.as_str()) {
+            (_, "id") => json!(MEMORY),
             (_, "crop") => json!("1,2,3,4"),
             (_, "language") => json!("de"),
             (_, "ocr_language") => json!("deu"),
-            (Kind::Switch, _) => json!(true),
-            (Kind::Integer, "max_edge") => json!(64),
-            (Kind::Integer, _) => json!(3),
-            (Kind::Number, _) => json!(0.5),
-            (Kind::Choice(names), _) => {
-                let defaults = parameter.arg.get_default_values();
-                json!(names.iter().find(|name| defaults != [name.as_str()]))
+            (_, "max_edge") => json!(64),
+            (_, "frame_interval") => return json!([1, 2]),
+            ("boolean", _) => json!(true),
+            ("integer", _) => json!(3),
+            ("number", _) => json!(0.5),
+            ("object", _) => json!({"start_frame": 1, "end_time": "end"}),
+            _ if is_file => json!(std::env::temp_dir().join("a b.mp4")),
+            _ => {
+                let mut choices = item["enum"].as_array().into_iter().flatten();
+                choices
+                    .find(|one| **one != parameter.default)
+                    .cloned()
+                    .unwrap_or(json!("7"))
             }
-            (Kind::Integers | Kind::Indices, _) => json!([1, 2]),
-            (Kind::Times, _) => json!(["1.5", "end"]),
-            (Kind::Ranges, _) => json!([{"start_frame": 1, "end_time": "end"}]),
-            (Kind::Video | Kind::InputFile | Kind::OutputFile, _) => file("a b.mp4"),
-            (Kind::Text | Kind::Model, _) => json!("7"),
         };
-        match parameter.repeats() && !parameter.is_phrase() {
+        match parameter.shape["type"] == "array" && !parameter.is_phrase() {
             true => json!([one]),
             false => one,
         }
@@ -220,7 +150,7 @@ mod tests {
             "frame_interval" => true,
             "viewed" => parameter.name == "review_id",
             "question" => true,
-            _ => other.is_required(),
+            _ => other.is_required,
         };
         for one in action
             .parameters
@@ -238,10 +168,15 @@ mod tests {
         let mut checked = 0;
         for tool in TOOLS.iter() {
             for action in &tool.actions {
-                for parameter in action.parameters.iter().filter(|p| p.fixed.is_none()) {
+                for parameter in action.parameters.iter().filter(|p| tool.fixed(p).is_none()) {
                     let call = call_with(action, parameter);
                     let mut again =
                         round_trip(tool, &call).unwrap_or_else(|e| panic!("{call}: {e}"));
+                    // The shell takes the same request, and gives it the same defaults.
+                    let words = request(tool, &call).unwrap().words();
+                    assert_eq!(Request::parse(&words).unwrap().words(), words);
+                    let flags = words.iter().filter(|word| word.starts_with("--")).count();
+                    assert!(flags <= call.as_object().unwrap().len() + 1, "{words:?}");
                     again["id"] = json!(MEMORY);
                     if parameter.name == "refresh" {
                         assert_eq!(again.get("refresh"), None);
@@ -257,17 +192,20 @@ mod tests {
 
     #[test]
     fn a_budget_equal_to_the_shell_s_default_survives_too() {
-        let words = ["videoarm-scenes", "http://a.test/v"].map(String::from);
-        let budget = |of_call| as_call(&words, of_call).unwrap().1.get(BUDGET).cloned();
-        assert_eq!(budget(Some("90")), Some(json!(90)));
-        assert_eq!(budget(Some("45")), None);
+        for (given, offered) in [(90, json!(90)), (45, Value::Null)] {
+            let call = json!({"video": "http://a.test/v", "budget": given});
+            assert_eq!(
+                round_trip(named("video_scenes"), &call).unwrap()["budget"],
+                offered
+            );
+        }
     }
 
     #[test]
     fn advice_names_tools_and_arguments_and_leaves_paths_alone() {
         let rewritten = |text| in_tool_terms(text, named("video_review"));
         assert_eq!(
-            rewritten("Give --memory or '--batch-id <ID>'; see `videoarm-review replay`."),
+            rewritten("Give --memory or '--batch-id'; see `videoarm-review replay`."),
             "Give id or 'batchId'; see `video_review replay`."
         );
         let untouched = "/a/videoarm-find/b--start é --cookies <FILE> videoarm-doctor";

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use clap::builder::ArgPredicate;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use videoarm_core::media::time::{Time, TimeRange};
+use videoarm_core::system::Result;
 
 use super::shared::{MemoryArg, VideoArgs};
 use super::speech::SpeechArgs;
@@ -18,7 +20,7 @@ Examples:
   videoarm-audio talk.mp4 --format srt --output talk.srt";
 
 /// Read what is said in a video: from its captions if it has any, else with Whisper
-#[derive(Debug, Clone, Default, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-audio", after_help = EXAMPLES)]
 #[command(mut_arg("budget", |budget| budget.default_value_if("output", ArgPredicate::IsPresent, "0")))]
 pub struct Request {
@@ -28,12 +30,12 @@ pub struct Request {
 
     /// Where to start: 90, 1:30, 1m30s
     #[arg(long, value_name = "T")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub start: Option<Time>,
 
     /// Where to stop [default: the end]
     #[arg(long, value_name = "T")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub end: Option<Time>,
 
     #[command(flatten)]
@@ -47,6 +49,7 @@ pub struct Request {
 
     /// Run to the end, with no pages and no budget
     #[arg(long)]
+    #[serde(default)]
     pub all: bool,
 
     /// Write the whole transcript to this file, and print only a summary; runs to the end unless
@@ -57,10 +60,12 @@ pub struct Request {
 
     /// Replace the file of --output if it exists
     #[arg(long)]
+    #[serde(default)]
     pub force: bool,
 
     /// Leave out the first N segments; `next` uses it where captions overlap
     #[arg(long, value_name = "N", default_value_t = 0, hide_short_help = true)]
+    #[serde(default)]
     pub skip: usize,
 
     #[command(flatten)]
@@ -68,7 +73,9 @@ pub struct Request {
     pub memory: MemoryArg,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     Json,
@@ -78,6 +85,11 @@ pub enum Format {
 }
 
 impl Request {
+    pub(super) fn check(&self) -> Result<()> {
+        self.speech.check()?;
+        self.video.budget.check()
+    }
+
     pub(crate) fn format(&self) -> Format {
         let extension = self
             .output

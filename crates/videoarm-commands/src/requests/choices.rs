@@ -4,7 +4,7 @@
 /// compiler objects when either gains a variant that the other lacks.
 macro_rules! choices {
     ($(#[$meta:meta])* $name:ident for $library:ty { $($(#[$help:meta])* $variant:ident,)* }) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema, clap::ValueEnum)]
         #[serde(rename_all = "snake_case")]
         #[value(rename_all = "snake_case")]
         $(#[$meta])*

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use videoarm_core::clip::{ClipOptions, Part, SPEEDS, Sound};
 use videoarm_core::frames::crop::Crop;
 use videoarm_core::media::time::{Time, TimeRange};
+use videoarm_core::system::Result;
 use videoarm_core::system::Size;
 
+use super::rules::{apart, within};
 use super::shared::VideoArgs;
 use super::values;
 
@@ -19,10 +22,9 @@ const EXAMPLES: &str = "Examples:
 
 /// About what issue trackers and chats take as an attachment.
 const DEFAULT_MAX_SIZE: Size = Size(10 << 20);
-const RANGE_FLAGS: [&str; 5] = ["start", "end", "speed", "mute", "audio_track"];
 
 /// Cuts a clip, a GIF or a still to attach to a ticket, exactly at its frames
-#[derive(Debug, Clone, Default, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-clip", after_help = EXAMPLES)]
 pub struct Request {
     #[command(flatten)]
@@ -36,22 +38,22 @@ pub struct Request {
 
     /// The start of the range, as in 90, 1m30s or 1:30 [default: the video's start]
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub start: Option<Time>,
 
     /// The end of the range; the frame on screen then is included [default: the video's end]
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub end: Option<Time>,
 
     /// A still of the frame on screen at this time, at full size and with no label
-    #[arg(long, value_name = "TIME", conflicts_with_all = RANGE_FLAGS)]
-    #[serde(serialize_with = "values::optional_text")]
+    #[arg(long, value_name = "TIME")]
+    #[serde(default, with = "values::Text")]
     pub at: Option<Time>,
 
     /// Keep only this part, in display pixels or percentages
     #[arg(long, value_name = "X,Y,W,H")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub crop: Option<Crop>,
 
     /// 2 is twice as fast and 0.5 half as fast; the sound keeps its pitch [default: 1]
@@ -60,11 +62,13 @@ pub struct Request {
 
     /// The most that the file may take, as in 500K or 25M; 0 for no limit [default: 10M for a range]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
-    #[serde(serialize_with = "bytes")]
+    #[serde(default, serialize_with = "bytes", deserialize_with = "size")]
+    #[schemars(with = "values::Text")]
     pub max_size: Option<Size>,
 
     /// Leave out the sound
-    #[arg(long, conflicts_with = "audio_track")]
+    #[arg(long)]
+    #[serde(default)]
     pub mute: bool,
 
     /// The sound to keep, from 0, as videoarm-info lists it [default: all that videoarm-audio hears]
@@ -73,10 +77,18 @@ pub struct Request {
 
     /// Replace the file if it exists, unless it is a video that this command did not cut
     #[arg(long)]
+    #[serde(default)]
     pub force: bool,
 }
 
 impl Request {
+    pub(super) fn check(&self) -> Result<()> {
+        apart!(self: at; start, end, speed, mute, audio_track);
+        apart!(self: mute; audio_track);
+        within("speed", self.speed, SPEEDS)?;
+        self.video.budget.check()
+    }
+
     pub(crate) fn options(&self) -> ClipOptions {
         let range = Part::Range {
             range: TimeRange {
@@ -102,15 +114,16 @@ impl Request {
     }
 }
 
-fn parse_speed(text: &str) -> Result<f64, String> {
-    let speed = text.trim_end_matches('x').parse().ok();
-    let (slowest, fastest) = SPEEDS.into_inner();
-    (speed.filter(|speed| SPEEDS.contains(speed)))
-        .ok_or_else(|| format!("expected a number from {slowest} to {fastest}, as in 0.5 or 2"))
+fn parse_speed(text: &str) -> Result<f64, &'static str> {
+    (text.trim_end_matches('x').parse()).or(Err("expected a number, as in 0.5 or 2"))
 }
 
 fn parse_size(text: &str) -> Result<Size, &'static str> {
     (text.parse().ok()).ok_or("expected a size such as 500K or 25M, or 0 for no limit")
+}
+
+fn size<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Size>, D::Error> {
+    values::parsed(from, parse_size).map(Some)
 }
 
 fn bytes<S: Serializer>(size: &Option<Size>, to: S) -> Result<S::Ok, S::Error> {

@@ -4,14 +4,16 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::builder::RangedU64ValueParser;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use videoarm_core::frames::crop::Crop;
 use videoarm_core::frames::ranges::{Bound, GivenRange, GivenRanges};
 use videoarm_core::media::time::Time;
+use videoarm_core::system::Result;
 use videoarm_core::{Sampling, frames};
 
 use super::choices::choices;
+use super::rules::{apart, within};
 use super::shared::{MemoryArg, OcrArgs, VideoArgs, ViewedFirstArg};
 use super::values;
 
@@ -24,12 +26,12 @@ const EXAMPLES: &str = r#"Examples:
   videoarm-extract-frames bug.webm --times 41.2 --crop 50%,75%,50%,25% --ocr"#;
 
 const DEFAULT_FRAMES: usize = 30;
-const MAX_FRAMES: u64 = 5000;
+const MAX_FRAMES: usize = 5000;
 /// `next` repeats the list, and has to fit in a reply.
 const MAX_NAMED_FRAMES: usize = 500;
 
 /// Draws frames of a video as a grid, each labelled with its frame number and time
-#[derive(Debug, Clone, Default, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-extract-frames", after_help = EXAMPLES)]
 pub struct Request {
     #[command(flatten)]
@@ -37,36 +39,37 @@ pub struct Request {
     pub video: VideoArgs,
 
     /// Objects with start_frame and end_frame, or start_time and end_time [default: the whole video]
-    #[arg(long, value_name = "JSON", conflicts_with_all = ["start", "end"])]
-    #[serde(serialize_with = "values::optional_text")]
+    #[arg(long, value_name = "JSON")]
+    #[serde(default, with = "values::Ranges")]
     pub ranges: Option<GivenRanges>,
 
     /// The start of one range, as in 90, 1m30s or 1:30
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub start: Option<Time>,
 
     /// The end of that range
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub end: Option<Time>,
 
     /// Exactly these frames
-    #[arg(long, value_name = "N,N", conflicts_with_all = SAMPLING_FLAGS)]
-    #[serde(serialize_with = "values::optional_text")]
+    #[arg(long, value_name = "N,N")]
+    #[serde(default, with = "values::Integers")]
     pub frames: Option<List<u64>>,
 
     /// Exactly the frames on screen at these times
-    #[arg(long, value_name = "TIME,TIME", conflicts_with_all = SAMPLING_FLAGS)]
-    #[serde(serialize_with = "values::optional_text")]
+    #[arg(long, value_name = "TIME,TIME")]
+    #[serde(default, with = "values::Times")]
     pub times: Option<List<Time>>,
 
     /// How many frames, shared among the ranges by length [default: 30]
-    #[arg(long, value_name = "N", value_parser = count(1, MAX_FRAMES))]
+    #[arg(long, value_name = "N")]
     pub num_frames: Option<usize>,
 
     /// Keep the spacing exact; otherwise a pick may move a little to a frame that decodes faster
     #[arg(long)]
+    #[serde(default)]
     pub exact: bool,
 
     /// How to pick frames [default: even]
@@ -75,23 +78,25 @@ pub struct Request {
 
     /// With --sample changes: outline what changed, and ring where the pointer was
     #[arg(long)]
+    #[serde(default)]
     pub mark: bool,
 
     /// Frames in each image [default: 30; 6 with --sample changes, and 9 with distinct]
-    #[arg(long, value_name = "N", value_parser = count(1, 100))]
+    #[arg(long, value_name = "N")]
     pub per_image: Option<usize>,
 
     /// Show only this part, in display pixels or percentages
     #[arg(long, value_name = "X,Y,W,H")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub crop: Option<Crop>,
 
     /// An image's longest side [default: what vision models take without shrinking it]
-    #[arg(long, value_name = "PX", value_parser = clap::value_parser!(u32).range(64..=8192))]
+    #[arg(long, value_name = "PX")]
     pub max_edge: Option<u32>,
 
     /// Also give each frame's on-screen text, read at full resolution (needs tesseract)
     #[arg(long)]
+    #[serde(default)]
     pub ocr: bool,
 
     #[command(flatten)]
@@ -100,6 +105,7 @@ pub struct Request {
 
     /// Also open the images as the review's pending batch
     #[arg(long)]
+    #[serde(default)]
     pub review: bool,
 
     /// The consumer whose batch it is [default: the task's own review]
@@ -108,6 +114,7 @@ pub struct Request {
 
     /// png keeps every pixel, and jpg is smaller
     #[arg(long, value_enum, value_name = "FORMAT", default_value_t = ImageFormat::Jpg)]
+    #[serde(default)]
     pub image_format: ImageFormat,
 
     /// Put the images here [default: the task's folder, else the cache]
@@ -117,6 +124,7 @@ pub struct Request {
 
     /// Leave out this many of the chosen frames; `next` sets it
     #[arg(long, value_name = "N", default_value_t = 0)]
+    #[serde(default)]
     pub skip: usize,
 
     #[command(flatten)]
@@ -128,13 +136,9 @@ pub struct Request {
     pub memory: MemoryArg,
 }
 
-const SAMPLING_FLAGS: [&str; 5] = ["ranges", "start", "end", "num_frames", "sample"];
-
-fn count(least: u64, most: u64) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(least..=most)
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Sample {
     /// Evenly spaced
@@ -146,6 +150,16 @@ pub enum Sample {
 }
 
 impl Request {
+    pub(super) fn check(&self) -> Result<()> {
+        apart!(self: ranges; start, end);
+        apart!(self: frames; ranges, start, end, num_frames, sample);
+        apart!(self: times; ranges, start, end, num_frames, sample);
+        within("num_frames", self.num_frames, 1..=MAX_FRAMES)?;
+        within("per_image", self.per_image, 1..=100)?;
+        within("max_edge", self.max_edge, 64..=8192)?;
+        self.video.budget.check()
+    }
+
     pub(crate) fn frames_per_image(&self) -> usize {
         self.per_image.unwrap_or(match self.sample {
             Some(Sample::Changes) => 6,
@@ -186,6 +200,7 @@ choices! {
     ImageFormat for frames::ImageFormat {
         #[default]
         #[value(alias = "jpeg")]
+        #[serde(alias = "jpeg")]
         Jpg,
         Png,
     }

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::{Serialize, Serializer};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::pictures::PictureOptions;
 use videoarm_core::search::{Channel, Search};
+use videoarm_core::system::Result;
 
 use super::picture::PictureModelArg;
+use super::rules::positive;
 use super::shared::{
     BudgetArg, MemoryArg, OcrArgs, RefreshArg, ViewedFirstArg, for_any_folder, video_name,
 };
@@ -24,10 +27,12 @@ const EXAMPLES: &str = "Examples:
   videoarm-find demo.mp4 接続に失敗 --in speech,screen --start 10:00
   videoarm-find recordings/ 'connection refused' --in screen --grid";
 
-const DEFAULT_LIMIT: u32 = 10;
+fn default_limit() -> u32 {
+    10
+}
 
 /// Finds where words are said, shown on screen or named in a chapter, or what they describe is seen
-#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(
     name = "videoarm-find",
     after_help = EXAMPLES,
@@ -40,10 +45,13 @@ pub struct Request {
 
     /// The words to find; case, accents and punctuation do not count
     #[arg(value_parser = video_name())]
+    #[serde(default)]
     pub query: Vec<String>,
 
     /// Where to look [default: speech and chapters, and the screen if nothing is said]
-    #[arg(long = "in", value_name = "SOURCES", value_delimiter = ',', value_parser = channel())]
+#[arg(long = "in", value_name = "SOURCES", value_delimiter = ',', value_parser = channel())]
+    #[serde(default, deserialize_with = "channels")]
+    #[schemars(schema_with = "channel_names")]
     pub channels: Vec<Channel>,
 
     /// A PNG or JPEG image to find, in place of words
@@ -53,32 +61,37 @@ pub struct Request {
 
     /// Where to begin: 90, 1m30s or 1:30
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub start: Option<Time>,
 
     /// Where to stop
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub end: Option<Time>,
 
     /// Only a first sweep: read a frame every few seconds, and start no transcription
     #[arg(long)]
+    #[serde(default)]
     pub quick: bool,
 
     /// How many hits to give, the best first
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = default_limit())]
+    #[serde(default = "default_limit")]
     pub limit: u32,
 
     /// Leave out this many hits; `next` sets it
     #[arg(long, value_name = "N", default_value_t = 0)]
+    #[serde(default)]
     pub skip: usize,
 
     /// Also draw the hits' frames as one image
     #[arg(long)]
+    #[serde(default)]
     pub grid: bool,
 
     /// Draw that image, and open it as the review's pending batch
     #[arg(long)]
+    #[serde(default)]
     pub review: bool,
 
     /// The consumer whose batch it is [default: the task's own review]
@@ -106,24 +119,29 @@ pub struct Request {
     pub memory: MemoryArg,
 }
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Deserialize, JsonSchema, clap::Args)]
 pub struct Videos {
     /// A file, a folder or an http(s) URL; more files may follow it
     #[arg(value_name = "VIDEO", required_unless_present_any = ["video", "videos_from"], value_parser = video_name())]
+    #[schemars(required)]
     pub positional: Option<String>,
 
     /// The same as the positional VIDEO; may be repeated
     #[arg(long, value_parser = video_name())]
+    #[serde(skip)]
     pub video: Vec<String>,
 
     /// A file that names a VIDEO on each line
     #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
     pub videos_from: Option<PathBuf>,
 
     #[command(flatten)]
+    #[serde(flatten)]
     pub budget: BudgetArg,
 
     #[command(flatten)]
+    #[serde(flatten)]
     pub refresh: RefreshArg,
 }
 
@@ -155,13 +173,32 @@ impl Serialize for Videos {
     }
 }
 
+fn channel_named(name: String) -> Result<Channel, &'static str> {
+    let found = Channel::all().find(|channel| channel.name() == name);
+    found.ok_or("there is no such source")
+}
+
 fn channel() -> impl TypedValueParser<Value = Channel> {
-    let named = |name: String| Channel::all().find(|channel| channel.name() == name);
-    PossibleValuesParser::new(Channel::all().map(Channel::name))
-        .try_map(move |name| named(name).ok_or("there is no such source"))
+    PossibleValuesParser::new(Channel::all().map(Channel::name)).try_map(channel_named)
+}
+
+fn channels<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Channel>, D::Error> {
+    let named = Vec::deserialize(from)?.into_iter().map(channel_named);
+    (named.collect::<Result<_, _>>()).map_err(serde::de::Error::custom)
+}
+
+fn channel_names(_: &mut SchemaGenerator) -> Schema {
+    let names = Vec::from_iter(Channel::all().map(Channel::name));
+    json_schema!({"type": "array", "items": {"type": "string", "enum": names}})
 }
 
 impl Request {
+    pub(super) fn check(&self) -> Result<()> {
+        positive("limit", Some(self.limit))?;
+        self.speech.check()?;
+        self.videos.budget.check()
+    }
+
     /// Leaves only the query among the positionals.
     pub(crate) fn name_videos_by_flag(&mut self) {
         let positional = self.videos.positional.take();

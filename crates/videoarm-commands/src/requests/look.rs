@@ -1,11 +1,14 @@
 //! The arguments of `videoarm-look`.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use videoarm_core::look::LookOptions;
 use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::pictures::PictureOptions;
+use videoarm_core::system::Result;
 
 use super::picture::PictureModelArg;
+use super::rules::{lacks, within};
 use super::shared::{MemoryArg, OcrArgs, VideoArgs, ViewedFirstArg};
 use super::speech::SpeechArgs;
 use super::values;
@@ -18,7 +21,7 @@ const EXAMPLES: &str = "Examples:
 With a question, view the images and then run the reply's next_action with your answer in it.";
 
 /// Takes a first look: what is shown and said, and the best images for a question
-#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-look", after_help = EXAMPLES, mut_arg("budget", |arg| arg.default_value("45")))]
 pub struct Request {
     #[command(flatten)]
@@ -30,26 +33,23 @@ pub struct Request {
     pub question: Option<String>,
 
     /// One of the question's choices; may be repeated
-    #[arg(
-        long = "option",
-        value_name = "TEXT",
-        requires = "question",
-        allow_hyphen_values = true
-    )]
+    #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
+    #[serde(default)]
     pub options: Vec<String>,
 
     /// Where to begin: 90, 1m30s or 1:30
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub start: Option<Time>,
 
     /// Where to stop
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub end: Option<Time>,
 
     /// The most images to make
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=6))]
+    #[arg(long, value_name = "N", default_value_t = default_max_images())]
+    #[serde(default = "default_max_images")]
     pub max_images: u8,
 
     #[command(flatten)]
@@ -78,7 +78,20 @@ pub struct Request {
     pub opens_batch: bool,
 }
 
+fn default_max_images() -> u8 {
+    2
+}
+
 impl Request {
+    pub(super) fn check(&self) -> Result<()> {
+        if !self.options.is_empty() && self.question.is_none() {
+            return Err(lacks("--option", &["question"]));
+        }
+        within("max_images", Some(self.max_images), 0..=6)?;
+        self.speech.check()?;
+        self.video.budget.check()
+    }
+
     /// Every free text in the request, with its flag. The shell reads one of them from stdin.
     pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
         let question = self.question.iter_mut().map(|text| ("--question", text));

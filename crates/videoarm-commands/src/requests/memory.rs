@@ -1,12 +1,17 @@
 //! The arguments of `videoarm-memory`.
 
-use serde::Serialize;
+use std::ops::RangeInclusive;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
 use videoarm_core::media::time::Time;
+use videoarm_core::system::Result;
 use videoarm_task::memory::{self, DEFAULT_MAX_ITERATIONS, parse_confidence, parse_frame_interval};
 use videoarm_task::review::indices::Indices;
 
 use super::choices::choices;
 use super::extract_frames::List;
+use super::rules::{conflict, lacks, within};
 use super::shared::{EvidenceArg, MemoryArg, VideoArgs};
 use super::values;
 
@@ -19,7 +24,7 @@ const EXAMPLES: &str = "Examples:
 Any text flag reads stdin when given -.";
 
 /// Keeps the findings, notes and answer of one question about a video
-#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-memory", after_help = EXAMPLES)]
 pub struct Request {
     #[command(subcommand)]
@@ -30,7 +35,7 @@ pub struct Request {
     pub memory: MemoryArg,
 }
 
-#[derive(Debug, Clone, Serialize, clap::Subcommand)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Subcommand)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     /// Begin a task
@@ -61,7 +66,7 @@ pub enum Action {
     Answer(Answer),
 }
 
-#[derive(Debug, Clone, Serialize, clap::Args)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct Init {
     #[command(flatten)]
     #[serde(flatten)]
@@ -73,29 +78,34 @@ pub struct Init {
 
     /// One choice of a multiple-choice question; repeat it for each
     #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
+    #[serde(default)]
     pub options: Vec<String>,
 
     /// How many rounds of looking the advice allows for
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ITERATIONS, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = default_max_iterations())]
+    #[serde(default = "default_max_iterations")]
     pub max_iterations: u64,
 
     /// Use a path that no task has: that of --memory if it is free, else one beside it; the reply names it
     #[arg(long, conflicts_with = "replace")]
+    #[serde(default)]
     pub new: bool,
 
     /// Move an unanswered task at the path aside, where it would otherwise be refused
     #[arg(long)]
+    #[serde(default)]
     pub replace: bool,
 }
 
-#[derive(Debug, Clone, Serialize, clap::Args)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct Show {
     /// Leave out this many of the newest items; `next` sets it when they do not fit in one reply
     #[arg(long, value_name = "N", default_value_t = 0)]
+    #[serde(default)]
     pub skip: usize,
 }
 
-#[derive(Debug, Clone, Serialize, clap::Subcommand)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Subcommand)]
 #[serde(rename_all = "kebab-case")]
 pub enum Finding {
     /// What a stretch of the video shows
@@ -139,8 +149,7 @@ pub enum Finding {
     },
 }
 
-#[derive(Debug, Clone, Serialize, clap::Args)]
-#[command(group = clap::ArgGroup::new("where").args(["evidence", "frame_interval", "viewed"]).required(true).multiple(true))]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct Basis {
     #[command(flatten)]
     #[serde(flatten)]
@@ -150,45 +159,53 @@ pub struct Basis {
     pub viewed: ViewedArg,
     /// Its first and last frame [default: those of the evidence]
     #[arg(long, value_name = "A,B", value_parser = parse_frame_interval)]
-    #[serde(serialize_with = "values::interval")]
+    #[serde(
+        default,
+        serialize_with = "values::interval",
+        deserialize_with = "interval"
+    )]
+    #[schemars(with = "values::Integers")]
     pub frame_interval: Option<[u64; 2]>,
     /// The video of --frame-interval, where no evidence names one [default: the task's]
-    #[arg(long, conflicts_with = "evidence")]
+    #[arg(long)]
     pub video: Option<String>,
     /// Why this was looked at
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub reason: Option<String>,
     /// A label for videoarm-recall; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
+    #[serde(default)]
     pub tags: Vec<String>,
     /// The round of looking that it belongs to; a higher number begins one [default: the current one]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    #[arg(long, value_name = "N")]
     pub iteration: Option<u64>,
 }
 
-#[derive(Debug, Clone, Serialize, clap::Args)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct Note {
     /// A risk holds back the advice to answer until a decision or a correction follows it
-    #[arg(long = "type", value_name = "TYPE", default_value = "note")]
+    #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t)]
+    #[serde(default)]
     pub note_type: NoteType,
     /// The note
     #[arg(long, allow_hyphen_values = true)]
     pub text: String,
     /// A label for videoarm-recall; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
+    #[serde(default)]
     pub tags: Vec<String>,
     #[command(flatten)]
     #[serde(flatten)]
     pub evidence: EvidenceArg,
 }
 
-#[derive(Debug, Clone, Serialize, clap::Args)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct Retraction {
     /// The finding, such as f-0002
     pub id: String,
 }
 
-#[derive(Debug, Clone, Serialize, clap::Args)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct Answer {
     /// The answer to the task's question
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -204,27 +221,65 @@ pub struct Answer {
     pub viewed: ViewedArg,
     /// The times of cited frames in which you read, yourself, a quotation or a time that the tools cannot confirm
     #[arg(long, value_name = "T,T")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Times")]
     pub seen: Option<List<Time>>,
 }
 
-#[derive(Debug, Clone, Serialize, clap::Args)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct ViewedArg {
     /// Also acknowledge these images of the pending batch, such as 0,1; with no --evidence, cite them
     #[arg(long, value_name = "LIST")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Integers")]
     pub viewed: Option<Indices>,
     /// The review whose batch it is [default: the task's own]
-    #[arg(long, value_name = "ID", requires = "viewed")]
+    #[arg(long, value_name = "ID")]
     pub review_id: Option<String>,
 }
 
 choices! {
+    #[derive(Default)]
     NoteType for memory::NoteType {
         Decision,
         Correction,
         Risk,
+        #[default]
         Note,
+    }
+}
+
+const ITERATIONS: RangeInclusive<u64> = 1..=1_000_000;
+
+fn default_max_iterations() -> u64 {
+    DEFAULT_MAX_ITERATIONS
+}
+
+fn interval<'de, D: Deserializer<'de>>(from: D) -> Result<Option<[u64; 2]>, D::Error> {
+    values::parsed(from, parse_frame_interval).map(Some)
+}
+
+impl Basis {
+    fn check(&self) -> Result<()> {
+        let cites = !self.evidence.ids.is_empty();
+        if !cites && self.frame_interval.is_none() && self.viewed.viewed.is_none() {
+            return Err(lacks(
+                "a finding",
+                &["evidence", "frame_interval", "viewed"],
+            ));
+        }
+        if cites && self.video.is_some() {
+            return Err(conflict("video", "evidence"));
+        }
+        within("iteration", self.iteration, ITERATIONS)?;
+        self.viewed.check()
+    }
+}
+
+impl ViewedArg {
+    fn check(&self) -> Result<()> {
+        match (&self.review_id, &self.viewed) {
+            (Some(_), None) => Err(lacks("--review-id", &["viewed"])),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -232,6 +287,24 @@ choices! {
 pub(crate) const ANSWER_PLACEHOLDER: &str = "ANSWER";
 
 impl Request {
+    pub(super) fn check(&self) -> Result<()> {
+        let share = |confidence: &f64| within("confidence", Some(*confidence), 0.0..=1.0);
+        match &self.action {
+            Action::Init(init) => {
+                within("max_iterations", Some(init.max_iterations), ITERATIONS)?;
+                init.video.budget.check()
+            }
+            Action::Add(Finding::Scene { basis, .. } | Finding::Audio { basis, .. }) => {
+                basis.check()
+            }
+            Action::Add(Finding::Analysis {
+                confidence, basis, ..
+            }) => share(confidence).and(basis.check()),
+            Action::Answer(answer) => share(&answer.confidence).and(answer.viewed.check()),
+            Action::Show(_) | Action::Note(_) | Action::Retract(_) => Ok(()),
+        }
+    }
+
     /// Every free text in the request, with its flag. The shell reads one of them from stdin.
     pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
         match &mut self.action {

@@ -1,8 +1,9 @@
 //! A typed request for each command.
 //!
 //! Each is the one definition of its command's arguments: clap derives the flags from it, and
-//! serde writes it out again under the same names. So what a reply offers as `next` is a request
-//! too, and no argument can go missing from it.
+//! serde and schemars its JSON form, in which the MCP server takes it. Both front ends then call
+//! [`Request::check`]. What a reply offers as `next` is a request too, so no argument can go
+//! missing from it.
 
 pub mod audio;
 mod choices;
@@ -22,12 +23,13 @@ pub mod recall;
 pub mod report;
 mod request;
 pub mod review;
+mod rules;
 pub mod scenes;
 pub mod setup;
 pub mod shared;
 pub mod speech;
 pub mod texts;
-mod values;
+pub mod values;
 mod words;
 
 pub use request::{Request, definitions};

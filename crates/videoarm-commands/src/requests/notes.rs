@@ -32,12 +32,12 @@ pub struct Request {
 
     /// Where to begin: 90, 1m30s or 1:30
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(with = "values::Text")]
     pub start: Option<Time>,
 
     /// Where to stop
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(with = "values::Text")]
     pub end: Option<Time>,
 
     #[command(flatten)]

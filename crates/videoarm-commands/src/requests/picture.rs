@@ -1,9 +1,10 @@
 //! The argument that says which model finds pictures.
 
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
 use videoarm_core::pictures::ModelName;
 
-#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct PictureModelArg {
     /// A SigLIP repository on Hugging Face, or a folder [default: $VIDEOARM_PICTURE_MODEL, else
     /// one that knows English]

@@ -1,6 +1,7 @@
 //! The arguments of `videoarm-recall`.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use videoarm_task::recall::{self, Query};
 
 use super::choices::choices;
@@ -12,15 +13,17 @@ const EXAMPLES: &str = "Examples:
   videoarm-recall --evidence-id ev-3 --memory task.json";
 
 /// Searches a task's findings, notes and evidence, whole transcripts included
-#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-recall", after_help = EXAMPLES)]
 pub struct Request {
     /// Words that must all occur, in any case; an id such as ev-7 also finds that evidence
     #[arg(value_name = "KEYWORD")]
+    #[serde(default)]
     pub keywords: Vec<String>,
 
     /// Only findings and notes with this tag; repeat it to ask for several
     #[arg(long = "tag", value_name = "TAG")]
+    #[serde(default)]
     pub tags: Vec<String>,
 
     /// Only this type of record
@@ -39,13 +42,15 @@ pub struct Request {
     #[arg(
         long,
         value_name = "N",
-        default_value_t = 5,
+        default_value_t = default_limit(),
         allow_negative_numbers = true
     )]
+    #[serde(default = "default_limit")]
     pub limit: i64,
 
     /// Leave out this many of the best hits
     #[arg(long, value_name = "N", default_value_t = 0)]
+    #[serde(default)]
     pub skip: usize,
 
     #[command(flatten)]
@@ -62,6 +67,10 @@ choices! {
         Evidence,
         Finding,
     }
+}
+
+fn default_limit() -> i64 {
+    5
 }
 
 impl Request {

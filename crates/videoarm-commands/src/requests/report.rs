@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::shared::MemoryArg;
 use super::values;
@@ -13,7 +14,7 @@ const EXAMPLES: &str = "Examples:
   videoarm-report --memory task.json --output answer.md";
 
 /// Writes an HTML page or Markdown: the answer, whether its evidence holds, and what was looked at
-#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-report", after_help = EXAMPLES)]
 pub struct Request {
     /// Where to write it; a name in .md gives Markdown, with its images in a folder beside it [default: NAME.report.html, beside the memory file]
@@ -23,10 +24,12 @@ pub struct Request {
 
     /// Replace the file even if it is not an unedited report of this task
     #[arg(long)]
+    #[serde(default)]
     pub force: bool,
 
     /// Show where files are on this machine, not only their names
     #[arg(long)]
+    #[serde(default)]
     pub local_paths: bool,
 
     /// No flag: set by a front end whose callers may replace only the task's earlier reports.

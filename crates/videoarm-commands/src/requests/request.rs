@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::CommandFactory;
 use serde::Serialize;
 use serde_json::Value;
-use videoarm_core::system::{Context, secrets};
+use videoarm_core::system::{Context, Result, secrets};
 use videoarm_task::followup::Followup;
 
 use super::shared::MemoryArg;
@@ -86,12 +86,40 @@ impl Request {
     /// Like [`Self::words`], with a stand-in for each password or token. A front end passes its
     /// input through [`secrets::reveal`], so the printed command still runs.
     pub fn printable_words(&self, ctx: &Context) -> Vec<String> {
+        words::words(&self.definition(), &self.printable_fields(ctx))
+    }
+
+    /// The JSON form, with the same stand-ins.
+    pub fn printable_fields(&self, ctx: &Context) -> Value {
         let mut fields = serde_json::to_value(self).unwrap_or_default();
         conceal_urls(ctx, &mut fields);
         if let Self::Download(request) = self {
             fields["yt_dlp_args"] = request.options().concealed_args(ctx).into();
         }
-        words::words(&self.definition(), &fields)
+        fields
+    }
+
+    /// Refuses a value that is out of range, and arguments that do not go together.
+    pub fn check(&self) -> Result<()> {
+        match self {
+            Self::Audio(request) => request.check(),
+            Self::Clip(request) => request.check(),
+            Self::Download(request) => request.budget.check(),
+            Self::ExtractFrames(request) => request.check(),
+            Self::Find(request) => request.check(),
+            Self::Info(request) => request.video.budget.check(),
+            Self::Look(request) => request.check(),
+            Self::Memory(request) => request.check(),
+            Self::Notes(request) => request.speech.check().and(request.video.budget.check()),
+            Self::Review(request) => request.check(),
+            Self::Scenes(request) => request.check(),
+            Self::Clean(_)
+            | Self::Doctor(_)
+            | Self::Mcp(_)
+            | Self::Recall(_)
+            | Self::Report(_)
+            | Self::Setup(_) => Ok(()),
+        }
     }
 
     /// The request that carries out a follow-up on the task at `memory`.

@@ -1,15 +1,20 @@
 //! The arguments of `videoarm-review`.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use videoarm_core::system::Result;
 use videoarm_task::followup::{self, Step};
 use videoarm_task::review::indices::Indices;
 use videoarm_task::review::{self, DEFAULT_BATCH_IMAGES};
 
 use super::choices::choices;
+use super::rules::positive;
 use super::shared::{EvidenceArg, MemoryArg};
 use super::values;
 
-const DEFAULT_LIMIT: u32 = DEFAULT_BATCH_IMAGES as u32;
+fn default_limit() -> u32 {
+    DEFAULT_BATCH_IMAGES as u32
+}
 
 const EXAMPLES: &str = "Examples:
   videoarm-review plan --visual all --memory task.json
@@ -18,7 +23,7 @@ const EXAMPLES: &str = "Examples:
   videoarm-review finish --memory task.json";
 
 /// Hands out a task's images in batches, and records which were looked at
-#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-review", after_help = EXAMPLES)]
 pub struct Request {
     #[command(subcommand)]
@@ -33,7 +38,7 @@ pub struct Request {
     pub review_id: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, clap::Subcommand)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Subcommand)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     /// Show the review's state and its next step (the default)
@@ -41,6 +46,7 @@ pub enum Action {
     Status {
         /// List images from this index on; `next` sets it when they do not fit in one reply
         #[arg(long, value_name = "N", default_value_t = 0)]
+        #[serde(default)]
         skip: u32,
     },
     /// Choose the images to look at; keeps acknowledgements, and reopens an ended review
@@ -64,7 +70,8 @@ pub enum Action {
         #[serde(flatten)]
         images: Selection,
         /// The most images in the batch, up to 12
-        #[arg(long, value_name = "N", default_value_t = DEFAULT_LIMIT, value_parser = clap::value_parser!(u32).range(1..))]
+        #[arg(long, value_name = "N", default_value_t = default_limit())]
+        #[serde(default = "default_limit")]
         limit: u32,
     },
     /// Close the pending batch, saying which of its images were looked at
@@ -77,7 +84,11 @@ pub enum Action {
         batch_id: String,
         /// Such as 0,1; [] releases the batch with no credit
         #[arg(long, value_name = "LIST")]
-        #[serde(serialize_with = "values::text")]
+        #[serde(
+            serialize_with = "values::text",
+            deserialize_with = "values::from_text"
+        )]
+        #[schemars(with = "values::Integers")]
         viewed_indices: Indices,
     },
     /// Show the pending batch again, after checking its images
@@ -98,11 +109,11 @@ pub enum Action {
     New,
 }
 
-#[derive(Debug, Default, Clone, Serialize, clap::Args)]
+#[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct Selection {
     /// Images by index, such as 0,2 or 4-9
     #[arg(long, value_name = "LIST")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Integers")]
     pub indices: Option<Indices>,
     #[command(flatten)]
     #[serde(flatten)]
@@ -129,6 +140,15 @@ choices! {
     }
 }
 
+impl Request {
+    pub(super) fn check(&self) -> Result<()> {
+        match self.action {
+            Some(Action::Next { limit, .. }) => positive("limit", Some(limit)),
+            _ => Ok(()),
+        }
+    }
+}
+
 impl From<Step> for Action {
     fn from(step: Step) -> Self {
         let next = |indices| Self::Next {
@@ -136,7 +156,7 @@ impl From<Step> for Action {
                 indices,
                 ..Selection::default()
             },
-            limit: DEFAULT_LIMIT,
+            limit: default_limit(),
         };
         match step {
             Step::Plan(plan) => Self::Plan {

@@ -1,9 +1,12 @@
 //! The arguments of `videoarm-scenes`.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::scenes::SceneOptions;
+use videoarm_core::system::Result;
 
+use super::rules::positive;
 use super::shared::{MemoryArg, VideoArgs};
 use super::values;
 
@@ -17,7 +20,7 @@ To see a scene: videoarm-extract-frames VIDEO --frames FRAME --crop X,Y,WIDTH,HE
 To see them all: videoarm-extract-frames VIDEO --sample changes";
 
 /// Lists a video's cuts and on-screen changes, however brief, with the box that changed
-#[derive(Debug, Clone, Serialize, clap::Parser)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-scenes", after_help = EXAMPLES)]
 pub struct Request {
     #[command(flatten)]
@@ -26,24 +29,26 @@ pub struct Request {
 
     /// Where to begin: 90, 1m30s or 1:30
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub start: Option<Time>,
 
     /// Where to stop
     #[arg(long, value_name = "TIME")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub end: Option<Time>,
 
     /// Only a first sweep: compare a frame every few seconds, and miss what is brief
     #[arg(long)]
+    #[serde(default)]
     pub quick: bool,
 
     /// Keep only this many: the strongest, spread over the whole range
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N")]
     pub max: Option<u32>,
 
     /// Leave out this many scenes; `next` sets it
     #[arg(long, value_name = "N", default_value_t = 0)]
+    #[serde(default)]
     pub skip: usize,
 
     #[command(flatten)]
@@ -52,6 +57,11 @@ pub struct Request {
 }
 
 impl Request {
+    pub(super) fn check(&self) -> Result<()> {
+        positive("max", self.max)?;
+        self.video.budget.check()
+    }
+
     pub(crate) fn options(&self) -> SceneOptions {
         SceneOptions {
             range: TimeRange {

@@ -3,31 +3,36 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
 use videoarm_core::Source;
 use videoarm_core::ocr::Language;
 use videoarm_core::system::{Context, Result};
 
 use videoarm_task::review::indices::Indices;
 
-use super::values;
+use super::{rules, values};
 
 const DEFAULT_BUDGET_SECONDS: f64 = 90.0;
 
-#[derive(Debug, Clone, Default, clap::Args)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct VideoArgs {
     /// A file or an http(s) URL
     #[arg(value_name = "VIDEO", required_unless_present = "video", value_parser = video_name())]
+    #[schemars(required)]
     pub positional: Option<String>,
 
     /// The same as the positional VIDEO
     #[arg(long, conflicts_with = "positional", value_parser = video_name())]
+    #[serde(skip)]
     pub video: Option<String>,
 
     #[command(flatten)]
+    #[serde(flatten)]
     pub budget: BudgetArg,
 
     #[command(flatten)]
+    #[serde(flatten)]
     pub refresh: RefreshArg,
 }
 
@@ -70,12 +75,26 @@ impl Serialize for VideoArgs {
     }
 }
 
-#[derive(Debug, Clone, Serialize, clap::Args)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
+#[serde(default)]
 pub struct BudgetArg {
     /// Stop after this long, keep the work, and answer with a `next` command; 0 for no limit
-    #[arg(id = "budget", long, value_name = "SECONDS", default_value_t = DEFAULT_BUDGET_SECONDS, value_parser = parse_budget)]
+    #[arg(id = "budget", long, value_name = "SECONDS", default_value_t = DEFAULT_BUDGET_SECONDS)]
     #[serde(rename = "budget")]
     pub seconds: f64,
+}
+
+impl BudgetArg {
+    pub(super) fn check(&self) -> Result<()> {
+        match self.seconds.is_finite() && self.seconds >= 0.0 {
+            true => Ok(()),
+            false => Err(rules::invalid(
+                "budget",
+                self.seconds,
+                "a number of seconds, or 0 for no limit",
+            )),
+        }
+    }
 }
 
 impl Default for BudgetArg {
@@ -87,22 +106,15 @@ impl Default for BudgetArg {
 }
 
 /// It is never written into a request that a reply offers, which would then fetch for ever.
-#[derive(Debug, Clone, Default, clap::Args)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct RefreshArg {
     /// Fetch a URL anew
     #[arg(long)]
+    #[serde(default)]
     pub refresh: bool,
 }
 
-fn parse_budget(text: &str) -> Result<f64, &'static str> {
-    let seconds = text
-        .parse()
-        .ok()
-        .filter(|s: &f64| s.is_finite() && *s >= 0.0);
-    seconds.ok_or("expected a number of seconds, or 0 for no limit")
-}
-
-#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct MemoryArg {
     /// The task's memory file [default: $VIDEOARM_MEMORY, else /tmp/videoarm_memory.json]
     #[arg(long, value_name = "PATH", global = true, display_order = 800)]
@@ -118,7 +130,7 @@ impl MemoryArg {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct EvidenceArg {
     /// A run's evidence_id, such as ev-2; may be repeated
     #[arg(
@@ -128,20 +140,20 @@ pub struct EvidenceArg {
         value_name = "ID",
         value_delimiter = ','
     )]
-    #[serde(rename = "evidence")]
+    #[serde(default, rename = "evidence")]
     pub ids: Vec<String>,
 }
 
 /// The `--viewed` of a command that makes images.
-#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct ViewedFirstArg {
     /// First acknowledge these images of the task, such as 0,1; any new ones become the pending batch
     #[arg(long, value_name = "LIST")]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Integers")]
     pub viewed: Option<Indices>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct OcrArgs {
     /// Tesseract's name for the language on screen, such as deu or jpn+eng [default: eng]
     #[arg(
@@ -150,6 +162,6 @@ pub struct OcrArgs {
         env = "VIDEOARM_OCR_LANGUAGE",
         hide_env_values = true
     )]
-    #[serde(serialize_with = "values::optional_text")]
+    #[serde(default, with = "values::Text")]
     pub ocr_language: Option<Language>,
 }

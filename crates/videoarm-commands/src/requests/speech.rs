@@ -2,23 +2,28 @@
 
 use std::path::PathBuf;
 
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
 use videoarm_core::speech::model::ModelName;
 use videoarm_core::speech::{Backend, SpeechOptions, language};
 
+use videoarm_core::system::Result;
+
+use super::rules::{apart, invalid};
 use super::values;
 
 /// Whisper reads only the last 220 tokens or so.
 const MAX_PROMPT_CHARS: usize = 2000;
 
-#[derive(Debug, Clone, Default, Serialize, clap::Args)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct SpeechArgs {
     /// Where the words come from; auto takes captions if there are any, else transcribes
     #[arg(long, value_enum, default_value_t)]
+    #[serde(default)]
     pub source: SpeechSource,
 
     /// A subtitle file to use: SRT, WebVTT, ASS, SSA or json3
-    #[arg(long, value_name = "FILE", conflicts_with = "subtitle_track")]
+    #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "values::absolute_path")]
     pub subtitles: Option<PathBuf>,
 
@@ -31,7 +36,7 @@ pub struct SpeechArgs {
     pub audio_track: Option<usize>,
 
     /// The language of the speech or of the captions wanted, such as en or de [default: detected]
-    #[arg(long, value_name = "L", value_parser = parse_language)]
+    #[arg(long, value_name = "L")]
     pub language: Option<String>,
 
     /// tiny, base, small, medium, large, turbo, a Hugging Face repository, a ggml file or a model
@@ -41,11 +46,13 @@ pub struct SpeechArgs {
     pub model: Option<String>,
 
     /// Names and terms that the model should spell as given
-    #[arg(long, value_name = "TEXT", value_parser = parse_prompt)]
+    #[arg(long, value_name = "TEXT")]
     pub prompt: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum SpeechSource {
     #[default]
@@ -53,19 +60,6 @@ pub enum SpeechSource {
     Subtitles,
     Whisper,
     Api,
-}
-
-fn parse_language(text: &str) -> Result<String, &'static str> {
-    let is_valid = text == "auto" || language::code(text).is_some();
-    is_valid
-        .then(|| text.to_owned())
-        .ok_or("expected a language such as en, de, pt-BR or japanese")
-}
-
-fn parse_prompt(text: &str) -> Result<String, String> {
-    let fits = text.chars().count() <= MAX_PROMPT_CHARS;
-    fits.then(|| text.to_owned())
-        .ok_or(format!("the limit is {MAX_PROMPT_CHARS} characters"))
 }
 
 /// A model on disk gets its absolute path.
@@ -79,6 +73,26 @@ fn model_name<S: Serializer>(given: &Option<String>, to: S) -> Result<S::Ok, S::
 }
 
 impl SpeechArgs {
+    pub(super) fn check(&self) -> Result<()> {
+        apart!(self: subtitles; subtitle_track);
+        let is_unknown = |name: &&String| *name != "auto" && language::code(name).is_none();
+        if let Some(name) = self.language.as_ref().filter(is_unknown) {
+            return Err(invalid(
+                "language",
+                name,
+                "a language such as en, de, pt-BR or japanese",
+            ));
+        }
+        match &self.prompt {
+            Some(prompt) if prompt.chars().count() > MAX_PROMPT_CHARS => Err(invalid(
+                "prompt",
+                prompt,
+                format!("at most {MAX_PROMPT_CHARS} characters"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn options(&self) -> SpeechOptions {
         let Self {
             source,

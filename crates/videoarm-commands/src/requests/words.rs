@@ -3,6 +3,8 @@
 use clap::{Arg, Command};
 use serde_json::Value;
 
+use super::values::as_word;
+
 /// The program's name, its actions, and every argument that differs from its default.
 pub(super) fn words(definition: &Command, request: &Value) -> Vec<String> {
     let mut words = Words::default();
@@ -65,10 +67,7 @@ impl Words {
                     .flags
                     .extend(arg.get_long().map(|name| format!("--{name}")));
             }
-            Value::String(text) => text.clone(),
-            // As clap spells a default: 90, and not 90.0.
-            Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or(0.0).to_string(),
-            other => other.to_string(),
+            other => as_word(other),
         };
         if arg.get_default_values() == [text.as_str()] {
             return;

@@ -12,11 +12,44 @@ use videoarm_core::system::{AddressFilter, Code, Confinement, Error, Result};
 
 use crate::approval::ApprovedUrls;
 use crate::images::MAX_BATCH_BYTES;
-use crate::kind::Kind;
 pub(crate) use files::{Folders, personal_folders, real_folder};
 
 const NO_LOGINS: &str = "This server uses no cookies and no download made in a shell, unless the \
     user starts it with --allow-cookies.";
+
+/// Text fields that are only ever matched, stored or shown.
+const TEXTS: &str = "answer batch_id caption cmd evidence evidence_id id keywords language options \
+    prompt query question reason review_id tags text";
+
+/// What an argument can reach. A number, a time or a choice is harmless by its type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Harmless,
+    /// A file to read, or a URL.
+    Video,
+    InputFile,
+    OutputFile,
+    Task,
+    /// A size or a repository. The flag also takes a path, and a tool does not.
+    Model,
+    /// A new text field may be a path, a program or an argument for yt-dlp, so it is refused.
+    Unjudged,
+}
+
+impl Access {
+    /// Of a field that holds free text.
+    pub(crate) fn of(field: &str) -> Self {
+        match field {
+            "positional" | "video" => Self::Video,
+            "subtitles" | "like" => Self::InputFile,
+            "output" => Self::OutputFile,
+            "memory" => Self::Task,
+            "model" | "picture_model" => Self::Model,
+            _ if TEXTS.split_whitespace().any(|text| text == field) => Self::Harmless,
+            _ => Self::Unjudged,
+        }
+    }
+}
 
 /// What one call may reach.
 pub(crate) struct Guard {
@@ -45,28 +78,24 @@ impl Guard {
     }
 
     /// An argument as the command is to get it: a path becomes the real one that was judged.
-    pub(crate) fn admit(&self, kind: &Kind, word: &str) -> Result<String> {
+    pub(crate) fn admit(&self, access: Access, word: &str) -> Result<String> {
         let text = |path: &Path| path.display().to_string();
-        match kind {
-            Kind::Video => match Source::parse(word)? {
+        match access {
+            Access::Video => match Source::parse(word)? {
                 Source::Url(url) => Ok(url),
                 Source::File(path) if word.contains("://") => {
                     Ok(text(&self.folders.video(&text(&path))?))
                 }
                 Source::File(_) => Ok(text(&self.folders.video(word)?)),
             },
-            Kind::InputFile => Ok(text(&self.folders.input(word)?)),
-            Kind::OutputFile => Ok(text(&self.folders.output(word)?)),
-            Kind::Model => model(word),
-            Kind::Switch
-            | Kind::Integer
-            | Kind::Number
-            | Kind::Text
-            | Kind::Choice(_)
-            | Kind::Integers
-            | Kind::Indices
-            | Kind::Times
-            | Kind::Ranges => Ok(word.to_owned()),
+            Access::InputFile => Ok(text(&self.folders.input(word)?)),
+            Access::OutputFile => Ok(text(&self.folders.output(word)?)),
+            Access::Task => Ok(text(&self.folders.task(word)?)),
+            Access::Model => model(word),
+            Access::Harmless => Ok(word.to_owned()),
+            Access::Unjudged => Err(Error::internal(
+                "a tool has an argument that no guard covers",
+            )),
         }
     }
 }
@@ -94,6 +123,19 @@ fn model(name: &str) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn cookies_programs_and_arguments_for_yt_dlp_would_be_refused_in_any_command() {
+        for field in [
+            "cookies",
+            "cookies_from_browser",
+            "yt_dlp_args",
+            "ffmpeg",
+            "output_dir",
+        ] {
+            assert!(Access::of(field) == Access::Unjudged, "{field}");
+        }
+    }
 
     #[test]
     fn a_model_is_a_name_and_never_a_path() {
