@@ -5,6 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use syn::visit::{self, Visit};
+use videoarm_commands::requests::shell_term;
+use videoarm_core::system::Term;
 
 use crate::upkeep::harm::files_under;
 
@@ -152,6 +154,105 @@ fn only_the_settings_read_variables() {
             let may_read =
                 module == ["system", "settings"] || folder.ends_with("videoarm-testkit/src");
             assert!(may_read || !source.contains("env::var"), "{module:?}");
+        }
+    }
+}
+
+/// The strings and the macro calls of a file, outside its tests and its docs.
+#[derive(Default)]
+struct Texts {
+    all: Vec<String>,
+    templates: Vec<String>,
+}
+
+impl Texts {
+    fn of(source: &str) -> Self {
+        let mut texts = Self::default();
+        texts.visit_file(&syn::parse_file(source).unwrap());
+        texts
+    }
+}
+
+impl Visit<'_> for Texts {
+    fn visit_lit_str(&mut self, text: &syn::LitStr) {
+        self.all.push(text.value());
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let text = call.tokens.to_string();
+        if call.path.is_ident("message") {
+            self.templates.push(text.clone());
+        }
+        self.all.push(text);
+    }
+
+    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+
+    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
+        if module.ident != "tests" {
+            visit::visit_item_mod(self, module);
+        }
+    }
+}
+
+/// Every command and every flag, as a shell spells it.
+fn shell_names() -> BTreeSet<String> {
+    fn flags(command: &clap::Command) -> Vec<String> {
+        let own = command.get_arguments().filter_map(clap::Arg::get_long);
+        let of_actions = command.get_subcommands().flat_map(flags);
+        own.map(|name| format!("--{name}"))
+            .chain(of_actions)
+            .collect()
+    }
+    let commands = videoarm_cli::definitions();
+    let names = commands.iter().map(|one| one.get_name().to_owned());
+    names.chain(commands.iter().flat_map(flags)).collect()
+}
+
+#[test]
+fn every_term_of_a_message_is_a_real_argument_or_command() {
+    let (names, mut checked) = (shell_names(), 0);
+    for (module, source) in source_folders().iter().flat_map(|one| sources_in(one)) {
+        for template in Texts::of(&source).templates {
+            for (name, _) in (template.split('<').skip(1)).filter_map(|rest| rest.split_once('>')) {
+                let spelt = shell_term(&match name.strip_prefix('@') {
+                    Some(command) => Term::Command(command.to_owned()),
+                    None => Term::Argument(name.to_owned()),
+                });
+                assert!(
+                    spelt == "--" || names.contains(&spelt),
+                    "{module:?}: <{name}>"
+                );
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 100, "{checked}");
+}
+
+#[test]
+fn the_libraries_name_no_flag_in_their_sentences() {
+    let names = shell_names();
+    // These spell yt-dlp's or pipx's own flags, the mark in a clip, or a ledger's command line.
+    let others = [
+        "--cookies",
+        "pipx install --force",
+        "Cut by videoarm-clip",
+        " --crop",
+    ];
+    let is_library = |path: &&PathBuf| {
+        path.ends_with("videoarm-core/src") || path.ends_with("videoarm-task/src")
+    };
+    let folders = source_folders();
+    for (module, source) in (folders.iter().filter(is_library)).flat_map(|one| sources_in(one)) {
+        let texts = Texts::of(&source).all.into_iter();
+        for text in texts.filter(|text| text.contains(' ') && !module.contains(&"tests".into())) {
+            let text = (others.iter()).fold(text, |text, other| text.replace(other, ""));
+            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '-');
+            assert!(
+                !words.any(|word| names.contains(word)),
+                "{module:?}: {text}"
+            );
         }
     }
 }

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use serde::Serialize;
+use serde_json::json;
+use videoarm_commands::requests::shell_term;
 use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::{is_terminal_control, one_line, printable, redact_urls};
 
@@ -79,8 +81,12 @@ pub(crate) fn write_stderr(line: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(line));
 }
 
+fn worded(error: &Error) -> [String; 2] {
+    [&error.message, &error.hint].map(|part| part.worded(shell_term))
+}
+
 pub(crate) fn write_error(error: &Error) {
-    let (message, hint) = (one_line(&error.message), one_line(&error.hint));
+    let [message, hint] = worded(error).map(|text| one_line(&text));
     write_stderr(&format!("error: {message}\nhint: {hint}"));
 }
 
@@ -114,8 +120,10 @@ pub(crate) fn print_usage(error: &clap::Error) -> ExitCode {
 }
 
 fn print_error_object(error: &Error) -> ExitCode {
+    let [message, hint] = worded(error);
+    let object = json!({"error": {"code": error.code, "message": message, "hint": hint}});
     if !io::stdout().is_terminal()
-        && let Ok(output) = Output::json(&serde_json::json!({ "error": error }))
+        && let Ok(output) = Output::json(&object)
     {
         // The cause is on stderr already, and there is nowhere else to report this one.
         let _ = write_stdout(&output.text);

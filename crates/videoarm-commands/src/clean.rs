@@ -58,7 +58,7 @@ pub fn run(session: &Session, request: Request) -> Result<Reply> {
             Ok(None) => freed.push(item),
             Ok(Some(Obstacle::InUse)) => ctx.warn("what running commands use was kept"),
             Ok(Some(Obstacle::HoldsTask)) => ctx.warn("a folder that holds a task was kept"),
-            Err(error) => reply.errors.push(error.message),
+            Err(error) => reply.errors.push(session.word(&error.message)),
         }
     }
     reply.errors.truncate(MAX_ERRORS);
@@ -76,7 +76,7 @@ pub fn run(session: &Session, request: Request) -> Result<Reply> {
     reply.files_deleted = if request.dry_run { 0 } else { files.len() };
     reply.total_size_bytes = files.iter().map(|(_, bytes)| bytes).sum();
     reply.files = largest_that_fit(files);
-    reply.warnings = ctx.warnings();
+    reply.warnings = session.warnings();
     Ok(reply)
 }
 

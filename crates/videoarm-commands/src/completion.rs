@@ -31,7 +31,7 @@ impl Completion {
             complete: true,
             incomplete_reason: None,
             next: None,
-            warnings: session.ctx.warnings(),
+            warnings: session.warnings(),
         }
     }
 
@@ -44,7 +44,7 @@ impl Completion {
             complete: false,
             incomplete_reason: Some(reason),
             next: Some(session.offer(next)),
-            warnings: session.ctx.warnings(),
+            warnings: session.warnings(),
         }
     }
 }

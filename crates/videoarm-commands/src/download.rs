@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use videoarm_core::download::{Captions, Download};
 use videoarm_core::media::probe::Chapter;
+use videoarm_core::message;
 use videoarm_core::system::{Context, Error, Result};
 use videoarm_core::{Source, Video};
 
@@ -117,8 +118,9 @@ fn chapters_that_fit(
         form.page_size() / 2,
     );
     if kept < chapters.len() {
-        ctx.warn(format!(
-            "only the first {kept} of {} chapters are listed; videoarm-info has the rest",
+        ctx.warn(message!(
+            "only the first {} of {} chapters are listed; <@info> has the rest",
+            kept,
             chapters.len()
         ));
     }

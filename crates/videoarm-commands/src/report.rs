@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use videoarm_core::message;
 use videoarm_core::output::{Output, PictureFolder, Rules, sealed};
 use videoarm_core::system::{Code, Error, Result};
 use videoarm_task::citations::read_frames_once;
@@ -84,10 +85,13 @@ fn output(request: &Request, task: &Task, owners: &[String]) -> Result<Output> {
         (Code::Usage, true) => Error::new(
             Code::NotAllowed,
             error.message,
-            "Give --output another name.",
+            message!("Give <output> another name."),
         ),
         (Code::Usage, false) => Error {
-            hint: error.hint + " A report is HTML, or Markdown for a name in .md.",
+            hint: message!(
+                "{} A report is HTML, or Markdown for a name in .md.",
+                error.hint
+            ),
             ..error
         },
         _ => error,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::Serialize;
+use videoarm_core::message;
 use videoarm_core::system::{Code, Context, Error, Result};
 use videoarm_task::coverage::{self, Coverage, Timeline};
 use videoarm_task::followup::{Plan, Visual};
@@ -142,12 +143,12 @@ fn plan_of(visual: Visual, indices: Option<BTreeSet<u32>>) -> Result<Plan> {
     let indices = indices.unwrap_or_default();
     match (visual == Visual::Selected, indices.is_empty()) {
         (true, true) => Err(Error::usage(
-            "--visual selected names no images",
-            "Add --indices 0,2 or --evidence ID, or choose --visual none.",
+            message!("<visual> selected names no images"),
+            message!("Add <indices> 0,2 or <evidence> ID, or choose <visual> none."),
         )),
         (false, false) => Err(Error::usage(
-            "--indices and --evidence go only with --visual selected",
-            "Choose --visual selected, or leave them out.",
+            message!("<indices> and <evidence> go only with <visual> selected"),
+            message!("Choose <visual> selected, or leave them out."),
         )),
         _ => Ok(Plan { visual, indices }),
     }
@@ -163,8 +164,9 @@ fn reply(
     let review = review::of(task, review_id)?;
     let timelines = coverage::timelines(task);
     if timelines.len() > LISTED_VIDEOS {
-        session.ctx.warn(format!(
-            "coverage lists {LISTED_VIDEOS} of {} videos; `videoarm-memory show` has them all",
+        session.ctx.warn(message!(
+            "coverage lists {} of {} videos; `<@memory> show` has them all",
+            LISTED_VIDEOS,
             timelines.len()
         ));
     }
@@ -217,8 +219,11 @@ fn reply(
     }
     let unlisted = task.reviews.consumers.len() - reply.consumers.len();
     if unlisted > 0 {
-        let warning = format!("{unlisted} consumers are not listed; ask for one with --review-id");
-        reply.completion.warnings.push(warning);
+        let warning = message!(
+            "{} consumers are not listed; ask for one with <review_id>",
+            unlisted
+        );
+        reply.completion.warnings.push(session.word(&warning));
     }
     Ok(reply)
 }

@@ -1,4 +1,4 @@
-//! What a command is given besides its request: the context, and its front end's way to word `next`.
+//! What a command is given besides its request: the context, and how its front end words things.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use videoarm_core::Video;
 use videoarm_core::library::Gate;
-use videoarm_core::system::{Context, Result};
+use videoarm_core::system::{Context, Message, Result, Vocabulary};
 use videoarm_task::evidence::{self, Destination, Recorded, Run};
 use videoarm_task::followup::{Followup, Step};
 use videoarm_task::paths::{TaskPaths, default_memory_path};
@@ -26,6 +26,8 @@ pub struct Session {
     pub form: Form,
     /// A reply's size depends on it, so it is applied while the page is cut.
     pub render: Render,
+    /// Its front end's names for the arguments and commands that a message speaks of.
+    pub vocabulary: Arc<Vocabulary>,
     /// Judges what is found in a folder, which the front end has not seen. `None` admits all.
     pub gate: Option<Arc<Gate>>,
 }
@@ -61,6 +63,14 @@ impl Session {
             ctx: self.ctx.with_budget(seconds),
             ..self.clone()
         }
+    }
+
+    pub(crate) fn word(&self, message: &Message) -> String {
+        message.worded(&*self.vocabulary)
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        Vec::from_iter(self.ctx.warnings().iter().map(|one| self.word(one)))
     }
 
     pub(crate) fn open(&self, video: &VideoArgs) -> Result<Video> {

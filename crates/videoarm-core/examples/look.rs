@@ -27,7 +27,7 @@ fn main() -> anyhow::Result<()> {
         println!("{}", grid.path.display());
     }
     for warning in ctx.warnings() {
-        eprintln!("warning: {}", printable(&warning));
+        eprintln!("warning: {}", printable(&warning.plain()));
     }
     Ok(())
 }

@@ -116,7 +116,7 @@ fn chosen_action<'a>(tool: &'a Tool, given: &mut JsonObject) -> Result<&'a Actio
     tool.action(&name.replace('_', " ")).ok_or_else(|| {
         let message = match name.is_empty() {
             true => missing(ACTION).message,
-            false => format!("there is no action {:?}", shorten(&name, MAX_QUOTED_CHARS)),
+            false => format!("there is no action {:?}", shorten(&name, MAX_QUOTED_CHARS)).into(),
         };
         Error::usage(message, format!("The actions are: {}.", names.join(", ")))
     })

@@ -18,13 +18,13 @@ use crate::images;
 use crate::tasks::Tasks;
 use crate::tool::{DEFAULT_BUDGET_SECONDS, TASK_ID, Tool};
 use crate::tools;
-use crate::wording::{in_tool_terms, reply_in_tool_terms, tool_calls};
+use crate::wording::{tool_calls, tool_term};
 
 /// An error may quote an argument, which has no bound here as it has on a command line.
 const MAX_ERROR_PART_CHARS: usize = 4000;
 
 pub(crate) struct Call<'a> {
-    pub tool: &'a Tool,
+    pub tool: &'static Tool,
     /// This call's own. Dropping it lets go of the cache.
     pub ctx: Context,
     pub tasks: &'a Tasks,
@@ -60,7 +60,7 @@ impl Call<'_> {
         if !is_delivered && !shown.images.is_empty() {
             release_batch(&session, &task, arguments.text("review_id"))?;
         }
-        let mut text = reply_in_tool_terms(&shown.text, self.tool);
+        let mut text = shown.text;
         if is_delivered && arguments.action.has("memory") && task.is_file() {
             if !has_id || task != memory {
                 text.insert_str(0, &format!("-- {TASK_ID}: {}\n", task.display()));
@@ -110,11 +110,12 @@ impl Call<'_> {
     }
 
     fn session(&self, arguments: &Arguments) -> Session {
-        let ctx = self.ctx.clone();
+        let (ctx, tool) = (self.ctx.clone(), self.tool);
         Session {
             ctx: ctx.clone(),
             form: Form::Text,
             render: tool_calls(ctx.clone(), arguments.fields.get("budget").cloned()),
+            vocabulary: Arc::new(move |term| tool_term(term, Some(tool))),
             gate: Some(Arc::new(move |path| ctx.check_readable(path))),
         }
     }
@@ -145,19 +146,11 @@ fn no_latest_task() -> Error {
 /// A tool error, which the model reads, and not a protocol error, which only the host does.
 pub(crate) fn failure(error: &Error, tool: Option<&Tool>) -> CallToolResult {
     let code = serde_json::to_value(error.code).unwrap_or_default();
-    // Other messages quote files, videos and programs, whose words stay as they are.
-    let message = match error.code {
-        Code::Usage => in_tool_terms(&redact_urls(&error.message), tool),
-        _ => error.message.clone(),
-    };
-    let text = format!(
-        "error ({}): {}\nhint: {}",
-        code.as_str().unwrap_or_default(),
-        shorten(&one_line(&message), MAX_ERROR_PART_CHARS),
-        shorten(
-            &one_line(&in_tool_terms(&error.hint, tool)),
-            MAX_ERROR_PART_CHARS
-        )
-    );
+    let [message, hint] = [&error.message, &error.hint].map(|part| {
+        let text = redact_urls(&part.worded(|term| tool_term(term, tool)));
+        shorten(&one_line(&text), MAX_ERROR_PART_CHARS)
+    });
+    let code = code.as_str().unwrap_or_default();
+    let text = format!("error ({code}): {message}\nhint: {hint}");
     CallToolResult::error(vec![ContentBlock::text(printable(&text))])
 }

@@ -12,7 +12,6 @@ use crate::approval;
 use crate::arguments::argument;
 use crate::tool::{ACTION, Action, DEFAULT_BUDGET_SECONDS, Parameter, TASK_ID, Tool};
 use crate::tools::TOOLS;
-use crate::wording::in_tool_terms;
 
 /// Pairs of a parameter's name and its description.
 type Described = BTreeSet<(String, String)>;
@@ -110,7 +109,7 @@ fn description(tool: &Tool, name: &str) -> String {
             true => format!("{action}: {text}"),
             false => text,
         });
-    in_tool_terms(&Vec::from_iter(worded).join(". "), tool)
+    Vec::from_iter(worded).join(". ")
 }
 
 /// The help's first clause, and the default that it states.
@@ -146,7 +145,10 @@ mod tests {
         // Also as a host writes it that puts a space after each comma and colon.
         let spaces = list.matches("\":").count() + list.matches(",\"").count();
         assert!(list.len() + spaces < 16_000, "{} + {spaces}", list.len());
-        assert!(!list.contains("--"), "{list}");
+        assert!(
+            !list.contains("--") && !list.contains("videoarm-"),
+            "{list}"
+        );
         assert!(!list.contains("outputSchema"));
     }
 

@@ -1,11 +1,11 @@
-//! Says in tools and arguments what the commands say in requests and flags.
+//! This front end's words for a request that a reply offers, and for the terms in a message.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 use videoarm_commands::Render;
-use videoarm_commands::requests::Request;
-use videoarm_core::system::Context;
+use videoarm_commands::requests::{Request, shell_term};
+use videoarm_core::system::{Context, Term};
 use videoarm_core::text::shell_quoted;
 
 use crate::arguments;
@@ -33,52 +33,27 @@ fn tool_for(command: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.command == command)
 }
 
-/// Rewrites advice such as "add `--review-id`" or "run `videoarm-recall`", which `tool` gave.
-/// What no tool offers stays as it is, for the agent to pass on to its user.
-pub(crate) fn in_tool_terms<'a>(text: &str, tool: impl Into<Option<&'a Tool>>) -> String {
-    let tool = tool.into();
-    let is_in_name = |c: char| c.is_alphanumeric() || "-_/\\".contains(c);
-    let (mut rewritten, mut rest) = (String::new(), text);
-    while let Some(start) = rest.find(is_in_name) {
-        let (before, from_name) = rest.split_at(start);
-        let length = from_name.find(|c| !is_in_name(c));
-        let (name, after) = from_name.split_at(length.unwrap_or(from_name.len()));
-        rewritten.extend([before, tool_term(name, tool).unwrap_or(name)]);
-        rest = after;
-    }
-    rewritten + rest
-}
-
-fn tool_term<'a>(name: &str, tool: Option<&'a Tool>) -> Option<&'a str> {
-    let flag = match name.strip_prefix("--") {
-        None => return tool_for(name).map(|tool| tool.name),
-        Some(flag) => flag.replace('-', "_"),
+/// What a caller of `tool` knows a term as. One that no tool offers gets its name in a shell, for
+/// the agent to pass on to its user.
+pub(crate) fn tool_term(term: &Term, tool: Option<&Tool>) -> String {
+    let name = match term {
+        Term::Command(_) => tool_for(&shell_term(term)).map(|tool| tool.name),
+        Term::Argument(name) => {
+            let actions = tool.into_iter().chain(&*TOOLS).flat_map(|t| &t.actions);
+            let mut parameters = actions.flat_map(|action| &action.parameters);
+            let found = parameters.find(|parameter| parameter.answers_to(name));
+            found.map(|parameter| parameter.name.as_str())
+        }
     };
-    let actions = tool.into_iter().chain(&*TOOLS).flat_map(|t| &t.actions);
-    let mut parameters = actions.flat_map(|action| &action.parameters);
-    let found = parameters.find(|parameter| parameter.answers_to(&flag));
-    found.map(|parameter| parameter.name.as_str())
-}
-
-/// Rewrites the advice in a reply's text. No other line is touched, as it may quote a video.
-pub(crate) fn reply_in_tool_terms(text: &str, tool: &Tool) -> String {
-    let is_advice = |line: &str| {
-        ["-- warning: ", "problem: "]
-            .iter()
-            .any(|s| line.starts_with(s))
-    };
-    let rewrite = |line: &str| match is_advice(line) {
-        true => in_tool_terms(line, tool),
-        false => line.to_owned(),
-    };
-    text.split_inclusive('\n').map(rewrite).collect()
+    name.map_or_else(|| shell_term(term), str::to_owned)
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
     use serde_json::json;
-    use videoarm_core::system::{Settings, Silent};
+    use videoarm_core::message;
+    use videoarm_core::system::{Message, Settings, Silent};
 
     use super::*;
     use crate::arguments::Arguments;
@@ -97,7 +72,8 @@ mod tests {
             read.set_default("budget", Some(DEFAULT_BUDGET_SECONDS));
             read
         });
-        read.and_then(|read| read.request()).map_err(|e| e.message)
+        read.and_then(|read| read.request())
+            .map_err(|e| e.to_string())
     }
 
     /// The call that `next` would offer, to repeat this one.
@@ -203,15 +179,18 @@ mod tests {
 
     #[test]
     fn advice_names_tools_and_arguments_and_leaves_paths_alone() {
-        let rewritten = |text| in_tool_terms(text, named("video_review"));
+        let worded = |text: Message| text.worded(|t| tool_term(t, Some(named("video_review"))));
         assert_eq!(
-            rewritten("Give --memory or '--batch-id'; see `videoarm-review replay`."),
+            worded(message!(
+                "Give <memory> or '<batch_id>'; see `<@review> replay`."
+            )),
             "Give id or 'batchId'; see `video_review replay`."
         );
-        let untouched = "/a/videoarm-find/b--start é --cookies <FILE> videoarm-doctor";
-        assert_eq!(rewritten(untouched), untouched);
-        let said = "[0:00] run videoarm-find --start\n";
-        assert_eq!(reply_in_tool_terms(said, named("video_find")), said);
+        let path = "/a/videoarm-find/b --start é";
+        assert_eq!(
+            worded(message!("{} <cookies> <@doctor>", path)),
+            format!("{path} --cookies videoarm-doctor")
+        );
     }
 
     fn any_json() -> impl Strategy<Value = Value> {

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use videoarm_core::message;
+use videoarm_core::system::Message;
 use videoarm_core::text::shorten;
 
 use super::citations::{Citations, has_content};
@@ -24,11 +26,11 @@ pub enum Action {
     Continue,
 }
 
-/// The `advice` of `videoarm-memory show`.
-#[derive(Debug, Serialize)]
+/// What to do next, and why.
+#[derive(Debug)]
 pub struct Advice {
     pub action: Action,
-    pub reasons: Vec<String>,
+    pub reasons: Vec<Message>,
 }
 
 struct Standing {
@@ -37,7 +39,7 @@ struct Standing {
     sources: usize,
     iterations_left: u64,
     /// Evidence that fails, and open risks.
-    doubts: Vec<String>,
+    doubts: Vec<Message>,
 }
 
 /// From the confidence, the evidence that holds, open risks and the iterations left.
@@ -59,13 +61,17 @@ pub fn advice(task: &Task) -> Advice {
             doubts.extend(
                 problems
                     .iter()
-                    .map(|p| format!("the evidence of {claim} fails: {p}")),
+                    .map(|p| message!("the evidence of {} fails: {}", claim, p.message())),
             );
         }
     }
     if memory.answer().is_some() {
         let problems = citations.verdict_on_wording().problems;
-        doubts.extend(problems.iter().map(|p| format!("the answer fails: {p}")));
+        doubts.extend(
+            problems
+                .iter()
+                .map(|p| message!("the answer fails: {}", p.message())),
+        );
     }
     decide(Standing {
         confidence: confidence(memory),
@@ -88,14 +94,18 @@ fn confidence(memory: &Memory) -> Option<f64> {
 }
 
 /// Risk notes that no decision or correction follows.
-fn open_risks(memory: &Memory) -> Vec<String> {
+fn open_risks(memory: &Memory) -> Vec<Message> {
     let newest_first = memory.current_entries(Kind::Note).rev();
     let unsettled = newest_first
         .take_while(|note| !matches!(note.note_type(), NoteType::Decision | NoteType::Correction));
     let risks = unsettled.filter(|note| note.note_type() == NoteType::Risk);
-    let describe = |id, text: String| {
+    let describe = |id: String, text: String| {
         let text = shorten(&text, 100);
-        format!("no decision or correction follows the risk {id} (\"{text}\")")
+        message!(
+            "no decision or correction follows the risk {} (\"{}\")",
+            id,
+            text
+        )
     };
     risks.map(|risk| describe(risk.id(), risk.text())).collect()
 }
@@ -109,30 +119,38 @@ fn decide(standing: Standing) -> Advice {
     } = standing;
     if reasons.len() > LISTED_DOUBTS {
         let more = reasons.split_off(LISTED_DOUBTS).len();
-        reasons.push(format!("{more} more of these are not listed"));
+        reasons.push(format!("{more} more of these are not listed").into());
     }
     match confidence {
-        None => reasons.push("no analysis or answer has given a confidence yet".to_owned()),
+        None => reasons.push("no analysis or answer has given a confidence yet".into()),
         Some(low) if low < UNSURE_BELOW => {
-            reasons.push(format!("confidence {low} is under {UNSURE_BELOW}"));
+            reasons.push(format!("confidence {low} is under {UNSURE_BELOW}").into());
         }
         Some(_) => {}
     }
     let left = format!("iterations left: {iterations_left}");
     let action = match confidence.filter(|_| reasons.is_empty()) {
         None if iterations_left <= 1 => {
-            reasons.insert(0, format!("{left}, so answer and state what is in doubt"));
+            reasons.insert(
+                0,
+                format!("{left}, so answer and state what is in doubt").into(),
+            );
             Action::Answer
         }
         None => Action::Continue,
         Some(confidence) => {
             let is_sure = confidence > SURE_ABOVE && sources >= SOURCES_NEEDED;
-            reasons.push(format!(
-                "confidence {confidence}; pieces of evidence that hold: {sources}"
+            reasons.push(message!(
+                "confidence {}; pieces of evidence that hold: {}",
+                confidence,
+                sources
             ));
             if !is_sure {
-                reasons.push(format!(
-                    "being sure takes confidence above {SURE_ABOVE} from {SOURCES_NEEDED} pieces; {left}"
+                reasons.push(message!(
+                    "being sure takes confidence above {} from {} pieces; {}",
+                    SURE_ABOVE,
+                    SOURCES_NEEDED,
+                    left
                 ));
             }
             match is_sure || iterations_left <= FEW_ITERATIONS {
@@ -163,7 +181,7 @@ mod tests {
             (None, 0, 0, false, Answer),
         ];
         for (confidence, sources, iterations_left, has_doubt, expected) in cases {
-            let doubts = Vec::from_iter(has_doubt.then(|| "a risk".to_owned()));
+            let doubts = Vec::from_iter(has_doubt.then(|| "a risk".into()));
             let advice = decide(Standing {
                 confidence,
                 sources,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
+use videoarm_core::message;
 use videoarm_core::system::{Code, Context, Error, Result};
 use videoarm_core::text::{redact_urls, shorten};
 
@@ -114,8 +115,10 @@ impl Beginning<'_> {
                 self.paths.memory.display(),
                 shorten(&redact_urls(memory.question()), 100)
             ),
-            "Add --new for a path of your own, or --replace to move that task aside. \
-             To go on with it, run `videoarm-memory show`.",
+            message!(
+                "Add <new> for a path of your own, or <replace> to move that task aside. \
+             To go on with it, run `<@memory> show`."
+            ),
         ))
     }
 }

@@ -15,6 +15,7 @@ use super::paths::TaskPaths;
 use super::review::{self, OnDisk, PendingBatch};
 use super::store::{Task, Writer};
 use videoarm_core::geometry::Rect;
+use videoarm_core::message;
 use videoarm_core::system::files::{self, Access};
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 use videoarm_core::text::{redact_urls, shell_quoted, shorten};
@@ -102,9 +103,11 @@ pub fn record_for_review(
     let mut recorder = Recorder::open(ctx, destination, &runs)?.ok_or_else(|| {
         Error::new(
             Code::NoTask,
-            "--review needs a task, and there is none about this video",
-            "Start one with `videoarm-memory init --new --video VIDEO --question TEXT`, \
-             and give its memory_path to --memory.",
+            message!("<review> needs a task, and there is none about this video"),
+            message!(
+                "Start one with `<@memory> init <new> <video> VIDEO <question> TEXT`, \
+             and give its memory_path to <memory>."
+            ),
         )
     })?;
     if runs.iter().any(|run| run.tool == Tool::Look) {
@@ -224,9 +227,9 @@ fn open_or_begin(ctx: &Context, paths: &TaskPaths, video: &VideoIdentity) -> Res
     }
     let mut writer = Writer::with_memory(ctx, paths, lock, Memory::new(&video.name, ""))?;
     writer.save_memory()?;
-    ctx.warn(format!(
+    ctx.warn(message!(
         "there was no task at {}, so one with no question was begun; \
-         `videoarm-memory init` on that path keeps its evidence",
+         `<@memory> init` on that path keeps its evidence",
         paths.memory.display()
     ));
     Ok(writer)
@@ -404,6 +407,6 @@ mod tests {
         assert!(is_opened("http://a.test/one") && ctx.warnings().is_empty());
         fs::write(&path, "{broken").unwrap();
         assert!(!is_opened("http://a.test/one"));
-        assert!(ctx.warnings()[0].contains("line 1"));
+        assert!(ctx.warnings()[0].plain().contains("line 1"));
     }
 }

@@ -1,5 +1,6 @@
 //! The version of the two file formats, and how they write the time.
 
+use videoarm_core::message;
 use videoarm_core::system::{Code, Error, Result};
 
 /// Of both files. A release reads every earlier version and refuses a later one.
@@ -15,7 +16,7 @@ pub(crate) fn check_format(version: u64, file: &std::path::Path) -> Result<()> {
             "{} is in format {version}, and this release reads up to format {FORMAT_VERSION}",
             file.display()
         ),
-        "Update VideoARM, or start another task with `videoarm-memory init --new`.",
+        message!("Update VideoARM, or start another task with `<@memory> init <new>`."),
     ))
 }
 

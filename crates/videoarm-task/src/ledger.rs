@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use videoarm_core::geometry::Rect;
+use videoarm_core::message;
 use videoarm_core::system::{Code, Error, IoContext, Result};
 
 use super::identity::VideoIdentity;
@@ -286,7 +287,7 @@ impl Ledger {
                     "{} is no ledger: over {MAX_DAMAGED_LINES} of its lines are not rows",
                     path.display()
                 ),
-                "Move it away, or start another task with `videoarm-memory init --new`.",
+                message!("Move it away, or start another task with `<@memory> init <new>`."),
             ));
         }
         let line = String::from_utf8_lossy(line);

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use videoarm_core::message;
 use videoarm_core::system::cache::create_private_folder;
 use videoarm_core::system::{Code, Context, Error, IoContext, Result, files};
 
@@ -197,8 +198,10 @@ impl TaskPaths {
             Some(fault) => Err(Error::new(
                 Code::UnsafePath,
                 format!("{} is in a shared folder and {fault}", path.display()),
-                "Start a task at an unused path with `videoarm-memory init --new`, \
-                 or give --memory a path in a folder of your own.",
+                message!(
+                    "Start a task at an unused path with `<@memory> init <new>`, \
+                 or give <memory> a path in a folder of your own."
+                ),
             )),
         }
     }
@@ -240,7 +243,7 @@ pub fn check_size(path: &Path, bytes: u64, max_bytes: u64, kind: &str) -> Result
             "{} exceeds {limit} MiB, the limit for a {kind}",
             path.display()
         ),
-        "Check the path, or start another task with `videoarm-memory init --new`.",
+        message!("Check the path, or start another task with `<@memory> init <new>`."),
     ))
 }
 

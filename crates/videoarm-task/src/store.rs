@@ -8,6 +8,7 @@ use std::fs;
 use std::io::Write;
 
 use serde_json::Value;
+use videoarm_core::message;
 use videoarm_core::system::files::{self, Access, AtomicFile};
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 use videoarm_core::text::{redact_urls, shorten};
@@ -193,11 +194,12 @@ impl Task {
     pub fn require_evidence(&self, id: &str) -> Result<&Evidence> {
         self.find_evidence(id).ok_or_else(|| {
             let hint = match self.evidence.as_slice() {
-                [] => "It has none yet. Give the same --memory to videoarm-extract-frames or \
-                       videoarm-audio, and cite the evidence_id of the reply."
-                    .to_owned(),
-                [only] => format!("The only valid id is {}.", only.id),
-                [first, .., last] => format!("Valid ids are {} to {}.", first.id, last.id),
+                [] => message!(
+                    "It has none yet. Give the same <memory> to <@extract-frames> or \
+                       <@audio>, and cite the evidence_id of the reply."
+                ),
+                [only] => message!("The only valid id is {}.", only.id),
+                [first, .., last] => message!("Valid ids are {} to {}.", first.id, last.id),
             };
             let message = format!("this task has no evidence {}", shorten(id, 40));
             Error::new(Code::UnknownEvidence, message, hint)
@@ -256,8 +258,10 @@ fn no_task(paths: &TaskPaths) -> Error {
     Error::new(
         Code::NoTask,
         format!("there is no task at {}", paths.memory.display()),
-        "Give --memory the memory_path that `videoarm-memory init` printed, or start a task: \
-         videoarm-memory init --new --video VIDEO --question TEXT",
+        message!(
+            "Give <memory> the memory_path that `<@memory> init` printed, or start a task: \
+         <@memory> init <new> <video> VIDEO <question> TEXT"
+        ),
     )
 }
 

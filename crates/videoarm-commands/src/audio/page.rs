@@ -58,7 +58,7 @@ impl Pager {
         let warnings = ctx
             .warnings()
             .iter()
-            .map(|warning| escaped_length(warning) + 12)
+            .map(|warning| escaped_length(&warning.plain()) + 12)
             .sum();
         // Captions go on beyond a stretch that is still to be transcribed, and wait for a later page.
         let is_reached = |segment: &Segment| speech.stopped_at.is_none_or(|at| segment.start < at);

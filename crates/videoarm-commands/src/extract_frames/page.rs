@@ -2,6 +2,7 @@
 
 use videoarm_core::Selection;
 use videoarm_core::frames::ranges::FrameRange;
+use videoarm_core::message;
 use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::shorten;
 use videoarm_task::review::MAX_BATCH_IMAGES;
@@ -128,11 +129,12 @@ pub fn frames_after(selection: &Selection, skip: usize) -> Result<&[u64]> {
         .ok_or_else(|| {
             Error::new(
                 Code::OutOfRange,
-                format!(
-                    "--skip {skip} leaves none of the {} chosen frames",
+                message!(
+                    "<skip> {} leaves none of the {} chosen frames",
+                    skip,
                     selection.frames.len()
                 ),
-                "Run the command without --skip.",
+                message!("Run the command without <skip>."),
             )
         })
 }

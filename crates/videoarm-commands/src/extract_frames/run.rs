@@ -6,6 +6,7 @@ use videoarm_core::frames::choose::max_gap_seconds;
 use videoarm_core::frames::grid::GridOptions;
 use videoarm_core::frames::layout::estimated_tokens;
 use videoarm_core::media::time::round_millis;
+use videoarm_core::message;
 use videoarm_core::output::{self, Linking};
 use videoarm_core::system::{Error, Result};
 use videoarm_core::{Extracted, FrameOptions, Video};
@@ -23,8 +24,8 @@ pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     if request.mark && request.sample != Some(Sample::Changes) {
         return Err(Error::usage(
-            "--mark outlines changes, and none were asked for",
-            "Add --sample changes.",
+            message!("<mark> outlines changes, and none were asked for"),
+            message!("Add <sample> changes."),
         ));
     }
     let video = session.open(&request.video)?;
@@ -79,8 +80,8 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
     {
         cell.text = text.as_ref().map(|text| page.cut_to_fit(text));
         if cell.text != text {
-            session.ctx.warn(format!(
-                "the text of frame {} is cut short; read it in parts with --crop",
+            session.ctx.warn(message!(
+                "the text of frame {} is cut short; read it in parts with <crop>",
                 cell.frame
             ));
         }

@@ -2,6 +2,7 @@
 
 use videoarm_core::Selection;
 use videoarm_core::media::time::round_millis;
+use videoarm_core::message;
 use videoarm_core::system::Context;
 
 /// A view can come back hundreds of times, and one cell has to fit in a reply.
@@ -19,9 +20,10 @@ pub fn shown(ctx: &Context, selection: &Selection, frame: u64) -> Vec<[f64; 2]> 
         .get(&frame)
         .map_or(&[][..], |one| &one.shown);
     if spans.len() > MAX_SPANS {
-        ctx.warn(format!(
-            "a view shows more than {MAX_SPANS} times, and only the first are listed: --start \
-             gives the later ones"
+        ctx.warn(message!(
+            "a view shows more than {} times, and only the first are listed: <start> \
+             gives the later ones",
+            MAX_SPANS
         ));
     }
     let spans = spans.iter().take(MAX_SPANS);

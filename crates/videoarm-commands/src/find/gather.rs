@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use videoarm_core::library::{self, Findings, Library, Placed};
+use videoarm_core::message;
 use videoarm_core::search::Search;
 use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::shorten;
@@ -44,7 +45,7 @@ pub(super) fn gather(
             in_one(session, only.clone(), search, limit)
         }
         _ if search.speech.subtitles.is_some() => Err(Error::usage(
-            "--subtitles are those of one video, and several were given",
+            message!("<subtitles> are those of one video, and several were given"),
             "Leave it out: a subtitle file that is named after its video is found unasked.",
         )),
         _ => in_many(session, given, search, limit),
@@ -83,7 +84,8 @@ fn in_many(session: &Session, given: &[Source], search: &Search, limit: usize) -
     let name_of = |source: &Source| Name::within(folder.as_deref(), source);
     let name_at = |video: usize| name_of(&library.videos[video]);
     let tally = summary::tally(&library, &found, folder.clone());
-    for warning in summary::warnings(&tally, &found.warnings, |video| name_at(video).short) {
+    let worded = (found.warnings.iter()).map(|(video, one)| (*video, session.word(one)));
+    for warning in summary::warnings(&tally, worded, |video| name_at(video).short) {
         ctx.warn(warning);
     }
 
@@ -98,7 +100,7 @@ fn in_many(session: &Session, given: &[Source], search: &Search, limit: usize) -
     let skipped = |library::Skipped { source, error }| Skipped {
         video: name_of(&source),
         code: error.code,
-        message: shorten(&error.message, MAX_MESSAGE_CHARS),
+        message: shorten(&session.word(&error.message), MAX_MESSAGE_CHARS),
     };
     Ok(Gathered {
         videos: found.findings.into_iter().map(examined).collect(),

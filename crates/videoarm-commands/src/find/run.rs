@@ -3,7 +3,8 @@
 use std::iter::{repeat, repeat_n};
 
 use videoarm_core::Source;
-use videoarm_core::system::{Error, Result};
+use videoarm_core::message;
+use videoarm_core::system::{Error, Message, Result};
 
 use super::gather::gather;
 use super::page::{Page, searched_in};
@@ -32,7 +33,7 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     if request.search().words.is_empty() && request.like.is_none() {
         return Err(Error::usage(
             "there is nothing to search for",
-            "Give the words after the video: videoarm-find VIDEO 'some words'.",
+            message!("Give the words after the video: <@find> VIDEO 'some words'."),
         ));
     }
     if let Some(list) = request.videos.videos_from.take() {
@@ -56,19 +57,21 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     Outcome::of(session, find(session, &request, &given, &again), again)
 }
 
-fn weak_warning(request: &Request) -> String {
+fn weak_warning(request: &Request) -> Message {
     let check = if request.draws() {
-        "the grid"
+        message!("the grid")
     } else {
-        "them with --grid"
+        message!("them with <grid>")
     };
     let more = match request.quick {
-        true => "leave out --quick",
-        false => "search a minute or less with --start and --end",
+        true => message!("leave out <quick>"),
+        false => message!("search a minute or less with <start> and <end>"),
     };
-    format!(
+    message!(
         "even the best picture is a weak match, so the thing may be absent, small or brief: check \
-         {check}, describe it another way, or {more} to look at more frames"
+         {}, describe it another way, or {} to look at more frames",
+        check,
+        more
     )
 }
 

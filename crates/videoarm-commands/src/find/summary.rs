@@ -42,7 +42,7 @@ pub(super) fn tally(library: &Library, found: &LibraryFound, folder: Option<Path
 /// What the hits leave open, and then the videos' own warnings: each once, the commonest first.
 pub(super) fn warnings(
     tally: &Tally,
-    of_videos: &[(usize, String)],
+    of_videos: impl Iterator<Item = (usize, String)>,
     name_of: impl Fn(usize) -> String,
 ) -> Vec<String> {
     let open = [
@@ -57,9 +57,9 @@ pub(super) fn warnings(
         format!("some of the {total} videos may hold more hits: {open}")
     }));
 
-    let mut kinds: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    let mut kinds: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for (video, text) in of_videos {
-        kinds.entry(text).or_default().push(*video);
+        kinds.entry(text).or_default().push(video);
     }
     let mut kinds = Vec::from_iter(kinds);
     kinds.sort_by_key(|(_, videos)| (Reverse(videos.len()), videos[0]));

@@ -220,18 +220,20 @@ fn summary(task: &Task, row: &Evidence) -> Value {
 }
 
 fn verdict(session: &Session, task: &Task) -> Value {
+    let advice = advice(task);
+    let reasons = Vec::from_iter(advice.reasons.iter().map(|one| session.word(one)));
     let mut verdict = json!({
         "memory_path": task.paths.memory,
         "iterations_left": task.memory.iterations_left(),
-        "advice": advice(task),
+        "advice": {"action": advice.action, "reasons": reasons},
     });
     if task.memory.answer().is_some() {
         let checked = Citations::of(task).verdict();
         verdict["evidence_valid"] = checked.problems.is_empty().into();
-        verdict["problems"] = listed(session.form, &checked.problems).into();
+        verdict["problems"] = listed(session, &checked.problems).into();
         verdict["unconfirmed"] = unconfirmed(session.form, &checked).into();
         verdict["rests_on"] = json!(checked.rests_on);
-        for warning in listed(session.form, &checked.warnings) {
+        for warning in listed(session, &checked.warnings) {
             session.ctx.warn(warning);
         }
     }

@@ -86,7 +86,7 @@ pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Tre
         kind,
         fields: &entry,
     });
-    for problem in listed(session.form, &problems) {
+    for problem in listed(session, &problems) {
         ctx.warn(format!("saved, but {problem}"));
     }
     Ok(echo(session, entry.into()))
@@ -190,7 +190,7 @@ pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<An
     let mut task = writer.release();
     read_frames(ctx, &mut task);
     let verdict = Citations::of(&task).verdict();
-    for warning in listed(session.form, &verdict.warnings) {
+    for warning in listed(session, &verdict.warnings) {
         ctx.warn(warning);
     }
     let mut current_answer = text.into();
@@ -199,16 +199,16 @@ pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<An
         current_answer,
         confidence: answer.confidence,
         evidence_valid: verdict.problems.is_empty(),
-        problems: listed(session.form, &verdict.problems),
+        problems: listed(session, &verdict.problems),
         unconfirmed: unconfirmed(session.form, &verdict),
         rests_on: verdict.rests_on.into_iter().collect(),
         completion: Completion::whole(session),
     })
 }
 
-pub(super) fn listed(form: Form, problems: &[Problem]) -> Vec<String> {
-    let lines = problems.iter().map(Problem::to_string);
-    first_few(form, lines.collect(), "problems")
+pub(super) fn listed(session: &Session, problems: &[Problem]) -> Vec<String> {
+    let lines = problems.iter().map(|one| session.word(&one.message()));
+    first_few(session.form, lines.collect(), "problems")
 }
 
 pub(super) fn unconfirmed(form: Form, verdict: &Verdict) -> Vec<String> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use videoarm_core::message;
 use videoarm_core::output::{Output, PictureFolder, Pictures, picture_name};
 use videoarm_core::system::files;
 use videoarm_core::system::{Error, IoContext, Result};
@@ -38,7 +39,7 @@ fn destination(request: &Request, video: &Video) -> Result<Output> {
     if !(path.extension()).is_some_and(|ending| ending.eq_ignore_ascii_case("md")) {
         return Err(Error::usage(
             format!("{} does not end in .md", path.display()),
-            "Give --output the name of a Markdown file, such as talk.md.",
+            message!("Give <output> the name of a Markdown file, such as talk.md."),
         ));
     }
     let folder = path.parent().unwrap_or(&path);

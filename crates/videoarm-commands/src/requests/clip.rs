@@ -7,8 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use videoarm_core::clip::{ClipOptions, Part, SPEEDS, Sound};
 use videoarm_core::frames::crop::Crop;
 use videoarm_core::media::time::{Time, TimeRange};
-use videoarm_core::system::Result;
-use videoarm_core::system::Size;
+use videoarm_core::system::{Result, Size};
 
 use super::rules::{apart, within};
 use super::shared::VideoArgs;
@@ -31,7 +30,7 @@ pub struct Request {
     #[serde(flatten)]
     pub video: VideoArgs,
 
-    /// The file to write: .mp4, .webm or .gif for a range, and .png or .jpg for --at
+    /// The file to write: .mp4, .webm or .gif for a range, and .png or .jpg for a still
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "absolute_path")]
     pub output: PathBuf,
@@ -71,7 +70,7 @@ pub struct Request {
     #[serde(default)]
     pub mute: bool,
 
-    /// The sound to keep, from 0, as videoarm-info lists it [default: all that videoarm-audio hears]
+    /// The sound to keep, from 0; videoarm-info lists the tracks [default: all that a transcript covers]
     #[arg(long, value_name = "N")]
     pub audio_track: Option<usize>,
 

@@ -76,12 +76,12 @@ pub struct Request {
     #[arg(long, value_enum, value_name = "HOW")]
     pub sample: Option<Sample>,
 
-    /// With --sample changes: outline what changed, and ring where the pointer was
+    /// Outline what changed, and ring where the pointer was; needs --sample changes
     #[arg(long)]
     #[serde(default)]
     pub mark: bool,
 
-    /// Frames in each image [default: 30; 6 with --sample changes, and 9 with distinct]
+    /// Frames in each image [default: 30; 6 of changes, and 9 of distinct views]
     #[arg(long, value_name = "N")]
     pub per_image: Option<usize>,
 

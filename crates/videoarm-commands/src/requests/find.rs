@@ -49,7 +49,7 @@ pub struct Request {
     pub query: Vec<String>,
 
     /// Where to look [default: speech and chapters, and the screen if nothing is said]
-#[arg(long = "in", value_name = "SOURCES", value_delimiter = ',', value_parser = channel())]
+    #[arg(long = "in", value_name = "SOURCES", value_delimiter = ',', value_parser = channel())]
     #[serde(default, deserialize_with = "channels")]
     #[schemars(schema_with = "channel_names")]
     pub channels: Vec<Channel>,

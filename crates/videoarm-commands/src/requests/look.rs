@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use videoarm_core::look::LookOptions;
 use videoarm_core::media::time::{Time, TimeRange};
+use videoarm_core::message;
 use videoarm_core::pictures::PictureOptions;
 use videoarm_core::system::Result;
 
@@ -85,17 +86,17 @@ fn default_max_images() -> u8 {
 impl Request {
     pub(super) fn check(&self) -> Result<()> {
         if !self.options.is_empty() && self.question.is_none() {
-            return Err(lacks("--option", &["question"]));
+            return Err(lacks(message!("<option>"), message!("<question>")));
         }
         within("max_images", Some(self.max_images), 0..=6)?;
         self.speech.check()?;
         self.video.budget.check()
     }
 
-    /// Every free text in the request, with its flag. The shell reads one of them from stdin.
+    /// Every free text in the request, with its argument's name. The shell reads one of them from stdin.
     pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
-        let question = self.question.iter_mut().map(|text| ("--question", text));
-        let options = self.options.iter_mut().map(|text| ("--option", text));
+        let question = self.question.iter_mut().map(|text| ("question", text));
+        let options = self.options.iter_mut().map(|text| ("option", text));
         question.chain(options).collect()
     }
 

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use videoarm_core::media::time::Time;
+use videoarm_core::message;
 use videoarm_core::system::Result;
 use videoarm_task::memory::{self, DEFAULT_MAX_ITERATIONS, parse_confidence, parse_frame_interval};
 use videoarm_task::review::indices::Indices;
@@ -86,7 +87,7 @@ pub struct Init {
     #[serde(default = "default_max_iterations")]
     pub max_iterations: u64,
 
-    /// Use a path that no task has: that of --memory if it is free, else one beside it; the reply names it
+    /// Use a path that no task has: the one given if it is free, else one beside it; the reply names it
     #[arg(long, conflicts_with = "replace")]
     #[serde(default)]
     pub new: bool,
@@ -166,13 +167,13 @@ pub struct Basis {
     )]
     #[schemars(with = "values::Integers")]
     pub frame_interval: Option<[u64; 2]>,
-    /// The video of --frame-interval, where no evidence names one [default: the task's]
+    /// The video of the frame interval, where no evidence names one [default: the task's]
     #[arg(long)]
     pub video: Option<String>,
     /// Why this was looked at
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub reason: Option<String>,
-    /// A label for videoarm-recall; may be repeated
+    /// A label to recall it by; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
     #[serde(default)]
     pub tags: Vec<String>,
@@ -190,7 +191,7 @@ pub struct Note {
     /// The note
     #[arg(long, allow_hyphen_values = true)]
     pub text: String,
-    /// A label for videoarm-recall; may be repeated
+    /// A label to recall it by; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
     #[serde(default)]
     pub tags: Vec<String>,
@@ -262,8 +263,8 @@ impl Basis {
         let cites = !self.evidence.ids.is_empty();
         if !cites && self.frame_interval.is_none() && self.viewed.viewed.is_none() {
             return Err(lacks(
-                "a finding",
-                &["evidence", "frame_interval", "viewed"],
+                "a finding".into(),
+                message!("<evidence> or <frame_interval> or <viewed>"),
             ));
         }
         if cites && self.video.is_some() {
@@ -277,7 +278,7 @@ impl Basis {
 impl ViewedArg {
     fn check(&self) -> Result<()> {
         match (&self.review_id, &self.viewed) {
-            (Some(_), None) => Err(lacks("--review-id", &["viewed"])),
+            (Some(_), None) => Err(lacks(message!("<review_id>"), message!("<viewed>"))),
             _ => Ok(()),
         }
     }
@@ -305,25 +306,22 @@ impl Request {
         }
     }
 
-    /// Every free text in the request, with its flag. The shell reads one of them from stdin.
+    /// Every free text in the request, with its argument's name. The shell reads one of them from stdin.
     pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
         match &mut self.action {
             Action::Init(init) => {
-                let options = init.options.iter_mut().map(|option| ("--option", option));
-                [("--question", &mut init.question)]
+                let options = init.options.iter_mut().map(|option| ("option", option));
+                [("question", &mut init.question)]
                     .into_iter()
                     .chain(options)
                     .collect()
             }
             Action::Add(finding) => finding.texts_mut(),
             Action::Note(note) => {
-                let tags = note.tags.iter_mut().map(|tag| ("--tag", tag));
-                [("--text", &mut note.text)]
-                    .into_iter()
-                    .chain(tags)
-                    .collect()
+                let tags = note.tags.iter_mut().map(|tag| ("tag", tag));
+                [("text", &mut note.text)].into_iter().chain(tags).collect()
             }
-            Action::Answer(answer) => vec![("--answer", &mut answer.answer)],
+            Action::Answer(answer) => vec![("answer", &mut answer.answer)],
             Action::Show(_) | Action::Retract(_) => Vec::new(),
         }
     }
@@ -332,18 +330,18 @@ impl Request {
 impl Finding {
     fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
         let (mut texts, basis) = match self {
-            Self::Scene { caption, basis } => (vec![("--caption", caption)], basis),
-            Self::Audio { text, basis } => (vec![("--text", text)], basis),
+            Self::Scene { caption, basis } => (vec![("caption", caption)], basis),
+            Self::Audio { text, basis } => (vec![("text", text)], basis),
             Self::Analysis {
                 question,
                 answer,
                 basis,
                 ..
-            } => (vec![("--question", question), ("--answer", answer)], basis),
+            } => (vec![("question", question), ("answer", answer)], basis),
         };
         let reason = basis.reason.as_mut().filter(|reason| !reason.is_empty());
-        texts.extend(reason.map(|reason| ("--reason", reason)));
-        texts.extend(basis.tags.iter_mut().map(|tag| ("--tag", tag)));
+        texts.extend(reason.map(|reason| ("reason", reason)));
+        texts.extend(basis.tags.iter_mut().map(|tag| ("tag", tag)));
         texts
     }
 }

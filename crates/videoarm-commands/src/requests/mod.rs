@@ -33,3 +33,4 @@ pub mod values;
 mod words;
 
 pub use request::{Request, definitions};
+pub use words::shell_term;

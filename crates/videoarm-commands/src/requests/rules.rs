@@ -6,7 +6,8 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use videoarm_core::system::{Error, Result};
+use videoarm_core::message;
+use videoarm_core::system::{Error, Message, Result, Term};
 use videoarm_core::text::shorten;
 
 /// Whether an optional argument was given.
@@ -38,26 +39,31 @@ macro_rules! apart {
 
 pub(super) use apart;
 
-fn flag(name: &str) -> String {
-    format!("--{}", name.replace('_', "-"))
+/// The argument of this name, for a message.
+pub(crate) fn argument(name: &str) -> Message {
+    Term::Argument(name.to_owned()).into()
 }
 
 pub(super) fn conflict(one: &str, other: &str) -> Error {
-    let message = format!("{} cannot be used with {}", flag(one), flag(other));
+    let message = message!("{} cannot be used with {}", argument(one), argument(other));
     Error::usage(message, "Leave out one of them.")
 }
 
-/// The error for `one` without any of `others`.
-pub(super) fn lacks(one: &str, others: &[&str]) -> Error {
-    let others = Vec::from_iter(others.iter().map(|name| flag(name))).join(" or ");
-    Error::usage(format!("{one} needs {others}"), format!("Add {others}."))
+/// The error for `one` without `needed`.
+pub(super) fn lacks(one: Message, needed: Message) -> Error {
+    Error::usage(
+        message!("{} needs {}", one, needed),
+        message!("Add {}.", needed),
+    )
 }
 
 pub(super) fn invalid(name: &str, value: impl Display, expected: impl Display) -> Error {
-    let value = shorten(&value.to_string(), 60);
-    let message = format!(
-        "invalid value '{value}' for '{}': expected {expected}",
-        flag(name)
+    let (value, name) = (shorten(&value.to_string(), 60), argument(name));
+    let message = message!(
+        "invalid value '{}' for '{}': expected {}",
+        value,
+        name,
+        expected
     );
     Error::usage(message, "Give another value.")
 }

@@ -27,7 +27,7 @@ pub struct SpeechArgs {
     #[serde(serialize_with = "values::absolute_path")]
     pub subtitles: Option<PathBuf>,
 
-    /// An embedded subtitle track to use, from 0, as videoarm-info lists them
+    /// An embedded subtitle track to use, from 0; videoarm-info lists them
     #[arg(long, value_name = "N")]
     pub subtitle_track: Option<usize>,
 

@@ -2,8 +2,18 @@
 
 use clap::{Arg, Command};
 use serde_json::Value;
+use videoarm_core::system::Term;
 
 use super::values::as_word;
+
+/// What a command line calls an argument or a command.
+pub fn shell_term(term: &Term) -> String {
+    match term {
+        Term::Command(name) => format!("videoarm-{name}"),
+        Term::Argument(name) if name == "yt_dlp_args" => "--".to_owned(),
+        Term::Argument(name) => format!("--{}", name.replace('_', "-")),
+    }
+}
 
 /// The program's name, its actions, and every argument that differs from its default.
 pub(super) fn words(definition: &Command, request: &Value) -> Vec<String> {

@@ -11,9 +11,10 @@ use super::fit::{ALL_COLOURS, Quality};
 use super::options::Container;
 use super::timing::Timing;
 use crate::media::decoder::Dialect;
+use crate::message;
 use crate::output::CLIP_MARK;
 use crate::system::process::Launch;
-use crate::system::{Code, Context, Error, Program, Result};
+use crate::system::{Code, Context, Error, Message, Program, Result};
 
 /// What web video is. Left untagged, a small picture would be shown with SD's colours.
 const TO_BT709: &str = "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,\
@@ -63,7 +64,7 @@ impl Codecs {
             (listing, exit) = list(&[])?;
         }
         exit.check()?;
-        let first_of = |names: &[&'static str], or_else: &str| {
+        let first_of = |names: &[&'static str], or_else: Message| {
             let is_listed = |name: &&str| {
                 memchr::memmem::find(&listing, format!(" {name} ").as_bytes()).is_some()
             };
@@ -79,8 +80,8 @@ impl Codecs {
             container,
             dialect,
             keeps_durations,
-            video: first_of(&[video], "Try another of .mp4, .webm and .gif")?,
-            audio: (has_sound.then(|| first_of(audio, "Add --mute"))).transpose()?,
+            video: first_of(&[video], "Try another of .mp4, .webm and .gif".into())?,
+            audio: (has_sound.then(|| first_of(audio, message!("Add <mute>")))).transpose()?,
         })
     }
 
@@ -221,15 +222,16 @@ pub(super) fn file_url(path: &Path) -> OsString {
     url
 }
 
-fn missing(container: Container, encoder: &str, or_else: &str) -> Error {
+fn missing(container: Container, encoder: &str, or_else: Message) -> Error {
     Error::new(
         Code::ProgramMissing,
         format!(
             "this ffmpeg has no {encoder} encoder, which a .{} clip needs",
             container.name()
         ),
-        format!(
-            "{or_else}, or install a full ffmpeg with `{}`.",
+        message!(
+            "{}, or install a full ffmpeg with `{}`.",
+            or_else,
             Program::Ffmpeg.install_command()
         ),
     )

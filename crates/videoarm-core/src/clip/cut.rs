@@ -15,6 +15,7 @@ use crate::frames::decode::{Pixels, Render, decode};
 use crate::geometry::Rect;
 use crate::media::Media;
 use crate::media::time::{Span, clock, round_millis, whole_clock};
+use crate::message;
 use crate::system::{Code, Context, Error, IoContext, Result, Size};
 
 /// A GIF's colours are counted on pictures no larger than this.
@@ -47,7 +48,7 @@ pub(crate) fn cut(
         Part::Still(time) => job.still(media.span(Some(time), None)?.start),
         Part::Range { speed, .. } if !SPEEDS.contains(&speed) => Err(Error::usage(
             format!("a clip cannot have the speed {speed}"),
-            format!("Give --speed from {} to {}.", SPEEDS.start(), SPEEDS.end()),
+            message!("Give <speed> from {} to {}.", SPEEDS.start(), SPEEDS.end()),
         )),
         Part::Range {
             range,
@@ -175,7 +176,9 @@ impl Job<'_> {
                 whole_clock(timing.seconds()),
                 self.limit
             ),
-            "Cut a shorter range with --start and --end, add --mute, or raise --max-size.",
+            message!(
+                "Cut a shorter range with <start> and <end>, add <mute>, or raise <max_size>."
+            ),
         ))
     }
 
@@ -232,7 +235,7 @@ impl Job<'_> {
             written => Err(Error::new(
                 Code::ProgramFailed,
                 format!("ffmpeg wrote {written} of the clip's {due} frames"),
-                "Run videoarm-doctor to check the installation.",
+                message!("Run <@doctor> to check the installation."),
             )),
         }
     }
@@ -254,9 +257,11 @@ impl Job<'_> {
             ),
             match container {
                 Container::Gif => {
-                    "Write an .mp4, which is far smaller, cut a shorter range, or raise --max-size."
+                    message!(
+                        "Write an .mp4, which is far smaller, cut a shorter range, or raise <max_size>."
+                    )
                 }
-                _ => "Cut a shorter range, add --mute or --speed, or raise --max-size.",
+                _ => message!("Cut a shorter range, add <mute> or <speed>, or raise <max_size>."),
             },
         )
     }
@@ -286,9 +291,13 @@ impl Job<'_> {
         }
         if quality.size != self.full_size {
             let ((width, height), (full_width, full_height)) = (quality.size, self.full_size);
-            self.ctx.warn(format!(
-                "the picture was shrunk from {full_width}x{full_height} to {width}x{height}; \
-                 --crop, a shorter range or --max-size 0 keeps more detail"
+            self.ctx.warn(message!(
+                "the picture was shrunk from {}x{} to {}x{}; \
+                 <crop>, a shorter range or <max_size> 0 keeps more detail",
+                full_width,
+                full_height,
+                width,
+                height
             ));
         }
     }

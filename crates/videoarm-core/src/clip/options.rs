@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::frames::ImageFormat;
 use crate::frames::crop::Crop;
 use crate::media::time::{Time, TimeRange};
+use crate::message;
 use crate::system::{Error, Result, Size};
 
 /// The speeds that a clip can have.
@@ -104,6 +105,8 @@ fn ending(path: &Path) -> String {
 fn wrong_ending(path: &Path, part: &str) -> Error {
     Error::usage(
         format!("{} is not a kind of file for {part}", path.display()),
-        "End the name in .mp4, .webm or .gif for --start and --end, or in .png or .jpg for --at.",
+        message!(
+            "End the name in .mp4, .webm or .gif for <start> and <end>, or in .png or .jpg for <at>."
+        ),
     )
 }

@@ -12,6 +12,7 @@ use super::options::Sound;
 use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
 use crate::media::{self, Media};
+use crate::message;
 use crate::speech::sound::mix::tracks_to_mix;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result};
@@ -39,7 +40,7 @@ pub(super) fn choose_tracks<'a>(
                     "there is no audio track {index}: the video has {}",
                     tracks.len()
                 ),
-                "Tracks count from 0, and videoarm-info lists them.",
+                message!("Tracks count from 0, and <@info> lists them."),
             )
         }),
     }

@@ -5,6 +5,7 @@ use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 
 use crate::frames::ImageFormat;
+use crate::message;
 use crate::system::{Code, Error, Result, Size};
 
 /// Tried in turn. Below the last, text is lost in the noise.
@@ -53,8 +54,10 @@ pub(super) fn encode(
             Size(bytes.len() as u64)
         ),
         match format {
-            ImageFormat::Png => "Write a .jpg, keep less with --crop, or raise --max-size.",
-            ImageFormat::Jpg => "Keep less with --crop, or raise --max-size.",
+            ImageFormat::Png => {
+                message!("Write a .jpg, keep less with <crop>, or raise <max_size>.")
+            }
+            ImageFormat::Jpg => message!("Keep less with <crop>, or raise <max_size>."),
         },
     ))
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::remote::Remote;
 use super::store::{Content, empty_folder};
 use super::tracks::{Choice, FORMATS, Maker, Track, choose};
+use crate::message;
 use crate::system::{Code, Context, Error, IoContext, Result};
 use crate::text::shorten;
 
@@ -61,9 +62,10 @@ pub(super) fn fetch(
     };
     let language = track.language().unwrap_or_else(|| "und".into());
     if is_guess {
-        ctx.warn(format!(
-            "the site does not say which language is spoken, so its captions in {language} were \
-             taken; --language picks others"
+        ctx.warn(message!(
+            "the site does not say which language is spoken, so its captions in {} were \
+             taken; <language> picks others",
+            language
         ));
     }
     Ok(Some(Captions {
@@ -80,8 +82,9 @@ fn warn_of_other_languages(ctx: &Context, tracks: &[Track]) {
     let languages = Vec::from_iter(BTreeSet::from_iter(own.filter_map(Track::language)));
     if !languages.is_empty() {
         let list = shorten(&languages.join(", "), MAX_LIST_CHARS);
-        ctx.warn(format!(
-            "the site's captions are in other languages ({list}); --language picks one"
+        ctx.warn(message!(
+            "the site's captions are in other languages ({}); <language> picks one",
+            list
         ));
     }
 }

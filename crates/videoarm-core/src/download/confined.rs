@@ -3,6 +3,7 @@
 use super::filter::Filter;
 use super::options::Options;
 use super::route::Route;
+use crate::message;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Result};
 
@@ -101,7 +102,7 @@ impl Confined {
             Code::LoginRequired | Code::Forbidden | Code::NotFound | Code::UnsupportedUrl
         );
         if let Some(advice) = self.logins_withheld.filter(|_| may_want_login) {
-            error.hint = format!("{} {advice}", error.hint);
+            error.hint = message!("{} {}", error.hint, advice);
         }
         error
     }

@@ -7,7 +7,8 @@ use super::installed::{YtDlpVersion, js_runtime_hint};
 use super::options::Options;
 use super::page;
 use super::refusal::{REFUSALS, Refusal};
-use crate::system::{Code, Error, Program};
+use crate::message;
+use crate::system::{Code, Error, Message, Program};
 use crate::text::{redact_urls, shell_quoted, shorten};
 
 /// Shorter pieces of a URL or an argument are not worth hiding, and would garble the message.
@@ -43,7 +44,7 @@ pub(super) fn explain(
     let (code, hint) = refusal.map_or_else(|| (code, hint_for(code)), Refusal::code_and_hint);
     let hint = attachment_hint(url)
         .filter(|_| code == Code::NotFound)
-        .unwrap_or(hint);
+        .map_or(hint, Message::from);
     let may_be_age = matches!(
         code,
         Code::ProgramOutdated | Code::Forbidden | Code::UnsupportedUrl | Code::DownloadFailed
@@ -67,7 +68,7 @@ pub(super) fn explain(
         ),
         (_, Some(old)) => {
             let update = hint_for(Code::ProgramOutdated);
-            let hint = format!("yt-dlp {} is out of date. {update} {hint}", old.name);
+            let hint = message!("yt-dlp {} is out of date. {} {}", old.name, update, hint);
             Error::new(code, message, hint)
         }
         (_, None) => Error::new(code, message, hint),
@@ -100,13 +101,14 @@ fn attachment_hint(url: &str) -> Option<String> {
 
 /// Whether yt-dlp asked to resume at or past the file's end. It would ask the same every time.
 pub(super) fn is_past_the_end(error: &Error) -> bool {
-    error.message.contains("HTTP Error 416")
+    error.to_string().contains("HTTP Error 416")
 }
 
 /// Whether one of an extractor's side requests failed, in a way that may spare the video.
 pub(super) fn may_be_about_captions(error: &Error) -> bool {
     let signs = [((), &["json", "xml", "subtitle", "caption"][..])];
-    first_said(&signs, &error.message).is_some() && first_said(&REFUSALS, &error.message).is_none()
+    first_said(&signs, &error.to_string()).is_some()
+        && first_said(&REFUSALS, &error.to_string()).is_none()
 }
 
 fn first_said<T: Copy>(table: &[(T, &[&str])], message: &str) -> Option<T> {
@@ -141,35 +143,40 @@ fn code_for(said: &str, stderr: &str, options: &Options) -> Code {
     }
 }
 
-fn hint_for(code: Code) -> String {
-    let log_in = "add --cookies-from-browser BROWSER or --cookies FILE to videoarm-download; \
-                  the other commands then find the video in the cache";
+fn hint_for(code: Code) -> Message {
+    let log_in = message!(
+        "add <cookies_from_browser> BROWSER or <cookies> FILE to <@download>; \
+                  the other commands then find the video in the cache"
+    );
     match code {
         Code::DiskFull => "Free some space, then run this again: the download resumes.".into(),
-        Code::ProgramMissing => format!(
+        Code::ProgramMissing => message!(
             "yt-dlp joins video and audio with ffmpeg. Install it with {}.",
             Program::Ffmpeg.ways_to_install()
         ),
-        Code::ProgramOutdated => format!("Update it with `{}`.", Program::YtDlp.install_command()),
-        Code::JsRuntimeMissing => js_runtime_hint(),
+        Code::ProgramOutdated => message!("Update it with `{}`.", Program::YtDlp.install_command()),
+        Code::JsRuntimeMissing => js_runtime_hint().into(),
         Code::Usage => "Check the cookie flags, the arguments after `--`, and yt-dlp's own \
                         configuration file. A cookie file must be in Netscape format."
             .into(),
-        Code::LoginRequired => format!("The site wants a login. If the user agrees, {log_in}."),
-        Code::Forbidden => format!(
+        Code::LoginRequired => message!("The site wants a login. If the user agrees, {}.", log_in),
+        Code::Forbidden => message!(
             "The site refused. A signed link may have expired. If it plays in the user's browser \
-             and they agree, {log_in}."
+             and they agree, {}.",
+            log_in
         ),
-        Code::NotFound => format!(
-            "Check the address; the video may have been removed. If it is private and the user agrees, {log_in}."
+        Code::NotFound => message!(
+            "Check the address; the video may have been removed. If it is private and the user agrees, {}.",
+            log_in
         ),
         Code::UnsupportedUrl => page::no_video("").hint,
         Code::Network => "Check the connection and HTTPS_PROXY, or wait a little if the site is \
                           busy. Then run this again: the download resumes."
             .into(),
-        _ => "Try again. If it fails the same way, run videoarm-doctor, or save the video \
+        _ => message!(
+            "Try again. If it fails the same way, run <@doctor>, or save the video \
               another way and give that file."
-            .into(),
+        ),
     }
 }
 
@@ -269,18 +276,24 @@ mod tests {
         assert!(
             old("ERROR: HTTP Error 403: Forbidden")
                 .hint
+                .plain()
                 .contains("2023.03.04")
         );
         assert!(
             !old("ERROR: HTTP Error 404: Not Found")
                 .hint
+                .plain()
                 .contains("2023.03.04")
         );
     }
 
     #[test]
     fn a_missing_github_attachment_may_be_private() {
-        let hint = |url| explain("ERROR: HTTP Error 404", url, &Options::default(), || None).hint;
+        let hint = |url| {
+            explain("ERROR: HTTP Error 404", url, &Options::default(), || None)
+                .hint
+                .plain()
+        };
         for url in [
             "https://github.com/user-attachments/assets/0a-1b",
             "https://github.com/me/app/assets/7/0a-1b",
@@ -300,7 +313,7 @@ mod tests {
         #[test]
         fn no_message_repeats_the_token(before in "(ERROR:|\\[a\\]|[ -~é\n]){0,12}", after in "[ -~é\n]{0,12}") {
             let error = error(&format!("{before}s3cret{after}"), "2999.01.01");
-            prop_assert!(!error.message.contains("s3cret"));
+            prop_assert!(!error.to_string().contains("s3cret"));
         }
     }
 }

@@ -34,6 +34,7 @@ mod yt_dlp;
 
 use std::path::{Path, PathBuf};
 
+use crate::message;
 use crate::system::cache::Area;
 use crate::system::watched_file::WatchedFile;
 use crate::system::{Code, Coded, Context, Result, http};
@@ -96,9 +97,9 @@ impl Download {
         };
         ctx.warn(match verdict {
             Verdict::Same => return Ok(()),
-            Verdict::Changed => "the server's file differs from the cached copy, so it is fetched anew",
-            Verdict::Unknown => "this is the cached copy: the server did not say whether its file has changed",
-            Verdict::Unstable => "this is the cached copy: the server's file differs on every request; --refresh fetches it anew",
+            Verdict::Changed => message!("the server's file differs from the cached copy, so it is fetched anew"),
+            Verdict::Unknown => message!("this is the cached copy: the server did not say whether its file has changed"),
+            Verdict::Unstable => message!("this is the cached copy: the server's file differs on every request; <refresh> fetches it anew"),
         });
         Ok(())
     }

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::failure::without_secrets;
 use super::options::Options;
 use crate::media::time::whole_clock;
+use crate::message;
+use crate::system::Message;
 use crate::text::shorten;
 
 /// In lower case. Its other warnings are about its own workings, and come with most videos.
@@ -26,13 +28,13 @@ const TOLERATED_SHARE: f64 = 0.02;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Notices {
-    pub texts: Vec<String>,
+    pub texts: Vec<Message>,
     /// Without a login, one may well get the rest.
     pub had_login: bool,
 }
 
 impl Notices {
-    pub fn add(&mut self, text: String) {
+    pub fn add(&mut self, text: Message) {
         if !self.texts.contains(&text) && self.texts.len() < MAX_NOTICES {
             self.texts.push(text);
         }
@@ -59,11 +61,11 @@ pub(super) fn in_stderr(stderr: &str, url: &str, options: &Options) -> Vec<Strin
     warnings.filter_map(notice).collect()
 }
 
-pub(super) fn of_length(measured: f64, stated: f64) -> Option<String> {
+pub(super) fn of_length(measured: f64, stated: f64) -> Option<Message> {
     (stated - measured > TOLERATED_SECONDS.max(stated * TOLERATED_SHARE)).then(|| {
-        format!(
+        message!(
             "the file lasts {}, but the site states {}: it may be only a preview, and \
-             videoarm-download with --cookies-from-browser may get the rest",
+             <@download> with <cookies_from_browser> may get the rest",
             whole_clock(measured),
             whole_clock(stated)
         )
@@ -96,6 +98,7 @@ mod tests {
         assert!(
             of_length(30.0, 40.0)
                 .unwrap()
+                .plain()
                 .contains("lasts 0:30, but the site states 0:40")
         );
     }

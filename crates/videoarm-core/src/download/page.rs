@@ -7,6 +7,7 @@ use super::options::Options;
 use super::tracks::{Track, tracks_of};
 use crate::media::Media;
 use crate::media::probe::Chapter;
+use crate::message;
 use crate::system::{Code, Error, Result};
 use crate::text::{redact_urls, shorten};
 
@@ -81,7 +82,7 @@ impl Page {
     pub(super) fn from_description(json: &str, url: &str, options: &Options) -> Result<Self> {
         let video: Value = serde_json::from_str(json).map_err(|cause| {
             let error = no_video(url);
-            let message = format!("{error}: its description cannot be read: {cause}");
+            let message = message!("{}: its description cannot be read: {}", error, cause);
             Error { message, ..error }
         })?;
         if video["is_live"] == true || video["live_status"] == "is_upcoming" {
@@ -144,8 +145,10 @@ pub(super) fn no_video(url: &str) -> Error {
     Error::new(
         Code::UnsupportedUrl,
         format!("yt-dlp found no video at {}", redact_urls(url)),
-        "Give the address of the page that plays the video, or of the file itself. If the page \
-         needs a login, add --cookies-from-browser BROWSER to videoarm-download.",
+        message!(
+            "Give the address of the page that plays the video, or of the file itself. If the page \
+         needs a login, add <cookies_from_browser> BROWSER to <@download>."
+        ),
     )
 }
 

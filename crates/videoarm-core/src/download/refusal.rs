@@ -1,7 +1,8 @@
 //! Ways in which a site says no that share a code with others, but need advice of their own.
 
 use super::installed::impersonation_hint;
-use crate::system::Code;
+use crate::message;
+use crate::system::{Code, Message};
 
 #[derive(Clone, Copy)]
 pub(super) enum Refusal {
@@ -23,26 +24,47 @@ pub(super) const REFUSALS: [(Refusal, &[&str]); 5] = [
 ];
 
 impl Refusal {
-    pub fn code_and_hint(self) -> (Code, String) {
+    pub fn code_and_hint(self) -> (Code, Message) {
         let or_file = "or have the user save the video and give that file";
         match self {
-            Self::BlockedAddress => (Code::Forbidden, format!(
-                "The site blocks this machine's address, as it does those of most servers and VPNs. \
-                 Use another network or HTTPS_PROXY, {or_file}."
-            )),
-            Self::Fingerprint => (Code::Forbidden, format!(
-                "The site admits only browsers. {} For a plain page or link, also add \
-                 `-- --extractor-args generic:impersonate` to videoarm-download.",
-                impersonation_hint()
-            )),
-            Self::EmbedOnly => (Code::Forbidden, "It plays only on the page that embeds it. Give that page's address, or add \
-                 `-- --referer PAGE` to videoarm-download.".into()),
-            Self::RateLimit => (Code::Network, format!(
-                "The site is limiting requests, and the video may be fine. Asking again at once \
-                 prolongs that: wait, on YouTube for up to an hour, {or_file}."
-            )),
-            Self::NoVideo => (Code::UnsupportedUrl, "The site shows only text or pictures there. Give the address of the post that has the \
-                 video. If that is private, add --cookies-from-browser BROWSER to videoarm-download.".into()),
+            Self::BlockedAddress => (
+                Code::Forbidden,
+                message!(
+                    "The site blocks this machine's address, as it does those of most servers and VPNs. \
+                 Use another network or HTTPS_PROXY, {}.",
+                    or_file
+                ),
+            ),
+            Self::Fingerprint => (
+                Code::Forbidden,
+                message!(
+                    "The site admits only browsers. {} For a plain page or link, also add \
+                 `<yt_dlp_args> --extractor-args generic:impersonate` to <@download>.",
+                    impersonation_hint()
+                ),
+            ),
+            Self::EmbedOnly => (
+                Code::Forbidden,
+                message!(
+                    "It plays only on the page that embeds it. Give that page's address, or add \
+                 `<yt_dlp_args> --referer PAGE` to <@download>."
+                ),
+            ),
+            Self::RateLimit => (
+                Code::Network,
+                message!(
+                    "The site is limiting requests, and the video may be fine. Asking again at once \
+                 prolongs that: wait, on YouTube for up to an hour, {}.",
+                    or_file
+                ),
+            ),
+            Self::NoVideo => (
+                Code::UnsupportedUrl,
+                message!(
+                    "The site shows only text or pictures there. Give the address of the post that has the \
+                 video. If that is private, add <cookies_from_browser> BROWSER to <@download>."
+                ),
+            ),
         }
     }
 }

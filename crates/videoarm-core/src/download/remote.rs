@@ -6,7 +6,7 @@ use super::options::Options;
 use super::page::Page;
 use super::store::Store;
 use super::{failure, yt_dlp};
-use crate::system::{Context, Error, Result};
+use crate::system::{Context, Error, Message, Result};
 
 /// One video on a site.
 pub(super) struct Remote {
@@ -81,14 +81,17 @@ impl Remote {
     }
 
     /// Warns now, and in every later command.
-    pub fn note(&self, ctx: &Context, texts: impl IntoIterator<Item = String>) -> Result<()> {
-        texts.into_iter().try_for_each(|text| {
-            ctx.warn(&text);
-            let mut notices = self.store.notices();
-            notices.had_login |= self.options.has_login();
-            notices.add(text);
-            self.store.save_notices(&notices)
-        })
+    pub fn note(&self, ctx: &Context, texts: impl IntoIterator<Item: Into<Message>>) -> Result<()> {
+        texts
+            .into_iter()
+            .map(Into::into)
+            .try_for_each(|text: Message| {
+                ctx.warn(&text);
+                let mut notices = self.store.notices();
+                notices.had_login |= self.options.has_login();
+                notices.add(text);
+                self.store.save_notices(&notices)
+            })
     }
 
     pub fn has_asked_the_site(&self) -> bool {

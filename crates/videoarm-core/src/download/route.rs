@@ -11,6 +11,7 @@ use ureq::Proxy;
 use url::Url;
 
 use super::options::Options;
+use crate::message;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result, lock};
 
@@ -47,7 +48,7 @@ impl Route {
             Error::new(
                 Code::ProgramFailed,
                 format!("yt-dlp did not name its proxies: {}", exit.stderr_tail),
-                "Check yt-dlp's configuration file, and run videoarm-doctor.",
+                message!("Check yt-dlp's configuration file, and run <@doctor>."),
             )
         })
     }

@@ -16,8 +16,8 @@ use super::remote::Remote;
 use super::store::{Content, UNFINISHED, empty_folder, files_in};
 use super::{failure, fragments, notices, page};
 use crate::media::probe;
-use crate::system::Size;
-use crate::system::{Code, Context, Error, IoContext, Result};
+use crate::message;
+use crate::system::{Code, Context, Error, IoContext, Result, Size};
 
 const MAX_SIZE_VARIABLE: &str = "VIDEOARM_MAX_DOWNLOAD_SIZE";
 /// yt-dlp needs about this long to start and get its first bytes.
@@ -241,9 +241,10 @@ impl Transfer<'_> {
         Err(Error::new(
             Code::LimitExceeded,
             format!("the download is over {}, the limit", self.max_size),
-            format!(
-                "Ask videoarm-download for less with --max-height 720 or --audio-only, or raise \
-                 {MAX_SIZE_VARIABLE}."
+            message!(
+                "Ask <@download> for less with <max_height> 720 or <audio_only>, or raise \
+                 {}.",
+                MAX_SIZE_VARIABLE
             ),
         ))
     }

@@ -20,6 +20,7 @@ use crate::media::decoder::{Decoder, Dialect, Event, Input, ROUGH};
 use crate::media::probe::{Alpha, VideoStream};
 use crate::media::time::clock;
 use crate::media::{Access, FrameIndex, Media};
+use crate::message;
 use crate::system::process::Exit;
 use crate::system::{Code, Context, Error, Result, cores};
 
@@ -212,7 +213,7 @@ impl Job<'_> {
                 "{} gave fewer frames than when it was indexed",
                 self.media.path.display()
             ),
-            "If ffmpeg was changed since then, run videoarm-clean and try again.",
+            message!("If ffmpeg was changed since then, run <@clean> and try again."),
         ))
     }
 

@@ -14,7 +14,7 @@ use super::layout::{Brief, Layout};
 use crate::geometry::Rect;
 use crate::media::{FrameIndex, Media};
 use crate::system::files::{self, Access, AtomicFile};
-use crate::system::{Context, IoContext, Result};
+use crate::system::{Context, IoContext, Message, Result};
 
 /// Part of every cached image's name. Raise it when the same request would draw differently.
 const DRAWING_VERSION: u32 = 2;
@@ -126,7 +126,7 @@ pub struct Cell {
 #[derive(Serialize, Deserialize)]
 struct Receipt {
     sha256: String,
-    warnings: Vec<String>,
+    warnings: Vec<Message>,
 }
 
 /// Grids of `frames`, in order. When the budget runs out they hold fewer frames, but never none.

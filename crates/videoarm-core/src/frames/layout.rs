@@ -2,6 +2,7 @@
 
 use super::label::Style;
 use crate::geometry::Rect;
+use crate::message;
 use crate::system::{Error, Result};
 
 /// Vision models charge for an image by the patch, and shrink one that is over these limits.
@@ -60,7 +61,7 @@ impl Layout {
         near_best.min_by_key(untidiness).ok_or_else(|| {
             Error::usage(
                 format!("{cells} labelled frames do not fit in an image of that size"),
-                "Raise --max-edge, or lower --per-image.",
+                message!("Raise <max_edge>, or lower <per_image>."),
             )
         })
     }

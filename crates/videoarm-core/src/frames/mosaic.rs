@@ -13,6 +13,7 @@ use super::label;
 use super::layout::{Brief, Layout};
 use crate::geometry::Rect;
 use crate::media::Media;
+use crate::message;
 use crate::system::cache::Area;
 use crate::system::files::{self, Access};
 use crate::system::{Context, Error, Result};
@@ -60,7 +61,7 @@ pub fn make(ctx: &Context, picks: &[Pick]) -> Result<Grid> {
         for warning in own.warnings().split_off(known_warnings) {
             ctx.warn(match name.is_empty() {
                 true => warning,
-                false => format!("{name}: {warning}"),
+                false => message!("{}: {}", name, warning),
             });
         }
     }

@@ -12,7 +12,7 @@ use super::ranking::Ranking;
 use crate::registry::REGISTERED;
 use crate::search::{self, Found, Search};
 use crate::source::Source;
-use crate::system::{Code, Context, Error, Progress, Result};
+use crate::system::{Code, Context, Error, Message, Progress, Result};
 use crate::track::{Turn, take_turns};
 
 /// A sweep gets an equal share of the time that is left, but at least this one: stopping and
@@ -41,7 +41,7 @@ pub struct LibraryFound {
     /// The files that could not be listed or read.
     pub skipped: Vec<Skipped>,
     /// Each with the video that it is about.
-    pub warnings: Vec<(usize, String)>,
+    pub warnings: Vec<(usize, Message)>,
 }
 
 impl LibraryFound {
@@ -80,7 +80,7 @@ enum State {
     NotReached,
     Searched {
         findings: Findings,
-        warnings: Vec<String>,
+        warnings: Vec<Message>,
     },
     Failed(Error),
 }

@@ -4,6 +4,7 @@
 
 use super::views::View;
 use crate::media::time::Span;
+use crate::message;
 use crate::pictures::{PictureOptions, model};
 use crate::search::{self, Hit, Searched};
 use crate::system::{Code, Result};
@@ -38,10 +39,10 @@ impl Matching<'_> {
         }
         let found = self.options.model(ctx).and_then(|name| {
             if !model::is_at_hand(ctx, &name) {
-                ctx.warn(
-                    "the frames are spread evenly: videoarm-find --in picture can find what the \
-                     question describes, and once it has fetched its model a look does so too",
-                );
+                ctx.warn(message!(
+                    "the frames are spread evenly: <@find> <in> picture can find what the \
+                     question describes, and once it has fetched its model a look does so too"
+                ));
                 return Ok(None);
             }
             // Loading the model cannot be interrupted.

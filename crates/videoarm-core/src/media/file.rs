@@ -12,6 +12,7 @@ use super::input;
 use super::probe::{AudioTrack, Probe, VideoStream};
 use super::survey::Survey;
 use super::time::{Span, Time, round_millis};
+use crate::message;
 use crate::system::cache::Entry;
 use crate::system::watched_file::WatchedFile;
 use crate::system::{Code, Context, Error, Result};
@@ -161,7 +162,7 @@ impl Media {
             Error::new(
                 Code::NoVideoStream,
                 format!("{} has sound but no video", self.path.display()),
-                "Use videoarm-audio to read what is said in it.",
+                message!("Use <@audio> to read what is said in it."),
             )
         })
     }

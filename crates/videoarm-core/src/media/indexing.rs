@@ -29,6 +29,7 @@ use super::packet::{MAX_REORDERING, NO_PTS, Packet};
 use super::probe::{Probe, VideoStream};
 use super::retime::{self, Pace};
 use super::sound_clock::MAX_MPEG_STEP_SECONDS;
+use crate::message;
 use crate::system::cache::Entry;
 use crate::system::{Context, Error, Result};
 
@@ -327,7 +328,7 @@ impl Indexer<'_> {
                 "has a {} stream of which no frame decodes ({reason})",
                 self.video.codec
             ),
-            "The file is damaged, or this ffmpeg lacks its codec. Run videoarm-doctor.",
+            message!("The file is damaged, or this ffmpeg lacks its codec. Run <@doctor>."),
         )
     }
 }

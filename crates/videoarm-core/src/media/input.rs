@@ -5,8 +5,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::recognize;
+use crate::message;
 use crate::system::process::Launch;
-use crate::system::{Code, Error, IoContext, Program, Result, near_names};
+use crate::system::{Code, Error, IoContext, Message, Program, Result, near_names};
 
 /// Formats that hold their own media. Playlists and scripts (hls, concat, dash) are left out:
 /// one named `.mp4` would open other files.
@@ -94,7 +95,7 @@ fn explain_absence(path: &Path, cause: &std::io::Error) -> Error {
     }
     let mut error = Error::io("open", path, cause);
     if let Some(nearest) = near_names::nearest(path).filter(|nearest| nearest.is_file()) {
-        error.hint = format!("Did you mean {}?", nearest.display());
+        error.hint = message!("Did you mean {}?", nearest.display());
     }
     error
 }
@@ -112,7 +113,7 @@ fn holds_pictures(folder: &Path) -> bool {
     2 * sample.iter().filter(|&&is_picture| is_picture).count() > sample.len()
 }
 
-pub(super) fn unreadable(path: &Path, what: &str, hint: &str) -> Error {
+pub(super) fn unreadable(path: &Path, what: &str, hint: impl Into<Message>) -> Error {
     Error::new(
         Code::UnreadableMedia,
         format!("{} {what}", path.display()),
@@ -144,14 +145,19 @@ pub(super) fn explain_refusal(path: &Path, stderr: &str) -> Error {
     let (what, hint) = if text.contains("<html") || text.starts_with("<!doctype html") {
         (
             "is a web page, not a video",
-            "The download probably saved a login or error page. Give the URL to videoarm-download.",
+            message!(
+                "The download probably saved a login or error page. Give the URL to <@download>."
+            ),
         )
     } else if text.starts_with("version https://git-lfs") {
-        ("is a Git LFS pointer, not a video", "Run `git lfs pull`.")
+        (
+            "is a Git LFS pointer, not a video",
+            "Run `git lfs pull`.".into(),
+        )
     } else if is_terminal_recording(path, text) {
         (
             "is a terminal recording, not a video",
-            "It holds the session's text, so read the file itself, or replay it with the program that made it.",
+            "It holds the session's text, so read the file itself, or replay it with the program that made it.".into(),
         )
     } else if start.get(8..16) == Some(b"WEBPVP8X")
         && start
@@ -160,17 +166,17 @@ pub(super) fn explain_refusal(path: &Path, stderr: &str) -> Error {
     {
         (
             "is an animated WebP, which this ffmpeg cannot decode",
-            "Install ffmpeg 9 or later, or convert it, as with `magick IN.webp OUT.gif`.",
+            "Install ffmpeg 9 or later, or convert it, as with `magick IN.webp OUT.gif`.".into(),
         )
     } else if stderr.contains("not on whitelist") || text.starts_with("#extm3u") {
         (
             "is a playlist, a picture or another kind of file that holds no video itself",
-            "Name the video file, or give a playlist's URL to videoarm-download.",
+            message!("Name the video file, or give a playlist's URL to <@download>."),
         )
     } else if stderr.contains("moov atom not found") && start.get(4..8) == Some(b"ftyp") {
         (
             "is an MP4 without its index (moov): the recording or download was not finished",
-            "Let it finish, or get the file again.",
+            "Let it finish, or get the file again.".into(),
         )
     } else {
         let reason = stderr

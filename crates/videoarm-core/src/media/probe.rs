@@ -10,6 +10,7 @@ use super::input;
 use super::orientation::Orientation;
 use super::packet::Packet;
 use super::time::round_millis;
+use crate::message;
 use crate::system::{Code, Context, Error, Result};
 use crate::text::shorten;
 
@@ -181,7 +182,7 @@ fn ask(ctx: &Context, path: &Path, options: &[&str]) -> Result<Value> {
         return Err(Error::new(
             Code::ProgramFailed,
             "ffprobe did not print the JSON that it was asked for",
-            "Run videoarm-doctor to check the installation.",
+            message!("Run <@doctor> to check the installation."),
         ));
     };
     if !exit.status.success() {

@@ -12,9 +12,10 @@ use ureq::http::Response;
 use url::Url;
 
 use super::hub_cache;
+use crate::message;
 use crate::system::cache::create_private_folder;
 use crate::system::fetch::{Failure, Fetch};
-use crate::system::{Code, Coded, Context, Error, IoContext, Result, Size, files, http};
+use crate::system::{Code, Coded, Context, Error, IoContext, Message, Result, Size, files, http};
 use crate::text::decode;
 
 /// Configurations and vocabularies are read into memory whole.
@@ -32,7 +33,7 @@ pub(crate) struct Repository<'a> {
     /// A sentence for the user on what the repository must hold.
     pub expectation: &'a str,
     /// A sentence for the user on how to do without the hub.
-    pub offline_advice: &'a str,
+    pub offline_advice: Message,
 }
 
 impl Repository<'_> {
@@ -59,7 +60,7 @@ impl Repository<'_> {
                     "the model {} is not here yet, and HF_HUB_OFFLINE forbids fetching it",
                     self.name
                 ),
-                format!("Unset HF_HUB_OFFLINE for one run. {}", self.offline_advice),
+                message!("Unset HF_HUB_OFFLINE for one run. {}", self.offline_advice),
             ));
         }
         for name in file_names {
@@ -117,13 +118,13 @@ impl Repository<'_> {
     fn explain(&self, ctx: &Context, file_name: &str, failure: Failure) -> Error {
         let (name, endpoint) = (self.name, &ctx.settings.hub_endpoint);
         let unreachable = |cause: String| {
-            let hint = format!(
+            let hint = message!(
                 "Check the network, HTTPS_PROXY and HF_ENDPOINT, then run this again: the download \
                  goes on where it stopped. {}",
                 self.offline_advice
             );
             let error = http::unreachable(endpoint, cause, &hint);
-            let message = format!("the model {name} is not here yet; {error}");
+            let message = message!("the model {} is not here yet; {}", name, error);
             Error { message, ..error }
         };
         match failure {
@@ -257,7 +258,12 @@ mod tests {
             assert_eq!(url(endpoint).unwrap(), expected);
         }
         for endpoint in ["a.test", "a.test:81", "ftp://a.test"] {
-            assert!(url(endpoint).unwrap_err().message.contains("HF_ENDPOINT"));
+            assert!(
+                url(endpoint)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("HF_ENDPOINT")
+            );
         }
     }
 

@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::family::Family;
 use super::hub::Repository;
 use super::weights;
+use crate::message;
 use crate::system::cache::{Area, Entry};
-use crate::system::{Code, Context, Error, Result, files};
+use crate::system::{Code, Context, Error, Message, Result, files};
 
 /// Written once the model is whole.
 const RECORD: &str = "record";
@@ -31,9 +32,9 @@ pub(crate) struct Recipe {
     /// For a model that is not loaded from its own files.
     pub conversion: Option<Conversion>,
     /// A sentence for the user on how to do without the hub.
-    pub offline_advice: &'static str,
-    /// The command that fetches the model ahead of time.
-    pub setup_command: &'static str,
+    pub offline_advice: fn() -> Message,
+    /// The words after the set-up command that fetch the model ahead of time.
+    pub setup_words: &'static str,
 }
 
 /// Makes one file from a model's folder. Downloaded files are deleted afterwards.
@@ -143,7 +144,7 @@ impl Recipe {
                     "the cached model in {} is damaged",
                     entry.folder().display()
                 ),
-                format!("Run {} to fetch it again.", self.setup_command),
+                message!("Run <@setup> {} to fetch it again.", self.setup_words),
             )),
         }
     }
@@ -253,12 +254,12 @@ impl Recipe {
             name,
             folder,
             expectation: self.family.advice,
-            offline_advice: self.offline_advice,
+            offline_advice: (self.offline_advice)(),
         };
         repository.fetch_one_of(ctx, self.files[0])?;
         if let Err(error) = (self.check_first_file)(folder) {
             let _asked_for_again_next_time = fs::remove_dir_all(folder);
-            let message = format!("{name} is not a {} model: {error}", self.family.name);
+            let message = message!("{} is not a {} model: {}", name, self.family.name, error);
             return Err(Error { message, ..error });
         }
         (self.files[1..].iter()).try_for_each(|names| repository.fetch_one_of(ctx, names))?;

@@ -11,6 +11,7 @@ use super::language::Language;
 use super::strip::Strip;
 use super::tiff;
 use super::words::{Reading, Word};
+use crate::message;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result};
 
@@ -34,8 +35,9 @@ pub fn check(ctx: &Context, language: &Language) -> Result<()> {
     Err(Error::new(
         Code::OcrLanguageMissing,
         format!("tesseract has no data for the language {missing}"),
-        format!(
-            "Add it with {install}, or give --ocr-language one of: {}.",
+        message!(
+            "Add it with {}, or give <ocr_language> one of: {}.",
+            install,
             installed.join(", ")
         ),
     ))
@@ -71,7 +73,7 @@ pub fn read(ctx: &Context, strips: &[Strip], language: &Language) -> Result<Vec<
         return Err(Error::new(
             Code::ProgramFailed,
             format!("tesseract gave no table of words: {}", exit.stderr_tail),
-            "Run videoarm-doctor to check the installation.",
+            message!("Run <@doctor> to check the installation."),
         ));
     }
     Ok(texts(&table, strips))

@@ -3,6 +3,8 @@
 use super::language::Language;
 use super::layout::TextLine;
 use crate::media::time::whole_clock;
+use crate::message;
+use crate::system::Message;
 
 const MAX_TIMES_NAMED: usize = 3;
 /// Times nearer each other than this are one place.
@@ -30,17 +32,19 @@ impl Unread {
         }
     }
 
-    pub fn warning(&self, language: &Language) -> Option<String> {
+    pub fn warning(&self, language: &Language) -> Option<Message> {
         let times = Vec::from_iter(self.times.iter().map(|&seconds| whole_clock(seconds)));
         let more = match self.places - times.len() {
             0 => String::new(),
             count => format!(" and in {count} more places"),
         };
         (!times.is_empty()).then(|| {
-            format!(
-                "some text at {}{more} could not be read well as {language}: it may be too small, \
-                 or in a script that --ocr-language has to name. Look at those frames",
-                times.join(", ")
+            message!(
+                "some text at {}{} could not be read well as {}: it may be too small, \
+                 or in a script that <ocr_language> has to name. Look at those frames",
+                times.join(", "),
+                more,
+                language
             )
         })
     }

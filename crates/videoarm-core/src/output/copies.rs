@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::file::{Output, Rules};
+use crate::message;
 use crate::system::files::{self, Access, AtomicFile};
 use crate::system::{Code, Error, IoContext, Result};
 
@@ -46,7 +47,7 @@ pub fn copy_into(folder: &Path, stem: &str, file: &Path, linking: Linking) -> Re
     Err(Error::new(
         Code::Io,
         format!("every name for {stem} in {} is taken", folder.display()),
-        "Choose another --output-dir.",
+        message!("Choose another <output_dir>."),
     ))
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::{protected, seal};
+use crate::message;
 use crate::system::files::{self, Access, AtomicFile};
 use crate::system::{Code, Error, IoContext, Result};
 
@@ -71,7 +72,7 @@ impl Output {
                     "nothing was found to write, so {} is kept",
                     self.path.display()
                 ),
-                "Leave out --output to see why, or give it another name.",
+                message!("Leave out <output> to see why, or give it another name."),
             )),
             _ => self.write(bytes),
         }
@@ -99,7 +100,7 @@ impl Output {
         let refuse = |what: &str| {
             Err(Error::usage(
                 format!("{} is {what}", path.display()),
-                "Choose another name: not even --force replaces it.",
+                message!("Choose another name: not even <force> replaces it."),
             ))
         };
         let found = match path.symlink_metadata() {
@@ -127,7 +128,7 @@ impl Output {
         }
         Err(Error::usage(
             format!("{} already exists", path.display()),
-            "Choose another name, or add --force to replace it.",
+            message!("Choose another name, or add <force> to replace it."),
         ))
     }
 }

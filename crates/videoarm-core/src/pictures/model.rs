@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use videoarm_siglip::Config;
 
 use super::name::ModelName;
+use crate::message;
 pub use crate::models::Fetched;
 use crate::models::family::Family;
 use crate::models::store::{Location, Reading, Recipe};
@@ -24,8 +25,8 @@ const RECIPE: Recipe = Recipe {
     files: &[&[CONFIG], &[TOKENIZER], &[weights::WHOLE, weights::INDEX]],
     check_first_file: |folder| config(folder).map(drop),
     conversion: None,
-    offline_advice: "Offline, give --picture-model a model folder.",
-    setup_command: "videoarm-setup model picture",
+    offline_advice: || message!("Offline, give <picture_model> a model folder."),
+    setup_words: "model picture",
 };
 
 /// Makes a model ready, within the budget. It reads all of a cached copy, and mends a damaged one.

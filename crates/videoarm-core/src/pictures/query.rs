@@ -10,6 +10,7 @@ use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult, RgbaImage};
 use super::encoder::Encoder;
 use super::name::{MULTILINGUAL_MODEL, ModelName};
 use super::thumbnail::Thumbnail;
+use crate::message;
 use crate::system::{Code, Context, Error, Result, files, lock};
 
 /// Under these log-odds, the best frame for a description is more often wrong than right. The
@@ -105,9 +106,10 @@ impl Query {
     fn of_words(ctx: &Context, name: &ModelName, words: &str) -> Result<Self> {
         let encoder = Encoder::open(ctx, name)?;
         if encoder.knows_only_english() && !may_be_english(words) {
-            ctx.warn(format!(
+            ctx.warn(message!(
                 "the picture model knows only English: describe the picture in English, or give \
-                 --picture-model {MULTILINGUAL_MODEL}"
+                 <picture_model> {}",
+                MULTILINGUAL_MODEL
             ));
         }
         let text = encoder.embed_text(words)?;
@@ -132,7 +134,7 @@ impl Query {
             Error::new(
                 Code::UnreadableMedia,
                 format!("cannot read {} as an image: {cause}", path.display()),
-                "Give --like a PNG or JPEG file.",
+                message!("Give <like> a PNG or JPEG file."),
             )
         })?;
         let encoder = Encoder::open(ctx, name)?;

@@ -7,6 +7,7 @@ use super::searched::{Channel, Searched};
 use crate::download::chapters;
 use crate::media::Media;
 use crate::media::time::{Span, TimeRange};
+use crate::message;
 use crate::ocr::Language;
 use crate::pictures::{PictureOptions, PictureSearch};
 use crate::scenes::changes::Changes;
@@ -57,8 +58,8 @@ impl Search {
             None => Query::new(&self.words).map(|query| (!is_only_pictures).then_some(query)),
             Some(_) if is_only_pictures && self.words.is_empty() => Ok(None),
             Some(_) => Err(Error::usage(
-                "--like takes the place of words, and searches only pictures",
-                "Leave out the words and --in, or leave out --like.",
+                message!("<like> takes the place of words, and searches only pictures"),
+                message!("Leave out the words and <in>, or leave out <like>."),
             )),
         }
     }
@@ -137,7 +138,9 @@ pub(crate) fn find_provisionally(
         finder.run(ctx)
     })?;
     if found.hits.is_empty() && found.screen_was_left_out(search, source) {
-        ctx.warn("the text on screen was not searched: --in screen does that");
+        ctx.warn(message!(
+            "the text on screen was not searched: <in> screen does that"
+        ));
     }
     Ok(found)
 }
@@ -348,8 +351,9 @@ fn on_screen(
     let is_guessed = search.screen_language.is_none() && Language::is_uncertain_for(&search.words);
     let known = screen::search(driver, span, Some(query), &language, search.quick)?;
     if known.hits.is_empty() && known.coverage.is_complete && is_guessed {
-        driver.ctx.warn(format!(
-            "the screen was read as {language}; --ocr-language can name jpn, chi_sim or chi_tra"
+        driver.ctx.warn(message!(
+            "the screen was read as {}; <ocr_language> can name jpn, chi_sim or chi_tra",
+            language
         ));
     }
     if known.hits.iter().all(|hit| hit.score < PHRASE_SCORE)
@@ -369,15 +373,17 @@ impl Found {
         for one in self.searched.iter().filter(|one| one.max_gap_seconds > 0.0) {
             let seconds = one.max_gap_seconds.ceil();
             ctx.warn(match one.source {
-                Channel::Speech => format!(
-                    "up to {seconds} s at a stretch have not been transcribed, so the words may \
-                     still be said: leave out --quick to hear it all"
+                Channel::Speech => message!(
+                    "up to {} s at a stretch have not been transcribed, so the words may \
+                     still be said: leave out <quick> to hear it all",
+                    seconds
                 ),
                 // Most of its right hits score less than a phrase, and each says if it is weak.
                 Channel::Picture => continue,
-                _ => format!(
-                    "only frames up to {seconds} s apart were read, so the words may still show \
-                     between them: leave out --quick to examine every frame"
+                _ => message!(
+                    "only frames up to {} s apart were read, so the words may still show \
+                     between them: leave out <quick> to examine every frame",
+                    seconds
                 ),
             });
         }

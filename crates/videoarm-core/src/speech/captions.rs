@@ -10,6 +10,7 @@ use super::transcribe::{self, Engine, Job};
 use crate::download::Download;
 use crate::media::Media;
 use crate::media::time::{Time, TimeRange, whole_clock};
+use crate::message;
 use crate::source::Source;
 use crate::system::{Code, Context, Error, Result, files};
 use crate::text::shorten;
@@ -162,8 +163,9 @@ impl Search<'_> {
                 return Ok(Verdict::Objection(objection));
             }
             if wanted != Some(DEFAULT_LANGUAGE) {
-                self.ctx.warn(format!(
-                    "{objection}, and may be a translation; --source whisper listens"
+                self.ctx.warn(message!(
+                    "{}, and may be a translation; <source> whisper listens",
+                    objection
                 ));
             }
         }
@@ -238,7 +240,9 @@ impl Search<'_> {
                     [] => format!("{} has no subtitles", self.source.name()),
                     _ => format!("no subtitles can serve as a transcript: {why}"),
                 },
-                "Leave out --source to transcribe, or choose some with --subtitles, --subtitle-track or --language.",
+                message!(
+                    "Leave out <source> to transcribe, or choose some with <subtitles>, <subtitle_track> or <language>."
+                ),
             ));
         }
         if !objections.is_empty() {
@@ -262,7 +266,7 @@ impl Search<'_> {
             return Err(Error::new(
                 Code::BadSubtitles,
                 format!("subtitle track {index} holds pictures, not text"),
-                "Choose another track, or use --source whisper.",
+                message!("Choose another track, or use <source> whisper."),
             ));
         }
         let candidate = Candidate::of_track(track);
@@ -351,14 +355,14 @@ impl Search<'_> {
         let is_lone_against_default = fits_none && is_default_tag && labels == 1;
         if is_open_choice {
             self.ctx.warn(
-                "there are subtitles in several languages and nothing says which is spoken, so these \
-                 may be a translation; --language chooses",
+                message!("there are subtitles in several languages and nothing says which is spoken, so these \
+                 may be a translation; <language> chooses"),
             );
         } else if is_lone_against_default {
-            self.ctx.warn(
+            self.ctx.warn(message!(
                 "the sound is tagged as English, as many devices tag everything, and the subtitles \
-                 are not, so they may be a translation; --source whisper listens",
-            );
+                 are not, so they may be a translation; <source> whisper listens"
+            ));
         }
         Ok(tagged.filter(|_| !is_lone_against_default))
     }

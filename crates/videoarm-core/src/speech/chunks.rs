@@ -18,7 +18,7 @@ use super::sound::voice;
 use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
 use crate::system::cache::WorkLock;
-use crate::system::{Result, files};
+use crate::system::{Message, Result, files};
 use crate::track::{Driver, Store};
 
 const SLOT: usize = 6 * RATE;
@@ -70,7 +70,7 @@ pub struct Chunk {
     /// Voice that gave no words.
     pub wordless: Vec<Span>,
     /// Warnings, repeated whenever the chunk is used.
-    pub doubts: Vec<String>,
+    pub doubts: Vec<Message>,
 }
 
 /// The chunks of some audio tracks, as transcribed by one model with one prompt.

@@ -1,7 +1,8 @@
 //! Turns what went wrong in the chunks of a range into a few warnings.
 
 use crate::media::time::{Span, whole_clock};
-use crate::system::Context;
+use crate::message;
+use crate::system::{Context, Message};
 
 /// More than these would crowd the words out of a reply.
 const MAX_WARNINGS: usize = 4;
@@ -11,14 +12,14 @@ const MIN_GAP_SECONDS: f64 = 3.0;
 
 #[derive(Default)]
 pub struct Doubts {
-    warnings: Vec<String>,
+    warnings: Vec<Message>,
     /// Voice that gave no words, in order.
     wordless: Vec<Span>,
 }
 
 impl Doubts {
     /// Takes a chunk's doubts, and those of its wordless stretches that reach into `asked`.
-    pub fn add(&mut self, warnings: Vec<String>, wordless: Vec<Span>, asked: Span) {
+    pub fn add(&mut self, warnings: Vec<Message>, wordless: Vec<Span>, asked: Span) {
         for warning in warnings {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
@@ -51,9 +52,9 @@ impl Doubts {
         if self.wordless.len() > MAX_STRETCHES {
             places.push(format!("and {} more", self.wordless.len() - MAX_STRETCHES));
         }
-        ctx.warn(format!(
+        ctx.warn(message!(
             "sound like a voice gave no words at {}: it is music or noise, or speech too unclear \
-             for this model, which a larger --model may hear",
+             for this model, which a larger <model> may hear",
             places.join(", ")
         ));
     }

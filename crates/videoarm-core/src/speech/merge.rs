@@ -4,6 +4,7 @@ use super::chunks::Chunk;
 use super::piece::Piece;
 use super::segment::{self, Segment};
 use crate::media::time::Span;
+use crate::message;
 
 /// People take turns. Two tracks that speak together for this share of their time, in different
 /// languages, are one a translation of the other.
@@ -22,8 +23,9 @@ pub fn merged(heard: Vec<(Piece, Chunk)>) -> Chunk {
             on_main_track.extend_from_slice(&chunk.segments);
             on_main_track.sort_by(by_start);
         } else if is_dub(&chunk.segments, &on_main_track) {
-            all.doubts.push(format!(
-                "audio track {0} sounds like a dub, and was left out; --audio-track {0} hears it",
+            all.doubts.push(message!(
+                "audio track {} sounds like a dub, and was left out; <audio_track> {} hears it",
+                piece.track,
                 piece.track
             ));
             continue;

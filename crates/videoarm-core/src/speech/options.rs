@@ -11,6 +11,7 @@ use super::sound::tracks::Tracks;
 use super::transcribe::Engine;
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
+use crate::message;
 use crate::system::{Code, Error, Result, Settings};
 
 /// Where the words are to come from. The default takes captions if any can serve, and else
@@ -83,7 +84,9 @@ impl SpeechOptions {
             None => ModelName::choose(settings, model).map(Engine::Whisper),
             Some(code) => Err(Error::usage(
                 format!("Whisper does not know the language {code}"),
-                "Give a code such as en or de, or leave out --language to have it detected.",
+                message!(
+                    "Give a code such as en or de, or leave out <language> to have it detected."
+                ),
             )),
         }
     }
@@ -93,7 +96,7 @@ pub(super) fn unknown_track(kind: &str, index: usize, count: usize) -> Error {
     Error::new(
         Code::UnknownTrack,
         format!("there is no {kind} track {index}: the file has {count}"),
-        "Tracks count from 0; videoarm-info lists them.",
+        message!("Tracks count from 0; <@info> lists them."),
     )
 }
 

@@ -14,6 +14,7 @@ use super::uncaptioned::Captioned;
 use crate::download::Download;
 use crate::media::Media;
 use crate::media::time::{Span, TimeRange};
+use crate::message;
 use crate::source::Source;
 use crate::system::{Context, Error, Result};
 
@@ -121,8 +122,8 @@ pub(crate) fn transcript(
         let is_api = options.backend == Some(Backend::Api);
         let backend = if is_api { "api" } else { "whisper" };
         return Err(Error::usage(
-            format!("--source {backend} does not read subtitles"),
-            "Leave out either --source or the subtitles.",
+            message!("<source> {} does not read subtitles", backend),
+            message!("Leave out either <source> or the subtitles."),
         ));
     }
     let download = source.download(ctx)?;

@@ -22,6 +22,7 @@ use crate::download::Download;
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
 use crate::media::time::{Span, whole_clock};
+use crate::message;
 use crate::system::{Context, Error, Result};
 use crate::track::Driver;
 
@@ -99,8 +100,10 @@ impl Captioned<'_> {
             Ok(())
                 if gaps::is_long(longest, self.span) || longest.length() == self.span.length() =>
             {
-                self.ctx.warn(format!(
-                    "there are no captions from {from} to {to}; --source whisper listens there"
+                self.ctx.warn(message!(
+                    "there are no captions from {} to {}; <source> whisper listens there",
+                    from,
+                    to
                 ));
             }
             Ok(()) => {}
@@ -179,10 +182,7 @@ impl Listener<'_> {
         };
         if !self.captioned.may_transcribe() {
             if filled.longest_unheard_seconds == 0.0 {
-                self.captioned.ctx.warn(format!(
-                    "there is a voice without captions, first at {}; --source whisper listens there",
-                    whole_clock(voiced.start)
-                ));
+                self.captioned.ctx.warn(message!("there is a voice without captions, first at {}; <source> whisper listens there", whole_clock(voiced.start)));
             }
             filled.leave_unheard(voiced);
             return Ok(());

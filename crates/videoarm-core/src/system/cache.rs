@@ -7,6 +7,7 @@
 //! An entry of what is derived from a file refuses every write once that file has been cut or
 //! swapped. So no reader of a video has to guard against keeping what it made of half of one.
 
+use crate::message;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
@@ -83,7 +84,10 @@ impl Cache {
         }
         let in_use = hold(&folder).map_err(|error| {
             let mut error = Error::io("use the cache folder", &folder, &error);
-            error.hint += " VIDEOARM_CACHE_DIR and VIDEOARM_MODEL_DIR move the cache.";
+            error.hint = message!(
+                "{} VIDEOARM_CACHE_DIR and VIDEOARM_MODEL_DIR move the cache.",
+                error.hint
+            );
             error
         })?;
         let entry = Entry {

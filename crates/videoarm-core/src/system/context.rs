@@ -1,5 +1,6 @@
 //! What every step of the work needs: settings, the cache, the clock, and somewhere to report.
 
+use super::message::Message;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -28,7 +29,7 @@ pub struct Context {
     /// `None` where the work is done for the user, who may reach anything.
     pub confinement: Option<Arc<Confinement>>,
     pub(crate) memo: Memo,
-    warnings: Arc<Mutex<Vec<String>>>,
+    warnings: Arc<Mutex<Vec<Message>>>,
 }
 
 impl Context {
@@ -113,7 +114,7 @@ impl Context {
     }
 
     /// Notes that the result is partial or doubtful. A repeated warning is kept once.
-    pub fn warn(&self, warning: impl Into<String>) {
+    pub fn warn(&self, warning: impl Into<Message>) {
         let warning = warning.into();
         let mut warnings = lock(&self.warnings);
         if !warnings.contains(&warning) {
@@ -122,7 +123,7 @@ impl Context {
     }
 
     /// In the order in which they were given. A video that has changed since it was opened adds one.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Message> {
         for warning in self.cache.file_warnings() {
             self.warn(warning);
         }

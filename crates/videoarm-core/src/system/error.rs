@@ -6,6 +6,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::message::Message;
+use crate::message;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 macro_rules! codes {
@@ -92,16 +95,20 @@ codes! {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+/// A failure that a user can act on.
+#[derive(Debug, Clone)]
 pub struct Error {
+    /// What a script branches on.
     pub code: Code,
-    pub message: String,
-    pub hint: String,
+    /// The cause.
+    pub message: Message,
+    /// What to do about it.
+    pub hint: Message,
 }
 
 impl Error {
     /// `message` names the cause; `hint` says what to do.
-    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<Message>, hint: impl Into<Message>) -> Self {
         Self {
             code,
             message: message.into(),
@@ -109,7 +116,7 @@ impl Error {
         }
     }
 
-    pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub fn usage(message: impl Into<Message>, hint: impl Into<Message>) -> Self {
         Self::new(Code::Usage, message, hint)
     }
 
@@ -117,7 +124,7 @@ impl Error {
         Self::new(
             Code::Internal,
             message.to_string(),
-            "This is a bug in VideoARM. Please report it, with the output of --verbose.",
+            message!("This is a bug in VideoARM. Please report it, with the output of <verbose>."),
         )
     }
 
@@ -137,16 +144,19 @@ impl Error {
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
         use io::ErrorKind::*;
         let (code, hint) = match error.kind() {
-            NotFound | NotADirectory => (Code::NotFound, "Check the path."),
+            NotFound | NotADirectory => (Code::NotFound, "Check the path.".into()),
             PermissionDenied | ReadOnlyFilesystem => (
                 Code::PermissionDenied,
-                "Change its permissions, or choose another place.",
+                "Change its permissions, or choose another place.".into(),
             ),
             StorageFull | QuotaExceeded | FileTooLarge => (
                 Code::DiskFull,
-                "Free some space (videoarm-clean empties the cache), then run this again.",
+                message!("Free some space (<@clean> empties the cache), then run this again."),
             ),
-            _ => (Code::Io, "Check the path and its disk, then try again."),
+            _ => (
+                Code::Io,
+                "Check the path and its disk, then try again.".into(),
+            ),
         };
         let message = format!("cannot {action} {}: {error}", path.display());
         Self::new(code, message, hint)
@@ -155,7 +165,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.message.plain())
     }
 }
 
@@ -175,11 +185,11 @@ impl From<anyhow::Error> for Error {
 
 /// Turns a chain of causes into the coded error: `parse(x).context("…").coded(code, hint)?`.
 pub trait Coded<T> {
-    fn coded(self, code: Code, hint: impl Into<String>) -> Result<T>;
+    fn coded(self, code: Code, hint: impl Into<Message>) -> Result<T>;
 }
 
 impl<T> Coded<T> for anyhow::Result<T> {
-    fn coded(self, code: Code, hint: impl Into<String>) -> Result<T> {
+    fn coded(self, code: Code, hint: impl Into<Message>) -> Result<T> {
         self.map_err(|chain| Error::new(code, format!("{chain:#}"), hint))
     }
 }

@@ -10,6 +10,7 @@ use ureq::{Agent, Body, Proxy};
 use url::Url;
 
 use super::error::{Code, Error};
+use super::message::Message;
 use super::settings::Settings;
 use crate::text::redact_urls;
 
@@ -102,7 +103,7 @@ pub fn server_of(url: &str) -> String {
 }
 
 /// The error for a server that gave no usable answer. It shows no secret from `url` or `cause`.
-pub fn unreachable(url: &str, cause: impl std::fmt::Display, hint: &str) -> Error {
+pub fn unreachable(url: &str, cause: impl std::fmt::Display, hint: impl Into<Message>) -> Error {
     let message = format!("cannot reach {}: {cause}", server_of(url));
     Error::new(Code::Network, redact_urls(&message), hint)
 }

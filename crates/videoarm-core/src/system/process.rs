@@ -21,6 +21,7 @@ use super::error::{Code, Error, Result};
 use super::interrupt;
 use super::program::Program;
 use super::watchdog::{Ending, Limits, Watched, start_watched};
+use crate::message;
 use crate::text::{redact_urls, shell_quoted, shorten};
 
 const TAIL_LINES: usize = 30;
@@ -293,7 +294,7 @@ impl Exit {
                 self.stderr_tail,
                 shorten(&self.command_line, 2000),
             ),
-            "Run videoarm-doctor to check the installation.",
+            message!("Run <@doctor> to check the installation."),
         ))
     }
 }
@@ -328,7 +329,7 @@ fn cannot_start(program: Program, executable: &Path, error: &io::Error) -> Error
     Error::new(
         Code::ProgramMissing,
         format!("cannot run {}: {cause}", executable.display()),
-        format!(
+        message!(
             "Install it with {}, or set {} to its path.",
             program.ways_to_install(),
             program.variable()

@@ -1,5 +1,7 @@
 //! The outside programs: where each is found and how it is installed.
 
+use super::message::Message;
+use crate::message;
 use std::path::PathBuf;
 
 pub(crate) const YT_DLP_FROM_PYPI: &str = "pipx install --force 'yt-dlp[default,curl-cffi]'";
@@ -51,11 +53,11 @@ impl Program {
     }
 
     /// Completes "Install it with …": each command that does so here, in backticks.
-    pub fn ways_to_install(self) -> String {
+    pub fn ways_to_install(self) -> Message {
         let command = self.install_command();
         match self.is_part_of_ffmpeg() && ffmpeg_archive_url().is_some() {
-            true => format!("`videoarm-setup ffmpeg` (for this user) or `{command}`"),
-            false => format!("`{command}`"),
+            true => message!("`<@setup> ffmpeg` (for this user) or `{}`", command),
+            false => message!("`{}`", command),
         }
     }
 

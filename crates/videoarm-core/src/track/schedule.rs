@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::message;
 use crate::system::{Code, Context, Result};
 
 /// How a job's turn ended.
@@ -57,7 +58,12 @@ pub(crate) fn optional<T>(
 ) -> Result<Option<T>> {
     match result {
         Err(error) if is_excused(error.code) => {
-            ctx.warn(format!("{consequence}: {}. {}", error.message, error.hint));
+            ctx.warn(message!(
+                "{}: {}. {}",
+                consequence,
+                error.message,
+                error.hint
+            ));
             Ok(None)
         }
         result => result.map(Some),

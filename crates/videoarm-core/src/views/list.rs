@@ -7,6 +7,7 @@ use crate::frames::decode::{Pixels, Render};
 use crate::geometry::Rect;
 use crate::media::FrameIndex;
 use crate::media::time::{Span, whole_clock};
+use crate::message;
 use crate::scenes::picks::{self, Candidate};
 use crate::system::{Context, Error, Result};
 use crate::track::pieces::span_of;
@@ -100,10 +101,10 @@ pub(crate) fn in_ranges(driver: &Driver, ranges: &[Frames], max: Option<usize>) 
     let has_all = seen.len() == snapshots.len();
     let (groups, presenter) = grouper.finish();
     if let Some(first) = presenter.first() {
-        ctx.warn(format!(
+        ctx.warn(message!(
             "a room that the picture keeps cutting to, as at {}, is taken for the presenter and \
-             is no view: --sample even shows it",
-            whole_clock(index.time_of(first.frame)),
+             is no view: <sample> even shows it",
+            whole_clock(index.time_of(first.frame))
         ));
     }
     let mut views = Vec::from_iter(groups.iter().map(|group| view_of(index, group)));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use videoarm_core::media::time::whole_clock;
+use videoarm_core::message;
 use videoarm_core::text::shorten;
 
 use super::holdings::{Holding, has_content};
@@ -48,7 +49,7 @@ impl<'a> Citations<'a> {
         let of_runs = match cited.is_empty() {
             true => vec![Problem {
                 fault: "the answer cites no evidence".to_owned(),
-                remedy: "give --evidence ID for each run that it rests on".to_owned(),
+                remedy: message!("give <evidence> ID for each run that it rests on"),
             }],
             false => self.problems_of(&cited),
         };
@@ -70,7 +71,7 @@ impl<'a> Citations<'a> {
                     fault: "the answer rests only on an empty search, a scene list or a run with \
                             no speech, which can support \"it is not there\" and nothing else"
                         .to_owned(),
-                    remedy: "for any other claim, cite frames or a transcript".to_owned(),
+                    remedy: "for any other claim, cite frames or a transcript".into(),
                 });
             }
             wording::check(task, &rows, &mut verdict);
@@ -122,7 +123,7 @@ impl<'a> Citations<'a> {
         let Some(evidence) = self.task.find_evidence(id) else {
             return vec![Problem {
                 fault: format!("{} is not in this task's ledger", shorten(id, 40)),
-                remedy: "`videoarm-recall --type evidence` lists the ids".to_owned(),
+                remedy: message!("`<@recall> <type> evidence` lists the ids"),
             }];
         };
         let mut problems = Vec::from_iter(images::problem(self.task, evidence));
@@ -133,7 +134,7 @@ impl<'a> Citations<'a> {
                 let place = format!("the transcript of {id}");
                 problems.push(Problem {
                     fault: format!("{} {}", named(finding), miss.described(&place)),
-                    remedy: format!("{} after: {}", miss.remedy(), self.retraction(finding)),
+                    remedy: message!("{} after: {}", miss.remedy(), self.retraction(finding)),
                 });
             }
             problems.extend(self.problem_of_interval(finding));
@@ -156,8 +157,8 @@ impl<'a> Citations<'a> {
         self.hear(quote, self.task.memory.answer_evidence()).err()?;
         Some(Problem {
             fault: format!("{} has no evidence behind it", named(quote)),
-            remedy: format!(
-                "add it with the --evidence of a transcript that has these words, after: {}",
+            remedy: message!(
+                "add it with the <evidence> of a transcript that has these words, after: {}",
                 self.retraction(quote)
             ),
         })
@@ -184,7 +185,7 @@ impl<'a> Citations<'a> {
                 finding.id(),
                 shorten(&cited.join(", "), 60)
             ),
-            remedy: format!(
+            remedy: message!(
                 "add it with an interval within that evidence, or cite a run of those frames, after: {}",
                 self.retraction(finding)
             ),

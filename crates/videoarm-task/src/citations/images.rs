@@ -15,7 +15,7 @@ pub(super) fn problem(task: &Task, evidence: &Evidence) -> Option<Problem> {
     if !spoiled.is_empty() {
         return Some(Problem {
             fault: format!("{id}: {} changed or vanished", images_named(&spoiled)),
-            remedy: "extract those frames again, and cite the new id".to_owned(),
+            remedy: "extract those frames again, and cite the new id".into(),
         });
     }
     let unseen = Vec::from_iter(unacknowledged(task, evidence));
@@ -34,7 +34,10 @@ pub(super) fn problem(task: &Task, evidence: &Evidence) -> Option<Problem> {
         }
     };
     let fault = format!("{id}: nobody acknowledged {}", images_named(&unseen));
-    Some(Problem { fault, remedy })
+    Some(Problem {
+        fault,
+        remedy: remedy.into(),
+    })
 }
 
 /// The indices of its images that no review has credit for.

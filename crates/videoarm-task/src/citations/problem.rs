@@ -1,5 +1,8 @@
 //! What a check finds.
 
+use videoarm_core::message;
+use videoarm_core::system::Message;
+
 use std::collections::BTreeSet;
 
 use super::holdings::Holding;
@@ -10,12 +13,13 @@ pub struct Problem {
     /// What is wrong, for any reader.
     pub fault: String,
     /// What the agent can do about it.
-    pub remedy: String,
+    pub remedy: Message,
 }
 
-impl std::fmt::Display for Problem {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}; {}", self.fault, self.remedy)
+impl Problem {
+    /// The fault and then the remedy.
+    pub fn message(&self) -> Message {
+        message!("{}; {}", self.fault, self.remedy)
     }
 }
 

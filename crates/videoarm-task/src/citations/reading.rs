@@ -3,6 +3,7 @@
 //! Each reading goes into the ledger. A verdict is therefore made from the task's files alone, and
 //! stays the same after the video or the cache has gone.
 
+use videoarm_core::message;
 use videoarm_core::ocr::Language;
 use videoarm_core::system::{Code, Context, Error, Result};
 use videoarm_core::text::redact_urls;
@@ -47,8 +48,10 @@ pub fn read_frames(ctx: &Context, task: &mut Task) {
             "not all cited frames were read in {BUDGET_SECONDS} s; the same answer again reads on"
         )),
         Some(Error { message, hint, .. }) => {
-            ctx.warn(format!(
-                "the cited frames could not be read: {message}. {hint}"
+            ctx.warn(message!(
+                "the cited frames could not be read: {}. {}",
+                message,
+                hint
             ));
         }
         None => {}

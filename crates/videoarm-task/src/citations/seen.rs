@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use videoarm_core::media::time::{Time, clock};
+use videoarm_core::message;
 use videoarm_core::text::shorten;
 
 use super::problem::Problem;
@@ -72,8 +73,8 @@ fn problem(written: &str, viewed: &[&Cell]) -> Problem {
             shorten(written, 40)
         ),
         remedy: match viewed {
-            [] => "view that frame and cite its run, or leave --seen out".to_owned(),
-            _ => format!("--seen takes any of {}", listed(viewed.iter().copied())),
+            [] => message!("view that frame and cite its run, or leave <seen> out"),
+            _ => message!("<seen> takes any of {}", listed(viewed.iter().copied())),
         },
     }
 }

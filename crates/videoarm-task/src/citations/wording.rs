@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use serde_json::Value;
 use videoarm_core::media::time::whole_clock;
+use videoarm_core::message;
 use videoarm_core::search::matcher::Reader;
 use videoarm_core::text::shorten;
 
@@ -151,7 +152,7 @@ impl Check<'_> {
         let may_be_misread = miss == Miss::Absent
             || miss == Miss::Sign && self.sources.spoken.find(words) == Err(Miss::Absent);
         if !may_be_misread {
-            let remedy = miss.remedy().to_owned();
+            let remedy = miss.remedy().into();
             return add_once(&mut self.verdict.problems, Problem { fault, remedy });
         }
         let otherwise = match miss {
@@ -283,18 +284,19 @@ impl Check<'_> {
             .then(|| newest_first.find(|row| mends(row)));
         let remedy = match holder.flatten() {
             Some(Evidence { id, .. }) => {
-                format!("{id} has it: answer again with --evidence {id} as well")
+                message!("{} has it: answer again with <evidence> {} as well", id, id)
             }
-            None if self.has_images() => format!(
-                "{otherwise}; if you read it yourself in a cited frame, give --seen that frame's time"
+            None if self.has_images() => message!(
+                "{}; if you read it yourself in a cited frame, give <seen> that frame's time",
+                otherwise
             ),
-            None => otherwise.to_owned(),
+            None => otherwise.into(),
         };
         add_once(&mut self.verdict.problems, Problem { fault, remedy });
     }
 
     fn warn(&mut self, fault: String, remedy: &str) {
-        let remedy = remedy.to_owned();
+        let remedy = remedy.into();
         add_once(&mut self.verdict.warnings, Problem { fault, remedy });
     }
 }

@@ -9,6 +9,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::entry::Object;
 use super::tidy::Misshapen;
+use videoarm_core::message;
 use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::{Decoded, decode, shorten};
 
@@ -76,8 +77,10 @@ fn broken(path: &Path, line: usize, fault: &str) -> Error {
     Error::new(
         Code::BadMemory,
         format!("{} is broken at line {line}: {fault}", path.display()),
-        "The file was left as it is. Mend that line: the file is one JSON object, with no \
-         comments or trailing commas. `videoarm-memory init --replace` moves it aside instead.",
+        message!(
+            "The file was left as it is. Mend that line: the file is one JSON object, with no \
+         comments or trailing commas. `<@memory> init <replace>` moves it aside instead."
+        ),
     )
 }
 

@@ -41,7 +41,7 @@ fn every_way_of_saving_opens_like_the_clean_file() {
         assert_eq!(opened(bytes), opened(CLEAN));
     }
     let unmarked: Vec<u8> = utf16(CLEAN, u16::to_le_bytes);
-    let refusal = parse(&unmarked).0.unwrap_err().message;
+    let refusal = parse(&unmarked).0.unwrap_err().to_string();
     assert!(refusal.contains("without a byte order mark"), "{refusal}");
 }
 
@@ -103,7 +103,7 @@ fn a_broken_file_is_reported_with_its_line() {
             .0
             .unwrap_err();
         assert_eq!(error.code, Code::BadMemory);
-        assert!(error.message.contains(line), "{error}");
+        assert!(error.to_string().contains(line), "{error}");
     }
     for other in ["[]", r#"{"name": "package"}"#, &"[".repeat(100_000)] {
         assert_eq!(parse(other.as_bytes()).0.unwrap_err().code, Code::BadMemory);

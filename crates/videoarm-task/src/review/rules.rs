@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use videoarm_core::message;
 use videoarm_core::system::{Code, Context, Error, Result};
 use videoarm_core::text::shorten;
 
@@ -42,7 +43,7 @@ pub fn find_consumer<'a>(reviews: &'a Reviews, id: Option<&str>) -> Result<&'a C
         Error::new(
             Code::UnknownReview,
             format!("this task has no review {id}"),
-            format!("Valid ids are: {ids}. `videoarm-review new` makes another."),
+            message!("Valid ids are: {}. `<@review> new` makes another.", ids),
         )
     })
 }
@@ -56,7 +57,7 @@ pub fn new_consumer(reviews: &Reviews) -> Result<Event> {
         return Err(Error::new(
             Code::LimitExceeded,
             format!("a task has at most {MAX_CONSUMERS} reviews"),
-            "Use one of them again, with --review-id.",
+            message!("Use one of them again, with <review_id>."),
         ));
     }
     Ok(Event {
@@ -112,8 +113,8 @@ impl Review<'_> {
                 return Err(Error::new(
                     Code::NoPlan,
                     "no plan is chosen, so there is no next batch",
-                    format!(
-                        "Name images with --indices or --evidence, or choose a plan: {}",
+                    message!(
+                        "Name images with <indices> or <evidence>, or choose a plan: {}",
                         self.worded(self.step_or_finish())
                     ),
                 ));
@@ -138,7 +139,7 @@ impl Review<'_> {
                 return Err(Error::new(
                     Code::LimitExceeded,
                     format!("image {index} is over 8 MiB, the limit for a batch"),
-                    "Extract it again as jpg, or with a smaller --max-edge.",
+                    message!("Extract it again as jpg, or with a smaller <max_edge>."),
                 ));
             }
         }
@@ -160,8 +161,8 @@ impl Review<'_> {
                     batch.batch_id,
                     mention(&batch.indices)
                 ),
-                format!(
-                    "Look at it first (`videoarm-review replay` lists it again), then: {}",
+                message!(
+                    "Look at it first (`<@review> replay` lists it again), then: {}",
                     self.worded(self.step_or_finish())
                 ),
             )),
@@ -201,7 +202,9 @@ impl Review<'_> {
                 None => Error::new(
                     Code::NoBatch,
                     format!("no batch is pending, so image {stray} cannot be acknowledged"),
-                    "Open it with `videoarm-review next --indices`, or extract frames with --review.",
+                    message!(
+                        "Open it with `<@review> next <indices>`, or extract frames with <review>."
+                    ),
                 ),
             });
         }
@@ -340,16 +343,20 @@ impl Review<'_> {
         };
         let holder = self.reviews.consumers.iter().find(holds_it);
         let fault = match (receipt(self.consumer, batch_id), holder) {
-            (Some(seen), _) => format!("was closed with viewed images {}", mention(seen)),
-            (None, Some(holder)) => format!("belongs to --review-id {}", holder.id),
-            (None, None) => "is not pending".to_owned(),
+            (Some(seen), _) => message!("was closed with viewed images {}", mention(seen)),
+            (None, Some(holder)) => message!("belongs to <review_id> {}", holder.id),
+            (None, None) => "is not pending".into(),
         };
         let valid = match &self.consumer.pending {
             Some(batch) => format!("The valid batch id is {}.", batch.batch_id),
             None => "This review has no pending batch.".to_owned(),
         };
         let hint = format!("{valid} {}", self.way_on());
-        Error::new(Code::WrongBatch, format!("batch {batch_id} {fault}"), hint)
+        Error::new(
+            Code::WrongBatch,
+            message!("batch {} {}", batch_id, fault),
+            hint,
+        )
     }
 
     fn ended(&self, how: &str) -> Error {

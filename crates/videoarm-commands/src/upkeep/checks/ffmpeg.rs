@@ -9,7 +9,7 @@ use super::programs::{install_hint, output_of, text_of, with_install_hint};
 use super::verdict::Finding;
 use crate::session::Session;
 use videoarm_core::system::process::Launch;
-use videoarm_core::system::{Context, Program, Result};
+use videoarm_core::system::{Context, Message, Program, Result};
 
 const OLDEST: (u32, u32) = (4, 4);
 const ORANGE: &str = "color=0xff8000:s=64x48:r=10:d=0.5";
@@ -128,7 +128,7 @@ pub(super) fn tone_mapping(Session { ctx, .. }: &Session) -> Result<Finding> {
     })
 }
 
-fn full_build_hint(ctx: &Context) -> String {
+fn full_build_hint(ctx: &Context) -> Message {
     match std::env::consts::OS {
         "macos" => "Install a full build with `brew install ffmpeg-full`, and set VIDEOARM_FFMPEG \
                     to $(brew --prefix ffmpeg-full)/bin/ffmpeg."

@@ -5,7 +5,7 @@ use super::verdict::Finding;
 use crate::session::Session;
 use videoarm_core::download::{ALLOW_NODE, YtDlpVersion, impersonation_hint, js_runtime_hint};
 use videoarm_core::system::process::Launch;
-use videoarm_core::system::{Program, Result};
+use videoarm_core::system::{Message, Program, Result};
 
 pub(super) fn yt_dlp(Session { ctx, .. }: &Session) -> Result<Finding> {
     let version =
@@ -34,7 +34,7 @@ pub(super) fn js_runtime(Session { ctx, .. }: &Session) -> Result<Finding> {
     ))
 }
 
-fn read_runtimes(debug_log: &str, install_hint: String) -> Finding {
+fn read_runtimes(debug_log: &str, install_hint: Message) -> Finding {
     let listed = debug_log
         .lines()
         .find_map(|line| line.split_once("JS runtimes: "));
@@ -92,7 +92,7 @@ mod tests {
         let usable = |libraries: &str, runtimes: &str| {
             let log =
                 format!("[debug] Optional libraries: {libraries}\n[debug] JS runtimes: {runtimes}");
-            read_runtimes(&log, String::new()).version
+            read_runtimes(&log, Message::default()).version
         };
         let both = "deno-1.0.0 (unsupported), node-22.1.0";
         assert_eq!(

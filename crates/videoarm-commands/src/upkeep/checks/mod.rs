@@ -85,8 +85,8 @@ fn run(session: &Session, required: &[Trial], optional: &[Trial]) -> Vec<Check> 
                         version: found.version,
                         ok: found.hint.is_none(),
                         optional,
-                        detail: shorten(&found.detail, MAX_DETAIL_CHARS),
-                        hint: found.hint,
+                        detail: shorten(&session.word(&found.detail), MAX_DETAIL_CHARS),
+                        hint: found.hint.map(|hint| session.word(&hint)),
                     }
                 });
         finished.collect()

@@ -8,6 +8,7 @@ use crate::requests::setup;
 use crate::session::Session;
 use crate::upkeep::skill::{self, Agent};
 use crate::upkeep::sweep::{self, CAPPED_AREAS, Item};
+use videoarm_core::message;
 use videoarm_core::pictures;
 use videoarm_core::speech::{self, model::ModelName};
 use videoarm_core::system::cache::{Area, create_private_folder};
@@ -17,7 +18,7 @@ use videoarm_core::system::{IoContext, Result, Size};
 pub(super) fn cache(Session { ctx, .. }: &Session) -> Result<Finding> {
     let root = ctx.cache.root();
     if let Err(error) = write_a_page(root) {
-        let hint = format!("{} VIDEOARM_CACHE_DIR moves the cache.", error.hint);
+        let hint = message!("{} VIDEOARM_CACHE_DIR moves the cache.", error.hint);
         return Ok(Finding::bad(error.message, hint));
     }
     let items = sweep::inventory(&ctx.cache, &CAPPED_AREAS);

@@ -1,22 +1,27 @@
 //! Running a program for a check, and saying how to get a better copy of it.
 
+use videoarm_core::message;
 use videoarm_core::system::process::Launch;
-use videoarm_core::system::{Code, Context, Error, Program, Result};
+use videoarm_core::system::{Code, Context, Error, Message, Program, Result};
 
-pub(super) fn install_hint(ctx: &Context, program: Program) -> String {
-    let install = format!("Install a current one with {}", program.ways_to_install());
-    match (
+pub(super) fn install_hint(ctx: &Context, program: Program) -> Message {
+    let variable = program.variable();
+    let rest = match (
         ctx.settings.chosen_executable(program),
         program.beside_our_binaries(),
     ) {
-        (Some(_), _) => format!("{install}, and correct or unset {}.", program.variable()),
+        (Some(_), _) => format!(", and correct or unset {variable}"),
         (None, Some(path)) => format!(
-            "{install}, and remove {} or set {}: the copy beside the commands comes first.",
-            path.display(),
-            program.variable()
+            ", and remove {} or set {variable}: the copy beside the commands comes first",
+            path.display()
         ),
-        (None, None) => format!("{install}."),
-    }
+        (None, None) => String::new(),
+    };
+    message!(
+        "Install a current one with {}{}.",
+        program.ways_to_install(),
+        rest
+    )
 }
 
 /// Runs a program for its stdout. Its usual hint on failure is to run the doctor, so that changes.

@@ -1,22 +1,24 @@
 //! What one check found.
 
+use videoarm_core::system::Message;
+
 #[derive(Default)]
 pub(super) struct Finding {
     pub version: Option<String>,
-    pub detail: String,
+    pub detail: Message,
     /// Present when something is wrong.
-    pub hint: Option<String>,
+    pub hint: Option<Message>,
 }
 
 impl Finding {
-    pub fn good(detail: impl Into<String>) -> Self {
+    pub fn good(detail: impl Into<Message>) -> Self {
         Self {
             detail: detail.into(),
             ..Self::default()
         }
     }
 
-    pub fn bad(detail: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub fn bad(detail: impl Into<Message>, hint: impl Into<Message>) -> Self {
         Self {
             hint: Some(hint.into()),
             ..Self::good(detail)

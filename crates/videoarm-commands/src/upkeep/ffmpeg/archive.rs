@@ -182,7 +182,7 @@ mod tests {
         };
         let error = Error::from(unpacked(limits, zip_of(&["ffmpeg", "ffprobe"])).unwrap_err());
         assert_eq!(error.code, Code::LimitExceeded);
-        assert!(error.message.contains("ffprobe"), "{error}");
+        assert!(error.to_string().contains("ffprobe"), "{error}");
     }
 
     proptest! {

@@ -6,8 +6,9 @@ use serde_json::Value;
 use ureq::Agent;
 
 use super::form::form;
+use crate::message;
 use crate::speech::segment;
-use crate::system::{Code, Context, Error, Result, Settings, http};
+use crate::system::{Code, Context, Error, Message, Result, Settings, http};
 use crate::text::{redact_urls, shorten};
 
 const MAX_ATTEMPTS: u32 = 5;
@@ -17,8 +18,11 @@ const MAX_OVERRUN: Duration = Duration::from_secs(15);
 /// A server on a slow machine says nothing until it has heard the whole chunk.
 const PATIENCE: Duration = Duration::from_secs(300);
 const MAX_REPLY_BYTES: u64 = 8 << 20;
-pub const HINT: &str =
-    "Check WHISPER_BASE_URL, WHISPER_API_KEY and WHISPER_MODEL, or use --source whisper.";
+
+/// For a failure whose cause is not known.
+pub fn general_hint() -> Message {
+    message!("Check WHISPER_BASE_URL, WHISPER_API_KEY and WHISPER_MODEL, or use <source> whisper.")
+}
 
 pub struct Client {
     url: String,
@@ -133,7 +137,7 @@ impl Client {
                 || (deadline.is_none() && ctx.budget.deadline().is_some_and(overruns));
             if is_final || failures == MAX_ATTEMPTS || is_too_long {
                 return answer.map_err(|error| {
-                    http::unreachable(&self.url, self.excerpt(&error.to_string()), HINT)
+                    http::unreachable(&self.url, self.excerpt(&error.to_string()), general_hint())
                 });
             }
             if deadline.is_some_and(|deadline| Instant::now() + pause >= deadline) {
@@ -148,14 +152,14 @@ impl Client {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let cause = self.excerpt(json["error"]["message"].as_str().unwrap_or(body));
         let hint = match status {
-            401 | 403 => "Check WHISPER_API_KEY.",
+            401 | 403 => "Check WHISPER_API_KEY.".into(),
             300..=399 | 404 | 405 => {
-                "Check WHISPER_BASE_URL, which usually ends in /v1, and WHISPER_MODEL."
+                "Check WHISPER_BASE_URL, which usually ends in /v1, and WHISPER_MODEL.".into()
             }
             _ if http::is_retryable(*status) => {
-                "Run this again later: what was heard so far is kept."
+                "Run this again later: what was heard so far is kept.".into()
             }
-            _ => HINT,
+            _ => general_hint(),
         };
         let address = http::server_of(&self.url);
         Error::new(

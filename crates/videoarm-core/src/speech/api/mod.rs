@@ -10,10 +10,11 @@ mod form;
 use std::sync::Mutex;
 
 use self::answer::Transcription;
-use self::client::{Client, HINT, Response};
+use self::client::{Client, Response, general_hint};
 use super::chunks::Chunk;
 use super::piece::{Hints, Piece};
 use crate::media::time::{Span, whole_clock};
+use crate::message;
 use crate::system::{Code, Context, Error, Result, Settings, lock};
 
 /// 3.8 MB as WAV, well under the usual limit of 25 MB.
@@ -22,9 +23,6 @@ pub(super) const PARALLEL_REQUESTS: usize = 3;
 const DEFAULT_MODEL: &str = "whisper-1";
 /// A model that gives no times gets a sentence or two at once, so that ours are close.
 const UNTIMED_SECONDS: f64 = 10.0;
-const DEFAULT_MODEL_HINT: &str = "This endpoint does not serve whisper-1, the default. Set \
-    WHISPER_MODEL to one of its models: at OpenAI, gpt-4o-transcribe-diarize gives times and \
-    speakers, and gpt-4o-mini-transcribe only words. Or use --source whisper.";
 
 /// A transcription service, and one of its models.
 pub struct Endpoint {
@@ -158,7 +156,11 @@ impl Endpoint {
             let is_about_model = matches!(response.status, 400 | 403 | 404 | 410 | 422)
                 && response.body.to_lowercase().contains("model");
             if is_about_model && self.model == DEFAULT_MODEL {
-                error.hint = DEFAULT_MODEL_HINT.to_owned();
+                error.hint = message!(
+                    "This endpoint does not serve whisper-1, the default. Set \
+    WHISPER_MODEL to one of its models: at OpenAI, gpt-4o-transcribe-diarize gives times and \
+    speakers, and gpt-4o-mini-transcribe only words. Or use <source> whisper."
+                );
             }
             return Err(error);
         }
@@ -166,7 +168,7 @@ impl Endpoint {
             let (cause, body) = (cause.to_string(), &response.body);
             let [cause, body] = [&cause, body].map(|text| self.client.excerpt(text));
             let message = format!("the endpoint's answer is no transcription ({cause}): {body}");
-            Error::new(Code::ApiFailed, message, HINT)
+            Error::new(Code::ApiFailed, message, general_hint())
         })
     }
 
@@ -176,10 +178,13 @@ impl Endpoint {
         if dialect.lacks_times && !chunk.segments.is_empty() {
             chunk.doubts.push(format!(
                 "{model} gives no times, so a segment's are those of up to {UNTIMED_SECONDS} s of speech"
-            ));
+            ).into());
         }
         if dialect.diarizes && !hints.prompt.is_empty() {
-            (chunk.doubts).push(format!("{model} takes no prompt, so --prompt was not used"));
+            (chunk.doubts).push(message!(
+                "{} takes no prompt, so <prompt> was not used",
+                model
+            ));
         }
         // The model starts again from its first label in each request.
         let speakers = chunk
@@ -188,10 +193,13 @@ impl Endpoint {
             .filter_map(|one| one.speaker.as_mut());
         for speaker in speakers.filter(|_| piece.start > 0.0) {
             *speaker += &format!("@{}", whole_clock(piece.start));
-            chunk.doubts.push(format!(
-                "{model} labels speakers anew about every {CHUNK_SECONDS} s: a label names the \
+            chunk.doubts.push(
+                format!(
+                    "{model} labels speakers anew about every {CHUNK_SECONDS} s: a label names the \
                  part's start after its @, and one person may have several"
-            ));
+                )
+                .into(),
+            );
         }
         chunk.doubts.dedup();
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::family::WHISPER;
 use super::name::ModelName;
 use super::{convert, ggml};
+use crate::message;
 use crate::models::store::{Conversion, Location, Reading, Recipe};
 use crate::models::{Fetched, weights};
 use crate::system::{Context, Result, files};
@@ -22,8 +23,8 @@ const RECIPE: Recipe = Recipe {
         file_name: "model.ggml",
         run: convert::convert,
     }),
-    offline_advice: "Offline, give --model a ggml file or a model folder.",
-    setup_command: "videoarm-setup model",
+    offline_advice: || message!("Offline, give <model> a ggml file or a model folder."),
+    setup_words: "model",
 };
 
 impl ModelName {

@@ -18,6 +18,7 @@ use super::blocks::Blocks;
 use crate::media::probe::AudioTrack;
 use crate::media::time::whole_clock;
 use crate::media::{self, Media};
+use crate::message;
 use crate::system::process::Process;
 use crate::system::{Code, Context, Error, Result, files};
 
@@ -203,7 +204,7 @@ impl<'a> Reader<'a> {
             return Err(Error::new(
                 Code::UnreadableMedia,
                 format!("this ffmpeg cannot decode audio track {index} ({codec}) of {path}"),
-                "Choose another --audio-track, or export the video again with AAC sound.",
+                message!("Choose another <audio_track>, or export the video again with AAC sound."),
             ));
         }
         exit.check()?;

@@ -4,7 +4,9 @@
 //! heard unless it is marked as another version: a dub, a commentary or a description.
 
 use crate::media::probe::AudioTrack;
+use crate::message;
 use crate::speech::language;
+use crate::system::Message;
 
 /// Each costs a run of ffmpeg, and is compared with every other.
 const MAX_TRACKS: usize = 8;
@@ -56,15 +58,18 @@ impl<'a> Tracks<'a> {
         Self { heard, unheard }
     }
 
-    pub fn warning(&self) -> Option<String> {
+    pub fn warning(&self) -> Option<Message> {
         let (noun, verb) = match self.unheard.len() {
             0 => return None,
             1 => ("track", "was"),
             _ => ("tracks", "were"),
         };
         let names = self.unheard.join(", ");
-        Some(format!(
-            "audio {noun} {names} {verb} not heard; --audio-track N hears another"
+        Some(message!(
+            "audio {} {} {} not heard; <audio_track> N hears another",
+            noun,
+            names,
+            verb
         ))
     }
 }
@@ -108,8 +113,12 @@ mod tests {
         let tracks = Tracks::around(&all[1], &all, false);
         assert!(tracks.heard.iter().map(|track| track.index).eq([1, 0, 2]));
         let warning = tracks.warning().unwrap();
-        assert!(warning.contains("tracks 3 (de), 4 (commentary) were not"));
+        assert!(
+            warning
+                .plain()
+                .contains("tracks 3 (de), 4 (commentary) were not")
+        );
         let warning = Tracks::around(&all[1], &all[..2], true).warning().unwrap();
-        assert!(warning.contains("track 0 was not"));
+        assert!(warning.plain().contains("track 0 was not"));
     }
 }

@@ -18,6 +18,7 @@ use memchr::memmem;
 use super::cue::Subtitles;
 use super::{convert, saved};
 use crate::media::{self, Media};
+use crate::message;
 use crate::system::files::PARTIAL_PREFIX;
 use crate::system::{Code, Context, Error, IoContext, Result};
 
@@ -170,6 +171,6 @@ fn unreadable(cause: &str) -> Error {
     Error::new(
         Code::BadSubtitles,
         format!("the closed captions cannot be read: {cause}"),
-        "Use --source whisper.",
+        message!("Use <source> whisper."),
     )
 }

@@ -5,6 +5,7 @@ use super::cue::Subtitles;
 use super::saved;
 use crate::media::probe::SubtitleTrack;
 use crate::media::{self, Media};
+use crate::message;
 use crate::speech::segment::Segment;
 use crate::system::{Code, Context, Error, Result};
 
@@ -50,6 +51,6 @@ fn unreadable(track: &SubtitleTrack, cause: &str) -> Error {
     Error::new(
         Code::BadSubtitles,
         format!("subtitle track {} cannot be read: {cause}", track.index),
-        "Choose another --subtitle-track, or use --source whisper.",
+        message!("Choose another <subtitle_track>, or use <source> whisper."),
     )
 }

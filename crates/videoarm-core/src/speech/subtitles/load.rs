@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::cue::{MAX_CUE_BYTES, Subtitles};
 use super::file::{MAX_BYTES, parse_text, text_of};
 use super::{convert, saved};
+use crate::message;
 use crate::system::cache::Area;
 use crate::system::{Code, Context, Error, IoContext, Result, files};
 
@@ -97,7 +98,9 @@ fn unreadable(path: &Path, cause: &str) -> Error {
             "{} is not a subtitle file that can be read: {cause}",
             path.display()
         ),
-        "Give SRT, WebVTT, ASS, SSA, json3, TTML, SBV, SAMI, LRC or SCC, or leave out --subtitles \
-         to have the speech transcribed.",
+        message!(
+            "Give SRT, WebVTT, ASS, SSA, json3, TTML, SBV, SAMI, LRC or SCC, or leave out <subtitles> \
+         to have the speech transcribed."
+        ),
     )
 }

@@ -14,6 +14,7 @@ use super::chunks::Chunk;
 use super::model::{self, ModelName};
 use super::piece::{Hints, Piece};
 use super::recording::Recording;
+use crate::message;
 use crate::system::{Code, Context, Error, Result};
 
 pub const WINDOW_SECONDS: usize = 30;
@@ -41,7 +42,7 @@ pub fn load(ctx: &Context, name: &ModelName, language: Option<&str>) -> Result<A
         None => Ok(model),
         Some(language) => Err(Error::usage(
             format!("this model does not know the language {language}"),
-            "Leave out --language, or choose a multilingual --model such as base.",
+            message!("Leave out <language>, or choose a multilingual <model> such as base."),
         )),
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use videoarm_whisper::{Draft, Impression, Listener, Model, Settings};
 
 use crate::media::time::Span;
+use crate::message;
 use crate::speech::piece::Piece;
 use crate::speech::words::Likelihood;
 use crate::system::{Code, Context, Error, Result};
@@ -51,6 +52,6 @@ fn failed(error: videoarm_whisper::Error) -> Error {
     Error::new(
         Code::TranscriptionFailed,
         format!("Whisper failed: {error}"),
-        "It may have run out of memory: try a smaller --model.",
+        message!("It may have run out of memory: try a smaller <model>."),
     )
 }

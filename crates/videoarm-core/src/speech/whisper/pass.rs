@@ -293,7 +293,7 @@ impl<'a, 'model> Pass<'a, 'model> {
         let time = whole_clock(self.piece.start + time);
         self.chunk
             .doubts
-            .push(format!("the speech near {time} {what}"));
+            .push(format!("the speech near {time} {what}").into());
     }
 }
 
