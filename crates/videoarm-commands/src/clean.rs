@@ -7,7 +7,7 @@ use serde::Serialize;
 use videoarm_core::system::Result;
 use videoarm_core::system::cache::Area;
 
-use crate::paging::{MAX_REPLY_CHARS, fitting, json_chars};
+use crate::paging::{Form, Pager};
 use crate::requests::clean::Request;
 use crate::session::Session;
 use crate::upkeep::sweep::{self, Item, Obstacle};
@@ -72,10 +72,17 @@ pub fn run(session: &Session, request: Request) -> Result<Reply> {
             freed_bytes: freed.iter().copied().map(bytes).sum(),
         });
     }
-    let files: Vec<_> = freed.iter().flat_map(|item| &item.files).collect();
+    let mut files: Vec<_> = freed.iter().flat_map(|item| &item.files).collect();
     reply.files_deleted = if request.dry_run { 0 } else { files.len() };
     reply.total_size_bytes = files.iter().map(|(_, bytes)| bytes).sum();
-    reply.files = largest_that_fit(files);
+    files.sort_by_key(|(_, bytes)| Reverse(*bytes));
+    reply
+        .files
+        .extend(files.into_iter().map(|(path, bytes)| File {
+            path: path.display().to_string(),
+            size_bytes: *bytes,
+        }));
+    Pager::for_part(Form::Json, 2).trim(&mut reply, |reply| &mut reply.files);
     reply.warnings = session.warnings();
     Ok(reply)
 }
@@ -88,17 +95,4 @@ fn is_selected(request: &Request, item: &Item) -> bool {
         Area::Models => request.models,
     };
     is_chosen && request.older_than.is_none_or(|least| age >= least)
-}
-
-fn largest_that_fit(mut files: Vec<&(PathBuf, u64)>) -> Vec<File> {
-    files.sort_by_key(|(_, bytes)| Reverse(*bytes));
-    let listed = files.into_iter().map(|(path, bytes)| File {
-        path: path.display().to_string(),
-        size_bytes: *bytes,
-    });
-    let count = fitting(
-        listed.clone().map(|file| json_chars(&file)),
-        MAX_REPLY_CHARS / 2,
-    );
-    listed.take(count).collect()
 }

@@ -10,7 +10,7 @@ use videoarm_core::system::{Context, Error, Result};
 use videoarm_core::{Source, Video};
 
 use crate::completion::{Completion, Outcome};
-use crate::paging::fitting;
+
 use crate::requests::download::Request;
 use crate::session::Session;
 
@@ -76,8 +76,7 @@ fn fetch(session: &Session, url: &str, request: &Request) -> Result<Reply> {
         Some(seconds) => (Some(seconds), page.chapters),
         None => measure(ctx, &path, page.chapters)?,
     };
-    let chapters = chapters_that_fit(session, chapters);
-    Ok(Reply {
+    let mut reply = Reply {
         path,
         cached,
         title: page.title,
@@ -85,7 +84,17 @@ fn fetch(session: &Session, url: &str, request: &Request) -> Result<Reply> {
         chapters,
         subtitles: captions.into_iter().collect(),
         completion: Completion::whole(session),
-    })
+    };
+    let (pager, all) = (session.pager(request.clone()), reply.chapters.len());
+    if pager.trim(&mut reply, |reply| &mut reply.chapters) > 0 {
+        ctx.warn(message!(
+            "only the first {} of {} chapters are listed; <@info> has the rest",
+            reply.chapters.len(),
+            all
+        ));
+        reply.completion = Completion::whole(session);
+    }
+    Ok(reply)
 }
 
 /// A direct link says nothing about its file, so the file itself is asked.
@@ -107,23 +116,4 @@ fn measure(
             Ok((None, listed))
         }
     }
-}
-
-fn chapters_that_fit(
-    Session { ctx, form, .. }: &Session,
-    mut chapters: Vec<Chapter>,
-) -> Vec<Chapter> {
-    let kept = fitting(
-        chapters.iter().map(|one| form.size(one)),
-        form.page_size() / 2,
-    );
-    if kept < chapters.len() {
-        ctx.warn(message!(
-            "only the first {} of {} chapters are listed; <@info> has the rest",
-            kept,
-            chapters.len()
-        ));
-    }
-    chapters.truncate(kept);
-    chapters
 }

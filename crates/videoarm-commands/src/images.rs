@@ -1,24 +1,17 @@
 //! Grids as replies give them, and as a task takes them in.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use videoarm_core::frames::grid::{self, Grid};
 use videoarm_core::geometry::Rect;
 use videoarm_core::media::time::round_millis;
-use videoarm_core::system::Result;
-use videoarm_task::evidence::{self, NewImage, Recorded, Run};
-use videoarm_task::review::PendingBatch;
+use videoarm_task::evidence::{self, NewImage};
 
-use crate::requests::shared::{MemoryArg, ViewedFirstArg};
-use crate::session::{Next, Session};
-
-/// The further keys of a reply to `--review`.
-#[derive(Debug, Serialize)]
-pub struct OpenedBatch {
-    pub pending_batch: Option<PendingBatch>,
-    pub next_action: Option<Next>,
-}
+/// No image has a longer side, so a draft's numbers have as many digits as any can.
+const MAX_SIDE: usize = 8192;
+/// More than the cache's folders and the file's name add to the path of an image's folder.
+const MAX_NAME_BYTES: usize = 110;
 
 #[derive(Debug, Serialize)]
 pub struct Image {
@@ -32,7 +25,7 @@ pub struct Image {
     pub cells: Vec<Cell>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Cell {
     pub frame: u64,
     pub time: f64,
@@ -48,15 +41,37 @@ pub struct Cell {
     pub video: Option<String>,
 }
 
-impl Image {
-    pub(crate) fn of(number: usize, grid: Grid) -> Self {
-        let cell = |cell: &grid::Cell| Cell {
-            frame: cell.frame,
-            time: round_millis(cell.time),
-            rect: cell.area,
+impl Cell {
+    /// Of a frame that is not drawn yet.
+    pub(crate) fn draft(frame: u64, time: f64) -> Self {
+        Self {
+            frame,
+            time: round_millis(time),
+            rect: Rect::new(MAX_SIDE..2 * MAX_SIDE, MAX_SIDE..2 * MAX_SIDE),
             text: None,
             shown: Vec::new(),
             video: None,
+        }
+    }
+}
+
+impl Image {
+    /// Takes no less of a reply than the image of these cells will, once it is drawn in `folder`.
+    pub(crate) fn draft(folder: &Path, cells: Vec<Cell>) -> Self {
+        Self {
+            index: MAX_SIDE as u32,
+            path: folder.join("x".repeat(MAX_NAME_BYTES)),
+            width: MAX_SIDE as u32,
+            height: MAX_SIDE as u32,
+            crop: None,
+            cells,
+        }
+    }
+
+    pub(crate) fn of(number: usize, grid: Grid) -> Self {
+        let cell = |cell: &grid::Cell| Cell {
+            rect: cell.area,
+            ..Cell::draft(cell.frame, cell.time)
         };
         Self {
             index: number as u32,
@@ -93,54 +108,4 @@ impl Image {
             cells,
         }
     }
-}
-
-/// Acknowledges the images that `--viewed` lists, and says whether it was given. The flag is taken
-/// out of the request, as a `next` that repeated it would close the batch that follows.
-pub(crate) fn acknowledge_first(
-    session: &Session,
-    viewed: &mut ViewedFirstArg,
-    memory: &MemoryArg,
-    review_id: Option<&str>,
-) -> Result<bool> {
-    let Some(indices) = viewed.viewed.take() else {
-        return Ok(false);
-    };
-    evidence::acknowledge(
-        &session.ctx,
-        &session.task_paths(memory)?,
-        review_id,
-        &indices.0,
-    )?;
-    Ok(true)
-}
-
-/// Appends the run to its task, and opens its images as the review's pending batch.
-pub(crate) fn record_for_review(
-    session: &Session,
-    memory: &MemoryArg,
-    review_id: Option<&str>,
-    run: Run,
-) -> Result<(Recorded, OpenedBatch)> {
-    let (mut recorded, batch) = record_all_for_review(session, memory, review_id, vec![run])?;
-    Ok((recorded.remove(0), batch))
-}
-
-/// Like [`record_for_review`], for runs that share an image.
-pub(crate) fn record_all_for_review(
-    session: &Session,
-    memory: &MemoryArg,
-    review_id: Option<&str>,
-    runs: Vec<Run>,
-) -> Result<(Vec<Recorded>, OpenedBatch)> {
-    let destination = session.destination(memory)?;
-    let (recorded, opened) =
-        evidence::record_for_review(&session.ctx, destination, review_id, runs)?;
-    let memory = recorded.iter().find_map(|one| one.memory_path.as_ref());
-    let step = opened.next_step.zip(memory);
-    let batch = OpenedBatch {
-        pending_batch: opened.pending_batch,
-        next_action: step.map(|(step, memory)| session.offer_step(memory, &opened.review_id, step)),
-    };
-    Ok((recorded, batch))
 }

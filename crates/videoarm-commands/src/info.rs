@@ -6,7 +6,7 @@ use videoarm_core::media::{FrameIndex, Meta};
 use videoarm_core::system::Result;
 
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::paging::fitting;
+
 use crate::requests::info::Request;
 use crate::session::Session;
 
@@ -40,7 +40,7 @@ pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
 
 fn describe(session: &Session, request: &Request) -> Result<Reply> {
     let opened = session.open(&request.video)?;
-    let media = opened.media()?;
+    let (media, chapters) = (opened.media()?, opened.chapters()?);
     let video = media.probe.video.as_ref();
     let size = video.map(VideoStream::display_size);
     let orientation = video.map(|video| video.orientation).unwrap_or_default();
@@ -63,26 +63,14 @@ fn describe(session: &Session, request: &Request) -> Result<Reply> {
         hdr_transfer,
         audio_tracks: media.probe.audio_tracks.clone(),
         subtitle_tracks: media.probe.subtitle_tracks.clone(),
-        chapters: Vec::new(),
+        chapters: chapters.get(request.skip..).unwrap_or_default().to_vec(),
         video: opened.source().name(),
         completion: Completion::whole(session),
     };
-
-    let chapters = opened.chapters()?;
-    let chapters = chapters.get(request.skip..).unwrap_or_default();
-    let room = session.form.page_size().saturating_sub(
-        session.form.size(&reply) + session.offer(request.clone()).text().len() + 100,
-    );
-    let count = fitting(
-        chapters
-            .iter()
-            .map(|chapter| session.form.size(chapter) + 1),
-        room,
-    );
-    reply.chapters = chapters[..count].to_vec();
-    if count < chapters.len() {
+    let pager = session.pager(request.clone());
+    if pager.trim(&mut reply, |reply| &mut reply.chapters) > 0 {
         let next = Request {
-            skip: request.skip + count,
+            skip: request.skip + reply.chapters.len(),
             ..request.clone()
         };
         reply.completion = Completion::partial(session, IncompleteReason::Page, next);

@@ -5,6 +5,7 @@
 //! next step, it builds a [`requests::Request`]. Nothing here prints, exits or reads stdin.
 
 pub mod audio;
+mod batch;
 mod beginning;
 pub mod clean;
 pub mod clip;

@@ -6,7 +6,7 @@ use videoarm_task::recall::{self, Hit};
 use videoarm_task::store::Task;
 
 use crate::completion::{Completion, IncompleteReason};
-use crate::paging::{fitting, json_chars};
+use crate::paging::Form;
 use crate::requests::recall::Request;
 use crate::requests::shared::MemoryArg;
 use crate::session::Session;
@@ -26,8 +26,8 @@ pub struct Reply {
 pub fn run(session: &Session, mut request: Request) -> Result<Reply> {
     let (ctx, paths) = (&session.ctx, session.task_paths(&request.memory)?);
     request.memory = MemoryArg::at(&paths.memory);
-    let (form, again) = (session.form, session.offer(request.clone()));
-    if json_chars(&again) > MAX_QUERY_CHARS + json_chars(&paths.memory) {
+    let again = Form::Json.json_size(&session.offer(request.clone()));
+    if again > MAX_QUERY_CHARS + Form::Json.json_size(&paths.memory) {
         return Err(Error::new(
             Code::LimitExceeded,
             format!("the query is over {MAX_QUERY_CHARS} characters"),
@@ -36,31 +36,26 @@ pub fn run(session: &Session, mut request: Request) -> Result<Reply> {
     }
     let limit = request.limit.clamp(0, MAX_HITS) as usize;
     let ranks = request.skip..request.skip.saturating_add(limit);
-    let (mut hits, total) = match Task::find(ctx, &paths)? {
+    let (hits, total) = match Task::find(ctx, &paths)? {
         Some(task) => recall::search(&task, &request.query(), ranks),
         None => {
             ctx.warn(format!("there is no task at {}", paths.memory.display()));
             (Vec::new(), 0)
         }
     };
-    let room = form
-        .page_size()
-        .saturating_sub(form.size(&again) + form.size(&ctx.warnings()) + 200);
-    let count = fitting(hits.iter().map(|hit| form.size(hit) + 1), room);
-    let completion = match hits.split_off(count).len() {
-        0 => Completion::whole(session),
-        left => {
-            let next = Request {
-                skip: request.skip + count,
-                limit: left as i64,
-                ..request
-            };
-            Completion::partial(session, IncompleteReason::Page, next)
-        }
-    };
-    Ok(Reply {
+    let mut reply = Reply {
         hits,
         total,
-        completion,
-    })
+        completion: Completion::whole(session),
+    };
+    let pager = session.pager(request.clone());
+    if let left @ 1.. = pager.trim(&mut reply, |reply| &mut reply.hits) {
+        let next = Request {
+            skip: request.skip + reply.hits.len(),
+            limit: left as i64,
+            ..request
+        };
+        reply.completion = Completion::partial(session, IncompleteReason::Page, next);
+    }
+    Ok(reply)
 }

@@ -14,7 +14,7 @@ use videoarm_task::review::{self, Consumer, Event, MAX_BATCH_IMAGES, PendingBatc
 use videoarm_task::store::{Task, Writer};
 
 use crate::completion::{Completion, IncompleteReason};
-use crate::paging::{Form, json_chars};
+
 use crate::requests::memory;
 use crate::requests::review::{Action, Request, Selection};
 use crate::requests::shared::MemoryArg;
@@ -196,26 +196,20 @@ fn reply(
     } else {
         0
     };
-    let past_images = task.reviews.next_image_index();
-    let mut end = past_images.max(start);
-    loop {
-        reply.list(&review, start..end);
-        if end < past_images {
-            let next = Request {
-                action: Some(Action::Status { skip: end }),
-                memory: MemoryArg::at(&task.paths.memory),
-                review_id: Some(id.clone()),
-            };
-            reply.completion = Completion::partial(session, IncompleteReason::Page, next);
-        }
-        let size = match session.form {
-            Form::Json => json_chars(&reply),
-            Form::Text => reply.to_string().len(),
-        };
-        if size < session.form.page_size() - 200 || end - start <= 1 {
-            break;
-        }
-        end = start + (end - start) / 2;
+    let from = |skip| Request {
+        action: Some(Action::Status { skip }),
+        memory: MemoryArg::at(&task.paths.memory),
+        review_id: Some(id.clone()),
+    };
+    let left = task.reviews.next_image_index().saturating_sub(start);
+    let count = session.pager(from(start)).fit(left as usize, |count| {
+        reply.list(&review, start..start + count as u32);
+        session.form.size(&reply)
+    }) as u32;
+    reply.list(&review, start..start + count);
+    if count < left {
+        reply.completion =
+            Completion::partial(session, IncompleteReason::Page, from(start + count));
     }
     let unlisted = task.reviews.consumers.len() - reply.consumers.len();
     if unlisted > 0 {

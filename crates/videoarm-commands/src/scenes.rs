@@ -10,12 +10,9 @@ use videoarm_task::evidence::{Line, Range, Recorded, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
 
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::paging::fitting;
+
 use crate::requests::scenes::Request;
 use crate::session::Session;
-
-/// Room for the evidence keys and the rest of a reply that is not its list.
-const ENVELOPE_CHARS: usize = 1000;
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
@@ -63,24 +60,25 @@ fn list(session: &Session, request: &Request) -> Result<Reply> {
     let media = video.media()?;
     let chosen = listed.scenes.get(request.skip..).unwrap_or_default();
 
-    let (source, command) = (video.source(), session.offer(request.clone()));
-    let mut scenes: Vec<Scene> = chosen.iter().map(shown).collect();
-    let coarse_scenes: Vec<Scene> = listed.coarse_scenes.iter().map(shown).collect();
-    let size = |scene| session.form.item_size(scene);
-    let envelope = ENVELOPE_CHARS
-        + 2 * command.text().len()
-        + session.form.size(&ctx.warnings())
-        + coarse_scenes.iter().map(size).sum::<usize>();
-    let room = session.form.page_size().saturating_sub(envelope);
-    scenes.truncate(fitting(scenes.iter().map(size), room));
-    let page = &chosen[..scenes.len()];
+    let mut reply = Reply {
+        scenes: chosen.iter().map(shown).collect(),
+        omitted: listed.omitted,
+        coarse_scenes: listed.coarse_scenes.iter().map(shown).collect(),
+        max_gap_seconds: listed.coverage.max_gap_seconds,
+        video: video.source().name(),
+        meta: media.meta(),
+        recorded: Recorded::default(),
+        completion: Completion::whole(session),
+    };
+    (session.pager(request.clone())).trim(&mut reply, |reply| &mut reply.scenes);
+    let page = &chosen[..reply.scenes.len()];
 
     let run = Run {
         tool: Tool::Scenes,
         transcribed: Vec::new(),
-        video: VideoIdentity::of_run(ctx, source, Some(&media.path), Some(media.duration)),
-        command: command.request.words(),
-        digest: digest(&scenes, listed.omitted, request.quick),
+        video: VideoIdentity::of_run(ctx, video.source(), Some(&media.path), Some(media.duration)),
+        command: session.offer(request.clone()).request.words(),
+        digest: digest(&reply.scenes, listed.omitted, request.quick),
         ranges: evidence_ranges(page, request.quick),
         text: page
             .iter()
@@ -88,28 +86,19 @@ fn list(session: &Session, request: &Request) -> Result<Reply> {
             .collect(),
         images: Vec::new(),
     };
-    let recorded = session.record(&request.memory, run)?;
+    reply.recorded = session.record(&request.memory, run)?;
     let next = Request {
         skip: request.skip + page.len(),
         ..request.clone()
     };
-    let completion = if page.len() < chosen.len() {
+    reply.completion = if page.len() < chosen.len() {
         Completion::partial(session, IncompleteReason::Page, next)
     } else if !listed.coverage.is_complete {
         Completion::partial(session, IncompleteReason::Budget, next)
     } else {
         Completion::whole(session)
     };
-    Ok(Reply {
-        scenes,
-        omitted: listed.omitted,
-        coarse_scenes,
-        max_gap_seconds: listed.coverage.max_gap_seconds,
-        video: source.name(),
-        meta: media.meta(),
-        recorded,
-        completion,
-    })
+    Ok(reply)
 }
 
 fn shown(scene: &ListedScene) -> Scene {

@@ -12,7 +12,7 @@ use videoarm_task::evidence::{self, Destination, Recorded, Run};
 use videoarm_task::followup::{Followup, Step};
 use videoarm_task::paths::{TaskPaths, default_memory_path};
 
-use crate::paging::Form;
+use crate::paging::{Form, Pager};
 use crate::requests::Request;
 use crate::requests::shared::{MemoryArg, VideoArgs};
 
@@ -37,12 +37,6 @@ pub struct Session {
 pub struct Next {
     pub request: Box<Request>,
     text: String,
-}
-
-impl Next {
-    pub(crate) fn text(&self) -> &str {
-        &self.text
-    }
 }
 
 impl fmt::Display for Next {
@@ -85,6 +79,14 @@ impl Session {
         }
         let text = (self.render)(&request);
         Next { request, text }
+    }
+
+    /// For a page of the reply to `request`.
+    pub(crate) fn pager(&self, request: impl Into<Request>) -> Pager {
+        let mut next = self.offer(request);
+        let memory = next.request.memory_mut().and_then(|one| one.memory.clone());
+        let memory = memory.and_then(|path| std::path::absolute(path).ok());
+        Pager::new(self.form, &next, &memory)
     }
 
     /// A step of the review `review_id`, in the task at `memory`.

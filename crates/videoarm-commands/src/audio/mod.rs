@@ -4,5 +4,6 @@ mod page;
 mod reply;
 mod run;
 
-pub use reply::Reply;
+pub(crate) use reply::facts;
+pub use reply::{Reply, Words};
 pub use run::{Printed, run};

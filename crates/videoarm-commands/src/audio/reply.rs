@@ -53,6 +53,19 @@ pub struct Reply {
 pub struct Words {
     pub transcript: String,
     pub segments: Vec<FramedSegment>,
+    /// The segments as the text form gives them.
+    #[serde(skip)]
+    pub paragraphs: String,
+}
+
+impl Words {
+    pub(super) fn of(index: Option<&FrameIndex>, segments: &[Segment]) -> Self {
+        Self {
+            transcript: formats::transcript(segments),
+            segments: Vec::from_iter(segments.iter().map(|segment| framed(index, segment))),
+            paragraphs: formats::paragraphs(segments),
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -124,7 +137,8 @@ fn index_of(speech: &Transcript) -> Option<&FrameIndex> {
     speech.media.as_ref()?.index.as_ref()
 }
 
-fn describe(session: &Session, source: &Source, speech: &Transcript, page: &Page) -> Reply {
+/// The reply for `page`, as yet in no task.
+pub fn describe(session: &Session, source: &Source, speech: &Transcript, page: &Page) -> Reply {
     let index = index_of(speech);
     let status = match speech.origin {
         None => Status::NoAudio,
@@ -140,14 +154,7 @@ fn describe(session: &Session, source: &Source, speech: &Transcript, page: &Page
     let spoken = segment::seconds_within(page.segments, start_sec, end_sec);
     Reply {
         status,
-        words: Some(Words {
-            transcript: formats::transcript(page.segments),
-            segments: page
-                .segments
-                .iter()
-                .map(|segment| framed(index, segment))
-                .collect(),
-        }),
+        words: Some(Words::of(index, page.segments)),
         output_path: None,
         backend: speech.origin.as_ref().map(Origin::backend),
         source: speech.origin.clone(),
@@ -182,7 +189,7 @@ fn digest(reply: &Reply, page: &Page) -> String {
 }
 
 /// What a reader of `--format text` needs to know besides the words.
-pub fn facts(reply: &Reply) -> Vec<String> {
+pub(crate) fn facts(reply: &Reply) -> Vec<String> {
     let FrameRange {
         start_sec, end_sec, ..
     } = reply.frame_range;

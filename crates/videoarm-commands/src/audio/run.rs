@@ -1,16 +1,15 @@
 //! Gets the transcript, and prints or saves one page of it.
 
 use videoarm_core::output::Output;
+use videoarm_core::speech::Segment;
 use videoarm_core::speech::formats::{self, Provenance};
 use videoarm_core::system::{Error, Result};
-use videoarm_core::text::one_line;
 
-use super::page::Pager;
-use super::reply::{self, Reply};
+use super::page::Page;
+use super::reply::{self, Reply, Words};
 use crate::completion::Outcome;
 use crate::outputs;
 use crate::paging::Form;
-use crate::plain::Ending;
 use crate::requests::audio::{Format, Request};
 use crate::session::Session;
 
@@ -37,7 +36,6 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
     };
     let session = &session.with_budget(budget);
     let (video, format) = (session.open(&request.video)?, request.format());
-    let again = session.offer(request.clone());
     let task = session.task_paths(&request.memory).ok();
     let rules = outputs::rules(request.force, Some(video.source()), task.as_ref());
     let output = (request
@@ -46,21 +44,27 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
         .map(|path| Output::check(path, rules)))
     .transpose()?;
 
-    let prints_text = match output {
-        Some(_) => session.form == Form::Text,
-        None => format == Format::Text,
+    let form = match (&output, format) {
+        (Some(_), _) => session.form,
+        (None, Format::Text) => Form::Text,
+        (None, _) => Form::Json,
+    };
+    let session = &Session {
+        form,
+        ..session.clone()
+    };
+    let printed = |outcome: Outcome<Reply>| match form {
+        Form::Text => Printed::Text(outcome.to_string()),
+        Form::Json => Printed::Json(Box::new(outcome)),
     };
 
-    let pager = Pager::new(
-        format,
-        !request.runs_to_the_end(),
-        request.skip,
-        again.text(),
-    );
-    let options = request.speech.options();
-    let speech = video.transcript_until(request.range(), &options, &|segments| {
-        pager.is_full(segments)
-    });
+    let pager = (!request.runs_to_the_end()).then(|| session.pager(request.clone()));
+    let fills_a_page = |segments: &[Segment]| {
+        let new = segments.get(request.skip..).unwrap_or_default();
+        let size_with = |count| form.size(&Words::of(None, &new[..count]));
+        (pager.as_ref()).is_some_and(|pager| pager.fit(new.len(), size_with) < new.len())
+    };
+    let speech = video.transcript_until(request.range(), &request.speech.options(), &fills_a_page);
     let speech = speech.and_then(|speech| {
         // The budget went on fetching the model, or on waiting for another command.
         let is_blank = speech.segments.is_empty() && speech.stopped_at == Some(speech.span.start);
@@ -72,14 +76,30 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
     });
     let speech = match Outcome::of(session, speech, request.clone())? {
         Outcome::Reply(speech) => speech,
-        Outcome::Paused(completion) if prints_text => {
-            return Ok(Printed::Text(Ending::new(&completion, []).to_string()));
-        }
-        Outcome::Paused(completion) => {
-            return Ok(Printed::Json(Box::new(Outcome::Paused(completion))));
-        }
+        Outcome::Paused(completion) => return Ok(printed(Outcome::Paused(completion))),
     };
-    let page = pager.page(&session.ctx, &speech);
+    // Captions go on beyond a stretch that is still to be transcribed, and wait for a later page.
+    let is_reached = |segment: &Segment| speech.stopped_at.is_none_or(|at| segment.start < at);
+    let reached = &speech.segments[..speech.segments.partition_point(is_reached)];
+    let first = request.skip.min(reached.len());
+    let page_of = |count| {
+        Page::of(
+            reached,
+            first..first + count,
+            speech.span,
+            speech.stopped_at,
+        )
+    };
+    let size_with = |count| {
+        form.size(&reply::describe(
+            session,
+            video.source(),
+            &speech,
+            &page_of(count),
+        ))
+    };
+    let left = reached.len() - first;
+    let page = page_of(pager.map_or(left, |pager| pager.fit(left, size_with)));
     let mut reply = reply::build(session, &request, video.source(), &speech, &page)?;
 
     let provenance = Provenance {
@@ -103,23 +123,13 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
                 true => output.write_blank(text.as_bytes())?,
                 false => output.write(text.as_bytes())?,
             }
-            let path = output.path().to_owned();
-            if prints_text {
-                let ending = Ending::new(&reply.completion, reply::facts(&reply));
-                let path = one_line(&path.to_string_lossy());
-                return Ok(Printed::Text(format!("wrote: {path}\n{ending}")));
-            }
-            (reply.words, reply.output_path) = (None, Some(path));
-            Printed::Json(Box::new(Outcome::Reply(reply)))
+            (reply.words, reply.output_path) = (None, Some(output.path().to_owned()));
+            printed(Outcome::Reply(reply))
         }
-        (None, None) => Printed::Json(Box::new(Outcome::Reply(reply))),
-        (None, Some(text)) if format == Format::Text => Printed::Text(format!(
-            "{text}{}",
-            Ending::new(&reply.completion, reply::facts(&reply))
-        )),
-        (None, Some(text)) => Printed::SubtitleFile {
+        (None, Some(text)) if format != Format::Text => Printed::SubtitleFile {
             text,
             warnings: reply.completion.warnings,
         },
+        (None, _) => printed(Outcome::Reply(reply)),
     })
 }

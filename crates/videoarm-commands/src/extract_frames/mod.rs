@@ -4,7 +4,6 @@ mod page;
 mod record;
 mod reply;
 mod run;
-mod states;
 
 pub use reply::Reply;
 pub use run::run;

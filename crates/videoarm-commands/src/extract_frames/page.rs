@@ -1,127 +1,134 @@
-//! How many of the chosen frames one reply can hold.
+//! How many of the chosen frames one reply can hold, and the reply for them.
 
-use videoarm_core::Selection;
+use videoarm_core::frames::choose::max_gap_seconds;
+use videoarm_core::frames::layout::estimated_tokens;
 use videoarm_core::frames::ranges::FrameRange;
+use videoarm_core::media::FrameIndex;
+use videoarm_core::media::time::round_millis;
 use videoarm_core::message;
 use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::shorten;
+use videoarm_core::{Extracted, Selection, Source};
 use videoarm_task::review::MAX_BATCH_IMAGES;
 
-use super::states;
-use crate::paging::{Form, fitting};
+use super::reply::{Reply, ShownRange};
+use crate::completion::Completion;
+use crate::images::{Cell, Image};
+use crate::paging::Pager;
 use crate::requests::extract_frames::Request;
 use crate::session::Session;
 
-// Upper bounds on the parts of a reply, in characters, paths aside.
-const FIXED_CHARS: usize = 2000;
-const CELL_CHARS: usize = 86;
-const RANGE_CHARS: usize = 90;
-const SPAN_CHARS: usize = 26;
-const IMAGE_CHARS: usize = 140;
-
 /// Even with every character escaped, this much text of one frame fits in a reply.
 const MAX_TEXT_CHARS: usize = 8000;
+/// A view can come back hundreds of times, and one cell has to fit in a reply.
+pub const MAX_SPANS: usize = 40;
 
-pub struct Page {
-    form: Form,
-    room: usize,
-    per_image: usize,
-    image_chars: usize,
-    range_count: usize,
-    /// For each frame that is still to be given.
-    shown_chars: Vec<usize>,
-    max_frames: usize,
+pub struct Page<'a> {
+    session: &'a Session,
+    pager: Pager,
+    request: &'a Request,
+    source: &'a Source,
+    frames: &'a Extracted,
+    index: &'a FrameIndex,
+    /// The chosen frames that earlier pages have not given.
+    pub rest: &'a [u64],
 }
 
-impl Page {
-    /// `cache_chars` is the length of the folder in which images are made.
+impl<'a> Page<'a> {
     pub fn new(
-        session: &Session,
-        request: &Request,
-        selection: &Selection,
-        cache_chars: usize,
-    ) -> Self {
-        let next_chars = session.offer(request.clone()).text().len();
-        let folders = [
-            request.output_dir.clone(),
-            session.named_memory(&request.memory),
-        ]
-        .into_iter()
-        .flatten();
-        let folder_chars =
-            folders.map(|path| std::path::absolute(path).map_or(0, |path| path.as_os_str().len()));
-        let path_chars = folder_chars.fold(cache_chars, usize::max) + 50;
-        let per_image = request.frames_per_image();
-        Self {
-            // Quotes in `next` are escaped, and the video's name stands twice.
-            room: session
-                .form
-                .page_size()
-                .saturating_sub(FIXED_CHARS + next_chars * 3 / 2 + 3 * path_chars),
-            form: session.form,
-            per_image,
-            image_chars: IMAGE_CHARS + path_chars * if request.review { 3 } else { 2 },
-            range_count: selection.ranges.len(),
-            shown_chars: (selection.frames.iter().skip(request.skip))
-                .map(|&frame| match states::span_count(selection, frame) {
-                    0 => 0,
-                    spans => (1 + spans) * SPAN_CHARS,
-                })
-                .collect(),
-            max_frames: if request.review {
-                MAX_BATCH_IMAGES * per_image
-            } else {
-                usize::MAX
-            },
-        }
+        session: &'a Session,
+        request: &'a Request,
+        source: &'a Source,
+        frames: &'a Extracted,
+    ) -> Result<Self> {
+        Ok(Self {
+            session,
+            pager: session.pager(request.clone()),
+            request,
+            source,
+            frames,
+            index: frames.media.video()?.1,
+            rest: frames_after(&frames.selection, request.skip)?,
+        })
     }
 
-    /// As much of one frame's text as a reply can hold.
-    pub fn cut_to_fit(&self, text: &str) -> String {
-        let mut kept = shorten(text, MAX_TEXT_CHARS);
-        if self.form != Form::Text {
-            return kept;
-        }
-        let shown = self.shown_chars.iter().copied().fold(0, usize::max);
-        let room = (self.room).saturating_sub(self.image_chars + CELL_CHARS + shown);
-        while self.text_size(&kept) > room && kept.chars().count() > 1 {
-            kept = shorten(&kept, kept.chars().count() * 9 / 10);
-        }
-        kept
-    }
-
-    /// In the text form each line is indented.
-    fn text_size(&self, text: &str) -> usize {
-        self.form.size(&text) + usize::from(self.form == Form::Text) * text.lines().count()
-    }
-
-    /// Of frames with these texts: all of them, else whole images, else at least one frame.
-    pub fn frames_that_fit(&self, texts: &[Option<String>]) -> usize {
-        let offered = texts.len();
-        let size = |(place, text): (usize, &Option<String>)| {
-            let image = usize::from(place % self.per_image == 0) * self.image_chars;
-            let range = usize::from(place < self.range_count) * RANGE_CHARS;
-            self.shown_chars[place]
-                + match (self.form, text) {
-                    (Form::Text, None) => image,
-                    (_, text) => {
-                        CELL_CHARS
-                            + self.text_size(&self.cut_to_fit(text.as_deref().unwrap_or("null")))
-                            + image
-                            + range
-                    }
-                }
+    /// Of the frames whose texts are known: all of them, else whole images, else at least one frame.
+    pub fn frames_that_fit(&self) -> usize {
+        let (offered, per_image) = (self.frames.texts.len(), self.request.frames_per_image());
+        let most = match self.request.review {
+            true => offered.min(MAX_BATCH_IMAGES * per_image),
+            false => offered,
         };
-        let count = fitting(texts.iter().enumerate().map(size), self.room).min(self.max_frames);
-        match count < offered && count > self.per_image {
-            true => count - count % self.per_image,
+        let cells = Vec::from_iter((0..most).map(|place| self.cell(place)));
+        let count = self.pager.fit(most, |count| self.size(&cells[..count]));
+        match count < offered && count > per_image {
+            true => count - count % per_image,
             false => count,
         }
     }
+
+    /// The cell of the page's frame at `place`, with as much of its text as a reply can hold.
+    pub fn cell(&self, place: usize) -> Cell {
+        let frame = self.rest[place];
+        let state = self.frames.selection.states.get(&frame);
+        let spans = state.iter().flat_map(|state| &state.shown).take(MAX_SPANS);
+        let cell = Cell {
+            shown: Vec::from_iter(spans.map(|span| [span.start, span.end].map(round_millis))),
+            ..Cell::draft(frame, self.index.time_of(frame))
+        };
+        let Some(text) = &self.frames.texts[place] else {
+            return cell;
+        };
+        let with = |chars| Cell {
+            text: Some(shorten(text, chars)),
+            ..cell.clone()
+        };
+        let size_with = |chars| self.size(&[with(chars)]);
+        match self.pager.holds(size_with(MAX_TEXT_CHARS)) {
+            true => with(MAX_TEXT_CHARS),
+            false => with(self.pager.fit(MAX_TEXT_CHARS, size_with)),
+        }
+    }
+
+    /// The reply with these images, as yet in no task.
+    pub fn reply(&self, images: Vec<Image>) -> Reply {
+        let (selection, index) = (&self.frames.selection, self.index);
+        let count = images.iter().map(|image| image.cells.len()).sum();
+        let ranges = ranges_of_page(selection, self.request.skip, count);
+        let scale = self.frames.grids.first().map_or(1.0, |grid| grid.scale);
+        let tokens = |image: &Image| estimated_tokens((image.width, image.height));
+        let image_paths = Vec::from_iter(images.iter().map(|image| image.path.clone()));
+        Reply {
+            image_path: image_paths.first().cloned().unwrap_or_default(),
+            image_paths,
+            frame_ranges: Vec::from_iter(ranges.iter().map(|one| ShownRange::of(one, index))),
+            num_frames_extracted: count,
+            omitted: selection.omitted,
+            scale: (scale * 10_000.0).round() / 10_000.0,
+            crop: self.frames.crop,
+            max_gap_seconds: round_millis(max_gap_seconds(index, &ranges, &selection.frames)),
+            estimated_tokens: images.iter().map(tokens).sum(),
+            video: self.source.name(),
+            meta: self.frames.media.meta(),
+            images,
+            recorded: Default::default(),
+            batch: None,
+            completion: Completion::whole(self.session),
+        }
+    }
+
+    fn size(&self, cells: &[Cell]) -> usize {
+        let own = (self.request.output_dir.as_ref()).and_then(|dir| std::path::absolute(dir).ok());
+        let folder = own.as_deref().unwrap_or(self.session.ctx.cache.root());
+        let images = cells.chunks(self.request.frames_per_image());
+        let draft = self.reply(Vec::from_iter(
+            images.map(|one| Image::draft(folder, one.to_vec())),
+        ));
+        self.session.form.size(&draft) + self.pager.growth_of(&draft.images)
+    }
 }
 
-/// The chosen frames that earlier pages have not given.
-pub fn frames_after(selection: &Selection, skip: usize) -> Result<&[u64]> {
+fn frames_after(selection: &Selection, skip: usize) -> Result<&[u64]> {
     selection
         .frames
         .get(skip..)
@@ -141,7 +148,7 @@ pub fn frames_after(selection: &Selection, skip: usize) -> Result<&[u64]> {
 
 /// The parts of the ranges that `count` frames after `skip` stand for. Successive pages
 /// share the frame at their boundary, so that no stretch between them goes unreported.
-pub fn ranges_of_page(selection: &Selection, skip: usize, count: usize) -> Vec<FrameRange> {
+fn ranges_of_page(selection: &Selection, skip: usize, count: usize) -> Vec<FrameRange> {
     let from = if skip == 0 {
         0
     } else {

@@ -1,14 +1,14 @@
 //! Records a page of grids as evidence, and opens it for review on request.
 
-use videoarm_core::Source;
-use videoarm_core::media::Media;
 use videoarm_core::media::time::clock;
 use videoarm_core::system::Result;
+use videoarm_core::{Extracted, Source};
 use videoarm_task::evidence::{self, Recorded, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
 
-use super::reply::ShownRange;
-use crate::images::{Cell, Image, OpenedBatch, record_for_review};
+use super::reply::{Reply, ShownRange};
+use crate::batch::{OpenedBatch, record_for_review};
+use crate::images::{Cell, Image};
 use crate::requests::extract_frames::Request;
 use crate::session::Session;
 
@@ -16,10 +16,10 @@ pub(super) fn record(
     session: &Session,
     request: &Request,
     source: &Source,
-    media: &Media,
-    ranges: &[ShownRange],
-    images: &[Image],
+    frames: &Extracted,
+    reply: &Reply,
 ) -> Result<(Recorded, Option<OpenedBatch>)> {
+    let (media, images) = (&frames.media, &reply.images);
     let cells = || images.iter().flat_map(|image| &image.cells);
     let [first, last] =
         [cells().next(), cells().last()].map(|cell| clock(cell.map_or(0.0, |cell| cell.time)));
@@ -38,10 +38,8 @@ pub(super) fn record(
             speaker: None,
         })
     };
-    let whole = media.video()?.0.display_size();
-    let crop = request.crop.map(|crop| crop.within(whole)).transpose()?;
     let for_task = |image: &Image| evidence::NewImage {
-        crop,
+        crop: frames.crop,
         ..image.for_task()
     };
     let run = Run {
@@ -58,7 +56,7 @@ pub(super) fn record(
             1 => format!("the frame at {first}"),
             count => format!("{count} frames from {first} to {last}"),
         },
-        ranges: ranges.iter().map(range).collect(),
+        ranges: reply.frame_ranges.iter().map(range).collect(),
         text: cells().filter_map(line).collect(),
         images: images.iter().map(for_task).collect(),
     };

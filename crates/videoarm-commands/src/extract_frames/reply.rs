@@ -9,8 +9,9 @@ use videoarm_core::media::time::round_millis;
 use videoarm_core::media::{FrameIndex, Meta};
 use videoarm_task::evidence::Recorded;
 
+use crate::batch::OpenedBatch;
 use crate::completion::Completion;
-use crate::images::{Image, OpenedBatch};
+use crate::images::Image;
 
 #[derive(Debug, Serialize)]
 pub struct Reply {

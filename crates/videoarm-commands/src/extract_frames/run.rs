@@ -2,21 +2,18 @@
 
 use std::path::Path;
 
-use videoarm_core::frames::choose::max_gap_seconds;
 use videoarm_core::frames::grid::GridOptions;
-use videoarm_core::frames::layout::estimated_tokens;
-use videoarm_core::media::time::round_millis;
 use videoarm_core::message;
 use videoarm_core::output::{self, Linking};
 use videoarm_core::system::{Error, Result};
-use videoarm_core::{Extracted, FrameOptions, Video};
+use videoarm_core::{FrameOptions, Video};
 
-use super::page::{Page, frames_after, ranges_of_page};
+use super::page::{MAX_SPANS, Page};
 use super::record::record;
-use super::reply::{Reply, ShownRange};
-use super::states;
+use super::reply::Reply;
+use crate::batch::acknowledge_first;
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::images::{Image, acknowledge_first};
+use crate::images::{Cell, Image};
 use crate::requests::extract_frames::{Request, Sample};
 use crate::session::Session;
 
@@ -50,93 +47,67 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
             ..GridOptions::default()
         },
     };
-    let page_of = |frames: &Extracted| {
-        let cache_chars = frames.media.cache.folder().as_os_str().len();
-        Page::new(session, request, &frames.selection, cache_chars)
-    };
+    let (ctx, source) = (&session.ctx, video.source());
     let frames = video.frames(&options, &|frames| {
-        page_of(frames).frames_that_fit(&frames.texts)
+        Page::new(session, request, source, frames).map_or(0, |page| page.frames_that_fit())
     })?;
-    let page = page_of(&frames);
-    let Extracted {
-        media,
-        selection,
-        crop,
-        texts,
-        grids,
-        is_out_of_time,
-    } = frames;
-    let (media, source, index) = (&*media, video.source(), media.video()?.1);
-    let rest = frames_after(&selection, request.skip)?;
-    let scale = grids.first().map_or(1.0, |grid| grid.scale);
-    let numbered = (request.skip.div_ceil(options.grid.per_image)..).zip(grids);
-    let mut images: Vec<_> = numbered
-        .map(|(number, grid)| Image::of(number, grid))
-        .collect();
-    for (cell, text) in images
+    let page = Page::new(session, request, source, &frames)?;
+    let numbered = (request.skip.div_ceil(options.grid.per_image)..).zip(&frames.grids);
+    let mut images = Vec::from_iter(numbered.map(|(number, grid)| Image::of(number, grid.clone())));
+    for (place, cell) in images
         .iter_mut()
         .flat_map(|image| &mut image.cells)
-        .zip(texts)
+        .enumerate()
     {
-        cell.text = text.as_ref().map(|text| page.cut_to_fit(text));
-        if cell.text != text {
-            session.ctx.warn(message!(
+        *cell = Cell {
+            rect: cell.rect,
+            ..page.cell(place)
+        };
+        if cell.text != frames.texts[place] {
+            ctx.warn(message!(
                 "the text of frame {} is cut short; read it in parts with <crop>",
                 cell.frame
             ));
         }
-        cell.shown = states::shown(&session.ctx, &selection, cell.frame);
+        let state = frames.selection.states.get(&cell.frame);
+        if state.is_some_and(|state| state.shown.len() > MAX_SPANS) {
+            ctx.warn(message!(
+                "a view shows more than {} times, and only the first are listed: <start> \
+                 gives the later ones",
+                MAX_SPANS
+            ));
+        }
     }
-    let count = images.iter().map(|image| image.cells.len()).sum();
-    let ranges = ranges_of_page(&selection, request.skip, count);
-    let frame_ranges: Vec<_> = ranges
-        .iter()
-        .map(|range| ShownRange::of(range, index))
-        .collect();
-
     if let Some(folder) = &request.output_dir {
         copy_into(folder, &mut images)?;
     }
-    let (recorded, batch) = record(session, request, source, media, &frame_ranges, &images)?;
+
+    let unrecorded = page.reply(images);
+    let (recorded, batch) = record(session, request, source, &frames, &unrecorded)?;
+    let mut images = unrecorded.images;
     for (image, kept) in images.iter_mut().zip(&recorded.images) {
         image.index = kept.index;
         if request.output_dir.is_none() {
             image.path.clone_from(&kept.path);
         }
     }
-
-    let next = Request {
-        skip: request.skip + count,
-        ..request.clone()
-    };
-    let completion = match (count < rest.len(), is_out_of_time) {
-        (false, _) => Completion::whole(session),
-        (true, false) => Completion::partial(session, IncompleteReason::Page, next),
-        (true, true) => Completion::partial(session, IncompleteReason::Budget, next),
-    };
-    Ok(Reply {
-        image_path: images
-            .first()
-            .map(|image| image.path.clone())
-            .unwrap_or_default(),
-        image_paths: images.iter().map(|image| image.path.clone()).collect(),
-        frame_ranges,
-        num_frames_extracted: count,
-        omitted: selection.omitted,
-        scale: (scale * 10_000.0).round() / 10_000.0,
-        crop,
-        max_gap_seconds: round_millis(max_gap_seconds(index, &ranges, &selection.frames)),
-        estimated_tokens: images
-            .iter()
-            .map(|image| estimated_tokens((image.width, image.height)))
-            .sum(),
-        video: source.name(),
-        meta: media.meta(),
-        images,
+    let mut reply = Reply {
         recorded,
         batch,
-        completion,
-    })
+        ..page.reply(images)
+    };
+    if reply.num_frames_extracted < page.rest.len() {
+        let reason = match frames.is_out_of_time {
+            true => IncompleteReason::Budget,
+            false => IncompleteReason::Page,
+        };
+        let next = Request {
+            skip: request.skip + reply.num_frames_extracted,
+            ..request.clone()
+        };
+        reply.completion = Completion::partial(session, reason, next);
+    }
+    Ok(reply)
 }
 
 fn copy_into(folder: &Path, images: &mut [Image]) -> Result<()> {

@@ -23,6 +23,8 @@ pub(super) struct Examined {
 }
 
 pub(super) struct Gathered {
+    /// The one video or folder that was given; `None` for several.
+    pub given: Option<String>,
     pub videos: Vec<Examined>,
     /// The best first, each with its video's place in `videos`.
     pub hits: Vec<(usize, Placed)>,
@@ -60,6 +62,7 @@ fn in_one(session: &Session, source: Source, search: &Search, limit: usize) -> R
         short: String::new(),
     };
     Ok(Gathered {
+        given: Some(source.name()),
         is_complete: findings.is_complete,
         videos: vec![Examined {
             source,
@@ -103,6 +106,7 @@ fn in_many(session: &Session, given: &[Source], search: &Search, limit: usize) -
         message: shorten(&session.word(&error.message), MAX_MESSAGE_CHARS),
     };
     Ok(Gathered {
+        given: (given.len() == 1).then(|| given[0].name()),
         videos: found.findings.into_iter().map(examined).collect(),
         hits,
         skipped: found.skipped.into_iter().map(skipped).collect(),

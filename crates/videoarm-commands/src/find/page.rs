@@ -3,120 +3,131 @@
 //! The hits and then the skipped files are one list, which `--skip` pages through. The room that is
 //! left says what was searched of videos without a hit, the unfinished ones first.
 
-use videoarm_core::library::Placed;
-
 use super::gather::{Examined, Gathered};
 use super::grid::MAX_CELLS;
 use super::hit;
-use super::reply::{Hit, SearchedIn};
-use crate::paging::{Form, fitting};
+use super::reply::{Hit, Reply, SearchedIn, Skipped};
+use crate::completion::Completion;
+use crate::images::{Cell, Image};
+use crate::paging::Pager;
 use crate::requests::find::Request;
 use crate::session::Session;
 
+/// More than fit on any page.
+const MAX_HITS: usize = 500;
 /// Each is a row of the ledger too.
 const MAX_VIDEOS_WITHOUT_HITS: usize = 30;
-/// Room for the evidence id of a `searched` row.
-const EVIDENCE_ID_CHARS: usize = 30;
-/// Room for a cell's numbers in `images` and in the pending batch. Both also name its video.
-const CELL_CHARS: usize = 130;
+/// Stands in a draft for the id that recording will give.
+const LONGEST_EVIDENCE_ID: &str = "ev-0000000";
 
+#[derive(Clone)]
 pub(super) struct Page<'a> {
+    all: &'a Gathered,
     pub hits: Vec<Hit>,
     /// The video of each hit.
     pub videos_of_hits: Vec<&'a Examined>,
-    /// Those that `searched` describes: the ones with a hit here, and then others.
-    pub videos: Vec<&'a Examined>,
-    /// Places in [`Gathered::skipped`].
-    pub skipped: std::ops::Range<usize>,
-    /// Where the next page starts, if there is one.
-    pub next_skip: Option<usize>,
+    skipped: &'a [Skipped],
+    videos_without_hits: Vec<&'a Examined>,
 }
 
 impl<'a> Page<'a> {
-    pub fn cut(session: &Session, request: &Request, all: &'a Gathered, mut room: usize) -> Self {
-        let form = session.form;
-        let mut page = Self {
-            hits: Vec::new(),
-            videos_of_hits: Vec::new(),
-            videos: Vec::new(),
-            skipped: 0..0,
-            next_skip: None,
+    pub fn cut(session: &Session, pager: &Pager, request: &Request, all: &'a Gathered) -> Self {
+        let most = if request.draws() { MAX_CELLS } else { MAX_HITS };
+        let placed = all.hits.iter().skip(request.skip).take(most);
+        let shown = |(video, placed): &(usize, _)| {
+            let video = &all.videos[*video];
+            (hit::shown(session, request, video, placed), video)
         };
-        let most = if request.draws() {
-            MAX_CELLS
-        } else {
-            usize::MAX
-        };
-        for (video, placed) in all.hits.iter().skip(request.skip).take(most) {
-            let Some(left) = page.add(session, request, &all.videos[*video], placed, room) else {
-                break;
-            };
-            room = left;
-        }
-        let mut end = request.skip.saturating_add(page.hits.len());
-        if let Some(first) = end.checked_sub(all.hits.len()) {
-            let sizes = all
-                .skipped
-                .iter()
-                .skip(first)
-                .map(|one| form.item_size(one));
-            let count = fitting(sizes.clone(), room);
-            room = room.saturating_sub(sizes.take(count).sum());
-            (page.skipped, end) = (first..first + count, end + count);
-        }
-        page.next_skip = (end < all.hits.len() + all.skipped.len()).then_some(end);
-
+        let (hits, videos_of_hits): (Vec<_>, _) = placed.map(shown).unzip();
+        let first_skipped = (request.skip.saturating_add(hits.len())).checked_sub(all.hits.len());
         // Evidence of a video whose hits are all elsewhere would read as a search that found none.
         let is_told = |video: &&Examined| match all.tally {
             Some(_) => video.findings.total == 0 && request.skip == 0,
-            None => page.videos.is_empty(),
+            None => hits.is_empty(),
         };
-        let mut others = Vec::from_iter(all.videos.iter().filter(is_told));
-        others.sort_by_key(|video| video.findings.is_complete);
-        others.truncate(MAX_VIDEOS_WITHOUT_HITS);
-        others.truncate(fitting(others.iter().map(|v| searched_size(form, v)), room));
-        page.videos.extend(others);
+        let mut videos_without_hits = Vec::from_iter(all.videos.iter().filter(is_told));
+        videos_without_hits.sort_by_key(|video| video.findings.is_complete);
+        videos_without_hits.truncate(MAX_VIDEOS_WITHOUT_HITS);
+        let whole = Self {
+            all,
+            hits,
+            videos_of_hits,
+            skipped: (first_skipped.and_then(|first| all.skipped.get(first..))).unwrap_or_default(),
+            videos_without_hits,
+        };
+        let count = whole.len() + whole.videos_without_hits.len();
+        whole.first(pager.fit(count, |count| {
+            let draft = whole.first(count).draft(session, request);
+            session.form.size(&draft) + pager.growth_of(&draft.images)
+        }))
+    }
+
+    /// How many items of the list it holds.
+    pub fn len(&self) -> usize {
+        self.hits.len() + self.skipped.len()
+    }
+
+    /// Those that `searched` describes: the ones with a hit here, and then the others.
+    pub fn videos(&self) -> Vec<&'a Examined> {
+        let mut videos: Vec<&Examined> = Vec::new();
+        for video in self.videos_of_hits.iter().chain(&self.videos_without_hits) {
+            if videos.iter().all(|other| other.name != video.name) {
+                videos.push(video);
+            }
+        }
+        videos
+    }
+
+    /// `id_of` gives the evidence about each of [`Self::videos`], by its place there.
+    pub fn reply(
+        self,
+        session: &Session,
+        image: Option<Image>,
+        id_of: impl Fn(usize) -> Option<String>,
+    ) -> Reply {
+        let (all, mut searched) = (self.all, Vec::new());
+        for (place, video) in self.videos().into_iter().enumerate() {
+            searched.extend(video.findings.searched.iter().map(|one| SearchedIn {
+                searched: one.clone(),
+                video: video.name.clone(),
+                evidence_id: id_of(place).filter(|_| all.tally.is_some()),
+            }));
+        }
+        Reply {
+            hits: self.hits,
+            total: all.videos.iter().map(|video| video.findings.total).sum(),
+            searched,
+            skipped: self.skipped.to_vec(),
+            not_reached: all.not_reached.clone(),
+            videos: all.tally.clone(),
+            video: all.given.clone(),
+            image_paths: image.as_ref().map(|image| vec![image.path.clone()]),
+            images: Vec::from_iter(image),
+            recorded: Default::default(),
+            batch: None,
+            completion: Completion::whole(session),
+        }
+    }
+
+    fn first(&self, count: usize) -> Self {
+        let mut page = self.clone();
+        page.hits.truncate(count);
+        page.videos_of_hits.truncate(count);
+        page.skipped = &self.skipped[..self.skipped.len().min(count - page.hits.len())];
+        page.videos_without_hits.truncate(count - page.len());
         page
     }
 
-    /// Gives the room that is left, or `None` where the hit does not fit. The first always does.
-    fn add(
-        &mut self,
-        session: &Session,
-        request: &Request,
-        video: &'a Examined,
-        placed: &Placed,
-        room: usize,
-    ) -> Option<usize> {
-        let (form, hit) = (session.form, hit::shown(session, request, video, placed));
-        let is_new = self.videos.iter().all(|other| other.name != video.name);
-        let mut size = form.item_size(&hit);
-        if is_new {
-            size += searched_size(form, video);
-        }
-        if request.draws() && form == Form::Json {
-            size += CELL_CHARS + 2 * form.size(&video.name);
-        }
-        if size > room && !self.hits.is_empty() {
-            return None;
-        }
-        self.hits.push(hit);
-        self.videos_of_hits.push(video);
-        self.videos.extend(is_new.then_some(video));
-        Some(room.saturating_sub(size))
+    fn draft(mut self, session: &Session, request: &Request) -> Reply {
+        let cell = |hit: &mut Hit| {
+            hit.cell = Some(MAX_CELLS);
+            Cell {
+                video: Some(hit.video.full.clone()),
+                ..Cell::draft(hit.frame.unwrap_or(0), hit.start_time + 0.001)
+            }
+        };
+        let cells = (request.draws()).then(|| self.hits.iter_mut().map(cell).collect());
+        let image = cells.map(|cells| Image::draft(session.ctx.cache.root(), cells));
+        self.reply(session, image, |_| Some(LONGEST_EVIDENCE_ID.to_owned()))
     }
-}
-
-pub(super) fn searched_in(video: &Examined, evidence_id: Option<&String>) -> Vec<SearchedIn> {
-    let row = |searched: &_| SearchedIn {
-        searched: Clone::clone(searched),
-        video: video.name.clone(),
-        evidence_id: evidence_id.cloned(),
-    };
-    video.findings.searched.iter().map(row).collect()
-}
-
-fn searched_size(form: Form, video: &Examined) -> usize {
-    let size = |row| form.item_size(row) + video.name.short.len() + EVIDENCE_ID_CHARS;
-    searched_in(video, None).iter().map(size).sum()
 }

@@ -10,7 +10,8 @@ use videoarm_task::identity::VideoIdentity;
 
 use super::gather::Examined;
 use super::reply::Hit;
-use crate::images::{Image, OpenedBatch, record_all_for_review};
+use crate::batch::{OpenedBatch, record_all_for_review};
+use crate::images::Image;
 use crate::requests::find::Request;
 use crate::session::Session;
 

@@ -9,8 +9,9 @@ use videoarm_core::search::{Channel, Searched};
 use videoarm_core::system::Code;
 use videoarm_task::evidence::Recorded;
 
+use crate::batch::OpenedBatch;
 use crate::completion::Completion;
-use crate::images::{Image, OpenedBatch};
+use crate::images::Image;
 use crate::session::Next;
 
 #[derive(Debug, Serialize)]
@@ -62,7 +63,7 @@ impl Name {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Hit {
     pub source: Channel,
     pub start_time: f64,
@@ -96,7 +97,7 @@ pub struct SearchedIn {
 }
 
 /// A video or a folder that could not be read.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Skipped {
     pub video: Name,
     pub code: Code,
@@ -104,7 +105,7 @@ pub struct Skipped {
 }
 
 /// Accounts for every video, as a reply has room to name only some.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Tally {
     /// The deepest one that holds all the files.
     #[serde(skip)]
@@ -122,7 +123,7 @@ pub struct Tally {
 }
 
 /// What was covered of one source, over all the videos.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Coverage {
     pub source: Channel,
     /// In how many it was searched.

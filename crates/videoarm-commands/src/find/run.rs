@@ -7,19 +7,15 @@ use videoarm_core::message;
 use videoarm_core::system::{Error, Message, Result};
 
 use super::gather::gather;
-use super::page::{Page, searched_in};
+use super::page::Page;
 use super::record::record;
 use super::reply::Reply;
 use super::{grid, lists};
+use crate::batch::acknowledge_first;
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::images::acknowledge_first;
 use crate::requests::find::Request;
 use crate::session::Session;
 
-/// Room for the evidence keys and the rest of a reply that is not its hits.
-const ENVELOPE_CHARS: usize = 1500;
-/// Room for an image's paths, its batch and the step that follows.
-const GRID_CHARS: usize = 1200;
 /// The fraction of the time budget that a search leaves for drawing its hits.
 const GRID_SHARE: f64 = 0.12;
 const MAX_NOT_REACHED_NAMES: usize = 10;
@@ -77,7 +73,7 @@ fn weak_warning(request: &Request) -> Message {
 
 /// `request` names no video, and `again` is the whole of it.
 fn find(session: &Session, request: &Request, given: &[Source], again: &Request) -> Result<Reply> {
-    let (ctx, form) = (&session.ctx, session.form);
+    let ctx = &session.ctx;
     let searching = Session {
         ctx: ctx.reserving(if request.draws() { GRID_SHARE } else { 0.0 }),
         ..session.clone()
@@ -89,63 +85,35 @@ fn find(session: &Session, request: &Request, given: &[Source], again: &Request)
         ctx.warn(weak_warning(request));
     }
 
-    let envelope = ENVELOPE_CHARS
-        + 2 * session.offer(again.clone()).text().len()
-        + form.size(&(ctx.warnings(), &all.not_reached, &all.tally))
-        + if request.draws() { GRID_CHARS } else { 0 };
-    let room = form.page_size().saturating_sub(envelope);
-    let Page {
-        mut hits,
-        videos_of_hits,
-        videos,
-        skipped,
-        next_skip,
-    } = Page::cut(session, request, &all, room);
+    let mut page = Page::cut(session, &session.pager(again.clone()), request, &all);
     let mut image = match request.draws() {
-        true => grid::draw(ctx, &mut hits, &videos_of_hits)?,
+        true => grid::draw(ctx, &mut page.hits, &page.videos_of_hits)?,
         false => None,
     };
-    let (recorded, batch) = record(session, request, &videos, &hits, image.as_ref())?;
+    let (recorded, batch) = record(session, request, &page.videos(), &page.hits, image.as_ref())?;
     let kept = recorded.iter().find_map(|one| one.images.first());
     if let Some((image, kept)) = image.as_mut().zip(kept) {
         (image.index, image.path) = (kept.index, kept.path.clone());
     }
-    let ids = recorded.iter().map(|one| one.evidence_id.as_ref());
-    let rows = videos.iter().zip(ids);
-    let rows = rows.flat_map(|(video, id)| searched_in(video, id.filter(|_| all.tally.is_some())));
-    let searched = rows.collect();
-
-    let partial = |reason, skip| {
-        let next = Request {
-            skip,
-            ..again.clone()
-        };
-        Completion::partial(session, reason, next)
-    };
-    let completion = match next_skip {
-        // What is still to be searched may rank anywhere, so the list starts over.
-        _ if !all.is_complete => partial(IncompleteReason::Budget, 0),
-        Some(skip) => partial(IncompleteReason::Page, skip),
-        None => Completion::whole(session),
-    };
-    let listed = all
-        .skipped
-        .into_iter()
-        .take(skipped.end)
-        .skip(skipped.start);
+    let end = request.skip.saturating_add(page.len());
+    let mut reply = page.reply(session, image, |video| {
+        recorded.get(video)?.evidence_id.clone()
+    });
+    if request.draws() {
+        reply.image_paths.get_or_insert_default();
+    }
     let first_recorded = recorded.into_iter().find(|one| one.evidence_id.is_some());
-    Ok(Reply {
-        hits,
-        total: all.videos.iter().map(|video| video.findings.total).sum(),
-        searched,
-        skipped: listed.collect(),
-        not_reached: all.not_reached,
-        videos: all.tally,
-        video: (given.len() == 1).then(|| given[0].name()),
-        image_paths: (request.draws()).then(|| image.iter().map(|one| one.path.clone()).collect()),
-        images: Vec::from_iter(image),
-        recorded: first_recorded.unwrap_or_default(),
-        batch,
-        completion,
-    })
+    (reply.recorded, reply.batch) = (first_recorded.unwrap_or_default(), batch);
+
+    let from = |skip| Request {
+        skip,
+        ..again.clone()
+    };
+    if !all.is_complete {
+        // What is still to be searched may rank anywhere, so the list starts over.
+        reply.completion = Completion::partial(session, IncompleteReason::Budget, from(0));
+    } else if end < all.hits.len() + all.skipped.len() {
+        reply.completion = Completion::partial(session, IncompleteReason::Page, from(end));
+    }
+    Ok(reply)
 }

@@ -12,20 +12,19 @@ use videoarm_task::review::indices::Indices;
 
 use super::record::run_of;
 use super::reply::Reply;
+use crate::batch::{acknowledge_first, record_for_review};
 use crate::beginning::metadata_of;
 use crate::completion::{Completion, IncompleteReason, Outcome};
-use crate::images::{acknowledge_first, record_for_review};
-use crate::paging::{Form, json_chars};
+
 use crate::requests::look::Request;
 use crate::requests::memory::{self, ANSWER_PLACEHOLDER, Action, Answer, ViewedArg};
 use crate::requests::shared::{EvidenceArg, MemoryArg};
 use crate::requests::texts::check_texts;
 use crate::session::{Next, Session};
 
-/// Room for what recording adds to a reply: the task's paths, the batch and `next_action`.
-const RECORDED_CHARS: usize = 1200;
+/// A reply that does not fit shrinks by this factor, at most so many times: to a hundredth.
 const SHRINK_FACTOR: f64 = 0.8;
-const MIN_SHARE: f64 = 0.01;
+const SHRINK_STEPS: usize = 22;
 
 pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
@@ -54,9 +53,9 @@ fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply>
         request.memory = MemoryArg::at(&paths.memory);
     }
 
-    let again = session.offer(request.clone());
-    let mut reply = one_page(session, source, &look, &again);
-    let run = run_of(&look, &reply, identity, again.request.words());
+    let mut reply = one_page(session, &request, source, &look);
+    let command = session.offer(request.clone()).request.words();
+    let run = run_of(&look, &reply, identity, command);
     if request.question.is_some() {
         let (recorded, batch) = record_for_review(session, &request.memory, None, run)?;
         (reply.recorded, reply.pending_batch) = (recorded, batch.pending_batch);
@@ -102,21 +101,16 @@ fn beginning<'a>(session: &Session, request: &'a Request) -> Result<Option<Begin
     }))
 }
 
-fn one_page(session: &Session, source: &Source, look: &Look, again: &Next) -> Reply {
-    let reserved = RECORDED_CHARS + 2 * again.text().len();
-    let mut share = 1.0;
-    loop {
-        let reply = Reply::of(session, source.name(), look, share);
-        let size = match session.form {
-            // The pending batch lists the images again.
-            Form::Json => json_chars(&reply) + json_chars(&reply.images) / 3,
-            Form::Text => reply.to_string().len(),
-        };
-        if size + reserved <= session.form.page_size() || share < MIN_SHARE {
-            return reply;
-        }
-        share *= SHRINK_FACTOR;
-    }
+fn one_page(session: &Session, request: &Request, source: &Source, look: &Look) -> Reply {
+    let pager = session.pager(request.clone());
+    let draft = |steps: usize| {
+        let share = SHRINK_FACTOR.powi((SHRINK_STEPS - steps) as i32);
+        Reply::of(session, source.name(), look, share)
+    };
+    draft(pager.fit(SHRINK_STEPS, |steps| {
+        let reply = draft(steps);
+        session.form.size(&reply) + pager.growth_of(&reply.images)
+    }))
 }
 
 /// The command that ends the task, but for the answer itself.

@@ -8,8 +8,8 @@ use videoarm_core::text::shorten;
 /// Shortens strings, lists and objects until the value fits. True where anything was cut.
 pub fn abridge(form: Form, value: &mut Value, max_chars: usize) -> bool {
     let mut allowance = max_chars;
-    let was_too_long = form.size(value) > max_chars;
-    while form.size(value) > max_chars {
+    let was_too_long = form.json_size(value) > max_chars;
+    while form.json_size(value) > max_chars {
         allowance = allowance * 3 / 4;
         cut(value, allowance);
         if allowance < 8 {
@@ -48,7 +48,7 @@ mod tests {
     fn a_long_entry_keeps_its_keys_and_the_start_of_its_text() {
         let mut entry = json!({"id": "f-0001", "text": "ab".repeat(9000), "list": vec![7; 9000]});
         assert!(abridge(Form::Json, &mut entry, 1000));
-        assert!(Form::Json.size(&entry) <= 1000);
+        assert!(Form::Json.json_size(&entry) <= 1000);
         assert_eq!(entry["id"], "f-0001");
         assert!(
             entry["text"]

@@ -21,13 +21,21 @@ use super::abridge::abridge;
 use super::tree::{Tree, into_object};
 use super::write::{listed, unconfirmed};
 use crate::completion::{Completion, IncompleteReason};
-use crate::paging::{Form, fitting};
+use crate::paging::Form;
 use crate::requests::memory::{Action, Request, Show};
 use crate::requests::shared::MemoryArg;
 use crate::session::Session;
 
-/// For `omitted`, `next` and the keys of the lists.
-const TAIL_CHARS: usize = 700;
+/// These are the reply's own, whatever the file holds under the same names.
+const OWN_KEYS: [&str; 7] = [
+    "omitted",
+    "incomplete_reason",
+    "next",
+    "evidence_valid",
+    "problems",
+    "unconfirmed",
+    "rests_on",
+];
 
 /// The key of a list, and its items, the first to be left out first.
 type List = (&'static str, Vec<Value>);
@@ -42,64 +50,85 @@ pub fn run(session: &Session, paths: &TaskPaths, request: &Show) -> Result<Tree>
             task.foreign_evidence
         ));
     }
-    let (mut head, mut lists, mut verdict) =
-        (head(&task), lists(session, &task), verdict(session, &task));
-    let tail_chars = TAIL_CHARS + form.size(&ctx.warnings()) + form.size(&paths.memory);
-    let mut shortened = false;
-    if form.size(&(&head, &lists, &verdict)) + tail_chars > form.page_size() {
-        let quarter = form.page_size() / 4;
-        shortened = abridge(form, &mut head, quarter) | abridge(form, &mut verdict, quarter);
-        for item in lists.iter_mut().flat_map(|(_, items)| items) {
-            shortened |= abridge(form, item, quarter / 2);
-        }
-    }
-    if shortened {
+    let mut state = State {
+        head: head(&task),
+        lists: lists(session, &task),
+        verdict: verdict(session, &task),
+    };
+    let from = |skip| Request {
+        action: Action::Show(Show { skip }),
+        memory: MemoryArg::at(&paths.memory),
+    };
+    let (pager, turns) = (session.pager(from(request.skip)), state.turns());
+    let size = |state: &State, turns: &[Turn]| form.size(&state.page(session, turns));
+    if !pager.holds(size(&state, &turns)) && state.abridge(form) {
         ctx.warn("long values are shortened here; the memory file has them whole");
     }
-    let room = form
-        .page_size()
-        .saturating_sub(form.size(&(&head, &verdict)) + tail_chars);
-    let (omitted, older) = keep_page(form, &mut lists, request.skip, room);
+    let turns = turns.get(request.skip..).unwrap_or_default();
+    let count = pager.fit(turns.len(), |count| size(&state, &turns[..count]));
+    let mut page = state.page(session, &turns[..count]);
+    if count < turns.len() {
+        let next = from(request.skip + count);
+        page.completion = Completion::partial(session, IncompleteReason::Page, next);
+    }
+    Ok(page)
+}
 
-    let mut reply = into_object(head);
-    // These are the reply's own, whatever the file holds under the same names.
-    for key in [
-        "omitted",
-        "incomplete_reason",
-        "next",
-        "evidence_valid",
-        "problems",
-        "unconfirmed",
-        "rests_on",
-    ] {
-        reply.shift_remove(key);
+/// All that there is to show.
+struct State {
+    head: Value,
+    lists: Vec<List>,
+    verdict: Value,
+}
+
+/// An item, as its distance from its list's end and then its list.
+type Turn = (usize, usize);
+
+impl State {
+    /// Every item, in the order in which they get onto pages.
+    fn turns(&self) -> Vec<Turn> {
+        let lists = self.lists.iter().enumerate();
+        let turns =
+            lists.flat_map(|(list, (_, items))| (0..items.len()).map(move |age| (age, list)));
+        let mut turns = Vec::from_iter(turns);
+        turns.sort_unstable();
+        turns
     }
-    if let Some((_, coverage)) = lists.iter_mut().find(|(key, _)| *key == "coverage") {
-        coverage.reverse();
+
+    /// Shortens each value that would crowd out the others, and says whether there was one.
+    fn abridge(&mut self, form: Form) -> bool {
+        let quarter = form.page_size() / 4;
+        let mut is_cut = abridge(form, &mut self.head, quarter);
+        is_cut |= abridge(form, &mut self.verdict, quarter);
+        for item in self.lists.iter_mut().flat_map(|(_, items)| items) {
+            is_cut |= abridge(form, item, quarter / 2);
+        }
+        is_cut
     }
-    reply.extend(
-        lists
-            .into_iter()
-            .map(|(key, items)| (key.to_owned(), items.into())),
-    );
-    reply.extend(into_object(verdict));
-    if !omitted.is_empty() {
-        reply.insert("omitted".to_owned(), json!(omitted));
+
+    fn page(&self, session: &Session, turns: &[Turn]) -> Tree {
+        let mut fields = into_object(self.head.clone());
+        fields.retain(|key, _| !OWN_KEYS.contains(&key.as_str()));
+        let mut omitted = BTreeMap::new();
+        for (list, (key, items)) in self.lists.iter().enumerate() {
+            let own = turns.iter().filter(|turn| turn.1 == list);
+            let mut shown =
+                Vec::from_iter(own.map(|(age, _)| items[items.len() - 1 - age].clone()));
+            if *key != "coverage" {
+                shown.reverse();
+            }
+            if shown.len() < items.len() {
+                omitted.insert(*key, items.len() - shown.len());
+            }
+            fields.insert((*key).to_owned(), shown.into());
+        }
+        fields.extend(into_object(self.verdict.clone()));
+        if !omitted.is_empty() {
+            fields.insert("omitted".to_owned(), json!(omitted));
+        }
+        let completion = Completion::whole(session);
+        Tree { fields, completion }
     }
-    let completion = older.map_or_else(
-        || Completion::whole(session),
-        |skip| {
-            let next = Request {
-                action: Action::Show(Show { skip }),
-                memory: MemoryArg::at(&paths.memory),
-            };
-            Completion::partial(session, IncompleteReason::Page, next)
-        },
-    );
-    Ok(Tree {
-        fields: reply,
-        completion,
-    })
 }
 
 /// The memory without its lists. The keys that the tools know come first, and so are cut last.
@@ -238,39 +267,4 @@ fn verdict(session: &Session, task: &Task) -> Value {
         }
     }
     verdict
-}
-
-/// Leaves the lists with one page. Gives how many each lost, and the next page's `--skip`.
-fn keep_page(
-    form: Form,
-    lists: &mut [List],
-    skip: usize,
-    room: usize,
-) -> (BTreeMap<&'static str, usize>, Option<usize>) {
-    // Each item as its distance from its list's end, then its list.
-    let mut turns: Vec<(usize, usize)> = (lists.iter().enumerate())
-        .flat_map(|(list, (_, items))| (0..items.len()).map(move |age| (age, list)))
-        .collect();
-    turns.sort_unstable();
-    let turns = turns.get(skip..).unwrap_or_default();
-    let size = |&(age, list): &(usize, usize)| {
-        let items = &lists[list].1;
-        form.size(&items[items.len() - 1 - age]) + 1
-    };
-    let page = &turns[..fitting(turns.iter().map(size), room)];
-    let mut omitted = BTreeMap::new();
-    for (list, (key, items)) in lists.iter_mut().enumerate() {
-        let (count, mut age) = (items.len(), items.len());
-        items.retain(|_| {
-            age -= 1;
-            page.binary_search(&(age, list)).is_ok()
-        });
-        if items.len() < count {
-            omitted.insert(*key, count - items.len());
-        }
-    }
-    (
-        omitted,
-        (page.len() < turns.len()).then(|| skip + page.len()),
-    )
 }

@@ -19,7 +19,7 @@ use videoarm_task::store::{Task, Writer};
 use super::abridge::abridge;
 use super::tree::{Tree, into_object};
 use crate::completion::Completion;
-use crate::paging::{Form, fitting};
+use crate::paging::{Form, Pager};
 use crate::requests::memory::{
     ANSWER_PLACEHOLDER, Answer, Basis, Finding, Note, Retraction, ViewedArg,
 };
@@ -218,10 +218,8 @@ pub(super) fn unconfirmed(form: Form, verdict: &Verdict) -> Vec<String> {
 }
 
 fn first_few(form: Form, mut lines: Vec<String>, what: &str) -> Vec<String> {
-    let count = fitting(
-        lines.iter().map(|line| form.size(line)),
-        form.page_size() / 5,
-    );
+    let size_with = |count: usize| form.json_size(&&lines[..count]);
+    let count = Pager::for_part(form, 5).fit(lines.len(), size_with);
     match lines.split_off(count).len() {
         0 => {}
         more => lines.push(format!("{more} more {what} are not listed")),

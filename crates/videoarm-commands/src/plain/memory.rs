@@ -13,7 +13,7 @@ impl Display for Reply {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Begun(outcome) => outcome.fmt(f),
-            Self::Shown(memory) => write_memory(f, memory),
+            Self::Shown(memory) => memory.fmt(f),
             Self::Saved(Tree { fields, completion }) => {
                 match fields.get("retracted") {
                     Some(id) => writeln!(f, "retracted {}", plain(id))?,
@@ -57,6 +57,12 @@ impl Display for Answered {
         let held = Vec::from_iter(self.rests_on.iter().map(name)).join(" + ");
         let rests_on = (!held.is_empty()).then(|| format!("rests_on: {held}"));
         Ending::new(&self.completion, facts.into_iter().chain(rests_on)).fmt(f)
+    }
+}
+
+impl Display for Tree {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_memory(f, self)
     }
 }
 

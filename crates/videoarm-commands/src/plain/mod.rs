@@ -11,6 +11,7 @@ macro_rules! writeln {
     };
 }
 
+mod audio;
 mod clip;
 mod ending;
 mod find;
@@ -23,5 +24,3 @@ mod review;
 mod search;
 mod source;
 mod upkeep;
-
-pub(crate) use ending::Ending;
