@@ -23,6 +23,7 @@ mod outputs;
 mod paging;
 mod plain;
 pub mod recall;
+mod recording;
 pub mod report;
 pub mod requests;
 pub mod review;

@@ -10,6 +10,7 @@ use videoarm_task::evidence::{Line, Range, Recorded, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
 
 use crate::completion::{Completion, IncompleteReason, Outcome};
+use crate::recording::written;
 
 use crate::requests::scenes::Request;
 use crate::session::Session;
@@ -141,15 +142,7 @@ fn evidence_line(scene: &ListedScene, quick: bool) -> Line {
         Some(area) => format!("change in {area}, best at frame {}", scene.best_frame),
         None => format!("shot, best at frame {}", scene.best_frame),
     };
-    let range = examined(scene, quick);
-    Line {
-        start_time: range.start_time,
-        end_time: range.end_time,
-        frame_interval: range.frame_interval,
-        text,
-        spoken: false,
-        speaker: None,
-    }
+    written(examined(scene, quick), &text)
 }
 
 fn digest(scenes: &[Scene], omitted: usize, quick: bool) -> String {

@@ -9,11 +9,12 @@ use videoarm_core::media::{FrameIndex, Meta};
 use videoarm_core::speech::{Backend, Origin, Segment, Transcript, formats, segment};
 use videoarm_core::system::Result;
 use videoarm_core::text::shorten;
-use videoarm_task::evidence::{Line, Range, Recorded, Run, Tool};
+use videoarm_task::evidence::{Recorded, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
 
 use super::page::Page;
 use crate::completion::Completion;
+use crate::recording::{range, spoken};
 use crate::requests::audio::Request;
 use crate::session::Session;
 
@@ -99,34 +100,25 @@ pub fn build(
     page: &Page,
 ) -> Result<Reply> {
     let mut reply = describe(session, source, speech, page);
+    let (index, Span { start, end }) = (index_of(speech), page.span);
+    let file = speech.media.as_ref().map(|media| media.path.as_path());
+    let line = |one: &Segment| spoken(range(index, one.start, one.end), &one.text, &one.speaker);
     let run = Run {
         tool: Tool::Audio,
         transcribed: Vec::new(),
-        video: {
-            let file = speech.media.as_ref().map(|media| media.path.as_path());
-            VideoIdentity::of_run(&session.ctx, source, file, Some(speech.duration))
-        },
+        video: VideoIdentity::of_run(&session.ctx, source, file, Some(speech.duration)),
         command: session.offer(request.clone()).request.words(),
         digest: digest(&reply, page),
-        ranges: Vec::from_iter(
-            (reply.status != Status::NoAudio).then(|| range(index_of(speech), page.span)),
-        ),
-        text: Vec::from_iter(
-            page.segments
-                .iter()
-                .map(|segment| spoken_line(index_of(speech), segment)),
-        ),
+        ranges: Vec::from_iter((reply.status != Status::NoAudio).then(|| range(index, start, end))),
+        text: page.segments.iter().map(line).collect(),
         images: Vec::new(),
     };
     reply.recorded = session.record(&request.memory, run)?;
     reply.completion = match &page.rest {
         None => Completion::whole(session),
         Some(rest) => {
-            let next = Request {
-                start: Some(Time::Seconds(rest.start)),
-                skip: rest.skip,
-                ..request.clone()
-            };
+            let mut next = request.clone();
+            (next.range.start, next.skip) = (Some(Time::Seconds(rest.start)), rest.skip);
             Completion::partial(session, rest.reason, next)
         }
     };
@@ -149,9 +141,8 @@ pub fn describe(session: &Session, source: &Source, speech: &Transcript, page: &
         session.ctx.warn("this file has no audio track and no captions; the source that it came from may have sound");
     }
     let (start_sec, end_sec) = (round_millis(page.span.start), round_millis(page.span.end));
-    let [start_frame, end_frame] =
-        frames(index, start_sec, end_sec).map_or([None; 2], |frames| frames.map(Some));
-    let spoken = segment::seconds_within(page.segments, start_sec, end_sec);
+    let [start_frame, end_frame] = frames(index, start_sec, end_sec);
+    let heard = segment::seconds_within(page.segments, start_sec, end_sec);
     Reply {
         status,
         words: Some(Words::of(index, page.segments)),
@@ -166,7 +157,7 @@ pub fn describe(session: &Session, source: &Source, speech: &Transcript, page: &
             start_sec,
             end_sec,
         },
-        coverage: round_millis(spoken / (end_sec - start_sec).max(0.001)),
+        coverage: round_millis(heard / (end_sec - start_sec).max(0.001)),
         video: source.name(),
         meta: match &speech.media {
             Some(media) => media.meta(),
@@ -209,49 +200,25 @@ pub(crate) fn facts(reply: &Reply) -> Vec<String> {
     facts.push(backend.to_owned());
     facts.extend(reply.language.clone());
     facts.extend((reply.status == Status::NoSpeech).then(|| "no_speech".to_owned()));
-    facts.extend(
-        reply
-            .recorded
-            .evidence_id
-            .iter()
-            .map(|id| format!("evidence {id}")),
-    );
+    let id = reply.recorded.evidence_id.as_ref();
+    facts.extend(id.map(|id| format!("evidence {id}")));
     facts
 }
 
-fn frames(index: Option<&FrameIndex>, start: f64, end: f64) -> Option<[u64; 2]> {
-    index.map(|index| [start, end].map(|time| index.frame_at(time)))
+fn frames(index: Option<&FrameIndex>, start: f64, end: f64) -> [Option<u64>; 2] {
+    [start, end].map(|time| index.map(|index| index.frame_at(time)))
 }
 
 fn framed(index: Option<&FrameIndex>, segment: &Segment) -> FramedSegment {
-    let frames = frames(index, segment.start, segment.end);
+    let [start_frame, end_frame] = frames(index, segment.start, segment.end);
     FramedSegment {
         text: segment.text.clone(),
         start_time: segment.start,
         end_time: segment.end,
-        start_frame: frames.map(|[first, _]| first),
-        end_frame: frames.map(|[_, last]| last),
+        start_frame,
+        end_frame,
         speaker: segment.speaker.clone(),
         language: segment.language.clone(),
         doubtful: segment.is_doubtful,
-    }
-}
-
-fn range(index: Option<&FrameIndex>, span: Span) -> Range {
-    Range {
-        start_time: round_millis(span.start),
-        end_time: round_millis(span.end),
-        frame_interval: frames(index, span.start, span.end),
-    }
-}
-
-fn spoken_line(index: Option<&FrameIndex>, segment: &Segment) -> Line {
-    Line {
-        start_time: segment.start,
-        end_time: segment.end,
-        frame_interval: frames(index, segment.start, segment.end),
-        text: segment.text.clone(),
-        spoken: true,
-        speaker: segment.speaker.clone(),
     }
 }

@@ -64,7 +64,11 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
         let size_with = |count| form.size(&Words::of(None, &new[..count]));
         (pager.as_ref()).is_some_and(|pager| pager.fit(new.len(), size_with) < new.len())
     };
-    let speech = video.transcript_until(request.range(), &request.speech.options(), &fills_a_page);
+    let speech = video.transcript_until(
+        request.range.into(),
+        &request.speech.options(),
+        &fills_a_page,
+    );
     let speech = speech.and_then(|speech| {
         // The budget went on fetching the model, or on waiting for another command.
         let is_blank = speech.segments.is_empty() && speech.stopped_at == Some(speech.span.start);

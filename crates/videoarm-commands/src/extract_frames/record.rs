@@ -9,6 +9,7 @@ use videoarm_task::identity::VideoIdentity;
 use super::reply::{Reply, ShownRange};
 use crate::batch::{OpenedBatch, record_for_review};
 use crate::images::{Cell, Image};
+use crate::recording;
 use crate::requests::extract_frames::Request;
 use crate::session::Session;
 
@@ -29,14 +30,12 @@ pub(super) fn record(
         frame_interval: Some([range.start_frame, range.end_frame]),
     };
     let line = |cell: &Cell| {
-        Some(evidence::Line {
-            start_time: cell.time,
-            end_time: cell.time,
+        let shown = evidence::Range {
             frame_interval: Some([cell.frame; 2]),
-            text: cell.text.clone().filter(|text| !text.is_empty())?,
-            spoken: false,
-            speaker: None,
-        })
+            ..recording::range(None, cell.time, cell.time)
+        };
+        let text = cell.text.as_ref().filter(|text| !text.is_empty());
+        text.map(|text| recording::written(shown, text))
     };
     let for_task = |image: &Image| evidence::NewImage {
         crop: frames.crop,

@@ -4,13 +4,13 @@ use videoarm_core::Source;
 use videoarm_core::frames::crop::Crop;
 use videoarm_core::geometry::Rect;
 use videoarm_core::library::Placed;
-use videoarm_core::media::time::{Time, round_millis};
+use videoarm_core::media::time::round_millis;
 use videoarm_core::search::{self, Channel};
 
 use super::gather::Examined;
 use super::reply::Hit;
 use crate::requests::find::Request;
-use crate::requests::shared::VideoArgs;
+use crate::requests::shared::{RangeArgs, VideoArgs};
 use crate::requests::{audio, extract_frames};
 use crate::session::{Next, Session};
 
@@ -57,10 +57,10 @@ fn closer_look(session: &Session, request: &Request, video: &Examined, hit: &sea
     };
     match hit.seen {
         Some(_) if hit.channel == Channel::Picture => session.offer(extract_frames::Request {
-            start: Some(Time::Seconds(
-                round_millis(start - MOMENT_MARGIN_SECONDS).max(0.0),
-            )),
-            end: Some(Time::Seconds(round_millis(end + MOMENT_MARGIN_SECONDS))),
+            range: RangeArgs::between(
+                round_millis(start - MOMENT_MARGIN_SECONDS),
+                round_millis(end + MOMENT_MARGIN_SECONDS),
+            ),
             num_frames: Some(MOMENT_FRAMES),
             ..frames
         }),
@@ -76,15 +76,16 @@ fn closer_look(session: &Session, request: &Request, video: &Examined, hit: &sea
         }
         None if hit.channel == Channel::Chapters && !has_no_pictures => {
             session.offer(extract_frames::Request {
-                start: Some(Time::Seconds(start)),
-                end: Some(Time::Seconds(end)),
+                range: RangeArgs::between(start, end),
                 ..frames
             })
         }
         None => session.offer(audio::Request {
             video: frames.video,
-            start: Some(Time::Seconds((start - CONTEXT_SECONDS).max(0.0).floor())),
-            end: Some(Time::Seconds((end + CONTEXT_SECONDS).ceil())),
+            range: RangeArgs::between(
+                (start - CONTEXT_SECONDS).floor(),
+                (end + CONTEXT_SECONDS).ceil(),
+            ),
             speech: request.speech.clone(),
             format: Some(audio::Format::Text),
             memory: frames.memory,

@@ -1,7 +1,6 @@
 //! Records a page as evidence: a run for each video on it, as if that one had been searched alone.
 
 use videoarm_core::library::Findings;
-use videoarm_core::media::time::round_millis;
 use videoarm_core::search::{Channel, Searched};
 use videoarm_core::system::Result;
 use videoarm_core::text::shorten;
@@ -12,6 +11,7 @@ use super::gather::Examined;
 use super::reply::Hit;
 use crate::batch::{OpenedBatch, record_all_for_review};
 use crate::images::Image;
+use crate::recording;
 use crate::requests::find::Request;
 use crate::session::Session;
 
@@ -58,11 +58,7 @@ pub(super) fn record(
 
 /// What was examined throughout, and the hits that a sweep found outside that.
 fn evidence_ranges(searched: &[Searched], hits: &[&Hit]) -> Vec<Range> {
-    let range = |start: f64, end: f64| Range {
-        start_time: round_millis(start),
-        end_time: round_millis(end),
-        frame_interval: None,
-    };
+    let range = |start, end| recording::range(None, start, end);
     // Chapters span the video, but say nothing of what is in it.
     let telling = searched
         .iter()
@@ -83,12 +79,12 @@ fn evidence_ranges(searched: &[Searched], hits: &[&Hit]) -> Vec<Range> {
 fn evidence_line(hit: &Hit) -> Option<Line> {
     let seen_at = hit.frame.filter(|_| hit.source == Channel::Screen);
     (hit.source != Channel::Picture).then(|| Line {
-        start_time: hit.start_time,
-        end_time: hit.end_time,
         frame_interval: seen_at.map(|frame| [frame, frame]),
-        text: hit.text.clone(),
         spoken: hit.source == Channel::Speech,
-        speaker: None,
+        ..recording::written(
+            recording::range(None, hit.start_time, hit.end_time),
+            &hit.text,
+        )
     })
 }
 

@@ -52,7 +52,7 @@ fn destination(request: &Request, video: &Video) -> Result<Output> {
 
 fn write(session: &Session, request: &Request, video: &Video, output: &Output) -> Result<Reply> {
     let (path, folder) = (output.path(), PictureFolder::beside(output, "views")?);
-    let (range, language) = (request.range(), request.ocr.ocr_language.clone());
+    let (range, language) = (request.range.into(), request.ocr.ocr_language.clone());
     let views = video.views(range, &language.unwrap_or_default())?;
     let transcript = video.transcript(range, &request.speech.options())?;
     if transcript.stopped_at.is_some() {

@@ -86,6 +86,11 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `text` where it holds, and otherwise nothing.
+pub(super) fn when(holds: bool, text: &str) -> &str {
+    if holds { text } else { "" }
+}
+
 pub(super) fn write_next_action(
     f: &mut Formatter<'_>,
     action: Option<impl Display>,

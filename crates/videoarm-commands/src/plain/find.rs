@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::ending::{Ending, counted, name, one_line, path, span, write_next_action};
+use super::ending::{Ending, counted, name, one_line, path, span, when, write_next_action};
 use super::search::{covered, gaps};
 use crate::find::{Coverage, Hit, Reply, SearchedIn, Skipped, Tally};
 
@@ -12,11 +12,7 @@ impl Display for Hit {
             write!(f, "[{cell}] ")?;
         }
         if !self.video.short.is_empty() {
-            let folder = if self.video.short.starts_with('-') {
-                "./"
-            } else {
-                ""
-            };
+            let folder = when(self.video.short.starts_with('-'), "./");
             write!(f, "{folder}{} ", self.video.short)?;
         }
         write!(
@@ -27,7 +23,7 @@ impl Display for Hit {
             self.score
         )?;
         if let Some((frame, is_weak)) = self.frame.zip(self.weak) {
-            return write!(f, " #{frame}{}", if is_weak { " (weak)" } else { "" });
+            return write!(f, " #{frame}{}", when(is_weak, " (weak)"));
         }
         if let Some((frame, area)) = self.frame.zip(self.area) {
             write!(f, " #{frame} box {area}")?;

@@ -5,18 +5,14 @@ use std::fmt::{self, Display, Formatter};
 use videoarm_core::look::Kind;
 use videoarm_core::search::{Channel, Searched};
 
-use super::ending::{Ending, counted, name, one_line, time, write_next_action};
+use super::ending::{Ending, counted, name, time, when, write_next_action};
 use super::search::write_searched;
 use super::source::write_chapters;
 use crate::look::Reply;
 
 impl Display for Reply {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let silent = if self.meta.has_audio {
-            ""
-        } else {
-            ", no audio"
-        };
+        let silent = when(!self.meta.has_audio, ", no audio");
         writeln!(
             f,
             "{}, {} long{silent}",
@@ -29,16 +25,12 @@ impl Display for Reply {
         let (bare, with_text): (Vec<_>, Vec<_>) =
             (self.views.iter()).partition(|v| v.text.is_empty());
         if !with_text.is_empty() {
-            let new = if self.kind == Kind::Screen {
-                "new "
-            } else {
-                ""
-            };
+            let new = when(self.kind == Kind::Screen, "new ");
             writeln!(f, "views, with their {new}text:")?;
         }
         for view in with_text {
             let [start, end] = [view.start_time, view.end_time].map(tenths);
-            writeln!(f, "{start}-{end} {}", one_line(&view.text))?;
+            writeln!(f, "{start}-{end} {}", view.text)?;
         }
         // The frames of footage are labelled in its grid.
         if !bare.is_empty() && self.kind != Kind::Footage {
@@ -55,24 +47,15 @@ impl Display for Reply {
                 .frame
                 .map(|frame| format!(" #{frame}"))
                 .unwrap_or_default();
-            let weak = if one.weak { " (weak)" } else { "" };
+            let weak = when(one.weak, " (weak)");
             writeln!(f, "{start}-{end} {}{frame}{weak}", one.score)?;
         }
         for event in &self.events {
             let [start, end] = [event.start_time, event.end_time].map(tenths);
-            writeln!(
-                f,
-                "{start}-{end} {}: {}",
-                event.source.name(),
-                one_line(&event.text)
-            )?;
+            writeln!(f, "{start}-{end} {}: {}", event.source.name(), event.text)?;
         }
         if !self.paragraphs.is_empty() {
-            let part = if self.omitted.segments > 0 {
-                ", in passages"
-            } else {
-                ""
-            };
+            let part = when(self.omitted.segments > 0, ", in passages");
             write!(f, "speech{part}:\n{}", self.paragraphs)?;
         }
         let had_nothing = |one: &Searched| one.source == Channel::Speech && one.backend.is_none();

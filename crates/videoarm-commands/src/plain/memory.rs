@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::Value;
 use videoarm_task::memory::{EARLIER_QUESTIONS, Kind, Object, RETRACTED};
 
-use super::ending::{Ending, name, one_line, path, span, time, write_next_action};
+use super::ending::{Ending, name, one_line, path, span, time, when, write_next_action};
 use crate::memory::{Answered, Begun, Reply, Tree};
 
 impl Display for Reply {
@@ -45,10 +45,10 @@ impl Display for Begun {
 impl Display for Answered {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for problem in &self.problems {
-            writeln!(f, "problem: {}", one_line(problem))?;
+            writeln!(f, "problem: {problem}")?;
         }
         for words in &self.unconfirmed {
-            writeln!(f, "unconfirmed: {}", one_line(words))?;
+            writeln!(f, "unconfirmed: {words}")?;
         }
         let facts = [
             "answer saved".to_owned(),
@@ -92,11 +92,7 @@ fn write_memory(f: &mut Formatter<'_>, Tree { fields, completion }: &Tree) -> fm
         let question = said(earlier, "question").unwrap_or_default();
         let answer = said(earlier, "answer").unwrap_or("not answered".to_owned());
         let fails = earlier.get("evidence_valid") == Some(&Value::Bool(false));
-        let verdict = if fails {
-            " (evidence_valid: false)"
-        } else {
-            ""
-        };
+        let verdict = when(fails, " (evidence_valid: false)");
         writeln!(f, "earlier question: {question} → {answer}{verdict}")?;
         if let Some(words) = said(earlier, "unconfirmed") {
             writeln!(f, "  unconfirmed: {words}")?;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::ending::{Ending, counted, one_line, path, span, time, write_next_action};
+use super::ending::{Ending, counted, path, span, time, when, write_next_action};
 use crate::extract_frames;
 use crate::images::Image;
 
@@ -27,14 +27,9 @@ impl Display for Image {
                 writeln!(f, "#{} shown {}", cell.frame, spans.join(", "))?;
             }
             let Some(text) = &cell.text else { continue };
-            let none = if text.is_empty() {
-                " none was read"
-            } else {
-                ""
-            };
+            let none = when(text.is_empty(), " none was read");
             writeln!(f, "text of #{} {}:{none}", cell.frame, time(cell.time))?;
-            text.lines()
-                .try_for_each(|line| writeln!(f, "  {}", one_line(line)))?;
+            text.lines().try_for_each(|line| writeln!(f, "  {line}"))?;
         }
         Ok(())
     }

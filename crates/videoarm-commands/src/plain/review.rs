@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use videoarm_task::review::indices::spell;
 
-use super::ending::{Ending, counted, name, one_line, path, span, write_next_action};
+use super::ending::{Ending, counted, name, path, span, write_next_action};
 use crate::{report, review};
 
 impl Display for review::Reply {
@@ -16,13 +16,10 @@ impl Display for review::Reply {
         for image in batch.flat_map(|batch| &batch.images) {
             let [first, last] =
                 [image.times.first(), image.times.last()].map(|time| time.copied().unwrap_or(0.0));
-            let video = image
-                .video
-                .iter()
-                .cloned()
-                .chain((!image.videos.is_empty()).then(|| counted(image.videos.len(), "video")))
-                .map(|video| format!(" in {}", one_line(&video)));
-            let (video, times) = (video.collect::<String>(), span(first, last));
+            let several = (!image.videos.is_empty()).then(|| counted(image.videos.len(), "video"));
+            let video = image.video.iter().chain(&several);
+            let video = String::from_iter(video.map(|video| format!(" in {video}")));
+            let times = span(first, last);
             writeln!(
                 f,
                 "image {}, {}{video}, {times}: {}",

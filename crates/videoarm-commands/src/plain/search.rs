@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use videoarm_core::search::Searched;
 
-use super::ending::{Ending, counted, name, one_line, path, span, time};
+use super::ending::{Ending, counted, name, path, span, time};
 use crate::{recall, scenes};
 
 impl Display for scenes::Scene {
@@ -86,7 +86,7 @@ impl Display for recall::Reply {
             facts.extend(hit.video.iter().map(|video| format!("in {video}")));
             facts.extend(hit.evidence.iter().map(|id| format!("cites {id}")));
             facts.extend(hit.tags.iter().map(|tag| format!("[{tag}]")));
-            writeln!(f, "{}: {}", one_line(&facts.join(" ")), one_line(&hit.text))?;
+            writeln!(f, "{}: {}", facts.join(" "), hit.text)?;
             (hit.image_paths.iter()).try_for_each(|image| writeln!(f, "  {}", path(image)))?;
         }
         let hits = format!("{} of {}", self.hits.len(), counted(self.total, "hit"));

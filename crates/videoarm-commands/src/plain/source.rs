@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use videoarm_core::media::probe::Chapter;
 
-use super::ending::{Ending, one_line, path, span, time};
+use super::ending::{Ending, path, span, time};
 use crate::{download, info};
 
 impl Display for info::Reply {
@@ -64,7 +64,7 @@ impl Display for download::Reply {
             writeln!(
                 f,
                 "captions ({}{marks}): {}",
-                one_line(&captions.language),
+                captions.language,
                 path(&captions.path)
             )?;
         }
@@ -85,7 +85,7 @@ pub(super) fn write_chapters(f: &mut Formatter<'_>, chapters: &[Chapter]) -> fmt
             f,
             "chapter {} {}",
             span(chapter.start_time, chapter.end_time),
-            one_line(&chapter.title)
+            chapter.title
         )
     })
 }
@@ -94,7 +94,7 @@ fn described(codec: &str, tags: [&Option<String>; 2]) -> String {
     let words = [codec]
         .into_iter()
         .chain(tags.into_iter().flatten().map(String::as_str));
-    one_line(&Vec::from_iter(words).join(", "))
+    Vec::from_iter(words).join(", ")
 }
 
 fn marked(marks: &[(bool, &str)]) -> String {

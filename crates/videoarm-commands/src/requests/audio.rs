@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use clap::builder::ArgPredicate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::system::Result;
 
-use super::shared::{MemoryArg, VideoArgs};
+use super::shared::{MemoryArg, RangeArgs, VideoArgs};
 use super::speech::SpeechArgs;
 use super::values;
 
@@ -28,15 +27,9 @@ pub struct Request {
     #[serde(flatten)]
     pub video: VideoArgs,
 
-    /// Where to start: 90, 1:30, 1m30s
-    #[arg(long, value_name = "T")]
-    #[serde(default, with = "values::Text")]
-    pub start: Option<Time>,
-
-    /// Where to stop [default: the end]
-    #[arg(long, value_name = "T")]
-    #[serde(default, with = "values::Text")]
-    pub end: Option<Time>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub range: RangeArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
@@ -105,12 +98,5 @@ impl Request {
 
     pub(crate) fn runs_to_the_end(&self) -> bool {
         self.all || self.output.is_some() || matches!(self.format(), Format::Srt | Format::Vtt)
-    }
-
-    pub(crate) fn range(&self) -> TimeRange {
-        TimeRange {
-            start: self.start,
-            end: self.end,
-        }
     }
 }

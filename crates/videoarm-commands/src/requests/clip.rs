@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use videoarm_core::clip::{ClipOptions, Part, SPEEDS, Sound};
 use videoarm_core::frames::crop::Crop;
-use videoarm_core::media::time::{Time, TimeRange};
+use videoarm_core::media::time::Time;
 use videoarm_core::system::{Result, Size};
 
 use super::rules::{apart, within};
-use super::shared::VideoArgs;
+use super::shared::{RangeArgs, VideoArgs};
 use super::values;
 
 const EXAMPLES: &str = "Examples:
@@ -35,15 +35,9 @@ pub struct Request {
     #[serde(serialize_with = "absolute_path")]
     pub output: PathBuf,
 
-    /// The start of the range, as in 90, 1m30s or 1:30 [default: the video's start]
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub start: Option<Time>,
-
-    /// The end of the range; the frame on screen then is included [default: the video's end]
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub end: Option<Time>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub range: RangeArgs,
 
     /// A still of the frame on screen at this time, at full size and with no label
     #[arg(long, value_name = "TIME")]
@@ -82,7 +76,7 @@ pub struct Request {
 
 impl Request {
     pub(super) fn check(&self) -> Result<()> {
-        apart!(self: at; start, end, speed, mute, audio_track);
+        apart!(self: at; range.start, range.end, speed, mute, audio_track);
         apart!(self: mute; audio_track);
         within("speed", self.speed, SPEEDS)?;
         self.video.budget.check()
@@ -90,10 +84,7 @@ impl Request {
 
     pub(crate) fn options(&self) -> ClipOptions {
         let range = Part::Range {
-            range: TimeRange {
-                start: self.start,
-                end: self.end,
-            },
+            range: self.range.into(),
             speed: self.speed.unwrap_or(1.0),
             sound: match self.mute {
                 true => Sound::Muted,

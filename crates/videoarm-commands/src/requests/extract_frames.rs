@@ -14,7 +14,7 @@ use videoarm_core::{Sampling, frames};
 
 use super::choices::choices;
 use super::rules::{apart, within};
-use super::shared::{MemoryArg, OcrArgs, VideoArgs, ViewedFirstArg};
+use super::shared::{MemoryArg, OcrArgs, RangeArgs, VideoArgs, ViewedFirstArg};
 use super::values;
 
 const EXAMPLES: &str = r#"Examples:
@@ -43,15 +43,9 @@ pub struct Request {
     #[serde(default, with = "values::Ranges")]
     pub ranges: Option<GivenRanges>,
 
-    /// The start of one range, as in 90, 1m30s or 1:30
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub start: Option<Time>,
-
-    /// The end of that range
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub end: Option<Time>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub range: RangeArgs,
 
     /// Exactly these frames
     #[arg(long, value_name = "N,N")]
@@ -151,9 +145,9 @@ pub enum Sample {
 
 impl Request {
     pub(super) fn check(&self) -> Result<()> {
-        apart!(self: ranges; start, end);
-        apart!(self: frames; ranges, start, end, num_frames, sample);
-        apart!(self: times; ranges, start, end, num_frames, sample);
+        apart!(self: ranges; range.start, range.end);
+        apart!(self: frames; ranges, range.start, range.end, num_frames, sample);
+        apart!(self: times; ranges, range.start, range.end, num_frames, sample);
         within("num_frames", self.num_frames, 1..=MAX_FRAMES)?;
         within("per_image", self.per_image, 1..=100)?;
         within("max_edge", self.max_edge, 64..=8192)?;
@@ -176,8 +170,8 @@ impl Request {
             };
         }
         let from_flags = GivenRange {
-            start: self.start.map(Bound::Time),
-            end: self.end.map(Bound::Time),
+            start: self.range.start.map(Bound::Time),
+            end: self.range.end.map(Bound::Time),
         };
         Sampling::Spread {
             ranges: self

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::pictures::PictureOptions;
 use videoarm_core::search::{Channel, Search};
 use videoarm_core::system::Result;
@@ -13,7 +12,8 @@ use videoarm_core::system::Result;
 use super::picture::PictureModelArg;
 use super::rules::positive;
 use super::shared::{
-    BudgetArg, MemoryArg, OcrArgs, RefreshArg, ViewedFirstArg, for_any_folder, video_name,
+    BudgetArg, MemoryArg, OcrArgs, RangeArgs, RefreshArg, ViewedFirstArg, for_any_folder,
+    video_name,
 };
 use super::speech::SpeechArgs;
 use super::values;
@@ -59,15 +59,9 @@ pub struct Request {
     #[serde(serialize_with = "values::absolute_path")]
     pub like: Option<PathBuf>,
 
-    /// Where to begin: 90, 1m30s or 1:30
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub start: Option<Time>,
-
-    /// Where to stop
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub end: Option<Time>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub range: RangeArgs,
 
     /// Only a first sweep: read a frame every few seconds, and start no transcription
     #[arg(long)]
@@ -236,10 +230,7 @@ impl Request {
         Search {
             words: self.query.join(" "),
             channels: self.channels.clone(),
-            range: TimeRange {
-                start: self.start,
-                end: self.end,
-            },
+            range: self.range.into(),
             speech: self.speech.options(),
             screen_language: self.ocr.ocr_language.clone(),
             quick: self.quick,

@@ -3,16 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use videoarm_core::look::LookOptions;
-use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::message;
 use videoarm_core::pictures::PictureOptions;
 use videoarm_core::system::Result;
 
 use super::picture::PictureModelArg;
 use super::rules::{lacks, within};
-use super::shared::{MemoryArg, OcrArgs, VideoArgs, ViewedFirstArg};
+use super::shared::{MemoryArg, OcrArgs, RangeArgs, VideoArgs, ViewedFirstArg};
 use super::speech::SpeechArgs;
-use super::values;
 
 const EXAMPLES: &str = "Examples:
   videoarm-look bug.mp4 --format text
@@ -38,15 +36,9 @@ pub struct Request {
     #[serde(default)]
     pub options: Vec<String>,
 
-    /// Where to begin: 90, 1m30s or 1:30
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub start: Option<Time>,
-
-    /// Where to stop
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub end: Option<Time>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub range: RangeArgs,
 
     /// The most images to make
     #[arg(long, value_name = "N", default_value_t = default_max_images())]
@@ -105,10 +97,7 @@ impl Request {
         let asked = self.question.iter().chain(options);
         LookOptions {
             question: Vec::from_iter(asked.map(String::as_str)).join("\n"),
-            range: TimeRange {
-                start: self.start,
-                end: self.end,
-            },
+            range: self.range.into(),
             max_images: self.max_images.into(),
             speech: self.speech.options(),
             screen_language: self.ocr_options.ocr_language.clone(),

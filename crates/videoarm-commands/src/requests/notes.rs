@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
-use videoarm_core::media::time::{Time, TimeRange};
 
-use super::shared::{OcrArgs, VideoArgs};
+use super::shared::{OcrArgs, RangeArgs, VideoArgs};
 use super::speech::SpeechArgs;
 use super::values;
 
@@ -30,15 +29,9 @@ pub struct Request {
     #[arg(long)]
     pub force: bool,
 
-    /// Where to begin: 90, 1m30s or 1:30
-    #[arg(long, value_name = "TIME")]
-    #[serde(with = "values::Text")]
-    pub start: Option<Time>,
-
-    /// Where to stop
-    #[arg(long, value_name = "TIME")]
-    #[serde(with = "values::Text")]
-    pub end: Option<Time>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub range: RangeArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
@@ -47,13 +40,4 @@ pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
     pub speech: SpeechArgs,
-}
-
-impl Request {
-    pub(crate) fn range(&self) -> TimeRange {
-        TimeRange {
-            start: self.start,
-            end: self.end,
-        }
-    }
 }

@@ -29,10 +29,11 @@ impl<T> Given for Option<T> {
 
 /// `apart!(self: a; b, c)` fails if the field `a` is given together with `b` or `c`.
 macro_rules! apart {
-    ($request:ident: $one:ident; $($other:ident),+) => {{
+    ($request:ident: $one:ident; $($($other:ident).+),+) => {{
         use $crate::requests::rules::{Given, conflict};
-        $(if $request.$one.is_given() && $request.$other.is_given() {
-            return Err(conflict(stringify!($one), stringify!($other)));
+        $(if $request.$one.is_given() && $request.$($other).+.is_given() {
+            let [.., other] = [$(stringify!($other)),+];
+            return Err(conflict(stringify!($one), other));
         })+
     }};
 }

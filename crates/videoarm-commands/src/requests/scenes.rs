@@ -2,13 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::scenes::SceneOptions;
 use videoarm_core::system::Result;
 
 use super::rules::positive;
-use super::shared::{MemoryArg, VideoArgs};
-use super::values;
+use super::shared::{MemoryArg, RangeArgs, VideoArgs};
 
 const EXAMPLES: &str = "Examples:
   videoarm-scenes bug.mp4
@@ -27,15 +25,9 @@ pub struct Request {
     #[serde(flatten)]
     pub video: VideoArgs,
 
-    /// Where to begin: 90, 1m30s or 1:30
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub start: Option<Time>,
-
-    /// Where to stop
-    #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "values::Text")]
-    pub end: Option<Time>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub range: RangeArgs,
 
     /// Only a first sweep: compare a frame every few seconds, and miss what is brief
     #[arg(long)]
@@ -64,10 +56,7 @@ impl Request {
 
     pub(crate) fn options(&self) -> SceneOptions {
         SceneOptions {
-            range: TimeRange {
-                start: self.start,
-                end: self.end,
-            },
+            range: self.range.into(),
             max: self.max.map(|max| max as usize),
             quick: self.quick,
         }

@@ -6,6 +6,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use videoarm_core::Source;
+use videoarm_core::media::time::{Time, TimeRange};
 use videoarm_core::ocr::Language;
 use videoarm_core::system::{Context, Result};
 
@@ -102,6 +103,35 @@ impl Default for BudgetArg {
         Self {
             seconds: DEFAULT_BUDGET_SECONDS,
         }
+    }
+}
+
+/// The part of the video that a command works on. Both ends are included.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
+pub struct RangeArgs {
+    /// Where to start: 90, 1:30 or 1m30s
+    #[arg(long, value_name = "TIME")]
+    #[serde(default, with = "values::Text")]
+    pub start: Option<Time>,
+
+    /// Where to stop, that moment included [default: the end]
+    #[arg(long, value_name = "TIME")]
+    #[serde(default, with = "values::Text")]
+    pub end: Option<Time>,
+}
+
+impl RangeArgs {
+    pub(crate) fn between(start: f64, end: f64) -> Self {
+        Self {
+            start: Some(Time::Seconds(start.max(0.0))),
+            end: Some(Time::Seconds(end)),
+        }
+    }
+}
+
+impl From<RangeArgs> for TimeRange {
+    fn from(RangeArgs { start, end }: RangeArgs) -> Self {
+        Self { start, end }
     }
 }
 
