@@ -66,6 +66,14 @@ fn module_of(file: &Path) -> Module {
 
 /// The file that a path leads into, seen from `from`. `None` for another crate or a local name.
 fn resolve(from: &Module, path: &[String], files: &BTreeSet<Module>) -> Option<Module> {
+    // An exported macro is named at the crate's root, wherever it is defined.
+    if path == ["crate", "message"] {
+        return resolve(
+            from,
+            &["crate", "system", "message"].map(String::from),
+            files,
+        );
+    }
     let mut module = from.clone();
     for name in path {
         match name.as_str() {
