@@ -13,7 +13,7 @@ use crate::output::write_stderr;
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 const BAR_STEPS: u64 = 1000;
 
-pub struct StderrProgress {
+pub(crate) struct StderrProgress {
     display: Display,
     verbose: bool,
 }
@@ -25,7 +25,7 @@ enum Display {
 }
 
 impl StderrProgress {
-    pub fn new(quiet: bool, verbose: bool) -> Self {
+    pub(crate) fn new(quiet: bool, verbose: bool) -> Self {
         let display = if quiet {
             Display::Hidden
         } else if io::stderr().is_terminal() {
@@ -39,7 +39,7 @@ impl StderrProgress {
         Self { display, verbose }
     }
 
-    pub fn clear(&self) {
+    pub(crate) fn clear(&self) {
         if let Display::Bar(bar) = &self.display {
             bar.finish_and_clear();
         }

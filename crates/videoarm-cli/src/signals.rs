@@ -3,7 +3,7 @@
 use videoarm_core::system::interrupt::clean_up_before_exit;
 
 #[cfg(unix)]
-pub fn clean_up_on_termination() {
+pub(crate) fn clean_up_on_termination() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     // Without a handler the command still works; it only cleans up less.
@@ -21,7 +21,7 @@ pub fn clean_up_on_termination() {
 }
 
 #[cfg(windows)]
-pub fn clean_up_on_termination() {
+pub(crate) fn clean_up_on_termination() {
     // Without a handler the command still works; it only cleans up less.
     let _ = ctrlc::set_handler(|| {
         clean_up_before_exit();

@@ -10,9 +10,9 @@ use crate::session::{Next, Session};
 
 /// The further keys of a reply to `--review`.
 #[derive(Debug, Serialize)]
-pub struct OpenedBatch {
-    pub pending_batch: Option<PendingBatch>,
-    pub next_action: Option<Next>,
+pub(crate) struct OpenedBatch {
+    pub(crate) pending_batch: Option<PendingBatch>,
+    pub(crate) next_action: Option<Next>,
 }
 
 /// Acknowledges the images that `--viewed` lists, and says whether it was given. The flag is taken

@@ -17,31 +17,31 @@ const MAX_ERRORS: usize = 10;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Reply {
-    pub dry_run: bool,
-    pub files_found: usize,
-    pub files_deleted: usize,
+    pub(crate) dry_run: bool,
+    pub(crate) files_found: usize,
+    pub(crate) files_deleted: usize,
     /// Of the files deleted, or in a dry run of those that would be.
-    pub total_size_bytes: u64,
+    pub(crate) total_size_bytes: u64,
     /// The largest of those files, as many as fit in a reply.
-    pub files: Vec<File>,
+    pub(crate) files: Vec<File>,
     pub errors: Vec<String>,
-    pub areas: Vec<Usage>,
-    pub warnings: Vec<String>,
+    pub(crate) areas: Vec<Usage>,
+    pub(crate) warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct File {
-    pub path: String,
-    pub size_bytes: u64,
+pub(crate) struct File {
+    pub(crate) path: String,
+    pub(crate) size_bytes: u64,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Usage {
-    pub name: Area,
-    pub path: PathBuf,
+pub(crate) struct Usage {
+    pub(crate) name: Area,
+    pub(crate) path: PathBuf,
     /// Before cleaning.
-    pub size_bytes: u64,
-    pub freed_bytes: u64,
+    pub(crate) size_bytes: u64,
+    pub(crate) freed_bytes: u64,
 }
 
 pub fn run(session: &Session, request: Request) -> Result<Reply> {

@@ -12,9 +12,9 @@ use crate::session::Session;
 #[derive(Debug, Serialize)]
 pub struct Reply {
     #[serde(flatten)]
-    pub clip: Clip,
+    pub(crate) clip: Clip,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 /// Pauses if the budget ends while the video is being fetched or indexed.

@@ -9,7 +9,7 @@ use crate::session::{Next, Session};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum IncompleteReason {
+pub(crate) enum IncompleteReason {
     Page,
     Budget,
 }
@@ -17,12 +17,12 @@ pub enum IncompleteReason {
 /// The keys that end every reply that can be partial. Flatten it into the reply.
 #[derive(Debug, Clone, Serialize)]
 pub struct Completion {
-    pub complete: bool,
+    pub(crate) complete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub incomplete_reason: Option<IncompleteReason>,
+    pub(crate) incomplete_reason: Option<IncompleteReason>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub next: Option<Next>,
-    pub warnings: Vec<String>,
+    pub(crate) next: Option<Next>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Completion {

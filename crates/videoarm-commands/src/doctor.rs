@@ -7,15 +7,15 @@ use crate::upkeep::checks::{self, Check};
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub checks: Vec<Check>,
+    pub(crate) checks: Vec<Check>,
     pub summary: Summary,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
-    pub total: usize,
-    pub passed: usize,
-    pub failed: usize,
+    pub(crate) total: usize,
+    pub(crate) passed: usize,
+    pub(crate) failed: usize,
     pub all_required_ok: bool,
 }
 

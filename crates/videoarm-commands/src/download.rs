@@ -16,14 +16,14 @@ use crate::session::Session;
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub path: PathBuf,
-    pub cached: bool,
-    pub title: String,
-    pub duration: Option<f64>,
-    pub chapters: Vec<Chapter>,
-    pub subtitles: Vec<Captions>,
+    pub(crate) path: PathBuf,
+    pub(crate) cached: bool,
+    pub(crate) title: String,
+    pub(crate) duration: Option<f64>,
+    pub(crate) chapters: Vec<Chapter>,
+    pub(crate) subtitles: Vec<Captions>,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {

@@ -15,30 +15,30 @@ const MAX_NAME_BYTES: usize = 110;
 
 #[derive(Debug, Serialize)]
 pub struct Image {
-    pub index: u32,
-    pub path: PathBuf,
-    pub width: u32,
-    pub height: u32,
+    pub(crate) index: u32,
+    pub(crate) path: PathBuf,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
     /// The part of the frame that a look's close-up shows.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub crop: Option<Rect>,
-    pub cells: Vec<Cell>,
+    pub(crate) crop: Option<Rect>,
+    pub(crate) cells: Vec<Cell>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Cell {
-    pub frame: u64,
-    pub time: f64,
+pub(crate) struct Cell {
+    pub(crate) frame: u64,
+    pub(crate) time: f64,
     #[serde(flatten)]
-    pub rect: Rect,
+    pub(crate) rect: Rect,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
+    pub(crate) text: Option<String>,
     /// When what it shows is on screen, as `[start, end]`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub shown: Vec<[f64; 2]>,
+    pub(crate) shown: Vec<[f64; 2]>,
     /// In a grid of a search's hits.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub video: Option<String>,
+    pub(crate) video: Option<String>,
 }
 
 impl Cell {

@@ -13,24 +13,24 @@ use crate::session::Session;
 #[derive(Debug, Serialize)]
 pub struct Reply {
     #[serde(flatten)]
-    pub meta: Meta,
-    pub has_video: bool,
-    pub width: Option<u32>,
-    pub height: Option<u32>,
-    pub rotation: u32,
-    pub mirrored: bool,
-    pub video_stream: Option<usize>,
-    pub video_codec: Option<String>,
-    pub variable_frame_rate: bool,
-    pub interlaced: bool,
-    pub hdr: bool,
-    pub hdr_transfer: Option<Hdr>,
-    pub audio_tracks: Vec<AudioTrack>,
-    pub subtitle_tracks: Vec<SubtitleTrack>,
-    pub chapters: Vec<Chapter>,
-    pub video: String,
+    pub(crate) meta: Meta,
+    pub(crate) has_video: bool,
+    pub(crate) width: Option<u32>,
+    pub(crate) height: Option<u32>,
+    pub(crate) rotation: u32,
+    pub(crate) mirrored: bool,
+    pub(crate) video_stream: Option<usize>,
+    pub(crate) video_codec: Option<String>,
+    pub(crate) variable_frame_rate: bool,
+    pub(crate) interlaced: bool,
+    pub(crate) hdr: bool,
+    pub(crate) hdr_transfer: Option<Hdr>,
+    pub(crate) audio_tracks: Vec<AudioTrack>,
+    pub(crate) subtitle_tracks: Vec<SubtitleTrack>,
+    pub(crate) chapters: Vec<Chapter>,
+    pub(crate) video: String,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {

@@ -32,6 +32,8 @@ mod session;
 pub mod setup;
 pub mod upkeep;
 
-pub use completion::{Completion, IncompleteReason, Outcome};
+pub(crate) use completion::IncompleteReason;
+pub use completion::{Completion, Outcome};
 pub use paging::Form;
-pub use session::{Next, Render, Session};
+pub(crate) use session::Next;
+pub use session::{Render, Session};

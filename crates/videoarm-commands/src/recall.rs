@@ -16,11 +16,11 @@ const MAX_QUERY_CHARS: usize = 2000;
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub hits: Vec<Hit>,
+    pub(crate) hits: Vec<Hit>,
     /// Of all matches, whatever the limit.
-    pub total: usize,
+    pub(crate) total: usize,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 pub fn run(session: &Session, mut request: Request) -> Result<Reply> {

@@ -18,12 +18,12 @@ use crate::session::Session;
 /// Where the report was written.
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
     /// Where the images of a Markdown report are, if it has any.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub images_folder: Option<PathBuf>,
+    pub(crate) images_folder: Option<PathBuf>,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 /// Writes the report of the request's task.

@@ -26,35 +26,35 @@ const LISTED_CONSUMERS: usize = 80;
 #[derive(Debug, Serialize)]
 pub struct Reply {
     #[serde(flatten)]
-    pub verdict: Option<Verdict>,
-    pub review_id: String,
-    pub state: State,
-    pub plan: Option<Plan>,
-    pub acknowledged_indices: BTreeSet<u32>,
-    pub missing_indices: BTreeSet<u32>,
-    pub pending_batch: Option<PendingBatch>,
-    pub consumers: Vec<Receipts>,
-    pub coverage: Vec<Coverage>,
-    pub next_action: Option<Next>,
+    pub(crate) verdict: Option<Verdict>,
+    pub(crate) review_id: String,
+    pub(crate) state: State,
+    pub(crate) plan: Option<Plan>,
+    pub(crate) acknowledged_indices: BTreeSet<u32>,
+    pub(crate) missing_indices: BTreeSet<u32>,
+    pub(crate) pending_batch: Option<PendingBatch>,
+    pub(crate) consumers: Vec<Receipts>,
+    pub(crate) coverage: Vec<Coverage>,
+    pub(crate) next_action: Option<Next>,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 /// What `finish` adds.
 #[derive(Debug, Serialize)]
-pub struct Verdict {
-    pub finished: bool,
-    pub reasons: Vec<String>,
+pub(crate) struct Verdict {
+    pub(crate) finished: bool,
+    pub(crate) reasons: Vec<String>,
 }
 
 /// What one consumer saw itself.
 #[derive(Debug, Serialize)]
-pub struct Receipts {
-    pub review_id: String,
-    pub state: State,
-    pub acknowledged_indices: BTreeSet<u32>,
+pub(crate) struct Receipts {
+    pub(crate) review_id: String,
+    pub(crate) state: State,
+    pub(crate) acknowledged_indices: BTreeSet<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub pending_batch_id: Option<String>,
+    pub(crate) pending_batch_id: Option<String>,
 }
 
 pub fn run(session: &Session, request: Request) -> Result<Reply> {

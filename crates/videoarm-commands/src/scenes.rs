@@ -17,37 +17,37 @@ use crate::session::Session;
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub scenes: Vec<Scene>,
+    pub(crate) scenes: Vec<Scene>,
     /// How many scenes `--max` dropped.
-    pub omitted: usize,
+    pub(crate) omitted: usize,
     /// Where the budget stopped the work: an outline of the range beyond the final scenes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub coarse_scenes: Vec<Scene>,
+    pub(crate) coarse_scenes: Vec<Scene>,
     /// The longest stretch in which no frame was examined.
-    pub max_gap_seconds: f64,
-    pub video: String,
-    pub meta: Meta,
+    pub(crate) max_gap_seconds: f64,
+    pub(crate) video: String,
+    pub(crate) meta: Meta,
     #[serde(flatten)]
-    pub recorded: Recorded,
+    pub(crate) recorded: Recorded,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Scene {
-    pub start_time: f64,
-    pub end_time: f64,
-    pub frame: u64,
-    pub frame_time: f64,
-    pub kind: SceneKind,
-    pub score: f64,
+pub(crate) struct Scene {
+    pub(crate) start_time: f64,
+    pub(crate) end_time: f64,
+    pub(crate) frame: u64,
+    pub(crate) frame_time: f64,
+    pub(crate) kind: SceneKind,
+    pub(crate) score: f64,
     #[serde(rename = "box", skip_serializing_if = "Option::is_none")]
-    pub area: Option<Rect>,
+    pub(crate) area: Option<Rect>,
     /// How many changes in quick succession it stands for, where that is more than one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub merged: Option<usize>,
+    pub(crate) merged: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub pointer: Option<Point>,
+    pub(crate) pointer: Option<Point>,
 }
 
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {

@@ -34,8 +34,8 @@ pub struct Session {
 
 /// A request that a reply offers. It serialises and prints as its front end rendered it.
 #[derive(Debug, Clone)]
-pub struct Next {
-    pub request: Box<Request>,
+pub(crate) struct Next {
+    pub(crate) request: Box<Request>,
     text: String,
 }
 

@@ -45,9 +45,9 @@ pub enum Reply {
 
 #[derive(Debug, Serialize)]
 pub struct SkillCopy {
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
     /// `installed`, `updated` or `unchanged`.
-    pub status: &'static str,
+    pub(crate) status: &'static str,
 }
 
 /// `commands` gives every command's flags as the front end defines them.

@@ -17,9 +17,9 @@ const SEE_SCHEMA: &str = "The tool's schema describes its arguments.";
 /// A call whose names and JSON types are right.
 pub(crate) struct Arguments<'a> {
     tool: &'a Tool,
-    pub action: &'a Action,
+    pub(crate) action: &'a Action,
     /// By the names of the request's fields.
-    pub fields: JsonObject,
+    pub(crate) fields: JsonObject,
 }
 
 impl<'a> Arguments<'a> {

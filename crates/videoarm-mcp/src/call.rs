@@ -24,11 +24,11 @@ use crate::wording::{tool_calls, tool_term};
 const MAX_ERROR_PART_CHARS: usize = 4000;
 
 pub(crate) struct Call<'a> {
-    pub tool: &'static Tool,
+    pub(crate) tool: &'static Tool,
     /// This call's own. Dropping it lets go of the cache.
-    pub ctx: Context,
-    pub tasks: &'a Tasks,
-    pub guard: Guard,
+    pub(crate) ctx: Context,
+    pub(crate) tasks: &'a Tasks,
+    pub(crate) guard: Guard,
 }
 
 impl Call<'_> {

@@ -11,10 +11,10 @@ use videoarm_core::system::{Error, Result};
 use crate::images::Image;
 
 pub(crate) struct Shown {
-    pub text: String,
-    pub images: Vec<Image>,
+    pub(crate) text: String,
+    pub(crate) images: Vec<Image>,
     /// The task, where the reply names one.
-    pub memory_path: Option<PathBuf>,
+    pub(crate) memory_path: Option<PathBuf>,
 }
 
 /// The keys that recur in replies, as `docs/commands.md` gives them.

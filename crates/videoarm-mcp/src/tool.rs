@@ -28,53 +28,53 @@ const RENAMED: [(&str, &str); 7] = [
 ];
 
 pub(crate) struct Tool {
-    pub name: &'static str,
+    pub(crate) name: &'static str,
     /// The command's name.
-    pub command: String,
-    pub about: String,
-    pub actions: Vec<Action>,
-    pub traits: Traits,
-    pub deserialize: fn(Value) -> serde_json::Result<Request>,
+    pub(crate) command: String,
+    pub(crate) about: String,
+    pub(crate) actions: Vec<Action>,
+    pub(crate) traits: Traits,
+    pub(crate) deserialize: fn(Value) -> serde_json::Result<Request>,
 }
 
 /// What a request's definition does not say. Parameters go by the names of their fields.
 #[derive(Default)]
 pub(crate) struct Traits {
-    pub renamed: &'static [(&'static str, &'static str)],
-    pub withheld: &'static [&'static str],
+    pub(crate) renamed: &'static [(&'static str, &'static str)],
+    pub(crate) withheld: &'static [&'static str],
     /// Always given this value.
-    pub fixed: &'static [(&'static str, &'static str)],
+    pub(crate) fixed: &'static [(&'static str, &'static str)],
     /// Taken, as `next` may need them, but left out of the schema.
-    pub unlisted: &'static [&'static str],
+    pub(crate) unlisted: &'static [&'static str],
     /// Follows the command's own description.
-    pub note: &'static str,
+    pub(crate) note: &'static str,
     /// The action for which no `id` means a new task; empty for the command itself.
-    pub beginning_action: Option<&'static str>,
-    pub needs_id: bool,
-    pub is_read_only: bool,
+    pub(crate) beginning_action: Option<&'static str>,
+    pub(crate) needs_id: bool,
+    pub(crate) is_read_only: bool,
 }
 
 /// One way to call a tool: a subcommand, or the command itself.
 pub(crate) struct Action {
     /// Such as `add scene`; empty for the command itself.
-    pub name: String,
+    pub(crate) name: String,
     /// Its variant of the request's enum has no fields.
-    pub is_bare: bool,
-    pub parameters: Vec<Parameter>,
+    pub(crate) is_bare: bool,
+    pub(crate) parameters: Vec<Parameter>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Parameter {
-    pub name: String,
-    pub field: String,
+    pub(crate) name: String,
+    pub(crate) field: String,
     /// Only `type`, `enum` and `items`, since some hosts refuse a schema with more.
-    pub shape: Value,
+    pub(crate) shape: Value,
     /// The request reads the value with a parser of its own.
-    pub is_parsed: bool,
-    pub default: Value,
-    pub help: String,
-    pub is_required: bool,
-    pub access: Access,
+    pub(crate) is_parsed: bool,
+    pub(crate) default: Value,
+    pub(crate) help: String,
+    pub(crate) is_required: bool,
+    pub(crate) access: Access,
 }
 
 impl Tool {

@@ -4,6 +4,7 @@ mod page;
 mod reply;
 mod run;
 
+pub use reply::Reply;
+pub(crate) use reply::Words;
 pub(crate) use reply::facts;
-pub use reply::{Reply, Words};
 pub use run::{Printed, run};

@@ -7,25 +7,25 @@ use videoarm_core::speech::Segment;
 
 use crate::completion::IncompleteReason;
 
-pub struct Page<'a> {
-    pub segments: &'a [Segment],
+pub(crate) struct Page<'a> {
+    pub(crate) segments: &'a [Segment],
     /// The part of the range that the page accounts for.
-    pub span: Span,
-    pub rest: Option<Rest>,
+    pub(crate) span: Span,
+    pub(crate) rest: Option<Rest>,
 }
 
 /// Where the next reply goes on.
-pub struct Rest {
-    pub start: f64,
+pub(crate) struct Rest {
+    pub(crate) start: f64,
     /// How many segments at `start` have been given already.
-    pub skip: usize,
-    pub reason: IncompleteReason,
+    pub(crate) skip: usize,
+    pub(crate) reason: IncompleteReason,
 }
 
 impl<'a> Page<'a> {
     /// The segments at `places` among `all` those of the range `asked`. The transcript ends at
     /// `stopped_at` where the budget stopped it.
-    pub fn of(
+    pub(crate) fn of(
         all: &'a [Segment],
         places: Range<usize>,
         asked: Span,

@@ -20,7 +20,7 @@ use crate::session::Session;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub(crate) enum Status {
     Ok,
     NoSpeech,
     NoAudio,
@@ -28,35 +28,35 @@ pub enum Status {
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub status: Status,
+    pub(crate) status: Status,
     /// `None` where the words went to `--output`.
     #[serde(flatten)]
-    pub words: Option<Words>,
+    pub(crate) words: Option<Words>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub output_path: Option<PathBuf>,
-    pub backend: Option<Backend>,
-    pub source: Option<Origin>,
-    pub machine_made: bool,
-    pub language: Option<String>,
+    pub(crate) output_path: Option<PathBuf>,
+    pub(crate) backend: Option<Backend>,
+    pub(crate) source: Option<Origin>,
+    pub(crate) machine_made: bool,
+    pub(crate) language: Option<String>,
     /// What this reply accounts for.
-    pub frame_range: FrameRange,
+    pub(crate) frame_range: FrameRange,
     /// The share of `frame_range` that lies within a segment.
-    pub coverage: f64,
-    pub video: String,
-    pub meta: Meta,
+    pub(crate) coverage: f64,
+    pub(crate) video: String,
+    pub(crate) meta: Meta,
     #[serde(flatten)]
-    pub recorded: Recorded,
+    pub(crate) recorded: Recorded,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Words {
-    pub transcript: String,
-    pub segments: Vec<FramedSegment>,
+pub(crate) struct Words {
+    pub(crate) transcript: String,
+    pub(crate) segments: Vec<FramedSegment>,
     /// The segments as the text form gives them.
     #[serde(skip)]
-    pub paragraphs: String,
+    pub(crate) paragraphs: String,
 }
 
 impl Words {
@@ -70,29 +70,29 @@ impl Words {
 }
 
 #[derive(Debug, Serialize)]
-pub struct FramedSegment {
-    pub text: String,
-    pub start_time: f64,
-    pub end_time: f64,
-    pub start_frame: Option<u64>,
-    pub end_frame: Option<u64>,
+pub(crate) struct FramedSegment {
+    pub(crate) text: String,
+    pub(crate) start_time: f64,
+    pub(crate) end_time: f64,
+    pub(crate) start_frame: Option<u64>,
+    pub(crate) end_frame: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub speaker: Option<String>,
+    pub(crate) speaker: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub language: Option<String>,
+    pub(crate) language: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub doubtful: bool,
+    pub(crate) doubtful: bool,
 }
 
 #[derive(Debug, Serialize)]
-pub struct FrameRange {
-    pub start_frame: Option<u64>,
-    pub end_frame: Option<u64>,
-    pub start_sec: f64,
-    pub end_sec: f64,
+pub(crate) struct FrameRange {
+    pub(crate) start_frame: Option<u64>,
+    pub(crate) end_frame: Option<u64>,
+    pub(crate) start_sec: f64,
+    pub(crate) end_sec: f64,
 }
 
-pub fn build(
+pub(crate) fn build(
     session: &Session,
     request: &Request,
     source: &Source,
@@ -130,7 +130,12 @@ fn index_of(speech: &Transcript) -> Option<&FrameIndex> {
 }
 
 /// The reply for `page`, as yet in no task.
-pub fn describe(session: &Session, source: &Source, speech: &Transcript, page: &Page) -> Reply {
+pub(crate) fn describe(
+    session: &Session,
+    source: &Source,
+    speech: &Transcript,
+    page: &Page,
+) -> Reply {
     let index = index_of(speech);
     let status = match speech.origin {
         None => Status::NoAudio,

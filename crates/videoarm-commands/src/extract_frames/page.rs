@@ -21,9 +21,9 @@ use crate::session::Session;
 /// Even with every character escaped, this much text of one frame fits in a reply.
 const MAX_TEXT_CHARS: usize = 8000;
 /// A view can come back hundreds of times, and one cell has to fit in a reply.
-pub const MAX_SPANS: usize = 40;
+pub(crate) const MAX_SPANS: usize = 40;
 
-pub struct Page<'a> {
+pub(crate) struct Page<'a> {
     session: &'a Session,
     pager: Pager,
     request: &'a Request,
@@ -31,11 +31,11 @@ pub struct Page<'a> {
     frames: &'a Extracted,
     index: &'a FrameIndex,
     /// The chosen frames that earlier pages have not given.
-    pub rest: &'a [u64],
+    pub(crate) rest: &'a [u64],
 }
 
 impl<'a> Page<'a> {
-    pub fn new(
+    pub(crate) fn new(
         session: &'a Session,
         request: &'a Request,
         source: &'a Source,
@@ -53,7 +53,7 @@ impl<'a> Page<'a> {
     }
 
     /// Of the frames whose texts are known: all of them, else whole images, else at least one frame.
-    pub fn frames_that_fit(&self) -> usize {
+    pub(crate) fn frames_that_fit(&self) -> usize {
         let (offered, per_image) = (self.frames.texts.len(), self.request.frames_per_image());
         let most = match self.request.review {
             true => offered.min(MAX_BATCH_IMAGES * per_image),
@@ -68,7 +68,7 @@ impl<'a> Page<'a> {
     }
 
     /// The cell of the page's frame at `place`, with as much of its text as a reply can hold.
-    pub fn cell(&self, place: usize) -> Cell {
+    pub(crate) fn cell(&self, place: usize) -> Cell {
         let frame = self.rest[place];
         let state = self.frames.selection.states.get(&frame);
         let spans = state.iter().flat_map(|state| &state.shown).take(MAX_SPANS);

@@ -15,39 +15,39 @@ use crate::images::Image;
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub image_path: PathBuf,
-    pub image_paths: Vec<PathBuf>,
-    pub images: Vec<Image>,
-    pub frame_ranges: Vec<ShownRange>,
-    pub num_frames_extracted: usize,
+    pub(crate) image_path: PathBuf,
+    pub(crate) image_paths: Vec<PathBuf>,
+    pub(crate) images: Vec<Image>,
+    pub(crate) frame_ranges: Vec<ShownRange>,
+    pub(crate) num_frames_extracted: usize,
     /// With `--sample distinct`: how many views `--num-frames` left out.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub omitted: Option<usize>,
-    pub scale: f64,
+    pub(crate) omitted: Option<usize>,
+    pub(crate) scale: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub crop: Option<Rect>,
-    pub max_gap_seconds: f64,
-    pub estimated_tokens: u32,
-    pub video: String,
-    pub meta: Meta,
+    pub(crate) crop: Option<Rect>,
+    pub(crate) max_gap_seconds: f64,
+    pub(crate) estimated_tokens: u32,
+    pub(crate) video: String,
+    pub(crate) meta: Meta,
     #[serde(flatten)]
-    pub recorded: Recorded,
+    pub(crate) recorded: Recorded,
     #[serde(flatten)]
-    pub batch: Option<OpenedBatch>,
+    pub(crate) batch: Option<OpenedBatch>,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 #[derive(Debug, Serialize)]
-pub struct ShownRange {
-    pub start_frame: u64,
-    pub end_frame: u64,
-    pub start_sec: f64,
-    pub end_sec: f64,
+pub(crate) struct ShownRange {
+    pub(crate) start_frame: u64,
+    pub(crate) end_frame: u64,
+    pub(crate) start_sec: f64,
+    pub(crate) end_sec: f64,
 }
 
 impl ShownRange {
-    pub fn of(range: &FrameRange, index: &FrameIndex) -> Self {
+    pub(crate) fn of(range: &FrameRange, index: &FrameIndex) -> Self {
         Self {
             start_frame: range.first,
             end_frame: range.last,

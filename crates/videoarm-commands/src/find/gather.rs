@@ -17,22 +17,22 @@ const MAX_MESSAGE_CHARS: usize = 1000;
 
 /// A video that was searched, wholly or in part.
 pub(super) struct Examined {
-    pub source: Source,
-    pub name: Name,
-    pub findings: Findings,
+    pub(crate) source: Source,
+    pub(crate) name: Name,
+    pub(crate) findings: Findings,
 }
 
 pub(super) struct Gathered {
     /// The one video or folder that was given; `None` for several.
-    pub given: Option<String>,
-    pub videos: Vec<Examined>,
+    pub(crate) given: Option<String>,
+    pub(crate) videos: Vec<Examined>,
     /// The best first, each with its video's place in `videos`.
-    pub hits: Vec<(usize, Placed)>,
-    pub skipped: Vec<Skipped>,
-    pub not_reached: Vec<Name>,
+    pub(crate) hits: Vec<(usize, Placed)>,
+    pub(crate) skipped: Vec<Skipped>,
+    pub(crate) not_reached: Vec<Name>,
     /// `None` for one video.
-    pub tally: Option<Tally>,
-    pub is_complete: bool,
+    pub(crate) tally: Option<Tally>,
+    pub(crate) is_complete: bool,
 }
 
 /// Gives the best `limit` hits.

@@ -12,5 +12,6 @@ mod run;
 mod summary;
 
 pub use arguments::tell_videos_from_words;
-pub use reply::{Coverage, Hit, Name, Reply, SearchedIn, Skipped, Tally};
+pub use reply::Reply;
+pub(crate) use reply::{Coverage, Hit, Name, SearchedIn, Skipped, Tally};
 pub use run::run;

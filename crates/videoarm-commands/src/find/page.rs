@@ -23,15 +23,20 @@ const LONGEST_EVIDENCE_ID: &str = "ev-0000000";
 #[derive(Clone)]
 pub(super) struct Page<'a> {
     all: &'a Gathered,
-    pub hits: Vec<Hit>,
+    pub(crate) hits: Vec<Hit>,
     /// The video of each hit.
-    pub videos_of_hits: Vec<&'a Examined>,
+    pub(crate) videos_of_hits: Vec<&'a Examined>,
     skipped: &'a [Skipped],
     videos_without_hits: Vec<&'a Examined>,
 }
 
 impl<'a> Page<'a> {
-    pub fn cut(session: &Session, pager: &Pager, request: &Request, all: &'a Gathered) -> Self {
+    pub(crate) fn cut(
+        session: &Session,
+        pager: &Pager,
+        request: &Request,
+        all: &'a Gathered,
+    ) -> Self {
         let most = if request.draws() { MAX_CELLS } else { MAX_HITS };
         let placed = all.hits.iter().skip(request.skip).take(most);
         let shown = |(video, placed): &(usize, _)| {
@@ -63,12 +68,12 @@ impl<'a> Page<'a> {
     }
 
     /// How many items of the list it holds.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.hits.len() + self.skipped.len()
     }
 
     /// Those that `searched` describes: the ones with a hit here, and then the others.
-    pub fn videos(&self) -> Vec<&'a Examined> {
+    pub(crate) fn videos(&self) -> Vec<&'a Examined> {
         let mut videos: Vec<&Examined> = Vec::new();
         for video in self.videos_of_hits.iter().chain(&self.videos_without_hits) {
             if videos.iter().all(|other| other.name != video.name) {

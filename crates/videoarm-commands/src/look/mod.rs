@@ -4,5 +4,6 @@ mod record;
 mod reply;
 mod run;
 
-pub use reply::{Reply, Segment, View};
+pub use reply::Reply;
+pub(crate) use reply::{Segment, View};
 pub use run::run;

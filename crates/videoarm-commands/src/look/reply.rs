@@ -19,77 +19,77 @@ use crate::session::{Next, Session};
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub kind: Kind,
-    pub video: String,
-    pub meta: Meta,
-    pub chapters: Vec<Chapter>,
-    pub views: Vec<View>,
+    pub(crate) kind: Kind,
+    pub(crate) video: String,
+    pub(crate) meta: Meta,
+    pub(crate) chapters: Vec<Chapter>,
+    pub(crate) views: Vec<View>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub matches: Vec<Match>,
+    pub(crate) matches: Vec<Match>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub events: Vec<Event>,
-    pub segments: Vec<Segment>,
+    pub(crate) events: Vec<Event>,
+    pub(crate) segments: Vec<Segment>,
     /// The segments as the text form gives them.
     #[serde(skip)]
-    pub paragraphs: String,
-    pub omitted: Omitted,
-    pub images: Vec<Image>,
-    pub image_paths: Vec<PathBuf>,
-    pub searched: Vec<Searched>,
+    pub(crate) paragraphs: String,
+    pub(crate) omitted: Omitted,
+    pub(crate) images: Vec<Image>,
+    pub(crate) image_paths: Vec<PathBuf>,
+    pub(crate) searched: Vec<Searched>,
     #[serde(flatten)]
-    pub recorded: Recorded,
-    pub pending_batch: Option<PendingBatch>,
-    pub next_action: Option<Next>,
+    pub(crate) recorded: Recorded,
+    pub(crate) pending_batch: Option<PendingBatch>,
+    pub(crate) next_action: Option<Next>,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 #[derive(Debug, Serialize)]
-pub struct View {
-    pub start_time: f64,
-    pub end_time: f64,
-    pub frame: u64,
-    pub text: String,
+pub(crate) struct View {
+    pub(crate) start_time: f64,
+    pub(crate) end_time: f64,
+    pub(crate) frame: u64,
+    pub(crate) text: String,
 }
 
 /// A moment that the picture model takes to show what the question describes.
 #[derive(Debug, Serialize)]
-pub struct Match {
-    pub start_time: f64,
-    pub end_time: f64,
-    pub frame: Option<u64>,
-    pub score: f64,
-    pub weak: bool,
+pub(crate) struct Match {
+    pub(crate) start_time: f64,
+    pub(crate) end_time: f64,
+    pub(crate) frame: Option<u64>,
+    pub(crate) score: f64,
+    pub(crate) weak: bool,
 }
 
 /// An item of a registered track.
 #[derive(Debug, Serialize)]
-pub struct Event {
-    pub source: Channel,
-    pub start_time: f64,
-    pub end_time: f64,
-    pub text: String,
+pub(crate) struct Event {
+    pub(crate) source: Channel,
+    pub(crate) start_time: f64,
+    pub(crate) end_time: f64,
+    pub(crate) text: String,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Segment {
-    pub text: String,
-    pub start_time: f64,
-    pub end_time: f64,
+pub(crate) struct Segment {
+    pub(crate) text: String,
+    pub(crate) start_time: f64,
+    pub(crate) end_time: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub speaker: Option<String>,
+    pub(crate) speaker: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub doubtful: bool,
+    pub(crate) doubtful: bool,
 }
 
 /// How many of each are known and not listed.
 #[derive(Debug, Serialize)]
-pub struct Omitted {
-    pub chapters: usize,
-    pub views: usize,
-    pub segments: usize,
+pub(crate) struct Omitted {
+    pub(crate) chapters: usize,
+    pub(crate) views: usize,
+    pub(crate) segments: usize,
     #[serde(skip_serializing_if = "is_zero")]
-    pub events: usize,
+    pub(crate) events: usize,
 }
 
 fn is_zero(count: &usize) -> bool {

@@ -6,7 +6,7 @@ use crate::paging::Form;
 use videoarm_core::text::shorten;
 
 /// Shortens strings, lists and objects until the value fits. True where anything was cut.
-pub fn abridge(form: Form, value: &mut Value, max_chars: usize) -> bool {
+pub(crate) fn abridge(form: Form, value: &mut Value, max_chars: usize) -> bool {
     let mut allowance = max_chars;
     let was_too_long = form.json_size(value) > max_chars;
     while form.json_size(value) > max_chars {

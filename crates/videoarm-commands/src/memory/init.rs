@@ -19,14 +19,14 @@ use crate::session::{Next, Session};
 
 #[derive(Debug, Serialize)]
 pub struct Begun {
-    pub memory_path: PathBuf,
-    pub metadata: Value,
+    pub(crate) memory_path: PathBuf,
+    pub(crate) metadata: Value,
     /// Where the task that had the path is now.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub moved_aside: Option<PathBuf>,
-    pub next_action: Next,
+    pub(crate) moved_aside: Option<PathBuf>,
+    pub(crate) next_action: Next,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 pub fn run(session: &Session, memory: MemoryArg, request: Init) -> Result<Outcome<Begun>> {

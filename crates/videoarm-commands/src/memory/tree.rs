@@ -8,8 +8,8 @@ use crate::completion::Completion;
 
 #[derive(Debug)]
 pub struct Tree {
-    pub fields: Object,
-    pub completion: Completion,
+    pub(crate) fields: Object,
+    pub(crate) completion: Completion,
 }
 
 /// The reply's own keys win over any of the same name in the file.

@@ -30,20 +30,20 @@ const ECHO_CHARS: usize = 8000;
 
 #[derive(Debug, Serialize)]
 pub struct Answered {
-    pub current_answer: Value,
-    pub confidence: f64,
+    pub(crate) current_answer: Value,
+    pub(crate) confidence: f64,
     /// Not that the answer is right: only that what it cites holds.
-    pub evidence_valid: bool,
-    pub problems: Vec<String>,
+    pub(crate) evidence_valid: bool,
+    pub(crate) problems: Vec<String>,
     /// Each quotation or time that holds only through `--seen`.
-    pub unconfirmed: Vec<String>,
+    pub(crate) unconfirmed: Vec<String>,
     /// What the cited evidence holds.
-    pub rests_on: Vec<Holding>,
+    pub(crate) rests_on: Vec<Holding>,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
-pub fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Tree> {
+pub(crate) fn add(session: &Session, paths: &TaskPaths, finding: Finding) -> Result<Tree> {
     let ctx = &session.ctx;
     let (kind, claim, mut basis) = match finding {
         Finding::Scene { caption, basis } => (Kind::Scene, json!({"caption": caption}), basis),
@@ -130,7 +130,7 @@ fn grounds_of(ctx: &Context, task: &Task, basis: &Basis, quote: Option<&str>) ->
     Ok(grounds)
 }
 
-pub fn note(session: &Session, paths: &TaskPaths, note: Note) -> Result<Tree> {
+pub(crate) fn note(session: &Session, paths: &TaskPaths, note: Note) -> Result<Tree> {
     let ctx = &session.ctx;
     let mut writer = Writer::open(ctx, paths)?;
     let evidence = Grounds::of(&writer.task, &note.evidence.ids, None)?.evidence;
@@ -141,7 +141,7 @@ pub fn note(session: &Session, paths: &TaskPaths, note: Note) -> Result<Tree> {
     Ok(echo(session, entry.into()))
 }
 
-pub fn retract(session: &Session, paths: &TaskPaths, finding: &Retraction) -> Result<Tree> {
+pub(crate) fn retract(session: &Session, paths: &TaskPaths, finding: &Retraction) -> Result<Tree> {
     let ctx = &session.ctx;
     let mut writer = Writer::open(ctx, paths)?;
     let memory = &mut writer.task.memory;
@@ -157,7 +157,7 @@ pub fn retract(session: &Session, paths: &TaskPaths, finding: &Retraction) -> Re
     Ok(echo(session, json!({"retracted": entry["id"]})))
 }
 
-pub fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<Answered> {
+pub(crate) fn answer(session: &Session, paths: &TaskPaths, answer: Answer) -> Result<Answered> {
     let ctx = &session.ctx;
     let text = answer.answer;
     if text == ANSWER_PLACEHOLDER {

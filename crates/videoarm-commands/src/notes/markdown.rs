@@ -11,16 +11,16 @@ const PARAGRAPH_SECONDS: f64 = 40.0;
 /// Or here, where sentences have no stops.
 const MAX_PARAGRAPH_SECONDS: f64 = 90.0;
 
-pub struct NoteSection<'a> {
-    pub view: &'a View,
-    pub text: &'a ViewText,
+pub(crate) struct NoteSection<'a> {
+    pub(crate) view: &'a View,
+    pub(crate) text: &'a ViewText,
     /// From the notes' folder, with `/`.
-    pub picture: String,
+    pub(crate) picture: String,
 }
 
 /// Speech goes to the view that came up last before it, so what a presenter says on camera stays
 /// with the slide that it is about.
-pub fn notes(
+pub(crate) fn notes(
     title: &str,
     source: &str,
     mut sections: Vec<NoteSection>,

@@ -18,11 +18,11 @@ use crate::session::Session;
 
 #[derive(Debug, Serialize)]
 pub struct Reply {
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
     /// How many there are.
-    pub sections: usize,
+    pub(crate) sections: usize,
     #[serde(flatten)]
-    pub completion: Completion,
+    pub(crate) completion: Completion,
 }
 
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {

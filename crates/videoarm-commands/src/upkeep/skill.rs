@@ -27,7 +27,7 @@ const FILES: [(&str, &[u8]); 5] = carry!(
     "SKILL.md"
 );
 const RECORD_FILE: &str = ".videoarm-skill.json";
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -40,10 +40,14 @@ pub enum Agent {
 }
 
 impl Agent {
-    pub const ALL: [Self; 2] = [Self::Claude, Self::Agents];
+    pub(crate) const ALL: [Self; 2] = [Self::Claude, Self::Agents];
 
     /// Where the skill goes, in a project or else for the user.
-    pub fn skill_folder(self, settings: &Settings, project: Option<&Path>) -> Result<PathBuf> {
+    pub(crate) fn skill_folder(
+        self,
+        settings: &Settings,
+        project: Option<&Path>,
+    ) -> Result<PathBuf> {
         let name = match self {
             Self::Claude => ".claude",
             Self::Agents => ".agents",
@@ -79,21 +83,21 @@ impl Record {
 
 /// How an installed copy compares with the carried one.
 #[derive(Debug)]
-pub struct Copy {
-    pub folder: PathBuf,
-    pub exists: bool,
+pub(crate) struct Copy {
+    pub(crate) folder: PathBuf,
+    pub(crate) exists: bool,
     /// `None` for a copy that some other tool installed.
-    pub version: Option<String>,
+    pub(crate) version: Option<String>,
     /// Files that are missing, or that an older version wrote.
-    pub stale: Vec<&'static str>,
+    pub(crate) stale: Vec<&'static str>,
     /// Files that are neither as carried nor as they were installed.
-    pub edited: Vec<&'static str>,
+    pub(crate) edited: Vec<&'static str>,
     /// The edits were made to the text that is carried now.
-    pub began_as_carried: bool,
+    pub(crate) began_as_carried: bool,
 }
 
 impl Copy {
-    pub fn inspect(folder: PathBuf) -> Result<Self> {
+    pub(crate) fn inspect(folder: PathBuf) -> Result<Self> {
         let record = fs::read(folder.join(RECORD_FILE)).ok();
         let record: Option<Record> = record.and_then(|json| serde_json::from_slice(&json).ok());
         let installed = record.as_ref().map(|record| &record.sha256);
@@ -119,12 +123,12 @@ impl Copy {
         Ok(copy)
     }
 
-    pub fn is_current(&self) -> bool {
+    pub(crate) fn is_current(&self) -> bool {
         self.stale.is_empty() && self.edited.is_empty()
     }
 
     /// Overwrites edits too. Files that the user added stay.
-    pub fn update(&self) -> Result<()> {
+    pub(crate) fn update(&self) -> Result<()> {
         for (name, carried) in FILES {
             if self.stale.contains(&name) || self.edited.contains(&name) {
                 let path = self.folder.join(name);

@@ -13,32 +13,32 @@ use videoarm_core::system::{IoContext, Result, Size};
 use walkdir::WalkDir;
 
 /// Models are left out: people fetch them ahead of time to work offline.
-pub const CAPPED_AREAS: [Area; 2] = [Area::Media, Area::Downloads];
+pub(crate) const CAPPED_AREAS: [Area; 2] = [Area::Media, Area::Downloads];
 /// Its modification time says when the whole cache was last measured.
 const MEASURED_FILE: &str = ".videoarm-measured";
 const MEASURE_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
-pub struct Item {
-    pub area: Area,
-    pub folder: PathBuf,
-    pub last_used: SystemTime,
-    pub files: Vec<(PathBuf, u64)>,
+pub(crate) struct Item {
+    pub(crate) area: Area,
+    pub(crate) folder: PathBuf,
+    pub(crate) last_used: SystemTime,
+    pub(crate) files: Vec<(PathBuf, u64)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Obstacle {
+pub(crate) enum Obstacle {
     InUse,
     HoldsTask,
 }
 
 impl Item {
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.files.iter().map(|(_, bytes)| bytes).sum()
     }
 
     /// Removes the entry unless something is in the way. A dry run only looks for that.
-    pub fn remove(&self, dry_run: bool) -> Result<Option<Obstacle>> {
+    pub(crate) fn remove(&self, dry_run: bool) -> Result<Option<Obstacle>> {
         let remove = || {
             let Some(_held) = hold_alone(&self.folder)? else {
                 return Ok(Some(Obstacle::InUse));
@@ -86,7 +86,7 @@ fn remove_held(folder: &Path) -> io::Result<()> {
 }
 
 /// Every entry of some areas, the one used longest ago first.
-pub fn inventory(cache: &Cache, areas: &[Area]) -> Vec<Item> {
+pub(crate) fn inventory(cache: &Cache, areas: &[Area]) -> Vec<Item> {
     let mut items = Vec::new();
     for &area in areas {
         let children = fs::read_dir(cache.folder(area))

@@ -20,12 +20,12 @@ const OUTPUT_ENDINGS: &[&str] = &[
 /// Real paths, all of them.
 #[derive(Clone)]
 pub(crate) struct Folders {
-    pub roots: Vec<PathBuf>,
+    pub(crate) roots: Vec<PathBuf>,
     /// A file in one of these may be read by its name, and none may be listed or searched.
-    pub personal: Vec<PathBuf>,
-    pub tasks: PathBuf,
+    pub(crate) personal: Vec<PathBuf>,
+    pub(crate) tasks: PathBuf,
     /// Only for `~` and relative paths.
-    pub home: Option<PathBuf>,
+    pub(crate) home: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -53,11 +53,11 @@ impl Access {
 
 /// What one call may reach.
 pub(crate) struct Guard {
-    pub folders: Folders,
-    pub allows_private_urls: bool,
-    pub allows_cookies: bool,
+    pub(crate) folders: Folders,
+    pub(crate) allows_private_urls: bool,
+    pub(crate) allows_cookies: bool,
     /// `None` where a URL needs no approval.
-    pub approved_urls: Option<Arc<ApprovedUrls>>,
+    pub(crate) approved_urls: Option<Arc<ApprovedUrls>>,
 }
 
 impl Guard {

@@ -19,19 +19,19 @@ const MAX_DETAIL_CHARS: usize = 600;
 
 /// One line of the doctor's report.
 #[derive(Debug, Serialize)]
-pub struct Check {
+pub(crate) struct Check {
     /// Scripts look a check up by this.
-    pub name: &'static str,
+    pub(crate) name: &'static str,
     /// Of what was checked, where it has one.
-    pub version: Option<String>,
+    pub(crate) version: Option<String>,
     /// Whether it passed.
-    pub ok: bool,
+    pub(crate) ok: bool,
     /// Frames of a local file can be had without it.
-    pub optional: bool,
+    pub(crate) optional: bool,
     /// What was found.
-    pub detail: String,
+    pub(crate) detail: String,
     /// How to mend it, where it failed.
-    pub hint: Option<String>,
+    pub(crate) hint: Option<String>,
 }
 
 /// A check's name, and how it is made.

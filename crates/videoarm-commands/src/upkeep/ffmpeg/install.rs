@@ -25,19 +25,19 @@ const ORIGIN: &str = "archive.sha256";
 #[derive(Debug, Serialize)]
 pub struct Installed {
     /// `installed`, `updated` or `unchanged`.
-    pub status: &'static str,
+    pub(crate) status: &'static str,
     /// As ffmpeg states it.
-    pub version: String,
+    pub(crate) version: String,
     /// Where the program is. This changes with each build.
-    pub ffmpeg: PathBuf,
+    pub(crate) ffmpeg: PathBuf,
     /// Beside `ffmpeg`.
-    pub ffprobe: PathBuf,
+    pub(crate) ffprobe: PathBuf,
     /// Of the archive, without credentials.
-    pub url: String,
+    pub(crate) url: String,
     /// Of the archive.
-    pub sha256: String,
+    pub(crate) sha256: String,
     /// Names any other copy that commands will use instead.
-    pub warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 /// A folder with both programs, which have been seen to work.

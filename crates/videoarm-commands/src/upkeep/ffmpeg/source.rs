@@ -22,7 +22,7 @@ pub(crate) struct Source {
 
 impl Source {
     /// The user's address, or else the one known for this platform.
-    pub fn choose(url: Option<&str>, sha256: Option<&str>) -> Result<Self> {
+    pub(crate) fn choose(url: Option<&str>, sha256: Option<&str>) -> Result<Self> {
         if sha256.is_some_and(|text| !files::is_sha256(text)) {
             return Err(Error::usage(
                 "--sha256 is not 64 hexadecimal digits",
