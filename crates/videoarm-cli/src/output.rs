@@ -28,6 +28,7 @@ impl Output {
         )))
     }
 
+    /// Plain lines, without the characters that a terminal would act on.
     pub fn text(text: &str) -> Self {
         let mut text = printable(text);
         if !text.is_empty() && !text.ends_with('\n') {

@@ -15,6 +15,7 @@ use crate::upkeep::sweep::{self, Item, Obstacle};
 const AREAS: [Area; 3] = [Area::Media, Area::Downloads, Area::Models];
 const MAX_ERRORS: usize = 10;
 
+/// What the cache holds, and what was freed.
 #[derive(Debug, Default, Serialize)]
 pub struct Reply {
     pub(crate) dry_run: bool,
@@ -24,6 +25,7 @@ pub struct Reply {
     pub(crate) total_size_bytes: u64,
     /// The largest of those files, as many as fit in a reply.
     pub(crate) files: Vec<File>,
+    /// The first few things that could not be deleted.
     pub errors: Vec<String>,
     pub(crate) areas: Vec<Usage>,
     pub(crate) warnings: Vec<String>,
@@ -44,6 +46,7 @@ pub(crate) struct Usage {
     pub(crate) freed_bytes: u64,
 }
 
+/// Deletes what the request selects, but for what is in use or holds a task.
 pub fn run(session: &Session, request: Request) -> Result<Reply> {
     let ctx = &session.ctx;
     let items = sweep::inventory(&ctx.cache, &AREAS);

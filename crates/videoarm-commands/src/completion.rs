@@ -49,9 +49,11 @@ impl Completion {
     }
 }
 
+/// What a command that can resume comes to.
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Outcome<Reply> {
+    /// All that was asked for, or a page of it.
     Reply(Reply),
     /// The budget ran out before there was anything to show, such as during a download.
     Paused(Completion),

@@ -14,6 +14,7 @@ use crate::completion::{Completion, Outcome};
 use crate::requests::download::Request;
 use crate::session::Session;
 
+/// The downloaded file, and what the site says of it.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     pub(crate) path: PathBuf,
@@ -26,6 +27,7 @@ pub struct Reply {
     pub(crate) completion: Completion,
 }
 
+/// Pauses at the budget, and resumes from what has arrived.
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.budget.seconds);
     let given = request.url.as_deref().or(request.video.as_deref());

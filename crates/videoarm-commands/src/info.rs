@@ -10,6 +10,7 @@ use crate::completion::{Completion, IncompleteReason, Outcome};
 use crate::requests::info::Request;
 use crate::session::Session;
 
+/// A file's measures and tracks, with one page of its chapters.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     #[serde(flatten)]
@@ -33,6 +34,7 @@ pub struct Reply {
     pub(crate) completion: Completion,
 }
 
+/// Pauses if the budget ends while the file is being fetched or its frames counted.
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     Outcome::of(session, describe(session, &request), request)

@@ -32,8 +32,6 @@ mod session;
 pub mod setup;
 pub mod upkeep;
 
-pub(crate) use completion::IncompleteReason;
 pub use completion::{Completion, Outcome};
 pub use paging::Form;
-pub(crate) use session::Next;
 pub use session::{Render, Session};

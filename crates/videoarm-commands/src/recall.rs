@@ -14,6 +14,7 @@ use crate::session::Session;
 const MAX_HITS: i64 = 20;
 const MAX_QUERY_CHARS: usize = 2000;
 
+/// One page of a task's matching records, the best first.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     pub(crate) hits: Vec<Hit>,
@@ -23,6 +24,7 @@ pub struct Reply {
     pub(crate) completion: Completion,
 }
 
+/// A task that does not exist gives no hits, and a warning.
 pub fn run(session: &Session, mut request: Request) -> Result<Reply> {
     let (ctx, paths) = (&session.ctx, session.task_paths(&request.memory)?);
     request.memory = MemoryArg::at(&paths.memory);

@@ -23,6 +23,7 @@ use crate::session::{Next, Session};
 const LISTED_VIDEOS: usize = 4;
 const LISTED_CONSUMERS: usize = 80;
 
+/// A review's state after the action, and its next step.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     #[serde(flatten)]
@@ -57,6 +58,7 @@ pub(crate) struct Receipts {
     pub(crate) pending_batch_id: Option<String>,
 }
 
+/// Carries out one action. A refused one changes nothing.
 pub fn run(session: &Session, request: Request) -> Result<Reply> {
     let (ctx, paths) = (&session.ctx, session.task_paths(&request.memory)?);
     let mut review_id = request.review_id;

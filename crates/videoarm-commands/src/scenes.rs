@@ -15,6 +15,7 @@ use crate::recording::written;
 use crate::requests::scenes::Request;
 use crate::session::Session;
 
+/// One page of scenes, in order of time.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     pub(crate) scenes: Vec<Scene>,
@@ -50,6 +51,7 @@ pub(crate) struct Scene {
     pub(crate) pointer: Option<Point>,
 }
 
+/// At the budget it lists the scenes that are final, and an outline of the rest.
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     Outcome::of(session, list(session, &request), request)

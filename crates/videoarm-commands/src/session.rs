@@ -22,7 +22,9 @@ pub type Render = Arc<dyn Fn(&Request) -> String + Send + Sync>;
 /// The surroundings of one request.
 #[derive(Clone)]
 pub struct Session {
+    /// The settings, the cache, the budget and the warnings.
     pub ctx: Context,
+    /// How the reply will be printed.
     pub form: Form,
     /// A reply's size depends on it, so it is applied while the page is cut.
     pub render: Render,

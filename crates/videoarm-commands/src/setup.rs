@@ -20,29 +20,44 @@ use videoarm_core::system::{Code, Context, Error, IoContext, Result};
 /// What the files of completions are sealed for.
 const COMPLETIONS: &str = "completions";
 
+/// Each action's reply.
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Reply {
+    /// The skill was installed.
     Skill {
+        /// Of the commands that carry it.
         version: &'static str,
+        /// One for each kind of agent.
         copies: Vec<SkillCopy>,
     },
+    /// A model is ready.
     Model {
+        /// Its file or folder.
         path: PathBuf,
+        /// Whether it was there already.
         cached: bool,
     },
+    /// ffmpeg and ffprobe were installed.
     Ffmpeg(Installed),
+    /// How to register the MCP server.
     Mcp {
+        /// One for each host.
         hosts: Vec<Host>,
     },
+    /// Completions to print.
     Script {
+        /// For all the commands.
         script: String,
     },
+    /// Completions were written.
     Files {
+        /// One for each command.
         files: Vec<PathBuf>,
     },
 }
 
+/// One installed copy of the skill.
 #[derive(Debug, Serialize)]
 pub struct SkillCopy {
     pub(crate) path: PathBuf,

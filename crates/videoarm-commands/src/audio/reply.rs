@@ -26,6 +26,7 @@ pub(crate) enum Status {
     NoAudio,
 }
 
+/// One page of a transcript, or where the whole of it was written.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     pub(crate) status: Status,

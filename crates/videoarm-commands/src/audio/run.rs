@@ -16,15 +16,20 @@ use crate::session::Session;
 /// What the command prints.
 #[derive(Debug)]
 pub enum Printed {
+    /// The reply as one object.
     Json(Box<Outcome<Reply>>),
+    /// The reply as paragraphs.
     Text(String),
     /// Its warnings have no place in the file, and go to stderr.
     SubtitleFile {
+        /// In SRT or WebVTT.
         text: String,
+        /// Why the transcript is partial or doubtful.
         warnings: Vec<String>,
     },
 }
 
+/// Transcribes only as far as one page needs, unless the request runs to the end.
 pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
     if session.form == Form::Text && request.output.is_none() {
         request.format.get_or_insert(Format::Text);

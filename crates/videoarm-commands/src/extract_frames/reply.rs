@@ -13,6 +13,7 @@ use crate::batch::OpenedBatch;
 use crate::completion::Completion;
 use crate::images::Image;
 
+/// One page of grids, and what they cover.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     pub(crate) image_path: PathBuf,

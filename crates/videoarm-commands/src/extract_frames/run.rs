@@ -17,6 +17,7 @@ use crate::images::{Cell, Image};
 use crate::requests::extract_frames::{Request, Sample};
 use crate::session::Session;
 
+/// Draws one page of the chosen frames, and records it in the task.
 pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     if request.mark && request.sample != Some(Sample::Changes) {

@@ -14,6 +14,7 @@ use crate::completion::Completion;
 use crate::images::Image;
 use crate::session::Next;
 
+/// One page of hits, and what was searched.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     pub(crate) hits: Vec<Hit>,

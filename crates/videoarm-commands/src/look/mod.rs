@@ -5,5 +5,4 @@ mod reply;
 mod run;
 
 pub use reply::Reply;
-pub(crate) use reply::{Segment, View};
 pub use run::run;

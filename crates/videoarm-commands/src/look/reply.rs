@@ -17,6 +17,7 @@ use crate::completion::Completion;
 use crate::images::Image;
 use crate::session::{Next, Session};
 
+/// The timeline, the speech and the images of a first look.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     pub(crate) kind: Kind,

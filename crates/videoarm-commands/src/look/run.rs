@@ -26,6 +26,7 @@ use crate::session::{Next, Session};
 const SHRINK_FACTOR: f64 = 0.8;
 const SHRINK_STEPS: usize = 22;
 
+/// With a question, also begins the task or goes on with it.
 pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     check_texts(request.texts_mut())?;

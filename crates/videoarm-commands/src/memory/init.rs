@@ -17,6 +17,7 @@ use crate::requests::shared::{MemoryArg, VideoArgs};
 use crate::requests::{audio, extract_frames};
 use crate::session::{Next, Session};
 
+/// A new task, and the first command to run in it.
 #[derive(Debug, Serialize)]
 pub struct Begun {
     pub(crate) memory_path: PathBuf,

@@ -10,15 +10,21 @@ use crate::requests::memory::{Action, Request};
 use crate::requests::texts::check_texts;
 use crate::session::Session;
 
+/// Each action's reply.
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Reply {
+    /// Of `init`.
     Begun(Outcome<init::Begun>),
+    /// Of `show`.
     Shown(Tree),
+    /// Of `add`, `note` and `retract`.
     Saved(Tree),
+    /// Of `answer`.
     Answered(write::Answered),
 }
 
+/// Refuses an empty or overlong text before it opens the task.
 pub fn run(session: &Session, mut request: Request) -> Result<Reply> {
     let paths = &session.task_paths(&request.memory)?;
     check_texts(request.texts_mut())?;

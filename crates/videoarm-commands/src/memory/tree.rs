@@ -6,6 +6,7 @@ use videoarm_task::memory::Object;
 
 use crate::completion::Completion;
 
+/// The memory, or one entry of it.
 #[derive(Debug)]
 pub struct Tree {
     pub(crate) fields: Object,

@@ -28,6 +28,7 @@ use crate::session::Session;
 /// How much of a reply may repeat what the caller has just said.
 const ECHO_CHARS: usize = 8000;
 
+/// A saved answer, with the checker's verdict.
 #[derive(Debug, Serialize)]
 pub struct Answered {
     pub(crate) current_answer: Value,

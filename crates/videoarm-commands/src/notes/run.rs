@@ -16,6 +16,7 @@ use crate::outputs;
 use crate::requests::notes::Request;
 use crate::session::Session;
 
+/// Where the notes were written.
 #[derive(Debug, Serialize)]
 pub struct Reply {
     pub(crate) path: PathBuf,
@@ -25,6 +26,7 @@ pub struct Reply {
     pub(crate) completion: Completion,
 }
 
+/// Pauses at the budget, and writes nothing until all the work is done.
 pub fn run(session: &Session, request: Request) -> Result<Outcome<Reply>> {
     let session = &session.with_budget(request.video.budget.seconds);
     let video = session.open(&request.video)?;

@@ -25,52 +25,52 @@ Examples:
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub(crate) video: VideoArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub range: RangeArgs,
+    pub(crate) range: RangeArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub speech: SpeechArgs,
+    pub(crate) speech: SpeechArgs,
 
     /// text is the cheapest to read; srt and vtt run to the end [default: json, or as the name of
     /// --output says]
     #[arg(long, value_enum)]
-    pub format: Option<Format>,
+    pub(crate) format: Option<Format>,
 
     /// Run to the end, with no pages and no budget
     #[arg(long)]
     #[serde(default)]
-    pub all: bool,
+    pub(crate) all: bool,
 
     /// Write the whole transcript to this file, and print only a summary; runs to the end unless
     /// --budget is given
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "values::absolute_path")]
-    pub output: Option<PathBuf>,
+    pub(crate) output: Option<PathBuf>,
 
     /// Replace the file of --output if it exists
     #[arg(long)]
     #[serde(default)]
-    pub force: bool,
+    pub(crate) force: bool,
 
     /// Leave out the first N segments; `next` uses it where captions overlap
     #[arg(long, value_name = "N", default_value_t = 0, hide_short_help = true)]
     #[serde(default)]
-    pub skip: usize,
+    pub(crate) skip: usize,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub memory: MemoryArg,
+    pub(crate) memory: MemoryArg,
 }
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum Format {
+pub(crate) enum Format {
     Json,
     Text,
     Srt,

@@ -3,12 +3,12 @@
 /// Defines an enum with the same variants as `$library`, and the conversions both ways. The
 /// compiler objects when either gains a variant that the other lacks.
 macro_rules! choices {
-    ($(#[$meta:meta])* $name:ident for $library:ty { $($(#[$help:meta])* $variant:ident,)* }) => {
+    ($(#[$meta:meta])* $visibility:vis $name:ident for $library:ty { $($(#[$help:meta])* $variant:ident,)* }) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize, schemars::JsonSchema, clap::ValueEnum)]
         #[serde(rename_all = "snake_case")]
         #[value(rename_all = "snake_case")]
         $(#[$meta])*
-        pub enum $name {
+        $visibility enum $name {
             $($(#[$help])* $variant,)*
         }
 

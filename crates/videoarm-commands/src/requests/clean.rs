@@ -19,20 +19,20 @@ Examples:
 pub struct Request {
     /// Only show what would be deleted
     #[arg(long)]
-    pub dry_run: bool,
+    pub(crate) dry_run: bool,
 
     /// Delete downloaded videos too
     #[arg(long)]
-    pub downloads: bool,
+    pub(crate) downloads: bool,
 
     /// Delete the speech and picture models too
     #[arg(long)]
-    pub models: bool,
+    pub(crate) models: bool,
 
     /// Only what was last used longer ago than this, such as 30m, 12h, 7d or 4w
     #[arg(long, value_name = "AGE", value_parser = parse_age)]
     #[serde(serialize_with = "age")]
-    pub older_than: Option<Duration>,
+    pub(crate) older_than: Option<Duration>,
 
     /// Print JSON
     #[arg(long)]

@@ -28,50 +28,50 @@ const DEFAULT_MAX_SIZE: Size = Size(10 << 20);
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub(crate) video: VideoArgs,
 
     /// The file to write: .mp4, .webm or .gif for a range, and .png or .jpg for a still
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "absolute_path")]
-    pub output: PathBuf,
+    pub(crate) output: PathBuf,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub range: RangeArgs,
+    pub(crate) range: RangeArgs,
 
     /// A still of the frame on screen at this time, at full size and with no label
     #[arg(long, value_name = "TIME")]
     #[serde(default, with = "values::Text")]
-    pub at: Option<Time>,
+    pub(crate) at: Option<Time>,
 
     /// Keep only this part, in display pixels or percentages
     #[arg(long, value_name = "X,Y,W,H")]
     #[serde(default, with = "values::Text")]
-    pub crop: Option<Crop>,
+    pub(crate) crop: Option<Crop>,
 
     /// 2 is twice as fast and 0.5 half as fast; the sound keeps its pitch [default: 1]
     #[arg(long, value_name = "X", value_parser = parse_speed)]
-    pub speed: Option<f64>,
+    pub(crate) speed: Option<f64>,
 
     /// The most that the file may take, as in 500K or 25M; 0 for no limit [default: 10M for a range]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     #[serde(default, serialize_with = "bytes", deserialize_with = "size")]
     #[schemars(with = "values::Text")]
-    pub max_size: Option<Size>,
+    pub(crate) max_size: Option<Size>,
 
     /// Leave out the sound
     #[arg(long)]
     #[serde(default)]
-    pub mute: bool,
+    pub(crate) mute: bool,
 
     /// The sound to keep, from 0; videoarm-info lists the tracks [default: all that a transcript covers]
     #[arg(long, value_name = "N")]
-    pub audio_track: Option<usize>,
+    pub(crate) audio_track: Option<usize>,
 
     /// Replace the file if it exists, unless it is a video that this command did not cut
     #[arg(long)]
     #[serde(default)]
-    pub force: bool,
+    pub(crate) force: bool,
 }
 
 impl Request {

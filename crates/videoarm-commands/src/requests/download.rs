@@ -22,49 +22,49 @@ Examples:
 pub struct Request {
     /// A page that plays a video, or a direct link
     #[arg(required_unless_present = "video")]
-    pub url: Option<String>,
+    pub(crate) url: Option<String>,
 
     /// The same as the positional URL
     #[arg(long, value_name = "URL", conflicts_with = "url")]
-    pub video: Option<String>,
+    pub(crate) video: Option<String>,
 
     /// Also put the files here, named after the title [default: only in the cache]
     #[arg(long, value_name = "DIR")]
     #[serde(serialize_with = "values::absolute_path")]
-    pub output_dir: Option<PathBuf>,
+    pub(crate) output_dir: Option<PathBuf>,
 
     /// Take the largest picture up to this size (its shorter side), or else the smallest
     #[arg(long, value_name = "PX", default_value_t = DEFAULT_MAX_HEIGHT, value_parser = clap::value_parser!(u32).range(1..))]
-    pub max_height: u32,
+    pub(crate) max_height: u32,
 
     /// Take only the sound, where the site offers it apart and no video is cached
     #[arg(long)]
-    pub audio_only: bool,
+    pub(crate) audio_only: bool,
 
     /// The captions' language, such as de or pt-BR [default: the one spoken]
     #[arg(long, value_name = "L")]
-    pub language: Option<String>,
+    pub(crate) language: Option<String>,
 
     /// Log in with a cookie file in Netscape format; it is not changed
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "values::absolute_path")]
-    pub cookies: Option<PathBuf>,
+    pub(crate) cookies: Option<PathBuf>,
 
     /// Log in with a browser's cookies: firefox, chrome, safari, …
     #[arg(long, value_name = "BROWSER")]
-    pub cookies_from_browser: Option<String>,
+    pub(crate) cookies_from_browser: Option<String>,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub budget: BudgetArg,
+    pub(crate) budget: BudgetArg,
 
     #[command(flatten)]
     #[serde(skip)]
-    pub refresh: RefreshArg,
+    pub(crate) refresh: RefreshArg,
 
     /// Passed on to yt-dlp
     #[arg(last = true)]
-    pub yt_dlp_args: Vec<String>,
+    pub(crate) yt_dlp_args: Vec<String>,
 }
 
 impl Request {

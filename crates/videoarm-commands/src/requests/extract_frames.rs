@@ -36,105 +36,105 @@ const MAX_NAMED_FRAMES: usize = 500;
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub(crate) video: VideoArgs,
 
     /// Objects with start_frame and end_frame, or start_time and end_time [default: the whole video]
     #[arg(long, value_name = "JSON")]
     #[serde(default, with = "values::Ranges")]
-    pub ranges: Option<GivenRanges>,
+    pub(crate) ranges: Option<GivenRanges>,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub range: RangeArgs,
+    pub(crate) range: RangeArgs,
 
     /// Exactly these frames
     #[arg(long, value_name = "N,N")]
     #[serde(default, with = "values::Integers")]
-    pub frames: Option<List<u64>>,
+    pub(crate) frames: Option<List<u64>>,
 
     /// Exactly the frames on screen at these times
     #[arg(long, value_name = "TIME,TIME")]
     #[serde(default, with = "values::Times")]
-    pub times: Option<List<Time>>,
+    pub(crate) times: Option<List<Time>>,
 
     /// How many frames, shared among the ranges by length [default: 30]
     #[arg(long, value_name = "N")]
-    pub num_frames: Option<usize>,
+    pub(crate) num_frames: Option<usize>,
 
     /// Keep the spacing exact; otherwise a pick may move a little to a frame that decodes faster
     #[arg(long)]
     #[serde(default)]
-    pub exact: bool,
+    pub(crate) exact: bool,
 
     /// How to pick frames [default: even]
     #[arg(long, value_enum, value_name = "HOW")]
-    pub sample: Option<Sample>,
+    pub(crate) sample: Option<Sample>,
 
     /// Outline what changed, and ring where the pointer was; needs --sample changes
     #[arg(long)]
     #[serde(default)]
-    pub mark: bool,
+    pub(crate) mark: bool,
 
     /// Frames in each image [default: 30; 6 of changes, and 9 of distinct views]
     #[arg(long, value_name = "N")]
-    pub per_image: Option<usize>,
+    pub(crate) per_image: Option<usize>,
 
     /// Show only this part, in display pixels or percentages
     #[arg(long, value_name = "X,Y,W,H")]
     #[serde(default, with = "values::Text")]
-    pub crop: Option<Crop>,
+    pub(crate) crop: Option<Crop>,
 
     /// An image's longest side [default: what vision models take without shrinking it]
     #[arg(long, value_name = "PX")]
-    pub max_edge: Option<u32>,
+    pub(crate) max_edge: Option<u32>,
 
     /// Also give each frame's on-screen text, read at full resolution (needs tesseract)
     #[arg(long)]
     #[serde(default)]
-    pub ocr: bool,
+    pub(crate) ocr: bool,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub ocr_options: OcrArgs,
+    pub(crate) ocr_options: OcrArgs,
 
     /// Also open the images as the review's pending batch
     #[arg(long)]
     #[serde(default)]
-    pub review: bool,
+    pub(crate) review: bool,
 
     /// The consumer whose batch it is [default: the task's own review]
     #[arg(long, value_name = "ID", requires = "review")]
-    pub review_id: Option<String>,
+    pub(crate) review_id: Option<String>,
 
     /// png keeps every pixel, and jpg is smaller
     #[arg(long, value_enum, value_name = "FORMAT", default_value_t = ImageFormat::Jpg)]
     #[serde(default)]
-    pub image_format: ImageFormat,
+    pub(crate) image_format: ImageFormat,
 
     /// Put the images here [default: the task's folder, else the cache]
     #[arg(long, value_name = "DIR")]
     #[serde(serialize_with = "values::absolute_path")]
-    pub output_dir: Option<PathBuf>,
+    pub(crate) output_dir: Option<PathBuf>,
 
     /// Leave out this many of the chosen frames; `next` sets it
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[serde(default)]
-    pub skip: usize,
+    pub(crate) skip: usize,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub viewed: ViewedFirstArg,
+    pub(crate) viewed: ViewedFirstArg,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub memory: MemoryArg,
+    pub(crate) memory: MemoryArg,
 }
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum Sample {
+pub(crate) enum Sample {
     /// Evenly spaced
     Even,
     /// Where the picture changes, as videoarm-scenes finds
@@ -191,7 +191,7 @@ impl Request {
 
 choices! {
     #[derive(Default)]
-    ImageFormat for frames::ImageFormat {
+    pub(crate) ImageFormat for frames::ImageFormat {
         #[default]
         #[value(alias = "jpeg")]
         #[serde(alias = "jpeg")]

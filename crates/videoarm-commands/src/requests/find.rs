@@ -41,42 +41,42 @@ fn default_limit() -> u32 {
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub videos: Videos,
+    pub(crate) videos: Videos,
 
     /// The words to find; case, accents and punctuation do not count
     #[arg(value_parser = video_name())]
     #[serde(default)]
-    pub query: Vec<String>,
+    pub(crate) query: Vec<String>,
 
     /// Where to look [default: speech and chapters, and the screen if nothing is said]
     #[arg(long = "in", value_name = "SOURCES", value_delimiter = ',', value_parser = channel())]
     #[serde(default, deserialize_with = "channels")]
     #[schemars(schema_with = "channel_names")]
-    pub channels: Vec<Channel>,
+    pub(crate) channels: Vec<Channel>,
 
     /// A PNG or JPEG image to find, in place of words
     #[arg(long, value_name = "IMAGE")]
     #[serde(serialize_with = "values::absolute_path")]
-    pub like: Option<PathBuf>,
+    pub(crate) like: Option<PathBuf>,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub range: RangeArgs,
+    pub(crate) range: RangeArgs,
 
     /// Only a first sweep: read a frame every few seconds, and start no transcription
     #[arg(long)]
     #[serde(default)]
-    pub quick: bool,
+    pub(crate) quick: bool,
 
     /// How many hits to give, the best first
     #[arg(long, value_name = "N", default_value_t = default_limit())]
     #[serde(default = "default_limit")]
-    pub limit: u32,
+    pub(crate) limit: u32,
 
     /// Leave out this many hits; `next` sets it
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[serde(default)]
-    pub skip: usize,
+    pub(crate) skip: usize,
 
     /// Also draw the hits' frames as one image
     #[arg(long)]
@@ -90,53 +90,53 @@ pub struct Request {
 
     /// The consumer whose batch it is [default: the task's own review]
     #[arg(long, value_name = "ID", requires = "review")]
-    pub review_id: Option<String>,
+    pub(crate) review_id: Option<String>,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub ocr: OcrArgs,
+    pub(crate) ocr: OcrArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub picture: PictureModelArg,
+    pub(crate) picture: PictureModelArg,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub speech: SpeechArgs,
+    pub(crate) speech: SpeechArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub viewed: ViewedFirstArg,
+    pub(crate) viewed: ViewedFirstArg,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub memory: MemoryArg,
+    pub(crate) memory: MemoryArg,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema, clap::Args)]
-pub struct Videos {
+pub(crate) struct Videos {
     /// A file, a folder or an http(s) URL; more files may follow it
     #[arg(value_name = "VIDEO", required_unless_present_any = ["video", "videos_from"], value_parser = video_name())]
     #[schemars(required)]
-    pub positional: Option<String>,
+    pub(crate) positional: Option<String>,
 
     /// The same as the positional VIDEO; may be repeated
     #[arg(long, value_parser = video_name())]
     #[serde(skip)]
-    pub video: Vec<String>,
+    pub(crate) video: Vec<String>,
 
     /// A file that names a VIDEO on each line
     #[arg(long, value_name = "FILE")]
     #[serde(skip)]
-    pub videos_from: Option<PathBuf>,
+    pub(crate) videos_from: Option<PathBuf>,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub budget: BudgetArg,
+    pub(crate) budget: BudgetArg,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub refresh: RefreshArg,
+    pub(crate) refresh: RefreshArg,
 }
 
 impl Videos {

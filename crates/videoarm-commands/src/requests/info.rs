@@ -14,9 +14,9 @@ const EXAMPLES: &str = "Examples:
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub(crate) video: VideoArgs,
 
     /// Leave out this many chapters; `next` sets it when they do not fit in one reply
     #[arg(long, value_name = "N", default_value_t = 0)]
-    pub skip: usize,
+    pub(crate) skip: usize,
 }

@@ -25,45 +25,45 @@ With a question, view the images and then run the reply's next_action with your 
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub(crate) video: VideoArgs,
 
     /// Begins a task or goes on with the one named, and puts first what bears on this
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub question: Option<String>,
+    pub(crate) question: Option<String>,
 
     /// One of the question's choices; may be repeated
     #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
     #[serde(default)]
-    pub options: Vec<String>,
+    pub(crate) options: Vec<String>,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub range: RangeArgs,
+    pub(crate) range: RangeArgs,
 
     /// The most images to make
     #[arg(long, value_name = "N", default_value_t = default_max_images())]
     #[serde(default = "default_max_images")]
-    pub max_images: u8,
+    pub(crate) max_images: u8,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub speech: SpeechArgs,
+    pub(crate) speech: SpeechArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub ocr_options: OcrArgs,
+    pub(crate) ocr_options: OcrArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub picture: PictureModelArg,
+    pub(crate) picture: PictureModelArg,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub viewed: ViewedFirstArg,
+    pub(crate) viewed: ViewedFirstArg,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub memory: MemoryArg,
+    pub(crate) memory: MemoryArg,
 
     /// No flag: set by a front end that hands out images only as a batch, question or not.
     #[arg(skip)]

@@ -29,16 +29,16 @@ Any text flag reads stdin when given -.";
 #[command(name = "videoarm-memory", after_help = EXAMPLES)]
 pub struct Request {
     #[command(subcommand)]
-    pub action: Action,
+    pub(crate) action: Action,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub memory: MemoryArg,
+    pub(crate) memory: MemoryArg,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Subcommand)]
 #[serde(rename_all = "kebab-case")]
-pub enum Action {
+pub(crate) enum Action {
     /// Begin a task
     #[command(after_help = "Examples:
   videoarm-memory init --new --video talk.mp4 --question 'What is the talk about?'
@@ -68,47 +68,47 @@ pub enum Action {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct Init {
+pub(crate) struct Init {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub(crate) video: VideoArgs,
 
     /// What is to be found out
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub question: String,
+    pub(crate) question: String,
 
     /// One choice of a multiple-choice question; repeat it for each
     #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
     #[serde(default)]
-    pub options: Vec<String>,
+    pub(crate) options: Vec<String>,
 
     /// How many rounds of looking the advice allows for
     #[arg(long, value_name = "N", default_value_t = default_max_iterations())]
     #[serde(default = "default_max_iterations")]
-    pub max_iterations: u64,
+    pub(crate) max_iterations: u64,
 
     /// Use a path that no task has: the one given if it is free, else one beside it; the reply names it
     #[arg(long, conflicts_with = "replace")]
     #[serde(default)]
-    pub new: bool,
+    pub(crate) new: bool,
 
     /// Move an unanswered task at the path aside, where it would otherwise be refused
     #[arg(long)]
     #[serde(default)]
-    pub replace: bool,
+    pub(crate) replace: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct Show {
+pub(crate) struct Show {
     /// Leave out this many of the newest items; `next` sets it when they do not fit in one reply
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[serde(default)]
-    pub skip: usize,
+    pub(crate) skip: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Subcommand)]
 #[serde(rename_all = "kebab-case")]
-pub enum Finding {
+pub(crate) enum Finding {
     /// What a stretch of the video shows
     #[command(after_help = "Examples:
   videoarm-memory add scene --evidence ev-1 --caption 'Slides, then a terminal' --memory task.json")]
@@ -151,13 +151,13 @@ pub enum Finding {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct Basis {
+pub(crate) struct Basis {
     #[command(flatten)]
     #[serde(flatten)]
-    pub evidence: EvidenceArg,
+    pub(crate) evidence: EvidenceArg,
     #[command(flatten)]
     #[serde(flatten)]
-    pub viewed: ViewedArg,
+    pub(crate) viewed: ViewedArg,
     /// Its first and last frame [default: those of the evidence]
     #[arg(long, value_name = "A,B", value_parser = parse_frame_interval)]
     #[serde(
@@ -166,80 +166,80 @@ pub struct Basis {
         deserialize_with = "interval"
     )]
     #[schemars(with = "values::Integers")]
-    pub frame_interval: Option<[u64; 2]>,
+    pub(crate) frame_interval: Option<[u64; 2]>,
     /// The video of the frame interval, where no evidence names one [default: the task's]
     #[arg(long)]
-    pub video: Option<String>,
+    pub(crate) video: Option<String>,
     /// Why this was looked at
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub reason: Option<String>,
+    pub(crate) reason: Option<String>,
     /// A label to recall it by; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
     #[serde(default)]
-    pub tags: Vec<String>,
+    pub(crate) tags: Vec<String>,
     /// The round of looking that it belongs to; a higher number begins one [default: the current one]
     #[arg(long, value_name = "N")]
-    pub iteration: Option<u64>,
+    pub(crate) iteration: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct Note {
+pub(crate) struct Note {
     /// A risk holds back the advice to answer until a decision or a correction follows it
     #[arg(long = "type", value_name = "TYPE", value_enum, default_value_t)]
     #[serde(default)]
-    pub note_type: NoteType,
+    pub(crate) note_type: NoteType,
     /// The note
     #[arg(long, allow_hyphen_values = true)]
-    pub text: String,
+    pub(crate) text: String,
     /// A label to recall it by; may be repeated
     #[arg(long = "tag", value_name = "TAG")]
     #[serde(default)]
-    pub tags: Vec<String>,
+    pub(crate) tags: Vec<String>,
     #[command(flatten)]
     #[serde(flatten)]
-    pub evidence: EvidenceArg,
+    pub(crate) evidence: EvidenceArg,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct Retraction {
+pub(crate) struct Retraction {
     /// The finding, such as f-0002
-    pub id: String,
+    pub(crate) id: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct Answer {
+pub(crate) struct Answer {
     /// The answer to the task's question
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub answer: String,
+    pub(crate) answer: String,
     /// From 0 to 1
     #[arg(long, value_parser = parse_confidence)]
-    pub confidence: f64,
+    pub(crate) confidence: f64,
     #[command(flatten)]
     #[serde(flatten)]
-    pub evidence: EvidenceArg,
+    pub(crate) evidence: EvidenceArg,
     #[command(flatten)]
     #[serde(flatten)]
-    pub viewed: ViewedArg,
+    pub(crate) viewed: ViewedArg,
     /// The times of cited frames in which you read, yourself, a quotation or a time that the tools cannot confirm
     #[arg(long, value_name = "T,T")]
     #[serde(default, with = "values::Times")]
-    pub seen: Option<List<Time>>,
+    pub(crate) seen: Option<List<Time>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct ViewedArg {
+pub(crate) struct ViewedArg {
     /// Also acknowledge these images of the pending batch, such as 0,1; with no --evidence, cite them
     #[arg(long, value_name = "LIST")]
     #[serde(default, with = "values::Integers")]
-    pub viewed: Option<Indices>,
+    pub(crate) viewed: Option<Indices>,
     /// The review whose batch it is [default: the task's own]
     #[arg(long, value_name = "ID")]
-    pub review_id: Option<String>,
+    pub(crate) review_id: Option<String>,
 }
 
 choices! {
     #[derive(Default)]
-    NoteType for memory::NoteType {
+    pub(crate) NoteType for memory::NoteType {
         Decision,
         Correction,
         Risk,

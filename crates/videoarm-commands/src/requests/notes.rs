@@ -18,26 +18,26 @@ const EXAMPLES: &str = "Examples:
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub(crate) video: VideoArgs,
 
     /// The file to write; its pictures go in the folder NAME.views beside it
     #[arg(long, value_name = "FILE.md", required = true)]
     #[serde(serialize_with = "values::absolute_path")]
-    pub output: Option<PathBuf>,
+    pub(crate) output: Option<PathBuf>,
 
     /// Replace the file if it exists
     #[arg(long)]
-    pub force: bool,
+    pub(crate) force: bool,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub range: RangeArgs,
+    pub(crate) range: RangeArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub ocr: OcrArgs,
+    pub(crate) ocr: OcrArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub speech: SpeechArgs,
+    pub(crate) speech: SpeechArgs,
 }

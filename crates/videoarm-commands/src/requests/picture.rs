@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize, Serializer};
 use videoarm_core::pictures::ModelName;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct PictureModelArg {
+pub(crate) struct PictureModelArg {
     /// A SigLIP repository on Hugging Face, or a folder [default: $VIDEOARM_PICTURE_MODEL, else
     /// one that knows English]
     #[arg(long, value_name = "REPO|PATH")]
     #[serde(serialize_with = "model_name")]
-    pub picture_model: Option<String>,
+    pub(crate) picture_model: Option<String>,
 }
 
 /// A model on disk gets its absolute path.

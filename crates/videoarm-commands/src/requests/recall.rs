@@ -19,24 +19,24 @@ pub struct Request {
     /// Words that must all occur, in any case; an id such as ev-7 also finds that evidence
     #[arg(value_name = "KEYWORD")]
     #[serde(default)]
-    pub keywords: Vec<String>,
+    pub(crate) keywords: Vec<String>,
 
     /// Only findings and notes with this tag; repeat it to ask for several
     #[arg(long = "tag", value_name = "TAG")]
     #[serde(default)]
-    pub tags: Vec<String>,
+    pub(crate) tags: Vec<String>,
 
     /// Only this type of record
     #[arg(long = "type", value_name = "TYPE")]
-    pub record_type: Option<RecordType>,
+    pub(crate) record_type: Option<RecordType>,
 
     /// Only this evidence, and what cites it
     #[arg(long, visible_alias = "evidence", value_name = "ID")]
-    pub evidence_id: Option<String>,
+    pub(crate) evidence_id: Option<String>,
 
     /// Only evidence with this fingerprint, or with this text in its command line
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub cmd: Option<String>,
+    pub(crate) cmd: Option<String>,
 
     /// How many hits to show, from 0 to 20
     #[arg(
@@ -46,20 +46,20 @@ pub struct Request {
         allow_negative_numbers = true
     )]
     #[serde(default = "default_limit")]
-    pub limit: i64,
+    pub(crate) limit: i64,
 
     /// Leave out this many of the best hits
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[serde(default)]
-    pub skip: usize,
+    pub(crate) skip: usize,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub memory: MemoryArg,
+    pub(crate) memory: MemoryArg,
 }
 
 choices! {
-    RecordType for recall::RecordType {
+    pub(crate) RecordType for recall::RecordType {
         Decision,
         Correction,
         Risk,

@@ -20,17 +20,17 @@ pub struct Request {
     /// Where to write it; a name in .md gives Markdown, with its images in a folder beside it [default: NAME.report.html, beside the memory file]
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "values::absolute_path")]
-    pub output: Option<PathBuf>,
+    pub(crate) output: Option<PathBuf>,
 
     /// Replace the file even if it is not an unedited report of this task
     #[arg(long)]
     #[serde(default)]
-    pub force: bool,
+    pub(crate) force: bool,
 
     /// Show where files are on this machine, not only their names
     #[arg(long)]
     #[serde(default)]
-    pub local_paths: bool,
+    pub(crate) local_paths: bool,
 
     /// No flag: set by a front end whose callers may replace only the task's earlier reports.
     #[arg(skip)]
@@ -39,5 +39,5 @@ pub struct Request {
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub memory: MemoryArg,
+    pub(crate) memory: MemoryArg,
 }

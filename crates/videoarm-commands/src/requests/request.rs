@@ -20,7 +20,7 @@ macro_rules! any_request {
         #[derive(Debug, Clone, Serialize)]
         #[serde(untagged)]
         pub enum Request {
-            $($variant($module::Request),)*
+            $(#[doc = concat!("For the command in `", stringify!($module), "`.")] $variant($module::Request),)*
         }
 
         $(impl From<$module::Request> for Request {

@@ -26,9 +26,11 @@ const EXAMPLES: &str = "Examples:
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Parser)]
 #[command(name = "videoarm-review", after_help = EXAMPLES)]
 pub struct Request {
+    /// `None` asks for the status.
     #[command(subcommand)]
     pub action: Option<Action>,
 
+    /// The task.
     #[command(flatten)]
     #[serde(flatten)]
     pub memory: MemoryArg,
@@ -38,6 +40,7 @@ pub struct Request {
     pub review_id: Option<String>,
 }
 
+/// What to do with the review.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Subcommand)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
@@ -57,6 +60,7 @@ pub enum Action {
         /// Which images the review has to see before it can finish
         #[arg(long)]
         visual: Visual,
+        /// The images that are meant.
         #[command(flatten)]
         #[serde(flatten)]
         images: Selection,
@@ -66,6 +70,7 @@ pub enum Action {
   videoarm-review next --memory task.json
   videoarm-review next --evidence ev-2 --limit 8 --memory task.json")]
     Next {
+        /// The images that are meant.
         #[command(flatten)]
         #[serde(flatten)]
         images: Selection,
@@ -109,19 +114,21 @@ pub enum Action {
     New,
 }
 
+/// Images, by index or by the run that made them.
 #[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct Selection {
     /// Images by index, such as 0,2 or 4-9
     #[arg(long, value_name = "LIST")]
     #[serde(default, with = "values::Integers")]
-    pub indices: Option<Indices>,
+    pub(crate) indices: Option<Indices>,
     #[command(flatten)]
     #[serde(flatten)]
-    pub evidence: EvidenceArg,
+    pub(crate) evidence: EvidenceArg,
 }
 
 choices! {
-    Visual for followup::Visual {
+    /// Which images a plan asks for.
+    pub Visual for followup::Visual {
         /// Every image, those made later too
         All,
         /// The images of --indices and --evidence
@@ -132,7 +139,8 @@ choices! {
 }
 
 choices! {
-    StopReason for review::StopReason {
+    /// Why a review is put down.
+    pub StopReason for review::StopReason {
         /// Release the pending batch; the review can go on later
         Cleanup,
         /// Cancel the review; only when the user said so

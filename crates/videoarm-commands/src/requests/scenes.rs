@@ -23,29 +23,29 @@ To see them all: videoarm-extract-frames VIDEO --sample changes";
 pub struct Request {
     #[command(flatten)]
     #[serde(flatten)]
-    pub video: VideoArgs,
+    pub(crate) video: VideoArgs,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub range: RangeArgs,
+    pub(crate) range: RangeArgs,
 
     /// Only a first sweep: compare a frame every few seconds, and miss what is brief
     #[arg(long)]
     #[serde(default)]
-    pub quick: bool,
+    pub(crate) quick: bool,
 
     /// Keep only this many: the strongest, spread over the whole range
     #[arg(long, value_name = "N")]
-    pub max: Option<u32>,
+    pub(crate) max: Option<u32>,
 
     /// Leave out this many scenes; `next` sets it
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[serde(default)]
-    pub skip: usize,
+    pub(crate) skip: usize,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub memory: MemoryArg,
+    pub(crate) memory: MemoryArg,
 }
 
 impl Request {

@@ -49,7 +49,7 @@ Examples:
 #[command(name = "videoarm-setup", after_help = EXAMPLES)]
 pub struct Request {
     #[command(subcommand)]
-    pub action: Action,
+    pub(crate) action: Action,
 
     /// Print JSON
     #[arg(long, global = true)]
@@ -58,7 +58,7 @@ pub struct Request {
 
 #[derive(Debug, Clone, Serialize, clap::Subcommand)]
 #[serde(rename_all = "kebab-case")]
-pub enum Action {
+pub(crate) enum Action {
     /// Put the skill where coding agents look for it, or bring it up to date
     #[command(after_help = SKILL_EXAMPLES)]
     Skill {
@@ -130,7 +130,7 @@ pub enum Action {
 
 #[derive(Debug, Clone, Copy, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
-pub enum Shell {
+pub(crate) enum Shell {
     Bash,
     Zsh,
     Fish,

@@ -17,24 +17,24 @@ use super::{rules, values};
 const DEFAULT_BUDGET_SECONDS: f64 = 90.0;
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema, clap::Args)]
-pub struct VideoArgs {
+pub(crate) struct VideoArgs {
     /// A file or an http(s) URL
     #[arg(value_name = "VIDEO", required_unless_present = "video", value_parser = video_name())]
     #[schemars(required)]
-    pub positional: Option<String>,
+    pub(crate) positional: Option<String>,
 
     /// The same as the positional VIDEO
     #[arg(long, conflicts_with = "positional", value_parser = video_name())]
     #[serde(skip)]
-    pub video: Option<String>,
+    pub(crate) video: Option<String>,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub budget: BudgetArg,
+    pub(crate) budget: BudgetArg,
 
     #[command(flatten)]
     #[serde(flatten)]
-    pub refresh: RefreshArg,
+    pub(crate) refresh: RefreshArg,
 }
 
 impl VideoArgs {
@@ -78,11 +78,11 @@ impl Serialize for VideoArgs {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema, clap::Args)]
 #[serde(default)]
-pub struct BudgetArg {
+pub(crate) struct BudgetArg {
     /// Stop after this long, keep the work, and answer with a `next` command; 0 for no limit
     #[arg(id = "budget", long, value_name = "SECONDS", default_value_t = DEFAULT_BUDGET_SECONDS)]
     #[serde(rename = "budget")]
-    pub seconds: f64,
+    pub(crate) seconds: f64,
 }
 
 impl BudgetArg {
@@ -108,16 +108,16 @@ impl Default for BudgetArg {
 
 /// The part of the video that a command works on. Both ends are included.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct RangeArgs {
+pub(crate) struct RangeArgs {
     /// Where to start: 90, 1:30 or 1m30s
     #[arg(long, value_name = "TIME")]
     #[serde(default, with = "values::Text")]
-    pub start: Option<Time>,
+    pub(crate) start: Option<Time>,
 
     /// Where to stop, that moment included [default: the end]
     #[arg(long, value_name = "TIME")]
     #[serde(default, with = "values::Text")]
-    pub end: Option<Time>,
+    pub(crate) end: Option<Time>,
 }
 
 impl RangeArgs {
@@ -137,13 +137,14 @@ impl From<RangeArgs> for TimeRange {
 
 /// It is never written into a request that a reply offers, which would then fetch for ever.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema, clap::Args)]
-pub struct RefreshArg {
+pub(crate) struct RefreshArg {
     /// Fetch a URL anew
     #[arg(long)]
     #[serde(default)]
-    pub refresh: bool,
+    pub(crate) refresh: bool,
 }
 
+/// The task that a command reads or records in.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct MemoryArg {
     /// The task's memory file [default: $VIDEOARM_MEMORY, else /tmp/videoarm_memory.json]
@@ -161,7 +162,7 @@ impl MemoryArg {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct EvidenceArg {
+pub(crate) struct EvidenceArg {
     /// A run's evidence_id, such as ev-2; may be repeated
     #[arg(
         id = "evidence",
@@ -171,20 +172,20 @@ pub struct EvidenceArg {
         value_delimiter = ','
     )]
     #[serde(default, rename = "evidence")]
-    pub ids: Vec<String>,
+    pub(crate) ids: Vec<String>,
 }
 
 /// The `--viewed` of a command that makes images.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct ViewedFirstArg {
+pub(crate) struct ViewedFirstArg {
     /// First acknowledge these images of the task, such as 0,1; any new ones become the pending batch
     #[arg(long, value_name = "LIST")]
     #[serde(default, with = "values::Integers")]
-    pub viewed: Option<Indices>,
+    pub(crate) viewed: Option<Indices>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct OcrArgs {
+pub(crate) struct OcrArgs {
     /// Tesseract's name for the language on screen, such as deu or jpn+eng [default: eng]
     #[arg(
         long,
@@ -193,5 +194,5 @@ pub struct OcrArgs {
         hide_env_values = true
     )]
     #[serde(default, with = "values::Text")]
-    pub ocr_language: Option<Language>,
+    pub(crate) ocr_language: Option<Language>,
 }

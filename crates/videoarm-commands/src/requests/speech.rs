@@ -16,45 +16,45 @@ use super::values;
 const MAX_PROMPT_CHARS: usize = 2000;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
-pub struct SpeechArgs {
+pub(crate) struct SpeechArgs {
     /// Where the words come from; auto takes captions if there are any, else transcribes
     #[arg(long, value_enum, default_value_t)]
     #[serde(default)]
-    pub source: SpeechSource,
+    pub(crate) source: SpeechSource,
 
     /// A subtitle file to use: SRT, WebVTT, ASS, SSA or json3
     #[arg(long, value_name = "FILE")]
     #[serde(serialize_with = "values::absolute_path")]
-    pub subtitles: Option<PathBuf>,
+    pub(crate) subtitles: Option<PathBuf>,
 
     /// An embedded subtitle track to use, from 0; videoarm-info lists them
     #[arg(long, value_name = "N")]
-    pub subtitle_track: Option<usize>,
+    pub(crate) subtitle_track: Option<usize>,
 
     /// The audio track to hear, from 0 [default: the one a player would choose]
     #[arg(long, value_name = "N")]
-    pub audio_track: Option<usize>,
+    pub(crate) audio_track: Option<usize>,
 
     /// The language of the speech or of the captions wanted, such as en or de [default: detected]
     #[arg(long, value_name = "L")]
-    pub language: Option<String>,
+    pub(crate) language: Option<String>,
 
     /// tiny, base, small, medium, large, turbo, a Hugging Face repository, a ggml file or a model
     /// folder [default: $WHISPER_MODEL, else base]
     #[arg(long, value_name = "NAME|REPO|PATH")]
     #[serde(serialize_with = "model_name")]
-    pub model: Option<String>,
+    pub(crate) model: Option<String>,
 
     /// Names and terms that the model should spell as given
     #[arg(long, value_name = "TEXT")]
-    pub prompt: Option<String>,
+    pub(crate) prompt: Option<String>,
 }
 
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum SpeechSource {
+pub(crate) enum SpeechSource {
     #[default]
     Auto,
     Subtitles,

@@ -22,11 +22,11 @@ macro_rules! parsed_values {
         pub(super) struct $name;
 
         impl $name {
-            pub fn serialize<S: Serializer>(value: &Option<impl Display>, to: S) -> Result<S::Ok, S::Error> {
+            pub(crate) fn serialize<S: Serializer>(value: &Option<impl Display>, to: S) -> Result<S::Ok, S::Error> {
                 optional_text(value, to)
             }
 
-            pub fn deserialize<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
+            pub(crate) fn deserialize<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
                 from: D,
             ) -> Result<Option<T>, D::Error> {
                 from_text(from).map(Some)

@@ -31,7 +31,7 @@ pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
-pub enum Agent {
+pub(crate) enum Agent {
     /// Claude Code: .claude/skills
     Claude,
     /// Codex, Cursor, Gemini CLI, OpenClaw and others: .agents/skills

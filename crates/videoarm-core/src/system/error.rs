@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::message::Message;
 use crate::message;
 
+/// The result of anything that can fail in a user's hands.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 macro_rules! codes {
@@ -17,7 +18,7 @@ macro_rules! codes {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
         #[serde(rename_all = "snake_case")]
         pub enum Code {
-            $($code,)*
+            $(#[doc = concat!("`", stringify!($code), "` is described in `docs/errors.md`.")] $code,)*
             $($(#[$doc])* $internal,)*
         }
 
@@ -116,10 +117,12 @@ impl Error {
         }
     }
 
+    /// The request itself is wrong.
     pub fn usage(message: impl Into<Message>, hint: impl Into<Message>) -> Self {
         Self::new(Code::Usage, message, hint)
     }
 
+    /// A fault that no input should cause.
     pub fn internal(message: impl fmt::Display) -> Self {
         Self::new(
             Code::Internal,
@@ -128,6 +131,7 @@ impl Error {
         )
     }
 
+    /// Stops work that has saved its progress.
     pub fn out_of_budget() -> Self {
         Self::new(
             Code::OutOfBudget,
@@ -136,6 +140,7 @@ impl Error {
         )
     }
 
+    /// Whether the same request would go on from here.
     pub fn is_out_of_budget(&self) -> bool {
         self.code == Code::OutOfBudget
     }
@@ -185,6 +190,7 @@ impl From<anyhow::Error> for Error {
 
 /// Turns a chain of causes into the coded error: `parse(x).context("…").coded(code, hint)?`.
 pub trait Coded<T> {
+    /// Keeps the whole chain of causes as the message.
     fn coded(self, code: Code, hint: impl Into<Message>) -> Result<T>;
 }
 
@@ -196,6 +202,7 @@ impl<T> Coded<T> for anyhow::Result<T> {
 
 /// Names the file in an I/O error: `fs::read(path).cannot("read", path)?`.
 pub trait IoContext<T> {
+    /// `action` completes "cannot …", as in "read".
     fn cannot(self, action: &str, path: &Path) -> Result<T>;
 }
 
