@@ -5,10 +5,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::thread;
 
-use super::matroska;
 use super::timing::Timing;
 use crate::frames::decode::{Render, decode};
-use crate::media::Media;
+use crate::media::{Media, container};
 use crate::system::process::{Exit, Launch};
 use crate::system::{Context, Error, Result};
 
@@ -40,16 +39,13 @@ pub(super) fn encode(
                 stdin = process.take_stdin();
                 waiter = Some(scope.spawn(move || process.read_all()));
                 let size = (render.width, render.height);
-                header = matroska::header(size, micros(timing.last_ticks()));
+                header = container::rgb_header(size, micros(timing.last_ticks()));
             }
             let [start, end] = [frames_in, frames_in + 1].map(|at| micros(timing.ticks[at]));
-            header.extend(matroska::picture_header(start, end, picture.len()));
+            header.extend(container::rgb_picture_header(start, end, picture.len()));
             // An encoder that stops reading has failed, and its exit says why.
             let is_written = stdin.as_mut().is_some_and(|pipe| {
-                (pipe
-                    .write_all(&header)
-                    .and_then(|()| pipe.write_all(picture)))
-                .is_ok()
+                pipe.write_all(&header).is_ok() && pipe.write_all(picture).is_ok()
             });
             frames_in += 1;
             Ok(match is_written && !has_enough(frames_in) {

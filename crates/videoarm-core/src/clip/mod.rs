@@ -14,7 +14,6 @@ mod cut;
 mod destination;
 mod encode;
 mod fit;
-mod matroska;
 mod options;
 mod sound;
 mod still;

@@ -7,7 +7,7 @@ use super::plan::{MAX_PASS_PACKETS, MAX_PASS_RUNS, Stretch, next_stretch};
 use crate::media::codec::Role;
 use crate::media::container::{Container, HeaderReader};
 use crate::media::decoder::Input;
-use crate::media::excerpt::{Excerpt, Part};
+use crate::media::excerpt::Excerpt;
 use crate::media::probe::VideoStream;
 use crate::media::{Access, FrameIndex, Media, Packet};
 use crate::system::Result;
@@ -174,8 +174,9 @@ impl<'a> Planner<'a> {
         lone_start: Option<usize>,
     ) -> Pass<'a> {
         let (index, is_spliced) = (self.index, lone_start.is_none());
-        let (mut parts, mut needs) = (Vec::new(), Vec::new());
+        let (mut parts, mut needs, mut splices) = (Vec::new(), Vec::new(), Vec::new());
         for stretch in stretches {
+            splices.extend(is_spliced.then_some(parts.len()));
             let start = lone_start.unwrap_or(stretch.packets.start);
             let packets = &index.packets()[start..stretch.packets.end];
             let key_pts = index.packets()[stretch.packets.start].pts;
@@ -183,7 +184,7 @@ impl<'a> Planner<'a> {
             for &frame in stretch.frames {
                 wanted[index.packet_of(frame) - start] = true;
             }
-            for (place, (&packet, is_wanted)) in packets.iter().zip(wanted).enumerate() {
+            for (&packet, is_wanted) in packets.iter().zip(wanted) {
                 // Pictures shown before the keyframe lean on the group before it.
                 let is_early = packet.pts < key_pts;
                 let need = if is_wanted {
@@ -199,27 +200,21 @@ impl<'a> Planner<'a> {
                 } else {
                     Some(Need::Proof)
                 };
-                let is_splice = is_spliced && place == 0;
-                parts.push(Part { packet, is_splice });
+                parts.push(packet);
                 needs.push(need);
             }
         }
-        let complaints = if parts.iter().any(|part| part.packet.is_damaged) {
+        let complaints = if parts.iter().any(|packet| packet.is_damaged) {
             Complaints::AreExpected
         } else if is_spliced {
             Complaints::EndThePass
         } else {
-            let is_fresh = self
-                .role(&parts[0].packet)
-                .is_none_or(|role| role == Role::FreshStart);
-            let has_early = needs.contains(&Some(Need::Optional));
-            Complaints::AreDamageAfter(if is_fresh && !has_early {
-                0
-            } else {
-                SETTLING_PICTURES
-            })
+            let is_fresh = matches!(self.role(&parts[0]), None | Some(Role::FreshStart));
+            let must_settle = !is_fresh || needs.contains(&Some(Need::Optional));
+            Complaints::AreDamageAfter(if must_settle { SETTLING_PICTURES } else { 0 })
         };
-        let excerpt = Excerpt::new(&self.media.path, container, &self.video.codec, parts);
+        let mut excerpt = Excerpt::new(&self.media.path, container, &self.video.codec, parts);
+        excerpt.splices = splices;
         let due_of = |(pts, need): (i64, Option<Need>)| {
             let pts = Some(pts);
             Some(Due { pts, need: need? })

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::codec::Role;
 use super::container::{Container, HeaderReader};
 use super::decoder::{self, Event, Input};
-use super::excerpt::{Excerpt, Part};
+use super::excerpt::Excerpt;
 use super::losses::Losses;
 use super::packet::{MAX_REORDERING, Packet, groups};
 use crate::system::cache::Entry;
@@ -124,11 +124,7 @@ impl Checker<'_> {
         packets: &[Packet],
         run: Range<usize>,
     ) -> Result<Option<Findings>> {
-        let part = |&packet| Part {
-            packet,
-            is_splice: false,
-        };
-        let parts = packets[start..run.end].iter().map(part).collect();
+        let parts = packets[start..run.end].to_vec();
         let excerpt = Arc::new(Excerpt::new(self.path, self.container, self.codec, parts));
         let mut due: Vec<_> = excerpt.stamps().zip(start..).collect();
         due.sort_unstable();

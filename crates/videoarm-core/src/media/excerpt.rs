@@ -7,7 +7,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::codec::HeaderParser;
-use super::container::{Container, Reader, Sample};
+use super::container::{Container, Reader};
 use super::packet::{MAX_REORDERING, Packet};
 use crate::system::{IoContext, Result};
 
@@ -15,69 +15,55 @@ pub struct Excerpt {
     path: PathBuf,
     container: Container,
     parser: Option<HeaderParser>,
-    parts: Vec<Part>,
-    /// For each part.
-    stamps: Vec<u32>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Part {
-    pub packet: Packet,
-    /// It is a key packet that follows unrelated pictures.
-    pub is_splice: bool,
+    /// In decoding order, with their new timestamps.
+    packets: Vec<Packet>,
+    /// The positions in `packets` of the keyframes that follow unrelated pictures, increasing.
+    pub splices: Vec<usize>,
 }
 
 impl Excerpt {
-    /// `parts` are in decoding order.
-    pub fn new(path: &Path, container: &Container, codec: &str, parts: Vec<Part>) -> Self {
-        let mut display_order = Vec::from_iter(0..parts.len());
-        display_order.sort_by_key(|&place| parts[place].packet.pts);
-        let mut stamps = vec![0; parts.len()];
+    /// `packets` are in decoding order.
+    pub fn new(path: &Path, container: &Container, codec: &str, mut packets: Vec<Packet>) -> Self {
+        let mut display_order = Vec::from_iter(0..packets.len());
+        display_order.sort_by_key(|&place| packets[place].pts);
         for (rank, place) in display_order.into_iter().enumerate() {
-            stamps[place] = (rank + MAX_REORDERING).max(place) as u32;
+            packets[place].pts = (rank + MAX_REORDERING).max(place) as i64;
         }
         Self {
             path: path.to_owned(),
             container: container.clone(),
             parser: container.header_parser(codec),
-            parts,
-            stamps,
+            packets,
+            splices: Vec::new(),
         }
     }
 
-    /// The timestamp with which each part's picture comes out.
+    /// The timestamp with which each packet's picture leaves the decoder.
     pub fn stamps(&self) -> impl Iterator<Item = i64> {
-        self.stamps.iter().map(|&stamp| stamp.into())
+        self.packets.iter().map(|packet| packet.pts)
     }
 
     pub(super) fn format(&self) -> &'static str {
         self.container.excerpt_format()
     }
 
-    /// Stops quietly if the decoder stops reading: what it put out tells the rest.
+    /// It is no error if the decoder stops reading, because the caller checks what it put out.
     pub(super) fn write_to(&self, decoder: impl Write) -> Result<()> {
         let mut file = Reader::open(&self.path).cannot("read", &self.path)?;
         let mut decoder = BufWriter::with_capacity(1 << 16, decoder);
-        let sample = |(part, &pts): (&Part, &u32)| Sample {
-            pts,
-            size: part.packet.size,
-            is_key: part.packet.is_key,
-        };
-        let samples: Vec<_> = self.parts.iter().zip(&self.stamps).map(sample).collect();
-        let mut written = decoder.write_all(&self.container.excerpt_header(&samples));
+        let mut written = decoder.write_all(&self.container.excerpt_header(&self.packets));
         let mut bytes = Vec::new();
-        for (part, sample) in self.parts.iter().zip(&samples) {
+        for (place, packet) in self.packets.iter().enumerate() {
             if written.is_err() {
                 break;
             }
-            bytes.resize(sample.size as usize, 0);
-            (self.container.fetch(&file, &part.packet, &mut bytes)).cannot("read", &self.path)?;
-            if let (Some(parser), true) = (&self.parser, part.is_splice) {
+            bytes.resize(packet.size as usize, 0);
+            (self.container.fetch(&file, packet, &mut bytes)).cannot("read", &self.path)?;
+            if let (Some(parser), Ok(_)) = (&self.parser, self.splices.binary_search(&place)) {
                 parser.mark_as_splice(&mut bytes);
             }
-            let additions = self.container.additions(&mut file, &part.packet);
-            written =
-                decoder.write_all(&self.container.sample_header(sample, additions.as_deref()));
+            let alpha = self.container.alpha_element(&mut file, packet);
+            written = decoder.write_all(&self.container.packet_header(packet, alpha));
             written = written.and_then(|()| decoder.write_all(&bytes));
         }
         Ok(())

@@ -57,9 +57,7 @@ pub struct Fields<'a>(pub &'a [u8]);
 
 impl<'a> Fields<'a> {
     pub fn bytes(&mut self, count: usize) -> Option<&'a [u8]> {
-        let (taken, rest) = self.0.split_at_checked(count)?;
-        self.0 = rest;
-        Some(taken)
+        self.0.split_off(..count)
     }
 
     pub fn number(&mut self, bytes: usize) -> Option<u64> {
@@ -91,11 +89,6 @@ pub fn rows<const N: usize>(body: &[u8]) -> Option<impl Iterator<Item = [u32; N]
     let mut fields = Fields(body.get(4..)?);
     let count = usize::try_from(fields.number(4)?).ok()?;
     let (words, _) = fields.bytes(count.checked_mul(4 * N)?)?.as_chunks::<4>();
-    Some(
-        words
-            .as_chunks::<N>()
-            .0
-            .iter()
-            .map(|row| row.map(u32::from_be_bytes)),
-    )
+    let (rows, _) = words.as_chunks::<N>();
+    Some(rows.iter().map(|row| row.map(u32::from_be_bytes)))
 }

@@ -17,6 +17,7 @@ pub mod id {
     pub const TRACK_TYPE: u32 = 0x83;
     pub const CODEC_ID: u32 = 0x86;
     pub const CODEC_PRIVATE: u32 = 0x63a2;
+    pub const DEFAULT_DURATION: u32 = 0x23_e383;
     pub const CONTENT_ENCODINGS: u32 = 0x6d80;
     pub const CLUSTER: u32 = 0x1f43_b675;
     pub const TIMESTAMP: u32 = 0xe7;
@@ -28,6 +29,7 @@ pub mod id {
     pub const BLOCK_ADDITIONS: u32 = 0x75a1;
     pub const ALPHA_MODE: u32 = 0x53c0;
     pub const VIDEO: u32 = 0xe0;
+    pub const FOURCC: u32 = 0x2e_b524;
     pub const PIXEL_WIDTH: u32 = 0xb0;
     pub const PIXEL_HEIGHT: u32 = 0xba;
 }
@@ -66,10 +68,8 @@ pub fn find(elements: &[Element], id: u32) -> Option<&Range<u64>> {
 }
 
 pub fn unsigned(file: &mut Reader, body: &Range<u64>) -> Option<u64> {
-    let length = usize::try_from(body.end - body.start)
-        .ok()
-        .filter(|&bytes| bytes <= 8)?;
-    file.peek(body.start, length).map(big_endian)
+    let length = Some(body.end - body.start).filter(|&bytes| bytes <= 8)?;
+    file.peek(body.start, length as usize).map(big_endian)
 }
 
 /// A number whose leading zero bits give its length. Returns the number and that length.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::ebml::id::*;
 use super::ebml::{self, children, element_at, find, unsigned};
-use super::matroska_excerpt::{NANOSECONDS_PER_MILLISECOND, VIDEO_TRACK};
+use super::matroska_writer::{NANOSECONDS_PER_MILLISECOND, VIDEO_TRACK};
 use super::reader::Reader;
 use super::track::{Container, Kind, Listing};
 use crate::media::codec::VP8_SHOW_FRAME;
@@ -37,6 +37,8 @@ const MIN_SHARE_BYTES: u64 = 16 << 20;
 /// The state of reading one stretch of the file.
 #[derive(Clone, Default)]
 struct Scan {
+    /// Which of the video tracks to list, from 0.
+    ordinal: usize,
     listing: Listing,
     nanoseconds_per_tick: Option<u64>,
     video_track: u64,
@@ -60,12 +62,16 @@ struct AudioClock {
 pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     let segment = element_at(file, 0)?.body.end;
     let mut bounds = share_clusters(file, segment)?;
-    let head = Scan::default().read(file, segment..bounds[0], ordinal)?;
+    let start = Scan {
+        ordinal,
+        ..Scan::default()
+    };
+    let head = start.read(file, segment..bounds[0])?;
     bounds.push(file.size());
     let shares: Vec<Scan> = std::thread::scope(|scope| {
         let start = |bounds: &[u64]| {
             let (scan, mut file, within) = (head.clone(), file.clone(), bounds[0]..bounds[1]);
-            scope.spawn(move || scan.read(&mut file, within, ordinal))
+            scope.spawn(move || scan.read(&mut file, within))
         };
         let threads: Vec<_> = bounds.windows(2).map(start).collect();
         threads
@@ -106,19 +112,17 @@ pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
 /// cannot be stepped over, and stay with one core.
 fn share_clusters(file: &mut Reader, segment: u64) -> Option<Vec<u64>> {
     let share_bytes = (file.size() / cores() as u64).max(MIN_SHARE_BYTES);
-    let mut starts: Vec<u64> = Vec::new();
+    let mut starts = Vec::new();
+    // The next share starts with the first cluster at or after this position.
+    let mut next_share = 0;
     let mut position = element_at(file, segment)?.body.start;
-    while starts
-        .last()
-        .is_none_or(|last| last + share_bytes < file.size())
+    while next_share < file.size()
         && let Some(element) = element_at(file, position)
     {
         if element.id == CLUSTER {
-            if starts
-                .last()
-                .is_none_or(|last| position - last >= share_bytes)
-            {
+            if position >= next_share {
                 starts.push(position);
+                next_share = position + share_bytes;
             }
             if element.body.is_empty() {
                 break;
@@ -130,10 +134,10 @@ fn share_clusters(file: &mut Reader, segment: u64) -> Option<Vec<u64>> {
 }
 
 impl Scan {
-    fn read(mut self, file: &mut Reader, within: Range<u64>, ordinal: usize) -> Option<Self> {
+    fn read(mut self, file: &mut Reader, within: Range<u64>) -> Option<Self> {
         let mut position = within.start;
         while position < within.end {
-            position = match self.read_element(file, position, ordinal) {
+            position = match self.read_element(file, position) {
                 Some(next) => next,
                 None if self.listing.container.is_none() => return None,
                 None => self.skip_damage(file, position + 1..within.end)?,
@@ -146,7 +150,7 @@ impl Scan {
     }
 
     /// Returns where the next element starts, or `None` for a broken one.
-    fn read_element(&mut self, file: &mut Reader, position: u64, ordinal: usize) -> Option<u64> {
+    fn read_element(&mut self, file: &mut Reader, position: u64) -> Option<u64> {
         let element = element_at(file, position)?;
         let body = &element.body;
         match element.id {
@@ -159,7 +163,7 @@ impl Scan {
                 let scale = find(&children(file, body)?, TIMESTAMP_SCALE).cloned();
                 self.nanoseconds_per_tick = scale.and_then(|scale| unsigned(file, &scale));
             }
-            TRACKS if self.listing.container.is_none() => self.read_tracks(file, body, ordinal)?,
+            TRACKS if self.listing.container.is_none() => self.read_tracks(file, body)?,
             TIMESTAMP => self.cluster_time = unsigned(file, body)?.try_into().ok()?,
             SIMPLE_BLOCK => self.read_block(file, body, None, None)?,
             BLOCK_GROUP => {
@@ -194,17 +198,10 @@ impl Scan {
         Some(next)
     }
 
-    fn read_tracks(
-        &mut self,
-        file: &mut Reader,
-        tracks: &Range<u64>,
-        ordinal: usize,
-    ) -> Option<()> {
-        let mut videos = Vec::new();
-        for entry in children(file, tracks)?
-            .into_iter()
-            .filter(|e| e.id == TRACK_ENTRY)
-        {
+    fn read_tracks(&mut self, file: &mut Reader, tracks: &Range<u64>) -> Option<()> {
+        let (mut entries, mut videos) = (children(file, tracks)?, Vec::new());
+        entries.retain(|entry| entry.id == TRACK_ENTRY);
+        for entry in entries {
             let fields = children(file, &entry.body)?;
             let track = unsigned(file, find(&fields, TRACK_NUMBER)?)?;
             match unsigned(file, find(&fields, TRACK_TYPE)?)? {
@@ -213,7 +210,7 @@ impl Scan {
                 _ => {}
             }
         }
-        let (track_number, entry, fields) = videos.into_iter().nth(ordinal)?;
+        let (track_number, entry, fields) = videos.into_iter().nth(self.ordinal)?;
         // Compressed or encrypted packets are not what they seem.
         if find(&fields, CONTENT_ENCODINGS).is_some() || entry.end - entry.start > 1 << 20 {
             return None;
@@ -249,14 +246,9 @@ impl Scan {
         let &[high, low, flags, first_byte, ..] = &bytes[track_bytes..] else {
             return None;
         };
-        let pts = self
-            .cluster_time
-            .checked_add(i16::from_be_bytes([high, low]).into())?;
-        if let Some(clock) = self
-            .audio_tracks
-            .iter_mut()
-            .find(|clock| clock.track == track)
-        {
+        let offset = i16::from_be_bytes([high, low]);
+        let pts = self.cluster_time.checked_add(offset.into())?;
+        if let Some(clock) = self.audio_tracks.iter_mut().find(|one| one.track == track) {
             clock.times = Some([clock.times.map_or(pts, |[_, last]| last), pts]);
         }
         if track != self.video_track {

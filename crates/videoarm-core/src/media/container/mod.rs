@@ -9,16 +9,15 @@
 
 mod access_units;
 mod boxes;
-pub(crate) mod ebml;
+mod ebml;
 mod headers;
 mod matroska;
-mod matroska_excerpt;
+mod matroska_writer;
 mod mp4;
-mod mp4_excerpt;
+mod mp4_writer;
 mod mpeg_stream;
 mod multiplex;
 mod reader;
-mod sample;
 #[cfg(test)]
 mod tests;
 mod track;
@@ -26,9 +25,9 @@ mod track;
 use std::path::Path;
 
 pub(crate) use headers::HeaderReader;
+pub(crate) use matroska_writer::{rgb_header, rgb_picture_header};
 pub(super) use mpeg_stream::{looks_like_mpeg_stream, read as read_mpeg_stream};
 pub(super) use reader::Reader;
-pub(super) use sample::Sample;
 pub(crate) use track::Container;
 pub(super) use track::Listing;
 

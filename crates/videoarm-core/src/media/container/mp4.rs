@@ -54,28 +54,19 @@ pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     }
     let is_in_file =
         |packet: &Packet| packet.position.saturating_add(packet.size.into()) <= file.size();
-    let whole = packets
-        .iter()
-        .take_while(|packet| is_in_file(packet))
-        .count();
+    let whole = packets.iter().copied().take_while(is_in_file).count();
     let is_cut_off = whole < packets.len() || top.last()?.body.end > file.size();
     packets.truncate(whole);
 
     // The tables of a cut-off file describe sound that is not there.
     let audio = of_handler(*b"soun").filter(|_| !is_cut_off);
     let audio_ends = audio.filter_map(|track| end_seconds(file, &top, track));
-    let last_pts = packets
-        .iter()
-        .filter(|packet| packet.is_shown)
-        .map(|packet| packet.pts)
-        .max()?;
+    let frames = packets.iter().filter(|packet| packet.is_shown);
+    let last_pts = frames.map(|packet| packet.pts).max()?;
+    let until_edit_ends = shown.end.saturating_sub(last_pts);
     Some(Listing {
         audio_end_seconds: audio_ends.reduce(f64::max),
-        last_duration_ticks: Some(
-            timeline
-                .last_duration
-                .min(shown.end.saturating_sub(last_pts)),
-        ),
+        last_duration_ticks: Some(timeline.last_duration.min(until_edit_ends)),
         is_cut_off,
         container: Some(read_description(file, &video.sample_table)?),
         packets,
@@ -94,12 +85,10 @@ fn field_after_dates(body: &[u8]) -> Option<u64> {
 fn read_track(file: &mut Reader, trak: &Range<u64>, movie_ticks_per_second: u64) -> Option<Track> {
     let ticks_per_second = field_after_dates(&load(file, trak, &[b"mdia", b"mdhd"])?)?;
     let edits = load(file, trak, &[b"edts", b"elst"]).unwrap_or_else(|| vec![0; 8]);
+    let handler_box = load(file, trak, &[b"mdia", b"hdlr"])?;
     Some(Track {
         id: field_after_dates(&load(file, trak, &[b"tkhd"])?)?,
-        handler: load(file, trak, &[b"mdia", b"hdlr"])?
-            .get(8..12)?
-            .try_into()
-            .ok()?,
+        handler: *handler_box.get(8..)?.first_chunk()?,
         ticks_per_second,
         sample_table: find(file, trak, &[b"mdia", b"minf", b"stbl"])?,
         edit: read_edit(&edits, movie_ticks_per_second, ticks_per_second),
@@ -140,28 +129,20 @@ fn end_seconds(file: &mut Reader, top: &[Mp4Box], track: &Track) -> Option<f64> 
     }
     read_fragments(file, top, track, &mut timeline)?;
     let edit = track.edit.as_ref()?;
-    let ticks = timeline
-        .next_dts
-        .min(edit.shown.end)
-        .checked_sub(edit.shown.start.max(0))?;
+    let end = timeline.next_dts.min(edit.shown.end);
+    let ticks = end.checked_sub(edit.shown.start.max(0))?;
     Some(edit.delay_seconds + ticks as f64 / track.ticks_per_second as f64)
 }
 
 impl Timeline {
-    fn push(
-        &mut self,
-        position: u64,
-        size: u32,
-        offset: i32,
-        duration: u32,
-        is_key: bool,
-    ) -> Option<()> {
-        let pts = self.next_dts.checked_add(offset.into())?;
-        self.packets.push(Packet::new(pts, position, size, is_key));
+    /// The packet's `pts` is its composition offset, to which its decoding time is added.
+    fn push(&mut self, mut packet: Packet, duration: u32) -> Option<()> {
+        packet.pts = self.next_dts.checked_add(packet.pts)?;
+        self.packets.push(packet);
         // A negative duration is a muxer's bug, which ffmpeg mends in its own way.
         self.last_duration = i32::try_from(duration).ok()?.into();
         self.next_dts = self.next_dts.checked_add(self.last_duration)?;
-        (size > 0 && self.packets.len() <= MAX_PACKETS).then_some(())
+        (packet.size > 0 && self.packets.len() <= MAX_PACKETS).then_some(())
     }
 }
 
@@ -176,17 +157,11 @@ fn read_sample_table(file: &mut Reader, table: &Range<u64>) -> Option<Timeline> 
     };
     let (offsets, keys) = (load(b"ctts").unwrap_or_else(|| vec![0; 8]), load(b"stss"));
 
-    let mut header = Fields(sizes.get(4..)?);
-    let (common_size, count) = (header.number(4)? as u32, header.number(4)? as usize);
+    let mut sizes = Fields(sizes.get(4..)?);
+    let (common_size, count) = (sizes.number(4)? as u32, sizes.number(4)? as usize);
     if count > MAX_PACKETS {
         return None;
     }
-    let mut own_sizes = header
-        .0
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&size| u32::from_be_bytes(size));
     let expand = |[count, value]: [u32; 2]| repeat_n(value, count as usize);
     let mut durations = rows(&durations)?.flat_map(expand);
     let mut offsets = rows(&offsets)?.flat_map(expand);
@@ -200,22 +175,20 @@ fn read_sample_table(file: &mut Reader, table: &Range<u64>) -> Option<Timeline> 
             samples_in_chunk = samples as usize;
         }
         for _ in 0..samples_in_chunk.min(count - timeline.packets.len()) {
-            let size = if common_size > 0 {
-                common_size
-            } else {
-                own_sizes.next()?
+            let size = match common_size {
+                0 => sizes.number(4)? as u32,
+                size => size,
             };
             let offset = offsets.next().unwrap_or(0) as i32;
-            timeline.push(position, size, offset, durations.next()?, keys.is_none())?;
+            let packet = Packet::new(offset.into(), position, size, keys.is_none());
+            timeline.push(packet, durations.next()?)?;
             position = position.checked_add(size.into())?;
         }
     }
     if let Some(keys) = keys {
         for [number] in rows(&keys)? {
-            timeline
-                .packets
-                .get_mut((number as usize).checked_sub(1)?)?
-                .is_key = true;
+            let place = (number as usize).checked_sub(1)?;
+            timeline.packets.get_mut(place)?.is_key = true;
         }
     }
     (timeline.packets.len() == count).then_some(timeline)
@@ -247,11 +220,10 @@ fn read_fragments(
         let body = file.load(&trex.body)?;
         let mut fields = Fields(&body);
         let [_, id, _, duration, size, flags] = [(); 6].map(|()| fields.number(4));
-        let (duration, size, flags) = (duration?, size?, flags?);
         (id? == track.id).then_some(Defaults {
-            duration,
-            size,
-            flags,
+            duration: duration?,
+            size: size?,
+            flags: flags?,
         })
     })?;
     for moof in fragments {
@@ -310,14 +282,9 @@ fn read_run(
         let duration = fields.optional(flags, 0x100, defaults.duration)?;
         let size = fields.optional(flags, 0x200, defaults.size)?;
         let is_key = fields.optional(flags, 0x400, usual_flags)? & NOT_SYNC_OR_DEPENDENT == 0;
-        let offset = fields.optional(flags, 0x800, 0)?;
-        timeline.push(
-            position,
-            size as u32,
-            offset as i32,
-            duration as u32,
-            is_key,
-        )?;
+        let offset = fields.optional(flags, 0x800, 0)? as i32;
+        let packet = Packet::new(offset.into(), position, size as u32, is_key);
+        timeline.push(packet, duration as u32)?;
         position = position.checked_add(size)?;
         usual_flags = defaults.flags;
     }

@@ -5,13 +5,13 @@
 use std::path::Path;
 
 use super::access_units::Splitter;
-use super::matroska_excerpt;
+use super::matroska_writer;
 use super::multiplex::Multiplex;
 use super::reader::Reader;
 use super::track::{Container, Kind, Listing};
 use crate::media::codec::HeaderParser;
 use crate::media::packet::NO_PTS;
-use crate::media::probe::Probed;
+use crate::media::probe::{AudioTrack, Probed};
 use crate::media::sound_clock::{MAX_MPEG_STEP_SECONDS, SoundClocks};
 use crate::system::Context;
 
@@ -41,22 +41,28 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
     let (probe, file) = (&probed.probe, Reader::open(path).ok()?);
     let video = probe.video.as_ref()?;
     let id_of = |stream_index| probed.stream_ids.get(&stream_index).copied();
+    let video_id = id_of(video.stream_index);
     let (multiplex, stream_id) = match probe.format.as_str() {
         "mpegts" => (
             Multiplex::of_transport_stream(&start_of(&file)?)?,
-            id_of(video.stream_index)?,
+            video_id?,
         ),
-        "mpeg" => (Multiplex::Program, id_of(video.stream_index)?),
+        "mpeg" => (Multiplex::Program, video_id?),
         "h264" | "hevc" | "mpegvideo" => (Multiplex::Raw, 0),
         _ => return None,
     };
-    let codec_id = matroska_excerpt::codec_id(&video.codec)?;
+    let codec_id = matroska_writer::codec_id(&video.codec)?;
     let mut splitter = Splitter::new(HeaderParser::new(&video.codec, &[])?);
     let origin_ticks = (probe.origin_seconds * TICKS_PER_SECOND) as i64;
-    let tracks = probe.audio_tracks.iter().map(|track| track.stream_index);
-    let mut sounds: Vec<_> = tracks
-        .filter_map(|index| Some((id_of(index)?, Sound::new(index, origin_ticks))))
-        .collect();
+    let follow = |track: &AudioTrack| {
+        let stream = AudioStream {
+            stream_index: track.stream_index,
+            clock: origin_ticks,
+            ..AudioStream::default()
+        };
+        Some((id_of(track.stream_index)?, stream))
+    };
+    let mut sounds = Vec::from_iter(probe.audio_tracks.iter().filter_map(follow));
     let mut clocks = SoundClocks::default();
 
     let mut pieces = multiplex.pieces(&file, 0, READ_AHEAD_BYTES);
@@ -112,7 +118,7 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
                 multiplex,
                 stream_id,
             },
-            description: matroska_excerpt::track_entry(codec_id, &codec_config, size),
+            description: matroska_writer::mpeg_track_entry(codec_id, &codec_config, size),
             codec_config,
         }),
         ..Listing::default()
@@ -130,7 +136,8 @@ fn unwrap(pts: i64, clock: &mut i64) -> i64 {
 
 /// An audio stream. A PES packet lasts until the next one starts; before a jump of the clock and
 /// at the end, as long as its bytes take at the rate so far.
-struct Sound {
+#[derive(Default)]
+struct AudioStream {
     stream_index: usize,
     clock: i64,
     /// The last timestamp in seconds, and the bytes since.
@@ -139,17 +146,7 @@ struct Sound {
     steady_bytes: usize,
 }
 
-impl Sound {
-    fn new(stream_index: usize, clock: i64) -> Self {
-        Self {
-            stream_index,
-            clock,
-            packet: None,
-            steady_seconds: 0.0,
-            steady_bytes: 0,
-        }
-    }
-
+impl AudioStream {
     fn add(&mut self, pts: Option<i64>, bytes: usize, clocks: &mut SoundClocks) {
         if let Some(pts) = pts.filter(|&pts| pts != NO_PTS) {
             let seconds = unwrap(pts, &mut self.clock) as f64 / TICKS_PER_SECOND;

@@ -7,35 +7,28 @@ use proptest::prelude::*;
 use super::ebml::wrap;
 use super::track::Kind;
 use super::*;
+use crate::media::packet::Packet;
 
 fn containers() -> [Container; 2] {
-    let sample_entry = [&[0, 0, 0, 86][..], b"vp09", &[0; 78]].concat();
+    let one_entry = [0, 0, 0, 0, 0, 0, 0, 1];
+    let description = [&one_entry[..], &[0, 0, 0, 86], b"vp09", &[0; 78]].concat();
     let track_entry = [wrap(0xd7, &[1]), wrap(0x83, &[1]), wrap(0x86, b"V_VP9")].concat();
-    let container = |kind, description| Container {
+    let matroska = Kind::Matroska {
+        track_number: 1,
+        has_alpha: false,
+    };
+    [(Kind::Mp4, description), (matroska, track_entry)].map(|(kind, description)| Container {
         kind,
         description,
         codec_config: Vec::new(),
-    };
-    [
-        container(
-            Kind::Mp4,
-            [&[0, 0, 0, 0, 0, 0, 0, 1], &sample_entry[..]].concat(),
-        ),
-        container(
-            Kind::Matroska {
-                track_number: 1,
-                has_alpha: false,
-            },
-            track_entry,
-        ),
-    ]
+    })
 }
 
 /// Each sample is filled with its own number.
-fn excerpt(container: &Container, samples: &[Sample]) -> Vec<u8> {
+fn excerpt(container: &Container, samples: &[Packet]) -> Vec<u8> {
     let mut bytes = container.excerpt_header(samples);
     for (number, sample) in (0..).zip(samples) {
-        bytes.extend(container.sample_header(sample, None));
+        bytes.extend(container.packet_header(sample, None));
         bytes.extend(std::iter::repeat_n(number, sample.size as usize));
     }
     bytes
@@ -47,14 +40,10 @@ fn read(bytes: &[u8]) -> Option<Listing> {
     read_tables(file.path(), 0)
 }
 
-fn samples() -> impl Strategy<Value = Vec<Sample>> {
-    let sample = |(place, (delay, size, is_key)): (u32, (u32, u32, bool))| Sample {
-        pts: place + delay,
-        size,
-        is_key,
-    };
-    let fields = prop::collection::vec((0..5u32, 1..40u32, any::<bool>()), 1..20);
-    fields.prop_map(move |fields| (0..).zip(fields).map(sample).collect())
+fn samples() -> impl Strategy<Value = Vec<Packet>> {
+    let sample = |(place, (delay, size, is_key))| Packet::new(place + delay, 0, size, is_key);
+    let fields = prop::collection::vec((0..5i64, 1..40u32, any::<bool>()), 1..20);
+    fields.prop_map(move |fields| (0i64..).zip(fields).map(sample).collect())
 }
 
 proptest! {
@@ -68,7 +57,7 @@ proptest! {
             prop_assert!(!listing.is_cut_off);
             prop_assert_eq!(listing.packets.len(), samples.len());
             for (number, (packet, sample)) in (0..).zip(listing.packets.iter().zip(&samples)) {
-                prop_assert_eq!((packet.pts, packet.size, packet.is_key), (sample.pts.into(), sample.size, sample.is_key));
+                prop_assert_eq!((packet.pts, packet.size, packet.is_key), (sample.pts, sample.size, sample.is_key));
                 prop_assert_eq!(bytes[packet.position as usize], number);
             }
         }

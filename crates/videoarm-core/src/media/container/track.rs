@@ -6,10 +6,10 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use super::ebml::{self, id};
+use super::matroska_writer::{self, NANOSECONDS_PER_MILLISECOND};
+use super::mp4_writer;
 use super::multiplex::Multiplex;
 use super::reader::Reader;
-use super::sample::Sample;
-use super::{matroska_excerpt, mp4_excerpt};
 use crate::media::codec::HeaderParser;
 use crate::media::packet::Packet;
 
@@ -62,12 +62,7 @@ impl Container {
     }
 
     /// Fills `bytes` with the start of the packet.
-    pub(in crate::media) fn fetch(
-        &self,
-        file: &Reader,
-        packet: &Packet,
-        bytes: &mut [u8],
-    ) -> io::Result<()> {
+    pub fn fetch(&self, file: &Reader, packet: &Packet, bytes: &mut [u8]) -> io::Result<()> {
         match self.kind {
             Kind::MpegStream {
                 multiplex,
@@ -78,33 +73,26 @@ impl Container {
     }
 
     /// ffmpeg's name for the excerpt's format.
-    pub(in crate::media) fn excerpt_format(&self) -> &'static str {
+    pub fn excerpt_format(&self) -> &'static str {
         match self.kind {
             Kind::Mp4 => "mov",
             _ => "matroska",
         }
     }
 
-    /// What comes before the first sample.
-    pub(in crate::media) fn excerpt_header(&self, samples: &[Sample]) -> Vec<u8> {
+    /// What comes before the first packet of an excerpt.
+    pub fn excerpt_header(&self, packets: &[Packet]) -> Vec<u8> {
         match self.kind {
-            Kind::Mp4 => mp4_excerpt::header(&self.description, samples),
-            _ => matroska_excerpt::header(&self.description),
+            Kind::Mp4 => mp4_writer::header(&self.description, packets),
+            _ => matroska_writer::header(&self.description, NANOSECONDS_PER_MILLISECOND),
         }
     }
 
-    /// The transparency that WebM keeps beside a packet, as a whole element.
-    pub(in crate::media) fn additions(
-        &self,
-        file: &mut Reader,
-        packet: &Packet,
-    ) -> Option<Vec<u8>> {
-        let Kind::Matroska {
-            has_alpha: true, ..
-        } = self.kind
-        else {
+    /// The element in which WebM keeps a packet's alpha channel, if it has one.
+    pub fn alpha_element(&self, file: &mut Reader, packet: &Packet) -> Option<Vec<u8>> {
+        if !matches!(self.kind, Kind::Matroska { has_alpha, .. } if has_alpha) {
             return None;
-        };
+        }
         let mut position = packet.position + u64::from(packet.size);
         loop {
             let element = ebml::element_at(file, position)?;
@@ -116,17 +104,14 @@ impl Container {
         }
     }
 
-    /// What comes before each sample's bytes.
-    pub(in crate::media) fn sample_header(
-        &self,
-        sample: &Sample,
-        additions: Option<&[u8]>,
-    ) -> Vec<u8> {
-        let track_number = match self.kind {
+    /// What comes before each packet's bytes in an excerpt.
+    pub fn packet_header(&self, packet: &Packet, alpha: Option<Vec<u8>>) -> Vec<u8> {
+        let track = match self.kind {
             Kind::Mp4 => return Vec::new(),
             Kind::Matroska { track_number, .. } => track_number,
-            Kind::MpegStream { .. } => matroska_excerpt::OWN_TRACK.into(),
+            Kind::MpegStream { .. } => matroska_writer::OWN_TRACK.into(),
         };
-        matroska_excerpt::sample_header(track_number, sample, additions)
+        let (ticks, size) = (packet.pts as u64, packet.size as usize);
+        matroska_writer::block_header(track, ticks, size, packet.is_key, alpha)
     }
 }

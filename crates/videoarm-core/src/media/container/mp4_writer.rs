@@ -1,26 +1,25 @@
 //! Writes the smallest MP4 that ffmpeg will read from a pipe: tables first, then the samples.
 
-use super::sample::Sample;
+use crate::media::packet::Packet;
 
 const TICKS_PER_SECOND: u32 = 1000;
 const ONE: u32 = 1 << 16;
 const IDENTITY_MATRIX: [u32; 9] = [ONE, 0, 0, 0, ONE, 0, 0, 0, 1 << 30];
 
-pub fn header(description: &[u8], samples: &[Sample]) -> Vec<u8> {
+/// Everything before the samples' bytes. No sample's timestamp may be less than its position.
+pub fn header(description: &[u8], samples: &[Packet]) -> Vec<u8> {
     // The tables hold the position of the samples, which depends on the tables' length.
     let length = header_with_data_at(0, description, samples).len();
     header_with_data_at(length as u32, description, samples)
 }
 
-fn header_with_data_at(position: u32, description: &[u8], samples: &[Sample]) -> Vec<u8> {
+fn header_with_data_at(position: u32, description: &[u8], samples: &[Packet]) -> Vec<u8> {
     let count = samples.len() as u32;
-    let numbered = || (0u32..).zip(samples);
-    let keys: Vec<_> = numbered()
-        .filter(|(_, s)| s.is_key)
-        .map(|(place, _)| place + 1)
-        .collect();
+    let keys = Vec::from_iter((1..=count).filter(|&number| samples[number as usize - 1].is_key));
     // Sample n is decoded at tick n, and shown this much later.
-    let offsets = numbered().flat_map(|(place, sample)| [1, sample.pts - place]);
+    let offsets = (0u32..)
+        .zip(samples)
+        .flat_map(|(place, sample)| [1, sample.pts as u32 - place]);
     let sizes = samples.iter().map(|sample| sample.size);
     let table = [
         wrap(b"stsd", description),
@@ -66,10 +65,6 @@ fn wrap(kind: &[u8; 4], body: &[u8]) -> Vec<u8> {
 
 /// A box of version 0 that holds four-byte numbers.
 fn numbers(kind: &[u8; 4], fields: impl IntoIterator<Item = u32>) -> Vec<u8> {
-    let body: Vec<_> = [0]
-        .into_iter()
-        .chain(fields)
-        .flat_map(u32::to_be_bytes)
-        .collect();
-    wrap(kind, &body)
+    let words = [0].into_iter().chain(fields);
+    wrap(kind, &Vec::from_iter(words.flat_map(u32::to_be_bytes)))
 }
