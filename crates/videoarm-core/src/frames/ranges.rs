@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde_json::{Value, json};
 
 use crate::media::FrameIndex;
-use crate::media::time::{Span, Time};
+use crate::media::time::{Time, TimeRange};
 use crate::system::{Code, Error, Result};
 
 const MAX_RANGES: usize = 200;
@@ -47,7 +47,8 @@ impl GivenRange {
             Some(Bound::Time(time)) => Some(time),
             _ => None,
         };
-        let span = Span::within(duration, as_time(self.start), as_time(self.end))?;
+        let (start, end) = (as_time(self.start), as_time(self.end));
+        let span = TimeRange { start, end }.within(duration)?;
         let first = match self.start {
             Some(Bound::Frame(frame)) => existing_frame(index, frame)?,
             Some(Bound::Time(_)) => index.frame_at(span.start),
@@ -104,11 +105,8 @@ impl FromStr for GivenRanges {
                 items.len()
             ));
         }
-        items
-            .iter()
-            .map(read_range)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let ranges: Result<_, _> = items.iter().map(read_range).collect();
+        ranges.map(Self)
     }
 }
 
@@ -199,13 +197,13 @@ mod tests {
 
     #[test]
     fn impossible_ranges_are_errors() {
-        let code = |json| resolve(json).unwrap_err().code;
-        assert_eq!(code(r#"[{"start_frame":250}]"#), Code::OutOfRange);
-        assert_eq!(
-            code(r#"[{"start_time":11,"end_time":12}]"#),
-            Code::OutOfRange
-        );
-        assert_eq!(code(r#"[{"start_frame":9,"end_frame":8}]"#), Code::Usage);
+        for (json, code) in [
+            (r#"[{"start_frame":250}]"#, Code::OutOfRange),
+            (r#"[{"start_time":11,"end_time":12}]"#, Code::OutOfRange),
+            (r#"[{"start_frame":9,"end_frame":8}]"#, Code::Usage),
+        ] {
+            assert_eq!(resolve(json).unwrap_err().code, code, "{json}");
+        }
     }
 
     #[test]

@@ -46,6 +46,11 @@ impl Rect {
         }
     }
 
+    /// The width and the height, in the type that images use.
+    pub fn size(self) -> (u32, u32) {
+        (self.width as u32, self.height as u32)
+    }
+
     pub fn right(self) -> usize {
         self.x + self.width
     }

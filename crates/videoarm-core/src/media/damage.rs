@@ -15,7 +15,7 @@ use super::container::{Container, HeaderReader};
 use super::decoder::{self, Event, Input};
 use super::excerpt::Excerpt;
 use super::losses::Losses;
-use super::packet::{MAX_REORDERING, Packet, groups};
+use super::packet::{MAX_REORDERING, Packet, groups, starts_cleanly};
 use crate::system::cache::Entry;
 use crate::system::{Context, Result};
 
@@ -43,9 +43,7 @@ struct Findings {
 /// The places of the packets in each run of groups that has to be decoded. `doubted` are the places
 /// where a decode went wrong before.
 pub(super) fn suspects(packets: &[Packet], doubted: &[Range<usize>]) -> Vec<Range<usize>> {
-    let first = packets[0];
-    let mut early = packets.iter().take(MAX_REORDERING);
-    let starts_cleanly = first.is_key && early.all(|one| !one.is_shown || one.pts >= first.pts);
+    let starts_cleanly = starts_cleanly(packets);
     let first_key = packets.iter().position(|packet| packet.is_key);
     let mut runs: Vec<Range<usize>> = Vec::new();
     for group in groups(packets) {

@@ -61,6 +61,14 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// The output option that keeps every frame and its timestamp.
+    pub fn passthrough(self) -> [&'static str; 2] {
+        match self {
+            Self::Current => ["-fps_mode", "passthrough"],
+            Self::Before5_1 => ["-vsync", "passthrough"],
+        }
+    }
+
     pub fn is_refused(self, exit: &Exit) -> bool {
         self == Self::Current && exit.stderr_tail.contains("Unrecognized option 'fps_mode'")
     }
@@ -87,10 +95,7 @@ impl Decoder {
         let mut process = open(input, input_options)
             .built(|ffmpeg| {
                 ffmpeg.filter(format!("{PRINT_TIMESTAMPS},{filters}"));
-                match dialect {
-                    Dialect::Current => ffmpeg.fps_mode("passthrough"),
-                    Dialect::Before5_1 => ffmpeg.args(["-vsync", "passthrough"]),
-                };
+                ffmpeg.args(dialect.passthrough());
                 // Damage is for the caller to judge.
                 ffmpeg.args(["-max_error_rate", "1"]);
                 // More threads would only hold pictures back in the "encoder".
@@ -198,11 +203,7 @@ pub(super) fn watch(
             continue;
         }
         // A decoder that was killed has not seen the end of the stream.
-        if exit
-            .status
-            .code()
-            .is_none_or(|code| code == ENDED_BY_SIGNAL)
-        {
+        if matches!(exit.status.code(), None | Some(ENDED_BY_SIGNAL)) {
             exit.check()?;
         }
         for event in events {

@@ -9,15 +9,14 @@ use serde::Serialize;
 use super::index::{Access, FrameIndex};
 use super::indexing::Doubts;
 use super::input;
+use super::measurement::{DOUBTS_FILE, Measurement};
 use super::probe::{AudioTrack, Probe, VideoStream};
-use super::survey::Survey;
-use super::time::{Span, Time, round_millis};
+use super::time::{Span, Time, TimeRange, round_millis};
 use crate::message;
 use crate::system::cache::Entry;
 use crate::system::watched_file::WatchedFile;
 use crate::system::{Code, Context, Error, Result};
 
-const DOUBTS_FILE: &str = "doubts-1";
 /// A seek in the sound may land a little late, and a decoder needs a moment to settle.
 const SEEK_MARGIN_SECONDS: f64 = 4.0;
 
@@ -37,8 +36,8 @@ pub struct Media {
     pub duration: f64,
     /// For each audio stream whose clock jumps, the player's time at which it starts.
     pub(crate) spliced_sound: HashMap<usize, f64>,
-    /// Has the survey. It is also `cache`, unless the frames had to be numbered anew.
-    survey_cache: Entry,
+    /// Holds the measurement and the doubts. It is also `cache`, unless the frames were renumbered.
+    measurement_cache: Entry,
     doubts: Doubts,
 }
 
@@ -66,16 +65,14 @@ pub struct Outline {
     pub has_video: bool,
 }
 
-type Surveyor = fn(&Context, &Entry, &Path, &Doubts) -> Result<Survey>;
-
 impl Media {
     /// Out of budget, the work so far is kept.
     pub fn open(ctx: &Context, path: &Path) -> Result<Self> {
-        Self::measure(ctx, path, Survey::of)
+        Self::measure(ctx, path, true)
     }
 
     pub(crate) fn outline(ctx: &Context, path: &Path) -> Result<Outline> {
-        let media = Self::measure(ctx, path, Survey::without_waiting)?;
+        let media = Self::measure(ctx, path, false)?;
         Ok(Outline {
             meta: media.meta(),
             has_video: media.probe.video.is_some(),
@@ -83,21 +80,20 @@ impl Media {
         })
     }
 
-    fn measure(ctx: &Context, path: &Path, survey: Surveyor) -> Result<Self> {
+    fn measure(ctx: &Context, path: &Path, may_wait: bool) -> Result<Self> {
         ctx.check_readable(path)?;
         let path = input::usable_file(path)?;
         let file = WatchedFile::open(&ctx.memo, &path)?;
         let identity = file.identity().to_owned();
-        let survey_cache = ctx.cache.entry_of_file(&file, &identity)?;
-        let doubts = survey_cache.read_json(DOUBTS_FILE).unwrap_or_default();
-        let survey = survey(ctx, &survey_cache, &path, &doubts);
+        let measurement_cache = ctx.cache.entry_of_file(&file, &identity)?;
+        let measured = Measurement::of(ctx, &measurement_cache, &path, may_wait);
         // A file that is cut while it is read seems broken.
-        let survey = survey.or_else(|error| file.check().and(Err(error)))?;
-        for warning in survey.warnings {
+        let measured = measured.or_else(|error| file.check().and(Err(error)))?;
+        for warning in measured.warnings {
             ctx.warn(warning);
         }
-        let cache = match survey.numbering {
-            None => survey_cache.clone(),
+        let cache = match measured.numbering {
+            None => measurement_cache.clone(),
             // What was derived under another numbering must not be found.
             Some(number) => {
                 (ctx.cache).entry_of_file(&file, &format!("{identity}-{number:08x}"))?
@@ -107,12 +103,12 @@ impl Media {
             path,
             identity,
             cache,
-            probe: survey.probe,
-            index: survey.index,
-            duration: survey.duration,
-            spliced_sound: survey.spliced_sound,
-            survey_cache,
-            doubts,
+            probe: measured.probe,
+            index: measured.index,
+            duration: measured.duration,
+            spliced_sound: measured.spliced_sound,
+            measurement_cache,
+            doubts: measured.doubts,
         })
     }
 
@@ -151,7 +147,7 @@ impl Media {
             "the file's packets do not match its pictures",
             "Run the command again: it will number the frames by decoding them.",
         );
-        let saved = self.survey_cache.write_json(DOUBTS_FILE, &doubts);
+        let saved = self.measurement_cache.write_json(DOUBTS_FILE, &doubts);
         saved.err().unwrap_or(renumbered)
     }
 
@@ -195,6 +191,11 @@ impl Media {
 
     /// The whole file by default. An end past the file is clamped; a start past it is an error.
     pub fn span(&self, start: Option<Time>, end: Option<Time>) -> Result<Span> {
-        Span::within(self.duration, start, end)
+        TimeRange { start, end }.within(self.duration)
+    }
+
+    /// The frame on screen at `time`. A time past the end is an error.
+    pub(crate) fn frame_at(&self, time: Time) -> Result<u64> {
+        Ok(self.video()?.1.frame_at(self.span(Some(time), None)?.start))
     }
 }

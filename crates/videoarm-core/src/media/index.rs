@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, Serialize};
 
 use super::container::Container;
-use super::packet::{MAX_PACKETS, MAX_REORDERING, PACKET_BYTES, Packet};
+use super::packet::{MAX_PACKETS, MAX_REORDERING, PACKET_BYTES, Packet, median_step};
 use super::probe::VideoStream;
 use super::time::ROUNDING_SECONDS;
 
@@ -59,10 +59,8 @@ impl FrameIndex {
         let last = frames.len().checked_sub(1)?;
         let step = |frame: usize| pts(frame + 1).saturating_sub(pts(frame));
 
-        let mut some_steps: Vec<_> = (0..last).step_by(last / 1000 + 1).map(step).collect();
-        some_steps.sort_unstable();
         let stated_duration = last_duration_ticks.filter(|&ticks| ticks > 0);
-        let usual_step_ticks = (some_steps.get(some_steps.len() / 2).copied())
+        let usual_step_ticks = median_step(0..last, |frame| Some(step(frame)))
             .or(stated_duration)
             .unwrap_or_else(|| nominal_step_ticks(video));
         // One tick of jitter is only rounding, as when 1/30 s is kept in milliseconds.
@@ -285,15 +283,8 @@ mod tests {
     #[test]
     fn a_leading_picture_is_entered_from_the_earlier_key() {
         // Decoding order I P | I B B P, where the B pictures are shown before the second I.
-        let packets = [
-            (0, true),
-            (40, false),
-            (160, true),
-            (80, false),
-            (120, false),
-            (200, false),
-        ];
-        let index = FrameIndex::of_packets(packets);
+        let times = [0, 40, 160, 80, 120, 200];
+        let index = FrameIndex::of_packets(times.map(|pts| (pts, pts == 0 || pts == 160)));
         let entries: Vec<_> = (0..6).map(|frame| index.entry_of(frame)).collect();
         assert_eq!(entries, [0, 0, 0, 0, 2, 2]);
         assert_eq!((index.fps(), index.is_variable_rate()), (25.0, false));

@@ -25,7 +25,7 @@ use super::index::{Access, FrameIndex, nominal_step_ticks};
 use super::input;
 use super::losses::Losses;
 use super::order::Sorter;
-use super::packet::{MAX_REORDERING, NO_PTS, Packet};
+use super::packet::{NO_PTS, Packet, starts_cleanly};
 use super::probe::{Probe, VideoStream};
 use super::retime::{self, Pace};
 use super::sound_clock::MAX_MPEG_STEP_SECONDS;
@@ -197,13 +197,10 @@ impl Indexer<'_> {
     /// pictures disagree beyond that.
     fn check_start(&self, packets: &mut [Packet]) -> Result<Option<Vec<i64>>> {
         const PICTURES: usize = 24;
-        let first = packets[0];
-        let mut early = packets.iter().take(MAX_REORDERING);
-        let starts_cleanly = first.is_key && early.all(|one| !one.is_shown || one.pts >= first.pts);
         // Muxing a raw stream can leave B-frames stamped in decoding order.
         let hides_reordering = self.video.may_reorder && packets.is_sorted_by_key(|p| p.pts);
         let may_hold_fields = self.video.top_field_first.is_some();
-        if starts_cleanly && !hides_reordering && !may_hold_fields {
+        if starts_cleanly(packets) && !hides_reordering && !may_hold_fields {
             return Ok(Some(Vec::new()));
         }
 

@@ -15,9 +15,7 @@ const SELF_CONTAINED_FORMATS: &str = "mov,matroska,mpegts,avi,flv,live_flv,mpeg,
     rm,wtv,dv,gif,apng,ivf,h264,hevc,vvc,obu,av1,m4v,mpegvideo,vc1,mjpeg,yuv4mpegpipe,png_pipe,webp_anim,\
     wav,w64,mp3,aac,loas,flac,ac3,eac3,dts,truehd,aiff,caf,amr,ape,wv,tta,au";
 
-const PICTURE_ENDINGS: [&str; 9] = [
-    "png", "jpg", "jpeg", "webp", "bmp", "tif", "tiff", "exr", "dpx",
-];
+const PICTURE_ENDINGS: &str = "png jpg jpeg webp bmp tif tiff exr dpx";
 const SEQUENCE_HINT: &str = "Make a video of it first, as with \
     `ffmpeg -framerate 25 -i frame%04d.png frames.mp4`.";
 
@@ -26,7 +24,7 @@ pub fn ffmpeg(path: &Path, input_options: impl IntoIterator<Item = impl AsRef<Os
     with_file(quiet_ffmpeg().args(input_options), path)
 }
 
-pub(super) fn quiet_ffmpeg() -> Launch {
+pub(crate) fn quiet_ffmpeg() -> Launch {
     Launch::new(Program::Ffmpeg).args(["-nostdin", "-v", "error"])
 }
 
@@ -35,13 +33,15 @@ pub(crate) fn ffprobe(path: &Path) -> Launch {
 }
 
 fn with_file(launch: Launch, path: &Path) -> Launch {
-    // Without the prefix, a colon in the path would name a protocol.
-    let mut url = OsString::from("file:");
-    url.push(path);
     launch
         .args(["-protocol_whitelist", "file"])
         .args(["-format_whitelist", SELF_CONTAINED_FORMATS])
-        .built(|command| command.input(url))
+        .built(|command| command.input(file_url(path)))
+}
+
+/// The path as ffmpeg takes it. Without the prefix, a colon in it would name a protocol.
+pub(crate) fn file_url(path: &Path) -> OsString {
+    OsString::from_iter(["file:".as_ref(), path.as_os_str()])
 }
 
 /// An absolute path to `path` that other programs can open too.
@@ -101,8 +101,7 @@ fn explain_absence(path: &Path, cause: &std::io::Error) -> Error {
 }
 
 fn is_picture(path: &Path) -> bool {
-    let ending = path.extension().unwrap_or_default();
-    (PICTURE_ENDINGS.iter()).any(|known| ending.eq_ignore_ascii_case(known))
+    recognize::ends_in(path, PICTURE_ENDINGS)
 }
 
 /// Judges by its first entries.
@@ -135,11 +134,7 @@ fn is_terminal_recording(path: &Path, text: &str) -> bool {
 /// Guesses why ffprobe refused a file.
 pub(super) fn explain_refusal(path: &Path, stderr: &str) -> Error {
     const WEBP_ANIMATION: u8 = 0x02;
-    let mut start = Vec::new();
-    if let Ok(file) = std::fs::File::open(path) {
-        use std::io::Read;
-        let _only_for_the_guess = file.take(1024).read_to_end(&mut start);
-    }
+    let start = recognize::first_bytes(path, 1024).unwrap_or_default();
     let text = String::from_utf8_lossy(&start).to_ascii_lowercase();
     let text = text.trim_start_matches('\u{feff}').trim_start();
     let (what, hint) = if text.contains("<html") || text.starts_with("<!doctype html") {

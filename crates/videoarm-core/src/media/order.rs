@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use super::codec::{Header, Role};
 use super::container::HeaderReader;
-use super::packet::{MAX_REORDERING, NO_PTS, Packet, groups};
+use super::packet::{MAX_REORDERING, NO_PTS, Packet, groups, median_step};
 
 /// The groups that start among this many packets are always read, to see the encoder's habits.
 const SAMPLED_PACKETS: usize = 256;
@@ -60,13 +60,10 @@ impl Sorter<'_> {
 
     /// Whether each group's stamps are in doubt. Within each, `order` is by stamp.
     fn find_flaws(&self, packets: &[Packet], order: &[u32], groups: &[Range<usize>]) -> Vec<bool> {
-        const SAMPLES: usize = 1000;
         let pts = |rank: usize| packets[order[rank] as usize].pts;
         let step_to = |rank: usize| pts(rank).saturating_sub(pts(rank - 1));
-        let ranks = (1..order.len()).step_by(order.len() / SAMPLES + 1);
-        let mut steps: Vec<_> = ranks.map(step_to).collect();
-        steps.sort_unstable();
-        let usual_step = steps.get(steps.len() / 2).map_or(0, |&step| step.max(0));
+        let usual_step = median_step(1..order.len(), |rank| Some(step_to(rank).max(0)));
+        let usual_step = usual_step.unwrap_or(0);
         let max_distance = if self.may_reorder { MAX_REORDERING } else { 1 };
         let collides = |rank: usize| {
             (1..order.len()).contains(&rank) && step_to(rank) <= usual_step / COLLISION_RATIO

@@ -1,5 +1,8 @@
 //! One packet of the video stream, as the index keeps it.
 
+use std::cmp::Ordering;
+use std::ops::Range;
+
 use crate::system::{Code, Error};
 
 /// Over 46 hours at 60 frames a second.
@@ -81,7 +84,7 @@ impl Packet {
 
 /// The places of each group of pictures: a key packet and all up to the next. The first group
 /// lacks its key if the stream starts without one.
-pub(super) fn groups(packets: &[Packet]) -> Vec<std::ops::Range<usize>> {
+pub(super) fn groups(packets: &[Packet]) -> Vec<Range<usize>> {
     let mut end = 0;
     let place = |group: &[Packet]| {
         end += group.len();
@@ -91,6 +94,23 @@ pub(super) fn groups(packets: &[Packet]) -> Vec<std::ops::Range<usize>> {
         .chunk_by(|_, next| !next.is_key)
         .map(place)
         .collect()
+}
+
+/// Whether the stream starts with a keyframe, and no frame is shown before that one.
+pub(super) fn starts_cleanly(packets: &[Packet]) -> bool {
+    let mut early = packets.iter().take(MAX_REORDERING);
+    packets[0].is_key && early.all(|one| !one.is_shown || one.pts >= packets[0].pts)
+}
+
+/// The median of `step_at` over about a thousand of `frames`, evenly spread.
+pub(super) fn median_step<T: Copy + PartialOrd>(
+    frames: Range<usize>,
+    step_at: impl Fn(usize) -> Option<T>,
+) -> Option<T> {
+    let stride = frames.end / 1000 + 1;
+    let mut steps = Vec::from_iter(frames.step_by(stride).filter_map(step_at));
+    steps.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+    steps.get(steps.len() / 2).copied()
 }
 
 pub(super) fn too_many_frames() -> Error {

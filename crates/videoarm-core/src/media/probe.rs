@@ -168,12 +168,10 @@ pub(super) struct Probed {
 
 /// ffprobe's report on the first packets, and on whatever `options` add.
 fn ask(ctx: &Context, path: &Path, options: &[&str]) -> Result<Value> {
+    const PACKET_FIELDS: &str = "packet=stream_index,pts,duration,size,pos,flags";
     let (stdout, exit) = input::ffprobe(path)
         .args(["-of", "json=compact=1", "-read_intervals", "%+#48"])
-        .args([
-            "-show_entries",
-            "packet=stream_index,pts,duration,size,pos,flags",
-        ])
+        .args(["-show_entries", PACKET_FIELDS])
         .args(options)
         .spawn(ctx)?
         .read_all()?;
@@ -191,47 +189,41 @@ fn ask(ctx: &Context, path: &Path, options: &[&str]) -> Result<Value> {
     Ok(report)
 }
 
-fn read_packets(report: &Value, video: &VideoStream) -> Vec<Packet> {
-    list(&report["packets"])
-        .filter(|packet| stream_number(&packet["stream_index"]) == Some(video.stream_index))
-        .map(|packet| {
-            let size = number(&packet["size"]).unwrap_or(0.0) as u32;
-            let position = number(&packet["pos"]).unwrap_or(0.0) as u64;
-            let flags = packet["flags"].as_str().unwrap_or("");
-            Packet::from_ffprobe(packet["pts"].as_i64(), position, size, flags)
-        })
-        .collect()
+fn packets_of<'a>(report: &'a Value, video: &VideoStream) -> impl Iterator<Item = &'a Value> {
+    list(&report["packets"]).filter(|packet| packet["stream_index"] == video.stream_index)
+}
+
+fn read_packet(packet: &Value) -> Packet {
+    let size = number(&packet["size"]).unwrap_or(0.0) as u32;
+    let position = number(&packet["pos"]).unwrap_or(0.0) as u64;
+    let flags = packet["flags"].as_str().unwrap_or("");
+    Packet::from_ffprobe(packet["pts"].as_i64(), position, size, flags)
 }
 
 pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
-    let report = ask(
-        ctx,
-        path,
-        &["-show_format", "-show_streams", "-show_chapters"],
-    )?;
+    let sections = ["-show_format", "-show_streams", "-show_chapters"];
+    let report = ask(ctx, path, &sections)?;
     let mut probe = read_report(&report);
     check_usable(path, &probe)?;
     if probe.audio_tracks.len() > 1 {
         try_decoding(ctx, path, &mut probe.audio_tracks)?;
     }
-    let mut first_video_packets = Vec::new();
+    let (mut first_video_packets, mut picture_ticks) = (Vec::new(), None);
     if let Some(video) = &probe.video {
-        first_video_packets = read_packets(&report, video);
-        // The video starts well after the sound.
+        first_video_packets.extend(packets_of(&report, video).map(read_packet));
+        // Where the video starts well after the sound, the first packets are all audio.
         if first_video_packets.is_empty() {
             let stream = ["-select_streams", &video.stream_index.to_string()];
-            first_video_packets = read_packets(&ask(ctx, path, &stream)?, video);
+            let report = ask(ctx, path, &stream)?;
+            first_video_packets.extend(packets_of(&report, video).map(read_packet));
         }
+        // The last duration counts, as ffmpeg 4.4 times the first pictures of raw H.264 at 25 fps.
+        let durations = packets_of(&report, video).filter_map(|packet| packet["duration"].as_i64());
+        picture_ticks = durations.filter(|&ticks| ticks > 0).last();
     }
-    let video_stream = probe.video.as_ref().map(|video| video.stream_index);
-    // The last one probed: ffmpeg 4.4 times the first pictures of raw H.264 at 25 a second.
-    let picture_ticks = list(&report["packets"])
-        .filter(|packet| stream_number(&packet["stream_index"]) == video_stream)
-        .filter_map(|packet| packet["duration"].as_i64().filter(|&ticks| ticks > 0))
-        .last();
     let id_of = |stream: &Value| {
         let id = u32::from_str_radix(stream["id"].as_str()?.strip_prefix("0x")?, 16);
-        Some((stream_number(&stream["index"])?, id.ok()?))
+        Some((whole_number(&stream["index"])?, id.ok()?))
     };
     Ok(Probed {
         picture_ticks,
@@ -246,14 +238,8 @@ pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
 /// gives up on a track when two thirds of its packets fail.
 fn try_decoding(ctx: &Context, path: &Path, tracks: &mut [AudioTrack]) -> Result<()> {
     let (listing, _exit) = input::ffprobe(path)
-        .args([
-            "-of",
-            "csv",
-            "-select_streams",
-            "a",
-            "-read_intervals",
-            "%+10",
-        ])
+        .args(["-of", "csv", "-select_streams", "a"])
+        .args(["-read_intervals", "%+10"])
         .args(["-show_entries", "packet=stream_index:frame=stream_index"])
         .spawn(ctx)?
         .read_all()?;
@@ -273,9 +259,8 @@ fn try_decoding(ctx: &Context, path: &Path, tracks: &mut [AudioTrack]) -> Result
 
 /// Seconds, with no frame index made.
 pub(crate) fn duration_from_header(ctx: &Context, path: &Path) -> Result<Option<f64>> {
-    Ok(number(
-        &ask(ctx, path, &["-show_format"])?["format"]["duration"],
-    ))
+    let report = ask(ctx, path, &["-show_format"])?;
+    Ok(number(&report["format"]["duration"]))
 }
 
 fn check_usable(path: &Path, probe: &Probe) -> Result<()> {
@@ -338,16 +323,12 @@ fn read_report(report: &Value) -> Probe {
 }
 
 fn read_video(ordinal: usize, stream: &Value) -> Option<VideoStream> {
-    let side = |name: &str| {
-        u32::try_from(stream[name].as_u64()?)
-            .ok()
-            .filter(|&side| side > 0)
-    };
+    let side = |name: &str| whole_number(&stream[name]).filter(|&side: &u32| side > 0);
     let side_data =
         |key: &'static str| list(&stream["side_data_list"]).find_map(|data| data.get(key));
     let codec = text(&stream["codec_name"]);
     Some(VideoStream {
-        stream_index: stream_number(&stream["index"])?,
+        stream_index: whole_number(&stream["index"])?,
         ordinal,
         coded_width: side("width")?,
         coded_height: side("height")?,
@@ -371,9 +352,7 @@ fn read_video(ordinal: usize, stream: &Value) -> Option<VideoStream> {
         needs_dolby_vision: side_data("dv_profile").is_some_and(|profile| profile == 5),
         alpha: read_alpha(stream, &codec),
         has_container_crop: side_data("crop_left").is_some(),
-        may_reorder: stream["has_b_frames"]
-            .as_u64()
-            .is_some_and(|depth| depth > 0),
+        may_reorder: stream["has_b_frames"].as_u64() > Some(0),
         seconds_per_tick: ratio(&stream["time_base"])?,
         fps_from_header: ratio(&stream["r_frame_rate"]).filter(|&fps| fps <= 240.0),
         codec,
@@ -410,7 +389,7 @@ fn read_matrix(dump: &Value) -> Option<Orientation> {
 fn read_audio((index, stream): (usize, &Value)) -> AudioTrack {
     AudioTrack {
         index,
-        stream_index: stream_number(&stream["index"]).unwrap_or(0),
+        stream_index: whole_number(&stream["index"]).unwrap_or(0),
         codec: text(&stream["codec_name"]),
         language: language(stream),
         title: tag(stream, "title"),
@@ -428,7 +407,7 @@ fn read_subtitles((index, stream): (usize, &Value)) -> SubtitleTrack {
     let codec = text(&stream["codec_name"]);
     SubtitleTrack {
         index,
-        stream_index: stream_number(&stream["index"]).unwrap_or(0),
+        stream_index: whole_number(&stream["index"]).unwrap_or(0),
         language: language(stream),
         title: tag(stream, "title"),
         is_text: !BITMAP_SUBTITLES.contains(&codec.as_str()),
@@ -446,17 +425,14 @@ fn text(value: &Value) -> String {
     value.as_str().unwrap_or("unknown").to_owned()
 }
 
-fn stream_number(value: &Value) -> Option<usize> {
-    usize::try_from(value.as_u64()?).ok()
+fn whole_number<T: TryFrom<u64>>(value: &Value) -> Option<T> {
+    value.as_u64()?.try_into().ok()
 }
 
 /// ffprobe quotes most of its numbers.
 fn number(value: &Value) -> Option<f64> {
-    value
-        .as_str()?
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    let number: f64 = value.as_str()?.parse().ok()?;
+    number.is_finite().then_some(number)
 }
 
 /// A positive `a/b` or `a:b`.

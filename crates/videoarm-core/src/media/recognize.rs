@@ -37,12 +37,18 @@ pub fn is_media(path: &Path) -> bool {
     if ends_in(path, OTHER_ENDINGS) || !path.is_file() {
         return false;
     }
-    let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
-    if ends_in(path, SHARED_ENDINGS) {
-        return read.is_err() || is_binary(&start);
+    let start = first_bytes(path, START_BYTES);
+    match ends_in(path, SHARED_ENDINGS) {
+        true => start.is_none_or(|start| is_binary(&start)),
+        false => start.is_some_and(|start| has_media_signature(&start)),
     }
-    has_media_signature(&start)
+}
+
+/// Up to `count` bytes from the start of a file. `None` if it cannot be read.
+pub(super) fn first_bytes(path: &Path, count: u64) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(count).read_to_end(&mut bytes));
+    read.is_ok().then_some(bytes)
 }
 
 /// Whether a file that begins with `start` holds video, sound or an animation, whatever its name.

@@ -11,7 +11,7 @@
 //! Only where the stamps do not come back to the old clock has the clock been reset, and then all
 //! later frames are shifted to follow on.
 
-use super::packet::{NO_PTS, Packet};
+use super::packet::{NO_PTS, Packet, median_step};
 
 /// Stamps that are back on the old clock within this many frames were a passing flaw.
 const RECOVERY_FRAMES: usize = 64;
@@ -35,7 +35,6 @@ pub(super) struct Pace {
 impl Pace {
     /// The usual step among `frames`, which are in display order, or else `nominal_step`.
     pub fn of(packets: &[Packet], frames: &[u32], nominal_step: i64, max_step: i64) -> Self {
-        const SAMPLES: usize = 1000;
         let stamped = |from: usize| {
             let stamps = frames.iter().map(|&place| packets[place as usize].pts);
             let nearby = stamps.enumerate().skip(from).take(RECOVERY_FRAMES);
@@ -49,11 +48,8 @@ impl Pace {
                 .contains(&ticks)
                 .then(|| ticks as f64 / (second - first) as f64)
         };
-        let places = (0..frames.len()).step_by(frames.len() / SAMPLES + 1);
-        let mut steps: Vec<_> = places.filter_map(step_at).collect();
-        steps.sort_by(f64::total_cmp);
         Self {
-            step: (steps.get(steps.len() / 2).copied()).unwrap_or(nominal_step as f64),
+            step: median_step(0..frames.len(), step_at).unwrap_or(nominal_step as f64),
             max_step,
             keeps_repeats: false,
         }
@@ -83,13 +79,8 @@ pub(super) fn mend(packets: &mut [Packet], frames: &[u32], pace: Pace) -> bool {
     let (mut last, mut mended) = (start, Vec::new());
     for frame in 1..frames.len() {
         // How far a frame's stamp is past the last frame's time.
-        let lead = |frame| {
-            Some(
-                stamp(packets, frame)?
-                    .saturating_add(shift)
-                    .saturating_sub(last),
-            )
-        };
+        let shifted = |pts: i64| pts.saturating_add(shift);
+        let lead = |frame| Some(shifted(stamp(packets, frame)?).saturating_sub(last));
         let fits = |ahead: usize| {
             let Some(own) = lead(frame + ahead) else {
                 return false;

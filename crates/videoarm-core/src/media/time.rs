@@ -95,22 +95,8 @@ pub struct TimeRange {
 impl TimeRange {
     /// An end past `duration` is clamped; a start past it is an error.
     pub fn within(self, duration: f64) -> Result<Span> {
-        Span::within(duration, self.start, self.end)
-    }
-}
-
-/// A stretch of time in seconds, both ends included.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Span {
-    pub start: f64,
-    pub end: f64,
-}
-
-impl Span {
-    /// All of `duration` by default. An end past it is clamped; a start past it is an error.
-    pub fn within(duration: f64, start: Option<Time>, end: Option<Time>) -> Result<Self> {
-        let start = start.map_or(0.0, |time| time.seconds(duration));
-        let end = end.map_or(duration, |time| time.seconds(duration));
+        let start = self.start.map_or(0.0, |time| time.seconds(duration));
+        let end = self.end.map_or(duration, |time| time.seconds(duration));
         if start > duration + ROUNDING_SECONDS {
             return Err(Error::new(
                 Code::OutOfRange,
@@ -134,9 +120,20 @@ impl Span {
             ));
         }
         let end = end.min(duration);
-        Ok(Self { start, end })
+        Ok(Span { start, end })
     }
+}
 
+/// A stretch of time in seconds, both ends included.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    /// Seconds from the start of the video, as a player shows it.
+    pub start: f64,
+    /// On the same clock, and never before `start`.
+    pub end: f64,
+}
+
+impl Span {
     pub fn length(&self) -> f64 {
         self.end - self.start
     }
@@ -150,11 +147,8 @@ pub fn round_millis(seconds: f64) -> f64 {
 /// `1:30.500` or `1:01:30.500`: exact enough to name a frame when given back as a time.
 pub fn clock(seconds: f64) -> String {
     let millis = (seconds * 1000.0).round() as u64;
-    format!(
-        "{}.{:03}",
-        whole_clock((millis / 1000) as f64),
-        millis % 1000
-    )
+    let (whole, rest) = (millis / 1000, millis % 1000);
+    format!("{}.{rest:03}", whole_clock(whole as f64))
 }
 
 /// `1:30` or `1:01:30`, rounded down.
@@ -202,9 +196,10 @@ mod tests {
     #[test]
     fn an_end_is_clamped_and_a_start_is_not() {
         let at = |seconds| Some(Time::Seconds(seconds));
-        let clamped = Span::within(10.0, at(2.0), at(300.0)).unwrap();
+        let span = |start, end| TimeRange { start, end }.within(10.0);
+        let clamped = span(at(2.0), at(300.0)).unwrap();
         assert_eq!((clamped.start, clamped.end), (2.0, 10.0));
-        let code = |start, end| Span::within(10.0, start, end).unwrap_err().code;
+        let code = |start, end| span(start, end).unwrap_err().code;
         assert_eq!(code(at(11.0), None), Code::OutOfRange);
         assert_eq!(code(at(5.0), at(4.0)), Code::Usage);
     }

@@ -12,6 +12,7 @@ use super::track::{Container, Kind, Listing};
 use crate::media::codec::HeaderParser;
 use crate::media::packet::NO_PTS;
 use crate::media::probe::{AudioTrack, Probed};
+use crate::media::recognize::first_bytes;
 use crate::media::sound_clock::{MAX_MPEG_STEP_SECONDS, SoundClocks};
 use crate::system::Context;
 
@@ -22,19 +23,15 @@ const CLOCK_PERIOD: i64 = 1 << 33;
 const READ_AHEAD_BYTES: usize = 1 << 17;
 /// Muxers pad, and some sites put a small picture before each segment. More than this is damage.
 const MAX_HARMLESS_JUNK_BYTES: u64 = 1024;
+const START_BYTES: u64 = 1 << 13;
 const PROGRESS_EVERY_PIECES: u64 = 1 << 16;
 
 /// A guess from the first bytes, to spare starting a listing by ffprobe.
 pub fn looks_like_mpeg_stream(path: &Path) -> bool {
-    let start = Reader::open(path).ok().and_then(|file| start_of(&file));
-    start.is_some_and(|start| {
+    first_bytes(path, START_BYTES).is_some_and(|start| {
         matches!(start[..], [0, 0, 1, ..] | [0, 0, 0, 1, ..])
             || Multiplex::of_transport_stream(&start).is_some()
     })
-}
-
-fn start_of(file: &Reader) -> Option<Vec<u8>> {
-    file.load(&(0..file.size().min(1 << 13)))
 }
 
 pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Option<Listing> {
@@ -44,7 +41,7 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
     let video_id = id_of(video.stream_index);
     let (multiplex, stream_id) = match probe.format.as_str() {
         "mpegts" => (
-            Multiplex::of_transport_stream(&start_of(&file)?)?,
+            Multiplex::of_transport_stream(&first_bytes(path, START_BYTES)?)?,
             video_id?,
         ),
         "mpeg" => (Multiplex::Program, video_id?),

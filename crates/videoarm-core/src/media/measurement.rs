@@ -16,54 +16,39 @@ use crate::system::cache::Entry;
 use crate::system::{Context, Result};
 
 const FILE: &str = "survey-3";
+pub(super) const DOUBTS_FILE: &str = "doubts-1";
 /// The last packet of sound is often padded by up to this much, or its length is only a guess.
 const SOUND_PADDING_SECONDS: f64 = 0.1;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Survey {
+pub(super) struct Measurement {
     pub probe: Probe,
-    /// `None` for a file with no pictures, and from [`Self::without_waiting`] if it takes a wait.
+    /// `None` for a file with no pictures, and where numbering them would have meant a wait.
     pub index: Option<FrameIndex>,
     pub duration: f64,
     pub spliced_sound: HashMap<usize, f64>,
     pub warnings: Vec<String>,
     /// A checksum of the frames' order and times, where they are not simply what the packets say.
     pub numbering: Option<u32>,
-    doubts: Doubts,
+    /// The doubts that it takes into account. With any others, it is out of date.
+    pub doubts: Doubts,
 }
 
-impl Survey {
-    pub fn of(ctx: &Context, cache: &Entry, path: &Path, doubts: &Doubts) -> Result<Self> {
-        if let Some(survey) = Self::load(cache, doubts) {
-            return Ok(survey);
+impl Measurement {
+    /// The cached measurement, or else a new one. Unless `may_wait`, it waits neither for a long
+    /// decode nor for another command that is measuring the file.
+    pub fn of(ctx: &Context, cache: &Entry, path: &Path, may_wait: bool) -> Result<Self> {
+        let doubts = &cache.read_json(DOUBTS_FILE).unwrap_or_default();
+        if let Some(measurement) = Self::load(cache, doubts) {
+            return Ok(measurement);
         }
-        let _only_surveyor = ctx.wait_for_lock(cache, FILE)?;
-        match Self::load(cache, doubts) {
-            Some(survey) => Ok(survey),
-            None => Self::make(ctx, cache, path, doubts, true),
+        let _lock = may_wait
+            .then(|| ctx.wait_for_lock(cache, FILE))
+            .transpose()?;
+        // Another command may have measured the file while this one waited.
+        if let Some(measurement) = Self::load(cache, doubts) {
+            return Ok(measurement);
         }
-    }
-
-    /// Waits neither for a long decode, nor for another command that is at one.
-    pub fn without_waiting(
-        ctx: &Context,
-        cache: &Entry,
-        path: &Path,
-        doubts: &Doubts,
-    ) -> Result<Self> {
-        match Self::load(cache, doubts) {
-            Some(survey) => Ok(survey),
-            None => Self::make(ctx, cache, path, doubts, false),
-        }
-    }
-
-    fn make(
-        ctx: &Context,
-        cache: &Entry,
-        path: &Path,
-        doubts: &Doubts,
-        may_wait: bool,
-    ) -> Result<Self> {
         let (probed, mut listing) = listing::list(ctx, path)?;
         let mut probe = probed.probe;
         if !probed.has_start_time {
@@ -99,7 +84,7 @@ impl Survey {
         let duration = video_end.max(audio_end.map_or(0.0, |end| audio_duration(&probe, end)));
         warnings.extend(describe_shortfall(&probe, duration, listing.is_cut_off));
         let as_indexed = index.as_ref().map(|index| checksum(index.packets()));
-        let survey = Self {
+        let measurement = Self {
             probe,
             index,
             duration,
@@ -108,11 +93,11 @@ impl Survey {
             numbering: as_indexed.filter(|&checksum| checksum != as_listed),
             doubts: doubts.clone(),
         };
-        if survey.index.is_some() || survey.probe.video.is_none() {
-            survey.save(cache)?;
+        if measurement.index.is_some() || measurement.probe.video.is_none() {
+            measurement.save(cache)?;
             ctx.budget.note_progress();
         }
-        Ok(survey)
+        Ok(measurement)
     }
 
     /// A line of JSON, then the index's tables.
@@ -128,11 +113,11 @@ impl Survey {
         cache.read_with(FILE, |from: &mut dyn BufRead| {
             let mut json = Vec::new();
             from.read_until(b'\n', &mut json).ok()?;
-            let mut survey: Self = serde_json::from_slice(&json).ok()?;
-            if let Some(index) = &mut survey.index {
+            let mut measurement: Self = serde_json::from_slice(&json).ok()?;
+            if let Some(index) = &mut measurement.index {
                 index.read_tables(from)?;
             }
-            (survey.doubts == *doubts).then_some(survey)
+            (measurement.doubts == *doubts).then_some(measurement)
         })
     }
 }
