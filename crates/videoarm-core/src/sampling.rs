@@ -65,6 +65,7 @@ impl Sampling {
 }
 
 /// Chosen frames, and the ranges that they stand for.
+#[derive(Default)]
 pub struct Selection {
     /// The ranges that were asked for, or the one around the named frames.
     pub ranges: Vec<FrameRange>,
@@ -109,31 +110,18 @@ impl Selection {
     fn named(media: &Media, frames: &[u64], times: &[Time]) -> Result<Self> {
         let (_, index) = media.video()?;
         let by_number = frames.iter().map(|&frame| existing_frame(index, frame));
-        let at_time = |&time| Ok(index.frame_at(media.span(Some(time), None)?.start));
-        let named: BTreeSet<u64> = by_number
-            .chain(times.iter().map(at_time))
-            .collect::<Result<_>>()?;
-        let around = named
-            .first()
-            .zip(named.last())
-            .map(|(&first, &last)| FrameRange {
-                first,
-                last,
-                counts_frames: true,
-            });
-        Ok(Self::of_frames(
-            Vec::from_iter(around),
-            Vec::from_iter(named),
-        ))
-    }
-
-    fn of_frames(ranges: Vec<FrameRange>, frames: Vec<u64>) -> Self {
-        Self {
-            ranges,
-            frames,
-            states: BTreeMap::new(),
-            omitted: None,
-        }
+        let by_time = times.iter().map(|&time| media.frame_at(time));
+        let named: BTreeSet<u64> = by_number.chain(by_time).collect::<Result<_>>()?;
+        let around = |(&first, &last)| FrameRange {
+            first,
+            last,
+            counts_frames: true,
+        };
+        Ok(Self {
+            ranges: Vec::from_iter(named.first().zip(named.last()).map(around)),
+            frames: Vec::from_iter(named),
+            ..Self::default()
+        })
     }
 
     fn spread(
@@ -155,7 +143,7 @@ impl Selection {
         }
         let (driver, pixels_per_frame) = (Driver::new(ctx, media), video.coded_pixels());
         let spans = Vec::from_iter(ranges.iter().map(|range| range.first..=range.last));
-        let (mut states, mut omitted) = (BTreeMap::new(), None);
+        let (mut states, mut omitted) = (BTreeMap::<_, ShownState>::new(), None);
         let frames = match sample {
             Sample::Even => {
                 choose::evenly(index, &ranges, count, Picks::Movable { pixels_per_frame })
@@ -176,18 +164,16 @@ impl Selection {
                 let found = views::in_ranges(&driver, &spans, Some(count))?.whole(ctx)?;
                 omitted = Some(found.omitted);
                 for view in found.views {
-                    states
-                        .entry(view.frame)
-                        .or_insert_with(ShownState::default)
-                        .shown = view.shown;
+                    states.entry(view.frame).or_default().shown = view.shown;
                 }
                 states.keys().copied().collect()
             }
         };
         Ok(Self {
+            ranges,
+            frames,
             states,
             omitted,
-            ..Self::of_frames(ranges, frames)
         })
     }
 }

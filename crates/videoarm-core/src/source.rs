@@ -20,20 +20,15 @@ pub enum Source {
 impl Source {
     /// Anything with no scheme is a path, and so is a `file://` URL.
     pub fn parse(text: &str) -> Result<Self> {
-        let url = Url::parse(text)
-            .ok()
-            .filter(|url| url.scheme() == "file" && text.contains("://"));
-        if let Some(path) = url.and_then(|url| url.to_file_path().ok()) {
-            // Written by hand, it often has a bare `#`, `?` or `%` in the name.
-            let unescaped = text.split_once("://").map(|(_, path)| Path::new(path));
-            let unescaped =
-                unescaped.filter(|other| other.is_absolute() && !path.is_file() && other.is_file());
-            return Ok(Self::File(unescaped.map_or(path, Path::to_owned)));
+        let (scheme, rest) = text.split_once("://").unzip();
+        let url = Url::parse(text).ok().filter(|url| url.scheme() == "file");
+        if let (Some(Ok(path)), Some(rest)) = (url.map(|url| url.to_file_path()), rest) {
+            // A URL that was typed often has an unescaped `#`, `?` or `%` in the name.
+            let literal = Path::new(rest);
+            let is_literal = literal.is_absolute() && !path.is_file() && literal.is_file();
+            return Ok(Self::File(if is_literal { literal.into() } else { path }));
         }
-        let scheme = text
-            .split_once("://")
-            .map(|(scheme, _)| scheme.to_ascii_lowercase());
-        match scheme.as_deref() {
+        match scheme.map(str::to_ascii_lowercase).as_deref() {
             Some("http" | "https") => Ok(Self::Url(without_spaces(text))),
             Some(_) if !Path::new(text).exists() => Err(Error::new(
                 Code::UnsupportedUrl,

@@ -1,6 +1,5 @@
 //! Finds the encoders that this ffmpeg has, and writes the command lines that use them.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
@@ -11,6 +10,7 @@ use super::fit::{ALL_COLOURS, Quality};
 use super::options::Container;
 use super::timing::Timing;
 use crate::media::decoder::Dialect;
+use crate::media::{file_url, quiet_ffmpeg};
 use crate::message;
 use crate::output::CLIP_MARK;
 use crate::system::process::Launch;
@@ -57,7 +57,7 @@ impl Codecs {
         let (mut listing, mut exit) = list(&["-stats_enc_pre_fmt", "{n}"])?;
         let (keeps_durations, mut dialect) = (exit.status.success(), Dialect::Current);
         if !keeps_durations {
-            (listing, exit) = list(&["-fps_mode", "passthrough"])?;
+            (listing, exit) = list(&dialect.passthrough())?;
         }
         if dialect.is_refused(&exit) {
             dialect = Dialect::Before5_1;
@@ -95,25 +95,30 @@ impl Codecs {
 
     /// Reads pictures, and writes the colours that suit them best.
     pub fn palette_command(output: &Path, colours: u32) -> Launch {
-        let mut command = reading_pictures();
-        command.args(["-vf", &format!("palettegen=max_colors={colours}")]);
-        command.codec_video("rawvideo").format("nut");
-        launch(command.output(file_url(output)))
+        reading_pictures().built(|command| {
+            command.args(["-vf", &format!("palettegen=max_colors={colours}")]);
+            command.codec_video("rawvideo").format("nut");
+            command.output(file_url(output))
+        })
     }
 
     /// Reads pictures, and writes the clip.
     pub fn command(&self, encoding: &Encoding) -> Launch {
-        let Encoding {
-            timing, quality, ..
-        } = *encoding;
-        let mut command = reading_pictures();
+        reading_pictures().built(|command| {
+            self.add_options(command, encoding);
+            command.output(file_url(encoding.output))
+        })
+    }
+
+    fn add_options(&self, command: &mut FfmpegCommand, encoding: &Encoding) {
+        let (timing, quality) = (encoding.timing, encoding.quality);
         if let Some(path) = encoding.second_input {
             command.format("nut").input(file_url(path));
         }
         command.codec_video(self.video);
         match self.container {
             Container::Mp4 => {
-                self.add_yuv(&mut command, quality).preset("veryfast");
+                self.add_yuv(command, quality).preset("veryfast");
                 command.args(["-movflags", "+faststart"]);
                 // With reordered frames, MP4 would take its length from the wrong ones.
                 if !timing.is_steady() {
@@ -121,14 +126,13 @@ impl Codecs {
                 }
             }
             Container::Webm => {
-                self.add_yuv(&mut command, quality).args(["-b:v", "0"]);
+                self.add_yuv(command, quality).args(["-b:v", "0"]);
                 command.args(["-deadline", "realtime", "-cpu-used", "6", "-row-mt", "1"]);
             }
             Container::Gif => {
-                let dither = if quality.colours == ALL_COLOURS {
-                    DITHER
-                } else {
-                    "none"
+                let dither = match quality.colours {
+                    ALL_COLOURS => DITHER,
+                    _ => "none",
                 };
                 command.filter_complex(format!(
                     "[0:v][1:v]paletteuse=dither={dither}:diff_mode=rectangle"
@@ -137,14 +141,9 @@ impl Codecs {
                 command.args(["-final_delay", &last_ticks.to_string()]);
             }
         }
-        match self.dialect {
-            Dialect::Current => command.fps_mode("passthrough"),
-            Dialect::Before5_1 => command.args(["-vsync", "passthrough"]),
-        };
-        command.args([
-            "-enc_time_base:v",
-            &format!("1/{}", timing.ticks_per_second),
-        ]);
+        command.args(self.dialect.passthrough());
+        let time_base = format!("1/{}", timing.ticks_per_second);
+        command.args(["-enc_time_base:v", &time_base]);
         let has_odd_end = !timing.is_steady() || timing.frames.len() == 1;
         if has_odd_end && !self.keeps_durations && self.container != Container::Gif {
             let rate = format!("{}/{}", timing.ticks_per_second, timing.last_ticks());
@@ -160,7 +159,6 @@ impl Codecs {
         }
         command.args(["-metadata", &format!("encoding_tool={CLIP_MARK}")]);
         command.format(self.container.name());
-        launch(command.output(file_url(encoding.output)))
     }
 
     fn add_yuv<'a>(&self, to: &'a mut FfmpegCommand, quality: Quality) -> &'a mut FfmpegCommand {
@@ -200,26 +198,15 @@ pub(super) fn mark_gif(path: &Path) -> std::io::Result<()> {
     file.write_all(&[&opening, CLIP_MARK.as_bytes(), &[0, 0x3b]].concat())
 }
 
-/// The progress report shows that the encoder is alive, and counts its frames.
-fn reading_pictures() -> FfmpegCommand {
-    let mut command = FfmpegCommand::new_with_path(Program::Ffmpeg.name());
-    command.args(["-nostdin", "-v", "error", "-progress", "pipe:1"]);
-    // Timestamps stay as they are written, and a long pause is not taken for a jump of the clock.
-    command.overwrite().arg("-copyts");
-    command.format("matroska").input("pipe:0");
-    command
+/// ffmpeg with the options of every run that writes a scratch file. Its progress report shows that
+/// it is alive, and counts its frames. With `-copyts`, a long pause is not taken for a clock jump.
+pub(super) fn writing_ffmpeg() -> Launch {
+    quiet_ffmpeg().args(["-progress", "pipe:1", "-y", "-copyts"])
 }
 
-fn launch(command: &FfmpegCommand) -> Launch {
-    let launch = Launch::new(Program::Ffmpeg).args(command.get_args());
-    launch.piped_stdin()
-}
-
-/// Without the prefix, a colon in the path would name a protocol.
-pub(super) fn file_url(path: &Path) -> OsString {
-    let mut url = OsString::from("file:");
-    url.push(path);
-    url
+fn reading_pictures() -> Launch {
+    let launch = writing_ffmpeg().piped_stdin();
+    launch.built(|ffmpeg| ffmpeg.format("matroska").input("pipe:0"))
 }
 
 fn missing(container: Container, encoder: &str, or_else: Message) -> Error {

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::codecs::{Codecs, Encoding, SOUND_BITS_PER_SECOND, mark_gif};
 use super::destination::Destination;
-use super::encode::encode;
+use super::encode::Job;
 use super::fit::{Fit, MAX_GIF_FPS, Quality};
 use super::options::{Clip, ClipOptions, Container, Part, SPEEDS, Sound, still_format};
 use super::timing::Timing;
 use super::{sound, still};
-use crate::frames::decode::{Pixels, Render, decode};
+use crate::frames::decode::{Render, decode};
 use crate::geometry::Rect;
 use crate::media::Media;
 use crate::media::time::{Span, clock, round_millis, whole_clock};
@@ -41,11 +41,11 @@ pub(crate) fn cut(
         media,
         destination,
         crop,
-        full_size: crop.map_or(display_size, |crop| (crop.width as u32, crop.height as u32)),
+        full_size: crop.map_or(display_size, Rect::size),
         limit: options.max_size,
     };
     match options.part {
-        Part::Still(time) => job.still(media.span(Some(time), None)?.start),
+        Part::Still(time) => job.still(media.frame_at(time)?),
         Part::Range { speed, .. } if !SPEEDS.contains(&speed) => Err(Error::usage(
             format!("a clip cannot have the speed {speed}"),
             message!("Give <speed> from {} to {}.", SPEEDS.start(), SPEEDS.end()),
@@ -58,30 +58,12 @@ pub(crate) fn cut(
     }
 }
 
-struct Job<'a> {
-    ctx: &'a Context,
-    media: &'a Media,
-    destination: &'a Destination,
-    crop: Option<Rect>,
-    full_size: (u32, u32),
-    limit: Size,
-}
-
 impl Job<'_> {
-    fn render(&self, (width, height): (u32, u32)) -> Render {
-        Render {
-            crop: self.crop,
-            width,
-            height,
-            pixels: Pixels::Rgb,
-        }
-    }
-
-    fn still(&self, seconds: f64) -> Result<Clip> {
+    fn still(&self, frame: u64) -> Result<Clip> {
         let (path, (_, index)) = (&self.destination.path, self.media.video()?);
-        let (frame, format) = (index.frame_at(seconds), still_format(path)?);
+        let format = still_format(path)?;
         let made = self.destination.scratch_file("still");
-        let render = self.render(self.full_size);
+        let render = Render::rgb(self.crop, self.full_size);
         decode(self.ctx, self.media, &[frame], &render, |_, rgb| {
             let bytes = still::encode(rgb, self.full_size, format, self.limit)?;
             fs::write(&made, bytes).cannot("write", path)?;
@@ -110,8 +92,7 @@ impl Job<'_> {
         if sound != Sound::Muted && !media.probe.audio_tracks.is_empty() {
             self.check_sound_can_fit(&whole)?;
         }
-        let tracks = sound::choose_tracks(ctx, media, sound, whole.span)?;
-        let samples = sound::extract(ctx, media, &tracks, whole.span, destination)?;
+        let samples = sound::extract(ctx, media, sound, whole.span, destination)?;
         let has_audio = samples.is_some();
         let codecs = Codecs::find(ctx, container, has_audio)?;
 
@@ -192,15 +173,9 @@ impl Job<'_> {
         }
         let (width, height) = self.full_size;
         let divisor = width.max(height).div_ceil(PALETTE_LONG_EDGE_PIXELS);
-        let render = self.render((width.div_ceil(divisor), height.div_ceil(divisor)));
-        let encoder = (
-            Codecs::palette_command(&path, colours),
-            &*self.destination.path,
-        );
-        encode(self.ctx, (self.media, timing), &render, encoder, |count| {
-            self.report("choosing colours", count, timing);
-            false
-        })?;
+        let size = (width.div_ceil(divisor), height.div_ceil(divisor));
+        let encoder = Codecs::palette_command(&path, colours);
+        self.encode(encoder, timing, size, "choosing colours", || false)?;
         Ok(path)
     }
 
@@ -211,22 +186,18 @@ impl Job<'_> {
         // Its size would be taken for this attempt's.
         let _none_at_first = fs::remove_file(encoding.output);
         let mut is_given_up = false;
-        let has_enough = |count| {
-            self.report("encoding", count, timing);
+        let has_enough = || {
             let most = self.limit.0.saturating_mul(GIVE_UP_FACTOR);
             is_given_up = size_of(encoding.output).is_ok_and(|bytes| bytes > most);
             is_given_up
         };
-        let (render, encoder) = (self.render(encoding.quality.size), codecs.command(encoding));
-        let source = (self.media, timing);
-        let encoded = encode(self.ctx, source, &render, (encoder, path), has_enough)?;
+        let (encoder, size) = (codecs.command(encoding), encoding.quality.size);
+        let encoded = self.encode(encoder, timing, size, "encoding", has_enough)?;
         if is_gif {
             mark_gif(encoding.output).cannot("write", path)?;
         }
-        let (size_bytes, due) = (
-            size_of(encoding.output).cannot("write", path)?,
-            timing.frames.len(),
-        );
+        let size_bytes = size_of(encoding.output).cannot("write", path)?;
+        let due = timing.frames.len();
         if is_given_up {
             return Ok((size_bytes as f64 * due as f64 / encoded.frames_in as f64) as u64);
         }
@@ -238,11 +209,6 @@ impl Job<'_> {
                 message!("Run <@doctor> to check the installation."),
             )),
         }
-    }
-
-    fn report(&self, step: &str, count: usize, timing: &Timing) {
-        let done = count as f64 / timing.frames.len() as f64;
-        self.ctx.progress.update(step, Some(done));
     }
 
     fn too_big(&self, container: Container, tried: Quality, size_bytes: u64) -> Error {

@@ -152,10 +152,9 @@ impl Fit {
     }
 
     fn share_by_size(&self) -> f64 {
-        if self.is_gif {
-            1.0 - GIF_SHARE_BY_FRAMES
-        } else {
-            1.0
+        match self.is_gif {
+            true => 1.0 - GIF_SHARE_BY_FRAMES,
+            false => 1.0,
         }
     }
 

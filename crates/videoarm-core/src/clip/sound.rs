@@ -3,19 +3,18 @@
 //! The samples keep their timestamps, so that the encoder can fill a late start or a gap with
 //! silence. That cannot be done here: ffmpeg's filters start over when a track changes its format.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::codecs::{PLACE_SAMPLES, file_url};
+use super::codecs::{PLACE_SAMPLES, writing_ffmpeg};
 use super::destination::Destination;
 use super::encode::check_written;
 use super::options::Sound;
 use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
-use crate::media::{self, Media};
+use crate::media::{self, Media, file_url};
 use crate::message;
 use crate::speech::sound::mix::tracks_to_mix;
-use crate::system::process::Launch;
-use crate::system::{Code, Context, Error, Program, Result};
+use crate::system::{Code, Context, Error, Result};
 
 /// The one rate that Opus takes.
 const SAMPLE_RATE: &str = "48000";
@@ -23,7 +22,7 @@ const SAMPLE_RATE: &str = "48000";
 const HEADER_BYTES: u64 = 1024;
 
 /// The tracks that the clip carries.
-pub(super) fn choose_tracks<'a>(
+fn choose_tracks<'a>(
     ctx: &'a Context,
     media: &'a Media,
     sound: Sound,
@@ -50,12 +49,12 @@ pub(super) fn choose_tracks<'a>(
 pub(super) fn extract(
     ctx: &Context,
     media: &Media,
-    tracks: &[&AudioTrack],
+    sound: Sound,
     span: Span,
     destination: &Destination,
 ) -> Result<Option<PathBuf>> {
-    let mut parts = Vec::new();
-    for track in tracks {
+    let (tracks, mut parts) = (choose_tracks(ctx, media, sound, span)?, Vec::new());
+    for track in &tracks {
         parts.extend(extract_track(ctx, media, track, span, destination)?);
     }
     if parts.is_empty() && !tracks.is_empty() {
@@ -76,10 +75,7 @@ fn mix(ctx: &Context, parts: &[PathBuf], destination: &Destination) -> Result<Pa
         labels += &format!("[{number}a]");
     }
     filters += &format!("{labels}amix={}:normalize=0,alimiter=level=0", parts.len());
-    let ffmpeg = Launch::new(Program::Ffmpeg).built(|ffmpeg| {
-        ffmpeg
-            .args(["-nostdin", "-v", "error", "-progress", "pipe:1", "-copyts"])
-            .overwrite();
+    let ffmpeg = writing_ffmpeg().built(|ffmpeg| {
         for part in parts {
             ffmpeg.format("nut").input(file_url(part));
         }
@@ -116,8 +112,9 @@ fn extract_track(
         })
         .spawn(ctx)?
         .wait()?;
+    let has_samples = |file: std::fs::Metadata| file.len() > HEADER_BYTES;
     match check_written(&exit, &destination.path) {
-        Ok(()) if has_samples(&path) => return Ok(Some(path)),
+        Ok(()) if path.metadata().is_ok_and(has_samples) => return Ok(Some(path)),
         Ok(()) => {}
         Err(error) if error.code == Code::ProgramFailed => ctx.warn(format!(
             "audio track {} is left out, because ffmpeg cannot decode it: {}",
@@ -127,8 +124,4 @@ fn extract_track(
         Err(error) => return Err(error),
     }
     Ok(None)
-}
-
-fn has_samples(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.len() > HEADER_BYTES)
 }

@@ -1,52 +1,33 @@
 //! Encodes one frame at its full size, as well as a size limit allows.
 
-use anyhow::Context as _;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ExtendedColorType, ImageEncoder};
+use image::codecs::png::CompressionType;
 
-use crate::frames::ImageFormat;
+use crate::frames::{ImageFormat, jpeg, png};
 use crate::message;
 use crate::system::{Code, Error, Result, Size};
 
 /// Tried in turn. Below the last, text is lost in the noise.
 const JPEG_QUALITIES: [u8; 7] = [92, 85, 75, 60, 45, 30, 15];
+const PNG_EFFORTS: [CompressionType; 2] = [CompressionType::Default, CompressionType::Best];
 
 pub(super) fn encode(
     rgb: &[u8],
-    (width, height): (u32, u32),
+    size: (u32, u32),
     format: ImageFormat,
     limit: Size,
 ) -> Result<Vec<u8>> {
-    let fits = |bytes: &[u8]| bytes.len() as u64 <= limit.0;
+    let attempts: &mut dyn Iterator<Item = _> = match format {
+        ImageFormat::Png => &mut PNG_EFFORTS.iter().map(|&effort| png(rgb, size, effort)),
+        ImageFormat::Jpg => &mut JPEG_QUALITIES.iter().map(|&level| jpeg(rgb, size, level)),
+    };
     let mut bytes = Vec::new();
-    match format {
-        ImageFormat::Png => {
-            for effort in [CompressionType::Default, CompressionType::Best] {
-                bytes.clear();
-                PngEncoder::new_with_quality(&mut bytes, effort, FilterType::Adaptive)
-                    .write_image(rgb, width, height, ExtendedColorType::Rgb8)
-                    .context("cannot encode the PNG")?;
-                if fits(&bytes) {
-                    return Ok(bytes);
-                }
-            }
-        }
-        ImageFormat::Jpg => {
-            let side = |pixels| u16::try_from(pixels).context("the picture is too large for JPEG");
-            let (width, height) = (side(width)?, side(height)?);
-            for quality in JPEG_QUALITIES {
-                bytes.clear();
-                let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
-                // Halving the colour resolution would smear coloured text.
-                encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::R_4_4_4);
-                (encoder.encode(rgb, width, height, jpeg_encoder::ColorType::Rgb))
-                    .context("cannot encode the JPEG")?;
-                if fits(&bytes) {
-                    return Ok(bytes);
-                }
-            }
+    for attempt in attempts {
+        bytes = attempt?;
+        if bytes.len() as u64 <= limit.0 {
+            return Ok(bytes);
         }
     }
+    let (width, height) = size;
     Err(Error::new(
         Code::LimitExceeded,
         format!(

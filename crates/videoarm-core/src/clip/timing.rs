@@ -84,13 +84,10 @@ impl Timing {
             at == 0 || at == last || is_held || slot(at) > slot(at - 1)
         };
         let kept = Vec::from_iter((0..=last).filter(is_kept));
+        let with_end = kept.iter().copied().chain([last + 1]);
         Self {
             frames: kept.iter().map(|&at| self.frames[at]).collect(),
-            ticks: kept
-                .iter()
-                .chain(&[last + 1])
-                .map(|&at| self.ticks[at])
-                .collect(),
+            ticks: with_end.map(|at| self.ticks[at]).collect(),
             ..*self
         }
     }

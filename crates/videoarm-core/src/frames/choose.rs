@@ -90,12 +90,9 @@ impl Ruler<'_> {
 
     fn spacing(&self) -> f64 {
         let length = self.position(self.range.last) - self.position(self.range.first);
-        length
-            / if self.count == 1 {
-                2.0
-            } else {
-                (self.count - 1) as f64
-            }
+        // A single tick is in the middle.
+        let gaps = if self.count == 1 { 2 } else { self.count - 1 };
+        length / gaps as f64
     }
 
     fn tick(&self, tick: usize) -> f64 {
@@ -129,17 +126,13 @@ impl Ruler<'_> {
                 continue;
             }
             let earlier = || (self.range.first..=frame).rev().take_while(is_near);
-            let later = (frame..=self.range.last).take_while(is_near);
+            let mut later = (frame..=self.range.last).take_while(is_near);
             let is_key = |other: &u64| index.is_keyframe(*other);
-            let keys = [earlier().find(is_key), later.into_iter().find(is_key)];
+            let keys = earlier().find(is_key).into_iter().chain(later.find(is_key));
             let is_last_of_its_key = frames
                 .get(tick + 1)
                 .is_none_or(|&next| index.entry_of(next) != index.entry_of(frame));
-            frames[tick] = match keys
-                .into_iter()
-                .flatten()
-                .min_by_key(|key| key.abs_diff(frame))
-            {
+            frames[tick] = match keys.min_by_key(|key| key.abs_diff(frame)) {
                 Some(key) => key,
                 None if is_last_of_its_key && !is_end => earlier().last().unwrap_or(frame),
                 None => frame,
@@ -197,33 +190,23 @@ mod tests {
         let index = steady(1000, 50);
         for counts_frames in [true, false] {
             let ranges = [range(100, 200, counts_frames)];
-            assert_eq!(
-                evenly(&index, &ranges, 4, Picks::Exact),
-                [100, 133, 167, 200]
-            );
-            assert_eq!(evenly(&index, &ranges, 1, Picks::Exact), [150]);
+            let picks = |count| evenly(&index, &ranges, count, Picks::Exact);
+            assert_eq!(picks(4), [100, 133, 167, 200]);
+            assert_eq!(picks(1), [150]);
         }
     }
 
     #[test]
     fn ranges_share_by_length_and_each_gets_a_frame() {
-        let ranges = [
-            range(0, 599, true),
-            range(700, 899, true),
-            range(950, 951, true),
-        ];
+        let ranges = [(0, 599), (700, 899), (950, 951)].map(|(a, b)| range(a, b, true));
         assert_eq!(share(&steady(1000, 50), &ranges, 21), [15, 5, 1]);
         assert_eq!(share(&steady(1000, 50), &ranges, 2), [1, 1, 1]);
     }
 
     #[test]
     fn an_overview_takes_only_keyframes() {
-        let frames = evenly(
-            &steady(67_500, 125),
-            &[range(0, 67_499, false)],
-            30,
-            MOVABLE,
-        );
+        let (index, whole) = (steady(67_500, 125), [range(0, 67_499, false)]);
+        let frames = evenly(&index, &whole, 30, MOVABLE);
         assert_eq!(frames.len(), 30);
         assert!(frames.iter().all(|frame| frame % 125 == 0), "{frames:?}");
     }
@@ -239,13 +222,11 @@ mod tests {
 
     #[test]
     fn a_gap_is_time_with_unseen_frames_in_it() {
-        let (index, whole) = (steady(100, 50), [range(0, 99, true)]);
-        assert_eq!(max_gap_seconds(&index, &whole, &[0, 25, 75, 99]), 2.0);
-        assert_eq!(max_gap_seconds(&index, &whole, &[0, 25]), 3.0);
-        assert_eq!(
-            max_gap_seconds(&index, &[range(4, 6, true)], &[4, 5, 6]),
-            0.0
-        );
+        let index = steady(100, 50);
+        let gap = |a, b, shown: &[u64]| max_gap_seconds(&index, &[range(a, b, true)], shown);
+        assert_eq!(gap(0, 99, &[0, 25, 75, 99]), 2.0);
+        assert_eq!(gap(0, 99, &[0, 25]), 3.0);
+        assert_eq!(gap(4, 6, &[4, 5, 6]), 0.0);
     }
 
     proptest! {

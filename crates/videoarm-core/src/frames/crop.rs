@@ -38,15 +38,9 @@ impl Crop {
 }
 
 impl From<Rect> for Crop {
-    fn from(
-        Rect {
-            x,
-            y,
-            width,
-            height,
-        }: Rect,
-    ) -> Self {
-        Self([x, y, width, height].map(|pixels| Length::Pixels(pixels as u32)))
+    fn from(rect: Rect) -> Self {
+        let lengths = [rect.x, rect.y, rect.width, rect.height];
+        Self(lengths.map(|pixels| Length::Pixels(pixels as u32)))
     }
 }
 
@@ -103,13 +97,8 @@ mod tests {
     #[test]
     fn pixels_and_percentages_mix_and_stop_at_the_edge() {
         let crop: Crop = "50%, 600,25%,400".parse().unwrap();
-        let Rect {
-            x,
-            y,
-            width,
-            height,
-        } = crop.within((1280, 720)).unwrap();
-        assert_eq!([x, y, width, height], [640, 600, 320, 120]);
+        let rect = crop.within((1280, 720)).unwrap();
+        assert_eq!(rect, Rect::new(640..960, 600..720));
         assert_eq!(crop.within((1280, 600)).unwrap_err().code, Code::OutOfRange);
     }
 

@@ -13,7 +13,7 @@ use std::io::Read;
 use std::ops::ControlFlow;
 
 use super::filters;
-use super::pass::{Complaints, Margin, Need, Pass, Planner};
+use super::pass::{Complaints, Due, Margin, Need, Pass, Planner};
 use super::plan::{MAX_PASS_PACKETS, next_stretch};
 pub use super::render::{Pixels, Render};
 use crate::media::decoder::{Decoder, Dialect, Event, Input, ROUGH};
@@ -84,10 +84,9 @@ fn decoder_options(
         options.extend(["-apply_cropping", "codec"]);
     }
     if video.alpha == Some(Alpha::SideStream) {
-        let libvpx = if video.codec == "vp8" {
-            "libvpx"
-        } else {
-            "libvpx-vp9"
+        let libvpx = match video.codec.as_str() {
+            "vp8" => "libvpx",
+            _ => "libvpx-vp9",
         };
         match filters::is_built_in(ctx, "-decoders", libvpx)? {
             true => options.extend(["-c:v", libvpx]),
@@ -132,8 +131,8 @@ struct Job<'a> {
 
 /// Why a pass did not deliver all its frames.
 enum Failure {
-    Complaint,
-    WrongPicture,
+    /// A picture other than the expected one came out, or the decoder objected to a splice.
+    Mismatch,
     EndedEarly(Exit),
 }
 
@@ -250,8 +249,8 @@ impl Job<'_> {
             loop {
                 let pts = match (decoder.events.recv(), pass.complaints) {
                     (Ok(Event::Decoded(pts)), _) => Some(pts),
-                    (Ok(Event::Complaint), Complaints::EndThePass) => {
-                        return Ok(Some(Failure::Complaint));
+                    (Ok(Event::Complaint), Complaints::EndThePass) | (Err(_), _) => {
+                        return Ok(Some(Failure::Mismatch));
                     }
                     (Ok(Event::Complaint), Complaints::AreDamageAfter(settling))
                         if pictures_out >= settling =>
@@ -260,17 +259,15 @@ impl Job<'_> {
                         continue;
                     }
                     (Ok(_), _) => continue,
-                    (Err(_), _) => return Ok(Some(Failure::WrongPicture)),
                 };
                 pictures_out += 1;
-                while (due.next_if(|next| next.need == Need::Optional && next.pts < pts)).is_some()
-                {
-                }
+                let was_skipped = |next: &&Due| next.need == Need::Optional && next.pts < pts;
+                while due.next_if(was_skipped).is_some() {}
                 match due.next_if(|next| next.pts.is_none() || next.pts == pts) {
                     Some(picture) if picture.need == Need::Wanted => break,
                     Some(_) => is_under_way = true,
                     None if !is_under_way && due.peek().is_some_and(|next| pts < next.pts) => {}
-                    None => return Ok(Some(Failure::WrongPicture)),
+                    None => return Ok(Some(Failure::Mismatch)),
                 }
             }
             is_under_way = true;

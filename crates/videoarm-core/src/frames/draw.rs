@@ -1,12 +1,13 @@
 //! Paints cells onto an image and encodes it.
 
+use anyhow::Context as _;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder, RgbImage};
 
 use super::label;
 use super::layout::Layout;
 use crate::geometry::Rect;
-use crate::system::{Error, Result};
+use crate::system::Result;
 
 /// Mid grey parts both dark and light pictures.
 const GAP_LEVEL: u8 = 110;
@@ -81,26 +82,29 @@ impl Canvas {
         if (width, height) != self.image.dimensions() {
             self.image = image::imageops::crop_imm(&self.image, 0, 0, width, height).to_image();
         }
-        let mut bytes = Vec::new();
         match format {
-            ImageFormat::Jpg => {
-                let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY);
-                // Halving the colour resolution would smear coloured text.
-                encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::R_4_4_4);
-                let colours = jpeg_encoder::ColorType::Rgb;
-                let encoded = encoder.encode(&self.image, width as u16, height as u16, colours);
-                encoded.map_err(Error::internal)?;
-            }
-            ImageFormat::Png => {
-                PngEncoder::new_with_quality(
-                    &mut bytes,
-                    CompressionType::Fast,
-                    FilterType::Adaptive,
-                )
-                .write_image(&self.image, width, height, ExtendedColorType::Rgb8)
-                .map_err(Error::internal)?;
-            }
+            ImageFormat::Jpg => jpeg(&self.image, (width, height), JPEG_QUALITY),
+            ImageFormat::Png => png(&self.image, (width, height), CompressionType::Fast),
         }
-        Ok(bytes)
     }
+}
+
+pub fn jpeg(rgb: &[u8], (width, height): (u32, u32), quality: u8) -> Result<Vec<u8>> {
+    let side = |pixels| u16::try_from(pixels).context("the picture is too large for JPEG");
+    let mut bytes = Vec::new();
+    let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
+    // Halving the colour resolution would smear coloured text.
+    encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::R_4_4_4);
+    let (width, height) = (side(width)?, side(height)?);
+    (encoder.encode(rgb, width, height, jpeg_encoder::ColorType::Rgb))
+        .context("cannot encode the JPEG")?;
+    Ok(bytes)
+}
+
+pub fn png(rgb: &[u8], (width, height): (u32, u32), effort: CompressionType) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    PngEncoder::new_with_quality(&mut bytes, effort, FilterType::Adaptive)
+        .write_image(rgb, width, height, ExtendedColorType::Rgb8)
+        .context("cannot encode the PNG")?;
+    Ok(bytes)
 }

@@ -19,10 +19,8 @@ pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
             _ => {
                 let (early, late) = runs.split_at(runs.len() / 2);
                 let (middle, early) = (late[0].0, search(variable, early));
-                format!(
-                    "if(lt({variable},{middle}),{early},{})",
-                    search(variable, late)
-                )
+                let late = search(variable, late);
+                format!("if(lt({variable},{middle}),{early},{late})")
             }
         }
     }
@@ -58,10 +56,8 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
     if let (Some(top_first), false) = (video.top_field_first, render.pixels == Pixels::Luma) {
         // Both ways use the first field of one frame alone: its neighbours are not decoded.
         if f64::from(2 * height) <= stored_height * part.map_or(1.0, |[.., height]| height) {
-            chain.push(format!(
-                "field={}",
-                if top_first { "top" } else { "bottom" }
-            ));
+            let field = if top_first { "top" } else { "bottom" };
+            chain.push(format!("field={field}"));
             stored_height /= 2.0;
         } else {
             chain.push("estdif=mode=frame".to_owned());
@@ -77,12 +73,7 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
 
     let letterboxes = part.is_none() && render.pixels != Pixels::Luma;
     let size = match letterboxes {
-        true => fitted_size(
-            f64::from(video.coded_width) / stored_height,
-            video,
-            width,
-            height,
-        ),
+        true => fitted_size(video, stored_height, width, height),
         false => format!("{width}:{height}"),
     };
     let flatten = video.alpha.map(over_grey).unwrap_or_default();
@@ -104,12 +95,9 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
         (orientation.flips_x, "hflip"),
         (orientation.flips_y, "vflip"),
     ];
-    chain.extend(
-        turns
-            .iter()
-            .filter(|(needed, _)| *needed)
-            .map(|(_, filter)| filter.to_string()),
-    );
+    for (is_needed, filter) in turns {
+        chain.extend(is_needed.then(|| filter.to_owned()));
+    }
     chain.join(",")
 }
 
@@ -146,7 +134,8 @@ fn stored_fractions(video: &VideoStream, crop: Rect) -> [f64; 4] {
 
 /// The whole cell, unless the stream has changed its shape since it began: then as much of the
 /// cell as keeps the new shape.
-fn fitted_size(usual_aspect: f64, video: &VideoStream, width: u32, height: u32) -> String {
+fn fitted_size(video: &VideoStream, stored_height: f64, width: u32, height: u32) -> String {
+    let usual_aspect = f64::from(video.coded_width) / stored_height;
     let is_usual = format!("lt(abs(a/{usual_aspect}-1),0.02)");
     let widening = format!("(dar/{})", usual_aspect * video.pixel_aspect);
     format!(

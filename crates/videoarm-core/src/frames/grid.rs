@@ -8,7 +8,7 @@ use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
 use super::annotation::{Annotation, Annotations};
-use super::decode::{Pixels, Render, decode};
+use super::decode::{Render, decode};
 use super::draw::{Canvas, ImageFormat};
 use super::layout::{Brief, Layout};
 use crate::geometry::Rect;
@@ -42,62 +42,6 @@ impl Default for GridOptions {
             max_patches: None,
             format: ImageFormat::Jpg,
         }
-    }
-}
-
-/// What [`GridOptions`] come to for one video.
-#[derive(Debug, Clone, Copy)]
-struct Design {
-    layout: Layout,
-    per_image: usize,
-    crop: Option<Rect>,
-    format: ImageFormat,
-    /// Cell size over display size.
-    scale: f64,
-}
-
-impl Design {
-    /// For `frames`, which must not be empty.
-    fn new(
-        media: &Media,
-        frames: &[u64],
-        options: &GridOptions,
-        annotations: &Annotations,
-    ) -> Result<Self> {
-        let GridOptions {
-            per_image,
-            crop,
-            max_edge,
-            max_patches,
-            format,
-        } = *options;
-        let (video, index) = media.video()?;
-        let picture_size = crop.map_or(video.display_size(), |crop| {
-            (crop.width as u32, crop.height as u32)
-        });
-        let last = frames.last().copied().unwrap_or(0);
-        let longest = Annotation {
-            since: annotations
-                .values()
-                .filter_map(|one| one.since)
-                .reduce(f64::max),
-            ..Annotation::default()
-        };
-        let layout = Layout::best(&Brief {
-            cells: per_image.min(frames.len()),
-            picture_size,
-            max_scale: if crop.is_some() { 2.0 } else { 1.0 },
-            max_edge,
-            max_patches,
-            longest_label: longest.label(last, index.time_of(last)),
-        })?;
-        Ok(Self {
-            layout,
-            per_image,
-            crop,
-            format,
-            scale: f64::from(layout.cell_width) / f64::from(picture_size.0),
-        })
     }
 }
 
@@ -138,39 +82,44 @@ pub(crate) fn make(
     annotations: &Annotations,
 ) -> Result<Vec<Grid>> {
     let (video, index) = media.video()?;
-    let design = &Design::new(media, frames, options, annotations)?;
+    let (width, height) = video.display_size();
+    let shown = (options.crop).unwrap_or(Rect::of_size(width as usize, height as usize));
+    let last = frames.last().copied().unwrap_or(0);
+    let appearances = annotations.values().filter_map(|one| one.since);
+    let longest = Annotation {
+        since: appearances.reduce(f64::max),
+        ..Annotation::default()
+    };
+    let layout = Layout::best(&Brief {
+        cells: options.per_image.min(frames.len()),
+        picture_size: shown.size(),
+        max_scale: if options.crop.is_some() { 2.0 } else { 1.0 },
+        max_edge: options.max_edge,
+        max_patches: options.max_patches,
+        longest_label: longest.label(last, index.time_of(last)),
+    })?;
     let store = Store {
         ctx,
         media,
         index,
-        design,
+        options,
+        layout,
+        scale: f64::from(layout.cell_width) / shown.width as f64,
         annotations,
         earlier_warnings: ctx.warnings().len(),
     };
-    let mut grids: Vec<_> = frames
-        .chunks(design.per_image)
-        .map_while(|page| store.find(page))
-        .collect();
-    let missing = &frames[frames.len().min(grids.len() * design.per_image)..];
+    let pages = frames.chunks(options.per_image);
+    let mut grids = Vec::from_iter(pages.map_while(|page| store.find(page)));
+    let missing = &frames[frames.len().min(grids.len() * options.per_image)..];
     if missing.is_empty() {
         return Ok(grids);
     }
-    let render = Render {
-        crop: design.crop,
-        width: design.layout.cell_width,
-        height: design.layout.cell_height,
-        pixels: Pixels::Rgb,
-    };
-    let (width, height) = video.display_size();
-    let shown = (design.crop).unwrap_or(Rect::of_size(width as usize, height as usize));
+    let render = Render::rgb(options.crop, (layout.cell_width, layout.cell_height));
     let mut picture = RgbImage::new(render.width, render.height);
-    let mut open_canvas = None;
-    let mut done = 0;
+    let (mut open_canvas, mut done) = (None, 0);
     decode(ctx, media, missing, &render, |frame, rgb| {
-        let cells = design.per_image.min(missing.len() - done);
-        let mut canvas = open_canvas
-            .take()
-            .unwrap_or_else(|| Canvas::new(design.layout, cells));
+        let cells = options.per_image.min(missing.len() - done);
+        let canvas = open_canvas.get_or_insert_with(|| Canvas::new(layout, cells));
         let annotation = annotations.get(&frame).copied().unwrap_or_default();
         picture.copy_from_slice(rgb);
         annotation.draw(&mut picture, shown);
@@ -179,15 +128,13 @@ pub(crate) fn make(
         ctx.progress
             .update("decoding", Some(done as f64 / missing.len() as f64));
         let stops = done == missing.len() || ctx.budget.is_spent();
-        if stops || canvas.cells() == design.per_image {
+        let is_finished = stops || canvas.cells() == options.per_image;
+        if let Some(canvas) = open_canvas.take_if(|_| is_finished) {
             grids.push(store.save(&missing[done - canvas.cells()..done], canvas)?);
-        } else {
-            open_canvas = Some(canvas);
         }
-        Ok(if stops {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
+        Ok(match stops {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
         })
     })?;
     Ok(grids)
@@ -197,7 +144,9 @@ struct Store<'a> {
     ctx: &'a Context,
     media: &'a Media,
     index: &'a FrameIndex,
-    design: &'a Design,
+    options: &'a GridOptions,
+    layout: Layout,
+    scale: f64,
     annotations: &'a Annotations,
     /// Those are about the request or the file, and not about the pictures.
     earlier_warnings: usize,
@@ -206,13 +155,7 @@ struct Store<'a> {
 impl Store<'_> {
     /// The grid, and the name of its receipt.
     fn locate(&self, frames: &[u64]) -> (Grid, String) {
-        let Design {
-            layout,
-            crop,
-            format,
-            scale,
-            ..
-        } = self.design;
+        let (layout, GridOptions { crop, format, .. }) = (self.layout, self.options);
         let identity = &self.media.identity;
         let annotations = Vec::from_iter(frames.iter().filter_map(|f| self.annotations.get(f)));
         let key = files::short_hash(&format!(
@@ -234,7 +177,7 @@ impl Store<'_> {
             path: self.media.cache.folder().join(&name),
             width,
             height,
-            scale: *scale,
+            scale: self.scale,
             cells: frames.iter().enumerate().map(cell).collect(),
         };
         (grid, format!("{name}.receipt"))
@@ -254,7 +197,7 @@ impl Store<'_> {
 
     fn save(&self, frames: &[u64], canvas: Canvas) -> Result<Grid> {
         let (grid, receipt_name) = self.locate(frames);
-        let bytes = canvas.encode(self.design.format)?;
+        let bytes = canvas.encode(self.options.format)?;
         self.media.cache.check_file()?;
         let mut image = AtomicFile::create(&grid.path, Access::Private)?;
         image.file().write_all(&bytes).cannot("write", &grid.path)?;

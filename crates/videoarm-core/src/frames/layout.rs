@@ -160,13 +160,9 @@ mod tests {
         let width = |brief: &Brief| Layout::best(brief).unwrap().cell_width;
         assert_eq!(width(&brief(1, (1280, 720))), 1280);
         assert!(width(&brief(1, (3840, 2160))) < MAX_EDGE);
-        assert_eq!(
-            width(&Brief {
-                max_edge: Some(4000),
-                ..brief(1, (3840, 2160))
-            }),
-            3840
-        );
+        let mut large = brief(1, (3840, 2160));
+        large.max_edge = Some(4000);
+        assert_eq!(width(&large), 3840);
     }
 
     proptest! {
@@ -181,10 +177,7 @@ mod tests {
                 (0..cells).flat_map(|cell| [layout.label_rect(cell), layout.picture_rect(cell)]).collect();
             for (place, a) in rects.iter().enumerate() {
                 prop_assert!(a.x + a.width <= width as usize && a.y + a.height <= height as usize);
-                let is_apart = |b: &Rect| {
-                    a.x + a.width <= b.x || b.x + b.width <= a.x || a.y + a.height <= b.y || b.y + b.height <= a.y
-                };
-                prop_assert!(rects[..place].iter().all(is_apart));
+                prop_assert!(!rects[..place].iter().any(|b| a.overlaps(*b)));
             }
         }
     }

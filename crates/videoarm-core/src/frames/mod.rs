@@ -16,3 +16,4 @@ pub mod ranges;
 mod render;
 
 pub use draw::ImageFormat;
+pub(crate) use draw::{jpeg, png};

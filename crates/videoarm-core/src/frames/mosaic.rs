@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use image::{RgbImage, imageops};
 
-use super::decode::{Pixels, Render, decode};
+use super::decode::{Render, decode};
 use super::draw::{Canvas, ImageFormat};
 use super::grid::{Cell, Grid};
 use super::label;
@@ -126,12 +126,11 @@ fn fitted((width, height): (u32, u32), layout: &Layout) -> Render {
     let across = f64::from(layout.cell_width) / f64::from(width);
     let scale = across.min(f64::from(layout.cell_height) / f64::from(height));
     let scaled = |side: u32, most| ((f64::from(side) * scale).round() as u32).clamp(1, most);
-    Render {
-        crop: None,
-        width: scaled(width, layout.cell_width),
-        height: scaled(height, layout.cell_height),
-        pixels: Pixels::Rgb,
-    }
+    let (width, height) = (
+        scaled(width, layout.cell_width),
+        scaled(height, layout.cell_height),
+    );
+    Render::rgb(None, (width, height))
 }
 
 /// `[3] name`, in `room` characters and in the font's alphabet. A long name loses its middle, as

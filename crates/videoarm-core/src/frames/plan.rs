@@ -55,12 +55,8 @@ pub fn next_stretch<'a>(
     }
     // The second field of the last frame may have a packet of its own.
     let is_second_field = |next: &Packet| !next.has_picture && !next.is_key;
-    packets.end += usize::from(
-        index
-            .packets()
-            .get(packets.end)
-            .is_some_and(is_second_field),
-    );
+    let next = index.packets().get(packets.end);
+    packets.end += usize::from(next.is_some_and(is_second_field));
     Some(Stretch {
         packets,
         frames: &frames[..count],

@@ -21,6 +21,16 @@ pub struct Render {
 }
 
 impl Render {
+    pub fn rgb(crop: Option<Rect>, (width, height): (u32, u32)) -> Self {
+        Self {
+            crop,
+            width,
+            height,
+            pixels: Pixels::Rgb,
+        }
+    }
+
+    /// The size of one picture.
     pub fn bytes(&self) -> usize {
         let pixels = self.width as usize * self.height as usize;
         match self.pixels {

@@ -20,24 +20,17 @@ pub(crate) fn changed_frames(
     let time_of = |frame| index.time_of(frame);
     let mut frames = Vec::new();
     for (place, range) in ranges.iter().enumerate() {
-        let scenes = timeline::scenes(
-            &changes::marks_around(driver, range)?,
-            range.clone(),
-            &time_of,
-        );
+        let marks = changes::marks_around(driver, range)?;
+        let scenes = timeline::scenes(&marks, range.clone(), &time_of);
         // What a quiet range leaves over goes to the later ones.
         let left = cap.saturating_sub(frames.len());
         let share = length(range) / ranges[place..].iter().map(length).sum::<f64>();
         let count = (left as f64 * share).round() as usize;
         let count = count.min(left.saturating_sub(ranges.len() - place - 1));
-        let frame_at = |seconds| index.frame_at(seconds);
-        for frame in picks::frames(&scenes, count.max(1), &time_of, &frame_at) {
-            let place = scenes.partition_point(|scene| scene.last < frame);
-            frames.extend(
-                scenes
-                    .get(place)
-                    .map(|scene| (frame, ListedScene::of(index, scene, frame))),
-            );
+        for frame in picks::frames(index, &scenes, count.max(1)) {
+            if let Some(scene) = scenes.get(scenes.partition_point(|scene| scene.last < frame)) {
+                frames.push((frame, ListedScene::of(index, scene, frame)));
+            }
         }
     }
     Ok(frames)

@@ -148,8 +148,7 @@ impl Listing<'_> {
     }
 
     fn strongest(&self, scenes: &[Scene], count: Option<usize>) -> Vec<ListedScene> {
-        let time_of = |frame| self.index.time_of(frame);
-        let kept = picks::strongest_scenes(scenes, count.unwrap_or(scenes.len()), &time_of);
+        let kept = picks::strongest_scenes(self.index, scenes, count.unwrap_or(scenes.len()));
         let listed = |scene: Scene| ListedScene::of(self.index, &scene, scene.best);
         kept.into_iter().map(listed).collect()
     }

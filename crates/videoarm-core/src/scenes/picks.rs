@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::timeline::{Scene, SceneKind};
+use crate::media::FrameIndex;
 
 /// A stretch shorter than this needs no frame of its own when nothing happened in it.
 const MIN_STRETCH_SECONDS: f64 = 5.0;
@@ -14,32 +15,33 @@ pub(crate) struct Candidate {
 }
 
 /// At most `count` of `scenes`, which follow each other.
-pub(super) fn strongest_scenes(
+pub(super) fn strongest_scenes(index: &FrameIndex, scenes: &[Scene], count: usize) -> Vec<Scene> {
+    let best = Vec::from_iter(scenes.iter().map(|scene| (scene.best, scene.score)));
+    let chosen = strongest_frames(index, scenes, &best, count);
+    chosen.into_iter().map(|i| scenes[i].clone()).collect()
+}
+
+/// [`strongest_spread`] of frames with their scores, over the time that `scenes` cover.
+fn strongest_frames(
+    index: &FrameIndex,
     scenes: &[Scene],
+    frames: &[(u64, f64)],
     count: usize,
-    time_of: &dyn Fn(u64) -> f64,
-) -> Vec<Scene> {
+) -> Vec<usize> {
     let (Some(first), Some(last)) = (scenes.first(), scenes.last()) else {
         return Vec::new();
     };
-    let candidate = |scene: &Scene| Candidate {
-        seconds: time_of(scene.best),
-        score: scene.score,
+    let candidate = |&(frame, score)| Candidate {
+        seconds: index.time_of(frame),
+        score,
     };
-    let candidates: Vec<_> = scenes.iter().map(candidate).collect();
-    let span = time_of(first.first)..=time_of(last.last);
-    let chosen = strongest_spread(&candidates, span, count);
-    chosen.into_iter().map(|i| scenes[i].clone()).collect()
+    let span = index.time_of(first.first)..=index.time_of(last.last);
+    strongest_spread(&Vec::from_iter(frames.iter().map(candidate)), span, count)
 }
 
 /// At most `count` frames that show `scenes`: their best frames, the very last frame, and one
 /// for each long stretch in which no scene is shown.
-pub(super) fn frames(
-    scenes: &[Scene],
-    count: usize,
-    time_of: &dyn Fn(u64) -> f64,
-    frame_at: &dyn Fn(f64) -> u64,
-) -> Vec<u64> {
+pub(super) fn frames(index: &FrameIndex, scenes: &[Scene], count: usize) -> Vec<u64> {
     let (Some(first), Some(last)) = (scenes.first(), scenes.last()) else {
         return Vec::new();
     };
@@ -50,6 +52,7 @@ pub(super) fn frames(
     }
     frames.push((last.last, 0.0));
 
+    let time_of = |frame| index.time_of(frame);
     let (start, end) = (time_of(first.first), time_of(last.last));
     let length = ((end - start) / stretches(count) as f64).max(MIN_STRETCH_SECONDS);
     let shown: Vec<f64> = frames.iter().map(|&(frame, _)| time_of(frame)).collect();
@@ -57,19 +60,14 @@ pub(super) fn frames(
         let from = start + stretch as f64 * length;
         let next_shown = shown.get(shown.partition_point(|&seconds| seconds < from));
         if next_shown.is_none_or(|&seconds| seconds > from + length) {
-            frames.push((frame_at(from + length / 2.0), 0.0));
+            frames.push((index.frame_at(from + length / 2.0), 0.0));
         }
     }
     frames.sort_by_key(|&(frame, _)| frame);
     frames.dedup_by_key(|&mut (frame, _)| frame);
 
-    let candidate = |&(frame, score)| Candidate {
-        seconds: time_of(frame),
-        score,
-    };
-    let candidates: Vec<_> = frames.iter().map(candidate).collect();
-    let chosen = strongest_spread(&candidates, start..=end, count);
-    chosen.into_iter().map(|index| frames[index].0).collect()
+    let chosen = strongest_frames(index, scenes, &frames, count);
+    chosen.into_iter().map(|i| frames[i].0).collect()
 }
 
 fn stretches(count: usize) -> usize {
@@ -126,7 +124,8 @@ mod tests {
             }
         };
         let scenes: Vec<_> = lengths.iter().map(scene).collect();
-        frames(&scenes, count, &|frame| frame as f64, &|time| time as u64)
+        let index = FrameIndex::of_packets((0..next as i64).map(|frame| (frame * 1000, true)));
+        frames(&index, &scenes, count)
     }
 
     #[test]

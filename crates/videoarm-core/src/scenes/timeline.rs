@@ -184,15 +184,11 @@ mod tests {
     fn any_mark() -> impl Strategy<Value = Mark> {
         use MarkKind::*;
         let kind = prop::sample::select(vec![Cut, Change, Revert, Motion, Still]);
-        (kind, 0..200_u64, 0..30_u64, 0..10_u64).prop_map(|(kind, start, lasts, stays)| Mark {
+        let line_at = |x: usize| Rect::new(x..x + 60, 0..9);
+        (kind, 0..200_u64, 0..30_u64, 0..10_u64).prop_map(move |(kind, start, lasts, stays)| Mark {
             settled: start + lasts,
             until: start + lasts + stays,
-            ..Mark::at(
-                kind,
-                start,
-                Rect::new(start as usize..start as usize + 60, 0..9),
-                0.5,
-            )
+            ..Mark::at(kind, start, line_at(start as usize), 0.5)
         })
     }
 

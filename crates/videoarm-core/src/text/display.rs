@@ -26,11 +26,8 @@ pub fn one_line(text: &str) -> String {
 pub fn one_shell_line(line: &str) -> String {
     let spelled = |c: char| match is_terminal_control(c) || LINE_ENDS.contains(&c) {
         true => {
-            let escapes = c
-                .to_string()
-                .into_bytes()
-                .into_iter()
-                .map(|byte| format!(r"\x{byte:02x}"));
+            let bytes = c.to_string().into_bytes();
+            let escapes = bytes.iter().map(|byte| format!(r"\x{byte:02x}"));
             format!("'$'{}''", String::from_iter(escapes))
         }
         false => c.to_string(),

@@ -57,12 +57,8 @@ fn end_of_login(url: &str) -> Option<usize> {
 }
 
 fn is_public(name: &str, value: &str) -> bool {
-    let is_number = || {
-        value
-            .chars()
-            .all(|c| c.is_ascii_digit() || "hms.,:".contains(c))
-    };
-    PUBLIC_NAMES.contains(&name) || PUBLIC_NUMBERS.contains(&name) && is_number()
+    let is_numeral = |c: char| c.is_ascii_digit() || "hms.,:".contains(c);
+    PUBLIC_NAMES.contains(&name) || PUBLIC_NUMBERS.contains(&name) && value.chars().all(is_numeral)
 }
 
 fn replace_parts(text: &str, separators: &[char], new: impl Fn(&str) -> Option<String>) -> String {
