@@ -1,4 +1,5 @@
-//! One page of sampled frames: chosen, read and drawn under one numbering of the frames.
+//! Makes one page of sampled frames: chooses them, runs OCR on them and draws them, all with the
+//! same frame index.
 
 use std::sync::Arc;
 
@@ -13,8 +14,8 @@ use crate::system::{Context, Result, cores};
 use crate::track::Driver;
 
 /// The fraction of the time that OCR leaves for drawing, which decodes the same frames again.
-const DRAWING_SHARE: f64 = 0.2;
-/// Text is read this many frames for each core at a time, until the page is full.
+const DRAWING_FRACTION: f64 = 0.2;
+/// OCR runs on this many frames for each core at a time, until the page is full.
 const FRAMES_PER_CORE: usize = 4;
 
 /// Which frames are wanted, and in what form.
@@ -40,11 +41,11 @@ pub struct Extracted {
     pub media: Arc<Media>,
     /// All the chosen frames, of this page and the others.
     pub selection: Selection,
-    /// In display pixels.
+    /// The part of each frame that was read and drawn, in display pixels.
     pub crop: Option<Rect>,
     /// The text of each frame from the page's first on, where that was asked for.
     pub texts: Vec<Option<String>>,
-    /// Empty only where `skip` left no frame.
+    /// The images of this page's frames. Empty only if `skip` left no frame.
     pub grids: Vec<Grid>,
     /// Whether the budget had run out when the page ended.
     pub is_out_of_time: bool,
@@ -75,24 +76,24 @@ pub(crate) fn extract(
     match &options.screen_language {
         None => page.texts = vec![None; frames.len()],
         Some(language) => {
-            page.read(&ctx.reserving(DRAWING_SHARE), &frames, language, fits)?;
-            // A frame's text is no use without its cell.
+            page.read(&ctx.reserving(DRAWING_FRACTION), &frames, language, fits)?;
+            // Every frame whose text was read must be drawn, so drawing has no deadline.
             drawing = ctx.with_budget(0.0);
         }
     }
     let (frames, crop) = (&frames[..fits(&page)], page.crop);
-    let design = GridOptions {
+    let grid_options = GridOptions {
         crop,
         ..options.grid
     };
     let annotations = annotations(&page.selection, options.marks_changes);
-    page.grids = grid::make(&drawing, &page.media, frames, &design, &annotations)?;
+    page.grids = grid::make(&drawing, &page.media, frames, &grid_options, &annotations)?;
     page.is_out_of_time |= ctx.budget.is_spent();
     Ok(page)
 }
 
 impl Extracted {
-    /// Reads the first of `frames`, until the page is full or the budget is spent.
+    /// Runs OCR on `frames` in order, until the page is full or the budget is spent.
     fn read(
         &mut self,
         ctx: &Context,

@@ -23,7 +23,7 @@ pub enum Sampling {
     },
     /// About `count` frames, shared among the ranges by length, and at least one for each.
     Spread {
-        /// They may overlap.
+        /// The ranges to sample, which may overlap.
         ranges: Vec<GivenRange>,
         /// How many frames to pick.
         count: usize,
@@ -37,7 +37,7 @@ pub enum Sampling {
 pub enum Sample {
     /// Evenly spaced, though a pick may move a little to a frame that decodes faster.
     Even,
-    /// Evenly spaced, whatever that costs.
+    /// Evenly spaced, however long that takes to decode.
     ExactlyEven,
     /// Where the picture changes.
     Changes,
@@ -69,7 +69,7 @@ impl Sampling {
 pub struct Selection {
     /// The ranges that were asked for, or the one around the named frames.
     pub ranges: Vec<FrameRange>,
-    /// Increasing, and never empty.
+    /// The frames' numbers, increasing and never empty.
     pub frames: Vec<u64>,
     /// What each frame shows, with [`Sample::Changes`] and [`Sample::Distinct`].
     pub states: BTreeMap<u64, ShownState>,

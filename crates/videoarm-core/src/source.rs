@@ -12,8 +12,9 @@ use crate::text::redact_urls;
 /// A file or an http(s) URL.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Source {
-    /// Always absolute.
+    /// A local file, by its absolute path.
     File(PathBuf),
+    /// An http or https URL, which may hold credentials.
     Url(String),
 }
 
@@ -49,8 +50,8 @@ impl Source {
         }
     }
 
-    /// Like [`Self::parse`], but where no file has that name, takes the one that a person would:
-    /// with `~` as the home folder, and with any kind of space or of accent. It then warns.
+    /// Like [`Self::parse`], but if no file has that name, tries what a person would mean by it:
+    /// `~` as the home folder, and any kind of space or form of accent. It warns if it finds one.
     pub fn find(ctx: &Context, text: &str) -> Result<Self> {
         let source = Self::parse(text)?;
         let Self::File(path) = &source else {
@@ -90,7 +91,8 @@ impl Source {
         }
     }
 
-    /// With any credentials: only for a request, which is printed with stand-ins for them.
+    /// The path or URL with any credentials in it. Use it only in a request, because the front ends
+    /// hide secrets when they print one.
     pub fn as_given(&self) -> String {
         match self {
             Self::File(path) => Self::spell(path.as_os_str()),
@@ -98,7 +100,7 @@ impl Source {
         }
     }
 
-    /// Without credentials: for replies, the ledger and the report.
+    /// The path or URL without credentials, for replies, the ledger and the report.
     pub fn name(&self) -> String {
         redact_urls(&self.as_given())
     }
@@ -116,8 +118,8 @@ impl Source {
         self.fetch(ctx, |download| download.audio(ctx))
     }
 
-    /// The way to a site's title, chapters and captions: for a URL its download, begun or not, and
-    /// for a file the download that it came from, if any. This call itself needs no network.
+    /// The download that has a site's title, chapters and captions. For a URL it need not have
+    /// begun; for a file it is the one that the file came from, if any. This call needs no network.
     pub fn download(&self, ctx: &Context) -> Result<Option<Download>> {
         match self {
             Self::File(path) => Ok(Download::of_file(ctx, path)),
@@ -147,7 +149,8 @@ impl Source {
     }
 }
 
-/// A space would end the URL for whatever later takes the credentials out of it.
+/// Escapes white space and control characters. Redaction takes a space for the end of a URL, and
+/// would miss the credentials after it.
 fn without_spaces(url: &str) -> String {
     let escape = |c: char| match c.is_whitespace() || c.is_control() {
         true => c

@@ -1,4 +1,4 @@
-//! The library's front door: one video, and all that can be asked of it.
+//! The library's entry point: one video, and everything that can be asked of it.
 
 use std::sync::{Arc, Mutex};
 
@@ -88,7 +88,8 @@ impl Video {
         self.with_media(|media| look::look(&self.ctx, &self.source, media, options, &self.tracks))
     }
 
-    /// Labelled grids of the sampled frames. Out of budget they hold fewer, but never none.
+    /// Labelled grids of the sampled frames. If the budget runs out they hold fewer frames, but at
+    /// least one.
     pub fn grids(&self, sampling: &Sampling, options: &GridOptions) -> Result<Vec<Grid>> {
         self.with_media(|media| {
             let frames = Selection::of(&self.ctx, &media, sampling)?.frames;

@@ -7,7 +7,7 @@ use std::path::Path;
 use ffmpeg_sidecar::command::FfmpegCommand;
 
 use super::fit::{ALL_COLOURS, Quality};
-use super::options::Container;
+use super::options::ClipFormat;
 use super::timing::Timing;
 use crate::media::decoder::Dialect;
 use crate::media::{file_url, quiet_ffmpeg};
@@ -16,19 +16,20 @@ use crate::output::CLIP_MARK;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Message, Program, Result};
 
-/// What web video is. Left untagged, a small picture would be shown with SD's colours.
+/// Converts to BT.709, the colours of web video, and tags them. Without the tags, players would
+/// show a small picture with SD's colours.
 const TO_BT709: &str = "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,\
     format=yuv420p,setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv";
 /// An ordered dither stays still where the picture does, so only what changes is stored.
 const DITHER: &str = "bayer:bayer_scale=4";
-/// The sound gets this share of a size limit, within [`SOUND_BITS_PER_SECOND`].
-const SOUND_SHARE: f64 = 0.2;
+/// The sound gets this fraction of a size limit, within [`SOUND_BITS_PER_SECOND`].
+const SOUND_FRACTION: f64 = 0.2;
 pub(super) const SOUND_BITS_PER_SECOND: (f64, f64) = (24_000.0, 128_000.0);
 /// Fills or cuts each gap or overlap of over 40 ms in the sound's timestamps. Less is only jitter.
-pub(super) const PLACE_SAMPLES: &str = "aresample=async=1:min_hard_comp=0.04:first_pts=0";
+pub(super) const SYNC_TO_TIMESTAMPS: &str = "aresample=async=1:min_hard_comp=0.04:first_pts=0";
 
 pub(super) struct Codecs {
-    container: Container,
+    format: ClipFormat,
     dialect: Dialect,
     /// Before version 6, ffmpeg gives the last frame the length that the frame rate implies.
     keeps_durations: bool,
@@ -48,12 +49,13 @@ pub(super) struct Encoding<'a> {
 }
 
 impl Codecs {
-    pub fn find(ctx: &Context, container: Container, has_sound: bool) -> Result<Self> {
+    pub fn find(ctx: &Context, format: ClipFormat, has_sound: bool) -> Result<Self> {
         let list = |options: &[&str]| {
             let launch = Launch::new(Program::Ffmpeg).args(["-v", "error"]);
             launch.args(options).arg("-encoders").spawn(ctx)?.read_all()
         };
-        // Each option came with a version: this one with 6.0, and the next with 5.1.
+        // The options that ffmpeg accepts tell its version: this one came with 6.0, and the next
+        // with 5.1.
         let (mut listing, mut exit) = list(&["-stats_enc_pre_fmt", "{n}"])?;
         let (keeps_durations, mut dialect) = (exit.status.success(), Dialect::Current);
         if !keeps_durations {
@@ -69,15 +71,15 @@ impl Codecs {
                 memchr::memmem::find(&listing, format!(" {name} ").as_bytes()).is_some()
             };
             let found = names.iter().copied().find(is_listed);
-            found.ok_or_else(|| missing(container, names[0], or_else))
+            found.ok_or_else(|| missing(format, names[0], or_else))
         };
-        let (video, audio): (_, &[_]) = match container {
-            Container::Mp4 => ("libx264", &["aac"]),
-            Container::Webm => ("libvpx-vp9", &["libopus", "opus"]),
-            Container::Gif => ("gif", &[]),
+        let (video, audio): (_, &[_]) = match format {
+            ClipFormat::Mp4 => ("libx264", &["aac"]),
+            ClipFormat::Webm => ("libvpx-vp9", &["libopus", "opus"]),
+            ClipFormat::Gif => ("gif", &[]),
         };
         Ok(Self {
-            container,
+            format,
             dialect,
             keeps_durations,
             video: first_of(&[video], "Try another of .mp4, .webm and .gif".into())?,
@@ -85,15 +87,15 @@ impl Codecs {
         })
     }
 
-    /// The size in the file of a picture of `size`. H.264 as players take it has even sides.
+    /// The size at which a picture of `size` is stored. Players need H.264 to have even sides.
     pub fn stored_size(&self, (width, height): (u32, u32)) -> (u32, u32) {
-        match self.container {
-            Container::Mp4 => (width.next_multiple_of(2), height.next_multiple_of(2)),
+        match self.format {
+            ClipFormat::Mp4 => (width.next_multiple_of(2), height.next_multiple_of(2)),
             _ => (width, height),
         }
     }
 
-    /// Reads pictures, and writes the colours that suit them best.
+    /// The command that reads pictures and writes the best palette for them.
     pub fn palette_command(output: &Path, colours: u32) -> Launch {
         reading_pictures().built(|command| {
             command.args(["-vf", &format!("palettegen=max_colors={colours}")]);
@@ -102,7 +104,7 @@ impl Codecs {
         })
     }
 
-    /// Reads pictures, and writes the clip.
+    /// The command that reads pictures and writes the clip.
     pub fn command(&self, encoding: &Encoding) -> Launch {
         reading_pictures().built(|command| {
             self.add_options(command, encoding);
@@ -116,20 +118,20 @@ impl Codecs {
             command.format("nut").input(file_url(path));
         }
         command.codec_video(self.video);
-        match self.container {
-            Container::Mp4 => {
+        match self.format {
+            ClipFormat::Mp4 => {
                 self.add_yuv(command, quality).preset("veryfast");
                 command.args(["-movflags", "+faststart"]);
-                // With reordered frames, MP4 would take its length from the wrong ones.
+                // With B-frames, the MP4's duration would be computed from the wrong frames.
                 if !timing.is_steady() {
                     command.args(["-bf", "0"]);
                 }
             }
-            Container::Webm => {
+            ClipFormat::Webm => {
                 self.add_yuv(command, quality).args(["-b:v", "0"]);
                 command.args(["-deadline", "realtime", "-cpu-used", "6", "-row-mt", "1"]);
             }
-            Container::Gif => {
+            ClipFormat::Gif => {
                 let dither = match quality.colours {
                     ALL_COLOURS => DITHER,
                     _ => "none",
@@ -145,20 +147,20 @@ impl Codecs {
         let time_base = format!("1/{}", timing.ticks_per_second);
         command.args(["-enc_time_base:v", &time_base]);
         let has_odd_end = !timing.is_steady() || timing.frames.len() == 1;
-        if has_odd_end && !self.keeps_durations && self.container != Container::Gif {
+        if has_odd_end && !self.keeps_durations && self.format != ClipFormat::Gif {
             let rate = format!("{}/{}", timing.ticks_per_second, timing.last_ticks());
             command.args(["-r", &rate]);
         }
         if let Some(encoder) = self.audio {
             let (least, most) = SOUND_BITS_PER_SECOND;
-            let share = SOUND_SHARE * 8.0 * encoding.limit_bytes as f64 / timing.seconds();
+            let allowed = SOUND_FRACTION * 8.0 * encoding.limit_bytes as f64 / timing.seconds();
             command.map("1:a").codec_audio(encoder);
-            command.args(["-b:a", &format!("{:.0}", share.clamp(least, most))]);
+            command.args(["-b:a", &format!("{:.0}", allowed.clamp(least, most))]);
             // ffmpeg's own Opus encoder counts as experimental.
             command.args(["-af", &sound_filters(timing), "-strict", "experimental"]);
         }
         command.args(["-metadata", &format!("encoding_tool={CLIP_MARK}")]);
-        command.format(self.container.name());
+        command.format(self.format.name());
     }
 
     fn add_yuv<'a>(&self, to: &'a mut FfmpegCommand, quality: Quality) -> &'a mut FfmpegCommand {
@@ -180,7 +182,7 @@ impl Codecs {
 /// Places the samples by their timestamps, changes the speed but not the pitch, and makes the
 /// sound as long as the pictures.
 fn sound_filters(timing: &Timing) -> String {
-    let mut filters = format!("{PLACE_SAMPLES},apad");
+    let mut filters = format!("{SYNC_TO_TIMESTAMPS},apad");
     // Beyond a factor of two, atempo refuses or skips samples.
     let stages = timing.speed.log2().abs().ceil();
     for _ in 0..stages as usize {
@@ -209,12 +211,12 @@ fn reading_pictures() -> Launch {
     launch.built(|ffmpeg| ffmpeg.format("matroska").input("pipe:0"))
 }
 
-fn missing(container: Container, encoder: &str, or_else: Message) -> Error {
+fn missing(format: ClipFormat, encoder: &str, or_else: Message) -> Error {
     Error::new(
         Code::ProgramMissing,
         format!(
             "this ffmpeg has no {encoder} encoder, which a .{} clip needs",
-            container.name()
+            format.name()
         ),
         message!(
             "{}, or install a full ffmpeg with `{}`.",

@@ -8,7 +8,7 @@ use super::codecs::{Codecs, Encoding, SOUND_BITS_PER_SECOND, mark_gif};
 use super::destination::Destination;
 use super::encode::Job;
 use super::fit::{Fit, MAX_GIF_FPS, Quality};
-use super::options::{Clip, ClipOptions, Container, Part, SPEEDS, Sound, still_format};
+use super::options::{Clip, ClipFormat, ClipOptions, Part, SPEEDS, Sound, still_format};
 use super::timing::Timing;
 use super::{sound, still};
 use crate::frames::decode::{Render, decode};
@@ -20,8 +20,8 @@ use crate::system::{Code, Context, Error, IoContext, Result, Size};
 
 /// A GIF's colours are counted on pictures no larger than this.
 const PALETTE_LONG_EDGE_PIXELS: u32 = 640;
-/// An attempt is given up at this many times the limit, and its size projected. Any earlier, the
-/// first keyframe would weigh too much.
+/// An attempt is abandoned at this many times the limit, and its final size is extrapolated. Any
+/// earlier, the first keyframe would distort the estimate.
 const GIVE_UP_FACTOR: u64 = 2;
 /// A range that has no pictures for longer than this, at either end, is worth a warning.
 const NOTABLE_SECONDS: f64 = 0.25;
@@ -85,19 +85,19 @@ impl Job<'_> {
 
     fn range(&self, asked: Span, speed: f64, sound: Sound) -> Result<Clip> {
         let (ctx, media, destination) = (self.ctx, self.media, self.destination);
-        let container = Container::of(&destination.path)?;
-        let whole = Timing::of(media.video()?.1, asked, speed, container);
-        let is_gif = container == Container::Gif;
+        let format = ClipFormat::of(&destination.path)?;
+        let whole = Timing::of(media.video()?.1, asked, speed, format);
+        let is_gif = format == ClipFormat::Gif;
         let sound = if is_gif { Sound::Muted } else { sound };
         if sound != Sound::Muted && !media.probe.audio_tracks.is_empty() {
             self.check_sound_can_fit(&whole)?;
         }
         let samples = sound::extract(ctx, media, sound, whole.span, destination)?;
         let has_audio = samples.is_some();
-        let codecs = Codecs::find(ctx, container, has_audio)?;
+        let codecs = Codecs::find(ctx, format, has_audio)?;
 
         let [attempt, best] = ["attempt", "best"].map(|name| destination.scratch_file(name));
-        let mut fit = Fit::new(container, self.full_size, self.limit.0);
+        let mut fit = Fit::new(format, self.full_size, self.limit.0);
         let mut fitted = None;
         let (last_tried, size_bytes) = loop {
             let quality = fit.quality();
@@ -126,8 +126,8 @@ impl Job<'_> {
             }
         };
         let (quality, timing) =
-            fitted.ok_or_else(|| self.too_big(container, last_tried, size_bytes))?;
-        self.warn_of_losses(asked, &timing, container, quality);
+            fitted.ok_or_else(|| self.too_big(format, last_tried, size_bytes))?;
+        self.warn_of_losses(asked, &timing, format, quality);
         let (width, height) = codecs.stored_size(quality.size);
         Ok(Clip {
             path: destination.path.clone(),
@@ -142,8 +142,8 @@ impl Job<'_> {
         })
     }
 
-    /// Spares the minutes that it takes to find out by trying. A short clip is tried all the same:
-    /// silence takes less.
+    /// Fails early if the sound alone is over the limit, which would take minutes to find out by
+    /// encoding. A short clip is tried anyway, because silence takes fewer bytes.
     fn check_sound_can_fit(&self, timing: &Timing) -> Result<()> {
         let least_bytes = (timing.seconds() * SOUND_BITS_PER_SECOND.0 / 8.0) as u64;
         if timing.span.length() <= WORTH_TRYING_SECONDS || least_bytes <= self.limit.0 {
@@ -163,7 +163,8 @@ impl Job<'_> {
         ))
     }
 
-    /// A pass of its own: in one pass, ffmpeg would hold every picture in memory until the end.
+    /// Makes a GIF's palette in a separate pass. In a single pass, ffmpeg would hold every picture
+    /// in memory until the end.
     fn palette(&self, timing: &Timing, colours: u32) -> Result<PathBuf> {
         let path = self
             .destination
@@ -183,7 +184,7 @@ impl Job<'_> {
     fn attempt(&self, codecs: &Codecs, encoding: &Encoding, is_gif: bool) -> Result<u64> {
         let (timing, path) = (encoding.timing, &*self.destination.path);
         let size_of = |file: &Path| file.metadata().map(|file| file.len());
-        // Its size would be taken for this attempt's.
+        // The last attempt's file would be mistaken for this one's.
         let _none_at_first = fs::remove_file(encoding.output);
         let mut is_given_up = false;
         let has_enough = || {
@@ -197,21 +198,21 @@ impl Job<'_> {
             mark_gif(encoding.output).cannot("write", path)?;
         }
         let size_bytes = size_of(encoding.output).cannot("write", path)?;
-        let due = timing.frames.len();
+        let expected = timing.frames.len();
         if is_given_up {
-            return Ok((size_bytes as f64 * due as f64 / encoded.frames_in as f64) as u64);
+            return Ok((size_bytes as f64 * expected as f64 / encoded.frames_in as f64) as u64);
         }
         match encoded.frames_out.unwrap_or(0) {
-            written if written == due => Ok(size_bytes),
+            written if written == expected => Ok(size_bytes),
             written => Err(Error::new(
                 Code::ProgramFailed,
-                format!("ffmpeg wrote {written} of the clip's {due} frames"),
+                format!("ffmpeg wrote {written} of the clip's {expected} frames"),
                 message!("Run <@doctor> to check the installation."),
             )),
         }
     }
 
-    fn too_big(&self, container: Container, tried: Quality, size_bytes: u64) -> Error {
+    fn too_big(&self, format: ClipFormat, tried: Quality, size_bytes: u64) -> Error {
         let (width, height) = tried.size;
         Error::new(
             Code::LimitExceeded,
@@ -221,8 +222,8 @@ impl Job<'_> {
                 Size(size_bytes),
                 self.limit
             ),
-            match container {
-                Container::Gif => {
+            match format {
+                ClipFormat::Gif => {
                     message!(
                         "Write an .mp4, which is far smaller, cut a shorter range, or raise <max_size>."
                     )
@@ -232,7 +233,7 @@ impl Job<'_> {
         )
     }
 
-    fn warn_of_losses(&self, asked: Span, timing: &Timing, container: Container, quality: Quality) {
+    fn warn_of_losses(&self, asked: Span, timing: &Timing, format: ClipFormat, quality: Quality) {
         let Span { start, end } = timing.span;
         if start - asked.start > NOTABLE_SECONDS || asked.end - end > NOTABLE_SECONDS {
             self.ctx.warn(format!(
@@ -242,14 +243,14 @@ impl Job<'_> {
             ));
         }
         if let dropped @ 1.. = timing.dropped_frames() {
-            let reason = match container {
-                Container::Gif if quality.gif_fps < MAX_GIF_FPS => {
+            let reason = match format {
+                ClipFormat::Gif if quality.gif_fps < MAX_GIF_FPS => {
                     format!(
                         "the GIF shows {:.0} a second to fit in {}",
                         quality.gif_fps, self.limit
                     )
                 }
-                Container::Gif => format!("a GIF shows at most {MAX_GIF_FPS} a second"),
+                ClipFormat::Gif => format!("a GIF shows at most {MAX_GIF_FPS} a second"),
                 _ => "at this speed no screen could show them".to_owned(),
             };
             self.ctx

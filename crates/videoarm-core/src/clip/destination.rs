@@ -1,11 +1,12 @@
-//! Where a clip goes: it takes its name only when whole, and never that of the video.
+//! Where a clip is written. It gets its name only when it is complete, and never replaces the
+//! video.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use tempfile::{TempDir, TempPath};
 
-use super::options::{ClipOptions, Container, Part, still_format};
+use super::options::{ClipFormat, ClipOptions, Part, still_format};
 use crate::output::{Output, Rules};
 use crate::source::Source;
 use crate::system::files::PARTIAL_PREFIX;
@@ -20,11 +21,11 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    /// Needs nothing of the video, so that a slip in the name costs no download.
+    /// Checks the path before the video is opened, so that a mistake in it costs no download.
     pub(crate) fn prepare(options: &ClipOptions, source: &Source) -> Result<Self> {
         let path = &options.output;
         match options.part {
-            Part::Range { .. } => Container::of(path).map(drop)?,
+            Part::Range { .. } => ClipFormat::of(path).map(drop)?,
             Part::Still(_) => still_format(path).map(drop)?,
         }
         let rules = Rules {

@@ -26,9 +26,9 @@ pub(super) struct Job<'a> {
 
 /// How a run of the encoder ended.
 pub(super) struct Encoded {
-    /// How many of the frames it was given.
+    /// How many frames the encoder was given.
     pub frames_in: usize,
-    /// How many it says it wrote.
+    /// How many frames it reports having written.
     pub frames_out: Option<usize>,
 }
 
@@ -51,7 +51,8 @@ impl Job<'_> {
             let (mut stdin, mut waiter) = (None, None);
             let decoded = decode(ctx, self.media, &timing.frames, &render, |_, picture| {
                 let mut header = Vec::new();
-                // Started only now: it would count as hung while a slow first frame is looked for.
+                // The encoder starts only now, because it would count as hung while a slow first
+                // frame is decoded.
                 if let Some(encoder) = encoder.take() {
                     let mut process = encoder.spawn(ctx)?;
                     stdin = process.take_stdin();

@@ -1,40 +1,43 @@
 //! Looks for the best quality that stays within a size.
 //!
-//! One number, the squeeze, says how many times the size is meant to be halved. It is spent on the
-//! quantiser first, since blurred text reads better than shrunk text, and then on the picture's
-//! size. Each attempt's size corrects the next guess, between the squeezes known to give too much
-//! and too little. A constant quality suits screen recordings, whose bits come in bursts; where
-//! the size does not follow the guess, it costs more attempts.
+//! The search is over one number: how many times the size is meant to be halved. The halvings come
+//! from the quantiser first, since blurred text reads better than shrunk text, and then from the
+//! picture's size. Each attempt's size corrects the next guess, within the bounds that earlier
+//! attempts set. A constant quality suits screen recordings, whose bits come in bursts; where the
+//! size does not follow the guess, it costs more attempts.
 //!
-//! A GIF has no quantiser. It gives up frames and colours first, and then width and more frames.
+//! A GIF has no quantiser. Its frame rate and colours are reduced first, and then its size along
+//! with its frame rate.
 
-use super::options::Container;
+use super::options::ClipFormat;
 
 /// Below this, nothing in the picture can be made out.
 const MIN_LONG_EDGE_PIXELS: u32 = 160;
-/// The share of the limit to aim at, and the share from which an attempt is good enough.
-const AIM: f64 = 0.9;
-const GOOD_ENOUGH: f64 = 0.6;
-/// After this many attempts, any that fits is taken.
-const PATIENCE: usize = 5;
-/// After this many with none that fits, the steps get longer.
+/// Each attempt aims at this fraction of the size limit.
+const TARGET_FRACTION: f64 = 0.9;
+/// An attempt that fits and uses this fraction of the limit ends the search.
+const GOOD_FRACTION: f64 = 0.6;
+/// After this many attempts, any result that fits is accepted.
+const MAX_REFINING_ATTEMPTS: usize = 5;
+/// After this many attempts of which none fits, each step is twice as long as the one before.
 const MEASURED_STEPS: usize = 2;
 /// A compressed picture's size falls more slowly than its area: about as its side to this power.
 const SIZE_BY_SIDE_POWER: f64 = 1.5;
 
-/// The colours of a GIF, before and after it has to save.
+/// A GIF has this many colours, or [`FEW_COLOURS`] once it has to be made smaller.
 pub(super) const ALL_COLOURS: u32 = 256;
 const FEW_COLOURS: u32 = 64;
 /// A wider GIF is slow to load, and trackers and chats show it smaller anyway.
 const MAX_GIF_EDGE_PIXELS: u32 = 1280;
 /// Browsers stretch a GIF's delay of under two hundredths of a second to a tenth.
 pub(super) const MAX_GIF_FPS: f64 = 50.0;
-/// A GIF's frame rate once it has to save, when it begins to shrink, and at its smallest.
+/// A GIF's frame rate when it is first reduced, when the picture starts to shrink, and at its
+/// lowest.
 const GIF_FPS: (f64, f64, f64) = (25.0, 10.0, 2.0);
-/// How many halvings a GIF gains from its first frames and its colours.
-const GIF_SQUEEZE_AT_FULL_SIZE: f64 = 2.0;
-/// Past that, this share of each halving comes from the frame rate.
-const GIF_SHARE_BY_FRAMES: f64 = 0.25;
+/// How many halvings a GIF gains from its frame rate and colours before its picture shrinks.
+const GIF_HALVINGS_AT_FULL_SIZE: f64 = 2.0;
+/// Once the picture shrinks, this fraction of each halving comes from the frame rate.
+const GIF_FRACTION_BY_FRAMES: f64 = 0.25;
 
 /// The settings of one attempt.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,7 +45,7 @@ pub(super) struct Quality {
     /// The encoder's constant rate factor. A GIF has none.
     pub crf: u32,
     pub size: (u32, u32),
-    /// The most frames a second. It holds only for a GIF, as do the colours.
+    /// The highest frame rate. This and `colours` apply only to a GIF.
     pub gif_fps: f64,
     pub colours: u32,
 }
@@ -53,16 +56,16 @@ pub(super) struct Fit {
     full_size: (u32, u32),
     /// The best and worst rate factor, and the rise that halves the size.
     crf: (f64, f64, f64),
-    squeeze: f64,
-    /// The greatest squeeze that was too big, and the least that fitted.
+    halvings: f64,
+    /// The most halvings that gave too big a file, and the fewest that gave one that fitted.
     too_big: f64,
     fitted: Option<f64>,
     attempts: usize,
 }
 
 impl Fit {
-    pub fn new(container: Container, full_size: (u32, u32), limit_bytes: u64) -> Self {
-        let is_gif = container == Container::Gif;
+    pub fn new(format: ClipFormat, full_size: (u32, u32), limit_bytes: u64) -> Self {
+        let is_gif = format == ClipFormat::Gif;
         let excess = f64::from(full_size.0.max(full_size.1)) / f64::from(MAX_GIF_EDGE_PIXELS);
         Self {
             is_gif,
@@ -71,101 +74,103 @@ impl Fit {
                 true => scaled(full_size, excess.recip()),
                 false => full_size,
             },
-            crf: match container {
-                Container::Mp4 => (20.0, 35.0, 6.0),
-                Container::Webm => (30.0, 55.0, 11.0),
-                Container::Gif => (0.0, 0.0, 1.0),
+            crf: match format {
+                ClipFormat::Mp4 => (20.0, 35.0, 6.0),
+                ClipFormat::Webm => (30.0, 55.0, 11.0),
+                ClipFormat::Gif => (0.0, 0.0, 1.0),
             },
-            squeeze: 0.0,
+            halvings: 0.0,
             too_big: 0.0,
             fitted: None,
             attempts: 0,
         }
     }
 
-    /// What to try now.
+    /// The settings for the next attempt.
     pub fn quality(&self) -> Quality {
         let (best, worst, per_halving) = self.crf;
-        let beyond = (self.squeeze - self.squeeze_at_full_size()).max(0.0);
-        let by_size = beyond * self.share_by_size();
+        let beyond = (self.halvings - self.halvings_at_full_size()).max(0.0);
+        let by_size = beyond * self.fraction_by_size();
         let (first_fps, shrinking_fps, least_fps) = GIF_FPS;
-        let gone = (self.squeeze / GIF_SQUEEZE_AT_FULL_SIZE).min(1.0);
-        let fps = first_fps * (shrinking_fps / first_fps).powf(gone) * (by_size - beyond).exp2();
+        let reduction = (self.halvings / GIF_HALVINGS_AT_FULL_SIZE).min(1.0);
+        let fps =
+            first_fps * (shrinking_fps / first_fps).powf(reduction) * (by_size - beyond).exp2();
         Quality {
-            crf: (best + self.squeeze * per_halving).min(worst).round() as u32,
+            crf: (best + self.halvings * per_halving).min(worst).round() as u32,
             size: match by_size > 0.0 {
                 true => scaled(self.full_size, (-by_size / SIZE_BY_SIDE_POWER).exp2()),
                 false => self.full_size,
             },
-            gif_fps: match self.squeeze {
+            gif_fps: match self.halvings {
                 _ if !self.is_gif => MAX_GIF_FPS,
                 0.0 => MAX_GIF_FPS,
-                squeeze if squeeze >= self.max_squeeze() => least_fps,
+                halvings if halvings >= self.max_halvings() => least_fps,
                 _ => fps.max(least_fps),
             },
-            colours: match self.is_gif && gone >= 0.5 {
+            colours: match self.is_gif && reduction >= 0.5 {
                 true => FEW_COLOURS,
                 false => ALL_COLOURS,
             },
         }
     }
 
-    /// Takes the size that [`Self::quality`] gave, and says whether to try again. Each attempt
-    /// that fits is better than those before it.
+    /// Takes the file size that [`Self::quality`] led to, and says whether to try again. Each
+    /// attempt that fits is better than those before it.
     pub fn goes_on_after(&mut self, size_bytes: u64) -> bool {
         self.attempts += 1;
-        let (tried, share) = (self.quality(), size_bytes as f64 / self.limit_bytes);
-        if share <= 1.0 {
-            self.fitted = Some(self.squeeze);
-            if self.squeeze == 0.0 || share >= GOOD_ENOUGH {
+        let (tried, fraction) = (self.quality(), size_bytes as f64 / self.limit_bytes);
+        if fraction <= 1.0 {
+            self.fitted = Some(self.halvings);
+            if self.halvings == 0.0 || fraction >= GOOD_FRACTION {
                 return false;
             }
         } else {
-            self.too_big = self.squeeze;
+            self.too_big = self.halvings;
         }
-        let step = (share / AIM).log2();
+        let step = (fraction / TARGET_FRACTION).log2();
         match self.fitted {
-            Some(_) if self.attempts > PATIENCE => false,
+            Some(_) if self.attempts > MAX_REFINING_ATTEMPTS => false,
             Some(fitted) => {
                 // A guess near or past what was tried shows that sizes do not follow the guesses.
-                let (guess, margin) = (self.squeeze + step, (fitted - self.too_big) / 4.0);
-                self.squeeze = match (self.too_big + margin..=fitted - margin).contains(&guess) {
+                let (guess, margin) = (self.halvings + step, (fitted - self.too_big) / 4.0);
+                self.halvings = match (self.too_big + margin..=fitted - margin).contains(&guess) {
                     true => guess,
                     false => self.too_big.midpoint(fitted),
                 };
                 self.quality() != tried
             }
             None => {
-                let haste = self.attempts.saturating_sub(MEASURED_STEPS) as f64;
-                self.squeeze = (self.squeeze + step * haste.exp2()).min(self.max_squeeze());
-                self.squeeze > self.too_big
+                let doublings = self.attempts.saturating_sub(MEASURED_STEPS) as f64;
+                self.halvings = (self.halvings + step * doublings.exp2()).min(self.max_halvings());
+                self.halvings > self.too_big
             }
         }
     }
 
-    fn squeeze_at_full_size(&self) -> f64 {
+    fn halvings_at_full_size(&self) -> f64 {
         let (best, worst, per_halving) = self.crf;
         match self.is_gif {
-            true => GIF_SQUEEZE_AT_FULL_SIZE,
+            true => GIF_HALVINGS_AT_FULL_SIZE,
             false => (worst - best) / per_halving,
         }
     }
 
-    fn share_by_size(&self) -> f64 {
+    fn fraction_by_size(&self) -> f64 {
         match self.is_gif {
-            true => 1.0 - GIF_SHARE_BY_FRAMES,
+            true => 1.0 - GIF_FRACTION_BY_FRAMES,
             false => 1.0,
         }
     }
 
-    fn max_squeeze(&self) -> f64 {
+    fn max_halvings(&self) -> f64 {
         let long_edge = self.full_size.0.max(self.full_size.1);
         let shrinking = (f64::from(long_edge) / f64::from(MIN_LONG_EDGE_PIXELS)).max(1.0);
-        self.squeeze_at_full_size() + shrinking.log2() * SIZE_BY_SIDE_POWER / self.share_by_size()
+        self.halvings_at_full_size()
+            + shrinking.log2() * SIZE_BY_SIDE_POWER / self.fraction_by_size()
     }
 }
 
-/// Both sides come out even.
+/// Scales a size, and rounds both sides to even numbers.
 fn scaled((width, height): (u32, u32), scale: f64) -> (u32, u32) {
     let even = |side: u32| 2 * ((f64::from(side) * scale / 2.0).round() as u32).max(1);
     (even(width), even(height))
@@ -192,7 +197,7 @@ mod tests {
                 let by_quantiser = ((20.0 - f64::from(crf)) / per_halving).exp2();
                 (floor + 1e7 * by_quantiser * (f64::from(size.0) / 1920.0).powf(power)) as u64
             };
-            let mut fit = Fit::new(Container::Mp4, (1920, 1080), limit);
+            let mut fit = Fit::new(ClipFormat::Mp4, (1920, 1080), limit);
             let mut sizes = vec![bytes(fit.quality())];
             while fit.goes_on_after(sizes[sizes.len() - 1]) {
                 sizes.push(bytes(fit.quality()));

@@ -1,4 +1,4 @@
-//! A piece of a video to hand on: an MP4, a WebM, a GIF or a still.
+//! Cuts a part of a video into a file to share: an MP4, a WebM, a GIF or a still.
 //!
 //! Cutting with ffmpeg's `-ss` misses frames wherever seeking does, and leaves HDR and mirroring
 //! to each version's defaults. So the pictures come from the checked decoder that grids use, and

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use super::codecs::{PLACE_SAMPLES, writing_ffmpeg};
+use super::codecs::{SYNC_TO_TIMESTAMPS, writing_ffmpeg};
 use super::destination::Destination;
 use super::encode::check_written;
 use super::options::Sound;
@@ -16,9 +16,9 @@ use crate::message;
 use crate::speech::sound::mix::tracks_to_mix;
 use crate::system::{Code, Context, Error, Result};
 
-/// The one rate that Opus takes.
+/// Opus encodes only at this rate.
 const SAMPLE_RATE: &str = "48000";
-/// More than a file with no samples in it has.
+/// A NUT file with no samples in it is smaller than this.
 const HEADER_BYTES: u64 = 1024;
 
 /// The tracks that the clip carries.
@@ -45,7 +45,8 @@ fn choose_tracks<'a>(
     }
 }
 
-/// The sum of the tracks. `None`, with a warning, where they have no sound in `span`.
+/// Writes the mix of the chosen tracks. `None` if there are none, or, with a warning, if they have
+/// no sound in `span`.
 pub(super) fn extract(
     ctx: &Context,
     media: &Media,
@@ -71,7 +72,8 @@ fn mix(ctx: &Context, parts: &[PathBuf], destination: &Destination) -> Result<Pa
     let path = destination.scratch_file("mix.nut");
     let (mut filters, mut labels) = (String::new(), String::new());
     for number in 0..parts.len() {
-        filters += &format!("[{number}]{PLACE_SAMPLES},aformat=channel_layouts=stereo[{number}a];");
+        filters +=
+            &format!("[{number}]{SYNC_TO_TIMESTAMPS},aformat=channel_layouts=stereo[{number}a];");
         labels += &format!("[{number}a]");
     }
     filters += &format!("{labels}amix={}:normalize=0,alimiter=level=0", parts.len());

@@ -6,7 +6,7 @@ use crate::frames::{ImageFormat, jpeg, png};
 use crate::message;
 use crate::system::{Code, Error, Result, Size};
 
-/// Tried in turn. Below the last, text is lost in the noise.
+/// These are tried in turn. At any lower quality, text becomes unreadable.
 const JPEG_QUALITIES: [u8; 7] = [92, 85, 75, 60, 45, 30, 15];
 const PNG_EFFORTS: [CompressionType; 2] = [CompressionType::Default, CompressionType::Best];
 

@@ -9,17 +9,18 @@
 //! clip             |0    |1|2|3|4     |
 //! ```
 
-use super::options::Container;
+use super::options::ClipFormat;
 use crate::media::FrameIndex;
 use crate::media::time::Span;
 
 /// A frame at either end may stick out of the range by its usual length, kept within these bounds.
 const OVERHANG_SECONDS: (f64, f64) = (0.1, 1.0);
-/// No screen shows more. Speeding up drops the frames beyond it.
+/// No screen shows more frames a second, so speeding up drops those beyond this rate.
 const MAX_SPED_UP_FPS: f64 = 240.0;
 /// Browsers stretch a GIF's delay of under two hundredths of a second to a tenth.
 const MIN_GIF_TICKS: u64 = 2;
-/// So short a clip was cut for what happens from frame to frame, and is never thinned.
+/// A clip of this few frames was cut to show what happens from frame to frame, so it keeps them
+/// all.
 const FEW_FRAMES: usize = 30;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -35,16 +36,17 @@ pub(super) struct Timing {
 }
 
 impl Timing {
-    pub fn of(index: &FrameIndex, asked: Span, speed: f64, container: Container) -> Self {
+    pub fn of(index: &FrameIndex, asked: Span, speed: f64, format: ClipFormat) -> Self {
         let (first, last) = (index.frame_at(asked.start), index.frame_at(asked.end));
         let span = covered(index, asked, first, last);
-        let ticks_per_second = ticks_per_second(container);
+        let ticks_per_second = ticks_per_second(format);
         let tick_at = |seconds: f64| {
             ((seconds - span.start).max(0.0) / speed * ticks_per_second as f64).round() as u64
         };
-        // Frames closer than `drop_under` are dropped, and those closer than `min_step` moved apart.
-        let (drop_under, min_step) = match container {
-            Container::Gif => (MIN_GIF_TICKS, MIN_GIF_TICKS),
+        // Frames closer than `drop_under` are dropped, and those closer than `min_step` are moved
+        // apart.
+        let (drop_under, min_step) = match format {
+            ClipFormat::Gif => (MIN_GIF_TICKS, MIN_GIF_TICKS),
             _ if speed > 1.0 => ((ticks_per_second as f64 / MAX_SPED_UP_FPS) as u64, 1),
             _ => (0, 1),
         };
@@ -70,8 +72,8 @@ impl Timing {
         }
     }
 
-    /// The same clip with about `fps` frames a second at most. The two ends stay, and so does a frame
-    /// that is held for long, as a screen recorder holds the result of a burst of changes.
+    /// The same clip with about `fps` frames a second at most. The two ends stay, and so does a
+    /// frame that is held for long, as a screen recorder holds the result of a burst of changes.
     pub fn thinned(&self, fps: f64) -> Self {
         if self.frames.len() <= FEW_FRAMES {
             return self.clone();
@@ -120,12 +122,12 @@ impl Timing {
     }
 }
 
-fn ticks_per_second(container: Container) -> u64 {
-    match container {
+fn ticks_per_second(format: ClipFormat) -> u64 {
+    match format {
         // A frame is a whole number of these at every usual rate, 23.976 and 29.97 included.
-        Container::Mp4 => 120_000,
-        Container::Webm => 1000,
-        Container::Gif => 100,
+        ClipFormat::Mp4 => 120_000,
+        ClipFormat::Webm => 1000,
+        ClipFormat::Gif => 100,
     }
 }
 
@@ -150,7 +152,7 @@ mod tests {
 
     use super::*;
 
-    fn timing(millis: &[i64], (start, end): (f64, f64), speed: f64, kind: Container) -> Timing {
+    fn timing(millis: &[i64], (start, end): (f64, f64), speed: f64, kind: ClipFormat) -> Timing {
         let index = FrameIndex::of_packets(millis.iter().map(|&time| (time, true)));
         Timing::of(&index, Span { start, end }, speed, kind)
     }
@@ -158,25 +160,25 @@ mod tests {
     #[test]
     fn frames_are_whole_but_a_held_one_is_cut_where_asked() {
         let millis = [0, 10_000, 10_040, 10_080, 10_120, 60_000];
-        let whole = timing(&millis, (10.01, 10.05), 1.0, Container::Webm);
+        let whole = timing(&millis, (10.01, 10.05), 1.0, ClipFormat::Webm);
         assert_eq!((whole.frames, whole.ticks), (vec![1, 2], vec![0, 40, 80]));
-        let held = timing(&millis, (9.0, 12.0), 1.0, Container::Webm);
+        let held = timing(&millis, (9.0, 12.0), 1.0, ClipFormat::Webm);
         assert_eq!(held.ticks, [0, 1000, 1040, 1080, 1120, 3000]);
-        let one = timing(&millis, (20.0, 22.0), 2.0, Container::Webm);
+        let one = timing(&millis, (20.0, 22.0), 2.0, ClipFormat::Webm);
         assert_eq!((one.frames, one.ticks), (vec![4], vec![0, 1000]));
     }
 
     #[test]
     fn a_gif_drops_only_what_it_cannot_show() {
         let at_fps = |fps: i64| Vec::from_iter((0..fps).map(|frame| frame * 1000 / fps));
-        let dropped = |fps| timing(&at_fps(fps), (0.0, 1.0), 1.0, Container::Gif).dropped_frames();
+        let dropped = |fps| timing(&at_fps(fps), (0.0, 1.0), 1.0, ClipFormat::Gif).dropped_frames();
         assert_eq!([dropped(30), dropped(50), dropped(100)], [0, 0, 49]);
     }
 
     #[test]
     fn thinning_keeps_the_frame_that_a_burst_ends_on() {
         let millis = Vec::from_iter((0..40).map(|frame| frame * 20).chain([5000, 5020, 5040]));
-        let thinned = timing(&millis, (0.0, 5.04), 1.0, Container::Gif).thinned(2.0);
+        let thinned = timing(&millis, (0.0, 5.04), 1.0, ClipFormat::Gif).thinned(2.0);
         assert_eq!(thinned.frames, [0, 25, 39, 40, 42]);
         assert_eq!(thinned.ticks, [0, 50, 78, 500, 504, 506]);
     }
@@ -189,7 +191,7 @@ mod tests {
             steps in prop::collection::vec(prop_oneof![0..50_i64, 0..5000_i64], 1..60),
             (start, length) in (0.0..20.0, 0.0..20.0),
             speed in 0.05..100.0,
-            kind in prop::sample::select(vec![Container::Mp4, Container::Webm, Container::Gif]),
+            kind in prop::sample::select(vec![ClipFormat::Mp4, ClipFormat::Webm, ClipFormat::Gif]),
         ) {
             let millis = Vec::from_iter((1..=steps.len()).map(|n| steps[..n].iter().sum::<i64>()));
             let index = FrameIndex::of_packets(millis.iter().map(|&time| (time, true)));
@@ -198,7 +200,7 @@ mod tests {
             prop_assert_eq!(timing.last_frame(), index.frame_at(start + length));
             prop_assert_eq!(timing.ticks.len(), timing.frames.len() + 1);
             prop_assert!(timing.ticks.is_sorted_by(|a, b| a < b));
-            if speed <= 1.0 && kind != Container::Gif {
+            if speed <= 1.0 && kind != ClipFormat::Gif {
                 prop_assert_eq!(timing.dropped_frames(), 0);
             }
         }

@@ -10,22 +10,23 @@ use crate::media::time::whole_clock;
 
 const BOX_COLOUR: [u8; 3] = [255, 0, 200];
 const RING_COLOUR: [u8; 3] = [255, 120, 0];
-/// In the cell's pixels, as is the next.
+/// The width of outlines, in the cell's pixels.
 const LINE_WIDTH: usize = 2;
+/// The radius of the ring around the pointer, in the cell's pixels.
 const RING_RADIUS: usize = 14;
 
-/// What to add to one frame's cell. Places are in display pixels.
+/// What to add to one frame's cell. Coordinates are in display pixels.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Annotation {
-    /// The seconds at which what it shows first appeared.
+    /// When the content of the frame first appeared, in seconds.
     pub since: Option<f64>,
-    /// To be outlined.
+    /// The changed area, which gets an outline.
     pub area: Option<Rect>,
-    /// To be ringed.
+    /// The pointer's position, which gets a ring.
     pub pointer: Option<Point>,
 }
 
-/// By frame.
+/// The annotations of some frames, by frame number.
 pub type Annotations = BTreeMap<u64, Annotation>;
 
 impl Annotation {

@@ -1,4 +1,4 @@
-//! Decides which frames stand for some ranges.
+//! Samples frames evenly from some ranges.
 
 use std::collections::BTreeSet;
 
@@ -8,11 +8,14 @@ use crate::media::FrameIndex;
 /// A range's first and last frame stay put if they take less decoding than this (some 20 ms).
 const NEGLIGIBLE_PIXELS: u64 = 20_000_000;
 
+/// How closely the sampled frames must keep to even spacing.
 #[derive(Debug, Clone, Copy)]
 pub enum Picks {
+    /// Each pick is the frame at its even position.
     Exact,
     /// A pick may move by a quarter of the spacing, to a frame that is cheaper to decode.
     Movable {
+        /// The size of a stored frame, from which the cost of decoding is estimated.
         pixels_per_frame: u64,
     },
 }
@@ -43,7 +46,8 @@ pub fn evenly(index: &FrameIndex, ranges: &[FrameRange], count: usize, picks: Pi
     chosen.into_iter().collect()
 }
 
-/// In proportion to length, and no more than a range has frames.
+/// Divides `count` among the ranges in proportion to their length. Each gets at least one, and no
+/// more than it has frames.
 fn share(index: &FrameIndex, ranges: &[FrameRange], count: usize) -> Vec<usize> {
     let counts_frames = ranges.iter().all(|range| range.counts_frames);
     let length = |range: &FrameRange| match counts_frames {
@@ -53,11 +57,11 @@ fn share(index: &FrameIndex, ranges: &[FrameRange], count: usize) -> Vec<usize> 
     let lengths: Vec<_> = ranges.iter().map(length).collect();
     let mut shares = vec![1; ranges.len()];
     for _ in ranges.len()..count {
-        let claim = |place: usize| lengths[place] / (shares[place] as f64 + 0.5);
+        let priority = |place: usize| lengths[place] / (shares[place] as f64 + 0.5);
         let with_room =
             (0..ranges.len()).filter(|&at| (shares[at] as u64) < ranges[at].frame_count());
-        match with_room.min_by(|&a, &b| claim(b).total_cmp(&claim(a))) {
-            Some(neediest) => shares[neediest] += 1,
+        match with_room.min_by(|&a, &b| priority(b).total_cmp(&priority(a))) {
+            Some(next) => shares[next] += 1,
             None => break,
         }
     }
@@ -121,7 +125,8 @@ impl Ruler<'_> {
             let is_near = |other: &u64| (self.position(*other) - self.tick(tick)).abs() <= reach;
             let packets = (index.packet_of(frame) - index.entry_of(frame)) as u64;
             let is_end = frames.len() > 1 && (tick == 0 || tick + 1 == frames.len());
-            // A frame that was on screen long before its tick has no neighbour that shows the same.
+            // A frame that appeared long before its tick stays, because its neighbours show
+            // something else.
             if !is_near(&frame) || (is_end && packets * pixels_per_frame < NEGLIGIBLE_PIXELS) {
                 continue;
             }

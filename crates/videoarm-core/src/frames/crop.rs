@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::geometry::Rect;
 use crate::system::{Code, Error, Result};
 
-/// `X,Y,W,H` as given to `--crop`.
+/// A crop as users write it: `X,Y,W,H`, each in display pixels or as a percentage.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Crop([Length; 4]);
 
@@ -17,7 +17,8 @@ enum Length {
 }
 
 impl Crop {
-    /// What runs over the right or bottom edge is cut off; a corner outside is an error.
+    /// The crop in a picture of this size. What runs over the right or bottom edge is cut off; a
+    /// top left corner outside the picture is an error.
     pub fn within(self, (width, height): (u32, u32)) -> Result<Rect> {
         let [x, y, crop_width, crop_height] = self.0;
         let (x, y) = (x.of(width), y.of(height));

@@ -1,36 +1,36 @@
-//! Gets the pictures of given frames, by the fastest way that proves right.
+//! Decodes given frames, by the fastest method that gives the right pictures.
 //!
 //! The fastest way pipes an excerpt of just the needed packets to one decoder, and leaves out the
 //! pictures that nothing depends on. A stretch that cannot follow others gets a decoder of its own.
 //! So does each stretch of a file whose packets we cannot fetch: there ffmpeg seeks.
 //!
-//! Every pass is checked against the index: the decoder must put out exactly the pictures that are
-//! due, in order. When it does not, the stretch is tried alone, from further back each time. If
-//! that fails too the index is wrong, and the frames are numbered anew.
+//! Every pass is checked against the index: the decoder must put out exactly the expected pictures,
+//! in order. When it does not, the stretch is tried alone, from further back each time. If that
+//! fails too the index is wrong, and the frames are renumbered.
 
 use std::collections::VecDeque;
 use std::io::Read;
 use std::ops::ControlFlow;
 
 use super::filters;
-use super::pass::{Complaints, Due, Margin, Need, Pass, Planner};
+use super::pass::{Complaints, Expected, Need, Pass, Planner, Preroll};
 use super::plan::{MAX_PASS_PACKETS, next_stretch};
 pub use super::render::{Pixels, Render};
 use crate::media::decoder::{Decoder, Dialect, Event, Input, ROUGH};
 use crate::media::probe::{Alpha, VideoStream};
 use crate::media::time::clock;
-use crate::media::{Access, FrameIndex, Media};
+use crate::media::{FrameAccess, FrameIndex, Media};
 use crate::message;
 use crate::system::process::Exit;
 use crate::system::{Code, Context, Error, Result, cores};
 
 const MAX_PARALLEL_DECODERS: usize = 8;
-/// With fewer, asking ffmpeg what it can do costs more than it saves.
+/// For fewer frames than this, asking ffmpeg about its options costs more time than they save.
 const MIN_FRAMES_TO_TUNE: usize = 500;
 
 /// Calls `on_picture` with each of `frames`, which must increase, until it breaks off.
 ///
-/// The budget is the caller's to keep, between frames. Call it within
+/// It does not check the budget, so the caller must do that between frames. Call it within
 /// [`Media::until_numbered`].
 pub fn decode(
     ctx: &Context,
@@ -51,15 +51,15 @@ pub fn decode(
         video,
         index,
         planner: Planner::new(media)?,
-        margin: 0,
+        preroll: 0,
         picture_filters: picture_filters(ctx, video, render)?,
         decoder_options: decoder_options(ctx, video, render, frames.len())?,
         dialect: Dialect::Current,
         picture: vec![0; render.bytes()],
         on_picture: &mut on_picture,
-        owed: frames,
+        pending: frames,
     };
-    while !job.owed.is_empty() {
+    while !job.pending.is_empty() {
         // A file that is cut while it is read seems broken.
         (job.run_passes()).or_else(|error| media.cache.check_file().and(Err(error)))?;
     }
@@ -118,15 +118,15 @@ struct Job<'a> {
     video: &'a VideoStream,
     index: &'a FrameIndex,
     planner: Planner<'a>,
-    /// Which of the margins the file has been seen to need.
-    margin: usize,
+    /// The index in [`Preroll::ALL`] of the pre-roll that this file has turned out to need.
+    preroll: usize,
     picture_filters: String,
     decoder_options: Vec<&'static str>,
     dialect: Dialect,
     picture: Vec<u8>,
     on_picture: &'a mut OnPicture<'a>,
     /// The frames not yet delivered. Emptied when the caller breaks off.
-    owed: &'a [u64],
+    pending: &'a [u64],
 }
 
 /// Why a pass did not deliver all its frames.
@@ -137,17 +137,17 @@ enum Failure {
 }
 
 impl Job<'_> {
-    /// Delivers what is owed, up to the end of the first stretch that has to be tried again. Later
-    /// passes' decoders are started early, so that they work while we read this one.
+    /// Delivers pending frames, up to the end of the first stretch that has to be tried again. The
+    /// decoders of later passes are started early, so that they work while this one is read.
     fn run_passes(&mut self) -> Result<()> {
-        let (mut waiting, mut started) = (self.owed, VecDeque::new());
-        let pictures_due = |(_, pass): &(Decoder, Pass)| pass.due.len();
-        while !self.owed.is_empty() {
+        let (mut waiting, mut started) = (self.pending, VecDeque::new());
+        let pictures_expected = |(_, pass): &(Decoder, Pass)| pass.expected.len();
+        while !self.pending.is_empty() {
             while started.len() <= cores().min(MAX_PARALLEL_DECODERS)
-                && started.iter().map(pictures_due).sum::<usize>() <= MAX_PASS_PACKETS
+                && started.iter().map(pictures_expected).sum::<usize>() <= MAX_PASS_PACKETS
                 && let Some(pass) = self
                     .planner
-                    .next_pass(&mut waiting, Margin::ALL[self.margin])
+                    .next_pass(&mut waiting, Preroll::ALL[self.preroll])
             {
                 started.push_back((self.start(&pass)?, pass));
             }
@@ -162,28 +162,29 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Gives the first stretch that is owed every chance.
+    /// Decodes the first pending stretch alone, with more pre-roll each time. If that never works,
+    /// it counts pictures from the start of the file, or has the frames renumbered.
     fn retry(&mut self) -> Result<()> {
-        let Some(whole) = next_stretch(self.index, self.owed, 1) else {
+        let Some(whole) = next_stretch(self.index, self.pending, 1) else {
             return Ok(());
         };
-        let later_frames = self.owed.len() - whole.frames.len();
-        let still_owed = |owed: &'_ [u64]| owed.len().saturating_sub(later_frames);
+        let later_frames = self.pending.len() - whole.frames.len();
+        let still_pending = |pending: &'_ [u64]| pending.len().saturating_sub(later_frames);
         let mut failure = None;
-        for (tried, &margin) in Margin::ALL.iter().enumerate() {
-            let frames = &self.owed[..still_owed(self.owed)];
+        for (tried, &preroll) in Preroll::ALL.iter().enumerate() {
+            let frames = &self.pending[..still_pending(self.pending)];
             let Some(stretch) = next_stretch(self.index, frames, 1) else {
                 break;
             };
-            let pass = self.planner.alone(&stretch, margin);
+            let pass = self.planner.alone(&stretch, preroll);
             failure = self.run(&pass, self.start(&pass)?)?;
             if failure.is_none() {
-                self.margin = tried;
+                self.preroll = tried;
                 return Ok(());
             }
         }
         // Only the group of pictures that failed is in doubt.
-        let Some(stretch) = next_stretch(self.index, &self.owed[..1], 1) else {
+        let Some(stretch) = next_stretch(self.index, &self.pending[..1], 1) else {
             return Ok(());
         };
         // ffmpeg fails if not one picture decodes, and then the file is to blame.
@@ -192,8 +193,8 @@ impl Job<'_> {
         {
             exit.check()?;
         }
-        if self.index.is_decoded && !matches!(self.index.access, Access::Packets(_)) {
-            return self.count_from_start(&self.owed[..still_owed(self.owed)]);
+        if self.index.is_decoded && !matches!(self.index.access, FrameAccess::Packets(_)) {
+            return self.count_from_start(&self.pending[..still_pending(self.pending)]);
         }
         Err(self.media.doubt(stretch.packets))
     }
@@ -221,11 +222,11 @@ impl Job<'_> {
         if pass.counts {
             options.extend(["-reinit_filter", "0"]);
         }
-        let filters = format!("{},{}", pass.picker, self.picture_filters);
+        let filters = format!("{},{}", pass.select_filters, self.picture_filters);
         Decoder::start(self.ctx, &pass.input, &options, &filters, self.dialect)
     }
 
-    /// Delivers the pass's frames for as long as they prove right.
+    /// Delivers the pass's frames until one fails the check against the index.
     fn run(&mut self, pass: &Pass, decoder: Decoder) -> Result<Option<Failure>> {
         let dialect = decoder.dialect;
         let failure = self.receive(pass, decoder)?;
@@ -237,11 +238,11 @@ impl Job<'_> {
     }
 
     fn receive(&mut self, pass: &Pass, mut decoder: Decoder) -> Result<Option<Failure>> {
-        let mut due = pass.due.iter().peekable();
+        let mut expected = pass.expected.iter().peekable();
         let mut pictures_out = 0;
         // After a seek, earlier pictures may come first.
         let mut is_under_way = matches!(pass.input, Input::Excerpt(_));
-        while due.peek().is_some() && !self.owed.is_empty() {
+        while expected.peek().is_some() && !self.pending.is_empty() {
             if decoder.process.read_exact(&mut self.picture).is_err() {
                 return Ok(Some(Failure::EndedEarly(decoder.finish()?.0)));
             }
@@ -261,12 +262,13 @@ impl Job<'_> {
                     (Ok(_), _) => continue,
                 };
                 pictures_out += 1;
-                let was_skipped = |next: &&Due| next.need == Need::Optional && next.pts < pts;
-                while due.next_if(was_skipped).is_some() {}
-                match due.next_if(|next| next.pts.is_none() || next.pts == pts) {
+                let was_skipped = |next: &&Expected| next.need == Need::Optional && next.pts < pts;
+                while expected.next_if(was_skipped).is_some() {}
+                match expected.next_if(|next| next.pts.is_none() || next.pts == pts) {
                     Some(picture) if picture.need == Need::Wanted => break,
                     Some(_) => is_under_way = true,
-                    None if !is_under_way && due.peek().is_some_and(|next| pts < next.pts) => {}
+                    None if !is_under_way && expected.peek().is_some_and(|next| pts < next.pts) => {
+                    }
                     None => return Ok(Some(Failure::Mismatch)),
                 }
             }
@@ -277,14 +279,15 @@ impl Job<'_> {
     }
 
     fn deliver(&mut self) -> Result<()> {
-        self.owed = match (self.on_picture)(self.owed[0], &self.picture)? {
-            ControlFlow::Continue(()) => &self.owed[1..],
+        self.pending = match (self.on_picture)(self.pending[0], &self.picture)? {
+            ControlFlow::Continue(()) => &self.pending[1..],
             ControlFlow::Break(()) => &[],
         };
         Ok(())
     }
 
-    /// A short file is decoded whole, which names all its damage at once.
+    /// Handles an error from the decoder. A short file is indexed again by a full decode, which
+    /// finds all its damage at once. For a long one there is a warning.
     fn note_damage(&self) -> Result<()> {
         if self.index.is_decoded {
             return Ok(());
@@ -292,7 +295,7 @@ impl Job<'_> {
         if self.video.is_cheap_to_decode(self.index.len()) {
             return Err(self.media.doubt(0..self.index.packets().len()));
         }
-        let time = clock(self.index.time_of(self.owed[0]));
+        let time = clock(self.index.time_of(self.pending[0]));
         self.ctx.warn(format!(
             "the file is damaged: the picture at {time} may be wrong"
         ));

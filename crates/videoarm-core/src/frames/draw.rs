@@ -9,14 +9,16 @@ use super::layout::Layout;
 use crate::geometry::Rect;
 use crate::system::Result;
 
-/// Mid grey parts both dark and light pictures.
+/// The gaps between cells are mid grey, which stands out from both dark and light pictures.
 const GAP_LEVEL: u8 = 110;
 const JPEG_QUALITY: u8 = 88;
 
 /// The kind of an image file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ImageFormat {
+    /// JPEG, with colour at full resolution.
     Jpg,
+    /// PNG, which is lossless.
     Png,
 }
 
@@ -29,6 +31,7 @@ impl ImageFormat {
     }
 }
 
+/// A grid that is being filled, cell by cell.
 pub struct Canvas {
     layout: Layout,
     image: RgbImage,
@@ -76,7 +79,7 @@ impl Canvas {
             .map(move |row| &mut row[across.clone()])
     }
 
-    /// Cut down to the cells that were added.
+    /// Encodes the image, cropped to the cells that were added.
     pub fn encode(mut self, format: ImageFormat) -> Result<Vec<u8>> {
         let (width, height) = self.layout.image_size(self.cells);
         if (width, height) != self.image.dimensions() {

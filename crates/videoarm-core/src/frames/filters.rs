@@ -34,8 +34,8 @@ pub fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
     Ok(memchr::memmem::find(&listing, format!(" {name} ").as_bytes()).is_some())
 }
 
-/// Keeps the scaler off AVX2's gathers, with which point sampling takes three times as long on
-/// AMD's Zen. The pictures are the same.
+/// Stops the scaler from using AVX2's gather instructions, with which point sampling takes three
+/// times as long on AMD's Zen. The pictures are the same.
 pub const NO_GATHERS: [&str; 2] = ["-cpuflags", "+slowgather"];
 
 /// Builds before 5.0, and those for other processors, refuse [`NO_GATHERS`].
@@ -46,7 +46,8 @@ pub fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
     Ok(*ctx.memo.once("ffmpeg avoids gathers", is_accepted)?)
 }
 
-/// From decoded pictures to `render`. `tone_map` is the HDR to convert, where the build can.
+/// The filters that turn decoded pictures into `render`. `tone_map` is the kind of HDR to convert
+/// to SDR, if any.
 pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> String {
     let (width, height) = video.orientation.turn((render.width, render.height));
     let part = render.crop.map(|crop| stored_fractions(video, crop));
@@ -54,7 +55,8 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
 
     let mut stored_height = f64::from(video.coded_height);
     if let (Some(top_first), false) = (video.top_field_first, render.pixels == Pixels::Luma) {
-        // Both ways use the first field of one frame alone: its neighbours are not decoded.
+        // Both methods deinterlace from the first field alone, because neighbouring frames are not
+        // decoded.
         if f64::from(2 * height) <= stored_height * part.map_or(1.0, |[.., height]| height) {
             let field = if top_first { "top" } else { "bottom" };
             chain.push(format!("field={field}"));
@@ -64,7 +66,7 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
         }
     }
     if let Some([x, y, width, height]) = part {
-        // In fractions, because the stream's size may change.
+        // The crop is given in fractions, because the stream's size may change.
         let size = format!("'max(1,round(iw*{width}))':'max(1,round(ih*{height}))'");
         chain.push(format!(
             "crop={size}:'round(iw*{x})':'round(ih*{y})':exact=1"
@@ -132,8 +134,8 @@ fn stored_fractions(video: &VideoStream, crop: Rect) -> [f64; 4] {
     [x, y, width, height]
 }
 
-/// The whole cell, unless the stream has changed its shape since it began: then as much of the
-/// cell as keeps the new shape.
+/// The size to scale to. That is the whole cell, unless the stream's aspect ratio has changed since
+/// it began; then it is as much of the cell as keeps the new ratio.
 fn fitted_size(video: &VideoStream, stored_height: f64, width: u32, height: u32) -> String {
     let usual_aspect = f64::from(video.coded_width) / stored_height;
     let is_usual = format!("lt(abs(a/{usual_aspect}-1),0.02)");

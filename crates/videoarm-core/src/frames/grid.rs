@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::annotation::{Annotation, Annotations};
 use super::decode::{Render, decode};
 use super::draw::{Canvas, ImageFormat};
-use super::layout::{Brief, Layout};
+use super::layout::{Layout, LayoutRequest};
 use crate::geometry::Rect;
 use crate::media::{FrameIndex, Media};
 use crate::system::files::{self, Access, AtomicFile};
@@ -28,8 +28,9 @@ pub struct GridOptions {
     pub crop: Option<Rect>,
     /// An image's longest side; by default, what vision models take without shrinking it.
     pub max_edge: Option<u32>,
-    /// A lower limit on an image's patches of 28 px, which is what a vision model charges for.
+    /// Lowers the default limit on an image's patches of 28 px, by which vision models charge.
     pub max_patches: Option<u32>,
+    /// The kind of file to write.
     pub format: ImageFormat,
 }
 
@@ -48,17 +49,22 @@ impl Default for GridOptions {
 /// An image of labelled frames, in the cache.
 #[derive(Debug, Clone)]
 pub struct Grid {
+    /// The image file.
     pub path: PathBuf,
+    /// The image's width in pixels.
     pub width: u32,
+    /// The image's height in pixels.
     pub height: u32,
     /// A cell's size over the size of what it shows.
     pub scale: f64,
+    /// The frames that it shows, row by row.
     pub cells: Vec<Cell>,
 }
 
 /// One frame in a grid.
 #[derive(Debug, Clone, Copy)]
 pub struct Cell {
+    /// The frame's number in the video.
     pub frame: u64,
     /// When the frame appears, in seconds.
     pub time: f64,
@@ -66,7 +72,7 @@ pub struct Cell {
     pub area: Rect,
 }
 
-/// Kept beside each image.
+/// Is stored beside each image, to detect a change to it and to repeat its warnings.
 #[derive(Serialize, Deserialize)]
 struct Receipt {
     sha256: String,
@@ -90,7 +96,7 @@ pub(crate) fn make(
         since: appearances.reduce(f64::max),
         ..Annotation::default()
     };
-    let layout = Layout::best(&Brief {
+    let layout = Layout::best(&LayoutRequest {
         cells: options.per_image.min(frames.len()),
         picture_size: shown.size(),
         max_scale: if options.crop.is_some() { 2.0 } else { 1.0 },
@@ -98,7 +104,7 @@ pub(crate) fn make(
         max_patches: options.max_patches,
         longest_label: longest.label(last, index.time_of(last)),
     })?;
-    let store = Store {
+    let cache = GridCache {
         ctx,
         media,
         index,
@@ -109,7 +115,7 @@ pub(crate) fn make(
         earlier_warnings: ctx.warnings().len(),
     };
     let pages = frames.chunks(options.per_image);
-    let mut grids = Vec::from_iter(pages.map_while(|page| store.find(page)));
+    let mut grids = Vec::from_iter(pages.map_while(|page| cache.find(page)));
     let missing = &frames[frames.len().min(grids.len() * options.per_image)..];
     if missing.is_empty() {
         return Ok(grids);
@@ -130,7 +136,7 @@ pub(crate) fn make(
         let stops = done == missing.len() || ctx.budget.is_spent();
         let is_finished = stops || canvas.cells() == options.per_image;
         if let Some(canvas) = open_canvas.take_if(|_| is_finished) {
-            grids.push(store.save(&missing[done - canvas.cells()..done], canvas)?);
+            grids.push(cache.save(&missing[done - canvas.cells()..done], canvas)?);
         }
         Ok(match stops {
             true => ControlFlow::Break(()),
@@ -140,7 +146,8 @@ pub(crate) fn make(
     Ok(grids)
 }
 
-struct Store<'a> {
+/// Names, finds and saves the images of one request.
+struct GridCache<'a> {
     ctx: &'a Context,
     media: &'a Media,
     index: &'a FrameIndex,
@@ -148,16 +155,18 @@ struct Store<'a> {
     layout: Layout,
     scale: f64,
     annotations: &'a Annotations,
-    /// Those are about the request or the file, and not about the pictures.
+    /// How many warnings there were before decoding. Those are about the request or the file, and
+    /// are not stored with an image.
     earlier_warnings: usize,
 }
 
-impl Store<'_> {
+impl GridCache<'_> {
     /// The grid, and the name of its receipt.
     fn locate(&self, frames: &[u64]) -> (Grid, String) {
         let (layout, GridOptions { crop, format, .. }) = (self.layout, self.options);
         let identity = &self.media.identity;
         let annotations = Vec::from_iter(frames.iter().filter_map(|f| self.annotations.get(f)));
+        // The key has the `Debug` forms, so renaming a field of these types redraws every image.
         let key = files::short_hash(&format!(
             "{DRAWING_VERSION} {identity} {layout:?} {crop:?} {frames:?} {annotations:?}"
         ));

@@ -20,7 +20,7 @@ pub fn words(frame: u64, seconds: f64) -> [String; 2] {
 pub struct Style {
     type_size: RasterHeight,
     is_stacked: bool,
-    /// The longest label's.
+    /// The width of the longest label, in pixels.
     pub width: u32,
 }
 
@@ -65,7 +65,7 @@ impl Style {
         self.type_size.val() as u32 * if self.is_stacked { 2 } else { 1 }
     }
 
-    /// Onto black, with the top left corner at `left`, `top`.
+    /// Draws onto a black background, with the top left corner at `left`, `top`.
     pub fn draw(&self, image: &mut RgbImage, words: &[String; 2], left: u32, top: u32) {
         let advance = char_width(self.type_size);
         let (mut x, mut y) = (left + MARGIN, top);

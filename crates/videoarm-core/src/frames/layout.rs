@@ -9,26 +9,28 @@ use crate::system::{Error, Result};
 const PATCH_SIDE: u32 = 28;
 const MAX_PATCHES: u32 = 1568;
 const MAX_EDGE: u32 = 1568;
-/// Between cells, so that a label plainly belongs to the picture under it.
+/// The gap between cells, which makes it clear that a label belongs to the picture under it.
 const GAP: u32 = 4;
 /// Even a tiny video gets cells this long.
 const MIN_LONG_SIDE: f64 = 240.0;
 
 /// What to arrange.
 #[derive(Debug, Clone)]
-pub struct Brief {
+pub struct LayoutRequest {
     pub cells: usize,
-    /// Of the picture or its crop, in display pixels.
+    /// The size of the picture or its crop, in display pixels.
     pub picture_size: (u32, u32),
-    /// Enlarging adds no detail, but it helps a model to read small type in a crop.
+    /// The most that a picture is enlarged. That adds no detail, but it helps a model to read small
+    /// type in a crop.
     pub max_scale: f64,
-    /// Replaces the default budget.
+    /// The image's longest side. It replaces the default limits on both the side and the patches.
     pub max_edge: Option<u32>,
-    /// Lowers the default budget.
+    /// Lowers the default limit on patches.
     pub max_patches: Option<u32>,
     pub longest_label: [String; 2],
 }
 
+/// The arrangement of a grid's cells. Sizes are in pixels.
 #[derive(Debug, Clone, Copy)]
 pub struct Layout {
     columns: u32,
@@ -37,20 +39,22 @@ pub struct Layout {
     pub label: Style,
 }
 
+/// About how many tokens a vision model charges for an image of this size.
 pub fn estimated_tokens((width, height): (u32, u32)) -> u32 {
     width.div_ceil(PATCH_SIDE) * height.div_ceil(PATCH_SIDE)
 }
 
 impl Layout {
-    pub fn best(brief: &Brief) -> Result<Self> {
-        let cells = brief.cells.max(1);
+    pub fn best(request: &LayoutRequest) -> Result<Self> {
+        let cells = request.cells.max(1);
         let options: Vec<_> = (1..=cells as u32)
-            .filter_map(|columns| largest(brief, columns))
+            .filter_map(|columns| largest(request, columns))
             .collect();
         let area = |layout: &Self| u64::from(layout.cell_width) * u64::from(layout.cell_height);
         let best_area = options.iter().map(area).max().unwrap_or(0);
-        // Of those about as large, one with no holes and a compact shape reads best.
-        let untidiness = |layout: &Self| {
+        // Among the layouts whose cells are about as large, one with no empty cells and a compact
+        // shape is easiest to read.
+        let penalty = |layout: &Self| {
             let holes = (cells as u32).next_multiple_of(layout.columns) - cells as u32;
             let (width, height) = layout.image_size(cells);
             (holes, (3 * width).abs_diff(4 * height))
@@ -58,7 +62,7 @@ impl Layout {
         let near_best = options
             .into_iter()
             .filter(|layout| area(layout) * 100 >= best_area * 92);
-        near_best.min_by_key(untidiness).ok_or_else(|| {
+        near_best.min_by_key(penalty).ok_or_else(|| {
             Error::usage(
                 format!("{cells} labelled frames do not fit in an image of that size"),
                 message!("Raise <max_edge>, or lower <per_image>."),
@@ -101,8 +105,8 @@ impl Layout {
     }
 }
 
-fn largest(brief: &Brief, columns: u32) -> Option<Layout> {
-    let (width, height) = brief.picture_size;
+fn largest(request: &LayoutRequest, columns: u32) -> Option<Layout> {
+    let (width, height) = request.picture_size;
     let long_side = f64::from(width.max(height));
     let with_long_side = |pixels: u32| {
         let scaled =
@@ -111,18 +115,18 @@ fn largest(brief: &Brief, columns: u32) -> Option<Layout> {
             columns,
             cell_width: scaled(width),
             cell_height: scaled(height),
-            label: Style::fitting(&brief.longest_label, scaled(width)),
+            label: Style::fitting(&request.longest_label, scaled(width)),
         }
     };
-    let max_edge = brief.max_edge.unwrap_or(MAX_EDGE);
-    let max_patches = brief.max_patches.unwrap_or(MAX_PATCHES);
+    let max_edge = request.max_edge.unwrap_or(MAX_EDGE);
+    let max_patches = request.max_patches.unwrap_or(MAX_PATCHES);
     let fits = |pixels: u32| {
-        let size = with_long_side(pixels).image_size(brief.cells);
+        let size = with_long_side(pixels).image_size(request.cells);
         size.0.max(size.1) <= max_edge
-            && (brief.max_edge.is_some() || estimated_tokens(size) <= max_patches)
+            && (request.max_edge.is_some() || estimated_tokens(size) <= max_patches)
     };
-    // Not a bisection: a label's height steps up and down with the cell's width.
-    let most = ((long_side * brief.max_scale).max(MIN_LONG_SIDE) as u32).min(max_edge);
+    // Bisection would not work, because a label's height steps up and down with the cell's width.
+    let most = ((long_side * request.max_scale).max(MIN_LONG_SIDE) as u32).min(max_edge);
     (8..=most)
         .rev()
         .find(|&pixels| fits(pixels))
@@ -135,8 +139,8 @@ mod tests {
     use crate::frames::label;
     use proptest::prelude::*;
 
-    fn brief(cells: usize, picture_size: (u32, u32)) -> Brief {
-        Brief {
+    fn request(cells: usize, picture_size: (u32, u32)) -> LayoutRequest {
+        LayoutRequest {
             cells,
             picture_size,
             max_scale: 1.0,
@@ -149,7 +153,7 @@ mod tests {
     #[test]
     fn the_grid_suits_the_video_and_fills_the_budget() {
         for (size, columns) in [((1280, 720), 5), ((720, 1280), 10)] {
-            let layout = Layout::best(&brief(30, size)).unwrap();
+            let layout = Layout::best(&request(30, size)).unwrap();
             assert_eq!(layout.columns, columns);
             assert!(estimated_tokens(layout.image_size(30)) > MAX_PATCHES * 9 / 10);
         }
@@ -157,10 +161,10 @@ mod tests {
 
     #[test]
     fn a_single_frame_keeps_its_own_size_where_it_fits() {
-        let width = |brief: &Brief| Layout::best(brief).unwrap().cell_width;
-        assert_eq!(width(&brief(1, (1280, 720))), 1280);
-        assert!(width(&brief(1, (3840, 2160))) < MAX_EDGE);
-        let mut large = brief(1, (3840, 2160));
+        let width = |request: &LayoutRequest| Layout::best(request).unwrap().cell_width;
+        assert_eq!(width(&request(1, (1280, 720))), 1280);
+        assert!(width(&request(1, (3840, 2160))) < MAX_EDGE);
+        let mut large = request(1, (3840, 2160));
         large.max_edge = Some(4000);
         assert_eq!(width(&large), 3840);
     }
@@ -170,7 +174,7 @@ mod tests {
 
         #[test]
         fn cells_stay_inside_the_budget_and_apart(cells in 1..=100usize, size in (1..5000u32, 1..5000u32)) {
-            let layout = Layout::best(&brief(cells, size)).unwrap();
+            let layout = Layout::best(&request(cells, size)).unwrap();
             let (width, height) = layout.image_size(cells);
             prop_assert!(width.max(height) <= MAX_EDGE && estimated_tokens((width, height)) <= MAX_PATCHES);
             let rects: Vec<_> =

@@ -10,7 +10,7 @@ use super::decode::{Render, decode};
 use super::draw::{Canvas, ImageFormat};
 use super::grid::{Cell, Grid};
 use super::label;
-use super::layout::{Brief, Layout};
+use super::layout::{Layout, LayoutRequest};
 use crate::geometry::Rect;
 use crate::media::Media;
 use crate::message;
@@ -25,15 +25,18 @@ const MIN_NAME_CHARS: usize = 12;
 /// One frame to show.
 #[derive(Debug, Clone)]
 pub struct Pick {
+    /// The video that it is from.
     pub file: PathBuf,
+    /// Its number in that video.
     pub frame: u64,
+    /// The video's width and height as a player shows them.
     pub display_size: (u32, u32),
     /// What its label calls the file. Empty where there is only one.
     pub name: String,
 }
 
-/// A cell for each of `picks`, which must not be empty, numbered from 1. Its `scale` is that of
-/// the first. It is finished whatever the deadline.
+/// Draws a cell for each of `picks`, which must not be empty, numbered from 1. The grid's `scale`
+/// is that of the first cell. The deadline is ignored.
 pub fn make(ctx: &Context, picks: &[Pick]) -> Result<Grid> {
     let mut by_file: BTreeMap<&Path, Vec<usize>> = BTreeMap::new();
     for (place, pick) in picks.iter().enumerate() {
@@ -105,7 +108,7 @@ fn layout_for(picks: &[Pick]) -> Result<Layout> {
     let name_chars = picks.iter().map(|pick| pick.name.chars().count()).max();
     let name = "n".repeat(name_chars.unwrap_or(0).min(MIN_NAME_CHARS));
     let last_frame = picks.iter().map(|pick| pick.frame).max().unwrap_or(0);
-    Layout::best(&Brief {
+    Layout::best(&LayoutRequest {
         cells: picks.len(),
         picture_size: *alike
             .max()
@@ -121,7 +124,7 @@ fn layout_for(picks: &[Pick]) -> Result<Layout> {
     })
 }
 
-/// As large as a cell allows, in its own shape.
+/// The largest size that fits in a cell and keeps the aspect ratio.
 fn fitted((width, height): (u32, u32), layout: &Layout) -> Render {
     let across = f64::from(layout.cell_width) / f64::from(width);
     let scale = across.min(f64::from(layout.cell_height) / f64::from(height));

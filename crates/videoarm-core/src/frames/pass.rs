@@ -9,7 +9,7 @@ use crate::media::container::{Container, HeaderReader};
 use crate::media::decoder::Input;
 use crate::media::excerpt::Excerpt;
 use crate::media::probe::VideoStream;
-use crate::media::{Access, FrameIndex, Media, Packet};
+use crate::media::{FrameAccess, FrameIndex, Media, Packet};
 use crate::system::Result;
 
 /// Starting ffmpeg costs about as much as decoding this.
@@ -18,19 +18,21 @@ const START_UP_PIXELS: u64 = 100_000_000;
 const SETTLING_PICTURES: usize = 20;
 /// In MPEG streams ffmpeg seeks by decoding time, and to any packet, key or not.
 const MPEG_SEEK_LEAD_SECONDS: f64 = 0.5;
-/// A count that has not found its keyframe this long after its last frame has missed it.
+/// If the keyframe has not come this long after the last wanted frame's time, the seek has missed
+/// it.
 const COUNT_OVERRUN_SECONDS: f64 = 10.0;
 
 /// How much earlier than a stretch's keyframe a decoder starts.
 #[derive(Debug, Clone, Copy)]
-pub struct Margin {
+pub struct Preroll {
+    /// How many keyframes further back decoding starts.
     keys: usize,
-    /// For seeks, which may land late.
+    /// How much earlier still a seek aims, because it may land late.
     seconds: f64,
 }
 
-impl Margin {
-    /// In the order in which they are tried.
+impl Preroll {
+    /// The pre-rolls, in the order in which they are tried.
     pub const ALL: [Self; 3] = [Self::new(0, 0.0), Self::new(1, 1.0), Self::new(3, 10.0)];
 
     const fn new(keys: usize, seconds: f64) -> Self {
@@ -38,9 +40,10 @@ impl Margin {
     }
 }
 
+/// Why a picture is decoded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Need {
-    /// The caller gets it.
+    /// The picture goes to the caller.
     Wanted,
     /// It has to come out, to prove that the decoder is where the index says.
     Proof,
@@ -48,22 +51,22 @@ pub enum Need {
     Optional,
 }
 
-/// A picture that the decoder is to put out, in its turn.
+/// A picture that the decoder is expected to put out.
 #[derive(Debug, Clone, Copy)]
-pub struct Due {
-    /// `None` where timestamps prove nothing.
+pub struct Expected {
+    /// `None` where pictures are counted because their timestamps are unreliable.
     pub pts: Option<i64>,
     pub need: Need,
 }
 
-/// What it means when the decoder complains.
+/// How to treat an error that the decoder logs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Complaints {
     /// The splice may be to blame, so the stretch needs a decoder of its own.
     EndThePass,
     /// The file is damaged, once this many pictures are out.
     AreDamageAfter(usize),
-    /// The damage is known.
+    /// The damage is already known, so errors are ignored.
     AreExpected,
 }
 
@@ -71,10 +74,10 @@ pub struct Pass<'a> {
     pub input: Input<'a>,
     /// Whether the pictures are known by their count, so that the filters must never be rebuilt.
     pub counts: bool,
-    /// Ends with a wanted picture.
-    pub due: Vec<Due>,
+    /// The pictures in the order in which they must come out. The last is a wanted one.
+    pub expected: Vec<Expected>,
     /// The filters that let just the wanted pictures through.
-    pub picker: String,
+    pub select_filters: String,
     pub complaints: Complaints,
 }
 
@@ -90,7 +93,7 @@ impl<'a> Planner<'a> {
     pub fn new(media: &'a Media) -> Result<Self> {
         let (video, index) = media.video()?;
         let headers = match &index.access {
-            Access::Packets(container) => {
+            FrameAccess::Packets(container) => {
                 HeaderReader::open(&media.path, container, &video.codec, index.packets())?
             }
             _ => None,
@@ -104,8 +107,8 @@ impl<'a> Planner<'a> {
     }
 
     /// A pass for as many of `frames` as suit one, which it takes off their front.
-    pub fn next_pass(&mut self, frames: &mut &[u64], margin: Margin) -> Option<Pass<'a>> {
-        if let Access::Packets(container) = &self.index.access {
+    pub fn next_pass(&mut self, frames: &mut &[u64], preroll: Preroll) -> Option<Pass<'a>> {
+        if let FrameAccess::Packets(container) = &self.index.access {
             let (mut spliced, mut packets, mut runs) = (Vec::new(), 0, 0);
             while let Some(stretch) = next_stretch(self.index, frames, 1)
                 && self.can_splice(&stretch)
@@ -126,21 +129,23 @@ impl<'a> Planner<'a> {
         let bridge = (START_UP_PIXELS / self.video.coded_pixels()) as usize;
         let stretch = next_stretch(self.index, frames, bridge.max(1))?;
         *frames = &frames[stretch.frames.len()..];
-        Some(self.alone(&stretch, margin))
+        Some(self.alone(&stretch, preroll))
     }
 
     /// A pass in which the stretch has a decoder to itself.
-    pub fn alone(&mut self, stretch: &Stretch, margin: Margin) -> Pass<'a> {
+    pub fn alone(&mut self, stretch: &Stretch, preroll: Preroll) -> Pass<'a> {
         let mut keys = self.index.keys_before(stretch.packets.start + 1);
-        let start = keys.nth_back(margin.keys).unwrap_or(0);
-        let seconds = self.index.time_of_pts(self.index.packets()[start].pts) - margin.seconds;
+        let start = keys.nth_back(preroll.keys).unwrap_or(0);
+        let seconds = self.index.time_of_pts(self.index.packets()[start].pts) - preroll.seconds;
         match &self.index.access {
-            Access::Packets(container) => {
+            FrameAccess::Packets(container) => {
                 self.excerpt(container, std::slice::from_ref(stretch), Some(start))
             }
-            Access::Seek => self.seek(stretch, seconds),
-            Access::Count if stretch.packets.start == 0 => self.count_from_start(stretch.frames),
-            Access::Count => self.count_from_key(stretch, seconds),
+            FrameAccess::Seek => self.seek(stretch, seconds),
+            FrameAccess::Count if stretch.packets.start == 0 => {
+                self.count_from_start(stretch.frames)
+            }
+            FrameAccess::Count => self.count_from_key(stretch, seconds),
         }
     }
 
@@ -165,8 +170,8 @@ impl<'a> Planner<'a> {
         Some(self.headers.as_mut()?.read(packet)?.role)
     }
 
-    /// Only the packets that the wanted frames depend on. `lone_start` is the first packet for a
-    /// stretch that is not spliced.
+    /// A pass over only the packets that the wanted frames depend on. `lone_start` is the first
+    /// packet for a stretch that is not spliced.
     fn excerpt(
         &mut self,
         container: &Container,
@@ -185,7 +190,7 @@ impl<'a> Planner<'a> {
                 wanted[index.packet_of(frame) - start] = true;
             }
             for (&packet, is_wanted) in packets.iter().zip(wanted) {
-                // Pictures shown before the keyframe lean on the group before it.
+                // Pictures that are shown before the keyframe depend on the previous group.
                 let is_early = packet.pts < key_pts;
                 let need = if is_wanted {
                     Some(Need::Wanted)
@@ -215,18 +220,22 @@ impl<'a> Planner<'a> {
         };
         let mut excerpt = Excerpt::new(&self.media.path, container, &self.video.codec, parts);
         excerpt.splices = splices;
-        let due_of = |(pts, need): (i64, Option<Need>)| {
+        let expectation = |(pts, need): (i64, Option<Need>)| {
             let pts = Some(pts);
-            Some(Due { pts, need: need? })
+            Some(Expected { pts, need: need? })
         };
-        let mut due: Vec<_> = excerpt.stamps().zip(needs).filter_map(due_of).collect();
-        due.sort_by_key(|picture| picture.pts);
-        while due.pop_if(|last| last.need != Need::Wanted).is_some() {}
+        let mut expected: Vec<_> = excerpt
+            .stamps()
+            .zip(needs)
+            .filter_map(expectation)
+            .collect();
+        expected.sort_by_key(|picture| picture.pts);
+        while expected.pop_if(|last| last.need != Need::Wanted).is_some() {}
         Pass {
             input: Input::Excerpt(Arc::new(excerpt)),
             counts: false,
-            picker: select("pts", &wanted_runs(&due)),
-            due,
+            select_filters: select("pts", &wanted_runs(&expected)),
+            expected,
             complaints,
         }
     }
@@ -240,13 +249,16 @@ impl<'a> Planner<'a> {
         while first > 0 && index.pts_of(first - 1) >= key_pts {
             first -= 1;
         }
-        let due = due_from(first, stretch.frames, |frame| Some(index.pts_of(frame)));
+        let expected = expected_from(first, stretch.frames, |frame| Some(index.pts_of(frame)));
         let end = index.pts_of(stretch.last_frame()).saturating_add(1);
         Pass {
             input: self.file_from(seconds),
             counts: false,
-            picker: format!("trim=end_pts={end},{}", select("pts", &wanted_runs(&due))),
-            due,
+            select_filters: format!(
+                "trim=end_pts={end},{}",
+                select("pts", &wanted_runs(&expected))
+            ),
+            expected,
             complaints: Complaints::AreDamageAfter(SETTLING_PICTURES),
         }
     }
@@ -263,8 +275,8 @@ impl<'a> Planner<'a> {
             .pts_of(stretch.last_frame())
             .saturating_add(overrun);
         let from_key = format!("select='st(0,max(ld(0),key*eq(pts,{key_pts})))'");
-        pass.picker = format!("trim=end_pts={end},{from_key},{}", pass.picker);
-        pass.due[0].pts = Some(key_pts);
+        pass.select_filters = format!("trim=end_pts={end},{from_key},{}", pass.select_filters);
+        pass.expected[0].pts = Some(key_pts);
         pass.input = self.file_from(seconds);
         pass
     }
@@ -273,16 +285,19 @@ impl<'a> Planner<'a> {
         self.count(0, frames)
     }
 
-    /// A picture of another size is scaled to the stream's own, as the filters stay as they are.
+    /// A pass that identifies pictures by counting from the frame `first`. The filters are not
+    /// rebuilt if the picture size changes, so every picture is scaled to the stream's own size.
     fn count(&self, first: u64, frames: &[u64]) -> Pass<'a> {
-        let due = due_from(first, frames, |_| None);
-        let (length, picker) = (due.len(), select("n", &wanted_runs(&due)));
+        let expected = expected_from(first, frames, |_| None);
+        let (length, select_filters) = (expected.len(), select("n", &wanted_runs(&expected)));
         let (width, height) = (self.video.coded_width, self.video.coded_height);
         Pass {
             input: self.file_from(0.0),
             counts: true,
-            picker: format!("trim=end_frame={length},{picker},scale={width}:{height}:interl=-1"),
-            due,
+            select_filters: format!(
+                "trim=end_frame={length},{select_filters},scale={width}:{height}:interl=-1"
+            ),
+            expected,
             complaints: Complaints::AreExpected,
         }
     }
@@ -301,23 +316,23 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn due_from(first: u64, wanted: &[u64], pts: impl Fn(u64) -> Option<i64>) -> Vec<Due> {
+fn expected_from(first: u64, wanted: &[u64], pts: impl Fn(u64) -> Option<i64>) -> Vec<Expected> {
     let frames = first..=wanted.last().copied().unwrap_or(first);
-    let due = |frame| Due {
+    let expected = |frame| Expected {
         pts: pts(frame),
         need: match wanted.binary_search(&frame) {
             Ok(_) => Need::Wanted,
             Err(_) => Need::Proof,
         },
     };
-    frames.map(due).collect()
+    frames.map(expected).collect()
 }
 
 /// The first and last timestamp, or else count, of each run of wanted pictures.
-fn wanted_runs(due: &[Due]) -> Vec<(i64, i64)> {
+fn wanted_runs(expected: &[Expected]) -> Vec<(i64, i64)> {
     let mut runs: Vec<(i64, i64)> = Vec::new();
     let mut is_in_run = false;
-    for (count, picture) in (0..).zip(due) {
+    for (count, picture) in (0..).zip(expected) {
         let (key, is_wanted) = (picture.pts.unwrap_or(count), picture.need == Need::Wanted);
         match runs.last_mut() {
             Some((_, last)) if is_wanted && is_in_run => *last = key,

@@ -21,7 +21,7 @@ pub struct Stretch<'a> {
     pub packets: Range<usize>,
     /// Never empty.
     pub frames: &'a [u64],
-    /// Of consecutive numbers in `frames`.
+    /// How many runs of consecutive numbers `frames` has.
     pub runs: usize,
 }
 

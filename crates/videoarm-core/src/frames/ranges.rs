@@ -16,32 +16,42 @@ const SHAPE: &str =
 /// Frames `first..=last`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct FrameRange {
+    /// The number of the first frame.
     pub first: u64,
+    /// The number of the last frame, which is included.
     pub last: u64,
-    /// Given in frames, so "evenly spaced" means in frames too. It matters at a variable rate.
+    /// Whether the range was given in frames, so that even spacing is measured in frames and not in
+    /// seconds. The two differ at a variable frame rate.
     pub counts_frames: bool,
 }
 
 impl FrameRange {
+    /// The number of frames, which is at least 1.
     pub fn frame_count(&self) -> u64 {
         self.last - self.first + 1
     }
 }
 
+/// One end of a range.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Bound {
+    /// The frame with this number.
     Frame(u64),
+    /// The frame on screen at this time.
     Time(Time),
 }
 
-/// A missing end means that end of the video.
+/// A range as a user gives it, before the video is known.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct GivenRange {
+    /// `None` means the first frame.
     pub start: Option<Bound>,
+    /// `None` means the last frame. The end is included.
     pub end: Option<Bound>,
 }
 
 impl GivenRange {
+    /// The frames that it covers. An end past the video is clamped; a start past it is an error.
     pub fn resolve(self, index: &FrameIndex, duration: f64) -> Result<FrameRange> {
         let as_time = |bound| match bound {
             Some(Bound::Time(time)) => Some(time),
@@ -74,6 +84,7 @@ impl GivenRange {
     }
 }
 
+/// Returns `frame`, or an error if the video has no such frame.
 pub fn existing_frame(index: &FrameIndex, frame: u64) -> Result<u64> {
     let last = index.last_frame();
     if frame > last {
@@ -86,7 +97,7 @@ pub fn existing_frame(index: &FrameIndex, frame: u64) -> Result<u64> {
     Ok(frame)
 }
 
-/// The value of `--ranges`.
+/// A list of ranges, which is read from JSON and printed as JSON.
 #[derive(Debug, Clone, PartialEq)]
 pub struct GivenRanges(pub Vec<GivenRange>);
 

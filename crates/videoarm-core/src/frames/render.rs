@@ -2,15 +2,17 @@
 
 use crate::geometry::Rect;
 
+/// The pixel format of decoded pictures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pixels {
     Rgb,
     Gray,
-    /// The stored brightness and then its colour in 4:2:0, point-sampled and not deblocked: the
-    /// cheapest way to see change. Both sides must be even.
+    /// The stored luma and then the chroma in 4:2:0, point-sampled and not deblocked. It is the
+    /// cheapest format in which to detect changes. Both sides must be even.
     Luma,
 }
 
+/// The part, size and format in which pictures are delivered.
 #[derive(Debug, Clone, Copy)]
 pub struct Render {
     /// In display pixels; the whole picture if `None`.
@@ -30,7 +32,7 @@ impl Render {
         }
     }
 
-    /// The size of one picture.
+    /// The size of one picture in bytes.
     pub fn bytes(&self) -> usize {
         let pixels = self.width as usize * self.height as usize;
         match self.pixels {

@@ -8,19 +8,27 @@ use serde::{Deserialize, Serialize};
 /// One pixel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Point {
+    /// The column, from 0 at the left.
     pub x: usize,
+    /// The row, from 0 at the top.
     pub y: usize,
 }
 
+/// A rectangle of pixels, or of cells in a grid. It may be empty.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rect {
+    /// The leftmost column.
     pub x: usize,
+    /// The top row.
     pub y: usize,
+    /// The number of columns.
     pub width: usize,
+    /// The number of rows.
     pub height: usize,
 }
 
 impl Rect {
+    /// The rectangle that covers these columns and rows.
     pub fn new(columns: Range<usize>, rows: Range<usize>) -> Self {
         Self {
             x: columns.start,
@@ -30,15 +38,17 @@ impl Rect {
         }
     }
 
+    /// A rectangle with its top left corner at the origin.
     pub fn of_size(width: usize, height: usize) -> Self {
         Self::new(0..width, 0..height)
     }
 
-    /// Of just that pixel.
+    /// The rectangle that holds only this pixel.
     pub fn at(Point { x, y }: Point) -> Self {
         Self::new(x..x + 1, y..y + 1)
     }
 
+    /// The middle pixel, or the one just below and right of the middle.
     pub fn centre(self) -> Point {
         Point {
             x: self.x + self.width / 2,
@@ -51,10 +61,12 @@ impl Rect {
         (self.width as u32, self.height as u32)
     }
 
+    /// The first column past the rectangle.
     pub fn right(self) -> usize {
         self.x + self.width
     }
 
+    /// The first row below the rectangle.
     pub fn bottom(self) -> usize {
         self.y + self.height
     }
@@ -71,6 +83,7 @@ impl Rect {
         self.width * self.height
     }
 
+    /// The smallest rectangle that holds both.
     pub fn union(self, other: Self) -> Self {
         Self::new(
             self.x.min(other.x)..self.right().max(other.right()),
@@ -78,7 +91,7 @@ impl Rect {
         )
     }
 
-    /// Has no area where the two are apart.
+    /// The part that both cover, which is empty if they are apart.
     pub fn intersection(self, other: Self) -> Self {
         Self::new(
             self.x.max(other.x)..self.right().min(other.right()),
@@ -90,6 +103,7 @@ impl Rect {
         self.intersection(other).area() > 0
     }
 
+    /// Adds a margin on every side, but stops at column and row 0.
     pub fn grown(self, across: usize, down: usize) -> Self {
         Self::new(
             self.x.saturating_sub(across)..self.right() + across,
@@ -106,7 +120,7 @@ impl Rect {
     }
 }
 
-/// As `--crop` takes it.
+/// Prints `X,Y,W,H`, which reads back as a crop.
 impl fmt::Display for Rect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{},{},{},{}", self.x, self.y, self.width, self.height)

@@ -1,4 +1,5 @@
-//! Connected regions of a grid, found from its runs, which are far fewer than its points.
+//! Connected-component labelling on a grid. It works on horizontal runs, of which there are far
+//! fewer than points.
 
 use super::rect::Rect;
 
@@ -58,7 +59,8 @@ pub fn clusters(cells: &[usize], grid: Rect, gap: usize) -> Vec<Vec<usize>> {
     clusters
 }
 
-/// Column and row. Narrow division is several times as fast, and this runs for every moving cell.
+/// A cell's column and row. It divides in 32 bits, which is several times as fast, because it runs
+/// for every moving cell.
 pub fn position_of(cell: usize, grid: Rect) -> (usize, usize) {
     let row = (cell as u32 / grid.width as u32) as usize;
     (cell - row * grid.width, row)

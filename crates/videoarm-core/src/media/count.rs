@@ -1,8 +1,8 @@
 //! Counts the frames by decoding them all: the last resort, which is always right.
 //!
 //! The count is saved as it goes. A later command has ffmpeg seek to a keyframe that was counted,
-//! and goes on once the pictures that come out match the saved ones to their end. Where no seek
-//! does that, it starts again from the start.
+//! and resumes once the pictures that come out have matched the rest of the saved ones. If no seek
+//! leads to a match, it starts again from the beginning.
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -20,9 +20,9 @@ const FILE: &str = "count-1";
 const SAVE_EVERY: Duration = Duration::from_secs(5);
 /// A run counts at least this many frames, however small its budget.
 const MIN_PROGRESS_FRAMES: usize = 250;
-/// On each try at going on, how many keyframes to go back.
+/// How many keyframes to go back, on each attempt to resume.
 const KEYS_BACK: [usize; 2] = [0, 3];
-/// A seek aims this far ahead of the keyframe, as some land late.
+/// A seek aims this long before the keyframe, because some seeks land late.
 const SEEK_LEAD_SECONDS: f64 = 1.0;
 
 /// What a decode of the stream put out.
@@ -32,9 +32,9 @@ pub(super) struct Count {
     pub stamps: Vec<i64>,
     /// The frames that are keyframes.
     pub keys: Vec<usize>,
-    /// The frames that were due when the decoder complained.
+    /// The frames that the decoder was working on when it logged an error.
     pub complaints: Vec<usize>,
-    /// The first thing that the decoder said.
+    /// The decoder's first error message.
     pub remark: Option<String>,
     is_complete: bool,
 }
@@ -50,29 +50,29 @@ pub(super) struct Counter<'a> {
 }
 
 impl Count {
-    /// Whether a decoder that has sought can know this keyframe by its timestamp.
-    pub fn is_landmark(&self, frame: usize) -> bool {
+    /// Whether this keyframe can be recognised by its timestamp after a seek.
+    pub fn is_seek_target(&self, frame: usize) -> bool {
         let around = &self.stamps[frame.saturating_sub(1)..self.stamps.len().min(frame + 2)];
         around[0] != NO_PTS && around.is_sorted_by(|earlier, later| earlier < later)
     }
 }
 
 impl Counter<'_> {
-    /// The whole count. Out of budget, the part that is done is in the cache.
+    /// Counts all frames. If the budget runs out, the count so far is saved in the cache.
     pub fn count(&self) -> Result<Count> {
         let mut count: Count = self.cache.read_json(FILE).unwrap_or_default();
         for back in KEYS_BACK {
-            let mut landmarks = count.keys.iter().filter(|&&key| count.is_landmark(key));
-            match landmarks.nth_back(back) {
+            let mut targets = count.keys.iter().filter(|&&key| count.is_seek_target(key));
+            match targets.nth_back(back) {
                 Some(&key) if self.can_seek && key > 0 && !count.is_complete => {
-                    self.go_on(&mut count, key)?;
+                    self.count_from(&mut count, key)?;
                 }
                 _ => break,
             }
         }
         // The second try is for a saved count that this ffmpeg does not agree with.
         while !count.is_complete {
-            self.go_on(&mut count, 0)?;
+            self.count_from(&mut count, 0)?;
             if !count.is_complete {
                 count = Count::default();
             }
@@ -82,7 +82,7 @@ impl Counter<'_> {
 
     /// Decodes from the frame `from`. The count stays incomplete if other pictures come out than
     /// the saved ones.
-    fn go_on(&self, count: &mut Count, from: usize) -> Result<()> {
+    fn count_from(&self, count: &mut Count, from: usize) -> Result<()> {
         let seconds_of = |frame: usize| count.stamps[frame] as f64 * self.video.seconds_per_tick;
         let input = Input::File {
             path: self.path,
@@ -90,8 +90,8 @@ impl Counter<'_> {
             seek_seconds: (from > 0).then(|| seconds_of(from) - SEEK_LEAD_SECONDS),
         };
         let saved = count.stamps.len();
-        // Catching up must never be most of what a run does.
-        let least = saved + MIN_PROGRESS_FRAMES.max(saved - from);
+        // A run counts at least as many new frames as it decodes again, so that repeated runs end.
+        let min_frames = saved + MIN_PROGRESS_FRAMES.max(saved - from);
         let (mut frame, mut saved_at) = (from, Instant::now());
         let exit = decoder::watch(self.ctx, &input, |event| {
             match event {
@@ -101,7 +101,7 @@ impl Counter<'_> {
                     _ => return Ok(ControlFlow::Break(())),
                 },
                 Event::Decoded(pts) => {
-                    let must_stop = frame >= least && self.ctx.budget.is_spent();
+                    let must_stop = frame >= min_frames && self.ctx.budget.is_spent();
                     if must_stop || saved_at.elapsed() >= SAVE_EVERY {
                         self.cache.write_json(FILE, count)?;
                         saved_at = Instant::now();
@@ -118,7 +118,7 @@ impl Counter<'_> {
                     self.ctx.progress.update("counting frames", Some(done));
                 }
                 Event::Key if frame > saved => count.keys.push(frame - 1),
-                // The same stamps on other pictures.
+                // The timestamps match but the keyframes do not, so these are other pictures.
                 Event::Key if frame > from && count.keys.binary_search(&(frame - 1)).is_err() => {
                     return Ok(ControlFlow::Break(()));
                 }

@@ -19,12 +19,13 @@ use super::packet::{MAX_REORDERING, Packet, groups, starts_cleanly};
 use crate::system::cache::Entry;
 use crate::system::{Context, Result};
 
-/// Where a group's key is no fresh start, decoding begins up to this many groups earlier.
+/// If a group's keyframe depends on earlier pictures, decoding starts up to this many groups before
+/// it.
 const LEAD_IN_GROUPS: usize = 3;
 /// Neighbouring groups share a decoder until they have this many packets.
-const PIECE_PACKETS: usize = 2000;
+const MAX_RUN_PACKETS: usize = 2000;
 
-pub(super) struct Checker<'a> {
+pub(super) struct DamageChecker<'a> {
     pub ctx: &'a Context,
     pub cache: &'a Entry,
     pub path: &'a Path,
@@ -41,7 +42,7 @@ struct Findings {
 }
 
 /// The places of the packets in each run of groups that has to be decoded. `doubted` are the places
-/// where a decode went wrong before.
+/// at which an earlier decode contradicted the index.
 pub(super) fn suspects(packets: &[Packet], doubted: &[Range<usize>]) -> Vec<Range<usize>> {
     let starts_cleanly = starts_cleanly(packets);
     let first_key = packets.iter().position(|packet| packet.is_key);
@@ -52,14 +53,16 @@ pub(super) fn suspects(packets: &[Packet], doubted: &[Range<usize>]) -> Vec<Rang
             || (doubted.iter()).any(|doubt| doubt.start < group.end && group.start < doubt.end);
         match runs.last_mut() {
             _ if !is_suspect => {}
-            Some(run) if run.end == group.start && run.len() < PIECE_PACKETS => run.end = group.end,
+            Some(run) if run.end == group.start && run.len() < MAX_RUN_PACKETS => {
+                run.end = group.end
+            }
             _ => runs.push(group),
         }
     }
     runs
 }
 
-impl Checker<'_> {
+impl DamageChecker<'_> {
     /// Marks the packets among `suspects` that give no picture, and their groups as damaged.
     /// `None` if ffmpeg gives up.
     pub fn check(
@@ -76,8 +79,8 @@ impl Checker<'_> {
                     if std::mem::replace(&mut has_worked, true) {
                         self.ctx.budget.check()?;
                     }
-                    let share = done as f64 / suspects.len() as f64;
-                    self.ctx.progress.update("checking damage", Some(share));
+                    let fraction = done as f64 / suspects.len() as f64;
+                    self.ctx.progress.update("checking damage", Some(fraction));
                     let Some(findings) = self.decode(packets, run.clone())? else {
                         return Ok(None);
                     };
@@ -86,8 +89,8 @@ impl Checker<'_> {
                 }
             };
             let broken = run.clone().filter(|&place| packets[place].is_damaged);
-            let marred = broken.chain(findings.complaints);
-            (losses.marred).extend(marred.map(|place| packets[place].pts));
+            let corrupted = broken.chain(findings.complaints);
+            (losses.corrupted).extend(corrupted.map(|place| packets[place].pts));
             pictureless.extend(findings.pictureless);
         }
         for place in pictureless {
@@ -124,21 +127,24 @@ impl Checker<'_> {
     ) -> Result<Option<Findings>> {
         let parts = packets[start..run.end].to_vec();
         let excerpt = Arc::new(Excerpt::new(self.path, self.container, self.codec, parts));
-        let mut due: Vec<_> = excerpt.stamps().zip(start..).collect();
-        due.sort_unstable();
+        let mut expected: Vec<_> = excerpt.stamps().zip(start..).collect();
+        expected.sort_unstable();
 
-        let (mut due, mut complaints) = (&due[..], Vec::new());
+        let (mut expected, mut complaints) = (&expected[..], Vec::new());
         let mut has_picture = vec![false; run.end - start];
         let exit = decoder::watch(self.ctx, &Input::Excerpt(excerpt), |event| {
             match event {
-                // A picture that comes out of its turn cannot be fetched again by its stamp.
+                // A picture that comes out of order is not counted, as a later decode could not
+                // find it by its timestamp.
                 Event::Decoded(pts) => {
-                    if let Ok(rank) = due.binary_search_by_key(&pts, |&(stamp, _)| stamp) {
-                        has_picture[due[rank].1 - start] = true;
-                        due = &due[rank + 1..];
+                    if let Ok(rank) = expected.binary_search_by_key(&pts, |&(stamp, _)| stamp) {
+                        has_picture[expected[rank].1 - start] = true;
+                        expected = &expected[rank + 1..];
                     }
                 }
-                Event::Complaint => complaints.push(due.first().map_or(run.end - 1, |next| next.1)),
+                Event::Complaint => {
+                    complaints.push(expected.first().map_or(run.end - 1, |next| next.1))
+                }
                 Event::Key => {}
             }
             Ok(ControlFlow::Continue(()))

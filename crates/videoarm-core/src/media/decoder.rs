@@ -27,17 +27,18 @@ const KEY_MARK: &str = ".125000";
 /// ffmpeg's exit status when a signal asked it to stop.
 const ENDED_BY_SIGNAL: i32 = 255;
 
-/// Options for when the pictures need not look good. Deblocking is a fifth of the decoding, and
-/// threads cost more than they save on filters that do next to nothing.
+/// Input options for when picture quality does not matter. Deblocking takes a fifth of the decoding
+/// time, and threads cost more than they save on filters that do almost nothing.
 pub const ROUGH: [&str; 4] = ["-skip_loop_filter", "all", "-filter_threads", "1"];
 
+/// What a decoder reads.
 #[derive(Clone)]
 pub enum Input<'a> {
     File {
         path: &'a Path,
         stream_index: usize,
-        /// On the container's clock. Decoding starts at a keyframe that is not after it, if the
-        /// seek goes well.
+        /// The time to seek to, on the container's clock. Decoding should start at a keyframe at or
+        /// before it, but some seeks land late.
         seek_seconds: Option<f64>,
     },
     Excerpt(Arc<Excerpt>),
@@ -47,13 +48,15 @@ pub enum Input<'a> {
 pub enum Event {
     /// A picture left the decoder, with this timestamp.
     Decoded(i64),
-    /// That picture is a keyframe. Only [`watch`] tells.
+    /// The last picture was a keyframe. Only [`watch`] reports this.
     Key,
+    /// The decoder logged an error.
     Complaint,
 }
 
-/// ffmpeg 5.1 renamed the flag that stops it from dropping and repeating frames; 9 knows only
-/// the new name. Trying the new one first costs less than asking for the version.
+/// The spelling of ffmpeg's options. Version 5.1 renamed the option that stops it from dropping and
+/// repeating frames, and version 9 knows only the new name. Trying the new name first costs less
+/// than asking for the version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Current,
@@ -96,7 +99,8 @@ impl Decoder {
             .built(|ffmpeg| {
                 ffmpeg.filter(format!("{PRINT_TIMESTAMPS},{filters}"));
                 ffmpeg.args(dialect.passthrough());
-                // Damage is for the caller to judge.
+                // ffmpeg must not give up on a damaged stream, because the caller judges the
+                // damage.
                 ffmpeg.args(["-max_error_rate", "1"]);
                 // More threads would only hold pictures back in the "encoder".
                 ffmpeg.args(["-threads", "1", "-flush_packets", "1"]);
@@ -136,7 +140,7 @@ impl Decoder {
 }
 
 fn open(input: &Input, options: &[&str]) -> Launch {
-    // Timestamps stay the container's own, and pictures are turned only after they are shrunk.
+    // Keep the container's timestamps, and leave rotation to our filters, which shrink first.
     let mut options = [&["-copyts", "-noautorotate"], options].concat();
     match input {
         Input::File {
@@ -144,7 +148,7 @@ fn open(input: &Input, options: &[&str]) -> Launch {
             stream_index,
             seek_seconds,
         } => {
-            // A hair past the keyframe, so that rounding cannot land on the one before.
+            // Aim just past the keyframe, so that rounding cannot land on the one before.
             let time = seek_seconds.map(|seconds| format!("{:.6}", seconds + 0.000_01));
             if let Some(time) = &time {
                 options.extend(["-noaccurate_seek", "-seek_timestamp", "1", "-ss", time]);
@@ -177,8 +181,8 @@ fn read_event(line: &str) -> Option<Event> {
     (!is_noise).then_some(Event::Complaint)
 }
 
-/// Decodes only to see what comes out, until `on_event` breaks off. Returns how ffmpeg ended, if
-/// it did so by itself.
+/// Decodes only to report events, until `on_event` breaks off. Returns ffmpeg's exit, or `None` if
+/// it was broken off.
 pub(super) fn watch(
     ctx: &Context,
     input: &Input,

@@ -1,7 +1,7 @@
 //! A few packets of a file, wrapped in a small container of their own and piped to a decoder.
 //!
-//! The packets are stamped anew, with their rank in display order. So whatever is wrong with the
-//! file's timestamps, each picture that comes out names the packet that it came from.
+//! The packets get new timestamps, from their rank in display order. So each decoded picture can be
+//! traced to its packet, whatever is wrong with the file's own timestamps.
 
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::index::{Access, FrameIndex};
+use super::index::{FrameAccess, FrameIndex};
 use super::indexing::Doubts;
 use super::input;
 use super::measurement::{DOUBTS_FILE, Measurement};
@@ -22,15 +22,16 @@ const SEEK_MARGIN_SECONDS: f64 = 4.0;
 
 /// A file's streams, its length and its frames.
 pub struct Media {
-    /// Absolute.
+    /// The file's absolute path.
     pub path: PathBuf,
-    /// Changes when the file does.
+    /// A fingerprint of the file, which changes when the file does.
     pub identity: String,
-    /// For everything derived from this file. It refuses to be written once the file has changed.
+    /// The cache entry for everything derived from this file. It refuses writes once the file has
+    /// changed.
     pub cache: Entry,
     /// What the headers say.
     pub probe: Probe,
-    /// `None` for a file with no pictures.
+    /// The video's frames. `None` for a file with no pictures.
     pub index: Option<FrameIndex>,
     /// Seconds to the end of the last picture or sound, whatever the header says.
     pub duration: f64,
@@ -44,11 +45,11 @@ pub struct Media {
 /// The `meta` object of replies. Frame keys are null for a file with no pictures.
 #[derive(Debug, Clone, Serialize)]
 pub struct Meta {
-    /// The average over the whole stream.
+    /// The average frame rate of the whole stream.
     pub fps: Option<f64>,
-    /// As many as a decode of the whole stream gives.
+    /// The number of frames that a decode of the whole stream gives.
     pub total_frames: Option<u64>,
-    /// In seconds.
+    /// The length in seconds, rounded to the millisecond.
     pub duration: f64,
     /// Whether there is an audio track, silent or not.
     pub has_audio: bool,
@@ -57,16 +58,18 @@ pub struct Meta {
 /// What can be said of a file without counting its frames.
 #[derive(Debug, Clone)]
 pub struct Outline {
-    /// Absolute.
+    /// The file's absolute path.
     pub path: PathBuf,
-    /// Where only a count can tell, the frame keys are null and the duration is the header's.
+    /// If the frames would have to be counted, their keys are null and the duration is the
+    /// header's.
     pub meta: Meta,
     /// Whether there are pictures.
     pub has_video: bool,
 }
 
 impl Media {
-    /// Out of budget, the work so far is kept.
+    /// Probes and indexes a file, or reads the result from the cache. If the budget runs out, the
+    /// work so far is saved.
     pub fn open(ctx: &Context, path: &Path) -> Result<Self> {
         Self::measure(ctx, path, true)
     }
@@ -122,7 +125,7 @@ impl Media {
         }
     }
 
-    /// Whether the index rests on a decode of the packets at `places`.
+    /// Whether the packets at `places` were decoded to make the index.
     pub(crate) fn has_checked(&self, places: &Range<usize>) -> bool {
         let covers = |doubt: &Range<usize>| doubt.start <= places.start && places.end <= doubt.end;
         self.index.as_ref().is_some_and(|index| index.is_decoded)
@@ -135,7 +138,8 @@ impl Media {
         let mut doubts = self.doubts.clone();
         match self.video() {
             Ok((video, index))
-                if matches!(index.access, Access::Packets(_)) && !self.has_checked(&places) =>
+                if matches!(index.access, FrameAccess::Packets(_))
+                    && !self.has_checked(&places) =>
             {
                 let is_short = video.is_cheap_to_decode(index.len());
                 (doubts.packets).push(if is_short { 0..usize::MAX } else { places });
@@ -189,7 +193,8 @@ impl Media {
         }
     }
 
-    /// The whole file by default. An end past the file is clamped; a start past it is an error.
+    /// The span between two times, which default to the file's ends. An end past the file is
+    /// clamped; a start past it is an error.
     pub fn span(&self, start: Option<Time>, end: Option<Time>) -> Result<Span> {
         TimeRange { start, end }.within(self.duration)
     }

@@ -11,20 +11,20 @@ use super::time::ROUNDING_SECONDS;
 
 /// The fastest way to a frame that is known to be right for this file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) enum Access {
+pub(crate) enum FrameAccess {
     /// Read just the packets that it needs.
     Packets(Container),
     /// Have ffmpeg seek, and know the frame by its timestamp.
     Seek,
-    /// Have ffmpeg seek to a keyframe whose timestamp is sound, or else start at the start, and
-    /// count the pictures from there.
+    /// Have ffmpeg seek to a keyframe with a reliable timestamp, or else start at the beginning,
+    /// and count the pictures from there.
     Count,
 }
 
 /// Every frame of a video: when it is shown, and what it takes to decode it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FrameIndex {
-    pub(crate) access: Access,
+    pub(crate) access: FrameAccess,
     /// Whether a full decode confirmed it.
     pub(crate) is_decoded: bool,
     seconds_per_tick: f64,
@@ -33,10 +33,10 @@ pub struct FrameIndex {
     last_duration_ticks: i64,
     is_variable_rate: bool,
     fps: f64,
-    /// In decoding order.
+    /// All packets, in decoding order.
     #[serde(skip)]
     packets: Vec<Packet>,
-    /// Each frame's place in `packets`. Never empty.
+    /// Each frame's place in `packets`, in display order. Never empty.
     #[serde(skip)]
     frames: Vec<u32>,
     #[serde(skip)]
@@ -79,7 +79,7 @@ impl FrameIndex {
         let count = frames.len() as f64;
         let header_is_right = |fps: &f64| (count / fps - seconds).abs() <= 0.002;
         Some(Self {
-            access: Access::Seek,
+            access: FrameAccess::Seek,
             is_decoded: false,
             seconds_per_tick: video.seconds_per_tick,
             origin_seconds,
@@ -96,20 +96,23 @@ impl FrameIndex {
         })
     }
 
+    /// The number of frames, which is at least 1.
     #[expect(clippy::len_without_is_empty, reason = "an index is never empty")]
     pub fn len(&self) -> u64 {
         self.frames.len() as u64
     }
 
+    /// The number of the last frame. The first is 0.
     pub fn last_frame(&self) -> u64 {
         self.len() - 1
     }
 
-    /// The average over the whole stream.
+    /// The average frame rate of the whole stream.
     pub fn fps(&self) -> f64 {
         self.fps
     }
 
+    /// Whether some frame's length differs from the usual one by more than rounding explains.
     pub fn is_variable_rate(&self) -> bool {
         self.is_variable_rate
     }
@@ -148,7 +151,7 @@ impl FrameIndex {
         self.packets[self.packet_of(frame)].pts
     }
 
-    /// In decoding order.
+    /// All packets in decoding order, including those that give no frame.
     pub(crate) fn packets(&self) -> &[Packet] {
         &self.packets
     }
@@ -158,6 +161,7 @@ impl FrameIndex {
         self.frames[frame.min(self.last_frame()) as usize] as usize
     }
 
+    /// Whether a decoder can start at this frame.
     pub fn is_keyframe(&self, frame: u64) -> bool {
         self.packets[self.packet_of(frame)].is_key
     }
@@ -172,7 +176,7 @@ impl FrameIndex {
             .unwrap_or(0)
     }
 
-    /// The places of the key packets ahead of `place`.
+    /// The places of the key packets before `place`.
     pub(crate) fn keys_before(&self, place: usize) -> impl DoubleEndedIterator<Item = usize> {
         let count = self
             .key_packets
@@ -192,7 +196,7 @@ impl FrameIndex {
         self.packets
     }
 
-    /// What serialising leaves out, as it is too long to keep as text.
+    /// Writes the tables that serde skips, which are too long to keep as JSON.
     pub(super) fn write_tables(&self, to: &mut dyn Write) -> io::Result<()> {
         for count in [self.packets.len(), self.frames.len()] {
             to.write_all(&(count as u32).to_le_bytes())?;
@@ -245,7 +249,8 @@ pub(super) fn nominal_step_ticks(video: &VideoStream) -> i64 {
     ((seconds / video.seconds_per_tick).round() as i64).max(1)
 }
 
-/// Insertion sort: packets are nearly in order already, which makes it linear.
+/// An insertion sort, which takes linear time because packets are nearly in order already. It falls
+/// back to the standard sort where they are not.
 fn sort_nearly_sorted(places: &mut [u32], key: impl Fn(u32) -> i64) {
     for next in 1..places.len() {
         let mut at = next;

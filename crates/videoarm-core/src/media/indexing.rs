@@ -2,11 +2,11 @@
 //!
 //! Frame N is the N-th picture that a decode of the whole stream puts out.
 //!
-//! 1. Where we can fetch the packets ourselves, a flaw costs only its own group of pictures:
-//!    `order` finds the display order, `retime` mends the timestamps, and `damage` decodes what is
-//!    in doubt.
+//! 1. Where we can fetch the packets ourselves, a flaw affects only its own group of pictures:
+//!    `order` finds the display order, `retime` repairs the timestamps, and `damage` decodes what
+//!    is in doubt.
 //! 2. In other containers, ffprobe's packets are the frames if each is one picture and their
-//!    timestamps are sound. Where the first pictures are in doubt, they are decoded.
+//!    timestamps are reliable. Where the first pictures are in doubt, they are decoded.
 //! 3. Anything else is decoded whole, by `count`.
 //!
 //! Every later decode is checked against the index. One that contradicts it leaves a doubt in the
@@ -19,15 +19,15 @@ use serde::{Deserialize, Serialize};
 
 use super::container::{Container, HeaderReader, Listing};
 use super::count::{Count, Counter};
-use super::damage::{self, Checker};
+use super::damage::{self, DamageChecker};
 use super::decoder::{self, Event, Input};
-use super::index::{Access, FrameIndex, nominal_step_ticks};
+use super::index::{FrameAccess, FrameIndex, nominal_step_ticks};
 use super::input;
 use super::losses::Losses;
 use super::order::Sorter;
 use super::packet::{NO_PTS, Packet, starts_cleanly};
 use super::probe::{Probe, VideoStream};
-use super::retime::{self, Pace};
+use super::retime::{self, Cadence};
 use super::sound_clock::MAX_MPEG_STEP_SECONDS;
 use crate::message;
 use crate::system::cache::Entry;
@@ -53,10 +53,10 @@ const ONE_PICTURE_A_PACKET: [&str; 17] = [
     "flv1",
     "cfhd",
 ];
-/// Up to this size every packet's header is read, which finds overwritten bytes. A larger file on
-/// a slow disk cannot afford that many reads.
+/// In a file up to this size every packet's header is read, which finds overwritten bytes. For a
+/// larger file on a slow disk, that many reads would take too long.
 const MAX_CHECKED_FILE_BYTES: u64 = 128 << 20;
-/// A step back of more than this is a reset of the clock, and no reordering.
+/// Reordering never steps back this far, so a longer step back is a reset of the clock.
 const MAX_STEP_BACK_SECONDS: f64 = 2.0;
 const CLOCK_WARNING: &str =
     "some timestamps are missing or out of order; the times there continue at the usual frame rate";
@@ -64,9 +64,9 @@ const CLOCK_WARNING: &str =
 /// Where decoding has contradicted an index of this file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Doubts {
-    /// Places of packets.
+    /// The places of packets that must be decoded to number their frames.
     pub packets: Vec<Range<usize>>,
-    /// Nothing but a count will do.
+    /// Only a decode of the whole stream can number the frames.
     pub needs_count: bool,
 }
 
@@ -79,13 +79,14 @@ pub(super) struct Indexer<'a> {
     pub doubts: &'a Doubts,
     /// A frame's length where there are no timestamps to tell.
     pub step_ticks: Option<i64>,
-    /// If false, no more is decoded than takes a second or two.
+    /// If false, decoding is limited to what takes a second or two.
     pub may_wait: bool,
     pub warnings: Vec<String>,
 }
 
 impl Indexer<'_> {
-    /// Takes the listing's packets. `None` where that would mean a wait, and none is allowed.
+    /// Makes the index, and takes the listing's packets for it. `None` if that needs a long decode
+    /// and `may_wait` is false.
     pub fn index(&mut self, listing: &mut Listing) -> Result<Option<FrameIndex>> {
         if !self.doubts.needs_count && !listing.packets.is_empty() {
             let index = match listing.container.take() {
@@ -124,11 +125,11 @@ impl Indexer<'_> {
         let Some(order) = sorter.sort(packets) else {
             return Ok(None);
         };
-        let pace = Pace {
+        let cadence = Cadence {
             keeps_repeats: order.is_sorted(),
-            ..self.pace(packets, &order)
+            ..self.cadence(packets, &order)
         };
-        let was_shifted = retime::mend(packets, &order, pace);
+        let was_shifted = retime::mend(packets, &order, cadence);
         drop(order);
         // A packet with no picture has no time of its own.
         for place in 1..packets.len() {
@@ -142,7 +143,7 @@ impl Indexer<'_> {
         if !self.may_decode(suspect_packets) {
             return Ok(None);
         }
-        let mut checker = Checker {
+        let mut checker = DamageChecker {
             ctx: self.ctx,
             cache: self.cache,
             path: self.path,
@@ -159,7 +160,7 @@ impl Indexer<'_> {
         let is_decoded = suspect_packets == packets.len();
         let index = self.frame_index(std::mem::take(packets), listing);
         Ok(index.map(|mut index| {
-            (index.access, index.is_decoded) = (Access::Packets(container), is_decoded);
+            (index.access, index.is_decoded) = (FrameAccess::Packets(container), is_decoded);
             (self.warnings).extend(was_shifted.then(|| CLOCK_WARNING.to_owned()));
             self.warnings.extend(losses.warnings(&index));
             index
@@ -180,9 +181,9 @@ impl Indexer<'_> {
         };
         match self.frame_index(std::mem::take(&mut listing.packets), listing) {
             Some(index) if index.has_orderly_timestamps() => {
-                let marred = Vec::new();
+                let corrupted = Vec::new();
                 self.warnings
-                    .extend(Losses { lost, marred }.warnings(&index));
+                    .extend(Losses { lost, corrupted }.warnings(&index));
                 Ok(Some(index))
             }
             index => {
@@ -253,19 +254,19 @@ impl Indexer<'_> {
             packet.is_shown = count.stamps.binary_search(&packet.pts).is_ok();
             losses.lost.extend((!packet.is_shown).then_some(packet.pts));
         }
-        let mut access = Access::Seek;
+        let mut access = FrameAccess::Seek;
         if !self.has_timestamps(&packets)
             || !count.stamps.is_sorted_by(|earlier, later| earlier < later)
             || packets.iter().filter(|packet| packet.is_shown).count() != count.stamps.len()
         {
             losses.lost.clear();
-            (packets, access) = (self.packets_of(&count), Access::Count);
+            (packets, access) = (self.packets_of(&count), FrameAccess::Count);
         }
         let mut index =
             (self.frame_index(packets, listing)).ok_or_else(|| self.no_pictures(&count))?;
         (index.access, index.is_decoded) = (access, true);
         let complaints = count.complaints.iter();
-        (losses.marred).extend(complaints.map(|&frame| index.pts_of(frame as u64)));
+        (losses.corrupted).extend(complaints.map(|&frame| index.pts_of(frame as u64)));
         self.warnings.extend(losses.warnings(&index));
         Ok(index)
     }
@@ -275,13 +276,14 @@ impl Indexer<'_> {
         let packet = |&pts| Packet::new(pts, 0, 0, false);
         let mut packets: Vec<_> = count.stamps.iter().map(packet).collect();
         let order = Vec::from_iter(0..packets.len() as u32);
-        let pace = self.pace(&packets, &order);
-        if retime::mend(&mut packets, &order, pace) {
+        let cadence = self.cadence(&packets, &order);
+        if retime::mend(&mut packets, &order, cadence) {
             self.warnings.push(CLOCK_WARNING.to_owned());
             return packets;
         }
         for &key in &count.keys {
-            packets[key].is_key = count.is_landmark(key) && packets[key].pts == count.stamps[key];
+            packets[key].is_key =
+                count.is_seek_target(key) && packets[key].pts == count.stamps[key];
         }
         packets
     }
@@ -291,9 +293,9 @@ impl Indexer<'_> {
         FrameIndex::new(self.video, origin, packets, listing.last_duration_ticks)
     }
 
-    fn pace(&self, packets: &[Packet], order: &[u32]) -> Pace {
+    fn cadence(&self, packets: &[Packet], order: &[u32]) -> Cadence {
         let step = self.step_ticks.unwrap_or(nominal_step_ticks(self.video));
-        Pace::of(packets, order, step, self.max_step_ticks())
+        Cadence::of(packets, order, step, self.max_step_ticks())
     }
 
     fn max_step_ticks(&self) -> i64 {
@@ -303,7 +305,7 @@ impl Indexer<'_> {
         }
     }
 
-    /// Whether every packet has one, and the clock takes no leap.
+    /// Whether every packet has a timestamp, and the clock never jumps.
     fn has_timestamps(&self, packets: &[Packet]) -> bool {
         let limit = self.max_step_ticks() as u64;
         packets.iter().all(|packet| packet.pts != NO_PTS)

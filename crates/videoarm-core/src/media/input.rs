@@ -48,7 +48,7 @@ pub(crate) fn file_url(path: &Path) -> OsString {
 pub(super) fn usable_file(path: &Path) -> Result<PathBuf> {
     let mut path = std::path::absolute(path).cannot("use the path", path)?;
     check_is_file(&path)?;
-    // In ffmpeg, these would name its own descriptors.
+    // ffmpeg would resolve these paths to its own file descriptors.
     if ["/dev/stdin", "/dev/fd", "/proc/self"]
         .iter()
         .any(|own| path.starts_with(own))
@@ -104,7 +104,7 @@ fn is_picture(path: &Path) -> bool {
     recognize::ends_in(path, PICTURE_ENDINGS)
 }
 
-/// Judges by its first entries.
+/// Whether most of the folder's first entries are pictures.
 fn holds_pictures(folder: &Path) -> bool {
     const SAMPLE: usize = 20;
     let entries = folder.read_dir().into_iter().flatten().flatten();
@@ -120,7 +120,8 @@ pub(super) fn unreadable(path: &Path, what: &str, hint: impl Into<Message>) -> E
     )
 }
 
-/// Knows asciinema's three versions, `script`, Terminalizer and ttyrec. `text` is in lower case.
+/// Recognises asciinema's three versions, `script`, Terminalizer and ttyrec. `text` is the file's
+/// start in lower case.
 fn is_terminal_recording(path: &Path, text: &str) -> bool {
     let has_key = |key: &str| text.contains(&format!("\"{key}\""));
     let is_asciicast =

@@ -71,8 +71,8 @@ fn confirmed_tables(
     Some(listing)
 }
 
-/// Has ffprobe read the whole file: slower than our readers, but good for any container. It cannot
-/// be resumed, so the budget does not stop it.
+/// Has ffprobe read the whole file, which is slower than our readers but works for any container.
+/// It cannot be resumed, so the budget does not stop it.
 fn start_ffprobe(ctx: &Context, path: &Path) -> Result<Process> {
     let entries = "packet=stream_index,pts,pts_time,duration,duration_time,size,pos,flags";
     input::ffprobe(path)

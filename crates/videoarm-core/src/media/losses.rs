@@ -31,8 +31,8 @@ pub fn describe_shortfall(probe: &Probe, duration: f64, is_cut_off: bool) -> Opt
 pub struct Losses {
     /// Packets that should have given a frame, and did not.
     pub lost: Vec<i64>,
-    /// Where a decoder complained, or a reader met broken bytes.
-    pub marred: Vec<i64>,
+    /// Packets at which the decoder logged an error, or a reader met broken bytes.
+    pub corrupted: Vec<i64>,
 }
 
 impl Losses {
@@ -40,9 +40,9 @@ impl Losses {
         let first = index.pts_of(0);
         let late = self.lost.extract_if(.., |pts| *pts < first).count();
         // A decoder complains about each picture that it cannot start from.
-        self.marred.retain(|&pts| pts > first || late == 0);
+        self.corrupted.retain(|&pts| pts > first || late == 0);
         let late_start = (late > 0).then(|| describe_late_start(late, index.time_of(0)));
-        let damage = describe_damage(index, &self.lost, &self.marred);
+        let damage = describe_damage(index, &self.lost, &self.corrupted);
         late_start.into_iter().chain(damage).collect()
     }
 }
@@ -54,14 +54,15 @@ fn describe_late_start(lost_frames: usize, first_seconds: f64) -> String {
     )
 }
 
-fn describe_damage(index: &FrameIndex, lost: &[i64], marred: &[i64]) -> Option<String> {
-    // Packets without a picture are normal in some codecs, and then nothing is seen to be broken.
-    if marred.is_empty() {
+fn describe_damage(index: &FrameIndex, lost: &[i64], corrupted: &[i64]) -> Option<String> {
+    // Packets without a picture are normal in some codecs, so they count as damage only together
+    // with an error.
+    if corrupted.is_empty() {
         return None;
     }
     let name = |stamps: &[i64]| name_spans(stamps.iter().map(|&pts| index.time_of_pts(pts)));
     if lost.is_empty() {
-        let spans = name(marred);
+        let spans = name(corrupted);
         return Some(format!(
             "the file is damaged: pictures near {spans} may be wrong or missing"
         ));

@@ -1,4 +1,4 @@
-//! All that measuring a file finds, and its form in the cache.
+//! Measures a file, by probing it and indexing its frames, and caches the result.
 
 use std::collections::HashMap;
 use std::io::BufRead;
@@ -100,7 +100,7 @@ impl Measurement {
         Ok(measurement)
     }
 
-    /// A line of JSON, then the index's tables.
+    /// Writes a line of JSON, and then the index's binary tables.
     fn save(&self, cache: &Entry) -> Result<()> {
         cache.write_with(FILE, |to| {
             serde_json::to_writer(&mut *to, self)?;
@@ -132,7 +132,8 @@ fn checksum(packets: &[Packet]) -> u32 {
     hasher.finalize()
 }
 
-/// A header that is just short of the packets knows better than they do.
+/// The length of the sound. If the header's duration is just short of the packets' end, the header
+/// is right and the rest is padding.
 fn audio_duration(probe: &Probe, end_seconds: f64) -> f64 {
     let measured = end_seconds - probe.origin_seconds;
     let is_just_short =

@@ -1,6 +1,6 @@
 //! What a file is: its streams, its frame index, and times within it.
 //!
-//! [`Media`] is the way in. `indexing` says how the frames are numbered.
+//! Start at [`Media`]. The `indexing` module explains how the frames are numbered.
 
 pub(crate) mod codec;
 pub(crate) mod container;
@@ -25,7 +25,7 @@ mod sound_clock;
 pub mod time;
 
 pub use file::{Media, Meta, Outline};
-pub(crate) use index::Access;
+pub(crate) use index::FrameAccess;
 pub use index::FrameIndex;
 pub(crate) use input::{ffmpeg, ffprobe, file_url, quiet_ffmpeg};
 pub use orientation::Orientation;

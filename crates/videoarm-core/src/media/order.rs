@@ -1,8 +1,8 @@
 //! Finds the order in which the packets' pictures are shown, without decoding.
 //!
-//! Timestamps give it for free, where they are sound. In a group of pictures where some are
-//! missing, collide or overlap the next group's, the packets' own headers are asked instead, as a
-//! decoder does. That takes a small read for each packet of that group:
+//! Reliable timestamps give the order at no cost. In a group of pictures where some are missing,
+//! collide or overlap the next group's, the order is read from the packets' own headers instead, as
+//! a decoder does. That takes a small read for each packet of the group:
 //!
 //! ```text
 //! stored     I0   P3   B1   B2   P6   B4   B5
@@ -17,16 +17,17 @@ use super::codec::{Header, Role};
 use super::container::HeaderReader;
 use super::packet::{MAX_REORDERING, NO_PTS, Packet, groups, median_step};
 
-/// The groups that start among this many packets are always read, to see the encoder's habits.
+/// The headers of the groups that start within this many packets are always read, to find out
+/// whether the timestamps can be trusted.
 const SAMPLED_PACKETS: usize = 256;
-/// Two stamps collide if the usual step is this many times the one between them.
+/// Two timestamps collide if the usual step is at least this many times the step between them.
 const COLLISION_RATIO: i64 = 4;
 
 pub(super) struct Sorter<'a> {
     /// `None` for a codec whose headers we do not read.
     pub headers: Option<HeaderReader<'a>>,
     pub may_reorder: bool,
-    /// Whether every header is read. It is set once a group proves other than its stamps say.
+    /// Whether every header is read. It is set once a group's headers contradict its timestamps.
     pub reads_all: bool,
 }
 
@@ -58,7 +59,7 @@ impl Sorter<'_> {
         Some(order)
     }
 
-    /// Whether each group's stamps are in doubt. Within each, `order` is by stamp.
+    /// Whether each group's timestamps are in doubt. Within each group, `order` is by timestamp.
     fn find_flaws(&self, packets: &[Packet], order: &[u32], groups: &[Range<usize>]) -> Vec<bool> {
         let pts = |rank: usize| packets[order[rank] as usize].pts;
         let step_to = |rank: usize| pts(rank).saturating_sub(pts(rank - 1));
@@ -82,7 +83,8 @@ impl Sorter<'_> {
         header.is_some_and(|header| matches!(header.role, Role::Reference | Role::Disposable))
     }
 
-    /// `order` is that of the packets at `group`.
+    /// Sorts `order`, which holds the places of `group`, by the picture order in the headers.
+    /// `None` if only decoding can tell.
     fn sort_by_headers(
         &mut self,
         packets: &mut [Packet],
@@ -97,7 +99,7 @@ impl Sorter<'_> {
         let is_damaged = these.iter().any(|packet| packet.is_damaged);
         let has_ranks =
             (ranks.iter().zip(these)).all(|(rank, one)| rank.is_some() || one.is_damaged);
-        // After a loss the headers' count may have started again unseen.
+        // After lost bytes, the picture order count may have restarted without our seeing it.
         if (is_damaged && !is_flawed) || (!has_ranks && self.may_reorder) {
             order.sort_by_key(|&place| (packets[place as usize].pts, place));
             return (!is_flawed || is_damaged).then_some(());
@@ -110,7 +112,7 @@ impl Sorter<'_> {
         }
         if *order != by_headers && !is_flawed {
             self.reads_all = true;
-            // Muxing a raw stream leaves the right stamps, but in decoding order.
+            // Muxing a raw stream leaves the right timestamps, but in decoding order.
             if order.is_sorted() {
                 let stamps: Vec<_> = these.iter().map(|packet| packet.pts).collect();
                 for (&place, pts) in by_headers.iter().zip(stamps) {

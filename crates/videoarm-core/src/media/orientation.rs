@@ -2,11 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-/// First swap the axes, then flip: between them these give all eight orientations.
+/// How a stored picture is shown: the axes are swapped first, and then flipped. That gives all
+/// eight orientations.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Orientation {
+    /// Whether rows become columns.
     pub swaps_axes: bool,
+    /// Whether it is then flipped left to right.
     pub flips_x: bool,
+    /// Whether it is then flipped top to bottom.
     pub flips_y: bool,
 }
 
@@ -23,11 +27,12 @@ impl Orientation {
         }
     }
 
+    /// Whether no rotation alone gives this orientation.
     pub fn is_mirrored(self) -> bool {
         self.swaps_axes ^ self.flips_x ^ self.flips_y
     }
 
-    /// Degrees clockwise. A mirrored picture is flipped left to right after this turn.
+    /// The rotation in degrees clockwise. A mirrored picture is flipped left to right after it.
     pub fn rotation(self) -> u32 {
         match (self.swaps_axes, self.flips_y) {
             (false, false) => 0,

@@ -1,11 +1,13 @@
 //! One packet of the video stream, as the index keeps it.
+//!
+//! A packet's *place* is its index in decoding order, and its *position* is where the file has it.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 
 use crate::system::{Code, Error};
 
-/// Over 46 hours at 60 frames a second.
+/// This is over 46 hours at 60 frames a second.
 pub(super) const MAX_PACKETS: usize = 10_000_000;
 /// No codec holds a picture back for more packets than this.
 pub(super) const MAX_REORDERING: usize = 64;

@@ -14,8 +14,9 @@ use crate::message;
 use crate::system::{Code, Context, Error, Result};
 use crate::text::shorten;
 
-/// Twice the pixels of 16:9 8K video.
+/// The largest frame that is read has twice the pixels of 16:9 8K video.
 const MAX_PIXELS: u64 = 2 * 7680 * 4320;
+/// Decoding this many pixels takes a second or two.
 const MAX_CHEAP_PIXELS: u64 = 1_000_000_000;
 const MAX_TITLE_CHARS: usize = 200;
 /// ffmpeg's dispositions that mark another version of the sound, and our names for them.
@@ -33,51 +34,68 @@ const BITMAP_SUBTITLES: [&str; 5] = [
     "xsub",
 ];
 
+/// A file's streams and chapters.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Probe {
     /// ffmpeg's name for the container, such as `mpegts`.
     pub format: String,
     /// The container's time that a player shows as 0.
     pub origin_seconds: f64,
+    /// The length in seconds that the header claims, which may be wrong.
     pub duration_from_header: Option<f64>,
+    /// The stream that a player would show. Cover art does not count.
     pub video: Option<VideoStream>,
+    /// The audio streams, in the file's order.
     pub audio_tracks: Vec<AudioTrack>,
+    /// The subtitle streams, in the file's order.
     pub subtitle_tracks: Vec<SubtitleTrack>,
+    /// The file's own chapters, and not a site's.
     pub chapters: Vec<Chapter>,
 }
 
 impl Probe {
-    /// MPEG streams get spliced and joined, so their clock may jump.
+    /// Whether it is an MPEG transport or program stream. Those are often spliced and joined, so
+    /// their clock may jump.
     pub fn is_mpeg_stream(&self) -> bool {
         self.format.starts_with("mpeg")
     }
 }
 
+/// The properties of a video stream.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct VideoStream {
-    /// Among all of the file's streams.
+    /// Its index among all of the file's streams.
     pub stream_index: usize,
-    /// Among its video streams.
+    /// Its index among the file's video streams.
     pub ordinal: usize,
+    /// ffmpeg's name for the codec, such as `h264`.
     pub codec: String,
+    /// The stored width in pixels, before the pixel aspect and the orientation are applied.
     pub coded_width: u32,
+    /// The stored height in pixels.
     pub coded_height: u32,
     /// A stored pixel's width over its height.
     pub pixel_aspect: f64,
+    /// How a player turns and mirrors the stored picture.
     pub orientation: Orientation,
     /// For interlaced video, whether the top field comes first.
     pub top_field_first: Option<bool>,
+    /// `None` for standard dynamic range.
     pub hdr: Option<Hdr>,
+    /// Whether the stream says how to convert its colours to RGB.
     pub has_colour_matrix: bool,
     /// Dolby Vision profile 5, whose colours only a licensed player gets right.
     pub needs_dolby_vision: bool,
-    /// How far its pictures can be seen through.
+    /// Where its transparency is stored. `None` for opaque video.
     pub(crate) alpha: Option<Alpha>,
-    /// This ffmpeg would cut the picture's edges off as the container asks; older ones do not.
+    /// The container asks for the picture's edges to be cropped, and this ffmpeg would obey. Older
+    /// versions do not.
     pub(crate) has_container_crop: bool,
     /// Whether the decoder may show pictures in another order than it reads them.
     pub may_reorder: bool,
+    /// The time base, which is the unit of the stream's timestamps.
     pub seconds_per_tick: f64,
+    /// The frame rate that the header claims, if that is at most 240.
     pub fps_from_header: Option<f64>,
 }
 
@@ -91,22 +109,32 @@ pub(crate) enum Alpha {
     SideStream,
 }
 
+/// The transfer function of high dynamic range video.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Hdr {
+    /// The perceptual quantiser of HDR10 and Dolby Vision.
     Pq,
+    /// Hybrid log-gamma, as in broadcasts and phone videos.
     Hlg,
 }
 
+/// One audio stream of a file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct AudioTrack {
-    /// What `--audio-track` takes: from 0, among the audio streams.
+    /// The number by which users choose it: its index among the audio streams, from 0.
     pub index: usize,
+    /// Its index among all of the file's streams.
     pub stream_index: usize,
+    /// ffmpeg's name for the codec.
     pub codec: String,
+    /// The container's language tag. `None` if that is absent or `und`.
     pub language: Option<String>,
+    /// The container's title tag, shortened if it is very long.
     pub title: Option<String>,
+    /// The number of channels, or 0 if that is unknown.
     pub channels: u64,
+    /// Whether the container marks it as the one to play.
     pub default: bool,
     /// `commentary`, `description` or `dub`, where the container marks it so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -116,24 +144,35 @@ pub struct AudioTrack {
     pub undecodable: bool,
 }
 
+/// One subtitle stream of a file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SubtitleTrack {
-    /// What `--subtitle-track` takes: from 0, among the subtitle streams.
+    /// The number by which users choose it: its index among the subtitle streams, from 0.
     pub index: usize,
+    /// Its index among all of the file's streams.
     pub stream_index: usize,
+    /// ffmpeg's name for the format, such as `subrip`.
     pub codec: String,
+    /// The container's language tag. `None` if that is absent or `und`.
     pub language: Option<String>,
+    /// The container's title tag, shortened if it is very long.
     pub title: Option<String>,
     /// False for subtitles that are stored as pictures.
     pub is_text: bool,
+    /// Whether it is marked as forced. Such a track usually has only the foreign-language lines.
     pub forced: bool,
+    /// Whether the container marks it as the one to show.
     pub default: bool,
 }
 
+/// A named part of a video, from its file or its site.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Chapter {
+    /// When it starts, in seconds as a player shows them.
     pub start_time: f64,
+    /// When it ends, on the same clock.
     pub end_time: f64,
+    /// Empty if it has none.
     pub title: String,
 }
 
@@ -150,6 +189,7 @@ impl VideoStream {
         frames * self.coded_pixels() <= MAX_CHEAP_PIXELS
     }
 
+    /// The number of pixels in one stored frame.
     pub fn coded_pixels(&self) -> u64 {
         u64::from(self.coded_width) * u64::from(self.coded_height)
     }
@@ -160,7 +200,7 @@ pub(super) struct Probed {
     pub probe: Probe,
     pub has_start_time: bool,
     pub first_video_packets: Vec<Packet>,
-    /// How long ffmpeg takes a picture to last.
+    /// A picture's duration in ticks, as ffmpeg assumes it.
     pub picture_ticks: Option<i64>,
     /// By stream index, the numbers under which an MPEG stream carries its streams.
     pub stream_ids: HashMap<usize, u32>,
@@ -257,7 +297,7 @@ fn try_decoding(ctx: &Context, path: &Path, tracks: &mut [AudioTrack]) -> Result
     Ok(())
 }
 
-/// Seconds, with no frame index made.
+/// The length in seconds that the header claims. No frame index is made.
 pub(crate) fn duration_from_header(ctx: &Context, path: &Path) -> Result<Option<f64>> {
     let report = ask(ctx, path, &["-show_format"])?;
     Ok(number(&report["format"]["duration"]))
@@ -291,7 +331,7 @@ fn read_report(report: &Value) -> Probe {
     let is_cover_art = |stream: &Value| {
         has_disposition(stream, "attached_pic") || has_disposition(stream, "timed_thumbnails")
     };
-    // As ffmpeg chooses: a default stream, then the largest, then the first.
+    // Choose as ffmpeg does: a default stream, then the largest, then the first.
     let video = streams("video")
         .filter(|stream| !is_cover_art(stream))
         .enumerate()

@@ -10,9 +10,9 @@ const MEDIA_ENDINGS: &str = "3g2 3gp 264 265 aac ac3 aif aiff amr ape apng asf a
     dts dv eac3 f4v flac flv gif h264 h265 hevc ivf m2t m2ts m2v m4a m4b m4v mjpeg mka mkv mov mp2 \
     mp3 mp4 mpeg mpg mxf nut obu oga ogg ogv opus qt rm rmvb tta vob w64 wav weba webm wma wmv wtv \
     wv y4m";
-/// MPEG transport streams, or TypeScript.
+/// These endings are used both for MPEG transport streams and for TypeScript.
 const SHARED_ENDINGS: &str = "ts mts";
-/// What lies beside videos in numbers, and is not worth opening.
+/// Many files with these endings lie beside videos, and none is worth opening.
 const OTHER_ENDINGS: &str = "ass jpeg jpg json md nfo png srt ssa txt vtt xml";
 const START_BYTES: u64 = 512;
 

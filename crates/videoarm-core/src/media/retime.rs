@@ -1,38 +1,39 @@
-//! Mends timestamps, so that time never runs backward.
+//! Repairs timestamps, so that time never runs backward.
 //!
-//! A flaw changes only the frames that have it. Those with a missing, repeated or stray stamp are
-//! spaced between their good neighbours:
+//! Only the frames with a flaw are changed. Those with a missing, repeated or outlying timestamp
+//! are spaced evenly between their good neighbours:
 //!
 //! ```text
 //! stamped  0  40  200  120  160  200       0  40  ?   ?  160
 //! mended   0  40   80  120  160  200       0  40  80 120 160
 //! ```
 //!
-//! Only where the stamps do not come back to the old clock has the clock been reset, and then all
-//! later frames are shifted to follow on.
+//! If the timestamps do not return to the old clock, it has been reset, and all later frames are
+//! shifted to continue from it.
 
 use super::packet::{NO_PTS, Packet, median_step};
 
-/// Stamps that are back on the old clock within this many frames were a passing flaw.
+/// If timestamps return to the old clock within this many frames, it was not reset.
 const RECOVERY_FRAMES: usize = 64;
-/// A stamp is stray if most of this many that follow fall between it and the one before.
-const WITNESSES: usize = 5;
-/// A muxer that refuses a repeated stamp moves it on by a tick. A step this many times shorter than
-/// the usual one is taken for such a nudge.
+/// A timestamp is an outlier if most of the next this many fall between it and the one before.
+const LOOKAHEAD_FRAMES: usize = 5;
+/// A muxer that refuses a repeated timestamp adds a tick to it. A step this many times shorter than
+/// the usual one is treated as such a repeat.
 const MIN_STEP_OVER_NUDGE: f64 = 200.0;
 
-/// What is usual for a stream's clock, in its ticks.
+/// How a stream's clock usually advances, in its ticks.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Pace {
+pub(super) struct Cadence {
+    /// The usual step from one frame to the next.
     pub step: f64,
-    /// A longer step is a leap of the clock, and no pause.
+    /// A longer step is a jump of the clock rather than a pause.
     pub max_step: i64,
-    /// Recorders do stamp two frames alike now and then. Where frames are stored in display order,
-    /// that leaves no doubt, and stays as it is.
+    /// Whether a single repeated timestamp is kept. Recorders sometimes write one, and it does no
+    /// harm where frames are stored in display order.
     pub keeps_repeats: bool,
 }
 
-impl Pace {
+impl Cadence {
     /// The usual step among `frames`, which are in display order, or else `nominal_step`.
     pub fn of(packets: &[Packet], frames: &[u32], nominal_step: i64, max_step: i64) -> Self {
         let stamped = |from: usize| {
@@ -56,45 +57,47 @@ impl Pace {
     }
 }
 
-/// Restamps the packets at `frames`, which are in display order, so that a stable sort by `pts`
-/// gives that order. Returns whether the clock had to be shifted.
-pub(super) fn mend(packets: &mut [Packet], frames: &[u32], pace: Pace) -> bool {
+/// Changes the timestamps of the packets at `frames`, which are in display order, so that a stable
+/// sort by `pts` gives that order. Returns whether the clock had to be shifted.
+pub(super) fn mend(packets: &mut [Packet], frames: &[u32], cadence: Cadence) -> bool {
     let stamp = |packets: &[Packet], frame: usize| {
         let pts = packets[*frames.get(frame)? as usize].pts;
         (pts != NO_PTS).then_some(pts)
     };
-    let is_sound = |pair: &[u32]| {
+    let is_plausible = |pair: &[u32]| {
         let [earlier, later] = [pair[0], pair[1]].map(|place| packets[place as usize].pts);
-        earlier != NO_PTS && (1..=pace.max_step).contains(&later.saturating_sub(earlier))
+        earlier != NO_PTS && (1..=cadence.max_step).contains(&later.saturating_sub(earlier))
     };
-    if frames.len() > 1 && frames.windows(2).all(is_sound) {
+    if frames.len() > 1 && frames.windows(2).all(is_plausible) {
         return false;
     }
-    let steps = |count: usize| ((count as f64 * pace.step).round() as i64).max(count as i64);
+    let steps = |count: usize| ((count as f64 * cadence.step).round() as i64).max(count as i64);
     let first_known = (0..frames.len()).find_map(|frame| Some((frame, stamp(packets, frame)?)));
     let start = first_known.map_or(0, |(frame, pts)| pts.saturating_sub(steps(frame)));
     let (mut shift, mut was_shifted) = (0i64, false);
-    // The last frame whose own stamp was good, and its time.
+    // The last frame whose own timestamp was good, and its time.
     let mut anchor = (0, start);
     let (mut last, mut mended) = (start, Vec::new());
     for frame in 1..frames.len() {
-        // How far a frame's stamp is past the last frame's time.
+        // How far a frame's timestamp is past the time of the previous frame.
         let shifted = |pts: i64| pts.saturating_add(shift);
         let lead = |frame| Some(shifted(stamp(packets, frame)?).saturating_sub(last));
         let fits = |ahead: usize| {
             let Some(own) = lead(frame + ahead) else {
                 return false;
             };
-            let witnesses = (frame + ahead + 1..).take(WITNESSES).filter_map(lead);
+            let following = (frame + ahead + 1..)
+                .take(LOOKAHEAD_FRAMES)
+                .filter_map(lead);
             let is_between = |other: &i64| (1..own).contains(other);
-            let is_stray = own > steps(ahead + 1) * 3 / 2
+            let is_outlier = own > steps(ahead + 1) * 3 / 2
                 && (lead(frame + ahead + 1).as_ref().is_some_and(is_between)
-                    || witnesses.filter(is_between).count() > WITNESSES / 2);
-            let nudge = (pace.step / MIN_STEP_OVER_NUDGE) as i64;
+                    || following.filter(is_between).count() > LOOKAHEAD_FRAMES / 2);
+            let nudge = (cadence.step / MIN_STEP_OVER_NUDGE) as i64;
             let earliest = (steps(ahead) / 2).max(ahead as i64).max(nudge) + 1;
-            (earliest..=pace.max_step).contains(&own) && !is_stray
+            (earliest..=cadence.max_step).contains(&own) && !is_outlier
         };
-        let is_lone_repeat = pace.keeps_repeats
+        let is_lone_repeat = cadence.keeps_repeats
             && lead(frame) == Some(0)
             && lead(frame + 1).is_none_or(|next| next > 0)
             && anchor.0 + 1 == frame
@@ -110,7 +113,8 @@ pub(super) fn mend(packets: &mut [Packet], frames: &[u32], pace: Pace) -> bool {
                 (Some(ahead), _) => {
                     let room = lead(frame + ahead).unwrap_or(0);
                     let even = last.saturating_add((room / (ahead as i64 + 1)).max(1));
-                    // If there is a pause here, the frame stays on the side where its stamp is.
+                    // If there is a pause here, the frame stays on the same side of it as its
+                    // timestamp.
                     match own.is_some_and(|own| own >= room) {
                         true => even.max(last.saturating_add(room - steps(ahead))),
                         false => even.min(at_usual_rate),
@@ -132,13 +136,14 @@ pub(super) fn mend(packets: &mut [Packet], frames: &[u32], pace: Pace) -> bool {
         packets[first as usize].pts = start;
     }
     for frame in mended {
-        even_out(packets, frames, frame as usize, pace.step);
+        even_out(packets, frames, frame as usize, cadence.step);
     }
     was_shifted
 }
 
-/// A wrong stamp can pass for right, and squeeze the mended frame beside it. Where the frames a
-/// little further out are just as far apart as the usual rate has them, all between are spaced so.
+/// A wrong timestamp can look plausible, and then leaves too little room for the repaired frame
+/// beside it. So if two frames a little further out are as far apart as the usual rate predicts,
+/// all frames between them are spaced evenly.
 fn even_out(packets: &mut [Packet], frames: &[u32], frame: usize, step: f64) {
     const REACH: usize = 3;
     let pts = |frame: usize| Some(packets[*frames.get(frame)? as usize].pts);
@@ -164,12 +169,16 @@ mod tests {
     fn mended(stamps: &[i64]) -> Vec<i64> {
         let packet = |&pts| Packet::new(pts, 0, 0, false);
         let mut packets: Vec<_> = stamps.iter().map(packet).collect();
-        let pace = Pace {
+        let cadence = Cadence {
             step: 40.0,
             max_step: 1000,
             keeps_repeats: false,
         };
-        mend(&mut packets, &Vec::from_iter(0..stamps.len() as u32), pace);
+        mend(
+            &mut packets,
+            &Vec::from_iter(0..stamps.len() as u32),
+            cadence,
+        );
         packets.iter().map(|packet| packet.pts).collect()
     }
 

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-/// In MPEG streams, players take a longer step for a reset of the clock.
+/// In MPEG streams, players treat a longer step forward as a reset of the clock.
 pub(super) const MAX_MPEG_STEP_SECONDS: f64 = 10.0;
-/// And ffmpeg, a longer step back in the sound.
+/// ffmpeg treats a longer step back in the audio as a reset too.
 const MAX_OVERLAP_SECONDS: f64 = 0.1;
 
-/// Follows each audio stream, and goes straight on where its clock jumps. All in seconds.
+/// Follows the clock of each audio stream, and closes the gap where it jumps. All times are in
+/// seconds.
 #[derive(Debug, Clone, Default)]
 pub(super) struct SoundClocks {
     streams: HashMap<usize, Clock>,
@@ -17,12 +18,12 @@ pub(super) struct SoundClocks {
 struct Clock {
     start: f64,
     end: f64,
-    /// What mends the timestamps since the last jump.
+    /// The offset that corrects the timestamps since the last jump. `None` if there was no jump.
     shift: Option<f64>,
 }
 
 impl SoundClocks {
-    /// Adds a stream's next packet. One with no `start` follows on.
+    /// Adds a stream's next packet. One with no `start` begins where the last one ended.
     pub fn add(&mut self, stream: usize, start: Option<f64>, length: f64, may_jump: bool) {
         let clock = self.streams.entry(stream).or_insert(Clock {
             start: start.unwrap_or(0.0),
@@ -43,7 +44,7 @@ impl SoundClocks {
         self.streams.contains_key(&stream)
     }
 
-    /// On the container's clock.
+    /// When the longest stream ends, on the container's clock.
     pub fn end(&self) -> Option<f64> {
         let ends = self.streams.values().map(|clock| clock.end);
         ends.reduce(f64::max)

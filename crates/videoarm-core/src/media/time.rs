@@ -10,13 +10,17 @@ use crate::system::{Code, Error, Result};
 /// Printed times are rounded to the millisecond, so one that comes back may be this far off.
 pub const ROUNDING_SECONDS: f64 = 0.000_501;
 
+/// A moment that a user names, before the video's length is known.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Time {
+    /// This many seconds from the start.
     Seconds(f64),
+    /// The end of the video.
     End,
 }
 
 impl Time {
+    /// The time in seconds, in a video of `duration` seconds. It is not clamped.
     pub fn seconds(self, duration: f64) -> f64 {
         match self {
             Self::Seconds(seconds) => seconds,
@@ -88,7 +92,9 @@ fn parse_units(text: &str) -> Option<f64> {
 /// A part of a video as a caller names it, before the video's length is known. The default is all.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct TimeRange {
+    /// `None` means the start of the video.
     pub start: Option<Time>,
+    /// `None` means the end of the video.
     pub end: Option<Time>,
 }
 
@@ -134,11 +140,13 @@ pub struct Span {
 }
 
 impl Span {
+    /// The length in seconds.
     pub fn length(&self) -> f64 {
         self.end - self.start
     }
 }
 
+/// Rounds to the millisecond, which is the precision of every printed time.
 pub fn round_millis(seconds: f64) -> f64 {
     // Adding zero turns -0.0 into 0.0.
     (seconds * 1000.0).round() / 1000.0 + 0.0

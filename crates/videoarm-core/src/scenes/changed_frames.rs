@@ -22,10 +22,10 @@ pub(crate) fn changed_frames(
     for (place, range) in ranges.iter().enumerate() {
         let marks = changes::marks_around(driver, range)?;
         let scenes = timeline::scenes(&marks, range.clone(), &time_of);
-        // What a quiet range leaves over goes to the later ones.
+        // Frames that a range with few changes does not use go to the later ranges.
         let left = cap.saturating_sub(frames.len());
-        let share = length(range) / ranges[place..].iter().map(length).sum::<f64>();
-        let count = (left as f64 * share).round() as usize;
+        let fraction = length(range) / ranges[place..].iter().map(length).sum::<f64>();
+        let count = (left as f64 * fraction).round() as usize;
         let count = count.min(left.saturating_sub(ranges.len() - place - 1));
         for frame in picks::frames(index, &scenes, count.max(1)) {
             if let Some(scene) = scenes.get(scenes.partition_point(|scene| scene.last < frame)) {

@@ -10,13 +10,13 @@ use crate::track::{Driver, FrameTrack, Frames, Watcher, picture_size};
 pub(crate) struct Changes;
 
 impl FrameTrack for Changes {
-    /// The number changes with the detector's rules.
+    /// Raise the number when the detector's rules change.
     fn key(&self) -> &'static str {
         "changes-4"
     }
 
     fn watch(&self, piece: &Frames, _: Rect, display: Rect) -> Box<dyn Watcher> {
-        Box::new(Marker::new(piece.clone(), display))
+        Box::new(MarkCollector::new(piece.clone(), display))
     }
 }
 
@@ -27,14 +27,14 @@ pub(crate) fn marks_around(driver: &Driver, range: &Frames) -> Result<Vec<Mark>>
 }
 
 /// Runs a detector, and keeps the marks that settle within some frames.
-pub(super) struct Marker {
+pub(super) struct MarkCollector {
     kept: Frames,
     display: Rect,
     detector: Detector,
     marks: Vec<Mark>,
 }
 
-impl Marker {
+impl MarkCollector {
     pub fn new(kept: Frames, display: Rect) -> Self {
         Self {
             kept,
@@ -51,7 +51,7 @@ impl Marker {
     }
 }
 
-impl Watcher for Marker {
+impl Watcher for MarkCollector {
     fn push(&mut self, frame: u64, seconds: f64, picture: &[u8]) {
         (self.detector).push(Moment { frame, seconds }, picture, &mut self.marks);
     }

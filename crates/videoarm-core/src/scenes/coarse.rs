@@ -1,15 +1,15 @@
-//! Finds where the sweep's frames differ from each other: the scenes, roughly.
+//! Finds the scenes roughly, by comparing the keyframes that the sweep samples.
 //!
 //! Each pair of neighbouring frames goes to a fresh detector as a video of two frames. So the
 //! same rules say what counts, and a presenter who has only moved does not. A change is dated to
 //! the first frame that shows it, which is late by up to the gap between the two.
 
-use super::changes::Marker;
+use super::changes::MarkCollector;
 use super::detect::mark::{Mark, MarkKind};
 use crate::system::{Result, files};
 use crate::track::{Driver, Frames, Store, Track, Watcher, sweep};
 
-/// The number changes with the detector's rules.
+/// Raise the number when the detector's rules change.
 const KEY: &str = "differences-2";
 const SPACING_SECONDS: f64 = 10.0;
 const PAIRS_PER_BATCH: usize = 32;
@@ -26,7 +26,7 @@ pub(super) struct Compared {
 /// The sweep of one range. Its pieces are batches of neighbouring frames.
 pub(super) struct Coarse<'a> {
     store: Store<'a>,
-    /// From coarse to fine. None is empty.
+    /// The frames of each pass, from coarse to fine. No pass is empty.
     passes: Vec<Vec<u64>>,
 }
 
@@ -93,10 +93,10 @@ impl Track for Coarse<'_> {
             let batch = &batches[0];
             if let Ok(place @ 1..) = batch.binary_search(&frame) {
                 let earlier = batch[place - 1];
-                let mut marker = Marker::new(earlier..=frame, display);
-                marker.push(earlier, index.time_of(earlier), &before);
-                marker.push(frame, index.time_of(frame), picture);
-                marks.extend(marker.into_marks());
+                let mut collector = MarkCollector::new(earlier..=frame, display);
+                collector.push(earlier, index.time_of(earlier), &before);
+                collector.push(frame, index.time_of(frame), picture);
+                marks.extend(collector.into_marks());
             }
             picture.clone_into(&mut before);
             if batch.last() == Some(&frame) {
@@ -109,7 +109,7 @@ impl Track for Coarse<'_> {
     }
 }
 
-/// Each begins with the last frame of the one before.
+/// Splits `frames` into batches, each of which begins with the last frame of the one before.
 fn batches(frames: &[u64]) -> Vec<Vec<u64>> {
     let starts = (0..frames.len().saturating_sub(1).max(1)).step_by(PAIRS_PER_BATCH);
     let batch = |start| frames[start..frames.len().min(start + PAIRS_PER_BATCH + 1)].to_vec();

@@ -12,13 +12,13 @@ use crate::system::Result;
 use crate::track::pieces::{self, Frames, span_of};
 use crate::track::{Coverage, Driver, WARM_UP_SECONDS, finished};
 
-/// Enough to outline a range in a reply that is mostly taken by the final scenes.
+/// This many rough scenes outline a range, and leave most of a reply to the final ones.
 const MAX_COARSE_SCENES: usize = 40;
 
 /// Which scenes are wanted.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct SceneOptions {
-    /// All of the video by default.
+    /// The range to list, by default the whole video.
     pub range: TimeRange,
     /// Keep only this many: the strongest, spread over the whole range.
     pub max: Option<usize>,
@@ -29,7 +29,8 @@ pub struct SceneOptions {
 /// The scenes of a range.
 #[derive(Debug, Clone)]
 pub struct Scenes {
-    /// In order. If the budget ended the work, these are the first ones of the full list.
+    /// The scenes in order. If the budget ended the work, these are the first ones of the full
+    /// list.
     pub scenes: Vec<ListedScene>,
     /// How many scenes [`SceneOptions::max`] dropped.
     pub omitted: usize,
@@ -52,7 +53,7 @@ pub struct ListedScene {
     pub best_frame: u64,
     /// When that frame is on screen.
     pub best_span: Span,
-    /// From 0 to 1.
+    /// How notable it is, from 0 to 1.
     pub score: f64,
     /// What changed, in display pixels.
     pub area: Option<Rect>,
@@ -74,7 +75,7 @@ impl ListedScene {
             best_span: span_of(index, &(best..=best)),
             score: scene.score,
             area: scene.area,
-            // A frame from before that shows only a step on the way.
+            // A frame from before the picture settled shows only an intermediate step.
             settled_span: match best < scene.settled {
                 true => span_of(index, &(best..=best)),
                 false => span_of(index, &(scene.settled..=scene.last)),
@@ -88,14 +89,14 @@ impl ListedScene {
 pub(crate) fn list(driver: &Driver, options: &SceneOptions) -> Result<Scenes> {
     let range = driver.frames(options.range.within(driver.media.duration)?)?;
     let (index, mut coarse) = (driver.index()?, Coarse::new(driver, &range)?);
-    let listing = Listing {
+    let lister = SceneLister {
         index,
         range: range.clone(),
         max: options.max,
     };
     if options.quick {
         finished(coarse.run(driver))?;
-        return Ok(listing.of_sweep(coarse.finest()));
+        return Ok(lister.of_sweep(coarse.finest()));
     }
 
     let pieces = driver.pieces(&range)?;
@@ -104,7 +105,7 @@ pub(crate) fn list(driver: &Driver, options: &SceneOptions) -> Result<Scenes> {
     let missing = marks.iter().filter(|marks| marks.is_none()).count();
     if missing > 0 {
         let mut work = || {
-            // A sweep would not save the time of a single piece.
+            // For a single piece, sampling keyframes first would save no time.
             if !driver.has_deadline() || missing == 1 {
                 return driver.scan(&Changes, &pieces);
             }
@@ -117,9 +118,9 @@ pub(crate) fn list(driver: &Driver, options: &SceneOptions) -> Result<Scenes> {
     Ok(match marks.iter().all(Option::is_some) {
         true => {
             let marks = Vec::from_iter(marks.into_iter().flatten().flatten());
-            listing.finished(&listing.scenes(&marks), &pieces)
+            lister.finished(&lister.scenes(&marks), &pieces)
         }
-        false => listing.partial(&pieces, &marks, coarse.finest()),
+        false => lister.partial(&pieces, &marks, coarse.finest()),
     })
 }
 
@@ -134,13 +135,13 @@ fn likeliest_first(index: &FrameIndex, pieces: &[Frames], swept: Compared) -> Ve
     blocks.concat()
 }
 
-struct Listing<'a> {
+struct SceneLister<'a> {
     index: &'a FrameIndex,
     range: Frames,
     max: Option<usize>,
 }
 
-impl Listing<'_> {
+impl SceneLister<'_> {
     fn scenes(&self, marks: &[Mark]) -> Vec<Scene> {
         timeline::scenes(marks, self.range.clone(), &|frame| {
             self.index.time_of(frame)
@@ -187,7 +188,8 @@ impl Listing<'_> {
         }
     }
 
-    /// The scan's marks where it has been, and the sweep's elsewhere.
+    /// Lists scenes from the scan's marks in the pieces that it finished, and from the sweep's in
+    /// the others.
     fn partial(&self, pieces: &[Frames], scanned: &[Option<Vec<Mark>>], swept: Compared) -> Scenes {
         let (mut marks, mut examined) = (Vec::new(), Vec::new());
         for (piece, of_piece) in pieces.iter().zip(scanned) {

@@ -1,4 +1,4 @@
-//! Chooses among scenes under a cap: the strongest, yet from all over the range.
+//! Chooses a limited number of scenes. It prefers the strongest, but covers the whole range.
 
 use std::ops::RangeInclusive;
 

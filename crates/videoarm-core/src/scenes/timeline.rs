@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::detect::mark::{Mark, MarkKind};
 use crate::geometry::{Point, Rect};
 
-/// What goes away within this time is what even sampling misses, so it ranks higher.
+/// Even sampling misses what goes away within this time, so such a change scores higher.
 const BRIEF_SECONDS: f64 = 2.0;
 const TYPING_PAUSE_SECONDS: f64 = 1.2;
 /// A change that took this long to draw was typed.
@@ -21,12 +21,12 @@ const SAME_PICTURE_SECONDS: f64 = 0.3;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SceneKind {
-    /// With the range.
+    /// It begins where the range does.
     #[default]
     Start,
-    /// With a cut, a fade or a dissolve.
+    /// It begins with a cut, a fade or a dissolve.
     Cut,
-    /// With a change to a part of the picture.
+    /// It begins with a change to a part of the picture.
     Change,
 }
 
@@ -165,7 +165,8 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
     merged
 }
 
-/// Typing within a line moves the rest of it, so each short pause ends a burst.
+/// Whether `mark` continues the typing of `before`. Typing within a line moves the rest of it, so
+/// the detector reports a change at each short pause.
 fn is_more_typing(before: &Mark, mark: &Mark, time_of: &dyn Fn(u64) -> f64) -> bool {
     let (old, new) = (before.area, mark.area);
     (before.kind, mark.kind) == (MarkKind::Change, MarkKind::Change)

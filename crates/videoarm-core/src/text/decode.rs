@@ -8,9 +8,9 @@ const MAX_STRAY_ZEROS: usize = 3;
 /// Text, and how it was read.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Decoded {
-    /// Without its byte order mark. Line endings are as they were.
+    /// The text, without its byte order mark. Line endings are unchanged.
     pub text: String,
-    /// Such as `UTF-8` or `windows-1252`.
+    /// The encoding's name, such as `UTF-8` or `windows-1252`.
     pub encoding: &'static str,
     /// The encoding is a legacy code page, which can only be guessed. For a few words the guess
     /// is often wrong.

@@ -40,13 +40,13 @@ pub(crate) fn is_han(c: char) -> bool {
 /// A folded letter or digit, and where it came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Letter {
-    /// One character of the text may fold to several.
+    /// The folded character. One character of the text may fold to several.
     pub folded: char,
-    /// In an unspaced script, every letter does.
+    /// Whether it starts a word. In a script without spaces, every letter does.
     pub starts_word: bool,
     /// Which piece of text it came from.
     pub piece: usize,
-    /// In bytes, within that piece.
+    /// Its byte offset within that piece.
     pub offset: usize,
 }
 
@@ -97,7 +97,8 @@ pub(crate) fn caseless(text: &str) -> String {
 ///
 /// It folds a character at a time, so that a place in folded text leads back to the original.
 pub struct Folding {
-    /// By code point: looking a character up in Unicode's tables is the slow part.
+    /// The folded form of each code point seen so far, because looking one up in Unicode's tables
+    /// is slow.
     known: Vec<Option<Box<str>>>,
 }
 
@@ -138,13 +139,13 @@ impl Folding {
         self.known[code].get_or_insert_with(|| {
             let mut folded = String::new();
             fold_char(c, |part| folded.push(part));
-            // Put together again, or the Korean 하 would be found within 한.
+            // Compose it again, or the Korean 하 would be found within 한.
             folded.nfc().collect::<String>().into()
         })
     }
 }
 
-/// With each accent joined to its letter, as macOS file names do not have them.
+/// The text in NFC, with each accent joined to its letter. macOS keeps them apart in file names.
 pub fn composed(text: &str) -> Cow<'_, str> {
     match text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes {
         true => text.into(),
@@ -156,7 +157,8 @@ fn is_letter(c: char) -> bool {
     c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c))
 }
 
-/// Also the voicing marks of kana, which small type loses. The vowel signs of Indic scripts stay.
+/// Whether `c` is a combining accent. The voicing marks of kana count too, because they are lost in
+/// small type. The vowel signs of Indic scripts do not.
 fn is_accent(c: char) -> bool {
     matches!(
         c,
@@ -168,7 +170,7 @@ fn is_accent(c: char) -> bool {
     )
 }
 
-/// `TypeError` and `error404` each hold two words.
+/// Whether a word starts at `c`. `TypeError` and `error404` each hold two words.
 fn is_boundary(before: char, c: char) -> bool {
     !is_letter(before)
         || is_unspaced(before)

@@ -1,4 +1,4 @@
-//! Text from users, videos and other programs: decoding it, comparing it, and making it safe to show.
+//! Decodes and compares text from users, videos and other programs, and makes it safe to show.
 
 mod chinese;
 mod decode;

@@ -20,7 +20,8 @@ impl<'a> Bits<'a> {
     pub fn flag(&mut self) -> Option<bool> {
         while self.bits_left == 0 {
             self.byte = *self.rest.split_off_first()?;
-            // An encoder puts a 3 after two zeros, so that no data looks like a start code.
+            // Skip the emulation prevention byte: an encoder puts a 3 after two zeros, so that no
+            // data looks like a start code.
             if self.zero_bytes < 2 || self.byte != 3 {
                 self.bits_left = 8;
             }
@@ -34,7 +35,7 @@ impl<'a> Bits<'a> {
         Some(self.byte >> self.bits_left & 1 != 0)
     }
 
-    /// `count` is at most 32.
+    /// An unsigned number of `count` bits, which is at most 32.
     pub fn number(&mut self, count: u32) -> Option<u32> {
         (0..count).try_fold(0, |number, _| Some(number << 1 | u32::from(self.flag()?)))
     }
@@ -61,7 +62,7 @@ impl<'a> Bits<'a> {
         })
     }
 
-    /// The width of a counter, which both codecs store less four.
+    /// The width in bits of a frame number or picture order count. Both codecs store it minus four.
     pub fn counter_width(&mut self) -> Option<u32> {
         self.golomb()
             .filter(|&extra| extra <= 12)

@@ -14,7 +14,7 @@ const PROFILES_WITH_CHROMA_FORMAT: [u32; 13] =
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct H264 {
-    /// The latest: streams do not switch between several.
+    /// The latest sequence parameter set. Streams do not switch between several in practice.
     sequence: Option<Sequence>,
     counter: OrderCounter,
     /// The frame number of a field that awaits its other half, and whether it is the bottom one.
@@ -31,10 +31,11 @@ struct Sequence {
 
 #[derive(Debug, Clone, Copy)]
 enum Order {
-    /// Each slice holds this many low bits of its count.
+    /// Type 0: each slice header holds this many low bits of its picture order count.
     Stated(u32),
-    /// By a cycle of offsets, which is too rare to follow.
+    /// Type 1: the count follows a cycle of offsets. That is rare, so it is not computed.
     Cyclic,
+    /// Type 2: pictures are shown in the order in which they are decoded.
     AsDecoded,
 }
 
@@ -51,7 +52,7 @@ impl H264 {
         self.sequence.is_some()
     }
 
-    /// Judges by the first slice among `units`. `is_key` is the container's word.
+    /// Reads the first slice among `units`. `is_key` is the container's keyframe flag.
     pub fn read<'a>(
         &mut self,
         units: impl Iterator<Item = &'a [u8]>,
@@ -124,7 +125,8 @@ impl H264 {
         let other_half = field.map(|(number, is_bottom)| (number, !is_bottom));
         header.has_picture = field.is_none() || is_idr || self.lone_field != other_half;
         self.lone_field = field.filter(|_| header.has_picture);
-        // Leaving out one field would pair the other with a stranger.
+        // A field is never dropped alone, as the decoder would pair the other one with the wrong
+        // field.
         if field.is_some() && header.role == Role::Disposable {
             header.role = Role::Reference;
         }
@@ -134,15 +136,15 @@ impl H264 {
 
 pub(super) fn unit_kind(unit: &[u8]) -> UnitKind {
     match (unit[0] & 31, unit[1]) {
-        // The slice's first block is block 0.
+        // A picture starts with the slice whose first macroblock is 0.
         (SLICE | IDR_SLICE, 0x80..) => UnitKind::Picture,
         (MESSAGES..=DELIMITER, _) => UnitKind::Prefix,
         _ => UnitKind::Other,
     }
 }
 
-/// Each message has a type and a length. Those that are longer than a byte can say come after
-/// the one that we look for.
+/// Looks through SEI messages, each of which has a type and a length. It stops at a length of 255
+/// or more, because such long messages come after the recovery point.
 fn find_recovery_point(messages: &[u8]) -> Option<()> {
     const RECOVERY_POINT: u32 = 6;
     let mut bits = Bits::new(messages);

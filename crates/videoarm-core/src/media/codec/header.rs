@@ -33,7 +33,7 @@ pub(in crate::media) enum UnitKind {
     Other,
 }
 
-/// Follows a picture order count, of which a header holds only the low bits.
+/// Reconstructs the picture order count, of which a header holds only the low bits.
 #[derive(Debug, Clone, Default)]
 pub(super) struct OrderCounter {
     anchor: i64,
@@ -46,7 +46,7 @@ impl OrderCounter {
         self.anchor = (self.anchor + EPOCH / 2).div_euclid(EPOCH) * EPOCH + EPOCH;
     }
 
-    /// The count with these low bits that is nearest to the last anchor's.
+    /// The count with these low bits that is nearest to that of the last anchor picture.
     pub fn widen(&mut self, low: u32, bits: u32, is_anchor: bool) -> i64 {
         let period = 1 << bits;
         let ahead = (i64::from(low) - self.anchor).rem_euclid(period);

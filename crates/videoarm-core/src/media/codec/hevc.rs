@@ -15,7 +15,7 @@ const PREFIX_MESSAGES: u8 = 39;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Hevc {
-    /// The latest of each: streams do not switch between several that differ in these fields.
+    /// The latest parameter sets. Streams do not switch between sets that differ in these fields.
     sequence: Option<Sequence>,
     picture: Option<Picture>,
     counter: OrderCounter,
@@ -39,7 +39,7 @@ impl Hevc {
         self.sequence.is_some()
     }
 
-    /// Judges by the first slice among `units`.
+    /// Reads the first slice among `units`.
     pub fn read<'a>(&mut self, units: impl Iterator<Item = &'a [u8]>) -> Option<Header> {
         let mut has_parameters = false;
         for unit in units {
@@ -58,7 +58,7 @@ impl Hevc {
         None
     }
 
-    /// `layer` counts from 1.
+    /// `layer` is the temporal layer, counted from 1.
     fn read_slice(
         &mut self,
         kind: u8,
@@ -66,7 +66,8 @@ impl Hevc {
         bits: &mut Bits,
         has_parameters: bool,
     ) -> Option<Header> {
-        // Even types go unused by their own layer; only the top layer has none above it.
+        // A picture of an even type is no reference within its own temporal layer, but higher
+        // layers may use it. So it is disposable only in the top layer.
         let is_unused_by_layer = kind < BLA && kind.is_multiple_of(2);
         let is_top_layer = self
             .sequence
@@ -107,7 +108,7 @@ pub(super) fn unit_kind(unit: &[u8]) -> UnitKind {
     let is_base_layer = unit[0] & 1 == 0 && unit[1] >> 3 == 0;
     match (unit[0] >> 1 & 63, unit[2]) {
         _ if !is_base_layer => UnitKind::Other,
-        // The flag of a picture's first slice.
+        // The top bit is `first_slice_segment_in_pic_flag`.
         (0..=CRA, 0x80..) => UnitKind::Picture,
         (VIDEO_PARAMETERS..=DELIMITER | PREFIX_MESSAGES, _) => UnitKind::Prefix,
         _ => UnitKind::Other,

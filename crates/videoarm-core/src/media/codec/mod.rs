@@ -1,7 +1,7 @@
 //! Just enough of each codec's headers to know what a packet gives without decoding it: whether it
 //! holds a picture, when that is shown, and what depends on it.
 //!
-//! Nothing read here is taken on trust. Each decode is checked against the index made from it.
+//! The result is not trusted blindly: each decode is checked against the index made from it.
 
 mod bits;
 mod h264;

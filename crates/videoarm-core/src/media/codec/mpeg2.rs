@@ -1,18 +1,19 @@
-//! MPEG-1 and MPEG-2 video: each picture header holds the picture's place in its group.
+//! MPEG-1 and MPEG-2 video. Each picture header holds a temporal reference, which is the picture's
+//! position in its group in display order.
 
 use super::header::{Header, OrderCounter, Role, UnitKind};
 
 const PICTURE: u8 = 0;
 const SEQUENCE: u8 = 0xb3;
 const GROUP: u8 = 0xb8;
-const PLACE_BITS: u32 = 10;
+const REFERENCE_BITS: u32 = 10;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Mpeg2 {
     pub has_parameters: bool,
     counter: OrderCounter,
-    /// Two pictures in a row with one place are the fields of one frame.
-    last_place: Option<u32>,
+    /// Two pictures in a row with the same temporal reference are the fields of one frame.
+    last_reference: Option<u32>,
 }
 
 pub(super) fn unit_kind(unit: &[u8]) -> UnitKind {
@@ -34,7 +35,7 @@ impl Mpeg2 {
         let &[_, high, low, ..] = picture else {
             return None;
         };
-        let place = u32::from(high) << 2 | u32::from(low >> 6);
+        let reference = u32::from(high) << 2 | u32::from(low >> 6);
         let role = match low >> 3 & 7 {
             1 => Role::FreshStart,
             2 => Role::Reference,
@@ -44,12 +45,12 @@ impl Mpeg2 {
         if opens_group {
             self.counter.restart();
         }
-        let has_picture = opens_group || self.last_place != Some(place);
-        self.last_place = has_picture.then_some(place);
+        let has_picture = opens_group || self.last_reference != Some(reference);
+        self.last_reference = has_picture.then_some(reference);
         Some(Header {
             role,
             has_picture,
-            display_order: Some(self.counter.widen(place, PLACE_BITS, true)),
+            display_order: Some(self.counter.widen(reference, REFERENCE_BITS, true)),
         })
     }
 }

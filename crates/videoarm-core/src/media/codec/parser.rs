@@ -19,7 +19,7 @@ enum Codec {
     H264(H264),
     Hevc(Hevc),
     Mpeg2(Mpeg2),
-    /// Tells whether a packet shows a picture.
+    /// A codec that never reorders. The function tells whether a packet shows a picture.
     InOrder(fn(&[u8], usize) -> Option<bool>),
 }
 
@@ -72,7 +72,7 @@ impl HeaderParser {
         }
     }
 
-    /// Whether the parameters without which nothing decodes have come by.
+    /// Whether the parameter sets have been seen, without which nothing decodes.
     pub fn has_parameters(&self) -> bool {
         match &self.codec {
             Codec::H264(codec) => codec.has_parameters(),

@@ -4,7 +4,7 @@
 //! Each function takes `start`, the first bytes of a packet of `size` bytes, and says whether the
 //! packet shows a picture. `None` if it is broken, or more of it is needed.
 
-/// In the first byte of a frame.
+/// The `show_frame` flag, in the first byte of a VP8 frame.
 pub(in crate::media) const VP8_SHOW_FRAME: u8 = 0x10;
 
 pub(super) fn vp8_shows_picture(start: &[u8], size: usize) -> Option<bool> {
@@ -75,7 +75,7 @@ pub(super) fn av1_shows_picture(start: &[u8], size: usize) -> Option<bool> {
         if kind == SEQUENCE_HEADER && start.get(position)? & STILL_PICTURE != 0 {
             return Some(true);
         }
-        // `show_existing_frame`, two bits of type, `show_frame`.
+        // The header starts with `show_existing_frame`, two bits of frame type, and `show_frame`.
         if [FRAME_HEADER, FRAME].contains(&kind) && start.get(position)? & 0b1001_0000 != 0 {
             return Some(true);
         }

@@ -10,14 +10,15 @@ use crate::media::packet::{MAX_PACKETS, NO_PTS, Packet};
 
 /// A start code, and the bytes after it that tell a unit's kind.
 const UNIT_START_BYTES: usize = 6;
-/// Covers a picture's header as far as we read it.
+/// This many bytes hold as much of a picture's header as is read.
 const PICTURE_HEADER_BYTES: usize = 96;
-/// Scanning is cheaper in long runs.
+/// Bytes are collected before they are searched, because one long search is cheaper than many.
 const SCAN_EVERY_BYTES: usize = 1 << 15;
-/// No picture is this large. The stream is scrambled, or not what it claims.
+/// No picture is this large, so such a stream is scrambled or in another codec than it claims.
 const MAX_PICTURE_BYTES: usize = 128 << 20;
 
-/// Offsets count bytes of the video stream.
+/// Finds the packet boundaries in a video stream that is pushed to it piece by piece. An offset
+/// counts bytes of the video stream, and a position is where the container has them.
 pub(super) struct Splitter {
     parser: HeaderParser,
     /// The stream from the offset `dropped` on.
@@ -28,7 +29,7 @@ pub(super) struct Splitter {
     pieces: VecDeque<(usize, u64)>,
     /// The offset and the timestamp of each PES packet in which no picture has started yet.
     stamps: VecDeque<(usize, i64)>,
-    /// Where the packet in the making starts, and where its picture does.
+    /// The offsets at which the current packet starts, and at which its picture does.
     start: Option<usize>,
     picture: Option<usize>,
     is_damaged: bool,
@@ -67,7 +68,7 @@ impl Splitter {
         (self.bytes.len() < MAX_PICTURE_BYTES && self.packets.len() < MAX_PACKETS).then_some(())
     }
 
-    /// Something is lost between what was pushed and what will be.
+    /// Records that bytes are missing between the last piece and the next.
     pub fn note_loss(&mut self) {
         self.scan();
         self.is_damaged = true;
@@ -113,7 +114,7 @@ impl Splitter {
         }
     }
 
-    /// Ends the packet in the making.
+    /// Ends the current packet at the offset `end`.
     fn cut(&mut self, end: usize) {
         let (Some(start), Some(picture)) = (self.start.take(), self.picture.take()) else {
             return;

@@ -39,7 +39,7 @@ pub fn of_kind<'a>(boxes: &'a [Mp4Box], kind: &'a [u8; 4]) -> impl Iterator<Item
     boxes.iter().filter(move |found| found.kind == *kind)
 }
 
-/// The body of the first box down a path of kinds.
+/// The body of the first box at a path such as `mdia/minf/stbl`.
 pub fn find(file: &mut Reader, within: &Range<u64>, path: &[&[u8; 4]]) -> Option<Range<u64>> {
     path.iter().try_fold(within.clone(), |parent, kind| {
         let boxes = children(file, &parent);

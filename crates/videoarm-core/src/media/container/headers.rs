@@ -1,4 +1,4 @@
-//! Reads packets' headers out of the file, with as few bytes as tell.
+//! Reads packets' codec headers from the file, fetching as few bytes as possible.
 
 use std::path::Path;
 
@@ -8,10 +8,10 @@ use crate::media::codec::{Header, HeaderParser};
 use crate::media::packet::Packet;
 use crate::system::{IoContext, Result};
 
-/// Enough, unless long messages or parameter sets come before the picture.
+/// This covers a header, unless long SEI messages or parameter sets come before the picture.
 const USUAL_HEADER_BYTES: usize = 128;
 
-/// Give it the packets of a group of pictures in their order.
+/// It has state, so it must be given the packets of a group of pictures in decoding order.
 #[derive(Clone)]
 pub(crate) struct HeaderReader<'a> {
     container: &'a Container,

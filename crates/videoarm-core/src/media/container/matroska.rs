@@ -16,7 +16,7 @@ use crate::system::cores;
 
 /// Seek head, cues, chapters, tags, attachments, padding, checksum, and a cluster's position and
 /// previous size; also the start of a second file that is joined on. Any other element is damage.
-const PASSED_OVER: [u32; 11] = [
+const IGNORED: [u32; 11] = [
     EBML,
     TRACKS,
     0x114d_9b74,
@@ -31,8 +31,8 @@ const PASSED_OVER: [u32; 11] = [
 ];
 const AUDIO_TRACK: u64 = 2;
 
-/// Below this, a thread of its own is not worth starting.
-const MIN_SHARE_BYTES: u64 = 16 << 20;
+/// A part of the file that is smaller than this is not worth a thread of its own.
+const MIN_PART_BYTES: u64 = 16 << 20;
 
 /// The state of reading one stretch of the file.
 #[derive(Clone, Default)]
@@ -48,11 +48,12 @@ struct Scan {
     latest_pts: i64,
     /// Damage came before the first packet of this stretch.
     starts_damaged: bool,
-    /// A block holds several frames or a hidden one, which only ffprobe sorts out.
+    /// A block is laced or invisible. Those are not handled here, so ffprobe lists the file.
     has_odd_blocks: bool,
 }
 
-/// The last two block times: the last block is taken to last as long as the one before.
+/// The times of an audio track's last two blocks. The last block is assumed to last as long as the
+/// one before.
 #[derive(Clone)]
 struct AudioClock {
     track: u64,
@@ -61,14 +62,14 @@ struct AudioClock {
 
 pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     let segment = element_at(file, 0)?.body.end;
-    let mut bounds = share_clusters(file, segment)?;
+    let mut bounds = split_among_threads(file, segment)?;
     let start = Scan {
         ordinal,
         ..Scan::default()
     };
     let head = start.read(file, segment..bounds[0])?;
     bounds.push(file.size());
-    let shares: Vec<Scan> = std::thread::scope(|scope| {
+    let parts: Vec<Scan> = std::thread::scope(|scope| {
         let start = |bounds: &[u64]| {
             let (scan, mut file, within) = (head.clone(), file.clone(), bounds[0]..bounds[1]);
             scope.spawn(move || scan.read(&mut file, within))
@@ -83,7 +84,7 @@ pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     let scale = head
         .nanoseconds_per_tick
         .unwrap_or(NANOSECONDS_PER_MILLISECOND);
-    let clocks = shares.iter().flat_map(|share| &share.audio_tracks);
+    let clocks = parts.iter().flat_map(|part| &part.audio_tracks);
     let ends = clocks
         .filter_map(|clock| clock.times)
         .map(|[before, last]| 2.0 * last as f64 - before as f64);
@@ -91,38 +92,38 @@ pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     listing.audio_end_seconds = ends
         .reduce(f64::max)
         .map(|ticks| ticks * scale as f64 / 1e9);
-    for share in shares {
+    for part in parts {
         if let Some(last) = listing.packets.last_mut() {
-            last.is_damaged |= share.starts_damaged;
+            last.is_damaged |= part.starts_damaged;
         }
-        let share = share.listing;
-        listing.is_cut_off |= share.is_cut_off;
-        if !share.packets.is_empty() {
-            listing.last_duration_ticks = share.last_duration_ticks;
+        let part = part.listing;
+        listing.is_cut_off |= part.is_cut_off;
+        if !part.packets.is_empty() {
+            listing.last_duration_ticks = part.last_duration_ticks;
         }
         match listing.packets.is_empty() {
-            true => listing.packets = share.packets,
-            false => listing.packets.extend(share.packets),
+            true => listing.packets = part.packets,
+            false => listing.packets.extend(part.packets),
         }
     }
     (listing.packets.len() <= MAX_PACKETS).then_some(listing)
 }
 
-/// The first cluster, and those that divide the file among the cores. Clusters of unknown size
-/// cannot be stepped over, and stay with one core.
-fn share_clusters(file: &mut Reader, segment: u64) -> Option<Vec<u64>> {
-    let share_bytes = (file.size() / cores() as u64).max(MIN_SHARE_BYTES);
+/// The positions of the clusters at which the threads start, from the first cluster on. A cluster
+/// of unknown size cannot be stepped over, so one thread reads everything after it.
+fn split_among_threads(file: &mut Reader, segment: u64) -> Option<Vec<u64>> {
+    let part_bytes = (file.size() / cores() as u64).max(MIN_PART_BYTES);
     let mut starts = Vec::new();
-    // The next share starts with the first cluster at or after this position.
-    let mut next_share = 0;
+    // The next part starts with the first cluster at or after this position.
+    let mut next_part = 0;
     let mut position = element_at(file, segment)?.body.start;
-    while next_share < file.size()
+    while next_part < file.size()
         && let Some(element) = element_at(file, position)
     {
         if element.id == CLUSTER {
-            if position >= next_share {
+            if position >= next_part {
                 starts.push(position);
-                next_share = position + share_bytes;
+                next_part = position + part_bytes;
             }
             if element.body.is_empty() {
                 break;
@@ -172,7 +173,7 @@ impl Scan {
                 let is_key = find(&group, REFERENCE_BLOCK).is_none();
                 self.read_block(file, find(&group, BLOCK)?, Some(is_key), duration)?;
             }
-            id if PASSED_OVER.contains(&id) => {}
+            id if IGNORED.contains(&id) => {}
             _ => return None,
         }
         Some(body.end)
@@ -211,7 +212,7 @@ impl Scan {
             }
         }
         let (track_number, entry, fields) = videos.into_iter().nth(self.ordinal)?;
-        // Compressed or encrypted packets are not what they seem.
+        // Compressed or encrypted packets cannot be passed to a decoder as they are stored.
         if find(&fields, CONTENT_ENCODINGS).is_some() || entry.end - entry.start > 1 << 20 {
             return None;
         }

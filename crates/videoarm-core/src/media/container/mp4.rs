@@ -22,7 +22,7 @@ struct Track {
 
 struct Edit {
     delay_seconds: f64,
-    /// In the track's ticks.
+    /// The part of the track that is played, in the track's ticks.
     shown: Range<i64>,
 }
 
@@ -139,7 +139,8 @@ impl Timeline {
     fn push(&mut self, mut packet: Packet, duration: u32) -> Option<()> {
         packet.pts = self.next_dts.checked_add(packet.pts)?;
         self.packets.push(packet);
-        // A negative duration is a muxer's bug, which ffmpeg mends in its own way.
+        // A negative duration is a muxer's bug. ffmpeg corrects it in its own way, so ffprobe lists
+        // such a file.
         self.last_duration = i32::try_from(duration).ok()?.into();
         self.next_dts = self.next_dts.checked_add(self.last_duration)?;
         (packet.size > 0 && self.packets.len() <= MAX_PACKETS).then_some(())

@@ -19,14 +19,14 @@ use crate::system::Context;
 const TICKS_PER_SECOND: f64 = 90_000.0;
 /// The clock starts again from 0 after this many ticks, some 26 hours.
 const CLOCK_PERIOD: i64 = 1 << 33;
-/// Small enough to stay in the processor's cache.
+/// A read of this size stays in the processor's cache.
 const READ_AHEAD_BYTES: usize = 1 << 17;
 /// Muxers pad, and some sites put a small picture before each segment. More than this is damage.
 const MAX_HARMLESS_JUNK_BYTES: u64 = 1024;
 const START_BYTES: u64 = 1 << 13;
 const PROGRESS_EVERY_PIECES: u64 = 1 << 16;
 
-/// A guess from the first bytes, to spare starting a listing by ffprobe.
+/// Guesses from the first bytes, so that no listing by ffprobe is started in vain.
 pub fn looks_like_mpeg_stream(path: &Path) -> bool {
     first_bytes(path, START_BYTES).is_some_and(|start| {
         matches!(start[..], [0, 0, 1, ..] | [0, 0, 0, 1, ..])
@@ -59,7 +59,7 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
         };
         Some((id_of(track.stream_index)?, stream))
     };
-    let mut sounds = Vec::from_iter(probe.audio_tracks.iter().filter_map(follow));
+    let mut audio_streams = Vec::from_iter(probe.audio_tracks.iter().filter_map(follow));
     let mut clocks = SoundClocks::default();
 
     let mut pieces = multiplex.pieces(&file, 0, READ_AHEAD_BYTES);
@@ -76,8 +76,11 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
             break;
         };
         if piece.stream_id != stream_id {
-            if let Some((_, sound)) = sounds.iter_mut().find(|(id, _)| *id == piece.stream_id) {
-                sound.add(piece.pts, payload.len(), &mut clocks);
+            if let Some((_, audio)) = audio_streams
+                .iter_mut()
+                .find(|(id, _)| *id == piece.stream_id)
+            {
+                audio.add(piece.pts, payload.len(), &mut clocks);
             }
             continue;
         }
@@ -87,7 +90,7 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
             splitter.note_loss();
         }
         next_counter = piece.counter.map(|count| (count + 1) & 15).or(next_counter);
-        let pts = piece.pts.map(|pts| unwrap(pts, &mut clock));
+        let pts = piece.pts.map(|pts| unwrap_clock(pts, &mut clock));
         splitter.push(position, pts, payload)?;
         let junk_before = known_junk.replace(pieces.junk_bytes);
         if junk_before.is_some_and(|before| pieces.junk_bytes - before > MAX_HARMLESS_JUNK_BYTES) {
@@ -100,8 +103,8 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
     if is_cut_off {
         splitter.note_loss();
     }
-    for (_, sound) in &mut sounds {
-        sound.close_packet(None, &mut clocks);
+    for (_, audio) in &mut audio_streams {
+        audio.close_packet(None, &mut clocks);
     }
     let (packets, codec_config) = splitter.finish()?;
     let size = (video.coded_width, video.coded_height);
@@ -122,8 +125,9 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
     })
 }
 
-/// The timestamp that is nearest to the last one, `clock`, whichever period it is in.
-fn unwrap(pts: i64, clock: &mut i64) -> i64 {
+/// Undoes the wrapping of the 33-bit clock, by taking the timestamp that is nearest to the last
+/// one, `clock`.
+fn unwrap_clock(pts: i64, clock: &mut i64) -> i64 {
     if pts == NO_PTS {
         return pts;
     }
@@ -131,8 +135,8 @@ fn unwrap(pts: i64, clock: &mut i64) -> i64 {
     *clock
 }
 
-/// An audio stream. A PES packet lasts until the next one starts; before a jump of the clock and
-/// at the end, as long as its bytes take at the rate so far.
+/// Times the PES packets of an audio stream. Each lasts until the next one starts. Before a jump of
+/// the clock, and at the end, its length is estimated from its size and the bit rate so far.
 #[derive(Default)]
 struct AudioStream {
     stream_index: usize,
@@ -146,7 +150,7 @@ struct AudioStream {
 impl AudioStream {
     fn add(&mut self, pts: Option<i64>, bytes: usize, clocks: &mut SoundClocks) {
         if let Some(pts) = pts.filter(|&pts| pts != NO_PTS) {
-            let seconds = unwrap(pts, &mut self.clock) as f64 / TICKS_PER_SECOND;
+            let seconds = unwrap_clock(pts, &mut self.clock) as f64 / TICKS_PER_SECOND;
             self.close_packet(Some(seconds), clocks);
         }
         if let Some((_, packet_bytes)) = &mut self.packet {

@@ -11,9 +11,10 @@ use crate::media::packet::NO_PTS;
 
 const SYNC_BYTE: u8 = 0x47;
 const TRANSPORT_PACKET_BYTES: usize = 188;
-/// Plain, with Blu-ray's arrival times, and with error correction.
+/// The packet sizes of a plain stream, of one with Blu-ray's arrival times, and of one with error
+/// correction.
 const TRANSPORT_STRIDES: [usize; 3] = [188, 192, 204];
-/// This many sync bytes, a stride apart, are no accident.
+/// This many sync bytes, each a stride apart, identify a transport stream.
 const SYNC_RUN: usize = 4;
 const RAW_PIECE_BYTES: usize = 4096;
 /// A packet's position is that of its first piece, with its offset there in these low bits.
@@ -29,11 +30,11 @@ pub(super) enum Multiplex {
 /// A stretch of the file that belongs to one stream.
 #[derive(Debug, Default)]
 pub(super) struct Piece {
-    /// As ffprobe numbers them: in a transport stream, the PID.
+    /// The id that ffprobe gives its stream. In a transport stream, that is the PID.
     pub stream_id: u32,
     /// Present where a PES packet starts. It may be [`NO_PTS`].
     pub pts: Option<i64>,
-    /// Goes up by one, modulo 16, with each piece of a transport stream's stream.
+    /// A transport stream's continuity counter, which rises by one, modulo 16, with each piece.
     pub counter: Option<u8>,
     /// The receiver marked it as broken.
     pub has_error: bool,
@@ -43,12 +44,12 @@ pub(super) struct Piece {
 
 enum Parsed {
     Piece(Piece),
-    /// It takes this many bytes to tell.
+    /// This many bytes are needed to parse the next piece.
     Needs(usize),
     Junk,
 }
 
-/// Reads one piece after another, and steps over whatever is none.
+/// Reads one piece after another, and skips any junk between them.
 pub(super) struct Pieces<'a> {
     multiplex: Multiplex,
     file: &'a Reader,
@@ -56,7 +57,7 @@ pub(super) struct Pieces<'a> {
     window: Vec<u8>,
     window_start: u64,
     position: u64,
-    /// Stepped over so far.
+    /// How many bytes have been skipped so far.
     pub junk_bytes: u64,
 }
 
@@ -112,7 +113,7 @@ impl Multiplex {
         Ok(())
     }
 
-    /// `is_lost` asks for more proof: the bytes before these were junk.
+    /// `is_lost` means that the bytes before these were junk, so a second sync byte is required.
     #[inline]
     fn parse(self, bytes: &[u8], is_lost: bool) -> Parsed {
         match self {
@@ -134,8 +135,8 @@ impl Multiplex {
 }
 
 impl Pieces<'_> {
-    /// The position of the payload's first byte, to which an offset in it can be added; the piece;
-    /// and its payload.
+    /// The next piece, with its position and its payload. An offset into the payload can be added
+    /// to the position.
     #[inline]
     pub fn next(&mut self) -> io::Result<Option<(u64, Piece, &[u8])>> {
         let mut is_lost = false;

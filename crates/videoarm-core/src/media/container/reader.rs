@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-/// Small: most reads want a few bytes of a header and then skip kilobytes.
+/// The window is small, because most reads want a few bytes of a header and then skip kilobytes.
 const WINDOW_BYTES: usize = 512;
-/// Above any table of a video within the frame limit.
+/// No sample table of a video within the frame limit is this large.
 const MAX_LOADED_BYTES: u64 = 128 << 20;
 
 /// Clones share the open file and read independently.

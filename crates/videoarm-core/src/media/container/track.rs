@@ -13,13 +13,14 @@ use super::reader::Reader;
 use crate::media::codec::HeaderParser;
 use crate::media::packet::Packet;
 
+/// A video track's packets, and what else listing them showed.
 #[derive(Debug, Clone, Default)]
 pub(in crate::media) struct Listing {
     /// In decoding order.
     pub packets: Vec<Packet>,
     /// How long the last picture lasts, where the file says.
     pub last_duration_ticks: Option<i64>,
-    /// On the container's clock.
+    /// When the longest audio track ends, on the container's clock.
     pub audio_end_seconds: Option<f64>,
     /// For each audio stream whose clock jumps, the player's time at which it starts.
     pub spliced_sound: HashMap<usize, f64>,
@@ -31,6 +32,7 @@ pub(in crate::media) struct Listing {
     pub container: Option<Container>,
 }
 
+/// What it takes to fetch a track's packets and to wrap them in an excerpt.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Container {
     pub(super) kind: Kind,
@@ -48,7 +50,7 @@ pub(super) enum Kind {
         track_number: u64,
         has_alpha: bool,
     },
-    /// Its excerpts are Matroska, which can stamp every packet.
+    /// Its excerpts are written as Matroska, which can give every packet a timestamp.
     MpegStream {
         multiplex: Multiplex,
         stream_id: u32,

@@ -4,20 +4,20 @@ use super::tile::{Difference, SIDE};
 use crate::geometry::Rect;
 use crate::geometry::regions::{self, position_of};
 
-/// Cells with this many between them still belong together: enough for the gaps between words.
+/// Cells with this many between them still belong together, which spans the gaps between words.
 const GAP: usize = 2;
-/// In grey levels: more than any compression explains.
+/// Compression never explains a difference of this many grey levels.
 const STRONG_DIFFERENCE: u8 = 48;
-/// The least sizes of a word and of a panel, in samples unless named otherwise.
+/// These four give the smallest word and the smallest panel. A column is one pixel wide.
 const MIN_LINE_COLUMNS: usize = 9;
 const MIN_PANEL_COLUMNS: usize = 26;
 const MIN_PANEL_CELLS: usize = 6;
 const MIN_LARGE_PIXELS: usize = 12;
-/// A 3 that becomes an 8 differs in a stroke of a few samples, which is lower than any caret.
+/// A 3 that becomes an 8 differs in a stroke of a few pixels, which is lower than any caret.
 const MIN_GLYPH_PIXELS: usize = 3;
 const MIN_CARET_HEIGHT: usize = 4;
 const MIN_SOLID_CELLS: usize = 24;
-/// A faint change is clear if this many samples of each cell differ.
+/// A faint change is clear if this many pixels of each cell differ.
 const CLEAR_PIXELS_PER_CELL: usize = 16;
 
 /// Splits cells, numbered row by row in `grid` and given in order, into groups of neighbours.
@@ -27,9 +27,9 @@ pub fn clusters(cells: &[usize], grid: Rect) -> Vec<Vec<usize>> {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Blob {
-    /// In cells.
+    /// The bounding box, in cells.
     pub bounds: Rect,
-    /// In pixels.
+    /// The bounding box of the differing pixels.
     pub area: Rect,
     pub cells: usize,
     pub pixels: usize,

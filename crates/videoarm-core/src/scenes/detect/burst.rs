@@ -6,28 +6,30 @@ use crate::geometry::Rect;
 
 /// A third step this soon after the second makes a slide or a scroll.
 const SLIDE_STEP_SECONDS: f64 = 0.15;
-/// A pop-up has gone once this share of its cells looks as before.
-const MIN_GONE_SHARE: f64 = 0.4;
-/// A step dwarfs others if it changes this many times their samples.
+/// A pop-up has gone once this fraction of its cells looks as before.
+const MIN_GONE_FRACTION: f64 = 0.4;
+/// A step dwarfs others if it changes this many times their pixels.
 const MAIN_STEP_RATIO: usize = 3;
 
 pub struct Burst {
-    /// In cells.
+    /// The bounding box, in cells.
     pub bounds: Rect,
     pub first: Moment,
     pub last: Moment,
-    /// Its first step that dwarfs those before it, as a click's effect does a hover's, with the
-    /// most samples that any step changed.
+    /// The last step that was far larger than those before it, as a click's effect is after a
+    /// hover's.
     pub main: Moment,
+    /// The most pixels that any step changed.
     most_pixels: usize,
     /// When it began, or was last found to be still going.
     pub renewed: f64,
     pub steps: usize,
     /// What the first steps drew and later ones replaced.
     early: Vec<Mark>,
-    /// Of all that was replaced, what showed most for longest, with that product.
+    /// The replaced picture with the largest product of pixels and seconds on screen, and that
+    /// product.
     fullest: Option<(f64, Mark)>,
-    /// The same among those that could be a pop-up, with the cells that it covered.
+    /// Like `fullest`, among the pictures that could be a pop-up, with the cells that it covered.
     pop_up: Option<(f64, Mark, Vec<usize>)>,
 }
 
@@ -69,7 +71,7 @@ impl Burst {
         }
     }
 
-    /// What it drew over long ago would now be reported too late.
+    /// Continues the burst without its replaced pictures, which would now be reported too late.
     pub fn renewed_at(self, seconds: f64) -> Self {
         Self {
             renewed: seconds,
@@ -104,8 +106,9 @@ impl Burst {
         }
     }
 
-    /// The pictures that came and went and are worth a scene: each of a short burst, and of a
-    /// long one the fullest, if it left nothing behind, or else a pop-up that has gone.
+    /// The pictures that appeared and disappeared during the burst and are worth a scene. For a
+    /// short burst that is each of them. For a long one it is the fullest, if the burst left
+    /// nothing behind, or else a pop-up that has gone.
     pub fn passing(&self, grid: &CellGrid, left_something: bool) -> Vec<Mark> {
         let is_small = self.bounds.area() * 4 <= grid.size.area();
         if self.steps <= 2 + usize::from(is_small) && !self.early.is_empty() {
@@ -113,7 +116,7 @@ impl Burst {
         }
         let fullest = self.fullest.filter(|_| !left_something);
         let pop_up = self.pop_up.as_ref().filter(|(.., covered)| {
-            grid.share(covered, |cell| !cell.unreported.is_some()) >= MIN_GONE_SHARE
+            grid.fraction(covered, |cell| !cell.unreported.is_some()) >= MIN_GONE_FRACTION
         });
         Vec::from_iter((fullest.map(|(_, mark)| mark)).or(pop_up.map(|&(_, mark, _)| mark)))
     }

@@ -1,4 +1,4 @@
-//! The picture as cells, each with its last reported look and its recent history.
+//! The picture as a grid of cells, each with its last reported pixels and its recent history.
 
 use super::blob::{Blob, clusters};
 use super::mark::Moment;
@@ -6,14 +6,14 @@ use super::tile::{self, Difference, SIDE, Texture, Tile};
 use crate::geometry::Rect;
 use crate::geometry::regions::cells_in;
 
-/// A cell that moves again within this time is in the same spell of movement. It is longer than
+/// A cell that moves again within this time is in the same period of activity. It is longer than
 /// the blink of a caret, the tick of a clock and most pauses in typing.
-pub const SPELL_GAP_SECONDS: f64 = 1.2;
+pub const ACTIVITY_GAP_SECONDS: f64 = 1.2;
 
 const MIN_ANIMATION_MOVES: u32 = 3;
 const MIN_ANIMATION_SECONDS: f64 = 0.9;
-/// A picture with this share of soft cells comes from a camera.
-const MIN_CAMERA_SOFT_SHARE: f64 = 0.3;
+/// A picture with this fraction of soft cells comes from a camera.
+const MIN_CAMERA_SOFT_FRACTION: f64 = 0.3;
 
 const NEVER: Moment = Moment {
     frame: 0,
@@ -22,10 +22,11 @@ const NEVER: Moment = Moment {
 
 #[derive(Clone)]
 pub struct Cell {
-    /// As of its last move. Drift adds up against this until it is a move.
+    /// The pixels after its last move. Slow drift accumulates against these until it counts as a
+    /// move.
     shown: Tile,
     shown_before: Tile,
-    /// As of the last report, and as of the one before.
+    /// The pixels at the last report, and at the report before that.
     reported: Tile,
     reported_before: Tile,
     pub texture: Texture,
@@ -34,9 +35,9 @@ pub struct Cell {
     pub unreported: Difference,
     pub unreported_since: Moment,
     pub moved: Moment,
-    pub spell_began: Moment,
-    pub moves_in_spell: u32,
-    /// Each move of this spell was the only thing drawn in its frame.
+    pub active_since: Moment,
+    pub recent_moves: u32,
+    /// Whether each move in this period of activity was the only thing drawn in its frame.
     pub moved_alone: bool,
 }
 
@@ -53,21 +54,21 @@ impl Cell {
             unreported: Difference::default(),
             unreported_since: NEVER,
             moved: NEVER,
-            spell_began: NEVER,
-            moves_in_spell: 0,
+            active_since: NEVER,
+            recent_moves: 0,
             moved_alone: false,
         }
     }
 
     pub fn is_active(&self, seconds: f64) -> bool {
-        seconds - self.moved.seconds < SPELL_GAP_SECONDS
+        seconds - self.moved.seconds < ACTIVITY_GAP_SECONDS
     }
 
     /// Keeps moving on the spot, like a caret, a spinner or a face.
     pub fn is_animated(&self, seconds: f64) -> bool {
         self.is_active(seconds)
-            && self.moves_in_spell >= MIN_ANIMATION_MOVES
-            && self.moved.seconds - self.spell_began.seconds >= MIN_ANIMATION_SECONDS
+            && self.recent_moves >= MIN_ANIMATION_MOVES
+            && self.moved.seconds - self.active_since.seconds >= MIN_ANIMATION_SECONDS
     }
 
     pub fn is_drawn(&self) -> bool {
@@ -78,9 +79,10 @@ impl Cell {
         !Difference::between(&self.shown, &self.reported_before).is_some()
     }
 
-    /// Its last spell was two moves, each alone, and left nothing.
+    /// Whether its last period of activity was two moves, each alone in its frame, that cancelled
+    /// out.
     pub fn has_come_and_gone(&self) -> bool {
-        self.moved_alone && self.moves_in_spell == 2 && !self.unreported.is_some()
+        self.moved_alone && self.recent_moves == 2 && !self.unreported.is_some()
     }
 
     /// What its last move changed.
@@ -88,12 +90,12 @@ impl Cell {
         Difference::between(&self.shown_before, &self.shown)
     }
 
-    /// As of the last report, and now.
-    pub fn unreported_looks(&self) -> [&Tile; 2] {
+    /// The pixels at the last report, and now.
+    pub fn unreported_tiles(&self) -> [&Tile; 2] {
         [&self.reported, &self.shown]
     }
 
-    /// Takes the present look as known.
+    /// Treats the current pixels as reported.
     pub fn accept(&mut self) {
         if std::mem::take(&mut self.unreported).is_some() {
             self.reported_before = std::mem::replace(&mut self.reported, self.shown);
@@ -110,7 +112,7 @@ pub struct Move {
 }
 
 pub struct CellGrid {
-    /// In cells.
+    /// The grid's size, in cells.
     pub size: Rect,
     pub cells: Vec<Cell>,
     /// The mean of each cell.
@@ -138,7 +140,7 @@ impl CellGrid {
         }
     }
 
-    /// Returns the cells that moved. They keep their old look until [`CellGrid::apply`].
+    /// Returns the cells that moved. They keep their old pixels until [`CellGrid::apply`].
     pub fn compare(&mut self, picture: &[u8]) -> Vec<usize> {
         let mut moved = Vec::new();
         let (runs, _) = picture.as_chunks::<SIDE>();
@@ -186,8 +188,8 @@ impl CellGrid {
         !Difference::between(&self.cells[index].shown_before, &self.newest[index]).is_some()
     }
 
-    /// As it is shown, and in the newest picture.
-    pub fn moving_looks(&self, index: usize) -> [&Tile; 2] {
+    /// The cell's pixels before the newest picture, and in it.
+    pub fn moving_tiles(&self, index: usize) -> [&Tile; 2] {
         [&self.cells[index].shown, &self.newest[index]]
     }
 
@@ -200,7 +202,7 @@ impl CellGrid {
         for &index in moved {
             let cell = &mut self.cells[index];
             if !cell.is_active(now.seconds) {
-                (cell.spell_began, cell.moves_in_spell) = (now, 0);
+                (cell.active_since, cell.recent_moves) = (now, 0);
             }
             if !cell.unreported.is_some() {
                 cell.unreported_since = now;
@@ -209,8 +211,8 @@ impl CellGrid {
             cell.texture = self.moves[index].texture;
             cell.unreported = Difference::between(&cell.reported, &cell.shown);
             cell.moved = now;
-            cell.moves_in_spell += 1;
-            cell.moved_alone = alone && (cell.moves_in_spell == 1 || cell.moved_alone);
+            cell.recent_moves += 1;
+            cell.moved_alone = alone && (cell.recent_moves == 1 || cell.moved_alone);
         }
     }
 
@@ -242,13 +244,13 @@ impl CellGrid {
         })
     }
 
-    /// The share of `cells` that pass `test`.
-    pub fn share(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
+    /// The fraction of `cells` that pass `test`.
+    pub fn fraction(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
         let passing = cells.iter().filter(|&&index| test(&self.cells[index]));
         passing.count() as f64 / cells.len().max(1) as f64
     }
 
-    /// Of each cell of the newest picture.
+    /// The contrast of each cell of the newest picture.
     pub fn contrasts(&self) -> Vec<u8> {
         self.newest.iter().map(tile::contrast).collect()
     }
@@ -258,7 +260,7 @@ impl CellGrid {
             .cells
             .iter()
             .filter(|cell| cell.texture == Texture::Soft);
-        soft.count() as f64 >= MIN_CAMERA_SOFT_SHARE * self.cells.len() as f64
+        soft.count() as f64 >= MIN_CAMERA_SOFT_FRACTION * self.cells.len() as f64
     }
 
     pub fn accept(&mut self, cells: &[usize]) {

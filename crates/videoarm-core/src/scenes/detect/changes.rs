@@ -7,7 +7,7 @@
 
 use super::blob::{Blob, clusters};
 use super::burst::Burst;
-use super::cells::{Cell, CellGrid, SPELL_GAP_SECONDS};
+use super::cells::{ACTIVITY_GAP_SECONDS, Cell, CellGrid};
 use super::mark::{Mark, MarkKind, Moment};
 use super::objects::Objects;
 use super::origin::moving;
@@ -17,44 +17,47 @@ use super::{passing, resting};
 use crate::geometry::Rect;
 use crate::geometry::regions::cells_in;
 
-/// A burst has settled after this long without a step. Clicks of a wheel come faster.
+/// A burst has settled after this long without a step. The clicks of a mouse wheel come faster.
 const SETTLE_SECONDS: f64 = 0.4;
-/// A burst this old is judged afresh, so that an animation cannot hold back what it touches.
+/// A burst this old is judged again, so that an endless animation cannot delay the changes beside
+/// it.
 const MAX_BURST_SECONDS: f64 = 3.0;
 const CHECKS_PER_SECOND: f64 = 4.0;
-/// What has rested this long without growing notable is background.
+/// A change that has been still for this long without becoming notable is taken into the
+/// background.
 const FORGET_SECONDS: f64 = 4.0;
 /// A line that is rewritten after this long was a message of its own.
 const READABLE_SECONDS: f64 = 0.18;
 const MOTION_MARK_SECONDS: f64 = 2.0;
-/// Text is on the move where this many cells have new strokes.
+/// Text is moving if this many cells have new strokes.
 const MIN_MOTION_CELLS: usize = 16;
-/// A step replaces a line of which this share was drawn by the step before.
-const MIN_REWRITTEN_SHARE: f64 = 0.7;
-/// An endless burst has mostly come to rest once less than this share of it moves.
-const MAX_MOVING_SHARE: f64 = 0.4;
-/// A change is a revert if this share of it looks as it did before.
-const MIN_REVERTED_SHARE: f64 = 0.85;
+/// A step replaces a line of which this fraction was drawn by the step before.
+const MIN_REWRITTEN_FRACTION: f64 = 0.7;
+/// An endless burst has mostly come to rest once less than this fraction of it moves.
+const MAX_MOVING_FRACTION: f64 = 0.4;
+/// A change is a revert if this fraction of it looks as it did before.
+const MIN_REVERTED_FRACTION: f64 = 0.85;
 /// What stands for this long within a burst, such as a pop-up during typing, is worth reading.
 const POP_UP_SECONDS: f64 = 0.1;
 const MIN_POP_UP_CELLS: usize = 24;
-/// The picture is still once for this long nothing was drawn, and less than this share of it moved.
+/// The picture is still once nothing was drawn for this long, and no frame moved
+/// [`WIDESPREAD_FRACTION`] of it.
 const STILL_SECONDS: f64 = 0.5;
-const WIDESPREAD_SHARE: f64 = 0.1;
+const WIDESPREAD_FRACTION: f64 = 0.1;
 
-pub struct Changes {
+pub struct LocalChanges {
     pub pointer: Pointer,
     grid: CellGrid,
     bursts: Vec<Burst>,
     /// The picture that the grid shows.
     shown: Option<Moment>,
     last_motion_mark: f64,
-    /// Until the picture has been marked as still.
+    /// When something was last drawn. `None` once the picture has been marked as still.
     last_drawn: Option<Moment>,
     objects: Objects,
 }
 
-impl Changes {
+impl LocalChanges {
     pub fn new(picture: Rect) -> Self {
         Self {
             pointer: Pointer::new(picture),
@@ -76,7 +79,8 @@ impl Changes {
     }
 
     pub fn push(&mut self, now: Moment, picture: &[u8], marks: &mut Vec<Mark>) {
-        // Time passes first: at a variable frame rate the old picture may have stood for long.
+        // Advance the clock first, because at a variable frame rate the old picture may have been
+        // on screen for long.
         self.wait_until(now.seconds, marks);
         let moved = self.grid.compare(picture);
         let (mut stepped, mut drawn) = (Vec::new(), 0);
@@ -88,7 +92,7 @@ impl Changes {
                 continue;
             };
             let changed = moving(grid, &cluster, &blob);
-            let is_animated = grid.share(&cluster, |cell| cell.is_animated(now.seconds)) >= 0.5;
+            let is_animated = grid.fraction(&cluster, |cell| cell.is_animated(now.seconds)) >= 0.5;
             let is_small = Patch::can_be_pointer(blob.area);
             let is_clean = |&i: &usize| grid.is_being_restored(i) || grid.is_moving_back(i);
             patches.push(Patch {
@@ -99,7 +103,7 @@ impl Changes {
                 is_animated,
                 is_drawn: is_small && changed.is_drawn(),
             });
-            // A step need not be notable itself: those of a fade are faint.
+            // A step need not be notable itself, because the steps of a fade are faint.
             if !blob.is_large() || changed.is_spinning(now.seconds) {
                 drawn += usize::from(drawn < 2 && !is_animated && changed.is_drawn());
             } else if changed.is_drawn()
@@ -114,7 +118,8 @@ impl Changes {
             }
         }
         let is_pointer = self.pointer.push(now, &patches);
-        let is_widespread = moved.len() as f64 >= WIDESPREAD_SHARE * self.grid.size.area() as f64;
+        let is_widespread =
+            moved.len() as f64 >= WIDESPREAD_FRACTION * self.grid.size.area() as f64;
         if !stepped.is_empty() || drawn > usize::from(is_pointer) || is_widespread {
             self.last_drawn = Some(now);
         }
@@ -125,7 +130,7 @@ impl Changes {
         self.shown = Some(now);
     }
 
-    /// A cut explains whatever began to differ up to this time.
+    /// Drops the changes that began up to this time, because a cut explains them.
     pub fn forget_until(&mut self, seconds: f64) {
         self.objects.forget();
         let half = self.grid.size.area() / 2;
@@ -140,7 +145,7 @@ impl Changes {
         let Some(last) = self.shown else {
             return;
         };
-        // What is animated, or moving before a camera, at the end would have gone on moving.
+        // Animations and camera motion stop only because the video ends, so they are not reported.
         let mut moving = self.outside_bursts();
         moving.retain(|&index| {
             let cell = &self.grid.cells[index];
@@ -150,7 +155,7 @@ impl Changes {
         for cell in &mut self.grid.cells {
             cell.moved_alone &= !cell.is_active(last.seconds);
         }
-        self.wait_until(last.seconds + 2.0 * SPELL_GAP_SECONDS, marks);
+        self.wait_until(last.seconds + 2.0 * ACTIVITY_GAP_SECONDS, marks);
     }
 
     fn wait_until(&mut self, seconds: f64, marks: &mut Vec<Mark>) {
@@ -187,7 +192,8 @@ impl Changes {
         }
     }
 
-    /// Called while the grid still shows what the step replaces.
+    /// Adds a step to the nearest burst, or starts one. The grid still shows what the step
+    /// replaces.
     fn step(&mut self, step: &Blob, now: Moment, marks: &mut Vec<Mark>) {
         let bounds = step.bounds;
         let is_near = |burst: &mut Burst| burst.bounds.grown(3, 3).overlaps(bounds);
@@ -208,8 +214,8 @@ impl Changes {
                 let is_new_line = blob.bounds.height.max(bounds.height) <= 3
                     && bounds.x <= blob.bounds.x + 1
                     && bounds.width * 2 >= blob.bounds.width
-                    && self.grid.share(&cells, |cell| cell.moved == burst.last)
-                        >= MIN_REWRITTEN_SHARE;
+                    && self.grid.fraction(&cells, |cell| cell.moved == burst.last)
+                        >= MIN_REWRITTEN_FRACTION;
                 if is_new_line && stood >= READABLE_SECONDS {
                     self.settle(burst, marks);
                     return self.step(step, now, marks);
@@ -232,7 +238,7 @@ impl Changes {
         self.bursts.push(burst);
     }
 
-    /// Typed text that is sent or scrolled away before it has rested is still a picture.
+    /// Reports typed text that is about to be sent or scrolled away before it has come to rest.
     fn report_before_overwriting(&mut self, bounds: Rect, now: Moment, marks: &mut Vec<Mark>) {
         for cluster in clusters(&self.loose_cells(now.seconds, true), self.grid.size) {
             if let Some(blob) = resting::drawn_blob(&self.grid, &cluster)
@@ -276,10 +282,11 @@ impl Changes {
         self.grid.accept(&cells);
     }
 
-    /// Where most of an endless burst has come to rest, that part is a change, and ends it.
+    /// If most of an endless burst has come to rest, reports that part as a change. Returns whether
+    /// the burst is over.
     fn report_resting_part(&mut self, burst: &Burst, seconds: f64, marks: &mut Vec<Mark>) -> bool {
         let mut cells = self.grid.unreported_in(burst.bounds);
-        if self.grid.share(&cells, |cell| cell.is_active(seconds)) >= MAX_MOVING_SHARE {
+        if self.grid.fraction(&cells, |cell| cell.is_active(seconds)) >= MAX_MOVING_FRACTION {
             return false;
         }
         cells.retain(|&index| !self.grid.cells[index].is_active(seconds));
@@ -293,7 +300,7 @@ impl Changes {
         for drawn in [true, false] {
             for cluster in clusters(&self.loose_cells(seconds, drawn), self.grid.size) {
                 let rested = seconds - self.grid.times_of(&cluster).1.seconds;
-                if rested < SPELL_GAP_SECONDS {
+                if rested < ACTIVITY_GAP_SECONDS {
                     continue;
                 }
                 let blob = match drawn {
@@ -359,7 +366,8 @@ impl Changes {
     }
 
     fn mark(&self, cells: &[usize], blob: &Blob, start: Moment, settled: Moment) -> Mark {
-        let kind = match self.grid.share(cells, Cell::is_back_as_before) >= MIN_REVERTED_SHARE {
+        let kind = match self.grid.fraction(cells, Cell::is_back_as_before) >= MIN_REVERTED_FRACTION
+        {
             true => MarkKind::Revert,
             false => MarkKind::Change,
         };

@@ -1,13 +1,13 @@
-//! Feeds the watchers, and lets a cut account for the changes that came with it.
+//! Feeds each picture to all detectors, and drops the local changes that a cut explains.
 
-use super::changes::Changes;
+use super::changes::LocalChanges;
 use super::hues::Hues;
 use super::mark::{Mark, Moment};
 use super::shots::Shots;
 use crate::geometry::Rect;
 
 pub struct Detector {
-    changes: Changes,
+    changes: LocalChanges,
     hues: Hues,
     shots: Shots,
 }
@@ -16,7 +16,7 @@ impl Detector {
     /// `size` comes from [`crate::track::picture_size`].
     pub fn new(size: Rect) -> Self {
         Self {
-            changes: Changes::new(size),
+            changes: LocalChanges::new(size),
             hues: Hues::new(size),
             shots: Shots::new(size),
         }
@@ -53,7 +53,7 @@ impl Detector {
     }
 }
 
-fn add_pointer(changes: &Changes, marks: &mut [Mark]) {
+fn add_pointer(changes: &LocalChanges, marks: &mut [Mark]) {
     for mark in marks.iter_mut().filter(|m| m.kind.begins_scene()) {
         mark.pointer = changes.pointer.before(mark.start);
     }

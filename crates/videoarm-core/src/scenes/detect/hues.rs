@@ -9,23 +9,24 @@ use super::tile::SIDE;
 use crate::geometry::Rect;
 use crate::geometry::regions::{cells_in, position_of};
 
-/// In levels of blue or red difference: what compression does not explain, and what is plain to see.
+/// Compression does not explain a change of this many levels of blue or red chroma.
 const MIN_MOVE: u8 = 7;
+/// A change of this many levels of chroma is plain to see.
 const MIN_CHANGE: u8 = 16;
-/// A cell whose brightness changed by more than this is not for this watcher.
+/// A cell whose brightness changed by more than this is left to the other detectors.
 const MAX_BRIGHTNESS_CHANGE: u8 = 24;
-const MIN_SHARE_AS_BRIGHT: f64 = 0.8;
+const MIN_FRACTION_AS_BRIGHT: f64 = 0.8;
 const MIN_CELLS: usize = 2;
 const REST_SECONDS: f64 = 0.25;
-/// Longer than the transition of a style sheet.
+/// This is longer than a typical CSS transition.
 const MAX_TRANSITION_SECONDS: f64 = 0.6;
-/// It ranks with a line of text.
+/// A change of colour ranks with a new line of text.
 const STRENGTH: f64 = 0.5;
 
 type Hue = [u8; 2];
 
 #[derive(Clone, Copy)]
-struct Tint {
+struct CellColour {
     shown: Hue,
     /// Its hue and brightness when it last rested, and its hue the time before.
     rested: (Hue, u8),
@@ -35,9 +36,9 @@ struct Tint {
 }
 
 pub struct Hues {
-    /// In cells.
+    /// The grid's size, in cells.
     size: Rect,
-    tints: Vec<Tint>,
+    colours: Vec<CellColour>,
     chroma: Vec<u8>,
     brightness: Vec<u8>,
     shown: Option<Moment>,
@@ -48,7 +49,7 @@ impl Hues {
     pub fn new(picture: Rect) -> Self {
         Self {
             size: Rect::of_size(picture.width / SIDE, picture.height / SIDE),
-            tints: Vec::new(),
+            colours: Vec::new(),
             chroma: Vec::new(),
             brightness: Vec::new(),
             shown: None,
@@ -66,8 +67,8 @@ impl Hues {
             let (blue, red) = chroma.split_at(chroma.len() / 2);
             let hues = self.means(blue).into_iter().zip(self.means(red));
             for (cell, hue) in hues.map(Hue::from).enumerate() {
-                let Some(tint) = self.tints.get_mut(cell) else {
-                    self.tints.push(Tint {
+                let Some(colour) = self.colours.get_mut(cell) else {
+                    self.colours.push(CellColour {
                         shown: hue,
                         rested: (hue, brightness[cell]),
                         rested_before: hue,
@@ -75,12 +76,12 @@ impl Hues {
                     });
                     continue;
                 };
-                if apart(tint.shown, hue) >= MIN_MOVE {
-                    if tint.moving.is_none() {
-                        tint.rested.1 = self.brightness[cell];
+                if apart(colour.shown, hue) >= MIN_MOVE {
+                    if colour.moving.is_none() {
+                        colour.rested.1 = self.brightness[cell];
                     }
-                    tint.shown = hue;
-                    tint.moving = Some((tint.moving.map_or(now, |(first, _)| first), now));
+                    colour.shown = hue;
+                    colour.moving = Some((colour.moving.map_or(now, |(first, _)| first), now));
                 }
             }
             chroma.clone_into(&mut self.chroma);
@@ -110,49 +111,51 @@ impl Hues {
     fn report_rested(&mut self, seconds: f64, marks: &mut Vec<Mark>) {
         self.last_check = seconds;
         let has_rested = |&cell: &usize| {
-            let moving = self.tints[cell].moving;
+            let moving = self.colours[cell].moving;
             moving.is_some_and(|(_, last)| seconds - last.seconds >= REST_SECONDS)
         };
-        let rested = Vec::from_iter((0..self.tints.len()).filter(has_rested));
+        let rested = Vec::from_iter((0..self.colours.len()).filter(has_rested));
         let mut changed = rested.clone();
-        changed
-            .retain(|&cell| apart(self.tints[cell].shown, self.tints[cell].rested.0) >= MIN_CHANGE);
+        changed.retain(|&cell| {
+            apart(self.colours[cell].shown, self.colours[cell].rested.0) >= MIN_CHANGE
+        });
         let groups = clusters(&changed, self.size);
         marks.extend(groups.iter().filter_map(|cells| self.mark(cells)));
         for cell in rested {
-            let tint = &mut self.tints[cell];
-            tint.rested_before = std::mem::replace(&mut tint.rested.0, tint.shown);
-            tint.moving = None;
+            let colour = &mut self.colours[cell];
+            colour.rested_before = std::mem::replace(&mut colour.rested.0, colour.shown);
+            colour.moving = None;
         }
     }
 
     fn mark(&self, cells: &[usize]) -> Option<Mark> {
-        let times = cells.iter().filter_map(|&cell| self.tints[cell].moving);
+        let times = cells.iter().filter_map(|&cell| self.colours[cell].moving);
         let (first, last) = times.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
         let place = |&cell: &usize| {
             let (x, y) = position_of(cell, self.size);
             Rect::new(x..x + 1, y..y + 1)
         };
         let bounds = cells.iter().map(place).reduce(Rect::union)?;
-        let share = |test: &dyn Fn(usize) -> bool| {
+        let fraction = |test: &dyn Fn(usize) -> bool| {
             cells.iter().filter(|&&cell| test(cell)).count() as f64 / cells.len() as f64
         };
         let is_as_bright = |cell: usize| {
-            self.tints[cell].rested.1.abs_diff(self.brightness[cell]) <= MAX_BRIGHTNESS_CHANGE
+            self.colours[cell].rested.1.abs_diff(self.brightness[cell]) <= MAX_BRIGHTNESS_CHANGE
         };
         let is_in_step = |cell: usize| {
-            let moving = self.tints[cell].moving;
+            let moving = self.colours[cell].moving;
             moving.is_none_or(|(began, ended)| {
                 began.frame >= first.frame && ended.frame <= last.frame
             })
         };
-        let is_back =
-            |cell: usize| apart(self.tints[cell].shown, self.tints[cell].rested_before) < MIN_MOVE;
+        let is_back = |cell: usize| {
+            apart(self.colours[cell].shown, self.colours[cell].rested_before) < MIN_MOVE
+        };
         let counts = cells.len() >= MIN_CELLS
             && last.seconds - first.seconds <= MAX_TRANSITION_SECONDS
-            && share(&is_as_bright) >= MIN_SHARE_AS_BRIGHT
+            && fraction(&is_as_bright) >= MIN_FRACTION_AS_BRIGHT
             && cells_in(bounds.grown(2, 2), self.size).all(is_in_step);
-        let kind = match share(&is_back) >= MIN_SHARE_AS_BRIGHT {
+        let kind = match fraction(&is_back) >= MIN_FRACTION_AS_BRIGHT {
             true => MarkKind::Revert,
             false => MarkKind::Change,
         };

@@ -7,7 +7,8 @@ use crate::track::{LEAD_OUT_SECONDS, picture_size};
 
 /// A mark is reported at most this long after the frame on which it settled.
 pub const MAX_DELAY_SECONDS: f64 = LEAD_OUT_SECONDS;
-/// Across and down, in samples. It takes in what fell between them, and looks better as a crop.
+/// The horizontal and vertical margin around a changed area, in pixels. It covers the video's
+/// pixels that point sampling skipped, and looks better as a crop.
 const BOX_MARGIN: (usize, usize) = (4, 3);
 
 /// A frame, and when it appears.
@@ -33,9 +34,10 @@ pub enum MarkKind {
     Change,
     /// A change that put back what was there before, as when a toast goes away.
     Revert,
-    /// No scene, but text-like detail keeps changing, so the frame is worth reading.
+    /// Text-like detail keeps changing. That begins no scene, but the frame is worth OCR.
     Motion,
-    /// No scene, but the picture has stood for a moment since something was last drawn.
+    /// The picture has been still for a moment since something was last drawn. That begins no
+    /// scene.
     Still,
 }
 
@@ -52,9 +54,9 @@ pub struct Mark {
     pub start: u64,
     pub settled: u64,
     pub until: u64,
-    /// In the pixels of the small picture.
+    /// What changed, in the pixels of the small picture.
     pub area: Rect,
-    /// From 0 to 1.
+    /// How large the change is, from 0 to 1.
     pub strength: f64,
     /// How many changes in quick succession it stands for.
     pub steps: usize,
@@ -63,7 +65,7 @@ pub struct Mark {
 }
 
 impl Mark {
-    /// Of a single step at one frame.
+    /// A mark for a single step at one frame.
     pub fn at(kind: MarkKind, frame: u64, area: Rect, strength: f64) -> Self {
         Self {
             kind,

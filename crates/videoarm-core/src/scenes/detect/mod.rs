@@ -1,10 +1,13 @@
 //! Finds cuts and local changes in a stream of small pictures, in constant memory.
 //!
-//! Three watchers share the stream. [`shots`] compares thumbnails for cuts, fades and dissolves,
+//! Three detectors share the stream. [`shots`] compares thumbnails for cuts, fades and dissolves,
 //! allowing for movement and light. [`changes`] follows 8×8 cells for whatever a program drew, and
-//! passes over what a camera saw and what keeps moving on the spot. [`hues`] sees what changes only
-//! its colour. On the same cells, [`pointer`] follows the pointer and [`objects`] sees things come
-//! and go before a fixed camera. All remember only a few seconds. Nothing here touches a file.
+//! ignores camera footage and animations that stay in place. [`hues`] finds changes of colour
+//! alone. On the same cells, [`pointer`] tracks the mouse pointer and [`objects`] finds things that
+//! appear or disappear in front of a fixed camera. All remember only a few seconds. Nothing here
+//! touches a file.
+//!
+//! A pixel here is one of the small picture, and not of the video.
 //!
 //! The thresholds were tuned on the recordings that `bench/search.py` generates, and on a few real
 //! ones.

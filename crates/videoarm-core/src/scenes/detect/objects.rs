@@ -1,30 +1,33 @@
-//! Sees an object come or go before a fixed camera.
+//! Detects an object that appears or disappears in front of a fixed camera.
 //!
-//! Each time the whole picture has come to rest, it is compared with the time before, by the
-//! contrast of its cells, which light and shadow hardly change. An object brings detail or takes it
-//! away. Someone who only shifts takes as much from one place as he brings to another.
+//! Each time the whole picture comes to rest, the contrast of its cells is compared with that at
+//! the previous rest. Light and shadow hardly change it. An object adds detail or removes it,
+//! whereas a person who only shifts removes as much in one place as they add in another.
 //!
-//! It sees nothing in a picture that never rests, nor an object that stands before as much detail.
+//! It finds nothing in a picture that never rests, nor an object whose background has as much
+//! detail.
 
 use super::blob::Blob;
 use super::cells::CellGrid;
 use super::mark::{Mark, MarkKind, Moment};
 use super::tile::{Difference, Texture};
 
-/// The picture is at rest if less than this share of it has moved for this long.
-const MAX_MOVING_SHARE: f64 = 0.035;
+/// The picture is at rest if less than this fraction of it has moved for this long.
+const MAX_MOVING_FRACTION: f64 = 0.035;
 const REST_SECONDS: f64 = 0.5;
-/// Detail came or went where the contrast changed by this many levels, and to twice or half.
+/// Detail was added or removed where the contrast changed by this many levels, and doubled or
+/// halved.
 const MIN_CONTRAST_CHANGE: u8 = 24;
-/// An object has this share of the cells, and this many times those that changed the other way.
-const MIN_OBJECT_SHARE: f64 = 0.008;
+/// An object covers at least this fraction of the cells.
+const MIN_OBJECT_FRACTION: f64 = 0.008;
+/// It has at least this many times as many cells as changed in the opposite direction.
 const MIN_IMBALANCE: usize = 3;
-/// A camera gives this many soft cells for each sharp one, even before a bare wall.
+/// Camera footage has at least this many soft cells for each sharp one, even of a bare wall.
 const MIN_SOFT_PER_SHARP: usize = 4;
 
 #[derive(Default)]
 pub struct Objects {
-    /// Of each cell, at the last rest in this shot.
+    /// The contrast of each cell at the last rest in this shot.
     contrasts: Vec<u8>,
     last_rest: u64,
 }
@@ -38,7 +41,7 @@ impl Objects {
     /// The grid has shown the frame `shown` up to `seconds`.
     pub fn check(&mut self, grid: &CellGrid, shown: Moment, seconds: f64) -> Option<Mark> {
         let moving = (grid.cells.iter()).filter(|c| seconds - c.moved.seconds < REST_SECONDS);
-        if moving.count() as f64 > MAX_MOVING_SHARE * grid.cells.len() as f64 {
+        if moving.count() as f64 > MAX_MOVING_FRACTION * grid.cells.len() as f64 {
             return None;
         }
         let count = |is: fn(Texture) -> bool| grid.cells.iter().filter(|c| is(c.texture)).count();
@@ -60,7 +63,7 @@ impl Objects {
         ];
         changes.sort_by_key(Vec::len);
         let [fewer, cells] = changes;
-        if (cells.len() as f64) < MIN_OBJECT_SHARE * grid.cells.len() as f64
+        if (cells.len() as f64) < MIN_OBJECT_FRACTION * grid.cells.len() as f64
             || cells.len() < MIN_IMBALANCE * fewer.len()
         {
             return None;

@@ -7,95 +7,98 @@ use super::tile::{self, Texture, Tile};
 use crate::geometry::Rect;
 use crate::geometry::regions::{cells_in, position_of};
 
-/// Of the cells of a line or a page, this share has strokes.
-const MIN_STROKE_SHARE: f64 = 0.5;
+/// In a line or a page of text, at least this fraction of the cells has strokes.
+const MIN_STROKE_FRACTION: f64 = 0.5;
 const MIN_LINE_CELLS: usize = 10;
 const MIN_PAGE_CELLS: usize = 150;
-/// Of the cells of a drawn shape, this share is sharp, and the next is sharp or flat.
-const MIN_SHARP_SHARE: f64 = 0.2;
-const MIN_CLEAN_SHARE: f64 = 0.5;
-/// Of a presenter's cells this share is shaded, and their levels shift by at most the next.
-const MIN_SHADED_SHARE: f64 = 0.5;
+/// In a drawn shape, at least this fraction of the cells is sharp.
+const MIN_SHARP_FRACTION: f64 = 0.2;
+/// In a drawn shape, at least this fraction of the cells is sharp or flat.
+const MIN_CLEAN_FRACTION: f64 = 0.5;
+/// At least this fraction of a presenter's cells is shaded.
+const MIN_SHADED_FRACTION: f64 = 0.5;
+/// When a presenter moves, the sorted grey levels of the cells shift by at most this on average.
 const MAX_MOVED_LEVELS: usize = 24;
 /// On a screen, what covers more of the picture is a page that scrolls with its photographs.
-const MAX_PRESENTER_SHARE: f64 = 0.35;
-/// An outline has less than this share of strokes, and the next share lies beside the inside.
-const MAX_OUTLINE_STROKE_SHARE: f64 = 0.2;
-const MIN_RIM_SHARE: f64 = 0.8;
+const MAX_PRESENTER_FRACTION: f64 = 0.35;
+/// Less than this fraction of an outline's cells has strokes.
+const MAX_OUTLINE_STROKE_FRACTION: f64 = 0.2;
+/// At least this fraction of an outline's cells lies beside the unchanged inside.
+const MIN_RIM_FRACTION: f64 = 0.8;
 const MAX_JUDGED_CELLS: usize = 64;
-/// Where something is pasted, less than this share of the cells has been moving.
-const MAX_ACTIVE_SHARE: f64 = 0.15;
-/// Beside a spinner, this share of the cells keeps moving.
-const MIN_ANIMATED_SHARE: f64 = 0.2;
-/// A ground is plain with this share of flat cells. On a screen the next is enough, if no more than
-/// the third is soft.
-const PLAIN_FLAT_SHARE: f64 = 0.75;
-const SCREEN_FLAT_SHARE: f64 = 0.25;
-const SCREEN_SOFT_SHARE: f64 = 0.36;
+/// Where something is pasted, less than this fraction of the cells has been moving.
+const MAX_ACTIVE_FRACTION: f64 = 0.15;
+/// Beside a spinner, this fraction of the cells keeps moving.
+const MIN_ANIMATED_FRACTION: f64 = 0.2;
+/// A background is plain if this fraction of its cells is flat.
+const PLAIN_FLAT_FRACTION: f64 = 0.75;
+/// On a screen this fraction is enough, if at most [`SCREEN_SOFT_FRACTION`] of it is soft.
+const SCREEN_FLAT_FRACTION: f64 = 0.25;
+const SCREEN_SOFT_FRACTION: f64 = 0.36;
 
 /// A group of cells that changed.
-pub struct Changed<'a> {
+pub struct ChangedCells<'a> {
     grid: &'a CellGrid,
     cells: &'a [usize],
     blob: &'a Blob,
     /// A cell's texture before and after.
     textures: fn(&CellGrid, usize) -> [Texture; 2],
-    looks: fn(&CellGrid, usize) -> [&Tile; 2],
+    tiles: fn(&CellGrid, usize) -> [&Tile; 2],
 }
 
 /// What the newest picture is about to change.
-pub fn moving<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> Changed<'a> {
-    Changed {
+pub fn moving<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> ChangedCells<'a> {
+    ChangedCells {
         grid,
         cells,
         blob,
         textures: |grid, i| [grid.cells[i].texture, grid.moves[i].texture],
-        looks: CellGrid::moving_looks,
+        tiles: CellGrid::moving_tiles,
     }
 }
 
 /// What has changed since the last report.
-pub fn unreported<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> Changed<'a> {
-    Changed {
+pub fn unreported<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> ChangedCells<'a> {
+    ChangedCells {
         textures: |grid, i| [grid.cells[i].reported_texture, grid.cells[i].texture],
-        looks: |grid, i| grid.cells[i].unreported_looks(),
+        tiles: |grid, i| grid.cells[i].unreported_tiles(),
         ..moving(grid, cells, blob)
     }
 }
 
-impl Changed<'_> {
-    /// Lettering anywhere, or sharp shapes on a plain ground.
+impl ChangedCells<'_> {
+    /// Whether a program drew it: it is text anywhere, or sharp shapes on a plain background.
     pub fn is_drawn(&self) -> bool {
-        let strokes = self.share(|pair| pair.contains(&Texture::Strokes));
+        let strokes = self.fraction(|pair| pair.contains(&Texture::Strokes));
         let (area, cells) = (self.blob.area, self.cells.len());
-        let is_lettering = strokes >= MIN_STROKE_SHARE;
+        let is_lettering = strokes >= MIN_STROKE_FRACTION;
         if is_lettering && cells >= MIN_LINE_CELLS && area.width >= 4 * area.height {
             return true;
         }
-        let sharp = self.share(|pair| pair.iter().any(|texture| texture.is_sharp()));
-        let recoloured = self.share(|pair| pair == [Texture::Flat; 2]);
-        let is_shape = sharp >= MIN_SHARP_SHARE && sharp + recoloured >= MIN_CLEAN_SHARE;
-        (is_lettering && cells >= MIN_PAGE_CELLS || is_shape && self.is_on_plain_ground())
+        let sharp = self.fraction(|pair| pair.iter().any(|texture| texture.is_sharp()));
+        let recoloured = self.fraction(|pair| pair == [Texture::Flat; 2]);
+        let is_shape = sharp >= MIN_SHARP_FRACTION && sharp + recoloured >= MIN_CLEAN_FRACTION;
+        (is_lettering && cells >= MIN_PAGE_CELLS || is_shape && self.is_on_plain_background())
             && !self.is_presenter()
-            && (strokes >= MAX_OUTLINE_STROKE_SHARE || !self.is_outline())
+            && (strokes >= MAX_OUTLINE_STROKE_FRACTION || !self.is_outline())
     }
 
     /// Something shaded that has only moved, so that its grey levels are the same ones. Cut out
     /// over a slide, it has an outline as sharp as any that a program draws.
     fn is_presenter(&self) -> bool {
         let is_page =
-            self.blob.bounds.area() as f64 >= MAX_PRESENTER_SHARE * self.grid.size.area() as f64;
+            self.blob.bounds.area() as f64 >= MAX_PRESENTER_FRACTION * self.grid.size.area() as f64;
         if is_page && !self.grid.is_mostly_camera_footage() {
             return false;
         }
         let cells = self.judged_cells();
-        let looks = Vec::from_iter(cells.map(|&index| (self.looks)(self.grid, index)));
-        let shaded = looks.iter().flatten().filter(|look| tile::is_shaded(look));
-        if (shaded.count() as f64) < MIN_SHADED_SHARE * 2.0 * looks.len() as f64 {
+        let tiles = Vec::from_iter(cells.map(|&index| (self.tiles)(self.grid, index)));
+        let shaded = tiles.iter().flatten().filter(|one| tile::is_shaded(one));
+        if (shaded.count() as f64) < MIN_SHADED_FRACTION * 2.0 * tiles.len() as f64 {
             return false;
         }
         let [before, after] = [0, 1].map(|when| {
-            let mut levels = Vec::from_iter(looks.iter().map(|pair| tile::mean(pair[when])));
+            let mut levels = Vec::from_iter(tiles.iter().map(|pair| tile::mean(pair[when])));
             levels.sort_unstable();
             levels
         });
@@ -103,7 +106,7 @@ impl Changed<'_> {
             .iter()
             .zip(after)
             .map(|(a, b)| usize::from(a.abs_diff(b)));
-        shift.sum::<usize>() <= MAX_MOVED_LEVELS * looks.len()
+        shift.sum::<usize>() <= MAX_MOVED_LEVELS * tiles.len()
     }
 
     /// The rim of something shaded whose inside has not changed, as when a smooth shirt shifts.
@@ -111,14 +114,14 @@ impl Changed<'_> {
         let size = self.grid.size;
         let is_inside = |index: usize| {
             self.cells.binary_search(&index).is_err()
-                && tile::is_shaded((self.looks)(self.grid, index)[1])
+                && tile::is_shaded((self.tiles)(self.grid, index)[1])
         };
         let is_on_rim = |&&index: &&usize| {
             let (x, y) = position_of(index, size);
             cells_in(Rect::new(x..x + 1, y..y + 1).grown(2, 1), size).any(is_inside)
         };
         let judged = self.judged_cells();
-        judged.clone().filter(is_on_rim).count() as f64 >= MIN_RIM_SHARE * judged.count() as f64
+        judged.clone().filter(is_on_rim).count() as f64 >= MIN_RIM_FRACTION * judged.count() as f64
     }
 
     /// A sample of the cells tells as much as all of them.
@@ -133,8 +136,8 @@ impl Changed<'_> {
         // Nothing is known to have been still in the first frames.
         self.grid.pictures_seen > 3
             && (self.blob.is_solid() || self.blob.is_notable() && self.has_letters())
-            && self.grid.share(self.cells, is_active) < MAX_ACTIVE_SHARE
-            && self.grid.share(&self.surroundings(), is_active) < MAX_ACTIVE_SHARE
+            && self.grid.fraction(self.cells, is_active) < MAX_ACTIVE_FRACTION
+            && self.grid.fraction(&self.surroundings(), is_active) < MAX_ACTIVE_FRACTION
     }
 
     /// Part of something compact that never rests, such as a large spinner or a clock.
@@ -142,28 +145,29 @@ impl Changed<'_> {
         const MAX_CELLS: usize = 64;
         !self.blob.is_line() && self.blob.bounds.area() <= MAX_CELLS && {
             let near = Vec::from_iter(cells_in(self.blob.bounds.grown(2, 0), self.grid.size));
-            self.grid.share(&near, |cell| cell.is_animated(seconds)) >= MIN_ANIMATED_SHARE
+            self.grid.fraction(&near, |cell| cell.is_animated(seconds)) >= MIN_ANIMATED_FRACTION
         }
     }
 
-    /// A film has its bare walls and skies too, so there the ground must be plainer.
-    pub fn is_on_plain_ground(&self) -> bool {
+    /// Whether the surroundings are plain. Camera footage has bare walls and skies too, so there
+    /// the test is stricter.
+    pub fn is_on_plain_background(&self) -> bool {
         let around = self.surroundings();
-        let share_of = |texture| self.grid.share(&around, |cell| cell.texture == texture);
-        let flat = share_of(Texture::Flat);
+        let fraction_of = |texture| self.grid.fraction(&around, |cell| cell.texture == texture);
+        let flat = fraction_of(Texture::Flat);
         around.is_empty()
-            || flat >= PLAIN_FLAT_SHARE
-            || flat >= SCREEN_FLAT_SHARE
-                && share_of(Texture::Soft) <= SCREEN_SOFT_SHARE
+            || flat >= PLAIN_FLAT_FRACTION
+            || flat >= SCREEN_FLAT_FRACTION
+                && fraction_of(Texture::Soft) <= SCREEN_SOFT_FRACTION
                 && !self.grid.is_mostly_camera_footage()
     }
 
     fn has_letters(&self) -> bool {
-        let appear = self.share(|[before, after]| before != after && after == Texture::Strokes);
+        let appear = self.fraction(|[before, after]| before != after && after == Texture::Strokes);
         appear * self.cells.len() as f64 >= 6.0
     }
 
-    fn share(&self, test: impl Fn([Texture; 2]) -> bool) -> f64 {
+    fn fraction(&self, test: impl Fn([Texture; 2]) -> bool) -> f64 {
         let passing = self
             .cells
             .iter()

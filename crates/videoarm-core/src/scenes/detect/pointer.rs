@@ -1,41 +1,41 @@
-//! Follows the pointer: a small thing that travels, and leaves the picture behind it as it was.
+//! Tracks the mouse pointer: a small thing that moves, and leaves the picture behind it unchanged.
 //!
-//! Typing travels too, but leaves its letters, and a spinner or a caret stays where it is. So a
-//! *journey* must first prove to be a pointer's. From then on the pointer is followed from frame to
-//! frame, since it cannot move without a change where it was. The place is the middle of its image.
-//! It is lost if it runs fast into a large change, leaves the picture or is hidden, and then has no
-//! place until it is seen again.
+//! Typing moves too, but leaves its letters, and a spinner or a caret stays where it is. So a
+//! *trail* of small changes must first prove to be the pointer's. From then on the pointer is
+//! followed from frame to frame, since it cannot move without a change where it was. Its position
+//! is the middle of its image. It is lost if it runs fast into a large change, leaves the picture
+//! or is hidden, and then has no position until it is seen again.
 
 use std::collections::VecDeque;
 
 use super::mark::{MAX_DELAY_SECONDS, Moment};
 use crate::geometry::{Point, Rect};
 
-/// A pointer with the place that it left fits in a square of this many samples.
+/// The pointer's old and new image together fit in a square of this many pixels.
 const MAX_SIDE: usize = 48;
-/// What is narrower is a caret, and what has fewer samples is noise.
+/// What is narrower is a caret, and what has fewer pixels is noise.
 const MIN_SIDE: usize = 3;
 const MIN_PIXELS: usize = 6;
 /// The usual side of a pointer alone.
 const POINTER_SIDE: usize = 12;
 /// More small things than this that move in one frame are noise, or parts of a scroll.
 const MAX_SMALL_MOVES: usize = 4;
-/// Moves that follow within this time, and this many samples, are one journey.
+/// Moves that follow within this time, and this many pixels, are one trail.
 const MAX_PAUSE_SECONDS: f64 = 0.5;
 const MAX_JUMP: usize = 96;
-/// A journey is a pointer's once it has covered this many samples in this many moves up or down,
-/// and has risen by the third. A caret does not while it moves along a line.
+/// A trail is the pointer's once it has covered this many pixels, in [`MIN_MOVES`] moves up or down
+/// that add up to [`MIN_RISE`]. A caret that moves along a line does not pass.
 const MIN_DISTANCE: usize = 14;
 const MIN_MOVES: usize = 3;
 const MIN_RISE: usize = 6;
-/// A change within this many samples of the pointer's place is the pointer's.
+/// A change within this many pixels of the pointer's position is the pointer's.
 const REACH: usize = 5;
-/// It is under way if it moved this many samples at most this long ago.
+/// It is under way if it moved this many pixels at most this long ago.
 const MIN_SPEED: usize = 3;
 const UNDER_WAY_SECONDS: f64 = 0.3;
 /// One step is at most this many times the one before.
 const MAX_SPEEDUP: usize = 4;
-/// Slower than this it is about to stop, and stays near its place if a large change covers it.
+/// Slower than this it is about to stop, and stays near its position if a large change covers it.
 const MAX_STOPPING_SPEED: usize = 12;
 /// A lost pointer is looked for nearby for this long.
 const SEARCH_SECONDS: f64 = 1.0;
@@ -49,7 +49,7 @@ const MAX_REMEMBERED: usize = 2048;
 
 /// A group of cells that moved in one frame.
 pub struct Patch {
-    /// Of all that differs, in samples.
+    /// The bounding box of the differing pixels.
     pub area: Rect,
     pub pixels: usize,
     /// Some of it went back to what was there before.
@@ -73,7 +73,8 @@ impl Patch {
         apart(x, area.x, area.right()).max(apart(y, area.y, area.bottom()))
     }
 
-    /// A patch that holds the old place and the new has the new at its other end.
+    /// The pointer's new position. In a patch that holds both images, it is at the end opposite to
+    /// `old`.
     fn end_opposite(&self, old: Point) -> Point {
         let (area, centre) = (self.area, self.area.centre());
         if self.distance_to(old) > 0 {
@@ -88,9 +89,9 @@ impl Patch {
     }
 }
 
-struct Journey {
+struct Trail {
     origin: Point,
-    place: Point,
+    position: Point,
     seconds: f64,
     moves: usize,
     has_left_clean: bool,
@@ -99,9 +100,9 @@ struct Journey {
 
 #[derive(Clone, Copy)]
 struct Sighting {
-    place: Point,
+    position: Point,
     seconds: f64,
-    /// In samples since the sighting before.
+    /// The distance from the previous sighting, in pixels.
     speed: usize,
     is_lost: bool,
 }
@@ -114,7 +115,7 @@ impl Sighting {
 
 pub struct Pointer {
     picture: Rect,
-    journeys: Vec<Journey>,
+    trails: Vec<Trail>,
     last_seen: Option<Sighting>,
     /// Where it was at each recent frame; `None` while that is not known.
     history: VecDeque<(Moment, Option<Point>)>,
@@ -124,7 +125,7 @@ impl Pointer {
     pub fn new(picture: Rect) -> Self {
         Self {
             picture,
-            journeys: Vec::new(),
+            trails: Vec::new(),
             last_seen: None,
             history: VecDeque::new(),
         }
@@ -144,7 +145,7 @@ impl Pointer {
         }
         let was_followed = |seen: Sighting| seen.seconds == now.seconds && !seen.is_lost;
         if !self.last_seen.is_some_and(was_followed) && large.is_empty() {
-            self.journeys
+            self.trails
                 .retain(|one| now.seconds - one.seconds <= MAX_PAUSE_SECONDS);
             for patch in small.iter().filter(|one| !one.is_empty) {
                 self.last_seen = self.travel(now.seconds, patch).or(self.last_seen);
@@ -154,10 +155,10 @@ impl Pointer {
         self.last_seen.is_some_and(was_followed)
     }
 
-    /// Its place in the frame before `frame`.
+    /// Its position in the frame before `frame`.
     pub fn before(&self, frame: u64) -> Option<Point> {
         let latest = self.history.iter().rfind(|(at, _)| at.frame < frame);
-        latest.and_then(|&(_, place)| place)
+        latest.and_then(|&(_, position)| position)
     }
 
     fn remember(&mut self, now: Moment) {
@@ -168,11 +169,11 @@ impl Pointer {
         let is_known = |seen: &Sighting| {
             !seen.is_lost
                 && now.seconds - seen.seconds <= MAX_REST_SECONDS
-                && inner.overlaps(Rect::at(seen.place))
+                && inner.overlaps(Rect::at(seen.position))
         };
-        let place = self.last_seen.filter(is_known).map(|seen| seen.place);
-        if self.history.back().is_none_or(|last| last.1 != place) {
-            self.history.push_back((now, place));
+        let position = self.last_seen.filter(is_known).map(|seen| seen.position);
+        if self.history.back().is_none_or(|last| last.1 != position) {
+            self.history.push_back((now, position));
         }
         while self.history.len() > MAX_REMEMBERED
             || (self.history.get(1))
@@ -182,15 +183,15 @@ impl Pointer {
         }
     }
 
-    /// Adds the patch to a journey, and returns a sighting if that proves to be the pointer's.
+    /// Adds the patch to a trail, and returns a sighting if that proves to be the pointer's.
     fn travel(&mut self, seconds: f64, patch: &Patch) -> Option<Sighting> {
-        let place = patch.area.centre();
-        let earlier = self.journeys.iter_mut().filter(|one| one.seconds < seconds);
-        let nearest = earlier.min_by_key(|one| distance(one.place, place));
-        let Some(journey) = nearest.filter(|one| distance(one.place, place) <= MAX_JUMP) else {
-            self.journeys.push(Journey {
-                origin: place,
-                place,
+        let position = patch.area.centre();
+        let earlier = self.trails.iter_mut().filter(|one| one.seconds < seconds);
+        let nearest = earlier.min_by_key(|one| distance(one.position, position));
+        let Some(trail) = nearest.filter(|one| distance(one.position, position) <= MAX_JUMP) else {
+            self.trails.push(Trail {
+                origin: position,
+                position,
                 seconds,
                 moves: 0,
                 has_left_clean: false,
@@ -198,24 +199,24 @@ impl Pointer {
             });
             return None;
         };
-        let speed = distance(journey.place, place);
-        // A caret and a spinner would otherwise make a journey between them.
-        if journey.place.y != place.y && (!patch.is_animated || speed <= POINTER_SIDE) {
-            journey.moves += 1;
-            journey.has_left_clean |= patch.is_clean;
-            journey.was_drawn |= patch.is_drawn;
+        let speed = distance(trail.position, position);
+        // A caret and a spinner would otherwise make a trail between them.
+        if trail.position.y != position.y && (!patch.is_animated || speed <= POINTER_SIDE) {
+            trail.moves += 1;
+            trail.has_left_clean |= patch.is_clean;
+            trail.was_drawn |= patch.is_drawn;
         }
-        (journey.place, journey.seconds) = (place, seconds);
-        let is_pointer = journey.moves >= MIN_MOVES
-            && journey.has_left_clean
-            && journey.was_drawn
-            && distance(journey.origin, place) >= MIN_DISTANCE
-            && journey.origin.y.abs_diff(place.y) >= MIN_RISE;
+        (trail.position, trail.seconds) = (position, seconds);
+        let is_pointer = trail.moves >= MIN_MOVES
+            && trail.has_left_clean
+            && trail.was_drawn
+            && distance(trail.origin, position) >= MIN_DISTANCE
+            && trail.origin.y.abs_diff(position.y) >= MIN_RISE;
         if is_pointer {
-            self.journeys.clear();
+            self.trails.clear();
         }
         is_pointer.then_some(Sighting {
-            place,
+            position,
             seconds,
             speed,
             is_lost: false,
@@ -230,9 +231,9 @@ fn followed(seen: Sighting, seconds: f64, small: &mut [&Patch], large: &[&Patch]
     if !is_sought && (seen.is_lost || seconds - seen.seconds > 2.0 * MAX_REST_SECONDS) {
         return seen;
     }
-    small.sort_by_key(|patch| patch.distance_to(seen.place));
-    let is_here = |patch: &&&Patch| patch.distance_to(seen.place) <= REACH;
-    // From rest it starts slowly. What is wide is a label that is drawn pressed.
+    small.sort_by_key(|patch| patch.distance_to(seen.position));
+    let is_here = |patch: &&&Patch| patch.distance_to(seen.position) <= REACH;
+    // A pointer at rest starts slowly, so a wide patch is a label that was drawn as pressed.
     let is_label = |patch: &&&Patch| !is_under_way && patch.area.width > 3 * patch.area.height;
     let here = small.iter().filter(is_here).find(|patch| !is_label(patch));
     let elsewhere = small.iter().find(|patch| {
@@ -240,32 +241,32 @@ fn followed(seen: Sighting, seconds: f64, small: &mut [&Patch], large: &[&Patch]
             && large.is_empty()
             && !patch.is_animated
             && patch.area.width <= 2 * patch.area.height
-            && patch.distance_to(seen.place) <= MAX_JUMP + seen.speed
+            && patch.distance_to(seen.position) <= MAX_JUMP + seen.speed
     });
     let is_next_step = |to: &Patch| {
-        is_under_way && to.distance_to(seen.place) <= POINTER_SIDE + MAX_SPEEDUP * seen.speed
+        is_under_way && to.distance_to(seen.position) <= POINTER_SIDE + MAX_SPEEDUP * seen.speed
     };
     let has_jumped = |from: &Patch, to: &Patch| {
         (is_next_step(to) || from.is_clean || from.is_empty)
             && from.pixels.max(to.pixels) < 3 * from.pixels.min(to.pixels)
     };
-    let (patch, place) = match (here, elsewhere) {
+    let (patch, position) = match (here, elsewhere) {
         (Some(from), Some(to)) if has_jumped(from, to) => (to, to.area.centre()),
-        (Some(patch), _) => (patch, patch.end_opposite(seen.place)),
+        (Some(patch), _) => (patch, patch.end_opposite(seen.position)),
         (None, Some(patch)) if is_next_step(patch) || is_sought => (patch, patch.area.centre()),
         (None, _) => {
             let is_covered = large
                 .iter()
-                .any(|p| p.distance_to(seen.place) <= seen.speed);
+                .any(|p| p.distance_to(seen.position) <= seen.speed);
             let is_fast = is_under_way && seen.speed > MAX_STOPPING_SPEED;
             let is_lost = seen.is_lost || is_covered && is_fast;
             return Sighting { is_lost, ..seen };
         }
     };
     Sighting {
-        place,
+        position,
         seconds,
-        speed: distance(seen.place, place),
+        speed: distance(seen.position, position),
         is_lost: patch.is_empty && patch.is_clean && is_under_way,
     }
 }

@@ -1,4 +1,5 @@
-//! What counts as a change among cells that drifted, outside any burst, and then came to rest.
+//! Decides what counts as a change among cells that changed gradually, outside any burst, and then
+//! came to rest.
 
 use super::blob::Blob;
 use super::cells::{Cell, CellGrid};
@@ -8,11 +9,12 @@ use crate::geometry::regions::cells_in;
 
 /// This many cells around a single glyph must be still.
 const CALM_REACH: usize = 3;
-/// A photograph is put on a slide where this share of its cells was flat.
-const MIN_EMPTY_SHARE: f64 = 0.8;
-/// The least share of the picture for such a photograph, and for any other new view.
-const MIN_PHOTOGRAPH_SHARE: f64 = 0.03;
-const MIN_VIEW_SHARE: f64 = 0.4;
+/// A photograph is put on a slide where this fraction of its cells was flat.
+const MIN_EMPTY_FRACTION: f64 = 0.8;
+/// Such a photograph covers at least this fraction of the picture.
+const MIN_PHOTOGRAPH_FRACTION: f64 = 0.03;
+/// Any other new view covers at least this fraction of the picture.
+const MIN_VIEW_FRACTION: f64 = 0.4;
 
 /// Text that was typed or faded in.
 pub fn drawn_blob(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
@@ -20,12 +22,12 @@ pub fn drawn_blob(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     blob.filter(|blob| blob.is_notable() && unreported(grid, cluster, blob).is_drawn())
 }
 
-/// One digit or one tick that changed once, while nothing else did.
+/// One digit or check mark that changed once, while nothing else did.
 pub fn lone_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let blob = grid.unreported_blob(cluster).filter(Blob::is_glyph)?;
     let when = grid.times_of(cluster).1;
     let is_calm = |cell: &Cell| match cell.moved.frame == when.frame {
-        true => cell.moved_alone && cell.moves_in_spell == 1,
+        true => cell.moved_alone && cell.recent_moves == 1,
         false => !cell.is_active(when.seconds),
     };
     let mut around = cells_in(blob.bounds.grown(CALM_REACH, CALM_REACH), grid.size);
@@ -33,7 +35,8 @@ pub fn lone_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     is_alone.then_some(blob)
 }
 
-/// One digit or one tick that came and went, once, while nothing else changed. A caret goes on.
+/// One digit or check mark that appeared and disappeared once, while nothing else changed. A caret
+/// would keep blinking.
 pub fn passing_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let differences = cluster
         .iter()
@@ -41,8 +44,8 @@ pub fn passing_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let blob = Blob::of(differences, grid.size).filter(Blob::is_glyph)?;
     let first = &grid.cells[cluster[0]];
     let is_calm = |cell: &Cell| match cell.moved == first.moved {
-        true => cell.has_come_and_gone() && cell.spell_began == first.spell_began,
-        false => !cell.is_active(first.spell_began.seconds),
+        true => cell.has_come_and_gone() && cell.active_since == first.active_since,
+        false => !cell.is_active(first.active_since.seconds),
     };
     let mut around = cells_in(blob.bounds.grown(CALM_REACH, CALM_REACH), grid.size);
     around
@@ -54,11 +57,11 @@ pub fn passing_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
 pub fn new_photograph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let blob = grid.unreported_blob(cluster).filter(Blob::is_solid)?;
     let was_flat = |cell: &Cell| cell.reported_texture == Texture::Flat;
-    let is_on_slide = grid.share(cluster, was_flat) >= MIN_EMPTY_SHARE
-        && unreported(grid, cluster, &blob).is_on_plain_ground();
-    let least_share = match is_on_slide {
-        true => MIN_PHOTOGRAPH_SHARE,
-        false => MIN_VIEW_SHARE,
+    let is_on_slide = grid.fraction(cluster, was_flat) >= MIN_EMPTY_FRACTION
+        && unreported(grid, cluster, &blob).is_on_plain_background();
+    let least_fraction = match is_on_slide {
+        true => MIN_PHOTOGRAPH_FRACTION,
+        false => MIN_VIEW_FRACTION,
     };
-    (blob.cells as f64 >= least_share * grid.size.area() as f64).then_some(blob)
+    (blob.cells as f64 >= least_fraction * grid.size.area() as f64).then_some(blob)
 }

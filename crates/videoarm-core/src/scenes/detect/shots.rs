@@ -25,30 +25,33 @@ const STRONGEST_DISTANCE: f64 = 30.0;
 const NEGLIGIBLE_DIFFERENCE: f64 = 2.0;
 /// A cut's distance is this many times that of the frames around it.
 const CUT_PROMINENCE: f64 = 1.9;
-/// Across a flash, the distance is less than this share of the flash's own.
-const FLASH_DISTANCE_SHARE: f64 = 0.6;
-/// A dissolve is over once it has not been seen for this long; one that begins the next time after
-/// its end is another.
+/// Across a flash, the distance is less than this fraction of the flash's own.
+const FLASH_DISTANCE_FRACTION: f64 = 0.6;
+/// A dissolve is over once it has not been detected for this long.
 const DISSOLVE_UNSEEN_SECONDS: f64 = 0.6;
+/// A dissolve that begins this long after the end of another is a separate one.
 const DISSOLVE_APART_SECONDS: f64 = 0.4;
+/// In a dissolve, the middle picture has at most this fraction of the variance of the ends.
 const MAX_DIP: f64 = 0.9;
-/// The most [`Thumbnail::distance_from_mix`] for still shots, and for moving ones. Those must also
-/// keep no more than the third of their contrast.
+/// The largest [`Thumbnail::distance_from_mix`] in a dissolve between still shots.
 const STILL_MIX_DISTANCE: f64 = 0.3;
+/// The same limit for moving shots, which must also pass [`MOVING_CONTRAST_KEPT`].
 const MOVING_MIX_DISTANCE: f64 = 0.55;
+/// A dissolve between moving shots keeps at most this fraction of their contrast.
 const MOVING_CONTRAST_KEPT: f64 = 0.7;
-/// A picture with less variance is blank, and so is one that keeps only the next of the contrast.
+/// A picture with less variance than this is blank.
 const BLANK_VARIANCE: f64 = 25.0;
+/// The middle of a fade is blank if it keeps only this fraction of the contrast of the ends.
 const BLANK_CONTRAST_KEPT: f64 = 0.1;
 const SAMPLES_PER_SECOND: f64 = 8.0;
 /// Half the lengths, in samples, over which a dissolve is looked for.
 const HALF_SPANS: [usize; 4] = [2, 4, 7, 11];
 
 #[derive(Clone)]
-struct Seen {
+struct SeenFrame {
     at: Moment,
     thumbnail: Rc<Thumbnail>,
-    /// From the frame before.
+    /// The [`Thumbnail::distance`] from the previous frame.
     distance: f64,
 }
 
@@ -66,11 +69,11 @@ struct Dissolve {
 pub struct Shots {
     picture: Rect,
     size: Rect,
-    recent: VecDeque<Seen>,
+    recent: VecDeque<SeenFrame>,
     /// How many of `recent` have been judged.
     judged: usize,
     /// Judged frames since the last cut, a few a second.
-    samples: VecDeque<Seen>,
+    samples: VecDeque<SeenFrame>,
     dissolve: Option<Dissolve>,
 }
 
@@ -96,7 +99,7 @@ impl Shots {
             }
             thumbnail.distance(&before.thumbnail, self.size)
         });
-        self.recent.push_back(Seen {
+        self.recent.push_back(SeenFrame {
             at: now,
             thumbnail,
             distance,
@@ -146,8 +149,8 @@ impl Shots {
         }
         let within = |seconds: f64| {
             let is_near =
-                move |other: &&Seen| (other.at.seconds - seen.at.seconds).abs() <= seconds;
-            let others = move |other: &&Seen| other.at.frame != seen.at.frame;
+                move |other: &&SeenFrame| (other.at.seconds - seen.at.seconds).abs() <= seconds;
+            let others = move |other: &&SeenFrame| other.at.frame != seen.at.frame;
             self.recent.iter().filter(is_near).filter(others)
         };
         let mut usual: Vec<f64> = within(NEIGHBOUR_SECONDS).map(|s| s.distance).collect();
@@ -165,7 +168,7 @@ impl Shots {
             } else {
                 seen
             };
-            let same_shot = FLASH_DISTANCE_SHARE * seen.distance;
+            let same_shot = FLASH_DISTANCE_FRACTION * seen.distance;
             other.at.frame != before.at.frame
                 && other.thumbnail.distance(&across.thumbnail, self.size) < same_shot
         });
@@ -173,8 +176,8 @@ impl Shots {
     }
 
     /// Returns whether a dissolve ends at this frame.
-    fn sample(&mut self, seen: &Seen, marks: &mut Vec<Mark>) -> bool {
-        let slot = |seen: &Seen| (seen.at.seconds * SAMPLES_PER_SECOND).floor();
+    fn sample(&mut self, seen: &SeenFrame, marks: &mut Vec<Mark>) -> bool {
+        let slot = |seen: &SeenFrame| (seen.at.seconds * SAMPLES_PER_SECOND).floor();
         if self.samples.back().is_some_and(|s| slot(s) == slot(seen)) {
             return false;
         }

@@ -3,7 +3,8 @@
 use crate::geometry::Rect;
 use crate::geometry::regions::cells_in;
 
-/// The standard deviation that thumbnails are stretched to, so that light does not count.
+/// Thumbnails are normalised to this standard deviation, so that a change of lighting does not
+/// count.
 const STANDARD_SPREAD: f64 = 40.0;
 const BLOCK: usize = 8;
 /// How far a block may have moved: a twentieth of the picture.
@@ -80,7 +81,7 @@ impl Thumbnail {
         self.pixels.iter().map(stretch).collect()
     }
 
-    /// How far this is from the even mix of `a` and `b`, as a share of their difference: near 0
+    /// How far this is from the even mix of `a` and `b`, as a fraction of their difference: near 0
     /// halfway through a dissolve, 0.5 on either side of a cut, and about 0.9 during a pan.
     pub fn distance_from_mix(&self, a: &Self, b: &Self) -> f64 {
         let pairs = a.pixels.iter().zip(&b.pixels);

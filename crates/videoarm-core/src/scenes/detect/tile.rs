@@ -22,18 +22,18 @@ impl Difference {
         peak: u8::MAX,
     };
 
-    /// Compression noise grows with the contrast that is already there, and so does the bar.
+    /// Compression noise grows with the contrast of a tile, so the threshold does too.
     pub fn between(a: &Tile, b: &Tile) -> Self {
         let distances = pairwise(a, b, u8::abs_diff);
         let peak = distances.iter().copied().fold(0, u8::max);
         if peak <= NOISE {
             return Self::default();
         }
-        let bar = NOISE.max(contrast(a).min(contrast(b)) / 3);
-        let pixels = bits(pairwise(&distances, &[bar; SIDE * SIDE], |a, b| {
+        let threshold = NOISE.max(contrast(a).min(contrast(b)) / 3);
+        let pixels = bits(pairwise(&distances, &[threshold; SIDE * SIDE], |a, b| {
             u8::from(a > b)
         }));
-        if pixels.count_ones() < 2 && peak <= 2 * bar {
+        if pixels.count_ones() < 2 && peak <= 2 * threshold {
             return Self::default();
         }
         Self { pixels, peak }
@@ -77,26 +77,27 @@ pub fn contrast(tile: &Tile) -> u8 {
     tile.iter().copied().fold(0, u8::max) - tile.iter().copied().fold(u8::MAX, u8::min)
 }
 
-/// Whether it has no ground: no level that a good part of its pixels share. Letters always have
-/// one, however blurred they are, and skin and cloth have none.
+/// Whether the tile has no background, that is, no grey level that many of its pixels have in
+/// common. Letters always have one, however blurred they are, and skin and cloth have none.
 pub fn is_shaded(tile: &Tile) -> bool {
-    const GROUND_NOISE: u8 = 3;
-    const MIN_GROUND_PIXELS: u8 = 26;
+    const BACKGROUND_NOISE: u8 = 3;
+    const MIN_BACKGROUND_PIXELS: u8 = 26;
     let alike = |level: u8| {
         let flags = pairwise(tile, &[level; SIDE * SIDE], |a, b| {
-            u8::from(a.abs_diff(b) <= GROUND_NOISE)
+            u8::from(a.abs_diff(b) <= BACKGROUND_NOISE)
         });
         flags
             .iter()
             .fold(0, |sum: u8, &flag| sum.wrapping_add(flag))
     };
-    // The corners and the middles of the sides. One of them lies on the ground, if there is one.
+    // If there is a background, it includes a corner or the middle of a side.
     [0, 4, 7, 24, 39, 56, 59, 63]
         .into_iter()
-        .all(|at| alike(tile[at]) < MIN_GROUND_PIXELS)
+        .all(|at| alike(tile[at]) < MIN_BACKGROUND_PIXELS)
 }
 
-/// Inlined, it takes its pixels out of registers one by one, which costs a fifth of a scan.
+/// The mean grey level. If it is inlined, the compiler extracts the pixels from registers one by
+/// one, which costs a fifth of a scan's time.
 #[inline(never)]
 pub fn mean(tile: &Tile) -> u8 {
     (tile.iter().map(|&pixel| u16::from(pixel)).sum::<u16>() / tile.len() as u16) as u8
@@ -107,7 +108,7 @@ pub enum Texture {
     Flat,
     /// Shading, grain or a blurred edge.
     Soft,
-    /// Most of its contrast is crossed in one pixel, which a lens seldom gives.
+    /// Most of the contrast lies between two neighbouring pixels, which is rare in camera footage.
     Edge,
     /// Such edges rise and fall along its rows, as they do across letters.
     Strokes,
@@ -123,13 +124,17 @@ impl Texture {
         if contrast < EDGE {
             return Self::Soft;
         }
-        let bar = EDGE.max(contrast / 2 + contrast / 16);
+        let threshold = EDGE.max(contrast / 2 + contrast / 16);
         let shifted = |by: usize| {
             let mut shifted = *tile;
             shifted[..tile.len() - by].copy_from_slice(&tile[by..]);
             shifted
         };
-        let above = |a, b| bits(pairwise(a, b, |a, b| u8::from(a.saturating_sub(b) >= bar)));
+        let above = |a, b| {
+            bits(pairwise(a, b, |a, b| {
+                u8::from(a.saturating_sub(b) >= threshold)
+            }))
+        };
         let (right, below) = (shifted(1), shifted(SIDE));
         let rises = above(&right, tile) & NOT_ROW_ENDS;
         let falls = above(tile, &right) & NOT_ROW_ENDS;
