@@ -128,7 +128,7 @@ impl Source {
     }
 
     /// What the site says of the video, if it came from one.
-    pub fn page(&self, ctx: &Context) -> Result<Option<Page>> {
+    pub(crate) fn page(&self, ctx: &Context) -> Result<Option<Page>> {
         let download = self.download(ctx)?;
         download.map(|download| download.page(ctx)).transpose()
     }

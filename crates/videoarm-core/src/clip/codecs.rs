@@ -40,16 +40,16 @@ pub(super) struct Codecs {
 
 /// What one run of the encoder makes.
 pub(super) struct Encoding<'a> {
-    pub timing: &'a Timing,
-    pub quality: Quality,
+    pub(crate) timing: &'a Timing,
+    pub(crate) quality: Quality,
     /// A GIF's palette, or else the sound.
-    pub second_input: Option<&'a Path>,
-    pub limit_bytes: u64,
-    pub output: &'a Path,
+    pub(crate) second_input: Option<&'a Path>,
+    pub(crate) limit_bytes: u64,
+    pub(crate) output: &'a Path,
 }
 
 impl Codecs {
-    pub fn find(ctx: &Context, format: ClipFormat, has_sound: bool) -> Result<Self> {
+    pub(crate) fn find(ctx: &Context, format: ClipFormat, has_sound: bool) -> Result<Self> {
         let list = |options: &[&str]| {
             let launch = Launch::new(Program::Ffmpeg).args(["-v", "error"]);
             launch.args(options).arg("-encoders").spawn(ctx)?.read_all()
@@ -88,7 +88,7 @@ impl Codecs {
     }
 
     /// The size at which a picture of `size` is stored. Players need H.264 to have even sides.
-    pub fn stored_size(&self, (width, height): (u32, u32)) -> (u32, u32) {
+    pub(crate) fn stored_size(&self, (width, height): (u32, u32)) -> (u32, u32) {
         match self.format {
             ClipFormat::Mp4 => (width.next_multiple_of(2), height.next_multiple_of(2)),
             _ => (width, height),
@@ -96,7 +96,7 @@ impl Codecs {
     }
 
     /// The command that reads pictures and writes the best palette for them.
-    pub fn palette_command(output: &Path, colours: u32) -> Launch {
+    pub(crate) fn palette_command(output: &Path, colours: u32) -> Launch {
         reading_pictures().built(|command| {
             command.args(["-vf", &format!("palettegen=max_colors={colours}")]);
             command.codec_video("rawvideo").format("nut");
@@ -105,7 +105,7 @@ impl Codecs {
     }
 
     /// The command that reads pictures and writes the clip.
-    pub fn command(&self, encoding: &Encoding) -> Launch {
+    pub(crate) fn command(&self, encoding: &Encoding) -> Launch {
         reading_pictures().built(|command| {
             self.add_options(command, encoding);
             command.output(file_url(encoding.output))

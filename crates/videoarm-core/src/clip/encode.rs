@@ -15,27 +15,27 @@ use crate::system::{Context, Error, Result, Size};
 
 /// What stays the same over all attempts at one clip.
 pub(super) struct Job<'a> {
-    pub ctx: &'a Context,
-    pub media: &'a Media,
-    pub destination: &'a Destination,
-    pub crop: Option<Rect>,
+    pub(crate) ctx: &'a Context,
+    pub(crate) media: &'a Media,
+    pub(crate) destination: &'a Destination,
+    pub(crate) crop: Option<Rect>,
     /// The size of the cropped picture, before any shrinking.
-    pub full_size: (u32, u32),
-    pub limit: Size,
+    pub(crate) full_size: (u32, u32),
+    pub(crate) limit: Size,
 }
 
 /// How a run of the encoder ended.
 pub(super) struct Encoded {
     /// How many frames the encoder was given.
-    pub frames_in: usize,
+    pub(crate) frames_in: usize,
     /// How many frames it reports having written.
-    pub frames_out: Option<usize>,
+    pub(crate) frames_out: Option<usize>,
 }
 
 impl Job<'_> {
     /// Feeds `encoder` pictures of `size` until the frames end or `has_enough` says so. `activity`
     /// is shown with the progress.
-    pub fn encode(
+    pub(crate) fn encode(
         &self,
         encoder: Launch,
         timing: &Timing,

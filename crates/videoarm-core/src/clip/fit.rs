@@ -43,11 +43,11 @@ const GIF_FRACTION_BY_FRAMES: f64 = 0.25;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Quality {
     /// The encoder's constant rate factor. A GIF has none.
-    pub crf: u32,
-    pub size: (u32, u32),
+    pub(crate) crf: u32,
+    pub(crate) size: (u32, u32),
     /// The highest frame rate. This and `colours` apply only to a GIF.
-    pub gif_fps: f64,
-    pub colours: u32,
+    pub(crate) gif_fps: f64,
+    pub(crate) colours: u32,
 }
 
 pub(super) struct Fit {
@@ -64,7 +64,7 @@ pub(super) struct Fit {
 }
 
 impl Fit {
-    pub fn new(format: ClipFormat, full_size: (u32, u32), limit_bytes: u64) -> Self {
+    pub(crate) fn new(format: ClipFormat, full_size: (u32, u32), limit_bytes: u64) -> Self {
         let is_gif = format == ClipFormat::Gif;
         let excess = f64::from(full_size.0.max(full_size.1)) / f64::from(MAX_GIF_EDGE_PIXELS);
         Self {
@@ -87,7 +87,7 @@ impl Fit {
     }
 
     /// The settings for the next attempt.
-    pub fn quality(&self) -> Quality {
+    pub(crate) fn quality(&self) -> Quality {
         let (best, worst, per_halving) = self.crf;
         let beyond = (self.halvings - self.halvings_at_full_size()).max(0.0);
         let by_size = beyond * self.fraction_by_size();
@@ -116,7 +116,7 @@ impl Fit {
 
     /// Takes the file size that [`Self::quality`] led to, and says whether to try again. Each
     /// attempt that fits is better than those before it.
-    pub fn goes_on_after(&mut self, size_bytes: u64) -> bool {
+    pub(crate) fn goes_on_after(&mut self, size_bytes: u64) -> bool {
         self.attempts += 1;
         let (tried, fraction) = (self.quality(), size_bytes as f64 / self.limit_bytes);
         if fraction <= 1.0 {

@@ -91,7 +91,7 @@ pub(super) enum ClipFormat {
 
 impl ClipFormat {
     /// Its ending, which is also ffmpeg's name for it.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Mp4 => "mp4",
             Self::Webm => "webm",
@@ -99,7 +99,7 @@ impl ClipFormat {
         }
     }
 
-    pub fn of(path: &Path) -> Result<Self> {
+    pub(crate) fn of(path: &Path) -> Result<Self> {
         let all = [Self::Mp4, Self::Webm, Self::Gif];
         let found = all.into_iter().find(|kind| kind.name() == ending(path));
         found.ok_or_else(|| wrong_ending(path, "a range"))

@@ -26,17 +26,17 @@ const FEW_FRAMES: usize = 30;
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Timing {
     /// The video's frames that the clip holds, increasing. The range's two ends are among them.
-    pub frames: Vec<u64>,
+    pub(crate) frames: Vec<u64>,
     /// When each frame appears, from 0, and then when the last one ends. Strictly increasing.
-    pub ticks: Vec<u64>,
-    pub ticks_per_second: u64,
+    pub(crate) ticks: Vec<u64>,
+    pub(crate) ticks_per_second: u64,
     /// What the clip covers, in the video's time.
-    pub span: Span,
-    pub speed: f64,
+    pub(crate) span: Span,
+    pub(crate) speed: f64,
 }
 
 impl Timing {
-    pub fn of(index: &FrameIndex, asked: Span, speed: f64, format: ClipFormat) -> Self {
+    pub(crate) fn of(index: &FrameIndex, asked: Span, speed: f64, format: ClipFormat) -> Self {
         let (first, last) = (index.frame_at(asked.start), index.frame_at(asked.end));
         let span = covered(index, asked, first, last);
         let ticks_per_second = ticks_per_second(format);
@@ -74,7 +74,7 @@ impl Timing {
 
     /// The same clip with about `fps` frames a second at most. The two ends stay, and so does a
     /// frame that is held for long, as a screen recorder holds the result of a burst of changes.
-    pub fn thinned(&self, fps: f64) -> Self {
+    pub(crate) fn thinned(&self, fps: f64) -> Self {
         if self.frames.len() <= FEW_FRAMES {
             return self.clone();
         }
@@ -94,29 +94,29 @@ impl Timing {
         }
     }
 
-    pub fn first_frame(&self) -> u64 {
+    pub(crate) fn first_frame(&self) -> u64 {
         self.frames[0]
     }
 
-    pub fn last_frame(&self) -> u64 {
+    pub(crate) fn last_frame(&self) -> u64 {
         self.frames[self.frames.len() - 1]
     }
 
-    pub fn dropped_frames(&self) -> u64 {
+    pub(crate) fn dropped_frames(&self) -> u64 {
         self.last_frame() - self.first_frame() + 1 - self.frames.len() as u64
     }
 
-    pub fn seconds(&self) -> f64 {
+    pub(crate) fn seconds(&self) -> f64 {
         self.ticks[self.frames.len()] as f64 / self.ticks_per_second as f64
     }
 
     /// How long the last frame lasts.
-    pub fn last_ticks(&self) -> u64 {
+    pub(crate) fn last_ticks(&self) -> u64 {
         self.ticks[self.frames.len()] - self.ticks[self.frames.len() - 1]
     }
 
     /// Whether no frame lasts much longer than another. Times kept in milliseconds jitter a little.
-    pub fn is_steady(&self) -> bool {
+    pub(crate) fn is_steady(&self) -> bool {
         let last = self.last_ticks();
         (self.ticks.windows(2)).all(|pair| (pair[1] - pair[0]).abs_diff(last) <= last / 10)
     }

@@ -17,17 +17,17 @@ const RING_RADIUS: usize = 14;
 
 /// What to add to one frame's cell. Coordinates are in display pixels.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Annotation {
+pub(crate) struct Annotation {
     /// When the content of the frame first appeared, in seconds.
-    pub since: Option<f64>,
+    pub(crate) since: Option<f64>,
     /// The changed area, which gets an outline.
-    pub area: Option<Rect>,
+    pub(crate) area: Option<Rect>,
     /// The pointer's position, which gets a ring.
-    pub pointer: Option<Point>,
+    pub(crate) pointer: Option<Point>,
 }
 
 /// The annotations of some frames, by frame number.
-pub type Annotations = BTreeMap<u64, Annotation>;
+pub(crate) type Annotations = BTreeMap<u64, Annotation>;
 
 impl Annotation {
     pub(super) fn label(&self, frame: u64, seconds: f64) -> [String; 2] {

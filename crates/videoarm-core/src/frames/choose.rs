@@ -10,7 +10,7 @@ const NEGLIGIBLE_PIXELS: u64 = 20_000_000;
 
 /// How closely the sampled frames must keep to even spacing.
 #[derive(Debug, Clone, Copy)]
-pub enum Picks {
+pub(crate) enum Picks {
     /// Each pick is the frame at its even position.
     Exact,
     /// A pick may move by a quarter of the spacing, to a frame that is cheaper to decode.
@@ -21,7 +21,12 @@ pub enum Picks {
 }
 
 /// About `count` frames in increasing order: at least one from each range, and none twice.
-pub fn evenly(index: &FrameIndex, ranges: &[FrameRange], count: usize, picks: Picks) -> Vec<u64> {
+pub(crate) fn evenly(
+    index: &FrameIndex,
+    ranges: &[FrameRange],
+    count: usize,
+    picks: Picks,
+) -> Vec<u64> {
     let mut shares: Vec<_> = ranges.iter().zip(share(index, ranges, count)).collect();
     // Where ranges overlap, the short one has fewer frames to spare.
     shares.sort_by_key(|(range, _)| range.frame_count());

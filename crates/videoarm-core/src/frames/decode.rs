@@ -15,7 +15,7 @@ use std::ops::ControlFlow;
 use super::filters;
 use super::pass::{Complaints, Expected, Need, Pass, Planner, Preroll};
 use super::plan::{MAX_PASS_PACKETS, next_stretch};
-pub use super::render::{Pixels, Render};
+pub(crate) use super::render::{Pixels, Render};
 use crate::media::decoder::{Decoder, Dialect, Event, Input, ROUGH};
 use crate::media::probe::{Alpha, VideoStream};
 use crate::media::time::clock;
@@ -32,7 +32,7 @@ const MIN_FRAMES_TO_TUNE: usize = 500;
 ///
 /// It does not check the budget, so the caller must do that between frames. Call it within
 /// [`Media::until_numbered`].
-pub fn decode(
+pub(crate) fn decode(
     ctx: &Context,
     media: &Media,
     frames: &[u64],

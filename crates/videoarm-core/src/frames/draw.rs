@@ -32,14 +32,14 @@ impl ImageFormat {
 }
 
 /// A grid that is being filled, cell by cell.
-pub struct Canvas {
+pub(crate) struct Canvas {
     layout: Layout,
     image: RgbImage,
     cells: usize,
 }
 
 impl Canvas {
-    pub fn new(layout: Layout, cells: usize) -> Self {
+    pub(crate) fn new(layout: Layout, cells: usize) -> Self {
         let (width, height) = layout.image_size(cells);
         let mut image = RgbImage::new(width, height);
         image.fill(GAP_LEVEL);
@@ -50,11 +50,11 @@ impl Canvas {
         }
     }
 
-    pub fn cells(&self) -> usize {
+    pub(crate) fn cells(&self) -> usize {
         self.cells
     }
 
-    pub fn add(&mut self, label: &[String; 2], rgb: &[u8]) {
+    pub(crate) fn add(&mut self, label: &[String; 2], rgb: &[u8]) {
         let strip = self.layout.label_rect(self.cells);
         self.rows_of(strip)
             .for_each(|row| row.fill(label::BACKGROUND_LEVEL));
@@ -80,7 +80,7 @@ impl Canvas {
     }
 
     /// Encodes the image, cropped to the cells that were added.
-    pub fn encode(mut self, format: ImageFormat) -> Result<Vec<u8>> {
+    pub(crate) fn encode(mut self, format: ImageFormat) -> Result<Vec<u8>> {
         let (width, height) = self.layout.image_size(self.cells);
         if (width, height) != self.image.dimensions() {
             self.image = image::imageops::crop_imm(&self.image, 0, 0, width, height).to_image();
@@ -92,7 +92,7 @@ impl Canvas {
     }
 }
 
-pub fn jpeg(rgb: &[u8], (width, height): (u32, u32), quality: u8) -> Result<Vec<u8>> {
+pub(crate) fn jpeg(rgb: &[u8], (width, height): (u32, u32), quality: u8) -> Result<Vec<u8>> {
     let side = |pixels| u16::try_from(pixels).context("the picture is too large for JPEG");
     let mut bytes = Vec::new();
     let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
@@ -104,7 +104,11 @@ pub fn jpeg(rgb: &[u8], (width, height): (u32, u32), quality: u8) -> Result<Vec<
     Ok(bytes)
 }
 
-pub fn png(rgb: &[u8], (width, height): (u32, u32), effort: CompressionType) -> Result<Vec<u8>> {
+pub(crate) fn png(
+    rgb: &[u8],
+    (width, height): (u32, u32),
+    effort: CompressionType,
+) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     PngEncoder::new_with_quality(&mut bytes, effort, FilterType::Adaptive)
         .write_image(rgb, width, height, ExtendedColorType::Rgb8)

@@ -11,7 +11,7 @@ use crate::system::{Context, Program, Result};
 /// Passes the frames whose `variable` (`pts` or `n`) is in one of the increasing runs.
 ///
 /// It is a binary search: ffmpeg's parser fails on a flat sum of over 100 terms.
-pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
+pub(crate) fn select(variable: &str, runs: &[(i64, i64)]) -> String {
     fn search(variable: &str, runs: &[(i64, i64)]) -> String {
         match runs {
             [] => "0".to_owned(),
@@ -28,7 +28,7 @@ pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
 }
 
 /// Whether `name` is in one of ffmpeg's lists, such as `-filters`. Builds differ.
-pub fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
+pub(crate) fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
     let listing = Launch::new(Program::Ffmpeg).built(|ffmpeg| ffmpeg.args(["-v", "error", list]));
     let listing = (ctx.memo).once(&format!("ffmpeg {list}"), || listing.output(ctx))?;
     Ok(memchr::memmem::find(&listing, format!(" {name} ").as_bytes()).is_some())
@@ -36,10 +36,10 @@ pub fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
 
 /// Stops the scaler from using AVX2's gather instructions, with which point sampling takes three
 /// times as long on AMD's Zen. The pictures are the same.
-pub const NO_GATHERS: [&str; 2] = ["-cpuflags", "+slowgather"];
+pub(crate) const NO_GATHERS: [&str; 2] = ["-cpuflags", "+slowgather"];
 
 /// Builds before 5.0, and those for other processors, refuse [`NO_GATHERS`].
-pub fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
+pub(crate) fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
     let trial =
         Launch::new(Program::Ffmpeg).built(|ffmpeg| ffmpeg.args(NO_GATHERS).arg("-version"));
     let is_accepted = || Ok(trial.spawn(ctx)?.read_all()?.1.status.success());
@@ -48,7 +48,7 @@ pub fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
 
 /// The filters that turn decoded pictures into `render`. `tone_map` is the kind of HDR to convert
 /// to SDR, if any.
-pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> String {
+pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> String {
     let (width, height) = video.orientation.turn((render.width, render.height));
     let part = render.crop.map(|crop| stored_fractions(video, crop));
     let mut chain = Vec::new();

@@ -5,28 +5,28 @@ use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_wid
 
 use crate::media::time::clock;
 
-pub const BACKGROUND_LEVEL: u8 = 0;
+pub(crate) const BACKGROUND_LEVEL: u8 = 0;
 const INKS: [[u8; 3]; 2] = [[255, 255, 255], [255, 224, 64]];
 const MARGIN: u32 = 3;
 /// From this cell width on there is room for the largest type.
 const WIDE_CELL: u32 = 400;
 
 /// The frame number, then the time.
-pub fn words(frame: u64, seconds: f64) -> [String; 2] {
+pub(crate) fn words(frame: u64, seconds: f64) -> [String; 2] {
     [format!("#{frame}"), clock(seconds)]
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Style {
+pub(crate) struct Style {
     type_size: RasterHeight,
     is_stacked: bool,
     /// The width of the longest label, in pixels.
-    pub width: u32,
+    pub(crate) width: u32,
 }
 
 impl Style {
     /// The largest type that fits the cell on one line; else the smallest, on two.
-    pub fn fitting(longest: &[String; 2], cell_width: u32) -> Self {
+    pub(crate) fn fitting(longest: &[String; 2], cell_width: u32) -> Self {
         let [number, time] = longest.each_ref().map(|word| word.len() as u32);
         let style = |type_size, is_stacked| {
             let chars = if is_stacked {
@@ -53,7 +53,7 @@ impl Style {
     }
 
     /// How many characters the first word may have beside `second`, in a strip of `width`.
-    pub fn room_beside(&self, second: &str, width: u32) -> usize {
+    pub(crate) fn room_beside(&self, second: &str, width: u32) -> usize {
         let chars = (width.saturating_sub(2 * MARGIN) / char_width(self.type_size)) as usize;
         match self.is_stacked {
             true => chars,
@@ -61,12 +61,12 @@ impl Style {
         }
     }
 
-    pub fn height(&self) -> u32 {
+    pub(crate) fn height(&self) -> u32 {
         self.type_size.val() as u32 * if self.is_stacked { 2 } else { 1 }
     }
 
     /// Draws onto a black background, with the top left corner at `left`, `top`.
-    pub fn draw(&self, image: &mut RgbImage, words: &[String; 2], left: u32, top: u32) {
+    pub(crate) fn draw(&self, image: &mut RgbImage, words: &[String; 2], left: u32, top: u32) {
         let advance = char_width(self.type_size);
         let (mut x, mut y) = (left + MARGIN, top);
         for (word, ink) in words.iter().zip(INKS) {

@@ -16,27 +16,27 @@ const MIN_LONG_SIDE: f64 = 240.0;
 
 /// What to arrange.
 #[derive(Debug, Clone)]
-pub struct LayoutRequest {
-    pub cells: usize,
+pub(crate) struct LayoutRequest {
+    pub(crate) cells: usize,
     /// The size of the picture or its crop, in display pixels.
-    pub picture_size: (u32, u32),
+    pub(crate) picture_size: (u32, u32),
     /// The most that a picture is enlarged. That adds no detail, but it helps a model to read small
     /// type in a crop.
-    pub max_scale: f64,
+    pub(crate) max_scale: f64,
     /// The image's longest side. It replaces the default limits on both the side and the patches.
-    pub max_edge: Option<u32>,
+    pub(crate) max_edge: Option<u32>,
     /// Lowers the default limit on patches.
-    pub max_patches: Option<u32>,
-    pub longest_label: [String; 2],
+    pub(crate) max_patches: Option<u32>,
+    pub(crate) longest_label: [String; 2],
 }
 
 /// The arrangement of a grid's cells. Sizes are in pixels.
 #[derive(Debug, Clone, Copy)]
-pub struct Layout {
+pub(crate) struct Layout {
     columns: u32,
-    pub cell_width: u32,
-    pub cell_height: u32,
-    pub label: Style,
+    pub(crate) cell_width: u32,
+    pub(crate) cell_height: u32,
+    pub(crate) label: Style,
 }
 
 /// About how many tokens a vision model charges for an image of this size.
@@ -45,7 +45,7 @@ pub fn estimated_tokens((width, height): (u32, u32)) -> u32 {
 }
 
 impl Layout {
-    pub fn best(request: &LayoutRequest) -> Result<Self> {
+    pub(crate) fn best(request: &LayoutRequest) -> Result<Self> {
         let cells = request.cells.max(1);
         let options: Vec<_> = (1..=cells as u32)
             .filter_map(|columns| largest(request, columns))
@@ -71,7 +71,7 @@ impl Layout {
     }
 
     /// An image with fewer cells has fewer rows.
-    pub fn image_size(&self, cells: usize) -> (u32, u32) {
+    pub(crate) fn image_size(&self, cells: usize) -> (u32, u32) {
         let cells = cells.max(1) as u32;
         let (pitch_x, pitch_y) = self.pitch();
         let (columns, rows) = (self.columns.min(cells), cells.div_ceil(self.columns));
@@ -79,7 +79,7 @@ impl Layout {
     }
 
     /// The label's strip, above the picture.
-    pub fn label_rect(&self, cell: usize) -> Rect {
+    pub(crate) fn label_rect(&self, cell: usize) -> Rect {
         let (pitch_x, pitch_y) = self.pitch();
         Rect {
             x: (cell as u32 % self.columns * pitch_x) as usize,
@@ -89,7 +89,7 @@ impl Layout {
         }
     }
 
-    pub fn picture_rect(&self, cell: usize) -> Rect {
+    pub(crate) fn picture_rect(&self, cell: usize) -> Rect {
         let label = self.label_rect(cell);
         Rect {
             x: label.x,

@@ -24,7 +24,7 @@ const COUNT_OVERRUN_SECONDS: f64 = 10.0;
 
 /// How much earlier than a stretch's keyframe a decoder starts.
 #[derive(Debug, Clone, Copy)]
-pub struct Preroll {
+pub(crate) struct Preroll {
     /// How many keyframes further back decoding starts.
     keys: usize,
     /// How much earlier still a seek aims, because it may land late.
@@ -33,7 +33,7 @@ pub struct Preroll {
 
 impl Preroll {
     /// The pre-rolls, in the order in which they are tried.
-    pub const ALL: [Self; 3] = [Self::new(0, 0.0), Self::new(1, 1.0), Self::new(3, 10.0)];
+    pub(crate) const ALL: [Self; 3] = [Self::new(0, 0.0), Self::new(1, 1.0), Self::new(3, 10.0)];
 
     const fn new(keys: usize, seconds: f64) -> Self {
         Self { keys, seconds }
@@ -42,7 +42,7 @@ impl Preroll {
 
 /// Why a picture is decoded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Need {
+pub(crate) enum Need {
     /// The picture goes to the caller.
     Wanted,
     /// It has to come out, to prove that the decoder is where the index says.
@@ -53,15 +53,15 @@ pub enum Need {
 
 /// A picture that the decoder is expected to put out.
 #[derive(Debug, Clone, Copy)]
-pub struct Expected {
+pub(crate) struct Expected {
     /// `None` where pictures are counted because their timestamps are unreliable.
-    pub pts: Option<i64>,
-    pub need: Need,
+    pub(crate) pts: Option<i64>,
+    pub(crate) need: Need,
 }
 
 /// How to treat an error that the decoder logs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Complaints {
+pub(crate) enum Complaints {
     /// The splice may be to blame, so the stretch needs a decoder of its own.
     EndThePass,
     /// The file is damaged, once this many pictures are out.
@@ -70,19 +70,19 @@ pub enum Complaints {
     AreExpected,
 }
 
-pub struct Pass<'a> {
-    pub input: Input<'a>,
+pub(crate) struct Pass<'a> {
+    pub(crate) input: Input<'a>,
     /// Whether the pictures are known by their count, so that the filters must never be rebuilt.
-    pub counts: bool,
+    pub(crate) counts: bool,
     /// The pictures in the order in which they must come out. The last is a wanted one.
-    pub expected: Vec<Expected>,
+    pub(crate) expected: Vec<Expected>,
     /// The filters that let just the wanted pictures through.
-    pub select_filters: String,
-    pub complaints: Complaints,
+    pub(crate) select_filters: String,
+    pub(crate) complaints: Complaints,
 }
 
 /// Makes the passes for one file.
-pub struct Planner<'a> {
+pub(crate) struct Planner<'a> {
     media: &'a Media,
     video: &'a VideoStream,
     index: &'a FrameIndex,
@@ -90,7 +90,7 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(media: &'a Media) -> Result<Self> {
+    pub(crate) fn new(media: &'a Media) -> Result<Self> {
         let (video, index) = media.video()?;
         let headers = match &index.access {
             FrameAccess::Packets(container) => {
@@ -107,7 +107,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A pass for as many of `frames` as suit one, which it takes off their front.
-    pub fn next_pass(&mut self, frames: &mut &[u64], preroll: Preroll) -> Option<Pass<'a>> {
+    pub(crate) fn next_pass(&mut self, frames: &mut &[u64], preroll: Preroll) -> Option<Pass<'a>> {
         if let FrameAccess::Packets(container) = &self.index.access {
             let (mut spliced, mut packets, mut runs) = (Vec::new(), 0, 0);
             while let Some(stretch) = next_stretch(self.index, frames, 1)
@@ -133,7 +133,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A pass in which the stretch has a decoder to itself.
-    pub fn alone(&mut self, stretch: &Stretch, preroll: Preroll) -> Pass<'a> {
+    pub(crate) fn alone(&mut self, stretch: &Stretch, preroll: Preroll) -> Pass<'a> {
         let mut keys = self.index.keys_before(stretch.packets.start + 1);
         let start = keys.nth_back(preroll.keys).unwrap_or(0);
         let seconds = self.index.time_of_pts(self.index.packets()[start].pts) - preroll.seconds;
@@ -161,7 +161,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether bytes that the stretch needs have been overwritten, as far as its headers show.
-    pub fn has_broken_packets(&mut self, stretch: &Stretch) -> bool {
+    pub(crate) fn has_broken_packets(&mut self, stretch: &Stretch) -> bool {
         let packets = &self.index.packets()[stretch.packets.clone()];
         self.headers.is_some() && packets.iter().any(|packet| self.role(packet).is_none())
     }
@@ -281,7 +281,7 @@ impl<'a> Planner<'a> {
         pass
     }
 
-    pub fn count_from_start(&self, frames: &[u64]) -> Pass<'a> {
+    pub(crate) fn count_from_start(&self, frames: &[u64]) -> Pass<'a> {
         self.count(0, frames)
     }
 

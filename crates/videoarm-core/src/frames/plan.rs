@@ -11,29 +11,29 @@ use std::ops::Range;
 use crate::media::{FrameIndex, Packet};
 
 /// A longer decode is cut at keyframes into passes of about this size, which bounds its memory.
-pub const MAX_PASS_PACKETS: usize = 8192;
+pub(crate) const MAX_PASS_PACKETS: usize = 8192;
 /// Keeps the filter that picks frames well inside Windows' limit on a command line.
-pub const MAX_PASS_RUNS: usize = 300;
+pub(crate) const MAX_PASS_RUNS: usize = 300;
 
 /// A run of packets that starts at a keyframe, and the wanted frames that it yields.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Stretch<'a> {
-    pub packets: Range<usize>,
+pub(crate) struct Stretch<'a> {
+    pub(crate) packets: Range<usize>,
     /// Never empty.
-    pub frames: &'a [u64],
+    pub(crate) frames: &'a [u64],
     /// How many runs of consecutive numbers `frames` has.
-    pub runs: usize,
+    pub(crate) runs: usize,
 }
 
 impl Stretch<'_> {
-    pub fn last_frame(&self) -> u64 {
+    pub(crate) fn last_frame(&self) -> u64 {
         self.frames[self.frames.len() - 1]
     }
 }
 
 /// The stretch for the first of `frames`, which must increase. It takes in each later frame whose
 /// keyframe is less than `bridge` packets past its end.
-pub fn next_stretch<'a>(
+pub(crate) fn next_stretch<'a>(
     index: &FrameIndex,
     frames: &'a [u64],
     bridge: usize,

@@ -27,7 +27,7 @@ pub struct FrameRange {
 
 impl FrameRange {
     /// The number of frames, which is at least 1.
-    pub fn frame_count(&self) -> u64 {
+    pub(crate) fn frame_count(&self) -> u64 {
         self.last - self.first + 1
     }
 }
@@ -52,7 +52,7 @@ pub struct GivenRange {
 
 impl GivenRange {
     /// The frames that it covers. An end past the video is clamped; a start past it is an error.
-    pub fn resolve(self, index: &FrameIndex, duration: f64) -> Result<FrameRange> {
+    pub(crate) fn resolve(self, index: &FrameIndex, duration: f64) -> Result<FrameRange> {
         let as_time = |bound| match bound {
             Some(Bound::Time(time)) => Some(time),
             _ => None,
@@ -85,7 +85,7 @@ impl GivenRange {
 }
 
 /// Returns `frame`, or an error if the video has no such frame.
-pub fn existing_frame(index: &FrameIndex, frame: u64) -> Result<u64> {
+pub(crate) fn existing_frame(index: &FrameIndex, frame: u64) -> Result<u64> {
     let last = index.last_frame();
     if frame > last {
         return Err(Error::new(

@@ -4,7 +4,7 @@ use crate::geometry::Rect;
 
 /// The pixel format of decoded pictures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Pixels {
+pub(crate) enum Pixels {
     Rgb,
     Gray,
     /// The stored luma and then the chroma in 4:2:0, point-sampled and not deblocked. It is the
@@ -14,16 +14,16 @@ pub enum Pixels {
 
 /// The part, size and format in which pictures are delivered.
 #[derive(Debug, Clone, Copy)]
-pub struct Render {
+pub(crate) struct Render {
     /// In display pixels; the whole picture if `None`.
-    pub crop: Option<Rect>,
-    pub width: u32,
-    pub height: u32,
-    pub pixels: Pixels,
+    pub(crate) crop: Option<Rect>,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) pixels: Pixels,
 }
 
 impl Render {
-    pub fn rgb(crop: Option<Rect>, (width, height): (u32, u32)) -> Self {
+    pub(crate) fn rgb(crop: Option<Rect>, (width, height): (u32, u32)) -> Self {
         Self {
             crop,
             width,
@@ -33,7 +33,7 @@ impl Render {
     }
 
     /// The size of one picture in bytes.
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         let pixels = self.width as usize * self.height as usize;
         match self.pixels {
             Pixels::Rgb => pixels * 3,

@@ -29,29 +29,29 @@ const SEEK_LEAD_SECONDS: f64 = 1.0;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Count {
     /// Each frame's timestamp, in the order shown.
-    pub stamps: Vec<i64>,
+    pub(crate) stamps: Vec<i64>,
     /// The frames that are keyframes.
-    pub keys: Vec<usize>,
+    pub(crate) keys: Vec<usize>,
     /// The frames that the decoder was working on when it logged an error.
-    pub complaints: Vec<usize>,
+    pub(crate) complaints: Vec<usize>,
     /// The decoder's first error message.
-    pub remark: Option<String>,
+    pub(crate) remark: Option<String>,
     is_complete: bool,
 }
 
 pub(super) struct Counter<'a> {
-    pub ctx: &'a Context,
-    pub cache: &'a Entry,
-    pub path: &'a Path,
-    pub video: &'a VideoStream,
-    pub expected_frames: usize,
+    pub(crate) ctx: &'a Context,
+    pub(crate) cache: &'a Entry,
+    pub(crate) path: &'a Path,
+    pub(crate) video: &'a VideoStream,
+    pub(crate) expected_frames: usize,
     /// False where the clock resets, so that a timestamp may mean several places.
-    pub can_seek: bool,
+    pub(crate) can_seek: bool,
 }
 
 impl Count {
     /// Whether this keyframe can be recognised by its timestamp after a seek.
-    pub fn is_seek_target(&self, frame: usize) -> bool {
+    pub(crate) fn is_seek_target(&self, frame: usize) -> bool {
         let around = &self.stamps[frame.saturating_sub(1)..self.stamps.len().min(frame + 2)];
         around[0] != NO_PTS && around.is_sorted_by(|earlier, later| earlier < later)
     }
@@ -59,7 +59,7 @@ impl Count {
 
 impl Counter<'_> {
     /// Counts all frames. If the budget runs out, the count so far is saved in the cache.
-    pub fn count(&self) -> Result<Count> {
+    pub(crate) fn count(&self) -> Result<Count> {
         let mut count: Count = self.cache.read_json(FILE).unwrap_or_default();
         for back in KEYS_BACK {
             let mut targets = count.keys.iter().filter(|&&key| count.is_seek_target(key));

@@ -26,12 +26,12 @@ const LEAD_IN_GROUPS: usize = 3;
 const MAX_RUN_PACKETS: usize = 2000;
 
 pub(super) struct DamageChecker<'a> {
-    pub ctx: &'a Context,
-    pub cache: &'a Entry,
-    pub path: &'a Path,
-    pub container: &'a Container,
-    pub codec: &'a str,
-    pub headers: Option<HeaderReader<'a>>,
+    pub(crate) ctx: &'a Context,
+    pub(crate) cache: &'a Entry,
+    pub(crate) path: &'a Path,
+    pub(crate) container: &'a Container,
+    pub(crate) codec: &'a str,
+    pub(crate) headers: Option<HeaderReader<'a>>,
 }
 
 /// What decoding some packets showed, by their places in the stream.
@@ -65,7 +65,7 @@ pub(super) fn suspects(packets: &[Packet], doubted: &[Range<usize>]) -> Vec<Rang
 impl DamageChecker<'_> {
     /// Marks the packets among `suspects` that give no picture, and their groups as damaged.
     /// `None` if ffmpeg gives up.
-    pub fn check(
+    pub(crate) fn check(
         &mut self,
         packets: &mut [Packet],
         suspects: &[Range<usize>],

@@ -29,11 +29,11 @@ const ENDED_BY_SIGNAL: i32 = 255;
 
 /// Input options for when picture quality does not matter. Deblocking takes a fifth of the decoding
 /// time, and threads cost more than they save on filters that do almost nothing.
-pub const ROUGH: [&str; 4] = ["-skip_loop_filter", "all", "-filter_threads", "1"];
+pub(crate) const ROUGH: [&str; 4] = ["-skip_loop_filter", "all", "-filter_threads", "1"];
 
 /// What a decoder reads.
 #[derive(Clone)]
-pub enum Input<'a> {
+pub(crate) enum Input<'a> {
     File {
         path: &'a Path,
         stream_index: usize,
@@ -45,7 +45,7 @@ pub enum Input<'a> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Event {
+pub(crate) enum Event {
     /// A picture left the decoder, with this timestamp.
     Decoded(i64),
     /// The last picture was a keyframe. Only [`watch`] reports this.
@@ -58,36 +58,36 @@ pub enum Event {
 /// repeating frames, and version 9 knows only the new name. Trying the new name first costs less
 /// than asking for the version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
+pub(crate) enum Dialect {
     Current,
     Before5_1,
 }
 
 impl Dialect {
     /// The output option that keeps every frame and its timestamp.
-    pub fn passthrough(self) -> [&'static str; 2] {
+    pub(crate) fn passthrough(self) -> [&'static str; 2] {
         match self {
             Self::Current => ["-fps_mode", "passthrough"],
             Self::Before5_1 => ["-vsync", "passthrough"],
         }
     }
 
-    pub fn is_refused(self, exit: &Exit) -> bool {
+    pub(crate) fn is_refused(self, exit: &Exit) -> bool {
         self == Self::Current && exit.stderr_tail.contains("Unrecognized option 'fps_mode'")
     }
 }
 
-pub struct Decoder {
-    pub process: Process,
-    pub events: Receiver<Event>,
-    pub dialect: Dialect,
+pub(crate) struct Decoder {
+    pub(crate) process: Process,
+    pub(crate) events: Receiver<Event>,
+    pub(crate) dialect: Dialect,
     /// Writes the excerpt to the decoder.
     feeder: Option<JoinHandle<Result<()>>>,
 }
 
 impl Decoder {
     /// Stdout carries the raw pictures that `filters` let through.
-    pub fn start(
+    pub(crate) fn start(
         ctx: &Context,
         input: &Input,
         input_options: &[&str],
@@ -132,7 +132,7 @@ impl Decoder {
     }
 
     /// Waits for the end, and returns the events that were not yet taken.
-    pub fn finish(self) -> Result<(Exit, Receiver<Event>)> {
+    pub(crate) fn finish(self) -> Result<(Exit, Receiver<Event>)> {
         let exit = self.process.wait()?;
         (self.feeder.and_then(|feeder| feeder.join().ok())).transpose()?;
         Ok((exit, self.events))

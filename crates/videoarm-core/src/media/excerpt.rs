@@ -11,19 +11,24 @@ use super::container::{Container, Reader};
 use super::packet::{MAX_REORDERING, Packet};
 use crate::system::{IoContext, Result};
 
-pub struct Excerpt {
+pub(crate) struct Excerpt {
     path: PathBuf,
     container: Container,
     parser: Option<HeaderParser>,
     /// In decoding order, with their new timestamps.
     packets: Vec<Packet>,
     /// The positions in `packets` of the keyframes that follow unrelated pictures, increasing.
-    pub splices: Vec<usize>,
+    pub(crate) splices: Vec<usize>,
 }
 
 impl Excerpt {
     /// `packets` are in decoding order.
-    pub fn new(path: &Path, container: &Container, codec: &str, mut packets: Vec<Packet>) -> Self {
+    pub(crate) fn new(
+        path: &Path,
+        container: &Container,
+        codec: &str,
+        mut packets: Vec<Packet>,
+    ) -> Self {
         let mut display_order = Vec::from_iter(0..packets.len());
         display_order.sort_by_key(|&place| packets[place].pts);
         for (rank, place) in display_order.into_iter().enumerate() {
@@ -39,7 +44,7 @@ impl Excerpt {
     }
 
     /// The timestamp with which each packet's picture leaves the decoder.
-    pub fn stamps(&self) -> impl Iterator<Item = i64> {
+    pub(crate) fn stamps(&self) -> impl Iterator<Item = i64> {
         self.packets.iter().map(|packet| packet.pts)
     }
 

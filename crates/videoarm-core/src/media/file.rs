@@ -25,7 +25,7 @@ pub struct Media {
     /// The file's absolute path.
     pub path: PathBuf,
     /// A fingerprint of the file, which changes when the file does.
-    pub identity: String,
+    pub(crate) identity: String,
     /// The cache entry for everything derived from this file. It refuses writes once the file has
     /// changed.
     pub cache: Entry,
@@ -170,7 +170,8 @@ impl Media {
     /// ffmpeg's input options for reading a track from the player's time `seconds`, and the
     /// timestamp that it then gives to that moment.
     pub(crate) fn seek_in_sound(&self, track: &AudioTrack, seconds: f64) -> (Vec<String>, f64) {
-        // ffmpeg mends a clock that jumps only on its own timeline, read from the track's start.
+        // ffmpeg corrects a clock that jumps only if it reads the track from its start, without
+        // `-copyts`.
         if let Some(track_start) = self.spliced_sound.get(&track.stream_index) {
             return (Vec::new(), seconds - track_start);
         }
@@ -195,7 +196,7 @@ impl Media {
 
     /// The span between two times, which default to the file's ends. An end past the file is
     /// clamped; a start past it is an error.
-    pub fn span(&self, start: Option<Time>, end: Option<Time>) -> Result<Span> {
+    pub(crate) fn span(&self, start: Option<Time>, end: Option<Time>) -> Result<Span> {
         TimeRange { start, end }.within(self.duration)
     }
 

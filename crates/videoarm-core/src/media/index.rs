@@ -97,8 +97,7 @@ impl FrameIndex {
     }
 
     /// The number of frames, which is at least 1.
-    #[expect(clippy::len_without_is_empty, reason = "an index is never empty")]
-    pub fn len(&self) -> u64 {
+    pub(crate) fn len(&self) -> u64 {
         self.frames.len() as u64
     }
 
@@ -108,7 +107,7 @@ impl FrameIndex {
     }
 
     /// The average frame rate of the whole stream.
-    pub fn fps(&self) -> f64 {
+    pub(crate) fn fps(&self) -> f64 {
         self.fps
     }
 
@@ -118,7 +117,7 @@ impl FrameIndex {
     }
 
     /// How long a frame usually lasts.
-    pub fn usual_step_seconds(&self) -> f64 {
+    pub(crate) fn usual_step_seconds(&self) -> f64 {
         self.usual_step_ticks as f64 * self.seconds_per_tick
     }
 
@@ -162,7 +161,7 @@ impl FrameIndex {
     }
 
     /// Whether a decoder can start at this frame.
-    pub fn is_keyframe(&self, frame: u64) -> bool {
+    pub(crate) fn is_keyframe(&self, frame: u64) -> bool {
         self.packets[self.packet_of(frame)].is_key
     }
 
@@ -272,7 +271,7 @@ fn key_packets(packets: &[Packet]) -> Vec<u32> {
 #[cfg(test)]
 impl FrameIndex {
     /// An index of `(milliseconds, is_key)` packets, in decoding order.
-    pub fn of_packets(packets: impl IntoIterator<Item = (i64, bool)>) -> Self {
+    pub(crate) fn of_packets(packets: impl IntoIterator<Item = (i64, bool)>) -> Self {
         let packet = |(pts, is_key)| Packet::new(pts, 0, 0, is_key);
         let packets = packets.into_iter().map(packet).collect();
         Self::new(&VideoStream::of_size(1280, 720), 0.0, packets, None).unwrap()

@@ -65,29 +65,29 @@ const CLOCK_WARNING: &str =
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Doubts {
     /// The places of packets that must be decoded to number their frames.
-    pub packets: Vec<Range<usize>>,
+    pub(crate) packets: Vec<Range<usize>>,
     /// Only a decode of the whole stream can number the frames.
-    pub needs_count: bool,
+    pub(crate) needs_count: bool,
 }
 
 pub(super) struct Indexer<'a> {
-    pub ctx: &'a Context,
-    pub cache: &'a Entry,
-    pub path: &'a Path,
-    pub probe: &'a Probe,
-    pub video: &'a VideoStream,
-    pub doubts: &'a Doubts,
+    pub(crate) ctx: &'a Context,
+    pub(crate) cache: &'a Entry,
+    pub(crate) path: &'a Path,
+    pub(crate) probe: &'a Probe,
+    pub(crate) video: &'a VideoStream,
+    pub(crate) doubts: &'a Doubts,
     /// A frame's length where there are no timestamps to tell.
-    pub step_ticks: Option<i64>,
+    pub(crate) step_ticks: Option<i64>,
     /// If false, decoding is limited to what takes a second or two.
-    pub may_wait: bool,
-    pub warnings: Vec<String>,
+    pub(crate) may_wait: bool,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Indexer<'_> {
     /// Makes the index, and takes the listing's packets for it. `None` if that needs a long decode
     /// and `may_wait` is false.
-    pub fn index(&mut self, listing: &mut Listing) -> Result<Option<FrameIndex>> {
+    pub(crate) fn index(&mut self, listing: &mut Listing) -> Result<Option<FrameIndex>> {
         if !self.doubts.needs_count && !listing.packets.is_empty() {
             let index = match listing.container.take() {
                 Some(container) => self.by_headers(listing, container)?,
@@ -198,7 +198,7 @@ impl Indexer<'_> {
     /// pictures disagree beyond that.
     fn check_start(&self, packets: &mut [Packet]) -> Result<Option<Vec<i64>>> {
         const PICTURES: usize = 24;
-        // Muxing a raw stream can leave B-frames stamped in decoding order.
+        // Muxing a raw stream can leave the timestamps of B-frames in decoding order.
         let hides_reordering = self.video.may_reorder && packets.is_sorted_by_key(|p| p.pts);
         let may_hold_fields = self.video.top_field_first.is_some();
         if starts_cleanly(packets) && !hides_reordering && !may_hold_fields {

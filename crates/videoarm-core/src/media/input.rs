@@ -20,7 +20,10 @@ const SEQUENCE_HINT: &str = "Make a video of it first, as with \
     `ffmpeg -framerate 25 -i frame%04d.png frames.mp4`.";
 
 /// `ffmpeg … INPUT_OPTIONS -i FILE`, logging errors only. Add the output's arguments.
-pub fn ffmpeg(path: &Path, input_options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Launch {
+pub(crate) fn ffmpeg(
+    path: &Path,
+    input_options: impl IntoIterator<Item = impl AsRef<OsStr>>,
+) -> Launch {
     with_file(quiet_ffmpeg().args(input_options), path)
 }
 

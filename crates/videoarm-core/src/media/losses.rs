@@ -6,7 +6,7 @@ use super::time::clock;
 
 const MAX_NAMED_SPANS: usize = 5;
 
-pub fn describe_shortfall(probe: &Probe, duration: f64, is_cut_off: bool) -> Option<String> {
+pub(crate) fn describe_shortfall(probe: &Probe, duration: f64, is_cut_off: bool) -> Option<String> {
     // Some containers count their duration from 0 and not from their first timestamp.
     let from_header = probe.duration_from_header.unwrap_or(0.0);
     let claimed = from_header - probe.origin_seconds.clamp(0.0, from_header.max(0.0));
@@ -28,15 +28,15 @@ pub fn describe_shortfall(probe: &Probe, duration: f64, is_cut_off: bool) -> Opt
 
 /// What decoding found to be wrong with a stream, by timestamp.
 #[derive(Default)]
-pub struct Losses {
+pub(crate) struct Losses {
     /// Packets that should have given a frame, and did not.
-    pub lost: Vec<i64>,
+    pub(crate) lost: Vec<i64>,
     /// Packets at which the decoder logged an error, or a reader met broken bytes.
-    pub corrupted: Vec<i64>,
+    pub(crate) corrupted: Vec<i64>,
 }
 
 impl Losses {
-    pub fn warnings(mut self, index: &FrameIndex) -> Vec<String> {
+    pub(crate) fn warnings(mut self, index: &FrameIndex) -> Vec<String> {
         let first = index.pts_of(0);
         let late = self.lost.extract_if(.., |pts| *pts < first).count();
         // A decoder complains about each picture that it cannot start from.

@@ -22,22 +22,22 @@ const SOUND_PADDING_SECONDS: f64 = 0.1;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Measurement {
-    pub probe: Probe,
+    pub(crate) probe: Probe,
     /// `None` for a file with no pictures, and where numbering them would have meant a wait.
-    pub index: Option<FrameIndex>,
-    pub duration: f64,
-    pub spliced_sound: HashMap<usize, f64>,
-    pub warnings: Vec<String>,
+    pub(crate) index: Option<FrameIndex>,
+    pub(crate) duration: f64,
+    pub(crate) spliced_sound: HashMap<usize, f64>,
+    pub(crate) warnings: Vec<String>,
     /// A checksum of the frames' order and times, where they are not simply what the packets say.
-    pub numbering: Option<u32>,
+    pub(crate) numbering: Option<u32>,
     /// The doubts that it takes into account. With any others, it is out of date.
-    pub doubts: Doubts,
+    pub(crate) doubts: Doubts,
 }
 
 impl Measurement {
     /// The cached measurement, or else a new one. Unless `may_wait`, it waits neither for a long
     /// decode nor for another command that is measuring the file.
-    pub fn of(ctx: &Context, cache: &Entry, path: &Path, may_wait: bool) -> Result<Self> {
+    pub(crate) fn of(ctx: &Context, cache: &Entry, path: &Path, may_wait: bool) -> Result<Self> {
         let doubts = &cache.read_json(DOUBTS_FILE).unwrap_or_default();
         if let Some(measurement) = Self::load(cache, doubts) {
             return Ok(measurement);

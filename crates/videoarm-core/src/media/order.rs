@@ -25,16 +25,16 @@ const COLLISION_RATIO: i64 = 4;
 
 pub(super) struct Sorter<'a> {
     /// `None` for a codec whose headers we do not read.
-    pub headers: Option<HeaderReader<'a>>,
-    pub may_reorder: bool,
+    pub(crate) headers: Option<HeaderReader<'a>>,
+    pub(crate) may_reorder: bool,
     /// Whether every header is read. It is set once a group's headers contradict its timestamps.
-    pub reads_all: bool,
+    pub(crate) reads_all: bool,
 }
 
 impl Sorter<'_> {
     /// The places of the packets that hold a picture, in display order. Marks those that hold none,
     /// and the broken ones. `None` if only decoding can tell.
-    pub fn sort(mut self, packets: &mut [Packet]) -> Option<Vec<u32>> {
+    pub(crate) fn sort(mut self, packets: &mut [Packet]) -> Option<Vec<u32>> {
         self.may_reorder &= !(self.headers.as_ref()).is_some_and(HeaderReader::never_reorders);
         let groups = groups(packets);
         let mut order = Vec::from_iter(0..packets.len() as u32);

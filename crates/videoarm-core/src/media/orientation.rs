@@ -7,17 +7,17 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Orientation {
     /// Whether rows become columns.
-    pub swaps_axes: bool,
+    pub(crate) swaps_axes: bool,
     /// Whether it is then flipped left to right.
-    pub flips_x: bool,
+    pub(crate) flips_x: bool,
     /// Whether it is then flipped top to bottom.
-    pub flips_y: bool,
+    pub(crate) flips_y: bool,
 }
 
 impl Orientation {
     /// From a display matrix that shows the stored point (x, y) at (a·x + c·y, b·x + d·y).
     /// An odd angle goes to the nearest quarter turn.
-    pub fn from_matrix([a, b, c, d]: [i64; 4]) -> Self {
+    pub(crate) fn from_matrix([a, b, c, d]: [i64; 4]) -> Self {
         let swaps_axes = b.abs() > a.abs();
         let (x_factor, y_factor) = if swaps_axes { (c, b) } else { (a, d) };
         Self {
@@ -43,7 +43,7 @@ impl Orientation {
     }
 
     /// Turns a stored width and height into displayed ones, or back.
-    pub fn turn<T>(self, (width, height): (T, T)) -> (T, T) {
+    pub(crate) fn turn<T>(self, (width, height): (T, T)) -> (T, T) {
         if self.swaps_axes {
             (height, width)
         } else {

@@ -19,17 +19,17 @@ pub(super) const PACKET_BYTES: usize = 21;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Packet {
     /// When its picture is shown, in the stream's ticks.
-    pub pts: i64,
+    pub(crate) pts: i64,
     /// Where its container finds it: outside MPEG streams, the offset of its first byte.
-    pub position: u64,
-    pub size: u32,
-    pub is_key: bool,
+    pub(crate) position: u64,
+    pub(crate) size: u32,
+    pub(crate) is_key: bool,
     /// Whether a decoder makes a picture of it.
-    pub has_picture: bool,
+    pub(crate) has_picture: bool,
     /// Whether that picture is a frame. An edit list keeps some only so that others can be decoded.
-    pub is_shown: bool,
+    pub(crate) is_shown: bool,
     /// Bytes of it, or of its group of pictures, are lost or overwritten.
-    pub is_damaged: bool,
+    pub(crate) is_damaged: bool,
 }
 
 impl Packet {

@@ -38,11 +38,11 @@ const BITMAP_SUBTITLES: [&str; 5] = [
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Probe {
     /// ffmpeg's name for the container, such as `mpegts`.
-    pub format: String,
+    pub(crate) format: String,
     /// The container's time that a player shows as 0.
-    pub origin_seconds: f64,
+    pub(crate) origin_seconds: f64,
     /// The length in seconds that the header claims, which may be wrong.
-    pub duration_from_header: Option<f64>,
+    pub(crate) duration_from_header: Option<f64>,
     /// The stream that a player would show. Cover art does not count.
     pub video: Option<VideoStream>,
     /// The audio streams, in the file's order.
@@ -56,7 +56,7 @@ pub struct Probe {
 impl Probe {
     /// Whether it is an MPEG transport or program stream. Those are often spliced and joined, so
     /// their clock may jump.
-    pub fn is_mpeg_stream(&self) -> bool {
+    pub(crate) fn is_mpeg_stream(&self) -> bool {
         self.format.starts_with("mpeg")
     }
 }
@@ -67,15 +67,15 @@ pub struct VideoStream {
     /// Its index among all of the file's streams.
     pub stream_index: usize,
     /// Its index among the file's video streams.
-    pub ordinal: usize,
+    pub(crate) ordinal: usize,
     /// ffmpeg's name for the codec, such as `h264`.
     pub codec: String,
     /// The stored width in pixels, before the pixel aspect and the orientation are applied.
-    pub coded_width: u32,
+    pub(crate) coded_width: u32,
     /// The stored height in pixels.
-    pub coded_height: u32,
+    pub(crate) coded_height: u32,
     /// A stored pixel's width over its height.
-    pub pixel_aspect: f64,
+    pub(crate) pixel_aspect: f64,
     /// How a player turns and mirrors the stored picture.
     pub orientation: Orientation,
     /// For interlaced video, whether the top field comes first.
@@ -83,20 +83,20 @@ pub struct VideoStream {
     /// `None` for standard dynamic range.
     pub hdr: Option<Hdr>,
     /// Whether the stream says how to convert its colours to RGB.
-    pub has_colour_matrix: bool,
+    pub(crate) has_colour_matrix: bool,
     /// Dolby Vision profile 5, whose colours only a licensed player gets right.
-    pub needs_dolby_vision: bool,
+    pub(crate) needs_dolby_vision: bool,
     /// Where its transparency is stored. `None` for opaque video.
     pub(crate) alpha: Option<Alpha>,
     /// The container asks for the picture's edges to be cropped, and this ffmpeg would obey. Older
     /// versions do not.
     pub(crate) has_container_crop: bool,
     /// Whether the decoder may show pictures in another order than it reads them.
-    pub may_reorder: bool,
+    pub(crate) may_reorder: bool,
     /// The time base, which is the unit of the stream's timestamps.
-    pub seconds_per_tick: f64,
+    pub(crate) seconds_per_tick: f64,
     /// The frame rate that the header claims, if that is at most 240.
-    pub fps_from_header: Option<f64>,
+    pub(crate) fps_from_header: Option<f64>,
 }
 
 /// Where a stream keeps its transparency.
@@ -125,7 +125,7 @@ pub struct AudioTrack {
     /// The number by which users choose it: its index among the audio streams, from 0.
     pub index: usize,
     /// Its index among all of the file's streams.
-    pub stream_index: usize,
+    pub(crate) stream_index: usize,
     /// ffmpeg's name for the codec.
     pub codec: String,
     /// The container's language tag. `None` if that is absent or `und`.
@@ -150,7 +150,7 @@ pub struct SubtitleTrack {
     /// The number by which users choose it: its index among the subtitle streams, from 0.
     pub index: usize,
     /// Its index among all of the file's streams.
-    pub stream_index: usize,
+    pub(crate) stream_index: usize,
     /// ffmpeg's name for the format, such as `subrip`.
     pub codec: String,
     /// The container's language tag. `None` if that is absent or `und`.
@@ -190,20 +190,20 @@ impl VideoStream {
     }
 
     /// The number of pixels in one stored frame.
-    pub fn coded_pixels(&self) -> u64 {
+    pub(crate) fn coded_pixels(&self) -> u64 {
         u64::from(self.coded_width) * u64::from(self.coded_height)
     }
 }
 
 /// A probe, and what else the same run of ffprobe tells the indexer.
 pub(super) struct Probed {
-    pub probe: Probe,
-    pub has_start_time: bool,
-    pub first_video_packets: Vec<Packet>,
+    pub(crate) probe: Probe,
+    pub(crate) has_start_time: bool,
+    pub(crate) first_video_packets: Vec<Packet>,
     /// A picture's duration in ticks, as ffmpeg assumes it.
-    pub picture_ticks: Option<i64>,
+    pub(crate) picture_ticks: Option<i64>,
     /// By stream index, the numbers under which an MPEG stream carries its streams.
-    pub stream_ids: HashMap<usize, u32>,
+    pub(crate) stream_ids: HashMap<usize, u32>,
 }
 
 /// ffprobe's report on the first packets, and on whatever `options` add.
@@ -499,7 +499,7 @@ fn language(stream: &Value) -> Option<String> {
 #[cfg(test)]
 impl VideoStream {
     /// Plain H.264 with a tick of one millisecond.
-    pub fn of_size(width: u32, height: u32) -> Self {
+    pub(crate) fn of_size(width: u32, height: u32) -> Self {
         let stream = serde_json::json!({
             "index": 0, "codec_name": "h264", "width": width, "height": height, "time_base": "1/1000",
         });

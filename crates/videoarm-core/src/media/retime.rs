@@ -25,17 +25,17 @@ const MIN_STEP_OVER_NUDGE: f64 = 200.0;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Cadence {
     /// The usual step from one frame to the next.
-    pub step: f64,
+    pub(crate) step: f64,
     /// A longer step is a jump of the clock rather than a pause.
-    pub max_step: i64,
+    pub(crate) max_step: i64,
     /// Whether a single repeated timestamp is kept. Recorders sometimes write one, and it does no
     /// harm where frames are stored in display order.
-    pub keeps_repeats: bool,
+    pub(crate) keeps_repeats: bool,
 }
 
 impl Cadence {
     /// The usual step among `frames`, which are in display order, or else `nominal_step`.
-    pub fn of(packets: &[Packet], frames: &[u32], nominal_step: i64, max_step: i64) -> Self {
+    pub(crate) fn of(packets: &[Packet], frames: &[u32], nominal_step: i64, max_step: i64) -> Self {
         let stamped = |from: usize| {
             let stamps = frames.iter().map(|&place| packets[place as usize].pts);
             let nearby = stamps.enumerate().skip(from).take(RECOVERY_FRAMES);

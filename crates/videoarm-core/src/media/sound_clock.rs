@@ -24,7 +24,7 @@ struct Clock {
 
 impl SoundClocks {
     /// Adds a stream's next packet. One with no `start` begins where the last one ended.
-    pub fn add(&mut self, stream: usize, start: Option<f64>, length: f64, may_jump: bool) {
+    pub(crate) fn add(&mut self, stream: usize, start: Option<f64>, length: f64, may_jump: bool) {
         let clock = self.streams.entry(stream).or_insert(Clock {
             start: start.unwrap_or(0.0),
             end: start.unwrap_or(0.0),
@@ -40,18 +40,18 @@ impl SoundClocks {
         clock.end += length;
     }
 
-    pub fn has_started(&self, stream: usize) -> bool {
+    pub(crate) fn has_started(&self, stream: usize) -> bool {
         self.streams.contains_key(&stream)
     }
 
     /// When the longest stream ends, on the container's clock.
-    pub fn end(&self) -> Option<f64> {
+    pub(crate) fn end(&self) -> Option<f64> {
         let ends = self.streams.values().map(|clock| clock.end);
         ends.reduce(f64::max)
     }
 
     /// The start of each stream whose clock jumped, counted from `origin`.
-    pub fn spliced(&self, origin: f64) -> HashMap<usize, f64> {
+    pub(crate) fn spliced(&self, origin: f64) -> HashMap<usize, f64> {
         let jumped = (self.streams.iter()).filter(|(_, clock)| clock.shift.is_some());
         jumped
             .map(|(&stream, clock)| (stream, clock.start - origin))

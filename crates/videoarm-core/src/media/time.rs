@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::system::{Code, Error, Result};
 
 /// Printed times are rounded to the millisecond, so one that comes back may be this far off.
-pub const ROUNDING_SECONDS: f64 = 0.000_501;
+pub(crate) const ROUNDING_SECONDS: f64 = 0.000_501;
 
 /// A moment that a user names, before the video's length is known.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -100,7 +100,7 @@ pub struct TimeRange {
 
 impl TimeRange {
     /// An end past `duration` is clamped; a start past it is an error.
-    pub fn within(self, duration: f64) -> Result<Span> {
+    pub(crate) fn within(self, duration: f64) -> Result<Span> {
         let start = self.start.map_or(0.0, |time| time.seconds(duration));
         let end = self.end.map_or(duration, |time| time.seconds(duration));
         if start > duration + ROUNDING_SECONDS {

@@ -35,7 +35,7 @@ pub(super) struct MarkCollector {
 }
 
 impl MarkCollector {
-    pub fn new(kept: Frames, display: Rect) -> Self {
+    pub(crate) fn new(kept: Frames, display: Rect) -> Self {
         Self {
             kept,
             display,
@@ -44,7 +44,7 @@ impl MarkCollector {
         }
     }
 
-    pub fn into_marks(mut self) -> Vec<Mark> {
+    pub(crate) fn into_marks(mut self) -> Vec<Mark> {
         self.detector.finish(&mut self.marks);
         self.marks.retain(|mark| self.kept.contains(&mark.settled));
         Vec::from_iter((self.marks.into_iter()).map(|mark| on_display(mark, self.display)))

@@ -17,10 +17,10 @@ const PAIRS_PER_BATCH: usize = 32;
 /// The frames of one pass of the sweep, and what differs among them.
 #[derive(Default)]
 pub(super) struct Compared {
-    pub frames: Vec<u64>,
-    pub marks: Vec<Mark>,
+    pub(crate) frames: Vec<u64>,
+    pub(crate) marks: Vec<Mark>,
     /// Whether this is the last pass.
-    pub is_finest: bool,
+    pub(crate) is_finest: bool,
 }
 
 /// The sweep of one range. Its pieces are batches of neighbouring frames.
@@ -31,7 +31,7 @@ pub(super) struct Coarse<'a> {
 }
 
 impl<'a> Coarse<'a> {
-    pub fn new(driver: &Driver<'a>, range: &Frames) -> Result<Self> {
+    pub(crate) fn new(driver: &Driver<'a>, range: &Frames) -> Result<Self> {
         let index = driver.index()?;
         let passes = sweep::passes(index, &sweep::frames(index, SPACING_SECONDS), range);
         let mut passes: Vec<Vec<u64>> = passes.into_iter().map(|pass| pass.frames).collect();
@@ -45,13 +45,13 @@ impl<'a> Coarse<'a> {
         Ok(Self { store, passes })
     }
 
-    pub fn run(&mut self, driver: &Driver) -> Result<()> {
+    pub(crate) fn run(&mut self, driver: &Driver) -> Result<()> {
         let passes = Vec::from_iter(self.passes.iter().map(|frames| batches(frames)));
         driver.sweep(self, &passes)
     }
 
     /// The finest pass that is done. It has no frames if none is.
-    pub fn finest(&self) -> Compared {
+    pub(crate) fn finest(&self) -> Compared {
         let compared = |(from_last, frames): (usize, &Vec<u64>)| {
             let marks = batches(frames).into_iter().map(|batch| self.marks(&batch));
             Some(Compared {

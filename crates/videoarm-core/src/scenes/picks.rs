@@ -10,8 +10,8 @@ const MIN_STRETCH_SECONDS: f64 = 5.0;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Candidate {
-    pub seconds: f64,
-    pub score: f64,
+    pub(crate) seconds: f64,
+    pub(crate) score: f64,
 }
 
 /// At most `count` of `scenes`, which follow each other.

@@ -33,17 +33,17 @@ pub enum SceneKind {
 /// Frames `first` to `last` belong to the scene, and `best` shows it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Scene {
-    pub kind: SceneKind,
-    pub first: u64,
-    pub last: u64,
-    pub best: u64,
-    pub score: f64,
+    pub(crate) kind: SceneKind,
+    pub(crate) first: u64,
+    pub(crate) last: u64,
+    pub(crate) best: u64,
+    pub(crate) score: f64,
     /// What changed, in the units of the marks.
-    pub area: Option<Rect>,
+    pub(crate) area: Option<Rect>,
     /// The first frame with the finished picture.
-    pub settled: u64,
-    pub steps: usize,
-    pub pointer: Option<Point>,
+    pub(crate) settled: u64,
+    pub(crate) steps: usize,
+    pub(crate) pointer: Option<Point>,
 }
 
 /// Scenes that cover `range` with no gap or overlap. `time_of` gives a frame's time in seconds.

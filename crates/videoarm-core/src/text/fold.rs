@@ -41,9 +41,9 @@ pub(crate) fn is_han(c: char) -> bool {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Letter {
     /// The folded character. One character of the text may fold to several.
-    pub folded: char,
+    pub(crate) folded: char,
     /// Whether it starts a word. In a script without spaces, every letter does.
-    pub starts_word: bool,
+    pub(crate) starts_word: bool,
     /// Which piece of text it came from.
     pub piece: usize,
     /// Its byte offset within that piece.
@@ -79,7 +79,7 @@ pub fn letters<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Vec<Letter> {
 }
 
 /// The [`letters`] of one text.
-pub fn folded(text: &str) -> String {
+pub(crate) fn folded(text: &str) -> String {
     letters([text]).iter().map(|letter| letter.folded).collect()
 }
 

@@ -8,7 +8,7 @@ pub(super) struct Bits<'a> {
 }
 
 impl<'a> Bits<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
         Self {
             rest: bytes,
             byte: 0,
@@ -17,7 +17,7 @@ impl<'a> Bits<'a> {
         }
     }
 
-    pub fn flag(&mut self) -> Option<bool> {
+    pub(crate) fn flag(&mut self) -> Option<bool> {
         while self.bits_left == 0 {
             self.byte = *self.rest.split_off_first()?;
             // Skip the emulation prevention byte: an encoder puts a 3 after two zeros, so that no
@@ -36,16 +36,16 @@ impl<'a> Bits<'a> {
     }
 
     /// An unsigned number of `count` bits, which is at most 32.
-    pub fn number(&mut self, count: u32) -> Option<u32> {
+    pub(crate) fn number(&mut self, count: u32) -> Option<u32> {
         (0..count).try_fold(0, |number, _| Some(number << 1 | u32::from(self.flag()?)))
     }
 
-    pub fn skip(&mut self, count: u32) -> Option<()> {
+    pub(crate) fn skip(&mut self, count: u32) -> Option<()> {
         (0..count).try_for_each(|_| self.flag().map(drop))
     }
 
     /// An unsigned Exp-Golomb code.
-    pub fn golomb(&mut self) -> Option<u32> {
+    pub(crate) fn golomb(&mut self) -> Option<u32> {
         let mut zeros = 0;
         while !self.flag()? {
             zeros = Some(zeros + 1).filter(|&zeros| zeros < 32)?;
@@ -53,7 +53,7 @@ impl<'a> Bits<'a> {
         Some((1 << zeros) - 1 + self.number(zeros)?)
     }
 
-    pub fn signed_golomb(&mut self) -> Option<i64> {
+    pub(crate) fn signed_golomb(&mut self) -> Option<i64> {
         let code = i64::from(self.golomb()?);
         Some(if code % 2 == 1 {
             (code + 1) / 2
@@ -63,7 +63,7 @@ impl<'a> Bits<'a> {
     }
 
     /// The width in bits of a frame number or picture order count. Both codecs store it minus four.
-    pub fn counter_width(&mut self) -> Option<u32> {
+    pub(crate) fn counter_width(&mut self) -> Option<u32> {
         self.golomb()
             .filter(|&extra| extra <= 12)
             .map(|extra| extra + 4)

@@ -48,12 +48,12 @@ struct Preamble {
 }
 
 impl H264 {
-    pub fn has_parameters(&self) -> bool {
+    pub(crate) fn has_parameters(&self) -> bool {
         self.sequence.is_some()
     }
 
     /// Reads the first slice among `units`. `is_key` is the container's keyframe flag.
-    pub fn read<'a>(
+    pub(crate) fn read<'a>(
         &mut self,
         units: impl Iterator<Item = &'a [u8]>,
         is_key: bool,

@@ -15,11 +15,11 @@ pub(crate) enum Role {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Header {
-    pub role: Role,
+    pub(crate) role: Role,
     /// False for a hidden frame, and for the second field of a frame.
-    pub has_picture: bool,
+    pub(crate) has_picture: bool,
     /// Sorts the pictures of one group into the order in which they are shown.
-    pub display_order: Option<i64>,
+    pub(crate) display_order: Option<i64>,
 }
 
 /// What a unit that follows a start code means for the cutting of a stream into packets.
@@ -41,13 +41,13 @@ pub(super) struct OrderCounter {
 
 impl OrderCounter {
     /// The count starts again at 0: all that follows is shown after all that came before.
-    pub fn restart(&mut self) {
+    pub(crate) fn restart(&mut self) {
         const EPOCH: i64 = 1 << 32;
         self.anchor = (self.anchor + EPOCH / 2).div_euclid(EPOCH) * EPOCH + EPOCH;
     }
 
     /// The count with these low bits that is nearest to that of the last anchor picture.
-    pub fn widen(&mut self, low: u32, bits: u32, is_anchor: bool) -> i64 {
+    pub(crate) fn widen(&mut self, low: u32, bits: u32, is_anchor: bool) -> i64 {
         let period = 1 << bits;
         let ahead = (i64::from(low) - self.anchor).rem_euclid(period);
         let count = self.anchor + ahead - if ahead > period / 2 { period } else { 0 };

@@ -35,12 +35,12 @@ struct Picture {
 }
 
 impl Hevc {
-    pub fn has_parameters(&self) -> bool {
+    pub(crate) fn has_parameters(&self) -> bool {
         self.sequence.is_some()
     }
 
     /// Reads the first slice among `units`.
-    pub fn read<'a>(&mut self, units: impl Iterator<Item = &'a [u8]>) -> Option<Header> {
+    pub(crate) fn read<'a>(&mut self, units: impl Iterator<Item = &'a [u8]>) -> Option<Header> {
         let mut has_parameters = false;
         for unit in units {
             let (&[first, second], body) = unit.split_first_chunk()?;

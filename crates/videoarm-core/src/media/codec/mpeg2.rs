@@ -10,7 +10,7 @@ const REFERENCE_BITS: u32 = 10;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Mpeg2 {
-    pub has_parameters: bool,
+    pub(crate) has_parameters: bool,
     counter: OrderCounter,
     /// Two pictures in a row with the same temporal reference are the fields of one frame.
     last_reference: Option<u32>,
@@ -25,7 +25,7 @@ pub(super) fn unit_kind(unit: &[u8]) -> UnitKind {
 }
 
 impl Mpeg2 {
-    pub fn read<'a>(&mut self, mut units: impl Iterator<Item = &'a [u8]>) -> Option<Header> {
+    pub(crate) fn read<'a>(&mut self, mut units: impl Iterator<Item = &'a [u8]>) -> Option<Header> {
         let mut opens_group = false;
         let picture = units.find(|unit| {
             self.has_parameters |= unit[0] == SEQUENCE;

@@ -21,7 +21,7 @@ pub(super) enum Framing {
 impl Framing {
     /// Where the first unit at or after `from` lies in `start`, the first bytes of a packet of
     /// `size` bytes. `None` at their end, and where a length is broken.
-    pub fn next_unit(self, start: &[u8], size: usize, from: usize) -> Option<Range<usize>> {
+    pub(crate) fn next_unit(self, start: &[u8], size: usize, from: usize) -> Option<Range<usize>> {
         let rest = start.get(from..)?;
         let unit = match self {
             Self::Lengths(width) => {
@@ -41,7 +41,7 @@ impl Framing {
         (!unit.is_empty()).then_some(unit)
     }
 
-    pub fn units(self, start: &[u8], size: usize) -> impl Iterator<Item = &[u8]> {
+    pub(crate) fn units(self, start: &[u8], size: usize) -> impl Iterator<Item = &[u8]> {
         let first = self.next_unit(start, size, 0);
         std::iter::successors(first, move |unit| self.next_unit(start, size, unit.end))
             .map(|unit| &start[unit])

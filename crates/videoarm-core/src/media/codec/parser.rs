@@ -25,7 +25,7 @@ enum Codec {
 
 impl HeaderParser {
     /// `codec` is ffmpeg's name, and `config` its extradata. `None` for a codec that is not read.
-    pub fn new(codec: &str, config: &[u8]) -> Option<Self> {
+    pub(crate) fn new(codec: &str, config: &[u8]) -> Option<Self> {
         let (framing, parameter_sets) = match codec {
             "h264" | "hevc" => nal::read_config(config, codec == "hevc")?,
             _ => (Framing::StartCodes, Vec::new()),
@@ -45,7 +45,7 @@ impl HeaderParser {
 
     /// `start` holds the first bytes of a packet of `size` bytes. `None` if the packet is broken,
     /// or more of it is needed.
-    pub fn read(&mut self, start: &[u8], size: usize, is_key: bool) -> Option<Header> {
+    pub(crate) fn read(&mut self, start: &[u8], size: usize, is_key: bool) -> Option<Header> {
         match self.codec {
             Codec::InOrder(shows_picture) => Some(Header {
                 role: if is_key {
@@ -63,7 +63,7 @@ impl HeaderParser {
     }
 
     /// `unit` holds at least three bytes that follow a start code.
-    pub fn unit_kind(&self, unit: &[u8]) -> UnitKind {
+    pub(crate) fn unit_kind(&self, unit: &[u8]) -> UnitKind {
         match self.codec {
             Codec::H264(_) => h264::unit_kind(unit),
             Codec::Hevc(_) => hevc::unit_kind(unit),
@@ -73,7 +73,7 @@ impl HeaderParser {
     }
 
     /// Whether the parameter sets have been seen, without which nothing decodes.
-    pub fn has_parameters(&self) -> bool {
+    pub(crate) fn has_parameters(&self) -> bool {
         match &self.codec {
             Codec::H264(codec) => codec.has_parameters(),
             Codec::Hevc(codec) => codec.has_parameters(),
@@ -83,16 +83,16 @@ impl HeaderParser {
     }
 
     /// Whether the codec can store the two fields of a frame as two pictures.
-    pub fn has_fields(&self) -> bool {
+    pub(crate) fn has_fields(&self) -> bool {
         matches!(self.codec, Codec::H264(_) | Codec::Mpeg2(_))
     }
 
-    pub fn never_reorders(&self) -> bool {
+    pub(crate) fn never_reorders(&self) -> bool {
         matches!(self.codec, Codec::InOrder(_))
     }
 
     /// Prepares a key packet to follow unrelated pictures in one decoder.
-    pub fn mark_as_splice(&self, packet: &mut [u8]) {
+    pub(crate) fn mark_as_splice(&self, packet: &mut [u8]) {
         let mut position = 0;
         while let Codec::Hevc(_) = self.codec
             && let Some(unit) = self.framing.next_unit(packet, packet.len(), position)

@@ -39,7 +39,7 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
-    pub fn new(parser: HeaderParser) -> Self {
+    pub(crate) fn new(parser: HeaderParser) -> Self {
         Self {
             parser,
             bytes: Vec::new(),
@@ -57,7 +57,7 @@ impl Splitter {
 
     /// `pts` is present where a PES packet starts. `None` if the stream is beyond the limits.
     #[inline]
-    pub fn push(&mut self, position: u64, pts: Option<i64>, payload: &[u8]) -> Option<()> {
+    pub(crate) fn push(&mut self, position: u64, pts: Option<i64>, payload: &[u8]) -> Option<()> {
         let end = self.end();
         self.pieces.push_back((end, position));
         self.stamps.extend(pts.map(|pts| (end, pts)));
@@ -69,13 +69,13 @@ impl Splitter {
     }
 
     /// Records that bytes are missing between the last piece and the next.
-    pub fn note_loss(&mut self) {
+    pub(crate) fn note_loss(&mut self) {
         self.scan();
         self.is_damaged = true;
     }
 
     /// The packets, and the parameter sets. `None` if no decoder could start anywhere.
-    pub fn finish(mut self) -> Option<(Vec<Packet>, Vec<u8>)> {
+    pub(crate) fn finish(mut self) -> Option<(Vec<Packet>, Vec<u8>)> {
         self.scan();
         self.cut(self.end());
         Some((self.packets, self.parameter_sets?))

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::reader::{Reader, big_endian};
 
-pub struct Mp4Box {
-    pub kind: [u8; 4],
-    pub start: u64,
-    pub body: Range<u64>,
+pub(crate) struct Mp4Box {
+    pub(crate) kind: [u8; 4],
+    pub(crate) start: u64,
+    pub(crate) body: Range<u64>,
 }
 
 /// The boxes within a range, up to the first that is malformed. The last may run past the range.
-pub fn children(file: &mut Reader, within: &Range<u64>) -> Vec<Mp4Box> {
+pub(crate) fn children(file: &mut Reader, within: &Range<u64>) -> Vec<Mp4Box> {
     let mut boxes = Vec::new();
     let mut position = within.start;
     while position < within.end
@@ -35,42 +35,49 @@ fn box_at(file: &mut Reader, start: u64, parent_end: u64) -> Option<Mp4Box> {
     (size >= header_bytes && kind != [0; 4]).then_some(Mp4Box { kind, start, body })
 }
 
-pub fn of_kind<'a>(boxes: &'a [Mp4Box], kind: &'a [u8; 4]) -> impl Iterator<Item = &'a Mp4Box> {
+pub(crate) fn of_kind<'a>(
+    boxes: &'a [Mp4Box],
+    kind: &'a [u8; 4],
+) -> impl Iterator<Item = &'a Mp4Box> {
     boxes.iter().filter(move |found| found.kind == *kind)
 }
 
 /// The body of the first box at a path such as `mdia/minf/stbl`.
-pub fn find(file: &mut Reader, within: &Range<u64>, path: &[&[u8; 4]]) -> Option<Range<u64>> {
+pub(crate) fn find(
+    file: &mut Reader,
+    within: &Range<u64>,
+    path: &[&[u8; 4]],
+) -> Option<Range<u64>> {
     path.iter().try_fold(within.clone(), |parent, kind| {
         let boxes = children(file, &parent);
         Some(of_kind(&boxes, kind).next()?.body.clone())
     })
 }
 
-pub fn load(file: &mut Reader, within: &Range<u64>, path: &[&[u8; 4]]) -> Option<Vec<u8>> {
+pub(crate) fn load(file: &mut Reader, within: &Range<u64>, path: &[&[u8; 4]]) -> Option<Vec<u8>> {
     let body = find(file, within, path)?;
     file.load(&body)
 }
 
 /// Reads a box's fields in order.
-pub struct Fields<'a>(pub &'a [u8]);
+pub(crate) struct Fields<'a>(pub &'a [u8]);
 
 impl<'a> Fields<'a> {
-    pub fn bytes(&mut self, count: usize) -> Option<&'a [u8]> {
+    pub(crate) fn bytes(&mut self, count: usize) -> Option<&'a [u8]> {
         self.0.split_off(..count)
     }
 
-    pub fn number(&mut self, bytes: usize) -> Option<u64> {
+    pub(crate) fn number(&mut self, bytes: usize) -> Option<u64> {
         self.bytes(bytes).map(big_endian)
     }
 
-    pub fn signed(&mut self, bytes: usize) -> Option<i64> {
+    pub(crate) fn signed(&mut self, bytes: usize) -> Option<i64> {
         let unused_bits = 64 - 8 * bytes;
         Some((self.number(bytes)? << unused_bits) as i64 >> unused_bits)
     }
 
     /// A four-byte field that is there only if `flags` has `flag`; else `default`.
-    pub fn optional(&mut self, flags: u64, flag: u64, default: u64) -> Option<u64> {
+    pub(crate) fn optional(&mut self, flags: u64, flag: u64, default: u64) -> Option<u64> {
         if flags & flag == 0 {
             Some(default)
         } else {
@@ -79,13 +86,13 @@ impl<'a> Fields<'a> {
     }
 
     /// Reads the version and flags, and gives the width of times: version 1 doubles it.
-    pub fn time_width(&mut self) -> Option<usize> {
+    pub(crate) fn time_width(&mut self) -> Option<usize> {
         Some(if self.bytes(4)?[0] == 1 { 8 } else { 4 })
     }
 }
 
 /// The rows of a table box, each of `N` four-byte numbers.
-pub fn rows<const N: usize>(body: &[u8]) -> Option<impl Iterator<Item = [u32; N]> + Clone> {
+pub(crate) fn rows<const N: usize>(body: &[u8]) -> Option<impl Iterator<Item = [u32; N]> + Clone> {
     let mut fields = Fields(body.get(4..)?);
     let count = usize::try_from(fields.number(4)?).ok()?;
     let (words, _) = fields.bytes(count.checked_mul(4 * N)?)?.as_chunks::<4>();

@@ -22,7 +22,7 @@ pub(crate) struct HeaderReader<'a> {
 
 impl<'a> HeaderReader<'a> {
     /// `None` if the codec is not one that we read, or none of the first key packets makes sense.
-    pub fn open(
+    pub(crate) fn open(
         path: &Path,
         container: &'a Container,
         codec: &str,
@@ -44,7 +44,7 @@ impl<'a> HeaderReader<'a> {
     }
 
     /// `None` for a broken packet.
-    pub fn read(&mut self, packet: &Packet) -> Option<Header> {
+    pub(crate) fn read(&mut self, packet: &Packet) -> Option<Header> {
         let size = packet.size as usize;
         let mut length = size.min(USUAL_HEADER_BYTES);
         loop {

@@ -6,15 +6,15 @@
 use super::ebml::id::*;
 use super::ebml::{self, opening, wrap};
 
-pub const NANOSECONDS_PER_MILLISECOND: u64 = 1_000_000;
+pub(crate) const NANOSECONDS_PER_MILLISECOND: u64 = 1_000_000;
 const NANOSECONDS_PER_MICROSECOND: u64 = 1000;
 /// The value of `TRACK_TYPE` for video.
-pub const VIDEO_TRACK: u64 = 1;
+pub(crate) const VIDEO_TRACK: u64 = 1;
 /// The track number in the entries that we write ourselves.
-pub const OWN_TRACK: u8 = 1;
+pub(crate) const OWN_TRACK: u8 = 1;
 
 /// Matroska's name for a codec of MPEG streams, from ffmpeg's.
-pub fn codec_id(codec: &str) -> Option<&'static str> {
+pub(crate) fn codec_id(codec: &str) -> Option<&'static str> {
     match codec {
         "h264" => Some("V_MPEG4/ISO/AVC"),
         "hevc" => Some("V_MPEGH/ISO/HEVC"),
@@ -26,7 +26,7 @@ pub fn codec_id(codec: &str) -> Option<&'static str> {
 
 /// Describes the video of an MPEG stream, which has no description of its own. ffmpeg's decoders
 /// see from the parameter sets that the packets have start codes.
-pub fn mpeg_track_entry(codec_id: &str, parameter_sets: &[u8], size: (u32, u32)) -> Vec<u8> {
+pub(crate) fn mpeg_track_entry(codec_id: &str, parameter_sets: &[u8], size: (u32, u32)) -> Vec<u8> {
     track_entry(
         codec_id,
         wrap(CODEC_PRIVATE, parameter_sets),
@@ -58,7 +58,7 @@ fn track_entry(
 }
 
 /// Everything that comes before the first block of a stream with one track.
-pub fn header(track_entry: &[u8], nanoseconds_per_tick: u64) -> Vec<u8> {
+pub(crate) fn header(track_entry: &[u8], nanoseconds_per_tick: u64) -> Vec<u8> {
     const UNKNOWN_SIZE: u64 = (1 << 56) - 1;
     [
         wrap(EBML, &wrap(DOC_TYPE, b"matroska")),
@@ -71,7 +71,7 @@ pub fn header(track_entry: &[u8], nanoseconds_per_tick: u64) -> Vec<u8> {
 
 /// What comes before a packet of `size` bytes, which gets a cluster of its own. With `companion`,
 /// a whole element, the two are written as a block group, which has no key flag.
-pub fn block_header(
+pub(crate) fn block_header(
     track: u64,
     ticks: u64,
     size: usize,
@@ -89,14 +89,14 @@ pub fn block_header(
 }
 
 /// The start of a stream of RGB pictures. ffmpeg takes its frame rate from `frame_micros`.
-pub fn rgb_header(size: (u32, u32), frame_micros: u64) -> Vec<u8> {
+pub(crate) fn rgb_header(size: (u32, u32), frame_micros: u64) -> Vec<u8> {
     let duration = number(DEFAULT_DURATION, frame_micros * NANOSECONDS_PER_MICROSECOND);
     let entry = track_entry("V_UNCOMPRESSED", duration, size, wrap(FOURCC, b"RGB\x18"));
     header(&entry, NANOSECONDS_PER_MICROSECOND)
 }
 
 /// What comes before an RGB picture of `size` bytes.
-pub fn rgb_picture_header(start_micros: u64, end_micros: u64, size: usize) -> Vec<u8> {
+pub(crate) fn rgb_picture_header(start_micros: u64, end_micros: u64, size: usize) -> Vec<u8> {
     let duration = number(BLOCK_DURATION, end_micros - start_micros);
     block_header(OWN_TRACK.into(), start_micros, size, true, Some(duration))
 }

@@ -7,7 +7,7 @@ const ONE: u32 = 1 << 16;
 const IDENTITY_MATRIX: [u32; 9] = [ONE, 0, 0, 0, ONE, 0, 0, 0, 1 << 30];
 
 /// Everything before the samples' bytes. No sample's timestamp may be less than its position.
-pub fn header(description: &[u8], samples: &[Packet]) -> Vec<u8> {
+pub(crate) fn header(description: &[u8], samples: &[Packet]) -> Vec<u8> {
     // The tables hold the position of the samples, which depends on the tables' length.
     let length = header_with_data_at(0, description, samples).len();
     header_with_data_at(length as u32, description, samples)

@@ -27,7 +27,7 @@ const START_BYTES: u64 = 1 << 13;
 const PROGRESS_EVERY_PIECES: u64 = 1 << 16;
 
 /// Guesses from the first bytes, so that no listing by ffprobe is started in vain.
-pub fn looks_like_mpeg_stream(path: &Path) -> bool {
+pub(crate) fn looks_like_mpeg_stream(path: &Path) -> bool {
     first_bytes(path, START_BYTES).is_some_and(|start| {
         matches!(start[..], [0, 0, 1, ..] | [0, 0, 0, 1, ..])
             || Multiplex::of_transport_stream(&start).is_some()

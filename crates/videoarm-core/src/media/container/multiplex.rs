@@ -31,13 +31,13 @@ pub(super) enum Multiplex {
 #[derive(Debug, Default)]
 pub(super) struct Piece {
     /// The id that ffprobe gives its stream. In a transport stream, that is the PID.
-    pub stream_id: u32,
+    pub(crate) stream_id: u32,
     /// Present where a PES packet starts. It may be [`NO_PTS`].
-    pub pts: Option<i64>,
+    pub(crate) pts: Option<i64>,
     /// A transport stream's continuity counter, which rises by one, modulo 16, with each piece.
-    pub counter: Option<u8>,
+    pub(crate) counter: Option<u8>,
     /// The receiver marked it as broken.
-    pub has_error: bool,
+    pub(crate) has_error: bool,
     payload: Range<usize>,
     length: usize,
 }
@@ -58,12 +58,12 @@ pub(super) struct Pieces<'a> {
     window_start: u64,
     position: u64,
     /// How many bytes have been skipped so far.
-    pub junk_bytes: u64,
+    pub(crate) junk_bytes: u64,
 }
 
 impl Multiplex {
     /// `start` holds the first bytes of a transport stream.
-    pub fn of_transport_stream(start: &[u8]) -> Option<Self> {
+    pub(crate) fn of_transport_stream(start: &[u8]) -> Option<Self> {
         (0..start.len()).find_map(|at| {
             let mut strides = TRANSPORT_STRIDES.into_iter();
             let is_run = |&stride: &usize| {
@@ -75,7 +75,7 @@ impl Multiplex {
         })
     }
 
-    pub fn pieces(self, file: &Reader, position: u64, read_ahead: usize) -> Pieces<'_> {
+    pub(crate) fn pieces(self, file: &Reader, position: u64, read_ahead: usize) -> Pieces<'_> {
         Pieces {
             multiplex: self,
             file,
@@ -88,7 +88,7 @@ impl Multiplex {
     }
 
     /// Fills `bytes` with what the stream holds from a packet's `position` on.
-    pub fn gather(
+    pub(crate) fn gather(
         self,
         file: &Reader,
         stream_id: u32,
@@ -138,7 +138,7 @@ impl Pieces<'_> {
     /// The next piece, with its position and its payload. An offset into the payload can be added
     /// to the position.
     #[inline]
-    pub fn next(&mut self) -> io::Result<Option<(u64, Piece, &[u8])>> {
+    pub(crate) fn next(&mut self) -> io::Result<Option<(u64, Piece, &[u8])>> {
         let mut is_lost = false;
         loop {
             let at = ((self.position - self.window_start) as usize).min(self.window.len());
@@ -167,7 +167,7 @@ impl Pieces<'_> {
         }
     }
 
-    pub fn bytes_left(&self) -> u64 {
+    pub(crate) fn bytes_left(&self) -> u64 {
         self.file.size().saturating_sub(self.position)
     }
 }

@@ -13,7 +13,7 @@ const MAX_LOADED_BYTES: u64 = 128 << 20;
 
 /// Clones share the open file and read independently.
 #[derive(Clone)]
-pub struct Reader {
+pub(crate) struct Reader {
     file: Arc<File>,
     size: u64,
     window: [u8; WINDOW_BYTES],
@@ -21,7 +21,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn open(path: &Path) -> io::Result<Self> {
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
         Ok(Self {
             size: file.metadata()?.len(),
@@ -31,12 +31,12 @@ impl Reader {
         })
     }
 
-    pub fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         self.size
     }
 
     /// `length` bytes, or fewer where the file ends. `None` past its end.
-    pub fn peek(&mut self, position: u64, length: usize) -> Option<&[u8]> {
+    pub(crate) fn peek(&mut self, position: u64, length: usize) -> Option<&[u8]> {
         let available = self.size.checked_sub(position).filter(|&bytes| bytes > 0)?;
         let available = available.min(WINDOW_BYTES as u64) as usize;
         let length = length.min(available);
@@ -50,7 +50,7 @@ impl Reader {
         Some(&self.window[start..start + length])
     }
 
-    pub fn load(&self, range: &Range<u64>) -> Option<Vec<u8>> {
+    pub(crate) fn load(&self, range: &Range<u64>) -> Option<Vec<u8>> {
         let length = range.end.checked_sub(range.start)?;
         if range.end > self.size || length > MAX_LOADED_BYTES {
             return None;
@@ -60,7 +60,7 @@ impl Reader {
         Some(bytes)
     }
 
-    pub fn fill(&self, buffer: &mut [u8], position: u64) -> io::Result<()> {
+    pub(crate) fn fill(&self, buffer: &mut [u8], position: u64) -> io::Result<()> {
         read_exact_at(&self.file, buffer, position)
     }
 }
@@ -84,7 +84,7 @@ fn read_exact_at(file: &File, mut buffer: &mut [u8], mut position: u64) -> io::R
 }
 
 /// An unsigned number of up to eight bytes, most significant first.
-pub fn big_endian(bytes: &[u8]) -> u64 {
+pub(crate) fn big_endian(bytes: &[u8]) -> u64 {
     bytes
         .iter()
         .fold(0, |number, &byte| number << 8 | u64::from(byte))

@@ -17,19 +17,19 @@ use crate::media::packet::Packet;
 #[derive(Debug, Clone, Default)]
 pub(in crate::media) struct Listing {
     /// In decoding order.
-    pub packets: Vec<Packet>,
+    pub(crate) packets: Vec<Packet>,
     /// How long the last picture lasts, where the file says.
-    pub last_duration_ticks: Option<i64>,
+    pub(crate) last_duration_ticks: Option<i64>,
     /// When the longest audio track ends, on the container's clock.
-    pub audio_end_seconds: Option<f64>,
+    pub(crate) audio_end_seconds: Option<f64>,
     /// For each audio stream whose clock jumps, the player's time at which it starts.
-    pub spliced_sound: HashMap<usize, f64>,
+    pub(crate) spliced_sound: HashMap<usize, f64>,
     /// The file ends before its last packet does.
-    pub is_cut_off: bool,
+    pub(crate) is_cut_off: bool,
     /// ffprobe met something that it could not read. Our readers mark the packet instead.
-    pub is_damaged: bool,
+    pub(crate) is_damaged: bool,
     /// Present when packets can be read straight from their positions.
-    pub container: Option<Container>,
+    pub(crate) container: Option<Container>,
 }
 
 /// What it takes to fetch a track's packets and to wrap them in an excerpt.
@@ -64,7 +64,7 @@ impl Container {
     }
 
     /// Fills `bytes` with the start of the packet.
-    pub fn fetch(&self, file: &Reader, packet: &Packet, bytes: &mut [u8]) -> io::Result<()> {
+    pub(crate) fn fetch(&self, file: &Reader, packet: &Packet, bytes: &mut [u8]) -> io::Result<()> {
         match self.kind {
             Kind::MpegStream {
                 multiplex,
@@ -75,7 +75,7 @@ impl Container {
     }
 
     /// ffmpeg's name for the excerpt's format.
-    pub fn excerpt_format(&self) -> &'static str {
+    pub(crate) fn excerpt_format(&self) -> &'static str {
         match self.kind {
             Kind::Mp4 => "mov",
             _ => "matroska",
@@ -83,7 +83,7 @@ impl Container {
     }
 
     /// What comes before the first packet of an excerpt.
-    pub fn excerpt_header(&self, packets: &[Packet]) -> Vec<u8> {
+    pub(crate) fn excerpt_header(&self, packets: &[Packet]) -> Vec<u8> {
         match self.kind {
             Kind::Mp4 => mp4_writer::header(&self.description, packets),
             _ => matroska_writer::header(&self.description, NANOSECONDS_PER_MILLISECOND),
@@ -91,7 +91,7 @@ impl Container {
     }
 
     /// The element in which WebM keeps a packet's alpha channel, if it has one.
-    pub fn alpha_element(&self, file: &mut Reader, packet: &Packet) -> Option<Vec<u8>> {
+    pub(crate) fn alpha_element(&self, file: &mut Reader, packet: &Packet) -> Option<Vec<u8>> {
         if !matches!(self.kind, Kind::Matroska { has_alpha, .. } if has_alpha) {
             return None;
         }
@@ -107,7 +107,7 @@ impl Container {
     }
 
     /// What comes before each packet's bytes in an excerpt.
-    pub fn packet_header(&self, packet: &Packet, alpha: Option<Vec<u8>>) -> Vec<u8> {
+    pub(crate) fn packet_header(&self, packet: &Packet, alpha: Option<Vec<u8>>) -> Vec<u8> {
         let track = match self.kind {
             Kind::Mp4 => return Vec::new(),
             Kind::Matroska { track_number, .. } => track_number,

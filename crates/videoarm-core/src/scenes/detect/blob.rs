@@ -21,18 +21,18 @@ const MIN_SOLID_CELLS: usize = 24;
 const CLEAR_PIXELS_PER_CELL: usize = 16;
 
 /// Splits cells, numbered row by row in `grid` and given in order, into groups of neighbours.
-pub fn clusters(cells: &[usize], grid: Rect) -> Vec<Vec<usize>> {
+pub(crate) fn clusters(cells: &[usize], grid: Rect) -> Vec<Vec<usize>> {
     regions::clusters(cells, grid, GAP)
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Blob {
+pub(crate) struct Blob {
     /// The bounding box, in cells.
-    pub bounds: Rect,
+    pub(crate) bounds: Rect,
     /// The bounding box of the differing pixels.
-    pub area: Rect,
-    pub cells: usize,
-    pub pixels: usize,
+    pub(crate) area: Rect,
+    pub(crate) cells: usize,
+    pub(crate) pixels: usize,
     /// Columns of pixels with a difference. Unlike the width, it leaves out the gap that a
     /// pointer jumped over.
     columns: usize,
@@ -41,7 +41,10 @@ pub struct Blob {
 }
 
 impl Blob {
-    pub fn of(differences: impl Iterator<Item = (usize, Difference)>, grid: Rect) -> Option<Self> {
+    pub(crate) fn of(
+        differences: impl Iterator<Item = (usize, Difference)>,
+        grid: Rect,
+    ) -> Option<Self> {
         let mut columns = vec![0_u8; grid.width];
         let mut blob: Option<Self> = None;
         for (cell, difference) in differences.filter(|(_, difference)| difference.is_some()) {
@@ -73,36 +76,36 @@ impl Blob {
     }
 
     /// At least a word or a panel. A pointer, a caret, a spinner and one typed letter are not.
-    pub fn is_large(&self) -> bool {
+    pub(crate) fn is_large(&self) -> bool {
         let is_panel = self.columns >= MIN_PANEL_COLUMNS && self.cells >= MIN_PANEL_CELLS;
         (self.is_line() || is_panel) && self.pixels >= MIN_LARGE_PIXELS
     }
 
-    pub fn is_line(&self) -> bool {
+    pub(crate) fn is_line(&self) -> bool {
         self.columns >= MIN_LINE_COLUMNS && self.columns * 5 >= self.area.height * 9
     }
 
     /// Large, and more than compression or a redrawn rule explains.
-    pub fn is_notable(&self) -> bool {
+    pub(crate) fn is_notable(&self) -> bool {
         let is_clear = self.strong_cells * 2 >= self.cells
             || self.pixels >= self.cells * CLEAR_PIXELS_PER_CELL;
         self.is_large() && is_clear && self.area.height >= 2
     }
 
     /// Could be a letter or a tick: clear, and not the plain bar of a caret.
-    pub fn is_glyph(&self) -> bool {
+    pub(crate) fn is_glyph(&self) -> bool {
         let is_bar = self.columns < 2 || self.pixels * 5 >= self.area.area() * 4;
         let is_caret = is_bar && self.area.height >= MIN_CARET_HEIGHT;
         !is_caret && self.pixels >= MIN_GLYPH_PIXELS && self.strong_cells * 2 >= self.cells
     }
 
     /// Most of its rectangle differs, as when a picture replaces another.
-    pub fn is_solid(&self) -> bool {
+    pub(crate) fn is_solid(&self) -> bool {
         self.cells >= MIN_SOLID_CELLS && self.pixels * 2 >= self.area.area()
     }
 
     /// From 0 to 1, rising slowly with size so that a line of text counts beside a dialog.
-    pub fn strength(&self) -> f64 {
+    pub(crate) fn strength(&self) -> f64 {
         ((self.cells as f64).log10() / 3.0).min(1.0)
     }
 }

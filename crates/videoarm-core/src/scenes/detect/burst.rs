@@ -11,19 +11,19 @@ const MIN_GONE_FRACTION: f64 = 0.4;
 /// A step dwarfs others if it changes this many times their pixels.
 const MAIN_STEP_RATIO: usize = 3;
 
-pub struct Burst {
+pub(crate) struct Burst {
     /// The bounding box, in cells.
-    pub bounds: Rect,
-    pub first: Moment,
-    pub last: Moment,
+    pub(crate) bounds: Rect,
+    pub(crate) first: Moment,
+    pub(crate) last: Moment,
     /// The last step that was far larger than those before it, as a click's effect is after a
     /// hover's.
-    pub main: Moment,
+    pub(crate) main: Moment,
     /// The most pixels that any step changed.
     most_pixels: usize,
     /// When it began, or was last found to be still going.
-    pub renewed: f64,
-    pub steps: usize,
+    pub(crate) renewed: f64,
+    pub(crate) steps: usize,
     /// What the first steps drew and later ones replaced.
     early: Vec<Mark>,
     /// The replaced picture with the largest product of pixels and seconds on screen, and that
@@ -34,7 +34,7 @@ pub struct Burst {
 }
 
 impl Burst {
-    pub fn new(bounds: Rect, now: Moment, pixels: usize) -> Self {
+    pub(crate) fn new(bounds: Rect, now: Moment, pixels: usize) -> Self {
         Self {
             bounds,
             main: now,
@@ -49,7 +49,7 @@ impl Burst {
         }
     }
 
-    pub fn note_step(&mut self, bounds: Rect, now: Moment, pixels: usize) {
+    pub(crate) fn note_step(&mut self, bounds: Rect, now: Moment, pixels: usize) {
         if pixels >= MAIN_STEP_RATIO * self.most_pixels {
             self.main = now;
         }
@@ -58,7 +58,7 @@ impl Burst {
         self.bounds = self.bounds.union(bounds);
     }
 
-    pub fn joined(self, other: Self) -> Self {
+    pub(crate) fn joined(self, other: Self) -> Self {
         let larger = std::cmp::max_by_key(&self, &other, |burst| burst.most_pixels);
         Self {
             main: larger.main,
@@ -72,7 +72,7 @@ impl Burst {
     }
 
     /// Continues the burst without its replaced pictures, which would now be reported too late.
-    pub fn renewed_at(self, seconds: f64) -> Self {
+    pub(crate) fn renewed_at(self, seconds: f64) -> Self {
         Self {
             renewed: seconds,
             early: Vec::new(),
@@ -83,14 +83,20 @@ impl Burst {
     }
 
     /// Whether a change in `bounds` takes away just what the only step put there.
-    pub fn is_undone_in(&self, bounds: Rect) -> bool {
+    pub(crate) fn is_undone_in(&self, bounds: Rect) -> bool {
         let shared = self.bounds.intersection(bounds).area();
         self.steps == 1 && shared * 4 >= self.bounds.union(bounds).area() * 3
     }
 
     /// The next step draws over `mark`, which showed `pixels` for `seconds`. `covered` is empty
     /// unless it could be a pop-up.
-    pub fn note_replaced(&mut self, mark: Mark, pixels: usize, seconds: f64, covered: Vec<usize>) {
+    pub(crate) fn note_replaced(
+        &mut self,
+        mark: Mark,
+        pixels: usize,
+        seconds: f64,
+        covered: Vec<usize>,
+    ) {
         let weight = pixels as f64 * seconds;
         if !covered.is_empty() && (self.pop_up.as_ref()).is_none_or(|(most, ..)| weight > *most) {
             self.pop_up = Some((weight, mark, covered));
@@ -109,7 +115,7 @@ impl Burst {
     /// The pictures that appeared and disappeared during the burst and are worth a scene. For a
     /// short burst that is each of them. For a long one it is the fullest, if the burst left
     /// nothing behind, or else a pop-up that has gone.
-    pub fn passing(&self, grid: &CellGrid, left_something: bool) -> Vec<Mark> {
+    pub(crate) fn passing(&self, grid: &CellGrid, left_something: bool) -> Vec<Mark> {
         let is_small = self.bounds.area() * 4 <= grid.size.area();
         if self.steps <= 2 + usize::from(is_small) && !self.early.is_empty() {
             return self.early.clone();

@@ -8,7 +8,7 @@ use crate::geometry::regions::cells_in;
 
 /// A cell that moves again within this time is in the same period of activity. It is longer than
 /// the blink of a caret, the tick of a clock and most pauses in typing.
-pub const ACTIVITY_GAP_SECONDS: f64 = 1.2;
+pub(crate) const ACTIVITY_GAP_SECONDS: f64 = 1.2;
 
 const MIN_ANIMATION_MOVES: u32 = 3;
 const MIN_ANIMATION_SECONDS: f64 = 0.9;
@@ -21,7 +21,7 @@ const NEVER: Moment = Moment {
 };
 
 #[derive(Clone)]
-pub struct Cell {
+pub(crate) struct Cell {
     /// The pixels after its last move. Slow drift accumulates against these until it counts as a
     /// move.
     shown: Tile,
@@ -29,16 +29,16 @@ pub struct Cell {
     /// The pixels at the last report, and at the report before that.
     reported: Tile,
     reported_before: Tile,
-    pub texture: Texture,
-    pub reported_texture: Texture,
+    pub(crate) texture: Texture,
+    pub(crate) reported_texture: Texture,
     /// How `shown` differs from `reported`, and since when.
-    pub unreported: Difference,
-    pub unreported_since: Moment,
-    pub moved: Moment,
-    pub active_since: Moment,
-    pub recent_moves: u32,
+    pub(crate) unreported: Difference,
+    pub(crate) unreported_since: Moment,
+    pub(crate) moved: Moment,
+    pub(crate) active_since: Moment,
+    pub(crate) recent_moves: u32,
     /// Whether each move in this period of activity was the only thing drawn in its frame.
-    pub moved_alone: bool,
+    pub(crate) moved_alone: bool,
 }
 
 impl Cell {
@@ -60,43 +60,43 @@ impl Cell {
         }
     }
 
-    pub fn is_active(&self, seconds: f64) -> bool {
+    pub(crate) fn is_active(&self, seconds: f64) -> bool {
         seconds - self.moved.seconds < ACTIVITY_GAP_SECONDS
     }
 
     /// Keeps moving on the spot, like a caret, a spinner or a face.
-    pub fn is_animated(&self, seconds: f64) -> bool {
+    pub(crate) fn is_animated(&self, seconds: f64) -> bool {
         self.is_active(seconds)
             && self.recent_moves >= MIN_ANIMATION_MOVES
             && self.moved.seconds - self.active_since.seconds >= MIN_ANIMATION_SECONDS
     }
 
-    pub fn is_drawn(&self) -> bool {
+    pub(crate) fn is_drawn(&self) -> bool {
         self.reported_texture.is_drawn_with(self.texture)
     }
 
-    pub fn is_back_as_before(&self) -> bool {
+    pub(crate) fn is_back_as_before(&self) -> bool {
         !Difference::between(&self.shown, &self.reported_before).is_some()
     }
 
     /// Whether its last period of activity was two moves, each alone in its frame, that cancelled
     /// out.
-    pub fn has_come_and_gone(&self) -> bool {
+    pub(crate) fn has_come_and_gone(&self) -> bool {
         self.moved_alone && self.recent_moves == 2 && !self.unreported.is_some()
     }
 
     /// What its last move changed.
-    pub fn last_difference(&self) -> Difference {
+    pub(crate) fn last_difference(&self) -> Difference {
         Difference::between(&self.shown_before, &self.shown)
     }
 
     /// The pixels at the last report, and now.
-    pub fn unreported_tiles(&self) -> [&Tile; 2] {
+    pub(crate) fn unreported_tiles(&self) -> [&Tile; 2] {
         [&self.reported, &self.shown]
     }
 
     /// Treats the current pixels as reported.
-    pub fn accept(&mut self) {
+    pub(crate) fn accept(&mut self) {
         if std::mem::take(&mut self.unreported).is_some() {
             self.reported_before = std::mem::replace(&mut self.reported, self.shown);
             self.reported_texture = self.texture;
@@ -106,25 +106,25 @@ impl Cell {
 
 /// How a cell of the newest picture differs from what it showed.
 #[derive(Clone, Copy)]
-pub struct Move {
-    pub difference: Difference,
-    pub texture: Texture,
+pub(crate) struct Move {
+    pub(crate) difference: Difference,
+    pub(crate) texture: Texture,
 }
 
-pub struct CellGrid {
+pub(crate) struct CellGrid {
     /// The grid's size, in cells.
-    pub size: Rect,
-    pub cells: Vec<Cell>,
+    pub(crate) size: Rect,
+    pub(crate) cells: Vec<Cell>,
     /// The mean of each cell.
-    pub thumbnail: Vec<u8>,
+    pub(crate) thumbnail: Vec<u8>,
     /// Meaningful for the cells that [`CellGrid::compare`] last returned.
-    pub moves: Vec<Move>,
-    pub pictures_seen: usize,
+    pub(crate) moves: Vec<Move>,
+    pub(crate) pictures_seen: usize,
     newest: Vec<Tile>,
 }
 
 impl CellGrid {
-    pub fn new(picture: Rect) -> Self {
+    pub(crate) fn new(picture: Rect) -> Self {
         let size = Rect::of_size(picture.width / SIDE, picture.height / SIDE);
         let no_move = Move {
             difference: Difference::default(),
@@ -141,7 +141,7 @@ impl CellGrid {
     }
 
     /// Returns the cells that moved. They keep their old pixels until [`CellGrid::apply`].
-    pub fn compare(&mut self, picture: &[u8]) -> Vec<usize> {
+    pub(crate) fn compare(&mut self, picture: &[u8]) -> Vec<usize> {
         let mut moved = Vec::new();
         let (runs, _) = picture.as_chunks::<SIDE>();
         let across = self.size.width;
@@ -184,21 +184,21 @@ impl CellGrid {
     }
 
     /// Whether the newest picture takes back the cell's last move.
-    pub fn is_moving_back(&self, index: usize) -> bool {
+    pub(crate) fn is_moving_back(&self, index: usize) -> bool {
         !Difference::between(&self.cells[index].shown_before, &self.newest[index]).is_some()
     }
 
     /// The cell's pixels before the newest picture, and in it.
-    pub fn moving_tiles(&self, index: usize) -> [&Tile; 2] {
+    pub(crate) fn moving_tiles(&self, index: usize) -> [&Tile; 2] {
         [&self.cells[index].shown, &self.newest[index]]
     }
 
     /// Whether the newest picture puts the cell back as it was last reported.
-    pub fn is_being_restored(&self, index: usize) -> bool {
+    pub(crate) fn is_being_restored(&self, index: usize) -> bool {
         !Difference::between(&self.cells[index].reported, &self.newest[index]).is_some()
     }
 
-    pub fn apply(&mut self, moved: &[usize], now: Moment, alone: bool) {
+    pub(crate) fn apply(&mut self, moved: &[usize], now: Moment, alone: bool) {
         for &index in moved {
             let cell = &mut self.cells[index];
             if !cell.is_active(now.seconds) {
@@ -216,18 +216,18 @@ impl CellGrid {
         }
     }
 
-    pub fn unreported_in(&self, part: Rect) -> Vec<usize> {
+    pub(crate) fn unreported_in(&self, part: Rect) -> Vec<usize> {
         let is_unreported = |&index: &usize| self.cells[index].unreported.is_some();
         cells_in(part, self.size).filter(is_unreported).collect()
     }
 
-    pub fn unreported_blob(&self, cells: &[usize]) -> Option<Blob> {
+    pub(crate) fn unreported_blob(&self, cells: &[usize]) -> Option<Blob> {
         let differences = cells.iter().map(|&i| (i, self.cells[i].unreported));
         Blob::of(differences, self.size)
     }
 
     /// All that is unreported in `cells`, if any part of it is notable.
-    pub fn notable(&self, cells: &[usize]) -> Option<Blob> {
+    pub(crate) fn notable(&self, cells: &[usize]) -> Option<Blob> {
         let any_notable = clusters(cells, self.size).iter().any(|cluster| {
             let blob = self.unreported_blob(cluster);
             blob.is_some_and(|blob| blob.is_notable())
@@ -236,7 +236,7 @@ impl CellGrid {
     }
 
     /// When the first of `cells` began to differ, and when the last one moved.
-    pub fn times_of(&self, cells: &[usize]) -> (Moment, Moment) {
+    pub(crate) fn times_of(&self, cells: &[usize]) -> (Moment, Moment) {
         let mut cells = cells.iter().map(|&index| &self.cells[index]);
         let first = cells.next().unwrap_or(&self.cells[0]);
         cells.fold((first.unreported_since, first.moved), |(a, b), cell| {
@@ -245,17 +245,17 @@ impl CellGrid {
     }
 
     /// The fraction of `cells` that pass `test`.
-    pub fn fraction(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
+    pub(crate) fn fraction(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
         let passing = cells.iter().filter(|&&index| test(&self.cells[index]));
         passing.count() as f64 / cells.len().max(1) as f64
     }
 
     /// The contrast of each cell of the newest picture.
-    pub fn contrasts(&self) -> Vec<u8> {
+    pub(crate) fn contrasts(&self) -> Vec<u8> {
         self.newest.iter().map(tile::contrast).collect()
     }
 
-    pub fn is_mostly_camera_footage(&self) -> bool {
+    pub(crate) fn is_mostly_camera_footage(&self) -> bool {
         let soft = self
             .cells
             .iter()
@@ -263,7 +263,7 @@ impl CellGrid {
         soft.count() as f64 >= MIN_CAMERA_SOFT_FRACTION * self.cells.len() as f64
     }
 
-    pub fn accept(&mut self, cells: &[usize]) {
+    pub(crate) fn accept(&mut self, cells: &[usize]) {
         cells.iter().for_each(|&index| self.cells[index].accept());
     }
 }

@@ -45,8 +45,8 @@ const MIN_POP_UP_CELLS: usize = 24;
 const STILL_SECONDS: f64 = 0.5;
 const WIDESPREAD_FRACTION: f64 = 0.1;
 
-pub struct LocalChanges {
-    pub pointer: Pointer,
+pub(crate) struct LocalChanges {
+    pub(crate) pointer: Pointer,
     grid: CellGrid,
     bursts: Vec<Burst>,
     /// The picture that the grid shows.
@@ -58,7 +58,7 @@ pub struct LocalChanges {
 }
 
 impl LocalChanges {
-    pub fn new(picture: Rect) -> Self {
+    pub(crate) fn new(picture: Rect) -> Self {
         Self {
             pointer: Pointer::new(picture),
             grid: CellGrid::new(picture),
@@ -70,15 +70,15 @@ impl LocalChanges {
         }
     }
 
-    pub fn thumbnail(&self) -> &[u8] {
+    pub(crate) fn thumbnail(&self) -> &[u8] {
         &self.grid.thumbnail
     }
 
-    pub fn is_mostly_camera_footage(&self) -> bool {
+    pub(crate) fn is_mostly_camera_footage(&self) -> bool {
         self.grid.is_mostly_camera_footage()
     }
 
-    pub fn push(&mut self, now: Moment, picture: &[u8], marks: &mut Vec<Mark>) {
+    pub(crate) fn push(&mut self, now: Moment, picture: &[u8], marks: &mut Vec<Mark>) {
         // Advance the clock first, because at a variable frame rate the old picture may have been
         // on screen for long.
         self.wait_until(now.seconds, marks);
@@ -131,7 +131,7 @@ impl LocalChanges {
     }
 
     /// Drops the changes that began up to this time, because a cut explains them.
-    pub fn forget_until(&mut self, seconds: f64) {
+    pub(crate) fn forget_until(&mut self, seconds: f64) {
         self.objects.forget();
         let half = self.grid.size.area() / 2;
         self.bursts
@@ -141,7 +141,7 @@ impl LocalChanges {
         self.grid.accept(&cells);
     }
 
-    pub fn finish(&mut self, marks: &mut Vec<Mark>) {
+    pub(crate) fn finish(&mut self, marks: &mut Vec<Mark>) {
         let Some(last) = self.shown else {
             return;
         };

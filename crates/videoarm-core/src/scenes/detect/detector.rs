@@ -6,7 +6,7 @@ use super::mark::{Mark, Moment};
 use super::shots::Shots;
 use crate::geometry::Rect;
 
-pub struct Detector {
+pub(crate) struct Detector {
     changes: LocalChanges,
     hues: Hues,
     shots: Shots,
@@ -14,7 +14,7 @@ pub struct Detector {
 
 impl Detector {
     /// `size` comes from [`crate::track::picture_size`].
-    pub fn new(size: Rect) -> Self {
+    pub(crate) fn new(size: Rect) -> Self {
         Self {
             changes: LocalChanges::new(size),
             hues: Hues::new(size),
@@ -24,7 +24,7 @@ impl Detector {
 
     /// Takes the next picture, in 4:2:0, and adds what has become certain to `marks`, in no fixed
     /// order.
-    pub fn push(&mut self, now: Moment, picture: &[u8], marks: &mut Vec<Mark>) {
+    pub(crate) fn push(&mut self, now: Moment, picture: &[u8], marks: &mut Vec<Mark>) {
         let (luma, chroma) = picture.split_at(picture.len() / 3 * 2);
         let known = marks.len();
         self.changes.push(now, luma, marks);
@@ -40,7 +40,7 @@ impl Detector {
     }
 
     /// The video has ended: reports what was still waiting to settle.
-    pub fn finish(mut self, marks: &mut Vec<Mark>) {
+    pub(crate) fn finish(mut self, marks: &mut Vec<Mark>) {
         let known = marks.len();
         if let Some(seconds) = self.shots.finish(marks) {
             self.changes.forget_until(seconds);

@@ -35,7 +35,7 @@ struct CellColour {
     moving: Option<(Moment, Moment)>,
 }
 
-pub struct Hues {
+pub(crate) struct Hues {
     /// The grid's size, in cells.
     size: Rect,
     colours: Vec<CellColour>,
@@ -46,7 +46,7 @@ pub struct Hues {
 }
 
 impl Hues {
-    pub fn new(picture: Rect) -> Self {
+    pub(crate) fn new(picture: Rect) -> Self {
         Self {
             size: Rect::of_size(picture.width / SIDE, picture.height / SIDE),
             colours: Vec::new(),
@@ -58,7 +58,13 @@ impl Hues {
     }
 
     /// `chroma` is the two planes of a 4:2:0 picture, and `brightness` the mean of each cell.
-    pub fn push(&mut self, now: Moment, chroma: &[u8], brightness: &[u8], marks: &mut Vec<Mark>) {
+    pub(crate) fn push(
+        &mut self,
+        now: Moment,
+        chroma: &[u8],
+        brightness: &[u8],
+        marks: &mut Vec<Mark>,
+    ) {
         if now.seconds - self.last_check >= REST_SECONDS / 2.0 {
             self.report_rested(now.seconds, marks);
         }
@@ -89,7 +95,7 @@ impl Hues {
         brightness.clone_into(&mut self.brightness);
     }
 
-    pub fn finish(mut self, marks: &mut Vec<Mark>) {
+    pub(crate) fn finish(mut self, marks: &mut Vec<Mark>) {
         self.report_rested(f64::INFINITY, marks);
     }
 

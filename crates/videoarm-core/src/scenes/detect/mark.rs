@@ -6,30 +6,30 @@ use crate::geometry::{Point, Rect};
 use crate::track::{LEAD_OUT_SECONDS, picture_size};
 
 /// A mark is reported at most this long after the frame on which it settled.
-pub const MAX_DELAY_SECONDS: f64 = LEAD_OUT_SECONDS;
+pub(crate) const MAX_DELAY_SECONDS: f64 = LEAD_OUT_SECONDS;
 /// The horizontal and vertical margin around a changed area, in pixels. It covers the video's
 /// pixels that point sampling skipped, and looks better as a crop.
 const BOX_MARGIN: (usize, usize) = (4, 3);
 
 /// A frame, and when it appears.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Moment {
-    pub frame: u64,
-    pub seconds: f64,
+pub(crate) struct Moment {
+    pub(crate) frame: u64,
+    pub(crate) seconds: f64,
 }
 
 impl Moment {
-    pub fn min(self, other: Self) -> Self {
+    pub(crate) fn min(self, other: Self) -> Self {
         std::cmp::min_by_key(self, other, |moment| moment.frame)
     }
 
-    pub fn max(self, other: Self) -> Self {
+    pub(crate) fn max(self, other: Self) -> Self {
         std::cmp::max_by_key(self, other, |moment| moment.frame)
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum MarkKind {
+pub(crate) enum MarkKind {
     Cut,
     Change,
     /// A change that put back what was there before, as when a toast goes away.
@@ -42,31 +42,31 @@ pub enum MarkKind {
 }
 
 impl MarkKind {
-    pub fn begins_scene(self) -> bool {
+    pub(crate) fn begins_scene(self) -> bool {
         !matches!(self, Self::Motion | Self::Still)
     }
 }
 
 /// A new picture began to appear at frame `start`, and was whole from `settled` to `until`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Mark {
-    pub kind: MarkKind,
-    pub start: u64,
-    pub settled: u64,
-    pub until: u64,
+pub(crate) struct Mark {
+    pub(crate) kind: MarkKind,
+    pub(crate) start: u64,
+    pub(crate) settled: u64,
+    pub(crate) until: u64,
     /// What changed, in the pixels of the small picture.
-    pub area: Rect,
+    pub(crate) area: Rect,
     /// How large the change is, from 0 to 1.
-    pub strength: f64,
+    pub(crate) strength: f64,
     /// How many changes in quick succession it stands for.
-    pub steps: usize,
+    pub(crate) steps: usize,
     /// Where the pointer was just before `start`, in the same pixels.
-    pub pointer: Option<Point>,
+    pub(crate) pointer: Option<Point>,
 }
 
 impl Mark {
     /// A mark for a single step at one frame.
-    pub fn at(kind: MarkKind, frame: u64, area: Rect, strength: f64) -> Self {
+    pub(crate) fn at(kind: MarkKind, frame: u64, area: Rect, strength: f64) -> Self {
         Self {
             kind,
             start: frame,
@@ -81,7 +81,7 @@ impl Mark {
 }
 
 /// The mark with its area in display pixels, where `display` is the size of a frame.
-pub fn on_display(mark: Mark, display: Rect) -> Mark {
+pub(crate) fn on_display(mark: Mark, display: Rect) -> Mark {
     let (size, area) = (
         picture_size(display),
         mark.area.grown(BOX_MARGIN.0, BOX_MARGIN.1),

@@ -26,7 +26,7 @@ const MIN_IMBALANCE: usize = 3;
 const MIN_SOFT_PER_SHARP: usize = 4;
 
 #[derive(Default)]
-pub struct Objects {
+pub(crate) struct Objects {
     /// The contrast of each cell at the last rest in this shot.
     contrasts: Vec<u8>,
     last_rest: u64,
@@ -34,12 +34,12 @@ pub struct Objects {
 
 impl Objects {
     /// The shot has changed.
-    pub fn forget(&mut self) {
+    pub(crate) fn forget(&mut self) {
         self.contrasts.clear();
     }
 
     /// The grid has shown the frame `shown` up to `seconds`.
-    pub fn check(&mut self, grid: &CellGrid, shown: Moment, seconds: f64) -> Option<Mark> {
+    pub(crate) fn check(&mut self, grid: &CellGrid, shown: Moment, seconds: f64) -> Option<Mark> {
         let moving = (grid.cells.iter()).filter(|c| seconds - c.moved.seconds < REST_SECONDS);
         if moving.count() as f64 > MAX_MOVING_FRACTION * grid.cells.len() as f64 {
             return None;

@@ -37,7 +37,7 @@ const SCREEN_FLAT_FRACTION: f64 = 0.25;
 const SCREEN_SOFT_FRACTION: f64 = 0.36;
 
 /// A group of cells that changed.
-pub struct ChangedCells<'a> {
+pub(crate) struct ChangedCells<'a> {
     grid: &'a CellGrid,
     cells: &'a [usize],
     blob: &'a Blob,
@@ -47,7 +47,11 @@ pub struct ChangedCells<'a> {
 }
 
 /// What the newest picture is about to change.
-pub fn moving<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> ChangedCells<'a> {
+pub(crate) fn moving<'a>(
+    grid: &'a CellGrid,
+    cells: &'a [usize],
+    blob: &'a Blob,
+) -> ChangedCells<'a> {
     ChangedCells {
         grid,
         cells,
@@ -58,7 +62,11 @@ pub fn moving<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> Cha
 }
 
 /// What has changed since the last report.
-pub fn unreported<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) -> ChangedCells<'a> {
+pub(crate) fn unreported<'a>(
+    grid: &'a CellGrid,
+    cells: &'a [usize],
+    blob: &'a Blob,
+) -> ChangedCells<'a> {
     ChangedCells {
         textures: |grid, i| [grid.cells[i].reported_texture, grid.cells[i].texture],
         tiles: |grid, i| grid.cells[i].unreported_tiles(),
@@ -68,7 +76,7 @@ pub fn unreported<'a>(grid: &'a CellGrid, cells: &'a [usize], blob: &'a Blob) ->
 
 impl ChangedCells<'_> {
     /// Whether a program drew it: it is text anywhere, or sharp shapes on a plain background.
-    pub fn is_drawn(&self) -> bool {
+    pub(crate) fn is_drawn(&self) -> bool {
         let strokes = self.fraction(|pair| pair.contains(&Texture::Strokes));
         let (area, cells) = (self.blob.area, self.cells.len());
         let is_lettering = strokes >= MIN_STROKE_FRACTION;
@@ -131,7 +139,7 @@ impl ChangedCells<'_> {
     }
 
     /// A panel or a photograph that was put in one frame where all was still.
-    pub fn is_pasted(&self, seconds: f64) -> bool {
+    pub(crate) fn is_pasted(&self, seconds: f64) -> bool {
         let is_active = |cell: &Cell| cell.is_active(seconds);
         // Nothing is known to have been still in the first frames.
         self.grid.pictures_seen > 3
@@ -141,7 +149,7 @@ impl ChangedCells<'_> {
     }
 
     /// Part of something compact that never rests, such as a large spinner or a clock.
-    pub fn is_spinning(&self, seconds: f64) -> bool {
+    pub(crate) fn is_spinning(&self, seconds: f64) -> bool {
         const MAX_CELLS: usize = 64;
         !self.blob.is_line() && self.blob.bounds.area() <= MAX_CELLS && {
             let near = Vec::from_iter(cells_in(self.blob.bounds.grown(2, 0), self.grid.size));
@@ -151,7 +159,7 @@ impl ChangedCells<'_> {
 
     /// Whether the surroundings are plain. Camera footage has bare walls and skies too, so there
     /// the test is stricter.
-    pub fn is_on_plain_background(&self) -> bool {
+    pub(crate) fn is_on_plain_background(&self) -> bool {
         let around = self.surroundings();
         let fraction_of = |texture| self.grid.fraction(&around, |cell| cell.texture == texture);
         let flat = fraction_of(Texture::Flat);

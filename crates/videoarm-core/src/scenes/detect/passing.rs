@@ -14,7 +14,12 @@ const MIN_TAKEN_BACK_FRACTION: f64 = 0.75;
 
 /// A mark for something that one frame drew and that the newest frame, which changes the cells
 /// `stepped`, undoes. It counts even during a burst. `shown` is the frame before the newest.
-pub fn glimpse(grid: &CellGrid, stepped: &[usize], shown: Moment, now: Moment) -> Option<Mark> {
+pub(crate) fn glimpse(
+    grid: &CellGrid,
+    stepped: &[usize],
+    shown: Moment,
+    now: Moment,
+) -> Option<Mark> {
     let drawn = grid.times_of(stepped).1;
     let is_taken_back = |&index: &usize| {
         let cell = &grid.cells[index];
@@ -34,7 +39,7 @@ pub fn glimpse(grid: &CellGrid, stepped: &[usize], shown: Moment, now: Moment) -
 }
 
 /// Reports, once, the coming and going of each single glyph that has been at rest since.
-pub fn report_glyphs(grid: &mut CellGrid, seconds: f64, marks: &mut Vec<Mark>) {
+pub(crate) fn report_glyphs(grid: &mut CellGrid, seconds: f64, marks: &mut Vec<Mark>) {
     let has_rested = |cell: &Cell| cell.has_come_and_gone() && !cell.is_active(seconds);
     let cells = Vec::from_iter((0..grid.cells.len()).filter(|&i| has_rested(&grid.cells[i])));
     for cluster in clusters(&cells, grid.size) {

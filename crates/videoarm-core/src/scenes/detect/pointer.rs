@@ -48,22 +48,22 @@ const MEMORY_SECONDS: f64 = 4.0 * MAX_DELAY_SECONDS;
 const MAX_REMEMBERED: usize = 2048;
 
 /// A group of cells that moved in one frame.
-pub struct Patch {
+pub(crate) struct Patch {
     /// The bounding box of the differing pixels.
-    pub area: Rect,
-    pub pixels: usize,
+    pub(crate) area: Rect,
+    pub(crate) pixels: usize,
     /// Some of it went back to what was there before.
-    pub is_clean: bool,
+    pub(crate) is_clean: bool,
     /// Nothing sharp is left in it.
-    pub is_empty: bool,
+    pub(crate) is_empty: bool,
     /// It keeps moving on the spot.
-    pub is_animated: bool,
+    pub(crate) is_animated: bool,
     /// It does not come from a camera.
-    pub is_drawn: bool,
+    pub(crate) is_drawn: bool,
 }
 
 impl Patch {
-    pub fn can_be_pointer(area: Rect) -> bool {
+    pub(crate) fn can_be_pointer(area: Rect) -> bool {
         area.width.max(area.height) <= MAX_SIDE
     }
 
@@ -113,7 +113,7 @@ impl Sighting {
     }
 }
 
-pub struct Pointer {
+pub(crate) struct Pointer {
     picture: Rect,
     trails: Vec<Trail>,
     last_seen: Option<Sighting>,
@@ -122,7 +122,7 @@ pub struct Pointer {
 }
 
 impl Pointer {
-    pub fn new(picture: Rect) -> Self {
+    pub(crate) fn new(picture: Rect) -> Self {
         Self {
             picture,
             trails: Vec::new(),
@@ -132,7 +132,7 @@ impl Pointer {
     }
 
     /// Takes all that moved in a frame. Returns whether the pointer did.
-    pub fn push(&mut self, now: Moment, patches: &[Patch]) -> bool {
+    pub(crate) fn push(&mut self, now: Moment, patches: &[Patch]) -> bool {
         let (mut small, large): (Vec<&Patch>, Vec<&Patch>) =
             (patches.iter()).partition(|patch| Patch::can_be_pointer(patch.area));
         small.retain(|one| one.area.width.min(one.area.height) >= MIN_SIDE);
@@ -156,7 +156,7 @@ impl Pointer {
     }
 
     /// Its position in the frame before `frame`.
-    pub fn before(&self, frame: u64) -> Option<Point> {
+    pub(crate) fn before(&self, frame: u64) -> Option<Point> {
         let latest = self.history.iter().rfind(|(at, _)| at.frame < frame);
         latest.and_then(|&(_, position)| position)
     }

@@ -17,13 +17,13 @@ const MIN_PHOTOGRAPH_FRACTION: f64 = 0.03;
 const MIN_VIEW_FRACTION: f64 = 0.4;
 
 /// Text that was typed or faded in.
-pub fn drawn_blob(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
+pub(crate) fn drawn_blob(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let blob = grid.unreported_blob(cluster);
     blob.filter(|blob| blob.is_notable() && unreported(grid, cluster, blob).is_drawn())
 }
 
 /// One digit or check mark that changed once, while nothing else did.
-pub fn lone_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
+pub(crate) fn lone_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let blob = grid.unreported_blob(cluster).filter(Blob::is_glyph)?;
     let when = grid.times_of(cluster).1;
     let is_calm = |cell: &Cell| match cell.moved.frame == when.frame {
@@ -37,7 +37,7 @@ pub fn lone_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
 
 /// One digit or check mark that appeared and disappeared once, while nothing else changed. A caret
 /// would keep blinking.
-pub fn passing_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
+pub(crate) fn passing_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let differences = cluster
         .iter()
         .map(|&i| (i, grid.cells[i].last_difference()));
@@ -54,7 +54,7 @@ pub fn passing_glyph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
 }
 
 /// A photograph that faded in on a slide, or the view after a camera has come to rest.
-pub fn new_photograph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
+pub(crate) fn new_photograph(grid: &CellGrid, cluster: &[usize]) -> Option<Blob> {
     let blob = grid.unreported_blob(cluster).filter(Blob::is_solid)?;
     let was_flat = |cell: &Cell| cell.reported_texture == Texture::Flat;
     let is_on_slide = grid.fraction(cluster, was_flat) >= MIN_EMPTY_FRACTION

@@ -66,7 +66,7 @@ struct Dissolve {
     last_seen: f64,
 }
 
-pub struct Shots {
+pub(crate) struct Shots {
     picture: Rect,
     size: Rect,
     recent: VecDeque<SeenFrame>,
@@ -78,7 +78,7 @@ pub struct Shots {
 }
 
 impl Shots {
-    pub fn new(picture: Rect) -> Self {
+    pub(crate) fn new(picture: Rect) -> Self {
         Self {
             picture,
             size: Rect::of_size(picture.width / SIDE, picture.height / SIDE),
@@ -90,7 +90,12 @@ impl Shots {
     }
 
     /// Returns the time up to which a cut or a dissolve has just been found to explain changes.
-    pub fn push(&mut self, now: Moment, pixels: &[u8], marks: &mut Vec<Mark>) -> Option<f64> {
+    pub(crate) fn push(
+        &mut self,
+        now: Moment,
+        pixels: &[u8],
+        marks: &mut Vec<Mark>,
+    ) -> Option<f64> {
         let thumbnail = Rc::new(Thumbnail::new(pixels));
         let distance = self.recent.back().map_or(0.0, |before| {
             let plain = thumbnail.mean_difference(&before.thumbnail);
@@ -107,7 +112,7 @@ impl Shots {
         self.judge_until(now.seconds - NEIGHBOUR_SECONDS, marks)
     }
 
-    pub fn finish(&mut self, marks: &mut Vec<Mark>) -> Option<f64> {
+    pub(crate) fn finish(&mut self, marks: &mut Vec<Mark>) -> Option<f64> {
         let explained = self.judge_until(f64::INFINITY, marks);
         self.end_dissolve(marks);
         explained

@@ -10,14 +10,14 @@ const BLOCK: usize = 8;
 /// How far a block may have moved: a twentieth of the picture.
 const REACH: usize = 4;
 
-pub struct Thumbnail {
+pub(crate) struct Thumbnail {
     pixels: Vec<u8>,
     mean: f64,
-    pub variance: f64,
+    pub(crate) variance: f64,
 }
 
 impl Thumbnail {
-    pub fn new(pixels: &[u8]) -> Self {
+    pub(crate) fn new(pixels: &[u8]) -> Self {
         let count = pixels.len() as f64;
         let levels = || pixels.iter().map(|&pixel| u32::from(pixel));
         let mean = f64::from(levels().sum::<u32>()) / count;
@@ -29,13 +29,13 @@ impl Thumbnail {
         }
     }
 
-    pub fn mean_difference(&self, other: &Self) -> f64 {
+    pub(crate) fn mean_difference(&self, other: &Self) -> f64 {
         f64::from(total_difference(&self.pixels, &other.pixels)) / self.pixels.len() as f64
     }
 
     /// Whether the change is all over the picture. Black that stays black, such as the bars
     /// around a film, does not count against it.
-    pub fn differs_widely(&self, other: &Self) -> bool {
+    pub(crate) fn differs_widely(&self, other: &Self) -> bool {
         let (mut lit, mut changed) = (0, 0);
         for (&a, &b) in self.pixels.iter().zip(&other.pixels) {
             lit += usize::from(a.max(b) > 26);
@@ -45,7 +45,7 @@ impl Thumbnail {
     }
 
     /// The mean difference that is left after allowing for movement and for light.
-    pub fn distance(&self, other: &Self, size: Rect) -> f64 {
+    pub(crate) fn distance(&self, other: &Self, size: Rect) -> f64 {
         if size.width < BLOCK || size.height < BLOCK {
             return self.mean_difference(other);
         }
@@ -83,7 +83,7 @@ impl Thumbnail {
 
     /// How far this is from the even mix of `a` and `b`, as a fraction of their difference: near 0
     /// halfway through a dissolve, 0.5 on either side of a cut, and about 0.9 during a pan.
-    pub fn distance_from_mix(&self, a: &Self, b: &Self) -> f64 {
+    pub(crate) fn distance_from_mix(&self, a: &Self, b: &Self) -> f64 {
         let pairs = a.pixels.iter().zip(&b.pixels);
         let mix: Vec<u8> = pairs.map(|(&a, &b)| a.midpoint(b)).collect();
         f64::from(total_difference(&self.pixels, &mix))

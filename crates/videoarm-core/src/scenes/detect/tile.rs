@@ -1,7 +1,7 @@
 //! What can be told from 8×8 pixels: whether they changed, and whether a program drew them.
 
-pub const SIDE: usize = 8;
-pub type Tile = [u8; SIDE * SIDE];
+pub(crate) const SIDE: usize = 8;
+pub(crate) type Tile = [u8; SIDE * SIDE];
 
 /// Grey levels by which compression alone moves a pixel in a flat area.
 const NOISE: u8 = 20;
@@ -9,21 +9,21 @@ const NOISE: u8 = 20;
 const EDGE: u8 = 44;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Difference {
+pub(crate) struct Difference {
     /// One bit for each pixel that differs, row by row.
-    pub pixels: u64,
+    pub(crate) pixels: u64,
     /// The largest difference, in grey levels.
-    pub peak: u8,
+    pub(crate) peak: u8,
 }
 
 impl Difference {
-    pub const WHOLE: Self = Self {
+    pub(crate) const WHOLE: Self = Self {
         pixels: u64::MAX,
         peak: u8::MAX,
     };
 
     /// Compression noise grows with the contrast of a tile, so the threshold does too.
-    pub fn between(a: &Tile, b: &Tile) -> Self {
+    pub(crate) fn between(a: &Tile, b: &Tile) -> Self {
         let distances = pairwise(a, b, u8::abs_diff);
         let peak = distances.iter().copied().fold(0, u8::max);
         if peak <= NOISE {
@@ -39,17 +39,17 @@ impl Difference {
         Self { pixels, peak }
     }
 
-    pub fn is_some(self) -> bool {
+    pub(crate) fn is_some(self) -> bool {
         self.pixels != 0
     }
 
     /// One bit for each column with a differing pixel.
-    pub fn columns(self) -> u8 {
+    pub(crate) fn columns(self) -> u8 {
         self.pixels.to_le_bytes().into_iter().fold(0, |a, b| a | b)
     }
 
     /// The rows from the first differing pixel to the last.
-    pub fn rows(self) -> std::ops::Range<usize> {
+    pub(crate) fn rows(self) -> std::ops::Range<usize> {
         self.pixels.trailing_zeros() as usize / SIDE
             ..SIDE - self.pixels.leading_zeros() as usize / SIDE
     }
@@ -73,13 +73,13 @@ fn bits(flags: Tile) -> u64 {
     }))
 }
 
-pub fn contrast(tile: &Tile) -> u8 {
+pub(crate) fn contrast(tile: &Tile) -> u8 {
     tile.iter().copied().fold(0, u8::max) - tile.iter().copied().fold(u8::MAX, u8::min)
 }
 
 /// Whether the tile has no background, that is, no grey level that many of its pixels have in
 /// common. Letters always have one, however blurred they are, and skin and cloth have none.
-pub fn is_shaded(tile: &Tile) -> bool {
+pub(crate) fn is_shaded(tile: &Tile) -> bool {
     const BACKGROUND_NOISE: u8 = 3;
     const MIN_BACKGROUND_PIXELS: u8 = 26;
     let alike = |level: u8| {
@@ -99,12 +99,12 @@ pub fn is_shaded(tile: &Tile) -> bool {
 /// The mean grey level. If it is inlined, the compiler extracts the pixels from registers one by
 /// one, which costs a fifth of a scan's time.
 #[inline(never)]
-pub fn mean(tile: &Tile) -> u8 {
+pub(crate) fn mean(tile: &Tile) -> u8 {
     (tile.iter().map(|&pixel| u16::from(pixel)).sum::<u16>() / tile.len() as u16) as u8
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Texture {
+pub(crate) enum Texture {
     Flat,
     /// Shading, grain or a blurred edge.
     Soft,
@@ -115,7 +115,7 @@ pub enum Texture {
 }
 
 impl Texture {
-    pub fn of(tile: &Tile) -> Self {
+    pub(crate) fn of(tile: &Tile) -> Self {
         const NOT_ROW_ENDS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
         let contrast = contrast(tile);
         if contrast <= 6 {
@@ -148,12 +148,12 @@ impl Texture {
         }
     }
 
-    pub fn is_sharp(self) -> bool {
+    pub(crate) fn is_sharp(self) -> bool {
         matches!(self, Self::Edge | Self::Strokes)
     }
 
     /// Whether going from this to `after` looks like text or a panel, not like a photograph.
-    pub fn is_drawn_with(self, after: Self) -> bool {
+    pub(crate) fn is_drawn_with(self, after: Self) -> bool {
         self.is_sharp() || after.is_sharp() || (self, after) == (Self::Flat, Self::Flat)
     }
 }
