@@ -1,6 +1,5 @@
 //! Finds the encoders that this ffmpeg has, and writes the command lines that use them.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
@@ -8,27 +7,29 @@ use std::path::Path;
 use ffmpeg_sidecar::command::FfmpegCommand;
 
 use super::fit::{ALL_COLOURS, Quality};
-use super::options::Container;
+use super::options::ClipFormat;
 use super::timing::Timing;
 use crate::media::decoder::Dialect;
+use crate::media::{file_url, quiet_ffmpeg};
 use crate::message;
 use crate::output::CLIP_MARK;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Message, Program, Result};
 
-/// What web video is. Left untagged, a small picture would be shown with SD's colours.
+/// Converts to BT.709, the colours of web video, and tags them. Without the tags, players would
+/// show a small picture with SD's colours.
 const TO_BT709: &str = "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd,\
     format=yuv420p,setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv";
 /// An ordered dither stays still where the picture does, so only what changes is stored.
 const DITHER: &str = "bayer:bayer_scale=4";
-/// The sound gets this share of a size limit, within [`SOUND_BITS_PER_SECOND`].
-const SOUND_SHARE: f64 = 0.2;
+/// The sound gets this fraction of a size limit, within [`SOUND_BITS_PER_SECOND`].
+const SOUND_FRACTION: f64 = 0.2;
 pub(super) const SOUND_BITS_PER_SECOND: (f64, f64) = (24_000.0, 128_000.0);
 /// Fills or cuts each gap or overlap of over 40 ms in the sound's timestamps. Less is only jitter.
-pub(super) const PLACE_SAMPLES: &str = "aresample=async=1:min_hard_comp=0.04:first_pts=0";
+pub(super) const SYNC_TO_TIMESTAMPS: &str = "aresample=async=1:min_hard_comp=0.04:first_pts=0";
 
 pub(super) struct Codecs {
-    container: Container,
+    format: ClipFormat,
     dialect: Dialect,
     /// Before version 6, ffmpeg gives the last frame the length that the frame rate implies.
     keeps_durations: bool,
@@ -39,25 +40,26 @@ pub(super) struct Codecs {
 
 /// What one run of the encoder makes.
 pub(super) struct Encoding<'a> {
-    pub timing: &'a Timing,
-    pub quality: Quality,
+    pub(crate) timing: &'a Timing,
+    pub(crate) quality: Quality,
     /// A GIF's palette, or else the sound.
-    pub second_input: Option<&'a Path>,
-    pub limit_bytes: u64,
-    pub output: &'a Path,
+    pub(crate) second_input: Option<&'a Path>,
+    pub(crate) limit_bytes: u64,
+    pub(crate) output: &'a Path,
 }
 
 impl Codecs {
-    pub fn find(ctx: &Context, container: Container, has_sound: bool) -> Result<Self> {
+    pub(crate) fn find(ctx: &Context, format: ClipFormat, has_sound: bool) -> Result<Self> {
         let list = |options: &[&str]| {
             let launch = Launch::new(Program::Ffmpeg).args(["-v", "error"]);
             launch.args(options).arg("-encoders").spawn(ctx)?.read_all()
         };
-        // Each option came with a version: this one with 6.0, and the next with 5.1.
+        // The options that ffmpeg accepts tell its version: this one came with 6.0, and the next
+        // with 5.1.
         let (mut listing, mut exit) = list(&["-stats_enc_pre_fmt", "{n}"])?;
         let (keeps_durations, mut dialect) = (exit.status.success(), Dialect::Current);
         if !keeps_durations {
-            (listing, exit) = list(&["-fps_mode", "passthrough"])?;
+            (listing, exit) = list(&dialect.passthrough())?;
         }
         if dialect.is_refused(&exit) {
             dialect = Dialect::Before5_1;
@@ -69,15 +71,15 @@ impl Codecs {
                 memchr::memmem::find(&listing, format!(" {name} ").as_bytes()).is_some()
             };
             let found = names.iter().copied().find(is_listed);
-            found.ok_or_else(|| missing(container, names[0], or_else))
+            found.ok_or_else(|| missing(format, names[0], or_else))
         };
-        let (video, audio): (_, &[_]) = match container {
-            Container::Mp4 => ("libx264", &["aac"]),
-            Container::Webm => ("libvpx-vp9", &["libopus", "opus"]),
-            Container::Gif => ("gif", &[]),
+        let (video, audio): (_, &[_]) = match format {
+            ClipFormat::Mp4 => ("libx264", &["aac"]),
+            ClipFormat::Webm => ("libvpx-vp9", &["libopus", "opus"]),
+            ClipFormat::Gif => ("gif", &[]),
         };
         Ok(Self {
-            container,
+            format,
             dialect,
             keeps_durations,
             video: first_of(&[video], "Try another of .mp4, .webm and .gif".into())?,
@@ -85,50 +87,54 @@ impl Codecs {
         })
     }
 
-    /// The size in the file of a picture of `size`. H.264 as players take it has even sides.
-    pub fn stored_size(&self, (width, height): (u32, u32)) -> (u32, u32) {
-        match self.container {
-            Container::Mp4 => (width.next_multiple_of(2), height.next_multiple_of(2)),
+    /// The size at which a picture of `size` is stored. Players need H.264 to have even sides.
+    pub(crate) fn stored_size(&self, (width, height): (u32, u32)) -> (u32, u32) {
+        match self.format {
+            ClipFormat::Mp4 => (width.next_multiple_of(2), height.next_multiple_of(2)),
             _ => (width, height),
         }
     }
 
-    /// Reads pictures, and writes the colours that suit them best.
-    pub fn palette_command(output: &Path, colours: u32) -> Launch {
-        let mut command = reading_pictures();
-        command.args(["-vf", &format!("palettegen=max_colors={colours}")]);
-        command.codec_video("rawvideo").format("nut");
-        launch(command.output(file_url(output)))
+    /// The command that reads pictures and writes the best palette for them.
+    pub(crate) fn palette_command(output: &Path, colours: u32) -> Launch {
+        reading_pictures().built(|command| {
+            command.args(["-vf", &format!("palettegen=max_colors={colours}")]);
+            command.codec_video("rawvideo").format("nut");
+            command.output(file_url(output))
+        })
     }
 
-    /// Reads pictures, and writes the clip.
-    pub fn command(&self, encoding: &Encoding) -> Launch {
-        let Encoding {
-            timing, quality, ..
-        } = *encoding;
-        let mut command = reading_pictures();
+    /// The command that reads pictures and writes the clip.
+    pub(crate) fn command(&self, encoding: &Encoding) -> Launch {
+        reading_pictures().built(|command| {
+            self.add_options(command, encoding);
+            command.output(file_url(encoding.output))
+        })
+    }
+
+    fn add_options(&self, command: &mut FfmpegCommand, encoding: &Encoding) {
+        let (timing, quality) = (encoding.timing, encoding.quality);
         if let Some(path) = encoding.second_input {
             command.format("nut").input(file_url(path));
         }
         command.codec_video(self.video);
-        match self.container {
-            Container::Mp4 => {
-                self.add_yuv(&mut command, quality).preset("veryfast");
+        match self.format {
+            ClipFormat::Mp4 => {
+                self.add_yuv(command, quality).preset("veryfast");
                 command.args(["-movflags", "+faststart"]);
-                // With reordered frames, MP4 would take its length from the wrong ones.
+                // With B-frames, the MP4's duration would be computed from the wrong frames.
                 if !timing.is_steady() {
                     command.args(["-bf", "0"]);
                 }
             }
-            Container::Webm => {
-                self.add_yuv(&mut command, quality).args(["-b:v", "0"]);
+            ClipFormat::Webm => {
+                self.add_yuv(command, quality).args(["-b:v", "0"]);
                 command.args(["-deadline", "realtime", "-cpu-used", "6", "-row-mt", "1"]);
             }
-            Container::Gif => {
-                let dither = if quality.colours == ALL_COLOURS {
-                    DITHER
-                } else {
-                    "none"
+            ClipFormat::Gif => {
+                let dither = match quality.colours {
+                    ALL_COLOURS => DITHER,
+                    _ => "none",
                 };
                 command.filter_complex(format!(
                     "[0:v][1:v]paletteuse=dither={dither}:diff_mode=rectangle"
@@ -137,30 +143,24 @@ impl Codecs {
                 command.args(["-final_delay", &last_ticks.to_string()]);
             }
         }
-        match self.dialect {
-            Dialect::Current => command.fps_mode("passthrough"),
-            Dialect::Before5_1 => command.args(["-vsync", "passthrough"]),
-        };
-        command.args([
-            "-enc_time_base:v",
-            &format!("1/{}", timing.ticks_per_second),
-        ]);
+        command.args(self.dialect.passthrough());
+        let time_base = format!("1/{}", timing.ticks_per_second);
+        command.args(["-enc_time_base:v", &time_base]);
         let has_odd_end = !timing.is_steady() || timing.frames.len() == 1;
-        if has_odd_end && !self.keeps_durations && self.container != Container::Gif {
+        if has_odd_end && !self.keeps_durations && self.format != ClipFormat::Gif {
             let rate = format!("{}/{}", timing.ticks_per_second, timing.last_ticks());
             command.args(["-r", &rate]);
         }
         if let Some(encoder) = self.audio {
             let (least, most) = SOUND_BITS_PER_SECOND;
-            let share = SOUND_SHARE * 8.0 * encoding.limit_bytes as f64 / timing.seconds();
+            let allowed = SOUND_FRACTION * 8.0 * encoding.limit_bytes as f64 / timing.seconds();
             command.map("1:a").codec_audio(encoder);
-            command.args(["-b:a", &format!("{:.0}", share.clamp(least, most))]);
+            command.args(["-b:a", &format!("{:.0}", allowed.clamp(least, most))]);
             // ffmpeg's own Opus encoder counts as experimental.
             command.args(["-af", &sound_filters(timing), "-strict", "experimental"]);
         }
         command.args(["-metadata", &format!("encoding_tool={CLIP_MARK}")]);
-        command.format(self.container.name());
-        launch(command.output(file_url(encoding.output)))
+        command.format(self.format.name());
     }
 
     fn add_yuv<'a>(&self, to: &'a mut FfmpegCommand, quality: Quality) -> &'a mut FfmpegCommand {
@@ -182,7 +182,7 @@ impl Codecs {
 /// Places the samples by their timestamps, changes the speed but not the pitch, and makes the
 /// sound as long as the pictures.
 fn sound_filters(timing: &Timing) -> String {
-    let mut filters = format!("{PLACE_SAMPLES},apad");
+    let mut filters = format!("{SYNC_TO_TIMESTAMPS},apad");
     // Beyond a factor of two, atempo refuses or skips samples.
     let stages = timing.speed.log2().abs().ceil();
     for _ in 0..stages as usize {
@@ -200,34 +200,23 @@ pub(super) fn mark_gif(path: &Path) -> std::io::Result<()> {
     file.write_all(&[&opening, CLIP_MARK.as_bytes(), &[0, 0x3b]].concat())
 }
 
-/// The progress report shows that the encoder is alive, and counts its frames.
-fn reading_pictures() -> FfmpegCommand {
-    let mut command = FfmpegCommand::new_with_path(Program::Ffmpeg.name());
-    command.args(["-nostdin", "-v", "error", "-progress", "pipe:1"]);
-    // Timestamps stay as they are written, and a long pause is not taken for a jump of the clock.
-    command.overwrite().arg("-copyts");
-    command.format("matroska").input("pipe:0");
-    command
+/// ffmpeg with the options of every run that writes a scratch file. Its progress report shows that
+/// it is alive, and counts its frames. With `-copyts`, a long pause is not taken for a clock jump.
+pub(super) fn writing_ffmpeg() -> Launch {
+    quiet_ffmpeg().args(["-progress", "pipe:1", "-y", "-copyts"])
 }
 
-fn launch(command: &FfmpegCommand) -> Launch {
-    let launch = Launch::new(Program::Ffmpeg).args(command.get_args());
-    launch.piped_stdin()
+fn reading_pictures() -> Launch {
+    let launch = writing_ffmpeg().piped_stdin();
+    launch.built(|ffmpeg| ffmpeg.format("matroska").input("pipe:0"))
 }
 
-/// Without the prefix, a colon in the path would name a protocol.
-pub(super) fn file_url(path: &Path) -> OsString {
-    let mut url = OsString::from("file:");
-    url.push(path);
-    url
-}
-
-fn missing(container: Container, encoder: &str, or_else: Message) -> Error {
+fn missing(format: ClipFormat, encoder: &str, or_else: Message) -> Error {
     Error::new(
         Code::ProgramMissing,
         format!(
             "this ffmpeg has no {encoder} encoder, which a .{} clip needs",
-            container.name()
+            format.name()
         ),
         message!(
             "{}, or install a full ffmpeg with `{}`.",

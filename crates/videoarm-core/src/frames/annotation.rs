@@ -10,23 +10,24 @@ use crate::media::time::whole_clock;
 
 const BOX_COLOUR: [u8; 3] = [255, 0, 200];
 const RING_COLOUR: [u8; 3] = [255, 120, 0];
-/// In the cell's pixels, as is the next.
+/// The width of outlines, in the cell's pixels.
 const LINE_WIDTH: usize = 2;
+/// The radius of the ring around the pointer, in the cell's pixels.
 const RING_RADIUS: usize = 14;
 
-/// What to add to one frame's cell. Places are in display pixels.
+/// What to add to one frame's cell. Coordinates are in display pixels.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Annotation {
-    /// The seconds at which what it shows first appeared.
-    pub since: Option<f64>,
-    /// To be outlined.
-    pub area: Option<Rect>,
-    /// To be ringed.
-    pub pointer: Option<Point>,
+pub(crate) struct Annotation {
+    /// When the content of the frame first appeared, in seconds.
+    pub(crate) since: Option<f64>,
+    /// The changed area, which gets an outline.
+    pub(crate) area: Option<Rect>,
+    /// The pointer's position, which gets a ring.
+    pub(crate) pointer: Option<Point>,
 }
 
-/// By frame.
-pub type Annotations = BTreeMap<u64, Annotation>;
+/// The annotations of some frames, by frame number.
+pub(crate) type Annotations = BTreeMap<u64, Annotation>;
 
 impl Annotation {
     pub(super) fn label(&self, frame: u64, seconds: f64) -> [String; 2] {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::geometry::Rect;
 use crate::system::{Code, Error, Result};
 
-/// `X,Y,W,H` as given to `--crop`.
+/// A crop as users write it: `X,Y,W,H`, each in display pixels or as a percentage.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Crop([Length; 4]);
 
@@ -17,7 +17,8 @@ enum Length {
 }
 
 impl Crop {
-    /// What runs over the right or bottom edge is cut off; a corner outside is an error.
+    /// The crop in a picture of this size. What runs over the right or bottom edge is cut off; a
+    /// top left corner outside the picture is an error.
     pub fn within(self, (width, height): (u32, u32)) -> Result<Rect> {
         let [x, y, crop_width, crop_height] = self.0;
         let (x, y) = (x.of(width), y.of(height));
@@ -38,15 +39,9 @@ impl Crop {
 }
 
 impl From<Rect> for Crop {
-    fn from(
-        Rect {
-            x,
-            y,
-            width,
-            height,
-        }: Rect,
-    ) -> Self {
-        Self([x, y, width, height].map(|pixels| Length::Pixels(pixels as u32)))
+    fn from(rect: Rect) -> Self {
+        let lengths = [rect.x, rect.y, rect.width, rect.height];
+        Self(lengths.map(|pixels| Length::Pixels(pixels as u32)))
     }
 }
 
@@ -103,13 +98,8 @@ mod tests {
     #[test]
     fn pixels_and_percentages_mix_and_stop_at_the_edge() {
         let crop: Crop = "50%, 600,25%,400".parse().unwrap();
-        let Rect {
-            x,
-            y,
-            width,
-            height,
-        } = crop.within((1280, 720)).unwrap();
-        assert_eq!([x, y, width, height], [640, 600, 320, 120]);
+        let rect = crop.within((1280, 720)).unwrap();
+        assert_eq!(rect, Rect::new(640..960, 600..720));
         assert_eq!(crop.within((1280, 600)).unwrap_err().code, Code::OutOfRange);
     }
 

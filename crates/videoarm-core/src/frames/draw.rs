@@ -1,21 +1,24 @@
 //! Paints cells onto an image and encodes it.
 
+use anyhow::Context as _;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder, RgbImage};
 
 use super::label;
 use super::layout::Layout;
 use crate::geometry::Rect;
-use crate::system::{Error, Result};
+use crate::system::Result;
 
-/// Mid grey parts both dark and light pictures.
+/// The gaps between cells are mid grey, which stands out from both dark and light pictures.
 const GAP_LEVEL: u8 = 110;
 const JPEG_QUALITY: u8 = 88;
 
 /// The kind of an image file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ImageFormat {
+    /// JPEG, with colour at full resolution.
     Jpg,
+    /// PNG, which is lossless.
     Png,
 }
 
@@ -28,14 +31,15 @@ impl ImageFormat {
     }
 }
 
-pub struct Canvas {
+/// A grid that is being filled, cell by cell.
+pub(crate) struct Canvas {
     layout: Layout,
     image: RgbImage,
     cells: usize,
 }
 
 impl Canvas {
-    pub fn new(layout: Layout, cells: usize) -> Self {
+    pub(crate) fn new(layout: Layout, cells: usize) -> Self {
         let (width, height) = layout.image_size(cells);
         let mut image = RgbImage::new(width, height);
         image.fill(GAP_LEVEL);
@@ -46,11 +50,11 @@ impl Canvas {
         }
     }
 
-    pub fn cells(&self) -> usize {
+    pub(crate) fn cells(&self) -> usize {
         self.cells
     }
 
-    pub fn add(&mut self, label: &[String; 2], rgb: &[u8]) {
+    pub(crate) fn add(&mut self, label: &[String; 2], rgb: &[u8]) {
         let strip = self.layout.label_rect(self.cells);
         self.rows_of(strip)
             .for_each(|row| row.fill(label::BACKGROUND_LEVEL));
@@ -75,32 +79,39 @@ impl Canvas {
             .map(move |row| &mut row[across.clone()])
     }
 
-    /// Cut down to the cells that were added.
-    pub fn encode(mut self, format: ImageFormat) -> Result<Vec<u8>> {
+    /// Encodes the image, cropped to the cells that were added.
+    pub(crate) fn encode(mut self, format: ImageFormat) -> Result<Vec<u8>> {
         let (width, height) = self.layout.image_size(self.cells);
         if (width, height) != self.image.dimensions() {
             self.image = image::imageops::crop_imm(&self.image, 0, 0, width, height).to_image();
         }
-        let mut bytes = Vec::new();
         match format {
-            ImageFormat::Jpg => {
-                let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY);
-                // Halving the colour resolution would smear coloured text.
-                encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::R_4_4_4);
-                let colours = jpeg_encoder::ColorType::Rgb;
-                let encoded = encoder.encode(&self.image, width as u16, height as u16, colours);
-                encoded.map_err(Error::internal)?;
-            }
-            ImageFormat::Png => {
-                PngEncoder::new_with_quality(
-                    &mut bytes,
-                    CompressionType::Fast,
-                    FilterType::Adaptive,
-                )
-                .write_image(&self.image, width, height, ExtendedColorType::Rgb8)
-                .map_err(Error::internal)?;
-            }
+            ImageFormat::Jpg => jpeg(&self.image, (width, height), JPEG_QUALITY),
+            ImageFormat::Png => png(&self.image, (width, height), CompressionType::Fast),
         }
-        Ok(bytes)
     }
+}
+
+pub(crate) fn jpeg(rgb: &[u8], (width, height): (u32, u32), quality: u8) -> Result<Vec<u8>> {
+    let side = |pixels| u16::try_from(pixels).context("the picture is too large for JPEG");
+    let mut bytes = Vec::new();
+    let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, quality);
+    // Halving the colour resolution would smear coloured text.
+    encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::R_4_4_4);
+    let (width, height) = (side(width)?, side(height)?);
+    (encoder.encode(rgb, width, height, jpeg_encoder::ColorType::Rgb))
+        .context("cannot encode the JPEG")?;
+    Ok(bytes)
+}
+
+pub(crate) fn png(
+    rgb: &[u8],
+    (width, height): (u32, u32),
+    effort: CompressionType,
+) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    PngEncoder::new_with_quality(&mut bytes, effort, FilterType::Adaptive)
+        .write_image(rgb, width, height, ExtendedColorType::Rgb8)
+        .context("cannot encode the PNG")?;
+    Ok(bytes)
 }

@@ -11,7 +11,7 @@ use crate::system::{Context, Program, Result};
 /// Passes the frames whose `variable` (`pts` or `n`) is in one of the increasing runs.
 ///
 /// It is a binary search: ffmpeg's parser fails on a flat sum of over 100 terms.
-pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
+pub(crate) fn select(variable: &str, runs: &[(i64, i64)]) -> String {
     fn search(variable: &str, runs: &[(i64, i64)]) -> String {
         match runs {
             [] => "0".to_owned(),
@@ -19,10 +19,8 @@ pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
             _ => {
                 let (early, late) = runs.split_at(runs.len() / 2);
                 let (middle, early) = (late[0].0, search(variable, early));
-                format!(
-                    "if(lt({variable},{middle}),{early},{})",
-                    search(variable, late)
-                )
+                let late = search(variable, late);
+                format!("if(lt({variable},{middle}),{early},{late})")
             }
         }
     }
@@ -30,45 +28,45 @@ pub fn select(variable: &str, runs: &[(i64, i64)]) -> String {
 }
 
 /// Whether `name` is in one of ffmpeg's lists, such as `-filters`. Builds differ.
-pub fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
+pub(crate) fn is_built_in(ctx: &Context, list: &str, name: &str) -> Result<bool> {
     let listing = Launch::new(Program::Ffmpeg).built(|ffmpeg| ffmpeg.args(["-v", "error", list]));
     let listing = (ctx.memo).once(&format!("ffmpeg {list}"), || listing.output(ctx))?;
     Ok(memchr::memmem::find(&listing, format!(" {name} ").as_bytes()).is_some())
 }
 
-/// Keeps the scaler off AVX2's gathers, with which point sampling takes three times as long on
-/// AMD's Zen. The pictures are the same.
-pub const NO_GATHERS: [&str; 2] = ["-cpuflags", "+slowgather"];
+/// Stops the scaler from using AVX2's gather instructions, with which point sampling takes three
+/// times as long on AMD's Zen. The pictures are the same.
+pub(crate) const NO_GATHERS: [&str; 2] = ["-cpuflags", "+slowgather"];
 
 /// Builds before 5.0, and those for other processors, refuse [`NO_GATHERS`].
-pub fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
+pub(crate) fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
     let trial =
         Launch::new(Program::Ffmpeg).built(|ffmpeg| ffmpeg.args(NO_GATHERS).arg("-version"));
     let is_accepted = || Ok(trial.spawn(ctx)?.read_all()?.1.status.success());
     Ok(*ctx.memo.once("ffmpeg avoids gathers", is_accepted)?)
 }
 
-/// From decoded pictures to `render`. `tone_map` is the HDR to convert, where the build can.
-pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> String {
+/// The filters that turn decoded pictures into `render`. `tone_map` is the kind of HDR to convert
+/// to SDR, if any.
+pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> String {
     let (width, height) = video.orientation.turn((render.width, render.height));
     let part = render.crop.map(|crop| stored_fractions(video, crop));
     let mut chain = Vec::new();
 
     let mut stored_height = f64::from(video.coded_height);
     if let (Some(top_first), false) = (video.top_field_first, render.pixels == Pixels::Luma) {
-        // Both ways use the first field of one frame alone: its neighbours are not decoded.
+        // Both methods deinterlace from the first field alone, because neighbouring frames are not
+        // decoded.
         if f64::from(2 * height) <= stored_height * part.map_or(1.0, |[.., height]| height) {
-            chain.push(format!(
-                "field={}",
-                if top_first { "top" } else { "bottom" }
-            ));
+            let field = if top_first { "top" } else { "bottom" };
+            chain.push(format!("field={field}"));
             stored_height /= 2.0;
         } else {
             chain.push("estdif=mode=frame".to_owned());
         }
     }
     if let Some([x, y, width, height]) = part {
-        // In fractions, because the stream's size may change.
+        // The crop is given in fractions, because the stream's size may change.
         let size = format!("'max(1,round(iw*{width}))':'max(1,round(ih*{height}))'");
         chain.push(format!(
             "crop={size}:'round(iw*{x})':'round(ih*{y})':exact=1"
@@ -77,12 +75,7 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
 
     let letterboxes = part.is_none() && render.pixels != Pixels::Luma;
     let size = match letterboxes {
-        true => fitted_size(
-            f64::from(video.coded_width) / stored_height,
-            video,
-            width,
-            height,
-        ),
+        true => fitted_size(video, stored_height, width, height),
         false => format!("{width}:{height}"),
     };
     let flatten = video.alpha.map(over_grey).unwrap_or_default();
@@ -104,12 +97,9 @@ pub fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> S
         (orientation.flips_x, "hflip"),
         (orientation.flips_y, "vflip"),
     ];
-    chain.extend(
-        turns
-            .iter()
-            .filter(|(needed, _)| *needed)
-            .map(|(_, filter)| filter.to_string()),
-    );
+    for (is_needed, filter) in turns {
+        chain.extend(is_needed.then(|| filter.to_owned()));
+    }
     chain.join(",")
 }
 
@@ -144,9 +134,10 @@ fn stored_fractions(video: &VideoStream, crop: Rect) -> [f64; 4] {
     [x, y, width, height]
 }
 
-/// The whole cell, unless the stream has changed its shape since it began: then as much of the
-/// cell as keeps the new shape.
-fn fitted_size(usual_aspect: f64, video: &VideoStream, width: u32, height: u32) -> String {
+/// The size to scale to. That is the whole cell, unless the stream's aspect ratio has changed since
+/// it began; then it is as much of the cell as keeps the new ratio.
+fn fitted_size(video: &VideoStream, stored_height: f64, width: u32, height: u32) -> String {
+    let usual_aspect = f64::from(video.coded_width) / stored_height;
     let is_usual = format!("lt(abs(a/{usual_aspect}-1),0.02)");
     let widening = format!("(dar/{})", usual_aspect * video.pixel_aspect);
     format!(

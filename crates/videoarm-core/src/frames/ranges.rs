@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde_json::{Value, json};
 
 use crate::media::FrameIndex;
-use crate::media::time::{Span, Time};
+use crate::media::time::{Time, TimeRange};
 use crate::system::{Code, Error, Result};
 
 const MAX_RANGES: usize = 200;
@@ -16,38 +16,49 @@ const SHAPE: &str =
 /// Frames `first..=last`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct FrameRange {
+    /// The number of the first frame.
     pub first: u64,
+    /// The number of the last frame, which is included.
     pub last: u64,
-    /// Given in frames, so "evenly spaced" means in frames too. It matters at a variable rate.
+    /// Whether the range was given in frames, so that even spacing is measured in frames and not in
+    /// seconds. The two differ at a variable frame rate.
     pub counts_frames: bool,
 }
 
 impl FrameRange {
-    pub fn frame_count(&self) -> u64 {
+    /// The number of frames, which is at least 1.
+    pub(crate) fn frame_count(&self) -> u64 {
         self.last - self.first + 1
     }
 }
 
+/// One end of a range.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Bound {
+    /// The frame with this number.
     Frame(u64),
+    /// The frame on screen at this time.
     Time(Time),
 }
 
-/// A missing end means that end of the video.
+/// A range as a user gives it, before the video is known.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct GivenRange {
+    /// `None` means the first frame.
     pub start: Option<Bound>,
+    /// `None` means the last frame. The end is included.
     pub end: Option<Bound>,
 }
 
 impl GivenRange {
-    pub fn resolve(self, index: &FrameIndex, duration: f64) -> Result<FrameRange> {
+    /// The frames that it covers. An end past the video is clamped; a start past it is an error.
+    pub(crate) fn resolve(self, index: &FrameIndex, duration: f64) -> Result<FrameRange> {
         let as_time = |bound| match bound {
             Some(Bound::Time(time)) => Some(time),
             _ => None,
         };
-        let span = Span::within(duration, as_time(self.start), as_time(self.end))?;
+        let (start, end) = (as_time(self.start), as_time(self.end));
+        let span = TimeRange { start, end }.within(duration)?;
         let first = match self.start {
             Some(Bound::Frame(frame)) => existing_frame(index, frame)?,
             Some(Bound::Time(_)) => index.frame_at(span.start),
@@ -73,7 +84,8 @@ impl GivenRange {
     }
 }
 
-pub fn existing_frame(index: &FrameIndex, frame: u64) -> Result<u64> {
+/// Returns `frame`, or an error if the video has no such frame.
+pub(crate) fn existing_frame(index: &FrameIndex, frame: u64) -> Result<u64> {
     let last = index.last_frame();
     if frame > last {
         return Err(Error::new(
@@ -85,7 +97,7 @@ pub fn existing_frame(index: &FrameIndex, frame: u64) -> Result<u64> {
     Ok(frame)
 }
 
-/// The value of `--ranges`.
+/// A list of ranges, which is read from JSON and printed as JSON.
 #[derive(Debug, Clone, PartialEq)]
 pub struct GivenRanges(pub Vec<GivenRange>);
 
@@ -104,11 +116,8 @@ impl FromStr for GivenRanges {
                 items.len()
             ));
         }
-        items
-            .iter()
-            .map(read_range)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let ranges: Result<_, _> = items.iter().map(read_range).collect();
+        ranges.map(Self)
     }
 }
 
@@ -199,13 +208,13 @@ mod tests {
 
     #[test]
     fn impossible_ranges_are_errors() {
-        let code = |json| resolve(json).unwrap_err().code;
-        assert_eq!(code(r#"[{"start_frame":250}]"#), Code::OutOfRange);
-        assert_eq!(
-            code(r#"[{"start_time":11,"end_time":12}]"#),
-            Code::OutOfRange
-        );
-        assert_eq!(code(r#"[{"start_frame":9,"end_frame":8}]"#), Code::Usage);
+        for (json, code) in [
+            (r#"[{"start_frame":250}]"#, Code::OutOfRange),
+            (r#"[{"start_time":11,"end_time":12}]"#, Code::OutOfRange),
+            (r#"[{"start_frame":9,"end_frame":8}]"#, Code::Usage),
+        ] {
+            assert_eq!(resolve(json).unwrap_err().code, code, "{json}");
+        }
     }
 
     #[test]

@@ -2,26 +2,38 @@
 
 use crate::geometry::Rect;
 
+/// The pixel format of decoded pictures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Pixels {
+pub(crate) enum Pixels {
     Rgb,
     Gray,
-    /// The stored brightness and then its colour in 4:2:0, point-sampled and not deblocked: the
-    /// cheapest way to see change. Both sides must be even.
+    /// The stored luma and then the chroma in 4:2:0, point-sampled and not deblocked. It is the
+    /// cheapest format in which to detect changes. Both sides must be even.
     Luma,
 }
 
+/// The part, size and format in which pictures are delivered.
 #[derive(Debug, Clone, Copy)]
-pub struct Render {
+pub(crate) struct Render {
     /// In display pixels; the whole picture if `None`.
-    pub crop: Option<Rect>,
-    pub width: u32,
-    pub height: u32,
-    pub pixels: Pixels,
+    pub(crate) crop: Option<Rect>,
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) pixels: Pixels,
 }
 
 impl Render {
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn rgb(crop: Option<Rect>, (width, height): (u32, u32)) -> Self {
+        Self {
+            crop,
+            width,
+            height,
+            pixels: Pixels::Rgb,
+        }
+    }
+
+    /// The size of one picture in bytes.
+    pub(crate) fn bytes(&self) -> usize {
         let pixels = self.width as usize * self.height as usize;
         match self.pixels {
             Pixels::Rgb => pixels * 3,

@@ -8,19 +8,27 @@ use serde::{Deserialize, Serialize};
 /// One pixel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Point {
+    /// The column, from 0 at the left.
     pub x: usize,
+    /// The row, from 0 at the top.
     pub y: usize,
 }
 
+/// A rectangle of pixels, or of cells in a grid. It may be empty.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rect {
+    /// The leftmost column.
     pub x: usize,
+    /// The top row.
     pub y: usize,
+    /// The number of columns.
     pub width: usize,
+    /// The number of rows.
     pub height: usize,
 }
 
 impl Rect {
+    /// The rectangle that covers these columns and rows.
     pub fn new(columns: Range<usize>, rows: Range<usize>) -> Self {
         Self {
             x: columns.start,
@@ -30,50 +38,60 @@ impl Rect {
         }
     }
 
+    /// A rectangle with its top left corner at the origin.
     pub fn of_size(width: usize, height: usize) -> Self {
         Self::new(0..width, 0..height)
     }
 
-    /// Of just that pixel.
-    pub fn at(Point { x, y }: Point) -> Self {
+    /// The rectangle that holds only this pixel.
+    pub(crate) fn at(Point { x, y }: Point) -> Self {
         Self::new(x..x + 1, y..y + 1)
     }
 
-    pub fn centre(self) -> Point {
+    /// The middle pixel, or the one just below and right of the middle.
+    pub(crate) fn centre(self) -> Point {
         Point {
             x: self.x + self.width / 2,
             y: self.y + self.height / 2,
         }
     }
 
-    pub fn right(self) -> usize {
+    /// The width and the height, in the type that images use.
+    pub(crate) fn size(self) -> (u32, u32) {
+        (self.width as u32, self.height as u32)
+    }
+
+    /// The first column past the rectangle.
+    pub(crate) fn right(self) -> usize {
         self.x + self.width
     }
 
-    pub fn bottom(self) -> usize {
+    /// The first row below the rectangle.
+    pub(crate) fn bottom(self) -> usize {
         self.y + self.height
     }
 
-    pub fn columns(self) -> Range<usize> {
+    pub(crate) fn columns(self) -> Range<usize> {
         self.x..self.right()
     }
 
-    pub fn rows(self) -> Range<usize> {
+    pub(crate) fn rows(self) -> Range<usize> {
         self.y..self.bottom()
     }
 
-    pub fn area(self) -> usize {
+    pub(crate) fn area(self) -> usize {
         self.width * self.height
     }
 
-    pub fn union(self, other: Self) -> Self {
+    /// The smallest rectangle that holds both.
+    pub(crate) fn union(self, other: Self) -> Self {
         Self::new(
             self.x.min(other.x)..self.right().max(other.right()),
             self.y.min(other.y)..self.bottom().max(other.bottom()),
         )
     }
 
-    /// Has no area where the two are apart.
+    /// The part that both cover, which is empty if they are apart.
     pub fn intersection(self, other: Self) -> Self {
         Self::new(
             self.x.max(other.x)..self.right().min(other.right()),
@@ -81,10 +99,11 @@ impl Rect {
         )
     }
 
-    pub fn overlaps(self, other: Self) -> bool {
+    pub(crate) fn overlaps(self, other: Self) -> bool {
         self.intersection(other).area() > 0
     }
 
+    /// Adds a margin on every side, but stops at column and row 0.
     pub fn grown(self, across: usize, down: usize) -> Self {
         Self::new(
             self.x.saturating_sub(across)..self.right() + across,
@@ -93,7 +112,7 @@ impl Rect {
     }
 
     /// The same part of a picture that is resized from `from` to `to`, rounded outward.
-    pub fn rescaled(self, from: Self, to: Self) -> Self {
+    pub(crate) fn rescaled(self, from: Self, to: Self) -> Self {
         Self::new(
             self.x * to.width / from.width..(self.right() * to.width).div_ceil(from.width),
             self.y * to.height / from.height..(self.bottom() * to.height).div_ceil(from.height),
@@ -101,7 +120,7 @@ impl Rect {
     }
 }
 
-/// As `--crop` takes it.
+/// Prints `X,Y,W,H`, which reads back as a crop.
 impl fmt::Display for Rect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{},{},{},{}", self.x, self.y, self.width, self.height)

@@ -27,56 +27,67 @@ const KEY_MARK: &str = ".125000";
 /// ffmpeg's exit status when a signal asked it to stop.
 const ENDED_BY_SIGNAL: i32 = 255;
 
-/// Options for when the pictures need not look good. Deblocking is a fifth of the decoding, and
-/// threads cost more than they save on filters that do next to nothing.
-pub const ROUGH: [&str; 4] = ["-skip_loop_filter", "all", "-filter_threads", "1"];
+/// Input options for when picture quality does not matter. Deblocking takes a fifth of the decoding
+/// time, and threads cost more than they save on filters that do almost nothing.
+pub(crate) const ROUGH: [&str; 4] = ["-skip_loop_filter", "all", "-filter_threads", "1"];
 
+/// What a decoder reads.
 #[derive(Clone)]
-pub enum Input<'a> {
+pub(crate) enum Input<'a> {
     File {
         path: &'a Path,
         stream_index: usize,
-        /// On the container's clock. Decoding starts at a keyframe that is not after it, if the
-        /// seek goes well.
+        /// The time to seek to, on the container's clock. Decoding should start at a keyframe at or
+        /// before it, but some seeks land late.
         seek_seconds: Option<f64>,
     },
     Excerpt(Arc<Excerpt>),
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Event {
+pub(crate) enum Event {
     /// A picture left the decoder, with this timestamp.
     Decoded(i64),
-    /// That picture is a keyframe. Only [`watch`] tells.
+    /// The last picture was a keyframe. Only [`watch`] reports this.
     Key,
+    /// The decoder logged an error.
     Complaint,
 }
 
-/// ffmpeg 5.1 renamed the flag that stops it from dropping and repeating frames; 9 knows only
-/// the new name. Trying the new one first costs less than asking for the version.
+/// The spelling of ffmpeg's options. Version 5.1 renamed the option that stops it from dropping and
+/// repeating frames, and version 9 knows only the new name. Trying the new name first costs less
+/// than asking for the version.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
+pub(crate) enum Dialect {
     Current,
     Before5_1,
 }
 
 impl Dialect {
-    pub fn is_refused(self, exit: &Exit) -> bool {
+    /// The output option that keeps every frame and its timestamp.
+    pub(crate) fn passthrough(self) -> [&'static str; 2] {
+        match self {
+            Self::Current => ["-fps_mode", "passthrough"],
+            Self::Before5_1 => ["-vsync", "passthrough"],
+        }
+    }
+
+    pub(crate) fn is_refused(self, exit: &Exit) -> bool {
         self == Self::Current && exit.stderr_tail.contains("Unrecognized option 'fps_mode'")
     }
 }
 
-pub struct Decoder {
-    pub process: Process,
-    pub events: Receiver<Event>,
-    pub dialect: Dialect,
+pub(crate) struct Decoder {
+    pub(crate) process: Process,
+    pub(crate) events: Receiver<Event>,
+    pub(crate) dialect: Dialect,
     /// Writes the excerpt to the decoder.
     feeder: Option<JoinHandle<Result<()>>>,
 }
 
 impl Decoder {
     /// Stdout carries the raw pictures that `filters` let through.
-    pub fn start(
+    pub(crate) fn start(
         ctx: &Context,
         input: &Input,
         input_options: &[&str],
@@ -87,11 +98,9 @@ impl Decoder {
         let mut process = open(input, input_options)
             .built(|ffmpeg| {
                 ffmpeg.filter(format!("{PRINT_TIMESTAMPS},{filters}"));
-                match dialect {
-                    Dialect::Current => ffmpeg.fps_mode("passthrough"),
-                    Dialect::Before5_1 => ffmpeg.args(["-vsync", "passthrough"]),
-                };
-                // Damage is for the caller to judge.
+                ffmpeg.args(dialect.passthrough());
+                // ffmpeg must not give up on a damaged stream, because the caller judges the
+                // damage.
                 ffmpeg.args(["-max_error_rate", "1"]);
                 // More threads would only hold pictures back in the "encoder".
                 ffmpeg.args(["-threads", "1", "-flush_packets", "1"]);
@@ -123,7 +132,7 @@ impl Decoder {
     }
 
     /// Waits for the end, and returns the events that were not yet taken.
-    pub fn finish(self) -> Result<(Exit, Receiver<Event>)> {
+    pub(crate) fn finish(self) -> Result<(Exit, Receiver<Event>)> {
         let exit = self.process.wait()?;
         (self.feeder.and_then(|feeder| feeder.join().ok())).transpose()?;
         Ok((exit, self.events))
@@ -131,7 +140,7 @@ impl Decoder {
 }
 
 fn open(input: &Input, options: &[&str]) -> Launch {
-    // Timestamps stay the container's own, and pictures are turned only after they are shrunk.
+    // Keep the container's timestamps, and leave rotation to our filters, which shrink first.
     let mut options = [&["-copyts", "-noautorotate"], options].concat();
     match input {
         Input::File {
@@ -139,7 +148,7 @@ fn open(input: &Input, options: &[&str]) -> Launch {
             stream_index,
             seek_seconds,
         } => {
-            // A hair past the keyframe, so that rounding cannot land on the one before.
+            // Aim just past the keyframe, so that rounding cannot land on the one before.
             let time = seek_seconds.map(|seconds| format!("{:.6}", seconds + 0.000_01));
             if let Some(time) = &time {
                 options.extend(["-noaccurate_seek", "-seek_timestamp", "1", "-ss", time]);
@@ -172,8 +181,8 @@ fn read_event(line: &str) -> Option<Event> {
     (!is_noise).then_some(Event::Complaint)
 }
 
-/// Decodes only to see what comes out, until `on_event` breaks off. Returns how ffmpeg ended, if
-/// it did so by itself.
+/// Decodes only to report events, until `on_event` breaks off. Returns ffmpeg's exit, or `None` if
+/// it was broken off.
 pub(super) fn watch(
     ctx: &Context,
     input: &Input,
@@ -198,11 +207,7 @@ pub(super) fn watch(
             continue;
         }
         // A decoder that was killed has not seen the end of the stream.
-        if exit
-            .status
-            .code()
-            .is_none_or(|code| code == ENDED_BY_SIGNAL)
-        {
+        if matches!(exit.status.code(), None | Some(ENDED_BY_SIGNAL)) {
             exit.check()?;
         }
         for event in events {

@@ -6,50 +6,50 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::index::{Access, FrameIndex};
+use super::index::{FrameAccess, FrameIndex};
 use super::indexing::Doubts;
 use super::input;
+use super::measurement::{DOUBTS_FILE, Measurement};
 use super::probe::{AudioTrack, Probe, VideoStream};
-use super::survey::Survey;
-use super::time::{Span, Time, round_millis};
+use super::time::{Span, Time, TimeRange, round_millis};
 use crate::message;
 use crate::system::cache::Entry;
 use crate::system::watched_file::WatchedFile;
 use crate::system::{Code, Context, Error, Result};
 
-const DOUBTS_FILE: &str = "doubts-1";
 /// A seek in the sound may land a little late, and a decoder needs a moment to settle.
 const SEEK_MARGIN_SECONDS: f64 = 4.0;
 
 /// A file's streams, its length and its frames.
 pub struct Media {
-    /// Absolute.
+    /// The file's absolute path.
     pub path: PathBuf,
-    /// Changes when the file does.
-    pub identity: String,
-    /// For everything derived from this file. It refuses to be written once the file has changed.
+    /// A fingerprint of the file, which changes when the file does.
+    pub(crate) identity: String,
+    /// The cache entry for everything derived from this file. It refuses writes once the file has
+    /// changed.
     pub cache: Entry,
     /// What the headers say.
     pub probe: Probe,
-    /// `None` for a file with no pictures.
+    /// The video's frames. `None` for a file with no pictures.
     pub index: Option<FrameIndex>,
     /// Seconds to the end of the last picture or sound, whatever the header says.
     pub duration: f64,
     /// For each audio stream whose clock jumps, the player's time at which it starts.
     pub(crate) spliced_sound: HashMap<usize, f64>,
-    /// Has the survey. It is also `cache`, unless the frames had to be numbered anew.
-    survey_cache: Entry,
+    /// Holds the measurement and the doubts. It is also `cache`, unless the frames were renumbered.
+    measurement_cache: Entry,
     doubts: Doubts,
 }
 
 /// The `meta` object of replies. Frame keys are null for a file with no pictures.
 #[derive(Debug, Clone, Serialize)]
 pub struct Meta {
-    /// The average over the whole stream.
+    /// The average frame rate of the whole stream.
     pub fps: Option<f64>,
-    /// As many as a decode of the whole stream gives.
+    /// The number of frames that a decode of the whole stream gives.
     pub total_frames: Option<u64>,
-    /// In seconds.
+    /// The length in seconds, rounded to the millisecond.
     pub duration: f64,
     /// Whether there is an audio track, silent or not.
     pub has_audio: bool,
@@ -58,24 +58,24 @@ pub struct Meta {
 /// What can be said of a file without counting its frames.
 #[derive(Debug, Clone)]
 pub struct Outline {
-    /// Absolute.
+    /// The file's absolute path.
     pub path: PathBuf,
-    /// Where only a count can tell, the frame keys are null and the duration is the header's.
+    /// If the frames would have to be counted, their keys are null and the duration is the
+    /// header's.
     pub meta: Meta,
     /// Whether there are pictures.
     pub has_video: bool,
 }
 
-type Surveyor = fn(&Context, &Entry, &Path, &Doubts) -> Result<Survey>;
-
 impl Media {
-    /// Out of budget, the work so far is kept.
+    /// Probes and indexes a file, or reads the result from the cache. If the budget runs out, the
+    /// work so far is saved.
     pub fn open(ctx: &Context, path: &Path) -> Result<Self> {
-        Self::measure(ctx, path, Survey::of)
+        Self::measure(ctx, path, true)
     }
 
     pub(crate) fn outline(ctx: &Context, path: &Path) -> Result<Outline> {
-        let media = Self::measure(ctx, path, Survey::without_waiting)?;
+        let media = Self::measure(ctx, path, false)?;
         Ok(Outline {
             meta: media.meta(),
             has_video: media.probe.video.is_some(),
@@ -83,21 +83,20 @@ impl Media {
         })
     }
 
-    fn measure(ctx: &Context, path: &Path, survey: Surveyor) -> Result<Self> {
+    fn measure(ctx: &Context, path: &Path, may_wait: bool) -> Result<Self> {
         ctx.check_readable(path)?;
         let path = input::usable_file(path)?;
         let file = WatchedFile::open(&ctx.memo, &path)?;
         let identity = file.identity().to_owned();
-        let survey_cache = ctx.cache.entry_of_file(&file, &identity)?;
-        let doubts = survey_cache.read_json(DOUBTS_FILE).unwrap_or_default();
-        let survey = survey(ctx, &survey_cache, &path, &doubts);
+        let measurement_cache = ctx.cache.entry_of_file(&file, &identity)?;
+        let measured = Measurement::of(ctx, &measurement_cache, &path, may_wait);
         // A file that is cut while it is read seems broken.
-        let survey = survey.or_else(|error| file.check().and(Err(error)))?;
-        for warning in survey.warnings {
+        let measured = measured.or_else(|error| file.check().and(Err(error)))?;
+        for warning in measured.warnings {
             ctx.warn(warning);
         }
-        let cache = match survey.numbering {
-            None => survey_cache.clone(),
+        let cache = match measured.numbering {
+            None => measurement_cache.clone(),
             // What was derived under another numbering must not be found.
             Some(number) => {
                 (ctx.cache).entry_of_file(&file, &format!("{identity}-{number:08x}"))?
@@ -107,12 +106,12 @@ impl Media {
             path,
             identity,
             cache,
-            probe: survey.probe,
-            index: survey.index,
-            duration: survey.duration,
-            spliced_sound: survey.spliced_sound,
-            survey_cache,
-            doubts,
+            probe: measured.probe,
+            index: measured.index,
+            duration: measured.duration,
+            spliced_sound: measured.spliced_sound,
+            measurement_cache,
+            doubts: measured.doubts,
         })
     }
 
@@ -126,7 +125,7 @@ impl Media {
         }
     }
 
-    /// Whether the index rests on a decode of the packets at `places`.
+    /// Whether the packets at `places` were decoded to make the index.
     pub(crate) fn has_checked(&self, places: &Range<usize>) -> bool {
         let covers = |doubt: &Range<usize>| doubt.start <= places.start && places.end <= doubt.end;
         self.index.as_ref().is_some_and(|index| index.is_decoded)
@@ -139,7 +138,8 @@ impl Media {
         let mut doubts = self.doubts.clone();
         match self.video() {
             Ok((video, index))
-                if matches!(index.access, Access::Packets(_)) && !self.has_checked(&places) =>
+                if matches!(index.access, FrameAccess::Packets(_))
+                    && !self.has_checked(&places) =>
             {
                 let is_short = video.is_cheap_to_decode(index.len());
                 (doubts.packets).push(if is_short { 0..usize::MAX } else { places });
@@ -151,7 +151,7 @@ impl Media {
             "the file's packets do not match its pictures",
             "Run the command again: it will number the frames by decoding them.",
         );
-        let saved = self.survey_cache.write_json(DOUBTS_FILE, &doubts);
+        let saved = self.measurement_cache.write_json(DOUBTS_FILE, &doubts);
         saved.err().unwrap_or(renumbered)
     }
 
@@ -170,7 +170,8 @@ impl Media {
     /// ffmpeg's input options for reading a track from the player's time `seconds`, and the
     /// timestamp that it then gives to that moment.
     pub(crate) fn seek_in_sound(&self, track: &AudioTrack, seconds: f64) -> (Vec<String>, f64) {
-        // ffmpeg mends a clock that jumps only on its own timeline, read from the track's start.
+        // ffmpeg corrects a clock that jumps only if it reads the track from its start, without
+        // `-copyts`.
         if let Some(track_start) = self.spliced_sound.get(&track.stream_index) {
             return (Vec::new(), seconds - track_start);
         }
@@ -193,8 +194,14 @@ impl Media {
         }
     }
 
-    /// The whole file by default. An end past the file is clamped; a start past it is an error.
-    pub fn span(&self, start: Option<Time>, end: Option<Time>) -> Result<Span> {
-        Span::within(self.duration, start, end)
+    /// The span between two times, which default to the file's ends. An end past the file is
+    /// clamped; a start past it is an error.
+    pub(crate) fn span(&self, start: Option<Time>, end: Option<Time>) -> Result<Span> {
+        TimeRange { start, end }.within(self.duration)
+    }
+
+    /// The frame on screen at `time`. A time past the end is an error.
+    pub(crate) fn frame_at(&self, time: Time) -> Result<u64> {
+        Ok(self.video()?.1.frame_at(self.span(Some(time), None)?.start))
     }
 }

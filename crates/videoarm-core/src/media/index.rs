@@ -5,26 +5,26 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, Serialize};
 
 use super::container::Container;
-use super::packet::{MAX_PACKETS, MAX_REORDERING, PACKET_BYTES, Packet};
+use super::packet::{MAX_PACKETS, MAX_REORDERING, PACKET_BYTES, Packet, median_step};
 use super::probe::VideoStream;
 use super::time::ROUNDING_SECONDS;
 
 /// The fastest way to a frame that is known to be right for this file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) enum Access {
+pub(crate) enum FrameAccess {
     /// Read just the packets that it needs.
     Packets(Container),
     /// Have ffmpeg seek, and know the frame by its timestamp.
     Seek,
-    /// Have ffmpeg seek to a keyframe whose timestamp is sound, or else start at the start, and
-    /// count the pictures from there.
+    /// Have ffmpeg seek to a keyframe with a reliable timestamp, or else start at the beginning,
+    /// and count the pictures from there.
     Count,
 }
 
 /// Every frame of a video: when it is shown, and what it takes to decode it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FrameIndex {
-    pub(crate) access: Access,
+    pub(crate) access: FrameAccess,
     /// Whether a full decode confirmed it.
     pub(crate) is_decoded: bool,
     seconds_per_tick: f64,
@@ -33,10 +33,10 @@ pub struct FrameIndex {
     last_duration_ticks: i64,
     is_variable_rate: bool,
     fps: f64,
-    /// In decoding order.
+    /// All packets, in decoding order.
     #[serde(skip)]
     packets: Vec<Packet>,
-    /// Each frame's place in `packets`. Never empty.
+    /// Each frame's place in `packets`, in display order. Never empty.
     #[serde(skip)]
     frames: Vec<u32>,
     #[serde(skip)]
@@ -59,10 +59,8 @@ impl FrameIndex {
         let last = frames.len().checked_sub(1)?;
         let step = |frame: usize| pts(frame + 1).saturating_sub(pts(frame));
 
-        let mut some_steps: Vec<_> = (0..last).step_by(last / 1000 + 1).map(step).collect();
-        some_steps.sort_unstable();
         let stated_duration = last_duration_ticks.filter(|&ticks| ticks > 0);
-        let usual_step_ticks = (some_steps.get(some_steps.len() / 2).copied())
+        let usual_step_ticks = median_step(0..last, |frame| Some(step(frame)))
             .or(stated_duration)
             .unwrap_or_else(|| nominal_step_ticks(video));
         // One tick of jitter is only rounding, as when 1/30 s is kept in milliseconds.
@@ -81,7 +79,7 @@ impl FrameIndex {
         let count = frames.len() as f64;
         let header_is_right = |fps: &f64| (count / fps - seconds).abs() <= 0.002;
         Some(Self {
-            access: Access::Seek,
+            access: FrameAccess::Seek,
             is_decoded: false,
             seconds_per_tick: video.seconds_per_tick,
             origin_seconds,
@@ -98,26 +96,28 @@ impl FrameIndex {
         })
     }
 
-    #[expect(clippy::len_without_is_empty, reason = "an index is never empty")]
-    pub fn len(&self) -> u64 {
+    /// The number of frames, which is at least 1.
+    pub(crate) fn len(&self) -> u64 {
         self.frames.len() as u64
     }
 
+    /// The number of the last frame. The first is 0.
     pub fn last_frame(&self) -> u64 {
         self.len() - 1
     }
 
-    /// The average over the whole stream.
-    pub fn fps(&self) -> f64 {
+    /// The average frame rate of the whole stream.
+    pub(crate) fn fps(&self) -> f64 {
         self.fps
     }
 
+    /// Whether some frame's length differs from the usual one by more than rounding explains.
     pub fn is_variable_rate(&self) -> bool {
         self.is_variable_rate
     }
 
     /// How long a frame usually lasts.
-    pub fn usual_step_seconds(&self) -> f64 {
+    pub(crate) fn usual_step_seconds(&self) -> f64 {
         self.usual_step_ticks as f64 * self.seconds_per_tick
     }
 
@@ -150,7 +150,7 @@ impl FrameIndex {
         self.packets[self.packet_of(frame)].pts
     }
 
-    /// In decoding order.
+    /// All packets in decoding order, including those that give no frame.
     pub(crate) fn packets(&self) -> &[Packet] {
         &self.packets
     }
@@ -160,7 +160,8 @@ impl FrameIndex {
         self.frames[frame.min(self.last_frame()) as usize] as usize
     }
 
-    pub fn is_keyframe(&self, frame: u64) -> bool {
+    /// Whether a decoder can start at this frame.
+    pub(crate) fn is_keyframe(&self, frame: u64) -> bool {
         self.packets[self.packet_of(frame)].is_key
     }
 
@@ -174,7 +175,7 @@ impl FrameIndex {
             .unwrap_or(0)
     }
 
-    /// The places of the key packets ahead of `place`.
+    /// The places of the key packets before `place`.
     pub(crate) fn keys_before(&self, place: usize) -> impl DoubleEndedIterator<Item = usize> {
         let count = self
             .key_packets
@@ -194,7 +195,7 @@ impl FrameIndex {
         self.packets
     }
 
-    /// What serialising leaves out, as it is too long to keep as text.
+    /// Writes the tables that serde skips, which are too long to keep as JSON.
     pub(super) fn write_tables(&self, to: &mut dyn Write) -> io::Result<()> {
         for count in [self.packets.len(), self.frames.len()] {
             to.write_all(&(count as u32).to_le_bytes())?;
@@ -247,7 +248,8 @@ pub(super) fn nominal_step_ticks(video: &VideoStream) -> i64 {
     ((seconds / video.seconds_per_tick).round() as i64).max(1)
 }
 
-/// Insertion sort: packets are nearly in order already, which makes it linear.
+/// An insertion sort, which takes linear time because packets are nearly in order already. It falls
+/// back to the standard sort where they are not.
 fn sort_nearly_sorted(places: &mut [u32], key: impl Fn(u32) -> i64) {
     for next in 1..places.len() {
         let mut at = next;
@@ -269,7 +271,7 @@ fn key_packets(packets: &[Packet]) -> Vec<u32> {
 #[cfg(test)]
 impl FrameIndex {
     /// An index of `(milliseconds, is_key)` packets, in decoding order.
-    pub fn of_packets(packets: impl IntoIterator<Item = (i64, bool)>) -> Self {
+    pub(crate) fn of_packets(packets: impl IntoIterator<Item = (i64, bool)>) -> Self {
         let packet = |(pts, is_key)| Packet::new(pts, 0, 0, is_key);
         let packets = packets.into_iter().map(packet).collect();
         Self::new(&VideoStream::of_size(1280, 720), 0.0, packets, None).unwrap()
@@ -285,15 +287,8 @@ mod tests {
     #[test]
     fn a_leading_picture_is_entered_from_the_earlier_key() {
         // Decoding order I P | I B B P, where the B pictures are shown before the second I.
-        let packets = [
-            (0, true),
-            (40, false),
-            (160, true),
-            (80, false),
-            (120, false),
-            (200, false),
-        ];
-        let index = FrameIndex::of_packets(packets);
+        let times = [0, 40, 160, 80, 120, 200];
+        let index = FrameIndex::of_packets(times.map(|pts| (pts, pts == 0 || pts == 160)));
         let entries: Vec<_> = (0..6).map(|frame| index.entry_of(frame)).collect();
         assert_eq!(entries, [0, 0, 0, 0, 2, 2]);
         assert_eq!((index.fps(), index.is_variable_rate()), (25.0, false));

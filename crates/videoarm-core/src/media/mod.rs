@@ -1,6 +1,6 @@
 //! What a file is: its streams, its frame index, and times within it.
 //!
-//! [`Media`] is the way in. `indexing` says how the frames are numbered.
+//! Start at [`Media`]. The `indexing` module explains how the frames are numbered.
 
 pub(crate) mod codec;
 pub(crate) mod container;
@@ -14,6 +14,7 @@ mod indexing;
 mod input;
 mod listing;
 mod losses;
+mod measurement;
 mod order;
 mod orientation;
 mod packet;
@@ -21,12 +22,11 @@ pub mod probe;
 pub(crate) mod recognize;
 mod retime;
 mod sound_clock;
-mod survey;
 pub mod time;
 
 pub use file::{Media, Meta, Outline};
-pub(crate) use index::Access;
+pub(crate) use index::FrameAccess;
 pub use index::FrameIndex;
-pub(crate) use input::{ffmpeg, ffprobe};
+pub(crate) use input::{ffmpeg, ffprobe, file_url, quiet_ffmpeg};
 pub use orientation::Orientation;
 pub(crate) use packet::Packet;

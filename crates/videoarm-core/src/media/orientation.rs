@@ -2,18 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-/// First swap the axes, then flip: between them these give all eight orientations.
+/// How a stored picture is shown: the axes are swapped first, and then flipped. That gives all
+/// eight orientations.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Orientation {
-    pub swaps_axes: bool,
-    pub flips_x: bool,
-    pub flips_y: bool,
+    /// Whether rows become columns.
+    pub(crate) swaps_axes: bool,
+    /// Whether it is then flipped left to right.
+    pub(crate) flips_x: bool,
+    /// Whether it is then flipped top to bottom.
+    pub(crate) flips_y: bool,
 }
 
 impl Orientation {
     /// From a display matrix that shows the stored point (x, y) at (a·x + c·y, b·x + d·y).
     /// An odd angle goes to the nearest quarter turn.
-    pub fn from_matrix([a, b, c, d]: [i64; 4]) -> Self {
+    pub(crate) fn from_matrix([a, b, c, d]: [i64; 4]) -> Self {
         let swaps_axes = b.abs() > a.abs();
         let (x_factor, y_factor) = if swaps_axes { (c, b) } else { (a, d) };
         Self {
@@ -23,11 +27,12 @@ impl Orientation {
         }
     }
 
+    /// Whether no rotation alone gives this orientation.
     pub fn is_mirrored(self) -> bool {
         self.swaps_axes ^ self.flips_x ^ self.flips_y
     }
 
-    /// Degrees clockwise. A mirrored picture is flipped left to right after this turn.
+    /// The rotation in degrees clockwise. A mirrored picture is flipped left to right after it.
     pub fn rotation(self) -> u32 {
         match (self.swaps_axes, self.flips_y) {
             (false, false) => 0,
@@ -38,7 +43,7 @@ impl Orientation {
     }
 
     /// Turns a stored width and height into displayed ones, or back.
-    pub fn turn<T>(self, (width, height): (T, T)) -> (T, T) {
+    pub(crate) fn turn<T>(self, (width, height): (T, T)) -> (T, T) {
         if self.swaps_axes {
             (height, width)
         } else {

@@ -1,8 +1,13 @@
 //! One packet of the video stream, as the index keeps it.
+//!
+//! A packet's *place* is its index in decoding order, and its *position* is where the file has it.
+
+use std::cmp::Ordering;
+use std::ops::Range;
 
 use crate::system::{Code, Error};
 
-/// Over 46 hours at 60 frames a second.
+/// This is over 46 hours at 60 frames a second.
 pub(super) const MAX_PACKETS: usize = 10_000_000;
 /// No codec holds a picture back for more packets than this.
 pub(super) const MAX_REORDERING: usize = 64;
@@ -14,17 +19,17 @@ pub(super) const PACKET_BYTES: usize = 21;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Packet {
     /// When its picture is shown, in the stream's ticks.
-    pub pts: i64,
+    pub(crate) pts: i64,
     /// Where its container finds it: outside MPEG streams, the offset of its first byte.
-    pub position: u64,
-    pub size: u32,
-    pub is_key: bool,
+    pub(crate) position: u64,
+    pub(crate) size: u32,
+    pub(crate) is_key: bool,
     /// Whether a decoder makes a picture of it.
-    pub has_picture: bool,
+    pub(crate) has_picture: bool,
     /// Whether that picture is a frame. An edit list keeps some only so that others can be decoded.
-    pub is_shown: bool,
+    pub(crate) is_shown: bool,
     /// Bytes of it, or of its group of pictures, are lost or overwritten.
-    pub is_damaged: bool,
+    pub(crate) is_damaged: bool,
 }
 
 impl Packet {
@@ -81,7 +86,7 @@ impl Packet {
 
 /// The places of each group of pictures: a key packet and all up to the next. The first group
 /// lacks its key if the stream starts without one.
-pub(super) fn groups(packets: &[Packet]) -> Vec<std::ops::Range<usize>> {
+pub(super) fn groups(packets: &[Packet]) -> Vec<Range<usize>> {
     let mut end = 0;
     let place = |group: &[Packet]| {
         end += group.len();
@@ -91,6 +96,23 @@ pub(super) fn groups(packets: &[Packet]) -> Vec<std::ops::Range<usize>> {
         .chunk_by(|_, next| !next.is_key)
         .map(place)
         .collect()
+}
+
+/// Whether the stream starts with a keyframe, and no frame is shown before that one.
+pub(super) fn starts_cleanly(packets: &[Packet]) -> bool {
+    let mut early = packets.iter().take(MAX_REORDERING);
+    packets[0].is_key && early.all(|one| !one.is_shown || one.pts >= packets[0].pts)
+}
+
+/// The median of `step_at` over about a thousand of `frames`, evenly spread.
+pub(super) fn median_step<T: Copy + PartialOrd>(
+    frames: Range<usize>,
+    step_at: impl Fn(usize) -> Option<T>,
+) -> Option<T> {
+    let stride = frames.end / 1000 + 1;
+    let mut steps = Vec::from_iter(frames.step_by(stride).filter_map(step_at));
+    steps.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
+    steps.get(steps.len() / 2).copied()
 }
 
 pub(super) fn too_many_frames() -> Error {

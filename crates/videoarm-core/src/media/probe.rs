@@ -14,8 +14,9 @@ use crate::message;
 use crate::system::{Code, Context, Error, Result};
 use crate::text::shorten;
 
-/// Twice the pixels of 16:9 8K video.
+/// The largest frame that is read has twice the pixels of 16:9 8K video.
 const MAX_PIXELS: u64 = 2 * 7680 * 4320;
+/// Decoding this many pixels takes a second or two.
 const MAX_CHEAP_PIXELS: u64 = 1_000_000_000;
 const MAX_TITLE_CHARS: usize = 200;
 /// ffmpeg's dispositions that mark another version of the sound, and our names for them.
@@ -33,52 +34,69 @@ const BITMAP_SUBTITLES: [&str; 5] = [
     "xsub",
 ];
 
+/// A file's streams and chapters.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Probe {
     /// ffmpeg's name for the container, such as `mpegts`.
-    pub format: String,
+    pub(crate) format: String,
     /// The container's time that a player shows as 0.
-    pub origin_seconds: f64,
-    pub duration_from_header: Option<f64>,
+    pub(crate) origin_seconds: f64,
+    /// The length in seconds that the header claims, which may be wrong.
+    pub(crate) duration_from_header: Option<f64>,
+    /// The stream that a player would show. Cover art does not count.
     pub video: Option<VideoStream>,
+    /// The audio streams, in the file's order.
     pub audio_tracks: Vec<AudioTrack>,
+    /// The subtitle streams, in the file's order.
     pub subtitle_tracks: Vec<SubtitleTrack>,
+    /// The file's own chapters, and not a site's.
     pub chapters: Vec<Chapter>,
 }
 
 impl Probe {
-    /// MPEG streams get spliced and joined, so their clock may jump.
-    pub fn is_mpeg_stream(&self) -> bool {
+    /// Whether it is an MPEG transport or program stream. Those are often spliced and joined, so
+    /// their clock may jump.
+    pub(crate) fn is_mpeg_stream(&self) -> bool {
         self.format.starts_with("mpeg")
     }
 }
 
+/// The properties of a video stream.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct VideoStream {
-    /// Among all of the file's streams.
+    /// Its index among all of the file's streams.
     pub stream_index: usize,
-    /// Among its video streams.
-    pub ordinal: usize,
+    /// Its index among the file's video streams.
+    pub(crate) ordinal: usize,
+    /// ffmpeg's name for the codec, such as `h264`.
     pub codec: String,
-    pub coded_width: u32,
-    pub coded_height: u32,
+    /// The stored width in pixels, before the pixel aspect and the orientation are applied.
+    pub(crate) coded_width: u32,
+    /// The stored height in pixels.
+    pub(crate) coded_height: u32,
     /// A stored pixel's width over its height.
-    pub pixel_aspect: f64,
+    pub(crate) pixel_aspect: f64,
+    /// How a player turns and mirrors the stored picture.
     pub orientation: Orientation,
     /// For interlaced video, whether the top field comes first.
     pub top_field_first: Option<bool>,
+    /// `None` for standard dynamic range.
     pub hdr: Option<Hdr>,
-    pub has_colour_matrix: bool,
+    /// Whether the stream says how to convert its colours to RGB.
+    pub(crate) has_colour_matrix: bool,
     /// Dolby Vision profile 5, whose colours only a licensed player gets right.
-    pub needs_dolby_vision: bool,
-    /// How far its pictures can be seen through.
+    pub(crate) needs_dolby_vision: bool,
+    /// Where its transparency is stored. `None` for opaque video.
     pub(crate) alpha: Option<Alpha>,
-    /// This ffmpeg would cut the picture's edges off as the container asks; older ones do not.
+    /// The container asks for the picture's edges to be cropped, and this ffmpeg would obey. Older
+    /// versions do not.
     pub(crate) has_container_crop: bool,
     /// Whether the decoder may show pictures in another order than it reads them.
-    pub may_reorder: bool,
-    pub seconds_per_tick: f64,
-    pub fps_from_header: Option<f64>,
+    pub(crate) may_reorder: bool,
+    /// The time base, which is the unit of the stream's timestamps.
+    pub(crate) seconds_per_tick: f64,
+    /// The frame rate that the header claims, if that is at most 240.
+    pub(crate) fps_from_header: Option<f64>,
 }
 
 /// Where a stream keeps its transparency.
@@ -91,22 +109,32 @@ pub(crate) enum Alpha {
     SideStream,
 }
 
+/// The transfer function of high dynamic range video.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Hdr {
+    /// The perceptual quantiser of HDR10 and Dolby Vision.
     Pq,
+    /// Hybrid log-gamma, as in broadcasts and phone videos.
     Hlg,
 }
 
+/// One audio stream of a file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct AudioTrack {
-    /// What `--audio-track` takes: from 0, among the audio streams.
+    /// The number by which users choose it: its index among the audio streams, from 0.
     pub index: usize,
-    pub stream_index: usize,
+    /// Its index among all of the file's streams.
+    pub(crate) stream_index: usize,
+    /// ffmpeg's name for the codec.
     pub codec: String,
+    /// The container's language tag. `None` if that is absent or `und`.
     pub language: Option<String>,
+    /// The container's title tag, shortened if it is very long.
     pub title: Option<String>,
+    /// The number of channels, or 0 if that is unknown.
     pub channels: u64,
+    /// Whether the container marks it as the one to play.
     pub default: bool,
     /// `commentary`, `description` or `dub`, where the container marks it so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -116,24 +144,35 @@ pub struct AudioTrack {
     pub undecodable: bool,
 }
 
+/// One subtitle stream of a file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SubtitleTrack {
-    /// What `--subtitle-track` takes: from 0, among the subtitle streams.
+    /// The number by which users choose it: its index among the subtitle streams, from 0.
     pub index: usize,
-    pub stream_index: usize,
+    /// Its index among all of the file's streams.
+    pub(crate) stream_index: usize,
+    /// ffmpeg's name for the format, such as `subrip`.
     pub codec: String,
+    /// The container's language tag. `None` if that is absent or `und`.
     pub language: Option<String>,
+    /// The container's title tag, shortened if it is very long.
     pub title: Option<String>,
     /// False for subtitles that are stored as pictures.
     pub is_text: bool,
+    /// Whether it is marked as forced. Such a track usually has only the foreign-language lines.
     pub forced: bool,
+    /// Whether the container marks it as the one to show.
     pub default: bool,
 }
 
+/// A named part of a video, from its file or its site.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Chapter {
+    /// When it starts, in seconds as a player shows them.
     pub start_time: f64,
+    /// When it ends, on the same clock.
     pub end_time: f64,
+    /// Empty if it has none.
     pub title: String,
 }
 
@@ -150,30 +189,29 @@ impl VideoStream {
         frames * self.coded_pixels() <= MAX_CHEAP_PIXELS
     }
 
-    pub fn coded_pixels(&self) -> u64 {
+    /// The number of pixels in one stored frame.
+    pub(crate) fn coded_pixels(&self) -> u64 {
         u64::from(self.coded_width) * u64::from(self.coded_height)
     }
 }
 
 /// A probe, and what else the same run of ffprobe tells the indexer.
 pub(super) struct Probed {
-    pub probe: Probe,
-    pub has_start_time: bool,
-    pub first_video_packets: Vec<Packet>,
-    /// How long ffmpeg takes a picture to last.
-    pub picture_ticks: Option<i64>,
+    pub(crate) probe: Probe,
+    pub(crate) has_start_time: bool,
+    pub(crate) first_video_packets: Vec<Packet>,
+    /// A picture's duration in ticks, as ffmpeg assumes it.
+    pub(crate) picture_ticks: Option<i64>,
     /// By stream index, the numbers under which an MPEG stream carries its streams.
-    pub stream_ids: HashMap<usize, u32>,
+    pub(crate) stream_ids: HashMap<usize, u32>,
 }
 
 /// ffprobe's report on the first packets, and on whatever `options` add.
 fn ask(ctx: &Context, path: &Path, options: &[&str]) -> Result<Value> {
+    const PACKET_FIELDS: &str = "packet=stream_index,pts,duration,size,pos,flags";
     let (stdout, exit) = input::ffprobe(path)
         .args(["-of", "json=compact=1", "-read_intervals", "%+#48"])
-        .args([
-            "-show_entries",
-            "packet=stream_index,pts,duration,size,pos,flags",
-        ])
+        .args(["-show_entries", PACKET_FIELDS])
         .args(options)
         .spawn(ctx)?
         .read_all()?;
@@ -191,47 +229,41 @@ fn ask(ctx: &Context, path: &Path, options: &[&str]) -> Result<Value> {
     Ok(report)
 }
 
-fn read_packets(report: &Value, video: &VideoStream) -> Vec<Packet> {
-    list(&report["packets"])
-        .filter(|packet| stream_number(&packet["stream_index"]) == Some(video.stream_index))
-        .map(|packet| {
-            let size = number(&packet["size"]).unwrap_or(0.0) as u32;
-            let position = number(&packet["pos"]).unwrap_or(0.0) as u64;
-            let flags = packet["flags"].as_str().unwrap_or("");
-            Packet::from_ffprobe(packet["pts"].as_i64(), position, size, flags)
-        })
-        .collect()
+fn packets_of<'a>(report: &'a Value, video: &VideoStream) -> impl Iterator<Item = &'a Value> {
+    list(&report["packets"]).filter(|packet| packet["stream_index"] == video.stream_index)
+}
+
+fn read_packet(packet: &Value) -> Packet {
+    let size = number(&packet["size"]).unwrap_or(0.0) as u32;
+    let position = number(&packet["pos"]).unwrap_or(0.0) as u64;
+    let flags = packet["flags"].as_str().unwrap_or("");
+    Packet::from_ffprobe(packet["pts"].as_i64(), position, size, flags)
 }
 
 pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
-    let report = ask(
-        ctx,
-        path,
-        &["-show_format", "-show_streams", "-show_chapters"],
-    )?;
+    let sections = ["-show_format", "-show_streams", "-show_chapters"];
+    let report = ask(ctx, path, &sections)?;
     let mut probe = read_report(&report);
     check_usable(path, &probe)?;
     if probe.audio_tracks.len() > 1 {
         try_decoding(ctx, path, &mut probe.audio_tracks)?;
     }
-    let mut first_video_packets = Vec::new();
+    let (mut first_video_packets, mut picture_ticks) = (Vec::new(), None);
     if let Some(video) = &probe.video {
-        first_video_packets = read_packets(&report, video);
-        // The video starts well after the sound.
+        first_video_packets.extend(packets_of(&report, video).map(read_packet));
+        // Where the video starts well after the sound, the first packets are all audio.
         if first_video_packets.is_empty() {
             let stream = ["-select_streams", &video.stream_index.to_string()];
-            first_video_packets = read_packets(&ask(ctx, path, &stream)?, video);
+            let report = ask(ctx, path, &stream)?;
+            first_video_packets.extend(packets_of(&report, video).map(read_packet));
         }
+        // The last duration counts, as ffmpeg 4.4 times the first pictures of raw H.264 at 25 fps.
+        let durations = packets_of(&report, video).filter_map(|packet| packet["duration"].as_i64());
+        picture_ticks = durations.filter(|&ticks| ticks > 0).last();
     }
-    let video_stream = probe.video.as_ref().map(|video| video.stream_index);
-    // The last one probed: ffmpeg 4.4 times the first pictures of raw H.264 at 25 a second.
-    let picture_ticks = list(&report["packets"])
-        .filter(|packet| stream_number(&packet["stream_index"]) == video_stream)
-        .filter_map(|packet| packet["duration"].as_i64().filter(|&ticks| ticks > 0))
-        .last();
     let id_of = |stream: &Value| {
         let id = u32::from_str_radix(stream["id"].as_str()?.strip_prefix("0x")?, 16);
-        Some((stream_number(&stream["index"])?, id.ok()?))
+        Some((whole_number(&stream["index"])?, id.ok()?))
     };
     Ok(Probed {
         picture_ticks,
@@ -246,14 +278,8 @@ pub(super) fn run(ctx: &Context, path: &Path) -> Result<Probed> {
 /// gives up on a track when two thirds of its packets fail.
 fn try_decoding(ctx: &Context, path: &Path, tracks: &mut [AudioTrack]) -> Result<()> {
     let (listing, _exit) = input::ffprobe(path)
-        .args([
-            "-of",
-            "csv",
-            "-select_streams",
-            "a",
-            "-read_intervals",
-            "%+10",
-        ])
+        .args(["-of", "csv", "-select_streams", "a"])
+        .args(["-read_intervals", "%+10"])
         .args(["-show_entries", "packet=stream_index:frame=stream_index"])
         .spawn(ctx)?
         .read_all()?;
@@ -271,11 +297,10 @@ fn try_decoding(ctx: &Context, path: &Path, tracks: &mut [AudioTrack]) -> Result
     Ok(())
 }
 
-/// Seconds, with no frame index made.
+/// The length in seconds that the header claims. No frame index is made.
 pub(crate) fn duration_from_header(ctx: &Context, path: &Path) -> Result<Option<f64>> {
-    Ok(number(
-        &ask(ctx, path, &["-show_format"])?["format"]["duration"],
-    ))
+    let report = ask(ctx, path, &["-show_format"])?;
+    Ok(number(&report["format"]["duration"]))
 }
 
 fn check_usable(path: &Path, probe: &Probe) -> Result<()> {
@@ -306,7 +331,7 @@ fn read_report(report: &Value) -> Probe {
     let is_cover_art = |stream: &Value| {
         has_disposition(stream, "attached_pic") || has_disposition(stream, "timed_thumbnails")
     };
-    // As ffmpeg chooses: a default stream, then the largest, then the first.
+    // Choose as ffmpeg does: a default stream, then the largest, then the first.
     let video = streams("video")
         .filter(|stream| !is_cover_art(stream))
         .enumerate()
@@ -338,16 +363,12 @@ fn read_report(report: &Value) -> Probe {
 }
 
 fn read_video(ordinal: usize, stream: &Value) -> Option<VideoStream> {
-    let side = |name: &str| {
-        u32::try_from(stream[name].as_u64()?)
-            .ok()
-            .filter(|&side| side > 0)
-    };
+    let side = |name: &str| whole_number(&stream[name]).filter(|&side: &u32| side > 0);
     let side_data =
         |key: &'static str| list(&stream["side_data_list"]).find_map(|data| data.get(key));
     let codec = text(&stream["codec_name"]);
     Some(VideoStream {
-        stream_index: stream_number(&stream["index"])?,
+        stream_index: whole_number(&stream["index"])?,
         ordinal,
         coded_width: side("width")?,
         coded_height: side("height")?,
@@ -371,9 +392,7 @@ fn read_video(ordinal: usize, stream: &Value) -> Option<VideoStream> {
         needs_dolby_vision: side_data("dv_profile").is_some_and(|profile| profile == 5),
         alpha: read_alpha(stream, &codec),
         has_container_crop: side_data("crop_left").is_some(),
-        may_reorder: stream["has_b_frames"]
-            .as_u64()
-            .is_some_and(|depth| depth > 0),
+        may_reorder: stream["has_b_frames"].as_u64() > Some(0),
         seconds_per_tick: ratio(&stream["time_base"])?,
         fps_from_header: ratio(&stream["r_frame_rate"]).filter(|&fps| fps <= 240.0),
         codec,
@@ -410,7 +429,7 @@ fn read_matrix(dump: &Value) -> Option<Orientation> {
 fn read_audio((index, stream): (usize, &Value)) -> AudioTrack {
     AudioTrack {
         index,
-        stream_index: stream_number(&stream["index"]).unwrap_or(0),
+        stream_index: whole_number(&stream["index"]).unwrap_or(0),
         codec: text(&stream["codec_name"]),
         language: language(stream),
         title: tag(stream, "title"),
@@ -428,7 +447,7 @@ fn read_subtitles((index, stream): (usize, &Value)) -> SubtitleTrack {
     let codec = text(&stream["codec_name"]);
     SubtitleTrack {
         index,
-        stream_index: stream_number(&stream["index"]).unwrap_or(0),
+        stream_index: whole_number(&stream["index"]).unwrap_or(0),
         language: language(stream),
         title: tag(stream, "title"),
         is_text: !BITMAP_SUBTITLES.contains(&codec.as_str()),
@@ -446,17 +465,14 @@ fn text(value: &Value) -> String {
     value.as_str().unwrap_or("unknown").to_owned()
 }
 
-fn stream_number(value: &Value) -> Option<usize> {
-    usize::try_from(value.as_u64()?).ok()
+fn whole_number<T: TryFrom<u64>>(value: &Value) -> Option<T> {
+    value.as_u64()?.try_into().ok()
 }
 
 /// ffprobe quotes most of its numbers.
 fn number(value: &Value) -> Option<f64> {
-    value
-        .as_str()?
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    let number: f64 = value.as_str()?.parse().ok()?;
+    number.is_finite().then_some(number)
 }
 
 /// A positive `a/b` or `a:b`.
@@ -483,7 +499,7 @@ fn language(stream: &Value) -> Option<String> {
 #[cfg(test)]
 impl VideoStream {
     /// Plain H.264 with a tick of one millisecond.
-    pub fn of_size(width: u32, height: u32) -> Self {
+    pub(crate) fn of_size(width: u32, height: u32) -> Self {
         let stream = serde_json::json!({
             "index": 0, "codec_name": "h264", "width": width, "height": height, "time_base": "1/1000",
         });

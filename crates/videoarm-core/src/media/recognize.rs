@@ -10,9 +10,9 @@ const MEDIA_ENDINGS: &str = "3g2 3gp 264 265 aac ac3 aif aiff amr ape apng asf a
     dts dv eac3 f4v flac flv gif h264 h265 hevc ivf m2t m2ts m2v m4a m4b m4v mjpeg mka mkv mov mp2 \
     mp3 mp4 mpeg mpg mxf nut obu oga ogg ogv opus qt rm rmvb tta vob w64 wav weba webm wma wmv wtv \
     wv y4m";
-/// MPEG transport streams, or TypeScript.
+/// These endings are used both for MPEG transport streams and for TypeScript.
 const SHARED_ENDINGS: &str = "ts mts";
-/// What lies beside videos in numbers, and is not worth opening.
+/// Many files with these endings lie beside videos, and none is worth opening.
 const OTHER_ENDINGS: &str = "ass jpeg jpg json md nfo png srt ssa txt vtt xml";
 const START_BYTES: u64 = 512;
 
@@ -37,12 +37,18 @@ pub fn is_media(path: &Path) -> bool {
     if ends_in(path, OTHER_ENDINGS) || !path.is_file() {
         return false;
     }
-    let mut start = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start));
-    if ends_in(path, SHARED_ENDINGS) {
-        return read.is_err() || is_binary(&start);
+    let start = first_bytes(path, START_BYTES);
+    match ends_in(path, SHARED_ENDINGS) {
+        true => start.is_none_or(|start| is_binary(&start)),
+        false => start.is_some_and(|start| has_media_signature(&start)),
     }
-    has_media_signature(&start)
+}
+
+/// Up to `count` bytes from the start of a file. `None` if it cannot be read.
+pub(super) fn first_bytes(path: &Path, count: u64) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(count).read_to_end(&mut bytes));
+    read.is_ok().then_some(bytes)
 }
 
 /// Whether a file that begins with `start` holds video, sound or an animation, whatever its name.

@@ -8,15 +8,19 @@ use serde::{Deserialize, Serialize};
 use crate::system::{Code, Error, Result};
 
 /// Printed times are rounded to the millisecond, so one that comes back may be this far off.
-pub const ROUNDING_SECONDS: f64 = 0.000_501;
+pub(crate) const ROUNDING_SECONDS: f64 = 0.000_501;
 
+/// A moment that a user names, before the video's length is known.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Time {
+    /// This many seconds from the start.
     Seconds(f64),
+    /// The end of the video.
     End,
 }
 
 impl Time {
+    /// The time in seconds, in a video of `duration` seconds. It is not clamped.
     pub fn seconds(self, duration: f64) -> f64 {
         match self {
             Self::Seconds(seconds) => seconds,
@@ -88,29 +92,17 @@ fn parse_units(text: &str) -> Option<f64> {
 /// A part of a video as a caller names it, before the video's length is known. The default is all.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct TimeRange {
+    /// `None` means the start of the video.
     pub start: Option<Time>,
+    /// `None` means the end of the video.
     pub end: Option<Time>,
 }
 
 impl TimeRange {
     /// An end past `duration` is clamped; a start past it is an error.
-    pub fn within(self, duration: f64) -> Result<Span> {
-        Span::within(duration, self.start, self.end)
-    }
-}
-
-/// A stretch of time in seconds, both ends included.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Span {
-    pub start: f64,
-    pub end: f64,
-}
-
-impl Span {
-    /// All of `duration` by default. An end past it is clamped; a start past it is an error.
-    pub fn within(duration: f64, start: Option<Time>, end: Option<Time>) -> Result<Self> {
-        let start = start.map_or(0.0, |time| time.seconds(duration));
-        let end = end.map_or(duration, |time| time.seconds(duration));
+    pub(crate) fn within(self, duration: f64) -> Result<Span> {
+        let start = self.start.map_or(0.0, |time| time.seconds(duration));
+        let end = self.end.map_or(duration, |time| time.seconds(duration));
         if start > duration + ROUNDING_SECONDS {
             return Err(Error::new(
                 Code::OutOfRange,
@@ -134,14 +126,27 @@ impl Span {
             ));
         }
         let end = end.min(duration);
-        Ok(Self { start, end })
+        Ok(Span { start, end })
     }
+}
 
+/// A stretch of time in seconds, both ends included.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    /// Seconds from the start of the video, as a player shows it.
+    pub start: f64,
+    /// On the same clock, and never before `start`.
+    pub end: f64,
+}
+
+impl Span {
+    /// The length in seconds.
     pub fn length(&self) -> f64 {
         self.end - self.start
     }
 }
 
+/// Rounds to the millisecond, which is the precision of every printed time.
 pub fn round_millis(seconds: f64) -> f64 {
     // Adding zero turns -0.0 into 0.0.
     (seconds * 1000.0).round() / 1000.0 + 0.0
@@ -150,11 +155,8 @@ pub fn round_millis(seconds: f64) -> f64 {
 /// `1:30.500` or `1:01:30.500`: exact enough to name a frame when given back as a time.
 pub fn clock(seconds: f64) -> String {
     let millis = (seconds * 1000.0).round() as u64;
-    format!(
-        "{}.{:03}",
-        whole_clock((millis / 1000) as f64),
-        millis % 1000
-    )
+    let (whole, rest) = (millis / 1000, millis % 1000);
+    format!("{}.{rest:03}", whole_clock(whole as f64))
 }
 
 /// `1:30` or `1:01:30`, rounded down.
@@ -202,9 +204,10 @@ mod tests {
     #[test]
     fn an_end_is_clamped_and_a_start_is_not() {
         let at = |seconds| Some(Time::Seconds(seconds));
-        let clamped = Span::within(10.0, at(2.0), at(300.0)).unwrap();
+        let span = |start, end| TimeRange { start, end }.within(10.0);
+        let clamped = span(at(2.0), at(300.0)).unwrap();
         assert_eq!((clamped.start, clamped.end), (2.0, 10.0));
-        let code = |start, end| Span::within(10.0, start, end).unwrap_err().code;
+        let code = |start, end| span(start, end).unwrap_err().code;
         assert_eq!(code(at(11.0), None), Code::OutOfRange);
         assert_eq!(code(at(5.0), at(4.0)), Code::Usage);
     }

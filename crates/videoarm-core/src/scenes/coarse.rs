@@ -1,15 +1,15 @@
-//! Finds where the sweep's frames differ from each other: the scenes, roughly.
+//! Finds the scenes roughly, by comparing the keyframes that the sweep samples.
 //!
 //! Each pair of neighbouring frames goes to a fresh detector as a video of two frames. So the
 //! same rules say what counts, and a presenter who has only moved does not. A change is dated to
 //! the first frame that shows it, which is late by up to the gap between the two.
 
-use super::changes::Marker;
+use super::changes::MarkCollector;
 use super::detect::mark::{Mark, MarkKind};
 use crate::system::{Result, files};
 use crate::track::{Driver, Frames, Store, Track, Watcher, sweep};
 
-/// The number changes with the detector's rules.
+/// Raise the number when the detector's rules change.
 const KEY: &str = "differences-2";
 const SPACING_SECONDS: f64 = 10.0;
 const PAIRS_PER_BATCH: usize = 32;
@@ -17,21 +17,21 @@ const PAIRS_PER_BATCH: usize = 32;
 /// The frames of one pass of the sweep, and what differs among them.
 #[derive(Default)]
 pub(super) struct Compared {
-    pub frames: Vec<u64>,
-    pub marks: Vec<Mark>,
+    pub(crate) frames: Vec<u64>,
+    pub(crate) marks: Vec<Mark>,
     /// Whether this is the last pass.
-    pub is_finest: bool,
+    pub(crate) is_finest: bool,
 }
 
 /// The sweep of one range. Its pieces are batches of neighbouring frames.
 pub(super) struct Coarse<'a> {
     store: Store<'a>,
-    /// From coarse to fine. None is empty.
+    /// The frames of each pass, from coarse to fine. No pass is empty.
     passes: Vec<Vec<u64>>,
 }
 
 impl<'a> Coarse<'a> {
-    pub fn new(driver: &Driver<'a>, range: &Frames) -> Result<Self> {
+    pub(crate) fn new(driver: &Driver<'a>, range: &Frames) -> Result<Self> {
         let index = driver.index()?;
         let passes = sweep::passes(index, &sweep::frames(index, SPACING_SECONDS), range);
         let mut passes: Vec<Vec<u64>> = passes.into_iter().map(|pass| pass.frames).collect();
@@ -45,13 +45,13 @@ impl<'a> Coarse<'a> {
         Ok(Self { store, passes })
     }
 
-    pub fn run(&mut self, driver: &Driver) -> Result<()> {
+    pub(crate) fn run(&mut self, driver: &Driver) -> Result<()> {
         let passes = Vec::from_iter(self.passes.iter().map(|frames| batches(frames)));
         driver.sweep(self, &passes)
     }
 
     /// The finest pass that is done. It has no frames if none is.
-    pub fn finest(&self) -> Compared {
+    pub(crate) fn finest(&self) -> Compared {
         let compared = |(from_last, frames): (usize, &Vec<u64>)| {
             let marks = batches(frames).into_iter().map(|batch| self.marks(&batch));
             Some(Compared {
@@ -93,10 +93,10 @@ impl Track for Coarse<'_> {
             let batch = &batches[0];
             if let Ok(place @ 1..) = batch.binary_search(&frame) {
                 let earlier = batch[place - 1];
-                let mut marker = Marker::new(earlier..=frame, display);
-                marker.push(earlier, index.time_of(earlier), &before);
-                marker.push(frame, index.time_of(frame), picture);
-                marks.extend(marker.into_marks());
+                let mut collector = MarkCollector::new(earlier..=frame, display);
+                collector.push(earlier, index.time_of(earlier), &before);
+                collector.push(frame, index.time_of(frame), picture);
+                marks.extend(collector.into_marks());
             }
             picture.clone_into(&mut before);
             if batch.last() == Some(&frame) {
@@ -109,7 +109,7 @@ impl Track for Coarse<'_> {
     }
 }
 
-/// Each begins with the last frame of the one before.
+/// Splits `frames` into batches, each of which begins with the last frame of the one before.
 fn batches(frames: &[u64]) -> Vec<Vec<u64>> {
     let starts = (0..frames.len().saturating_sub(1).max(1)).step_by(PAIRS_PER_BATCH);
     let batch = |start| frames[start..frames.len().min(start + PAIRS_PER_BATCH + 1)].to_vec();

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::detect::mark::{Mark, MarkKind};
 use crate::geometry::{Point, Rect};
 
-/// What goes away within this time is what even sampling misses, so it ranks higher.
+/// Even sampling misses what goes away within this time, so such a change scores higher.
 const BRIEF_SECONDS: f64 = 2.0;
 const TYPING_PAUSE_SECONDS: f64 = 1.2;
 /// A change that took this long to draw was typed.
@@ -21,29 +21,29 @@ const SAME_PICTURE_SECONDS: f64 = 0.3;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SceneKind {
-    /// With the range.
+    /// It begins where the range does.
     #[default]
     Start,
-    /// With a cut, a fade or a dissolve.
+    /// It begins with a cut, a fade or a dissolve.
     Cut,
-    /// With a change to a part of the picture.
+    /// It begins with a change to a part of the picture.
     Change,
 }
 
 /// Frames `first` to `last` belong to the scene, and `best` shows it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Scene {
-    pub kind: SceneKind,
-    pub first: u64,
-    pub last: u64,
-    pub best: u64,
-    pub score: f64,
+    pub(crate) kind: SceneKind,
+    pub(crate) first: u64,
+    pub(crate) last: u64,
+    pub(crate) best: u64,
+    pub(crate) score: f64,
     /// What changed, in the units of the marks.
-    pub area: Option<Rect>,
+    pub(crate) area: Option<Rect>,
     /// The first frame with the finished picture.
-    pub settled: u64,
-    pub steps: usize,
-    pub pointer: Option<Point>,
+    pub(crate) settled: u64,
+    pub(crate) steps: usize,
+    pub(crate) pointer: Option<Point>,
 }
 
 /// Scenes that cover `range` with no gap or overlap. `time_of` gives a frame's time in seconds.
@@ -165,7 +165,8 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
     merged
 }
 
-/// Typing within a line moves the rest of it, so each short pause ends a burst.
+/// Whether `mark` continues the typing of `before`. Typing within a line moves the rest of it, so
+/// the detector reports a change at each short pause.
 fn is_more_typing(before: &Mark, mark: &Mark, time_of: &dyn Fn(u64) -> f64) -> bool {
     let (old, new) = (before.area, mark.area);
     (before.kind, mark.kind) == (MarkKind::Change, MarkKind::Change)
@@ -184,15 +185,11 @@ mod tests {
     fn any_mark() -> impl Strategy<Value = Mark> {
         use MarkKind::*;
         let kind = prop::sample::select(vec![Cut, Change, Revert, Motion, Still]);
-        (kind, 0..200_u64, 0..30_u64, 0..10_u64).prop_map(|(kind, start, lasts, stays)| Mark {
+        let line_at = |x: usize| Rect::new(x..x + 60, 0..9);
+        (kind, 0..200_u64, 0..30_u64, 0..10_u64).prop_map(move |(kind, start, lasts, stays)| Mark {
             settled: start + lasts,
             until: start + lasts + stays,
-            ..Mark::at(
-                kind,
-                start,
-                Rect::new(start as usize..start as usize + 60, 0..9),
-                0.5,
-            )
+            ..Mark::at(kind, start, line_at(start as usize), 0.5)
         })
     }
 

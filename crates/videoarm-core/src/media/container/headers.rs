@@ -1,4 +1,4 @@
-//! Reads packets' headers out of the file, with as few bytes as tell.
+//! Reads packets' codec headers from the file, fetching as few bytes as possible.
 
 use std::path::Path;
 
@@ -8,10 +8,10 @@ use crate::media::codec::{Header, HeaderParser};
 use crate::media::packet::Packet;
 use crate::system::{IoContext, Result};
 
-/// Enough, unless long messages or parameter sets come before the picture.
+/// This covers a header, unless long SEI messages or parameter sets come before the picture.
 const USUAL_HEADER_BYTES: usize = 128;
 
-/// Give it the packets of a group of pictures in their order.
+/// It has state, so it must be given the packets of a group of pictures in decoding order.
 #[derive(Clone)]
 pub(crate) struct HeaderReader<'a> {
     container: &'a Container,
@@ -22,7 +22,7 @@ pub(crate) struct HeaderReader<'a> {
 
 impl<'a> HeaderReader<'a> {
     /// `None` if the codec is not one that we read, or none of the first key packets makes sense.
-    pub fn open(
+    pub(crate) fn open(
         path: &Path,
         container: &'a Container,
         codec: &str,
@@ -44,7 +44,7 @@ impl<'a> HeaderReader<'a> {
     }
 
     /// `None` for a broken packet.
-    pub fn read(&mut self, packet: &Packet) -> Option<Header> {
+    pub(crate) fn read(&mut self, packet: &Packet) -> Option<Header> {
         let size = packet.size as usize;
         let mut length = size.min(USUAL_HEADER_BYTES);
         loop {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::ebml::id::*;
 use super::ebml::{self, children, element_at, find, unsigned};
-use super::matroska_excerpt::{NANOSECONDS_PER_MILLISECOND, VIDEO_TRACK};
+use super::matroska_writer::{NANOSECONDS_PER_MILLISECOND, VIDEO_TRACK};
 use super::reader::Reader;
 use super::track::{Container, Kind, Listing};
 use crate::media::codec::VP8_SHOW_FRAME;
@@ -16,7 +16,7 @@ use crate::system::cores;
 
 /// Seek head, cues, chapters, tags, attachments, padding, checksum, and a cluster's position and
 /// previous size; also the start of a second file that is joined on. Any other element is damage.
-const PASSED_OVER: [u32; 11] = [
+const IGNORED: [u32; 11] = [
     EBML,
     TRACKS,
     0x114d_9b74,
@@ -31,12 +31,14 @@ const PASSED_OVER: [u32; 11] = [
 ];
 const AUDIO_TRACK: u64 = 2;
 
-/// Below this, a thread of its own is not worth starting.
-const MIN_SHARE_BYTES: u64 = 16 << 20;
+/// A part of the file that is smaller than this is not worth a thread of its own.
+const MIN_PART_BYTES: u64 = 16 << 20;
 
 /// The state of reading one stretch of the file.
 #[derive(Clone, Default)]
 struct Scan {
+    /// Which of the video tracks to list, from 0.
+    ordinal: usize,
     listing: Listing,
     nanoseconds_per_tick: Option<u64>,
     video_track: u64,
@@ -46,11 +48,12 @@ struct Scan {
     latest_pts: i64,
     /// Damage came before the first packet of this stretch.
     starts_damaged: bool,
-    /// A block holds several frames or a hidden one, which only ffprobe sorts out.
+    /// A block is laced or invisible. Those are not handled here, so ffprobe lists the file.
     has_odd_blocks: bool,
 }
 
-/// The last two block times: the last block is taken to last as long as the one before.
+/// The times of an audio track's last two blocks. The last block is assumed to last as long as the
+/// one before.
 #[derive(Clone)]
 struct AudioClock {
     track: u64,
@@ -59,13 +62,17 @@ struct AudioClock {
 
 pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     let segment = element_at(file, 0)?.body.end;
-    let mut bounds = share_clusters(file, segment)?;
-    let head = Scan::default().read(file, segment..bounds[0], ordinal)?;
+    let mut bounds = split_among_threads(file, segment)?;
+    let start = Scan {
+        ordinal,
+        ..Scan::default()
+    };
+    let head = start.read(file, segment..bounds[0])?;
     bounds.push(file.size());
-    let shares: Vec<Scan> = std::thread::scope(|scope| {
+    let parts: Vec<Scan> = std::thread::scope(|scope| {
         let start = |bounds: &[u64]| {
             let (scan, mut file, within) = (head.clone(), file.clone(), bounds[0]..bounds[1]);
-            scope.spawn(move || scan.read(&mut file, within, ordinal))
+            scope.spawn(move || scan.read(&mut file, within))
         };
         let threads: Vec<_> = bounds.windows(2).map(start).collect();
         threads
@@ -77,7 +84,7 @@ pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     let scale = head
         .nanoseconds_per_tick
         .unwrap_or(NANOSECONDS_PER_MILLISECOND);
-    let clocks = shares.iter().flat_map(|share| &share.audio_tracks);
+    let clocks = parts.iter().flat_map(|part| &part.audio_tracks);
     let ends = clocks
         .filter_map(|clock| clock.times)
         .map(|[before, last]| 2.0 * last as f64 - before as f64);
@@ -85,40 +92,38 @@ pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     listing.audio_end_seconds = ends
         .reduce(f64::max)
         .map(|ticks| ticks * scale as f64 / 1e9);
-    for share in shares {
+    for part in parts {
         if let Some(last) = listing.packets.last_mut() {
-            last.is_damaged |= share.starts_damaged;
+            last.is_damaged |= part.starts_damaged;
         }
-        let share = share.listing;
-        listing.is_cut_off |= share.is_cut_off;
-        if !share.packets.is_empty() {
-            listing.last_duration_ticks = share.last_duration_ticks;
+        let part = part.listing;
+        listing.is_cut_off |= part.is_cut_off;
+        if !part.packets.is_empty() {
+            listing.last_duration_ticks = part.last_duration_ticks;
         }
         match listing.packets.is_empty() {
-            true => listing.packets = share.packets,
-            false => listing.packets.extend(share.packets),
+            true => listing.packets = part.packets,
+            false => listing.packets.extend(part.packets),
         }
     }
     (listing.packets.len() <= MAX_PACKETS).then_some(listing)
 }
 
-/// The first cluster, and those that divide the file among the cores. Clusters of unknown size
-/// cannot be stepped over, and stay with one core.
-fn share_clusters(file: &mut Reader, segment: u64) -> Option<Vec<u64>> {
-    let share_bytes = (file.size() / cores() as u64).max(MIN_SHARE_BYTES);
-    let mut starts: Vec<u64> = Vec::new();
+/// The positions of the clusters at which the threads start, from the first cluster on. A cluster
+/// of unknown size cannot be stepped over, so one thread reads everything after it.
+fn split_among_threads(file: &mut Reader, segment: u64) -> Option<Vec<u64>> {
+    let part_bytes = (file.size() / cores() as u64).max(MIN_PART_BYTES);
+    let mut starts = Vec::new();
+    // The next part starts with the first cluster at or after this position.
+    let mut next_part = 0;
     let mut position = element_at(file, segment)?.body.start;
-    while starts
-        .last()
-        .is_none_or(|last| last + share_bytes < file.size())
+    while next_part < file.size()
         && let Some(element) = element_at(file, position)
     {
         if element.id == CLUSTER {
-            if starts
-                .last()
-                .is_none_or(|last| position - last >= share_bytes)
-            {
+            if position >= next_part {
                 starts.push(position);
+                next_part = position + part_bytes;
             }
             if element.body.is_empty() {
                 break;
@@ -130,10 +135,10 @@ fn share_clusters(file: &mut Reader, segment: u64) -> Option<Vec<u64>> {
 }
 
 impl Scan {
-    fn read(mut self, file: &mut Reader, within: Range<u64>, ordinal: usize) -> Option<Self> {
+    fn read(mut self, file: &mut Reader, within: Range<u64>) -> Option<Self> {
         let mut position = within.start;
         while position < within.end {
-            position = match self.read_element(file, position, ordinal) {
+            position = match self.read_element(file, position) {
                 Some(next) => next,
                 None if self.listing.container.is_none() => return None,
                 None => self.skip_damage(file, position + 1..within.end)?,
@@ -146,7 +151,7 @@ impl Scan {
     }
 
     /// Returns where the next element starts, or `None` for a broken one.
-    fn read_element(&mut self, file: &mut Reader, position: u64, ordinal: usize) -> Option<u64> {
+    fn read_element(&mut self, file: &mut Reader, position: u64) -> Option<u64> {
         let element = element_at(file, position)?;
         let body = &element.body;
         match element.id {
@@ -159,7 +164,7 @@ impl Scan {
                 let scale = find(&children(file, body)?, TIMESTAMP_SCALE).cloned();
                 self.nanoseconds_per_tick = scale.and_then(|scale| unsigned(file, &scale));
             }
-            TRACKS if self.listing.container.is_none() => self.read_tracks(file, body, ordinal)?,
+            TRACKS if self.listing.container.is_none() => self.read_tracks(file, body)?,
             TIMESTAMP => self.cluster_time = unsigned(file, body)?.try_into().ok()?,
             SIMPLE_BLOCK => self.read_block(file, body, None, None)?,
             BLOCK_GROUP => {
@@ -168,7 +173,7 @@ impl Scan {
                 let is_key = find(&group, REFERENCE_BLOCK).is_none();
                 self.read_block(file, find(&group, BLOCK)?, Some(is_key), duration)?;
             }
-            id if PASSED_OVER.contains(&id) => {}
+            id if IGNORED.contains(&id) => {}
             _ => return None,
         }
         Some(body.end)
@@ -194,17 +199,10 @@ impl Scan {
         Some(next)
     }
 
-    fn read_tracks(
-        &mut self,
-        file: &mut Reader,
-        tracks: &Range<u64>,
-        ordinal: usize,
-    ) -> Option<()> {
-        let mut videos = Vec::new();
-        for entry in children(file, tracks)?
-            .into_iter()
-            .filter(|e| e.id == TRACK_ENTRY)
-        {
+    fn read_tracks(&mut self, file: &mut Reader, tracks: &Range<u64>) -> Option<()> {
+        let (mut entries, mut videos) = (children(file, tracks)?, Vec::new());
+        entries.retain(|entry| entry.id == TRACK_ENTRY);
+        for entry in entries {
             let fields = children(file, &entry.body)?;
             let track = unsigned(file, find(&fields, TRACK_NUMBER)?)?;
             match unsigned(file, find(&fields, TRACK_TYPE)?)? {
@@ -213,8 +211,8 @@ impl Scan {
                 _ => {}
             }
         }
-        let (track_number, entry, fields) = videos.into_iter().nth(ordinal)?;
-        // Compressed or encrypted packets are not what they seem.
+        let (track_number, entry, fields) = videos.into_iter().nth(self.ordinal)?;
+        // Compressed or encrypted packets cannot be passed to a decoder as they are stored.
         if find(&fields, CONTENT_ENCODINGS).is_some() || entry.end - entry.start > 1 << 20 {
             return None;
         }
@@ -249,14 +247,9 @@ impl Scan {
         let &[high, low, flags, first_byte, ..] = &bytes[track_bytes..] else {
             return None;
         };
-        let pts = self
-            .cluster_time
-            .checked_add(i16::from_be_bytes([high, low]).into())?;
-        if let Some(clock) = self
-            .audio_tracks
-            .iter_mut()
-            .find(|clock| clock.track == track)
-        {
+        let offset = i16::from_be_bytes([high, low]);
+        let pts = self.cluster_time.checked_add(offset.into())?;
+        if let Some(clock) = self.audio_tracks.iter_mut().find(|one| one.track == track) {
             clock.times = Some([clock.times.map_or(pts, |[_, last]| last), pts]);
         }
         if track != self.video_track {

@@ -5,58 +5,61 @@
 use std::path::Path;
 
 use super::access_units::Splitter;
-use super::matroska_excerpt;
+use super::matroska_writer;
 use super::multiplex::Multiplex;
 use super::reader::Reader;
 use super::track::{Container, Kind, Listing};
 use crate::media::codec::HeaderParser;
 use crate::media::packet::NO_PTS;
-use crate::media::probe::Probed;
+use crate::media::probe::{AudioTrack, Probed};
+use crate::media::recognize::first_bytes;
 use crate::media::sound_clock::{MAX_MPEG_STEP_SECONDS, SoundClocks};
 use crate::system::Context;
 
 const TICKS_PER_SECOND: f64 = 90_000.0;
 /// The clock starts again from 0 after this many ticks, some 26 hours.
 const CLOCK_PERIOD: i64 = 1 << 33;
-/// Small enough to stay in the processor's cache.
+/// A read of this size stays in the processor's cache.
 const READ_AHEAD_BYTES: usize = 1 << 17;
 /// Muxers pad, and some sites put a small picture before each segment. More than this is damage.
 const MAX_HARMLESS_JUNK_BYTES: u64 = 1024;
+const START_BYTES: u64 = 1 << 13;
 const PROGRESS_EVERY_PIECES: u64 = 1 << 16;
 
-/// A guess from the first bytes, to spare starting a listing by ffprobe.
-pub fn looks_like_mpeg_stream(path: &Path) -> bool {
-    let start = Reader::open(path).ok().and_then(|file| start_of(&file));
-    start.is_some_and(|start| {
+/// Guesses from the first bytes, so that no listing by ffprobe is started in vain.
+pub(crate) fn looks_like_mpeg_stream(path: &Path) -> bool {
+    first_bytes(path, START_BYTES).is_some_and(|start| {
         matches!(start[..], [0, 0, 1, ..] | [0, 0, 0, 1, ..])
             || Multiplex::of_transport_stream(&start).is_some()
     })
-}
-
-fn start_of(file: &Reader) -> Option<Vec<u8>> {
-    file.load(&(0..file.size().min(1 << 13)))
 }
 
 pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Option<Listing> {
     let (probe, file) = (&probed.probe, Reader::open(path).ok()?);
     let video = probe.video.as_ref()?;
     let id_of = |stream_index| probed.stream_ids.get(&stream_index).copied();
+    let video_id = id_of(video.stream_index);
     let (multiplex, stream_id) = match probe.format.as_str() {
         "mpegts" => (
-            Multiplex::of_transport_stream(&start_of(&file)?)?,
-            id_of(video.stream_index)?,
+            Multiplex::of_transport_stream(&first_bytes(path, START_BYTES)?)?,
+            video_id?,
         ),
-        "mpeg" => (Multiplex::Program, id_of(video.stream_index)?),
+        "mpeg" => (Multiplex::Program, video_id?),
         "h264" | "hevc" | "mpegvideo" => (Multiplex::Raw, 0),
         _ => return None,
     };
-    let codec_id = matroska_excerpt::codec_id(&video.codec)?;
+    let codec_id = matroska_writer::codec_id(&video.codec)?;
     let mut splitter = Splitter::new(HeaderParser::new(&video.codec, &[])?);
     let origin_ticks = (probe.origin_seconds * TICKS_PER_SECOND) as i64;
-    let tracks = probe.audio_tracks.iter().map(|track| track.stream_index);
-    let mut sounds: Vec<_> = tracks
-        .filter_map(|index| Some((id_of(index)?, Sound::new(index, origin_ticks))))
-        .collect();
+    let follow = |track: &AudioTrack| {
+        let stream = AudioStream {
+            stream_index: track.stream_index,
+            clock: origin_ticks,
+            ..AudioStream::default()
+        };
+        Some((id_of(track.stream_index)?, stream))
+    };
+    let mut audio_streams = Vec::from_iter(probe.audio_tracks.iter().filter_map(follow));
     let mut clocks = SoundClocks::default();
 
     let mut pieces = multiplex.pieces(&file, 0, READ_AHEAD_BYTES);
@@ -73,8 +76,11 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
             break;
         };
         if piece.stream_id != stream_id {
-            if let Some((_, sound)) = sounds.iter_mut().find(|(id, _)| *id == piece.stream_id) {
-                sound.add(piece.pts, payload.len(), &mut clocks);
+            if let Some((_, audio)) = audio_streams
+                .iter_mut()
+                .find(|(id, _)| *id == piece.stream_id)
+            {
+                audio.add(piece.pts, payload.len(), &mut clocks);
             }
             continue;
         }
@@ -84,7 +90,7 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
             splitter.note_loss();
         }
         next_counter = piece.counter.map(|count| (count + 1) & 15).or(next_counter);
-        let pts = piece.pts.map(|pts| unwrap(pts, &mut clock));
+        let pts = piece.pts.map(|pts| unwrap_clock(pts, &mut clock));
         splitter.push(position, pts, payload)?;
         let junk_before = known_junk.replace(pieces.junk_bytes);
         if junk_before.is_some_and(|before| pieces.junk_bytes - before > MAX_HARMLESS_JUNK_BYTES) {
@@ -97,8 +103,8 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
     if is_cut_off {
         splitter.note_loss();
     }
-    for (_, sound) in &mut sounds {
-        sound.close_packet(None, &mut clocks);
+    for (_, audio) in &mut audio_streams {
+        audio.close_packet(None, &mut clocks);
     }
     let (packets, codec_config) = splitter.finish()?;
     let size = (video.coded_width, video.coded_height);
@@ -112,15 +118,16 @@ pub(in crate::media) fn read(ctx: &Context, path: &Path, probed: &Probed) -> Opt
                 multiplex,
                 stream_id,
             },
-            description: matroska_excerpt::track_entry(codec_id, &codec_config, size),
+            description: matroska_writer::mpeg_track_entry(codec_id, &codec_config, size),
             codec_config,
         }),
         ..Listing::default()
     })
 }
 
-/// The timestamp that is nearest to the last one, `clock`, whichever period it is in.
-fn unwrap(pts: i64, clock: &mut i64) -> i64 {
+/// Undoes the wrapping of the 33-bit clock, by taking the timestamp that is nearest to the last
+/// one, `clock`.
+fn unwrap_clock(pts: i64, clock: &mut i64) -> i64 {
     if pts == NO_PTS {
         return pts;
     }
@@ -128,9 +135,10 @@ fn unwrap(pts: i64, clock: &mut i64) -> i64 {
     *clock
 }
 
-/// An audio stream. A PES packet lasts until the next one starts; before a jump of the clock and
-/// at the end, as long as its bytes take at the rate so far.
-struct Sound {
+/// Times the PES packets of an audio stream. Each lasts until the next one starts. Before a jump of
+/// the clock, and at the end, its length is estimated from its size and the bit rate so far.
+#[derive(Default)]
+struct AudioStream {
     stream_index: usize,
     clock: i64,
     /// The last timestamp in seconds, and the bytes since.
@@ -139,20 +147,10 @@ struct Sound {
     steady_bytes: usize,
 }
 
-impl Sound {
-    fn new(stream_index: usize, clock: i64) -> Self {
-        Self {
-            stream_index,
-            clock,
-            packet: None,
-            steady_seconds: 0.0,
-            steady_bytes: 0,
-        }
-    }
-
+impl AudioStream {
     fn add(&mut self, pts: Option<i64>, bytes: usize, clocks: &mut SoundClocks) {
         if let Some(pts) = pts.filter(|&pts| pts != NO_PTS) {
-            let seconds = unwrap(pts, &mut self.clock) as f64 / TICKS_PER_SECOND;
+            let seconds = unwrap_clock(pts, &mut self.clock) as f64 / TICKS_PER_SECOND;
             self.close_packet(Some(seconds), clocks);
         }
         if let Some((_, packet_bytes)) = &mut self.packet {

@@ -6,31 +6,33 @@ use std::io;
 use serde::{Deserialize, Serialize};
 
 use super::ebml::{self, id};
+use super::matroska_writer::{self, NANOSECONDS_PER_MILLISECOND};
+use super::mp4_writer;
 use super::multiplex::Multiplex;
 use super::reader::Reader;
-use super::sample::Sample;
-use super::{matroska_excerpt, mp4_excerpt};
 use crate::media::codec::HeaderParser;
 use crate::media::packet::Packet;
 
+/// A video track's packets, and what else listing them showed.
 #[derive(Debug, Clone, Default)]
 pub(in crate::media) struct Listing {
     /// In decoding order.
-    pub packets: Vec<Packet>,
+    pub(crate) packets: Vec<Packet>,
     /// How long the last picture lasts, where the file says.
-    pub last_duration_ticks: Option<i64>,
-    /// On the container's clock.
-    pub audio_end_seconds: Option<f64>,
+    pub(crate) last_duration_ticks: Option<i64>,
+    /// When the longest audio track ends, on the container's clock.
+    pub(crate) audio_end_seconds: Option<f64>,
     /// For each audio stream whose clock jumps, the player's time at which it starts.
-    pub spliced_sound: HashMap<usize, f64>,
+    pub(crate) spliced_sound: HashMap<usize, f64>,
     /// The file ends before its last packet does.
-    pub is_cut_off: bool,
+    pub(crate) is_cut_off: bool,
     /// ffprobe met something that it could not read. Our readers mark the packet instead.
-    pub is_damaged: bool,
+    pub(crate) is_damaged: bool,
     /// Present when packets can be read straight from their positions.
-    pub container: Option<Container>,
+    pub(crate) container: Option<Container>,
 }
 
+/// What it takes to fetch a track's packets and to wrap them in an excerpt.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Container {
     pub(super) kind: Kind,
@@ -48,7 +50,7 @@ pub(super) enum Kind {
         track_number: u64,
         has_alpha: bool,
     },
-    /// Its excerpts are Matroska, which can stamp every packet.
+    /// Its excerpts are written as Matroska, which can give every packet a timestamp.
     MpegStream {
         multiplex: Multiplex,
         stream_id: u32,
@@ -62,12 +64,7 @@ impl Container {
     }
 
     /// Fills `bytes` with the start of the packet.
-    pub(in crate::media) fn fetch(
-        &self,
-        file: &Reader,
-        packet: &Packet,
-        bytes: &mut [u8],
-    ) -> io::Result<()> {
+    pub(crate) fn fetch(&self, file: &Reader, packet: &Packet, bytes: &mut [u8]) -> io::Result<()> {
         match self.kind {
             Kind::MpegStream {
                 multiplex,
@@ -78,33 +75,26 @@ impl Container {
     }
 
     /// ffmpeg's name for the excerpt's format.
-    pub(in crate::media) fn excerpt_format(&self) -> &'static str {
+    pub(crate) fn excerpt_format(&self) -> &'static str {
         match self.kind {
             Kind::Mp4 => "mov",
             _ => "matroska",
         }
     }
 
-    /// What comes before the first sample.
-    pub(in crate::media) fn excerpt_header(&self, samples: &[Sample]) -> Vec<u8> {
+    /// What comes before the first packet of an excerpt.
+    pub(crate) fn excerpt_header(&self, packets: &[Packet]) -> Vec<u8> {
         match self.kind {
-            Kind::Mp4 => mp4_excerpt::header(&self.description, samples),
-            _ => matroska_excerpt::header(&self.description),
+            Kind::Mp4 => mp4_writer::header(&self.description, packets),
+            _ => matroska_writer::header(&self.description, NANOSECONDS_PER_MILLISECOND),
         }
     }
 
-    /// The transparency that WebM keeps beside a packet, as a whole element.
-    pub(in crate::media) fn additions(
-        &self,
-        file: &mut Reader,
-        packet: &Packet,
-    ) -> Option<Vec<u8>> {
-        let Kind::Matroska {
-            has_alpha: true, ..
-        } = self.kind
-        else {
+    /// The element in which WebM keeps a packet's alpha channel, if it has one.
+    pub(crate) fn alpha_element(&self, file: &mut Reader, packet: &Packet) -> Option<Vec<u8>> {
+        if !matches!(self.kind, Kind::Matroska { has_alpha, .. } if has_alpha) {
             return None;
-        };
+        }
         let mut position = packet.position + u64::from(packet.size);
         loop {
             let element = ebml::element_at(file, position)?;
@@ -116,17 +106,14 @@ impl Container {
         }
     }
 
-    /// What comes before each sample's bytes.
-    pub(in crate::media) fn sample_header(
-        &self,
-        sample: &Sample,
-        additions: Option<&[u8]>,
-    ) -> Vec<u8> {
-        let track_number = match self.kind {
+    /// What comes before each packet's bytes in an excerpt.
+    pub(crate) fn packet_header(&self, packet: &Packet, alpha: Option<Vec<u8>>) -> Vec<u8> {
+        let track = match self.kind {
             Kind::Mp4 => return Vec::new(),
             Kind::Matroska { track_number, .. } => track_number,
-            Kind::MpegStream { .. } => matroska_excerpt::OWN_TRACK.into(),
+            Kind::MpegStream { .. } => matroska_writer::OWN_TRACK.into(),
         };
-        matroska_excerpt::sample_header(track_number, sample, additions)
+        let (ticks, size) = (packet.pts as u64, packet.size as usize);
+        matroska_writer::block_header(track, ticks, size, packet.is_key, alpha)
     }
 }

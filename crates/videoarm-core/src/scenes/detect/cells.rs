@@ -1,4 +1,4 @@
-//! The picture as cells, each with its last reported look and its recent history.
+//! The picture as a grid of cells, each with its last reported pixels and its recent history.
 
 use super::blob::{Blob, clusters};
 use super::mark::Moment;
@@ -6,14 +6,14 @@ use super::tile::{self, Difference, SIDE, Texture, Tile};
 use crate::geometry::Rect;
 use crate::geometry::regions::cells_in;
 
-/// A cell that moves again within this time is in the same spell of movement. It is longer than
+/// A cell that moves again within this time is in the same period of activity. It is longer than
 /// the blink of a caret, the tick of a clock and most pauses in typing.
-pub const SPELL_GAP_SECONDS: f64 = 1.2;
+pub(crate) const ACTIVITY_GAP_SECONDS: f64 = 1.2;
 
 const MIN_ANIMATION_MOVES: u32 = 3;
 const MIN_ANIMATION_SECONDS: f64 = 0.9;
-/// A picture with this share of soft cells comes from a camera.
-const MIN_CAMERA_SOFT_SHARE: f64 = 0.3;
+/// A picture with this fraction of soft cells comes from a camera.
+const MIN_CAMERA_SOFT_FRACTION: f64 = 0.3;
 
 const NEVER: Moment = Moment {
     frame: 0,
@@ -21,23 +21,24 @@ const NEVER: Moment = Moment {
 };
 
 #[derive(Clone)]
-pub struct Cell {
-    /// As of its last move. Drift adds up against this until it is a move.
+pub(crate) struct Cell {
+    /// The pixels after its last move. Slow drift accumulates against these until it counts as a
+    /// move.
     shown: Tile,
     shown_before: Tile,
-    /// As of the last report, and as of the one before.
+    /// The pixels at the last report, and at the report before that.
     reported: Tile,
     reported_before: Tile,
-    pub texture: Texture,
-    pub reported_texture: Texture,
+    pub(crate) texture: Texture,
+    pub(crate) reported_texture: Texture,
     /// How `shown` differs from `reported`, and since when.
-    pub unreported: Difference,
-    pub unreported_since: Moment,
-    pub moved: Moment,
-    pub spell_began: Moment,
-    pub moves_in_spell: u32,
-    /// Each move of this spell was the only thing drawn in its frame.
-    pub moved_alone: bool,
+    pub(crate) unreported: Difference,
+    pub(crate) unreported_since: Moment,
+    pub(crate) moved: Moment,
+    pub(crate) active_since: Moment,
+    pub(crate) recent_moves: u32,
+    /// Whether each move in this period of activity was the only thing drawn in its frame.
+    pub(crate) moved_alone: bool,
 }
 
 impl Cell {
@@ -53,48 +54,49 @@ impl Cell {
             unreported: Difference::default(),
             unreported_since: NEVER,
             moved: NEVER,
-            spell_began: NEVER,
-            moves_in_spell: 0,
+            active_since: NEVER,
+            recent_moves: 0,
             moved_alone: false,
         }
     }
 
-    pub fn is_active(&self, seconds: f64) -> bool {
-        seconds - self.moved.seconds < SPELL_GAP_SECONDS
+    pub(crate) fn is_active(&self, seconds: f64) -> bool {
+        seconds - self.moved.seconds < ACTIVITY_GAP_SECONDS
     }
 
     /// Keeps moving on the spot, like a caret, a spinner or a face.
-    pub fn is_animated(&self, seconds: f64) -> bool {
+    pub(crate) fn is_animated(&self, seconds: f64) -> bool {
         self.is_active(seconds)
-            && self.moves_in_spell >= MIN_ANIMATION_MOVES
-            && self.moved.seconds - self.spell_began.seconds >= MIN_ANIMATION_SECONDS
+            && self.recent_moves >= MIN_ANIMATION_MOVES
+            && self.moved.seconds - self.active_since.seconds >= MIN_ANIMATION_SECONDS
     }
 
-    pub fn is_drawn(&self) -> bool {
+    pub(crate) fn is_drawn(&self) -> bool {
         self.reported_texture.is_drawn_with(self.texture)
     }
 
-    pub fn is_back_as_before(&self) -> bool {
+    pub(crate) fn is_back_as_before(&self) -> bool {
         !Difference::between(&self.shown, &self.reported_before).is_some()
     }
 
-    /// Its last spell was two moves, each alone, and left nothing.
-    pub fn has_come_and_gone(&self) -> bool {
-        self.moved_alone && self.moves_in_spell == 2 && !self.unreported.is_some()
+    /// Whether its last period of activity was two moves, each alone in its frame, that cancelled
+    /// out.
+    pub(crate) fn has_come_and_gone(&self) -> bool {
+        self.moved_alone && self.recent_moves == 2 && !self.unreported.is_some()
     }
 
     /// What its last move changed.
-    pub fn last_difference(&self) -> Difference {
+    pub(crate) fn last_difference(&self) -> Difference {
         Difference::between(&self.shown_before, &self.shown)
     }
 
-    /// As of the last report, and now.
-    pub fn unreported_looks(&self) -> [&Tile; 2] {
+    /// The pixels at the last report, and now.
+    pub(crate) fn unreported_tiles(&self) -> [&Tile; 2] {
         [&self.reported, &self.shown]
     }
 
-    /// Takes the present look as known.
-    pub fn accept(&mut self) {
+    /// Treats the current pixels as reported.
+    pub(crate) fn accept(&mut self) {
         if std::mem::take(&mut self.unreported).is_some() {
             self.reported_before = std::mem::replace(&mut self.reported, self.shown);
             self.reported_texture = self.texture;
@@ -104,25 +106,25 @@ impl Cell {
 
 /// How a cell of the newest picture differs from what it showed.
 #[derive(Clone, Copy)]
-pub struct Move {
-    pub difference: Difference,
-    pub texture: Texture,
+pub(crate) struct Move {
+    pub(crate) difference: Difference,
+    pub(crate) texture: Texture,
 }
 
-pub struct CellGrid {
-    /// In cells.
-    pub size: Rect,
-    pub cells: Vec<Cell>,
+pub(crate) struct CellGrid {
+    /// The grid's size, in cells.
+    pub(crate) size: Rect,
+    pub(crate) cells: Vec<Cell>,
     /// The mean of each cell.
-    pub thumbnail: Vec<u8>,
+    pub(crate) thumbnail: Vec<u8>,
     /// Meaningful for the cells that [`CellGrid::compare`] last returned.
-    pub moves: Vec<Move>,
-    pub pictures_seen: usize,
+    pub(crate) moves: Vec<Move>,
+    pub(crate) pictures_seen: usize,
     newest: Vec<Tile>,
 }
 
 impl CellGrid {
-    pub fn new(picture: Rect) -> Self {
+    pub(crate) fn new(picture: Rect) -> Self {
         let size = Rect::of_size(picture.width / SIDE, picture.height / SIDE);
         let no_move = Move {
             difference: Difference::default(),
@@ -138,8 +140,8 @@ impl CellGrid {
         }
     }
 
-    /// Returns the cells that moved. They keep their old look until [`CellGrid::apply`].
-    pub fn compare(&mut self, picture: &[u8]) -> Vec<usize> {
+    /// Returns the cells that moved. They keep their old pixels until [`CellGrid::apply`].
+    pub(crate) fn compare(&mut self, picture: &[u8]) -> Vec<usize> {
         let mut moved = Vec::new();
         let (runs, _) = picture.as_chunks::<SIDE>();
         let across = self.size.width;
@@ -182,25 +184,25 @@ impl CellGrid {
     }
 
     /// Whether the newest picture takes back the cell's last move.
-    pub fn is_moving_back(&self, index: usize) -> bool {
+    pub(crate) fn is_moving_back(&self, index: usize) -> bool {
         !Difference::between(&self.cells[index].shown_before, &self.newest[index]).is_some()
     }
 
-    /// As it is shown, and in the newest picture.
-    pub fn moving_looks(&self, index: usize) -> [&Tile; 2] {
+    /// The cell's pixels before the newest picture, and in it.
+    pub(crate) fn moving_tiles(&self, index: usize) -> [&Tile; 2] {
         [&self.cells[index].shown, &self.newest[index]]
     }
 
     /// Whether the newest picture puts the cell back as it was last reported.
-    pub fn is_being_restored(&self, index: usize) -> bool {
+    pub(crate) fn is_being_restored(&self, index: usize) -> bool {
         !Difference::between(&self.cells[index].reported, &self.newest[index]).is_some()
     }
 
-    pub fn apply(&mut self, moved: &[usize], now: Moment, alone: bool) {
+    pub(crate) fn apply(&mut self, moved: &[usize], now: Moment, alone: bool) {
         for &index in moved {
             let cell = &mut self.cells[index];
             if !cell.is_active(now.seconds) {
-                (cell.spell_began, cell.moves_in_spell) = (now, 0);
+                (cell.active_since, cell.recent_moves) = (now, 0);
             }
             if !cell.unreported.is_some() {
                 cell.unreported_since = now;
@@ -209,23 +211,23 @@ impl CellGrid {
             cell.texture = self.moves[index].texture;
             cell.unreported = Difference::between(&cell.reported, &cell.shown);
             cell.moved = now;
-            cell.moves_in_spell += 1;
-            cell.moved_alone = alone && (cell.moves_in_spell == 1 || cell.moved_alone);
+            cell.recent_moves += 1;
+            cell.moved_alone = alone && (cell.recent_moves == 1 || cell.moved_alone);
         }
     }
 
-    pub fn unreported_in(&self, part: Rect) -> Vec<usize> {
+    pub(crate) fn unreported_in(&self, part: Rect) -> Vec<usize> {
         let is_unreported = |&index: &usize| self.cells[index].unreported.is_some();
         cells_in(part, self.size).filter(is_unreported).collect()
     }
 
-    pub fn unreported_blob(&self, cells: &[usize]) -> Option<Blob> {
+    pub(crate) fn unreported_blob(&self, cells: &[usize]) -> Option<Blob> {
         let differences = cells.iter().map(|&i| (i, self.cells[i].unreported));
         Blob::of(differences, self.size)
     }
 
     /// All that is unreported in `cells`, if any part of it is notable.
-    pub fn notable(&self, cells: &[usize]) -> Option<Blob> {
+    pub(crate) fn notable(&self, cells: &[usize]) -> Option<Blob> {
         let any_notable = clusters(cells, self.size).iter().any(|cluster| {
             let blob = self.unreported_blob(cluster);
             blob.is_some_and(|blob| blob.is_notable())
@@ -234,7 +236,7 @@ impl CellGrid {
     }
 
     /// When the first of `cells` began to differ, and when the last one moved.
-    pub fn times_of(&self, cells: &[usize]) -> (Moment, Moment) {
+    pub(crate) fn times_of(&self, cells: &[usize]) -> (Moment, Moment) {
         let mut cells = cells.iter().map(|&index| &self.cells[index]);
         let first = cells.next().unwrap_or(&self.cells[0]);
         cells.fold((first.unreported_since, first.moved), |(a, b), cell| {
@@ -242,26 +244,26 @@ impl CellGrid {
         })
     }
 
-    /// The share of `cells` that pass `test`.
-    pub fn share(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
+    /// The fraction of `cells` that pass `test`.
+    pub(crate) fn fraction(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
         let passing = cells.iter().filter(|&&index| test(&self.cells[index]));
         passing.count() as f64 / cells.len().max(1) as f64
     }
 
-    /// Of each cell of the newest picture.
-    pub fn contrasts(&self) -> Vec<u8> {
+    /// The contrast of each cell of the newest picture.
+    pub(crate) fn contrasts(&self) -> Vec<u8> {
         self.newest.iter().map(tile::contrast).collect()
     }
 
-    pub fn is_mostly_camera_footage(&self) -> bool {
+    pub(crate) fn is_mostly_camera_footage(&self) -> bool {
         let soft = self
             .cells
             .iter()
             .filter(|cell| cell.texture == Texture::Soft);
-        soft.count() as f64 >= MIN_CAMERA_SOFT_SHARE * self.cells.len() as f64
+        soft.count() as f64 >= MIN_CAMERA_SOFT_FRACTION * self.cells.len() as f64
     }
 
-    pub fn accept(&mut self, cells: &[usize]) {
+    pub(crate) fn accept(&mut self, cells: &[usize]) {
         cells.iter().for_each(|&index| self.cells[index].accept());
     }
 }
