@@ -7,7 +7,7 @@ use crate::message;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Result};
 
-/// The steps in which ffmpeg opens what was downloaded.
+/// yt-dlp's postprocessors in which ffmpeg opens what was downloaded.
 const POSTPROCESSORS: [&str; 8] = [
     "Merger",
     "FixupM3u8",
@@ -18,7 +18,8 @@ const POSTPROCESSORS: [&str; 8] = [
     "FixupDuplicateMoov",
     "SubtitlesConvertor",
 ];
-/// A download that is really a playlist would make ffmpeg open the local files that it names.
+/// The formats that they may open. A download that is really a playlist would make ffmpeg open
+/// the local files that it names.
 const PLAIN_FORMATS: &str = "mov,matroska,mpegts,flv,ogg,aac,mp3,ac3,eac3,flac,wav,srt";
 
 /// Closes each way in which yt-dlp or its helpers would connect without the proxy.
@@ -86,10 +87,8 @@ impl Confined {
             if let Some(refusal) = filter.refusal() {
                 return refusal;
             }
-            if ["ffmpeg exited with code", "not on whitelist"]
-                .iter()
-                .any(|sign| stderr.contains(sign))
-            {
+            let signs = ["ffmpeg exited with code", "not on whitelist"];
+            if signs.iter().any(|sign| stderr.contains(sign)) {
                 return Error::new(
                     Code::NotAllowed,
                     "that stream needs ffmpeg to open addresses or files that cannot be checked",

@@ -1,6 +1,7 @@
 //! Turns a failed run of yt-dlp into an error that says what to do. It exits 1 whatever went
-//! wrong, so its words are all there is to go by; those that match nothing are passed on.
+//! wrong, so the cause is told from its message. A message that matches nothing is passed on.
 
+use itertools::Itertools;
 use url::Url;
 
 use super::installed::{YtDlpVersion, js_runtime_hint};
@@ -37,28 +38,23 @@ pub(super) fn explain(
 ) -> Error {
     let said = without_secrets(&last_error(stderr), url, options);
     let code = code_for(&said, stderr, options);
-    // An extractor that cannot pose as a browser only warns, and then fails on what it is sent.
-    let wanted_to_pose = stderr.contains("impersonate target")
+    // An extractor that cannot impersonate a browser only warns, and then fails on what it is sent.
+    let lacks_impersonation = stderr.contains("impersonate target")
         && matches!(code, Code::Forbidden | Code::DownloadFailed);
-    let refusal = first_said(&REFUSALS, &said).or(wanted_to_pose.then_some(Refusal::Fingerprint));
+    let refusal =
+        first_match(&REFUSALS, &said).or(lacks_impersonation.then_some(Refusal::Fingerprint));
     let (code, hint) = refusal.map_or_else(|| (code, hint_for(code)), Refusal::code_and_hint);
-    let hint = attachment_hint(url)
-        .filter(|_| code == Code::NotFound)
-        .map_or(hint, Message::from);
-    let may_be_age = matches!(
+    let attachment = attachment_hint(url).filter(|_| code == Code::NotFound);
+    let hint = attachment.map_or(hint, Message::from);
+    let may_be_outdated = matches!(
         code,
         Code::ProgramOutdated | Code::Forbidden | Code::UnsupportedUrl | Code::DownloadFailed
     );
-    let old = may_be_age
-        .then(installed)
-        .flatten()
-        .filter(YtDlpVersion::is_outdated);
+    let installed = may_be_outdated.then(installed).flatten();
+    let old = installed.filter(YtDlpVersion::is_outdated);
     let (said, _python_details) = said.split_once(" (caused by ").unwrap_or((&said, ""));
-    let message = format!(
-        "cannot download {}: {}",
-        redact_urls(url),
-        shorten(said, 600)
-    );
+    let (shown_url, said) = (redact_urls(url), shorten(said, 600));
+    let message = format!("cannot download {shown_url}: {said}");
     match (code, old) {
         (Code::LiveStream, _) => page::live_stream(url),
         (Code::ProgramOutdated | Code::DownloadFailed, Some(old)) => Error::new(
@@ -107,32 +103,25 @@ pub(super) fn is_past_the_end(error: &Error) -> bool {
 /// Whether one of an extractor's side requests failed, in a way that may spare the video.
 pub(super) fn may_be_about_captions(error: &Error) -> bool {
     let signs = [((), &["json", "xml", "subtitle", "caption"][..])];
-    first_said(&signs, &error.to_string()).is_some()
-        && first_said(&REFUSALS, &error.to_string()).is_none()
+    let message = error.to_string();
+    first_match(&signs, &message).is_some() && first_match(&REFUSALS, &message).is_none()
 }
 
-fn first_said<T: Copy>(table: &[(T, &[&str])], message: &str) -> Option<T> {
+fn first_match<T: Copy>(table: &[(T, &[&str])], message: &str) -> Option<T> {
     // A word in a URL says nothing about the cause.
-    let words = message
-        .split_whitespace()
-        .filter(|word| !word.contains("://"));
-    let said = words.collect::<Vec<_>>().join(" ").to_lowercase();
+    let mut words = (message.split_whitespace()).filter(|word| !word.contains("://"));
+    let said = words.join(" ").to_lowercase();
     let is_said = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
-    table
-        .iter()
-        .find(|(_, phrases)| is_said(phrases))
-        .map(|(cause, _)| *cause)
+    (table.iter()).find_map(|&(cause, phrases)| is_said(phrases).then_some(cause))
 }
 
 fn code_for(said: &str, stderr: &str, options: &Options) -> Code {
     let is_users = |flag: &str| options.yt_dlp_args.iter().any(|arg| arg.starts_with(flag));
-    if said
-        .split_once("no such option: ")
-        .is_some_and(|(_, flag)| !is_users(flag.trim()))
-    {
+    let unknown_option = said.split_once("no such option: ");
+    if unknown_option.is_some_and(|(_, flag)| !is_users(flag.trim())) {
         return Code::ProgramOutdated;
     }
-    let code = first_said(&CAUSES, said).unwrap_or(Code::DownloadFailed);
+    let code = first_match(&CAUSES, said).unwrap_or(Code::DownloadFailed);
     // The runtime is named only in a warning; the error is then about formats or a 403.
     let lacks_runtime = stderr.contains("JavaScript runtime");
     match code {
@@ -184,16 +173,12 @@ fn hint_for(code: Code) -> Message {
 fn last_error(stderr: &str) -> String {
     let Some((_, error)) = stderr.rsplit_once("ERROR:") else {
         let last_line = stderr.lines().next_back();
-        return last_line
-            .unwrap_or("yt-dlp failed without a word")
-            .to_owned();
+        return last_line.unwrap_or("yt-dlp failed without a word").into();
     };
-    let error = error.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut words: Vec<_> = error.split(' ').collect();
-    if words[0].starts_with('[') {
+    let mut words = error.split_whitespace().peekable();
+    if words.next_if(|word| word.starts_with('[')).is_some() {
         // For a plain link the id is the end of the URL, tokens and all.
-        let has_id = words.get(1).is_some_and(|word| word.ends_with(':'));
-        words.drain(..1 + usize::from(has_id));
+        words.next_if(|id| id.ends_with(':'));
     }
     let message = words.join(" ");
     let end = message.find("; please report this issue");
@@ -206,11 +191,8 @@ pub(super) fn without_secrets(message: &str, url: &str, options: &Options) -> St
     let pieces = url.split(['/', '?', '&', '#', '=', '@', ':']);
     let values = options.args_with_values().filter_map(|(_, value)| value);
     let secrets = pieces.filter(|piece| !public.contains(piece)).chain(values);
-    secrets
-        .filter(|secret| secret.len() >= MIN_SECRET_CHARS)
-        .fold(message.to_owned(), |text, secret| {
-            text.replace(secret, "***")
-        })
+    let secrets = secrets.filter(|secret| secret.len() >= MIN_SECRET_CHARS);
+    secrets.fold(message.into(), |text, secret| text.replace(secret, "***"))
 }
 
 #[cfg(test)]
@@ -220,42 +202,24 @@ mod tests {
 
     fn error(stderr: &str, version: &str) -> Error {
         let url = "https://a.test/v?token=s3cret";
-        explain(stderr, url, &Options::default(), || {
-            Some(YtDlpVersion::named(version))
-        })
+        let installed = || Some(YtDlpVersion::named(version));
+        explain(stderr, url, &Options::default(), installed)
     }
 
     #[test]
     fn causes_that_only_a_real_site_gives_have_their_codes() {
-        let no_runtime = "WARNING: [youtube] No supported JavaScript runtime could be found.\n";
+        use Code::*;
+        let no_js = "WARNING: [youtube] No supported JavaScript runtime could be found.\n";
+        let age_check = "Sign in to confirm your age. Use --cookies";
+        let word_in_url = "Unable to extract data at https://a.test/connection";
         for (warning, message, code) in [
-            (
-                "",
-                "Sign in to confirm your age. Use --cookies",
-                Code::LoginRequired,
-            ),
-            (no_runtime, "Private video", Code::LoginRequired),
-            (
-                no_runtime,
-                "Requested format is not available",
-                Code::JsRuntimeMissing,
-            ),
-            (
-                no_runtime,
-                "HTTP Error 403: Forbidden",
-                Code::JsRuntimeMissing,
-            ),
-            (
-                "",
-                "This live event will begin in 3 hours.",
-                Code::LiveStream,
-            ),
-            ("", "Video unavailable", Code::NotFound),
-            (
-                "",
-                "Unable to extract data at https://a.test/connection",
-                Code::DownloadFailed,
-            ),
+            ("", age_check, LoginRequired),
+            (no_js, "Private video", LoginRequired),
+            (no_js, "Requested format is not available", JsRuntimeMissing),
+            (no_js, "HTTP Error 403: Forbidden", JsRuntimeMissing),
+            ("", "This live event will begin in 3 hours.", LiveStream),
+            ("", "Video unavailable", NotFound),
+            ("", word_in_url, DownloadFailed),
         ] {
             let stderr = format!("{warning}ERROR: [youtube] x1: {message}");
             assert_eq!(error(&stderr, "2999.01.01").code, code, "{stderr}");
@@ -265,45 +229,29 @@ mod tests {
     #[test]
     fn an_old_yt_dlp_is_blamed_only_where_age_could_be_the_cause() {
         let old = |stderr| error(stderr, "2023.03.04");
-        assert_eq!(
-            old("ERROR: Unable to extract uploader id").code,
-            Code::ProgramOutdated
-        );
-        assert_eq!(
-            old("yt-dlp: error: no such option: --js-runtimes").code,
-            Code::ProgramOutdated
-        );
-        assert!(
-            old("ERROR: HTTP Error 403: Forbidden")
-                .hint
-                .plain()
-                .contains("2023.03.04")
-        );
-        assert!(
-            !old("ERROR: HTTP Error 404: Not Found")
-                .hint
-                .plain()
-                .contains("2023.03.04")
-        );
+        for stderr in [
+            "ERROR: Unable to extract uploader id",
+            "yt-dlp: error: no such option: --js-runtimes",
+        ] {
+            assert_eq!(old(stderr).code, Code::ProgramOutdated);
+        }
+        let names_version = |stderr| old(stderr).hint.plain().contains("2023.03.04");
+        assert!(names_version("ERROR: HTTP Error 403: Forbidden"));
+        assert!(!names_version("ERROR: HTTP Error 404: Not Found"));
     }
 
     #[test]
     fn a_missing_github_attachment_may_be_private() {
-        let hint = |url| {
-            explain("ERROR: HTTP Error 404", url, &Options::default(), || None)
-                .hint
-                .plain()
-        };
+        let not_found = |url| explain("ERROR: HTTP Error 404", url, &Options::default(), || None);
+        let hint = |url| not_found(url).hint.plain();
         for url in [
             "https://github.com/user-attachments/assets/0a-1b",
             "https://github.com/me/app/assets/7/0a-1b",
         ] {
             assert!(hint(url).contains(&format!("`gh api {url} > ")), "{url}");
         }
-        assert!(
-            hint("https://private-user-images.githubusercontent.com/7/v.mp4?jwt=x")
-                .contains("expire")
-        );
+        let signed = "https://private-user-images.githubusercontent.com/7/v.mp4?jwt=x";
+        assert!(hint(signed).contains("expire"));
         assert!(!hint("https://a.test/me/app/assets/7/v.mp4").contains("GitHub"));
     }
 

@@ -17,7 +17,7 @@ use crate::system::secrets::random_token;
 use crate::system::{AddressFilter, Error, Result, lock};
 
 const USER: &str = "videoarm";
-/// These concern only one connection, and are not passed on.
+/// Hop-by-hop headers, which a proxy does not pass on.
 const HOP_HEADERS: [&str; 4] = [
     "connection",
     "keep-alive",
@@ -125,14 +125,10 @@ impl Shared {
                 false => String::new(),
             };
             request.first_line = format!("{method} {origin}{path} {version}").into_bytes();
-            let length = request
-                .header("content-length")
-                .and_then(|n| n.parse().ok());
+            let length = request.header("content-length");
+            let length = length.and_then(|n| n.parse().ok()).unwrap_or(0);
             pass_on(request, upstream.login, server)?;
-            io::copy(
-                &mut (&mut from_client).take(length.unwrap_or(0)),
-                &mut server,
-            )?;
+            io::copy(&mut (&mut from_client).take(length), &mut server)?;
         }
         relay(from_client, server, is_tunnel)
     }
@@ -163,7 +159,7 @@ fn relay(
     })
 }
 
-/// Tells the receiver that the connection carries only this one exchange.
+/// Forwards a head, and tells the receiver that the connection carries only this one exchange.
 fn pass_on(mut head: Head, login: Option<String>, to: &TcpStream) -> io::Result<()> {
     HOP_HEADERS.iter().for_each(|name| head.remove(name));
     head.add("Connection", "close");

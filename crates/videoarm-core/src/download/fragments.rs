@@ -14,8 +14,9 @@ use crate::system::{IoContext, Result};
 
 const FRAGMENT_MARK: &str = ".part-Frag";
 
-/// Leaves only the fragments of unfinished streams. Returns each stream's bytes in whole ones.
-pub(super) fn unjoin(folder: &Path) -> Result<BTreeMap<String, u64>> {
+/// Removes the joined files of unfinished streams and keeps their fragments. Returns the bytes that
+/// each stream has in complete fragments.
+pub(super) fn remove_joined(folder: &Path) -> Result<BTreeMap<String, u64>> {
     let files: Vec<_> = files_in(folder).collect();
     let joined = joined_among(&files);
     let mut kept = BTreeMap::new();
@@ -42,12 +43,8 @@ fn leave_a_byte_to_fetch(path: &Path, bytes: u64) -> Result<()> {
 
 /// The names of the unfinished streams that only repeat the fragments beside them.
 pub(super) fn joined_among(files: &[(String, u64)]) -> BTreeSet<String> {
-    let fragments = files
-        .iter()
-        .filter_map(|(name, _)| name.split_once(FRAGMENT_MARK));
-    fragments
-        .map(|(stream, _)| format!("{stream}.part"))
-        .collect()
+    let joined = |name: &str| Some(format!("{}.part", name.split_once(FRAGMENT_MARK)?.0));
+    files.iter().filter_map(|(name, _)| joined(name)).collect()
 }
 
 /// Frees the space of a stream's fragments, once it is finished.

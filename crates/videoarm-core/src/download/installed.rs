@@ -1,5 +1,6 @@
 //! Whether the installed yt-dlp can cope with today's sites, and what else it needs for them.
 
+use itertools::Itertools;
 use jiff::civil::Date;
 
 use crate::system::process::Launch;
@@ -7,31 +8,29 @@ use crate::system::{Context, Program, Result, YT_DLP_FROM_PYPI};
 
 /// Sites change faster than this, and yt-dlp warns about itself at the same age.
 const MAX_AGE_DAYS: i32 = 90;
-/// Unasked, yt-dlp uses no JavaScript runtime but deno.
+/// The argument that lets yt-dlp use Node.js. Without it, deno is its only JavaScript runtime.
 pub const ALLOW_NODE: &str = "--js-runtimes=node";
 
 /// A release of yt-dlp.
 #[derive(Debug, Clone)]
 pub struct YtDlpVersion {
-    /// As it prints it.
+    /// The version as yt-dlp prints it, such as `2025.01.26`.
     pub name: String,
-    /// yt-dlp's versions are dates.
+    /// Days since its release. `None` for a version that is not a date.
     pub age_days: Option<i32>,
 }
 
 impl YtDlpVersion {
-    /// Runs yt-dlp to ask.
+    /// Runs the installed yt-dlp to get its version.
     pub fn installed(ctx: &Context) -> Result<Self> {
         let launch = Launch::new(Program::YtDlp).args(["--ignore-config", "--version"]);
-        Ok(Self::named(
-            String::from_utf8_lossy(&launch.output(ctx)?).trim(),
-        ))
+        let output = launch.output(ctx)?;
+        Ok(Self::named(String::from_utf8_lossy(&output).trim()))
     }
 
     pub(super) fn named(name: &str) -> Self {
         let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now());
-        let date: Vec<_> = name.split('.').take(3).collect();
-        let released = Date::strptime("%Y.%m.%d", date.join(".")).ok();
+        let released = Date::strptime("%Y.%m.%d", name.split('.').take(3).join(".")).ok();
         Self {
             name: name.to_owned(),
             age_days: released.map(|released| (today.date() - released).get_days()),

@@ -5,7 +5,7 @@
 //! The bytes matter because many servers send no validators.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -19,8 +19,8 @@ use super::options::Options;
 use super::page::Link;
 use super::route::Route;
 use super::store::{LAST_SEEN, Store};
-use crate::system::Context;
 use crate::system::http::{self, header};
+use crate::system::{Context, files};
 
 const SAMPLE_BYTES: u64 = 1 << 15;
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -29,7 +29,7 @@ const MAX_REDIRECTS: usize = 10;
 pub(super) enum Verdict {
     Same,
     Changed,
-    /// The server gave no answer to go by.
+    /// The server gave no usable answer.
     Unknown,
     /// Two answers in a row differ, so fetching the file again would never end.
     Unstable,
@@ -49,7 +49,7 @@ struct Sample {
 #[derive(Serialize, Deserialize)]
 struct LastSeen {
     sample: Sample,
-    /// yt-dlp goes the way that the environment says, so it need not be started to ask.
+    /// yt-dlp uses the environment's proxy for this URL, so it need not be started to ask for its own.
     has_usual_route: bool,
 }
 
@@ -68,9 +68,8 @@ pub(super) fn check(
         return Verdict::Unknown;
     }
     let direct = link.is_direct.then_some((url, link.modified));
-    let mut places = direct
-        .into_iter()
-        .chain(link.file_url.as_deref().map(|url| (url, None)));
+    let found_at = link.file_url.as_deref().map(|url| (url, None));
+    let mut places = direct.into_iter().chain(found_at);
     let answer = places.find_map(|(url, modified)| {
         let client = Client::new(ctx, Url::parse(url).ok()?, options, has_usual_route)?;
         Some((client.sample()?, client, modified))
@@ -84,7 +83,7 @@ pub(super) fn check(
         _ if client.sample().is_some_and(|again| !again.matches(&now)) => return Verdict::Unstable,
         _ => Verdict::Changed,
     };
-    // Saved before the caller fetches the file, this must not vouch for the old one.
+    // The new sample is saved before the new file is fetched, so the old file is dropped first.
     if matches!(verdict, Verdict::Changed) && store.forget().is_err() {
         return Verdict::Unknown;
     }
@@ -98,15 +97,13 @@ pub(super) fn check(
 
 impl Sample {
     fn of_file(path: &Path, modified: Option<i64>) -> Option<Self> {
-        let mut file = File::open(path).ok()?;
+        let file = File::open(path).ok()?;
         let length = file.metadata().ok()?.len();
-        let start_checksum = checksum(&mut file)?;
-        file.seek(SeekFrom::Start(length.saturating_sub(SAMPLE_BYTES)))
-            .ok()?;
+        let checksum_at = |offset| checksum(&files::read_at(&file, offset, SAMPLE_BYTES).ok()?[..]);
         Some(Self {
             length: Some(length),
-            start_checksum,
-            end_checksum: checksum(&mut file),
+            start_checksum: checksum_at(0)?,
+            end_checksum: checksum_at(length.saturating_sub(SAMPLE_BYTES)),
             etag: None,
             modified,
         })
@@ -125,15 +122,14 @@ impl Sample {
 }
 
 fn checksum(from: impl Read) -> Option<u32> {
-    let mut bytes = Vec::new();
-    from.take(SAMPLE_BYTES).read_to_end(&mut bytes).ok()?;
+    let bytes = files::read_up_to(from, SAMPLE_BYTES).ok()?;
     Some(crc32fast::hash(&bytes))
 }
 
 struct Client<'a> {
     ctx: &'a Context,
     url: Url,
-    /// `None` to go by the environment.
+    /// `None` takes the proxy from the environment.
     route: Option<Route>,
     filter: Option<Filter>,
     has_usual_route: bool,
@@ -177,8 +173,7 @@ impl<'a> Client<'a> {
         let length: Option<u64> = length.and_then(|length| length.parse().ok());
         // A server that makes the file for each request gives the present as its date.
         let modified = value("last-modified").filter(|date| Some(date) != value("date").as_ref());
-        let parser = jiff::fmt::rfc2822::DateTimeParser::new();
-        let modified = modified.and_then(|date| parser.parse_timestamp(date).ok());
+        let modified = modified.and_then(|date| http::parse_date(&date));
         let etag = value("etag");
         let start_checksum = checksum(start.body_mut().as_reader())?;
         drop(start);

@@ -11,6 +11,7 @@
 //! A plain file is compared with the server's before it is used again (`link`). A confined
 //! caller's downloads have entries of their own, and go through a filtering proxy (`confined`).
 
+mod caption_tracks;
 mod captions;
 mod confined;
 mod export;
@@ -26,13 +27,12 @@ mod refusal;
 mod remote;
 mod route;
 mod store;
-mod tracks;
 mod transfer;
 mod upstream;
 mod version;
 mod yt_dlp;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::message;
 use crate::system::cache::Area;
@@ -46,25 +46,21 @@ use link::Verdict;
 pub use options::{DEFAULT_MAX_HEIGHT, Options, key_of};
 pub use page::Page;
 pub(crate) use page::chapters;
-use remote::Remote;
-use store::{Content, Store};
+pub use remote::Download;
+use store::Store;
 pub use version::Version;
 
-/// The video behind one URL, as far as it has been fetched.
-pub struct Download(Remote);
-
 impl Download {
-    /// Needs no network. What was fetched only in part for want of a login is fetched anew with one.
+    /// Opens the cache entry of `url`, which needs no network. A download that was incomplete for
+    /// lack of a login is fetched again if `options` has one.
     pub fn of_url(ctx: &Context, url: &str, options: Options) -> Result<Self> {
-        let store = Store(
-            ctx.cache
-                .entry(Area::Downloads, &entry_name(ctx, url, &options)?)?,
-        );
+        let name = entry_name(ctx, url, &options)?;
+        let store = Store(ctx.cache.entry(Area::Downloads, &name)?);
         let notices = store.notices();
         if options.has_login() && !notices.had_login && !notices.texts.is_empty() {
             store.forget()?;
         }
-        Ok(Self(Remote::new(ctx, store, Some(url.to_owned()), options)))
+        Ok(Self::new(ctx, store, Some(url.to_owned()), options))
     }
 
     /// Drops what is cached of `url` if the server now has another file, or with `refresh` in any
@@ -80,12 +76,12 @@ impl Download {
         };
         if refresh {
             let (ctx, url) = (&ctx.muted().with_budget(0.0), Some(url.to_owned()));
-            let remote = Remote::new(ctx, store, url, options.clone());
-            let _sole_downloader = ctx.wait_for_lock(&remote.store.0, "media")?;
+            let download = Self::new(ctx, store, url, options.clone());
+            let _sole_downloader = ctx.wait_for_lock(&download.store.0, "media")?;
             // If the site cannot be reached, this fails while the cached copy is still there.
-            remote.describe(ctx)?;
-            remote.store.drop_unfinished();
-            return remote.store.forget();
+            download.describe(ctx)?;
+            download.store.drop_unfinished();
+            return download.store.forget();
         }
         let link = store.page().and_then(|page| page.link);
         let Some((link, file)) = link.zip(store.tallest_video()) else {
@@ -110,71 +106,13 @@ impl Download {
         let store = Store(ctx.cache.existing_entry(Area::Downloads, &entry)?);
         // The site's captions and chapters are those of the file that replaced this one.
         let is_replaced = version.is_some_and(|version| store.has_replaced(&version));
-        (store.page().filter(|_| !is_replaced))
-            .map(|_| Self(Remote::new(ctx, store, None, Options::default())))
-    }
-
-    /// The same for a URL and for every file that came from it; see also [`key_of`].
-    pub fn key(&self) -> String {
-        self.0.key()
-    }
-
-    /// Title, duration and chapters, without fetching any media.
-    pub fn page(&self, ctx: &Context) -> Result<Page> {
-        self.0.page(ctx)
-    }
-
-    /// Captions in `language`, or else in the video's own. A failure to fetch them is a warning.
-    pub fn captions(&self, ctx: &Context, language: Option<&str>) -> Result<Option<Captions>> {
-        captions::fetch(ctx, &self.0, language)
-    }
-
-    /// The tallest video already downloaded.
-    pub fn cached_video(&self) -> Option<PathBuf> {
-        self.0.store.tallest_video()
-    }
-
-    /// A file with the sound: the audio alone where the site offers that and no video is cached.
-    pub fn audio(&self, ctx: &Context) -> Result<PathBuf> {
-        self.media(ctx, &Content::Audio)
-    }
-
-    /// The best video whose shorter side has at most `max_height` pixels, where there is a choice.
-    pub fn video(&self, ctx: &Context, max_height: u32) -> Result<PathBuf> {
-        self.media(ctx, &Content::Video { max_height })
-    }
-
-    /// Returns the media's new path, and moves `captions` to its copy beside it. No other file is
-    /// ever overwritten: a name that is taken gets a number.
-    pub fn export(
-        &self,
-        ctx: &Context,
-        media: &Path,
-        captions: Option<&mut Captions>,
-        folder: &Path,
-    ) -> Result<PathBuf> {
-        export::export(ctx, &self.0, media, captions, folder)
-    }
-
-    /// True once this value has asked the site about the video.
-    pub fn used_network(&self) -> bool {
-        self.0.has_asked_the_site()
-    }
-
-    fn media(&self, ctx: &Context, wanted: &Content) -> Result<PathBuf> {
-        if let Some(path) = self.0.store.serving(wanted) {
-            return Ok(path);
-        }
-        let _sole_downloader = ctx.wait_for_lock(&self.0.store.0, "media")?;
-        match self.0.store.serving(wanted) {
-            Some(path) => Ok(path),
-            None => transfer::run(ctx, &self.0, wanted),
-        }
+        let is_usable = !is_replaced && store.page().is_some();
+        is_usable.then(|| Self::new(ctx, store, None, Options::default()))
     }
 }
 
 impl Version {
-    /// Of a downloaded file, in the cache or copied out of it. `None` for any other file.
+    /// The version of a downloaded file, in the cache or copied out of it. `None` for other files.
     pub fn of(ctx: &Context, file: &Path) -> Option<Self> {
         origin_of(ctx, file)?.version
     }
@@ -207,8 +145,7 @@ pub(crate) fn hold_if_cached(ctx: &Context, path: &Path) {
 }
 
 fn key_in_cache(ctx: &Context, path: &Path) -> Option<String> {
-    let entry = path
-        .parent()?
-        .strip_prefix(ctx.cache.folder(Area::Downloads));
-    Some(entry.ok()?.to_str()?.to_owned())
+    let downloads = ctx.cache.folder(Area::Downloads);
+    let entry = path.parent()?.strip_prefix(downloads).ok()?;
+    entry.to_str().map(String::from)
 }

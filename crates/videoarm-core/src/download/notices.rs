@@ -2,6 +2,7 @@
 //! missing, and a file shorter than the site says. They are kept with the download, as every later
 //! command that finds it in the cache has to give them too.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::failure::without_secrets;
@@ -11,7 +12,8 @@ use crate::message;
 use crate::system::Message;
 use crate::text::shorten;
 
-/// In lower case. Its other warnings are about its own workings, and come with most videos.
+/// Words, in lower case, of a warning that something is missing. yt-dlp's other warnings are about
+/// its own workings, and come with most videos.
 const SIGNS_OF_LOSS: [&str; 6] = [
     "preview",
     "trailer",
@@ -29,7 +31,7 @@ const TOLERATED_SHARE: f64 = 0.02;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Notices {
     pub texts: Vec<Message>,
-    /// Without a login, one may well get the rest.
+    /// If the download had no login, one with a login may get what is missing.
     pub had_login: bool,
 }
 
@@ -41,24 +43,18 @@ impl Notices {
     }
 }
 
-pub(super) fn in_stderr(stderr: &str, url: &str, options: &Options) -> Vec<String> {
-    let warnings = stderr
-        .lines()
-        .filter_map(|line| line.split_once("WARNING:"));
-    let notice = |(_, warning): (&str, &str)| {
+pub(super) fn in_stderr(stderr: &str, url: &str, options: &Options) -> Vec<Message> {
+    let notice = |line: &str| {
+        let (_, warning) = line.split_once("WARNING:")?;
         // Its advice on logging in is long, and names flags of its own.
         let said = warning.split(" Use --cookies").next()?.trim();
-        let words = said
-            .split(' ')
-            .filter(|word| !word.contains("://") && !word.ends_with(':'));
-        let words = Vec::from_iter(words).join(" ").to_lowercase();
+        let is_prose = |word: &&str| !word.contains("://") && !word.ends_with(':');
+        let words = said.split(' ').filter(is_prose).join(" ").to_lowercase();
         let said = shorten(&without_secrets(said, url, options), MAX_NOTICE_CHARS);
-        SIGNS_OF_LOSS
-            .iter()
-            .any(|sign| words.contains(sign))
-            .then(|| format!("yt-dlp: {said}"))
+        let reports_loss = SIGNS_OF_LOSS.iter().any(|sign| words.contains(sign));
+        reports_loss.then(|| format!("yt-dlp: {said}").into())
     };
-    warnings.filter_map(notice).collect()
+    stderr.lines().filter_map(notice).collect()
 }
 
 pub(super) fn of_length(measured: f64, stated: f64) -> Option<Message> {
@@ -82,24 +78,16 @@ mod tests {
                       WARNING: [a] preview: Retrying https://a.test/preview\n\
                       WARNING: [a] s3cret: Only extracting preview. Use --cookies for that\n";
         let notices = in_stderr(stderr, "https://a.test/v?key=s3cret", &Options::default());
-        assert_eq!(notices, ["yt-dlp: [a] ***: Only extracting preview."]);
+        let expected = "yt-dlp: [a] ***: Only extracting preview.";
+        assert_eq!(notices, [expected.into()]);
     }
 
     #[test]
     fn a_length_that_was_rounded_is_no_preview() {
-        assert_eq!(
-            [
-                of_length(7.2, 8.0),
-                of_length(3570.0, 3600.0),
-                of_length(9.0, 2.0)
-            ],
-            [None, None, None]
-        );
-        assert!(
-            of_length(30.0, 40.0)
-                .unwrap()
-                .plain()
-                .contains("lasts 0:30, but the site states 0:40")
-        );
+        for (measured, stated) in [(7.2, 8.0), (3570.0, 3600.0), (9.0, 2.0)] {
+            assert_eq!(of_length(measured, stated), None);
+        }
+        let notice = of_length(30.0, 40.0).unwrap().plain();
+        assert!(notice.contains("lasts 0:30, but the site states 0:40"));
     }
 }

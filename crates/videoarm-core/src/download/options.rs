@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::system::files::short_hash;
 use crate::system::{Context, secrets};
 
-/// Pixels on the shorter side: enough to read a screen recording.
+/// The default limit on a video's shorter side, in pixels. It is enough to read a screen recording.
 pub const DEFAULT_MAX_HEIGHT: u32 = 1080;
 
 /// yt-dlp's flags that leave parts out, so that the site's times no longer fit the file.
@@ -15,7 +15,7 @@ const CUTTING_FLAGS: [&str; 3] = [
     "--sponsorblock-remove",
 ];
 
-/// yt-dlp's flags that give another file for the same URL. The rest only say how to get there.
+/// yt-dlp's flags that give another file for the same URL. Other flags only affect access.
 const CHOOSING_FLAGS: [&str; 15] = [
     "-f",
     "--format",
@@ -83,20 +83,16 @@ impl Options {
     /// secret, since headers, proxies and extractors' options all carry them.
     pub(super) fn args_with_values(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         let args = self.yt_dlp_args.iter().map(String::as_str);
-        std::iter::once("")
-            .chain(args.clone())
-            .zip(args)
-            .map(|(before, arg)| {
-                let value = match arg.strip_prefix('-') {
-                    _ if PASSWORD_FLAGS.contains(&before) => Some(arg),
-                    Some(long) if long.starts_with('-') => {
-                        long.split_once('=').map(|(_, value)| value)
-                    }
-                    Some(short) => Some(short.get(1..).unwrap_or(short)),
-                    None => Some(arg),
-                };
-                (arg, value.filter(|value| !value.is_empty()))
-            })
+        let previous = std::iter::once("").chain(args.clone());
+        previous.zip(args).map(|(before, arg)| {
+            let value = match arg.strip_prefix('-') {
+                _ if PASSWORD_FLAGS.contains(&before) => arg,
+                Some(long) if long.starts_with('-') => long.split_once('=').unwrap_or_default().1,
+                Some(short) => short.get(1..).unwrap_or(short),
+                None => arg,
+            };
+            (arg, Some(value).filter(|value| !value.is_empty()))
+        })
     }
 
     pub(super) fn names_proxy(&self) -> bool {
@@ -156,10 +152,8 @@ mod tests {
     fn ways_to_get_in_share_an_entry_and_other_files_do_not() {
         let plain = key("https://a.test/@me/v?x=1", "");
         assert_eq!(plain, key("HTTPS://me:pw@a.test/@me/v?x=1", ""));
-        assert_eq!(
-            key("https://A.test:443", ""),
-            short_hash("https://A.test:443")
-        );
+        let as_spelled = "https://A.test:443";
+        assert_eq!(key(as_spelled, ""), short_hash(as_spelled));
         let access = "--proxy p --format-sort-force";
         assert_eq!(plain, key("https://a.test/@me/v?x=1", access));
         assert_ne!(plain, key("https://a.test/@me/v?x=2", ""));

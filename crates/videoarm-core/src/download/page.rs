@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::caption_tracks::{CaptionTrack, tracks_of};
 use super::options::Options;
-use super::tracks::{Track, tracks_of};
 use crate::media::Media;
 use crate::media::probe::Chapter;
 use crate::message;
@@ -16,24 +16,26 @@ const MAX_TITLE_CHARS: usize = 300;
 /// The facts about a video that are known without its file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Page {
-    /// Without credentials.
+    /// The page's URL, without credentials.
     pub url: String,
+    /// The site's title for the video. It is empty if the site gives none.
     pub title: String,
     /// Seconds, as the site states them. A direct link states none.
     pub duration: Option<f64>,
+    /// The site's chapters. There are none if parts of the video were cut out.
     pub chapters: Vec<Chapter>,
     /// The spoken language, where the site knows it.
     pub language: Option<String>,
     /// Set when the URL has several videos: which of them this is, from 1.
     pub place_in_list: Option<u64>,
-    pub(super) caption_tracks: Vec<Track>,
+    pub(super) caption_tracks: Vec<CaptionTrack>,
     /// False where listing them failed.
     pub(super) were_captions_listed: bool,
     /// The site has just one file, so whatever is asked for gets that one.
     pub(super) has_one_format: bool,
     /// Set where the video is a plain file on a web server.
     pub(super) link: Option<Link>,
-    /// Of the formats that yt-dlp chose, where the site states it.
+    /// The size of the formats that yt-dlp chose, where the site states it.
     #[serde(skip)]
     pub(super) stated_bytes: Option<u64>,
 }
@@ -54,9 +56,8 @@ pub(super) struct Link {
 impl Link {
     fn of(video: &Value, url: &str, options: &Options) -> Option<Self> {
         let is_one_of = |key: &str, values: [&str; 2]| values.iter().any(|&one| video[key] == one);
-        let file_url = video["url"]
-            .as_str()
-            .filter(|&own| own != url && redact_urls(own) == own);
+        let is_storable = |&own: &&str| own != url && redact_urls(own) == own;
+        let file_url = video["url"].as_str().filter(is_storable);
         let is_direct = video["direct"] == true;
         let is_on_a_plain_page = is_one_of("extractor", ["generic", "html5"]) && file_url.is_some();
         let is_file = is_one_of("protocol", ["http", "https"]);
@@ -89,28 +90,23 @@ impl Page {
             return Err(live_stream(url));
         }
         let formats = video["formats"].as_array();
-        let mut page = Self {
+        // Once parts are cut out, the site's times and sizes no longer fit the file.
+        let is_cut = options.cuts_the_video();
+        let uncut = if is_cut { &Value::Null } else { &video };
+        let is_in_list = video["playlist_count"] != 1;
+        Ok(Self {
             url: redact_urls(url),
             title: title_of(&video),
-            duration: None,
-            chapters: Vec::new(),
+            duration: uncut["duration"].as_f64(),
+            chapters: chapters_of(uncut),
             language: video["language"].as_str().map(String::from),
-            place_in_list: video["playlist_index"]
-                .as_u64()
-                .filter(|_| video["playlist_count"] != 1),
-            caption_tracks: Vec::new(),
+            place_in_list: video["playlist_index"].as_u64().filter(|_| is_in_list),
+            caption_tracks: tracks_of(uncut),
             were_captions_listed: false,
             has_one_format: formats.is_none_or(|formats| formats.len() == 1),
             link: Link::of(&video, url, options),
-            stated_bytes: None,
-        };
-        if !options.cuts_the_video() {
-            page.duration = video["duration"].as_f64();
-            page.chapters = chapters_of(&video);
-            page.caption_tracks = tracks_of(&video);
-            page.stated_bytes = video["filesize"].as_u64();
-        }
-        Ok(page)
+            stated_bytes: uncut["filesize"].as_u64(),
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! What every step of a download shares: the address, the cache entry, and what the site said.
+//! The state that every step of a download shares: its URL, its cache entry and the site's metadata.
 
 use std::cell::{Cell, OnceCell};
 
@@ -8,11 +8,11 @@ use super::store::Store;
 use super::{failure, yt_dlp};
 use crate::system::{Context, Error, Message, Result};
 
-/// One video on a site.
-pub(super) struct Remote {
-    pub store: Store,
+/// The video behind one URL, as far as it has been fetched.
+pub struct Download {
+    pub(super) store: Store,
     /// `None` for a download found from its file, which is then never continued.
-    pub url: Option<String>,
+    pub(super) url: Option<String>,
     options: Options,
     /// yt-dlp's own description of the video. It spares later runs of this command a second
     /// look at the site, and stays in memory because it holds signed URLs and cookies.
@@ -21,14 +21,12 @@ pub(super) struct Remote {
     lists_captions: Cell<bool>,
 }
 
-impl Remote {
-    /// Warns of whatever was doubtful when it was fetched.
-    pub fn new(ctx: &Context, store: Store, url: Option<String>, options: Options) -> Self {
-        store
-            .notices()
-            .texts
-            .into_iter()
-            .for_each(|text| ctx.warn(text));
+impl Download {
+    /// Repeats the warnings that were given when it was fetched.
+    pub(super) fn new(ctx: &Context, store: Store, url: Option<String>, options: Options) -> Self {
+        for text in store.notices().texts {
+            ctx.warn(text);
+        }
         Self {
             store,
             url,
@@ -38,37 +36,35 @@ impl Remote {
         }
     }
 
-    /// The name of its cache entry, without what says for whom it was fetched.
+    /// The same for a URL and for every file that came from it, whoever it was fetched for.
+    /// See also [`key_of`](super::key_of).
     pub fn key(&self) -> String {
         let name = self.store.name();
         name.split('-').next().unwrap_or_default().to_owned()
     }
 
-    /// From the cache, or else from the site.
+    /// Title, duration and chapters, from the cache or else the site. It fetches no media.
     pub fn page(&self, ctx: &Context) -> Result<Page> {
-        match self.store.page() {
-            Some(page) => Ok(page),
-            None => self.describe(ctx),
-        }
+        self.store.page().map_or_else(|| self.describe(ctx), Ok)
     }
 
-    /// Asks the site, whatever the cache has.
-    pub fn describe(&self, ctx: &Context) -> Result<Page> {
+    /// Fetches the metadata from the site, whatever the cache has.
+    pub(super) fn describe(&self, ctx: &Context) -> Result<Page> {
         let describe = || self.yt_dlp()?.describe(ctx, self.store.0.folder());
-        let (description, notices) = self.if_need_be_without_captions(ctx, describe)?;
-        self.note(ctx, notices)?;
+        let (description, notices) = self.retrying_without_captions(ctx, describe)?;
+        self.add_notices(ctx, notices)?;
         self.remember(description)
     }
 
     /// Some extractors give up on the whole video when its list of captions fails to load.
-    pub fn if_need_be_without_captions<T>(
+    pub(super) fn retrying_without_captions<T>(
         &self,
         ctx: &Context,
         mut run: impl FnMut() -> Result<T>,
     ) -> Result<T> {
         match run() {
             Err(error)
-                if !self.has_asked_the_site()
+                if !self.used_network()
                     && failure::may_be_about_captions(&error)
                     && self.lists_captions.replace(false) =>
             {
@@ -80,25 +76,27 @@ impl Remote {
         }
     }
 
-    /// Warns now, and in every later command.
-    pub fn note(&self, ctx: &Context, texts: impl IntoIterator<Item: Into<Message>>) -> Result<()> {
-        texts
-            .into_iter()
-            .map(Into::into)
-            .try_for_each(|text: Message| {
-                ctx.warn(&text);
-                let mut notices = self.store.notices();
-                notices.had_login |= self.options.has_login();
-                notices.add(text);
-                self.store.save_notices(&notices)
-            })
+    /// Warns now, and in every later command that uses this download.
+    pub(super) fn add_notices(
+        &self,
+        ctx: &Context,
+        texts: impl IntoIterator<Item = Message>,
+    ) -> Result<()> {
+        texts.into_iter().try_for_each(|text| {
+            ctx.warn(&text);
+            let mut notices = self.store.notices();
+            notices.had_login |= self.options.has_login();
+            notices.add(text);
+            self.store.save_notices(&notices)
+        })
     }
 
-    pub fn has_asked_the_site(&self) -> bool {
+    /// True once this value has asked the site about the video.
+    pub fn used_network(&self) -> bool {
         self.description.get().is_some()
     }
 
-    pub fn yt_dlp(&self) -> Result<yt_dlp::Run<'_>> {
+    pub(super) fn yt_dlp(&self) -> Result<yt_dlp::Run<'_>> {
         let url = self.url.as_deref();
         Ok(yt_dlp::Run {
             url: url.ok_or_else(|| Error::internal("a download without its URL cannot go on"))?,
@@ -109,7 +107,7 @@ impl Remote {
     }
 
     /// Keeps what yt-dlp said about the video. A live stream is refused here.
-    pub fn remember(&self, description: String) -> Result<Page> {
+    pub(super) fn remember(&self, description: String) -> Result<Page> {
         let mut page = Page::from_description(&description, self.yt_dlp()?.url, &self.options)?;
         page.were_captions_listed = self.lists_captions.get();
         self.store.save_page(&page)?;

@@ -1,7 +1,7 @@
 //! Which proxy the user has chosen for downloads.
 //!
 //! yt-dlp is asked, since it takes one from its arguments, its configuration files, the
-//! environment or the system's settings. Our own requests then go the same way as its do.
+//! environment or the system's settings. Our own requests then use the same proxy.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -26,9 +26,8 @@ impl Route {
     /// Starts yt-dlp once for each command. It opens no connection.
     pub fn ask(ctx: &Context, options: &Options) -> Result<Self> {
         let known = (ctx.memo).get_or_make(Path::new(""), OnceLock::<Result<Self>>::new);
-        known
-            .get_or_init(|| Self::from_yt_dlp(ctx, options))
-            .clone()
+        let ask = || Self::from_yt_dlp(ctx, options);
+        known.get_or_init(ask).clone()
     }
 
     fn from_yt_dlp(ctx: &Context, options: &Options) -> Result<Self> {
@@ -67,10 +66,8 @@ impl Route {
 
     /// The value of `--proxy`, where that is what decides the route.
     pub fn as_flag(&self) -> Option<&str> {
-        self.0
-            .get("all")
-            .filter(|_| self.0.len() == 1)
-            .map(|all| &all[..])
+        let all = self.0.get("all")?;
+        (self.0.len() == 1).then_some(all)
     }
 
     /// `None` for a direct connection.
@@ -79,7 +76,7 @@ impl Route {
         let Some(proxy) = chosen.filter(|&proxy| proxy != DIRECT && !self.is_exempt(url)) else {
             return Ok(None);
         };
-        // yt-dlp reads these two schemes so.
+        // yt-dlp takes socks5 to mean socks5h, and socks to mean socks4.
         let proxy = (proxy.replace("socks5://", "socks5h://")).replace("socks://", "socks4://");
         let unreadable = |_| Error::usage("the proxy's address cannot be read", "Check it.");
         Proxy::new(&proxy).map(Some).map_err(unreadable)
@@ -88,12 +85,8 @@ impl Route {
     fn is_exempt(&self, url: &Url) -> bool {
         let host = format!(".{}", url.host_str().unwrap_or_default());
         let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or(0));
-        let mut names = self
-            .0
-            .get("no")
-            .into_iter()
-            .flat_map(|list| list.split(','));
-        names.any(|name| {
+        let exempt = self.0.get("no").into_iter();
+        exempt.flat_map(|list| list.split(',')).any(|name| {
             let ending = format!(".{}", name.trim().trim_start_matches('.').to_lowercase());
             name == "*" || host.ends_with(&ending) || with_port.ends_with(&ending)
         })

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::caption_tracks::CaptionTrack;
 use super::notices::Notices;
 use super::page::Page;
-use super::tracks::Track;
 use super::version::Version;
 use crate::system::cache::Entry;
-use crate::system::files::{crc32_of_file, identity};
+use crate::system::files::{crc32_of_file, entries_of, identity};
 use crate::system::{IoContext, Result};
 
 const PAGE: &str = "page-2";
@@ -31,7 +31,7 @@ pub(super) enum Content {
     Audio,
     /// The site's only file, which serves as both.
     Whole,
-    Captions(Track),
+    Captions(CaptionTrack),
 }
 
 impl Content {
@@ -63,10 +63,8 @@ impl Store {
 
     /// Whether a later file from the same URL has taken the place of `version`.
     pub fn has_replaced(&self, version: &Version) -> bool {
-        let mut versions = self
-            .finished()
-            .filter_map(|(_, path)| Version::in_name(&path));
-        versions.any(|current| current.conflicts_with(version))
+        let conflicts = |current: Version| current.conflicts_with(version);
+        (self.finished()).any(|(_, path)| Version::in_name(&path).is_some_and(conflicts))
     }
 
     pub fn page(&self) -> Option<Page> {
@@ -99,15 +97,15 @@ impl Store {
         let _usually_absent = fs::remove_dir_all(self.0.folder().join(UNFINISHED));
     }
 
-    pub fn serving(&self, wanted: &Content) -> Option<PathBuf> {
+    /// The finished file that can be used for `wanted`. A video also serves for its audio.
+    pub fn file_for(&self, wanted: &Content) -> Option<PathBuf> {
         let exact = self.finished().find(|(content, _)| match wanted {
             Content::Captions(_) => content == wanted,
             _ => content == wanted || *content == Content::Whole,
         });
         match exact {
-            Some((_, path)) => Some(path),
             None if *wanted == Content::Audio => self.tallest_video(),
-            None => None,
+            exact => exact.map(|(_, path)| path),
         }
     }
 
@@ -146,9 +144,8 @@ impl Store {
             file_name,
             identity: identity(&path)?,
         };
-        self.0
-            .write_json(&format!("{stem}.{RECEIPT_EXTENSION}"), &receipt)?;
-        Ok(path)
+        let name = format!("{stem}.{RECEIPT_EXTENSION}");
+        self.0.write_json(&name, &receipt).map(|()| path)
     }
 
     fn finished(&self) -> impl Iterator<Item = (Content, PathBuf)> {
@@ -164,12 +161,9 @@ impl Store {
 
 /// The name and size of each file in a folder.
 pub(super) fn files_in(folder: &Path) -> impl Iterator<Item = (String, u64)> + use<> {
-    let listed = fs::read_dir(folder).into_iter().flatten().flatten();
-    listed.filter_map(|file| {
-        Some((
-            file.file_name().into_string().ok()?,
-            file.metadata().ok()?.len(),
-        ))
+    entries_of(folder).filter_map(|file| {
+        let name = file.file_name().into_string().ok()?;
+        Some((name, file.metadata().ok()?.len()))
     })
 }
 

@@ -6,18 +6,17 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::remote::Remote;
+use super::remote::Download;
 use super::store::{Content, UNFINISHED, empty_folder, files_in};
 use super::{failure, fragments, notices, page};
 use crate::media::probe;
 use crate::message;
-use crate::system::{Code, Context, Error, IoContext, Result, Size};
+use crate::system::{Code, Context, Error, IoContext, Result, Size, files};
 
 const MAX_SIZE_VARIABLE: &str = "VIDEOARM_MAX_DOWNLOAD_SIZE";
 /// yt-dlp needs about this long to start and get its first bytes.
@@ -66,10 +65,11 @@ impl StreamProgress {
     }
 }
 
-/// What earlier runs left for this one.
+/// How far earlier runs got.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct History {
     most_bytes: u64,
+    /// How long the next run may take, whatever its budget.
     least_time: Duration,
     /// Each stream's full size. If it changes, so did the stream, and the two must not be joined.
     sizes: BTreeMap<String, u64>,
@@ -89,37 +89,59 @@ impl History {
 
 struct Transfer<'a> {
     ctx: &'a Context,
-    remote: &'a Remote,
+    download: &'a Download,
     wanted: &'a Content,
     folder: PathBuf,
     max_size: Size,
     history: History,
 }
 
-pub(super) fn run(ctx: &Context, remote: &Remote, wanted: &Content) -> Result<PathBuf> {
-    let entry = &remote.store.0;
+impl Download {
+    /// The tallest video already downloaded.
+    pub fn cached_video(&self) -> Option<PathBuf> {
+        self.store.tallest_video()
+    }
+
+    /// A file with the sound: the audio alone where the site offers that and no video is cached.
+    pub fn audio(&self, ctx: &Context) -> Result<PathBuf> {
+        run(ctx, self, &Content::Audio)
+    }
+
+    /// The best video whose shorter side has at most `max_height` pixels, where there is a choice.
+    pub fn video(&self, ctx: &Context, max_height: u32) -> Result<PathBuf> {
+        run(ctx, self, &Content::Video { max_height })
+    }
+}
+
+fn run(ctx: &Context, download: &Download, wanted: &Content) -> Result<PathBuf> {
+    if let Some(path) = download.store.file_for(wanted) {
+        return Ok(path);
+    }
+    let _sole_downloader = ctx.wait_for_lock(&download.store.0, "media")?;
+    if let Some(path) = download.store.file_for(wanted) {
+        return Ok(path);
+    }
+    let entry = &download.store.0;
     let mut transfer = Transfer {
         ctx,
-        remote,
+        download,
         wanted,
         folder: entry.folder().join(UNFINISHED),
         max_size: ctx.settings.max_download_size.clone()?,
         history: History::default(),
     };
-    match entry
-        .read_json(HISTORY)
-        .filter(|_| transfer.folder.is_dir())
-    {
+    let history = entry.read_json(HISTORY);
+    match history.filter(|_| transfer.folder.is_dir()) {
         Some(history) => transfer.history = history,
         None => transfer.start_over()?,
     }
     let started = Instant::now();
-    let fetched = remote.if_need_be_without_captions(ctx, || transfer.fetch());
+    let fetched = download.retrying_without_captions(ctx, || transfer.fetch());
     let fetched = fetched.and_then(|file| transfer.keep(&file));
     match fetched.as_ref().map_err(|error| error.code) {
         Err(Code::OutOfBudget) => transfer.pause(started.elapsed())?,
         Ok(_) | Err(Code::LimitExceeded | Code::LiveStream | Code::UnsupportedUrl) => {
-            remote.store.drop_unfinished()
+            download.store.drop_unfinished()
         }
         Err(_) => {}
     }
@@ -149,10 +171,10 @@ impl Transfer<'_> {
         for (name, _) in files_in(&self.folder).filter(|(name, _)| name.contains(".temp.")) {
             let _will_be_overwritten = fs::remove_file(self.folder.join(name));
         }
-        let mut earlier_fragments = fragments::unjoin(&self.folder)?;
+        let mut earlier_fragments = fragments::remove_joined(&self.folder)?;
         let earliest = Instant::now() + self.history.least_time.max(SHORTEST_RUN);
         let deadline = self.ctx.budget.deadline().map(|end| end.max(earliest));
-        let run = self.remote.yt_dlp()?;
+        let run = self.download.yt_dlp()?;
         let args = REPORTING.as_flattened();
         let mut running = run.start(self.ctx, self.wanted, &self.folder, args, deadline)?;
 
@@ -179,10 +201,13 @@ impl Transfer<'_> {
                     self.check_size(progress.total_bytes.unwrap_or(0).max(done))?;
                     self.ctx.progress.update("downloading", progress.fraction());
                 }
-                Err(_) => self.check_size(self.remote.remember(line)?.stated_bytes.unwrap_or(0))?,
+                Err(_) => {
+                    self.check_size(self.download.remember(line)?.stated_bytes.unwrap_or(0))?
+                }
             }
         }
-        self.remote.note(self.ctx, running.finish(self.ctx)?)?;
+        self.download
+            .add_notices(self.ctx, running.finish(self.ctx)?)?;
         finished.map(Some).ok_or_else(|| page::no_video(run.url))
     }
 
@@ -195,25 +220,23 @@ impl Transfer<'_> {
 
     fn keep(&self, file: &Path) -> Result<PathBuf> {
         self.check_size(fs::metadata(file).cannot("read", file)?.len())?;
-        let page = self.remote.page(self.ctx)?;
-        let mut start = Vec::new();
-        let read = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
-        read.cannot("read", file)?;
-        if is_web_page(&start) {
+        let page = self.download.page(self.ctx)?;
+        let start = File::open(file).and_then(|file| files::read_up_to(file, 64));
+        if is_web_page(&start.cannot("read", file)?) {
             return Err(page::no_video(&page.url));
         }
         // A file that cannot be measured gets its own error from whatever opens it.
         if let Some(stated) = page.duration
             && let Ok(Some(measured)) = probe::duration_from_header(self.ctx, file)
         {
-            self.remote
-                .note(self.ctx, notices::of_length(measured, stated))?;
+            let notice = notices::of_length(measured, stated);
+            self.download.add_notices(self.ctx, notice)?;
         }
         let content = match page.has_one_format {
             true => Content::Whole,
             false => self.wanted.clone(),
         };
-        self.remote.store.keep(file, content)
+        self.download.store.keep(file, content)
     }
 
     fn pause(&mut self, took: Duration) -> Result<()> {
@@ -256,7 +279,7 @@ impl Transfer<'_> {
     }
 
     fn save_history(&self) -> Result<()> {
-        self.remote.store.0.write_json(HISTORY, &self.history)
+        self.download.store.0.write_json(HISTORY, &self.history)
     }
 }
 
@@ -264,9 +287,8 @@ impl Transfer<'_> {
 fn is_web_page(start: &[u8]) -> bool {
     let text = String::from_utf8_lossy(start).to_ascii_lowercase();
     let text = text.trim_start_matches('\u{feff}').trim_start();
-    ["<!doctype", "<html", "<?xml", "{\""]
-        .iter()
-        .any(|opening| text.starts_with(opening))
+    let openings = ["<!doctype", "<html", "<?xml", "{\""];
+    openings.iter().any(|opening| text.starts_with(opening))
 }
 
 #[cfg(test)]

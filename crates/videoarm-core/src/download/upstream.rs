@@ -103,15 +103,10 @@ fn tunnel(proxy: &Proxy, target: &str) -> io::Result<TcpStream> {
 
 fn http_tunnel(proxy: &Proxy, target: &str) -> io::Result<TcpStream> {
     let stream = TcpStream::connect(address_of(proxy))?;
-    let mut request = Head {
-        first_line: format!("CONNECT {target} HTTP/1.1").into_bytes(),
-        headers: Vec::new(),
-    };
-    request.add("Host", target);
-    if let Some(login) = login_of(proxy) {
-        request.add("Proxy-Authorization", &login);
-    }
-    request.write(&stream)?;
+    let login = login_of(proxy).map(|login| format!("Proxy-Authorization: {login}\r\n"));
+    let login = login.unwrap_or_default();
+    let request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{login}\r\n");
+    (&stream).write_all(request.as_bytes())?;
     // A larger buffer could swallow the first bytes of the tunnel.
     let [_, status, _] = Head::read(&mut BufReader::with_capacity(1, &stream))?.words();
     match status.parse::<u16>().unwrap_or_default() {
@@ -143,16 +138,17 @@ pub(super) struct Head {
 
 impl Head {
     pub fn read(from: &mut impl BufRead) -> io::Result<Self> {
-        let mut lines = Vec::new();
+        let mut headers = Vec::new();
         for line in from.take(MAX_HEAD_BYTES).split(b'\n') {
             match line?.trim_ascii_end() {
-                [] if !lines.is_empty() => {
+                [] if !headers.is_empty() => {
+                    let first_line = headers.remove(0);
                     return Ok(Self {
-                        first_line: lines.remove(0),
-                        headers: lines,
+                        first_line,
+                        headers,
                     });
                 }
-                line => lines.push(line.to_vec()),
+                line => headers.push(line.to_vec()),
             }
         }
         Err(io::ErrorKind::UnexpectedEof.into())

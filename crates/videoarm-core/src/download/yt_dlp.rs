@@ -1,8 +1,8 @@
 //! Runs yt-dlp. The user's own configuration is read, since people keep proxies and cookies
-//! there, but the settings in it that would spoil a cached file are turned back.
+//! there, but the settings in it that would spoil a cached file are overridden.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::time::Instant;
 
@@ -14,9 +14,9 @@ use super::installed::{ALLOW_NODE, YtDlpVersion};
 use super::options::{DEFAULT_MAX_HEIGHT, Options};
 use super::store::Content;
 use super::{failure, notices, page};
-use crate::system::files::{PARTIAL_PREFIX, read_limited};
+use crate::system::files::{Access, partial_file, read_limited};
 use crate::system::process::{Launch, Process};
-use crate::system::{Context, IoContext, Program, Result, Settings, interrupt};
+use crate::system::{Context, IoContext, Message, Program, Result, Settings, interrupt};
 
 const MAX_COOKIE_BYTES: u64 = 16 << 20;
 const MAX_LINE_BYTES: u64 = 64 << 20;
@@ -48,7 +48,7 @@ const LIST_CAPTIONS: [&str; 2] = ["--write-subs", "--sub-langs=-all"];
 
 /// TikTok's only format without pictures, `audio`, is the post's music and not its sound.
 const SOUND_FORMATS: &str = "ba[format_id!=audio]/b/ba/bv*";
-/// So its formats without sound, which would be joined with that music, are left out.
+/// TikTok's formats without sound are left out, as they would be joined with that music.
 const VIDEO_FORMATS: &str = "bv*[url!*=?media-video-hvc1]+ba/b";
 
 /// These come after the user's arguments: resuming and caching depend on them.
@@ -83,16 +83,14 @@ pub(super) struct Running<'a> {
 
 impl Run<'_> {
     /// yt-dlp's JSON about the video, with nothing downloaded, and its warnings that matter.
-    pub fn describe(&self, ctx: &Context, folder: &Path) -> Result<(String, Vec<String>)> {
+    pub fn describe(&self, ctx: &Context, folder: &Path) -> Result<(String, Vec<Message>)> {
         ctx.progress.update("looking up the video", None);
         let args = ["--dump-json", "--simulate"];
         let mut running = self.start(ctx, &Content::Audio, folder, &args, None)?;
         let description = running.next_object();
         let notices = running.finish(ctx)?;
-        Ok((
-            description.ok_or_else(|| page::no_video(self.url))?,
-            notices,
-        ))
+        let description = description.ok_or_else(|| page::no_video(self.url))?;
+        Ok((description, notices))
     }
 
     /// `folder` is private, and gets everything that the run writes.
@@ -107,10 +105,9 @@ impl Run<'_> {
         let mut launch = Launch::new(Program::YtDlp)
             .until(deadline)
             .args(DEFAULTS)
-            .args(if self.lists_captions {
-                &LIST_CAPTIONS[..]
-            } else {
-                &["--no-write-subs"]
+            .args(match self.lists_captions {
+                true => &LIST_CAPTIONS[..],
+                false => &["--no-write-subs"],
             })
             .args(format_args(wanted))
             .args(settings_args(&ctx.settings, self.url));
@@ -151,11 +148,7 @@ impl Run<'_> {
         };
 
         let mut process = launch.spawn(ctx)?;
-        if let (Some(mut stdin), Some(description)) = (process.take_stdin(), self.description) {
-            let description = description.to_owned();
-            // If the write fails, yt-dlp has ended, and its own error says why.
-            std::thread::spawn(move || stdin.write_all(description.as_bytes()));
-        }
+        process.send_input(self.description.unwrap_or_default().into());
         Ok(Running {
             run: self,
             stdout: BufReader::new(process),
@@ -167,15 +160,9 @@ impl Run<'_> {
 
 /// A file that only the user can read, and that is removed also after a signal.
 fn private_file(bytes: &[u8], folder: &Path) -> Result<(TempPath, interrupt::Guard)> {
-    interrupt::guarded::<_, io::Error>(|| {
-        let mut builder = tempfile::Builder::new();
-        let mut copy = builder.prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
-        copy.write_all(bytes)?;
-        let path = copy.path().to_owned();
-        let remove = Box::new(move || drop(std::fs::remove_file(path)));
-        Ok((copy.into_temp_path(), remove))
-    })
-    .cannot("write in", folder)
+    let (mut file, guard) = partial_file(folder, Access::Private).cannot("write in", folder)?;
+    file.write_all(bytes).cannot("write in", folder)?;
+    Ok((file.into_temp_path(), guard))
 }
 
 impl Running<'_> {
@@ -193,8 +180,8 @@ impl Running<'_> {
         }
     }
 
-    /// Gives the warnings that matter.
-    pub fn finish(self, ctx: &Context) -> Result<Vec<String>> {
+    /// Waits for yt-dlp, and returns those of its warnings that say that something is missing.
+    pub fn finish(self, ctx: &Context) -> Result<Vec<Message>> {
         let exit = self.stdout.into_inner().wait()?;
         let Run { url, options, .. } = self.run;
         if exit.status.success() {
@@ -208,15 +195,10 @@ impl Running<'_> {
 
 fn format_args(wanted: &Content) -> [String; 2] {
     // Language sorts first, or a dub can win. `res` is the shorter side. H.264 decodes fastest.
-    let video = |height| {
-        (
-            VIDEO_FORMATS,
-            format!("lang,res:{height},vcodec:h264,acodec:aac"),
-        )
-    };
+    let video_order = |height| format!("lang,res:{height},vcodec:h264,acodec:aac");
     let (formats, order) = match wanted {
-        Content::Video { max_height } => video(*max_height),
-        Content::Whole => video(DEFAULT_MAX_HEIGHT),
+        Content::Video { max_height } => (VIDEO_FORMATS, video_order(*max_height)),
+        Content::Whole => (VIDEO_FORMATS, video_order(DEFAULT_MAX_HEIGHT)),
         Content::Audio | Content::Captions(_) => (SOUND_FORMATS, "lang,res:360".to_owned()),
     };
     [
@@ -244,10 +226,8 @@ fn settings_args(settings: &Settings, url: &str) -> Vec<OsString> {
 
 fn is_youtube(url: &str) -> bool {
     let url = Url::parse(url).ok();
-    let host = format!(
-        ".{}",
-        url.as_ref().and_then(Url::domain).unwrap_or_default()
-    );
+    let host = url.as_ref().and_then(Url::domain).unwrap_or_default();
+    let host = format!(".{host}");
     let domains = [".youtube.com", ".youtu.be", ".youtube-nocookie.com"];
     domains.iter().any(|domain| host.ends_with(domain))
 }

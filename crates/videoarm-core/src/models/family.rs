@@ -1,12 +1,12 @@
-//! A kind of model, for the readers that serve every kind and must say which was expected.
+//! A kind of model, such as Whisper, so that errors from the shared readers can name it.
 
 use std::fmt::Display;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use super::hub::MAX_JSON_BYTES;
-use crate::system::{Code, Error, Result, files};
+use super::hub::json_bytes;
+use crate::system::{Code, Error, Result};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Family {
@@ -23,8 +23,13 @@ impl Family {
         Error::new(Code::BadModel, message, self.advice)
     }
 
+    /// The error for a model's folder that lacks a file.
+    pub fn lacks(self, folder: &Path, file_name: &str) -> Error {
+        self.unusable(folder, format!("it has no {file_name}"))
+    }
+
+    /// Parses one of a model's JSON files.
     pub fn read_json<T: DeserializeOwned>(self, path: &Path) -> Result<T> {
-        let bytes = files::read_limited(path, MAX_JSON_BYTES, "model's JSON file")?;
-        serde_json::from_slice(&bytes).map_err(|error| self.unusable(path, error))
+        serde_json::from_slice(&json_bytes(path)?).map_err(|error| self.unusable(path, error))
     }
 }

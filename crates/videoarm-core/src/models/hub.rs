@@ -43,22 +43,18 @@ impl Repository<'_> {
         if (file_names.iter()).any(|name| self.folder.join(name).is_file()) {
             return Ok(());
         }
-        for name in file_names {
-            let cache = ctx
-                .settings
-                .hub_cache
-                .as_ref()
-                .filter(|_| is_plain_path(name));
+        let cache = ctx.settings.hub_cache.as_ref();
+        for name in file_names.iter().filter(|name| is_plain_path(name)) {
             if let Some(content) = cache.and_then(|cache| hub_cache::find(cache, self.name, name)) {
                 return hub_cache::link_or_copy(&content, &self.destination(name)?);
             }
         }
+        let model = self.name;
         if ctx.settings.is_hub_offline {
             return Err(Error::new(
                 Code::ModelNotFound,
                 format!(
-                    "the model {} is not here yet, and HF_HUB_OFFLINE forbids fetching it",
-                    self.name
+                    "the model {model} is not here yet, and HF_HUB_OFFLINE forbids fetching it"
                 ),
                 message!("Unset HF_HUB_OFFLINE for one run. {}", self.offline_advice),
             ));
@@ -71,16 +67,12 @@ impl Repository<'_> {
         }
         Err(Error::new(
             Code::ModelNotFound,
-            format!(
-                "the hub has no {} for {}",
-                file_names.join(" or "),
-                self.name
-            ),
+            format!("the hub has no {} for {model}", file_names.join(" or ")),
             format!("Check the name. {}", self.expectation),
         ))
     }
 
-    /// Its folder is made too.
+    /// The path for one of the repository's files. Its parent folder is created.
     fn destination(&self, file_name: &str) -> Result<PathBuf> {
         if !is_plain_path(file_name) {
             let message = format!("{} names the file {file_name:?}", self.name);
@@ -117,6 +109,7 @@ impl Repository<'_> {
 
     fn explain(&self, ctx: &Context, file_name: &str, failure: Failure) -> Error {
         let (name, endpoint) = (self.name, &ctx.settings.hub_endpoint);
+        let (server, limit) = (http::server_of(endpoint), Size(max_bytes(file_name)));
         let unreachable = |cause: String| {
             let hint = message!(
                 "Check the network, HTTPS_PROXY and HF_ENDPOINT, then run this again: the download \
@@ -131,10 +124,7 @@ impl Repository<'_> {
             // The hub answers alike for a private repository and for one that does not exist.
             Failure::Status(status @ (401 | 403)) => Error::new(
                 Code::ModelNotFound,
-                format!(
-                    "{} refuses {name} (HTTP {status})",
-                    http::server_of(endpoint)
-                ),
+                format!("{server} refuses {name} (HTTP {status})"),
                 match ctx.settings.hub_token {
                     Some(_) => {
                         "Check the name, and that HF_TOKEN is valid and may read this model."
@@ -148,8 +138,7 @@ impl Repository<'_> {
             Failure::Busy(pause) => Error::new(
                 Code::Network,
                 format!(
-                    "the model {name} is not here yet; {} asks for a pause of {pause:.0?}",
-                    http::server_of(endpoint)
+                    "the model {name} is not here yet; {server} asks for a pause of {pause:.0?}"
                 ),
                 "Wait that long, then run this again: the download goes on where it stopped. With \
                  HF_TOKEN the hub allows more requests.",
@@ -162,10 +151,7 @@ impl Repository<'_> {
             ),
             Failure::TooLarge => Error::new(
                 Code::LimitExceeded,
-                format!(
-                    "{file_name} of {name} is over {}",
-                    Size(max_bytes(file_name))
-                ),
+                format!("{file_name} of {name} is over {limit}"),
                 format!("Check the name and HF_ENDPOINT. {}", self.expectation),
             ),
             Failure::Local(error) => error,
@@ -176,31 +162,24 @@ impl Repository<'_> {
 /// Whether `text` has the form `OWNER/NAME`.
 pub(crate) fn is_repository_name(text: &str) -> bool {
     let is_plain = |part: &str| {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         part.starts_with(char::is_alphanumeric)
             && part.len() <= MAX_NAME_BYTES
-            && part.chars().all(is_allowed)
+            && is_plain_name(part)
     };
     (text.split_once('/')).is_some_and(|(owner, name)| is_plain(owner) && is_plain(name))
 }
 
 fn saved_token(ctx: &Context) -> Option<String> {
-    let bytes = files::read_limited(
-        ctx.settings.hub_token_file.as_ref()?,
-        MAX_TOKEN_BYTES,
-        "token file",
-    );
+    let path = ctx.settings.hub_token_file.as_ref()?;
+    let bytes = files::read_limited(path, MAX_TOKEN_BYTES, "token file");
     let token = decode(&bytes.ok()?).text.trim().to_owned();
     (!token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic())).then_some(token)
 }
 
 fn file_url(endpoint: &str, repository: &str, file_name: &str) -> Result<Url> {
-    let mut url = http::parse_url(endpoint)
-        .context("cannot use HF_ENDPOINT")
-        .coded(
-            Code::Usage,
-            "Write it like https://huggingface.co, or unset it.",
-        )?;
+    let url = http::parse_url(endpoint).context("cannot use HF_ENDPOINT");
+    let hint = "Write it like https://huggingface.co, or unset it.";
+    let mut url = url.coded(Code::Usage, hint)?;
     let root = url.path().trim_end_matches('/');
     url.set_path(&format!("{root}/{repository}/resolve/main/{file_name}"));
     Ok(url)
@@ -208,9 +187,18 @@ fn file_url(endpoint: &str, repository: &str, file_name: &str) -> Result<Url> {
 
 /// A name may come from the repository's own index, and becomes both a path and a URL.
 fn is_plain_path(file_name: &str) -> bool {
+    file_name.split('/').all(is_plain_name)
+}
+
+/// Whether `name` is safe as one component of a path and of a URL.
+pub(super) fn is_plain_name(name: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    let is_plain = |part: &str| !part.trim_matches('.').is_empty() && part.chars().all(is_allowed);
-    file_name.split('/').all(is_plain)
+    !name.trim_matches('.').is_empty() && name.chars().all(is_allowed)
+}
+
+/// The contents of a model's JSON file, within the limit for one.
+pub(crate) fn json_bytes(path: &Path) -> Result<Vec<u8>> {
+    files::read_limited(path, MAX_JSON_BYTES, "model's JSON file")
 }
 
 fn is_json(file_name: &str) -> bool {
@@ -236,11 +224,7 @@ fn is_intact(file_name: &str, path: &Path, tag: &str) -> Result<bool> {
     if files::is_sha256(tag) {
         return Ok(files::sha256_of_file(path)?.eq_ignore_ascii_case(tag));
     }
-    if !is_json(file_name) {
-        return Ok(true);
-    }
-    let bytes = files::read_limited(path, MAX_JSON_BYTES, "model's JSON file")?;
-    Ok(serde_json::from_slice::<IgnoredAny>(&bytes).is_ok())
+    Ok(!is_json(file_name) || serde_json::from_slice::<IgnoredAny>(&json_bytes(path)?).is_ok())
 }
 
 #[cfg(test)]

@@ -14,10 +14,9 @@ use crate::system::{IoContext, Result};
 pub(super) fn find(cache: &Path, repository: &str, file_name: &str) -> Option<PathBuf> {
     let folder = cache.join(format!("models--{}", repository.replace('/', "--")));
     let revision = fs::read_to_string(folder.join("refs/main")).ok()?;
-    let snapshot = folder
-        .join("snapshots")
-        .join(Path::new(revision.trim()).file_name()?);
-    let content = snapshot.join(file_name).canonicalize().ok()?;
+    let revision = Path::new(revision.trim()).file_name()?;
+    let link = folder.join("snapshots").join(revision).join(file_name);
+    let content = link.canonicalize().ok()?;
     let name = content.file_name()?.to_string_lossy();
     let is_intact = content.is_file()
         && (!files::is_sha256(&name)

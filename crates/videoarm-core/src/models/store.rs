@@ -16,7 +16,7 @@ use crate::message;
 use crate::system::cache::{Area, Entry};
 use crate::system::{Code, Context, Error, Message, Result, files};
 
-/// Written once the model is whole.
+/// The name of an entry's [`Record`], which is written once the model is complete.
 const RECORD: &str = "record";
 
 /// All that the store needs to know about one kind of model.
@@ -56,6 +56,7 @@ pub(crate) enum Location<'a> {
 pub(crate) enum Reading {
     /// Nothing, if its files look untouched. This suits a model of which a run reads only a part.
     WhereChanged,
+    /// All of it, to compare its checksum.
     Whole,
 }
 
@@ -83,10 +84,11 @@ impl Fetched {
     }
 }
 
+/// What a complete model's files were like: their checksum, and their [`files::identity`].
 #[derive(Serialize, Deserialize)]
 struct Record {
     crc32: u32,
-    identity: Option<String>,
+    identity: String,
 }
 
 impl Recipe {
@@ -117,13 +119,8 @@ impl Recipe {
 
     /// Whether using the model needs no download. It does not read the model.
     pub fn is_at_hand(&self, ctx: &Context, location: Location) -> bool {
-        let has_record = |key: String| {
-            ctx.cache
-                .folder(Area::Models)
-                .join(key)
-                .join(RECORD)
-                .exists()
-        };
+        let models = ctx.cache.folder(Area::Models);
+        let has_record = |key: String| models.join(key).join(RECORD).exists();
         matches!(location, Location::Folder(_)) || self.key(location).is_ok_and(has_record)
     }
 
@@ -133,17 +130,15 @@ impl Recipe {
             return self.in_folder(folder).map(|found| Some(found.path));
         }
         let entry = ctx.cache.existing_entry(Area::Models, &self.key(location)?);
-        match entry.filter(|entry| entry.folder().join(RECORD).exists()) {
-            None => Ok(None),
-            Some(entry) if self.intact_record(&entry, Reading::Whole).is_some() => {
-                Ok(Some(self.path_in(&entry)))
-            }
-            Some(entry) => Err(Error::new(
+        let Some(entry) = entry.filter(|entry| entry.folder().join(RECORD).exists()) else {
+            return Ok(None);
+        };
+        let folder = entry.folder().display();
+        match self.intact_record(&entry, Reading::Whole) {
+            Some(_) => Ok(Some(self.path_in(&entry))),
+            None => Err(Error::new(
                 Code::BadModel,
-                format!(
-                    "the cached model in {} is damaged",
-                    entry.folder().display()
-                ),
+                format!("the cached model in {folder} is damaged"),
                 message!("Run <@setup> {} to fetch it again.", self.setup_words),
             )),
         }
@@ -169,24 +164,18 @@ impl Recipe {
     }
 
     fn has_safetensors(&self) -> bool {
-        self.files
-            .iter()
-            .any(|names| names.contains(&weights::INDEX))
+        self.files.concat().contains(&weights::INDEX)
     }
 
     /// The model's files in a folder. It fails if one is missing.
     fn files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut paths = Vec::new();
         for names in self.files {
-            let found = names
-                .iter()
-                .map(|name| folder.join(name))
-                .find(|path| path.is_file());
-            let missing = || {
-                self.family
-                    .unusable(folder, format!("it has no {}", names[0]))
-            };
-            paths.push(found.ok_or_else(missing)?);
+            let mut choices = names.iter().map(|name| folder.join(name));
+            match choices.find(|path| path.is_file()) {
+                Some(path) => paths.push(path),
+                None => return Err(self.family.lacks(folder, names[0])),
+            }
         }
         if paths.iter().any(|path| path.ends_with(weights::INDEX)) {
             let shards = weights::shards(self.family, folder)?;
@@ -196,10 +185,8 @@ impl Recipe {
     }
 
     fn path_in(&self, entry: &Entry) -> PathBuf {
-        let conversion = self.conversion.as_ref();
-        entry
-            .folder()
-            .join(conversion.map_or(self.folder, |to| to.file_name))
+        let converted = self.conversion.as_ref().map(|to| to.file_name);
+        entry.folder().join(converted.unwrap_or(self.folder))
     }
 
     fn kept_files(&self, entry: &Entry) -> Result<Vec<PathBuf>> {
@@ -210,12 +197,10 @@ impl Recipe {
     }
 
     fn intact_record(&self, entry: &Entry, reading: Reading) -> Option<Record> {
-        let (record, paths) = (
-            entry.read_json::<Record>(RECORD)?,
-            self.kept_files(entry).ok()?,
-        );
+        let record: Record = entry.read_json(RECORD)?;
+        let paths = self.kept_files(entry).ok()?;
         let is_untouched =
-            reading == Reading::WhereChanged && Some(identity(&paths).ok()?) == record.identity;
+            reading == Reading::WhereChanged && identity(&paths).ok()? == record.identity;
         (is_untouched || crc32(&paths).ok()? == record.crc32).then_some(record)
     }
 
@@ -244,7 +229,7 @@ impl Recipe {
         let paths = self.kept_files(entry)?;
         let record = Record {
             crc32: crc32(&paths)?,
-            identity: Some(identity(&paths)?),
+            identity: identity(&paths)?,
         };
         entry.write_json(RECORD, &record).map(|()| record)
     }
@@ -284,7 +269,7 @@ fn crc32(paths: &[PathBuf]) -> Result<u32> {
 
 /// Removes what a conversion that was killed left behind.
 fn remove_leftovers(folder: &Path) {
-    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for file in files::entries_of(folder) {
         if (file.file_name().to_string_lossy()).starts_with(files::PARTIAL_PREFIX) {
             let _only_takes_space = fs::remove_file(file.path());
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{ErrorKind, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -12,12 +12,12 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use serde::Deserialize;
 
 use super::family::Family;
-use super::hub::MAX_JSON_BYTES;
-use crate::system::{Error, IoContext, Result};
+use super::hub::{MAX_JSON_BYTES, is_plain_name};
+use crate::system::{IoContext, Result, files};
 
 pub const WHOLE: &str = "model.safetensors";
 pub const INDEX: &str = "model.safetensors.index.json";
-/// A multiple of every block size.
+/// How many values are read at once. It is a multiple of every quantization block's size.
 const PIECE_VALUES: usize = 1 << 16;
 
 /// The names of the files that hold a folder's weights.
@@ -30,16 +30,13 @@ pub fn shards(family: Family, folder: &Path) -> Result<BTreeSet<String>> {
         return Ok([WHOLE.to_owned()].into());
     }
     if !folder.join(INDEX).is_file() {
-        return Err(family.unusable(folder, format!("it has no {WHOLE}")));
+        return Err(family.lacks(folder, WHOLE));
     }
     let index: Index = family.read_json(&folder.join(INDEX))?;
     let names: BTreeSet<_> = index.weight_map.into_values().collect();
     // These names become paths and URLs.
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    match names
-        .iter()
-        .all(|name| name.ends_with(".safetensors") && name.chars().all(is_plain))
-    {
+    let is_shard = |name: &String| name.ends_with(".safetensors") && is_plain_name(name);
+    match names.iter().all(is_shard) {
         true => Ok(names),
         false => Err(family.unusable(folder, "its index names a file that is no shard")),
     }
@@ -57,26 +54,18 @@ pub fn tensors(family: Family, folder: &Path) -> Result<HashMap<String, Tensor>>
     let mut tensors = HashMap::new();
     for shard in shards(family, folder)? {
         let path = folder.join(shard);
-        let mut file = File::open(&path).cannot("read", &path)?;
+        let file = File::open(&path).cannot("read", &path)?;
         let length = file.metadata().cannot("read", &path)?.len();
-        let mut header_bytes = [0; 8];
-        file.read_exact(&mut header_bytes)
-            .map_err(|error| match error.kind() {
-                ErrorKind::UnexpectedEof => family.unusable(&path, "it is cut off"),
-                _ => Error::io("read", &path, &error),
-            })?;
-        let header_bytes = u64::from_le_bytes(header_bytes);
+        let read = |count| files::read_up_to(&file, count).cannot("read", &path);
+        let cut_off = || family.unusable(&path, "it is cut off");
+        let header_bytes = u64::from_le_bytes(read(8)?.try_into().map_err(|_| cut_off())?);
         if header_bytes > MAX_JSON_BYTES {
             return Err(family.unusable(&path, "it is not in the safetensors format"));
         }
-        let mut header = Vec::new();
-        file.take(header_bytes)
-            .read_to_end(&mut header)
-            .cannot("read", &path)?;
-        let header: Metadata =
-            serde_json::from_slice(&header).map_err(|error| family.unusable(&path, error))?;
+        let header = serde_json::from_slice::<Metadata>(&read(header_bytes)?);
+        let header = header.map_err(|error| family.unusable(&path, error))?;
         if length.saturating_sub(8 + header_bytes) < header.data_len() as u64 {
-            return Err(family.unusable(&path, "it is cut off"));
+            return Err(cut_off());
         }
         for (name, info) in header.tensors() {
             let tensor = Tensor {
@@ -102,35 +91,31 @@ impl Tensor {
         places: Range<usize>,
         mut take: impl FnMut(&[f32]) -> Result<()>,
     ) -> Result<()> {
-        let (family, path, count) = (self.family, &self.path, places.len());
-        let skipped = places.start * self.info.dtype.bitsize() / 8;
+        let (family, path, dtype) = (self.family, &self.path, self.info.dtype);
+        let bytes_of = |values: usize| values * dtype.bitsize() / 8;
         let mut file = File::open(path).cannot("read", path)?;
-        file.seek(SeekFrom::Start(self.start + skipped as u64))
-            .cannot("read", path)?;
-        for first in (0..count).step_by(PIECE_VALUES) {
-            let mut bytes =
-                vec![0; PIECE_VALUES.min(count - first) * self.info.dtype.bitsize() / 8];
+        let start = self.start + bytes_of(places.start) as u64;
+        file.seek(SeekFrom::Start(start)).cannot("read", path)?;
+        for first in places.clone().step_by(PIECE_VALUES) {
+            let mut bytes = vec![0; bytes_of(PIECE_VALUES.min(places.end - first))];
             file.read_exact(&mut bytes).cannot("read", path)?;
-            let (pairs, quads) = (bytes.as_chunks().0.iter(), bytes.as_chunks().0.iter());
-            let values: Vec<f32> = match self.info.dtype {
-                Dtype::F32 => quads.map(|&value| f32::from_le_bytes(value)).collect(),
-                Dtype::F16 => pairs
-                    .map(|&value| f16::from_le_bytes(value).into())
-                    .collect(),
-                Dtype::BF16 => pairs
-                    .map(|&value| bf16::from_le_bytes(value).into())
-                    .collect(),
+            let values = match dtype {
+                Dtype::F32 => floats(&bytes, f32::from_le_bytes),
+                Dtype::F16 => floats(&bytes, |value| f16::from_le_bytes(value).into()),
+                Dtype::BF16 => floats(&bytes, |value| bf16::from_le_bytes(value).into()),
                 other => return Err(family.unusable(path, format!("it holds {other:?} weights"))),
             };
             // Without an early exit, the loop is vectorised.
-            if values
-                .iter()
-                .fold(false, |is_bad, value| is_bad | !value.is_finite())
-            {
+            let add = |is_bad, value: &f32| is_bad | !value.is_finite();
+            if values.iter().fold(false, add) {
                 return Err(family.unusable(path, "some of its weights are not numbers"));
             }
             take(&values)?;
         }
         Ok(())
     }
+}
+
+fn floats<const N: usize>(bytes: &[u8], decode: impl Fn([u8; N]) -> f32) -> Vec<f32> {
+    bytes.as_chunks().0.iter().copied().map(decode).collect()
 }

@@ -1,6 +1,6 @@
 //! Copies a file of the cache into a folder of the user's, under a name that is free.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -52,14 +52,7 @@ pub fn copy_into(folder: &Path, stem: &str, file: &Path, linking: Linking) -> Re
 }
 
 fn is_copy(file: &Path, other: &Path) -> bool {
-    let size = |path| {
-        Some(
-            fs::metadata(path)
-                .ok()
-                .filter(|found| found.is_file())?
-                .len(),
-        )
-    };
+    let size = |path| Some(fs::metadata(path).ok().filter(Metadata::is_file)?.len());
     let agree = |name: fn(&Path) -> Result<String>| name(file).ok() == name(other).ok();
     size(file) == size(other) && (agree(files::identity) || agree(files::sha256_of_file))
 }

@@ -103,12 +103,9 @@ impl Output {
                 message!("Choose another name: not even <force> replaces it."),
             ))
         };
+        let is_absent = |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory);
         let found = match path.symlink_metadata() {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                None
-            }
+            Err(error) if is_absent(error.kind()) => None,
             found => Some(found.cannot("write", path)?),
         };
         if let Some(what) = protected::by_name(path, &rules.spared) {

@@ -17,11 +17,8 @@ pub type Pictures = BTreeMap<String, Vec<u8>>;
 
 /// The file name for a JPEG or PNG picture: `STEM-HASH.jpg`.
 pub fn picture_name(stem: &str, bytes: &[u8]) -> String {
-    let ending = if infer::image::is_png(bytes) {
-        "png"
-    } else {
-        "jpg"
-    };
+    let is_png = infer::image::is_png(bytes);
+    let ending = if is_png { "png" } else { "jpg" };
     format!("{stem}-{}.{ending}", &files::sha256(bytes)[..HASH_CHARS])
 }
 
@@ -63,7 +60,7 @@ impl PictureFolder {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             replaced.contains(&*name) && !pictures.contains_key(&*name) && is_unedited(file, &name)
         };
-        let found = fs::read_dir(&self.path).into_iter().flatten().flatten();
+        let found = files::entries_of(&self.path);
         let unused = match written {
             Ok(()) => found.map(|file| file.path()).filter(is_outdated).collect(),
             Err(_) => added,
@@ -78,10 +75,8 @@ impl PictureFolder {
             fs::create_dir_all(&self.path).cannot("create", &self.path)?;
             let file = self.path.join(name);
             // A picture that someone drew on stays, and the document shows their version.
-            if !file
-                .symlink_metadata()
-                .is_ok_and(|old| old.is_file() && old.len() > 0)
-            {
+            let old = file.symlink_metadata();
+            if !old.is_ok_and(|old| old.is_file() && old.len() > 0) {
                 Output::check(&file, Rules::default())?.write(bytes)?;
                 added.push(file);
             }
@@ -90,12 +85,10 @@ impl PictureFolder {
     }
 
     fn check(&self) -> Result<()> {
+        let path = self.path.display();
         match self.path.symlink_metadata() {
             Ok(found) if !found.is_dir() => Err(Error::usage(
-                format!(
-                    "{} is needed for the images, and is a file or a link",
-                    self.path.display()
-                ),
+                format!("{path} is needed for the images, and is a file or a link"),
                 "Move it away, or choose another name.",
             )),
             _ => Ok(()),

@@ -7,7 +7,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use crate::media::recognize::holds_media;
-use crate::system::{IoContext, Result};
+use crate::system::{IoContext, Result, files};
 
 /// Every clip carries this, in its header or, for a GIF, at its end.
 pub(crate) const CLIP_MARK: &str = "Cut by videoarm-clip";
@@ -43,9 +43,9 @@ pub(super) fn by_name(path: &Path, spared: &[PathBuf]) -> Option<&'static str> {
 }
 
 /// Judges an existing file by what it holds, which also sees through a hard link.
-pub(super) fn by_content(path: &Path, excuses_clips: bool) -> Result<Option<&'static str>> {
-    let (mut file, mut bytes) = (File::open(path).cannot("read", path)?, Vec::new());
-    (file.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes)).cannot("read", path)?;
+pub(super) fn by_content(path: &Path, may_replace_clips: bool) -> Result<Option<&'static str>> {
+    let mut file = File::open(path).cannot("read", path)?;
+    let mut bytes = files::read_up_to(&file, HEAD_BYTES).cannot("read", path)?;
     if !holds_media(path, &bytes[..bytes.len().min(SIGNATURE_BYTES)]) {
         return Ok(is_memory_or_ledger(&bytes).then_some(OF_A_TASK));
     }
@@ -53,7 +53,7 @@ pub(super) fn by_content(path: &Path, excuses_clips: bool) -> Result<Option<&'st
         file.read_to_end(&mut bytes).cannot("read", path)?;
     }
     let is_our_clip = memchr::memmem::find(&bytes, CLIP_MARK.as_bytes()).is_some();
-    Ok((!(excuses_clips && is_our_clip)).then_some("a video or a sound recording"))
+    Ok((!(may_replace_clips && is_our_clip)).then_some("a video or a sound recording"))
 }
 
 /// A memory file may be written by hand, in UTF-16 or inside a Markdown fence.

@@ -1,5 +1,5 @@
-//! A last line by which we know a document as our own and unedited, so that replacing it loses
-//! nobody's work.
+//! Ends a document with a hash of its text. That shows it to be ours and unedited, so that
+//! replacing it loses nobody's work.
 
 use std::path::Path;
 
@@ -17,14 +17,12 @@ pub fn sealed(document: &str, owner: &str, [open, close]: [&str; 2]) -> String {
 /// Whether the file is as [`sealed`] made it for one of `owners`.
 pub(super) fn is_intact(path: &Path, owners: &[String]) -> bool {
     let is_sealed_for = |owner: &String| {
-        let text =
-            String::from_utf8(files::read_limited(path, MAX_BYTES, "document").ok()?).ok()?;
+        let bytes = files::read_limited(path, MAX_BYTES, "document").ok()?;
+        let text = String::from_utf8(bytes).ok()?;
         let (document, last_line) = text.split_at(text.trim_end().rfind('\n')? + 1);
-        Some(last_line.contains(&seal(document, owner)))
+        last_line.contains(&seal(document, owner)).then_some(())
     };
-    owners
-        .iter()
-        .any(|owner| is_sealed_for(owner) == Some(true))
+    owners.iter().find_map(is_sealed_for).is_some()
 }
 
 fn seal(document: &str, owner: &str) -> String {

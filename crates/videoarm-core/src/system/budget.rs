@@ -78,7 +78,7 @@ impl Budget {
         }
     }
 
-    /// A new turn, with `share` of the time that is left of this one.
+    /// A new turn, with the fraction `share` of the time that is left of this one.
     pub(super) fn turn(&self, share: f64) -> Self {
         Self {
             deadline: sooner(self.deadline, share),
@@ -87,7 +87,8 @@ impl Budget {
         }
     }
 
-    /// Keeps `share` of the time that is left free of this work, even of the piece in hand.
+    /// Reserves the fraction `share` of the remaining time for later work, by moving both the
+    /// deadline and the cutoff earlier.
     pub(super) fn reserving(&self, share: f64) -> Self {
         Self {
             deadline: sooner(self.deadline, 1.0 - share),
@@ -132,7 +133,7 @@ impl Budget {
         }
     }
 
-    /// `None` for no time limit.
+    /// The turn's deadline, or `None` for no time limit.
     pub(crate) fn deadline(&self) -> Option<Instant> {
         self.deadline
     }
@@ -142,7 +143,7 @@ impl Budget {
         (self.cutoff).map(|end| end.saturating_duration_since(Instant::now()))
     }
 
-    /// A handle for another thread.
+    /// A handle with which another thread can stop this work.
     pub fn canceller(&self) -> Canceller {
         self.canceller.clone()
     }

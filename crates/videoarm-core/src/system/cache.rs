@@ -1,11 +1,11 @@
-//! Work that can be done again, kept so that it need not be.
+//! The on-disk cache of computed values, downloads and models.
 //!
 //! The cache is a set of entries, one folder each. A command holds a shared lock on the entries
 //! that it uses, so that cleaning passes them over. Values carry a checksum, and a damaged one
 //! reads as missing.
 //!
-//! An entry of what is derived from a file refuses every write once that file has been cut or
-//! swapped. So no reader of a video has to guard against keeping what it made of half of one.
+//! An entry of what is derived from a file refuses every write once that file has been truncated
+//! or replaced. So no reader of a video has to guard against caching a result from half a file.
 
 use crate::message;
 use std::collections::BTreeSet;
@@ -19,7 +19,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::{Error, IoContext, Result};
-use super::files::{Access, AtomicFile};
+use super::files::{Access, AtomicFile, read_up_to};
 use super::threads::lock;
 use super::watched_file::WatchedFile;
 
@@ -107,13 +107,13 @@ impl Cache {
         Ok(entry)
     }
 
-    /// Fails if a file from which an opened entry is derived has been cut or swapped. That is then
-    /// the likely cause of any other error.
+    /// Fails if a file from which an opened entry is derived has been truncated or replaced. That is
+    /// then the likely cause of any other error.
     pub fn check_files(&self) -> Result<()> {
         lock(&self.opened).iter().try_for_each(Entry::check_file)
     }
 
-    /// One for each opened entry whose file has changed.
+    /// A warning for each opened entry whose file has changed.
     pub(super) fn file_warnings(&self) -> Vec<String> {
         let opened = lock(&self.opened);
         let files = opened.iter().filter_map(|entry| entry.file.get());
@@ -147,7 +147,7 @@ pub fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).ok()?.modified().ok()
 }
 
-/// The sole hold on an entry, for removing it. `None` while any command uses it.
+/// Locks an entry exclusively, for removing it. `None` while any command uses it.
 pub fn hold_alone(folder: &Path) -> io::Result<Option<File>> {
     let marker = folder.join(IN_USE_FILE);
     let file = File::open(&marker)?;
@@ -158,7 +158,7 @@ pub fn hold_alone(folder: &Path) -> io::Result<Option<File>> {
     }
 }
 
-/// Tries again when a cleaner removes the entry between our opening and locking it.
+/// Takes the shared lock, and tries again if a cleaner removes the entry between opening and locking.
 fn hold(folder: &Path) -> io::Result<File> {
     let marker = folder.join(IN_USE_FILE);
     let attempt = || {
@@ -182,11 +182,10 @@ fn hold(folder: &Path) -> io::Result<File> {
 fn is_still_at(file: &File, path: &Path) -> io::Result<bool> {
     let (open, named) = (file.metadata()?, fs::metadata(path)?);
     #[cfg(unix)]
-    return Ok(
-        std::os::unix::fs::MetadataExt::ino(&open) == std::os::unix::fs::MetadataExt::ino(&named)
-    );
+    let id = std::os::unix::fs::MetadataExt::ino;
     #[cfg(not(unix))]
-    Ok(open.created().ok() == named.created().ok())
+    let id = |metadata: &fs::Metadata| metadata.created().ok();
+    Ok(id(&open) == id(&named))
 }
 
 /// Creates a folder and its parents for this user alone.
@@ -208,12 +207,12 @@ fn open_lock_file(path: &Path) -> io::Result<File> {
 pub struct Entry {
     folder: PathBuf,
     modified_when_opened: Option<SystemTime>,
-    /// What its values are derived from.
+    /// The file from which its values are derived, if there is one.
     file: Arc<OnceLock<WatchedFile>>,
     _in_use: Arc<File>,
 }
 
-/// The sole right to do one piece of work. It ends on drop, or when the process dies.
+/// An exclusive lock on one piece of work. It is released on drop, or when the process dies.
 pub(crate) struct WorkLock {
     _file: File,
 }
@@ -226,10 +225,7 @@ impl Entry {
 
     /// `None` for a value that is missing or damaged.
     pub(crate) fn read(&self, name: &str) -> Option<Vec<u8>> {
-        self.read_with(name, |from| {
-            let mut bytes = Vec::new();
-            from.read_to_end(&mut bytes).ok().map(|_| bytes)
-        })
+        self.read_with(name, |from| read_up_to(from, u64::MAX).ok())
     }
 
     /// Replaces a value, whole or not at all.
@@ -270,7 +266,7 @@ impl Entry {
         value.commit_unsynced()
     }
 
-    /// Fails if the file from which the values are derived has been cut or swapped.
+    /// Fails if the file from which the values are derived has been truncated or replaced.
     pub(crate) fn check_file(&self) -> Result<()> {
         self.file.get().map_or(Ok(()), WatchedFile::check)
     }

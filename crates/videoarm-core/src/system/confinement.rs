@@ -35,8 +35,8 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    /// Ends the cache keys of this caller's downloads. Any other download may have used a login or
-    /// come from a private address, and nothing in it says whether it did.
+    /// The suffix of the cache keys of this caller's downloads. Any other download may have used a
+    /// login or come from a private address, and nothing in it says whether it did.
     pub(crate) fn download_suffix(&self) -> &'static str {
         match (self.logins_withheld, &self.address_filter) {
             (None, _) => "",
@@ -45,7 +45,7 @@ impl Confinement {
         }
     }
 
-    /// `downloads` is the cache's folder of them.
+    /// Refuses a file that the caller may not read. `downloads` is the cache's folder of downloads.
     pub(super) fn check_readable(&self, path: &Path, downloads: &Path) -> Result<()> {
         // Only such a path is resolved here: on Windows, a look at `\\host\share` logs in to that host.
         let real_downloads = downloads.canonicalize().unwrap_or(downloads.to_owned());

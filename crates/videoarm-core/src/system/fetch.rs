@@ -21,12 +21,12 @@ use super::error::{Error, IoContext};
 use super::http;
 
 const MAX_SILENCE: Duration = Duration::from_secs(25);
-/// In a row, without gaining a byte.
+/// The download fails after this many attempts in a row that gain no byte.
 const MAX_FAILURES: u32 = 3;
 const MAX_REDIRECTS: usize = 8;
 /// Even a run whose budget is spent downloads for this long, so that repeating it soon ends.
 const MIN_EFFORT: Duration = Duration::from_millis(500);
-/// The hub's limits are counted over five minutes.
+/// The longest pause that a server may ask for. The hub counts its rate limits over five minutes.
 const MAX_PAUSE: Duration = Duration::from_secs(310);
 const PAUSE_POLL_TIME: Duration = Duration::from_millis(50);
 const BUFFER_BYTES: usize = 1 << 18;
@@ -43,8 +43,8 @@ pub struct Fetch<'a> {
     pub bearer_token: Option<&'a str>,
     /// Whether an https address may redirect to plain http.
     pub allows_downgrade: bool,
-    /// The file's version as one answer states it, given whether that is from the origin of `url`.
-    /// Along the redirects, the first one counts.
+    /// Reads the file's version tag from a response, given whether that came from the origin of
+    /// `url`. The first tag along the redirects is used.
     pub tag_of: fn(&Response<Body>, bool) -> Option<&str>,
     /// Whether the whole file, given with its tag, may be kept. If not, it is fetched anew.
     pub is_intact: &'a dyn Fn(&Path, &str) -> Result<bool, Error>,
@@ -84,7 +84,7 @@ impl Failure {
 }
 
 impl Fetch<'_> {
-    /// Goes on from what earlier runs left beside `destination`. One run at a time may do so.
+    /// Resumes from what earlier runs left beside `destination`. The caller must lock out others.
     pub fn to_file(&self, ctx: &Context, destination: &Path) -> Result<(), Failure> {
         let part = Part::of(destination);
         let (mut failures, mut furthest) = (0, part.length());
@@ -104,7 +104,7 @@ impl Fetch<'_> {
             }
             match failure {
                 Failure::Busy(pause) => wait_as_asked(ctx, pause)?,
-                _ => std::thread::sleep(http::back_off(failures, None)),
+                _ => std::thread::sleep(http::back_off(failures)),
             }
         }
     }
@@ -192,7 +192,8 @@ impl Fetch<'_> {
             length += count as u64;
             let fraction = total.map(|total| length as f64 / total as f64);
             ctx.progress.update(self.step, fraction);
-            // Catching up earns as much time again, or each run would gain only a few bytes.
+            // After fetching bytes again, a run must gain as many new ones before it may stop.
+            // Otherwise each run would gain only a few.
             let has_gained = length > repeated.end + (repeated.end - repeated.start);
             let may_stop = has_gained && started.elapsed() > MIN_EFFORT;
             if Some(length) != total && (may_stop || ctx.budget.canceller().is_cancelled()) {
@@ -204,12 +205,8 @@ impl Fetch<'_> {
 
 fn wait_as_asked(ctx: &Context, pause: Duration) -> Result<(), Failure> {
     let end = Instant::now() + pause.min(MAX_PAUSE);
-    if pause > MAX_PAUSE
-        || ctx
-            .budget
-            .deadline()
-            .is_some_and(|deadline| deadline <= end)
-    {
+    let is_too_late = |deadline| deadline <= end;
+    if pause > MAX_PAUSE || ctx.budget.deadline().is_some_and(is_too_late) {
         return Err(Failure::Busy(pause));
     }
     while Instant::now() < end {

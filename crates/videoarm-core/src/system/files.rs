@@ -1,6 +1,6 @@
 //! Files that appear whole or not at all, and ways to tell files apart.
 
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
@@ -34,18 +34,7 @@ impl AtomicFile {
     /// Starts an empty file in the folder of `destination`.
     pub fn create(destination: &Path, access: Access) -> Result<Self> {
         let folder = destination.parent().unwrap_or(Path::new("."));
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(PARTIAL_PREFIX);
-        if access == Access::Usual {
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        }
-        let (partial, guard) = interrupt::guarded(|| {
-            let partial = builder.tempfile_in(folder)?;
-            let path = partial.path().to_owned();
-            Ok((partial, Box::new(move || drop(std::fs::remove_file(path)))))
-        })
-        .cannot("write", destination)?;
+        let (partial, guard) = partial_file(folder, access).cannot("write", destination)?;
         Ok(Self {
             partial,
             destination: destination.to_owned(),
@@ -53,7 +42,7 @@ impl AtomicFile {
         })
     }
 
-    /// For writing the contents.
+    /// The temporary file, to which the contents are written.
     pub fn file(&mut self) -> &mut File {
         self.partial.as_file_mut()
     }
@@ -74,11 +63,26 @@ impl AtomicFile {
 
     /// Renames without waiting for the disk, for files that are checked when read.
     pub fn commit_unsynced(self) -> Result<()> {
-        match self.partial.persist(&self.destination) {
-            Ok(_) => Ok(()),
-            Err(failed) => Err(Error::io("write", &self.destination, &failed.error)),
-        }
+        let renamed = self.partial.persist(&self.destination).map(drop);
+        renamed.map_err(|failed| Error::io("write", &self.destination, &failed.error))
     }
+}
+
+/// An empty temporary file in `folder`, which is removed on drop and also after a signal.
+pub(crate) fn partial_file(
+    folder: &Path,
+    access: Access,
+) -> io::Result<(NamedTempFile, interrupt::Guard)> {
+    let mut builder = tempfile::Builder::new();
+    if access == Access::Usual {
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    interrupt::guarded(|| {
+        let partial = builder.prefix(PARTIAL_PREFIX).tempfile_in(folder)?;
+        let path = partial.path().to_owned();
+        Ok((partial, Box::new(move || drop(std::fs::remove_file(path)))))
+    })
 }
 
 /// Replaces or creates a file in one step; see [`AtomicFile`].
@@ -88,24 +92,42 @@ pub fn write_atomically(path: &Path, bytes: &[u8], access: Access) -> Result<()>
     file.commit()
 }
 
+/// What is in a folder. A folder or an entry that cannot be read counts as absent.
+pub fn entries_of(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    folder.read_dir().into_iter().flatten().flatten()
+}
+
+/// Reads until the end of `from`, or until `max_bytes` have been read.
+pub(crate) fn read_up_to(from: impl Read, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    from.take(max_bytes).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+/// Up to `max_bytes` of a file, from `offset` on.
+pub(crate) fn read_at(mut file: &File, offset: u64, max_bytes: u64) -> io::Result<Vec<u8>> {
+    file.seek(SeekFrom::Start(offset))?;
+    let mut bytes = Vec::with_capacity(max_bytes as usize);
+    file.take(max_bytes).read_to_end(&mut bytes).map(|_| bytes)
+}
+
 /// Reads a whole file, refusing one over `max_bytes`. `kind` names it, as in "subtitle file".
 pub fn read_limited(path: &Path, max_bytes: u64, kind: &str) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
-        .cannot("read", path)?;
-    if bytes.len() as u64 > max_bytes {
-        return Err(Error::new(
-            Code::LimitExceeded,
-            format!(
-                "{} is over {} MiB, the limit for a {kind}",
-                path.display(),
-                max_bytes >> 20
-            ),
-            format!("Check that it is the {kind} you meant."),
-        ));
+    let bytes = read_up_to(File::open(path).cannot("read", path)?, max_bytes + 1);
+    match bytes.cannot("read", path)? {
+        bytes if bytes.len() as u64 <= max_bytes => Ok(bytes),
+        _ => Err(over_limit(
+            path,
+            &format!("is over {} MiB", max_bytes >> 20),
+            kind,
+        )),
     }
-    Ok(bytes)
+}
+
+/// The error for a file that is too large for its `kind`. `excess` follows its path: "is over 1 MiB".
+pub(crate) fn over_limit(path: &Path, excess: &str, kind: &str) -> Error {
+    let message = format!("{} {excess}, the limit for a {kind}", path.display());
+    let hint = format!("Check that it is the {kind} you meant.");
+    Error::new(Code::LimitExceeded, message, hint)
 }
 
 /// An absolute path that JSON can hold. Links are not followed.
@@ -129,34 +151,29 @@ pub fn is_sha256(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// In lower-case hexadecimal.
+/// The SHA-256 of `bytes`, in lower-case hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
     hex(&Sha256::digest(bytes))
 }
 
 /// [`sha256`] of a file of any size.
 pub fn sha256_of_file(path: &Path) -> Result<String> {
-    let mut file = File::open(path).cannot("read", path)?;
     let mut hasher = Sha256::new();
-    let mut buffer = vec![0; 1 << 16];
-    loop {
-        match file.read(&mut buffer).cannot("read", path)? {
-            0 => return Ok(hex(&hasher.finalize())),
-            count => hasher.update(&buffer[..count]),
-        }
-    }
+    for_each_block(path, |block| hasher.update(block)).map(|()| hex(&hasher.finalize()))
 }
 
-/// Far faster than a SHA-256, and enough to notice damage.
+/// A CRC-32 is far faster than a SHA-256, and enough to notice damage.
 pub(crate) fn crc32_of_file(path: &Path) -> Result<u32> {
-    let mut file = File::open(path).cannot("read", path)?;
-    let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; 1 << 18]);
-    loop {
-        match file.read(&mut buffer).cannot("read", path)? {
-            0 => return Ok(hasher.finalize()),
-            count => hasher.update(&buffer[..count]),
-        }
+    let mut hasher = crc32fast::Hasher::new();
+    for_each_block(path, |block| hasher.update(block)).map(|()| hasher.finalize())
+}
+
+fn for_each_block(path: &Path, mut take: impl FnMut(&[u8])) -> Result<()> {
+    let (mut file, mut buffer) = (File::open(path).cannot("read", path)?, vec![0; 1 << 18]);
+    while let count @ 1.. = file.read(&mut buffer).cannot("read", path)? {
+        take(&buffer[..count]);
     }
+    Ok(())
 }
 
 /// A short name for some settings, fit for a file in the cache.
@@ -172,13 +189,13 @@ pub fn identity(path: &Path) -> Result<String> {
         if !path.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let mut file = File::open(path)?;
+        let file = File::open(path)?;
         let metadata = file.metadata()?;
         let modified = metadata.modified()?.duration_since(UNIX_EPOCH);
         let mut bytes = format!("{} {modified:?}", metadata.len()).into_bytes();
-        (&mut file).take(END_BYTES).read_to_end(&mut bytes)?;
-        file.seek(SeekFrom::Start(metadata.len().saturating_sub(END_BYTES)))?;
-        file.take(END_BYTES).read_to_end(&mut bytes)?;
+        for offset in [0, metadata.len().saturating_sub(END_BYTES)] {
+            bytes.extend(read_at(&file, offset, END_BYTES)?);
+        }
         Ok(sha256(&bytes)[..20].to_owned())
     };
     hash().cannot("read", path)

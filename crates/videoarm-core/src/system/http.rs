@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, ensure};
+use jiff::fmt::rfc2822::DateTimeParser;
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy};
@@ -17,7 +18,7 @@ use crate::text::redact_urls;
 const CONNECT_TIME: Duration = Duration::from_secs(20);
 
 /// A client for `url` that gives up on a server silent for `patience`. It follows no redirect, so
-/// that a secret goes only where its caller sends it, and takes no status for an error.
+/// that a secret goes only where its caller sends it, and leaves error statuses to the caller.
 pub(crate) fn client(settings: &Settings, url: &str, patience: Duration) -> Agent {
     client_through(proxy_for(settings, url), patience)
 }
@@ -54,10 +55,8 @@ pub(crate) fn client_through(proxy: Option<Proxy>, patience: Duration) -> Agent 
 /// An http or https URL. The error does not repeat the text, which may hold a secret.
 pub fn parse_url(text: &str) -> anyhow::Result<Url> {
     let url = Url::parse(text).context("it is not an http(s) URL")?;
-    ensure!(
-        matches!(url.scheme(), "http" | "https"),
-        "it is not an http(s) URL"
-    );
+    let is_http = matches!(url.scheme(), "http" | "https");
+    ensure!(is_http, "it is not an http(s) URL");
     Ok(url)
 }
 
@@ -71,26 +70,28 @@ pub(crate) fn is_retryable(status: u16) -> bool {
     matches!(status, 408 | 429 | 500..)
 }
 
-/// The pause before trying again after `failures` failures, unless the server named one.
-pub(crate) fn back_off(failures: u32, response: Option<&Response<Body>>) -> Duration {
-    (response.and_then(pause_asked_for)).unwrap_or(Duration::from_millis(250 << failures.min(7)))
+/// The exponential back-off after `failures` failures, for a server that asks for no pause.
+pub(crate) fn back_off(failures: u32) -> Duration {
+    Duration::from_millis(250 << failures.min(7))
 }
 
-/// From `Retry-After`, as seconds or a date, or else from a `RateLimit` that has run out.
+/// An HTTP date, such as that of `Last-Modified`.
+pub(crate) fn parse_date(text: &str) -> Option<jiff::Timestamp> {
+    DateTimeParser::new().parse_timestamp(text).ok()
+}
+
+/// The pause from `Retry-After`, as seconds or a date, or else from a `RateLimit` that has run out.
 pub(crate) fn pause_asked_for(response: &Response<Body>) -> Option<Duration> {
     let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
     let until = |date: &str| {
-        let time = jiff::fmt::rfc2822::DateTimeParser::new()
-            .parse_timestamp(date)
-            .ok()?;
-        Some(Duration::try_from(time.duration_since(jiff::Timestamp::now())).unwrap_or_default())
+        let left = parse_date(date)?.duration_since(jiff::Timestamp::now());
+        Some(Duration::try_from(left).unwrap_or_default())
     };
     let stated = header(response, "retry-after").and_then(|text| seconds(text).or(until(text)));
     stated.or_else(|| {
         let limit = header(response, "ratelimit").filter(|_| response.status() == 429)?;
-        limit
-            .split(';')
-            .find_map(|part| seconds(part.trim().strip_prefix("t=")?))
+        let mut parts = limit.split(';');
+        parts.find_map(|part| seconds(part.trim().strip_prefix("t=")?))
     })
 }
 

@@ -1,5 +1,5 @@
-//! What must not outlive the command. A signal runs no `Drop`, so running children and
-//! half-written files are also listed here, for the front end's signal handler.
+//! Clean-ups for the front end's signal handler. A signal runs no `Drop`, so running children and
+//! half-written files are also listed here.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -8,15 +8,8 @@ use super::threads::lock;
 
 type CleanUp = Box<dyn FnOnce() + Send>;
 
-struct Pending {
-    next_id: u64,
-    clean_ups: BTreeMap<u64, CleanUp>,
-}
-
-static PENDING: Mutex<Pending> = Mutex::new(Pending {
-    next_id: 0,
-    clean_ups: BTreeMap::new(),
-});
+/// The clean-ups by their guards' numbers. A newer one has a higher number than any that is listed.
+static PENDING: Mutex<BTreeMap<u64, CleanUp>> = Mutex::new(BTreeMap::new());
 
 /// Keeps a clean-up listed until it is dropped.
 pub struct Guard(u64);
@@ -25,15 +18,14 @@ pub struct Guard(u64);
 pub fn guarded<T, E>(create: impl FnOnce() -> Result<(T, CleanUp), E>) -> Result<(T, Guard), E> {
     let mut pending = lock(&PENDING);
     let (created, clean_up) = create()?;
-    let id = pending.next_id;
-    pending.next_id += 1;
-    pending.clean_ups.insert(id, clean_up);
+    let id = pending.last_key_value().map_or(0, |(last, _)| last + 1);
+    pending.insert(id, clean_up);
     Ok((created, Guard(id)))
 }
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        lock(&PENDING).clean_ups.remove(&self.0);
+        lock(&PENDING).remove(&self.0);
     }
 }
 
@@ -41,7 +33,7 @@ impl Drop for Guard {
 /// any thread that would start a child or a file blocks for good.
 pub fn clean_up_before_exit() {
     let mut pending = lock(&PENDING);
-    for clean_up in std::mem::take(&mut pending.clean_ups).into_values().rev() {
+    for clean_up in std::mem::take(&mut *pending).into_values().rev() {
         clean_up();
     }
     std::mem::forget(pending);

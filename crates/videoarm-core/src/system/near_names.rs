@@ -6,20 +6,22 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
-/// From 0 to 1. Below this a suggestion would only mislead.
+use super::files::entries_of;
+
+/// The least similarity, from 0 to 1, at which a name is suggested.
 const MIN_LIKENESS: f64 = 0.6;
-/// A larger folder is looked through only this far.
+/// Only this many entries of a folder are compared.
 const MAX_ENTRIES: usize = 50_000;
 
 /// The only file whose path looks the same as `path`, which must be absolute.
 pub(crate) fn lookalike(path: &Path) -> Option<PathBuf> {
     follow(path, |folder, name| {
         let wanted = as_seen(name);
-        let mut same = entries(folder).filter(|(seen, _)| *seen == wanted);
-        let (_, first) = same.next()?;
-        same.next().is_none().then_some(first)
+        let same = entries(folder).filter(|(seen, _)| *seen == wanted);
+        Some(same.exactly_one().ok()?.1)
     })
 }
 
@@ -27,13 +29,9 @@ pub(crate) fn lookalike(path: &Path) -> Option<PathBuf> {
 pub(crate) fn nearest(path: &Path) -> Option<PathBuf> {
     follow(path, |folder, name| {
         let wanted = as_seen(name).to_lowercase();
-        let rate = |(seen, entry): (String, PathBuf)| {
-            (
-                strsim::normalized_levenshtein(&seen.to_lowercase(), &wanted),
-                entry,
-            )
-        };
-        let close = (entries(folder).map(rate)).filter(|(likeness, _)| *likeness >= MIN_LIKENESS);
+        let likeness = |seen: String| strsim::normalized_levenshtein(&seen.to_lowercase(), &wanted);
+        let rated = entries(folder).map(|(seen, entry)| (likeness(seen), entry));
+        let close = rated.filter(|(likeness, _)| *likeness >= MIN_LIKENESS);
         let best = close.max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| b.1.cmp(&a.1)));
         best.map(|(_, entry)| entry)
     })
@@ -51,8 +49,8 @@ fn follow(path: &Path, choose: impl Fn(&Path, &OsStr) -> Option<PathBuf>) -> Opt
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    (entries.take(MAX_ENTRIES)).map(|entry| (as_seen(&entry.file_name()), entry.path()))
+    let entries = entries_of(folder).take(MAX_ENTRIES);
+    entries.map(|entry| (as_seen(&entry.file_name()), entry.path()))
 }
 
 fn as_seen(name: &OsStr) -> String {

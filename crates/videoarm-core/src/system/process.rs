@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::Arc;
@@ -34,20 +34,20 @@ pub struct Launch {
     program: Program,
     args: Vec<OsString>,
     variables: Vec<(String, OsString)>,
-    has_stdin: bool,
+    stdin: Stdio,
     shown_args: Vec<String>,
     deadline: Option<Instant>,
     on_stderr_line: Option<LineHandler>,
 }
 
 impl Launch {
-    /// With no arguments yet.
+    /// A launch of `program` with no arguments, and with stdin closed.
     pub fn new(program: Program) -> Self {
         Self {
             program,
             args: Vec::new(),
             variables: Vec::new(),
-            has_stdin: false,
+            stdin: Stdio::null(),
             shown_args: Vec::new(),
             deadline: None,
             on_stderr_line: None,
@@ -96,7 +96,7 @@ impl Launch {
 
     /// Opens a pipe to the child; see [`Process::take_stdin`].
     pub fn piped_stdin(mut self) -> Self {
-        self.has_stdin = true;
+        self.stdin = Stdio::piped();
         self
     }
 
@@ -125,44 +125,30 @@ impl Launch {
 
     /// Starts the program. It is ended if it hangs, or if the context's work is stopped.
     pub fn spawn(self, ctx: &Context) -> Result<Process> {
-        let Self {
-            program,
-            args,
-            variables,
-            has_stdin,
-            shown_args,
-            deadline,
-            on_stderr_line,
-        } = self;
+        let (program, on_stderr_line) = (self.program, self.on_stderr_line);
         let executable = ctx.settings.executable(program);
         let mut command = Command::new(&executable);
         command
-            .args(args)
-            .envs(variables)
-            .stdin(if has_stdin {
-                Stdio::piped()
-            } else {
-                Stdio::null()
-            })
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+            .args(self.args)
+            .envs(self.variables)
+            .stdin(self.stdin);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let limits = Limits {
-            deadline,
+            deadline: self.deadline,
             stall_time: ctx.settings.stall_time,
             budget: ctx.budget.clone(),
         };
-        let command_line = format!("{} {}", program.name(), shown_args.join(" "));
+        let command_line = format!("{} {}", program.name(), self.shown_args.join(" "));
         ctx.progress.running(&command_line);
 
         let (stop_watching, stopped) = mpsc::channel::<()>();
-        let (watched, guard) = interrupt::guarded(|| {
-            let watched = start_watched(command, limits, stopped)?;
-            let on_signal = Arc::clone(&watched);
-            Ok((watched, Box::new(move || on_signal.kill_and_reap())))
+        let ((watched, (stdin, stdout, stderr)), guard) = interrupt::guarded(|| {
+            let started = start_watched(command, limits, stopped)?;
+            let on_signal = Arc::clone(&started.0);
+            Ok((started, Box::new(move || on_signal.kill_and_reap())))
         })
         .map_err(|error| cannot_start(program, &executable, &error))?;
 
-        let (stdin, stdout, stderr) = watched.take_pipes();
         let drained = Arc::clone(&watched);
         let stderr_tail =
             stderr.map(|pipe| thread::spawn(move || drain_stderr(pipe, &drained, on_stderr_line)));
@@ -197,18 +183,20 @@ impl Process {
         self.stdin.take()
     }
 
-    /// Lets whole pictures wait in the pipe, so that the child works on while we do.
+    /// Writes `bytes` to a piped stdin from another thread, and then closes it.
+    pub fn send_input(&mut self, bytes: Vec<u8>) {
+        if let Some(mut stdin) = self.stdin.take() {
+            // If the write fails, the child has ended, and its own error says why.
+            thread::spawn(move || stdin.write_all(&bytes));
+        }
+    }
+
+    /// Enlarges the pipe to hold whole frames, so that the child decodes on while we work.
     pub(crate) fn widen_stdout(&self) {
         #[cfg(target_os = "linux")]
-        if let Some(pipe) = &self.stdout {
+        if let Some(pipe) = self.stdout.as_ref().map(std::os::fd::AsRawFd::as_raw_fd) {
             // SAFETY: fcntl takes plain integers, and a refusal leaves the pipe as it was.
-            unsafe {
-                libc::fcntl(
-                    std::os::fd::AsRawFd::as_raw_fd(pipe),
-                    libc::F_SETPIPE_SZ,
-                    1 << 20,
-                )
-            };
+            unsafe { libc::fcntl(pipe, libc::F_SETPIPE_SZ, 1 << 20) };
         }
     }
 

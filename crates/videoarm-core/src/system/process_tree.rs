@@ -2,79 +2,50 @@
 //! they all end at once. Unix has process groups for this, and Windows has job objects.
 
 use std::io;
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 #[cfg(unix)]
-type Child = std::process::Child;
+pub(super) type ProcessTree = std::process::Child;
 #[cfg(windows)]
-type Child = Box<dyn process_wrap::std::ChildWrapper>;
+pub(super) type ProcessTree = Box<dyn process_wrap::std::ChildWrapper>;
 
-type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
+pub(super) type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
 
-pub(super) struct ProcessTree(Child);
-
-impl ProcessTree {
-    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
-        self.0.try_wait()
+/// On Linux the child is killed when the calling thread ends.
+#[cfg(unix)]
+pub(super) fn spawn(mut command: Command) -> io::Result<(ProcessTree, Pipes)> {
+    use std::os::unix::process::CommandExt;
+    #[cfg(target_os = "linux")]
+    // SAFETY: prctl is async-signal-safe and touches no memory of ours.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
     }
-
-    pub fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.0.wait()
-    }
+    let mut child = command.process_group(0).spawn()?;
+    let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    Ok((child, pipes))
 }
 
 #[cfg(unix)]
-impl ProcessTree {
-    /// On Linux the child is killed when the calling thread ends.
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
-        use std::os::unix::process::CommandExt;
-        #[cfg(target_os = "linux")]
-        // SAFETY: prctl is async-signal-safe and touches no memory of ours.
-        unsafe {
-            command.pre_exec(|| {
-                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-                Ok(())
-            });
-        }
-        command.process_group(0).spawn().map(Self)
-    }
+pub(super) fn kill(tree: &mut ProcessTree) {
+    // SAFETY: killpg takes plain integers, and the child leads this group.
+    unsafe { libc::killpg(tree.id() as libc::pid_t, libc::SIGKILL) };
+    let _already_gone = tree.kill();
+}
 
-    pub fn take_pipes(&mut self) -> Pipes {
-        (
-            self.0.stdin.take(),
-            self.0.stdout.take(),
-            self.0.stderr.take(),
-        )
-    }
-
-    pub fn kill(&mut self) {
-        // SAFETY: killpg takes plain integers, and the child leads this group.
-        unsafe { libc::killpg(self.0.id() as libc::pid_t, libc::SIGKILL) };
-        let _already_gone = self.0.kill();
-    }
+/// With `KillOnDrop`, Windows ends the job when our handle to it closes, however we end.
+#[cfg(windows)]
+pub(super) fn spawn(command: Command) -> io::Result<(ProcessTree, Pipes)> {
+    use process_wrap::std::{CommandWrap, JobObject, KillOnDrop};
+    let mut command = CommandWrap::from(command);
+    let mut job = command.wrap(KillOnDrop).wrap(JobObject).spawn()?;
+    let pipes = (job.stdin().take(), job.stdout().take(), job.stderr().take());
+    Ok((job, pipes))
 }
 
 #[cfg(windows)]
-impl ProcessTree {
-    /// With `KillOnDrop`, Windows ends the job when our handle to it closes, however we end.
-    pub fn spawn(command: Command) -> io::Result<Self> {
-        use process_wrap::std::{CommandWrap, JobObject, KillOnDrop};
-        CommandWrap::from(command)
-            .wrap(KillOnDrop)
-            .wrap(JobObject)
-            .spawn()
-            .map(Self)
-    }
-
-    pub fn take_pipes(&mut self) -> Pipes {
-        (
-            self.0.stdin().take(),
-            self.0.stdout().take(),
-            self.0.stderr().take(),
-        )
-    }
-
-    pub fn kill(&mut self) {
-        let _already_gone = self.0.start_kill();
-    }
+pub(super) fn kill(tree: &mut ProcessTree) {
+    let _already_gone = tree.start_kill();
 }

@@ -14,7 +14,7 @@ use ring::digest::{SHA256, digest};
 use super::cache::{Area, Entry, IN_USE_FILE, modified};
 use super::context::Context;
 use super::error::{Code, Error, Result};
-use super::files::short_hash;
+use super::files::{entries_of, short_hash};
 use crate::text::redact_urls;
 
 /// Comes between the redacted text and the handle.
@@ -104,7 +104,7 @@ fn load(ctx: &Context, handle: &str) -> Option<(String, String)> {
 }
 
 fn remove_expired(entry: &Entry) {
-    for file in fs::read_dir(entry.folder()).into_iter().flatten().flatten() {
+    for file in entries_of(entry.folder()) {
         let age = modified(&file.path()).and_then(|time| time.elapsed().ok());
         if file.file_name() != IN_USE_FILE && age.is_some_and(|age| age > LIFETIME) {
             let _tried_again_next_time = fs::remove_file(file.path());

@@ -4,6 +4,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::error::{Error, Result};
 use super::program::Program;
 use super::size::Size;
@@ -17,14 +19,15 @@ const DEFAULT_HUB: &str = "https://huggingface.co";
 /// The settings that `docs/configuration.md` describes. It has no `Debug`, as it holds secrets.
 #[derive(Clone)]
 pub struct Settings {
-    /// For everything that can be made again.
+    /// The folder for everything that can be computed or downloaded again.
     pub cache_folder: PathBuf,
-    /// Within the cache, unless the user moved it.
+    /// The folder for models. It lies within the cache, unless the user moved it.
     pub model_folder: PathBuf,
     /// `None` for a user without a home folder: a program must not be run from a shared one.
     pub user_install: Option<UserInstall>,
-    /// A size that cannot be read fails only the work that needs it.
+    /// The cache's cap. A size that cannot be parsed fails only the work that needs it.
     pub max_cache_size: Result<Size>,
+    /// The limit for one downloaded file, or the error from parsing it.
     pub max_download_size: Result<Size>,
     /// The programs for which the user named a copy.
     pub chosen_programs: Vec<(Program, PathBuf)>,
@@ -32,6 +35,7 @@ pub struct Settings {
     pub stall_time: Duration,
     /// The Hugging Face hub, or a mirror of it.
     pub hub_endpoint: String,
+    /// `HF_TOKEN`, which takes precedence over the token file.
     pub hub_token: Option<String>,
     /// Where `hf auth login` keeps its token, unless that is not to be used.
     pub hub_token_file: Option<PathBuf>,
@@ -47,9 +51,11 @@ pub struct Settings {
     pub ocr_language: Option<String>,
     /// A transcription endpoint. The key alone sends nothing anywhere: only an address does.
     pub api_base_url: Option<String>,
+    /// The bearer token for that endpoint.
     pub api_key: Option<String>,
+    /// The proxy from `ALL_PROXY`, `HTTPS_PROXY` or `HTTP_PROXY`, with its `NO_PROXY` list.
     pub proxy: Option<ureq::Proxy>,
-    /// False where only `HTTPS_PROXY` is set, which is not meant for a server on the desk.
+    /// False where only `HTTPS_PROXY` is set, so that a local http:// server is reached directly.
     pub proxies_plain_http: bool,
     /// `SSL_CERT_FILE` names the certificates to trust.
     pub has_own_certificates: bool,
@@ -57,6 +63,7 @@ pub struct Settings {
     pub memory_file: Option<PathBuf>,
     /// `json` or `text`, for the shell's front end.
     pub reply_format: Option<String>,
+    /// `None` for a user who has none.
     pub home_folder: Option<PathBuf>,
     /// Where Claude Code keeps its settings, if they were moved.
     pub claude_folder: Option<PathBuf>,
@@ -131,11 +138,8 @@ impl Settings {
     /// user's install, else a bare name that is looked up on `PATH`.
     pub fn executable(&self, program: Program) -> PathBuf {
         let installed = || {
-            let install = self
-                .user_install
-                .as_ref()
-                .filter(|_| program.is_part_of_ffmpeg());
-            let path = UserInstall::executable(&install?.current()?, program);
+            let install = program.is_part_of_ffmpeg().then_some(&self.user_install)?;
+            let path = UserInstall::executable(&install.as_ref()?.current()?, program);
             path.is_file().then_some(path)
         };
         (self.chosen_executable(program).cloned())
@@ -145,8 +149,8 @@ impl Settings {
     }
 }
 
-/// Ours, and those of proxies, certificates and the search path. The two that concern only a shell
-/// are left out.
+/// The variables that the MCP server needs: our own, and those of proxies, certificates and the
+/// search path. The two that concern only a shell are left out.
 fn server_variables() -> Vec<(String, String)> {
     let is_needed = |name: &String| {
         let name = name.to_uppercase();
@@ -161,24 +165,17 @@ fn server_variables() -> Vec<(String, String)> {
         }
     };
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let values = names
-        .filter(is_needed)
-        .filter_map(|name| Some((name.clone(), text(&name)?)));
-    let mut variables = Vec::from_iter(values);
-    variables.sort();
-    variables
+    let with_value = |name: String| text(&name).map(|value| (name, value));
+    let variables = names.filter(is_needed).filter_map(with_value);
+    variables.sorted().collect()
 }
 
 fn default_data_folder() -> Option<PathBuf> {
     let folders = directories::BaseDirs::new()?;
     // Windows has one place for both, and deleting the cache must not take the programs along.
     let is_shared_with_cache = folders.data_local_dir() == folders.cache_dir();
-    let name = if is_shared_with_cache {
-        "videoarm-data"
-    } else {
-        "videoarm"
-    };
-    Some(folders.data_local_dir().join(name))
+    let suffix = if is_shared_with_cache { "-data" } else { "" };
+    Some(folders.data_local_dir().join(format!("videoarm{suffix}")))
 }
 
 fn default_cache_folder() -> PathBuf {
@@ -188,13 +185,13 @@ fn default_cache_folder() -> PathBuf {
     }
 }
 
-/// The same on every platform.
+/// Hugging Face's tools use this folder on every platform.
 fn default_hub_home() -> Option<PathBuf> {
     let cache = path("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
     Some(cache?.join("huggingface"))
 }
 
-/// As Hugging Face's tools read a switch.
+/// Reads a boolean variable as Hugging Face's tools do.
 fn is_on(name: &str) -> bool {
     text(name)
         .is_some_and(|value| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str()))

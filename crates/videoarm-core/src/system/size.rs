@@ -10,6 +10,7 @@ use bytesize::ByteSize;
 pub struct Size(pub u64);
 
 impl Size {
+    /// Larger than any real size, for a limit that is switched off.
     pub const UNLIMITED: Self = Self(u64::MAX);
 }
 
@@ -20,12 +21,9 @@ impl FromStr for Size {
     fn from_str(text: &str) -> Result<Self, ()> {
         let text = text.trim().to_ascii_lowercase();
         let bare = (text.strip_suffix("ib").or(text.strip_suffix('b'))).unwrap_or(&text);
-        let binary = if bare.ends_with(char::is_alphabetic) {
-            "ib"
-        } else {
-            "b"
-        };
-        let size = format!("{bare}{binary}").parse::<ByteSize>();
+        let has_multiplier = bare.ends_with(char::is_alphabetic);
+        let unit = if has_multiplier { "ib" } else { "b" };
+        let size = format!("{bare}{unit}").parse::<ByteSize>();
         size.map(|size| Self(size.0)).map_err(drop)
     }
 }

@@ -1,14 +1,14 @@
 //! Ends a child that goes silent or outlasts its deadline, with any children of its own.
 
 use std::io;
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::budget::Budget;
-use super::process_tree::ProcessTree;
+use super::process_tree::{self, Pipes, ProcessTree};
 use super::threads::lock;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -27,34 +27,29 @@ pub enum Ending {
     Silence(Duration),
 }
 
-pub struct Watched {
-    state: Mutex<State>,
-}
+/// A running child, shared by its owner, its watchdog thread and the signal handler.
+pub struct Watched(Mutex<State>);
 
 struct State {
     child: ProcessTree,
     status: Option<ExitStatus>,
-    /// Set only while we wait for the child: one that waits for us is not hung.
+    /// Set only while we wait for the child, because one that is blocked on a full pipe is not hung.
     silent_since: Option<Instant>,
     ended_because: Option<Ending>,
 }
 
 impl Watched {
-    pub fn take_pipes(&self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
-        lock(&self.state).child.take_pipes()
-    }
-
     /// Why the watchdog ended the child, if it did.
     pub fn ended_because(&self) -> Option<Ending> {
-        lock(&self.state).ended_because
+        lock(&self.0).ended_because
     }
 
     pub fn set_waiting(&self, waiting: bool) {
-        lock(&self.state).silent_since = waiting.then(Instant::now);
+        lock(&self.0).silent_since = waiting.then(Instant::now);
     }
 
     pub fn note_sign_of_life(&self) {
-        if let Some(since) = &mut lock(&self.state).silent_since {
+        if let Some(since) = &mut lock(&self.0).silent_since {
             *since = Instant::now();
         }
     }
@@ -63,7 +58,7 @@ impl Watched {
     pub fn reap(&self) -> io::Result<ExitStatus> {
         let mut pause = Duration::from_micros(100);
         loop {
-            let mut state = lock(&self.state);
+            let mut state = lock(&self.0);
             state.status = state.child.try_wait()?;
             if let Some(status) = state.status {
                 return Ok(status);
@@ -75,7 +70,7 @@ impl Watched {
     }
 
     pub fn kill_and_reap(&self) {
-        let mut state = lock(&self.state);
+        let mut state = lock(&self.0);
         state.kill();
         state.status = state.child.wait().ok();
     }
@@ -85,7 +80,7 @@ impl State {
     fn kill(&mut self) {
         // Once reaped, its process id may be someone else's.
         if self.status.is_none() {
-            self.child.kill();
+            process_tree::kill(&mut self.child);
         }
     }
 }
@@ -96,19 +91,19 @@ pub fn start_watched(
     command: Command,
     limits: Limits,
     stopped: mpsc::Receiver<()>,
-) -> io::Result<Arc<Watched>> {
+) -> io::Result<(Arc<Watched>, Pipes)> {
     let (send_started, started) = mpsc::channel();
     thread::Builder::new().spawn(move || {
-        let spawned = ProcessTree::spawn(command).map(|child| {
-            let state = Mutex::new(State {
+        let spawned = process_tree::spawn(command).map(|(child, pipes)| {
+            let state = State {
                 child,
                 status: None,
                 silent_since: None,
                 ended_because: None,
-            });
-            Arc::new(Watched { state })
+            };
+            (Arc::new(Watched(Mutex::new(state))), pipes)
         });
-        let watched = spawned.as_ref().ok().cloned();
+        let watched = spawned.as_ref().ok().map(|(watched, _)| watched.clone());
         if let (Ok(()), Some(watched)) = (send_started.send(spawned), watched) {
             watch(&watched, &limits, &stopped);
         }
@@ -117,17 +112,14 @@ pub fn start_watched(
 }
 
 fn watch(watched: &Watched, limits: &Limits, stopped: &mpsc::Receiver<()>) {
-    let patience = limits.stall_time;
     while stopped.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-        let mut state = lock(&watched.state);
+        let mut state = lock(&watched.0);
         let is_late = limits.deadline.is_some_and(|end| Instant::now() >= end);
+        let is_silent = |since: Instant| since.elapsed() > limits.stall_time;
         let ending = if is_late || limits.budget.must_abort() {
             Ending::BudgetSpent
-        } else if state
-            .silent_since
-            .is_some_and(|since| since.elapsed() > patience)
-        {
-            Ending::Silence(patience)
+        } else if state.silent_since.is_some_and(is_silent) {
+            Ending::Silence(limits.stall_time)
         } else {
             continue;
         };

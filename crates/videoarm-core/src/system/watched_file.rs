@@ -1,4 +1,4 @@
-//! Notices when a file is cut, swapped or added to while it is being read.
+//! Notices when a file is truncated, replaced or appended to while it is being read.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub(crate) struct WatchedFile {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Change {
     None,
-    /// A recording or a download goes on. What was read is still true.
+    /// Bytes were only appended, as by a recording or a download, so what was read is still valid.
     Grown,
     Other,
 }
@@ -61,17 +61,15 @@ impl WatchedFile {
         if self.change() != Change::Other {
             return Ok(());
         }
+        let path = self.path.display();
         Err(Error::new(
             Code::FileChanged,
-            format!(
-                "{} was changed or removed while it was read",
-                self.path.display()
-            ),
+            format!("{path} was changed or removed while it was read"),
             "Wait until it is whole, then run the command again.",
         ))
     }
 
-    /// What a result that came from the file has to say about it.
+    /// The warning for a result that came from the file, if the file has changed since.
     pub fn warning(&self) -> Option<String> {
         let what = match self.change() {
             Change::None => return None,
@@ -97,11 +95,10 @@ impl WatchedFile {
 }
 
 fn checksum_before(path: &Path, end: u64) -> std::io::Result<u32> {
-    use std::io::{Read, Seek, SeekFrom};
-    const BYTES: u64 = 1 << 16;
-    let mut bytes = vec![0; end.min(BYTES) as usize];
-    let mut file = fs::File::open(path)?;
-    file.seek(SeekFrom::Start(end.saturating_sub(BYTES)))?;
-    file.read_exact(&mut bytes)?;
-    Ok(crc32fast::hash(&bytes))
+    let length = end.min(1 << 16);
+    let bytes = files::read_at(&fs::File::open(path)?, end - length, length)?;
+    match bytes.len() as u64 == length {
+        true => Ok(crc32fast::hash(&bytes)),
+        false => Err(std::io::ErrorKind::UnexpectedEof.into()),
+    }
 }

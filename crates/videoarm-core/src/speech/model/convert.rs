@@ -6,8 +6,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::family::WHISPER;
-use super::ggml::{self, Precision, Shape};
+use super::ggml::Precision::{self, F16, F32, Q8};
+use super::ggml::{self, Shape, WHISPER};
 use crate::models::weights;
 use crate::system::files::{Access, AtomicFile};
 use crate::system::{Context, IoContext, Result};
@@ -28,10 +28,8 @@ pub fn convert(ctx: &Context, folder: &Path, destination: &Path) -> Result<()> {
     let mut out = BufWriter::new(file.file());
     ggml::write_header(&mut out, &shape, &tokens).cannot("write", destination)?;
     for (done, step) in plan.iter().enumerate() {
-        ctx.progress.update(
-            "converting the model",
-            Some(done as f64 / plan.len() as f64),
-        );
+        let fraction = done as f64 / plan.len() as f64;
+        ctx.progress.update("converting the model", Some(fraction));
         // The token embedding doubles as the output layer, and may be saved under either name.
         let is_embedding = step.from == "decoder.embed_tokens.weight";
         let twin = tensors.get("proj_out.weight").filter(|_| is_embedding);
@@ -57,46 +55,19 @@ pub fn convert(ctx: &Context, folder: &Path, destination: &Path) -> Result<()> {
 
 /// Reads the sizes from a folder's configuration, and refuses what is not Whisper.
 pub fn shape(folder: &Path) -> Result<Shape> {
-    #[derive(Deserialize, Default)]
-    #[serde(default)]
-    struct Config {
-        vocab_size: u32,
-        max_source_positions: u32,
-        d_model: u32,
-        encoder_attention_heads: u32,
-        encoder_layers: u32,
-        max_target_positions: u32,
-        decoder_attention_heads: u32,
-        decoder_layers: u32,
-        num_mel_bins: u32,
-    }
     if !folder.join(CONFIG).is_file() {
-        return Err(WHISPER.unusable(folder, format!("it has no {CONFIG}")));
+        return Err(WHISPER.lacks(folder, CONFIG));
     }
-    let config: Config = WHISPER.read_json(&folder.join(CONFIG))?;
+    let mut shape: Shape = WHISPER.read_json(&folder.join(CONFIG))?;
     // whisper.cpp finds its special tokens by this count, so a fine-tune's own are left out.
-    let usual_vocabulary = if config.num_mel_bins == 128 {
-        51_866
-    } else {
-        51_865
-    };
-    let shape = Shape {
-        vocabulary: config.vocab_size.min(usual_vocabulary),
-        audio_positions: config.max_source_positions,
-        width: config.d_model,
-        audio_heads: config.encoder_attention_heads,
-        audio_layers: config.encoder_layers,
-        text_positions: config.max_target_positions,
-        text_heads: config.decoder_attention_heads,
-        text_layers: config.decoder_layers,
-        mel_bands: config.num_mel_bins,
-    };
+    shape.vocab_size = shape.vocab_size.min(match shape.num_mel_bins {
+        128 => 51_866,
+        _ => 51_865,
+    });
+    let cause = format!("its {CONFIG} describes another kind of network");
     match shape.is_whisper() {
         true => Ok(shape),
-        false => Err(WHISPER.unusable(
-            folder,
-            format!("its {CONFIG} describes another kind of network"),
-        )),
+        false => Err(WHISPER.unusable(folder, cause)),
     }
 }
 
@@ -116,21 +87,17 @@ fn tokens(folder: &Path, shape: &Shape) -> Result<Vec<Vec<u8>>> {
     } else if nested.is_file() {
         WHISPER.read_json::<Tokenizer>(&nested)?.model.vocab
     } else {
-        return Err(WHISPER.unusable(folder, format!("it has no {}", VOCABULARIES.join(" or "))));
+        return Err(WHISPER.lacks(folder, &VOCABULARIES.join(" or ")));
     };
     let bytes = byte_of_each_letter();
-    let count = if shape.vocabulary == ENGLISH_VOCABULARY {
-        50_256
-    } else {
-        50_257
+    let count = match shape.vocab_size {
+        ENGLISH_VOCABULARY => 50_256,
+        _ => 50_257,
     };
     let mut tokens = vec![None; count];
     for (spelling, id) in spellings {
         if let Some(token) = tokens.get_mut(id) {
-            *token = spelling
-                .chars()
-                .map(|letter| bytes.get(&letter).copied())
-                .collect();
+            *token = spelling.chars().map(|c| bytes.get(&c).copied()).collect();
         }
     }
     let tokens: Option<_> = tokens.into_iter().collect();
@@ -167,55 +134,44 @@ impl Plan {
     }
 
     fn norm(&mut self, from: &str, to: &str, width: u32) {
-        self.add(from, to, ".weight", &[width], Precision::F32);
-        self.add(from, to, ".bias", &[width], Precision::F32);
+        self.add(from, to, ".weight", &[width], F32);
+        self.add(from, to, ".bias", &[width], F32);
     }
 
     fn linear(&mut self, from: &str, to: &str, outputs: u32, inputs: u32) {
-        self.add(from, to, ".weight", &[outputs, inputs], Precision::Q8);
+        self.add(from, to, ".weight", &[outputs, inputs], Q8);
         if !to.ends_with("key") {
-            self.add(from, to, ".bias", &[outputs], Precision::F32);
+            self.add(from, to, ".bias", &[outputs], F32);
         }
     }
 
     fn attention(&mut self, from: &str, to: &str, width: u32) {
         self.norm(&format!("{from}_layer_norm"), &format!("{to}_ln"), width);
         for (short, long) in [("q", "query"), ("k", "key"), ("v", "value"), ("out", "out")] {
-            self.linear(
-                &format!("{from}.{short}_proj"),
-                &format!("{to}.{long}"),
-                width,
-                width,
-            );
+            let (from, to) = (format!("{from}.{short}_proj"), format!("{to}.{long}"));
+            self.linear(&from, &to, width, width);
         }
     }
 }
 
 fn plan(shape: &Shape) -> Vec<Step> {
-    let (mut plan, width) = (Plan::default(), shape.width);
-    for (name, inputs) in [("encoder.conv1", shape.mel_bands), ("encoder.conv2", width)] {
-        plan.add(name, name, ".weight", &[width, inputs, 3], Precision::F16);
-        plan.add(name, name, ".bias", &[width, 1], Precision::F32);
+    let (mut plan, width) = (Plan::default(), shape.d_model);
+    let mel_bins = shape.num_mel_bins;
+    for (name, inputs) in [("encoder.conv1", mel_bins), ("encoder.conv2", width)] {
+        plan.add(name, name, ".weight", &[width, inputs, 3], F16);
+        plan.add(name, name, ".bias", &[width, 1], F32);
     }
     let (from, to) = ("decoder.embed_tokens", "decoder.token_embedding");
-    plan.add(
-        from,
-        to,
-        ".weight",
-        &[shape.vocabulary, width],
-        Precision::Q8,
-    );
+    plan.add(from, to, ".weight", &[shape.vocab_size, width], Q8);
     plan.norm("encoder.layer_norm", "encoder.ln_post", width);
     plan.norm("decoder.layer_norm", "decoder.ln", width);
     for (side, positions, layers) in [
-        ("encoder", shape.audio_positions, shape.audio_layers),
-        ("decoder", shape.text_positions, shape.text_layers),
+        ("encoder", shape.max_source_positions, shape.encoder_layers),
+        ("decoder", shape.max_target_positions, shape.decoder_layers),
     ] {
-        let (from, to) = (
-            format!("{side}.embed_positions.weight"),
-            format!("{side}.positional_embedding"),
-        );
-        plan.add(&from, &to, "", &[positions, width], Precision::F32);
+        let from = format!("{side}.embed_positions.weight");
+        let to = format!("{side}.positional_embedding");
+        plan.add(&from, &to, "", &[positions, width], F32);
         for layer in 0..layers {
             let from = |part| format!("{side}.layers.{layer}.{part}");
             let to = |part| format!("{side}.blocks.{layer}.{part}");

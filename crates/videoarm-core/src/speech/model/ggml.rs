@@ -8,45 +8,88 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
 
 use half::f16;
+use serde::Deserialize;
 
-use super::family::WHISPER;
 use super::mel;
+use crate::models::family::Family;
 use crate::system::{IoContext, Result};
+
+/// How errors name Whisper's models, whichever reader finds one unusable.
+pub const WHISPER: Family = Family {
+    name: "Whisper",
+    advice: "Give a whole whisper.cpp (ggml) file, or a Whisper repository or folder with \
+             config.json, its vocabulary and model.safetensors.",
+};
 
 const MAGIC: u32 = 0x6767_6d6c;
 /// q8_0, plus 1000 times the version of the quantisation.
 const Q8_FILE_TYPE: u32 = 2007;
 pub const Q8_BLOCK: usize = 32;
 
-/// The sizes of a model, as in the file's header.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The sizes of a model, as the file's header and the hub's `config.json` state them.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default)]
 pub struct Shape {
-    pub vocabulary: u32,
-    pub audio_positions: u32,
-    pub width: u32,
-    pub audio_heads: u32,
-    pub audio_layers: u32,
-    pub text_positions: u32,
-    pub text_heads: u32,
-    pub text_layers: u32,
-    pub mel_bands: u32,
+    pub vocab_size: u32,
+    pub max_source_positions: u32,
+    pub d_model: u32,
+    pub encoder_attention_heads: u32,
+    pub encoder_layers: u32,
+    pub max_target_positions: u32,
+    pub decoder_attention_heads: u32,
+    pub decoder_layers: u32,
+    pub num_mel_bins: u32,
 }
 
 impl Shape {
     /// Whether whisper.cpp can run it.
     pub fn is_whisper(&self) -> bool {
-        let has_usual_heads = |heads: u32| (1..=64).contains(&heads) && heads * 64 == self.width;
-        (51_864..=51_866).contains(&self.vocabulary)
-            && (self.audio_positions, self.text_positions) == (1500, 448)
-            && has_usual_heads(self.audio_heads)
-            && has_usual_heads(self.text_heads)
-            && (1..=32).contains(&self.audio_layers)
-            && (1..=32).contains(&self.text_layers)
-            && [80, 128].contains(&self.mel_bands)
+        let has_usual_heads = |heads: u32| (1..=64).contains(&heads) && heads * 64 == self.d_model;
+        (51_864..=51_866).contains(&self.vocab_size)
+            && (self.max_source_positions, self.max_target_positions) == (1500, 448)
+            && has_usual_heads(self.encoder_attention_heads)
+            && has_usual_heads(self.decoder_attention_heads)
+            && (1..=32).contains(&self.encoder_layers)
+            && (1..=32).contains(&self.decoder_layers)
+            && [80, 128].contains(&self.num_mel_bins)
     }
 
     fn tensors(&self) -> u32 {
-        11 + 15 * self.audio_layers + 24 * self.text_layers
+        11 + 15 * self.encoder_layers + 24 * self.decoder_layers
+    }
+
+    /// The numbers that follow the file's magic number, up to its mel filters.
+    fn header(&self, file_type: u32) -> [u32; 13] {
+        [
+            self.vocab_size,
+            self.max_source_positions,
+            self.d_model,
+            self.encoder_attention_heads,
+            self.encoder_layers,
+            self.max_target_positions,
+            self.d_model,
+            self.decoder_attention_heads,
+            self.decoder_layers,
+            self.num_mel_bins,
+            file_type,
+            self.num_mel_bins,
+            mel::FREQUENCY_BINS as u32,
+        ]
+    }
+
+    /// The inverse of [`Self::header`], which ignores the numbers that a header repeats.
+    fn of_header(numbers: [u32; 13]) -> Self {
+        Self {
+            vocab_size: numbers[0],
+            max_source_positions: numbers[1],
+            d_model: numbers[2],
+            encoder_attention_heads: numbers[3],
+            encoder_layers: numbers[4],
+            max_target_positions: numbers[5],
+            decoder_attention_heads: numbers[7],
+            decoder_layers: numbers[8],
+            num_mel_bins: numbers[9],
+        }
     }
 }
 
@@ -59,28 +102,10 @@ pub enum Precision {
 }
 
 pub fn write_header(out: &mut impl Write, shape: &Shape, tokens: &[Vec<u8>]) -> io::Result<()> {
-    write_numbers(out, &[MAGIC, shape.vocabulary])?;
-    write_numbers(
-        out,
-        &[
-            shape.audio_positions,
-            shape.width,
-            shape.audio_heads,
-            shape.audio_layers,
-        ],
-    )?;
-    write_numbers(
-        out,
-        &[
-            shape.text_positions,
-            shape.width,
-            shape.text_heads,
-            shape.text_layers,
-        ],
-    )?;
-    write_numbers(out, &[shape.mel_bands, Q8_FILE_TYPE])?;
-    write_numbers(out, &[shape.mel_bands, mel::FREQUENCY_BINS as u32])?;
-    write_values(out, Precision::F32, &mel::filters(shape.mel_bands as usize))?;
+    write_numbers(out, &[MAGIC])?;
+    write_numbers(out, &shape.header(Q8_FILE_TYPE))?;
+    let filters = mel::filters(shape.num_mel_bins as usize);
+    write_values(out, Precision::F32, &filters)?;
     write_numbers(out, &[tokens.len() as u32])?;
     tokens.iter().try_for_each(|token| {
         write_numbers(out, &[token.len() as u32])?;
@@ -95,11 +120,9 @@ pub fn write_tensor_header(
     sizes: &[u32],
     precision: Precision,
 ) -> io::Result<()> {
-    write_numbers(
-        out,
-        &[sizes.len() as u32, name.len() as u32, precision as u32],
-    )?;
-    write_numbers(out, &sizes.iter().rev().copied().collect::<Vec<_>>())?;
+    let mut numbers = vec![sizes.len() as u32, name.len() as u32, precision as u32];
+    numbers.extend(sizes.iter().rev());
+    write_numbers(out, &numbers)?;
     out.write_all(name.as_bytes())
 }
 
@@ -107,11 +130,7 @@ pub fn write_values(out: &mut impl Write, precision: Precision, values: &[f32]) 
     let mut bytes = Vec::with_capacity(4 * values.len());
     match precision {
         Precision::F32 => bytes.extend(values.iter().flat_map(|value| value.to_le_bytes())),
-        Precision::F16 => bytes.extend(
-            values
-                .iter()
-                .flat_map(|&value| f16::from_f32(value).to_le_bytes()),
-        ),
+        Precision::F16 => bytes.extend(values.iter().flat_map(|&x| f16::from_f32(x).to_le_bytes())),
         Precision::Q8 => {
             for block in values.chunks(Q8_BLOCK) {
                 let scale = block.iter().fold(0.0, |peak, value| value.abs().max(peak)) / 127.0;
@@ -126,9 +145,8 @@ pub fn write_values(out: &mut impl Write, precision: Precision, values: &[f32]) 
 }
 
 fn write_numbers(out: &mut impl Write, numbers: &[u32]) -> io::Result<()> {
-    numbers
-        .iter()
-        .try_for_each(|number| out.write_all(&number.to_le_bytes()))
+    let write = |number: &u32| out.write_all(&number.to_le_bytes());
+    numbers.iter().try_for_each(write)
 }
 
 pub fn has_magic(path: &Path) -> bool {
@@ -150,38 +168,17 @@ fn walk(file: &mut BufReader<impl Read + Seek>, length: u64) -> io::Result<()> {
         true => Ok(()),
         false => Err(io::Error::other(cause)),
     };
-    require(
-        read_numbers(file)? == [MAGIC],
-        "it is not in the ggml format",
-    )?;
-    let [
-        vocabulary,
-        audio_positions,
-        width,
-        audio_heads,
-        audio_layers,
-    ] = read_numbers(file)?;
-    let [text_positions, text_width, text_heads, text_layers] = read_numbers(file)?;
-    let [mel_bands, file_type, filter_rows, filter_columns] = read_numbers(file)?;
-    let shape = Shape {
-        vocabulary,
-        audio_positions,
-        width,
-        audio_heads,
-        audio_layers,
-        text_positions,
-        text_heads,
-        text_layers,
-        mel_bands,
-    };
-    let has_filters = (filter_rows, filter_columns as usize) == (mel_bands, mel::FREQUENCY_BINS);
+    let [magic] = read_numbers(file)?;
+    require(magic == MAGIC, "it is not in the ggml format")?;
+    let header @ [.., file_type, filter_rows, filter_columns] = read_numbers::<13>(file)?;
+    let shape = Shape::of_header(header);
     let has_known_type = matches!(file_type % 1000, 0..=3 | 7..=14);
-    let is_known = shape.is_whisper() && text_width == width && has_filters && has_known_type;
+    let is_known = shape.is_whisper() && shape.header(file_type) == header && has_known_type;
     require(is_known, "its header is not that of a Whisper model")?;
     file.seek_relative(4 * i64::from(filter_rows * filter_columns))?;
 
     let [tokens] = read_numbers(file)?;
-    require(tokens <= vocabulary, "its vocabulary is damaged")?;
+    require(tokens <= shape.vocab_size, "its vocabulary is damaged")?;
     for _ in 0..tokens {
         let [bytes] = read_numbers(file)?;
         require(bytes <= 1024, "its vocabulary is damaged")?;
@@ -237,25 +234,11 @@ mod tests {
     use std::sync::LazyLock;
 
     static FILE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-        let shape = Shape {
-            vocabulary: 51_865,
-            audio_positions: 1500,
-            width: 64,
-            audio_heads: 1,
-            audio_layers: 1,
-            text_positions: 448,
-            text_heads: 1,
-            text_layers: 1,
-            mel_bands: 80,
-        };
+        let shape = Shape::of_header([51_865, 1500, 64, 1, 1, 448, 64, 1, 1, 80, 0, 80, 201]);
         let mut bytes = Vec::new();
         write_header(&mut bytes, &shape, &[b"a".into(), b"".into()]).unwrap();
         let precisions = [Precision::F32, Precision::F16, Precision::Q8];
-        for precision in precisions
-            .into_iter()
-            .cycle()
-            .take(shape.tensors() as usize)
-        {
+        for &precision in precisions.iter().cycle().take(shape.tensors() as usize) {
             write_tensor_header(&mut bytes, "t", &[2, 32], precision).unwrap();
             write_values(&mut bytes, precision, &[0.5; 64]).unwrap();
         }
@@ -263,11 +246,8 @@ mod tests {
     });
 
     fn is_whole(bytes: &[u8]) -> bool {
-        walk(
-            &mut BufReader::new(io::Cursor::new(bytes)),
-            bytes.len() as u64,
-        )
-        .is_ok()
+        let mut file = BufReader::new(io::Cursor::new(bytes));
+        walk(&mut file, bytes.len() as u64).is_ok()
     }
 
     #[test]

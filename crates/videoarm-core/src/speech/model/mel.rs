@@ -1,4 +1,4 @@
-//! The filter bank that Whisper hears through. A ggml file holds it; not every repository does.
+//! Whisper's mel filter bank. A ggml file holds it; not every repository does.
 
 pub const FREQUENCY_BINS: usize = 201;
 const TOP_HZ: f64 = 8000.0;

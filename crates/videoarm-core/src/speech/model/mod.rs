@@ -1,7 +1,6 @@
 //! Whisper models: found by name, fetched and converted once, and checked before every use.
 
 mod convert;
-mod family;
 mod ggml;
 mod mel;
 mod name;

@@ -1,10 +1,10 @@
 //! Which Whisper model is meant: a size, a repository on the hub, a file or a folder.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::family::WHISPER;
-use super::ggml;
+use itertools::Itertools;
+
+use super::ggml::{self, WHISPER};
 use crate::models::{hub, weights};
 use crate::system::{Code, Error, Result, Settings, files};
 
@@ -36,11 +36,11 @@ pub enum ModelName {
 }
 
 impl ModelName {
-    /// The model of a `--model` flag, else of `WHISPER_MODEL`, else the default.
-    pub fn choose(settings: &Settings, flag: Option<&str>) -> Result<Self> {
+    /// The model that the request names, else that of `WHISPER_MODEL`, else the default.
+    pub fn choose(settings: &Settings, requested: Option<&str>) -> Result<Self> {
         // Where an endpoint is set, the variable names one of the endpoint's models.
         let set = (settings.speech_model.as_deref()).filter(|_| settings.api_base_url.is_none());
-        Self::parse(flag.or(set).unwrap_or(DEFAULT_MODEL))
+        Self::parse(requested.or(set).unwrap_or(DEFAULT_MODEL))
     }
 
     /// A size such as `base`, a hub repository, or a path.
@@ -51,10 +51,8 @@ impl ModelName {
             other => other,
         };
         if SIZES.contains(&size) {
-            return Ok(Self::Hub(format!(
-                "openai/whisper-{}",
-                size.trim_end_matches("-v1")
-            )));
+            let size = size.trim_end_matches("-v1");
+            return Ok(Self::Hub(format!("openai/whisper-{size}")));
         }
         let path = Path::new(text);
         if path.is_dir() {
@@ -68,15 +66,13 @@ impl ModelName {
                 _ => Self::File(file),
             });
         }
+        let sizes = SIZES.join(", ");
         match hub::is_repository_name(text) && !text.ends_with(".bin") {
             true => Ok(Self::Hub(text.to_owned())),
             false => Err(Error::new(
                 Code::ModelNotFound,
                 format!("the model {text:?} is no known size, hub repository, file or folder"),
-                format!(
-                    "Give one of {}, or OWNER/NAME, or a path.",
-                    SIZES.join(", ")
-                ),
+                format!("Give one of {sizes}, or OWNER/NAME, or a path."),
             )),
         }
     }
@@ -93,13 +89,9 @@ impl std::fmt::Display for ModelName {
 
 /// For a folder that holds one ggml file and no other weights.
 fn sole_ggml_file(folder: &Path) -> Option<PathBuf> {
-    let paths = fs::read_dir(folder)
-        .ok()?
-        .flatten()
-        .map(|entry| entry.path());
-    let mut models = paths.filter(|path| path.is_file() && ggml::has_magic(path));
-    let first = models.next()?;
-    (models.next().is_none() && weights::shards(WHISPER, folder).is_err()).then_some(first)
+    let paths = files::entries_of(folder).map(|entry| entry.path());
+    let models = paths.filter(|path| path.is_file() && ggml::has_magic(path));
+    (models.exactly_one().ok()).filter(|_| weights::shards(WHISPER, folder).is_err())
 }
 
 #[cfg(test)]
@@ -114,17 +106,12 @@ mod tests {
             ("large-v1", "openai/whisper-large"),
             ("some-lab/whisper-small.sv", "some-lab/whisper-small.sv"),
         ] {
-            assert_eq!(
-                ModelName::parse(text).unwrap(),
-                ModelName::Hub(repository.into())
-            );
+            let name = ModelName::parse(text).unwrap();
+            assert_eq!(name, ModelName::Hub(repository.into()));
         }
         for text in ["", "bse", "../x", "a/b/c", "a/b?c", "models/ggml-base.bin"] {
-            assert_eq!(
-                ModelName::parse(text).unwrap_err().code,
-                Code::ModelNotFound,
-                "{text}"
-            );
+            let error = ModelName::parse(text).unwrap_err();
+            assert_eq!(error.code, Code::ModelNotFound, "{text}");
         }
     }
 }

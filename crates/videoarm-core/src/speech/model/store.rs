@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::family::WHISPER;
 use super::name::ModelName;
 use super::{convert, ggml};
 use crate::message;
@@ -11,7 +10,7 @@ use crate::models::{Fetched, weights};
 use crate::system::{Context, Result, files};
 
 const RECIPE: Recipe = Recipe {
-    family: WHISPER,
+    family: ggml::WHISPER,
     folder: "unconverted",
     files: &[
         &[convert::CONFIG],

@@ -16,7 +16,7 @@ const SITES_WITHOUT_LABELS: [&str; 1] = ["Loom"];
 /// Bilibili translates this track into the others, and does not say which was first.
 const LIKELY_ORIGINAL: &str = "ai-zh";
 
-/// In order of preference.
+/// Who or what made a caption track, in order of preference.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Maker {
     Person,
@@ -25,23 +25,22 @@ pub(super) enum Maker {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Track {
+pub(super) struct CaptionTrack {
     /// yt-dlp's name for it, such as `en`, `pt-BR` or `de-orig`.
     pub key: String,
     pub format: String,
-    /// By the list that yt-dlp has it in, which decides how to ask for it.
+    /// Who made it according to the list that yt-dlp has it in. That decides how to ask for it.
     pub maker: Maker,
-    #[serde(default)]
+    /// It comes from speech recognition, whichever list it is in.
     is_known_as_recognised: bool,
-    #[serde(default)]
+    /// Its key says nothing about its language.
     is_unlabelled: bool,
 }
 
-impl Track {
+impl CaptionTrack {
     pub fn language(&self) -> Option<String> {
-        Tag::parse(&self.key)
-            .language
-            .filter(|_| !self.is_unlabelled)
+        let language = Tag::parse(&self.key).language;
+        language.filter(|_| !self.is_unlabelled)
     }
 
     pub fn true_maker(&self) -> Maker {
@@ -58,20 +57,16 @@ impl Track {
 
     /// The key comes from the site, so only plain characters reach the name.
     pub(super) fn file_stem(&self) -> String {
-        let plain = self
-            .key
-            .chars()
-            .filter(|&c| c.is_ascii_alphanumeric() || c == '-');
-        let maker = if self.maker == Maker::Person {
-            ""
-        } else {
-            "auto-"
-        };
-        format!("{maker}captions.{}", plain.take(40).collect::<String>())
+        let is_plain = |&c: &char| c.is_ascii_alphanumeric() || c == '-';
+        let key = String::from_iter(self.key.chars().filter(is_plain).take(40));
+        match self.maker {
+            Maker::Person => format!("captions.{key}"),
+            _ => format!("auto-captions.{key}"),
+        }
     }
 }
 
-pub(super) fn tracks_of(video: &Value) -> Vec<Track> {
+pub(super) fn tracks_of(video: &Value) -> Vec<CaptionTrack> {
     let site = video["extractor_key"].as_str().unwrap_or_default();
     let track = |key: &str, files: &Value, automatic: bool| {
         let files = files.as_array()?;
@@ -85,7 +80,7 @@ pub(super) fn tracks_of(video: &Value) -> Vec<Track> {
             (true, false) => Maker::Recogniser,
             (true, true) => Maker::Translator,
         };
-        Some(Track {
+        Some(CaptionTrack {
             key: key.to_owned(),
             format: format.to_owned(),
             maker,
@@ -103,54 +98,42 @@ pub(super) fn tracks_of(video: &Value) -> Vec<Track> {
     tracks
 }
 
-#[derive(Debug, PartialEq)]
-pub(super) struct Choice<'a> {
-    pub track: &'a Track,
-    /// There were several languages, and nothing says which one is spoken.
-    pub is_guess: bool,
-}
-
+/// The best track, and whether it is a guess among several languages with no sign of the spoken one.
+///
 /// A translation is chosen only when its language was asked for. A track with no language comes
-/// last: only its words can tell.
+/// last, since only its text can show its language.
 pub(super) fn choose<'a>(
-    tracks: &'a [Track],
+    tracks: &'a [CaptionTrack],
     asked: Option<&str>,
     spoken: Option<&str>,
-) -> Option<Choice<'a>> {
+) -> Option<(&'a CaptionTrack, bool)> {
     let labelled = || tracks.iter().filter(|track| track.language().is_some());
-    // Recognition is of what is spoken. With several such tracks, some are translations after all.
+    // Speech recognition gives the spoken language. Of several such tracks, some are translations.
     let mut likely =
         Vec::from_iter(labelled().filter(|track| track.true_maker() == Maker::Recogniser));
     if likely.is_empty() {
         likely.extend(labelled());
     }
-    let likeliest = likely
-        .iter()
-        .min_by_key(|track| track.key != LIKELY_ORIGINAL);
+    let likeliest = likely.iter().min_by_key(|one| one.key != LIKELY_ORIGINAL);
     let known = asked.or(spoken.filter(|tag| language::code(tag).is_some()));
     let language = known.map(String::from).or_else(|| likeliest?.language());
     let in_language = language.and_then(|language| {
-        let allowed = |track: &&Track| asked.is_some() || track.maker != Maker::Translator;
-        let fitting = labelled()
-            .filter(|track| track.is_in(&language))
-            .filter(allowed);
-        let track = fitting.min_by_key(|track| {
-            let is_exact = track
-                .language()
-                .is_some_and(|own| own.eq_ignore_ascii_case(&language));
+        let allowed = |track: &&CaptionTrack| asked.is_some() || track.maker != Maker::Translator;
+        let fitting = labelled().filter(|track| track.is_in(&language));
+        let track = fitting.filter(allowed).min_by_key(|track| {
+            let is_exact =
+                (track.language()).is_some_and(|own| own.eq_ignore_ascii_case(&language));
             (track.true_maker(), !is_exact, !track.key.ends_with("-orig"))
         })?;
         let is_guess = known.is_none() && likely.iter().any(|other| !other.is_in(&language));
-        Some(Choice { track, is_guess })
+        Some((track, is_guess))
     });
     in_language.or_else(|| {
-        let is_plain =
-            |track: &&Track| track.language().is_none() && track.maker != Maker::Translator;
-        let track = tracks.iter().find(is_plain)?;
-        Some(Choice {
-            track,
-            is_guess: false,
-        })
+        let mut unlabelled = tracks.iter().filter(|track| track.language().is_none());
+        Some((
+            unlabelled.find(|one| one.maker != Maker::Translator)?,
+            false,
+        ))
     })
 }
 
@@ -161,12 +144,12 @@ mod tests {
 
     fn chosen(video: &Value, asked: Option<&str>) -> Option<(String, Maker, bool)> {
         let tracks = tracks_of(video);
-        let choice = choose(&tracks, asked, video["language"].as_str())?;
-        Some((
-            choice.track.key.clone(),
-            choice.track.maker,
-            choice.is_guess,
-        ))
+        let (track, is_guess) = choose(&tracks, asked, video["language"].as_str())?;
+        Some((track.key.clone(), track.maker, is_guess))
+    }
+
+    fn guessed(key: &str) -> Option<(String, Maker, bool)> {
+        Some((key.into(), Maker::Person, true))
     }
 
     fn files(url: &str) -> Value {
@@ -207,23 +190,15 @@ mod tests {
         assert_eq!(key(&youtube, Some("english")).unwrap(), "en");
         let bilibili = json!({"subtitles": {"ai-en": files("u"), "ai-zh": files("u")}});
         assert_eq!(key(&bilibili, Some("en")).unwrap(), "ai-en");
-        assert_eq!(
-            chosen(&bilibili, None),
-            Some(("ai-zh".into(), Maker::Person, true))
-        );
+        assert_eq!(chosen(&bilibili, None), guessed("ai-zh"));
     }
 
     #[test]
     fn a_guess_among_languages_is_marked() {
         let mut video = json!({"subtitles": {"es": files("u")}});
-        assert_eq!(
-            chosen(&video, None),
-            Some(("es".into(), Maker::Person, false))
-        );
+        let sure = Some(("es".into(), Maker::Person, false));
+        assert_eq!(chosen(&video, None), sure);
         video["subtitles"]["en"] = files("u");
-        assert_eq!(
-            chosen(&video, None),
-            Some(("es".into(), Maker::Person, true))
-        );
+        assert_eq!(chosen(&video, None), guessed("es"));
     }
 }
