@@ -22,7 +22,7 @@ pub(crate) fn attend([queries, keys, values]: [Matrix; 3], heads: usize) -> Resu
         };
         gemm.gemm(out, left, right, options)
     };
-    let mut shares = vec![0.0; query_count * key_count];
+    let mut weights = vec![0.0; query_count * key_count];
     let mut mixed = vec![0.0; query_count * head_width];
     let mut out = vec![0.0; query_count * width];
     for start in (0..width).step_by(head_width) {
@@ -30,11 +30,11 @@ pub(crate) fn attend([queries, keys, values]: [Matrix; 3], heads: usize) -> Resu
         let [queries, keys, values] =
             [&queries, &keys, &values].map(|all| all.slice((.., head.clone())));
         let scale = (head_width as f32).sqrt().recip();
-        multiply(&mut shares, queries, keys.transposed(), scale)?;
-        for row in shares.chunks_exact_mut(key_count) {
+        multiply(&mut weights, queries, keys.transposed(), scale)?;
+        for row in weights.chunks_exact_mut(key_count) {
             Softmax::new_mut(row).dispatch();
         }
-        multiply(&mut mixed, rows(&shares, key_count), values, 1.0)?;
+        multiply(&mut mixed, rows(&weights, key_count), values, 1.0)?;
         for (row, part) in (out.chunks_exact_mut(width)).zip(mixed.chunks_exact(head_width)) {
             row[head.clone()].copy_from_slice(part);
         }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-/// Far above any published model. They keep a wrong file from taking all memory.
+/// These limits are far above any published model. They keep a wrong file from taking all memory.
 const MAX_SIZE: usize = 1 << 15;
 const MAX_TOKENS: usize = 4096;
 const MAX_LAYERS: usize = 256;

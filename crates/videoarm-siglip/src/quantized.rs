@@ -2,7 +2,7 @@
 //!
 //! Each output's weights have a scale of their own, and each token's inputs get a scale and a zero
 //! point as they come (dynamic quantization). A few of SigLIP's inputs are far larger than the
-//! rest, and would leave those no bits: a black frame's cosine with the exact vector falls to 0.97.
+//! rest, and would leave those no precision: a black frame's cosine with the exact vector falls to 0.97.
 //! So inputs and weights first go through a Hadamard transform, which spreads each value over many
 //! and leaves their product as it was.
 
@@ -14,7 +14,7 @@ use rten_vecmath::MinMax;
 
 type IntegerGemm = GemmExecutor<u8, i8, i32>;
 
-/// Each halves the runs that are mixed. With four, a plain red frame's cosine is 0.995.
+/// Each stage doubles how many values are mixed. With only four, a plain red frame's cosine is 0.995.
 const MAX_HADAMARD_STAGES: u32 = 6;
 
 /// Weights in 8 bits, with each output's scale and the sum of its bytes.
@@ -44,11 +44,8 @@ impl Quantized {
             // The transform is not normalized, and is applied to both sides.
             scales.push(scale / (1 << hadamard_stages(inputs)) as f32);
         }
-        let bytes = Vec::from_iter(
-            bytes
-                .into_iter()
-                .map(|byte| byte.wrapping_sub(MIDDLE) as i8),
-        );
+        let signed = |byte: u8| byte.wrapping_sub(MIDDLE) as i8;
+        let bytes = Vec::from_iter(bytes.into_iter().map(signed));
         let sum = |row: &[i8]| row.iter().map(|&byte| i32::from(byte)).sum::<i32>() as f32;
         let rows = Matrix::from_data([scales.len(), inputs], &bytes[..]);
         Self {
@@ -110,12 +107,9 @@ fn push_quantized(bytes: &mut Vec<u8>, values: &[f32], scale: f32, zero_point: u
     /// Adding this rounds a small number, and leaves it in the lowest bits.
     const ROUNDER: f32 = (1 << 23) as f32;
     let (factor, zero_point) = (scale.recip(), f32::from(zero_point));
-    let level = |value: &f32| (value * factor + zero_point).clamp(0.0, 255.0);
-    bytes.extend(
-        values
-            .iter()
-            .map(|value| (level(value) + ROUNDER).to_bits() as u8),
-    );
+    let level = |value: f32| (value * factor + zero_point).clamp(0.0, 255.0);
+    let quantize = |&value: &f32| (level(value) + ROUNDER).to_bits() as u8;
+    bytes.extend(values.iter().map(quantize));
 }
 
 /// A row of zeros must not be divided by zero.

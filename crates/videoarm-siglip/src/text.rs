@@ -11,15 +11,16 @@ use crate::layer::{Layer, Norm, add, unit_length};
 use crate::linear::{Form, Linear};
 use crate::weights::Weights;
 
-/// What a text was turned into.
+/// A text's embedding.
 pub struct EmbeddedText {
-    /// Of length 1.
+    /// The embedding, normalized to length 1.
     pub vector: Vec<f32>,
-    /// The model read only its beginning.
+    /// The text was too long, so the model read only its beginning.
     pub is_cut: bool,
 }
 
-/// `tokenizer` is the model's `tokenizer.json`. `config` must have passed [`Config::check`].
+/// Runs the text tower. `tokenizer` is the model's `tokenizer.json`, and `config` must have passed
+/// [`Config::check`].
 pub fn embed_text(
     config: &Config,
     weights: &Weights,

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use videoarm_whisper::{Listener, Model, SAMPLE_RATE, Settings, Tuning};
+use videoarm_whisper::{DecodeOptions, Model, SAMPLE_RATE, Session, Tuning};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
@@ -21,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         flash_attention: kernels != "ggml",
     };
     let model = Model::load(Path::new(model), tuning)?;
-    let mut listener = Listener::new(&model, Arc::new(|| false))?;
+    let mut session = Session::new(&model, Arc::new(|| false))?;
     let bytes = std::fs::read(samples)?;
     let floats = bytes.as_chunks().0.iter();
     let samples: Vec<_> = floats.map(|&float| f32::from_le_bytes(float)).collect();
@@ -32,17 +32,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("{features}llamafile: {has_llamafile}");
     for window in samples.chunks(30 * SAMPLE_RATE) {
         let started = Instant::now();
-        let impression = listener.hear(window, 1)?;
+        let detection = session.encode(window, 1)?;
         let encoding = started.elapsed().as_secs_f64();
-        let draft = listener.write(&Settings {
-            language: impression.language(),
+        let hypothesis = session.decode(&DecodeOptions {
+            language: detection.language(),
             prompt: "",
             seconds: window.len() as f64 / SAMPLE_RATE as f64,
             temperature: 0.0,
-            words_only: false,
+            suppress_non_speech: false,
         })?;
         let decoding = started.elapsed().as_secs_f64() - encoding;
-        let words = Vec::from_iter(draft.phrases.into_iter().map(|phrase| phrase.text));
+        let words = Vec::from_iter(hypothesis.phrases.into_iter().map(|phrase| phrase.text));
         println!("{encoding:.3}\t{decoding:.3}\t{}", words.join(" "));
     }
     Ok(())

@@ -1,37 +1,21 @@
-//! Why a model could not be loaded, or a window heard.
+//! Why a model could not be loaded or run, and how a caller stops it.
 
-use std::{fmt, io};
+/// The kernels call it many times a second. Once it has returned true, it must go on doing so.
+pub type ShouldStop = std::sync::Arc<dyn Fn() -> bool + Send + Sync>;
 
-use whisper_rs::WhisperError;
-
-/// Each says its cause when it is displayed.
-#[derive(Debug)]
+/// A failure to load or run a model.
+#[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// whisper.cpp refused or failed.
-    Engine(WhisperError),
+    #[error(transparent)]
+    Engine(#[from] whisper_rs::WhisperError),
     /// The model's file could not be read.
-    Io(io::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     /// The processor lacks the instructions of the kernels with this name.
+    #[error("this processor cannot run the {0} kernels")]
     NoSuchKernels(String),
-    /// The caller's [`ShouldStop`](crate::ShouldStop) said so.
+    /// The caller's [`ShouldStop`] returned true.
+    #[error("it was stopped")]
     Stopped,
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Engine(error) => error.fmt(f),
-            Self::Io(error) => error.fmt(f),
-            Self::NoSuchKernels(name) => write!(f, "this processor cannot run the {name} kernels"),
-            Self::Stopped => f.write_str("it was stopped"),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
-
-impl From<WhisperError> for Error {
-    fn from(error: WhisperError) -> Self {
-        Self::Engine(error)
-    }
 }

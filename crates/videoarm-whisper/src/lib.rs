@@ -1,7 +1,7 @@
 //! Whisper on whisper.cpp, one window of up to 30 seconds at a time.
 //!
 //! whisper.cpp runs the network. The decoding loop is ours, so that one pass of the encoder
-//! gives the language, the chance that nobody speaks, the words and their times. The encoder
+//! gives the language, the no-speech probability, the words and their times. The encoder
 //! always gets its full 30 seconds: a shorter input is faster, but makes the model repeat
 //! sentences.
 //!
@@ -13,16 +13,14 @@ mod error;
 mod hardware;
 #[cfg(target_arch = "x86_64")]
 mod kernels;
-mod listener;
 mod model;
 mod scores;
+mod session;
 mod spectrogram;
-mod stop;
 mod vocabulary;
 
-pub use decode::{Draft, Phrase, Settings};
-pub use error::Error;
+pub use decode::{DecodeOptions, Hypothesis, Phrase};
+pub use error::{Error, ShouldStop};
 pub use hardware::{GPU_BACKEND, kernels};
-pub use listener::{Impression, Listener, SAMPLE_RATE};
 pub use model::{Model, Tuning};
-pub use stop::ShouldStop;
+pub use session::{Detection, SAMPLE_RATE, Session};

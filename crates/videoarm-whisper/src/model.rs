@@ -1,10 +1,10 @@
-//! A loaded model: its weights, which any number of listeners share.
+//! A loaded model: its weights, which any number of sessions share.
 
 use std::path::Path;
 
 use whisper_rs::{WhisperContext, WhisperContextParameters};
 
-use crate::decode::Settings;
+use crate::decode::DecodeOptions;
 use crate::error::Error;
 use crate::hardware;
 #[cfg(target_arch = "x86_64")]
@@ -40,7 +40,7 @@ impl Default for Tuning<'_> {
 pub struct Model {
     pub(crate) context: WhisperContext,
     pub(crate) vocabulary: Vocabulary,
-    /// `None` leaves it to whisper.cpp.
+    /// `None` leaves the spectrogram to whisper.cpp.
     pub(crate) spectrogram: Option<Spectrogram>,
     #[cfg(target_arch = "x86_64")]
     pub(crate) copies: std::sync::Arc<ModelCopies>,
@@ -69,17 +69,17 @@ impl Model {
         let spectrogram = has_usual_bands.then(|| Spectrogram::of_model(path));
         let vocabulary = Vocabulary::of(&context);
         Ok(Self {
-            spectrogram: spectrogram.transpose().map_err(Error::Io)?,
+            spectrogram: spectrogram.transpose()?,
             #[cfg(target_arch = "x86_64")]
-            copies: ModelCopies::new(vocabulary.remark_openers.clone()).into(),
+            copies: ModelCopies::new(vocabulary.non_speech_tokens.clone()).into(),
             vocabulary,
             context,
             is_on_gpu,
         })
     }
 
-    /// How many windows are worth hearing at once. Each has its own memory, and they share its speed.
-    pub fn listeners(&self, cores: usize) -> usize {
+    /// How many sessions are worth running at once. They compete for memory and its bandwidth.
+    pub fn parallel_sessions(&self, cores: usize) -> usize {
         match self.is_on_gpu {
             true => 1,
             false if self.is_big() => cores.min(2),
@@ -87,7 +87,7 @@ impl Model {
         }
     }
 
-    /// Whether the model can write the language with this code, such as `de`.
+    /// Whether the model can transcribe the language with this code, such as `de`.
     pub fn knows(&self, language: &str) -> bool {
         match self.context.is_multilingual() {
             true => self.language_token(language).is_some(),
@@ -100,7 +100,7 @@ impl Model {
     }
 
     /// Whether it is large-v3 or made from that, as turbo is: only those have more bands.
-    pub(crate) fn is_third_generation(&self) -> bool {
+    pub(crate) fn is_v3(&self) -> bool {
         self.context.model_n_mels() as usize > spectrogram::BANDS
     }
 
@@ -109,12 +109,12 @@ impl Model {
         (token < self.context.token_translate()).then_some(token)
     }
 
-    /// The tokens that say what to write.
-    pub(crate) fn instructions(&self, settings: &Settings) -> Result<Vec<Token>, Error> {
+    /// The tokens that decoding starts from: the prompt, the start token, the language and the task.
+    pub(crate) fn prefix(&self, options: &DecodeOptions) -> Result<Vec<Token>, Error> {
         let context = &self.context;
         let mut tokens = Vec::new();
-        if !settings.prompt.trim().is_empty() {
-            let text = format!(" {}", settings.prompt.trim());
+        if !options.prompt.trim().is_empty() {
+            let text = format!(" {}", options.prompt.trim());
             let prompt = context.tokenize(&text, text.len())?;
             let room = (context.n_text_ctx() as usize / 2).saturating_sub(4);
             tokens.push(context.token_prev());
@@ -122,7 +122,7 @@ impl Model {
         }
         tokens.push(context.token_sot());
         if context.is_multilingual() {
-            tokens.extend(self.language_token(settings.language));
+            tokens.extend(self.language_token(options.language));
             tokens.push(context.token_transcribe());
         }
         Ok(tokens)

@@ -3,7 +3,7 @@
 /// Scores this far below the best add nothing to a sum of probabilities.
 const NEGLIGIBLE: f32 = 16.0;
 
-/// In eight independent lanes, which the compiler turns into vector instructions.
+/// The maximum, found in eight independent lanes, which the compiler turns into vector instructions.
 pub fn peak(logits: &[f32]) -> f32 {
     let (parts, rest) = logits.as_chunks::<8>();
     let mut peaks = [f32::NEG_INFINITY; 8];
@@ -12,13 +12,11 @@ pub fn peak(logits: &[f32]) -> f32 {
             *peak = if logit > *peak { logit } else { *peak };
         }
     }
-    peaks
-        .iter()
-        .chain(rest)
-        .copied()
-        .fold(f32::NEG_INFINITY, f32::max)
+    let all = peaks.iter().chain(rest).copied();
+    all.fold(f32::NEG_INFINITY, f32::max)
 }
 
+/// The place of the first maximum.
 pub fn best(logits: &[f32]) -> usize {
     let peak = peak(logits);
     logits.iter().position(|&logit| logit == peak).unwrap_or(0)

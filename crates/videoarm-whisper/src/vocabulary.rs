@@ -1,4 +1,4 @@
-//! What the model's tokens stand for: first texts, then instructions, then times.
+//! What the model's tokens stand for: first texts, then special tokens, then timestamps.
 
 use whisper_rs::WhisperContext;
 
@@ -11,7 +11,7 @@ pub struct Vocabulary {
     pub texts: Vec<Vec<u8>>,
     pub first_time: usize,
     /// The tokens that begin a remark on a sound, such as `[Music]`.
-    pub remark_openers: Vec<usize>,
+    pub non_speech_tokens: Vec<usize>,
 }
 
 impl Vocabulary {
@@ -28,13 +28,14 @@ impl Vocabulary {
             _ => false,
         };
         Self {
-            remark_openers: (0..texts.len()).filter(opens_remark).collect(),
+            non_speech_tokens: (0..texts.len()).filter(opens_remark).collect(),
             texts,
             first_time,
         }
     }
 
-    pub fn done(&self) -> usize {
+    /// The end-of-text token.
+    pub fn end_of_text(&self) -> usize {
         self.texts.len()
     }
 

@@ -11,9 +11,9 @@ use super::lanes::Lanes;
 use super::pairs::{self, Stored};
 use super::rows::{Aligned, Rows};
 
-/// The same in every size of Whisper.
+/// The channels of one attention head, which are the same in every size of Whisper.
 pub const HEAD_WIDTH: usize = 64;
-/// So many tiles of queries share a panel while it is in the first-level cache.
+/// This many tiles of queries share a panel while it is in the first-level cache.
 const BAND_TILES: usize = 4;
 /// A query's weights are scaled to add up to this at most, so that no sum of weighted values
 /// passes 32 bits.
@@ -44,7 +44,7 @@ pub struct Source<'a> {
 
 /// One head of a [`Source`], packed into panels.
 pub struct Head<T> {
-    /// Its place in a row.
+    /// Where its channels start in a row.
     offset: usize,
     positions: usize,
     scale: f32,
@@ -56,7 +56,7 @@ pub struct Head<T> {
     value_channels: Channels,
 }
 
-/// How each channel is rounded: a value is its `centre`, plus so many of its `unit`.
+/// How each channel is quantized: a value is its `centre`, plus a multiple of its `unit`.
 struct Channels {
     centres: [f32; HEAD_WIDTH],
     units: [f32; HEAD_WIDTH],
@@ -176,14 +176,14 @@ impl<T: Packed> Head<T> {
         let mut query_pairs = Aligned::zeros(room * QUERY_STEPS);
         let mut scores = Aligned::zeros(room * padded);
         let mut weight_pairs = Aligned::zeros(room * padded / 2);
-        // For each query, what 1 is worth: first in its scores, then in its weights.
+        // For each query, the quantization scale: first of its scores, then of its weights.
         let mut units = vec![0.0; room];
         // SAFETY: the caller vouches for the instructions, and each slice read holds a vector.
         unsafe {
             for start in (0..queries.count).step_by(band_rows) {
                 let count = band_rows.min(queries.count - start);
                 for (r, pairs) in query_pairs.chunks_mut(QUERY_STEPS).take(count).enumerate() {
-                    // The keys' centres add the same to all of a query's scores, which is no change.
+                    // The keys' centres add the same to all of a query's scores, which softmax ignores.
                     let mut query = self.key_channels.units;
                     let values = &queries.row(start + r)[self.offset..][..HEAD_WIDTH];
                     for (scaled, value) in query.iter_mut().zip(values) {
@@ -225,8 +225,8 @@ impl<T: Packed> Head<T> {
     }
 }
 
-/// Turns scores, in which 1 is worth `unit`, into pairs of weights, and returns what 1 is worth
-/// in those. The row's length is a multiple of two vectors.
+/// Turns scores with the quantization scale `unit` into pairs of weights, and returns the weights'
+/// scale. The row's length is a multiple of two vectors.
 ///
 /// # Safety
 /// The processor must have `V`'s instructions.

@@ -1,6 +1,6 @@
 //! Takes operations from ggml: chooses a kernel for each, and gives each thread its share.
 //!
-//! Every thread must make the same choice, so it rests on the tensors alone.
+//! Every thread must make the same choice, so the choice depends only on the tensors.
 
 use std::ffi::c_int;
 use std::ops::Range;

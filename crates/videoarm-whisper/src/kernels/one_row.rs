@@ -7,7 +7,7 @@ use super::rows::{Aligned, Rows};
 /// A row of inputs, rounded to pairs of 16-bit integers.
 pub struct Input {
     pairs: Aligned<i32>,
-    /// What 1 in `pairs` is worth.
+    /// The quantization scale: the value that 1 in `pairs` stands for.
     unit: f32,
 }
 

@@ -12,10 +12,10 @@ use super::rows::{Aligned, ReadRow};
 /// Twelve sums leave just enough of AVX2's sixteen registers.
 pub const TILE_ROWS: usize = 6;
 const LENGTH: f32 = 32_000.0;
-/// So many rows stay in the second-level cache while every panel passes over them.
+/// This many rows stay in the second-level cache while every panel passes over them.
 const BAND_ROWS: usize = 12 * TILE_ROWS;
 
-/// How a panel holds a pair: whole, or as two bytes where memory sets the speed.
+/// How a panel holds a pair: whole, or as two bytes where the kernel is bound by memory.
 pub trait Stored: Copy + Default {
     /// Both halves of `pair` must fit.
     fn from_pair(pair: i32) -> Self;
@@ -102,7 +102,7 @@ pub unsafe fn multiply<V: Lanes>(
     }
 }
 
-/// Rounds a row whose length is a multiple of two vectors, and returns what 1 in `pairs` is worth.
+/// Rounds a row whose length is a multiple of two vectors, and returns the scale of `pairs`.
 /// Each value is paired with the one a vector further on.
 ///
 /// # Safety

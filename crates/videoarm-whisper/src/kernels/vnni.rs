@@ -19,7 +19,7 @@ const QUADS: usize = BLOCK / 4;
 struct InputBlock {
     quads: [i32; QUADS],
     scale: f32,
-    /// Takes back the 128 that is added to each weight, as the instruction wants them unsigned.
+    /// Cancels the 128 that is added to each weight, as the instruction wants them unsigned.
     correction: i32,
 }
 
@@ -34,7 +34,7 @@ struct PanelBlock {
 /// `out[r][c] = inputs[r] · weights[c]`.
 #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
 pub fn multiply(inputs: Rows<f32>, weights: Rows<Block>, out: &mut [f32]) {
-    // So many rows stay in the second-level cache while every panel passes over them.
+    // This many rows stay in the second-level cache while every panel passes over them.
     const BAND_ROWS: usize = 32 * TILE_ROWS;
     assert_eq!(inputs.len, weights.len * BLOCK);
     let panels = pack(weights);

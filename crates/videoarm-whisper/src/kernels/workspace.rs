@@ -1,4 +1,4 @@
-//! What the kernels keep between operations. ggml passes them nothing but tensors, so a listener
+//! What the kernels keep between operations. ggml passes them nothing but tensors, so a session
 //! lends this to its own thread for the length of a call; that is thread 0 of every operation.
 
 use std::cell::RefCell;
@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::attention::Head;
 use super::logits::CoarseVocabulary;
-use crate::stop::ShouldStop;
+use crate::error::ShouldStop;
 
-/// The smaller copies of one model's weights, which its listeners share.
+/// The smaller copies of one model's weights, which its sessions share.
 pub struct ModelCopies {
     pub(super) vocabulary: OnceLock<CoarseVocabulary>,
     /// The text tokens that the decoder may forbid one by one.
@@ -25,7 +25,7 @@ impl ModelCopies {
     }
 }
 
-/// One listener's.
+/// The kernels' state for one session.
 pub struct Workspace {
     pub(super) model: Arc<ModelCopies>,
     /// The window's keys and values for each layer of the decoder, by the address of the keys.
@@ -59,7 +59,7 @@ impl Workspace {
     }
 
     /// Runs `compute` with this workspace at the kernels' disposal. Its results are garbage if
-    /// `should_stop` has said so meanwhile.
+    /// `should_stop` has returned true meanwhile.
     pub fn lend<R>(&mut self, compute: impl FnOnce() -> R) -> R {
         let placeholder = Self::new(&self.model, &self.should_stop);
         LENT.set(Some(std::mem::replace(self, placeholder)));

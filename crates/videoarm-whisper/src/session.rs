@@ -1,56 +1,55 @@
-//! One window's passage through the network: the encoder once, then the decoder token by token.
+//! Runs the network on one window: the encoder once, then the decoder token by token.
 
 use whisper_rs::{WhisperError, WhisperState};
 
-use crate::decode::{self, Draft, Settings};
-use crate::error::Error;
+use crate::decode::{self, DecodeOptions, Hypothesis};
+use crate::error::{Error, ShouldStop};
 #[cfg(target_arch = "x86_64")]
 use crate::kernels::workspace::Workspace;
 use crate::model::Model;
 use crate::scores::log_sum_exp;
-use crate::stop::ShouldStop;
 
-/// Samples a second, in the only form that Whisper hears: mono floats.
+/// The sample rate, in Hz, of the mono floats that Whisper takes.
 pub const SAMPLE_RATE: usize = 16_000;
-/// Memory sets the decoder's speed, and more threads than this add none.
+/// The decoder is bound by memory, so more threads than this do not make it faster.
 const MAX_DECODER_THREADS: usize = 4;
 
-/// What the model makes of a window before it writes a word.
+/// What the model detects in a window before it decodes any word.
 #[derive(Debug, Clone)]
-pub struct Impression {
-    /// That nobody speaks in it. `None` for large-v3 and turbo, where it is about 0 for any sound.
+pub struct Detection {
+    /// The probability that nobody speaks. `None` for large-v3 and turbo, which always give about 0.
     pub no_speech_probability: Option<f32>,
     /// Codes such as `de` with their probabilities, the likeliest first. Empty for a model that
     /// knows only English.
     pub languages: Vec<(&'static str, f32)>,
 }
 
-impl Impression {
-    /// The likeliest.
+impl Detection {
+    /// The code of the likeliest language.
     pub fn language(&self) -> &'static str {
         self.languages.first().map_or("en", |best| best.0)
     }
 
-    /// That of [`Self::language`].
+    /// The probability of [`Self::language`]. `None` for a model that knows only English.
     pub fn language_probability(&self) -> Option<f32> {
         self.languages.first().map(|best| best.1)
     }
 }
 
-/// Holds one window at a time.
-pub struct Listener<'a> {
+/// One thread's state for running a model. It holds one encoded window at a time.
+pub struct Session<'a> {
     model: &'a Model,
     state: WhisperState,
     should_stop: ShouldStop,
     #[cfg(target_arch = "x86_64")]
     workspace: Workspace,
     decoder_threads: usize,
-    /// Whether the decoder still holds the start token at position 0, as `hear` leaves it.
+    /// Whether the decoder still holds the start token at position 0, as `encode` leaves it.
     holds_start_token: bool,
 }
 
-impl<'a> Listener<'a> {
-    /// Takes the memory for one window: about 100 MB for `base`.
+impl<'a> Session<'a> {
+    /// Allocates the memory for one window: about 100 MB for `base`.
     pub fn new(model: &'a Model, should_stop: ShouldStop) -> Result<Self, Error> {
         Ok(Self {
             model,
@@ -63,8 +62,8 @@ impl<'a> Listener<'a> {
         })
     }
 
-    /// Takes in a window of samples, for [`Listener::write`].
-    pub fn hear(&mut self, samples: &[f32], threads: usize) -> Result<Impression, Error> {
+    /// Encodes a window of samples for [`Self::decode`], and detects speech and its language.
+    pub fn encode(&mut self, samples: &[f32], threads: usize) -> Result<Detection, Error> {
         match &self.model.spectrogram {
             Some(spectrogram) => self.state.set_mel(&spectrogram.of(samples))?,
             None => {
@@ -99,25 +98,25 @@ impl<'a> Listener<'a> {
             }));
             languages.sort_by(|a, b| b.1.total_cmp(&a.1));
         }
-        Ok(Impression {
-            no_speech_probability: (!self.model.is_third_generation()).then(|| no_speech.exp()),
+        Ok(Detection {
+            no_speech_probability: (!self.model.is_v3()).then(|| no_speech.exp()),
             languages,
         })
     }
 
-    /// Writes down the window last heard. It can be done again with other settings.
-    pub fn write(&mut self, settings: &Settings) -> Result<Draft, Error> {
+    /// Transcribes the window that was encoded last. It can be repeated with other options.
+    pub fn decode(&mut self, options: &DecodeOptions) -> Result<Hypothesis, Error> {
         let (model, threads) = (self.model, self.decoder_threads);
-        let mut instructions = model.instructions(settings)?;
-        let first = instructions.pop().unwrap_or_default();
-        self.holds_start_token &= instructions.first() == Some(&model.context.token_sot());
+        let mut prefix = model.prefix(options)?;
+        let first = prefix.pop().unwrap_or_default();
+        self.holds_start_token &= prefix.first() == Some(&model.context.token_sot());
         let held = usize::from(self.holds_start_token);
-        if instructions.len() > held {
-            self.compute(|state| state.decode(&instructions[held..], held, threads))?;
+        if prefix.len() > held {
+            self.compute(|state| state.decode(&prefix[held..], held, threads))?;
         }
-        let mut position = instructions.len();
+        let mut position = prefix.len();
         let max_tokens = (model.context.n_text_ctx() as usize).saturating_sub(position + 1);
-        decode::run(&model.vocabulary, settings, max_tokens, |token, logits| {
+        decode::run(&model.vocabulary, options, max_tokens, |token, logits| {
             self.compute(|state| state.decode(&[token.unwrap_or(first)], position, threads))?;
             position += 1;
             logits.clear();
