@@ -1,8 +1,11 @@
 //! Looks for captions that can stand in for a transcript, and says what was passed over.
 
+use itertools::Itertools;
+
 use super::language;
 use super::model::{self, ModelName};
-use super::options::{Backend, SpeechOptions, unknown_track};
+use super::options::{Backend, SpeechOptions, numbered};
+use super::piece::Hints;
 use super::subtitles::choose::{self, Candidate, DEFAULT_LANGUAGE, SubtitleSource};
 use super::subtitles::sidecars::Sidecars;
 use super::subtitles::{self, Subtitles, closed_captions, embedded, gaps};
@@ -16,7 +19,7 @@ use crate::system::{Code, Context, Error, Result, files};
 use crate::text::shorten;
 
 const MAX_OBJECTION_CHARS: usize = 500;
-/// How far into a video to listen for its language.
+/// How much of a video's start is searched for speech to detect its language.
 const DETECTION_SECONDS: f64 = 120.0;
 const MAX_NAMED_FILES: usize = 4;
 /// After these, other captions may still serve.
@@ -44,10 +47,11 @@ impl Found {
 enum Verdict {
     Serves(Box<Found>),
     Objection(String),
-    /// The place was only worth a look.
+    /// The video has no closed captions, which is nothing to warn of.
     Absent,
 }
 
+/// A request for a transcript, and what is at hand of its video.
 pub struct Search<'a> {
     pub ctx: &'a Context,
     pub source: &'a Source,
@@ -81,10 +85,9 @@ impl Search<'_> {
             None => self.spoken_language(&candidates)?,
         };
         choose::sort(&mut candidates, wanted.as_deref());
-        candidates.extend(
-            self.media
-                .map(|_| Candidate::unlabelled(SubtitleSource::ClosedCaptions)),
-        );
+        if self.media.is_some() {
+            candidates.push(Candidate::unlabelled(SubtitleSource::ClosedCaptions));
+        }
 
         let (mut objections, mut best) = (Vec::new(), None);
         for (place, candidate) in candidates.iter().enumerate() {
@@ -108,10 +111,8 @@ impl Search<'_> {
         }
         if !sidecars.strays.is_empty() {
             let strays = sidecars.strays.into_iter().map(SubtitleSource::Sidecar);
-            objections.push(format!(
-                "not named after the video, or not text: {}",
-                some_of(strays.collect())
-            ));
+            let names = some_of(&strays.map(|file| file.to_string()).collect_vec());
+            objections.push(format!("not named after the video, or not text: {names}"));
         }
         self.give_up(&objections).map(|()| None)
     }
@@ -121,8 +122,16 @@ impl Search<'_> {
     }
 
     fn may_have_sound(&self) -> bool {
-        self.media
-            .is_none_or(|media| !media.probe.audio_tracks.is_empty())
+        (self.media).is_none_or(|media| !media.probe.audio_tracks.is_empty())
+    }
+
+    /// The video's length in seconds: its file's, or else as the site states it.
+    pub fn duration(&self) -> Result<Option<f64>> {
+        Ok(match (self.media, self.download) {
+            (Some(media), _) => Some(media.duration),
+            (None, Some(download)) => download.page(self.ctx)?.duration,
+            (None, None) => None,
+        })
     }
 
     fn judge(&self, candidate: &Candidate, wanted: Option<&str>) -> Result<Verdict> {
@@ -130,24 +139,20 @@ impl Search<'_> {
         {
             return Ok(Verdict::Objection(objection));
         }
+        let place = &candidate.place;
         let mut found = match self.read(candidate.clone()) {
             Ok(found) => found,
             Err(error) if FAULTS_OF_ONE_FILE.contains(&error.code) => {
                 self.ctx.warn(error.message);
-                return Ok(Verdict::Objection(format!(
-                    "{} cannot be read",
-                    candidate.place
-                )));
+                return Ok(Verdict::Objection(format!("{place} cannot be read")));
             }
             Err(error) => return Err(error),
         };
-        if matches!(candidate.place, SubtitleSource::ClosedCaptions)
-            && found.subtitles.segments.is_empty()
-        {
+        if matches!(place, SubtitleSource::ClosedCaptions) && found.subtitles.segments.is_empty() {
             return Ok(Verdict::Absent);
         }
         if found.subtitles.saved_as.is_partial {
-            let objection = format!("{} was saved from a part of the speech", candidate.place);
+            let objection = format!("{place} was saved from a part of the speech");
             return Ok(Verdict::Objection(objection));
         }
         if let Some(lack) = self.lack_in(&found)? {
@@ -157,7 +162,7 @@ impl Search<'_> {
         found.correct_label();
         let is_asked = self.options.language_code().is_some();
         if let Some(objection) = found.candidate.objection(wanted) {
-            // Words tell English from any other language, but not one neighbour from the next.
+            // The text tells English from any other language, but not two related ones apart.
             let is_sure = wanted == Some(DEFAULT_LANGUAGE) || found.candidate.has_weak_label();
             if label_objects || (is_asked && is_sure) {
                 return Ok(Verdict::Objection(objection));
@@ -184,51 +189,31 @@ impl Search<'_> {
         let Some(first) = segments.first() else {
             return Ok(Some(format!("{place} has no text")));
         };
-        let duration = match (self.media, self.download) {
-            (Some(media), _) => Some(media.duration),
-            (None, Some(download)) => download.page(self.ctx)?.duration,
-            (None, None) => None,
-        };
-        let Some(duration) = duration else {
+        let Some(duration) = self.duration()? else {
             return Ok(None);
         };
         if first.start >= duration {
-            return Ok(Some(format!(
-                "{place} starts at {}, after the video's end",
-                whole_clock(first.start)
-            )));
+            let start = whole_clock(first.start);
+            let lack = format!("{place} starts at {start}, after the video's end");
+            return Ok(Some(lack));
         }
         let gap = gaps::gap_around(segments, self.range.within(duration)?, duration);
-        Ok(gap
-            .filter(|_| !self.must_read() && self.may_have_sound())
-            .map(|gap| {
-                format!(
-                    "{place} has no cue from {} to {}",
-                    whole_clock(gap.start),
-                    whole_clock(gap.end)
-                )
-            }))
+        let gap = gap.filter(|_| !self.must_read() && self.may_have_sound());
+        let times = gap.map(|gap| [gap.start, gap.end].map(whole_clock));
+        Ok(times.map(|[from, to]| format!("{place} has no cue from {from} to {to}")))
     }
 
     /// `videoarm-info` lists the tracks, but nothing else lists the files.
     fn name_unused_files(&self, found: &mut Found, unused: &[Candidate]) {
-        let places = unused.iter().map(|candidate| candidate.place.clone());
-        let files =
-            Vec::from_iter(places.filter(|place| matches!(place, SubtitleSource::Sidecar(_))));
-        found.unused_files = files
-            .iter()
-            .take(MAX_NAMED_FILES)
-            .map(ToString::to_string)
-            .collect();
+        use SubtitleSource::{ClosedCaptions, Sidecar, Track};
+        let files = unused.iter().filter(|one| matches!(one.place, Sidecar(_)));
+        let mut names = files.map(|one| one.place.to_string()).collect_vec();
         // Files come first, so one that lost to a track had something wrong with it.
-        let is_embedded = matches!(
-            found.candidate.place,
-            SubtitleSource::Track(_) | SubtitleSource::ClosedCaptions
-        );
-        if is_embedded && !files.is_empty() {
-            self.ctx
-                .warn(format!("subtitles were passed over: {}", some_of(files)));
+        if matches!(found.candidate.place, Track(_) | ClosedCaptions) && !names.is_empty() {
+            (self.ctx).warn(format!("subtitles were passed over: {}", some_of(&names)));
         }
+        names.truncate(MAX_NAMED_FILES);
+        found.unused_files = names;
     }
 
     fn give_up(&self, objections: &[String]) -> Result<()> {
@@ -258,10 +243,7 @@ impl Search<'_> {
         let Some((index, media)) = self.options.subtitle_track.zip(self.media) else {
             return Ok(None);
         };
-        let tracks = &media.probe.subtitle_tracks;
-        let track = tracks
-            .get(index)
-            .ok_or_else(|| unknown_track("subtitle", index, tracks.len()))?;
+        let track = numbered("subtitle", &media.probe.subtitle_tracks, index)?;
         if !track.is_text {
             return Err(Error::new(
                 Code::BadSubtitles,
@@ -288,16 +270,9 @@ impl Search<'_> {
 
     fn candidates(&self, sidecars: Vec<Candidate>) -> Result<Vec<Candidate>> {
         let mut candidates = Vec::new();
-        let asked = self
-            .options
-            .language
-            .as_deref()
-            .filter(|&tag| tag != "auto");
         // A region, as in pt-BR, helps to choose among a site's tracks.
-        let asked = asked
-            .filter(|tag| tag.contains('-'))
-            .map(String::from)
-            .or(self.options.language_code());
+        let with_region = (self.options.language.clone()).filter(|tag| tag.contains('-'));
+        let asked = with_region.or(self.options.language_code());
         if let Some(download) = self.download
             && let Some(captions) = download.captions(self.ctx, asked.as_deref())?
         {
@@ -309,38 +284,27 @@ impl Search<'_> {
             });
         }
         candidates.extend(sidecars);
-        let tracks = self
-            .media
-            .iter()
-            .flat_map(|media| &media.probe.subtitle_tracks);
-        candidates.extend(tracks.map(Candidate::of_track));
+        if let Some(media) = self.media {
+            candidates.extend(media.probe.subtitle_tracks.iter().map(Candidate::of_track));
+        }
         Ok(candidates)
     }
 
     /// The spoken language, as the site or the file states it.
     fn tagged_language(&self) -> Result<Option<String>> {
-        if let Some(download) = self.download {
+        let tag = match (self.download, self.media) {
             // Sites' files often carry a default tag that nobody chose.
-            return Ok(download
-                .page(self.ctx)?
-                .language
-                .as_deref()
-                .and_then(language::code));
-        }
-        let track = self
-            .media
-            .map(|media| self.options.track(media))
-            .transpose()?
-            .flatten();
-        Ok(track.and_then(|track| language::code(track.language.as_deref()?)))
+            (Some(download), _) => download.page(self.ctx)?.language,
+            (None, Some(media)) => (self.options.track(media)?).and_then(|it| it.language.clone()),
+            (None, None) => None,
+        };
+        Ok(tag.as_deref().and_then(language::code))
     }
 
     /// A tag is only a hint. Where it leaves the choice of captions in doubt, the first speech decides.
     fn spoken_language(&self, candidates: &[Candidate]) -> Result<Option<String>> {
-        let (tagged, labels) = (
-            self.tagged_language()?,
-            choose::labelled_languages(candidates),
-        );
+        let tagged = self.tagged_language()?;
+        let labels = choose::labelled_languages(candidates);
         let is_default_tag = tagged.as_deref() == Some(DEFAULT_LANGUAGE);
         let fits_none = (tagged.as_deref())
             .is_some_and(|tag| labels > 0 && !choose::has_label(candidates, tag));
@@ -348,9 +312,9 @@ impl Search<'_> {
         // Checking what is probably right is not worth fetching a model for.
         let is_worth_a_check = (tagged.is_none() && labels == 1) || (is_default_tag && labels > 1);
         if (fits_none || is_open_choice || is_worth_a_check)
-            && let Some(heard) = self.heard_language(fits_none || is_open_choice)?
+            && let Some(detected) = self.detected_language(fits_none || is_open_choice)?
         {
-            return Ok(Some(heard));
+            return Ok(Some(detected));
         }
         let is_lone_against_default = fits_none && is_default_tag && labels == 1;
         if is_open_choice {
@@ -367,23 +331,22 @@ impl Search<'_> {
         Ok(tagged.filter(|_| !is_lone_against_default))
     }
 
-    /// Listens to the first speech, on this machine alone.
-    fn heard_language(&self, may_fetch_model: bool) -> Result<Option<String>> {
+    /// Detects the language of the first speech, with Whisper on this machine only.
+    fn detected_language(&self, may_fetch_model: bool) -> Result<Option<String>> {
         let model = ModelName::choose(&self.ctx.settings, self.options.model.as_deref()).ok();
         let may_use = |model: &ModelName| may_fetch_model || model::is_at_hand(self.ctx, model);
         let model = model.filter(|model| self.options.backend.is_none() && may_use(model));
-        match model
-            .zip(self.media)
-            .map(|(model, media)| self.listen(model, media))
-        {
-            Some(Ok(language)) => Ok(language),
-            Some(Err(error)) if error.is_out_of_budget() => Err(error),
+        let Some((model, media)) = model.zip(self.media) else {
+            return Ok(None);
+        };
+        match self.detect_with(model, media) {
             // Captions serve well enough without Whisper.
-            Some(Err(_)) | None => Ok(None),
+            Err(error) if !error.is_out_of_budget() => Ok(None),
+            outcome => outcome,
         }
     }
 
-    fn listen(&self, model: ModelName, media: &Media) -> Result<Option<String>> {
+    fn detect_with(&self, model: ModelName, media: &Media) -> Result<Option<String>> {
         let Some(tracks) = self.options.tracks(media)? else {
             return Ok(None);
         };
@@ -391,35 +354,26 @@ impl Search<'_> {
             media,
             tracks: &tracks.heard,
             engine: &Engine::Whisper(model),
-            language: None,
-            prompt: "",
+            hints: Hints::default(),
             span: media.span(None, Some(Time::Seconds(DETECTION_SECONDS)))?,
             only_cached: self.options.only_cached,
             is_enough: &|segments| !segments.is_empty(),
         };
-        // Its doubts are about words that nobody asked for.
-        let heard = transcribe::run(&self.ctx.aside(), &job)?;
-        match heard.stopped_at {
-            Some(_) if heard.segments.is_empty() && !job.only_cached => Err(Error::out_of_budget()),
-            _ => Ok(heard.language.filter(|_| heard.is_language_settled)),
+        // Its warnings are about words that nobody asked for.
+        let first = transcribe::run(&self.ctx.aside(), &job)?;
+        match first.stopped_at {
+            Some(_) if first.segments.is_empty() && !job.only_cached => Err(Error::out_of_budget()),
+            _ => Ok(first.language.filter(|_| first.is_language_sure)),
         }
     }
 
     fn read(&self, mut candidate: Candidate) -> Result<Found> {
+        use SubtitleSource::*;
         let subtitles = match (&candidate.place, self.media) {
-            (
-                SubtitleSource::Given(path)
-                | SubtitleSource::Sidecar(path)
-                | SubtitleSource::Download(path),
-                _,
-            ) => subtitles::read(self.ctx, path)?,
-            (SubtitleSource::Track(track), Some(media)) => embedded::read(self.ctx, media, track)?,
-            (SubtitleSource::ClosedCaptions, Some(media)) => {
-                closed_captions::read(self.ctx, media)?
-            }
-            (_, None) => {
-                return Err(Error::internal("a track without its file"));
-            }
+            (Given(path) | Sidecar(path) | Download(path), _) => subtitles::read(self.ctx, path)?,
+            (Track(track), Some(media)) => embedded::read(self.ctx, media, track)?,
+            (ClosedCaptions, Some(media)) => closed_captions::read(self.ctx, media)?,
+            (_, None) => return Err(Error::internal("a track without its file")),
         };
         candidate.language = candidate.language.or(subtitles.language.clone());
         if subtitles.unreadable > 0 {
@@ -436,16 +390,10 @@ impl Search<'_> {
     }
 }
 
-fn some_of(files: Vec<SubtitleSource>) -> String {
-    let names = files
-        .iter()
-        .take(MAX_NAMED_FILES)
-        .map(SubtitleSource::to_string);
-    match (
-        Vec::from_iter(names).join(", "),
-        files.len().saturating_sub(MAX_NAMED_FILES),
-    ) {
-        (names, 0) => names,
-        (names, more) => format!("{names} and {more} more"),
+fn some_of(names: &[String]) -> String {
+    let (named, others) = names.split_at(names.len().min(MAX_NAMED_FILES));
+    match others.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
     }
 }

@@ -9,11 +9,11 @@
 //!          |      chunk 0       |     chunk 1    |
 //! ```
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::segment::Segment;
-use super::sound::pcm::{self, RATE, Reader};
-use super::sound::separate::TrackSound;
+use super::sound::pcm::{self, RATE, Readers, TrackSound};
 use super::sound::voice;
 use crate::media::probe::AudioTrack;
 use crate::media::time::Span;
@@ -25,7 +25,7 @@ const SLOT: usize = 6 * RATE;
 /// Raised when the same settings would give other chunks or other words.
 const VERSION: u32 = 3;
 
-/// All in samples.
+/// Where the slots for the cuts lie. Its lengths are in samples.
 #[derive(Debug, Clone, Copy)]
 pub struct Grid {
     period: usize,
@@ -41,10 +41,8 @@ impl Grid {
     }
 
     fn count(&self) -> usize {
-        self.length
-            .saturating_sub(SLOT)
-            .div_ceil(self.period)
-            .max(1)
+        let before_last_slot = self.length.saturating_sub(SLOT);
+        before_last_slot.div_ceil(self.period).max(1)
     }
 
     /// The samples that a chunk lies within, wherever its cuts fall.
@@ -61,7 +59,7 @@ impl Grid {
     }
 }
 
-/// What was heard in one chunk.
+/// The transcript of one chunk, as it is cached.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Chunk {
     pub segments: Vec<Segment>,
@@ -78,7 +76,7 @@ pub struct Chunks<'a> {
     pub grid: Grid,
     /// Facts about the sound, such as its cuts. All models share them.
     pub sound: Store<'a>,
-    /// What depends on the model too.
+    /// The chunks' transcripts, and the facts that depend on the model too.
     pub words: Store<'a>,
     asked_language: Option<&'a str>,
 }
@@ -91,12 +89,8 @@ impl<'a> Chunks<'a> {
         settings: &str,
         asked_language: Option<&'a str>,
     ) -> Self {
-        let streams = Vec::from_iter(tracks.iter().map(|track| track.stream_index.to_string()));
-        let sound = format!(
-            "speech{VERSION}-{}-{}",
-            streams.join("+"),
-            grid.period / RATE
-        );
+        let streams = tracks.iter().map(|track| track.stream_index).join("+");
+        let sound = format!("speech{VERSION}-{streams}-{}", grid.period / RATE);
         Self {
             words: driver.store(format!("{sound}-{}", files::short_hash(settings))),
             sound: driver.store(sound),
@@ -117,25 +111,19 @@ impl<'a> Chunks<'a> {
     /// Whether a chunk is known to hold none of a span.
     pub fn is_outside(&self, chunk: usize, span: Span) -> bool {
         self.cut(chunk + 1).is_some_and(|end| end <= span.start)
-            || self
-                .cut(chunk)
-                .is_some_and(|start| start >= span.end && start > span.start)
+            || (self.cut(chunk)).is_some_and(|start| start >= span.end && start > span.start)
     }
 
     /// A chunk's start and the sound of each track. This decides its cuts.
     pub fn read<'t>(
         &self,
-        readers: &mut [Reader<'t>],
+        readers: &mut Readers<'t>,
         chunk: usize,
     ) -> Result<(f64, Vec<TrackSound<'t>>)> {
         let (first, end) = self.grid.window(chunk);
-        let mut sounds = Vec::new();
-        for reader in readers {
-            let (track, channels) = (reader.track, reader.window(first, end)?);
-            if std::mem::take(&mut reader.is_damaged) {
-                self.sound.put_fact("damaged", &true)?;
-            }
-            sounds.push(TrackSound { track, channels });
+        let mut sounds = readers.window(first, end)?;
+        if readers.is_damaged() && !self.is_damaged() {
+            self.sound.put_fact("damaged", &true)?;
         }
         let mut places = [0; 2];
         for (slot, place) in places.iter_mut().enumerate() {
@@ -164,23 +152,23 @@ impl<'a> Chunks<'a> {
         self.sound.get_bytes("damaged").is_some()
     }
 
-    /// Naming the language that was detected finds the same work.
+    /// The chunk's cached transcript. One that was made with language detection also serves a
+    /// request for the language that it turned out to be in.
     pub fn load(&self, chunk: usize) -> Option<Chunk> {
         let load = |language: Option<&str>| self.words.get::<Chunk>(name_of(chunk, language));
         load(self.asked_language).or_else(|| {
             let asked = Some(self.asked_language?);
             let is_in_it = |segment: &Segment| segment.language.as_deref() == asked;
             // With the language named, voice that gave no words may give some.
-            load(None)
-                .filter(|heard| heard.wordless.is_empty() && heard.segments.iter().all(is_in_it))
+            load(None).filter(|auto| auto.wordless.is_empty() && auto.segments.iter().all(is_in_it))
         })
     }
 
-    pub fn save(&self, chunk: usize, heard: &Chunk) -> Result<()> {
-        self.words.put(name_of(chunk, self.asked_language), heard)
+    pub fn save(&self, chunk: usize, value: &Chunk) -> Result<()> {
+        self.words.put(name_of(chunk, self.asked_language), value)
     }
 
-    /// `None` while another thread or command is hearing the chunk.
+    /// Locks a chunk. `None` while another thread or process is transcribing it.
     pub fn claim(&self, chunk: usize) -> Result<Option<WorkLock>> {
         self.words.claim(name_of(chunk, None))
     }
@@ -194,7 +182,7 @@ fn name_of_cut(chunk: usize) -> String {
     format!("cut-{chunk}")
 }
 
-/// The sum of some channels, each turned over where it would cancel those before it.
+/// The sum of some channels, each inverted where it would cancel those before it.
 fn added<'a>(channels: impl Iterator<Item = &'a [f32]>) -> Vec<f32> {
     let mut sum = vec![0.0; SLOT];
     for channel in channels {

@@ -7,7 +7,7 @@ use crate::system::{Context, Message};
 /// More than these would crowd the words out of a reply.
 const MAX_WARNINGS: usize = 4;
 const MAX_STRETCHES: usize = 6;
-/// Stretches with less between them are named as one.
+/// Stretches that are closer together than this are named as one.
 const MIN_GAP_SECONDS: f64 = 3.0;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Doubts {
 }
 
 impl Doubts {
-    /// Takes a chunk's doubts, and those of its wordless stretches that reach into `asked`.
+    /// Takes a chunk's doubts, and those of its wordless stretches that overlap `asked`.
     pub fn add(&mut self, warnings: Vec<Message>, wordless: Vec<Span>, asked: Span) {
         for warning in warnings {
             if !self.warnings.contains(&warning) {

@@ -1,6 +1,6 @@
 //! Segments as text to read, and as subtitle files.
 
-use super::Segment;
+use super::segment::{Segment, join};
 pub use super::subtitles::Provenance;
 use crate::media::time::whole_clock;
 
@@ -33,13 +33,9 @@ pub fn paragraphs(segments: &[Segment]) -> String {
             rest.split_at(1 + rest.windows(2).take_while(|pair| goes_on(pair)).count());
         let language = first.language.iter().filter(|_| has_languages);
         let language = String::from_iter(language.map(|code| format!("({code}) ")));
-        let marked = Vec::from_iter(paragraph.iter().map(with_marks));
-        text += &format!(
-            "[{}] {language}{}{}\n",
-            whole_clock(first.start),
-            speaker_prefix(first),
-            super::segment::join(marked.iter().map(String::as_str))
-        );
+        let (time, speaker) = (whole_clock(first.start), speaker_prefix(first));
+        let words = join(paragraph.iter().map(with_marks));
+        text += &format!("[{time}] {language}{speaker}{words}\n");
     }
     text
 }
@@ -72,7 +68,7 @@ fn with_marks(segment: &Segment) -> String {
 
 /// The words alone, joined.
 pub fn transcript(segments: &[Segment]) -> String {
-    super::segment::join(segments.iter().map(|segment| segment.text.as_str()))
+    join(segments.iter().map(|segment| &segment.text))
 }
 
 /// An SRT file. It is empty where there are no segments.
@@ -80,11 +76,8 @@ pub fn srt(segments: &[Segment], provenance: Provenance) -> String {
     let cue = |(segment, number): (&Segment, usize)| {
         // A reader would take an arrow for the next cue's times.
         let text = (speaker_prefix(segment) + &segment.text).replace("-->", "→");
-        format!(
-            "{number}\n{}\n{}\n\n",
-            times(segment, ','),
-            without_markup(&text)
-        )
+        let (times, text) = (times(segment, ','), without_markup(&text));
+        format!("{number}\n{times}\n{text}\n\n")
     };
     let mark = (!segments.is_empty()).then(|| provenance.srt_mark());
     segments.iter().zip(1..).map(cue).chain(mark).collect()
@@ -95,11 +88,8 @@ pub fn vtt(segments: &[Segment], provenance: Provenance) -> String {
     // Players that convert WebVTT to ASS obey its overrides, for which WebVTT has no escape.
     let escaped = |text: &str| without_overrides(&html_escape::encode_text(text));
     let cue = |segment: &Segment| {
-        let voice = segment
-            .speaker
-            .iter()
-            .map(|name| format!("<v {}>", escaped(name)));
-        let (voice, text) = (String::from_iter(voice), escaped(&segment.text));
+        let voice = (segment.speaker.as_ref()).map(|name| format!("<v {}>", escaped(name)));
+        let (voice, text) = (voice.unwrap_or_default(), escaped(&segment.text));
         format!("{}\n{voice}{text}\n\n", times(segment, '.'))
     };
     let cues = String::from_iter(segments.iter().map(cue));
@@ -110,10 +100,7 @@ pub fn vtt(segments: &[Segment], provenance: Provenance) -> String {
 fn without_markup(text: &str) -> String {
     broken_up(&without_overrides(text), |c, rest| match c {
         '<' => rest.contains('>') || rest.starts_with(|c: char| c.is_alphabetic() || c == '/'),
-        '&' => rest
-            .split(' ')
-            .next()
-            .is_some_and(|word| word.contains(';')),
+        '&' => rest.split(' ').next().unwrap_or_default().contains(';'),
         _ => false,
     })
 }
@@ -139,22 +126,15 @@ fn broken_up(text: &str, opens_markup: impl Fn(char, &str) -> bool) -> String {
 }
 
 fn speaker_prefix(segment: &Segment) -> String {
-    segment
-        .speaker
-        .iter()
-        .map(|name| format!("{name}: "))
-        .collect()
+    (segment.speaker.as_ref()).map_or(String::new(), |name| format!("{name}: "))
 }
 
 fn times(segment: &Segment, point: char) -> String {
     let [start, end] = [segment.start, segment.end].map(|seconds| {
         let millis = (seconds * 1000.0).round() as u64;
         let (hours, minutes) = (millis / 3_600_000, millis / 60_000 % 60);
-        format!(
-            "{hours:02}:{minutes:02}:{:02}{point}{:03}",
-            millis / 1000 % 60,
-            millis % 1000
-        )
+        let (seconds, millis) = (millis / 1000 % 60, millis % 1000);
+        format!("{hours:02}:{minutes:02}:{seconds:02}{point}{millis:03}")
     });
     format!("{start} --> {end}")
 }

@@ -19,20 +19,13 @@ yue cantonese,zh chi cmn chs cht mandarin";
 pub fn known(name: &str) -> Option<&'static str> {
     let name = primary(name);
     let is_named = |code: &&str| {
-        let names = code
-            .parse()
-            .map(|iso: Language| [iso.to_639_3(), iso.to_name()]);
-        *code == name
-            || names
-                .iter()
-                .flatten()
-                .any(|own| own.eq_ignore_ascii_case(&name))
+        let iso = code.parse::<Language>().ok();
+        let mut names = iso.iter().flat_map(|iso| [iso.to_639_3(), iso.to_name()]);
+        *code == name || names.any(|own| own.eq_ignore_ascii_case(&name))
     };
     let by_other_name = || {
-        let mut rows = OTHER_NAMES.split(',');
-        rows.find(|row| row.split(' ').any(|other| other == name))?
-            .split(' ')
-            .next()
+        let mut rows = OTHER_NAMES.split(',').map(|row| row.split(' '));
+        rows.find(|row| row.clone().any(|one| one == name))?.next()
     };
     WHISPERS.split(' ').find(is_named).or_else(by_other_name)
 }
@@ -67,15 +60,10 @@ mod tests {
     fn each_of_whispers_languages_is_known_by_every_name() {
         assert_eq!(WHISPERS.split(' ').filter_map(known).count(), 100);
         for row in OTHER_NAMES.split(',') {
-            assert!(
-                row.split(' ')
-                    .all(|name| known(name) == row.split(' ').next()),
-                "{row}"
-            );
+            let code = row.split(' ').next();
+            assert!(row.split(' ').all(|name| known(name) == code), "{row}");
         }
-        assert_eq!(
-            ["hawaiian", "Japanese", "swe"].map(known),
-            ["haw", "ja", "sv"].map(Some)
-        );
+        let codes = ["hawaiian", "Japanese", "swe"].map(known);
+        assert_eq!(codes, ["haw", "ja", "sv"].map(Some));
     }
 }

@@ -2,23 +2,23 @@
 
 use super::chunks::Chunk;
 use super::piece::Piece;
-use super::segment::{self, Segment};
+use super::segment::{self, Segment, by_start};
 use crate::media::time::Span;
 use crate::message;
 
-/// People take turns. Two tracks that speak together for this share of their time, in different
-/// languages, are one a translation of the other.
+/// People take turns. So if two tracks in different languages overlap for this fraction of their
+/// speech, one is a dub of the other.
 const MIN_DUB_OVERLAP: f64 = 0.6;
-/// So much voice with no words is worth a warning: among words, and where there are none.
+/// This much voice without words gets a warning: in a chunk that has words, and in one with none.
 const MIN_WORDLESS_SECONDS: f64 = 2.0;
 const MIN_LONE_WORDLESS_SECONDS: f64 = 0.2;
 
-/// The main track's pieces come first.
-pub fn merged(heard: Vec<(Piece, Chunk)>) -> Chunk {
+/// Takes each speaker's transcript, those of the main track first.
+pub fn merged(transcripts: Vec<(Piece, Chunk)>) -> Chunk {
     let mut all = Chunk::default();
-    let main_track = heard.first().map(|(piece, _)| piece.track);
+    let main_track = transcripts.first().map(|(piece, _)| piece.track);
     let mut on_main_track = Vec::new();
-    for (piece, mut chunk) in heard {
+    for (piece, mut chunk) in transcripts {
         if Some(piece.track) == main_track {
             on_main_track.extend_from_slice(&chunk.segments);
             on_main_track.sort_by(by_start);
@@ -32,11 +32,7 @@ pub fn merged(heard: Vec<(Piece, Chunk)>) -> Chunk {
         }
         all.wordless.extend(wordless(&piece, &chunk.segments));
         for segment in &mut chunk.segments {
-            let names = piece
-                .speaker
-                .clone()
-                .into_iter()
-                .chain(segment.speaker.take());
+            let names = (piece.speaker.clone().into_iter()).chain(segment.speaker.take());
             segment.speaker = names.reduce(|feed, person| format!("{feed} {person}"));
         }
         all.segments.extend(chunk.segments);
@@ -48,10 +44,6 @@ pub fn merged(heard: Vec<(Piece, Chunk)>) -> Chunk {
     all
 }
 
-fn by_start(a: &Segment, b: &Segment) -> std::cmp::Ordering {
-    a.start.total_cmp(&b.start)
-}
-
 fn is_dub(segments: &[Segment], original: &[Segment]) -> bool {
     let total = |segments| segment::seconds_within(segments, 0.0, f64::MAX);
     let shared = |one: &Segment| segment::seconds_within(original, one.start, one.end);
@@ -61,7 +53,7 @@ fn is_dub(segments: &[Segment], original: &[Segment]) -> bool {
             >= MIN_DUB_OVERLAP * total(segments).max(total(original))
 }
 
-/// The stretches of voice that lie outside a piece's segments.
+/// The stretches of voice that lie outside a speaker's segments.
 fn wordless(piece: &Piece, segments: &[Segment]) -> Vec<Span> {
     let least = match segments {
         [] => MIN_LONE_WORDLESS_SECONDS,

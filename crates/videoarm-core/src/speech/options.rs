@@ -24,7 +24,7 @@ pub struct SpeechOptions {
     pub subtitles: Option<PathBuf>,
     /// An embedded subtitle track to use, from 0.
     pub subtitle_track: Option<usize>,
-    /// The audio track to hear, from 0.
+    /// The audio track to transcribe, from 0.
     pub audio_track: Option<usize>,
     /// The language of the speech or of the captions wanted, such as `de` or `pt-BR`.
     pub language: Option<String>,
@@ -32,7 +32,7 @@ pub struct SpeechOptions {
     pub model: Option<String>,
     /// Names and terms that the model should spell as given.
     pub prompt: Option<String>,
-    /// Decodes no sound and fetches no model: gives captions, or else whatever was heard before.
+    /// Decodes no sound and fetches no model: gives captions, or else what was transcribed before.
     pub only_cached: bool,
 }
 
@@ -49,18 +49,14 @@ impl SpeechOptions {
     pub(super) fn track<'a>(&self, media: &'a Media) -> Result<Option<&'a AudioTrack>> {
         let tracks = &media.probe.audio_tracks;
         if let Some(index) = self.audio_track {
-            return tracks
-                .get(index)
-                .map(Some)
-                .ok_or_else(|| unknown_track("audio", index, tracks.len()));
+            return numbered("audio", tracks, index).map(Some);
         }
         let asked = self.language_code();
         let is_asked = |track: &AudioTrack| {
             asked.is_some() && track.language.as_deref().and_then(language::code) == asked
         };
-        Ok(tracks
-            .iter()
-            .min_by_key(|track| (!is_asked(track), !track.default)))
+        let rank = |track: &&AudioTrack| (!is_asked(track), !track.default);
+        Ok(tracks.iter().min_by_key(rank))
     }
 
     /// [`Self::track`] and, unless it was asked for by number, the tracks that go with it.
@@ -77,10 +73,8 @@ impl SpeechOptions {
         {
             return Endpoint::new(settings, model).map(Engine::Api);
         }
-        match self
-            .language_code()
-            .filter(|code| language::known(code).is_none())
-        {
+        let language = self.language_code();
+        match language.filter(|code| language::known(code).is_none()) {
             None => ModelName::choose(settings, model).map(Engine::Whisper),
             Some(code) => Err(Error::usage(
                 format!("Whisper does not know the language {code}"),
@@ -92,7 +86,14 @@ impl SpeechOptions {
     }
 }
 
-pub(super) fn unknown_track(kind: &str, index: usize, count: usize) -> Error {
+/// The track that a request names by its number. `kind` is "audio" or "subtitle".
+pub(super) fn numbered<'a, T>(kind: &str, tracks: &'a [T], index: usize) -> Result<&'a T> {
+    tracks
+        .get(index)
+        .ok_or_else(|| unknown_track(kind, index, tracks.len()))
+}
+
+fn unknown_track(kind: &str, index: usize, count: usize) -> Error {
     Error::new(
         Code::UnknownTrack,
         format!("there is no {kind} track {index}: the file has {count}"),

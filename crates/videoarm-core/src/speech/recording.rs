@@ -1,36 +1,40 @@
 //! Facts about a whole recording that one chunk cannot tell: who usually speaks, and in what
 //! language.
 //!
-//! They come from a few windows at fixed places, not from the chunks heard so far, so they are the
-//! same in whatever order the chunks are heard. Each is found when first needed, and then cached.
+//! They come from a few windows at fixed places, not from the chunks transcribed so far, so they
+//! do not depend on the order of the work. Each is found when first needed, and then cached.
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::chunks::Chunks;
 use super::piece::Piece;
-use super::sound::pcm::{self, RATE, Reader};
-use super::sound::separate::TrackSound;
-use crate::media::Media;
+use super::sound::pcm::{self, RATE, Readers};
 use crate::media::probe::AudioTrack;
-use crate::system::{Context, Result};
+use crate::system::Result;
+use crate::track::Driver;
 
 const WINDOW: usize = 30 * RATE;
 /// The sixths of the recording in which the windows start. Its opening is often music.
 const SIXTHS: [usize; 6] = [3, 4, 1, 2, 0, 5];
-/// Each costs a run of the encoder.
+/// Each try at detecting the language costs a run of the encoder.
 const MAX_LANGUAGE_TRIES: usize = 3;
 
+/// Some audio tracks of a file, and their chunks in the cache.
 pub struct Recording<'a> {
-    pub ctx: &'a Context,
-    pub media: &'a Media,
+    pub driver: &'a Driver<'a>,
     pub tracks: &'a [&'a AudioTrack],
-    pub chunks: &'a Chunks<'a>,
+    pub chunks: Chunks<'a>,
 }
 
-impl Recording<'_> {
+impl<'a> Recording<'a> {
+    pub fn readers(&self) -> Readers<'a> {
+        Readers::new(&self.driver.ctx, self.driver.media, self.tracks)
+    }
     /// The track or channel that has all the speech, if one seems to.
     pub fn sole_speaker(&self) -> Result<Option<String>> {
-        self.chunks.sound.fact(self.ctx, "speaker", || {
+        self.chunks.sound.fact(&self.driver.ctx, "speaker", || {
             let mut speakers = BTreeSet::new();
             for pieces in self.windows() {
                 speakers.extend(pieces?.into_iter().map(|piece| piece.speaker));
@@ -47,10 +51,10 @@ impl Recording<'_> {
         &self,
         mut detect: impl FnMut(&Piece) -> Result<Option<String>>,
     ) -> Result<Option<String>> {
-        if pcm::samples(self.media.duration) <= WINDOW {
+        if pcm::samples(self.driver.media.duration) <= WINDOW {
             return Ok(None);
         }
-        self.chunks.words.fact(self.ctx, "language", || {
+        self.chunks.words.fact(&self.driver.ctx, "language", || {
             let mut tries = 0;
             for pieces in self.windows() {
                 for piece in pieces? {
@@ -66,22 +70,14 @@ impl Recording<'_> {
     }
 
     fn windows(&self) -> impl Iterator<Item = Result<Vec<Piece>>> {
-        let length = pcm::samples(self.media.duration);
+        let length = pcm::samples(self.driver.media.duration);
         // The start of a section is the cheapest place to read.
         let is_long = length >= SIXTHS.len() * pcm::SECTION;
         let step = if is_long { pcm::SECTION } else { WINDOW };
-        let mut seen = BTreeSet::new();
         let starts = SIXTHS.map(|sixth| length * sixth / SIXTHS.len() / step * step);
-        let window = move |start: usize| {
-            let sound = |&track| {
-                let mut reader = Reader::new(self.ctx, self.media, track);
-                let channels = reader.window(start, length.min(start + WINDOW))?;
-                Ok(TrackSound { track, channels })
-            };
-            let sounds = self.tracks.iter().map(sound).collect::<Result<_>>()?;
+        starts.into_iter().unique().map(move |start| {
+            let sounds = self.readers().window(start, length.min(start + WINDOW))?;
             Ok(Piece::all_of(pcm::seconds(start), sounds))
-        };
-        let distinct = starts.into_iter().filter(move |&start| seen.insert(start));
-        distinct.map(window)
+        })
     }
 }

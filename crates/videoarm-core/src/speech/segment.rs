@@ -1,8 +1,11 @@
 //! A stretch of speech, whatever its source.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::media::time::round_millis;
 use crate::text::fold::{FIRST_CJK, is_unspaced};
+use crate::text::shorten;
 
 /// Several segments must fit in a reply, whatever they hold.
 const MAX_CHARS: usize = 1000;
@@ -30,10 +33,9 @@ pub struct Segment {
 impl Segment {
     /// Rounds the times to milliseconds, and makes the text one line.
     pub fn new(start: f64, end: f64, text: &str) -> Self {
-        let millis = |seconds: f64| (seconds.max(0.0) * 1000.0).round() / 1000.0;
         Self {
-            start: millis(start),
-            end: millis(end.max(start)),
+            start: round_millis(start.max(0.0)),
+            end: round_millis(end.max(start).max(0.0)),
             text: one_line(text),
             speaker: None,
             language: None,
@@ -41,7 +43,7 @@ impl Segment {
         }
     }
 
-    /// Whether any of it is heard in a range. One that only touches the range is not, so that
+    /// Whether any of it lies in a range. One that only touches the range does not, so that
     /// neighbouring ranges share no segment at a cut.
     pub fn overlaps(&self, start: f64, end: f64) -> bool {
         (self.end > start || self.start >= start) && (self.start < end || self.start <= start)
@@ -76,24 +78,31 @@ impl Segment {
 
 /// The text with no invisible characters, and each run of white space as one space.
 pub fn one_line(text: &str) -> String {
-    let is_invisible = |c| {
-        matches!(
-            c,
-            '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}'
-        )
-    };
+    let is_direction_mark = |c| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}');
+    let is_invisible = |c| matches!(c, '\u{200b}' | '\u{feff}') || is_direction_mark(c);
     let text = text.replace(is_invisible, "");
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     words.join(" ")
 }
 
+/// A speaker's name as one line of at most `max_chars` characters. `None` for a blank one.
+pub(super) fn speaker_name(name: &str, max_chars: usize) -> Option<String> {
+    Some(shorten(&one_line(name), max_chars)).filter(|name| !name.is_empty())
+}
+
+/// Orders segments by their starts.
+pub(super) fn by_start(a: &Segment, b: &Segment) -> std::cmp::Ordering {
+    a.start.total_cmp(&b.start)
+}
+
 /// Joins with spaces, except within Chinese and Japanese.
-pub fn join<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    // Thai and its neighbours have none between words, but end a phrase with one.
+pub fn join(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    // Thai and its neighbours have no space between words, but end a phrase with one.
     let takes_none = |c| c >= FIRST_CJK && is_unspaced(c);
     let mut joined = String::new();
-    for text in texts.into_iter().filter(|text| !text.is_empty()) {
+    for text in texts.into_iter().filter(|text| !text.as_ref().is_empty()) {
+        let text = text.as_ref();
         if !(joined.is_empty() || joined.ends_with(takes_none) && text.starts_with(takes_none)) {
             joined.push(' ');
         }
@@ -112,15 +121,12 @@ pub fn seconds_within(segments: &[Segment], start: f64, end: f64) -> f64 {
     total
 }
 
-/// The language that is spoken for the longest time; of two level ones, the first in the alphabet.
+/// The language that is spoken for the longest time. A tie goes to the first in the alphabet.
 pub(super) fn main_language(segments: &[Segment]) -> Option<&str> {
-    let mut seconds = std::collections::BTreeMap::<&str, f64>::new();
-    for segment in segments {
-        if let Some(language) = &segment.language {
-            *seconds.entry(language).or_default() += segment.end - segment.start;
-        }
-    }
-    let longest = seconds.into_iter().min_by(|a, b| b.1.total_cmp(&a.1));
+    let timed =
+        (segments.iter()).filter_map(|one| Some((one.language.as_deref()?, one.end - one.start)));
+    let seconds = timed.into_grouping_map().sum().into_iter();
+    let longest = seconds.min_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
     longest.map(|(language, _)| language)
 }
 
@@ -141,23 +147,18 @@ mod tests {
         let whole = Segment::new(0.0, 10.0, &"größe ".repeat(500));
         let pieces = whole.clone().in_pieces();
         assert_eq!(pieces.len(), 4);
-        assert_eq!(
-            join(pieces.iter().map(|piece| piece.text.as_str())),
-            whole.text
-        );
+        assert_eq!(join(pieces.iter().map(|piece| &piece.text)), whole.text);
         assert_eq!((pieces[0].end, pieces[3].end), (pieces[1].start, 10.0));
     }
 
     #[test]
     fn only_chinese_and_japanese_are_joined_without_a_space() {
-        assert_eq!(
-            join(["今日は、", "𠮷野家", "へ", "go"]),
-            "今日は、𠮷野家へ go"
-        );
-        assert_eq!(
-            join(["สวัสดี", "ครับ", "안녕", "하세요"]),
-            "สวัสดี ครับ 안녕 하세요"
-        );
+        for (texts, joined) in [
+            (["今日は、", "𠮷野家", "へ", "go"], "今日は、𠮷野家へ go"),
+            (["สวัสดี", "ครับ", "안녕", "하세요"], "สวัสดี ครับ 안녕 하세요"),
+        ] {
+            assert_eq!(join(texts), joined);
+        }
     }
 
     #[test]

@@ -1,5 +1,7 @@
-//! Hears a range chunk by chunk, on several threads, and never one that is cached or that
-//! another command is hearing.
+//! Transcribes a range chunk by chunk, on several threads.
+//!
+//! Each chunk has a lock of its own, where other tracks have one for the whole track. So several
+//! processes can transcribe one recording together, and each takes the others' chunks from the cache.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -12,8 +14,7 @@ use super::model::ModelName;
 use super::piece::{Hints, Piece};
 use super::recording::Recording;
 use super::segment::{self, Segment};
-use super::sound::pcm::Reader;
-use super::sound::separate::TrackSound;
+use super::sound::pcm::{Readers, TrackSound};
 use super::{merge, whisper};
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
@@ -29,125 +30,104 @@ pub enum Engine {
 
 pub struct Job<'a> {
     pub media: &'a Media,
-    /// The main one first.
+    /// The tracks to transcribe, the main one first.
     pub tracks: &'a [&'a AudioTrack],
     pub engine: &'a Engine,
-    pub language: Option<&'a str>,
-    pub prompt: &'a str,
+    pub hints: Hints<'a>,
     pub span: Span,
-    /// Takes what the cache has, gaps or not, and hears nothing.
+    /// Takes what the cache has, with or without gaps, and transcribes nothing.
     pub only_cached: bool,
-    /// Asked as the segments grow; true ends the job early.
+    /// It is called as the segments grow, and ends the job early by returning true.
     pub is_enough: &'a (dyn Fn(&[Segment]) -> bool + Sync),
 }
 
+/// What was transcribed of a range.
 #[derive(Debug, Default)]
-pub struct Heard {
+pub struct Transcribed {
     pub segments: Vec<Segment>,
-    /// Where the job stopped short of the span's end, for the budget or because it had enough.
+    /// Where the work stopped short of the range's end, for the budget or because it had enough.
     pub stopped_at: Option<f64>,
+    /// The longest stretch that may hold speech and was not transcribed.
     pub longest_unheard_seconds: f64,
-    /// The one that most of the segments are in.
+    /// The language that most of the segments are in.
     pub language: Option<String>,
     /// False where the language is only the model's guess.
-    pub is_language_settled: bool,
+    pub is_language_sure: bool,
 }
 
-pub fn run(ctx: &Context, job: &Job) -> Result<Heard> {
-    let (chunk_seconds, listener) = match job.engine {
+impl Transcribed {
+    /// Notes a stretch that may hold speech and was not transcribed.
+    pub fn leave_out(&mut self, stretch: Span) {
+        self.longest_unheard_seconds = self.longest_unheard_seconds.max(stretch.length());
+    }
+}
+
+pub fn run(ctx: &Context, job: &Job) -> Result<Transcribed> {
+    let (chunk_seconds, model_key) = match job.engine {
         Engine::Whisper(name) => (whisper::WINDOW_SECONDS, name.key()?),
         Engine::Api(endpoint) => (api::CHUNK_SECONDS, endpoint.key()),
     };
     let grid = Grid::new(chunk_seconds, job.media.duration);
-    let settings = format!("{listener}\n{}", job.prompt);
-    let driver = &Driver::new(ctx, job.media);
-    let ctx = &driver.ctx;
-    let chunks = &Chunks::new(driver, grid, job.tracks, &settings, job.language);
+    let settings = format!("{model_key}\n{}", job.hints.prompt);
+    let (driver, tracks) = (&Driver::new(ctx, job.media), job.tracks);
+    let recording = &Recording {
+        driver,
+        tracks,
+        chunks: Chunks::new(driver, grid, tracks, &settings, job.hints.language),
+    };
     let work = Work {
-        ctx,
+        ctx: &driver.ctx,
         job,
-        chunks,
-        recording: Recording {
-            ctx,
-            media: job.media,
-            tracks: job.tracks,
-            chunks,
-        },
+        recording,
+        readers: Mutex::new(recording.readers()),
         state: Mutex::new(State {
-            readers: (job.tracks.iter())
-                .map(|track| Reader::new(ctx, job.media, track))
-                .collect(),
-            ungathered: grid.candidates(job.span),
-            heard: Heard::default(),
-            doubts: Doubts::default(),
-            in_hand: 0,
-            has_begun: false,
-            slowest: Duration::ZERO,
-            failure: None,
+            uncollected: grid.candidates(job.span),
+            ..State::default()
         }),
     };
     // A range that is cached or silent needs no model.
     if !job.only_cached
         && let Some(first) = work.next_with_voice(true)
     {
-        work.hear_all(first)
-            .unwrap_or_else(|error| work.fail(error));
+        work.note_failure(work.transcribe_all(first));
     }
-
-    let mut state = lock(&work.state);
-    work.gather(&mut state);
-    if let Some(error) = state
-        .failure
-        .take()
-        .filter(|error| !error.is_out_of_budget())
-    {
-        return Err(error);
-    }
-    let unheard = work.gather_past_gaps(&mut state);
-    state.doubts.warn(ctx);
-    if chunks.is_damaged() {
-        ctx.warn("some of the sound is damaged, so words may be missing");
-    }
-    let mut heard = std::mem::take(&mut state.heard);
-    heard.stopped_at = unheard.first().map(|gap| gap.start);
-    heard.longest_unheard_seconds = unheard.iter().map(|gap| gap.length()).fold(0.0, f64::max);
-    let language = segment::main_language(&heard.segments).or(job.language);
-    heard.language = language.map(String::from);
-    Ok(heard)
+    work.finish()
 }
 
 struct Work<'a> {
     ctx: &'a Context,
     job: &'a Job<'a>,
-    chunks: &'a Chunks<'a>,
-    recording: Recording<'a>,
-    state: Mutex<State<'a>>,
+    recording: &'a Recording<'a>,
+    readers: Mutex<Readers<'a>>,
+    state: Mutex<State>,
 }
 
-struct State<'a> {
-    readers: Vec<Reader<'a>>,
-    /// The chunks before these are in `heard`.
-    ungathered: Range<usize>,
-    heard: Heard,
+#[derive(Default)]
+struct State {
+    /// The chunks before these are in `result`.
+    uncollected: Range<usize>,
+    result: Transcribed,
     doubts: Doubts,
-    in_hand: usize,
+    /// How many chunks this process is transcribing.
+    in_progress: usize,
     has_begun: bool,
+    /// The longest time that a chunk has taken, which predicts whether another fits the budget.
     slowest: Duration,
     failure: Option<Error>,
 }
 
-/// The right to hear one chunk.
+/// The lock on one chunk.
 struct Claim {
     chunk: usize,
-    /// How many chunks are left, those being heard included.
+    /// How many chunks are left, including those in progress.
     remaining: usize,
     _lock: WorkLock,
 }
 
-enum Offer<'a> {
-    /// With the time at which the sound starts.
+enum Next<'a> {
+    /// A chunk to transcribe, the time at which it starts, and its sound.
     Take(Claim, f64, Vec<TrackSound<'a>>),
-    /// What is left is in other hands.
+    /// Other threads or processes hold all the chunks that are left.
     Wait,
     Stop,
 }
@@ -156,27 +136,26 @@ enum Offer<'a> {
 type Voiced = (Claim, Vec<Piece>);
 
 impl<'a> Work<'a> {
-    fn hear_all(&self, first: Voiced) -> Result<()> {
-        let Job {
-            language, prompt, ..
-        } = *self.job;
-        let hints = Hints { language, prompt };
+    fn transcribe_all(&self, first: Voiced) -> Result<()> {
+        let hints = self.job.hints;
         match self.job.engine {
             Engine::Api(endpoint) => {
-                let hear = |piece: &Piece, _| endpoint.hear(self.ctx, hints, piece);
-                // The first alone: it shows whether the key is good, and what the server needs.
-                self.hear_one(first, hear)?;
+                let send = |piece: &Piece, _| endpoint.transcribe(self.ctx, hints, piece);
+                // The first request goes alone: it shows whether the key is good, and what the
+                // server needs.
+                self.transcribe_one(first, send)?;
                 if let Some(second) = self.next_with_voice(true) {
-                    self.share(api::PARALLEL_REQUESTS, second, || hear);
+                    self.in_parallel(api::PARALLEL_REQUESTS, second, || send);
                 }
             }
             Engine::Whisper(name) => {
-                let model = whisper::load(self.ctx, name, language)?;
-                let workers = model.listeners(cores());
-                self.share(workers, first, || {
-                    let mut listener = whisper::Listener::new(&model, &self.recording, hints);
+                let model = whisper::load(self.ctx, name, hints.language)?;
+                let workers = model.parallel_sessions(cores());
+                self.in_parallel(workers, first, || {
+                    let mut worker = whisper::Worker::new(self.ctx, &model);
                     move |piece: &Piece, remaining: usize| {
-                        listener.hear(piece, cores() / workers.min(remaining))
+                        worker.threads = cores() / workers.min(remaining);
+                        whisper::transcribe(&mut worker, self.recording, hints, piece)
                     }
                 });
             }
@@ -184,16 +163,16 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    fn share<Hear>(&self, workers: usize, first: Voiced, listener: impl Fn() -> Hear + Sync)
+    /// Each thread gets its own function from `new_worker`, which is also told how many chunks remain.
+    fn in_parallel<F>(&self, workers: usize, first: Voiced, new_worker: impl Fn() -> F + Sync)
     where
-        Hear: FnMut(&Piece, usize) -> Result<Chunk>,
+        F: FnMut(&Piece, usize) -> Result<Chunk>,
     {
         let work = |mut first: Option<Voiced>| {
-            // One thread stays to the end, in case a command that holds a chunk dies.
-            let (mut hear, stays) = (listener(), first.is_some());
+            // One thread stays to the end, in case a process that holds a chunk dies.
+            let (mut worker, stays) = (new_worker(), first.is_some());
             while let Some(next) = first.take().or_else(|| self.next_with_voice(stays)) {
-                self.hear_one(next, &mut hear)
-                    .unwrap_or_else(|error| self.fail(error));
+                self.note_failure(self.transcribe_one(next, &mut worker));
             }
         };
         std::thread::scope(|scope| {
@@ -204,73 +183,74 @@ impl<'a> Work<'a> {
         });
     }
 
-    fn hear_one(
+    fn transcribe_one(
         &self,
-        (claim, mut pieces): Voiced,
-        mut hear: impl FnMut(&Piece, usize) -> Result<Chunk>,
+        (claim, mut speakers): Voiced,
+        mut transcribe: impl FnMut(&Piece, usize) -> Result<Chunk>,
     ) -> Result<()> {
         let started = Instant::now();
         // A recording with all its speech on one track or channel has no speakers to tell apart.
-        if let [only] = pieces.as_mut_slice()
+        if let [only] = speakers.as_mut_slice()
             && only.speaker.is_some()
             && only.speaker == self.recording.sole_speaker()?
         {
             only.speaker = None;
         }
-        let mut heard = Vec::new();
-        for piece in pieces {
-            let chunk = hear(&piece, claim.remaining)?;
-            heard.push((piece, chunk));
-        }
-        self.chunks.save(claim.chunk, &merge::merged(heard))?;
+        let with_words = |piece| transcribe(&piece, claim.remaining).map(|words| (piece, words));
+        let merged = merge::merged(
+            speakers
+                .into_iter()
+                .map(with_words)
+                .collect::<Result<_>>()?,
+        );
+        self.recording.chunks.save(claim.chunk, &merged)?;
         let mut state = lock(&self.state);
-        state.in_hand -= 1;
+        state.in_progress -= 1;
         state.slowest = state.slowest.max(started.elapsed());
         Ok(())
     }
 
-    fn fail(&self, error: Error) {
-        lock(&self.state).failure.get_or_insert(error);
+    /// Keeps the first error, which stops every thread before its next chunk.
+    fn note_failure(&self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            lock(&self.state).failure.get_or_insert(error);
+        }
     }
 
+    /// Claims chunks until one may hold a voice, and saves the silent ones on the way.
     fn next_with_voice(&self, waits: bool) -> Option<Voiced> {
         loop {
-            let offer = self.offer(&mut lock(&self.state));
-            match offer {
-                Ok(Offer::Take(claim, start, sounds)) => {
-                    let pieces = Piece::all_of(start, sounds);
-                    if !pieces.is_empty() {
-                        return Some((claim, pieces));
+            let next = self.claim_next(&mut lock(&self.state));
+            match next {
+                Ok(Next::Take(claim, start, sounds)) => {
+                    let voiced = (claim, Piece::all_of(start, sounds));
+                    if !voiced.1.is_empty() {
+                        return Some(voiced);
                     }
-                    let saved = self.hear_one((claim, pieces), |_, _| Ok(Chunk::default()));
-                    saved.unwrap_or_else(|error| self.fail(error));
+                    self.note_failure(self.transcribe_one(voiced, |_, _| Ok(Chunk::default())));
                 }
-                Ok(Offer::Wait) if waits => std::thread::sleep(Duration::from_millis(10)),
-                Ok(Offer::Wait | Offer::Stop) => return None,
-                Err(error) => self.fail(error),
+                Ok(Next::Wait) if waits => std::thread::sleep(Duration::from_millis(10)),
+                Ok(Next::Wait | Next::Stop) => return None,
+                Err(error) => self.note_failure(Err(error)),
             }
         }
     }
 
-    fn offer(&self, state: &mut State<'a>) -> Result<Offer<'a>> {
-        let (chunks, span) = (self.chunks, self.job.span);
-        self.gather(state);
+    fn claim_next(&self, state: &mut State) -> Result<Next<'a>> {
+        let (chunks, span, budget) = (&self.recording.chunks, self.job.span, &self.ctx.budget);
+        self.collect_finished(state);
         let would_end = Instant::now() + state.slowest;
-        let is_late = self
-            .ctx
-            .budget
-            .deadline()
-            .is_some_and(|deadline| would_end >= deadline);
-        // Even a late run hears one chunk, so that repeating it always ends.
-        if state.ungathered.is_empty()
+        let is_late = budget.deadline().is_some_and(|end| would_end >= end);
+        // Even a late run transcribes one chunk, so that repeating it always ends.
+        if state.uncollected.is_empty()
             || state.failure.is_some()
-            || self.ctx.budget.is_turn_over()
+            || budget.is_turn_over()
             || (is_late && state.has_begun)
-            || (self.job.is_enough)(&state.heard.segments)
+            || (self.job.is_enough)(&state.result.segments)
         {
-            return Ok(Offer::Stop);
+            return Ok(Next::Stop);
         }
-        for chunk in state.ungathered.clone() {
+        for chunk in state.uncollected.clone() {
             let is_wanted = || !chunks.is_outside(chunk, span) && chunks.load(chunk).is_none();
             if !is_wanted() {
                 continue;
@@ -279,65 +259,71 @@ impl<'a> Work<'a> {
             let Some(held) = chunks.claim(chunk)?.filter(|_| is_wanted()) else {
                 continue;
             };
-            let (start, sounds) = chunks.read(&mut state.readers, chunk)?;
+            let (start, sounds) = chunks.read(&mut lock(&self.readers), chunk)?;
             if chunks.is_outside(chunk, span) {
                 continue;
             }
             let claim = Claim {
                 chunk,
                 _lock: held,
-                remaining: state.in_hand + state.ungathered.end - chunk,
+                remaining: state.in_progress + state.uncollected.end - chunk,
             };
-            state.in_hand += 1;
+            state.in_progress += 1;
             state.has_begun = true;
-            return Ok(Offer::Take(claim, start, sounds));
+            return Ok(Next::Take(claim, start, sounds));
         }
-        Ok(if is_late { Offer::Stop } else { Offer::Wait })
+        Ok(if is_late { Next::Stop } else { Next::Wait })
     }
 
-    /// Gives the stretches that stay unheard. Only a job that reads the cache alone looks past the
-    /// first: any other is run again from there.
-    fn gather_past_gaps(&self, state: &mut State) -> Vec<Span> {
-        let (chunks, span) = (self.chunks, self.job.span);
+    /// Collects the result and notes its gaps. Only a job that reads the cache alone looks past
+    /// the first gap, since any other is run again from there.
+    fn finish(&self) -> Result<Transcribed> {
+        let (chunks, job, span) = (&self.recording.chunks, self.job, self.job.span);
+        let mut state = std::mem::take(&mut *lock(&self.state));
+        self.collect_finished(&mut state);
+        if let Some(error) = state.failure.take_if(|error| !error.is_out_of_budget()) {
+            return Err(error);
+        }
         let start_of = |chunk| chunks.cut(chunk).unwrap_or(0.0).clamp(span.start, span.end);
-        let mut gaps = Vec::new();
-        while let Some(first) = state.ungathered.clone().next() {
-            let goes_on = self.job.only_cached && !(self.job.is_enough)(&state.heard.segments);
-            let is_heard = |&chunk: &usize| goes_on && chunks.load(chunk).is_some();
-            let next = state.ungathered.clone().skip(1).find(is_heard);
-            gaps.push(Span {
-                start: start_of(first),
-                end: next.map_or(span.end, start_of),
-            });
-            state.ungathered.start = next.unwrap_or(state.ungathered.end);
-            self.gather(state);
+        while let Some(first) = state.uncollected.next() {
+            let goes_on = job.only_cached && !(job.is_enough)(&state.result.segments);
+            let is_cached = |&chunk: &usize| goes_on && chunks.load(chunk).is_some();
+            let next = state.uncollected.clone().find(is_cached);
+            let (start, end) = (start_of(first), next.map_or(span.end, start_of));
+            state.result.stopped_at.get_or_insert(start);
+            state.result.leave_out(Span { start, end });
+            state.uncollected.start = next.unwrap_or(state.uncollected.end);
+            self.collect_finished(&mut state);
         }
-        gaps
+        state.doubts.warn(self.ctx);
+        if chunks.is_damaged() {
+            let warning = "some of the sound is damaged, so words may be missing";
+            self.ctx.warn(warning);
+        }
+        let language = segment::main_language(&state.result.segments).or(job.hints.language);
+        state.result.language = language.map(String::from);
+        Ok(state.result)
     }
 
-    /// Takes finished chunks from the cache, in order, as far as there is no gap.
-    fn gather(&self, state: &mut State) {
-        let span = self.job.span;
-        while let Some(chunk) = state.ungathered.clone().next() {
-            if (self.job.is_enough)(&state.heard.segments) {
-                break;
-            }
-            if !self.chunks.is_outside(chunk, span) {
-                let Some(heard) = self.chunks.load(chunk) else {
+    /// Takes finished chunks from the cache, in order, up to the first that is missing.
+    fn collect_finished(&self, state: &mut State) {
+        let (chunks, span) = (&self.recording.chunks, self.job.span);
+        while let Some(chunk) = state.uncollected.clone().next()
+            && !(self.job.is_enough)(&state.result.segments)
+        {
+            if !chunks.is_outside(chunk, span) {
+                let Some(mut done) = chunks.load(chunk) else {
                     break;
                 };
-                state.doubts.add(heard.doubts, heard.wordless, span);
-                let segments = heard.segments.into_iter();
-                state
-                    .heard
-                    .segments
-                    .extend(segments.filter(|segment| segment.overlaps(span.start, span.end)));
-                state.heard.is_language_settled |= heard.is_language_sure;
+                state.doubts.add(done.doubts, done.wordless, span);
+                (done.segments).retain(|segment| segment.overlaps(span.start, span.end));
+                state.result.segments.extend(done.segments);
+                state.result.is_language_sure |= done.is_language_sure;
             }
-            state.ungathered.start += 1;
+            state.uncollected.start += 1;
         }
-        let all = self.chunks.grid.candidates(span);
-        let fraction = (state.ungathered.start - all.start) as f64 / all.len() as f64;
+        let all = chunks.grid.candidates(span);
+        let fraction = (state.uncollected.start - all.start) as f64 / all.len() as f64;
         self.ctx.progress.update("transcribing", Some(fraction));
     }
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::captions::{self, Found};
+use super::captions::{Found, Search};
 use super::options::{Backend, SpeechOptions};
-use super::segment::Segment;
+use super::piece::Hints;
+use super::segment::{Segment, by_start};
 use super::subtitles::choose::SubtitleSource;
 use super::subtitles::gaps;
-use super::transcribe::{self, Engine, Heard, Job};
-use super::uncaptioned::Captioned;
-use crate::download::Download;
+use super::transcribe::{self, Engine, Job, Transcribed};
+use super::uncaptioned;
 use crate::media::Media;
 use crate::media::time::{Span, TimeRange};
 use crate::message;
@@ -87,8 +87,8 @@ pub struct Transcript {
     /// Where transcription stopped short of the range's end. The same call goes on from there.
     /// With captions or [`SpeechOptions::only_cached`] this is the first gap, and segments may follow it.
     pub stopped_at: Option<f64>,
-    /// The longest stretch of the range that nothing accounts for: 0 when all of it was heard or
-    /// has captions.
+    /// The longest stretch of the range that nothing accounts for: 0 when all of it was transcribed
+    /// or has captions.
     pub longest_unheard_seconds: f64,
     /// `None` for a file with neither sound nor captions.
     pub origin: Option<Origin>,
@@ -135,7 +135,7 @@ pub(crate) fn transcript(
     };
     let media = at_hand.map(|path| Media::open(ctx, &path)).transpose()?;
     if may_read {
-        let search = captions::Search {
+        let search = Search {
             ctx,
             source,
             options,
@@ -144,7 +144,11 @@ pub(crate) fn transcript(
             range,
         };
         if let Some(found) = search.run()? {
-            return from_captions(ctx, options, found, media, download.as_ref(), range);
+            let transcript = from_captions(&search, found)?;
+            return Ok(Transcript {
+                media,
+                ..transcript
+            });
         }
     }
 
@@ -155,22 +159,20 @@ pub(crate) fn transcript(
         (None, None) => Media::open(ctx, &source.fetch_audio(ctx)?)?,
     };
     let span = range.within(media.duration)?;
-    let (mut heard, mut origin) = (Heard::default(), None);
+    let (mut words, mut origin) = (Transcribed::default(), None);
     if let Some(tracks) = options.tracks(&media)? {
         tracks.warning().into_iter().for_each(|text| ctx.warn(text));
-        heard = transcribe::run(
-            ctx,
-            &Job {
-                media: &media,
-                tracks: &tracks.heard,
-                engine: &engine,
-                language: options.language_code().as_deref(),
-                prompt: options.prompt.as_deref().unwrap_or_default(),
-                span,
-                only_cached: options.only_cached,
-                is_enough,
-            },
-        )?;
+        let language = options.language_code();
+        let job = Job {
+            media: &media,
+            tracks: &tracks.heard,
+            engine: &engine,
+            hints: Hints::new(&language, &options.prompt),
+            span,
+            only_cached: options.only_cached,
+            is_enough,
+        };
+        words = transcribe::run(ctx, &job)?;
         let audio_track = tracks.heard[0].index;
         origin = Some(match engine {
             Engine::Whisper(name) => Origin::Whisper {
@@ -187,56 +189,30 @@ pub(crate) fn transcript(
         duration: media.duration,
         media: Some(media),
         span,
-        segments: heard.segments,
-        stopped_at: heard.stopped_at,
-        longest_unheard_seconds: heard.longest_unheard_seconds,
+        segments: words.segments,
+        stopped_at: words.stopped_at,
+        longest_unheard_seconds: words.longest_unheard_seconds,
         machine_made: origin.is_some(),
         origin,
-        language: heard.language,
+        language: words.language,
     })
 }
 
-fn from_captions(
-    ctx: &Context,
-    options: &SpeechOptions,
-    Found {
-        candidate,
-        subtitles,
-        unused_files,
-    }: Found,
-    media: Option<Media>,
-    download: Option<&Download>,
-    range: TimeRange,
-) -> Result<Transcript> {
+/// The caller fills in the transcript's `media`, which `search` only borrows.
+fn from_captions(search: &Search, found: Found) -> Result<Transcript> {
+    let (candidate, subtitles) = (found.candidate, found.subtitles);
     let mut segments = subtitles.segments;
-    let last_end = segments
-        .iter()
-        .map(|segment| segment.end)
-        .fold(0.0, f64::max);
-    let duration = match (&media, download) {
-        (Some(media), _) => Some(media.duration),
-        (None, Some(download)) => download.page(ctx)?.duration,
-        (None, None) => None,
-    };
-    let duration = duration.unwrap_or(last_end);
-    let span = range.within(duration)?;
-    gaps::warn_of_late_cues(ctx, &candidate.place, &segments, duration);
-    let captioned = Captioned {
-        ctx,
-        options,
-        media: media.as_ref(),
-        download,
-        cues: &segments,
-        duration,
-        span,
-    };
-    let filled = captioned.fill_gaps();
+    let last_end = segments.iter().map(|cue| cue.end).fold(0.0, f64::max);
+    let duration = search.duration()?.unwrap_or(last_end);
+    let span = search.range.within(duration)?;
+    gaps::warn_of_late_cues(search.ctx, &candidate.place, &segments, duration);
+    let filled = uncaptioned::fill_gaps(search, &segments, duration, span);
     let is_partly_transcribed = !filled.segments.is_empty();
     segments.extend(filled.segments);
-    segments.sort_by(|a, b| a.start.total_cmp(&b.start));
+    segments.sort_by(by_start);
     segments.retain(|segment| segment.overlaps(span.start, span.end));
     Ok(Transcript {
-        media,
+        media: None,
         duration,
         span,
         segments,
@@ -246,7 +222,7 @@ fn from_captions(
             SubtitleSource::Given(path) => Origin::File { path },
             SubtitleSource::Sidecar(path) => Origin::Sidecar {
                 path,
-                unused: unused_files,
+                unused: found.unused_files,
             },
             SubtitleSource::Download(path) => Origin::Download { path },
             SubtitleSource::ClosedCaptions => Origin::ClosedCaptions,

@@ -1,4 +1,4 @@
-//! Tells words that were spoken from those that a model made up for some other sound.
+//! Tells words that were spoken from those that a model hallucinated for some other sound.
 
 /// A phrase without the model's remarks on sounds, such as `[Music]`; `None` if that is all of it.
 pub fn spoken(text: &str) -> Option<String> {
@@ -7,10 +7,10 @@ pub fn spoken(text: &str) -> Option<String> {
     while let Some(at) = rest.find(['[', '(', '*', '（', '【']) {
         let (before, remark) = rest.split_at(at);
         let opener = remark.chars().next().map_or(1, char::len_utf8);
-        let mut closers = remark[opener..].match_indices([']', ')', '*', '）', '】']);
-        let end = closers
-            .next()
-            .map_or(remark.len(), |(at, closer)| opener + at + closer.len());
+        let closer = remark[opener..]
+            .match_indices([']', ')', '*', '）', '】'])
+            .next();
+        let end = closer.map_or(remark.len(), |(at, closer)| opener + at + closer.len());
         words.push_str(before);
         // Amid words, round brackets and stars belong to the sentence.
         if !remark.starts_with('[') && before.contains(char::is_alphanumeric) {
@@ -19,10 +19,8 @@ pub fn spoken(text: &str) -> Option<String> {
         rest = &remark[end..];
     }
     let words = super::segment::one_line(&(words + rest));
-    let bare = words
-        .trim_matches(|c: char| !c.is_alphanumeric())
-        .to_lowercase();
-    (!bare.is_empty() && !NAMES_FOR_MUSIC.contains(&bare.as_str())).then_some(words)
+    let bare = words.trim_matches(|c: char| !c.is_alphanumeric());
+    (!bare.is_empty() && !NAMES_FOR_MUSIC.contains(&&*bare.to_lowercase())).then_some(words)
 }
 
 /// How long a slow speaker takes to say this.
@@ -60,7 +58,7 @@ const STOCK_PHRASES: [&str; 8] = [
     "субтитры",
 ];
 
-/// How likely it is that someone speaks in a window, by the model's view before it writes.
+/// How likely it is that someone speaks in a window, as the model judges it before decoding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Likelihood {
     Sure,
@@ -70,7 +68,7 @@ pub enum Likelihood {
 
 impl Likelihood {
     /// For some music the model is fairly sure of speech, but then cannot name its language. A
-    /// model that gives no chance of silence is judged by that alone.
+    /// model that gives no no-speech probability is judged by the language alone.
     pub fn of(no_speech_probability: Option<f32>, language_probability: Option<f32>) -> Self {
         let knows_language = language_probability.is_some_and(|sure| sure > 0.9);
         let guesses_language = language_probability.is_none_or(|sure| sure > 0.5);
@@ -119,11 +117,9 @@ mod tests {
 
     #[test]
     fn digits_and_ideographs_take_longer_to_say_than_letters() {
-        assert_eq!(
-            ["lower cases", "1455 ok", "東京 ok"]
-                .map(|text| (longest_seconds(text) * 11.0).round()),
-            [11.0, 15.0, 9.0]
-        );
+        for (text, letters) in [("lower cases", 11.0), ("1455 ok", 15.0), ("東京 ok", 9.0)] {
+            assert_eq!((longest_seconds(text) * 11.0).round(), letters);
+        }
     }
 
     #[test]
@@ -140,20 +136,15 @@ mod tests {
         ] {
             assert_eq!(spoken(remark), None, "{remark}");
         }
-        assert_eq!(
-            spoken("(laughs) Call f(x) [Music] on 2 * 3").unwrap(),
-            "Call f(x) on 2 * 3"
-        );
+        let words = spoken("(laughs) Call f(x) [Music] on 2 * 3");
+        assert_eq!(words.unwrap(), "Call f(x) on 2 * 3");
     }
 
     #[test]
     fn thanks_are_believed_only_where_someone_speaks() {
         let believed = |no_speech| {
-            credible(
-                "Thanks for watching!",
-                -0.3,
-                Likelihood::of(Some(no_speech), Some(0.6)),
-            )
+            let likelihood = Likelihood::of(Some(no_speech), Some(0.6));
+            credible("Thanks for watching!", -0.3, likelihood)
         };
         assert!(believed(0.01).is_some() && believed(0.7).is_none());
     }

@@ -6,12 +6,11 @@ use serde_json::Value;
 use crate::media::time::Span;
 use crate::speech::language;
 use crate::speech::piece::Piece;
-use crate::speech::segment::{Segment, one_line};
+use crate::speech::segment::{Segment, speaker_name};
 use crate::speech::words::{self, Likelihood};
-use crate::text::shorten;
 
 const MAX_SPEAKER_CHARS: usize = 60;
-/// Servers differ in how they measure the chance of no speech, so only a clear verdict counts.
+/// Servers differ in how they measure the no-speech probability, so only a high one counts.
 const CLEARLY_NO_SPEECH: f32 = 0.6;
 
 #[derive(Deserialize)]
@@ -37,7 +36,7 @@ impl Transcription {
         self.segments.as_ref().is_none_or(Vec::is_empty) && !self.text.trim().is_empty()
     }
 
-    /// `part` is what was sent of the piece. `hide` takes secrets out of the server's text.
+    /// `part` is what was sent of the chunk. `hide` takes secrets out of the server's text.
     pub fn segments(
         self,
         piece: &Piece,
@@ -62,7 +61,7 @@ impl Transcription {
         let is_all_stock = texts.iter().all(|timed| words::is_stock(&timed.text));
         let segment = |timed: TimedText| {
             let (start, end) = (part.start + timed.start, part.start + timed.end);
-            // The larger models give no chance of silence worth the name, so our detector counts too.
+            // The larger models give no useful no-speech probability, so our detector counts too.
             let is_silent = timed.no_speech_prob.is_some_and(|p| p >= CLEARLY_NO_SPEECH)
                 || (words::is_stock(&timed.text) && piece.voice.extent(start, end).is_none());
             let likelihood = match is_silent {
@@ -75,9 +74,8 @@ impl Transcription {
                 Value::String(name) => name,
                 number => format!("speaker {number}"),
             });
-            let speaker = speaker.map(|name| shorten(&one_line(&hide(&name)), MAX_SPEAKER_CHARS));
             Some(Segment {
-                speaker: speaker.filter(|name| !name.is_empty()),
+                speaker: speaker.and_then(|name| speaker_name(&hide(&name), MAX_SPEAKER_CHARS)),
                 language: language.clone(),
                 is_doubtful: is_all_stock || words::is_doubtful(log_probability, likelihood),
                 ..piece.segment(start, end, &text)

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use ureq::Agent;
+use ureq::{Agent, Body};
 
 use super::form::form;
 use crate::message;
@@ -15,7 +15,7 @@ const MAX_ATTEMPTS: u32 = 5;
 const MAX_PAUSE: Duration = Duration::from_secs(60);
 /// How far past the budget a run may wait to get its first chunk done.
 const MAX_OVERRUN: Duration = Duration::from_secs(15);
-/// A server on a slow machine says nothing until it has heard the whole chunk.
+/// A server on a slow machine says nothing until it has transcribed the whole chunk.
 const PATIENCE: Duration = Duration::from_secs(300);
 const MAX_REPLY_BYTES: u64 = 8 << 20;
 
@@ -36,6 +36,17 @@ pub struct Response {
     pub is_from_whisper_cpp: bool,
 }
 
+impl Response {
+    fn read(mut response: ureq::http::Response<Body>) -> Result<Self, ureq::Error> {
+        let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES);
+        Ok(Self {
+            body: String::from_utf8_lossy(&body.read_to_vec()?).into_owned(),
+            status: response.status().as_u16(),
+            is_from_whisper_cpp: http::header(&response, "server") == Some("whisper.cpp"),
+        })
+    }
+}
+
 impl Client {
     pub fn new(settings: &Settings) -> Result<Self> {
         let not_configured = |message: &str| {
@@ -46,40 +57,31 @@ impl Client {
                  WHISPER_API_KEY to its key.",
             )
         };
-        let base = settings
-            .api_base_url
-            .as_ref()
-            .ok_or_else(|| not_configured("WHISPER_BASE_URL is not set"))?;
+        let Some(base) = &settings.api_base_url else {
+            return Err(not_configured("WHISPER_BASE_URL is not set"));
+        };
         if !(base.starts_with("http://") || base.starts_with("https://")) {
             return Err(not_configured("WHISPER_BASE_URL is not an http(s) URL"));
         }
         let secret = settings.api_key.clone();
-        if secret
-            .iter()
-            .flat_map(|secret| secret.bytes())
-            .any(|byte| !byte.is_ascii_graphic())
-        {
-            return Err(not_configured(
-                "WHISPER_API_KEY holds a character that no key has",
-            ));
+        if (secret.iter().flat_map(|key| key.bytes())).any(|byte| !byte.is_ascii_graphic()) {
+            let message = "WHISPER_API_KEY holds a character that no key has";
+            return Err(not_configured(message));
         }
         let (path, query) = base.split_at(base.find('?').unwrap_or(base.len()));
-        let path = path.trim_end_matches('/');
+        let mut path = path.trim_end_matches('/').to_owned();
         // whisper.cpp's server has a path of its own.
-        let is_whole = path.ends_with("/audio/transcriptions") || path.ends_with("/inference");
-        let rest = if is_whole {
-            ""
-        } else {
-            "/audio/transcriptions"
-        };
+        if !(path.ends_with("/audio/transcriptions") || path.ends_with("/inference")) {
+            path += "/audio/transcriptions";
+        }
         Ok(Self {
-            url: format!("{path}{rest}{query}"),
+            url: path + query,
             secret,
             agent: http::client(settings, base, PATIENCE),
         })
     }
 
-    /// With no credentials.
+    /// The endpoint's URL without credentials.
     pub fn address(&self) -> String {
         redact_urls(&self.url)
     }
@@ -94,34 +96,11 @@ impl Client {
     ) -> Result<Response> {
         let mut failures = 0;
         loop {
-            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            let mut request = self
-                .agent
-                .post(&self.url)
-                .config()
-                .timeout_global(left)
-                .build();
-            if let Some(secret) = &self.secret {
-                request = request.header("authorization", format!("Bearer {secret}"));
-            }
             failures += 1;
-            let mut pause = http::back_off(failures, None);
-            let answer = form(wav, fields)
-                .and_then(|form| request.send(form))
-                .and_then(|mut response| {
-                    pause = http::back_off(failures, Some(&response));
-                    let body = response
-                        .body_mut()
-                        .with_config()
-                        .limit(MAX_REPLY_BYTES)
-                        .read_to_vec()?;
-                    Ok(Response {
-                        status: response.status().as_u16(),
-                        is_from_whisper_cpp: http::header(&response, "server")
-                            == Some("whisper.cpp"),
-                        body: String::from_utf8_lossy(&body).into_owned(),
-                    })
-                });
+            let sent = self.send(deadline, wav, fields);
+            let asked_pause = sent.as_ref().ok().and_then(http::pause_asked_for);
+            let pause = asked_pause.unwrap_or(http::back_off(failures));
+            let answer = sent.and_then(Response::read);
             let is_final = match &answer {
                 Ok(Response { status, body, .. }) => {
                     !http::is_retryable(*status) || body.contains("insufficient_quota")
@@ -148,6 +127,21 @@ impl Client {
         }
     }
 
+    fn send(
+        &self,
+        deadline: Option<Instant>,
+        wav: &[u8],
+        fields: &[(&str, &str)],
+    ) -> Result<ureq::http::Response<Body>, ureq::Error> {
+        let mut request = self.agent.post(&self.url);
+        if let Some(secret) = &self.secret {
+            request = request.header("authorization", format!("Bearer {secret}"));
+        }
+        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let request = request.config().timeout_global(left).build();
+        request.send(form(wav, fields)?)
+    }
+
     pub fn refusal(&self, Response { status, body, .. }: &Response) -> Error {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let cause = self.excerpt(json["error"]["message"].as_str().unwrap_or(body));
@@ -170,13 +164,11 @@ impl Client {
     }
 
     pub fn excerpt(&self, text: &str) -> String {
-        shorten(
-            &redact_urls(&segment::one_line(&self.without_secret(text))),
-            300,
-        )
+        let line = segment::one_line(&self.without_secret(text));
+        shorten(&redact_urls(&line), 300)
     }
 
-    /// Servers do quote the key back. Stand-ins such as `x` are left, or words would be lost.
+    /// Some servers quote the key back. A short dummy key such as `x` is left, or words would be lost.
     pub fn without_secret(&self, text: &str) -> String {
         match self.secret.as_deref().filter(|secret| secret.len() >= 6) {
             Some(secret) => text.replace(secret, "***"),

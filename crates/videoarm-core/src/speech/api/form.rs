@@ -12,7 +12,7 @@ pub fn form<'a>(wav: &'a [u8], fields: &[(&'a str, &'a str)]) -> Result<Form<'a>
     Ok(form.part("file", file.mime_str("audio/wav")?))
 }
 
-/// 16-bit mono.
+/// The samples as a 16-bit mono WAV file.
 pub fn wav(samples: &[f32]) -> Vec<u8> {
     let (bytes, rate) = (2 * samples.len() as u32, pcm::RATE as u32);
     let pair = |low: u32, high: u32| (low | high << 16).to_le_bytes();
@@ -29,8 +29,7 @@ pub fn wav(samples: &[f32]) -> Vec<u8> {
         *b"data",
         bytes.to_le_bytes(),
     ];
-    let data = samples
-        .iter()
-        .flat_map(|sample| ((sample * 32_767.0) as i16).to_le_bytes());
+    let encode = |sample: &f32| ((sample * 32_767.0) as i16).to_le_bytes();
+    let data = samples.iter().flat_map(encode);
     header.into_iter().flatten().chain(data).collect()
 }

@@ -17,7 +17,7 @@ use crate::media::time::{Span, whole_clock};
 use crate::message;
 use crate::system::{Code, Context, Error, Result, Settings, lock};
 
-/// 3.8 MB as WAV, well under the usual limit of 25 MB.
+/// A chunk of this length is 3.8 MB as WAV, well under the usual limit of 25 MB.
 pub(super) const CHUNK_SECONDS: usize = 120;
 pub(super) const PARALLEL_REQUESTS: usize = 3;
 const DEFAULT_MODEL: &str = "whisper-1";
@@ -62,7 +62,7 @@ impl Dialect {
         ]
     }
 
-    /// With what a response to a request in this dialect shows.
+    /// This dialect, changed by what the response to a request in it shows.
     fn corrected(mut self, response: &Response) -> Self {
         let refuses = |words: &[&str]| {
             matches!(response.status, 400 | 422)
@@ -79,7 +79,7 @@ impl Dialect {
 }
 
 impl Endpoint {
-    /// The one that the settings name. Nothing is sent yet.
+    /// The endpoint that the settings name. Nothing is sent yet.
     pub fn new(settings: &Settings, model: Option<&str>) -> Result<Self> {
         let model = model.or(settings.speech_model.as_deref());
         let model = model.unwrap_or(DEFAULT_MODEL).to_owned();
@@ -98,10 +98,10 @@ impl Endpoint {
         format!("{} {}", self.client.address(), self.model)
     }
 
-    pub(super) fn hear(&self, ctx: &Context, hints: Hints, piece: &Piece) -> Result<Chunk> {
+    pub(super) fn transcribe(&self, ctx: &Context, hints: Hints, piece: &Piece) -> Result<Chunk> {
         loop {
             let dialect = *lock(&self.dialect);
-            if let Some(mut chunk) = self.hear_in(dialect, ctx, hints, piece)? {
+            if let Some(mut chunk) = self.transcribe_in(dialect, ctx, hints, piece)? {
                 self.add_limits(dialect, hints, piece, &mut chunk);
                 return Ok(chunk);
             }
@@ -109,17 +109,15 @@ impl Endpoint {
     }
 
     /// `None` if the dialect proved wrong.
-    fn hear_in(
+    fn transcribe_in(
         &self,
         dialect: Dialect,
         ctx: &Context,
         hints: Hints,
         piece: &Piece,
     ) -> Result<Option<Chunk>> {
-        let whole = Span {
-            start: 0.0,
-            end: piece.seconds(),
-        };
+        let (start, end) = (0.0, piece.seconds());
+        let whole = Span { start, end };
         let short_parts = piece.voice.utterances(whole, UNTIMED_SECONDS);
         let parts = match dialect.lacks_times {
             true => short_parts.as_slice(),
@@ -172,7 +170,7 @@ impl Endpoint {
         })
     }
 
-    /// Says what the model could not do.
+    /// Adds warnings for what the model could not do.
     fn add_limits(&self, dialect: Dialect, hints: Hints, piece: &Piece, chunk: &mut Chunk) {
         let model = &self.model;
         if dialect.lacks_times && !chunk.segments.is_empty() {
@@ -187,10 +185,7 @@ impl Endpoint {
             ));
         }
         // The model starts again from its first label in each request.
-        let speakers = chunk
-            .segments
-            .iter_mut()
-            .filter_map(|one| one.speaker.as_mut());
+        let speakers = (chunk.segments.iter_mut()).filter_map(|one| one.speaker.as_mut());
         for speaker in speakers.filter(|_| piece.start > 0.0) {
             *speaker += &format!("@{}", whole_clock(piece.start));
             chunk.doubts.push(

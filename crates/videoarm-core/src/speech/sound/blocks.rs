@@ -2,13 +2,6 @@
 
 use std::io::{self, Read};
 
-pub struct Block {
-    /// From the stream's time 0.
-    pub start_seconds: f64,
-    /// Each sample's channels in turn.
-    pub values: Vec<f32>,
-}
-
 pub struct Blocks<R> {
     pub stream: R,
     cluster_millis: u64,
@@ -22,8 +15,9 @@ impl<R: Read> Blocks<R> {
         }
     }
 
-    /// Fails with `UnexpectedEof` at the end.
-    pub fn next(&mut self) -> io::Result<Block> {
+    /// The next block's start in seconds, and its interleaved samples. Fails with `UnexpectedEof`
+    /// at the end.
+    pub fn next(&mut self) -> io::Result<(f64, Vec<f32>)> {
         // Element ids without their length marks.
         const SEGMENT: u64 = 0x0853_8067;
         const CLUSTER: u64 = 0x0f43_b675;
@@ -42,38 +36,27 @@ impl<R: Read> Blocks<R> {
                 [_track, high, low, _flags, data @ ..] if BLOCKS.contains(&id) => {
                     let offset = i16::from_be_bytes([*high, *low]);
                     let millis = self.cluster_millis.saturating_add_signed(offset.into());
-                    let values = data
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|&bytes| f32::from_le_bytes(bytes));
-                    return Ok(Block {
-                        start_seconds: millis.min(1 << 40) as f64 / 1000.0,
-                        values: values
-                            .map(|value| if value.abs() < 1e6 { value } else { 0.0 })
-                            .collect(),
-                    });
+                    let values = data.as_chunks().0.iter().copied().map(f32::from_le_bytes);
+                    let sane = values.map(|value| if value.abs() < 1e6 { value } else { 0.0 });
+                    return Ok((millis.min(1 << 40) as f64 / 1000.0, sane.collect()));
                 }
                 _ => {}
             }
         }
     }
 
-    /// Its first byte has a zero bit for each further byte, then a one.
+    /// Reads an EBML variable-length integer. Its first byte has a zero bit for each further byte.
     fn number(&mut self) -> io::Result<u64> {
         let mut bytes = [0_u8; 9];
         self.stream.read_exact(&mut bytes[..1])?;
         let more = bytes[0].leading_zeros() as usize;
         self.stream.read_exact(&mut bytes[1..=more])?;
-        Ok(big_endian(
-            u64::from(bytes[0]) & (0x7f >> more),
-            &bytes[1..=more],
-        ))
+        let first = u64::from(bytes[0]) & (0x7f >> more);
+        Ok(big_endian(first, &bytes[1..=more]))
     }
 }
 
 fn big_endian(first: u64, bytes: &[u8]) -> u64 {
-    bytes
-        .iter()
-        .fold(first, |number, &byte| number << 8 | u64::from(byte))
+    let append = |number, &byte| number << 8 | u64::from(byte);
+    bytes.iter().fold(first, append)
 }

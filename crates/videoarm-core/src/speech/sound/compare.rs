@@ -5,15 +5,15 @@
 //! through the air or through another codec, which delay and blur the waveform. Both fail for a
 //! copy that is more than 50 ms late, which then counts as a sound of its own.
 
-/// 16 ms.
+/// The samples in a frame: 16 ms.
 const FRAME: usize = 256;
 const FRAMES_PER_BLOCK: usize = 8;
-/// 128 ms: shorter than a word.
+/// The samples in a block: 128 ms, which is shorter than a word.
 pub const BLOCK: usize = FRAME * FRAMES_PER_BLOCK;
 /// How many blocks on each side the tests take in.
 const REACH: usize = 4;
 const MAX_LAG_FRAMES: usize = 3;
-/// Unrelated sounds stay under half of these.
+/// The correlations from which two signals carry the same sound. Unrelated ones stay under half.
 const SAME_WAVEFORM: f32 = 0.2;
 const SAME_LEVEL_CHANGES: f32 = 0.5;
 /// 4 dB a frame. A start out of silence would otherwise outweigh all that follows.
@@ -26,9 +26,9 @@ const MIN_ENERGY_SHARE: f32 = 1e-5;
 
 /// What the comparisons need of some samples.
 pub struct Signal {
-    /// With the low tones turned down, so that no one tone decides a correlation.
+    /// The samples after pre-emphasis, so that no single low tone decides a correlation.
     pub emphasised: Vec<f32>,
-    /// Of each block of `emphasised`.
+    /// The energy of each block of `emphasised`.
     pub energies: Vec<f32>,
     /// Whether each block stands out from the noise.
     pub active: Vec<bool>,
@@ -91,7 +91,7 @@ impl Likeness {
     }
 }
 
-/// For each block of two signals of one length.
+/// Compares two signals of one length, block by block.
 pub fn compare(a: &Signal, b: &Signal) -> Vec<Likeness> {
     let pairs = a.emphasised.chunks(BLOCK).zip(b.emphasised.chunks(BLOCK));
     let products = Vec::from_iter(pairs.map(|(a, b)| dot(a, b)));
@@ -119,17 +119,14 @@ fn correlation(product: f32, energy: f32, other_energy: f32) -> f32 {
 
 /// The values of a block and of `reach` on each side, with `per_block` in each.
 fn around(values: &[f32], block: usize, reach: usize, per_block: usize) -> &[f32] {
-    &values
-        [block.saturating_sub(reach) * per_block..values.len().min((block + reach + 1) * per_block)]
+    let end = values.len().min((block + reach + 1) * per_block);
+    &values[block.saturating_sub(reach) * per_block..end]
 }
 
-/// Over the length of the shorter, in eight sums that the compiler keeps in a vector.
+/// The dot product over the length of the shorter, in eight sums that the compiler vectorises.
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     let length = left.len().min(right.len());
-    let (left, right) = (
-        left[..length].as_chunks::<8>(),
-        right[..length].as_chunks::<8>(),
-    );
+    let [left, right] = [left, right].map(|values| values[..length].as_chunks::<8>());
     let mut sums = [0.0; 8];
     for (a, b) in left.0.iter().zip(right.0) {
         for lane in 0..8 {

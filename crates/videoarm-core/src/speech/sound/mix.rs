@@ -1,7 +1,7 @@
-//! Chooses the audio tracks that together hold all that a transcript hears, each sound once.
+//! Chooses the audio tracks that a clip must mix to have all the transcribed speech, each sound once.
 
-use super::pcm::{self, RATE, Reader};
-use super::separate::{self, TrackSound};
+use super::pcm::{self, RATE, Readers};
+use super::separate;
 use super::tracks::Tracks;
 use super::voice::Voice;
 use crate::media::Media;
@@ -27,20 +27,12 @@ pub(crate) fn tracks_to_mix<'a>(
         return Ok(tracks);
     }
     let main = tracks[0].index;
-    let mut readers = Vec::from_iter(tracks.iter().map(|track| Reader::new(ctx, media, track)));
+    let mut readers = Readers::new(ctx, media, &tracks);
     let (mut has_sound, mut has_voice) = (vec![false; all.len()], vec![false; all.len()]);
     let end = pcm::samples(span.end);
     for start in (pcm::samples(span.start)..end).step_by(WINDOW) {
-        let mut sounds = Vec::new();
-        for reader in &mut readers {
-            let (track, channels) = (reader.track, reader.window(start, end.min(start + WINDOW))?);
-            sounds.push(TrackSound { track, channels });
-        }
-        let main_sounds = sounds[0]
-            .channels
-            .iter()
-            .flatten()
-            .any(|&sample| sample != 0.0);
+        let sounds = readers.window(start, end.min(start + WINDOW))?;
+        let main_sounds = sounds[0].channels.iter().flatten().any(|&x| x != 0.0);
         has_sound[main] |= main_sounds;
         let feeds = separate::feeds(sounds);
         // A main track that has sound and no feed is the recorder's own mix of the others.
@@ -52,11 +44,8 @@ pub(crate) fn tracks_to_mix<'a>(
             has_voice[feed.track] = has_voice[feed.track] || !Voice::of(&feed.samples).is_empty();
         }
     }
-    let adds = if has_sound[main] {
-        has_voice
-    } else {
-        has_sound
-    };
+    let is_main_silent = !has_sound[main];
+    let adds = if is_main_silent { has_sound } else { has_voice };
     tracks.retain(|track| track.index == main || adds[track.index]);
     Ok(tracks)
 }

@@ -9,8 +9,7 @@
 //! a sample is then the same whatever was read before it.
 
 use std::io::{self, BufReader};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Context as _;
 
@@ -20,10 +19,10 @@ use crate::media::time::whole_clock;
 use crate::media::{self, Media};
 use crate::message;
 use crate::system::process::Process;
-use crate::system::{Code, Context, Error, Result, files};
+use crate::system::{Code, Context, Error, Result, files, lock};
 
 pub const RATE: usize = videoarm_whisper::SAMPLE_RATE;
-/// Starting ffmpeg costs about as much as decoding this.
+/// The samples in a section. Starting ffmpeg costs about as much as decoding this many.
 pub const SECTION: usize = 240 * RATE;
 /// Timestamps jitter. Following them more closely than this would put clicks in the sound.
 const MAX_DRIFT: usize = RATE / 12;
@@ -50,18 +49,44 @@ pub fn samples(seconds: f64) -> usize {
     (seconds * RATE as f64).round() as usize
 }
 
-pub struct Reader<'a> {
+/// The channels of one track, all of one length.
+pub struct TrackSound<'a> {
+    pub track: &'a AudioTrack,
+    pub channels: Vec<Vec<f32>>,
+}
+
+/// Reads the same windows from several tracks.
+pub struct Readers<'a>(Vec<Reader<'a>>);
+
+impl<'a> Readers<'a> {
+    pub fn new(ctx: &'a Context, media: &'a Media, tracks: &[&'a AudioTrack]) -> Self {
+        let reader = |&track| Reader::new(ctx, media, track);
+        Self(tracks.iter().map(reader).collect())
+    }
+
+    /// Each track's samples from `start` to `end`. Windows that move forward share the decoding,
+    /// even if they overlap.
+    pub fn window(&mut self, start: usize, end: usize) -> Result<Vec<TrackSound<'a>>> {
+        (self.0.iter_mut().map(|one| one.window(start, end))).collect()
+    }
+
+    /// Whether any of the sound read so far was lost or broken.
+    pub fn is_damaged(&self) -> bool {
+        self.0.iter().any(|reader| reader.is_damaged)
+    }
+}
+
+struct Reader<'a> {
     ctx: &'a Context,
     media: &'a Media,
-    pub track: &'a AudioTrack,
+    track: &'a AudioTrack,
     /// The samples from `position` on, for each channel.
     channels: Vec<Vec<f32>>,
     position: usize,
     run: Option<Run>,
     /// There is known to be no sound from this sample on.
     end: usize,
-    /// Whether any of what was read had been lost or broken.
-    pub is_damaged: bool,
+    is_damaged: bool,
 }
 
 /// One run of ffmpeg.
@@ -73,19 +98,19 @@ struct Run {
     next: usize,
     /// A block that is not yet due, and the sample that it starts at.
     waiting: Option<(usize, Vec<f32>)>,
-    complaints: Arc<Complaints>,
+    complaints: Arc<Mutex<Complaints>>,
 }
 
 /// How many lines of each kind ffmpeg has printed.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Complaints {
-    of_damage: AtomicUsize,
-    of_reading: AtomicUsize,
-    other: AtomicUsize,
+    of_damage: usize,
+    of_reading: usize,
+    in_all: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(ctx: &'a Context, media: &'a Media, track: &'a AudioTrack) -> Self {
+    fn new(ctx: &'a Context, media: &'a Media, track: &'a AudioTrack) -> Self {
         let is_multitrack = (MULTITRACK_CODECS.iter()).any(|name| track.codec.starts_with(name));
         let channels = match track.channels {
             ..=1 => 1,
@@ -104,9 +129,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The samples of each channel. Windows that move forward share the decoding, even if they
-    /// overlap.
-    pub fn window(&mut self, start: usize, end: usize) -> Result<Vec<Vec<f32>>> {
+    fn window(&mut self, start: usize, end: usize) -> Result<TrackSound<'a>> {
         let section_start = self.section_of(start).start;
         if start < self.position || section_start > self.reached() {
             self.channels.iter_mut().for_each(Vec::clear);
@@ -120,7 +143,8 @@ impl<'a> Reader<'a> {
             self.position += passed;
             if self.reached() >= end {
                 let part = |channel: &Vec<f32>| channel[..end - start].to_vec();
-                return Ok(self.channels.iter().map(part).collect());
+                let (track, channels) = (self.track, self.channels.iter().map(part).collect());
+                return Ok(TrackSound { track, channels });
             }
             // In steps, so that what lies before the window is never all in memory.
             self.fill(end.min(self.reached() + 10 * RATE))?;
@@ -181,7 +205,7 @@ impl<'a> Reader<'a> {
             }
         }
         // The first packet is often the rest of one that the seek or the recording cut into.
-        self.is_damaged |= run.complaints.of_damage.load(Ordering::Relaxed) > 1;
+        self.is_damaged |= lock(&run.complaints).of_damage > 1;
         Ok(run.waiting.take_if(|(start, _)| *start < goal))
     }
 
@@ -208,17 +232,12 @@ impl<'a> Reader<'a> {
             ));
         }
         exit.check()?;
-        let count = |lines: &AtomicUsize| lines.load(Ordering::Relaxed);
-        let Complaints {
-            of_damage,
-            of_reading,
-            other,
-        } = &*run.complaints;
-        self.is_damaged |= count(of_damage) > 1;
-        let has_failed = count(of_reading) > 0;
+        let complaints = *lock(&run.complaints);
+        self.is_damaged |= complaints.of_damage > 1;
+        let has_failed = complaints.of_reading > 0;
         if !has_failed && !self.has_packets_after(seconds(run.next) + MAX_SHORTFALL_SECONDS)? {
             self.end = run.next;
-        } else if !has_failed && count(of_damage) + count(other) > 0 {
+        } else if !has_failed && complaints.in_all > 0 {
             self.is_damaged = true;
         } else {
             return Err(Error::new(
@@ -238,27 +257,21 @@ impl<'a> Reader<'a> {
         let time = time + self.media.probe.origin_seconds;
         let listing = media::ffprobe(&self.media.path)
             .args(["-select_streams", &self.track.stream_index.to_string()])
-            .args([
-                "-show_entries",
-                "packet=pts_time",
-                "-of",
-                "default=nw=1:nk=1",
-            ])
+            .args(["-show_entries", "packet=pts_time"])
+            .args(["-of", "default=nw=1:nk=1"])
             .output(self.ctx)?;
-        let mut times = listing
-            .split(|&byte| byte == b'\n')
-            .map(String::from_utf8_lossy);
-        Ok(times.any(|line| line.trim().parse().is_ok_and(|packet: f64| packet > time)))
+        let is_later = |line: &str| line.trim().parse().is_ok_and(|packet: f64| packet > time);
+        Ok(String::from_utf8_lossy(&listing).lines().any(is_later))
     }
 
     fn start_run(&self, start: usize) -> Result<Run> {
         let (options, time) = self.media.seek_in_sound(self.track, seconds(start));
         let filters = format!("asetpts=PTS-({time:.6})/TB,atrim=start=0");
-        let complaints = Arc::new(Complaints::default());
+        let complaints = Arc::new(Mutex::new(Complaints::default()));
         let counted = Arc::clone(&complaints);
         let ffmpeg = media::ffmpeg(&self.media.path, options)
             .built(|ffmpeg| {
-                // Naming a larger number would mix one layout of that many into another.
+                // With more than two channels, `-ac` would remix their layout into its default one.
                 if self.channels.len() <= 2 {
                     ffmpeg.args(["-ac", &self.channels.len().to_string()]);
                 }
@@ -272,12 +285,10 @@ impl<'a> Reader<'a> {
             })
             .on_stderr_line(move |line| {
                 let says = |reports: &[&str]| reports.iter().any(|report| line.contains(report));
-                let kind = match (says(&DAMAGE_REPORTS), says(&READ_FAILURES)) {
-                    (true, _) => &counted.of_damage,
-                    (_, true) => &counted.of_reading,
-                    _ => &counted.other,
-                };
-                kind.fetch_add(1, Ordering::Relaxed);
+                let (mut count, is_damage) = (lock(&counted), says(&DAMAGE_REPORTS));
+                count.of_damage += usize::from(is_damage);
+                count.of_reading += usize::from(!is_damage && says(&READ_FAILURES));
+                count.in_all += 1;
                 false
             });
         Ok(Run {
@@ -291,19 +302,17 @@ impl<'a> Reader<'a> {
 }
 
 impl Run {
-    /// A block's place, and those of its values that no earlier block overlaps.
+    /// A block's first sample, and those of its values that no earlier block overlaps.
     fn read_block(&mut self, channels: usize) -> io::Result<(usize, Vec<f32>)> {
-        let mut block = self.blocks.next()?;
-        let stated = self.origin + samples(block.start_seconds);
+        let (start_seconds, mut values) = self.blocks.next()?;
+        let stated = self.origin + samples(start_seconds);
         let has_jumped = stated.abs_diff(self.next) > MAX_DRIFT;
         let start = if has_jumped { stated } else { self.next };
         let overlap = self.next.saturating_sub(start) * channels;
-        block.values.drain(..overlap.min(block.values.len()));
-        block
-            .values
-            .truncate(block.values.len() / channels * channels);
+        values.drain(..overlap.min(values.len()));
+        values.truncate(values.len() / channels * channels);
         let start = start.max(self.next);
-        self.next = start + block.values.len() / channels;
-        Ok((start, block.values))
+        self.next = start + values.len() / channels;
+        Ok((start, values))
     }
 }

@@ -2,62 +2,53 @@
 //!
 //! 1. Stereo with sound in its centre is one feed. Other channels are each a feed.
 //! 2. A feed that is only the sum of the others is dropped: a recorder's mix of its microphones.
-//! 3. So is one with nothing of its own: a copy of another, or a microphone that only overhears.
-//! 4. In those that are left, what is overheard is muted, so that no word is written twice.
+//! 3. So is one with nothing of its own: a copy of another, or a microphone with only crosstalk.
+//! 4. In those that are left, crosstalk is muted, so that no word is transcribed twice.
 //!
 //! It is decided for each chunk from that chunk's sound alone. People who share a channel are not
 //! told apart.
 
 use super::compare::{BLOCK, Likeness, Signal, compare, dot};
+use super::pcm::TrackSound;
 use crate::media::probe::AudioTrack;
-use crate::speech::segment::one_line;
-use crate::text::shorten;
+use crate::speech::segment::speaker_name;
 
 /// 6 dB. A sound that is this much louder in one feed belongs to it.
 const CLEARLY_LOUDER: f32 = 4.0;
-/// One second.
+/// Two channels are stereo from one second of sound in their centre.
 const MIN_CENTRED_BLOCKS: usize = 8;
-/// Half a second.
+/// They are out of phase from half a second of opposite waveforms.
 const MIN_OPPOSITE_BLOCKS: usize = 4;
-/// A short word.
+/// A feed has a sound of its own from the length of a short word.
 const MIN_OWN_BLOCKS: usize = 2;
-/// What a lossy codec leaves of a mix once its parts are taken away.
+/// The fraction of a mix's energy that a lossy codec leaves once its parts are subtracted.
 const MAX_RESIDUAL_SHARE: f32 = 0.2;
 const MAX_NAME_CHARS: usize = 60;
 
-/// The channels of one track, all of one length.
-pub struct TrackSound<'a> {
-    pub track: &'a AudioTrack,
-    pub channels: Vec<Vec<f32>>,
-}
-
-/// What is to be heard as one person.
+/// One track or channel that is transcribed as one speaker.
 #[derive(Debug)]
 pub struct Feed {
-    /// As `--audio-track` counts.
+    /// The track's place among the file's audio tracks, from 0.
     pub track: usize,
     /// Such as `track 1` or `left`; `None` for the whole of the only track.
     pub name: Option<String>,
     pub samples: Vec<f32>,
 }
 
-/// The main track must come first: it keeps what another has as well.
+/// The main track must come first, since a sound that two tracks share is kept in the first.
 pub fn feeds(sounds: Vec<TrackSound>) -> Vec<Feed> {
     let tracks = Vec::from_iter(sounds.iter().map(|sound| sound.track));
     let mut feeds = Vec::new();
     for TrackSound { track, channels } in sounds {
         let channels = joined_if_stereo(channels);
         let count = channels.len();
-        feeds.extend(
-            channels
-                .into_iter()
-                .enumerate()
-                .map(|(channel, samples)| Feed {
-                    track: track.index,
-                    name: name(track, &tracks, channel, count),
-                    samples,
-                }),
-        );
+        for (channel, samples) in channels.into_iter().enumerate() {
+            feeds.push(Feed {
+                track: track.index,
+                name: name(track, &tracks, channel, count),
+                samples,
+            });
+        }
     }
     if feeds.len() == 1 {
         return feeds;
@@ -85,16 +76,9 @@ pub fn feeds(sounds: Vec<TrackSound>) -> Vec<Feed> {
 }
 
 fn name(track: &AudioTrack, all: &[&AudioTrack], channel: usize, count: usize) -> Option<String> {
-    let title = |track: &AudioTrack| {
-        let title = shorten(&one_line(track.title.as_deref()?), MAX_NAME_CHARS);
-        Some(title).filter(|title| !title.is_empty())
-    };
-    let own_title = title(track).filter(|own| {
-        let namesakes = all
-            .iter()
-            .filter(|other| title(other).as_ref() == Some(own));
-        namesakes.count() == 1
-    });
+    let title = |track: &AudioTrack| speaker_name(track.title.as_deref()?, MAX_NAME_CHARS);
+    let namesakes = all.iter().filter(|other| title(other) == title(track));
+    let own_title = title(track).filter(|_| namesakes.count() == 1);
     let of_track =
         (all.len() > 1).then(|| own_title.unwrap_or_else(|| format!("track {}", track.index)));
     let of_channel = match count {
@@ -106,7 +90,7 @@ fn name(track: &AudioTrack, all: &[&AudioTrack], channel: usize, count: usize) -
     parts.reduce(|track, channel| format!("{track} {channel}"))
 }
 
-/// One channel for two that hold one scene. Any others come back as they were.
+/// Joins two channels that are a stereo pair. Any others come back as they were.
 fn joined_if_stereo(mut channels: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
     let [left, right] = channels.as_slice() else {
         return channels;
@@ -128,14 +112,11 @@ fn joined_if_stereo(mut channels: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
         let is_right_louder = b.energies.iter().sum::<f32>() > a.energies.iter().sum();
         return vec![channels.swap_remove(usize::from(is_right_louder))];
     }
-    let mixed = left
-        .iter()
-        .zip(right)
-        .map(|(left, right)| left.midpoint(*right));
+    let mixed = left.iter().zip(right).map(|(a, b)| a.midpoint(*b));
     vec![mixed.collect()]
 }
 
-/// Whether `signal` has, in a block, a sound that `other` lacks or only overhears.
+/// Whether `signal` has, in a block, a sound that `other` lacks or has only as crosstalk.
 fn is_own(signal: &Signal, other: &Signal, likeness: &[Likeness], block: usize) -> bool {
     signal.active[block]
         && (!likeness[block].is_same_sound
@@ -149,8 +130,8 @@ fn adds_nothing(signal: &Signal, other: &Signal) -> bool {
     own.count() < MIN_OWN_BLOCKS && signal.blocks().any(shares)
 }
 
-/// Takes the best-fitting amount of each part away, in rounds (coordinate descent), and looks at
-/// what is left.
+/// Subtracts the best-fitting amount of each part, in rounds (coordinate descent), and checks that
+/// next to nothing is left.
 fn is_mix_of(mix: &Signal, parts: &[Signal]) -> bool {
     const ROUNDS: usize = 3;
     let mut residual = mix.emphasised.clone();
@@ -167,7 +148,7 @@ fn is_mix_of(mix: &Signal, parts: &[Signal]) -> bool {
     mix.active.contains(&true) && unexplained.count() < MIN_OWN_BLOCKS
 }
 
-/// For each block of one signal, whether it holds no more than what another has louder.
+/// For each block of one signal, whether it holds only sound that is louder in another signal.
 fn overheard(index: usize, signals: &[Signal]) -> Vec<bool> {
     let signal = &signals[index];
     let mut is_overheard = vec![false; signal.blocks().len()];
@@ -205,11 +186,7 @@ fn overheard(index: usize, signals: &[Signal]) -> Vec<bool> {
 /// Fades over a few milliseconds, as a sudden cut would click.
 fn mute(samples: &mut [f32], is_muted: &[bool]) {
     const FADE_STEP: f32 = 1.0 / 128.0;
-    let mut gain: f32 = if is_muted.first() == Some(&true) {
-        0.0
-    } else {
-        1.0
-    };
+    let mut gain = f32::from(is_muted.first() != Some(&true));
     for (at, sample) in samples.iter_mut().enumerate() {
         let is_muted = is_muted.get(at / BLOCK).or(is_muted.last()) == Some(&true);
         gain = (gain + if is_muted { -FADE_STEP } else { FADE_STEP }).clamp(0.0, 1.0);
@@ -221,6 +198,7 @@ fn mute(samples: &mut [f32], is_muted: &[bool]) {
 mod tests {
     use super::*;
     use crate::speech::sound::pcm::RATE;
+    use crate::speech::sound::tracks::tests::untagged_track;
 
     const SECONDS: usize = 8;
 
@@ -249,33 +227,15 @@ mod tests {
 
     /// Each feed's name, and a mark for each second in whose middle it has sound.
     fn separated(tracks: &[&[&[f32]]]) -> Vec<String> {
-        let track = |index| AudioTrack {
-            index,
-            stream_index: index,
-            codec: "flac".into(),
-            language: None,
-            title: None,
-            channels: 2,
-            default: false,
-            role: None,
-            undecodable: false,
-        };
-        let all = Vec::from_iter((0..tracks.len()).map(track));
+        let all = Vec::from_iter((0..tracks.len()).map(untagged_track));
         let sounds = all.iter().zip(tracks).map(|(track, channels)| TrackSound {
             track,
             channels: channels.iter().map(|channel| channel.to_vec()).collect(),
         });
         let describe = |feed: Feed| {
-            let middles = feed
-                .samples
-                .chunks(RATE)
-                .map(|all| &all[RATE / 3..2 * RATE / 3]);
+            let middles = (feed.samples.chunks(RATE)).map(|all| &all[RATE / 3..2 * RATE / 3]);
             let marks = middles.map(|part| if dot(part, part) > 0.01 { '#' } else { '.' });
-            format!(
-                "{}: {}",
-                feed.name.unwrap_or_default(),
-                String::from_iter(marks)
-            )
+            feed.name.unwrap_or_default() + ": " + &String::from_iter(marks)
         };
         feeds(sounds.collect()).into_iter().map(describe).collect()
     }

@@ -1,5 +1,7 @@
-//! Where someone may be speaking. This rules out silence, tones and noise cheaply; music often
+//! Voice activity detection. It rules out silence, tones and noise cheaply; music often
 //! passes, and is left for Whisper to tell apart.
+
+use itertools::Itertools;
 
 use super::pcm::{self, RATE};
 use crate::media::time::Span;
@@ -21,7 +23,7 @@ const PHRASE_SECONDS: f64 = 0.5;
 const MARGIN_SECONDS: f64 = 0.5;
 /// Below this peak (-80 dB) there is only rounding noise.
 const SILENT_PEAK: f32 = 1e-4;
-/// 4 dB. Steady noise varies by less.
+/// The energy of speech rises and falls by at least 4 dB. Steady noise varies by less.
 const MIN_ENERGY_SWING: f32 = 2.5;
 
 /// The stretches that sound like a voice, in seconds from the start of some samples.
@@ -31,12 +33,10 @@ pub struct Voice(Vec<(f64, f64)>);
 impl Voice {
     pub fn of(samples: &[f32]) -> Self {
         let (mut runs, mut frame) = (Vec::new(), 0);
+        let time = |frame| pcm::seconds(frame * FRAME);
         for run in scores(samples).chunk_by(|a, b| (*a > THRESHOLD) == (*b > THRESHOLD)) {
             if run[0] > THRESHOLD && run.len() >= MIN_RUN_FRAMES {
-                runs.push((
-                    pcm::seconds(frame * FRAME),
-                    pcm::seconds((frame + run.len()) * FRAME),
-                ));
+                runs.push((time(frame), time(frame + run.len())));
             }
             frame += run.len();
         }
@@ -48,25 +48,18 @@ impl Voice {
     }
 
     fn within(&self, start: f64, end: f64) -> impl DoubleEndedIterator<Item = (f64, f64)> {
-        let runs = self
-            .0
-            .iter()
-            .map(move |run| (run.0.max(start), run.1.min(end)));
-        runs.filter(|(start, end)| start < end)
+        let clip = move |run: &(f64, f64)| (run.0.max(start), run.1.min(end));
+        self.0.iter().map(clip).filter(|(start, end)| start < end)
     }
 
     pub fn seconds_within(&self, start: f64, end: f64) -> f64 {
-        self.within(start, end)
-            .map(|(start, end)| end - start)
-            .sum()
+        self.within(start, end).map(|(from, to)| to - from).sum()
     }
 
     /// The first and last moment with a voice in a range.
     pub fn extent(&self, start: f64, end: f64) -> Option<(f64, f64)> {
-        Some((
-            self.within(start, end).next()?.0,
-            self.within(start, end).next_back()?.1,
-        ))
+        let (first, _) = self.within(start, end).next()?;
+        Some((first, self.within(start, end).next_back()?.1))
     }
 
     /// The middle of a long silence in a range, with more than a click of voice on each side.
@@ -109,7 +102,7 @@ impl Voice {
         })
     }
 
-    /// Those of `least` seconds or more, with `min_voice` seconds of voice on each side.
+    /// The pauses of `least` seconds or more, with `min_voice` seconds of voice on each side.
     fn pauses_within(
         &self,
         start: f64,
@@ -117,7 +110,7 @@ impl Voice {
         least: f64,
         min_voice: f64,
     ) -> impl Iterator<Item = (f64, f64)> {
-        let pairs = self.within(start, end).zip(self.within(start, end).skip(1));
+        let pairs = self.within(start, end).tuple_windows();
         let pauses = pairs.map(|(before, after)| (before.1, after.0));
         pauses.filter(move |&(from, to)| {
             to - from >= least
@@ -148,18 +141,10 @@ pub fn pause(samples: &[f32]) -> usize {
     let peaks = peaks(samples);
     let loudest = peaks.iter().copied().fold(SILENT_PEAK, f32::max);
     // 0 at 40 dB below the loudest frame, 1 at that frame.
-    let loudness = peaks
-        .iter()
-        .map(|peak| (1.0 + (peak / loudest).log10() / 2.0).max(0.0));
-    let activity: Vec<_> = scores(samples)
-        .into_iter()
-        .zip(loudness)
-        .map(|(voice, loudness)| voice + loudness)
-        .collect();
-    let mean_around = |frame: usize, reach: usize| {
-        let around = around(&activity, frame, reach);
-        around.iter().sum::<f32>() / around.len() as f32
-    };
+    let loudness = |peak: f32| (1.0 + (peak / loudest).log10() / 2.0).max(0.0);
+    let frames = scores(samples).into_iter().zip(peaks);
+    let activity = Vec::from_iter(frames.map(|(voice, peak)| voice + loudness(peak)));
+    let mean_around = |frame, reach| mean(around(&activity, frame, reach));
     // What lies beyond either end is unknown, and may be a word.
     let frames = 8..activity.len().saturating_sub(8);
     let costs = frames.map(|frame| (frame, mean_around(frame, 5) + mean_around(frame, 20)));
@@ -174,47 +159,41 @@ pub fn normalised(samples: &[f32]) -> Vec<f32> {
 }
 
 fn peaks(samples: &[f32]) -> Vec<f32> {
-    let peak = |frame: &[f32]| {
-        frame
-            .iter()
-            .fold(0.0, |peak, sample| sample.abs().max(peak))
-    };
     samples.chunks_exact(FRAME).map(peak).collect()
+}
+
+fn peak(values: &[f32]) -> f32 {
+    values.iter().fold(0.0, |peak, x| x.abs().max(peak))
+}
+
+fn mean(values: &[f32]) -> f32 {
+    values.iter().sum::<f32>() / values.len() as f32
 }
 
 /// The energy in the band of speech, averaged over a tenth of a second around each frame.
 fn energies(samples: &[f32]) -> Vec<f32> {
     let energy = |frame: &[f32]| -> f32 {
         // Four samples less the next four: a filter whose peak is near 1.5 kHz.
-        let filtered = frame
-            .as_chunks::<8>()
-            .0
-            .iter()
-            .map(|s| s[0] + s[1] + s[2] + s[3] - s[4] - s[5] - s[6] - s[7]);
+        let filter = |s: &[f32; 8]| s[0] + s[1] + s[2] + s[3] - s[4] - s[5] - s[6] - s[7];
+        let filtered = frame.as_chunks().0.iter().map(filter);
         filtered.map(|value| value * value).sum()
     };
     let frames: Vec<_> = samples.chunks_exact(FRAME).map(energy).collect();
-    let mean = |frames: &[f32]| frames.iter().sum::<f32>() / frames.len() as f32;
-    (0..frames.len())
-        .map(|index| mean(around(&frames, index, 3)))
-        .collect()
+    Vec::from_iter((0..frames.len()).map(|index| mean(around(&frames, index, 3))))
 }
 
 fn around(values: &[f32], index: usize, reach: usize) -> &[f32] {
     &values[index.saturating_sub(reach)..values.len().min(index + reach + 1)]
 }
 
-/// The chance of a voice in each frame. The detector misses quiet speech, so each frame is first
+/// The probability of a voice in each frame. The detector misses quiet speech, so each frame is first
 /// raised to the level of the loudest near it. It then takes hum and hiss for a voice, so sound
 /// that does not rise and fall as syllables do is ruled out.
 fn scores(samples: &[f32]) -> Vec<f32> {
     let (peaks, energies) = (peaks(samples), energies(samples));
     let mut detector = earshot::Detector::default_boxed();
     let score = |(index, frame): (usize, &[f32; FRAME])| {
-        let peak = around(&peaks, index, FRAMES_PER_SECOND)
-            .iter()
-            .copied()
-            .fold(0.0, f32::max);
+        let peak = peak(around(&peaks, index, FRAMES_PER_SECOND));
         let energies = around(&energies, index, FRAMES_PER_SECOND).iter().copied();
         let (least, most) = energies.fold((f32::MAX, 0.0), |(least, most), energy| {
             (energy.min(least), energy.max(most))
@@ -224,13 +203,8 @@ fn scores(samples: &[f32]) -> Vec<f32> {
             false => detector.predict_f32(&frame.map(|sample| sample * 0.5 / peak)),
         }
     };
-    samples
-        .as_chunks()
-        .0
-        .iter()
-        .enumerate()
-        .map(score)
-        .collect()
+    let frames = samples.as_chunks().0;
+    frames.iter().enumerate().map(score).collect()
 }
 
 #[cfg(test)]
@@ -241,12 +215,9 @@ mod tests {
     fn a_cut_falls_in_the_longest_pause() {
         let is_pause =
             |seconds: f64| (1.0..1.15).contains(&seconds) || (4.0..4.5).contains(&seconds);
-        let sample = |index: usize| {
-            if is_pause(pcm::seconds(index)) {
-                0.0
-            } else {
-                (index as f32 * 0.1).sin()
-            }
+        let sample = |index: usize| match is_pause(pcm::seconds(index)) {
+            true => 0.0,
+            false => (index as f32 * 0.1).sin(),
         };
         let cut = pcm::seconds(pause(&(0..6 * RATE).map(sample).collect::<Vec<_>>()));
         assert!((4.05..4.45).contains(&cut), "{cut}");

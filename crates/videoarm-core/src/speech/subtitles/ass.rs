@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::cue::{MAX_CUE_BYTES, Subtitles, seconds};
 use super::markup;
-use crate::speech::segment::{Segment, join};
+use crate::speech::segment::{Segment, by_start, join};
 
 const USUAL_FORMAT: &str = "layer,start,end,style,name,marginl,marginr,marginv,effect,text";
 /// Signs are animated with a copy for each frame.
@@ -57,11 +57,8 @@ struct Format {
 
 impl Format {
     fn of(names: &str) -> Option<Self> {
-        let place = |wanted| {
-            names
-                .split(',')
-                .position(|name| name.trim().eq_ignore_ascii_case(wanted))
-        };
+        let names = || names.split(',').map(str::trim);
+        let place = |wanted| names().position(|name| name.eq_ignore_ascii_case(wanted));
         Some(Self {
             start: place("start")?,
             end: place("end")?,
@@ -74,18 +71,12 @@ impl Format {
     /// The event's segment and its effect.
     fn event<'a>(&self, line: &'a str) -> Option<(Segment, &'a str)> {
         let fields: Vec<_> = line.splitn(self.text + 1, ',').collect();
-        let optional = |place: Option<usize>| {
-            place
-                .and_then(|at| fields.get(at))
-                .map_or("", |field| field.trim())
-        };
-        let (start, end) = (
-            seconds(fields.get(self.start)?)?,
-            seconds(fields.get(self.end)?)?,
-        );
+        let optional = |place: Option<usize>| fields.get(place?).map(|field| field.trim());
+        let optional = |place| optional(place).unwrap_or_default();
+        let [start, end] = [self.start, self.end].map(|place| seconds(fields.get(place)?));
         let segment = Segment {
             speaker: markup::speaker(optional(self.name)),
-            ..Segment::new(start, end, &spoken(fields.get(self.text)?))
+            ..Segment::new(start?, end?, &spoken(fields.get(self.text)?))
         };
         Some((segment, optional(self.effect)))
     }
@@ -94,32 +85,24 @@ impl Format {
 fn spoken(mut text: &str) -> String {
     let (mut words, mut is_drawing) = (String::new(), false);
     while !text.is_empty() {
-        let block = text
-            .split_once('{')
-            .and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
+        let block = text.split_once('{');
+        let block = block.and_then(|(before, rest)| Some((before, rest.split_once('}')?)));
         let (before, (overrides, after)) = block.unwrap_or((text, ("", "")));
         if !is_drawing {
             words.push_str(before);
         }
         // `\p1` starts a drawing and `\p0` ends it; `\pos` is something else.
-        let mut scales = overrides
-            .split('\\')
-            .filter_map(|tag| tag.strip_prefix('p')?.trim().parse::<u32>().ok());
-        is_drawing = scales.next_back().map_or(is_drawing, |scale| scale > 0);
+        let scale = |tag: &str| tag.strip_prefix('p')?.trim().parse::<u32>().ok();
+        is_drawing = (overrides.rsplit('\\').find_map(scale)).map_or(is_drawing, |scale| scale > 0);
         text = after;
     }
-    join(
-        words
-            .replace("\\h", " ")
-            .replace("\\n", "\\N")
-            .split("\\N")
-            .map(str::trim),
-    )
+    let words = words.replace("\\h", " ").replace("\\n", "\\N");
+    join(words.split("\\N").map(str::trim))
 }
 
 /// Outlines, shadows and moving signs are copies of one line, at once or frame after frame.
 fn merge_copies(mut segments: Vec<Segment>) -> Vec<Segment> {
-    segments.sort_by(|a, b| a.start.total_cmp(&b.start));
+    segments.sort_by(by_start);
     let mut merged: Vec<Segment> = Vec::new();
     let mut latest = HashMap::<_, usize>::new();
     for segment in segments {

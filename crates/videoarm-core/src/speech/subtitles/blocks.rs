@@ -3,53 +3,42 @@
 //! Only the lines with times can be relied on: numbers and blank lines may be missing or doubled.
 //! So a cue is whatever lies between two of them, less the next cue's label.
 
-use super::cue::{Cue, MAX_CUE_BYTES, Subtitles, seconds};
+use itertools::Itertools;
+
+use super::cue::{Cue, MAX_CUE_BYTES, Subtitles, seconds, starts_with_any_case};
 use super::{markup, rolling};
 use crate::speech::language;
 
 pub fn parse(text: &str) -> Option<Subtitles> {
-    let is_vtt = text
-        .get(..6)
-        .is_some_and(|mark| mark.eq_ignore_ascii_case("WEBVTT"));
+    let is_vtt = starts_with_any_case(text, "WEBVTT");
     let lines: Vec<_> = without_cut_markup(text).lines().collect();
-    let starts: Vec<_> = (0..lines.len())
-        .filter(|&at| is_timing(lines[at]))
-        .collect();
+    let starts = Vec::from_iter(lines.iter().positions(|line| is_timing(line)));
     if starts.is_empty() && !is_vtt {
         return None;
     }
     let header = &lines[..starts.first().map_or(lines.len(), |&first| first)];
-    let mut number = header
-        .iter()
-        .rfind(|line| !is_blank(line))
-        .and_then(|line| as_number(line));
-    let (mut cues, mut unreadable, mut has_huge_cue) = (Vec::new(), 0, false);
+    let first_label = header.iter().rfind(|line| !is_blank(line));
+    let mut number = first_label.and_then(|line| as_number(line));
+    let (mut cues, mut subtitles) = (Vec::new(), Subtitles::default());
     for (index, &at) in starts.iter().enumerate() {
         let next = starts.get(index + 1);
         let mut body = &lines[at + 1..next.map_or(lines.len(), |&next| next)];
         (body, number) = without_label(body, number, is_vtt, next.is_some());
         let length: usize = body.iter().map(|line| line.len()).sum();
         match times(lines[at]) {
-            _ if length > MAX_CUE_BYTES => has_huge_cue = true,
-            Some((start, end)) => cues.push(Cue {
-                start,
-                end,
-                lines: payload(body, is_vtt),
-            }),
-            None => unreadable += 1,
+            _ if length > MAX_CUE_BYTES => subtitles.has_huge_cue = true,
+            Some((start, end)) => {
+                let lines = payload(body, is_vtt);
+                cues.push(Cue { start, end, lines });
+            }
+            None => subtitles.unreadable += 1,
         }
     }
-    let machine_made = rolling::unroll(&mut cues);
-    let mut segments: Vec<_> = cues.iter().flat_map(markup::segments).collect();
-    markup::lift_speakers(&mut segments);
-    Some(Subtitles {
-        segments,
-        language: header.iter().find_map(|line| stated_language(line)),
-        machine_made,
-        unreadable,
-        has_huge_cue,
-        ..Subtitles::default()
-    })
+    subtitles.language = header.iter().find_map(|line| stated_language(line));
+    subtitles.machine_made = rolling::unroll(&mut cues);
+    subtitles.segments = cues.iter().flat_map(markup::segments).collect();
+    markup::lift_speakers(&mut subtitles.segments);
+    Some(subtitles)
 }
 
 /// A file that was cut off may end in half a line of times or half a tag, neither of which is speech.
@@ -127,10 +116,9 @@ fn without_label<'a, 'b>(
         // A file with a blank after every line, or one cut off after a number.
         false => is_next_in_count && is_set_apart,
     };
-    if is_label {
-        (&body[..last], number)
-    } else {
-        (body, None)
+    match is_label {
+        true => (&body[..last], number),
+        false => (body, None),
     }
 }
 
@@ -138,9 +126,7 @@ fn without_label<'a, 'b>(
 fn payload<'a>(body: &[&'a str], is_vtt: bool) -> Vec<&'a str> {
     let opens_other_block = |at: usize| {
         let word = body[at].split_whitespace().next().unwrap_or_default();
-        at > 0
-            && body[at - 1].trim().is_empty()
-            && ["NOTE", "STYLE", "REGION", "WEBVTT"].contains(&word)
+        at > 0 && is_blank(body[at - 1]) && ["NOTE", "STYLE", "REGION", "WEBVTT"].contains(&word)
     };
     let end = (0..body.len()).find(|&at| is_vtt && opens_other_block(at));
     let lines = body[..end.unwrap_or(body.len())].iter();

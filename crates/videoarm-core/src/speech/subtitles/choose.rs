@@ -1,8 +1,9 @@
 //! Which of a video's subtitles can stand in for a transcript, and in what order.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::tag::Tag;
 use crate::media::probe::SubtitleTrack;
@@ -27,7 +28,7 @@ const OTHER_MARKS: [&str; 9] = [
 /// Where subtitles come from.
 #[derive(Debug, Clone)]
 pub enum SubtitleSource {
-    /// Named with `--subtitles`.
+    /// A file that the request names.
     Given(PathBuf),
     Download(PathBuf),
     Sidecar(PathBuf),
@@ -49,9 +50,7 @@ impl fmt::Display for SubtitleSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Given(path) | Self::Sidecar(path) => {
-                Path::new(path.file_name().unwrap_or_default())
-                    .display()
-                    .fmt(f)
+                path.file_name().unwrap_or_default().display().fmt(f)
             }
             Self::Download(_) => f.write_str("the site's captions"),
             Self::ClosedCaptions => f.write_str("the closed captions"),
@@ -80,11 +79,8 @@ impl Candidate {
 
     pub fn of_track(track: &SubtitleTrack) -> Self {
         let title = track.title.as_deref().unwrap_or_default().to_lowercase();
-        let says = |marks: &[&str]| {
-            title
-                .split(|c: char| !c.is_alphabetic())
-                .any(|word| marks.contains(&word))
-        };
+        let words = || title.split(|c: char| !c.is_alphabetic());
+        let says = |marks: &[&str]| words().any(|word| marks.contains(&word));
         Self {
             place: SubtitleSource::Track(track.clone()),
             language: track.language.as_deref().and_then(language::code),
@@ -119,14 +115,12 @@ impl Candidate {
         code.is_some() || says(&PARTIAL_MARKS) || says(&MACHINE_MARKS) || says(&OTHER_MARKS)
     }
 
-    /// Whether its words know better than its label which language it is in.
+    /// Whether its label is missing or only the default, so that the language of its text counts more.
     pub fn has_weak_label(&self) -> bool {
-        self.language
-            .as_deref()
-            .is_none_or(|label| label == DEFAULT_LANGUAGE)
+        matches!(self.language.as_deref(), None | Some(DEFAULT_LANGUAGE))
     }
 
-    /// Why it is no transcript of speech in `wanted`.
+    /// Why it cannot serve as a transcript of speech in `wanted`, if it cannot.
     pub fn objection(&self, wanted: Option<&str>) -> Option<String> {
         let why = match (&self.place, self.language.as_deref(), wanted) {
             (SubtitleSource::Track(track), ..) if !track.is_text => {
@@ -142,32 +136,19 @@ impl Candidate {
     }
 }
 
-/// Whether a usable one is labelled with `language`.
+/// Whether a usable candidate is labelled with `language`.
 pub fn has_label(candidates: &[Candidate], language: &str) -> bool {
-    let mut labelled = candidates
-        .iter()
-        .filter(|candidate| candidate.language.is_some());
-    labelled.any(|candidate| candidate.objection(Some(language)).is_none())
+    (candidates.iter()).any(|one| one.language.is_some() && one.objection(Some(language)).is_none())
 }
 
-/// How many languages the usable ones are labelled with. With more than one, some must be
-/// translations. A sidecar with no label is taken to be the transcript, so then it is none.
+/// How many languages the usable candidates are labelled with. With more than one, some must be
+/// translations. A sidecar with no label is taken to be the transcript, and makes the count 0.
 pub fn labelled_languages(candidates: &[Candidate]) -> usize {
-    let usable = || {
-        candidates
-            .iter()
-            .filter(|candidate| candidate.objection(None).is_none())
-    };
-    let is_plain = |candidate: &Candidate| {
-        candidate.language.is_none() && matches!(candidate.place, SubtitleSource::Sidecar(_))
-    };
-    let languages: BTreeSet<_> = usable()
-        .filter_map(|candidate| candidate.language.as_ref())
-        .collect();
-    if usable().any(is_plain) {
-        0
-    } else {
-        languages.len()
+    let usable = || (candidates.iter()).filter(|one| one.objection(None).is_none());
+    let is_sidecar = |one: &Candidate| matches!(one.place, SubtitleSource::Sidecar(_));
+    match usable().any(|one| one.language.is_none() && is_sidecar(one)) {
+        true => 0,
+        false => usable().flat_map(|one| &one.language).unique().count(),
     }
 }
 
@@ -207,14 +188,9 @@ mod tests {
         let read = |name| sidecar(name).map(|c| (c.language, c.machine_made, c.is_partial));
         assert_eq!(read("Talk.1.srt"), Some((None, false, false)));
         assert_eq!(read("talk.1.mp4.srt"), Some((None, false, false)));
-        assert_eq!(
-            read("Talk.1.de-orig.vtt"),
-            Some((Some("de".into()), true, false))
-        );
-        assert_eq!(
-            read("Talk.1.eng.hi.forced.srt"),
-            Some((Some("en".into()), false, true))
-        );
+        let [de, en] = ["de", "en"].map(|code| Some(code.to_owned()));
+        assert_eq!(read("Talk.1.de-orig.vtt"), Some((de, true, false)));
+        assert_eq!(read("Talk.1.eng.hi.forced.srt"), Some((en, false, true)));
         for other in [
             "Talk.10.srt",
             "Talk.1.part2.srt",
@@ -228,18 +204,11 @@ mod tests {
     #[test]
     fn only_labels_that_leave_a_choice_count() {
         let count = |names: &[&str]| {
-            labelled_languages(
-                &names
-                    .iter()
-                    .filter_map(|name| sidecar(name))
-                    .collect::<Vec<_>>(),
-            )
+            labelled_languages(&names.iter().copied().filter_map(sidecar).collect_vec())
         };
         assert_eq!(count(&["Talk.1.de.srt", "Talk.1.en.srt"]), 2);
         assert_eq!(count(&["Talk.1.de.srt", "Talk.1.en.srt", "Talk.1.srt"]), 0);
-        assert_eq!(
-            count(&["Talk.1.de.forced.srt", "Talk.1.en.srt", "Talk.1.en.vtt"]),
-            1
-        );
+        let one_is_forced = ["Talk.1.de.forced.srt", "Talk.1.en.srt", "Talk.1.en.vtt"];
+        assert_eq!(count(&one_is_forced), 1);
     }
 }

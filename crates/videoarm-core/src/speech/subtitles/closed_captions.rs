@@ -1,7 +1,7 @@
 //! CEA-608 captions inside the picture stream, as television and some live encoders send them.
 //!
 //! Each picture carries a pair of caption bytes in its user data (ATSC A/53). ffmpeg hands those
-//! over only from its video decoder, and decoding a film costs more than hearing it. So ffmpeg
+//! over only from its video decoder, and decoding a film costs more than transcribing it. So ffmpeg
 //! copies out just the user data and the packets' times, the pairs are put in display order here,
 //! and ffmpeg's caption decoder gets them as an SCC file. Only the first field is read, which has
 //! the main language.
@@ -9,7 +9,7 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 
 use anyhow::Context as _;
@@ -19,7 +19,7 @@ use super::cue::Subtitles;
 use super::{convert, saved};
 use crate::media::{self, Media};
 use crate::message;
-use crate::system::files::PARTIAL_PREFIX;
+use crate::system::files::{self, PARTIAL_PREFIX};
 use crate::system::{Code, Context, Error, IoContext, Result};
 
 /// Caption data follows this: a count, a reserved byte, and three bytes for each pair.
@@ -62,9 +62,7 @@ pub(crate) fn read(ctx: &Context, media: &Media) -> Result<Subtitles> {
         }
         // In an MPEG stream, ffmpeg counts from the first picture rather than from the first sound.
         if media.probe.is_mpeg_stream() {
-            pairs
-                .iter_mut()
-                .for_each(|(time, _)| *time += index.time_of(0));
+            (pairs.iter_mut()).for_each(|(time, _)| *time += index.time_of(0));
         }
         pairs.push((media.duration, ERASE_SCREEN));
         convert::read(ctx, "scc", scc(&pairs))?.map_err(|cause| unreadable(&cause))
@@ -72,13 +70,10 @@ pub(crate) fn read(ctx: &Context, media: &Media) -> Result<Subtitles> {
 }
 
 fn has_mark(path: &Path) -> io::Result<bool> {
-    let mut file = File::open(path)?;
-    let (length, mut sample) = (file.metadata()?.len(), Vec::new());
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
     for start in (0..length).step_by((length / SAMPLES).max(SAMPLE_BYTES) as usize) {
-        sample.clear();
-        file.seek(SeekFrom::Start(start))?;
-        (&mut file).take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-        if memmem::find(&sample, MARK).is_some() {
+        if memmem::find(&files::read_at(&file, start, SAMPLE_BYTES)?, MARK).is_some() {
             return Ok(true);
         }
     }
@@ -107,16 +102,11 @@ fn user_data(
             ffmpeg
         })
         .spawn(ctx)?;
-    let mut data = Vec::new();
-    ((&mut ffmpeg)
-        .take(MAX_USER_DATA_BYTES)
-        .read_to_end(&mut data))
-    .context("cannot read the closed captions from ffmpeg")?;
+    let data = files::read_up_to(&mut ffmpeg, MAX_USER_DATA_BYTES);
+    let data = data.context("cannot read the closed captions from ffmpeg")?;
     if data.len() as u64 == MAX_USER_DATA_BYTES {
-        return Err(unreadable(&format!(
-            "they are over {} MiB",
-            MAX_USER_DATA_BYTES >> 20
-        )));
+        let cause = format!("they are over {} MiB", MAX_USER_DATA_BYTES >> 20);
+        return Err(unreadable(&cause));
     }
     let exit = ffmpeg.wait()?;
     match exit.status.success() {
@@ -144,9 +134,7 @@ fn pairs_of(mut data: &[u8], list: &str) -> Option<Vec<Pair>> {
             let triples = triples.as_chunks().0.iter().take(usize::from(count & 0x1f));
             // The low bits say that the pair is valid, and of the first field.
             let first_field = triples.filter(|[kind, _, _]| kind & 0b111 == 0b100);
-            let filled = first_field
-                .map(|&[_, a, b]| [a, b])
-                .filter(|&pair| pair != PADDING);
+            let filled = (first_field.map(|&[_, a, b]| [a, b])).filter(|&pair| pair != PADDING);
             pairs.extend(filled.map(|pair| (ticks as f64 * tick_seconds, pair)));
         }
     }

@@ -3,15 +3,13 @@
 //! ffmpeg gets the text on stdin, already in UTF-8, and is told its format: its own guess wants
 //! `<SAMI>` in capitals, and could take a playlist for something to open.
 
-use std::io::{Read, Write};
-
 use anyhow::Context as _;
 
-use super::cue::{Subtitles, seconds};
+use super::cue::{Subtitles, seconds, starts_with_any_case};
 use super::file::{MAX_BYTES, parse};
 use crate::media::time::round_millis;
 use crate::system::process::{Launch, Process};
-use crate::system::{Context, Program, Result};
+use crate::system::{Context, Program, Result, files};
 
 const HEAD_LINES: usize = 50;
 /// SAMI and LRC give no end to their last cue. ffmpeg then gives it none, or one weeks away.
@@ -23,45 +21,30 @@ pub(super) type Reading = std::result::Result<Subtitles, String>;
 
 /// ffmpeg's name for the format of `text`.
 pub(super) fn format_of(text: &str) -> Option<&'static str> {
-    let starts_with = |line: &str, mark: &str| {
-        let start = line.get(..mark.len());
-        start.is_some_and(|start| start.eq_ignore_ascii_case(mark))
-    };
     let is_time = |text: &str| seconds(text).is_some();
-    text.lines()
-        .take(HEAD_LINES)
-        .map(str::trim)
-        .find_map(|line| {
-            let bracketed = line.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-            match line {
-                _ if starts_with(line, "<sami") => Some("sami"),
-                _ if starts_with(line, "Scenarist_SCC") => Some("scc"),
-                _ if bracketed.is_some_and(|(time, _)| is_time(time)) => Some("lrc"),
-                _ if (line.split_once(',')).is_some_and(|(a, b)| is_time(a) && is_time(b)) => {
-                    Some("subviewer")
-                }
-                _ => None,
-            }
-        })
+    let mut head = text.lines().take(HEAD_LINES).map(str::trim);
+    head.find_map(|line| {
+        let bracketed = line.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        let pair = line.split_once(',');
+        match line {
+            _ if starts_with_any_case(line, "<sami") => Some("sami"),
+            _ if starts_with_any_case(line, "Scenarist_SCC") => Some("scc"),
+            _ if bracketed.is_some_and(|(time, _)| is_time(time)) => Some("lrc"),
+            _ if pair.is_some_and(|(a, b)| is_time(a) && is_time(b)) => Some("subviewer"),
+            _ => None,
+        }
+    })
 }
 
 pub(super) fn read(ctx: &Context, format: &str, text: String) -> Result<Reading> {
     // Each blank cue of SAMI counts as an error.
     let mut ffmpeg = Launch::new(Program::Ffmpeg)
         .args(["-v", "error", "-max_error_rate", "1"])
-        .built(|ffmpeg| {
-            ffmpeg
-                .format(format)
-                .input("pipe:0")
-                .format("srt")
-                .pipe_stdout()
-        })
+        .built(|ffmpeg| ffmpeg.format(format).input("pipe:0"))
+        .built(|ffmpeg| ffmpeg.format("srt").pipe_stdout())
         .piped_stdin()
         .spawn(ctx)?;
-    if let Some(mut stdin) = ffmpeg.take_stdin() {
-        // If the write fails, ffmpeg has ended, and its own error says why.
-        std::thread::spawn(move || stdin.write_all(text.as_bytes()));
-    }
+    ffmpeg.send_input(text.into());
     let mut reading = read_output(ffmpeg)?;
     if let Ok(Subtitles { segments, .. }) = &mut reading {
         for segment in segments {
@@ -75,11 +58,8 @@ pub(super) fn read(ctx: &Context, format: &str, text: String) -> Result<Reading>
 
 /// The subtitles that a run of ffmpeg writes to its stdout.
 pub(super) fn read_output(mut ffmpeg: Process) -> Result<Reading> {
-    let mut bytes = Vec::new();
-    (&mut ffmpeg)
-        .take(MAX_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .context("cannot read the subtitles from ffmpeg")?;
+    let bytes = files::read_up_to(&mut ffmpeg, MAX_BYTES + 1);
+    let bytes = bytes.context("cannot read the subtitles from ffmpeg")?;
     if bytes.len() as u64 > MAX_BYTES {
         return Ok(Err(format!("it is over {} MiB", MAX_BYTES >> 20)));
     }

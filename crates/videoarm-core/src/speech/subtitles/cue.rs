@@ -7,7 +7,7 @@ use crate::speech::segment::Segment;
 
 /// No video is longer, and sums of such times stay exact.
 pub(super) const MAX_SECONDS: f64 = 1e7;
-/// More than is said in ten hours. Cleaning a cue takes many times its size in memory.
+/// This is more than is said in ten hours. Parsing a cue takes many times its size in memory.
 pub(super) const MAX_CUE_BYTES: usize = 1 << 20;
 
 /// The content of a subtitle file or track.
@@ -15,13 +15,13 @@ pub(super) const MAX_CUE_BYTES: usize = 1 << 20;
 pub(crate) struct Subtitles {
     #[serde(skip)]
     pub segments: Vec<Segment>,
-    /// As the file's own header states it.
+    /// The language that the file's own header states.
     pub language: Option<String>,
-    /// What its words look like, where that is clear.
+    /// The language detected from its text, where that is reliable.
     pub written_language: Option<String>,
     /// The file has the marks of a site's speech recognition.
     pub machine_made: bool,
-    /// What it states, if we saved it.
+    /// What the file says about itself, if we saved it.
     pub saved_as: Provenance,
     /// Cues left out because their times cannot be read.
     pub unreadable: usize,
@@ -36,13 +36,16 @@ pub(super) struct Cue<'a> {
     pub lines: Vec<&'a str>,
 }
 
-/// `1:02:03.5`, `02:03,500` or `1:02:03:50`.
+pub(super) fn starts_with_any_case(text: &str, mark: &str) -> bool {
+    (text.get(..mark.len())).is_some_and(|start| start.eq_ignore_ascii_case(mark))
+}
+
+/// Parses a time such as `1:02:03.5`, `02:03,500` or `1:02:03:50`.
 pub(super) fn seconds(text: &str) -> Option<f64> {
     let text = text.trim();
     // Shifting a file earlier leaves negative times at its start.
-    let (is_negative, text) = text
-        .strip_prefix('-')
-        .map_or((false, text), |rest| (true, rest));
+    let is_negative = text.starts_with('-');
+    let text = &text[usize::from(is_negative)..];
     let (clock, fraction) = match text.split_once(['.', ',']) {
         Some(parts) => parts,
         None if text.matches(':').count() == 3 => text.rsplit_once(':')?,

@@ -1,12 +1,12 @@
 //! From a subtitle file's bytes, in any encoding and format, to segments in order of time.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::cue::Subtitles;
 use super::provenance::Provenance;
 use super::{ass, blocks, json3, ttml};
 use crate::speech::language;
-use crate::speech::segment::Segment;
+use crate::speech::segment::{Segment, by_start};
 use crate::text::decode;
 
 pub(super) const MAX_BYTES: u64 = 64 << 20;
@@ -39,52 +39,41 @@ pub(super) fn parse_text(text: &str) -> Result<Subtitles, &'static str> {
     Ok(subtitles)
 }
 
-/// With plain line ends.
+/// Decodes the bytes, and turns every kind of line end into `\n`.
 pub(super) fn text_of(bytes: &[u8]) -> Result<String, &'static str> {
     let decoded = decode(bytes);
     if let Some(fault) = decoded.fault() {
         return Err(infer::get(bytes).map_or(fault, |_known_kind| "it is not text"));
     }
-    // Files that were joined have marks within them, and ones converted twice have "\r\r\n".
-    let changes = [
+    // Joined files have byte order marks within them, and ones converted twice have "\r\r\n".
+    let mut text = decoded.text;
+    for (old, new) in [
         ("\u{feff}", ""),
         ("\r\r\n", "\n"),
         ("\r\n", "\n"),
         ("\r", "\n"),
-    ];
-    Ok(changes
-        .iter()
-        .fold(decoded.text, |text, (old, new)| match text.contains(old) {
-            true => text.replace(old, new),
-            false => text,
-        }))
+    ] {
+        if text.contains(old) {
+            text = text.replace(old, new);
+        }
+    }
+    Ok(text)
 }
 
 fn written_language(segments: &[Segment]) -> Option<String> {
-    let spread = segments
-        .iter()
-        .step_by(segments.len() / LANGUAGE_SAMPLE_SEGMENTS + 1);
-    let sample = Vec::from_iter(spread.map(|segment| segment.text.as_str())).join(" ");
-    let found = whatlang::detect(&sample)
-        .filter(whatlang::Info::is_reliable)?
-        .lang();
-    language::known(found.code())
-        .or(language::known(found.eng_name()))
-        .map(String::from)
+    let step = segments.len() / LANGUAGE_SAMPLE_SEGMENTS + 1;
+    let sample = segments.iter().step_by(step).map(|one| &one.text).join(" ");
+    let found = whatlang::detect(&sample).filter(whatlang::Info::is_reliable)?;
+    let names = [found.lang().code(), found.lang().eng_name()];
+    Some(names.into_iter().find_map(language::known)?.to_owned())
 }
 
-fn tidy(mut segments: Vec<Segment>) -> Vec<Segment> {
-    let mut seen = HashSet::new();
-    let mut is_new = |s: &Segment| {
-        seen.insert((
-            s.start.to_bits(),
-            s.end.to_bits(),
-            s.text.clone(),
-            s.speaker.clone(),
-        ))
-    };
-    segments.retain(|segment| !segment.text.is_empty() && is_new(segment));
-    let mut segments: Vec<_> = segments.into_iter().flat_map(Segment::in_pieces).collect();
-    segments.sort_by(|a, b| a.start.total_cmp(&b.start));
-    segments
+/// Drops blank and repeated segments, splits very long ones, and sorts them.
+fn tidy(segments: Vec<Segment>) -> Vec<Segment> {
+    let times = |one: &Segment| [one.start, one.end].map(f64::to_bits);
+    (segments.into_iter().filter(|one| !one.text.is_empty()))
+        .unique_by(|one| (times(one), one.text.clone(), one.speaker.clone()))
+        .flat_map(Segment::in_pieces)
+        .sorted_by(by_start)
+        .collect()
 }

@@ -42,20 +42,17 @@ pub fn parse(text: &str) -> Option<Subtitles> {
             continue;
         }
         let text = join(text.lines().map(str::trim));
-        let start = event
-            .t_start_ms
-            .map_or(MAX_SECONDS, |millis| millis / 1000.0);
+        let start = event.t_start_ms.map_or(MAX_SECONDS, |ms| ms / 1000.0);
         let end = start + event.d_duration_ms.unwrap_or(0.0) / 1000.0;
         if start.max(end) >= MAX_SECONDS {
             subtitles.unreadable += usize::from(!text.is_empty());
         } else if !text.is_empty() {
             // A recognised line stays on screen while the next is spoken.
-            let before = subtitles
-                .segments
-                .last_mut()
-                .filter(|_| subtitles.machine_made);
             let segment = Segment::new(start, end, &text);
-            if let Some(before) = before.filter(|before| before.start < segment.start) {
+            if let Some(before) = subtitles.segments.last_mut()
+                && subtitles.machine_made
+                && before.start < segment.start
+            {
                 before.end = before.end.min(segment.start);
             }
             subtitles.segments.push(segment);

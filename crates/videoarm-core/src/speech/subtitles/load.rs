@@ -11,7 +11,9 @@ use crate::message;
 use crate::system::cache::Area;
 use crate::system::{Code, Context, Error, IoContext, Result, files};
 
-/// Lines and tags. Each takes memory, however short it is.
+/// What errors about a limit call the file.
+const KIND: &str = "subtitle file";
+/// The limit on lines and on tags. Each takes memory, however short it is.
 const MAX_PARTS: usize = 3_000_000;
 /// A pipe gets this long even when the budget is spent.
 const MIN_PIPE_TIME: Duration = Duration::from_secs(1);
@@ -31,7 +33,7 @@ pub(crate) fn read(ctx: &Context, path: &Path) -> Result<Subtitles> {
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>> {
-    files::read_limited(path, MAX_BYTES, "subtitle file")
+    files::read_limited(path, MAX_BYTES, KIND)
 }
 
 /// Even opening a pipe waits for a writer, so another thread does it.
@@ -45,12 +47,10 @@ fn bytes_of_pipe(ctx: &Context, path: &Path) -> Result<Vec<u8>> {
         }
         let waited = started.elapsed();
         if waited > ctx.settings.stall_time || (waited > MIN_PIPE_TIME && ctx.budget.is_spent()) {
+            let path = path.display();
             return Err(Error::new(
                 Code::BadSubtitles,
-                format!(
-                    "{} is a pipe or a device that did not end within {waited:.0?}",
-                    path.display()
-                ),
+                format!("{path} is a pipe or a device that did not end within {waited:.0?}"),
                 "Save the subtitles to a file, and give that.",
             ));
         }
@@ -60,10 +60,8 @@ fn bytes_of_pipe(ctx: &Context, path: &Path) -> Result<Vec<u8>> {
 fn interpret(ctx: &Context, path: &Path, bytes: Vec<u8>) -> Result<Subtitles> {
     let parts = memchr::memchr3_iter(b'\n', b'\r', b'{', &bytes).count();
     if parts.max(memchr::memchr_iter(b'<', &bytes).count()) > MAX_PARTS {
-        return Err(over_limit(
-            path,
-            &format!("over {MAX_PARTS} lines and tags"),
-        ));
+        let excess = format!("has over {MAX_PARTS} lines and tags");
+        return Err(files::over_limit(path, &excess, KIND));
     }
     let text = text_of(&bytes).map_err(|cause| unreadable(path, cause))?;
     drop(bytes);
@@ -71,24 +69,12 @@ fn interpret(ctx: &Context, path: &Path, bytes: Vec<u8>) -> Result<Subtitles> {
         (Err(_), Some(format)) => convert::read(ctx, format, text)?,
         (parsed, _) => parsed.map_err(String::from),
     };
-    match reading.map_err(|cause| unreadable(path, &cause))? {
-        subtitles if subtitles.has_huge_cue => Err(over_limit(
-            path,
-            &format!("a cue of over {} MiB", MAX_CUE_BYTES >> 20),
-        )),
-        subtitles => Ok(subtitles),
+    let subtitles = reading.map_err(|cause| unreadable(path, &cause))?;
+    if subtitles.has_huge_cue {
+        let excess = format!("has a cue of over {} MiB", MAX_CUE_BYTES >> 20);
+        return Err(files::over_limit(path, &excess, KIND));
     }
-}
-
-fn over_limit(path: &Path, what: &str) -> Error {
-    Error::new(
-        Code::LimitExceeded,
-        format!(
-            "{} has {what}, the limit for a subtitle file",
-            path.display()
-        ),
-        "Check that it is the subtitle file you meant.",
-    )
+    Ok(subtitles)
 }
 
 fn unreadable(path: &Path, cause: &str) -> Error {

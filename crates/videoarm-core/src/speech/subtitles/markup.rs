@@ -2,11 +2,12 @@
 //!
 //! Only known tags go, so that `Vec<String>` and `a < b` survive in a programming talk.
 
-use std::collections::HashMap;
+use std::mem;
+
+use itertools::Itertools;
 
 use super::cue::{Cue, seconds};
-use crate::speech::segment::{Segment, join, one_line};
-use crate::text::shorten;
+use crate::speech::segment::{Segment, join, one_line, speaker_name};
 
 const STYLE_TAGS: [&str; 12] = [
     "b", "i", "u", "s", "c", "v", "em", "strong", "font", "span", "lang", "ruby",
@@ -27,9 +28,8 @@ fn pieces(mut line: &str) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
         let first = line.chars().next()?.len_utf8();
         let (piece, length) = tag(line).unwrap_or_else(|| {
-            let end = line[first..]
-                .find(['<', '{'])
-                .map_or(line.len(), |at| first + at);
+            let next_tag = line[first..].find(['<', '{']);
+            let end = next_tag.map_or(line.len(), |at| first + at);
             (Piece::Text(&line[..end]), end)
         });
         line = &line[length..];
@@ -44,29 +44,19 @@ fn tag(text: &str) -> Option<(Piece<'_>, usize)> {
         [b'{', b'\\', ..] | [b'{', b'y' | b'Y' | b'c' | b'C', b':', ..] => b'}',
         _ => return None,
     };
-    let end = text
-        .bytes()
-        .take(MAX_TAG_BYTES)
-        .position(|byte| byte == close)?;
+    let end = text.bytes().take(MAX_TAG_BYTES).position(|c| c == close)?;
     let inside = &text[1..end];
     let is_closing = inside.starts_with('/');
-    let name = inside
-        .trim_start_matches('/')
-        .split([' ', '\t', '\u{a0}', '.', '/'])
-        .next()?;
-    // `Vec<S>` is code, but some editors do write `<I>`.
-    let name = if matches!(name, "S" | "C" | "V") {
-        name.into()
-    } else {
-        name.to_ascii_lowercase()
+    let separators = [' ', '\t', '\u{a0}', '.', '/'];
+    let name = match inside.trim_start_matches('/').split(separators).next()? {
+        // `Vec<S>` is code, but some editors do write `<I>`.
+        code @ ("S" | "C" | "V") => code.to_owned(),
+        name => name.to_ascii_lowercase(),
     };
+    let annotation = inside.split_once(char::is_whitespace).unwrap_or_default().1;
     let piece = match name.as_str() {
         _ if close == b'}' => Piece::Style,
-        "v" if !is_closing => Piece::Voice(
-            inside
-                .split_once(char::is_whitespace)
-                .map_or("", |(_, name)| name),
-        ),
+        "v" if !is_closing => Piece::Voice(annotation),
         "rt" | "rp" => Piece::Ruby(!is_closing),
         "ruby" => Piece::Ruby(false),
         "br" => Piece::Text(" "),
@@ -93,7 +83,7 @@ fn unescape(text: &str) -> String {
 }
 
 pub fn speaker(name: &str) -> Option<String> {
-    Some(shorten(&one_line(name), MAX_SPEAKER_CHARS)).filter(|name| !name.is_empty())
+    speaker_name(name, MAX_SPEAKER_CHARS)
 }
 
 /// One segment for each voice in a cue.
@@ -107,10 +97,7 @@ pub fn segments(cue: &Cue) -> Vec<Segment> {
                 Piece::Voice(name) => {
                     let next = speaker(&unescape(name));
                     if next != voice {
-                        turns.push((
-                            std::mem::replace(&mut voice, next),
-                            std::mem::take(&mut text),
-                        ));
+                        turns.push((mem::replace(&mut voice, next), mem::take(&mut text)));
                     }
                 }
                 Piece::Ruby(opens) => in_ruby = opens,
@@ -121,8 +108,7 @@ pub fn segments(cue: &Cue) -> Vec<Segment> {
     }
     turns.push((voice, text));
     let segment = |(speaker, text): (_, String)| {
-        let lines: Vec<_> = text.lines().map(unescape).collect();
-        let text = join(lines.iter().map(String::as_str));
+        let text = join(text.lines().map(unescape));
         let segment = Segment::new(cue.start, cue.end, &text);
         (!text.is_empty()).then_some(Segment { speaker, ..segment })
     };
@@ -136,10 +122,7 @@ pub fn lift_speakers(segments: &mut [Segment]) {
         let is_short = name.chars().count() <= 60 && name.split(' ').count() <= 6;
         (is_short && segment.speaker.is_none()).then_some((name, words))
     }
-    let mut counts = HashMap::<String, usize>::new();
-    for (name, _) in segments.iter().filter_map(split) {
-        *counts.entry(name.to_owned()).or_default() += 1;
-    }
+    let mut counts = (segments.iter().filter_map(split)).counts_by(|(name, _)| name.to_owned());
     let is_capitalised =
         |word: &str| !word.starts_with(|c: char| c.is_lowercase() || c.is_numeric());
     counts.retain(|name, count| *count > 1 || name.split(' ').all(is_capitalised));

@@ -46,11 +46,9 @@ impl Provenance {
     }
 
     fn mark(self, start: &str, [machine_made, partial]: [&str; 2]) -> String {
-        let stated = [
-            (self.machine_made, machine_made),
-            (self.is_partial, partial),
-        ];
-        match String::from_iter(stated.iter().filter(|one| one.0).map(|one| one.1)).as_str() {
+        let machine_made = self.machine_made.then_some(machine_made);
+        let partial = self.is_partial.then_some(partial);
+        match String::from_iter(machine_made.into_iter().chain(partial)).as_str() {
             "" => String::new(),
             facts => format!("{start}{facts}\n"),
         }

@@ -19,10 +19,8 @@ const MAX_CARRIED_LINES: usize = 3;
 /// Leaves each line in the cue where it is spoken. True if the cues did roll, and were timed
 /// word by word or bridged, as a site's recogniser makes them.
 pub fn unroll(cues: &mut [Cue]) -> bool {
-    let mut carried: Vec<_> = cues
-        .windows(2)
-        .map(|pair| carried_lines(&pair[0], &pair[1]))
-        .collect();
+    let pairs = cues.windows(2);
+    let mut carried = Vec::from_iter(pairs.map(|pair| carried_lines(&pair[0], &pair[1])));
     if let ([.., before, last], [.., lines]) = (&*cues, &mut carried[..])
         && is_cut_repeat(before, last)
     {
@@ -48,33 +46,27 @@ fn carried_lines(before: &Cue, cue: &Cue) -> usize {
     let may_be_all_old = is_bridge(cue) || has_word_times(before);
     let most = cue.lines.len().saturating_sub(usize::from(!may_be_all_old));
     let old = cue.lines.iter().take(most.min(MAX_CARRIED_LINES));
-    let old: Vec<_> = old
-        .take_while(|line| !markup::has_word_times(line))
-        .map(|line| markup::plain(line))
-        .collect();
-    let shown = before.lines.iter().rev().map(|line| markup::plain(line));
-    let mut shown: Vec<_> = shown
-        .filter(|line| !line.is_empty())
-        .take(old.len())
-        .collect();
+    let old = old.take_while(|line| !markup::has_word_times(line));
+    let old = Vec::from_iter(old.map(|line| markup::plain(line)));
+    let mut shown = Vec::from_iter(plain_lines(before).rev().take(old.len()));
     shown.reverse();
-    (1..=old.len())
-        .rfind(|&count| shown.ends_with(&old[..count]))
-        .unwrap_or(0)
+    let count = (1..=old.len()).rfind(|&count| shown.ends_with(&old[..count]));
+    count.unwrap_or(0)
+}
+
+/// A cue's lines without their markup, leaving out blank ones.
+fn plain_lines(cue: &Cue) -> impl DoubleEndedIterator<Item = String> {
+    let lines = cue.lines.iter().map(|line| markup::plain(line));
+    lines.filter(|line| !line.is_empty())
 }
 
 /// Whether a file's last cue was cut off before it got past the lines that it carries over.
 fn is_cut_repeat(before: &Cue, last: &Cue) -> bool {
-    let plain_lines = |cue: &Cue| {
-        let lines = cue.lines.iter().map(|line| markup::plain(line));
-        Vec::from_iter(lines.filter(|line| !line.is_empty()))
-    };
-    let (shown, repeated) = (plain_lines(before), plain_lines(last).join("\n"));
+    let shown = Vec::from_iter(plain_lines(before));
+    let repeated = Vec::from_iter(plain_lines(last)).join("\n");
     let mut starts = shown.len().saturating_sub(MAX_CARRIED_LINES)..shown.len();
     // A cue that opens with a blank line carries nothing over.
-    last.lines
-        .first()
-        .is_some_and(|line| !line.trim().is_empty())
+    (last.lines.first()).is_some_and(|line| !line.trim().is_empty())
         && last.start - before.end <= MAX_GAP_SECONDS
         && carried_lines(before, last) == 0
         && starts.any(|first| shown[first..].join("\n").starts_with(&repeated))

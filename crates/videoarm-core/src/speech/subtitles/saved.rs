@@ -26,15 +26,9 @@ pub(super) fn or_else(
 
 pub(super) fn encode(subtitles: &Subtitles) -> Result<String> {
     let mut lines = serde_json::to_string(subtitles).map_err(Error::internal)?;
-    for Segment {
-        start,
-        end,
-        speaker,
-        text,
-        ..
-    } in &subtitles.segments
-    {
-        let speaker = speaker.as_deref().unwrap_or_default();
+    for segment in &subtitles.segments {
+        let (start, end, text) = (segment.start, segment.end, &segment.text);
+        let speaker = segment.speaker.as_deref().unwrap_or_default();
         write!(lines, "\n{start}\t{end}\t{speaker}\t{text}").map_err(Error::internal)?;
     }
     Ok(lines)

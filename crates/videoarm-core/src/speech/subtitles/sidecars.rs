@@ -10,6 +10,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::choose::{Candidate, SubtitleSource};
+use crate::system::files;
 use crate::system::memo::Memo;
 use crate::text::fold::composed;
 
@@ -17,7 +18,7 @@ use crate::text::fold::composed;
 const EXTENSIONS: [&str; 13] = [
     "vtt", "srt", "ass", "ssa", "json3", "sbv", "ttml", "dfxp", "itt", "smi", "sami", "scc", "lrc",
 ];
-/// Pictures, or text that is timed in frames of an unknown rate.
+/// These hold pictures, or text that is timed in frames of an unknown rate.
 const UNREADABLE_EXTENSIONS: [&str; 2] = ["sub", "sup"];
 const MEDIA_EXTENSIONS: [&str; 20] = [
     "mp4", "m4v", "mov", "mkv", "webm", "avi", "wmv", "flv", "ts", "m2ts", "mpg", "mpeg", "ogv",
@@ -134,7 +135,7 @@ impl Folder {
 struct SubtitleFile {
     /// Its stem, as it is compared.
     name: String,
-    /// Of its extension.
+    /// Its extension's place in the order of preference.
     rank: usize,
     path: PathBuf,
 }
@@ -172,7 +173,7 @@ impl Shelf {
         shelf
     }
 
-    /// All that may be the video's, or nobody's, the best first.
+    /// The files that may belong to this video or to none, the best first.
     fn not_of_others(&self, names: &Names) -> Vec<&SubtitleFile> {
         let mut files = Vec::from_iter(&self.unclaimed);
         for own in &names.own {
@@ -235,36 +236,28 @@ impl<'a> Names<'a> {
     }
 }
 
-/// Each way to part a video's name from what follows it, the longest name first.
+/// Each way to split a file's name into a video's name and the rest, the longest name first.
 fn cuts_of(name: &str) -> impl Iterator<Item = (&str, &str)> {
     let cuts = name.rmatch_indices(SEPARATORS).map(|(at, _)| at);
-    std::iter::once(name.len())
-        .chain(cuts)
-        .map(|at| name.split_at(at))
+    let longest_first = std::iter::once(name.len()).chain(cuts);
+    longest_first.map(|at| name.split_at(at))
 }
 
 /// `GMT20240301-140000_Recording` of `GMT20240301-140000_Recording_gallery_1280x720`.
 fn zoom_recording(stem: &str) -> Option<&str> {
     let (name, size) = stem.rsplit_once('_').filter(|_| stem.starts_with("gmt"))?;
     let (width, height) = size.split_once('x')?;
-    let layout = name
-        .rsplit_once('_')
-        .filter(|(_, word)| ZOOM_LAYOUTS.contains(word));
+    let layout = (name.rsplit_once('_')).filter(|(_, word)| ZOOM_LAYOUTS.contains(word));
     (is_number(width) && is_number(height)).then(|| layout.map_or(name, |(name, _)| name))
 }
 
 /// `Sync` of `Sync-20250319_080718-Meeting Recording`, whose last words are in the user's language.
 fn teams_meeting(stem: &str) -> Option<&str> {
-    let mut dashes = stem.match_indices('-').map(|(at, _)| stem.split_at(at));
-    let is_dated = |rest: &str| {
-        let stamp = rest
-            .get(1.."-20250319_080718".len())
-            .and_then(|stamp| stamp.split_once('_'));
-        stamp.is_some_and(|(day, time)| is_number(day) && is_number(time))
-    };
-    dashes
-        .find(|(_, rest)| is_dated(rest))
-        .map(|(title, _)| title)
+    stem.match_indices('-').find_map(|(at, _)| {
+        let stamp = stem[at + 1..].get(.."20250319_080718".len())?;
+        let (day, time) = stamp.split_once('_')?;
+        (is_number(day) && is_number(time)).then_some(&stem[..at])
+    })
 }
 
 fn is_number(text: &str) -> bool {
@@ -277,8 +270,7 @@ fn key(name: Option<&OsStr>) -> String {
 }
 
 fn entries_of(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).collect()
+    files::entries_of(folder).map(|one| one.path()).collect()
 }
 
 #[cfg(test)]
@@ -295,10 +287,8 @@ mod tests {
         let found = Sidecars::of(&Memo::default(), &folder.path().join(files[0]));
         let line = |c: &Candidate| format!("{} {}", c.place, c.language.as_deref().unwrap_or("-"));
         let name = |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().to_owned();
-        (
-            found.candidates.iter().map(line).collect(),
-            found.strays.iter().map(name).collect(),
-        )
+        let strays = found.strays.iter().map(name).collect();
+        (found.candidates.iter().map(line).collect(), strays)
     }
 
     #[test]
@@ -318,14 +308,8 @@ mod tests {
             "Talk.srt",
             "Talk.1.sup",
         ]);
-        assert_eq!(
-            own,
-            [
-                "Talk.1.ai-zh.srt zh",
-                "talk.1.mp4.srt -",
-                "Talk.1_pt-BR.sbv pt"
-            ]
-        );
+        let expected = "Talk.1.ai-zh.srt zh, talk.1.mp4.srt -, Talk.1_pt-BR.sbv pt";
+        assert_eq!(own.join(", "), expected);
         assert_eq!(
             strays.join(", "),
             "Talk.1 copy.srt, Talk.1-no-music.srt, Talk.1.part2.srt, Talk.10.srt, Talk.srt, Talk.1.sup"
@@ -344,10 +328,8 @@ mod tests {
             "subs/e2.srt",
             "subs/English.srt",
         ]);
-        assert_eq!(
-            series,
-            (vec!["3_French.srt fr".into()], vec!["English.srt".into()])
-        );
+        assert_eq!(series.0, ["3_French.srt fr"]);
+        assert_eq!(series.1, ["English.srt"]);
     }
 
     #[test]

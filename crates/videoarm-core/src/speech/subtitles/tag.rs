@@ -5,10 +5,9 @@ use crate::speech::language;
 
 const MACHINE_PREFIX: &str = "ai-";
 const MACHINE_SUFFIXES: [&str; 2] = ["-orig", "-x-autogen"];
-/// Withdrawn in 1989, and still in use.
+/// These codes for Hebrew and Indonesian were withdrawn in 1989, and are still in use.
 const OLD_CODES: [&str; 2] = ["iw", "in"];
 
-#[derive(Debug, PartialEq)]
 pub(crate) struct Tag {
     /// With its region or script, such as `pt-BR`. `None` for tags such as `und` and `default`.
     pub language: Option<String>,
@@ -18,10 +17,11 @@ pub(crate) struct Tag {
 impl Tag {
     pub fn parse(text: &str) -> Self {
         let plain = text.strip_prefix(MACHINE_PREFIX).unwrap_or(text);
-        let without_suffix = MACHINE_SUFFIXES
-            .iter()
-            .find_map(|end| plain.strip_suffix(end));
-        let plain = without_suffix.unwrap_or(plain);
+        let without = |end| plain.strip_suffix(end);
+        let plain = MACHINE_SUFFIXES
+            .into_iter()
+            .find_map(without)
+            .unwrap_or(plain);
         let (primary, rest) = plain.split_at(plain.find(['-', '_']).unwrap_or(plain.len()));
         let is_usual = primary.len() == 2 && !OLD_CODES.contains(&primary);
         Self {
@@ -51,15 +51,9 @@ mod tests {
             ("default", None, false),
             ("und", None, false),
         ] {
-            let language = language.map(String::from);
-            assert_eq!(
-                Tag::parse(text),
-                Tag {
-                    language,
-                    is_machine_made
-                },
-                "{text}"
-            );
+            let tag = Tag::parse(text);
+            assert_eq!(tag.language.as_deref(), language, "{text}");
+            assert_eq!(tag.is_machine_made, is_machine_made, "{text}");
         }
     }
 }

@@ -1,26 +1,22 @@
 use proptest::prelude::*;
 
-use super::cue::MAX_CUE_BYTES;
+use super::cue::{MAX_CUE_BYTES, Subtitles};
 use super::file::parse;
 use super::saved;
 use crate::speech::formats;
 use crate::speech::segment::Segment;
 
+fn parsed(file: impl AsRef<[u8]>) -> Subtitles {
+    parse(file.as_ref()).unwrap()
+}
+
 /// Each segment as `start-end speaker: text`.
 fn lines(file: impl AsRef<[u8]>) -> Vec<String> {
-    let line = |segment: Segment| {
-        let speaker = segment.speaker.map(|name| name + ": ").unwrap_or_default();
-        format!(
-            "{}-{} {speaker}{}",
-            segment.start, segment.end, segment.text
-        )
+    let line = |one: Segment| {
+        let speaker = one.speaker.map(|name| name + ": ").unwrap_or_default();
+        format!("{}-{} {speaker}{}", one.start, one.end, one.text)
     };
-    parse(file.as_ref())
-        .unwrap()
-        .segments
-        .into_iter()
-        .map(line)
-        .collect()
+    parsed(file).segments.into_iter().map(line).collect()
 }
 
 fn srt_of(text: &str) -> String {
@@ -52,11 +48,8 @@ fn srt_reads_the_same_however_it_was_typed() {
             .replace("3\n00", "00"),
         format!("\n\nMy talk\n\n{clean}\n4\n"),
     ] {
-        assert_eq!(
-            lines(&file),
-            ["1-2.5 The answer is", "3-4 42", "5-6 Done"],
-            "{file:?}"
-        );
+        let expected = ["1-2.5 The answer is", "3-4 42", "5-6 Done"];
+        assert_eq!(lines(&file), expected, "{file:?}");
     }
 }
 
@@ -73,18 +66,11 @@ fn old_encodings_are_recognised() {
         let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
             Vec::from_iter(text.encode_utf16().flat_map(bytes))
         };
-        let unmarked = parse(&utf16(&file, u16::to_le_bytes));
-        assert!(
-            unmarked
-                .unwrap_err()
-                .contains("UTF-16 without a byte order mark")
-        );
-        let (legacy, marked) = (
-            encoding.encode(&file).0.into_owned(),
-            format!("\u{feff}{file}"),
-        );
+        let fault = parse(&utf16(&file, u16::to_le_bytes)).unwrap_err();
+        assert!(fault.contains("UTF-16 without a byte order mark"));
+        let marked = format!("\u{feff}{file}");
         for bytes in [
-            legacy,
+            encoding.encode(&file).0.into_owned(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
         ] {
@@ -119,25 +105,16 @@ fn styling_goes_and_code_stays() {
 fn speakers_come_from_voice_tags_and_from_zoom() {
     let teams = "WEBVTT\n\nid/2\n00:05.000 --> 00:06.000\n<v.loud Ann Lee>Late</v>\n<v\u{a0}Bo>Yes\n\n\
                  NOTE not\nspoken\n\nid/1\n00:01.000 --> 00:05.500\nEarly";
-    assert_eq!(
-        lines(teams),
-        ["1-5.5 Early", "5-6 Ann Lee: Late", "5-6 Bo: Yes"]
-    );
+    let expected = ["1-5.5 Early", "5-6 Ann Lee: Late", "5-6 Bo: Yes"];
+    assert_eq!(lines(teams), expected);
 
-    let cues = |texts: [&str; 2]| {
-        let file = format!(
-            "WEBVTT\n\n00:01.000 --> 00:02.000\n{}\n\n00:02.000 --> 00:03.000\n{}",
-            texts[0], texts[1]
-        );
-        let segments = parse(file.as_bytes()).unwrap().segments.into_iter();
-        segments
-            .filter_map(|segment| segment.speaker)
-            .collect::<Vec<_>>()
+    let cues = |[a, b]: [&str; 2]| {
+        let file =
+            format!("WEBVTT\n\n00:01.000 --> 00:02.000\n{a}\n\n00:02.000 --> 00:03.000\n{b}");
+        Vec::from_iter(parsed(file).segments.into_iter().flat_map(|s| s.speaker))
     };
-    assert_eq!(
-        cues(["Ann Lee: Note: hi", "Bo (he/him): hello"]),
-        ["Ann Lee", "Bo (he/him)"]
-    );
+    let zoom = ["Ann Lee: Note: hi", "Bo (he/him): hello"];
+    assert_eq!(cues(zoom), ["Ann Lee", "Bo (he/him)"]);
     assert!(cues(["Step 1: open it", "Step 2: close it"]).is_empty());
     assert!(cues(["Warning: hot", "It is hot"]).is_empty());
 }
@@ -153,11 +130,8 @@ fn rolling_lines_come_once_and_repeated_ones_twice() {
         .replace("\n \n", "\n");
     for file in [rolling, &as_srt] {
         assert_eq!(lines(file), ["0-0.99 go on", "1-1.99 no", "2-2.99 no"]);
-        let subtitles = parse(file.as_bytes()).unwrap();
-        assert_eq!(
-            (subtitles.machine_made, subtitles.language.as_deref()),
-            (true, Some("en"))
-        );
+        assert!(parsed(file).machine_made);
+        assert_eq!(parsed(file).language.unwrap(), "en");
     }
     let said_twice = "00:01,000 --> 00:02,000\nNo.\n\n00:02,000 --> 00:03,000\nNo.\nNever.\n";
     assert_eq!(lines(said_twice), ["1-2 No.", "2-3 No. Never."]);
@@ -176,11 +150,9 @@ Dialogue: 0,0:00:05.00,0:00:05.20,D,,fx,la
 Dialogue: 0,0:00:07.00,0:00:07.04,D,,,EXIT
 Dialogue: 0,0:00:07.04,0:00:07.08,D,,,EXIT
 Dialogue: 0,soon,later,D,,,lost";
-    assert_eq!(
-        lines(file),
-        ["1-2 Ann: Well, yes please", "5-6 later", "7-7.08 EXIT"]
-    );
-    assert_eq!(parse(file.as_bytes()).unwrap().unreadable, 1);
+    let expected = ["1-2 Ann: Well, yes please", "5-6 later", "7-7.08 EXIT"];
+    assert_eq!(lines(file), expected);
+    assert_eq!(parsed(&file).unreadable, 1);
 }
 
 #[test]
@@ -190,14 +162,14 @@ fn json3_lines_end_when_the_next_is_spoken() {
         {"tStartMs":1990,"aAppend":1,"segs":[{"utf8":"\n"}]},
         {"tStartMs":2000,"dDurationMs":1000,"segs":[{"utf8":"a < b"}]}]}"#;
     assert_eq!(lines(file), ["0.5-2 go on", "2-3 a < b"]);
-    assert!(parse(file.as_bytes()).unwrap().machine_made);
+    assert!(parsed(&file).machine_made);
 }
 
 #[test]
 fn a_damaged_cue_is_counted_and_joins_no_other() {
     let file = srt_of("kept") + "\n2\n00:0x:03,000 --> 00:00:04,000\nlost\n";
     assert_eq!(lines(&file), ["1-2.5 kept"]);
-    assert_eq!(parse(file.as_bytes()).unwrap().unreadable, 1);
+    assert_eq!(parsed(&file).unreadable, 1);
 }
 
 #[test]
@@ -225,11 +197,8 @@ fn ttml_times_count_in_any_unit_from_their_parents() {
         </tt:div></tt:body></tt:tt>"#;
     let expected = ["1.5-2.2 R&D café a <i>", "3-3.5 Q & A", "61-63 word times"];
     assert_eq!(lines(file), expected);
-    let subtitles = parse(file.as_bytes()).unwrap();
-    assert_eq!(
-        (subtitles.unreadable, subtitles.language.as_deref()),
-        (1, Some("de"))
-    );
+    assert_eq!(parsed(file).unreadable, 1);
+    assert_eq!(parsed(file).language.unwrap(), "de");
     assert_eq!(lines(&file[..file.find("word").unwrap()]), expected[..2]);
 }
 
@@ -249,11 +218,8 @@ fn rolling_captions_cut_anywhere_give_a_start_of_the_whole() {
     for end in vtt.find("go").unwrap()..=vtt.len() {
         let segments = parse(&vtt.as_bytes()[..end]).unwrap().segments;
         let words = Vec::from_iter(segments.into_iter().map(|segment| segment.text)).join(" ");
-        assert!(
-            spoken.join(" ").starts_with(&words),
-            "{words:?} from {:?}",
-            &vtt[..end]
-        );
+        let is_a_start = spoken.join(" ").starts_with(&words);
+        assert!(is_a_start, "{words:?} from {:?}", &vtt[..end]);
     }
     assert_eq!(lines(&vtt).len(), spoken.len());
 }
@@ -267,12 +233,9 @@ fn a_huge_cue_is_noticed_in_every_format() {
         format!(r#"{{"events":[{{"tStartMs":0,"segs":[{{"utf8":"{words}"}}]}}]}}"#),
         format!(r#"<tt><p begin="1s">{words}</p></tt>"#),
     ] {
-        let subtitles = parse(file.as_bytes()).unwrap();
-        assert!(
-            subtitles.has_huge_cue && subtitles.segments.is_empty(),
-            "{}",
-            &file[..9]
-        );
+        let (subtitles, start) = (parsed(&file), &file[..9]);
+        assert!(subtitles.has_huge_cue, "{start}");
+        assert!(subtitles.segments.is_empty(), "{start}");
     }
 }
 

@@ -140,11 +140,8 @@ impl Document {
         match paragraph.times.filter(|_| !paragraph.has_bad_time) {
             _ if paragraph.text.len() > MAX_CUE_BYTES => self.subtitles.has_huge_cue = true,
             Some((start, end)) => {
-                let lines: Vec<_> = paragraph.text.lines().map(one_line).collect();
-                let text = join(lines.iter().map(String::as_str));
-                self.subtitles
-                    .segments
-                    .push(Segment::new(start, end, &text));
+                let text = join(paragraph.text.lines().map(one_line));
+                (self.subtitles.segments).push(Segment::new(start, end, &text));
             }
             None => self.subtitles.unreadable += usize::from(!paragraph.text.trim().is_empty()),
         }

@@ -1,4 +1,4 @@
-//! Decides what language a window is written in.
+//! Decides what language a window is transcribed in.
 //!
 //! Told one language, Whisper translates or drops whatever is said in another. Its probabilities
 //! give a mixture away: each language gets about its share of the speech. Such a window is cut at
@@ -7,12 +7,14 @@
 
 use videoarm_whisper::Impression;
 
+use crate::speech::words::Likelihood;
+
 const SURE_OF_LANGUAGE: f32 = 0.9;
-/// A second language's probability times the window's length.
+/// A second language counts as spoken where its probability times the window's length reaches this.
 const MIN_OTHER_LANGUAGE_SECONDS: f64 = 0.8;
-/// In a mixture the three likeliest have this much together. Music spreads it over dozens.
+/// In a mixture the three likeliest have this much probability together. Music spreads it over dozens.
 const MIN_SHARE_OF_LIKELIEST: f32 = 0.9;
-/// How much likelier a window's own guess must be than the language around it, to stand.
+/// A window's own guess is kept only if it is this much likelier than the language around it.
 const MIN_ODDS_AGAINST_CONTEXT: f32 = 10.0;
 /// The model divides its probability within each of these even where only one is spoken.
 const CLOSE_RELATIVES: [&[&str]; 9] = [
@@ -33,19 +35,18 @@ pub fn are_close(one: &str, other: &str) -> bool {
     one == other || CLOSE_RELATIVES.iter().any(has_both)
 }
 
-/// The likeliest language, if the model is sure of it.
-pub fn sure(impression: &Impression) -> Option<&'static str> {
+/// The likeliest language, if the model is sure of it and of the speech.
+pub fn sure(impression: &Impression, likelihood: Likelihood) -> Option<&'static str> {
     let is_sure = (impression.language_probability()).is_none_or(|p| p > SURE_OF_LANGUAGE);
-    is_sure.then(|| impression.language())
+    (is_sure && likelihood == Likelihood::Sure).then(|| impression.language())
 }
 
 /// Another language than the likeliest that is also spoken in a window of this length.
 pub fn also_spoken(impression: &Impression, seconds: f64) -> Option<&'static str> {
     let likeliest = impression.languages.get(..3)?;
     let stand_out = likeliest.iter().map(|one| one.1).sum::<f32>() >= MIN_SHARE_OF_LIKELIEST;
-    let (other, share) = likeliest
-        .iter()
-        .find(|one| !are_close(one.0, likeliest[0].0))?;
+    let is_other = |one: &&(&str, f32)| !are_close(one.0, likeliest[0].0);
+    let (other, share) = likeliest.iter().find(is_other)?;
     (stand_out && f64::from(*share) * seconds >= MIN_OTHER_LANGUAGE_SECONDS).then_some(other)
 }
 

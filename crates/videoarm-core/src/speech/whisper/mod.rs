@@ -1,4 +1,4 @@
-//! Hears a piece with Whisper on this machine, and keeps only the words that were really spoken.
+//! Transcribes with Whisper on this machine, and keeps only the words that were really spoken.
 
 mod languages;
 mod network;
@@ -8,12 +8,9 @@ use std::sync::Arc;
 
 use videoarm_whisper::{Model, Tuning};
 
-use self::network::Network;
-use self::pass::Pass;
-use super::chunks::Chunk;
+pub use self::network::Worker;
+pub use self::pass::transcribe;
 use super::model::{self, ModelName};
-use super::piece::{Hints, Piece};
-use super::recording::Recording;
 use crate::message;
 use crate::system::{Code, Context, Error, Result};
 
@@ -28,12 +25,10 @@ pub fn load(ctx: &Context, name: &ModelName, language: Option<&str>) -> Result<A
         }
         ctx.progress.update("loading the speech model", None);
         Model::load(&fetched.path, Tuning::default()).map_err(|cause| {
+            let path = fetched.path.display();
             Error::new(
                 Code::BadModel,
-                format!(
-                    "whisper.cpp cannot load {}: {cause}",
-                    fetched.path.display()
-                ),
+                format!("whisper.cpp cannot load {path}: {cause}"),
                 "Check that it is a whole Whisper model, and that there is memory for it.",
             )
         })
@@ -44,34 +39,5 @@ pub fn load(ctx: &Context, name: &ModelName, language: Option<&str>) -> Result<A
             format!("this model does not know the language {language}"),
             message!("Leave out <language>, or choose a multilingual <model> such as base."),
         )),
-    }
-}
-
-/// One thread's use of the model.
-pub struct Listener<'a> {
-    model: &'a Model,
-    recording: &'a Recording<'a>,
-    hints: Hints<'a>,
-    /// Made on first use: it takes memory, and a thread may never get a chunk.
-    network: Option<Network<'a>>,
-}
-
-impl<'a> Listener<'a> {
-    pub fn new(model: &'a Model, recording: &'a Recording<'a>, hints: Hints<'a>) -> Self {
-        Self {
-            model,
-            recording,
-            hints,
-            network: None,
-        }
-    }
-
-    pub fn hear(&mut self, piece: &Piece, threads: usize) -> Result<Chunk> {
-        let network = match &mut self.network {
-            Some(network) => network,
-            none => none.insert(Network::new(self.recording.ctx, self.model)?),
-        };
-        network.threads = threads;
-        Pass::new(network, self.recording, self.hints, piece).run()
     }
 }

@@ -1,8 +1,8 @@
-//! The model's two steps on part of a piece, with their failures as coded errors.
+//! Runs the model's encoder and decoder for one thread, with their failures as coded errors.
 
 use std::sync::Arc;
 
-use videoarm_whisper::{Draft, Impression, Listener, Model, Settings};
+use videoarm_whisper::{DecodeOptions, Detection, Hypothesis, Model, Session};
 
 use crate::media::time::Span;
 use crate::message;
@@ -13,35 +13,48 @@ use crate::system::{Code, Context, Error, Result};
 /// More threads on one window gain nothing.
 const MAX_THREADS: usize = 8;
 
-pub struct Network<'a> {
-    listener: Listener<'a>,
+/// One thread's use of the model.
+pub struct Worker<'a> {
+    ctx: &'a Context,
+    model: &'a Model,
+    /// It is made on first use, since it takes much memory and a thread may never get a chunk.
+    session: Option<Session<'a>>,
+    /// How many threads the model may use for the next window.
     pub threads: usize,
 }
 
-impl<'a> Network<'a> {
-    pub fn new(ctx: &Context, model: &'a Model) -> Result<Self> {
-        let budget = ctx.budget.clone();
-        let listener = Listener::new(model, Arc::new(move || budget.must_abort()));
-        Ok(Self {
-            listener: listener.map_err(failed)?,
+impl<'a> Worker<'a> {
+    pub fn new(ctx: &'a Context, model: &'a Model) -> Self {
+        Self {
+            ctx,
+            model,
+            session: None,
             threads: 1,
-        })
+        }
     }
 
-    pub fn hear(&mut self, piece: &Piece, window: Span) -> Result<(Impression, Likelihood)> {
+    pub(super) fn encode(
+        &mut self,
+        piece: &Piece,
+        window: Span,
+    ) -> Result<(Detection, Likelihood)> {
         let samples = piece.normalised(window.start, window.end);
         let threads = self.threads.clamp(1, MAX_THREADS);
-        let impression = self.listener.hear(&samples, threads).map_err(failed)?;
-        let likelihood = Likelihood::of(
-            impression.no_speech_probability,
-            impression.language_probability(),
-        );
-        Ok((impression, likelihood))
+        let found = self.session()?.encode(&samples, threads).map_err(failed)?;
+        let likelihood = Likelihood::of(found.no_speech_probability, found.language_probability());
+        Ok((found, likelihood))
     }
 
-    /// Writes down the window last heard.
-    pub fn write(&mut self, settings: &Settings) -> Result<Draft> {
-        self.listener.write(settings).map_err(failed)
+    /// Transcribes the window that was encoded last.
+    pub(super) fn decode(&mut self, options: &DecodeOptions) -> Result<Hypothesis> {
+        self.session()?.decode(options).map_err(failed)
+    }
+
+    fn session(&mut self) -> Result<&mut Session<'a>> {
+        let budget = self.ctx.budget.clone();
+        let new = || Session::new(self.model, Arc::new(move || budget.must_abort()));
+        let session = self.session.take().map_or_else(new, Ok).map_err(failed)?;
+        Ok(self.session.insert(session))
     }
 }
 

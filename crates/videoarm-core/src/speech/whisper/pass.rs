@@ -1,14 +1,14 @@
-//! Writes down one piece, hearing parts of it again where the model's first draft cannot be right.
+//! Transcribes one speaker's chunk, and retries the parts where the model's first result is wrong.
 //!
 //! Whisper drops whole sentences, stretches a phrase over a silence, and translates a second
 //! language. The voice detector and the model's own probabilities show each of these. The window
-//! is then cut at a pause, and each side is heard alone. Phrase starts move to the nearest onset of
-//! voice.
+//! is then cut at a pause, and each side is transcribed alone. Phrase starts move to the nearest
+//! onset of voice.
 
 use videoarm_whisper::{Draft, Impression, Phrase, Settings};
 
 use super::languages;
-use super::network::Network;
+use super::network::Worker;
 use crate::media::time::{Span, whole_clock};
 use crate::speech::chunks::Chunk;
 use crate::speech::piece::{Hints, Piece};
@@ -18,80 +18,78 @@ use crate::speech::sound::voice::Voice;
 use crate::speech::words::{self, Likelihood};
 use crate::system::Result;
 
-/// So much voice after the last phrase means that the model stopped early.
+/// This much voice after the last phrase means that the model stopped early.
 const MIN_UNHEARD_SECONDS: f64 = 0.8;
-/// So much voice that no words account for means that the model passed over some.
+/// This much voice that no words account for means that the model passed over some.
 const MIN_SKIPPED_SECONDS: f64 = 1.5;
-/// Each costs two more runs of the encoder, and music can look like skipped speech.
+/// Each cut for skipped speech costs two more encoder runs, and music can look like skipped speech.
 const MAX_SECOND_HEARINGS: usize = 3;
 const MAX_LANGUAGE_CUTS: usize = 5;
+/// Above this log-probability, a phrase is kept even where the voice detector found nothing.
 const SURE_OF_WORDS: f32 = -0.4;
 const RETRY_TEMPERATURES: [f32; 2] = [0.2, 0.6];
 
-/// What is left of a window. Times are within the piece.
+/// What is left to transcribe of a window. Times count from the chunk's start.
 enum Rest {
     Nothing,
     /// The model stopped early.
     From(f64),
-    /// Each side is to be heard alone, to get its own words and times.
+    /// Each side is to be transcribed alone, to get its own words and times.
     Split {
         from: f64,
         at: f64,
     },
 }
 
-pub struct Pass<'a, 'model> {
-    network: &'a mut Network<'model>,
+struct Pass<'a, 'model> {
+    worker: &'a mut Worker<'model>,
     recording: &'a Recording<'a>,
     hints: Hints<'a>,
     piece: &'a Piece,
     second_hearings: usize,
     language_cuts: usize,
-    /// The last in this piece that the model was sure of.
+    /// The last language in this chunk that the model was sure of.
     sure_language: Option<&'static str>,
     chunk: Chunk,
 }
 
-impl<'a, 'model> Pass<'a, 'model> {
-    pub fn new(
-        network: &'a mut Network<'model>,
-        recording: &'a Recording<'a>,
-        hints: Hints<'a>,
-        piece: &'a Piece,
-    ) -> Self {
-        Self {
-            network,
-            recording,
-            hints,
-            piece,
-            second_hearings: 0,
-            language_cuts: 0,
-            sure_language: None,
-            chunk: Chunk::default(),
-        }
-    }
-
-    pub fn run(mut self) -> Result<Chunk> {
-        // The ends of the parts that are still to be heard, the nearest last.
-        let (mut start, mut ends) = (0.0, vec![self.piece.seconds()]);
-        while let Some(&end) = ends.last() {
-            let window = self.piece.voice.with_margins(Span { start, end });
-            match window.map_or(Ok(Rest::Nothing), |window| self.hear(window))? {
-                Rest::From(time) => start = time,
-                Rest::Split { from, at } => {
-                    start = from;
-                    ends.push(at.min(end));
-                }
-                Rest::Nothing => {
-                    start = start.max(end);
-                    ends.pop();
-                }
+pub fn transcribe(
+    worker: &mut Worker,
+    recording: &Recording,
+    hints: Hints,
+    piece: &Piece,
+) -> Result<Chunk> {
+    let mut pass = Pass {
+        worker,
+        recording,
+        hints,
+        piece,
+        second_hearings: 0,
+        language_cuts: 0,
+        sure_language: None,
+        chunk: Chunk::default(),
+    };
+    // The ends of the parts that are still to be transcribed, the nearest last.
+    let (mut start, mut ends) = (0.0, vec![piece.seconds()]);
+    while let Some(&end) = ends.last() {
+        let window = piece.voice.with_margins(Span { start, end });
+        match window.map_or(Ok(Rest::Nothing), |window| pass.transcribe(window))? {
+            Rest::From(time) => start = time,
+            Rest::Split { from, at } => {
+                start = from;
+                ends.push(at.min(end));
+            }
+            Rest::Nothing => {
+                start = start.max(end);
+                ends.pop();
             }
         }
-        Ok(self.chunk)
     }
+    Ok(pass.chunk)
+}
 
-    fn hear(&mut self, window: Span) -> Result<Rest> {
+impl Pass<'_, '_> {
+    fn transcribe(&mut self, window: Span) -> Result<Rest> {
         let (impression, likelihood) = self.network.hear(self.piece, window)?;
         if let Some(at) = self.between_languages(&impression, likelihood, window) {
             let from = window.start;
@@ -104,10 +102,8 @@ impl<'a, 'model> Pass<'a, 'model> {
             if likelihood != Likelihood::Sure {
                 return Ok(Rest::Nothing);
             }
-            self.doubt(
-                window.start,
-                "made the model repeat itself, and words may be missing",
-            );
+            let what = "made the model repeat itself, and words may be missing";
+            self.doubt(window.start, what);
         }
         let segments_before = self.chunk.segments.len();
         let split = self.keep(&draft, window, likelihood, &language);
@@ -117,11 +113,8 @@ impl<'a, 'model> Pass<'a, 'model> {
         let has_stopped_early = (has_words || likelihood == Likelihood::Sure)
             && reached >= window.start + MIN_UNHEARD_SECONDS
             && self.piece.voice.seconds_within(reached, window.end) >= MIN_UNHEARD_SECONDS;
-        Ok(split.unwrap_or(if has_stopped_early {
-            Rest::From(reached)
-        } else {
-            Rest::Nothing
-        }))
+        let rest = split.or(has_stopped_early.then_some(Rest::From(reached)));
+        Ok(rest.unwrap_or(Rest::Nothing))
     }
 
     /// Where to cut a window that holds more than one language.
@@ -133,10 +126,7 @@ impl<'a, 'model> Pass<'a, 'model> {
     ) -> Option<f64> {
         let other = languages::also_spoken(impression, window.length());
         let other = other.filter(|_| likelihood != Likelihood::Unlikely)?;
-        let pause = self
-            .piece
-            .voice
-            .longest_pause_within(window.start, window.end);
+        let pause = (self.piece.voice).longest_pause_within(window.start, window.end);
         let cut = pause.filter(|_| self.language_cuts < MAX_LANGUAGE_CUTS);
         self.language_cuts += usize::from(cut.is_some());
         if cut.is_none() && likelihood == Likelihood::Sure {
@@ -147,14 +137,14 @@ impl<'a, 'model> Pass<'a, 'model> {
         cut
     }
 
-    /// The language to write the window in, and whether it is more than a guess.
+    /// The language to transcribe the window in, and whether it is more than a guess.
     fn language(
         &mut self,
         impression: &Impression,
         likelihood: Likelihood,
         window: Span,
     ) -> Result<(String, bool)> {
-        let sure = languages::sure(impression).filter(|_| likelihood == Likelihood::Sure);
+        let sure = languages::sure(impression, likelihood);
         if let Some(asked) = self.hints.language {
             // Told the wrong language, the model translates, and a translation is no transcript.
             let other = sure.filter(|sure| !languages::are_close(sure, asked));
@@ -175,15 +165,14 @@ impl<'a, 'model> Pass<'a, 'model> {
         Ok((context.unwrap_or(impression.language().to_owned()), is_sure))
     }
 
-    /// Leaves the network holding `window`, as it found it.
+    /// Detecting it encodes other windows, so `window` is then encoded again.
     fn language_of_recording(&mut self, window: Span) -> Result<Option<String>> {
         let mut has_heard_another = false;
         let language = self.recording.language(|piece| {
             has_heard_another = true;
             let (start, end) = (0.0, piece.seconds());
             let (impression, likelihood) = self.network.hear(piece, Span { start, end })?;
-            let sure = languages::sure(&impression).filter(|_| likelihood == Likelihood::Sure);
-            Ok(sure.map(String::from))
+            Ok(languages::sure(&impression, likelihood).map(String::from))
         })?;
         if has_heard_another {
             self.network.hear(self.piece, window)?;
@@ -191,33 +180,32 @@ impl<'a, 'model> Pass<'a, 'model> {
         Ok(language)
     }
 
-    /// Tries again, with some chance in it, where sure speech gave a loop or no words.
+    /// Decodes the window, and retries at higher temperatures where sure speech gave a loop or no words.
     fn best_draft(
         &mut self,
         language: &str,
         window: Span,
         likelihood: Likelihood,
     ) -> Result<Draft> {
-        let mut write = |temperature, words_only| {
-            let (prompt, seconds) = (self.hints.prompt, window.length());
-            self.network.write(&Settings {
+        let mut decode = |temperature, words_only| {
+            self.worker.decode(&Settings {
                 language,
-                prompt,
-                seconds,
+                prompt: self.hints.prompt,
+                seconds: window.length(),
                 temperature,
                 words_only,
             })
         };
         let is_good = |draft: &Draft, likelihood| {
-            let is_words = |phrase: &Phrase| {
-                words::credible(&phrase.text, phrase.log_probability, likelihood).is_some()
+            let is_words = |one: &Phrase| {
+                words::credible(&one.text, one.log_probability, likelihood).is_some()
             };
             !draft.looped && draft.phrases.iter().any(is_words)
         };
-        let first = write(0.0, false)?;
+        let first = decode(0.0, false)?;
         if likelihood == Likelihood::Sure && !is_good(&first, likelihood) {
             for temperature in RETRY_TEMPERATURES {
-                let draft = write(temperature, true)?;
+                let draft = decode(temperature, true)?;
                 // These words are forced out of the model, so they need more to be believed.
                 if is_good(&draft, Likelihood::Doubtful) {
                     return Ok(draft);
@@ -238,18 +226,13 @@ impl<'a, 'model> Pass<'a, 'model> {
         let is_all_stock = (draft.phrases.iter()).all(|phrase| words::is_stock(&phrase.text));
         let voice = &self.piece.voice;
         let (mut reached, mut written) = (window.start, window.start);
+        let boundary = |time: f64| {
+            let onset = voice.onset_near(window.start + time);
+            (onset.filter(|&onset| onset < window.end)).unwrap_or(window.start + time)
+        };
         for (index, phrase) in draft.phrases.iter().enumerate() {
-            let boundary = |time: f64| {
-                let time = window.start + time;
-                voice
-                    .onset_near(time)
-                    .filter(|&onset| onset < window.end)
-                    .unwrap_or(time)
-            };
-            let next_start = draft
-                .phrases
-                .get(index + 1)
-                .map_or(f64::MAX, |next| boundary(next.start));
+            let next = draft.phrases.get(index + 1);
+            let next_start = next.map_or(f64::MAX, |next| boundary(next.start));
             let stated_end = window.start + phrase.end;
             let start = Some(boundary(phrase.start)).filter(|&onset| onset < stated_end);
             let start = start.unwrap_or(window.start + phrase.start).max(reached);
