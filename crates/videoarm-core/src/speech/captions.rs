@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::language;
 use super::model::{self, ModelName};
 use super::options::{Backend, SpeechOptions, numbered};
-use super::piece::Hints;
+use super::speaker::Hints;
 use super::subtitles::choose::{self, Candidate, DEFAULT_LANGUAGE, SubtitleSource};
 use super::subtitles::sidecars::Sidecars;
 use super::subtitles::{self, Subtitles, closed_captions, embedded, gaps};
@@ -18,7 +18,7 @@ use crate::source::Source;
 use crate::system::{Code, Context, Error, Result, files};
 use crate::text::shorten;
 
-const MAX_OBJECTION_CHARS: usize = 500;
+const MAX_REJECTION_CHARS: usize = 500;
 /// How much of a video's start is searched for speech to detect its language.
 const DETECTION_SECONDS: f64 = 120.0;
 const MAX_NAMED_FILES: usize = 4;
@@ -29,14 +29,14 @@ const FAULTS_OF_ONE_FILE: [Code; 3] = [
     Code::PermissionDenied,
 ];
 
-pub struct Found {
+pub struct Chosen {
     pub candidate: Candidate,
     pub subtitles: Subtitles,
     /// The names of the first few other files that belong to the video.
     pub unused_files: Vec<String>,
 }
 
-impl Found {
+impl Chosen {
     fn correct_label(&mut self) {
         if self.candidate.has_weak_label() && self.subtitles.written_language.is_some() {
             self.candidate.language = self.subtitles.written_language.clone();
@@ -45,14 +45,14 @@ impl Found {
 }
 
 enum Verdict {
-    Serves(Box<Found>),
-    Objection(String),
+    Serves(Box<Chosen>),
+    Rejected(String),
     /// The video has no closed captions, which is nothing to warn of.
     Absent,
 }
 
 /// A request for a transcript, and what is at hand of its video.
-pub struct Search<'a> {
+pub struct CaptionSearch<'a> {
     pub ctx: &'a Context,
     pub source: &'a Source,
     pub options: &'a SpeechOptions,
@@ -61,9 +61,9 @@ pub struct Search<'a> {
     pub range: TimeRange,
 }
 
-impl Search<'_> {
+impl CaptionSearch<'_> {
     /// `None` leaves the speech to be transcribed.
-    pub fn run(&self) -> Result<Option<Found>> {
+    pub fn run(&self) -> Result<Option<Chosen>> {
         if let Some(candidate) = self.named()? {
             let mut found = self.read(candidate)?;
             found.correct_label();
@@ -89,7 +89,7 @@ impl Search<'_> {
             candidates.push(Candidate::unlabelled(SubtitleSource::ClosedCaptions));
         }
 
-        let (mut objections, mut best) = (Vec::new(), None);
+        let (mut rejections, mut best) = (Vec::new(), None);
         for (place, candidate) in candidates.iter().enumerate() {
             match self.judge(candidate, wanted.as_deref())? {
                 // A transcript that we saved must not hide the captions of a person.
@@ -100,7 +100,7 @@ impl Search<'_> {
                     best = Some((place, found));
                     break;
                 }
-                Verdict::Objection(objection) => objections.push(objection),
+                Verdict::Rejected(rejection) => rejections.push(rejection),
                 Verdict::Absent => {}
             }
         }
@@ -112,9 +112,9 @@ impl Search<'_> {
         if !sidecars.strays.is_empty() {
             let strays = sidecars.strays.into_iter().map(SubtitleSource::Sidecar);
             let names = some_of(&strays.map(|file| file.to_string()).collect_vec());
-            objections.push(format!("not named after the video, or not text: {names}"));
+            rejections.push(format!("not named after the video, or not text: {names}"));
         }
-        self.give_up(&objections).map(|()| None)
+        self.give_up(&rejections).map(|()| None)
     }
 
     fn must_read(&self) -> bool {
@@ -135,42 +135,42 @@ impl Search<'_> {
     }
 
     fn judge(&self, candidate: &Candidate, wanted: Option<&str>) -> Result<Verdict> {
-        if let Some(objection) = candidate.objection(wanted.filter(|_| !candidate.has_weak_label()))
+        if let Some(rejection) = candidate.rejection(wanted.filter(|_| !candidate.has_weak_label()))
         {
-            return Ok(Verdict::Objection(objection));
+            return Ok(Verdict::Rejected(rejection));
         }
-        let place = &candidate.place;
+        let source = &candidate.source;
         let mut found = match self.read(candidate.clone()) {
             Ok(found) => found,
             Err(error) if FAULTS_OF_ONE_FILE.contains(&error.code) => {
                 self.ctx.warn(error.message);
-                return Ok(Verdict::Objection(format!("{place} cannot be read")));
+                return Ok(Verdict::Rejected(format!("{source} cannot be read")));
             }
             Err(error) => return Err(error),
         };
-        if matches!(place, SubtitleSource::ClosedCaptions) && found.subtitles.segments.is_empty() {
+        if matches!(source, SubtitleSource::ClosedCaptions) && found.subtitles.segments.is_empty() {
             return Ok(Verdict::Absent);
         }
         if found.subtitles.saved_as.is_partial {
-            let objection = format!("{place} was saved from a part of the speech");
-            return Ok(Verdict::Objection(objection));
+            let rejection = format!("{source} was saved from a part of the speech");
+            return Ok(Verdict::Rejected(rejection));
         }
         if let Some(lack) = self.lack_in(&found)? {
-            return Ok(Verdict::Objection(lack));
+            return Ok(Verdict::Rejected(lack));
         }
-        let label_objects = found.candidate.objection(wanted).is_some();
+        let label_rejects = found.candidate.rejection(wanted).is_some();
         found.correct_label();
         let is_asked = self.options.language_code().is_some();
-        if let Some(objection) = found.candidate.objection(wanted) {
+        if let Some(rejection) = found.candidate.rejection(wanted) {
             // The text tells English from any other language, but not two related ones apart.
             let is_sure = wanted == Some(DEFAULT_LANGUAGE) || found.candidate.has_weak_label();
-            if label_objects || (is_asked && is_sure) {
-                return Ok(Verdict::Objection(objection));
+            if label_rejects || (is_asked && is_sure) {
+                return Ok(Verdict::Rejected(rejection));
             }
             if wanted != Some(DEFAULT_LANGUAGE) {
                 self.ctx.warn(message!(
                     "{}, and may be a translation; <source> whisper listens",
-                    objection
+                    rejection
                 ));
             }
         }
@@ -184,44 +184,44 @@ impl Search<'_> {
     }
 
     /// Why captions that were read say nothing of the range.
-    fn lack_in(&self, found: &Found) -> Result<Option<String>> {
-        let (place, segments) = (&found.candidate.place, &found.subtitles.segments);
+    fn lack_in(&self, found: &Chosen) -> Result<Option<String>> {
+        let (source, segments) = (&found.candidate.source, &found.subtitles.segments);
         let Some(first) = segments.first() else {
-            return Ok(Some(format!("{place} has no text")));
+            return Ok(Some(format!("{source} has no text")));
         };
         let Some(duration) = self.duration()? else {
             return Ok(None);
         };
         if first.start >= duration {
             let start = whole_clock(first.start);
-            let lack = format!("{place} starts at {start}, after the video's end");
+            let lack = format!("{source} starts at {start}, after the video's end");
             return Ok(Some(lack));
         }
         let gap = gaps::gap_around(segments, self.range.within(duration)?, duration);
         let gap = gap.filter(|_| !self.must_read() && self.may_have_sound());
         let times = gap.map(|gap| [gap.start, gap.end].map(whole_clock));
-        Ok(times.map(|[from, to]| format!("{place} has no cue from {from} to {to}")))
+        Ok(times.map(|[from, to]| format!("{source} has no cue from {from} to {to}")))
     }
 
     /// `videoarm-info` lists the tracks, but nothing else lists the files.
-    fn name_unused_files(&self, found: &mut Found, unused: &[Candidate]) {
+    fn name_unused_files(&self, found: &mut Chosen, unused: &[Candidate]) {
         use SubtitleSource::{ClosedCaptions, Sidecar, Track};
-        let files = unused.iter().filter(|one| matches!(one.place, Sidecar(_)));
-        let mut names = files.map(|one| one.place.to_string()).collect_vec();
+        let files = unused.iter().filter(|one| matches!(one.source, Sidecar(_)));
+        let mut names = files.map(|one| one.source.to_string()).collect_vec();
         // Files come first, so one that lost to a track had something wrong with it.
-        if matches!(found.candidate.place, Track(_) | ClosedCaptions) && !names.is_empty() {
+        if matches!(found.candidate.source, Track(_) | ClosedCaptions) && !names.is_empty() {
             (self.ctx).warn(format!("subtitles were passed over: {}", some_of(&names)));
         }
         names.truncate(MAX_NAMED_FILES);
         found.unused_files = names;
     }
 
-    fn give_up(&self, objections: &[String]) -> Result<()> {
-        let why = shorten(&objections.join("; "), MAX_OBJECTION_CHARS);
+    fn give_up(&self, rejections: &[String]) -> Result<()> {
+        let why = shorten(&rejections.join("; "), MAX_REJECTION_CHARS);
         if self.must_read() {
             return Err(Error::new(
                 Code::NoSubtitles,
-                match objections {
+                match rejections {
                     [] => format!("{} has no subtitles", self.source.name()),
                     _ => format!("no subtitles can serve as a transcript: {why}"),
                 },
@@ -230,7 +230,7 @@ impl Search<'_> {
                 ),
             ));
         }
-        if !objections.is_empty() {
+        if !rejections.is_empty() {
             self.ctx.warn(format!("subtitles were passed over: {why}"));
         }
         Ok(())
@@ -252,8 +252,8 @@ impl Search<'_> {
             ));
         }
         let candidate = Candidate::of_track(track);
-        if let Some(objection) = candidate.objection(None) {
-            self.ctx.warn(objection);
+        if let Some(rejection) = candidate.rejection(None) {
+            self.ctx.warn(rejection);
         }
         Ok(Some(candidate))
     }
@@ -277,7 +277,7 @@ impl Search<'_> {
             && let Some(captions) = download.captions(self.ctx, asked.as_deref())?
         {
             candidates.push(Candidate {
-                place: SubtitleSource::Download(captions.path),
+                source: SubtitleSource::Download(captions.path),
                 language: language::code(&captions.language),
                 machine_made: captions.machine_made,
                 is_partial: false,
@@ -352,7 +352,7 @@ impl Search<'_> {
         };
         let job = Job {
             media,
-            tracks: &tracks.heard,
+            tracks: &tracks.selected,
             engine: &Engine::Whisper(model),
             hints: Hints::default(),
             span: media.span(None, Some(Time::Seconds(DETECTION_SECONDS)))?,
@@ -367,9 +367,9 @@ impl Search<'_> {
         }
     }
 
-    fn read(&self, mut candidate: Candidate) -> Result<Found> {
+    fn read(&self, mut candidate: Candidate) -> Result<Chosen> {
         use SubtitleSource::*;
-        let subtitles = match (&candidate.place, self.media) {
+        let subtitles = match (&candidate.source, self.media) {
             (Given(path) | Sidecar(path) | Download(path), _) => subtitles::read(self.ctx, path)?,
             (Track(track), Some(media)) => embedded::read(self.ctx, media, track)?,
             (ClosedCaptions, Some(media)) => closed_captions::read(self.ctx, media)?,
@@ -379,10 +379,10 @@ impl Search<'_> {
         if subtitles.unreadable > 0 {
             self.ctx.warn(format!(
                 "cues of {} left out because their times cannot be read: {}",
-                candidate.place, subtitles.unreadable
+                candidate.source, subtitles.unreadable
             ));
         }
-        Ok(Found {
+        Ok(Chosen {
             candidate,
             subtitles,
             unused_files: Vec::new(),

@@ -1,8 +1,8 @@
 //! Joins what each person said in a chunk into one transcript, and notes voice that gave no words.
 
 use super::chunks::Chunk;
-use super::piece::Piece;
 use super::segment::{self, Segment, by_start};
+use super::speaker::SpeakerAudio;
 use crate::media::time::Span;
 use crate::message;
 
@@ -14,25 +14,25 @@ const MIN_WORDLESS_SECONDS: f64 = 2.0;
 const MIN_LONE_WORDLESS_SECONDS: f64 = 0.2;
 
 /// Takes each speaker's transcript, those of the main track first.
-pub fn merged(transcripts: Vec<(Piece, Chunk)>) -> Chunk {
+pub fn merged(transcripts: Vec<(SpeakerAudio, Chunk)>) -> Chunk {
     let mut all = Chunk::default();
-    let main_track = transcripts.first().map(|(piece, _)| piece.track);
+    let main_track = transcripts.first().map(|(audio, _)| audio.track);
     let mut on_main_track = Vec::new();
-    for (piece, mut chunk) in transcripts {
-        if Some(piece.track) == main_track {
+    for (audio, mut chunk) in transcripts {
+        if Some(audio.track) == main_track {
             on_main_track.extend_from_slice(&chunk.segments);
             on_main_track.sort_by(by_start);
         } else if is_dub(&chunk.segments, &on_main_track) {
             all.doubts.push(message!(
                 "audio track {} sounds like a dub, and was left out; <audio_track> {} hears it",
-                piece.track,
-                piece.track
+                audio.track,
+                audio.track
             ));
             continue;
         }
-        all.wordless.extend(wordless(&piece, &chunk.segments));
+        all.wordless.extend(wordless(&audio, &chunk.segments));
         for segment in &mut chunk.segments {
-            let names = (piece.speaker.clone().into_iter()).chain(segment.speaker.take());
+            let names = (audio.speaker.clone().into_iter()).chain(segment.speaker.take());
             segment.speaker = names.reduce(|feed, person| format!("{feed} {person}"));
         }
         all.segments.extend(chunk.segments);
@@ -54,18 +54,18 @@ fn is_dub(segments: &[Segment], original: &[Segment]) -> bool {
 }
 
 /// The stretches of voice that lie outside a speaker's segments.
-fn wordless(piece: &Piece, segments: &[Segment]) -> Vec<Span> {
+fn wordless(audio: &SpeakerAudio, segments: &[Segment]) -> Vec<Span> {
     let least = match segments {
         [] => MIN_LONE_WORDLESS_SECONDS,
         _ => MIN_WORDLESS_SECONDS,
     };
-    let times = (segments.iter()).map(|one| (one.start - piece.start, one.end - piece.start));
+    let times = (segments.iter()).map(|one| (one.start - audio.start, one.end - audio.start));
     let (mut stretches, mut reached) = (Vec::new(), 0.0_f64);
-    for (start, end) in times.chain([(piece.seconds(), 0.0)]) {
-        if piece.voice.seconds_within(reached, start) >= least {
-            stretches.extend(piece.voice.extent(reached, start).map(|(from, to)| Span {
-                start: piece.start + from,
-                end: piece.start + to,
+    for (start, end) in times.chain([(audio.seconds(), 0.0)]) {
+        if audio.voice.seconds_within(reached, start) >= least {
+            stretches.extend(audio.voice.extent(reached, start).map(|(from, to)| Span {
+                start: audio.start + from,
+                end: audio.start + to,
             }));
         }
         reached = reached.max(end);

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::chunks::Chunks;
-use super::piece::Piece;
 use super::sound::pcm::{self, RATE, Readers};
+use super::speaker::SpeakerAudio;
 use crate::media::probe::AudioTrack;
 use crate::system::Result;
 use crate::track::Driver;
@@ -36,8 +36,8 @@ impl<'a> Recording<'a> {
     pub fn sole_speaker(&self) -> Result<Option<String>> {
         self.chunks.sound.fact(&self.driver.ctx, "speaker", || {
             let mut speakers = BTreeSet::new();
-            for pieces in self.windows() {
-                speakers.extend(pieces?.into_iter().map(|piece| piece.speaker));
+            for speakers in self.windows() {
+                speakers.extend(speakers?.into_iter().map(|audio| audio.speaker));
                 if speakers.len() > 1 {
                     return Ok(None);
                 }
@@ -49,16 +49,16 @@ impl<'a> Recording<'a> {
     /// The first language that `detect` is sure of. `None` too where one chunk is all there is.
     pub fn language(
         &self,
-        mut detect: impl FnMut(&Piece) -> Result<Option<String>>,
+        mut detect: impl FnMut(&SpeakerAudio) -> Result<Option<String>>,
     ) -> Result<Option<String>> {
         if pcm::samples(self.driver.media.duration) <= WINDOW {
             return Ok(None);
         }
         self.chunks.words.fact(&self.driver.ctx, "language", || {
             let mut tries = 0;
-            for pieces in self.windows() {
-                for piece in pieces? {
-                    let language = detect(&piece)?;
+            for speakers in self.windows() {
+                for audio in speakers? {
+                    let language = detect(&audio)?;
                     tries += 1;
                     if language.is_some() || tries == MAX_LANGUAGE_TRIES {
                         return Ok(language);
@@ -69,7 +69,7 @@ impl<'a> Recording<'a> {
         })
     }
 
-    fn windows(&self) -> impl Iterator<Item = Result<Vec<Piece>>> {
+    fn windows(&self) -> impl Iterator<Item = Result<Vec<SpeakerAudio>>> {
         let length = pcm::samples(self.driver.media.duration);
         // The start of a section is the cheapest place to read.
         let is_long = length >= SIXTHS.len() * pcm::SECTION;
@@ -77,7 +77,7 @@ impl<'a> Recording<'a> {
         let starts = SIXTHS.map(|sixth| length * sixth / SIXTHS.len() / step * step);
         starts.into_iter().unique().map(move |start| {
             let sounds = self.readers().window(start, length.min(start + WINDOW))?;
-            Ok(Piece::all_of(pcm::seconds(start), sounds))
+            Ok(SpeakerAudio::all_of(pcm::seconds(start), sounds))
         })
     }
 }

@@ -11,10 +11,10 @@ use super::api::{self, Endpoint};
 use super::chunks::{Chunk, Chunks, Grid};
 use super::doubts::Doubts;
 use super::model::ModelName;
-use super::piece::{Hints, Piece};
 use super::recording::Recording;
 use super::segment::{self, Segment};
 use super::sound::pcm::{Readers, TrackSound};
+use super::speaker::{Hints, SpeakerAudio};
 use super::{merge, whisper};
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
@@ -133,14 +133,14 @@ enum Next<'a> {
 }
 
 /// A chunk that may hold a voice.
-type Voiced = (Claim, Vec<Piece>);
+type Voiced = (Claim, Vec<SpeakerAudio>);
 
 impl<'a> Work<'a> {
     fn transcribe_all(&self, first: Voiced) -> Result<()> {
         let hints = self.job.hints;
         match self.job.engine {
             Engine::Api(endpoint) => {
-                let send = |piece: &Piece, _| endpoint.transcribe(self.ctx, hints, piece);
+                let send = |audio: &SpeakerAudio, _| endpoint.transcribe(self.ctx, hints, audio);
                 // The first request goes alone: it shows whether the key is good, and what the
                 // server needs.
                 self.transcribe_one(first, send)?;
@@ -153,9 +153,9 @@ impl<'a> Work<'a> {
                 let workers = model.parallel_sessions(cores());
                 self.in_parallel(workers, first, || {
                     let mut worker = whisper::Worker::new(self.ctx, &model);
-                    move |piece: &Piece, remaining: usize| {
+                    move |audio: &SpeakerAudio, remaining: usize| {
                         worker.threads = cores() / workers.min(remaining);
-                        whisper::transcribe(&mut worker, self.recording, hints, piece)
+                        whisper::transcribe(&mut worker, self.recording, hints, audio)
                     }
                 });
             }
@@ -166,7 +166,7 @@ impl<'a> Work<'a> {
     /// Each thread gets its own function from `new_worker`, which is also told how many chunks remain.
     fn in_parallel<F>(&self, workers: usize, first: Voiced, new_worker: impl Fn() -> F + Sync)
     where
-        F: FnMut(&Piece, usize) -> Result<Chunk>,
+        F: FnMut(&SpeakerAudio, usize) -> Result<Chunk>,
     {
         let work = |mut first: Option<Voiced>| {
             // One thread stays to the end, in case a process that holds a chunk dies.
@@ -186,7 +186,7 @@ impl<'a> Work<'a> {
     fn transcribe_one(
         &self,
         (claim, mut speakers): Voiced,
-        mut transcribe: impl FnMut(&Piece, usize) -> Result<Chunk>,
+        mut transcribe: impl FnMut(&SpeakerAudio, usize) -> Result<Chunk>,
     ) -> Result<()> {
         let started = Instant::now();
         // A recording with all its speech on one track or channel has no speakers to tell apart.
@@ -196,7 +196,7 @@ impl<'a> Work<'a> {
         {
             only.speaker = None;
         }
-        let with_words = |piece| transcribe(&piece, claim.remaining).map(|words| (piece, words));
+        let with_words = |audio| transcribe(&audio, claim.remaining).map(|words| (audio, words));
         let merged = merge::merged(
             speakers
                 .into_iter()
@@ -223,7 +223,7 @@ impl<'a> Work<'a> {
             let next = self.claim_next(&mut lock(&self.state));
             match next {
                 Ok(Next::Take(claim, start, sounds)) => {
-                    let voiced = (claim, Piece::all_of(start, sounds));
+                    let voiced = (claim, SpeakerAudio::all_of(start, sounds));
                     if !voiced.1.is_empty() {
                         return Some(voiced);
                     }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::captions::{Found, Search};
+use super::captions::{CaptionSearch, Chosen};
 use super::options::{Backend, SpeechOptions};
-use super::piece::Hints;
 use super::segment::{Segment, by_start};
+use super::speaker::Hints;
 use super::subtitles::choose::SubtitleSource;
 use super::subtitles::gaps;
 use super::transcribe::{self, Engine, Job, Transcribed};
@@ -135,7 +135,7 @@ pub(crate) fn transcript(
     };
     let media = at_hand.map(|path| Media::open(ctx, &path)).transpose()?;
     if may_read {
-        let search = Search {
+        let search = CaptionSearch {
             ctx,
             source,
             options,
@@ -165,7 +165,7 @@ pub(crate) fn transcript(
         let language = options.language_code();
         let job = Job {
             media: &media,
-            tracks: &tracks.heard,
+            tracks: &tracks.selected,
             engine: &engine,
             hints: Hints::new(&language, &options.prompt),
             span,
@@ -173,7 +173,7 @@ pub(crate) fn transcript(
             is_enough,
         };
         words = transcribe::run(ctx, &job)?;
-        let audio_track = tracks.heard[0].index;
+        let audio_track = tracks.selected[0].index;
         origin = Some(match engine {
             Engine::Whisper(name) => Origin::Whisper {
                 model: name.to_string(),
@@ -199,13 +199,13 @@ pub(crate) fn transcript(
 }
 
 /// The caller fills in the transcript's `media`, which `search` only borrows.
-fn from_captions(search: &Search, found: Found) -> Result<Transcript> {
+fn from_captions(search: &CaptionSearch, found: Chosen) -> Result<Transcript> {
     let (candidate, subtitles) = (found.candidate, found.subtitles);
     let mut segments = subtitles.segments;
     let last_end = segments.iter().map(|cue| cue.end).fold(0.0, f64::max);
     let duration = search.duration()?.unwrap_or(last_end);
     let span = search.range.within(duration)?;
-    gaps::warn_of_late_cues(search.ctx, &candidate.place, &segments, duration);
+    gaps::warn_of_late_cues(search.ctx, &candidate.source, &segments, duration);
     let filled = uncaptioned::fill_gaps(search, &segments, duration, span);
     let is_partly_transcribed = !filled.segments.is_empty();
     segments.extend(filled.segments);
@@ -218,7 +218,7 @@ fn from_captions(search: &Search, found: Found) -> Result<Transcript> {
         segments,
         stopped_at: filled.stopped_at,
         longest_unheard_seconds: filled.longest_unheard_seconds,
-        origin: Some(match candidate.place {
+        origin: Some(match candidate.source {
             SubtitleSource::Given(path) => Origin::File { path },
             SubtitleSource::Sidecar(path) => Origin::Sidecar {
                 path,

@@ -13,10 +13,10 @@
 
 use itertools::Itertools;
 
-use super::captions::Search;
-use super::piece::{Hints, Piece};
+use super::captions::CaptionSearch;
 use super::segment::Segment;
 use super::sound::pcm::{self, Readers};
+use super::speaker::{Hints, SpeakerAudio};
 use super::subtitles::gaps;
 use super::transcribe::{self, Job, Transcribed};
 use crate::media::Media;
@@ -37,7 +37,12 @@ const WORTH_A_DOWNLOAD_SECONDS: f64 = 30.0;
 
 /// Transcribes the speech in those gaps between `cues` that reach into `span`. It never fails:
 /// where the sound cannot be checked, the captions still serve, with a warning.
-pub(super) fn fill_gaps(search: &Search, cues: &[Segment], duration: f64, span: Span) -> Transcribed {
+pub(super) fn fill_gaps(
+    search: &CaptionSearch,
+    cues: &[Segment],
+    duration: f64,
+    span: Span,
+) -> Transcribed {
     let mut filler = Filler {
         search,
         duration,
@@ -48,7 +53,9 @@ pub(super) fn fill_gaps(search: &Search, cues: &[Segment], duration: f64, span: 
     };
     let mut gaps = gaps::suspect_gaps(cues, duration);
     gaps.retain(|&gap| filler.is_asked(gap));
-    let is_worth_a_download = gaps.iter().any(|gap| gap.length() > WORTH_A_DOWNLOAD_SECONDS);
+    let is_worth_a_download = gaps
+        .iter()
+        .any(|gap| gap.length() > WORTH_A_DOWNLOAD_SECONDS);
     let download = (search.download).filter(|_| filler.may_transcribe && is_worth_a_download);
     let outcome = match (search.media, download) {
         (Some(media), _) => filler.fill(media, &mut gaps),
@@ -86,7 +93,7 @@ fn shared_part(one: Span, other: Span) -> Span {
 }
 
 struct Filler<'a> {
-    search: &'a Search<'a>,
+    search: &'a CaptionSearch<'a>,
     duration: f64,
     /// The range that was asked for.
     span: Span,
@@ -118,8 +125,8 @@ impl Filler<'_> {
         let driver = &Driver::new(self.search.ctx, media);
         let mut sound = Sound {
             driver,
-            tracks: &tracks.heard,
-            readers: Readers::new(&driver.ctx, media, &tracks.heard),
+            tracks: &tracks.selected,
+            readers: Readers::new(&driver.ctx, media, &tracks.selected),
         };
         while let Some(&gap) = gaps.first() {
             let count = (gap.length() / WINDOW_SECONDS).ceil();
@@ -156,7 +163,7 @@ impl Filler<'_> {
         if !self.may_compute(sound) {
             return Err(Error::out_of_budget());
         }
-        let speakers = Piece::all_of(window.start, sound.readers.window(start, end)?);
+        let speakers = SpeakerAudio::all_of(window.start, sound.readers.window(start, end)?);
         let extents = (speakers.iter().map(|speaker| &speaker.voice))
             .filter(|voice| voice.seconds_within(0.0, f64::MAX) >= MIN_VOICE_SECONDS)
             .filter_map(|voice| voice.extent(0.0, f64::MAX));

@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use crate::media::time::Span;
 use crate::speech::language;
-use crate::speech::piece::Piece;
 use crate::speech::segment::{Segment, speaker_name};
+use crate::speech::speaker::SpeakerAudio;
 use crate::speech::words::{self, Likelihood};
 
 const MAX_SPEAKER_CHARS: usize = 60;
@@ -39,7 +39,7 @@ impl Transcription {
     /// `part` is what was sent of the chunk. `hide` takes secrets out of the server's text.
     pub fn segments(
         self,
-        piece: &Piece,
+        audio: &SpeakerAudio,
         part: Span,
         asked_language: Option<&str>,
         hide: impl Fn(&str) -> String,
@@ -48,7 +48,7 @@ impl Transcription {
         let language = language.or(asked_language.map(String::from));
         let mut texts = self.segments.unwrap_or_default();
         if texts.is_empty() {
-            let voice = piece.voice.extent(part.start, part.end);
+            let voice = audio.voice.extent(part.start, part.end);
             let (start, end) = voice.unwrap_or((part.start, part.end));
             texts.push(TimedText {
                 start: start - part.start,
@@ -63,7 +63,7 @@ impl Transcription {
             let (start, end) = (part.start + timed.start, part.start + timed.end);
             // The larger models give no useful no-speech probability, so our detector counts too.
             let is_silent = timed.no_speech_prob.is_some_and(|p| p >= CLEARLY_NO_SPEECH)
-                || (words::is_stock(&timed.text) && piece.voice.extent(start, end).is_none());
+                || (words::is_stock(&timed.text) && audio.voice.extent(start, end).is_none());
             let likelihood = match is_silent {
                 true => Likelihood::Unlikely,
                 false => Likelihood::Sure,
@@ -78,7 +78,7 @@ impl Transcription {
                 speaker: speaker.and_then(|name| speaker_name(&hide(&name), MAX_SPEAKER_CHARS)),
                 language: language.clone(),
                 is_doubtful: is_all_stock || words::is_doubtful(log_probability, likelihood),
-                ..piece.segment(start, end, &text)
+                ..audio.segment(start, end, &text)
             })
         };
         let segments = texts.into_iter().filter_map(segment);

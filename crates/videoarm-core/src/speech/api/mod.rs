@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use self::answer::Transcription;
 use self::client::{Client, Response, general_hint};
 use super::chunks::Chunk;
-use super::piece::{Hints, Piece};
+use super::speaker::{Hints, SpeakerAudio};
 use crate::media::time::{Span, whole_clock};
 use crate::message;
 use crate::system::{Code, Context, Error, Result, Settings, lock};
@@ -98,11 +98,16 @@ impl Endpoint {
         format!("{} {}", self.client.address(), self.model)
     }
 
-    pub(super) fn transcribe(&self, ctx: &Context, hints: Hints, piece: &Piece) -> Result<Chunk> {
+    pub(super) fn transcribe(
+        &self,
+        ctx: &Context,
+        hints: Hints,
+        audio: &SpeakerAudio,
+    ) -> Result<Chunk> {
         loop {
             let dialect = *lock(&self.dialect);
-            if let Some(mut chunk) = self.transcribe_in(dialect, ctx, hints, piece)? {
-                self.add_limits(dialect, hints, piece, &mut chunk);
+            if let Some(mut chunk) = self.transcribe_in(dialect, ctx, hints, audio)? {
+                self.add_limits(dialect, hints, audio, &mut chunk);
                 return Ok(chunk);
             }
         }
@@ -114,11 +119,11 @@ impl Endpoint {
         dialect: Dialect,
         ctx: &Context,
         hints: Hints,
-        piece: &Piece,
+        audio: &SpeakerAudio,
     ) -> Result<Option<Chunk>> {
-        let (start, end) = (0.0, piece.seconds());
+        let (start, end) = (0.0, audio.seconds());
         let whole = Span { start, end };
-        let short_parts = piece.voice.utterances(whole, UNTIMED_SECONDS);
+        let short_parts = audio.voice.utterances(whole, UNTIMED_SECONDS);
         let parts = match dialect.lacks_times {
             true => short_parts.as_slice(),
             false => &[whole],
@@ -130,7 +135,7 @@ impl Endpoint {
             if ctx.budget.canceller().is_cancelled() {
                 return Err(Error::out_of_budget());
             }
-            let wav = form::wav(&piece.normalised(part.start, part.end));
+            let wav = form::wav(&audio.normalised(part.start, part.end));
             let response =
                 (self.client).post(ctx, deadline, &wav, &dialect.fields(&self.model, hints))?;
             let mut needed = dialect.corrected(&response);
@@ -138,7 +143,7 @@ impl Endpoint {
                 let transcription = self.read(&response)?;
                 needed.lacks_times |= transcription.lacks_times();
                 let hide = |text: &str| self.client.without_secret(text);
-                (chunk.segments).extend(transcription.segments(piece, part, hints.language, hide));
+                (chunk.segments).extend(transcription.segments(audio, part, hints.language, hide));
             }
             if needed != dialect {
                 *lock(&self.dialect) = needed;
@@ -171,7 +176,7 @@ impl Endpoint {
     }
 
     /// Adds warnings for what the model could not do.
-    fn add_limits(&self, dialect: Dialect, hints: Hints, piece: &Piece, chunk: &mut Chunk) {
+    fn add_limits(&self, dialect: Dialect, hints: Hints, audio: &SpeakerAudio, chunk: &mut Chunk) {
         let model = &self.model;
         if dialect.lacks_times && !chunk.segments.is_empty() {
             chunk.doubts.push(format!(
@@ -186,8 +191,8 @@ impl Endpoint {
         }
         // The model starts again from its first label in each request.
         let speakers = (chunk.segments.iter_mut()).filter_map(|one| one.speaker.as_mut());
-        for speaker in speakers.filter(|_| piece.start > 0.0) {
-            *speaker += &format!("@{}", whole_clock(piece.start));
+        for speaker in speakers.filter(|_| audio.start > 0.0) {
+            *speaker += &format!("@{}", whole_clock(audio.start));
             chunk.doubts.push(
                 format!(
                     "{model} labels speakers anew about every {CHUNK_SECONDS} s: a label names the \

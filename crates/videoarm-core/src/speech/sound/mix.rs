@@ -22,7 +22,7 @@ pub(crate) fn tracks_to_mix<'a>(
     let Some(players) = all.iter().min_by_key(|track| !track.default) else {
         return Ok(Vec::new());
     };
-    let mut tracks = Tracks::around(players, all, false).heard;
+    let mut tracks = Tracks::around(players, all, false).selected;
     if tracks.len() == 1 {
         return Ok(tracks);
     }

@@ -4,8 +4,8 @@
 //! channels into one feed for each person, and [`voice`] finds where a feed may hold speech.
 //! [`mix`] uses them all to choose the sound of a clip.
 
-mod blocks;
 mod compare;
+mod matroska;
 pub(crate) mod mix;
 pub(super) mod pcm;
 pub(super) mod separate;

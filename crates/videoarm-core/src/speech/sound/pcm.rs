@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Context as _;
 
-use super::blocks::Blocks;
+use super::matroska::Blocks;
 use crate::media::probe::AudioTrack;
 use crate::media::time::whole_clock;
 use crate::media::{self, Media};

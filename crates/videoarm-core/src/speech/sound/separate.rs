@@ -70,7 +70,7 @@ pub fn feeds(sounds: Vec<TrackSound>) -> Vec<Feed> {
         }
     }
     for (index, feed) in feeds.iter_mut().enumerate() {
-        mute(&mut feed.samples, &overheard(index, &signals));
+        mute(&mut feed.samples, &crosstalk(index, &signals));
     }
     feeds
 }
@@ -149,9 +149,9 @@ fn is_mix_of(mix: &Signal, parts: &[Signal]) -> bool {
 }
 
 /// For each block of one signal, whether it holds only sound that is louder in another signal.
-fn overheard(index: usize, signals: &[Signal]) -> Vec<bool> {
+fn crosstalk(index: usize, signals: &[Signal]) -> Vec<bool> {
     let signal = &signals[index];
-    let mut is_overheard = vec![false; signal.blocks().len()];
+    let mut is_crosstalk = vec![false; signal.blocks().len()];
     // The first signal wins a near tie, so that a sentence does not go back and forth.
     let rank = |index: usize, at| {
         let weight = if index == 0 { 2.0 } else { 1.0 };
@@ -166,13 +166,13 @@ fn overheard(index: usize, signals: &[Signal]) -> Vec<bool> {
         // Where there is clearly more than the usual share, this person speaks too.
         let usual = shares.get(shares.len() / 2).copied().unwrap_or(0.0);
         for at in signal.blocks().filter(loses) {
-            is_overheard[at] |= share(at) <= CLEARLY_LOUDER * usual;
+            is_crosstalk[at] |= share(at) <= CLEARLY_LOUDER * usual;
         }
     }
     // What lies between muted blocks would stand out as a sound, even if it is only noise.
     let mut start = 0;
-    if is_overheard.contains(&true) {
-        for run in is_overheard.chunk_by_mut(|a, b| a == b) {
+    if is_crosstalk.contains(&true) {
+        for run in is_crosstalk.chunk_by_mut(|a, b| a == b) {
             let active = &signal.active[start..][..run.len()];
             if active.iter().filter(|&&is_active| is_active).count() < MIN_OWN_BLOCKS {
                 run.fill(true);
@@ -180,7 +180,7 @@ fn overheard(index: usize, signals: &[Signal]) -> Vec<bool> {
             start += run.len();
         }
     }
-    is_overheard
+    is_crosstalk
 }
 
 /// Fades over a few milliseconds, as a sudden cut would click.

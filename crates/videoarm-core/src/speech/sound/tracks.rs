@@ -23,9 +23,9 @@ const ROLES_BY_TITLE: [(&str, &str); 6] = [
 #[derive(Debug)]
 pub struct Tracks<'a> {
     /// The main one first.
-    pub heard: Vec<&'a AudioTrack>,
+    pub selected: Vec<&'a AudioTrack>,
     /// Each of the others, as a warning names it.
-    unheard: Vec<String>,
+    skipped: Vec<String>,
 }
 
 impl<'a> Tracks<'a> {
@@ -35,7 +35,7 @@ impl<'a> Tracks<'a> {
         let may_replace = main.undecodable && !is_alone;
         let stand_ins = all.iter().filter(|other| may_replace && !other.undecodable);
         let main = (stand_ins.min_by_key(|other| role(other).is_some())).unwrap_or(main);
-        let (mut heard, mut unheard) = (vec![main], Vec::new());
+        let (mut selected, mut skipped) = (vec![main], Vec::new());
         let code = |track: &AudioTrack| track.language.as_deref().and_then(language::code);
         for track in all.iter().filter(|track| track.index != main.index) {
             let other_language =
@@ -44,21 +44,21 @@ impl<'a> Tracks<'a> {
             let marks = [role(track), other_language.as_deref(), broken];
             let marks = Vec::from_iter(marks.into_iter().flatten());
             match marks.as_slice() {
-                [] if !is_alone && heard.len() < MAX_TRACKS => heard.push(track),
-                [] => unheard.push(track.index.to_string()),
-                _ => unheard.push(format!("{} ({})", track.index, marks.join(", "))),
+                [] if !is_alone && selected.len() < MAX_TRACKS => selected.push(track),
+                [] => skipped.push(track.index.to_string()),
+                _ => skipped.push(format!("{} ({})", track.index, marks.join(", "))),
             }
         }
-        Self { heard, unheard }
+        Self { selected, skipped }
     }
 
     pub fn warning(&self) -> Option<Message> {
-        let (noun, verb) = match self.unheard.len() {
+        let (noun, verb) = match self.skipped.len() {
             0 => return None,
             1 => ("track", "was"),
             _ => ("tracks", "were"),
         };
-        let names = self.unheard.join(", ");
+        let names = self.skipped.join(", ");
         Some(message!(
             "audio {} {} {} not heard; <audio_track> N hears another",
             noun,
@@ -111,7 +111,13 @@ pub(super) mod tests {
         };
         let all = Vec::from_iter(tags.iter().enumerate().map(track));
         let tracks = Tracks::around(&all[1], &all, false);
-        assert!(tracks.heard.iter().map(|track| track.index).eq([1, 0, 2]));
+        assert!(
+            tracks
+                .selected
+                .iter()
+                .map(|track| track.index)
+                .eq([1, 0, 2])
+        );
         let warning = tracks.warning().unwrap();
         assert!(
             warning

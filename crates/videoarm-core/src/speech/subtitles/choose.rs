@@ -39,7 +39,7 @@ pub enum SubtitleSource {
 
 #[derive(Debug, Clone)]
 pub struct Candidate {
-    pub place: SubtitleSource,
+    pub source: SubtitleSource,
     pub language: Option<String>,
     pub machine_made: bool,
     /// Holds only signs or foreign lines, or something other than the dialogue.
@@ -60,9 +60,9 @@ impl fmt::Display for SubtitleSource {
 }
 
 impl Candidate {
-    pub fn unlabelled(place: SubtitleSource) -> Self {
+    pub fn unlabelled(source: SubtitleSource) -> Self {
         Self {
-            place,
+            source,
             language: None,
             machine_made: false,
             is_partial: false,
@@ -82,7 +82,7 @@ impl Candidate {
         let words = || title.split(|c: char| !c.is_alphabetic());
         let says = |marks: &[&str]| words().any(|word| marks.contains(&word));
         Self {
-            place: SubtitleSource::Track(track.clone()),
+            source: SubtitleSource::Track(track.clone()),
             language: track.language.as_deref().and_then(language::code),
             machine_made: says(&MACHINE_MARKS),
             is_partial: track.forced || (says(&PARTIAL_MARKS) && !says(&["full", "dialogue"])),
@@ -121,8 +121,8 @@ impl Candidate {
     }
 
     /// Why it cannot serve as a transcript of speech in `wanted`, if it cannot.
-    pub fn objection(&self, wanted: Option<&str>) -> Option<String> {
-        let why = match (&self.place, self.language.as_deref(), wanted) {
+    pub fn rejection(&self, wanted: Option<&str>) -> Option<String> {
+        let why = match (&self.source, self.language.as_deref(), wanted) {
             (SubtitleSource::Track(track), ..) if !track.is_text => {
                 "holds pictures, not text".to_owned()
             }
@@ -132,20 +132,20 @@ impl Candidate {
             }
             _ => return None,
         };
-        Some(format!("{} {why}", self.place))
+        Some(format!("{} {why}", self.source))
     }
 }
 
 /// Whether a usable candidate is labelled with `language`.
 pub fn has_label(candidates: &[Candidate], language: &str) -> bool {
-    (candidates.iter()).any(|one| one.language.is_some() && one.objection(Some(language)).is_none())
+    (candidates.iter()).any(|one| one.language.is_some() && one.rejection(Some(language)).is_none())
 }
 
 /// How many languages the usable candidates are labelled with. With more than one, some must be
 /// translations. A sidecar with no label is taken to be the transcript, and makes the count 0.
 pub fn labelled_languages(candidates: &[Candidate]) -> usize {
-    let usable = || (candidates.iter()).filter(|one| one.objection(None).is_none());
-    let is_sidecar = |one: &Candidate| matches!(one.place, SubtitleSource::Sidecar(_));
+    let usable = || (candidates.iter()).filter(|one| one.rejection(None).is_none());
+    let is_sidecar = |one: &Candidate| matches!(one.source, SubtitleSource::Sidecar(_));
     match usable().any(|one| one.language.is_none() && is_sidecar(one)) {
         true => 0,
         false => usable().flat_map(|one| &one.language).unique().count(),
@@ -155,12 +155,12 @@ pub fn labelled_languages(candidates: &[Candidate]) -> usize {
 /// Files before tracks; then the surest to be in the right language, and people before machines.
 pub fn sort(candidates: &mut [Candidate], wanted: Option<&str>) {
     candidates.sort_by_key(|candidate| {
-        let (is_track, is_default) = match &candidate.place {
+        let (is_track, is_default) = match &candidate.source {
             SubtitleSource::Track(track) => (true, track.default),
             _ => (false, false),
         };
         let language = candidate.language.as_deref();
-        let is_download = matches!(candidate.place, SubtitleSource::Download(_));
+        let is_download = matches!(candidate.source, SubtitleSource::Download(_));
         let is_surest = language == wanted || is_download;
         (
             is_track,

@@ -16,7 +16,7 @@ use anyhow::Context as _;
 use memchr::memmem;
 
 use super::cue::Subtitles;
-use super::{convert, saved};
+use super::{cached, convert};
 use crate::media::{self, Media};
 use crate::message;
 use crate::system::files::{self, PARTIAL_PREFIX};
@@ -49,7 +49,7 @@ pub(crate) fn read(ctx: &Context, media: &Media) -> Result<Subtitles> {
         "mpeg2video" => 178,
         _ => return Ok(Subtitles::default()),
     };
-    saved::or_else(&media.cache, "cea608", || {
+    cached::get_or_read(&media.cache, "cea608", || {
         if !has_mark(&media.path).cannot("read", &media.path)? {
             return Ok(Subtitles::default());
         }

@@ -17,7 +17,7 @@ const LAST_CUE_SECONDS: f64 = 5.0;
 const ENDLESS_SECONDS: f64 = 1e6;
 
 /// Subtitles, or else why the input holds none.
-pub(super) type Reading = std::result::Result<Subtitles, String>;
+pub(super) type Parsed = std::result::Result<Subtitles, String>;
 
 /// ffmpeg's name for the format of `text`.
 pub(super) fn format_of(text: &str) -> Option<&'static str> {
@@ -36,7 +36,7 @@ pub(super) fn format_of(text: &str) -> Option<&'static str> {
     })
 }
 
-pub(super) fn read(ctx: &Context, format: &str, text: String) -> Result<Reading> {
+pub(super) fn read(ctx: &Context, format: &str, text: String) -> Result<Parsed> {
     // Each blank cue of SAMI counts as an error.
     let mut ffmpeg = Launch::new(Program::Ffmpeg)
         .args(["-v", "error", "-max_error_rate", "1"])
@@ -45,19 +45,19 @@ pub(super) fn read(ctx: &Context, format: &str, text: String) -> Result<Reading>
         .piped_stdin()
         .spawn(ctx)?;
     ffmpeg.send_input(text.into());
-    let mut reading = read_output(ffmpeg)?;
-    if let Ok(Subtitles { segments, .. }) = &mut reading {
+    let mut parsed = read_output(ffmpeg)?;
+    if let Ok(Subtitles { segments, .. }) = &mut parsed {
         for segment in segments {
             if !(f64::EPSILON..ENDLESS_SECONDS).contains(&(segment.end - segment.start)) {
                 segment.end = round_millis(segment.start + LAST_CUE_SECONDS);
             }
         }
     }
-    Ok(reading)
+    Ok(parsed)
 }
 
 /// The subtitles that a run of ffmpeg writes to its stdout.
-pub(super) fn read_output(mut ffmpeg: Process) -> Result<Reading> {
+pub(super) fn read_output(mut ffmpeg: Process) -> Result<Parsed> {
     let bytes = files::read_up_to(&mut ffmpeg, MAX_BYTES + 1);
     let bytes = bytes.context("cannot read the subtitles from ffmpeg")?;
     if bytes.len() as u64 > MAX_BYTES {

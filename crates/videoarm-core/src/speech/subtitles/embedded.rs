@@ -1,8 +1,8 @@
 //! Subtitle tracks inside the video's file.
 
-use super::convert::{self, Reading};
+use super::cached;
+use super::convert::{self, Parsed};
 use super::cue::Subtitles;
-use super::saved;
 use crate::media::probe::SubtitleTrack;
 use crate::media::{self, Media};
 use crate::message;
@@ -10,7 +10,7 @@ use crate::speech::segment::Segment;
 use crate::system::{Code, Context, Error, Result};
 
 pub fn read(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Subtitles> {
-    saved::or_else(&media.cache, &track.stream_index.to_string(), || {
+    cached::get_or_read(&media.cache, &track.stream_index.to_string(), || {
         let mut subtitles =
             extract(ctx, media, track)?.map_err(|cause| unreadable(track, &cause))?;
         if subtitles.has_huge_cue {
@@ -26,7 +26,7 @@ pub fn read(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Subti
     })
 }
 
-fn extract(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Reading> {
+fn extract(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Parsed> {
     // Copied where we can read the format: converting loses speakers, and refuses old encodings.
     let (codec, format) = match track.codec.as_str() {
         "ass" | "ssa" => ("copy", "ass"),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::cue::Subtitles;
 use super::provenance::Provenance;
-use super::{ass, blocks, json3, ttml};
+use super::{ass, json3, srt_vtt, ttml};
 use crate::speech::language;
 use crate::speech::segment::{Segment, by_start};
 use crate::text::decode;
@@ -23,7 +23,7 @@ pub(super) fn parse_text(text: &str) -> Result<Subtitles, &'static str> {
     let parsed = json3::parse(text)
         .or_else(|| ttml::parse(text))
         .or_else(|| ass::parse(text));
-    let mut subtitles = parsed.or_else(|| blocks::parse(text)).ok_or(match text {
+    let mut subtitles = parsed.or_else(|| srt_vtt::parse(text)).ok_or(match text {
         "" => "it is empty",
         _ if text.starts_with('<') => "it is HTML or XML",
         _ if text.starts_with('{') && text.contains('"') => "it is damaged JSON, or not json3",

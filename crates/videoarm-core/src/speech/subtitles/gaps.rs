@@ -54,13 +54,13 @@ pub(crate) fn is_long(gap: Span, span: Span) -> bool {
 /// Cues past the end are a sign of captions that belong to another cut.
 pub(crate) fn warn_of_late_cues(
     ctx: &Context,
-    place: &SubtitleSource,
+    source: &SubtitleSource,
     segments: &[Segment],
     duration: f64,
 ) {
     if let count @ 1.. = segments.iter().filter(|cue| cue.start > duration).count() {
         ctx.warn(format!(
-            "cues of {place} that start after the video's end, and are left out: {count}"
+            "cues of {source} that start after the video's end, and are left out: {count}"
         ));
     }
 }

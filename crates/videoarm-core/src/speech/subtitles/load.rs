@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::cue::{MAX_CUE_BYTES, Subtitles};
 use super::file::{MAX_BYTES, parse_text, text_of};
-use super::{convert, saved};
+use super::{cached, convert};
 use crate::message;
 use crate::system::cache::Area;
 use crate::system::{Code, Context, Error, IoContext, Result, files};
@@ -29,7 +29,7 @@ pub(crate) fn read(ctx: &Context, path: &Path) -> Result<Subtitles> {
         return interpret(ctx, path, bytes_of_pipe(ctx, path)?);
     }
     let entry = ctx.cache.entry(Area::Media, &files::identity(path)?)?;
-    saved::or_else(&entry, "file", || interpret(ctx, path, bytes_of(path)?))
+    cached::get_or_read(&entry, "file", || interpret(ctx, path, bytes_of(path)?))
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>> {

@@ -15,7 +15,7 @@ const STYLE_TAGS: [&str; 12] = [
 const MAX_TAG_BYTES: usize = 300;
 const MAX_SPEAKER_CHARS: usize = 80;
 
-enum Piece<'a> {
+enum Token<'a> {
     Text(&'a str),
     Voice(&'a str),
     WordTime,
@@ -24,21 +24,21 @@ enum Piece<'a> {
     Style,
 }
 
-fn pieces(mut line: &str) -> impl Iterator<Item = Piece<'_>> {
+fn tokens(mut line: &str) -> impl Iterator<Item = Token<'_>> {
     std::iter::from_fn(move || {
         let first = line.chars().next()?.len_utf8();
-        let (piece, length) = tag(line).unwrap_or_else(|| {
+        let (token, length) = tag(line).unwrap_or_else(|| {
             let next_tag = line[first..].find(['<', '{']);
             let end = next_tag.map_or(line.len(), |at| first + at);
-            (Piece::Text(&line[..end]), end)
+            (Token::Text(&line[..end]), end)
         });
         line = &line[length..];
-        Some(piece)
+        Some(token)
     })
 }
 
 /// The tag at the start of `text`, and its length.
-fn tag(text: &str) -> Option<(Piece<'_>, usize)> {
+fn tag(text: &str) -> Option<(Token<'_>, usize)> {
     let close = match text.as_bytes() {
         [b'<', ..] => b'>',
         [b'{', b'\\', ..] | [b'{', b'y' | b'Y' | b'c' | b'C', b':', ..] => b'}',
@@ -54,25 +54,25 @@ fn tag(text: &str) -> Option<(Piece<'_>, usize)> {
         name => name.to_ascii_lowercase(),
     };
     let annotation = inside.split_once(char::is_whitespace).unwrap_or_default().1;
-    let piece = match name.as_str() {
-        _ if close == b'}' => Piece::Style,
-        "v" if !is_closing => Piece::Voice(annotation),
-        "rt" | "rp" => Piece::Ruby(!is_closing),
-        "ruby" => Piece::Ruby(false),
-        "br" => Piece::Text(" "),
-        name if STYLE_TAGS.contains(&name) => Piece::Style,
-        _ => seconds(inside).map(|_| Piece::WordTime)?,
+    let token = match name.as_str() {
+        _ if close == b'}' => Token::Style,
+        "v" if !is_closing => Token::Voice(annotation),
+        "rt" | "rp" => Token::Ruby(!is_closing),
+        "ruby" => Token::Ruby(false),
+        "br" => Token::Text(" "),
+        name if STYLE_TAGS.contains(&name) => Token::Style,
+        _ => seconds(inside).map(|_| Token::WordTime)?,
     };
-    Some((piece, end + 1))
+    Some((token, end + 1))
 }
 
 pub fn has_word_times(line: &str) -> bool {
-    pieces(line).any(|piece| matches!(piece, Piece::WordTime))
+    tokens(line).any(|token| matches!(token, Token::WordTime))
 }
 
 pub fn plain(line: &str) -> String {
-    let texts = pieces(line).filter_map(|piece| match piece {
-        Piece::Text(text) => Some(text),
+    let texts = tokens(line).filter_map(|token| match token {
+        Token::Text(text) => Some(text),
         _ => None,
     });
     unescape(&texts.collect::<String>())
@@ -91,16 +91,16 @@ pub fn segments(cue: &Cue) -> Vec<Segment> {
     let mut turns = Vec::new();
     let (mut voice, mut text, mut in_ruby) = (None, String::new(), false);
     for line in &cue.lines {
-        for piece in pieces(line) {
-            match piece {
-                Piece::Text(words) if !in_ruby => text.push_str(words),
-                Piece::Voice(name) => {
+        for token in tokens(line) {
+            match token {
+                Token::Text(words) if !in_ruby => text.push_str(words),
+                Token::Voice(name) => {
                     let next = speaker(&unescape(name));
                     if next != voice {
                         turns.push((mem::replace(&mut voice, next), mem::take(&mut text)));
                     }
                 }
-                Piece::Ruby(opens) => in_ruby = opens,
+                Token::Ruby(opens) => in_ruby = opens,
                 _ => {}
             }
         }

@@ -1,7 +1,7 @@
 //! Subtitles as people really have them, turned into plain segments in order of time.
 
 mod ass;
-mod blocks;
+mod cached;
 pub(crate) mod choose;
 pub(crate) mod closed_captions;
 mod convert;
@@ -14,8 +14,8 @@ mod load;
 mod markup;
 mod provenance;
 mod rolling;
-mod saved;
 pub(crate) mod sidecars;
+mod srt_vtt;
 pub(crate) mod tag;
 #[cfg(test)]
 mod tests;

@@ -54,7 +54,7 @@ impl Sidecars {
 
     /// See [`files_beside`].
     pub fn paths(self) -> Vec<PathBuf> {
-        let paths = (self.candidates.into_iter()).filter_map(|one| match one.place {
+        let paths = (self.candidates.into_iter()).filter_map(|one| match one.source {
             SubtitleSource::Sidecar(path) => Some(path),
             _ => None,
         });
@@ -67,17 +67,17 @@ impl Sidecars {
         };
         let folder = memo.get_or_make(parent, || Folder::read(parent));
         let names = Names::of(video, &folder.videos);
-        self.sort_out(&folder.beside, &names, false);
-        for shelf in &folder.within {
-            self.sort_out(shelf, &names, !names.has_others());
-            for own in shelf.by_name.get(&names.stem).into_iter().flatten() {
-                self.sort_out(&Shelf::of(entries_of(own), &folder.videos), &names, true);
+        self.classify(&folder.beside, &names, false);
+        for listing in &folder.within {
+            self.classify(listing, &names, !names.has_others());
+            for own in listing.by_name.get(&names.stem).into_iter().flatten() {
+                self.classify(&Listing::of(entries_of(own), &folder.videos), &names, true);
             }
         }
     }
 
-    fn sort_out(&mut self, shelf: &Shelf, names: &Names, is_folder_ours: bool) {
-        for SubtitleFile { name, rank, path } in shelf.not_of_others(names) {
+    fn classify(&mut self, listing: &Listing, names: &Names, is_folder_ours: bool) {
+        for SubtitleFile { name, rank, path } in listing.not_of_others(names) {
             let candidate = match names.owner_of(name) {
                 Owner::Another => continue,
                 Owner::This { rest } => Candidate::of_sidecar(path, rest),
@@ -101,9 +101,9 @@ impl Sidecars {
 /// look at the subtitles of all the others.
 struct Folder {
     videos: Aliases,
-    beside: Shelf,
+    beside: Listing,
     /// Its `Subs` folders.
-    within: Vec<Shelf>,
+    within: Vec<Listing>,
 }
 
 /// Each name that subtitles may have, and the stems of the videos that go by it.
@@ -124,8 +124,8 @@ impl Folder {
         let is_for_subtitles = |path: &&PathBuf| FOLDERS.contains(&key(path.file_name()).as_str());
         let within = entries.iter().filter(is_for_subtitles);
         Self {
-            within: (within.map(|path| Shelf::of(entries_of(path), &videos))).collect(),
-            beside: Shelf::of(entries, &videos),
+            within: (within.map(|path| Listing::of(entries_of(path), &videos))).collect(),
+            beside: Listing::of(entries, &videos),
             videos,
         }
     }
@@ -142,7 +142,7 @@ struct SubtitleFile {
 
 /// The entries of one folder.
 #[derive(Default)]
-struct Shelf {
+struct Listing {
     /// The subtitle files that start with some video's name, sorted.
     claimed: Vec<SubtitleFile>,
     unclaimed: Vec<SubtitleFile>,
@@ -150,27 +150,27 @@ struct Shelf {
     by_name: HashMap<String, Vec<PathBuf>>,
 }
 
-impl Shelf {
+impl Listing {
     fn of(entries: Vec<PathBuf>, videos: &Aliases) -> Self {
-        let mut shelf = Self::default();
+        let mut listing = Self::default();
         for path in entries {
             let (file_name, extension) = (key(path.file_name()), key(path.extension()));
             let mut known = EXTENSIONS.iter().chain(&UNREADABLE_EXTENSIONS);
             let rank = known.position(|known| *known == extension);
             // macOS leaves a hidden twin of each file on foreign disks.
             let Some(rank) = rank.filter(|_| !file_name.starts_with("._") && path.is_file()) else {
-                shelf.by_name.entry(file_name).or_default().push(path);
+                listing.by_name.entry(file_name).or_default().push(path);
                 continue;
             };
             let name = key(path.file_stem());
-            let files = match cuts_of(&name).any(|(start, _)| videos.contains_key(start)) {
-                true => &mut shelf.claimed,
-                false => &mut shelf.unclaimed,
+            let files = match splits_of(&name).any(|(start, _)| videos.contains_key(start)) {
+                true => &mut listing.claimed,
+                false => &mut listing.unclaimed,
             };
             files.push(SubtitleFile { name, rank, path });
         }
-        shelf.claimed.sort();
-        shelf
+        listing.claimed.sort();
+        listing
     }
 
     /// The files that may belong to this video or to none, the best first.
@@ -224,7 +224,7 @@ impl<'a> Names<'a> {
     }
 
     fn owner_of<'b>(&self, name: &'b str) -> Owner<'b> {
-        for (start, rest) in cuts_of(name) {
+        for (start, rest) in splits_of(name) {
             if self.own.iter().any(|own| own == start) {
                 return Owner::This { rest };
             }
@@ -237,7 +237,7 @@ impl<'a> Names<'a> {
 }
 
 /// Each way to split a file's name into a video's name and the rest, the longest name first.
-fn cuts_of(name: &str) -> impl Iterator<Item = (&str, &str)> {
+fn splits_of(name: &str) -> impl Iterator<Item = (&str, &str)> {
     let cuts = name.rmatch_indices(SEPARATORS).map(|(at, _)| at);
     let longest_first = std::iter::once(name.len()).chain(cuts);
     longest_first.map(|at| name.split_at(at))
@@ -285,7 +285,7 @@ mod tests {
             std::fs::write(path, "").unwrap();
         }
         let found = Sidecars::of(&Memo::default(), &folder.path().join(files[0]));
-        let line = |c: &Candidate| format!("{} {}", c.place, c.language.as_deref().unwrap_or("-"));
+        let line = |c: &Candidate| format!("{} {}", c.source, c.language.as_deref().unwrap_or("-"));
         let name = |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().to_owned();
         let strays = found.strays.iter().map(name).collect();
         (found.candidates.iter().map(line).collect(), strays)

@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 
+use super::cached;
 use super::cue::{MAX_CUE_BYTES, Subtitles};
 use super::file::parse;
-use super::saved;
 use crate::speech::formats;
 use crate::speech::segment::Segment;
 
@@ -255,7 +255,7 @@ proptest! {
     #[test]
     fn any_scraps_give_orderly_segments_or_a_refusal(file in prop_oneof![SCRAPS, TTML_SCRAPS]) {
         let subtitles = parse(file.as_bytes()).unwrap_or_default();
-        let from_cache = saved::decode(saved::encode(&subtitles).unwrap().as_bytes());
+        let from_cache = cached::decode(saved::encode(&subtitles).unwrap().as_bytes());
         prop_assert_eq!(from_cache.as_ref(), Some(&subtitles));
         let segments = subtitles.segments;
         prop_assert!(segments.is_sorted_by(|a, b| a.start <= b.start));

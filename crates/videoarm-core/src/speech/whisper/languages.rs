@@ -5,7 +5,7 @@
 //! a pause, and each side is judged again. This misses a foreign word or two, a switch with no
 //! pause, and a switch between close relatives.
 
-use videoarm_whisper::Impression;
+use videoarm_whisper::Detection;
 
 use crate::speech::words::Likelihood;
 
@@ -36,14 +36,14 @@ pub fn are_close(one: &str, other: &str) -> bool {
 }
 
 /// The likeliest language, if the model is sure of it and of the speech.
-pub fn sure(impression: &Impression, likelihood: Likelihood) -> Option<&'static str> {
-    let is_sure = (impression.language_probability()).is_none_or(|p| p > SURE_OF_LANGUAGE);
-    (is_sure && likelihood == Likelihood::Sure).then(|| impression.language())
+pub fn sure(detection: &Detection, likelihood: Likelihood) -> Option<&'static str> {
+    let is_sure = (detection.language_probability()).is_none_or(|p| p > SURE_OF_LANGUAGE);
+    (is_sure && likelihood == Likelihood::Sure).then(|| detection.language())
 }
 
 /// Another language than the likeliest that is also spoken in a window of this length.
-pub fn also_spoken(impression: &Impression, seconds: f64) -> Option<&'static str> {
-    let likeliest = impression.languages.get(..3)?;
+pub fn also_spoken(detection: &Detection, seconds: f64) -> Option<&'static str> {
+    let likeliest = detection.languages.get(..3)?;
     let stand_out = likeliest.iter().map(|one| one.1).sum::<f32>() >= MIN_SHARE_OF_LIKELIEST;
     let is_other = |one: &&(&str, f32)| !are_close(one.0, likeliest[0].0);
     let (other, share) = likeliest.iter().find(is_other)?;
@@ -51,10 +51,10 @@ pub fn also_spoken(impression: &Impression, seconds: f64) -> Option<&'static str
 }
 
 /// Whether a window of which the model is unsure is in the language that is spoken around it.
-pub fn fits(impression: &Impression, context: &str) -> bool {
-    let own = impression.languages.iter().find(|one| one.0 == context);
-    let best = impression.language_probability().unwrap_or(0.0);
-    are_close(impression.language(), context)
+pub fn fits(detection: &Detection, context: &str) -> bool {
+    let own = detection.languages.iter().find(|one| one.0 == context);
+    let best = detection.language_probability().unwrap_or(0.0);
+    are_close(detection.language(), context)
         || best < 0.5
         || own.is_some_and(|own| own.1 * MIN_ODDS_AGAINST_CONTEXT > best)
 }
@@ -63,8 +63,8 @@ pub fn fits(impression: &Impression, context: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn impression(languages: [(&'static str, f32); 3]) -> Impression {
-        Impression {
+    fn detection(languages: [(&'static str, f32); 3]) -> Detection {
+        Detection {
             no_speech_probability: None,
             languages: languages.into(),
         }
@@ -72,7 +72,7 @@ mod tests {
 
     #[test]
     fn a_mixture_is_told_from_relatives_music_and_one_language() {
-        let other = |languages| also_spoken(&impression(languages), 25.0);
+        let other = |languages| also_spoken(&detection(languages), 25.0);
         assert_eq!(other([("en", 0.93), ("de", 0.06), ("yi", 0.0)]), Some("de"));
         assert_eq!(other([("hi", 0.5), ("ur", 0.3), ("en", 0.2)]), Some("en"));
         assert_eq!(other([("no", 0.6), ("nn", 0.39), ("en", 0.0)]), None);
@@ -82,7 +82,7 @@ mod tests {
 
     #[test]
     fn a_weak_guess_gives_way_to_the_language_around_it() {
-        let is_english = |languages| fits(&impression(languages), "en");
+        let is_english = |languages| fits(&detection(languages), "en");
         assert!(is_english([("cy", 0.6), ("en", 0.3), ("nn", 0.0)]));
         assert!(!is_english([("de", 0.8), ("th", 0.1), ("en", 0.04)]));
     }

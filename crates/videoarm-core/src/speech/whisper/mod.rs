@@ -1,15 +1,15 @@
 //! Transcribes with Whisper on this machine, and keeps only the words that were really spoken.
 
 mod languages;
-mod network;
 mod pass;
+mod worker;
 
 use std::sync::Arc;
 
 use videoarm_whisper::{Model, Tuning};
 
-pub use self::network::Worker;
 pub use self::pass::transcribe;
+pub use self::worker::Worker;
 use super::model::{self, ModelName};
 use crate::message;
 use crate::system::{Code, Context, Error, Result};

@@ -5,25 +5,25 @@
 //! is then cut at a pause, and each side is transcribed alone. Phrase starts move to the nearest
 //! onset of voice.
 
-use videoarm_whisper::{Draft, Impression, Phrase, Settings};
+use videoarm_whisper::{DecodeOptions, Detection, Hypothesis, Phrase};
 
 use super::languages;
-use super::network::Worker;
+use super::worker::Worker;
 use crate::media::time::{Span, whole_clock};
 use crate::speech::chunks::Chunk;
-use crate::speech::piece::{Hints, Piece};
 use crate::speech::recording::Recording;
 use crate::speech::segment::Segment;
 use crate::speech::sound::voice::Voice;
+use crate::speech::speaker::{Hints, SpeakerAudio};
 use crate::speech::words::{self, Likelihood};
 use crate::system::Result;
 
 /// This much voice after the last phrase means that the model stopped early.
-const MIN_UNHEARD_SECONDS: f64 = 0.8;
+const MIN_LEFTOVER_SECONDS: f64 = 0.8;
 /// This much voice that no words account for means that the model passed over some.
 const MIN_SKIPPED_SECONDS: f64 = 1.5;
 /// Each cut for skipped speech costs two more encoder runs, and music can look like skipped speech.
-const MAX_SECOND_HEARINGS: usize = 3;
+const MAX_SKIP_CUTS: usize = 3;
 const MAX_LANGUAGE_CUTS: usize = 5;
 /// Above this log-probability, a phrase is kept even where the voice detector found nothing.
 const SURE_OF_WORDS: f32 = -0.4;
@@ -45,8 +45,8 @@ struct Pass<'a, 'model> {
     worker: &'a mut Worker<'model>,
     recording: &'a Recording<'a>,
     hints: Hints<'a>,
-    piece: &'a Piece,
-    second_hearings: usize,
+    audio: &'a SpeakerAudio,
+    skip_cuts: usize,
     language_cuts: usize,
     /// The last language in this chunk that the model was sure of.
     sure_language: Option<&'static str>,
@@ -57,22 +57,22 @@ pub fn transcribe(
     worker: &mut Worker,
     recording: &Recording,
     hints: Hints,
-    piece: &Piece,
+    audio: &SpeakerAudio,
 ) -> Result<Chunk> {
     let mut pass = Pass {
         worker,
         recording,
         hints,
-        piece,
-        second_hearings: 0,
+        audio,
+        skip_cuts: 0,
         language_cuts: 0,
         sure_language: None,
         chunk: Chunk::default(),
     };
     // The ends of the parts that are still to be transcribed, the nearest last.
-    let (mut start, mut ends) = (0.0, vec![piece.seconds()]);
+    let (mut start, mut ends) = (0.0, vec![audio.seconds()]);
     while let Some(&end) = ends.last() {
-        let window = piece.voice.with_margins(Span { start, end });
+        let window = audio.voice.with_margins(Span { start, end });
         match window.map_or(Ok(Rest::Nothing), |window| pass.transcribe(window))? {
             Rest::From(time) => start = time,
             Rest::Split { from, at } => {
@@ -90,15 +90,15 @@ pub fn transcribe(
 
 impl Pass<'_, '_> {
     fn transcribe(&mut self, window: Span) -> Result<Rest> {
-        let (impression, likelihood) = self.network.hear(self.piece, window)?;
-        if let Some(at) = self.between_languages(&impression, likelihood, window) {
+        let (detection, likelihood) = self.worker.encode(self.audio, window)?;
+        if let Some(at) = self.between_languages(&detection, likelihood, window) {
             let from = window.start;
             return Ok(Rest::Split { from, at });
         }
-        let (language, is_sure) = self.language(&impression, likelihood, window)?;
+        let (language, is_sure) = self.language(&detection, likelihood, window)?;
 
-        let draft = self.best_draft(&language, window, likelihood)?;
-        if draft.looped {
+        let hypothesis = self.best_hypothesis(&language, window, likelihood)?;
+        if hypothesis.looped {
             if likelihood != Likelihood::Sure {
                 return Ok(Rest::Nothing);
             }
@@ -106,13 +106,13 @@ impl Pass<'_, '_> {
             self.doubt(window.start, what);
         }
         let segments_before = self.chunk.segments.len();
-        let split = self.keep(&draft, window, likelihood, &language);
+        let split = self.keep(&hypothesis, window, likelihood, &language);
         let has_words = self.chunk.segments.len() > segments_before;
         self.chunk.is_language_sure |= has_words && is_sure;
-        let reached = window.start + draft.phrases.last().map_or(0.0, |last| last.end);
+        let reached = window.start + hypothesis.phrases.last().map_or(0.0, |last| last.end);
         let has_stopped_early = (has_words || likelihood == Likelihood::Sure)
-            && reached >= window.start + MIN_UNHEARD_SECONDS
-            && self.piece.voice.seconds_within(reached, window.end) >= MIN_UNHEARD_SECONDS;
+            && reached >= window.start + MIN_LEFTOVER_SECONDS
+            && self.audio.voice.seconds_within(reached, window.end) >= MIN_LEFTOVER_SECONDS;
         let rest = split.or(has_stopped_early.then_some(Rest::From(reached)));
         Ok(rest.unwrap_or(Rest::Nothing))
     }
@@ -120,17 +120,17 @@ impl Pass<'_, '_> {
     /// Where to cut a window that holds more than one language.
     fn between_languages(
         &mut self,
-        impression: &Impression,
+        detection: &Detection,
         likelihood: Likelihood,
         window: Span,
     ) -> Option<f64> {
-        let other = languages::also_spoken(impression, window.length());
+        let other = languages::also_spoken(detection, window.length());
         let other = other.filter(|_| likelihood != Likelihood::Unlikely)?;
-        let pause = (self.piece.voice).longest_pause_within(window.start, window.end);
+        let pause = (self.audio.voice).longest_pause_within(window.start, window.end);
         let cut = pause.filter(|_| self.language_cuts < MAX_LANGUAGE_CUTS);
         self.language_cuts += usize::from(cut.is_some());
         if cut.is_none() && likelihood == Likelihood::Sure {
-            let main = impression.language();
+            let main = detection.language();
             let what = format!("may mix {main} and {other}, so words may be missing or translated");
             self.doubt(window.start, &what);
         }
@@ -140,11 +140,11 @@ impl Pass<'_, '_> {
     /// The language to transcribe the window in, and whether it is more than a guess.
     fn language(
         &mut self,
-        impression: &Impression,
+        detection: &Detection,
         likelihood: Likelihood,
         window: Span,
     ) -> Result<(String, bool)> {
-        let sure = languages::sure(impression, likelihood);
+        let sure = languages::sure(detection, likelihood);
         if let Some(asked) = self.hints.language {
             // Told the wrong language, the model translates, and a translation is no transcript.
             let other = sure.filter(|sure| !languages::are_close(sure, asked));
@@ -160,55 +160,55 @@ impl Pass<'_, '_> {
             None if likelihood == Likelihood::Unlikely => None,
             None => self.language_of_recording(window)?,
         };
-        let context = context.filter(|context| languages::fits(impression, context));
+        let context = context.filter(|context| languages::fits(detection, context));
         let is_sure = context.is_some();
-        Ok((context.unwrap_or(impression.language().to_owned()), is_sure))
+        Ok((context.unwrap_or(detection.language().to_owned()), is_sure))
     }
 
     /// Detecting it encodes other windows, so `window` is then encoded again.
     fn language_of_recording(&mut self, window: Span) -> Result<Option<String>> {
-        let mut has_heard_another = false;
-        let language = self.recording.language(|piece| {
-            has_heard_another = true;
-            let (start, end) = (0.0, piece.seconds());
-            let (impression, likelihood) = self.network.hear(piece, Span { start, end })?;
-            Ok(languages::sure(&impression, likelihood).map(String::from))
+        let mut has_encoded_another = false;
+        let language = self.recording.language(|audio| {
+            has_encoded_another = true;
+            let (start, end) = (0.0, audio.seconds());
+            let (detection, likelihood) = self.worker.encode(audio, Span { start, end })?;
+            Ok(languages::sure(&detection, likelihood).map(String::from))
         })?;
-        if has_heard_another {
-            self.network.hear(self.piece, window)?;
+        if has_encoded_another {
+            self.worker.encode(self.audio, window)?;
         }
         Ok(language)
     }
 
     /// Decodes the window, and retries at higher temperatures where sure speech gave a loop or no words.
-    fn best_draft(
+    fn best_hypothesis(
         &mut self,
         language: &str,
         window: Span,
         likelihood: Likelihood,
-    ) -> Result<Draft> {
-        let mut decode = |temperature, words_only| {
-            self.worker.decode(&Settings {
+    ) -> Result<Hypothesis> {
+        let mut decode = |temperature, suppress_non_speech| {
+            self.worker.decode(&DecodeOptions {
                 language,
                 prompt: self.hints.prompt,
                 seconds: window.length(),
                 temperature,
-                words_only,
+                suppress_non_speech,
             })
         };
-        let is_good = |draft: &Draft, likelihood| {
+        let is_good = |hypothesis: &Hypothesis, likelihood| {
             let is_words = |one: &Phrase| {
                 words::credible(&one.text, one.log_probability, likelihood).is_some()
             };
-            !draft.looped && draft.phrases.iter().any(is_words)
+            !hypothesis.looped && hypothesis.phrases.iter().any(is_words)
         };
         let first = decode(0.0, false)?;
         if likelihood == Likelihood::Sure && !is_good(&first, likelihood) {
             for temperature in RETRY_TEMPERATURES {
-                let draft = decode(temperature, true)?;
+                let hypothesis = decode(temperature, true)?;
                 // These words are forced out of the model, so they need more to be believed.
-                if is_good(&draft, Likelihood::Doubtful) {
-                    return Ok(draft);
+                if is_good(&hypothesis, Likelihood::Doubtful) {
+                    return Ok(hypothesis);
                 }
             }
         }
@@ -218,20 +218,20 @@ impl Pass<'_, '_> {
     /// Adds the credible phrases, up to one that has to be split.
     fn keep(
         &mut self,
-        draft: &Draft,
+        hypothesis: &Hypothesis,
         window: Span,
         likelihood: Likelihood,
         language: &str,
     ) -> Option<Rest> {
-        let is_all_stock = (draft.phrases.iter()).all(|phrase| words::is_stock(&phrase.text));
-        let voice = &self.piece.voice;
+        let is_all_stock = (hypothesis.phrases.iter()).all(|phrase| words::is_stock(&phrase.text));
+        let voice = &self.audio.voice;
         let (mut reached, mut written) = (window.start, window.start);
         let boundary = |time: f64| {
             let onset = voice.onset_near(window.start + time);
             (onset.filter(|&onset| onset < window.end)).unwrap_or(window.start + time)
         };
-        for (index, phrase) in draft.phrases.iter().enumerate() {
-            let next = draft.phrases.get(index + 1);
+        for (index, phrase) in hypothesis.phrases.iter().enumerate() {
+            let next = hypothesis.phrases.get(index + 1);
             let next_start = next.map_or(f64::MAX, |next| boundary(next.start));
             let stated_end = window.start + phrase.end;
             let start = Some(boundary(phrase.start)).filter(|&onset| onset < stated_end);
@@ -249,11 +249,11 @@ impl Pass<'_, '_> {
                 return Some(Rest::Split { from: reached, at });
             }
             if likelihood == Likelihood::Sure
-                && self.second_hearings < MAX_SECOND_HEARINGS
+                && self.skip_cuts < MAX_SKIP_CUTS
                 && let Some(at) =
                     beside_skipped_speech(voice, gap_start, Span { start, end }, &text)
             {
-                self.second_hearings += 1;
+                self.skip_cuts += 1;
                 return Some(Rest::Split { from: reached, at });
             }
             // The model's times can be off, so only an unsure phrase needs a voice at its own.
@@ -264,7 +264,7 @@ impl Pass<'_, '_> {
                     language: Some(language.to_owned()),
                     is_doubtful: is_all_stock
                         || words::is_doubtful(phrase.log_probability, likelihood),
-                    ..self.piece.segment(start, end, &text)
+                    ..self.audio.segment(start, end, &text)
                 });
                 reached = end;
             }
@@ -273,7 +273,7 @@ impl Pass<'_, '_> {
     }
 
     fn doubt(&mut self, time: f64, what: &str) {
-        let time = whole_clock(self.piece.start + time);
+        let time = whole_clock(self.audio.start + time);
         self.chunk
             .doubts
             .push(format!("the speech near {time} {what}").into());

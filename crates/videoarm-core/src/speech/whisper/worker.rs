@@ -6,7 +6,7 @@ use videoarm_whisper::{DecodeOptions, Detection, Hypothesis, Model, Session};
 
 use crate::media::time::Span;
 use crate::message;
-use crate::speech::piece::Piece;
+use crate::speech::speaker::SpeakerAudio;
 use crate::speech::words::Likelihood;
 use crate::system::{Code, Context, Error, Result};
 
@@ -35,10 +35,10 @@ impl<'a> Worker<'a> {
 
     pub(super) fn encode(
         &mut self,
-        piece: &Piece,
+        audio: &SpeakerAudio,
         window: Span,
     ) -> Result<(Detection, Likelihood)> {
-        let samples = piece.normalised(window.start, window.end);
+        let samples = audio.normalised(window.start, window.end);
         let threads = self.threads.clamp(1, MAX_THREADS);
         let found = self.session()?.encode(&samples, threads).map_err(failed)?;
         let likelihood = Likelihood::of(found.no_speech_probability, found.language_probability());

@@ -10,7 +10,7 @@ use crate::system::cache::Entry;
 use crate::system::{Error, Result};
 
 /// What the cache has under `name`, or else what `read` gives, which is then kept.
-pub(super) fn or_else(
+pub(super) fn get_or_read(
     entry: &Entry,
     name: &str,
     read: impl FnOnce() -> Result<Subtitles>,

@@ -22,7 +22,7 @@ impl<'a> Hints<'a> {
 }
 
 /// One speaker's sound in one chunk.
-pub struct Piece {
+pub struct SpeakerAudio {
     /// The chunk's start, in seconds on the player's clock.
     pub start: f64,
     pub samples: Vec<f32>,
@@ -33,17 +33,17 @@ pub struct Piece {
     pub speaker: Option<String>,
 }
 
-impl Piece {
+impl SpeakerAudio {
     /// Separates a chunk's sound by speaker, and keeps those that may hold a voice.
     pub fn all_of(start: f64, sounds: Vec<TrackSound>) -> Vec<Self> {
-        let pieces = separate::feeds(sounds).into_iter().map(|feed| Self {
+        let speakers = separate::feeds(sounds).into_iter().map(|feed| Self {
             start,
             voice: Voice::of(&feed.samples),
             samples: feed.samples,
             track: feed.track,
             speaker: feed.name,
         });
-        pieces.filter(|piece| !piece.voice.is_empty()).collect()
+        speakers.filter(|audio| !audio.voice.is_empty()).collect()
     }
 
     pub fn seconds(&self) -> f64 {
