@@ -53,7 +53,7 @@ pub fn js_runtime_hint() -> String {
     format!("Install a JavaScript runtime with `{command}`, or Node.js 22 or newer.")
 }
 
-/// How to get a yt-dlp that can pose as a browser.
+/// How to get a yt-dlp that can impersonate a browser.
 pub fn impersonation_hint() -> String {
     format!("Install yt-dlp with its curl-cffi extra: `{YT_DLP_FROM_PYPI}`.")
 }

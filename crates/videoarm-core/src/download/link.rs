@@ -42,7 +42,7 @@ struct Sample {
     start_checksum: u32,
     end_checksum: Option<u32>,
     etag: Option<String>,
-    /// In seconds since 1970.
+    /// `Last-Modified`, in seconds since 1970.
     modified: Option<i64>,
 }
 

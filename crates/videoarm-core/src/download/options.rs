@@ -54,11 +54,11 @@ const PASSWORD_FLAGS: [&str; 5] = [
 /// What the user passes on to yt-dlp.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// A file in Netscape format. It is only read.
+    /// A cookie file in Netscape format. It is never changed.
     pub cookies: Option<PathBuf>,
-    /// A browser, as yt-dlp names it.
+    /// The browser whose cookies are used, as yt-dlp names it.
     pub cookies_from_browser: Option<String>,
-    /// These may override our defaults, but not what resuming and caching depend on.
+    /// Further arguments. They override our defaults, but not those that resuming and caching need.
     pub yt_dlp_args: Vec<String>,
 }
 

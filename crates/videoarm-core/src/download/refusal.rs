@@ -13,7 +13,8 @@ pub(super) enum Refusal {
     NoVideo,
 }
 
-/// Phrases of yt-dlp's, in lower case. They go before all others: YouTube's rate limit opens with "Video unavailable".
+/// yt-dlp's phrases, in lower case. They are matched before all other causes, because YouTube's
+/// rate limit opens with "Video unavailable".
 #[rustfmt::skip]
 pub(super) const REFUSALS: [(Refusal, &[&str]); 5] = [
     (Refusal::Fingerprint, &["tls fingerprint", "anti-bot challenge", "requires browser impersonation", "impersonate target is available", "impersonate targets are available"]),
@@ -25,46 +26,35 @@ pub(super) const REFUSALS: [(Refusal, &[&str]); 5] = [
 
 impl Refusal {
     pub fn code_and_hint(self) -> (Code, Message) {
-        let or_file = "or have the user save the video and give that file";
-        match self {
-            Self::BlockedAddress => (
-                Code::Forbidden,
-                message!(
-                    "The site blocks this machine's address, as it does those of most servers and VPNs. \
-                 Use another network or HTTPS_PROXY, {}.",
-                    or_file
-                ),
+        let code = match self {
+            Self::BlockedAddress | Self::Fingerprint | Self::EmbedOnly => Code::Forbidden,
+            Self::RateLimit => Code::Network,
+            Self::NoVideo => Code::UnsupportedUrl,
+        };
+        let hint = match self {
+            Self::BlockedAddress => message!(
+                "The site blocks this machine's address, as it does those of most servers and VPNs. \
+                 Use another network or HTTPS_PROXY, or have the user save the video and give that file."
             ),
-            Self::Fingerprint => (
-                Code::Forbidden,
-                message!(
-                    "The site admits only browsers. {} For a plain page or link, also add \
+            Self::Fingerprint => message!(
+                "The site admits only browsers. {} For a plain page or link, also add \
                  `<yt_dlp_args> --extractor-args generic:impersonate` to <@download>.",
-                    impersonation_hint()
-                ),
+                impersonation_hint()
             ),
-            Self::EmbedOnly => (
-                Code::Forbidden,
-                message!(
-                    "It plays only on the page that embeds it. Give that page's address, or add \
+            Self::EmbedOnly => message!(
+                "It plays only on the page that embeds it. Give that page's address, or add \
                  `<yt_dlp_args> --referer PAGE` to <@download>."
-                ),
             ),
-            Self::RateLimit => (
-                Code::Network,
-                message!(
-                    "The site is limiting requests, and the video may be fine. Asking again at once \
-                 prolongs that: wait, on YouTube for up to an hour, {}.",
-                    or_file
-                ),
+            Self::RateLimit => message!(
+                "The site is limiting requests, and the video may be fine. Asking again at once \
+                 prolongs that: wait, on YouTube for up to an hour, or have the user save the video \
+                 and give that file."
             ),
-            Self::NoVideo => (
-                Code::UnsupportedUrl,
-                message!(
-                    "The site shows only text or pictures there. Give the address of the post that has the \
+            Self::NoVideo => message!(
+                "The site shows only text or pictures there. Give the address of the post that has the \
                  video. If that is private, add <cookies_from_browser> BROWSER to <@download>."
-                ),
             ),
-        }
+        };
+        (code, hint)
     }
 }

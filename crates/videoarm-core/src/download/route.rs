@@ -4,8 +4,7 @@
 //! environment or the system's settings. Our own requests then use the same proxy.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use ureq::Proxy;
 use url::Url;
@@ -25,9 +24,8 @@ pub(super) struct Route(BTreeMap<String, String>);
 impl Route {
     /// Starts yt-dlp once for each command. It opens no connection.
     pub fn ask(ctx: &Context, options: &Options) -> Result<Self> {
-        let known = (ctx.memo).get_or_make(Path::new(""), OnceLock::<Result<Self>>::new);
-        let ask = || Self::from_yt_dlp(ctx, options);
-        known.get_or_init(ask).clone()
+        let ask = || Ok(Self::from_yt_dlp(ctx, options));
+        Result::clone(&*ctx.memo.once("yt-dlp's proxies", ask)?)
     }
 
     fn from_yt_dlp(ctx: &Context, options: &Options) -> Result<Self> {

@@ -14,7 +14,7 @@ impl Version {
         Self(format!("{rendition}.{checksum:08x}"))
     }
 
-    /// Of a media file in a download's cache entry; `None` for the entry's other files.
+    /// Reads it from the name of a downloaded media file. `None` for the entry's other files.
     pub(super) fn in_name(path: &Path) -> Option<Self> {
         let stem = path.file_stem()?.to_str()?;
         let (rendition, checksum) = stem.split_once('.')?;

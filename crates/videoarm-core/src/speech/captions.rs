@@ -22,7 +22,7 @@ const MAX_REJECTION_CHARS: usize = 500;
 /// How much of a video's start is searched for speech to detect its language.
 const DETECTION_SECONDS: f64 = 120.0;
 const MAX_NAMED_FILES: usize = 4;
-/// After these, other captions may still serve.
+/// These errors concern only one subtitle file or track, so the others are still tried.
 const FAULTS_OF_ONE_FILE: [Code; 3] = [
     Code::BadSubtitles,
     Code::LimitExceeded,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::api::Endpoint;
 use super::language;
 use super::model::ModelName;
-use super::sound::tracks::Tracks;
+use super::sound::tracks::TrackSelection;
 use super::transcribe::Engine;
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
@@ -60,10 +60,10 @@ impl SpeechOptions {
     }
 
     /// [`Self::track`] and, unless it was asked for by number, the tracks that go with it.
-    pub(super) fn tracks<'a>(&self, media: &'a Media) -> Result<Option<Tracks<'a>>> {
+    pub(super) fn tracks<'a>(&self, media: &'a Media) -> Result<Option<TrackSelection<'a>>> {
         let (all, is_alone) = (&media.probe.audio_tracks, self.audio_track.is_some());
         let main = self.track(media)?;
-        Ok(main.map(|main| Tracks::around(main, all, is_alone)))
+        Ok(main.map(|main| TrackSelection::around(main, all, is_alone)))
     }
 
     pub(super) fn engine(&self, settings: &Settings) -> Result<Engine> {
@@ -101,7 +101,7 @@ fn unknown_track(kind: &str, index: usize, count: usize) -> Error {
     )
 }
 
-/// What makes a transcript.
+/// The kind of source that a transcript comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Backend {

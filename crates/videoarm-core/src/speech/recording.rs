@@ -36,8 +36,8 @@ impl<'a> Recording<'a> {
     pub fn sole_speaker(&self) -> Result<Option<String>> {
         self.chunks.sound.fact(&self.driver.ctx, "speaker", || {
             let mut speakers = BTreeSet::new();
-            for speakers in self.windows() {
-                speakers.extend(speakers?.into_iter().map(|audio| audio.speaker));
+            for window in self.windows() {
+speakers.extend(window?.into_iter().map(|audio| audio.speaker));
                 if speakers.len() > 1 {
                     return Ok(None);
                 }

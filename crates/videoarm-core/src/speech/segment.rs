@@ -15,9 +15,9 @@ const MAX_CHARS: usize = 1000;
 pub struct Segment {
     /// Seconds on the player's clock, in whole milliseconds.
     pub start: f64,
-    /// In seconds, and never before the start.
+    /// The end in seconds, which is never before the start.
     pub end: f64,
-    /// One line, with no control characters.
+    /// The words, as one line with no control characters.
     pub text: String,
     /// Who speaks, where the source says.
     #[serde(default, skip_serializing_if = "Option::is_none")]

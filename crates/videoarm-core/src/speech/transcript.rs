@@ -94,7 +94,7 @@ pub struct Transcript {
     pub origin: Option<Origin>,
     /// Whether a model made the words, here or elsewhere.
     pub machine_made: bool,
-    /// A code such as `de`, where it is known.
+    /// The language's code, such as `de`, where it is known.
     pub language: Option<String>,
 }
 

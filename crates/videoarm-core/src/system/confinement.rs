@@ -21,11 +21,11 @@ pub type AddressFilter = Arc<dyn Fn(&Url) -> Result<Vec<IpAddr>> + Send + Sync>;
 
 /// What a caller may reach.
 pub struct Confinement {
-    /// For each file that is read and each folder that is listed.
+    /// Checks each file that is read and each folder that is listed.
     pub check_file: Check<Path>,
-    /// For each URL that is given as a video.
+    /// Checks each URL that is given as a video.
     pub check_url: Check<str>,
-    /// For each connection of a download. `None` allows every address.
+    /// Checks each connection of a download. `None` allows every address.
     pub address_filter: Option<AddressFilter>,
     /// `None` lets downloads use the user's cookies and logins. Otherwise it is the hint for a
     /// site that wants them.

@@ -37,7 +37,7 @@ pub struct Fetch<'a> {
     pub url: &'a Url,
     /// What progress calls the work.
     pub step: &'a str,
-    /// A larger file is refused.
+    /// The largest file that is accepted, in bytes.
     pub max_bytes: u64,
     /// Sent only to the origin of `url`, never to where that redirects.
     pub bearer_token: Option<&'a str>,

@@ -18,7 +18,7 @@ pub enum Program {
 impl Program {
     pub(super) const ALL: [Self; 4] = [Self::Ffmpeg, Self::Ffprobe, Self::YtDlp, Self::Tesseract];
 
-    /// As it is typed in a shell.
+    /// The program's name, as it is typed in a shell.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ffmpeg => "ffmpeg",

@@ -83,12 +83,11 @@ fn cipher(handle: &str) -> Option<(LessSafeKey, Nonce)> {
 }
 
 fn save(ctx: &Context, handle: &str, mut record: Vec<u8>) -> Result<()> {
-    struct Pruned;
     let entry = ctx.cache.entry(Area::Media, ENTRY)?;
-    ctx.memo.get_or_make(entry.folder(), || {
+    (ctx.memo).once("expired secrets are removed", || {
         remove_expired(&entry);
-        Pruned
-    });
+        Ok(())
+    })?;
     let sealed = cipher(handle).and_then(|(key, nonce)| {
         (key.seal_in_place_append_tag(nonce, Aad::empty(), &mut record)).ok()
     });

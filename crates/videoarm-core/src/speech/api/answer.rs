@@ -25,7 +25,7 @@ struct TimedText {
     start: f64,
     end: f64,
     text: String,
-    /// A name or a number.
+    /// Servers give the speaker as a name or as a number.
     speaker: Option<Value>,
     no_speech_prob: Option<f32>,
     avg_logprob: Option<f32>,

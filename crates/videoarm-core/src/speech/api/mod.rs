@@ -160,9 +160,9 @@ impl Endpoint {
                 && response.body.to_lowercase().contains("model");
             if is_about_model && self.model == DEFAULT_MODEL {
                 error.hint = message!(
-                    "This endpoint does not serve whisper-1, the default. Set \
-    WHISPER_MODEL to one of its models: at OpenAI, gpt-4o-transcribe-diarize gives times and \
-    speakers, and gpt-4o-mini-transcribe only words. Or use <source> whisper."
+                    "This endpoint does not serve whisper-1, the default. Set WHISPER_MODEL to one \
+                     of its models: at OpenAI, gpt-4o-transcribe-diarize gives times and speakers, \
+                     and gpt-4o-mini-transcribe only words. Or use <source> whisper."
                 );
             }
             return Err(error);

@@ -73,7 +73,7 @@ impl Signal {
 
     /// The energy of a block and its neighbours, so that a short delay or echo changes little.
     pub fn level(&self, block: usize) -> f32 {
-        around(&self.energies, block, 1, 1).iter().sum::<f32>() + SILENT_ENERGY
+        around(&self.energies, block, 1).iter().sum::<f32>() + SILENT_ENERGY
     }
 }
 
@@ -96,10 +96,15 @@ pub fn compare(a: &Signal, b: &Signal) -> Vec<Likeness> {
     let pairs = a.emphasised.chunks(BLOCK).zip(b.emphasised.chunks(BLOCK));
     let products = Vec::from_iter(pairs.map(|(a, b)| dot(a, b)));
     let likeness = |block| {
-        let sum = |values| around(values, block, REACH, 1).iter().sum::<f32>();
+        let sum = |values| around(values, block, REACH).iter().sum::<f32>();
         let waveform_correlation = correlation(sum(&products), sum(&a.energies), sum(&b.energies));
-        let [a, b] =
-            [a, b].map(|signal| around(&signal.level_changes, block, REACH, 2 * FRAMES_PER_BLOCK));
+        let [a, b] = [a, b].map(|signal| {
+            signal
+                .level_changes
+                .as_chunks::<{ 2 * FRAMES_PER_BLOCK }>()
+                .0
+        });
+        let [a, b] = [a, b].map(|blocks| around(blocks, block, REACH).as_flattened());
         let levels_agree = || {
             let lags = (0..=MAX_LAG_FRAMES).map(|frames| 2 * frames);
             let best = lags.map(|lag| dot(&a[lag..], b).max(dot(a, &b[lag..])));
@@ -117,10 +122,9 @@ fn correlation(product: f32, energy: f32, other_energy: f32) -> f32 {
     product / (energy.sqrt() * other_energy.sqrt()).max(f32::MIN_POSITIVE)
 }
 
-/// The values of a block and of `reach` on each side, with `per_block` in each.
-fn around(values: &[f32], block: usize, reach: usize, per_block: usize) -> &[f32] {
-    let end = values.len().min((block + reach + 1) * per_block);
-    &values[block.saturating_sub(reach) * per_block..end]
+/// The value at `index`, and up to `reach` values on each side of it.
+pub fn around<T>(values: &[T], index: usize, reach: usize) -> &[T] {
+    &values[index.saturating_sub(reach)..values.len().min(index + reach + 1)]
 }
 
 /// The dot product over the length of the shorter, in eight sums that the compiler vectorises.

@@ -2,7 +2,7 @@
 
 use super::pcm::{self, RATE, Readers};
 use super::separate;
-use super::tracks::Tracks;
+use super::tracks::TrackSelection;
 use super::voice::Voice;
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
@@ -22,7 +22,7 @@ pub(crate) fn tracks_to_mix<'a>(
     let Some(players) = all.iter().min_by_key(|track| !track.default) else {
         return Ok(Vec::new());
     };
-    let mut tracks = Tracks::around(players, all, false).selected;
+    let mut tracks = TrackSelection::around(players, all, false).selected;
     if tracks.len() == 1 {
         return Ok(tracks);
     }

@@ -21,14 +21,14 @@ const ROLES_BY_TITLE: [(&str, &str); 6] = [
 ];
 
 #[derive(Debug)]
-pub struct Tracks<'a> {
+pub struct TrackSelection<'a> {
     /// The main one first.
     pub selected: Vec<&'a AudioTrack>,
-    /// Each of the others, as a warning names it.
+    /// The tracks that are left out, each as the warning names it.
     skipped: Vec<String>,
 }
 
-impl<'a> Tracks<'a> {
+impl<'a> TrackSelection<'a> {
     /// `main`, and unless it was asked for alone, the tracks that go with it. A track that cannot
     /// be decoded is left out, and if that is `main`, another takes its place.
     pub fn around(main: &'a AudioTrack, all: &'a [AudioTrack], is_alone: bool) -> Self {
@@ -110,7 +110,7 @@ pub(super) mod tests {
             ..untagged_track(index)
         };
         let all = Vec::from_iter(tags.iter().enumerate().map(track));
-        let tracks = Tracks::around(&all[1], &all, false);
+        let tracks = TrackSelection::around(&all[1], &all, false);
         assert!(
             tracks
                 .selected
@@ -124,7 +124,9 @@ pub(super) mod tests {
                 .plain()
                 .contains("tracks 3 (de), 4 (commentary) were not")
         );
-        let warning = Tracks::around(&all[1], &all[..2], true).warning().unwrap();
+        let warning = TrackSelection::around(&all[1], &all[..2], true)
+            .warning()
+            .unwrap();
         assert!(warning.plain().contains("track 0 was not"));
     }
 }

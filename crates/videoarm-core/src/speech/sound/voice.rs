@@ -3,6 +3,7 @@
 
 use itertools::Itertools;
 
+use super::compare::around;
 use super::pcm::{self, RATE};
 use crate::media::time::Span;
 
@@ -10,16 +11,16 @@ use crate::media::time::Span;
 const FRAME: usize = 256;
 const FRAMES_PER_SECOND: usize = RATE / FRAME;
 const THRESHOLD: f32 = 0.5;
-/// A shorter burst is a click, not a syllable.
+/// A voice lasts at least this many frames. A shorter burst is a click, not a syllable.
 const MIN_RUN_FRAMES: usize = 6;
-/// A shorter gap lies within a word.
+/// A pause lasts at least this long. A shorter gap lies within a word.
 const MIN_PAUSE_SECONDS: f64 = 0.15;
-/// No sentence goes on across this.
+/// A pause of this length ends a sentence.
 const LONG_PAUSE_SECONDS: f64 = 2.0;
 /// The least voice in a word, and in a phrase.
 const WORD_SECONDS: f64 = 0.2;
 const PHRASE_SECONDS: f64 = 0.5;
-/// The detector is late for soft beginnings and endings.
+/// This much is kept around a voice, because the detector misses soft beginnings and endings.
 const MARGIN_SECONDS: f64 = 0.5;
 /// Below this peak (-80 dB) there is only rounding noise.
 const SILENT_PEAK: f32 = 1e-4;
@@ -180,10 +181,6 @@ fn energies(samples: &[f32]) -> Vec<f32> {
     };
     let frames: Vec<_> = samples.chunks_exact(FRAME).map(energy).collect();
     Vec::from_iter((0..frames.len()).map(|index| mean(around(&frames, index, 3))))
-}
-
-fn around(values: &[f32], index: usize, reach: usize) -> &[f32] {
-    &values[index.saturating_sub(reach)..values.len().min(index + reach + 1)]
 }
 
 /// The probability of a voice in each frame. The detector misses quiet speech, so each frame is first

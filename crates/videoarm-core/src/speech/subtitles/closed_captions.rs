@@ -27,12 +27,12 @@ const MARK: &[u8] = b"GA94\x03";
 /// Streams with captions mark every picture, so a few looks into the file find them.
 const SAMPLES: u64 = 4;
 const SAMPLE_BYTES: u64 = 2 << 20;
-/// A day of television has about half as much.
+/// The limit on a stream's user data. A day of television has about half as much.
 const MAX_USER_DATA_BYTES: u64 = 512 << 20;
 const PADDING: [u8; 2] = [0x80, 0x80];
 /// ffmpeg gives a caption only once it leaves the screen.
 const ERASE_SCREEN: [u8; 2] = [0x94, 0x2c];
-/// What ffmpeg takes the last field of an SCC time for.
+/// ffmpeg reads the last field of an SCC time as a count of frames of this length.
 const SCC_FRAME_SECONDS: f64 = 0.033;
 
 /// A pair of caption bytes, and when its picture is shown.

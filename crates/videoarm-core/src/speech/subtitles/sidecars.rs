@@ -42,7 +42,7 @@ pub fn files_beside(video: &Path) -> Vec<PathBuf> {
 }
 
 impl Sidecars {
-    /// Those of a link come before those of its target.
+    /// For a video that is a symbolic link, the files beside it come before those beside its target.
     pub fn of(memo: &Memo, video: &Path) -> Self {
         let mut found = Self::default();
         found.look_beside(memo, video);
@@ -146,7 +146,7 @@ struct Listing {
     /// The subtitle files that start with some video's name, sorted.
     claimed: Vec<SubtitleFile>,
     unclaimed: Vec<SubtitleFile>,
-    /// All else, such as folders.
+    /// The entries that are no subtitle files, such as folders.
     by_name: HashMap<String, Vec<PathBuf>>,
 }
 

@@ -152,7 +152,7 @@ Dialogue: 0,0:00:07.04,0:00:07.08,D,,,EXIT
 Dialogue: 0,soon,later,D,,,lost";
     let expected = ["1-2 Ann: Well, yes please", "5-6 later", "7-7.08 EXIT"];
     assert_eq!(lines(file), expected);
-    assert_eq!(parsed(&file).unreadable, 1);
+    assert_eq!(parsed(file).unreadable, 1);
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn json3_lines_end_when_the_next_is_spoken() {
         {"tStartMs":1990,"aAppend":1,"segs":[{"utf8":"\n"}]},
         {"tStartMs":2000,"dDurationMs":1000,"segs":[{"utf8":"a < b"}]}]}"#;
     assert_eq!(lines(file), ["0.5-2 go on", "2-3 a < b"]);
-    assert!(parsed(&file).machine_made);
+    assert!(parsed(file).machine_made);
 }
 
 #[test]
@@ -255,7 +255,7 @@ proptest! {
     #[test]
     fn any_scraps_give_orderly_segments_or_a_refusal(file in prop_oneof![SCRAPS, TTML_SCRAPS]) {
         let subtitles = parse(file.as_bytes()).unwrap_or_default();
-        let from_cache = cached::decode(saved::encode(&subtitles).unwrap().as_bytes());
+        let from_cache = cached::decode(cached::encode(&subtitles).unwrap().as_bytes());
         prop_assert_eq!(from_cache.as_ref(), Some(&subtitles));
         let segments = subtitles.segments;
         prop_assert!(segments.is_sorted_by(|a, b| a.start <= b.start));
