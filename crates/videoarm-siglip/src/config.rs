@@ -23,16 +23,16 @@ pub struct Config {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default)]
 pub(crate) struct Tower {
-    pub hidden_size: usize,
-    pub intermediate_size: usize,
-    pub num_hidden_layers: usize,
-    pub num_attention_heads: usize,
-    pub layer_norm_eps: f32,
+    pub(crate) hidden_size: usize,
+    pub(crate) intermediate_size: usize,
+    pub(crate) num_hidden_layers: usize,
+    pub(crate) num_attention_heads: usize,
+    pub(crate) layer_norm_eps: f32,
     hidden_act: String,
-    pub vocab_size: usize,
-    pub max_position_embeddings: usize,
-    pub image_size: usize,
-    pub patch_size: usize,
+    pub(crate) vocab_size: usize,
+    pub(crate) max_position_embeddings: usize,
+    pub(crate) image_size: usize,
+    pub(crate) patch_size: usize,
 }
 
 impl Default for Tower {
@@ -69,7 +69,7 @@ impl Config {
     }
 
     /// The length of a vector.
-    pub fn dimensions(&self) -> usize {
+    pub(crate) fn dimensions(&self) -> usize {
         self.vision.hidden_size
     }
 
@@ -103,7 +103,7 @@ impl Tower {
     }
 
     /// Pixels that fill no patch are left out.
-    pub fn patches_a_side(&self) -> usize {
+    pub(crate) fn patches_a_side(&self) -> usize {
         self.image_size / self.patch_size
     }
 }

@@ -20,7 +20,12 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    pub fn load(tower_weights: &Weights, number: usize, tower: &Tower, form: Form) -> Result<Self> {
+    pub(crate) fn load(
+        tower_weights: &Weights,
+        number: usize,
+        tower: &Tower,
+        form: Form,
+    ) -> Result<Self> {
         let weights = tower_weights.within(format!("encoder.layers.{number}"));
         let (attention, width) = (weights.within("self_attn"), tower.hidden_size);
         let (mut matrix, mut bias) = (Vec::with_capacity(3 * width * width), Vec::new());
@@ -38,7 +43,7 @@ impl Layer {
         })
     }
 
-    pub fn apply(&self, tokens: &mut [f32]) -> Result<()> {
+    pub(crate) fn apply(&self, tokens: &mut [f32]) -> Result<()> {
         let joined = self.into_heads.apply(&self.attention_norm.apply(tokens))?;
         let attended = attend(side_by_side(&joined, self.width), self.heads)?;
         add(tokens, &self.from_heads.apply(&attended)?);
@@ -54,7 +59,12 @@ pub(crate) struct FeedForward {
 }
 
 impl FeedForward {
-    pub fn load(weights: &Weights, norm_name: &str, tower: &Tower, form: Form) -> Result<Self> {
+    pub(crate) fn load(
+        weights: &Weights,
+        norm_name: &str,
+        tower: &Tower,
+        form: Form,
+    ) -> Result<Self> {
         let (narrow, wide) = (tower.hidden_size, tower.intermediate_size);
         Ok(Self {
             norm: Norm::load(&weights.within(norm_name), tower)?,
@@ -63,7 +73,7 @@ impl FeedForward {
         })
     }
 
-    pub fn apply(&self, tokens: &mut [f32]) -> Result<()> {
+    pub(crate) fn apply(&self, tokens: &mut [f32]) -> Result<()> {
         let mut wide = self.widen.apply(&self.norm.apply(tokens))?;
         ApproxGelu {}.map_mut(&mut wide);
         add(tokens, &self.narrow.apply(&wide)?);
@@ -79,7 +89,7 @@ pub(crate) struct Norm {
 }
 
 impl Norm {
-    pub fn load(weights: &Weights, tower: &Tower) -> Result<Self> {
+    pub(crate) fn load(weights: &Weights, tower: &Tower) -> Result<Self> {
         Ok(Self {
             scale: weights.whole("weight", &[tower.hidden_size])?,
             bias: weights.whole("bias", &[tower.hidden_size])?,
@@ -87,7 +97,7 @@ impl Norm {
         })
     }
 
-    pub fn apply(&self, tokens: &[f32]) -> Vec<f32> {
+    pub(crate) fn apply(&self, tokens: &[f32]) -> Vec<f32> {
         let (mut out, width) = (tokens.to_vec(), self.scale.len());
         for token in out.chunks_exact_mut(width) {
             let mean = Sum::new(token).dispatch() / width as f32;

@@ -18,7 +18,7 @@ pub(crate) enum Form {
 }
 
 impl Form {
-    pub fn fastest() -> Self {
+    pub(crate) fn fastest() -> Self {
         match Quantized::has_kernel() {
             true => Self::Quantized,
             false => Self::Packed,
@@ -39,13 +39,17 @@ enum Stored {
 }
 
 impl Linear {
-    pub fn load(weights: &Weights, [outputs, inputs]: [usize; 2], form: Form) -> Result<Self> {
+    pub(crate) fn load(
+        weights: &Weights,
+        [outputs, inputs]: [usize; 2],
+        form: Form,
+    ) -> Result<Self> {
         let matrix = weights.whole("weight", &[outputs, inputs])?;
         Ok(Self::new(matrix, weights.whole("bias", &[outputs])?, form))
     }
 
     /// `matrix` has a row for each output.
-    pub fn new(matrix: Vec<f32>, bias: Vec<f32>, form: Form) -> Self {
+    pub(crate) fn new(matrix: Vec<f32>, bias: Vec<f32>, form: Form) -> Self {
         let inputs = matrix.len() / bias.len();
         let matrix = match form {
             Form::Plain => Stored::Plain(matrix),
@@ -63,7 +67,7 @@ impl Linear {
     }
 
     /// From a row of inputs for each token to a row of outputs.
-    pub fn apply(&self, tokens: &[f32]) -> Result<Vec<f32>> {
+    pub(crate) fn apply(&self, tokens: &[f32]) -> Result<Vec<f32>> {
         let right = match &self.matrix {
             Stored::Plain(matrix) => GemmInputB::Unpacked(rows(matrix, self.inputs).transposed()),
             Stored::Packed(matrix) => GemmInputB::Packed(matrix),

@@ -2,9 +2,9 @@
 //!
 //! Each output's weights have a scale of their own, and each token's inputs get a scale and a zero
 //! point as they come (dynamic quantization). A few of SigLIP's inputs are far larger than the
-//! rest, and would leave those no precision: a black frame's cosine with the exact vector falls to 0.97.
-//! So inputs and weights first go through a Hadamard transform, which spreads each value over many
-//! and leaves their product as it was.
+//! rest, and would leave those no precision: a black frame's cosine with the exact vector falls to
+//! 0.97. So inputs and weights first go through a Hadamard transform, which spreads each value over
+//! many and leaves their product as it was.
 
 use anyhow::Result;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
@@ -14,7 +14,8 @@ use rten_vecmath::MinMax;
 
 type IntegerGemm = GemmExecutor<u8, i8, i32>;
 
-/// Each stage doubles how many values are mixed. With only four, a plain red frame's cosine is 0.995.
+/// Each stage doubles how many values are mixed. With only four, a plain red frame's cosine is
+/// 0.995.
 const MAX_HADAMARD_STAGES: u32 = 6;
 
 /// Weights in 8 bits, with each output's scale and the sum of its bytes.
@@ -26,13 +27,13 @@ pub(crate) struct Quantized {
 
 impl Quantized {
     /// Whether the processor has a dot product of bytes that does not overflow.
-    pub fn has_kernel() -> bool {
+    pub(crate) fn has_kernel() -> bool {
         let gemm = IntegerGemm::new();
         !gemm.may_saturate() && !gemm.kernel_name().contains("generic")
     }
 
     /// `matrix` has a row for each output.
-    pub fn new(matrix: &[f32], inputs: usize) -> Self {
+    pub(crate) fn new(matrix: &[f32], inputs: usize) -> Self {
         const MIDDLE: u8 = 128;
         let (mut bytes, mut scales) = (Vec::with_capacity(matrix.len()), Vec::new());
         let mut mixed = vec![0.0; inputs];
@@ -55,7 +56,7 @@ impl Quantized {
         }
     }
 
-    pub fn apply(&self, tokens: &[f32], inputs: usize, bias: &[f32]) -> Result<Vec<f32>> {
+    pub(crate) fn apply(&self, tokens: &[f32], inputs: usize, bias: &[f32]) -> Result<Vec<f32>> {
         let (mut bytes, mut scalings) = (Vec::with_capacity(tokens.len()), Vec::new());
         let mut mixed = vec![0.0; inputs];
         for token in tokens.chunks_exact(inputs) {

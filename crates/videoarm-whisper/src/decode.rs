@@ -9,7 +9,8 @@ use crate::vocabulary::{Token, Vocabulary};
 
 /// How many neighbouring times count as one place for the first phrase to start: 1.2 s.
 const START_SPREAD: usize = 60;
-/// Words that are forced after the model chose to end are kept only above this mean log-probability.
+/// Words that are forced after the model chose to end are kept only above this mean
+/// log-probability.
 const MIN_HELD_BACK_LOG_PROBABILITY: f32 = -0.4;
 
 /// How one window is decoded.
@@ -49,7 +50,7 @@ pub struct Hypothesis {
 }
 
 /// `step` feeds the model a token (`None` at first) and fills in the scores for the next.
-pub fn run(
+pub(crate) fn run(
     vocabulary: &Vocabulary,
     options: &DecodeOptions,
     max_tokens: usize,

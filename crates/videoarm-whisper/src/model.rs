@@ -109,7 +109,8 @@ impl Model {
         (token < self.context.token_translate()).then_some(token)
     }
 
-    /// The tokens that decoding starts from: the prompt, the start token, the language and the task.
+    /// The tokens that decoding starts from: the prompt, the start token, the language and the
+    /// task.
     pub(crate) fn prefix(&self, options: &DecodeOptions) -> Result<Vec<Token>, Error> {
         let context = &self.context;
         let mut tokens = Vec::new();

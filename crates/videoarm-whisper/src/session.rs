@@ -17,7 +17,8 @@ const MAX_DECODER_THREADS: usize = 4;
 /// What the model detects in a window before it decodes any word.
 #[derive(Debug, Clone)]
 pub struct Detection {
-    /// The probability that nobody speaks. `None` for large-v3 and turbo, which always give about 0.
+    /// The probability that nobody speaks. `None` for large-v3 and turbo, which always give about
+    /// 0.
     pub no_speech_probability: Option<f32>,
     /// Codes such as `de` with their probabilities, the likeliest first. Empty for a model that
     /// knows only English.

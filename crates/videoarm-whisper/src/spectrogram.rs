@@ -10,7 +10,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 /// whisper-rs takes a spectrogram of no other height.
-pub const BANDS: usize = 80;
+pub(crate) const BANDS: usize = 80;
 /// 30 seconds.
 const FRAMES: usize = 3000;
 const FRAME_SAMPLES: usize = RADIX * RADIX;
@@ -27,7 +27,7 @@ const HEADER_NUMBERS: usize = 14;
 
 type Frames = [f32; LANES];
 
-pub struct Spectrogram {
+pub(crate) struct Spectrogram {
     /// For each band, the bins that it takes in, with their weights.
     filters: Vec<Vec<(usize, f32)>>,
     /// The cosine and sine of each multiple of -1/400 of a turn.
@@ -36,7 +36,7 @@ pub struct Spectrogram {
 
 impl Spectrogram {
     /// With the filters of a model file that has [`BANDS`] of them.
-    pub fn of_model(path: &Path) -> io::Result<Self> {
+    pub(crate) fn of_model(path: &Path) -> io::Result<Self> {
         let mut numbers = vec![[0; 4]; HEADER_NUMBERS + BANDS * BINS];
         File::open(path)?.read_exact(numbers.as_flattened_mut())?;
         let weights = numbers[HEADER_NUMBERS..].iter().copied();
@@ -56,7 +56,7 @@ impl Spectrogram {
     }
 
     /// A row of frames for each band. Silence follows the samples.
-    pub fn of(&self, samples: &[f32]) -> Vec<f32> {
+    pub(crate) fn of(&self, samples: &[f32]) -> Vec<f32> {
         // Frames are centred on their times, so the start is mirrored.
         let mirrored = (1..=FRAME_SAMPLES / 2).rev();
         let mut padded: Vec<_> = mirrored

@@ -2,26 +2,26 @@
 
 use whisper_rs::WhisperContext;
 
-pub type Token = i32;
+pub(crate) type Token = i32;
 
 const SECONDS_PER_TIME_TOKEN: f64 = 0.02;
 
-pub struct Vocabulary {
+pub(crate) struct Vocabulary {
     /// The bytes of each text token. The next token after them ends the window.
-    pub texts: Vec<Vec<u8>>,
-    pub first_time: usize,
+    pub(crate) texts: Vec<Vec<u8>>,
+    pub(crate) first_time: usize,
     /// The tokens that begin a remark on a sound, such as `[Music]`.
-    pub non_speech_tokens: Vec<usize>,
+    pub(crate) non_speech_tokens: Vec<usize>,
 }
 
 impl Vocabulary {
-    pub fn of(context: &WhisperContext) -> Self {
+    pub(crate) fn of(context: &WhisperContext) -> Self {
         let text = |token| context.token_to_bytes(token).unwrap_or_default().to_vec();
         let texts = (0..context.token_eot()).map(text).collect();
         Self::new(texts, context.token_beg() as usize)
     }
 
-    pub fn new(texts: Vec<Vec<u8>>, first_time: usize) -> Self {
+    pub(crate) fn new(texts: Vec<Vec<u8>>, first_time: usize) -> Self {
         let opens_remark = |&token: &usize| match texts[token].trim_ascii_start() {
             // The second pattern starts the musical notes.
             [b'(' | b'[' | b'*', ..] | [0xe2, 0x99, ..] => true,
@@ -35,19 +35,19 @@ impl Vocabulary {
     }
 
     /// The end-of-text token.
-    pub fn end_of_text(&self) -> usize {
+    pub(crate) fn end_of_text(&self) -> usize {
         self.texts.len()
     }
 
-    pub fn is_time(&self, token: usize) -> bool {
+    pub(crate) fn is_time(&self, token: usize) -> bool {
         token >= self.first_time
     }
 
-    pub fn time_token(&self, seconds: f64) -> usize {
+    pub(crate) fn time_token(&self, seconds: f64) -> usize {
         self.first_time + (seconds / SECONDS_PER_TIME_TOKEN).ceil() as usize
     }
 
-    pub fn seconds(&self, token: usize) -> f64 {
+    pub(crate) fn seconds(&self, token: usize) -> f64 {
         (token - self.first_time) as f64 * SECONDS_PER_TIME_TOKEN
     }
 }

@@ -27,10 +27,10 @@ pub(super) enum Maker {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct CaptionTrack {
     /// yt-dlp's name for it, such as `en`, `pt-BR` or `de-orig`.
-    pub key: String,
-    pub format: String,
+    pub(crate) key: String,
+    pub(crate) format: String,
     /// Who made it according to the list that yt-dlp has it in. That decides how to ask for it.
-    pub maker: Maker,
+    pub(crate) maker: Maker,
     /// It comes from speech recognition, whichever list it is in.
     is_known_as_recognised: bool,
     /// Its key says nothing about its language.
@@ -38,12 +38,12 @@ pub(super) struct CaptionTrack {
 }
 
 impl CaptionTrack {
-    pub fn language(&self) -> Option<String> {
+    pub(crate) fn language(&self) -> Option<String> {
         let language = Tag::parse(&self.key).language;
         language.filter(|_| !self.is_unlabelled)
     }
 
-    pub fn true_maker(&self) -> Maker {
+    pub(crate) fn true_maker(&self) -> Maker {
         match self.is_known_as_recognised || Tag::parse(&self.key).is_machine_made {
             true => self.maker.max(Maker::Recogniser),
             false => self.maker,
@@ -98,7 +98,8 @@ pub(super) fn tracks_of(video: &Value) -> Vec<CaptionTrack> {
     tracks
 }
 
-/// The best track, and whether it is a guess among several languages with no sign of the spoken one.
+/// The best track, and whether it is a guess among several languages with no sign of the spoken
+/// one.
 ///
 /// A translation is chosen only when its language was asked for. A track with no language comes
 /// last, since only its text can show its language.

@@ -36,11 +36,11 @@ pub(super) struct Confined {
     filter: Option<Filter>,
     logins_withheld: Option<&'static str>,
     /// Lines of a configuration file. Other users could read a password on the command line.
-    pub private_options: String,
+    pub(crate) private_options: String,
 }
 
 impl Confined {
-    pub fn start(ctx: &Context, options: &Options) -> Result<Self> {
+    pub(crate) fn start(ctx: &Context, options: &Options) -> Result<Self> {
         let Some(confinement) = &ctx.confinement else {
             return Ok(Self::default());
         };
@@ -64,7 +64,7 @@ impl Confined {
         Ok(confined)
     }
 
-    pub fn apply(&self, mut launch: Launch) -> Launch {
+    pub(crate) fn apply(&self, mut launch: Launch) -> Launch {
         if self.logins_withheld.is_some() {
             // Extractors keep the tokens of earlier logins in yt-dlp's cache.
             launch = launch.args(["--ignore-config", "--no-cache-dir"]);
@@ -82,7 +82,7 @@ impl Confined {
     }
 
     /// Names the confinement where that is what made the run fail.
-    pub fn explain(&self, mut error: Error, stderr: &str) -> Error {
+    pub(crate) fn explain(&self, mut error: Error, stderr: &str) -> Error {
         if let Some(filter) = &self.filter {
             if let Some(refusal) = filter.refusal() {
                 return refusal;

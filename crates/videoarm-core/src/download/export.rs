@@ -21,8 +21,8 @@ const MAX_STEM_BYTES: usize = 150;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Origin {
     /// The name of its cache entry.
-    pub entry: String,
-    pub version: Option<Version>,
+    pub(crate) entry: String,
+    pub(crate) version: Option<Version>,
 }
 
 impl Download {

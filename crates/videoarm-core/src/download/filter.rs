@@ -41,7 +41,7 @@ struct Shared {
 }
 
 impl Filter {
-    pub fn start(admit: AddressFilter, route: Route) -> Result<Self> {
+    pub(crate) fn start(admit: AddressFilter, route: Route) -> Result<Self> {
         let failed = |cause| Error::internal(format!("cannot listen on loopback: {cause}"));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(failed)?;
         let address = listener.local_addr().map_err(failed)?;
@@ -65,12 +65,12 @@ impl Filter {
     }
 
     /// What a client is given as its proxy. It holds a password.
-    pub fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("http://{USER}:{}@{}", self.shared.password, self.address)
     }
 
     /// Why a connection was refused, if one was.
-    pub fn refusal(&self) -> Option<Error> {
+    pub(crate) fn refusal(&self) -> Option<Error> {
         lock(&self.shared.refusal).clone()
     }
 }

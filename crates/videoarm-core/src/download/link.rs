@@ -49,7 +49,8 @@ struct Sample {
 #[derive(Serialize, Deserialize)]
 struct LastSeen {
     sample: Sample,
-    /// yt-dlp uses the environment's proxy for this URL, so it need not be started to ask for its own.
+    /// yt-dlp uses the environment's proxy for this URL, so it need not be started to ask for its
+    /// own.
     has_usual_route: bool,
 }
 

@@ -30,13 +30,13 @@ const TOLERATED_SHARE: f64 = 0.02;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Notices {
-    pub texts: Vec<Message>,
+    pub(crate) texts: Vec<Message>,
     /// If the download had no login, one with a login may get what is missing.
-    pub had_login: bool,
+    pub(crate) had_login: bool,
 }
 
 impl Notices {
-    pub fn add(&mut self, text: Message) {
+    pub(crate) fn add(&mut self, text: Message) {
         if !self.texts.contains(&text) && self.texts.len() < MAX_NOTICES {
             self.texts.push(text);
         }

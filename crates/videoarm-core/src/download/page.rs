@@ -25,7 +25,7 @@ pub struct Page {
     /// The site's chapters. There are none if parts of the video were cut out.
     pub chapters: Vec<Chapter>,
     /// The spoken language, where the site knows it.
-    pub language: Option<String>,
+    pub(crate) language: Option<String>,
     /// Set when the URL has several videos: which of them this is, from 1.
     pub place_in_list: Option<u64>,
     pub(super) caption_tracks: Vec<CaptionTrack>,
@@ -44,13 +44,13 @@ pub struct Page {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Link {
     /// The URL gave the file itself, perhaps after a redirect or by way of a page.
-    pub is_direct: bool,
+    pub(crate) is_direct: bool,
     /// Where the file was found. One with credentials is not stored, and would soon expire.
-    pub file_url: Option<String>,
+    pub(crate) file_url: Option<String>,
     /// A direct link's `Last-Modified`, in seconds since 1970.
-    pub modified: Option<i64>,
+    pub(crate) modified: Option<i64>,
     /// It was fetched through a proxy that only that command named.
-    pub had_own_proxy: bool,
+    pub(crate) had_own_proxy: bool,
 }
 
 impl Link {

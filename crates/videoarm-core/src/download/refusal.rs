@@ -25,7 +25,7 @@ pub(super) const REFUSALS: [(Refusal, &[&str]); 5] = [
 ];
 
 impl Refusal {
-    pub fn code_and_hint(self) -> (Code, Message) {
+    pub(crate) fn code_and_hint(self) -> (Code, Message) {
         let code = match self {
             Self::BlockedAddress | Self::Fingerprint | Self::EmbedOnly => Code::Forbidden,
             Self::RateLimit => Code::Network,

@@ -1,4 +1,5 @@
-//! The state that every step of a download shares: its URL, its cache entry and the site's metadata.
+//! The state that every step of a download shares: its URL, its cache entry and the site's
+//! metadata.
 
 use std::cell::{Cell, OnceCell};
 

@@ -23,7 +23,7 @@ pub(super) struct Route(BTreeMap<String, String>);
 
 impl Route {
     /// Starts yt-dlp once for each command. It opens no connection.
-    pub fn ask(ctx: &Context, options: &Options) -> Result<Self> {
+    pub(crate) fn ask(ctx: &Context, options: &Options) -> Result<Self> {
         let ask = || Ok(Self::from_yt_dlp(ctx, options));
         Result::clone(&*ctx.memo.once("yt-dlp's proxies", ask)?)
     }
@@ -63,13 +63,13 @@ impl Route {
     }
 
     /// The value of `--proxy`, where that is what decides the route.
-    pub fn as_flag(&self) -> Option<&str> {
+    pub(crate) fn as_flag(&self) -> Option<&str> {
         let all = self.0.get("all")?;
         (self.0.len() == 1).then_some(all)
     }
 
     /// `None` for a direct connection.
-    pub fn proxy_for(&self, url: &Url) -> Result<Option<Proxy>> {
+    pub(crate) fn proxy_for(&self, url: &Url) -> Result<Option<Proxy>> {
         let chosen = self.0.get(url.scheme()).or(self.0.get("all"));
         let Some(proxy) = chosen.filter(|&proxy| proxy != DIRECT && !self.is_exempt(url)) else {
             return Ok(None);

@@ -56,35 +56,35 @@ pub(super) struct Store(pub Entry);
 
 impl Store {
     /// The name of the cache entry.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         let name = self.0.folder().file_name().unwrap_or_default();
         name.to_string_lossy().into_owned()
     }
 
     /// Whether a later file from the same URL has taken the place of `version`.
-    pub fn has_replaced(&self, version: &Version) -> bool {
+    pub(crate) fn has_replaced(&self, version: &Version) -> bool {
         let conflicts = |current: Version| current.conflicts_with(version);
         (self.finished()).any(|(_, path)| Version::in_name(&path).is_some_and(conflicts))
     }
 
-    pub fn page(&self) -> Option<Page> {
+    pub(crate) fn page(&self) -> Option<Page> {
         self.0.read_json(PAGE)
     }
 
-    pub fn save_page(&self, page: &Page) -> Result<()> {
+    pub(crate) fn save_page(&self, page: &Page) -> Result<()> {
         self.0.write_json(PAGE, page)
     }
 
-    pub fn notices(&self) -> Notices {
+    pub(crate) fn notices(&self) -> Notices {
         self.0.read_json(NOTICES).unwrap_or_default()
     }
 
-    pub fn save_notices(&self, notices: &Notices) -> Result<()> {
+    pub(crate) fn save_notices(&self, notices: &Notices) -> Result<()> {
         self.0.write_json(NOTICES, notices)
     }
 
     /// Makes everything count as not fetched. The files stay, for a command that is reading them.
-    pub fn forget(&self) -> Result<()> {
+    pub(crate) fn forget(&self) -> Result<()> {
         let names = files_in(self.0.folder()).map(|(name, _)| name);
         let mut records = names
             .filter(|name| name.ends_with(RECEIPT_EXTENSION) || name == PAGE || name == LAST_SEEN);
@@ -93,12 +93,12 @@ impl Store {
     }
 
     /// Removes what a transfer has left. The caller holds the lock on the media.
-    pub fn drop_unfinished(&self) {
+    pub(crate) fn drop_unfinished(&self) {
         let _usually_absent = fs::remove_dir_all(self.0.folder().join(UNFINISHED));
     }
 
     /// The finished file that can be used for `wanted`. A video also serves for its audio.
-    pub fn file_for(&self, wanted: &Content) -> Option<PathBuf> {
+    pub(crate) fn file_for(&self, wanted: &Content) -> Option<PathBuf> {
         let exact = self.finished().find(|(content, _)| match wanted {
             Content::Captions(_) => content == wanted,
             _ => content == wanted || *content == Content::Whole,
@@ -109,7 +109,7 @@ impl Store {
         }
     }
 
-    pub fn tallest_video(&self) -> Option<PathBuf> {
+    pub(crate) fn tallest_video(&self) -> Option<PathBuf> {
         let videos = self.finished().filter_map(|(content, path)| match content {
             Content::Video { max_height } => Some((max_height, path)),
             Content::Whole => Some((u32::MAX, path)),
@@ -120,7 +120,7 @@ impl Store {
 
     /// Moves a complete file into the entry, and only then writes its receipt. It replaces the file
     /// that the URL gave before, under another name, so that no old path leads to new content.
-    pub fn keep(&self, file: &Path, content: Content) -> Result<PathBuf> {
+    pub(crate) fn keep(&self, file: &Path, content: Content) -> Result<PathBuf> {
         let (stem, checksum) = (content.file_stem(), crc32_of_file(file)?);
         let extension = file.extension().unwrap_or_default().to_string_lossy();
         let version = Version::new(&stem, checksum);

@@ -15,11 +15,11 @@ const MAX_HEAD_BYTES: u64 = 1 << 18;
 
 /// An open connection.
 pub(super) struct Upstream {
-    pub stream: TcpStream,
+    pub(crate) stream: TcpStream,
     /// It ends at the user's proxy, which expects a whole URL in the request.
-    pub is_proxy: bool,
+    pub(crate) is_proxy: bool,
     /// The `Proxy-Authorization` for that request.
-    pub login: Option<String>,
+    pub(crate) login: Option<String>,
 }
 
 /// Connects to the server of `url`, which may be reached at `addresses`.
@@ -132,12 +132,12 @@ pub(super) fn basic_login(user: &str, password: &str) -> String {
 
 /// The lines before the body of a request or a response, kept byte for byte.
 pub(super) struct Head {
-    pub first_line: Vec<u8>,
+    pub(crate) first_line: Vec<u8>,
     headers: Vec<Vec<u8>>,
 }
 
 impl Head {
-    pub fn read(from: &mut impl BufRead) -> io::Result<Self> {
+    pub(crate) fn read(from: &mut impl BufRead) -> io::Result<Self> {
         let mut headers = Vec::new();
         for line in from.take(MAX_HEAD_BYTES).split(b'\n') {
             match line?.trim_ascii_end() {
@@ -155,26 +155,26 @@ impl Head {
     }
 
     /// The three parts of the first line.
-    pub fn words(&self) -> [String; 3] {
+    pub(crate) fn words(&self) -> [String; 3] {
         let line = String::from_utf8_lossy(&self.first_line);
         let mut words = line.splitn(3, ' ');
         [(); 3].map(|()| words.next().unwrap_or_default().to_owned())
     }
 
-    pub fn header(&self, name: &str) -> Option<String> {
+    pub(crate) fn header(&self, name: &str) -> Option<String> {
         let value = self.headers.iter().find_map(|line| value_of(line, name))?;
         Some(String::from_utf8_lossy(value.trim_ascii()).into_owned())
     }
 
-    pub fn add(&mut self, name: &str, value: &str) {
+    pub(crate) fn add(&mut self, name: &str, value: &str) {
         self.headers.push(format!("{name}: {value}").into_bytes());
     }
 
-    pub fn remove(&mut self, name: &str) {
+    pub(crate) fn remove(&mut self, name: &str) {
         self.headers.retain(|line| value_of(line, name).is_none());
     }
 
-    pub fn write(self, mut to: impl Write) -> io::Result<()> {
+    pub(crate) fn write(self, mut to: impl Write) -> io::Result<()> {
         let lines = [vec![self.first_line], self.headers, vec![Vec::new(); 2]].concat();
         to.write_all(&lines.join(&b"\r\n"[..]))
     }

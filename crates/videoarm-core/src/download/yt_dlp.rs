@@ -67,11 +67,11 @@ const FIXED: [&str; 10] = [
 ];
 
 pub(super) struct Run<'a> {
-    pub url: &'a str,
-    pub options: &'a Options,
+    pub(crate) url: &'a str,
+    pub(crate) options: &'a Options,
     /// From an earlier run. Given back to yt-dlp, it stands in for the URL.
-    pub description: Option<&'a str>,
-    pub lists_captions: bool,
+    pub(crate) description: Option<&'a str>,
+    pub(crate) lists_captions: bool,
 }
 
 pub(super) struct Running<'a> {
@@ -83,7 +83,7 @@ pub(super) struct Running<'a> {
 
 impl Run<'_> {
     /// yt-dlp's JSON about the video, with nothing downloaded, and its warnings that matter.
-    pub fn describe(&self, ctx: &Context, folder: &Path) -> Result<(String, Vec<Message>)> {
+    pub(crate) fn describe(&self, ctx: &Context, folder: &Path) -> Result<(String, Vec<Message>)> {
         ctx.progress.update("looking up the video", None);
         let args = ["--dump-json", "--simulate"];
         let mut running = self.start(ctx, &Content::Audio, folder, &args, None)?;
@@ -94,7 +94,7 @@ impl Run<'_> {
     }
 
     /// `folder` is private, and gets everything that the run writes.
-    pub fn start(
+    pub(crate) fn start(
         &self,
         ctx: &Context,
         wanted: &Content,
@@ -167,7 +167,7 @@ fn private_file(bytes: &[u8], folder: &Path) -> Result<(TempPath, interrupt::Gua
 
 impl Running<'_> {
     /// The next whole line of JSON on stdout. The user's settings may print other lines.
-    pub fn next_object(&mut self) -> Option<String> {
+    pub(crate) fn next_object(&mut self) -> Option<String> {
         loop {
             let mut line = Vec::new();
             let mut limited = (&mut self.stdout).take(MAX_LINE_BYTES);
@@ -181,7 +181,7 @@ impl Running<'_> {
     }
 
     /// Waits for yt-dlp, and returns those of its warnings that say that something is missing.
-    pub fn finish(self, ctx: &Context) -> Result<Vec<Message>> {
+    pub(crate) fn finish(self, ctx: &Context) -> Result<Vec<Message>> {
         let exit = self.stdout.into_inner().wait()?;
         let Run { url, options, .. } = self.run;
         if exit.status.success() {

@@ -10,26 +10,26 @@ use crate::system::{Code, Error, Result};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Family {
-    pub name: &'static str,
+    pub(crate) name: &'static str,
     /// A sentence for the user on what to give instead of an unusable model.
-    pub advice: &'static str,
+    pub(crate) advice: &'static str,
 }
 
 impl Family {
     /// The error for a file or folder that holds no such model.
-    pub fn unusable(self, path: &Path, cause: impl Display) -> Error {
+    pub(crate) fn unusable(self, path: &Path, cause: impl Display) -> Error {
         let (path, name) = (path.display(), self.name);
         let message = format!("{path} is not a usable {name} model: {cause}");
         Error::new(Code::BadModel, message, self.advice)
     }
 
     /// The error for a model's folder that lacks a file.
-    pub fn lacks(self, folder: &Path, file_name: &str) -> Error {
+    pub(crate) fn lacks(self, folder: &Path, file_name: &str) -> Error {
         self.unusable(folder, format!("it has no {file_name}"))
     }
 
     /// Parses one of a model's JSON files.
-    pub fn read_json<T: DeserializeOwned>(self, path: &Path) -> Result<T> {
+    pub(crate) fn read_json<T: DeserializeOwned>(self, path: &Path) -> Result<T> {
         serde_json::from_slice(&json_bytes(path)?).map_err(|error| self.unusable(path, error))
     }
 }

@@ -28,18 +28,18 @@ const MAX_WEIGHTS_BYTES: u64 = 16 << 30;
 /// One model's repository, and the folder that gets its files.
 pub(crate) struct Repository<'a> {
     /// `OWNER/NAME`.
-    pub name: &'a str,
-    pub folder: &'a Path,
+    pub(crate) name: &'a str,
+    pub(crate) folder: &'a Path,
     /// A sentence for the user on what the repository must hold.
-    pub expectation: &'a str,
+    pub(crate) expectation: &'a str,
     /// A sentence for the user on how to do without the hub.
-    pub offline_advice: Message,
+    pub(crate) offline_advice: Message,
 }
 
 impl Repository<'_> {
     /// Makes sure that the folder holds one of the files: the first that the repository has.
     /// Stopped by the budget, it goes on from there the next time.
-    pub fn fetch_one_of(&self, ctx: &Context, file_names: &[&str]) -> Result<()> {
+    pub(crate) fn fetch_one_of(&self, ctx: &Context, file_names: &[&str]) -> Result<()> {
         if (file_names.iter()).any(|name| self.folder.join(name).is_file()) {
             return Ok(());
         }

@@ -21,26 +21,26 @@ const RECORD: &str = "record";
 
 /// All that the store needs to know about one kind of model.
 pub(crate) struct Recipe {
-    pub family: Family,
+    pub(crate) family: Family,
     /// The folder in a cache entry that gets the repository's files.
-    pub folder: &'static str,
+    pub(crate) folder: &'static str,
     /// The files to fetch, each as its alternatives, the best first. If they include the index of
     /// sharded safetensors, the shards follow.
-    pub files: &'static [&'static [&'static str]],
+    pub(crate) files: &'static [&'static [&'static str]],
     /// Judges a folder by the first file, so that a wrong repository costs no large download.
-    pub check_first_file: fn(&Path) -> Result<()>,
+    pub(crate) check_first_file: fn(&Path) -> Result<()>,
     /// For a model that is not loaded from its own files.
-    pub conversion: Option<Conversion>,
+    pub(crate) conversion: Option<Conversion>,
     /// A sentence for the user on how to do without the hub.
-    pub offline_advice: fn() -> Message,
+    pub(crate) offline_advice: fn() -> Message,
     /// The words after the set-up command that fetch the model ahead of time.
-    pub setup_words: &'static str,
+    pub(crate) setup_words: &'static str,
 }
 
 /// Makes one file from a model's folder. Downloaded files are deleted afterwards.
 pub(crate) struct Conversion {
-    pub file_name: &'static str,
-    pub run: fn(&Context, &Path, &Path) -> Result<()>,
+    pub(crate) file_name: &'static str,
+    pub(crate) run: fn(&Context, &Path, &Path) -> Result<()>,
 }
 
 /// Where a model's own files are.
@@ -93,7 +93,12 @@ struct Record {
 
 impl Recipe {
     /// Makes a model ready, within the budget. A damaged copy in the cache is replaced.
-    pub fn fetch(&self, ctx: &Context, location: Location, reading: Reading) -> Result<Fetched> {
+    pub(crate) fn fetch(
+        &self,
+        ctx: &Context,
+        location: Location,
+        reading: Reading,
+    ) -> Result<Fetched> {
         if let (Location::Folder(folder), None) = (location, &self.conversion) {
             return self.in_folder(folder);
         }
@@ -118,14 +123,14 @@ impl Recipe {
     }
 
     /// Whether using the model needs no download. It does not read the model.
-    pub fn is_at_hand(&self, ctx: &Context, location: Location) -> bool {
+    pub(crate) fn is_at_hand(&self, ctx: &Context, location: Location) -> bool {
         let models = ctx.cache.folder(Area::Models);
         let has_record = |key: String| models.join(key).join(RECORD).exists();
         matches!(location, Location::Folder(_)) || self.key(location).is_ok_and(has_record)
     }
 
     /// Where an undamaged model is; `None` if it has not been fetched yet. Changes nothing.
-    pub fn check(&self, ctx: &Context, location: Location) -> Result<Option<PathBuf>> {
+    pub(crate) fn check(&self, ctx: &Context, location: Location) -> Result<Option<PathBuf>> {
         if let (Location::Folder(folder), None) = (location, &self.conversion) {
             return self.in_folder(folder).map(|found| Some(found.path));
         }
@@ -145,7 +150,7 @@ impl Recipe {
     }
 
     /// Differs for different weights, and needs neither the network nor a full read.
-    pub fn key(&self, location: Location) -> Result<String> {
+    pub(crate) fn key(&self, location: Location) -> Result<String> {
         match location {
             Location::Hub(repository) => Ok(repository.replace('/', "--")),
             Location::Folder(folder) => {

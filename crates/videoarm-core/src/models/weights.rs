@@ -1,4 +1,5 @@
-//! Reads tensors from safetensors files a piece at a time, so that a large model needs little memory.
+//! Reads tensors from safetensors files a piece at a time, so that a large model needs little
+//! memory.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
@@ -15,13 +16,13 @@ use super::family::Family;
 use super::hub::{MAX_JSON_BYTES, is_plain_name};
 use crate::system::{IoContext, Result, files};
 
-pub const WHOLE: &str = "model.safetensors";
-pub const INDEX: &str = "model.safetensors.index.json";
+pub(crate) const WHOLE: &str = "model.safetensors";
+pub(crate) const INDEX: &str = "model.safetensors.index.json";
 /// How many values are read at once. It is a multiple of every quantization block's size.
 const PIECE_VALUES: usize = 1 << 16;
 
 /// The names of the files that hold a folder's weights.
-pub fn shards(family: Family, folder: &Path) -> Result<BTreeSet<String>> {
+pub(crate) fn shards(family: Family, folder: &Path) -> Result<BTreeSet<String>> {
     #[derive(Deserialize)]
     struct Index {
         weight_map: BTreeMap<String, String>,
@@ -42,7 +43,7 @@ pub fn shards(family: Family, folder: &Path) -> Result<BTreeSet<String>> {
     }
 }
 
-pub struct Tensor {
+pub(crate) struct Tensor {
     family: Family,
     path: PathBuf,
     start: u64,
@@ -50,7 +51,7 @@ pub struct Tensor {
 }
 
 /// Every tensor of a folder, by its name without the leading `model.`.
-pub fn tensors(family: Family, folder: &Path) -> Result<HashMap<String, Tensor>> {
+pub(crate) fn tensors(family: Family, folder: &Path) -> Result<HashMap<String, Tensor>> {
     let mut tensors = HashMap::new();
     for shard in shards(family, folder)? {
         let path = folder.join(shard);
@@ -81,12 +82,12 @@ pub fn tensors(family: Family, folder: &Path) -> Result<HashMap<String, Tensor>>
 }
 
 impl Tensor {
-    pub fn sizes(&self) -> &[usize] {
+    pub(crate) fn sizes(&self) -> &[usize] {
         &self.info.shape
     }
 
     /// Hands the values at `places`, which it must have, to `take`, in pieces.
-    pub fn read(
+    pub(crate) fn read(
         &self,
         places: Range<usize>,
         mut take: impl FnMut(&[f32]) -> Result<()>,

@@ -17,7 +17,8 @@ pub struct Rules {
     pub force: bool,
     /// The files that this command reads or records in. They need not exist yet.
     pub spared: Vec<PathBuf>,
-    /// A file that was [`sealed`](super::sealed) for one of these, and not edited since, is replaced.
+    /// A file that was [`sealed`](super::sealed) for one of these, and not edited since, is
+    /// replaced.
     pub owners: Vec<String>,
     /// The output is a clip, so `force` also replaces a clip that we cut earlier.
     pub is_clip: bool,

@@ -29,11 +29,11 @@ const FAULTS_OF_ONE_FILE: [Code; 3] = [
     Code::PermissionDenied,
 ];
 
-pub struct Chosen {
-    pub candidate: Candidate,
-    pub subtitles: Subtitles,
+pub(crate) struct Chosen {
+    pub(crate) candidate: Candidate,
+    pub(crate) subtitles: Subtitles,
     /// The names of the first few other files that belong to the video.
-    pub unused_files: Vec<String>,
+    pub(crate) unused_files: Vec<String>,
 }
 
 impl Chosen {
@@ -52,18 +52,18 @@ enum Verdict {
 }
 
 /// A request for a transcript, and what is at hand of its video.
-pub struct CaptionSearch<'a> {
-    pub ctx: &'a Context,
-    pub source: &'a Source,
-    pub options: &'a SpeechOptions,
-    pub download: Option<&'a Download>,
-    pub media: Option<&'a Media>,
-    pub range: TimeRange,
+pub(crate) struct CaptionSearch<'a> {
+    pub(crate) ctx: &'a Context,
+    pub(crate) source: &'a Source,
+    pub(crate) options: &'a SpeechOptions,
+    pub(crate) download: Option<&'a Download>,
+    pub(crate) media: Option<&'a Media>,
+    pub(crate) range: TimeRange,
 }
 
 impl CaptionSearch<'_> {
     /// `None` leaves the speech to be transcribed.
-    pub fn run(&self) -> Result<Option<Chosen>> {
+    pub(crate) fn run(&self) -> Result<Option<Chosen>> {
         if let Some(candidate) = self.named()? {
             let mut found = self.read(candidate)?;
             found.correct_label();
@@ -126,7 +126,7 @@ impl CaptionSearch<'_> {
     }
 
     /// The video's length in seconds: its file's, or else as the site states it.
-    pub fn duration(&self) -> Result<Option<f64>> {
+    pub(crate) fn duration(&self) -> Result<Option<f64>> {
         Ok(match (self.media, self.download) {
             (Some(media), _) => Some(media.duration),
             (None, Some(download)) => download.page(self.ctx)?.duration,
@@ -301,7 +301,8 @@ impl CaptionSearch<'_> {
         Ok(tag.as_deref().and_then(language::code))
     }
 
-    /// A tag is only a hint. Where it leaves the choice of captions in doubt, the first speech decides.
+    /// A tag is only a hint. Where it leaves the choice of captions in doubt, the first speech
+    /// decides.
     fn spoken_language(&self, candidates: &[Candidate]) -> Result<Option<String>> {
         let tagged = self.tagged_language()?;
         let labels = choose::labelled_languages(candidates);

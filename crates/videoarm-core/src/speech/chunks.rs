@@ -27,13 +27,13 @@ const VERSION: u32 = 3;
 
 /// Where the slots for the cuts lie. Its lengths are in samples.
 #[derive(Debug, Clone, Copy)]
-pub struct Grid {
+pub(crate) struct Grid {
     period: usize,
     length: usize,
 }
 
 impl Grid {
-    pub fn new(max_chunk_seconds: usize, duration: f64) -> Self {
+    pub(crate) fn new(max_chunk_seconds: usize, duration: f64) -> Self {
         Self {
             period: max_chunk_seconds * RATE - SLOT,
             length: pcm::samples(duration),
@@ -52,7 +52,7 @@ impl Grid {
     }
 
     /// The chunks that may hold some of a span.
-    pub fn candidates(&self, span: Span) -> std::ops::Range<usize> {
+    pub(crate) fn candidates(&self, span: Span) -> std::ops::Range<usize> {
         let last = self.count() - 1;
         let first = pcm::samples(span.start).saturating_sub(SLOT) / self.period;
         first.min(last)..(pcm::samples(span.end) / self.period).min(last) + 1
@@ -61,28 +61,28 @@ impl Grid {
 
 /// The transcript of one chunk, as it is cached.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Chunk {
-    pub segments: Vec<Segment>,
+pub(crate) struct Chunk {
+    pub(crate) segments: Vec<Segment>,
     /// False where the segments' language is only the model's guess.
-    pub is_language_sure: bool,
+    pub(crate) is_language_sure: bool,
     /// Voice that gave no words.
-    pub wordless: Vec<Span>,
+    pub(crate) wordless: Vec<Span>,
     /// Warnings, repeated whenever the chunk is used.
-    pub doubts: Vec<Message>,
+    pub(crate) doubts: Vec<Message>,
 }
 
 /// The chunks of some audio tracks, as transcribed by one model with one prompt.
-pub struct Chunks<'a> {
-    pub grid: Grid,
+pub(crate) struct Chunks<'a> {
+    pub(crate) grid: Grid,
     /// Facts about the sound, such as its cuts. All models share them.
-    pub sound: Store<'a>,
+    pub(crate) sound: Store<'a>,
     /// The chunks' transcripts, and the facts that depend on the model too.
-    pub words: Store<'a>,
+    pub(crate) words: Store<'a>,
     asked_language: Option<&'a str>,
 }
 
 impl<'a> Chunks<'a> {
-    pub fn new(
+    pub(crate) fn new(
         driver: &Driver<'a>,
         grid: Grid,
         tracks: &[&AudioTrack],
@@ -100,7 +100,7 @@ impl<'a> Chunks<'a> {
     }
 
     /// The time at which a chunk starts, if that has been decided.
-    pub fn cut(&self, chunk: usize) -> Option<f64> {
+    pub(crate) fn cut(&self, chunk: usize) -> Option<f64> {
         match chunk {
             0 => Some(0.0),
             _ if chunk >= self.grid.count() => Some(pcm::seconds(self.grid.length)),
@@ -109,13 +109,13 @@ impl<'a> Chunks<'a> {
     }
 
     /// Whether a chunk is known to hold none of a span.
-    pub fn is_outside(&self, chunk: usize, span: Span) -> bool {
+    pub(crate) fn is_outside(&self, chunk: usize, span: Span) -> bool {
         self.cut(chunk + 1).is_some_and(|end| end <= span.start)
             || (self.cut(chunk)).is_some_and(|start| start >= span.end && start > span.start)
     }
 
     /// A chunk's start and the sound of each track. This decides its cuts.
-    pub fn read<'t>(
+    pub(crate) fn read<'t>(
         &self,
         readers: &mut Readers<'t>,
         chunk: usize,
@@ -148,13 +148,13 @@ impl<'a> Chunks<'a> {
     }
 
     /// Whether any run has met sound that could not be decoded.
-    pub fn is_damaged(&self) -> bool {
+    pub(crate) fn is_damaged(&self) -> bool {
         self.sound.get_bytes("damaged").is_some()
     }
 
     /// The chunk's cached transcript. One that was made with language detection also serves a
     /// request for the language that it turned out to be in.
-    pub fn load(&self, chunk: usize) -> Option<Chunk> {
+    pub(crate) fn load(&self, chunk: usize) -> Option<Chunk> {
         let load = |language: Option<&str>| self.words.get::<Chunk>(name_of(chunk, language));
         load(self.asked_language).or_else(|| {
             let asked = Some(self.asked_language?);
@@ -164,12 +164,12 @@ impl<'a> Chunks<'a> {
         })
     }
 
-    pub fn save(&self, chunk: usize, value: &Chunk) -> Result<()> {
+    pub(crate) fn save(&self, chunk: usize, value: &Chunk) -> Result<()> {
         self.words.put(name_of(chunk, self.asked_language), value)
     }
 
     /// Locks a chunk. `None` while another thread or process is transcribing it.
-    pub fn claim(&self, chunk: usize) -> Result<Option<WorkLock>> {
+    pub(crate) fn claim(&self, chunk: usize) -> Result<Option<WorkLock>> {
         self.words.claim(name_of(chunk, None))
     }
 }

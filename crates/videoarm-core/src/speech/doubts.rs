@@ -11,7 +11,7 @@ const MAX_STRETCHES: usize = 6;
 const MIN_GAP_SECONDS: f64 = 3.0;
 
 #[derive(Default)]
-pub struct Doubts {
+pub(crate) struct Doubts {
     warnings: Vec<Message>,
     /// Voice that gave no words, in order.
     wordless: Vec<Span>,
@@ -19,7 +19,7 @@ pub struct Doubts {
 
 impl Doubts {
     /// Takes a chunk's doubts, and those of its wordless stretches that overlap `asked`.
-    pub fn add(&mut self, warnings: Vec<Message>, wordless: Vec<Span>, asked: Span) {
+    pub(crate) fn add(&mut self, warnings: Vec<Message>, wordless: Vec<Span>, asked: Span) {
         for warning in warnings {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
@@ -36,7 +36,7 @@ impl Doubts {
         }
     }
 
-    pub fn warn(&self, ctx: &Context) {
+    pub(crate) fn warn(&self, ctx: &Context) {
         for warning in self.warnings.iter().take(MAX_WARNINGS) {
             ctx.warn(warning);
         }

@@ -8,7 +8,8 @@ af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl
 hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no \
 oc pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo \
 yue zh";
-/// A code, and then its names that ISO 639-3 lacks: bibliographic and retired codes, and usual names.
+/// A code, and then its names that ISO 639-3 lacks: bibliographic and retired codes, and usual
+/// names.
 const OTHER_NAMES: &str = "\
 bo tib,cs cze,cy wel,de ger,el gre greek,eu baq,fa per,fr fre,he iw,hy arm,id in,\
 is ice,ja jp,jw jv jav javanese,ka geo,mi mao,mk mac,ms may,my bur myanmar,nl dut,\
@@ -16,7 +17,7 @@ nn nynorsk,no nb nob,pa punjabi,ps pashto,ro rum,sk slo,sq alb,tl fil filipino,\
 yue cantonese,zh chi cmn chs cht mandarin";
 
 /// Whisper's code for a language that it knows.
-pub fn known(name: &str) -> Option<&'static str> {
+pub(crate) fn known(name: &str) -> Option<&'static str> {
     let name = primary(name);
     let is_named = |code: &&str| {
         let iso = code.parse::<Language>().ok();

@@ -14,7 +14,7 @@ const MIN_WORDLESS_SECONDS: f64 = 2.0;
 const MIN_LONE_WORDLESS_SECONDS: f64 = 0.2;
 
 /// Takes each speaker's transcript, those of the main track first.
-pub fn merged(transcripts: Vec<(SpeakerAudio, Chunk)>) -> Chunk {
+pub(crate) fn merged(transcripts: Vec<(SpeakerAudio, Chunk)>) -> Chunk {
     let mut all = Chunk::default();
     let main_track = transcripts.first().map(|(audio, _)| audio.track);
     let mut on_main_track = Vec::new();

@@ -1,6 +1,6 @@
 //! What is said in a video: from subtitles, from Whisper on this machine, or from an endpoint.
 
-pub mod api;
+mod api;
 mod captions;
 mod chunks;
 mod doubts;

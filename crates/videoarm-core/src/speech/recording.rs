@@ -22,22 +22,22 @@ const SIXTHS: [usize; 6] = [3, 4, 1, 2, 0, 5];
 const MAX_LANGUAGE_TRIES: usize = 3;
 
 /// Some audio tracks of a file, and their chunks in the cache.
-pub struct Recording<'a> {
-    pub driver: &'a Driver<'a>,
-    pub tracks: &'a [&'a AudioTrack],
-    pub chunks: Chunks<'a>,
+pub(crate) struct Recording<'a> {
+    pub(crate) driver: &'a Driver<'a>,
+    pub(crate) tracks: &'a [&'a AudioTrack],
+    pub(crate) chunks: Chunks<'a>,
 }
 
 impl<'a> Recording<'a> {
-    pub fn readers(&self) -> Readers<'a> {
+    pub(crate) fn readers(&self) -> Readers<'a> {
         Readers::new(&self.driver.ctx, self.driver.media, self.tracks)
     }
     /// The track or channel that has all the speech, if one seems to.
-    pub fn sole_speaker(&self) -> Result<Option<String>> {
+    pub(crate) fn sole_speaker(&self) -> Result<Option<String>> {
         self.chunks.sound.fact(&self.driver.ctx, "speaker", || {
             let mut speakers = BTreeSet::new();
             for window in self.windows() {
-speakers.extend(window?.into_iter().map(|audio| audio.speaker));
+                speakers.extend(window?.into_iter().map(|audio| audio.speaker));
                 if speakers.len() > 1 {
                     return Ok(None);
                 }
@@ -47,7 +47,7 @@ speakers.extend(window?.into_iter().map(|audio| audio.speaker));
     }
 
     /// The first language that `detect` is sure of. `None` too where one chunk is all there is.
-    pub fn language(
+    pub(crate) fn language(
         &self,
         mut detect: impl FnMut(&SpeakerAudio) -> Result<Option<String>>,
     ) -> Result<Option<String>> {

@@ -50,7 +50,7 @@ impl Segment {
     }
 
     /// Splits a very long segment between words, sharing out its time.
-    pub fn in_pieces(self) -> Vec<Self> {
+    pub(crate) fn in_pieces(self) -> Vec<Self> {
         if self.text.len() <= MAX_CHARS {
             return vec![self];
         }

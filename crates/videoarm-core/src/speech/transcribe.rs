@@ -1,7 +1,8 @@
 //! Transcribes a range chunk by chunk, on several threads.
 //!
 //! Each chunk has a lock of its own, where other tracks have one for the whole track. So several
-//! processes can transcribe one recording together, and each takes the others' chunks from the cache.
+//! processes can transcribe one recording together, and each takes the others' chunks from the
+//! cache.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -23,46 +24,46 @@ use crate::system::cache::WorkLock;
 use crate::system::{Context, Error, Result, cores, lock};
 use crate::track::Driver;
 
-pub enum Engine {
+pub(crate) enum Engine {
     Whisper(ModelName),
     Api(Endpoint),
 }
 
-pub struct Job<'a> {
-    pub media: &'a Media,
+pub(crate) struct Job<'a> {
+    pub(crate) media: &'a Media,
     /// The tracks to transcribe, the main one first.
-    pub tracks: &'a [&'a AudioTrack],
-    pub engine: &'a Engine,
-    pub hints: Hints<'a>,
-    pub span: Span,
+    pub(crate) tracks: &'a [&'a AudioTrack],
+    pub(crate) engine: &'a Engine,
+    pub(crate) hints: Hints<'a>,
+    pub(crate) span: Span,
     /// Takes what the cache has, with or without gaps, and transcribes nothing.
-    pub only_cached: bool,
+    pub(crate) only_cached: bool,
     /// It is called as the segments grow, and ends the job early by returning true.
-    pub is_enough: &'a (dyn Fn(&[Segment]) -> bool + Sync),
+    pub(crate) is_enough: &'a (dyn Fn(&[Segment]) -> bool + Sync),
 }
 
 /// What was transcribed of a range.
 #[derive(Debug, Default)]
-pub struct Transcribed {
-    pub segments: Vec<Segment>,
+pub(crate) struct Transcribed {
+    pub(crate) segments: Vec<Segment>,
     /// Where the work stopped short of the range's end, for the budget or because it had enough.
-    pub stopped_at: Option<f64>,
+    pub(crate) stopped_at: Option<f64>,
     /// The longest stretch that may hold speech and was not transcribed.
-    pub longest_unheard_seconds: f64,
+    pub(crate) longest_unheard_seconds: f64,
     /// The language that most of the segments are in.
-    pub language: Option<String>,
+    pub(crate) language: Option<String>,
     /// False where the language is only the model's guess.
-    pub is_language_sure: bool,
+    pub(crate) is_language_sure: bool,
 }
 
 impl Transcribed {
     /// Notes a stretch that may hold speech and was not transcribed.
-    pub fn leave_out(&mut self, stretch: Span) {
+    pub(crate) fn leave_out(&mut self, stretch: Span) {
         self.longest_unheard_seconds = self.longest_unheard_seconds.max(stretch.length());
     }
 }
 
-pub fn run(ctx: &Context, job: &Job) -> Result<Transcribed> {
+pub(crate) fn run(ctx: &Context, job: &Job) -> Result<Transcribed> {
     let (chunk_seconds, model_key) = match job.engine {
         Engine::Whisper(name) => (whisper::WINDOW_SECONDS, name.key()?),
         Engine::Api(endpoint) => (api::CHUNK_SECONDS, endpoint.key()),
@@ -163,7 +164,8 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Each thread gets its own function from `new_worker`, which is also told how many chunks remain.
+    /// Each thread gets its own function from `new_worker`, which is also told how many chunks
+    /// remain.
     fn in_parallel<F>(&self, workers: usize, first: Voiced, new_worker: impl Fn() -> F + Sync)
     where
         F: FnMut(&SpeakerAudio, usize) -> Result<Chunk>,

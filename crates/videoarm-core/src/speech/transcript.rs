@@ -85,11 +85,12 @@ pub struct Transcript {
     /// In order of their starts. The first and last may reach outside the range.
     pub segments: Vec<Segment>,
     /// Where transcription stopped short of the range's end. The same call goes on from there.
-    /// With captions or [`SpeechOptions::only_cached`] this is the first gap, and segments may follow it.
+    /// With captions or [`SpeechOptions::only_cached`] this is the first gap, and segments may
+    /// follow it.
     pub stopped_at: Option<f64>,
     /// The longest stretch of the range that nothing accounts for: 0 when all of it was transcribed
     /// or has captions.
-    pub longest_unheard_seconds: f64,
+    pub(crate) longest_unheard_seconds: f64,
     /// `None` for a file with neither sound nor captions.
     pub origin: Option<Origin>,
     /// Whether a model made the words, here or elsewhere.
@@ -100,7 +101,7 @@ pub struct Transcript {
 
 impl Transcript {
     /// The part of the range that the segments account for.
-    pub fn covered(&self) -> Span {
+    pub(crate) fn covered(&self) -> Span {
         Span {
             start: self.span.start,
             end: self.stopped_at.unwrap_or(self.span.end),

@@ -1,7 +1,7 @@
 //! Tells words that were spoken from those that a model hallucinated for some other sound.
 
 /// A phrase without the model's remarks on sounds, such as `[Music]`; `None` if that is all of it.
-pub fn spoken(text: &str) -> Option<String> {
+pub(crate) fn spoken(text: &str) -> Option<String> {
     let mut words = String::new();
     let mut rest = text.trim();
     while let Some(at) = rest.find(['[', '(', '*', '（', '【']) {
@@ -24,7 +24,7 @@ pub fn spoken(text: &str) -> Option<String> {
 }
 
 /// How long a slow speaker takes to say this.
-pub fn longest_seconds(text: &str) -> f64 {
+pub(crate) fn longest_seconds(text: &str) -> f64 {
     const LETTERS_PER_SECOND: f64 = 11.0;
     // A digit, or a character of the scripts that take three bytes, is about a syllable.
     let letters = |c: char| match c.is_ascii_digit() || c.len_utf8() >= 3 {
@@ -60,7 +60,7 @@ const STOCK_PHRASES: [&str; 8] = [
 
 /// How likely it is that someone speaks in a window, as the model judges it before decoding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Likelihood {
+pub(crate) enum Likelihood {
     Sure,
     Doubtful,
     Unlikely,
@@ -69,7 +69,10 @@ pub enum Likelihood {
 impl Likelihood {
     /// For some music the model is fairly sure of speech, but then cannot name its language. A
     /// model that gives no no-speech probability is judged by the language alone.
-    pub fn of(no_speech_probability: Option<f32>, language_probability: Option<f32>) -> Self {
+    pub(crate) fn of(
+        no_speech_probability: Option<f32>,
+        language_probability: Option<f32>,
+    ) -> Self {
         let knows_language = language_probability.is_some_and(|sure| sure > 0.9);
         let guesses_language = language_probability.is_none_or(|sure| sure > 0.5);
         match no_speech_probability {
@@ -83,7 +86,7 @@ impl Likelihood {
 }
 
 /// Whether a phrase is one that models also write where nobody speaks.
-pub fn is_stock(text: &str) -> bool {
+pub(crate) fn is_stock(text: &str) -> bool {
     let lower = text.trim().to_lowercase();
     let has_stock_phrase = STOCK_PHRASES.iter().any(|phrase| lower.contains(phrase));
     (lower == "you" || has_stock_phrase) && lower.len() < 60
@@ -91,7 +94,7 @@ pub fn is_stock(text: &str) -> bool {
 
 /// The words of a phrase, if they can be believed: the less likely speech is, the surer the
 /// model must be of them.
-pub fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Option<String> {
+pub(crate) fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Option<String> {
     let words = spoken(text)?;
     let least = match (likelihood, is_stock(&words)) {
         (Likelihood::Sure, false) => -1.3,
@@ -103,7 +106,7 @@ pub fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Opt
 }
 
 /// Whether credible words should still be checked before they are relied on.
-pub fn is_doubtful(log_probability: f32, likelihood: Likelihood) -> bool {
+pub(crate) fn is_doubtful(log_probability: f32, likelihood: Likelihood) -> bool {
     match likelihood {
         Likelihood::Sure => log_probability < -0.8,
         Likelihood::Doubtful => log_probability < -0.5,

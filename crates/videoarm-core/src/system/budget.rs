@@ -149,7 +149,7 @@ impl Budget {
     }
 
     /// Whether the deadline has passed, or the work was cancelled.
-    pub fn is_spent(&self) -> bool {
+    pub(crate) fn is_spent(&self) -> bool {
         self.has_reached(self.deadline)
     }
 

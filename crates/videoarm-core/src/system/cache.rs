@@ -107,8 +107,8 @@ impl Cache {
         Ok(entry)
     }
 
-    /// Fails if a file from which an opened entry is derived has been truncated or replaced. That is
-    /// then the likely cause of any other error.
+    /// Fails if a file from which an opened entry is derived has been truncated or replaced. That
+    /// is then the likely cause of any other error.
     pub fn check_files(&self) -> Result<()> {
         lock(&self.opened).iter().try_for_each(Entry::check_file)
     }
@@ -126,7 +126,8 @@ impl Cache {
         exists.then(|| self.entry(area, key).ok())?
     }
 
-    /// The folders of the opened entries in which a file has since been created, renamed or removed.
+    /// The folders of the opened entries in which a file has since been created, renamed or
+    /// removed.
     pub fn changed_folders(&self) -> BTreeSet<PathBuf> {
         let mut entries = lock(&self.opened).clone();
         entries.retain(|entry| modified(&entry.folder) != entry.modified_when_opened);
@@ -158,7 +159,8 @@ pub fn hold_alone(folder: &Path) -> io::Result<Option<File>> {
     }
 }
 
-/// Takes the shared lock, and tries again if a cleaner removes the entry between opening and locking.
+/// Takes the shared lock, and tries again if a cleaner removes the entry between opening and
+/// locking.
 fn hold(folder: &Path) -> io::Result<File> {
     let marker = folder.join(IN_USE_FILE);
     let attempt = || {

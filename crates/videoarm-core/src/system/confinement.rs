@@ -1,4 +1,5 @@
-//! Limits for work that is done for a caller other than the user, such as a client of the MCP server.
+//! Limits for work that is done for a caller other than the user, such as a client of the MCP
+//! server.
 //!
 //! The limits travel in the context and are applied where a file or a connection is opened. So
 //! they also hold for a path or a URL that comes from a memory file, a folder or a web page.
@@ -47,7 +48,8 @@ impl Confinement {
 
     /// Refuses a file that the caller may not read. `downloads` is the cache's folder of downloads.
     pub(super) fn check_readable(&self, path: &Path, downloads: &Path) -> Result<()> {
-        // Only such a path is resolved here: on Windows, a look at `\\host\share` logs in to that host.
+        // Only such a path is resolved here: on Windows, a look at `\\host\share` logs in to that
+        // host.
         let real_downloads = downloads.canonicalize().unwrap_or(downloads.to_owned());
         let is_in_cache = path.starts_with(downloads) || path.starts_with(&real_downloads);
         let real = is_in_cache.then(|| path.canonicalize().ok()).flatten();

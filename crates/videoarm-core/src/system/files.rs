@@ -93,7 +93,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8], access: Access) -> Result<()>
 }
 
 /// What is in a folder. A folder or an entry that cannot be read counts as absent.
-pub fn entries_of(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+pub(crate) fn entries_of(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     folder.read_dir().into_iter().flatten().flatten()
 }
 
@@ -123,7 +123,8 @@ pub fn read_limited(path: &Path, max_bytes: u64, kind: &str) -> Result<Vec<u8>> 
     }
 }
 
-/// The error for a file that is too large for its `kind`. `excess` follows its path: "is over 1 MiB".
+/// The error for a file that is too large for its `kind`. `excess` follows its path: "is over 1
+/// MiB".
 pub(crate) fn over_limit(path: &Path, excess: &str, kind: &str) -> Error {
     let message = format!("{} {excess}, the limit for a {kind}", path.display());
     let hint = format!("Check that it is the {kind} you meant.");

@@ -96,7 +96,7 @@ pub(crate) fn pause_asked_for(response: &Response<Body>) -> Option<Duration> {
 }
 
 /// Scheme, host and port, without credentials: what a message calls the server.
-pub fn server_of(url: &str) -> String {
+pub(crate) fn server_of(url: &str) -> String {
     match parse_url(url) {
         Ok(url) => url.origin().ascii_serialization(),
         Err(_) => redact_urls(url),

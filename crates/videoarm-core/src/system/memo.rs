@@ -22,7 +22,7 @@ pub(crate) struct Memo {
 
 impl Memo {
     /// A value that is made once and then kept, such as a loaded model. A failure is not kept.
-    pub fn once<T: Any + Send + Sync>(
+    pub(crate) fn once<T: Any + Send + Sync>(
         &self,
         key: &str,
         make: impl FnOnce() -> Result<T>,
@@ -37,7 +37,7 @@ impl Memo {
     }
 
     /// A value for each path and type, of which only the most recently used are kept.
-    pub fn get_or_make<T: Any + Send + Sync>(
+    pub(crate) fn get_or_make<T: Any + Send + Sync>(
         &self,
         path: &Path,
         make: impl FnOnce() -> T,

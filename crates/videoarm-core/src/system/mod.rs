@@ -34,5 +34,6 @@ pub use program::{Program, ffmpeg_archive_url};
 pub use progress::{Progress, Silent};
 pub use settings::Settings;
 pub use size::Size;
-pub use threads::{cores, lock};
+pub(crate) use threads::cores;
+pub use threads::lock;
 pub use user_install::UserInstall;

@@ -60,7 +60,7 @@ impl Launch {
     }
 
     /// Adds an argument. Errors and logs show a URL in it without its credentials.
-    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+    pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         let shown = redact_urls(&arg.as_ref().to_string_lossy());
         self.shown_args.push(shell_quoted(&shorten(&shown, 300)));
         self.args.push(arg.as_ref().to_owned());
@@ -88,7 +88,7 @@ impl Launch {
     }
 
     /// Sets a variable for the child.
-    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+    pub(crate) fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.variables
             .push((name.to_owned(), value.as_ref().to_owned()));
         self
@@ -165,7 +165,7 @@ impl Launch {
     }
 }
 
-/// A running program. Reading it reads its stdout; call [`Process::finish`] at end of file.
+/// A running program. Reading it reads its stdout; call [`Process::wait`] at end of file.
 pub struct Process {
     program: Program,
     command_line: String,
@@ -184,7 +184,7 @@ impl Process {
     }
 
     /// Writes `bytes` to a piped stdin from another thread, and then closes it.
-    pub fn send_input(&mut self, bytes: Vec<u8>) {
+    pub(crate) fn send_input(&mut self, bytes: Vec<u8>) {
         if let Some(mut stdin) = self.stdin.take() {
             // If the write fails, the child has ended, and its own error says why.
             thread::spawn(move || stdin.write_all(&bytes));
@@ -207,11 +207,6 @@ impl Process {
         let name = self.program.name();
         (self.read_to_end(&mut stdout)).with_context(|| format!("cannot read from {name}"))?;
         Ok((stdout, self.wait()?))
-    }
-
-    /// Waits for the end, and fails on any exit status but 0.
-    pub fn finish(self) -> Result<()> {
-        self.wait()?.check()
     }
 
     /// Waits for the end, dropping unread output. Fails only if the child had to be ended.
@@ -260,7 +255,7 @@ impl Drop for Process {
 /// How a program ended by itself.
 pub struct Exit {
     /// Its exit status.
-    pub status: ExitStatus,
+    pub(crate) status: ExitStatus,
     /// The last lines of stderr, with credentials taken out of URLs.
     pub stderr_tail: String,
     program: Program,

@@ -9,9 +9,13 @@ pub(crate) const YT_DLP_FROM_PYPI: &str = "pipx install --force 'yt-dlp[default,
 /// A program that is run as a child.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Program {
+    /// Decodes and encodes pictures, sound and subtitles.
     Ffmpeg,
+    /// Lists a file's streams and packets. It comes with ffmpeg.
     Ffprobe,
+    /// Downloads videos and captions from URLs.
     YtDlp,
+    /// Reads the text on screen (OCR).
     Tesseract,
 }
 

@@ -14,48 +14,49 @@ use super::threads::lock;
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// When a child is ended.
-pub struct Limits {
-    pub deadline: Option<Instant>,
-    pub stall_time: Duration,
-    pub budget: Budget,
+pub(crate) struct Limits {
+    pub(crate) deadline: Option<Instant>,
+    pub(crate) stall_time: Duration,
+    pub(crate) budget: Budget,
 }
 
 #[derive(Clone, Copy)]
-pub enum Ending {
+pub(crate) enum Ending {
     /// Its deadline or the command's cutoff passed, or the work was cancelled.
     BudgetSpent,
     Silence(Duration),
 }
 
 /// A running child, shared by its owner, its watchdog thread and the signal handler.
-pub struct Watched(Mutex<State>);
+pub(crate) struct Watched(Mutex<State>);
 
 struct State {
     child: ProcessTree,
     status: Option<ExitStatus>,
-    /// Set only while we wait for the child, because one that is blocked on a full pipe is not hung.
+    /// Set only while we wait for the child, because one that is blocked on a full pipe is not
+    /// hung.
     silent_since: Option<Instant>,
     ended_because: Option<Ending>,
 }
 
 impl Watched {
     /// Why the watchdog ended the child, if it did.
-    pub fn ended_because(&self) -> Option<Ending> {
+    pub(crate) fn ended_because(&self) -> Option<Ending> {
         lock(&self.0).ended_because
     }
 
-    pub fn set_waiting(&self, waiting: bool) {
+    pub(crate) fn set_waiting(&self, waiting: bool) {
         lock(&self.0).silent_since = waiting.then(Instant::now);
     }
 
-    pub fn note_sign_of_life(&self) {
+    pub(crate) fn note_sign_of_life(&self) {
         if let Some(since) = &mut lock(&self.0).silent_since {
             *since = Instant::now();
         }
     }
 
     /// Polls, because a blocking wait would keep the watchdog from killing.
-    pub fn reap(&self) -> io::Result<ExitStatus> {
+    pub(crate) fn reap(&self) -> io::Result<ExitStatus> {
         let mut pause = Duration::from_micros(100);
         loop {
             let mut state = lock(&self.0);
@@ -69,7 +70,7 @@ impl Watched {
         }
     }
 
-    pub fn kill_and_reap(&self) {
+    pub(crate) fn kill_and_reap(&self) {
         let mut state = lock(&self.0);
         state.kill();
         state.status = state.child.wait().ok();
@@ -87,7 +88,7 @@ impl State {
 
 /// Starts the child from its watchdog thread: Linux sends the parent-death signal when the
 /// spawning thread ends, so that thread must live as long as the child.
-pub fn start_watched(
+pub(crate) fn start_watched(
     command: Command,
     limits: Limits,
     stopped: mpsc::Receiver<()>,

@@ -31,7 +31,7 @@ enum Change {
 
 impl WatchedFile {
     /// One request opens a file many times, and reads its ends again only once it has changed.
-    pub fn open(memo: &Memo, path: &Path) -> Result<Self> {
+    pub(crate) fn open(memo: &Memo, path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path).cannot("read", path)?;
         let (size, modified) = (metadata.len(), metadata.modified().cannot("read", path)?);
         let latest = memo.get_or_make(path, Mutex::<Option<Self>>::default);
@@ -52,12 +52,12 @@ impl WatchedFile {
     }
 
     /// See [`files::identity`].
-    pub fn identity(&self) -> &str {
+    pub(crate) fn identity(&self) -> &str {
         &self.identity
     }
 
     /// Fails if what has been read may not be what the file held when the work began.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.change() != Change::Other {
             return Ok(());
         }
@@ -70,7 +70,7 @@ impl WatchedFile {
     }
 
     /// The warning for a result that came from the file, if the file has changed since.
-    pub fn warning(&self) -> Option<String> {
+    pub(crate) fn warning(&self) -> Option<String> {
         let what = match self.change() {
             Change::None => return None,
             Change::Grown => {

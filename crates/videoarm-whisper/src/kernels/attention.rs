@@ -12,7 +12,7 @@ use super::pairs::{self, Stored};
 use super::rows::{Aligned, Rows};
 
 /// The channels of one attention head, which are the same in every size of Whisper.
-pub const HEAD_WIDTH: usize = 64;
+pub(crate) const HEAD_WIDTH: usize = 64;
 /// This many tiles of queries share a panel while it is in the first-level cache.
 const BAND_TILES: usize = 4;
 /// A query's weights are scaled to add up to this at most, so that no sum of weighted values
@@ -20,7 +20,7 @@ const BAND_TILES: usize = 4;
 const MAX_WEIGHT_SUM: f32 = 1_000_000.0;
 
 /// A form that keys and values are rounded to.
-pub trait Packed: Stored {
+pub(crate) trait Packed: Stored {
     /// The greatest magnitude.
     const LIMIT: f32;
 }
@@ -35,15 +35,15 @@ impl Packed for [i8; 2] {
 
 /// What the queries attend to, in half precision.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
-    pub keys: Rows<'a, u16>,
-    pub values: Rows<'a, u16>,
+pub(crate) struct Source<'a> {
+    pub(crate) keys: Rows<'a, u16>,
+    pub(crate) values: Rows<'a, u16>,
     /// What each score is multiplied by.
-    pub scale: f32,
+    pub(crate) scale: f32,
 }
 
 /// One head of a [`Source`], packed into panels.
-pub struct Head<T> {
+pub(crate) struct Head<T> {
     /// Where its channels start in a row.
     offset: usize,
     positions: usize,
@@ -110,7 +110,7 @@ impl<T: Packed> Head<T> {
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn pack<V: Lanes>(source: Source, head: usize) -> Self {
+    pub(crate) unsafe fn pack<V: Lanes>(source: Source, head: usize) -> Self {
         let (offset, positions, width) = (head * HEAD_WIDTH, source.keys.count, 2 * V::COUNT);
         let steps = positions.next_multiple_of(width) / 2;
         let mut keys = Aligned::zeros(steps * HEAD_WIDTH);
@@ -166,7 +166,11 @@ impl<T: Packed> Head<T> {
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn attend<V: Lanes, const TILE: usize>(&self, queries: Rows<f32>, out: &mut [f32]) {
+    pub(crate) unsafe fn attend<V: Lanes, const TILE: usize>(
+        &self,
+        queries: Rows<f32>,
+        out: &mut [f32],
+    ) {
         const QUERY_STEPS: usize = HEAD_WIDTH / 2;
         let (width, band_rows) = (2 * V::COUNT, queries.count.clamp(1, BAND_TILES * TILE));
         let (padded, room) = (
@@ -183,7 +187,8 @@ impl<T: Packed> Head<T> {
             for start in (0..queries.count).step_by(band_rows) {
                 let count = band_rows.min(queries.count - start);
                 for (r, pairs) in query_pairs.chunks_mut(QUERY_STEPS).take(count).enumerate() {
-                    // The keys' centres add the same to all of a query's scores, which softmax ignores.
+                    // The keys' centres add the same to all of a query's scores, which softmax
+                    // ignores.
                     let mut query = self.key_channels.units;
                     let values = &queries.row(start + r)[self.offset..][..HEAD_WIDTH];
                     for (scaled, value) in query.iter_mut().zip(values) {

@@ -7,7 +7,7 @@ use super::lanes::{Lanes, MAX_LANES};
 /// # Safety
 /// The processor must have `V`'s instructions.
 #[inline(always)]
-pub unsafe fn apply<V: Lanes>(values: &mut [f32]) {
+pub(crate) unsafe fn apply<V: Lanes>(values: &mut [f32]) {
     let (whole, rest) = values.split_at_mut(values.len() / V::COUNT * V::COUNT);
     let mut padded = [0.0; MAX_LANES];
     padded[..rest.len()].copy_from_slice(rest);

@@ -32,7 +32,7 @@ unsafe extern "C" {
 
 /// Call it before a model is loaded. The first choice stands for the whole process; `None`
 /// leaves everything to ggml.
-pub fn install(instructions: Option<Instructions>) {
+pub(crate) fn install(instructions: Option<Instructions>) {
     CHOSEN.get_or_init(|| {
         // SAFETY: no model is loaded yet, so nothing reads the list that this adds to.
         unsafe { videoarm_hook_ggml(offer) };
@@ -57,9 +57,9 @@ unsafe extern "C" fn offer(op: *const ggml_tensor, thread: c_int, threads: c_int
 /// One of the threads that share an operation.
 #[derive(Clone, Copy)]
 pub(super) struct Worker {
-    pub instructions: Instructions,
-    pub thread: usize,
-    pub threads: usize,
+    pub(crate) instructions: Instructions,
+    pub(crate) thread: usize,
+    pub(crate) threads: usize,
 }
 
 impl Worker {
@@ -69,7 +69,7 @@ impl Worker {
     /// `op` must be a node of a ggml graph, with its sources computed and room for its result,
     /// which overlaps no source unless ggml runs it in place. Only the other workers of the same
     /// operation may touch those tensors meanwhile.
-    pub unsafe fn compute(self, op: &ggml_tensor) -> bool {
+    pub(crate) unsafe fn compute(self, op: &ggml_tensor) -> bool {
         // SAFETY: the same contract.
         let taken = unsafe {
             match op.op {

@@ -9,7 +9,7 @@ use super::{gelu, one_row, pairs, vnni};
 
 /// Instructions that this processor has: a value only ever comes from [`Self::available`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Instructions(Set);
+pub(crate) struct Instructions(Set);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Set {
@@ -43,7 +43,7 @@ macro_rules! with_lanes {
 
 impl Instructions {
     /// The slowest first.
-    pub fn available() -> impl Iterator<Item = Self> {
+    pub(crate) fn available() -> impl Iterator<Item = Self> {
         let avx2 = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("f16c");
@@ -58,7 +58,7 @@ impl Instructions {
         .filter_map(|(set, is_present)| is_present.then_some(Self(set)))
     }
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self.0 {
             Set::Avx2 => "AVX2",
             Set::Avx512 => "AVX-512",

@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 /// No vector has more lanes.
-pub const MAX_LANES: usize = 16;
+pub(crate) const MAX_LANES: usize = 16;
 /// The processor's own prefetcher stops at the end of each page. This reaches into the next.
 const PREFETCH_BYTES: usize = 4096;
 
@@ -13,7 +13,7 @@ const PREFETCH_BYTES: usize = 4096;
 /// # Safety
 /// For every method, the caller must guarantee that the processor has the type's instructions,
 /// and that a pointer is valid for `COUNT` values.
-pub trait Lanes: Copy {
+pub(crate) trait Lanes: Copy {
     const COUNT: usize;
     type Ints: Copy;
 
@@ -102,7 +102,7 @@ pub trait Lanes: Copy {
 
 /// For a loop that streams through memory and has reached `at`.
 #[inline(always)]
-pub fn prefetch_ahead<T>(at: *const T) {
+pub(crate) fn prefetch_ahead<T>(at: *const T) {
     // SAFETY: every x86-64 processor has the instruction, and it never faults.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(at.wrapping_byte_add(PREFETCH_BYTES).cast()) }
 }
@@ -120,7 +120,7 @@ macro_rules! methods {
 
 /// Needs AVX2, FMA and F16C.
 #[derive(Clone, Copy)]
-pub struct Avx2(__m256);
+pub(crate) struct Avx2(__m256);
 
 impl Lanes for Avx2 {
     const COUNT: usize = 8;
@@ -167,7 +167,7 @@ impl Lanes for Avx2 {
 
 /// Needs AVX-512 F and BW, and VNNI where it says so.
 #[derive(Clone, Copy)]
-pub struct Avx512<const VNNI: bool>(__m512);
+pub(crate) struct Avx512<const VNNI: bool>(__m512);
 
 impl<const VNNI: bool> Lanes for Avx512<VNNI> {
     const COUNT: usize = 16;

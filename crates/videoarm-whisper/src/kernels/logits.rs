@@ -17,16 +17,16 @@ use super::rows::{Aligned, ReadRow, Rows};
 use crate::scores::peak;
 
 /// The tokens from here on, which give languages, times and the end, are always scored exactly.
-pub const FIRST_SPECIAL_TOKEN: usize = 50_256;
+pub(crate) const FIRST_SPECIAL_TOKEN: usize = 50_256;
 /// A row's length must be a multiple of this, which fills the widest vector.
-pub const DEPTH_STEP: usize = WEIGHTS_PER_INT * MAX_LANES;
+pub(crate) const DEPTH_STEP: usize = WEIGHTS_PER_INT * MAX_LANES;
 /// A token whose rough score is this near the best one's is scored exactly.
 const MARGIN: f32 = 7.0;
 const WEIGHTS_PER_INT: usize = 8;
 const TOP_LEVEL: f32 = 15.0;
 
 /// The text tokens' weights, each as one of 16 levels from the least of its row to the greatest.
-pub struct CoarseVocabulary {
+pub(crate) struct CoarseVocabulary {
     /// A vector holds four vectors of pairs, each in another four bits of every 16.
     levels: Aligned<i32>,
     /// For each token, the weight at level 0, and the step from one level to the next.
@@ -37,7 +37,7 @@ impl CoarseVocabulary {
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn new<V: Lanes>(weights: ReadRow, depth: usize, tokens: usize) -> Self {
+    pub(crate) unsafe fn new<V: Lanes>(weights: ReadRow, depth: usize, tokens: usize) -> Self {
         assert!(depth.is_multiple_of(DEPTH_STEP));
         let mut levels = Aligned::zeros(tokens * depth / WEIGHTS_PER_INT);
         let (mut ranges, mut row) = (Vec::with_capacity(tokens), Aligned::zeros(depth));
@@ -78,7 +78,7 @@ impl CoarseVocabulary {
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn logits<V: Lanes>(
+    pub(crate) unsafe fn logits<V: Lanes>(
         &self,
         input: &[f32],
         weights: Rows<Block>,

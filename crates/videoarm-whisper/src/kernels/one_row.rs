@@ -5,7 +5,7 @@ use super::q8::{BLOCK, Block};
 use super::rows::{Aligned, Rows};
 
 /// A row of inputs, rounded to pairs of 16-bit integers.
-pub struct Input {
+pub(crate) struct Input {
     pairs: Aligned<i32>,
     /// The quantization scale: the value that 1 in `pairs` stands for.
     unit: f32,
@@ -13,7 +13,7 @@ pub struct Input {
 
 impl Input {
     #[inline(always)]
-    pub fn new(values: &[f32]) -> Self {
+    pub(crate) fn new(values: &[f32]) -> Self {
         // Without their signs, floats are in the same order as their bits.
         let peak = values.iter().map(|value| value.abs().to_bits()).max();
         let unit = f32::from_bits(peak.unwrap_or(0)).max(1e-18) / f32::from(i16::MAX);
@@ -30,7 +30,7 @@ impl Input {
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn dot<V: Lanes>(&self, weights: &[Block]) -> f32 {
+    pub(crate) unsafe fn dot<V: Lanes>(&self, weights: &[Block]) -> f32 {
         let inputs = self.pairs.as_chunks::<{ BLOCK / 2 }>().0;
         assert_eq!(inputs.len(), weights.len());
         // SAFETY: the caller vouches for the instructions; both blocks hold `BLOCK / 2` pairs.
@@ -56,7 +56,7 @@ impl Input {
 /// # Safety
 /// The processor must have `V`'s instructions.
 #[inline(always)]
-pub unsafe fn multiply<V: Lanes>(input: &[f32], weights: Rows<Block>, out: &mut [f32]) {
+pub(crate) unsafe fn multiply<V: Lanes>(input: &[f32], weights: Rows<Block>, out: &mut [f32]) {
     let input = Input::new(input);
     for (column, out) in out.iter_mut().enumerate() {
         // SAFETY: the caller vouches for the instructions.

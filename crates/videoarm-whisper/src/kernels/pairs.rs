@@ -10,13 +10,13 @@ use super::lanes::{Lanes, MAX_LANES, prefetch_ahead};
 use super::rows::{Aligned, ReadRow};
 
 /// Twelve sums leave just enough of AVX2's sixteen registers.
-pub const TILE_ROWS: usize = 6;
+pub(crate) const TILE_ROWS: usize = 6;
 const LENGTH: f32 = 32_000.0;
 /// This many rows stay in the second-level cache while every panel passes over them.
 const BAND_ROWS: usize = 12 * TILE_ROWS;
 
 /// How a panel holds a pair: whole, or as two bytes where the kernel is bound by memory.
-pub trait Stored: Copy + Default {
+pub(crate) trait Stored: Copy + Default {
     /// Both halves of `pair` must fit.
     fn from_pair(pair: i32) -> Self;
 
@@ -57,7 +57,7 @@ impl Stored for [i8; 2] {
 /// # Safety
 /// The processor must have `V`'s instructions.
 #[inline(always)]
-pub unsafe fn multiply<V: Lanes>(
+pub(crate) unsafe fn multiply<V: Lanes>(
     inputs: ReadRow,
     weights: ReadRow,
     depth: usize,
@@ -108,7 +108,7 @@ pub unsafe fn multiply<V: Lanes>(
 /// # Safety
 /// The processor must have `V`'s instructions.
 #[inline(always)]
-pub unsafe fn round_row<V: Lanes>(values: &[f32], pairs: &mut [i32]) -> f32 {
+pub(crate) unsafe fn round_row<V: Lanes>(values: &[f32], pairs: &mut [i32]) -> f32 {
     // SAFETY: the caller vouches for the instructions, and the parts are whole vectors.
     unsafe {
         let mut squares = [V::splat(0.0); 2];
@@ -129,7 +129,7 @@ pub unsafe fn round_row<V: Lanes>(values: &[f32], pairs: &mut [i32]) -> f32 {
 /// # Safety
 /// The processor must have `V`'s instructions.
 #[inline(always)]
-pub unsafe fn scale_to_pairs<V: Lanes>(values: &[f32], factor: f32, pairs: &mut [i32]) {
+pub(crate) unsafe fn scale_to_pairs<V: Lanes>(values: &[f32], factor: f32, pairs: &mut [i32]) {
     let parts = values.chunks_exact(2 * V::COUNT);
     for (part, pairs) in parts.zip(pairs.chunks_exact_mut(V::COUNT)) {
         // SAFETY: the caller vouches for the instructions, and the parts are whole vectors.
@@ -143,7 +143,7 @@ pub unsafe fn scale_to_pairs<V: Lanes>(values: &[f32], factor: f32, pairs: &mut 
 
 /// Puts a row of pairs into its place among panels that are `width` rows wide.
 #[inline(always)]
-pub fn set_column<T: Stored>(panels: &mut [T], width: usize, column: usize, pairs: &[i32]) {
+pub(crate) fn set_column<T: Stored>(panels: &mut [T], width: usize, column: usize, pairs: &[i32]) {
     let panel = &mut panels[column / width * width * pairs.len()..];
     for (step, &pair) in panel.chunks_exact_mut(width).zip(pairs) {
         step[column % width] = T::from_pair(pair);
@@ -155,7 +155,7 @@ pub fn set_column<T: Stored>(panels: &mut [T], width: usize, column: usize, pair
 /// # Safety
 /// The processor must have `V`'s instructions.
 #[inline(always)]
-pub unsafe fn tile<V: Lanes, T: Stored, const ROWS: usize>(
+pub(crate) unsafe fn tile<V: Lanes, T: Stored, const ROWS: usize>(
     rows: &[i32],
     panel: &[T],
 ) -> [[V; 2]; ROWS] {
@@ -187,7 +187,7 @@ pub unsafe fn tile<V: Lanes, T: Stored, const ROWS: usize>(
 /// # Safety
 /// The processor must have `V`'s instructions.
 #[inline(always)]
-pub unsafe fn store_tile<V: Lanes, const ROWS: usize>(
+pub(crate) unsafe fn store_tile<V: Lanes, const ROWS: usize>(
     tile: [[V; 2]; ROWS],
     rows: usize,
     out: &mut [f32],

@@ -13,7 +13,7 @@ use super::q8::{BLOCK, Block};
 use super::rows::Rows;
 
 /// What one of ggml's types is made of.
-pub trait Element {
+pub(crate) trait Element {
     const TYPE: ggml_type;
     /// How many of a tensor's values one holds.
     const VALUES: usize = 1;
@@ -34,10 +34,10 @@ impl Element for Block {
 
 /// A tensor whose memory is rows of `len` values with no gaps.
 #[derive(Clone, Copy)]
-pub struct Matrix<'a> {
+pub(crate) struct Matrix<'a> {
     tensor: &'a ggml_tensor,
-    pub count: usize,
-    pub len: usize,
+    pub(crate) count: usize,
+    pub(crate) len: usize,
 }
 
 impl<'a> Matrix<'a> {
@@ -46,7 +46,7 @@ impl<'a> Matrix<'a> {
     /// # Safety
     /// The tensor's data must be allocated as its sizes and strides say. While a slice or a row
     /// is being read from the result, nothing may write to that part of it.
-    pub unsafe fn of(tensor: &'a ggml_tensor) -> Option<Self> {
+    pub(crate) unsafe fn of(tensor: &'a ggml_tensor) -> Option<Self> {
         // SAFETY: these only read the tensor's sizes, and a static table of types.
         let (is_dense, count, traits) = unsafe {
             let traits = &*ggml_get_type_traits(tensor.type_);
@@ -66,7 +66,7 @@ impl<'a> Matrix<'a> {
     ///
     /// # Safety
     /// As for [`Self::of`].
-    pub unsafe fn of_heads<T: Element>(tensor: &'a ggml_tensor) -> Option<Self> {
+    pub(crate) unsafe fn of_heads<T: Element>(tensor: &'a ggml_tensor) -> Option<Self> {
         let [channels, count, heads, batch] = tensor.ne.map(|size| size as usize);
         let (size, len) = (size_of::<T>(), heads * HEAD_WIDTH);
         let has_heads_in_turn = (tensor.type_, channels, batch) == (T::TYPE, HEAD_WIDTH, 1)
@@ -74,16 +74,16 @@ impl<'a> Matrix<'a> {
         has_heads_in_turn.then_some(Self { tensor, count, len })
     }
 
-    pub fn holds<T: Element>(&self) -> bool {
+    pub(crate) fn holds<T: Element>(&self) -> bool {
         self.tensor.type_ == T::TYPE
     }
 
-    pub fn address(&self) -> usize {
+    pub(crate) fn address(&self) -> usize {
         self.tensor.data.addr()
     }
 
     /// Panics unless the tensor [holds](Self::holds) `T` and has these rows.
-    pub fn rows<T: Element>(&self, range: Range<usize>) -> Rows<'a, T> {
+    pub(crate) fn rows<T: Element>(&self, range: Range<usize>) -> Rows<'a, T> {
         let (first, count) = self.locate::<T>(range);
         // SAFETY: the rows lie within the data, which nothing writes to, as `of` was promised.
         Rows::new(
@@ -96,14 +96,14 @@ impl<'a> Matrix<'a> {
     ///
     /// # Safety
     /// Nothing else may read or write these rows while the slice lives.
-    pub unsafe fn rows_mut(&self, range: Range<usize>) -> &'a mut [f32] {
+    pub(crate) unsafe fn rows_mut(&self, range: Range<usize>) -> &'a mut [f32] {
         let (first, count) = self.locate::<f32>(range);
         // SAFETY: the rows lie within the data, and the caller has them to itself.
         unsafe { slice::from_raw_parts_mut(first, count) }
     }
 
     /// One row as floats, whatever the tensor's type.
-    pub fn read_row(&self, index: usize, row: &mut [f32]) {
+    pub(crate) fn read_row(&self, index: usize, row: &mut [f32]) {
         assert!(index < self.count && row.len() == self.len);
         // SAFETY: the table of types is static, and the row lies within the data.
         unsafe {

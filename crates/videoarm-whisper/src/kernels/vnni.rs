@@ -33,7 +33,7 @@ struct PanelBlock {
 
 /// `out[r][c] = inputs[r] · weights[c]`.
 #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
-pub fn multiply(inputs: Rows<f32>, weights: Rows<Block>, out: &mut [f32]) {
+pub(crate) fn multiply(inputs: Rows<f32>, weights: Rows<Block>, out: &mut [f32]) {
     // This many rows stay in the second-level cache while every panel passes over them.
     const BAND_ROWS: usize = 32 * TILE_ROWS;
     assert_eq!(inputs.len, weights.len * BLOCK);

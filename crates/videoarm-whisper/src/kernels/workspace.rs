@@ -9,7 +9,7 @@ use super::logits::CoarseVocabulary;
 use crate::error::ShouldStop;
 
 /// The smaller copies of one model's weights, which its sessions share.
-pub struct ModelCopies {
+pub(crate) struct ModelCopies {
     pub(super) vocabulary: OnceLock<CoarseVocabulary>,
     /// The text tokens that the decoder may forbid one by one.
     pub(super) suppressible: Vec<usize>,
@@ -17,7 +17,7 @@ pub struct ModelCopies {
 
 impl ModelCopies {
     /// The copies themselves are made on first use.
-    pub fn new(suppressible: Vec<usize>) -> Self {
+    pub(crate) fn new(suppressible: Vec<usize>) -> Self {
         Self {
             vocabulary: OnceLock::new(),
             suppressible,
@@ -26,7 +26,7 @@ impl ModelCopies {
 }
 
 /// The kernels' state for one session.
-pub struct Workspace {
+pub(crate) struct Workspace {
     pub(super) model: Arc<ModelCopies>,
     /// The window's keys and values for each layer of the decoder, by the address of the keys.
     pub(super) window: Vec<(usize, Vec<Head<[i8; 2]>>)>,
@@ -44,7 +44,7 @@ thread_local! {
 static ABANDONED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
 impl Workspace {
-    pub fn new(model: &Arc<ModelCopies>, should_stop: &ShouldStop) -> Self {
+    pub(crate) fn new(model: &Arc<ModelCopies>, should_stop: &ShouldStop) -> Self {
         Self {
             model: Arc::clone(model),
             window: Vec::new(),
@@ -54,13 +54,13 @@ impl Workspace {
     }
 
     /// Call it before the encoder runs again.
-    pub fn forget_window(&mut self) {
+    pub(crate) fn forget_window(&mut self) {
         self.window.clear();
     }
 
     /// Runs `compute` with this workspace at the kernels' disposal. Its results are garbage if
     /// `should_stop` has returned true meanwhile.
-    pub fn lend<R>(&mut self, compute: impl FnOnce() -> R) -> R {
+    pub(crate) fn lend<R>(&mut self, compute: impl FnOnce() -> R) -> R {
         let placeholder = Self::new(&self.model, &self.should_stop);
         LENT.set(Some(std::mem::replace(self, placeholder)));
         let result = compute();

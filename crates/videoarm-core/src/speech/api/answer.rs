@@ -14,7 +14,7 @@ const MAX_SPEAKER_CHARS: usize = 60;
 const CLEARLY_NO_SPEECH: f32 = 0.6;
 
 #[derive(Deserialize)]
-pub struct Transcription {
+pub(crate) struct Transcription {
     text: String,
     language: Option<String>,
     segments: Option<Vec<TimedText>>,
@@ -32,12 +32,12 @@ struct TimedText {
 }
 
 impl Transcription {
-    pub fn lacks_times(&self) -> bool {
+    pub(crate) fn lacks_times(&self) -> bool {
         self.segments.as_ref().is_none_or(Vec::is_empty) && !self.text.trim().is_empty()
     }
 
     /// `part` is what was sent of the chunk. `hide` takes secrets out of the server's text.
-    pub fn segments(
+    pub(crate) fn segments(
         self,
         audio: &SpeakerAudio,
         part: Span,

@@ -20,20 +20,20 @@ const PATIENCE: Duration = Duration::from_secs(300);
 const MAX_REPLY_BYTES: u64 = 8 << 20;
 
 /// For a failure whose cause is not known.
-pub fn general_hint() -> Message {
+pub(crate) fn general_hint() -> Message {
     message!("Check WHISPER_BASE_URL, WHISPER_API_KEY and WHISPER_MODEL, or use <source> whisper.")
 }
 
-pub struct Client {
+pub(crate) struct Client {
     url: String,
     secret: Option<String>,
     agent: Agent,
 }
 
 pub struct Response {
-    pub status: u16,
-    pub body: String,
-    pub is_from_whisper_cpp: bool,
+    pub(crate) status: u16,
+    pub(crate) body: String,
+    pub(crate) is_from_whisper_cpp: bool,
 }
 
 impl Response {
@@ -48,7 +48,7 @@ impl Response {
 }
 
 impl Client {
-    pub fn new(settings: &Settings) -> Result<Self> {
+    pub(crate) fn new(settings: &Settings) -> Result<Self> {
         let not_configured = |message: &str| {
             Error::new(
                 Code::ApiNotConfigured,
@@ -82,12 +82,12 @@ impl Client {
     }
 
     /// The endpoint's URL without credentials.
-    pub fn address(&self) -> String {
+    pub(crate) fn address(&self) -> String {
         redact_urls(&self.url)
     }
 
     /// Tries again after a lost connection, 429 or 5xx, and gives the last response.
-    pub fn post(
+    pub(crate) fn post(
         &self,
         ctx: &Context,
         deadline: Option<Instant>,
@@ -142,7 +142,7 @@ impl Client {
         request.send(form(wav, fields)?)
     }
 
-    pub fn refusal(&self, Response { status, body, .. }: &Response) -> Error {
+    pub(crate) fn refusal(&self, Response { status, body, .. }: &Response) -> Error {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let cause = self.excerpt(json["error"]["message"].as_str().unwrap_or(body));
         let hint = match status {
@@ -163,13 +163,14 @@ impl Client {
         )
     }
 
-    pub fn excerpt(&self, text: &str) -> String {
+    pub(crate) fn excerpt(&self, text: &str) -> String {
         let line = segment::one_line(&self.without_secret(text));
         shorten(&redact_urls(&line), 300)
     }
 
-    /// Some servers quote the key back. A short dummy key such as `x` is left, or words would be lost.
-    pub fn without_secret(&self, text: &str) -> String {
+    /// Some servers quote the key back. A short dummy key such as `x` is left, or words would be
+    /// lost.
+    pub(crate) fn without_secret(&self, text: &str) -> String {
         match self.secret.as_deref().filter(|secret| secret.len() >= 6) {
             Some(secret) => text.replace(secret, "***"),
             None => text.to_owned(),

@@ -5,7 +5,10 @@ use ureq::unversioned::multipart::{Form, Part};
 use crate::speech::sound::pcm;
 
 /// Empty fields are left out.
-pub fn form<'a>(wav: &'a [u8], fields: &[(&'a str, &'a str)]) -> Result<Form<'a>, ureq::Error> {
+pub(crate) fn form<'a>(
+    wav: &'a [u8],
+    fields: &[(&'a str, &'a str)],
+) -> Result<Form<'a>, ureq::Error> {
     let given = fields.iter().filter(|(_, value)| !value.is_empty());
     let form = given.fold(Form::new(), |form, (name, value)| form.text(name, value));
     let file = Part::bytes(wav).file_name("audio.wav");
@@ -13,7 +16,7 @@ pub fn form<'a>(wav: &'a [u8], fields: &[(&'a str, &'a str)]) -> Result<Form<'a>
 }
 
 /// The samples as a 16-bit mono WAV file.
-pub fn wav(samples: &[f32]) -> Vec<u8> {
+pub(crate) fn wav(samples: &[f32]) -> Vec<u8> {
     let (bytes, rate) = (2 * samples.len() as u32, pcm::RATE as u32);
     let pair = |low: u32, high: u32| (low | high << 16).to_le_bytes();
     let header = [

@@ -25,10 +25,10 @@ const DEFAULT_MODEL: &str = "whisper-1";
 const UNTIMED_SECONDS: f64 = 10.0;
 
 /// A transcription service, and one of its models.
-pub struct Endpoint {
+pub(crate) struct Endpoint {
     client: Client,
     /// The name that requests give.
-    pub model: String,
+    pub(crate) model: String,
     dialect: Mutex<Dialect>,
 }
 
@@ -80,7 +80,7 @@ impl Dialect {
 
 impl Endpoint {
     /// The endpoint that the settings name. Nothing is sent yet.
-    pub fn new(settings: &Settings, model: Option<&str>) -> Result<Self> {
+    pub(crate) fn new(settings: &Settings, model: Option<&str>) -> Result<Self> {
         let model = model.or(settings.speech_model.as_deref());
         let model = model.unwrap_or(DEFAULT_MODEL).to_owned();
         Ok(Self {

@@ -12,13 +12,13 @@ use crate::models::weights;
 use crate::system::files::{Access, AtomicFile};
 use crate::system::{Context, IoContext, Result};
 
-pub const CONFIG: &str = "config.json";
+pub(crate) const CONFIG: &str = "config.json";
 /// Either one will do.
-pub const VOCABULARIES: [&str; 2] = ["vocab.json", "tokenizer.json"];
+pub(crate) const VOCABULARIES: [&str; 2] = ["vocab.json", "tokenizer.json"];
 
 const ENGLISH_VOCABULARY: u32 = 51_864;
 
-pub fn convert(ctx: &Context, folder: &Path, destination: &Path) -> Result<()> {
+pub(crate) fn convert(ctx: &Context, folder: &Path, destination: &Path) -> Result<()> {
     let shape = shape(folder)?;
     let tokens = tokens(folder, &shape)?;
     let tensors = weights::tensors(WHISPER, folder)?;
@@ -54,7 +54,7 @@ pub fn convert(ctx: &Context, folder: &Path, destination: &Path) -> Result<()> {
 }
 
 /// Reads the sizes from a folder's configuration, and refuses what is not Whisper.
-pub fn shape(folder: &Path) -> Result<Shape> {
+pub(crate) fn shape(folder: &Path) -> Result<Shape> {
     if !folder.join(CONFIG).is_file() {
         return Err(WHISPER.lacks(folder, CONFIG));
     }

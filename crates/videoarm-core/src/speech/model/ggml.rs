@@ -15,7 +15,7 @@ use crate::models::family::Family;
 use crate::system::{IoContext, Result};
 
 /// How errors name Whisper's models, whichever reader finds one unusable.
-pub const WHISPER: Family = Family {
+pub(crate) const WHISPER: Family = Family {
     name: "Whisper",
     advice: "Give a whole whisper.cpp (ggml) file, or a Whisper repository or folder with \
              config.json, its vocabulary and model.safetensors.",
@@ -24,26 +24,26 @@ pub const WHISPER: Family = Family {
 const MAGIC: u32 = 0x6767_6d6c;
 /// q8_0, plus 1000 times the version of the quantisation.
 const Q8_FILE_TYPE: u32 = 2007;
-pub const Q8_BLOCK: usize = 32;
+pub(crate) const Q8_BLOCK: usize = 32;
 
 /// The sizes of a model, as the file's header and the hub's `config.json` state them.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(default)]
-pub struct Shape {
-    pub vocab_size: u32,
-    pub max_source_positions: u32,
-    pub d_model: u32,
-    pub encoder_attention_heads: u32,
-    pub encoder_layers: u32,
-    pub max_target_positions: u32,
-    pub decoder_attention_heads: u32,
-    pub decoder_layers: u32,
-    pub num_mel_bins: u32,
+pub(crate) struct Shape {
+    pub(crate) vocab_size: u32,
+    pub(crate) max_source_positions: u32,
+    pub(crate) d_model: u32,
+    pub(crate) encoder_attention_heads: u32,
+    pub(crate) encoder_layers: u32,
+    pub(crate) max_target_positions: u32,
+    pub(crate) decoder_attention_heads: u32,
+    pub(crate) decoder_layers: u32,
+    pub(crate) num_mel_bins: u32,
 }
 
 impl Shape {
     /// Whether whisper.cpp can run it.
-    pub fn is_whisper(&self) -> bool {
+    pub(crate) fn is_whisper(&self) -> bool {
         let has_usual_heads = |heads: u32| (1..=64).contains(&heads) && heads * 64 == self.d_model;
         (51_864..=51_866).contains(&self.vocab_size)
             && (self.max_source_positions, self.max_target_positions) == (1500, 448)
@@ -94,14 +94,18 @@ impl Shape {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Precision {
+pub(crate) enum Precision {
     F32 = 0,
     F16 = 1,
     /// Bytes, with a scale for each `Q8_BLOCK` of them.
     Q8 = 8,
 }
 
-pub fn write_header(out: &mut impl Write, shape: &Shape, tokens: &[Vec<u8>]) -> io::Result<()> {
+pub(crate) fn write_header(
+    out: &mut impl Write,
+    shape: &Shape,
+    tokens: &[Vec<u8>],
+) -> io::Result<()> {
     write_numbers(out, &[MAGIC])?;
     write_numbers(out, &shape.header(Q8_FILE_TYPE))?;
     let filters = mel::filters(shape.num_mel_bins as usize);
@@ -114,7 +118,7 @@ pub fn write_header(out: &mut impl Write, shape: &Shape, tokens: &[Vec<u8>]) -> 
 }
 
 /// `sizes` go from the outermost to the innermost; the values follow by [`write_values`].
-pub fn write_tensor_header(
+pub(crate) fn write_tensor_header(
     out: &mut impl Write,
     name: &str,
     sizes: &[u32],
@@ -126,7 +130,11 @@ pub fn write_tensor_header(
     out.write_all(name.as_bytes())
 }
 
-pub fn write_values(out: &mut impl Write, precision: Precision, values: &[f32]) -> io::Result<()> {
+pub(crate) fn write_values(
+    out: &mut impl Write,
+    precision: Precision,
+    values: &[f32],
+) -> io::Result<()> {
     let mut bytes = Vec::with_capacity(4 * values.len());
     match precision {
         Precision::F32 => bytes.extend(values.iter().flat_map(|value| value.to_le_bytes())),
@@ -149,12 +157,12 @@ fn write_numbers(out: &mut impl Write, numbers: &[u32]) -> io::Result<()> {
     numbers.iter().try_for_each(write)
 }
 
-pub fn has_magic(path: &Path) -> bool {
+pub(crate) fn has_magic(path: &Path) -> bool {
     let first = File::open(path).and_then(|mut file| read_numbers(&mut file));
     first.is_ok_and(|first| first == [MAGIC])
 }
 
-pub fn check(path: &Path) -> Result<()> {
+pub(crate) fn check(path: &Path) -> Result<()> {
     let file = File::open(path).cannot("read", path)?;
     let length = file.metadata().cannot("read", path)?.len();
     walk(&mut BufReader::new(file), length).map_err(|error| match error.kind() {

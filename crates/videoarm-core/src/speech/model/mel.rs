@@ -1,6 +1,6 @@
 //! Whisper's mel filter bank. A ggml file holds it; not every repository does.
 
-pub const FREQUENCY_BINS: usize = 201;
+pub(crate) const FREQUENCY_BINS: usize = 201;
 const TOP_HZ: f64 = 8000.0;
 
 /// Slaney's scale is linear up to here, and logarithmic above.
@@ -8,7 +8,7 @@ const KNEE_HZ: f64 = 1000.0;
 const KNEE_MEL: f64 = 15.0;
 
 /// A row of `FREQUENCY_BINS` weights for each band: triangles of equal area.
-pub fn filters(bands: usize) -> Vec<f32> {
+pub(crate) fn filters(bands: usize) -> Vec<f32> {
     let step = 6.4_f64.ln() / 27.0;
     let top_mel = KNEE_MEL + (TOP_HZ / KNEE_HZ).ln() / step;
     let corner_hz = |corner: usize| match top_mel * corner as f64 / (bands + 1) as f64 {

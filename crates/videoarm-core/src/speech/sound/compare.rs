@@ -9,7 +9,7 @@
 const FRAME: usize = 256;
 const FRAMES_PER_BLOCK: usize = 8;
 /// The samples in a block: 128 ms, which is shorter than a word.
-pub const BLOCK: usize = FRAME * FRAMES_PER_BLOCK;
+pub(crate) const BLOCK: usize = FRAME * FRAMES_PER_BLOCK;
 /// How many blocks on each side the tests take in.
 const REACH: usize = 4;
 const MAX_LAG_FRAMES: usize = 3;
@@ -25,19 +25,19 @@ const MIN_ENERGY_OVER_NOISE: f32 = 2.0;
 const MIN_ENERGY_SHARE: f32 = 1e-5;
 
 /// What the comparisons need of some samples.
-pub struct Signal {
+pub(crate) struct Signal {
     /// The samples after pre-emphasis, so that no single low tone decides a correlation.
-    pub emphasised: Vec<f32>,
+    pub(crate) emphasised: Vec<f32>,
     /// The energy of each block of `emphasised`.
-    pub energies: Vec<f32>,
+    pub(crate) energies: Vec<f32>,
     /// Whether each block stands out from the noise.
-    pub active: Vec<bool>,
+    pub(crate) active: Vec<bool>,
     /// For each frame, the change of the logarithm of the energy: plain, then emphasised.
     level_changes: Vec<f32>,
 }
 
 impl Signal {
-    pub fn of(samples: &[f32]) -> Self {
+    pub(crate) fn of(samples: &[f32]) -> Self {
         let samples = &samples[..samples.len() / BLOCK * BLOCK];
         let before = std::iter::once(&0.0).chain(samples);
         let emphasised = Vec::from_iter(samples.iter().zip(before).map(|(a, b)| a - 0.9 * b));
@@ -67,32 +67,32 @@ impl Signal {
         }
     }
 
-    pub fn blocks(&self) -> std::ops::Range<usize> {
+    pub(crate) fn blocks(&self) -> std::ops::Range<usize> {
         0..self.energies.len()
     }
 
     /// The energy of a block and its neighbours, so that a short delay or echo changes little.
-    pub fn level(&self, block: usize) -> f32 {
+    pub(crate) fn level(&self, block: usize) -> f32 {
         around(&self.energies, block, 1).iter().sum::<f32>() + SILENT_ENERGY
     }
 }
 
 /// How alike two signals are around one block.
 #[derive(Debug, Clone, Copy)]
-pub struct Likeness {
+pub(crate) struct Likeness {
     waveform_correlation: f32,
-    pub is_same_sound: bool,
+    pub(crate) is_same_sound: bool,
 }
 
 impl Likeness {
     /// Whether adding the signals would cancel some of the sound.
-    pub fn is_opposite(self) -> bool {
+    pub(crate) fn is_opposite(self) -> bool {
         self.waveform_correlation < -SAME_WAVEFORM
     }
 }
 
 /// Compares two signals of one length, block by block.
-pub fn compare(a: &Signal, b: &Signal) -> Vec<Likeness> {
+pub(crate) fn compare(a: &Signal, b: &Signal) -> Vec<Likeness> {
     let pairs = a.emphasised.chunks(BLOCK).zip(b.emphasised.chunks(BLOCK));
     let products = Vec::from_iter(pairs.map(|(a, b)| dot(a, b)));
     let likeness = |block| {
@@ -123,12 +123,12 @@ fn correlation(product: f32, energy: f32, other_energy: f32) -> f32 {
 }
 
 /// The value at `index`, and up to `reach` values on each side of it.
-pub fn around<T>(values: &[T], index: usize, reach: usize) -> &[T] {
+pub(crate) fn around<T>(values: &[T], index: usize, reach: usize) -> &[T] {
     &values[index.saturating_sub(reach)..values.len().min(index + reach + 1)]
 }
 
 /// The dot product over the length of the shorter, in eight sums that the compiler vectorises.
-pub fn dot(left: &[f32], right: &[f32]) -> f32 {
+pub(crate) fn dot(left: &[f32], right: &[f32]) -> f32 {
     let length = left.len().min(right.len());
     let [left, right] = [left, right].map(|values| values[..length].as_chunks::<8>());
     let mut sums = [0.0; 8];

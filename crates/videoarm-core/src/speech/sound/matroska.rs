@@ -2,13 +2,13 @@
 
 use std::io::{self, Read};
 
-pub struct Blocks<R> {
-    pub stream: R,
+pub(crate) struct Blocks<R> {
+    pub(crate) stream: R,
     cluster_millis: u64,
 }
 
 impl<R: Read> Blocks<R> {
-    pub fn new(stream: R) -> Self {
+    pub(crate) fn new(stream: R) -> Self {
         Self {
             stream,
             cluster_millis: 0,
@@ -17,7 +17,7 @@ impl<R: Read> Blocks<R> {
 
     /// The next block's start in seconds, and its interleaved samples. Fails with `UnexpectedEof`
     /// at the end.
-    pub fn next(&mut self) -> io::Result<(f64, Vec<f32>)> {
+    pub(crate) fn next(&mut self) -> io::Result<(f64, Vec<f32>)> {
         // Element ids without their length marks.
         const SEGMENT: u64 = 0x0853_8067;
         const CLUSTER: u64 = 0x0f43_b675;

@@ -1,4 +1,5 @@
-//! Chooses the audio tracks that a clip must mix to have all the transcribed speech, each sound once.
+//! Chooses the audio tracks that a clip must mix to have all the transcribed speech, each sound
+//! once.
 
 use super::pcm::{self, RATE, Readers};
 use super::separate;

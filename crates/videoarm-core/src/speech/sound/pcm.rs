@@ -21,9 +21,9 @@ use crate::message;
 use crate::system::process::Process;
 use crate::system::{Code, Context, Error, Result, files, lock};
 
-pub const RATE: usize = videoarm_whisper::SAMPLE_RATE;
+pub(crate) const RATE: usize = videoarm_whisper::SAMPLE_RATE;
 /// The samples in a section. Starting ffmpeg costs about as much as decoding this many.
-pub const SECTION: usize = 240 * RATE;
+pub(crate) const SECTION: usize = 240 * RATE;
 /// Timestamps jitter. Following them more closely than this would put clicks in the sound.
 const MAX_DRIFT: usize = RATE / 12;
 /// Sound that ends sooner than this before its last packet was not read whole.
@@ -41,37 +41,37 @@ const DAMAGE_REPORTS: [&str; 4] = [
 /// How they say that the disk or the network failed, which is no fault of the file.
 const READ_FAILURES: [&str; 3] = ["Input/output error", "I/O error", "Stale file handle"];
 
-pub fn seconds(samples: usize) -> f64 {
+pub(crate) fn seconds(samples: usize) -> f64 {
     samples as f64 / RATE as f64
 }
 
-pub fn samples(seconds: f64) -> usize {
+pub(crate) fn samples(seconds: f64) -> usize {
     (seconds * RATE as f64).round() as usize
 }
 
 /// The channels of one track, all of one length.
-pub struct TrackSound<'a> {
-    pub track: &'a AudioTrack,
-    pub channels: Vec<Vec<f32>>,
+pub(crate) struct TrackSound<'a> {
+    pub(crate) track: &'a AudioTrack,
+    pub(crate) channels: Vec<Vec<f32>>,
 }
 
 /// Reads the same windows from several tracks.
-pub struct Readers<'a>(Vec<Reader<'a>>);
+pub(crate) struct Readers<'a>(Vec<Reader<'a>>);
 
 impl<'a> Readers<'a> {
-    pub fn new(ctx: &'a Context, media: &'a Media, tracks: &[&'a AudioTrack]) -> Self {
+    pub(crate) fn new(ctx: &'a Context, media: &'a Media, tracks: &[&'a AudioTrack]) -> Self {
         let reader = |&track| Reader::new(ctx, media, track);
         Self(tracks.iter().map(reader).collect())
     }
 
     /// Each track's samples from `start` to `end`. Windows that move forward share the decoding,
     /// even if they overlap.
-    pub fn window(&mut self, start: usize, end: usize) -> Result<Vec<TrackSound<'a>>> {
+    pub(crate) fn window(&mut self, start: usize, end: usize) -> Result<Vec<TrackSound<'a>>> {
         (self.0.iter_mut().map(|one| one.window(start, end))).collect()
     }
 
     /// Whether any of the sound read so far was lost or broken.
-    pub fn is_damaged(&self) -> bool {
+    pub(crate) fn is_damaged(&self) -> bool {
         self.0.iter().any(|reader| reader.is_damaged)
     }
 }

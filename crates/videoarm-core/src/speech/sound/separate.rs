@@ -27,16 +27,16 @@ const MAX_NAME_CHARS: usize = 60;
 
 /// One track or channel that is transcribed as one speaker.
 #[derive(Debug)]
-pub struct Feed {
+pub(crate) struct Feed {
     /// The track's place among the file's audio tracks, from 0.
-    pub track: usize,
+    pub(crate) track: usize,
     /// Such as `track 1` or `left`; `None` for the whole of the only track.
-    pub name: Option<String>,
-    pub samples: Vec<f32>,
+    pub(crate) name: Option<String>,
+    pub(crate) samples: Vec<f32>,
 }
 
 /// The main track must come first, since a sound that two tracks share is kept in the first.
-pub fn feeds(sounds: Vec<TrackSound>) -> Vec<Feed> {
+pub(crate) fn feeds(sounds: Vec<TrackSound>) -> Vec<Feed> {
     let tracks = Vec::from_iter(sounds.iter().map(|sound| sound.track));
     let mut feeds = Vec::new();
     for TrackSound { track, channels } in sounds {

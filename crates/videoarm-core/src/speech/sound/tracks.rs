@@ -21,9 +21,9 @@ const ROLES_BY_TITLE: [(&str, &str); 6] = [
 ];
 
 #[derive(Debug)]
-pub struct TrackSelection<'a> {
+pub(crate) struct TrackSelection<'a> {
     /// The main one first.
-    pub selected: Vec<&'a AudioTrack>,
+    pub(crate) selected: Vec<&'a AudioTrack>,
     /// The tracks that are left out, each as the warning names it.
     skipped: Vec<String>,
 }
@@ -31,7 +31,7 @@ pub struct TrackSelection<'a> {
 impl<'a> TrackSelection<'a> {
     /// `main`, and unless it was asked for alone, the tracks that go with it. A track that cannot
     /// be decoded is left out, and if that is `main`, another takes its place.
-    pub fn around(main: &'a AudioTrack, all: &'a [AudioTrack], is_alone: bool) -> Self {
+    pub(crate) fn around(main: &'a AudioTrack, all: &'a [AudioTrack], is_alone: bool) -> Self {
         let may_replace = main.undecodable && !is_alone;
         let stand_ins = all.iter().filter(|other| may_replace && !other.undecodable);
         let main = (stand_ins.min_by_key(|other| role(other).is_some())).unwrap_or(main);
@@ -52,7 +52,7 @@ impl<'a> TrackSelection<'a> {
         Self { selected, skipped }
     }
 
-    pub fn warning(&self) -> Option<Message> {
+    pub(crate) fn warning(&self) -> Option<Message> {
         let (noun, verb) = match self.skipped.len() {
             0 => return None,
             1 => ("track", "was"),
@@ -81,7 +81,7 @@ fn role(track: &AudioTrack) -> Option<&str> {
 pub(super) mod tests {
     use super::*;
 
-    pub fn untagged_track(index: usize) -> AudioTrack {
+    pub(crate) fn untagged_track(index: usize) -> AudioTrack {
         AudioTrack {
             index,
             stream_index: index,

@@ -29,10 +29,10 @@ const MIN_ENERGY_SWING: f32 = 2.5;
 
 /// The stretches that sound like a voice, in seconds from the start of some samples.
 #[derive(Debug, Clone, Default)]
-pub struct Voice(Vec<(f64, f64)>);
+pub(crate) struct Voice(Vec<(f64, f64)>);
 
 impl Voice {
-    pub fn of(samples: &[f32]) -> Self {
+    pub(crate) fn of(samples: &[f32]) -> Self {
         let (mut runs, mut frame) = (Vec::new(), 0);
         let time = |frame| pcm::seconds(frame * FRAME);
         for run in scores(samples).chunk_by(|a, b| (*a > THRESHOLD) == (*b > THRESHOLD)) {
@@ -44,7 +44,7 @@ impl Voice {
         Self(runs)
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
@@ -53,31 +53,31 @@ impl Voice {
         self.0.iter().map(clip).filter(|(start, end)| start < end)
     }
 
-    pub fn seconds_within(&self, start: f64, end: f64) -> f64 {
+    pub(crate) fn seconds_within(&self, start: f64, end: f64) -> f64 {
         self.within(start, end).map(|(from, to)| to - from).sum()
     }
 
     /// The first and last moment with a voice in a range.
-    pub fn extent(&self, start: f64, end: f64) -> Option<(f64, f64)> {
+    pub(crate) fn extent(&self, start: f64, end: f64) -> Option<(f64, f64)> {
         let (first, _) = self.within(start, end).next()?;
         Some((first, self.within(start, end).next_back()?.1))
     }
 
     /// The middle of a long silence in a range, with more than a click of voice on each side.
-    pub fn long_pause_within(&self, start: f64, end: f64) -> Option<f64> {
+    pub(crate) fn long_pause_within(&self, start: f64, end: f64) -> Option<f64> {
         let mut pauses = self.pauses_within(start, end, LONG_PAUSE_SECONDS, PHRASE_SECONDS);
         pauses.next().map(|(from, to)| from.midpoint(to))
     }
 
     /// The middle of the longest pause in a range, if any is long enough to lie between words.
-    pub fn longest_pause_within(&self, start: f64, end: f64) -> Option<f64> {
+    pub(crate) fn longest_pause_within(&self, start: f64, end: f64) -> Option<f64> {
         self.pauses_within(start, end, MIN_PAUSE_SECONDS, PHRASE_SECONDS)
             .max_by(by_length)
             .map(|(from, to)| from.midpoint(to))
     }
 
     /// The voice in a range, with its margins, cut at pauses into parts of `most` seconds or less.
-    pub fn utterances(&self, range: Span, most: f64) -> Vec<Span> {
+    pub(crate) fn utterances(&self, range: Span, most: f64) -> Vec<Span> {
         let Some(whole) = self.with_margins(range) else {
             return Vec::new();
         };
@@ -95,7 +95,7 @@ impl Voice {
     }
 
     /// The part of a range from just before its first voice to just after its last.
-    pub fn with_margins(&self, range: Span) -> Option<Span> {
+    pub(crate) fn with_margins(&self, range: Span) -> Option<Span> {
         let (first, last) = self.extent(range.start, range.end)?;
         Some(Span {
             start: (first - MARGIN_SECONDS).max(range.start),
@@ -122,7 +122,7 @@ impl Voice {
 
     /// Whisper starts a phrase where the one before it ended, give or take a few tenths of a
     /// second. So where a pause lies that near, the phrase starts after it.
-    pub fn onset_near(&self, time: f64) -> Option<f64> {
+    pub(crate) fn onset_near(&self, time: f64) -> Option<f64> {
         const REACH: f64 = 0.4;
         let ends = std::iter::once(f64::MIN).chain(self.0.iter().map(|run| run.1));
         let pauses = ends.zip(self.0.iter().map(|run| run.0));
@@ -138,7 +138,7 @@ fn by_length(a: &(f64, f64), b: &(f64, f64)) -> std::cmp::Ordering {
 }
 
 /// The best sample to cut at: the middle of the longest pause, or else the quietest moment.
-pub fn pause(samples: &[f32]) -> usize {
+pub(crate) fn pause(samples: &[f32]) -> usize {
     let peaks = peaks(samples);
     let loudest = peaks.iter().copied().fold(SILENT_PEAK, f32::max);
     // 0 at 40 dB below the loudest frame, 1 at that frame.
@@ -154,7 +154,7 @@ pub fn pause(samples: &[f32]) -> usize {
 }
 
 /// Brings a recording to the level that speech usually has.
-pub fn normalised(samples: &[f32]) -> Vec<f32> {
+pub(crate) fn normalised(samples: &[f32]) -> Vec<f32> {
     let gain = 0.7 / peaks(samples).into_iter().fold(SILENT_PEAK, f32::max);
     samples.iter().map(|sample| sample * gain).collect()
 }
@@ -183,9 +183,9 @@ fn energies(samples: &[f32]) -> Vec<f32> {
     Vec::from_iter((0..frames.len()).map(|index| mean(around(&frames, index, 3))))
 }
 
-/// The probability of a voice in each frame. The detector misses quiet speech, so each frame is first
-/// raised to the level of the loudest near it. It then takes hum and hiss for a voice, so sound
-/// that does not rise and fall as syllables do is ruled out.
+/// The probability of a voice in each frame. The detector misses quiet speech, so each frame is
+/// first raised to the level of the loudest near it. It then takes hum and hiss for a voice, so
+/// sound that does not rise and fall as syllables do is ruled out.
 fn scores(samples: &[f32]) -> Vec<f32> {
     let (peaks, energies) = (peaks(samples), energies(samples));
     let mut detector = earshot::Detector::default_boxed();

@@ -10,7 +10,7 @@ const USUAL_FORMAT: &str = "layer,start,end,style,name,marginl,marginr,marginv,e
 /// Signs are animated with a copy for each frame.
 const MAX_FRAME_SECONDS: f64 = 0.2;
 
-pub fn parse(text: &str) -> Option<Subtitles> {
+pub(crate) fn parse(text: &str) -> Option<Subtitles> {
     let is_section = |line: &str, name: &str| line.trim().eq_ignore_ascii_case(name);
     let first = text.lines().find(|line| !line.starts_with(';'))?;
     let has_events = text.lines().any(|line| is_section(line, "[Events]"));

@@ -10,7 +10,7 @@ use crate::media::probe::SubtitleTrack;
 use crate::speech::language;
 
 /// What phones, muxers and some sites write when nobody chose a language.
-pub const DEFAULT_LANGUAGE: &str = "en";
+pub(crate) const DEFAULT_LANGUAGE: &str = "en";
 const PARTIAL_MARKS: [&str; 4] = ["forced", "foreign", "signs", "commentary"];
 const MACHINE_MARKS: [&str; 4] = ["auto", "asr", "orig", "generated"];
 const OTHER_MARKS: [&str; 9] = [
@@ -27,7 +27,7 @@ const OTHER_MARKS: [&str; 9] = [
 
 /// Where subtitles come from.
 #[derive(Debug, Clone)]
-pub enum SubtitleSource {
+pub(crate) enum SubtitleSource {
     /// A file that the request names.
     Given(PathBuf),
     Download(PathBuf),
@@ -38,12 +38,12 @@ pub enum SubtitleSource {
 }
 
 #[derive(Debug, Clone)]
-pub struct Candidate {
-    pub source: SubtitleSource,
-    pub language: Option<String>,
-    pub machine_made: bool,
+pub(crate) struct Candidate {
+    pub(crate) source: SubtitleSource,
+    pub(crate) language: Option<String>,
+    pub(crate) machine_made: bool,
     /// Holds only signs or foreign lines, or something other than the dialogue.
-    pub is_partial: bool,
+    pub(crate) is_partial: bool,
 }
 
 impl fmt::Display for SubtitleSource {
@@ -60,7 +60,7 @@ impl fmt::Display for SubtitleSource {
 }
 
 impl Candidate {
-    pub fn unlabelled(source: SubtitleSource) -> Self {
+    pub(crate) fn unlabelled(source: SubtitleSource) -> Self {
         Self {
             source,
             language: None,
@@ -69,7 +69,7 @@ impl Candidate {
         }
     }
 
-    pub fn given(path: PathBuf) -> Self {
+    pub(crate) fn given(path: PathBuf) -> Self {
         let tag = Path::new(path.file_stem().unwrap_or_default()).extension();
         let tag = tag.unwrap_or_default().to_string_lossy().to_lowercase();
         let mut candidate = Self::unlabelled(SubtitleSource::Given(path));
@@ -77,7 +77,7 @@ impl Candidate {
         candidate
     }
 
-    pub fn of_track(track: &SubtitleTrack) -> Self {
+    pub(crate) fn of_track(track: &SubtitleTrack) -> Self {
         let title = track.title.as_deref().unwrap_or_default().to_lowercase();
         let words = || title.split(|c: char| !c.is_alphabetic());
         let says = |marks: &[&str]| words().any(|word| marks.contains(&word));
@@ -115,13 +115,14 @@ impl Candidate {
         code.is_some() || says(&PARTIAL_MARKS) || says(&MACHINE_MARKS) || says(&OTHER_MARKS)
     }
 
-    /// Whether its label is missing or only the default, so that the language of its text counts more.
-    pub fn has_weak_label(&self) -> bool {
+    /// Whether its label is missing or only the default, so that the language of its text counts
+    /// more.
+    pub(crate) fn has_weak_label(&self) -> bool {
         matches!(self.language.as_deref(), None | Some(DEFAULT_LANGUAGE))
     }
 
     /// Why it cannot serve as a transcript of speech in `wanted`, if it cannot.
-    pub fn rejection(&self, wanted: Option<&str>) -> Option<String> {
+    pub(crate) fn rejection(&self, wanted: Option<&str>) -> Option<String> {
         let why = match (&self.source, self.language.as_deref(), wanted) {
             (SubtitleSource::Track(track), ..) if !track.is_text => {
                 "holds pictures, not text".to_owned()
@@ -137,13 +138,13 @@ impl Candidate {
 }
 
 /// Whether a usable candidate is labelled with `language`.
-pub fn has_label(candidates: &[Candidate], language: &str) -> bool {
+pub(crate) fn has_label(candidates: &[Candidate], language: &str) -> bool {
     (candidates.iter()).any(|one| one.language.is_some() && one.rejection(Some(language)).is_none())
 }
 
 /// How many languages the usable candidates are labelled with. With more than one, some must be
 /// translations. A sidecar with no label is taken to be the transcript, and makes the count 0.
-pub fn labelled_languages(candidates: &[Candidate]) -> usize {
+pub(crate) fn labelled_languages(candidates: &[Candidate]) -> usize {
     let usable = || (candidates.iter()).filter(|one| one.rejection(None).is_none());
     let is_sidecar = |one: &Candidate| matches!(one.source, SubtitleSource::Sidecar(_));
     match usable().any(|one| one.language.is_none() && is_sidecar(one)) {
@@ -153,7 +154,7 @@ pub fn labelled_languages(candidates: &[Candidate]) -> usize {
 }
 
 /// Files before tracks; then the surest to be in the right language, and people before machines.
-pub fn sort(candidates: &mut [Candidate], wanted: Option<&str>) {
+pub(crate) fn sort(candidates: &mut [Candidate], wanted: Option<&str>) {
     candidates.sort_by_key(|candidate| {
         let (is_track, is_default) = match &candidate.source {
             SubtitleSource::Track(track) => (true, track.default),

@@ -14,26 +14,26 @@ pub(super) const MAX_CUE_BYTES: usize = 1 << 20;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Subtitles {
     #[serde(skip)]
-    pub segments: Vec<Segment>,
+    pub(crate) segments: Vec<Segment>,
     /// The language that the file's own header states.
-    pub language: Option<String>,
+    pub(crate) language: Option<String>,
     /// The language detected from its text, where that is reliable.
-    pub written_language: Option<String>,
+    pub(crate) written_language: Option<String>,
     /// The file has the marks of a site's speech recognition.
-    pub machine_made: bool,
+    pub(crate) machine_made: bool,
     /// What the file says about itself, if we saved it.
-    pub saved_as: Provenance,
+    pub(crate) saved_as: Provenance,
     /// Cues left out because their times cannot be read.
-    pub unreadable: usize,
+    pub(crate) unreadable: usize,
     /// A cue over [`MAX_CUE_BYTES`] was left out.
-    pub has_huge_cue: bool,
+    pub(crate) has_huge_cue: bool,
 }
 
 /// A cue as written: its lines still hold markup, and the first or last may be blank.
 pub(super) struct Cue<'a> {
-    pub start: f64,
-    pub end: f64,
-    pub lines: Vec<&'a str>,
+    pub(crate) start: f64,
+    pub(crate) end: f64,
+    pub(crate) lines: Vec<&'a str>,
 }
 
 pub(super) fn starts_with_any_case(text: &str, mark: &str) -> bool {

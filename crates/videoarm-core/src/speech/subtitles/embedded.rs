@@ -9,7 +9,7 @@ use crate::message;
 use crate::speech::segment::Segment;
 use crate::system::{Code, Context, Error, Result};
 
-pub fn read(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Subtitles> {
+pub(crate) fn read(ctx: &Context, media: &Media, track: &SubtitleTrack) -> Result<Subtitles> {
     cached::get_or_read(&media.cache, &track.stream_index.to_string(), || {
         let mut subtitles =
             extract(ctx, media, track)?.map_err(|cause| unreadable(track, &cause))?;

@@ -28,7 +28,7 @@ struct Words {
     ac_asr_conf: Option<f64>,
 }
 
-pub fn parse(text: &str) -> Option<Subtitles> {
+pub(crate) fn parse(text: &str) -> Option<Subtitles> {
     let file: File = serde_json::from_str(text).ok()?;
     let mut words = file.events.iter().flat_map(|event| &event.segs);
     let mut subtitles = Subtitles {

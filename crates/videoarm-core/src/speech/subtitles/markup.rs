@@ -66,11 +66,11 @@ fn tag(text: &str) -> Option<(Token<'_>, usize)> {
     Some((token, end + 1))
 }
 
-pub fn has_word_times(line: &str) -> bool {
+pub(crate) fn has_word_times(line: &str) -> bool {
     tokens(line).any(|token| matches!(token, Token::WordTime))
 }
 
-pub fn plain(line: &str) -> String {
+pub(crate) fn plain(line: &str) -> String {
     let texts = tokens(line).filter_map(|token| match token {
         Token::Text(text) => Some(text),
         _ => None,
@@ -82,12 +82,12 @@ fn unescape(text: &str) -> String {
     one_line(&html_escape::decode_html_entities(text))
 }
 
-pub fn speaker(name: &str) -> Option<String> {
+pub(crate) fn speaker(name: &str) -> Option<String> {
     speaker_name(name, MAX_SPEAKER_CHARS)
 }
 
 /// One segment for each voice in a cue.
-pub fn segments(cue: &Cue) -> Vec<Segment> {
+pub(crate) fn segments(cue: &Cue) -> Vec<Segment> {
     let mut turns = Vec::new();
     let (mut voice, mut text, mut in_ruby) = (None, String::new(), false);
     for line in &cue.lines {
@@ -116,7 +116,7 @@ pub fn segments(cue: &Cue) -> Vec<Segment> {
 }
 
 /// Zoom starts each cue with `Name: `. Where most cues do, those are speakers.
-pub fn lift_speakers(segments: &mut [Segment]) {
+pub(crate) fn lift_speakers(segments: &mut [Segment]) {
     fn split(segment: &Segment) -> Option<(&str, &str)> {
         let (name, words) = segment.text.split_once(": ")?;
         let is_short = name.chars().count() <= 60 && name.split(' ').count() <= 6;

@@ -18,7 +18,7 @@ const MAX_CARRIED_LINES: usize = 3;
 
 /// Leaves each line in the cue where it is spoken. True if the cues did roll, and were timed
 /// word by word or bridged, as a site's recogniser makes them.
-pub fn unroll(cues: &mut [Cue]) -> bool {
+pub(crate) fn unroll(cues: &mut [Cue]) -> bool {
     let pairs = cues.windows(2);
     let mut carried = Vec::from_iter(pairs.map(|pair| carried_lines(&pair[0], &pair[1])));
     if let ([.., before, last], [.., lines]) = (&*cues, &mut carried[..])

@@ -31,9 +31,9 @@ const SEPARATORS: [char; 4] = ['.', '-', '_', ' '];
 
 #[derive(Debug, Default)]
 pub(crate) struct Sidecars {
-    pub candidates: Vec<Candidate>,
+    pub(crate) candidates: Vec<Candidate>,
     /// Subtitle files nearby that cannot be read, or that no video's name claims.
-    pub strays: Vec<PathBuf>,
+    pub(crate) strays: Vec<PathBuf>,
 }
 
 /// Every file that a transcript of `video` may read or name without being given it.
@@ -42,8 +42,9 @@ pub fn files_beside(video: &Path) -> Vec<PathBuf> {
 }
 
 impl Sidecars {
-    /// For a video that is a symbolic link, the files beside it come before those beside its target.
-    pub fn of(memo: &Memo, video: &Path) -> Self {
+    /// For a video that is a symbolic link, the files beside it come before those beside its
+    /// target.
+    pub(crate) fn of(memo: &Memo, video: &Path) -> Self {
         let mut found = Self::default();
         found.look_beside(memo, video);
         if let Some(Ok(target)) = video.is_symlink().then(|| video.canonicalize()) {
@@ -53,7 +54,7 @@ impl Sidecars {
     }
 
     /// See [`files_beside`].
-    pub fn paths(self) -> Vec<PathBuf> {
+    pub(crate) fn paths(self) -> Vec<PathBuf> {
         let paths = (self.candidates.into_iter()).filter_map(|one| match one.source {
             SubtitleSource::Sidecar(path) => Some(path),
             _ => None,

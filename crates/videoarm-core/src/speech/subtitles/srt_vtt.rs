@@ -9,7 +9,7 @@ use super::cue::{Cue, MAX_CUE_BYTES, Subtitles, seconds, starts_with_any_case};
 use super::{markup, rolling};
 use crate::speech::language;
 
-pub fn parse(text: &str) -> Option<Subtitles> {
+pub(crate) fn parse(text: &str) -> Option<Subtitles> {
     let is_vtt = starts_with_any_case(text, "WEBVTT");
     let lines: Vec<_> = without_cut_markup(text).lines().collect();
     let starts = Vec::from_iter(lines.iter().positions(|line| is_timing(line)));
@@ -41,7 +41,8 @@ pub fn parse(text: &str) -> Option<Subtitles> {
     Some(subtitles)
 }
 
-/// A file that was cut off may end in half a line of times or half a tag, neither of which is speech.
+/// A file that was cut off may end in half a line of times or half a tag, neither of which is
+/// speech.
 fn without_cut_markup(text: &str) -> &str {
     let (before, last) = text.split_at(text.rfind('\n').map_or(0, |at| at + 1));
     let is_part_of_times = |text: &str| text.bytes().all(|c| b"0123456789:.,-> ".contains(&c));

@@ -10,12 +10,12 @@ const OLD_CODES: [&str; 2] = ["iw", "in"];
 
 pub(crate) struct Tag {
     /// With its region or script, such as `pt-BR`. `None` for tags such as `und` and `default`.
-    pub language: Option<String>,
-    pub is_machine_made: bool,
+    pub(crate) language: Option<String>,
+    pub(crate) is_machine_made: bool,
 }
 
 impl Tag {
-    pub fn parse(text: &str) -> Self {
+    pub(crate) fn parse(text: &str) -> Self {
         let plain = text.strip_prefix(MACHINE_PREFIX).unwrap_or(text);
         let without = |end| plain.strip_suffix(end);
         let plain = MACHINE_SUFFIXES

@@ -12,7 +12,7 @@ use crate::speech::segment::{Segment, join, one_line};
 
 const DEFAULT_FRAME_RATE: f64 = 30.0;
 
-pub fn parse(text: &str) -> Option<Subtitles> {
+pub(crate) fn parse(text: &str) -> Option<Subtitles> {
     let mut reader = Reader::from_str(text.starts_with('<').then_some(text)?);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;

@@ -12,7 +12,8 @@ use crate::speech::words::Likelihood;
 const SURE_OF_LANGUAGE: f32 = 0.9;
 /// A second language counts as spoken where its probability times the window's length reaches this.
 const MIN_OTHER_LANGUAGE_SECONDS: f64 = 0.8;
-/// In a mixture the three likeliest have this much probability together. Music spreads it over dozens.
+/// In a mixture the three likeliest have this much probability together. Music spreads it over
+/// dozens.
 const MIN_SHARE_OF_LIKELIEST: f32 = 0.9;
 /// A window's own guess is kept only if it is this much likelier than the language around it.
 const MIN_ODDS_AGAINST_CONTEXT: f32 = 10.0;
@@ -30,19 +31,19 @@ const CLOSE_RELATIVES: [&[&str]; 9] = [
 ];
 
 /// Whether the model can mistake one for the other.
-pub fn are_close(one: &str, other: &str) -> bool {
+pub(crate) fn are_close(one: &str, other: &str) -> bool {
     let has_both = |group: &&[&str]| group.contains(&one) && group.contains(&other);
     one == other || CLOSE_RELATIVES.iter().any(has_both)
 }
 
 /// The likeliest language, if the model is sure of it and of the speech.
-pub fn sure(detection: &Detection, likelihood: Likelihood) -> Option<&'static str> {
+pub(crate) fn sure(detection: &Detection, likelihood: Likelihood) -> Option<&'static str> {
     let is_sure = (detection.language_probability()).is_none_or(|p| p > SURE_OF_LANGUAGE);
     (is_sure && likelihood == Likelihood::Sure).then(|| detection.language())
 }
 
 /// Another language than the likeliest that is also spoken in a window of this length.
-pub fn also_spoken(detection: &Detection, seconds: f64) -> Option<&'static str> {
+pub(crate) fn also_spoken(detection: &Detection, seconds: f64) -> Option<&'static str> {
     let likeliest = detection.languages.get(..3)?;
     let stand_out = likeliest.iter().map(|one| one.1).sum::<f32>() >= MIN_SHARE_OF_LIKELIEST;
     let is_other = |one: &&(&str, f32)| !are_close(one.0, likeliest[0].0);
@@ -51,7 +52,7 @@ pub fn also_spoken(detection: &Detection, seconds: f64) -> Option<&'static str> 
 }
 
 /// Whether a window of which the model is unsure is in the language that is spoken around it.
-pub fn fits(detection: &Detection, context: &str) -> bool {
+pub(crate) fn fits(detection: &Detection, context: &str) -> bool {
     let own = detection.languages.iter().find(|one| one.0 == context);
     let best = detection.language_probability().unwrap_or(0.0);
     are_close(detection.language(), context)

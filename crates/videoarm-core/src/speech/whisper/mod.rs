@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use videoarm_whisper::{Model, Tuning};
 
-pub use self::pass::transcribe;
-pub use self::worker::Worker;
+pub(crate) use self::pass::transcribe;
+pub(crate) use self::worker::Worker;
 use super::model::{self, ModelName};
 use crate::message;
 use crate::system::{Code, Context, Error, Result};
 
-pub const WINDOW_SECONDS: usize = 30;
+pub(crate) const WINDOW_SECONDS: usize = 30;
 
 /// Fetches and loads a model, once for a command. Fails if it does not know `language`.
-pub fn load(ctx: &Context, name: &ModelName, language: Option<&str>) -> Result<Arc<Model>> {
+pub(crate) fn load(ctx: &Context, name: &ModelName, language: Option<&str>) -> Result<Arc<Model>> {
     let model = ctx.memo.once(&format!("whisper {}", name.key()?), || {
         let fetched = model::fetch(ctx, name)?;
         if !fetched.cached {

@@ -53,7 +53,7 @@ struct Pass<'a, 'model> {
     chunk: Chunk,
 }
 
-pub fn transcribe(
+pub(crate) fn transcribe(
     worker: &mut Worker,
     recording: &Recording,
     hints: Hints,
@@ -180,7 +180,8 @@ impl Pass<'_, '_> {
         Ok(language)
     }
 
-    /// Decodes the window, and retries at higher temperatures where sure speech gave a loop or no words.
+    /// Decodes the window, and retries at higher temperatures where sure speech gave a loop or no
+    /// words.
     fn best_hypothesis(
         &mut self,
         language: &str,

@@ -14,17 +14,17 @@ use crate::system::{Code, Context, Error, Result};
 const MAX_THREADS: usize = 8;
 
 /// One thread's use of the model.
-pub struct Worker<'a> {
+pub(crate) struct Worker<'a> {
     ctx: &'a Context,
     model: &'a Model,
     /// It is made on first use, since it takes much memory and a thread may never get a chunk.
     session: Option<Session<'a>>,
     /// How many threads the model may use for the next window.
-    pub threads: usize,
+    pub(crate) threads: usize,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(ctx: &'a Context, model: &'a Model) -> Self {
+    pub(crate) fn new(ctx: &'a Context, model: &'a Model) -> Self {
         Self {
             ctx,
             model,
