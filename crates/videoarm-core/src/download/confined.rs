@@ -7,7 +7,7 @@ use crate::message;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Result};
 
-/// The steps in which ffmpeg opens what was downloaded.
+/// yt-dlp's postprocessors in which ffmpeg opens what was downloaded.
 const POSTPROCESSORS: [&str; 8] = [
     "Merger",
     "FixupM3u8",
@@ -18,7 +18,8 @@ const POSTPROCESSORS: [&str; 8] = [
     "FixupDuplicateMoov",
     "SubtitlesConvertor",
 ];
-/// A download that is really a playlist would make ffmpeg open the local files that it names.
+/// The formats that they may open. A download that is really a playlist would make ffmpeg open
+/// the local files that it names.
 const PLAIN_FORMATS: &str = "mov,matroska,mpegts,flv,ogg,aac,mp3,ac3,eac3,flac,wav,srt";
 
 /// Closes each way in which yt-dlp or its helpers would connect without the proxy.
@@ -35,11 +36,11 @@ pub(super) struct Confined {
     filter: Option<Filter>,
     logins_withheld: Option<&'static str>,
     /// Lines of a configuration file. Other users could read a password on the command line.
-    pub private_options: String,
+    pub(crate) private_options: String,
 }
 
 impl Confined {
-    pub fn start(ctx: &Context, options: &Options) -> Result<Self> {
+    pub(crate) fn start(ctx: &Context, options: &Options) -> Result<Self> {
         let Some(confinement) = &ctx.confinement else {
             return Ok(Self::default());
         };
@@ -63,7 +64,7 @@ impl Confined {
         Ok(confined)
     }
 
-    pub fn apply(&self, mut launch: Launch) -> Launch {
+    pub(crate) fn apply(&self, mut launch: Launch) -> Launch {
         if self.logins_withheld.is_some() {
             // Extractors keep the tokens of earlier logins in yt-dlp's cache.
             launch = launch.args(["--ignore-config", "--no-cache-dir"]);
@@ -81,15 +82,13 @@ impl Confined {
     }
 
     /// Names the confinement where that is what made the run fail.
-    pub fn explain(&self, mut error: Error, stderr: &str) -> Error {
+    pub(crate) fn explain(&self, mut error: Error, stderr: &str) -> Error {
         if let Some(filter) = &self.filter {
             if let Some(refusal) = filter.refusal() {
                 return refusal;
             }
-            if ["ffmpeg exited with code", "not on whitelist"]
-                .iter()
-                .any(|sign| stderr.contains(sign))
-            {
+            let signs = ["ffmpeg exited with code", "not on whitelist"];
+            if signs.iter().any(|sign| stderr.contains(sign)) {
                 return Error::new(
                     Code::NotAllowed,
                     "that stream needs ffmpeg to open addresses or files that cannot be checked",

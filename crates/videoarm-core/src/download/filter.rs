@@ -17,7 +17,7 @@ use crate::system::secrets::random_token;
 use crate::system::{AddressFilter, Error, Result, lock};
 
 const USER: &str = "videoarm";
-/// These concern only one connection, and are not passed on.
+/// Hop-by-hop headers, which a proxy does not pass on.
 const HOP_HEADERS: [&str; 4] = [
     "connection",
     "keep-alive",
@@ -41,7 +41,7 @@ struct Shared {
 }
 
 impl Filter {
-    pub fn start(admit: AddressFilter, route: Route) -> Result<Self> {
+    pub(crate) fn start(admit: AddressFilter, route: Route) -> Result<Self> {
         let failed = |cause| Error::internal(format!("cannot listen on loopback: {cause}"));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(failed)?;
         let address = listener.local_addr().map_err(failed)?;
@@ -65,12 +65,12 @@ impl Filter {
     }
 
     /// What a client is given as its proxy. It holds a password.
-    pub fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("http://{USER}:{}@{}", self.shared.password, self.address)
     }
 
     /// Why a connection was refused, if one was.
-    pub fn refusal(&self) -> Option<Error> {
+    pub(crate) fn refusal(&self) -> Option<Error> {
         lock(&self.shared.refusal).clone()
     }
 }
@@ -125,14 +125,10 @@ impl Shared {
                 false => String::new(),
             };
             request.first_line = format!("{method} {origin}{path} {version}").into_bytes();
-            let length = request
-                .header("content-length")
-                .and_then(|n| n.parse().ok());
+            let length = request.header("content-length");
+            let length = length.and_then(|n| n.parse().ok()).unwrap_or(0);
             pass_on(request, upstream.login, server)?;
-            io::copy(
-                &mut (&mut from_client).take(length.unwrap_or(0)),
-                &mut server,
-            )?;
+            io::copy(&mut (&mut from_client).take(length), &mut server)?;
         }
         relay(from_client, server, is_tunnel)
     }
@@ -163,7 +159,7 @@ fn relay(
     })
 }
 
-/// Tells the receiver that the connection carries only this one exchange.
+/// Forwards a head, and tells the receiver that the connection carries only this one exchange.
 fn pass_on(mut head: Head, login: Option<String>, to: &TcpStream) -> io::Result<()> {
     HOP_HEADERS.iter().for_each(|name| head.remove(name));
     head.add("Connection", "close");

@@ -15,11 +15,11 @@ const MAX_HEAD_BYTES: u64 = 1 << 18;
 
 /// An open connection.
 pub(super) struct Upstream {
-    pub stream: TcpStream,
+    pub(crate) stream: TcpStream,
     /// It ends at the user's proxy, which expects a whole URL in the request.
-    pub is_proxy: bool,
+    pub(crate) is_proxy: bool,
     /// The `Proxy-Authorization` for that request.
-    pub login: Option<String>,
+    pub(crate) login: Option<String>,
 }
 
 /// Connects to the server of `url`, which may be reached at `addresses`.
@@ -103,15 +103,10 @@ fn tunnel(proxy: &Proxy, target: &str) -> io::Result<TcpStream> {
 
 fn http_tunnel(proxy: &Proxy, target: &str) -> io::Result<TcpStream> {
     let stream = TcpStream::connect(address_of(proxy))?;
-    let mut request = Head {
-        first_line: format!("CONNECT {target} HTTP/1.1").into_bytes(),
-        headers: Vec::new(),
-    };
-    request.add("Host", target);
-    if let Some(login) = login_of(proxy) {
-        request.add("Proxy-Authorization", &login);
-    }
-    request.write(&stream)?;
+    let login = login_of(proxy).map(|login| format!("Proxy-Authorization: {login}\r\n"));
+    let login = login.unwrap_or_default();
+    let request = format!("CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{login}\r\n");
+    (&stream).write_all(request.as_bytes())?;
     // A larger buffer could swallow the first bytes of the tunnel.
     let [_, status, _] = Head::read(&mut BufReader::with_capacity(1, &stream))?.words();
     match status.parse::<u16>().unwrap_or_default() {
@@ -137,48 +132,49 @@ pub(super) fn basic_login(user: &str, password: &str) -> String {
 
 /// The lines before the body of a request or a response, kept byte for byte.
 pub(super) struct Head {
-    pub first_line: Vec<u8>,
+    pub(crate) first_line: Vec<u8>,
     headers: Vec<Vec<u8>>,
 }
 
 impl Head {
-    pub fn read(from: &mut impl BufRead) -> io::Result<Self> {
-        let mut lines = Vec::new();
+    pub(crate) fn read(from: &mut impl BufRead) -> io::Result<Self> {
+        let mut headers = Vec::new();
         for line in from.take(MAX_HEAD_BYTES).split(b'\n') {
             match line?.trim_ascii_end() {
-                [] if !lines.is_empty() => {
+                [] if !headers.is_empty() => {
+                    let first_line = headers.remove(0);
                     return Ok(Self {
-                        first_line: lines.remove(0),
-                        headers: lines,
+                        first_line,
+                        headers,
                     });
                 }
-                line => lines.push(line.to_vec()),
+                line => headers.push(line.to_vec()),
             }
         }
         Err(io::ErrorKind::UnexpectedEof.into())
     }
 
     /// The three parts of the first line.
-    pub fn words(&self) -> [String; 3] {
+    pub(crate) fn words(&self) -> [String; 3] {
         let line = String::from_utf8_lossy(&self.first_line);
         let mut words = line.splitn(3, ' ');
         [(); 3].map(|()| words.next().unwrap_or_default().to_owned())
     }
 
-    pub fn header(&self, name: &str) -> Option<String> {
+    pub(crate) fn header(&self, name: &str) -> Option<String> {
         let value = self.headers.iter().find_map(|line| value_of(line, name))?;
         Some(String::from_utf8_lossy(value.trim_ascii()).into_owned())
     }
 
-    pub fn add(&mut self, name: &str, value: &str) {
+    pub(crate) fn add(&mut self, name: &str, value: &str) {
         self.headers.push(format!("{name}: {value}").into_bytes());
     }
 
-    pub fn remove(&mut self, name: &str) {
+    pub(crate) fn remove(&mut self, name: &str) {
         self.headers.retain(|line| value_of(line, name).is_none());
     }
 
-    pub fn write(self, mut to: impl Write) -> io::Result<()> {
+    pub(crate) fn write(self, mut to: impl Write) -> io::Result<()> {
         let lines = [vec![self.first_line], self.headers, vec![Vec::new(); 2]].concat();
         to.write_all(&lines.join(&b"\r\n"[..]))
     }

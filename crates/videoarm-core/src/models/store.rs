@@ -16,31 +16,31 @@ use crate::message;
 use crate::system::cache::{Area, Entry};
 use crate::system::{Code, Context, Error, Message, Result, files};
 
-/// Written once the model is whole.
+/// The name of an entry's [`Record`], which is written once the model is complete.
 const RECORD: &str = "record";
 
 /// All that the store needs to know about one kind of model.
 pub(crate) struct Recipe {
-    pub family: Family,
+    pub(crate) family: Family,
     /// The folder in a cache entry that gets the repository's files.
-    pub folder: &'static str,
+    pub(crate) folder: &'static str,
     /// The files to fetch, each as its alternatives, the best first. If they include the index of
     /// sharded safetensors, the shards follow.
-    pub files: &'static [&'static [&'static str]],
+    pub(crate) files: &'static [&'static [&'static str]],
     /// Judges a folder by the first file, so that a wrong repository costs no large download.
-    pub check_first_file: fn(&Path) -> Result<()>,
+    pub(crate) check_first_file: fn(&Path) -> Result<()>,
     /// For a model that is not loaded from its own files.
-    pub conversion: Option<Conversion>,
+    pub(crate) conversion: Option<Conversion>,
     /// A sentence for the user on how to do without the hub.
-    pub offline_advice: fn() -> Message,
+    pub(crate) offline_advice: fn() -> Message,
     /// The words after the set-up command that fetch the model ahead of time.
-    pub setup_words: &'static str,
+    pub(crate) setup_words: &'static str,
 }
 
 /// Makes one file from a model's folder. Downloaded files are deleted afterwards.
 pub(crate) struct Conversion {
-    pub file_name: &'static str,
-    pub run: fn(&Context, &Path, &Path) -> Result<()>,
+    pub(crate) file_name: &'static str,
+    pub(crate) run: fn(&Context, &Path, &Path) -> Result<()>,
 }
 
 /// Where a model's own files are.
@@ -56,6 +56,7 @@ pub(crate) enum Location<'a> {
 pub(crate) enum Reading {
     /// Nothing, if its files look untouched. This suits a model of which a run reads only a part.
     WhereChanged,
+    /// All of it, to compare its checksum.
     Whole,
 }
 
@@ -83,15 +84,21 @@ impl Fetched {
     }
 }
 
+/// What a complete model's files were like: their checksum, and their [`files::identity`].
 #[derive(Serialize, Deserialize)]
 struct Record {
     crc32: u32,
-    identity: Option<String>,
+    identity: String,
 }
 
 impl Recipe {
     /// Makes a model ready, within the budget. A damaged copy in the cache is replaced.
-    pub fn fetch(&self, ctx: &Context, location: Location, reading: Reading) -> Result<Fetched> {
+    pub(crate) fn fetch(
+        &self,
+        ctx: &Context,
+        location: Location,
+        reading: Reading,
+    ) -> Result<Fetched> {
         if let (Location::Folder(folder), None) = (location, &self.conversion) {
             return self.in_folder(folder);
         }
@@ -116,41 +123,34 @@ impl Recipe {
     }
 
     /// Whether using the model needs no download. It does not read the model.
-    pub fn is_at_hand(&self, ctx: &Context, location: Location) -> bool {
-        let has_record = |key: String| {
-            ctx.cache
-                .folder(Area::Models)
-                .join(key)
-                .join(RECORD)
-                .exists()
-        };
+    pub(crate) fn is_at_hand(&self, ctx: &Context, location: Location) -> bool {
+        let models = ctx.cache.folder(Area::Models);
+        let has_record = |key: String| models.join(key).join(RECORD).exists();
         matches!(location, Location::Folder(_)) || self.key(location).is_ok_and(has_record)
     }
 
     /// Where an undamaged model is; `None` if it has not been fetched yet. Changes nothing.
-    pub fn check(&self, ctx: &Context, location: Location) -> Result<Option<PathBuf>> {
+    pub(crate) fn check(&self, ctx: &Context, location: Location) -> Result<Option<PathBuf>> {
         if let (Location::Folder(folder), None) = (location, &self.conversion) {
             return self.in_folder(folder).map(|found| Some(found.path));
         }
         let entry = ctx.cache.existing_entry(Area::Models, &self.key(location)?);
-        match entry.filter(|entry| entry.folder().join(RECORD).exists()) {
-            None => Ok(None),
-            Some(entry) if self.intact_record(&entry, Reading::Whole).is_some() => {
-                Ok(Some(self.path_in(&entry)))
-            }
-            Some(entry) => Err(Error::new(
+        let Some(entry) = entry.filter(|entry| entry.folder().join(RECORD).exists()) else {
+            return Ok(None);
+        };
+        let folder = entry.folder().display();
+        match self.intact_record(&entry, Reading::Whole) {
+            Some(_) => Ok(Some(self.path_in(&entry))),
+            None => Err(Error::new(
                 Code::BadModel,
-                format!(
-                    "the cached model in {} is damaged",
-                    entry.folder().display()
-                ),
+                format!("the cached model in {folder} is damaged"),
                 message!("Run <@setup> {} to fetch it again.", self.setup_words),
             )),
         }
     }
 
     /// Differs for different weights, and needs neither the network nor a full read.
-    pub fn key(&self, location: Location) -> Result<String> {
+    pub(crate) fn key(&self, location: Location) -> Result<String> {
         match location {
             Location::Hub(repository) => Ok(repository.replace('/', "--")),
             Location::Folder(folder) => {
@@ -169,24 +169,18 @@ impl Recipe {
     }
 
     fn has_safetensors(&self) -> bool {
-        self.files
-            .iter()
-            .any(|names| names.contains(&weights::INDEX))
+        self.files.concat().contains(&weights::INDEX)
     }
 
     /// The model's files in a folder. It fails if one is missing.
     fn files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut paths = Vec::new();
         for names in self.files {
-            let found = names
-                .iter()
-                .map(|name| folder.join(name))
-                .find(|path| path.is_file());
-            let missing = || {
-                self.family
-                    .unusable(folder, format!("it has no {}", names[0]))
-            };
-            paths.push(found.ok_or_else(missing)?);
+            let mut choices = names.iter().map(|name| folder.join(name));
+            match choices.find(|path| path.is_file()) {
+                Some(path) => paths.push(path),
+                None => return Err(self.family.lacks(folder, names[0])),
+            }
         }
         if paths.iter().any(|path| path.ends_with(weights::INDEX)) {
             let shards = weights::shards(self.family, folder)?;
@@ -196,10 +190,8 @@ impl Recipe {
     }
 
     fn path_in(&self, entry: &Entry) -> PathBuf {
-        let conversion = self.conversion.as_ref();
-        entry
-            .folder()
-            .join(conversion.map_or(self.folder, |to| to.file_name))
+        let converted = self.conversion.as_ref().map(|to| to.file_name);
+        entry.folder().join(converted.unwrap_or(self.folder))
     }
 
     fn kept_files(&self, entry: &Entry) -> Result<Vec<PathBuf>> {
@@ -210,12 +202,10 @@ impl Recipe {
     }
 
     fn intact_record(&self, entry: &Entry, reading: Reading) -> Option<Record> {
-        let (record, paths) = (
-            entry.read_json::<Record>(RECORD)?,
-            self.kept_files(entry).ok()?,
-        );
+        let record: Record = entry.read_json(RECORD)?;
+        let paths = self.kept_files(entry).ok()?;
         let is_untouched =
-            reading == Reading::WhereChanged && Some(identity(&paths).ok()?) == record.identity;
+            reading == Reading::WhereChanged && identity(&paths).ok()? == record.identity;
         (is_untouched || crc32(&paths).ok()? == record.crc32).then_some(record)
     }
 
@@ -244,7 +234,7 @@ impl Recipe {
         let paths = self.kept_files(entry)?;
         let record = Record {
             crc32: crc32(&paths)?,
-            identity: Some(identity(&paths)?),
+            identity: identity(&paths)?,
         };
         entry.write_json(RECORD, &record).map(|()| record)
     }
@@ -284,7 +274,7 @@ fn crc32(paths: &[PathBuf]) -> Result<u32> {
 
 /// Removes what a conversion that was killed left behind.
 fn remove_leftovers(folder: &Path) {
-    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for file in files::entries_of(folder) {
         if (file.file_name().to_string_lossy()).starts_with(files::PARTIAL_PREFIX) {
             let _only_takes_space = fs::remove_file(file.path());
         }

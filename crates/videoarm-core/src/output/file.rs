@@ -17,7 +17,8 @@ pub struct Rules {
     pub force: bool,
     /// The files that this command reads or records in. They need not exist yet.
     pub spared: Vec<PathBuf>,
-    /// A file that was [`sealed`](super::sealed) for one of these, and not edited since, is replaced.
+    /// A file that was [`sealed`](super::sealed) for one of these, and not edited since, is
+    /// replaced.
     pub owners: Vec<String>,
     /// The output is a clip, so `force` also replaces a clip that we cut earlier.
     pub is_clip: bool,
@@ -103,12 +104,9 @@ impl Output {
                 message!("Choose another name: not even <force> replaces it."),
             ))
         };
+        let is_absent = |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory);
         let found = match path.symlink_metadata() {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                None
-            }
+            Err(error) if is_absent(error.kind()) => None,
             found => Some(found.cannot("write", path)?),
         };
         if let Some(what) = protected::by_name(path, &rules.spared) {

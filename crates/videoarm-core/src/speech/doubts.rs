@@ -7,19 +7,19 @@ use crate::system::{Context, Message};
 /// More than these would crowd the words out of a reply.
 const MAX_WARNINGS: usize = 4;
 const MAX_STRETCHES: usize = 6;
-/// Stretches with less between them are named as one.
+/// Stretches that are closer together than this are named as one.
 const MIN_GAP_SECONDS: f64 = 3.0;
 
 #[derive(Default)]
-pub struct Doubts {
+pub(crate) struct Doubts {
     warnings: Vec<Message>,
     /// Voice that gave no words, in order.
     wordless: Vec<Span>,
 }
 
 impl Doubts {
-    /// Takes a chunk's doubts, and those of its wordless stretches that reach into `asked`.
-    pub fn add(&mut self, warnings: Vec<Message>, wordless: Vec<Span>, asked: Span) {
+    /// Takes a chunk's doubts, and those of its wordless stretches that overlap `asked`.
+    pub(crate) fn add(&mut self, warnings: Vec<Message>, wordless: Vec<Span>, asked: Span) {
         for warning in warnings {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
@@ -36,7 +36,7 @@ impl Doubts {
         }
     }
 
-    pub fn warn(&self, ctx: &Context) {
+    pub(crate) fn warn(&self, ctx: &Context) {
         for warning in self.warnings.iter().take(MAX_WARNINGS) {
             ctx.warn(warning);
         }

@@ -8,7 +8,8 @@ af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl
 hr ht hu hy id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no \
 oc pa pl ps pt ro ru sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo \
 yue zh";
-/// A code, and then its names that ISO 639-3 lacks: bibliographic and retired codes, and usual names.
+/// A code, and then its names that ISO 639-3 lacks: bibliographic and retired codes, and usual
+/// names.
 const OTHER_NAMES: &str = "\
 bo tib,cs cze,cy wel,de ger,el gre greek,eu baq,fa per,fr fre,he iw,hy arm,id in,\
 is ice,ja jp,jw jv jav javanese,ka geo,mi mao,mk mac,ms may,my bur myanmar,nl dut,\
@@ -16,23 +17,16 @@ nn nynorsk,no nb nob,pa punjabi,ps pashto,ro rum,sk slo,sq alb,tl fil filipino,\
 yue cantonese,zh chi cmn chs cht mandarin";
 
 /// Whisper's code for a language that it knows.
-pub fn known(name: &str) -> Option<&'static str> {
+pub(crate) fn known(name: &str) -> Option<&'static str> {
     let name = primary(name);
     let is_named = |code: &&str| {
-        let names = code
-            .parse()
-            .map(|iso: Language| [iso.to_639_3(), iso.to_name()]);
-        *code == name
-            || names
-                .iter()
-                .flatten()
-                .any(|own| own.eq_ignore_ascii_case(&name))
+        let iso = code.parse::<Language>().ok();
+        let mut names = iso.iter().flat_map(|iso| [iso.to_639_3(), iso.to_name()]);
+        *code == name || names.any(|own| own.eq_ignore_ascii_case(&name))
     };
     let by_other_name = || {
-        let mut rows = OTHER_NAMES.split(',');
-        rows.find(|row| row.split(' ').any(|other| other == name))?
-            .split(' ')
-            .next()
+        let mut rows = OTHER_NAMES.split(',').map(|row| row.split(' '));
+        rows.find(|row| row.clone().any(|one| one == name))?.next()
     };
     WHISPERS.split(' ').find(is_named).or_else(by_other_name)
 }
@@ -67,15 +61,10 @@ mod tests {
     fn each_of_whispers_languages_is_known_by_every_name() {
         assert_eq!(WHISPERS.split(' ').filter_map(known).count(), 100);
         for row in OTHER_NAMES.split(',') {
-            assert!(
-                row.split(' ')
-                    .all(|name| known(name) == row.split(' ').next()),
-                "{row}"
-            );
+            let code = row.split(' ').next();
+            assert!(row.split(' ').all(|name| known(name) == code), "{row}");
         }
-        assert_eq!(
-            ["hawaiian", "Japanese", "swe"].map(known),
-            ["haw", "ja", "sv"].map(Some)
-        );
+        let codes = ["hawaiian", "Japanese", "swe"].map(known);
+        assert_eq!(codes, ["haw", "ja", "sv"].map(Some));
     }
 }

@@ -1,6 +1,6 @@
 //! What is said in a video: from subtitles, from Whisper on this machine, or from an endpoint.
 
-pub mod api;
+mod api;
 mod captions;
 mod chunks;
 mod doubts;
@@ -9,10 +9,10 @@ pub mod language;
 mod merge;
 pub mod model;
 mod options;
-mod piece;
 mod recording;
 pub mod segment;
 pub(crate) mod sound;
+mod speaker;
 pub mod subtitles;
 mod transcribe;
 mod transcript;

@@ -1,16 +1,16 @@
-//! Tells words that were spoken from those that a model made up for some other sound.
+//! Tells words that were spoken from those that a model hallucinated for some other sound.
 
 /// A phrase without the model's remarks on sounds, such as `[Music]`; `None` if that is all of it.
-pub fn spoken(text: &str) -> Option<String> {
+pub(crate) fn spoken(text: &str) -> Option<String> {
     let mut words = String::new();
     let mut rest = text.trim();
     while let Some(at) = rest.find(['[', '(', '*', '（', '【']) {
         let (before, remark) = rest.split_at(at);
         let opener = remark.chars().next().map_or(1, char::len_utf8);
-        let mut closers = remark[opener..].match_indices([']', ')', '*', '）', '】']);
-        let end = closers
-            .next()
-            .map_or(remark.len(), |(at, closer)| opener + at + closer.len());
+        let closer = remark[opener..]
+            .match_indices([']', ')', '*', '）', '】'])
+            .next();
+        let end = closer.map_or(remark.len(), |(at, closer)| opener + at + closer.len());
         words.push_str(before);
         // Amid words, round brackets and stars belong to the sentence.
         if !remark.starts_with('[') && before.contains(char::is_alphanumeric) {
@@ -19,14 +19,12 @@ pub fn spoken(text: &str) -> Option<String> {
         rest = &remark[end..];
     }
     let words = super::segment::one_line(&(words + rest));
-    let bare = words
-        .trim_matches(|c: char| !c.is_alphanumeric())
-        .to_lowercase();
-    (!bare.is_empty() && !NAMES_FOR_MUSIC.contains(&bare.as_str())).then_some(words)
+    let bare = words.trim_matches(|c: char| !c.is_alphanumeric());
+    (!bare.is_empty() && !NAMES_FOR_MUSIC.contains(&&*bare.to_lowercase())).then_some(words)
 }
 
 /// How long a slow speaker takes to say this.
-pub fn longest_seconds(text: &str) -> f64 {
+pub(crate) fn longest_seconds(text: &str) -> f64 {
     const LETTERS_PER_SECOND: f64 = 11.0;
     // A digit, or a character of the scripts that take three bytes, is about a syllable.
     let letters = |c: char| match c.is_ascii_digit() || c.len_utf8() >= 3 {
@@ -60,9 +58,9 @@ const STOCK_PHRASES: [&str; 8] = [
     "субтитры",
 ];
 
-/// How likely it is that someone speaks in a window, by the model's view before it writes.
+/// How likely it is that someone speaks in a window, as the model judges it before decoding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Likelihood {
+pub(crate) enum Likelihood {
     Sure,
     Doubtful,
     Unlikely,
@@ -70,8 +68,11 @@ pub enum Likelihood {
 
 impl Likelihood {
     /// For some music the model is fairly sure of speech, but then cannot name its language. A
-    /// model that gives no chance of silence is judged by that alone.
-    pub fn of(no_speech_probability: Option<f32>, language_probability: Option<f32>) -> Self {
+    /// model that gives no no-speech probability is judged by the language alone.
+    pub(crate) fn of(
+        no_speech_probability: Option<f32>,
+        language_probability: Option<f32>,
+    ) -> Self {
         let knows_language = language_probability.is_some_and(|sure| sure > 0.9);
         let guesses_language = language_probability.is_none_or(|sure| sure > 0.5);
         match no_speech_probability {
@@ -85,7 +86,7 @@ impl Likelihood {
 }
 
 /// Whether a phrase is one that models also write where nobody speaks.
-pub fn is_stock(text: &str) -> bool {
+pub(crate) fn is_stock(text: &str) -> bool {
     let lower = text.trim().to_lowercase();
     let has_stock_phrase = STOCK_PHRASES.iter().any(|phrase| lower.contains(phrase));
     (lower == "you" || has_stock_phrase) && lower.len() < 60
@@ -93,7 +94,7 @@ pub fn is_stock(text: &str) -> bool {
 
 /// The words of a phrase, if they can be believed: the less likely speech is, the surer the
 /// model must be of them.
-pub fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Option<String> {
+pub(crate) fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Option<String> {
     let words = spoken(text)?;
     let least = match (likelihood, is_stock(&words)) {
         (Likelihood::Sure, false) => -1.3,
@@ -105,7 +106,7 @@ pub fn credible(text: &str, log_probability: f32, likelihood: Likelihood) -> Opt
 }
 
 /// Whether credible words should still be checked before they are relied on.
-pub fn is_doubtful(log_probability: f32, likelihood: Likelihood) -> bool {
+pub(crate) fn is_doubtful(log_probability: f32, likelihood: Likelihood) -> bool {
     match likelihood {
         Likelihood::Sure => log_probability < -0.8,
         Likelihood::Doubtful => log_probability < -0.5,
@@ -119,11 +120,9 @@ mod tests {
 
     #[test]
     fn digits_and_ideographs_take_longer_to_say_than_letters() {
-        assert_eq!(
-            ["lower cases", "1455 ok", "東京 ok"]
-                .map(|text| (longest_seconds(text) * 11.0).round()),
-            [11.0, 15.0, 9.0]
-        );
+        for (text, letters) in [("lower cases", 11.0), ("1455 ok", 15.0), ("東京 ok", 9.0)] {
+            assert_eq!((longest_seconds(text) * 11.0).round(), letters);
+        }
     }
 
     #[test]
@@ -140,20 +139,15 @@ mod tests {
         ] {
             assert_eq!(spoken(remark), None, "{remark}");
         }
-        assert_eq!(
-            spoken("(laughs) Call f(x) [Music] on 2 * 3").unwrap(),
-            "Call f(x) on 2 * 3"
-        );
+        let words = spoken("(laughs) Call f(x) [Music] on 2 * 3");
+        assert_eq!(words.unwrap(), "Call f(x) on 2 * 3");
     }
 
     #[test]
     fn thanks_are_believed_only_where_someone_speaks() {
         let believed = |no_speech| {
-            credible(
-                "Thanks for watching!",
-                -0.3,
-                Likelihood::of(Some(no_speech), Some(0.6)),
-            )
+            let likelihood = Likelihood::of(Some(no_speech), Some(0.6));
+            credible("Thanks for watching!", -0.3, likelihood)
         };
         assert!(believed(0.01).is_some() && believed(0.7).is_none());
     }

@@ -1,4 +1,5 @@
-//! Limits for work that is done for a caller other than the user, such as a client of the MCP server.
+//! Limits for work that is done for a caller other than the user, such as a client of the MCP
+//! server.
 //!
 //! The limits travel in the context and are applied where a file or a connection is opened. So
 //! they also hold for a path or a URL that comes from a memory file, a folder or a web page.
@@ -21,11 +22,11 @@ pub type AddressFilter = Arc<dyn Fn(&Url) -> Result<Vec<IpAddr>> + Send + Sync>;
 
 /// What a caller may reach.
 pub struct Confinement {
-    /// For each file that is read and each folder that is listed.
+    /// Checks each file that is read and each folder that is listed.
     pub check_file: Check<Path>,
-    /// For each URL that is given as a video.
+    /// Checks each URL that is given as a video.
     pub check_url: Check<str>,
-    /// For each connection of a download. `None` allows every address.
+    /// Checks each connection of a download. `None` allows every address.
     pub address_filter: Option<AddressFilter>,
     /// `None` lets downloads use the user's cookies and logins. Otherwise it is the hint for a
     /// site that wants them.
@@ -35,8 +36,8 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    /// Ends the cache keys of this caller's downloads. Any other download may have used a login or
-    /// come from a private address, and nothing in it says whether it did.
+    /// The suffix of the cache keys of this caller's downloads. Any other download may have used a
+    /// login or come from a private address, and nothing in it says whether it did.
     pub(crate) fn download_suffix(&self) -> &'static str {
         match (self.logins_withheld, &self.address_filter) {
             (None, _) => "",
@@ -45,9 +46,10 @@ impl Confinement {
         }
     }
 
-    /// `downloads` is the cache's folder of them.
+    /// Refuses a file that the caller may not read. `downloads` is the cache's folder of downloads.
     pub(super) fn check_readable(&self, path: &Path, downloads: &Path) -> Result<()> {
-        // Only such a path is resolved here: on Windows, a look at `\\host\share` logs in to that host.
+        // Only such a path is resolved here: on Windows, a look at `\\host\share` logs in to that
+        // host.
         let real_downloads = downloads.canonicalize().unwrap_or(downloads.to_owned());
         let is_in_cache = path.starts_with(downloads) || path.starts_with(&real_downloads);
         let real = is_in_cache.then(|| path.canonicalize().ok()).flatten();

@@ -9,16 +9,20 @@ pub(crate) const YT_DLP_FROM_PYPI: &str = "pipx install --force 'yt-dlp[default,
 /// A program that is run as a child.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Program {
+    /// Decodes and encodes pictures, sound and subtitles.
     Ffmpeg,
+    /// Lists a file's streams and packets. It comes with ffmpeg.
     Ffprobe,
+    /// Downloads videos and captions from URLs.
     YtDlp,
+    /// Reads the text on screen (OCR).
     Tesseract,
 }
 
 impl Program {
     pub(super) const ALL: [Self; 4] = [Self::Ffmpeg, Self::Ffprobe, Self::YtDlp, Self::Tesseract];
 
-    /// As it is typed in a shell.
+    /// The program's name, as it is typed in a shell.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ffmpeg => "ffmpeg",

@@ -14,7 +14,7 @@ use ring::digest::{SHA256, digest};
 use super::cache::{Area, Entry, IN_USE_FILE, modified};
 use super::context::Context;
 use super::error::{Code, Error, Result};
-use super::files::short_hash;
+use super::files::{entries_of, short_hash};
 use crate::text::redact_urls;
 
 /// Comes between the redacted text and the handle.
@@ -83,12 +83,11 @@ fn cipher(handle: &str) -> Option<(LessSafeKey, Nonce)> {
 }
 
 fn save(ctx: &Context, handle: &str, mut record: Vec<u8>) -> Result<()> {
-    struct Pruned;
     let entry = ctx.cache.entry(Area::Media, ENTRY)?;
-    ctx.memo.get_or_make(entry.folder(), || {
+    (ctx.memo).once("expired secrets are removed", || {
         remove_expired(&entry);
-        Pruned
-    });
+        Ok(())
+    })?;
     let sealed = cipher(handle).and_then(|(key, nonce)| {
         (key.seal_in_place_append_tag(nonce, Aad::empty(), &mut record)).ok()
     });
@@ -104,7 +103,7 @@ fn load(ctx: &Context, handle: &str) -> Option<(String, String)> {
 }
 
 fn remove_expired(entry: &Entry) {
-    for file in fs::read_dir(entry.folder()).into_iter().flatten().flatten() {
+    for file in entries_of(entry.folder()) {
         let age = modified(&file.path()).and_then(|time| time.elapsed().ok());
         if file.file_name() != IN_USE_FILE && age.is_some_and(|age| age > LIFETIME) {
             let _tried_again_next_time = fs::remove_file(file.path());

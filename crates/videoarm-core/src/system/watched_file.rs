@@ -1,4 +1,4 @@
-//! Notices when a file is cut, swapped or added to while it is being read.
+//! Notices when a file is truncated, replaced or appended to while it is being read.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,14 +24,14 @@ pub(crate) struct WatchedFile {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Change {
     None,
-    /// A recording or a download goes on. What was read is still true.
+    /// Bytes were only appended, as by a recording or a download, so what was read is still valid.
     Grown,
     Other,
 }
 
 impl WatchedFile {
     /// One request opens a file many times, and reads its ends again only once it has changed.
-    pub fn open(memo: &Memo, path: &Path) -> Result<Self> {
+    pub(crate) fn open(memo: &Memo, path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path).cannot("read", path)?;
         let (size, modified) = (metadata.len(), metadata.modified().cannot("read", path)?);
         let latest = memo.get_or_make(path, Mutex::<Option<Self>>::default);
@@ -52,27 +52,25 @@ impl WatchedFile {
     }
 
     /// See [`files::identity`].
-    pub fn identity(&self) -> &str {
+    pub(crate) fn identity(&self) -> &str {
         &self.identity
     }
 
     /// Fails if what has been read may not be what the file held when the work began.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.change() != Change::Other {
             return Ok(());
         }
+        let path = self.path.display();
         Err(Error::new(
             Code::FileChanged,
-            format!(
-                "{} was changed or removed while it was read",
-                self.path.display()
-            ),
+            format!("{path} was changed or removed while it was read"),
             "Wait until it is whole, then run the command again.",
         ))
     }
 
-    /// What a result that came from the file has to say about it.
-    pub fn warning(&self) -> Option<String> {
+    /// The warning for a result that came from the file, if the file has changed since.
+    pub(crate) fn warning(&self) -> Option<String> {
         let what = match self.change() {
             Change::None => return None,
             Change::Grown => {
@@ -97,11 +95,10 @@ impl WatchedFile {
 }
 
 fn checksum_before(path: &Path, end: u64) -> std::io::Result<u32> {
-    use std::io::{Read, Seek, SeekFrom};
-    const BYTES: u64 = 1 << 16;
-    let mut bytes = vec![0; end.min(BYTES) as usize];
-    let mut file = fs::File::open(path)?;
-    file.seek(SeekFrom::Start(end.saturating_sub(BYTES)))?;
-    file.read_exact(&mut bytes)?;
-    Ok(crc32fast::hash(&bytes))
+    let length = end.min(1 << 16);
+    let bytes = files::read_at(&fs::File::open(path)?, end - length, length)?;
+    match bytes.len() as u64 == length {
+        true => Ok(crc32fast::hash(&bytes)),
+        false => Err(std::io::ErrorKind::UnexpectedEof.into()),
+    }
 }

@@ -11,16 +11,16 @@ use super::lanes::Lanes;
 use super::pairs::{self, Stored};
 use super::rows::{Aligned, Rows};
 
-/// The same in every size of Whisper.
-pub const HEAD_WIDTH: usize = 64;
-/// So many tiles of queries share a panel while it is in the first-level cache.
+/// The channels of one attention head, which are the same in every size of Whisper.
+pub(crate) const HEAD_WIDTH: usize = 64;
+/// This many tiles of queries share a panel while it is in the first-level cache.
 const BAND_TILES: usize = 4;
 /// A query's weights are scaled to add up to this at most, so that no sum of weighted values
 /// passes 32 bits.
 const MAX_WEIGHT_SUM: f32 = 1_000_000.0;
 
 /// A form that keys and values are rounded to.
-pub trait Packed: Stored {
+pub(crate) trait Packed: Stored {
     /// The greatest magnitude.
     const LIMIT: f32;
 }
@@ -35,16 +35,16 @@ impl Packed for [i8; 2] {
 
 /// What the queries attend to, in half precision.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
-    pub keys: Rows<'a, u16>,
-    pub values: Rows<'a, u16>,
+pub(crate) struct Source<'a> {
+    pub(crate) keys: Rows<'a, u16>,
+    pub(crate) values: Rows<'a, u16>,
     /// What each score is multiplied by.
-    pub scale: f32,
+    pub(crate) scale: f32,
 }
 
 /// One head of a [`Source`], packed into panels.
-pub struct Head<T> {
-    /// Its place in a row.
+pub(crate) struct Head<T> {
+    /// Where its channels start in a row.
     offset: usize,
     positions: usize,
     scale: f32,
@@ -56,7 +56,7 @@ pub struct Head<T> {
     value_channels: Channels,
 }
 
-/// How each channel is rounded: a value is its `centre`, plus so many of its `unit`.
+/// How each channel is quantized: a value is its `centre`, plus a multiple of its `unit`.
 struct Channels {
     centres: [f32; HEAD_WIDTH],
     units: [f32; HEAD_WIDTH],
@@ -110,7 +110,7 @@ impl<T: Packed> Head<T> {
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn pack<V: Lanes>(source: Source, head: usize) -> Self {
+    pub(crate) unsafe fn pack<V: Lanes>(source: Source, head: usize) -> Self {
         let (offset, positions, width) = (head * HEAD_WIDTH, source.keys.count, 2 * V::COUNT);
         let steps = positions.next_multiple_of(width) / 2;
         let mut keys = Aligned::zeros(steps * HEAD_WIDTH);
@@ -166,7 +166,11 @@ impl<T: Packed> Head<T> {
     /// # Safety
     /// The processor must have `V`'s instructions.
     #[inline(always)]
-    pub unsafe fn attend<V: Lanes, const TILE: usize>(&self, queries: Rows<f32>, out: &mut [f32]) {
+    pub(crate) unsafe fn attend<V: Lanes, const TILE: usize>(
+        &self,
+        queries: Rows<f32>,
+        out: &mut [f32],
+    ) {
         const QUERY_STEPS: usize = HEAD_WIDTH / 2;
         let (width, band_rows) = (2 * V::COUNT, queries.count.clamp(1, BAND_TILES * TILE));
         let (padded, room) = (
@@ -176,14 +180,15 @@ impl<T: Packed> Head<T> {
         let mut query_pairs = Aligned::zeros(room * QUERY_STEPS);
         let mut scores = Aligned::zeros(room * padded);
         let mut weight_pairs = Aligned::zeros(room * padded / 2);
-        // For each query, what 1 is worth: first in its scores, then in its weights.
+        // For each query, the quantization scale: first of its scores, then of its weights.
         let mut units = vec![0.0; room];
         // SAFETY: the caller vouches for the instructions, and each slice read holds a vector.
         unsafe {
             for start in (0..queries.count).step_by(band_rows) {
                 let count = band_rows.min(queries.count - start);
                 for (r, pairs) in query_pairs.chunks_mut(QUERY_STEPS).take(count).enumerate() {
-                    // The keys' centres add the same to all of a query's scores, which is no change.
+                    // The keys' centres add the same to all of a query's scores, which softmax
+                    // ignores.
                     let mut query = self.key_channels.units;
                     let values = &queries.row(start + r)[self.offset..][..HEAD_WIDTH];
                     for (scaled, value) in query.iter_mut().zip(values) {
@@ -225,8 +230,8 @@ impl<T: Packed> Head<T> {
     }
 }
 
-/// Turns scores, in which 1 is worth `unit`, into pairs of weights, and returns what 1 is worth
-/// in those. The row's length is a multiple of two vectors.
+/// Turns scores with the quantization scale `unit` into pairs of weights, and returns the weights'
+/// scale. The row's length is a multiple of two vectors.
 ///
 /// # Safety
 /// The processor must have `V`'s instructions.

@@ -5,17 +5,16 @@ use serde_json::Value;
 
 use crate::media::time::Span;
 use crate::speech::language;
-use crate::speech::piece::Piece;
-use crate::speech::segment::{Segment, one_line};
+use crate::speech::segment::{Segment, speaker_name};
+use crate::speech::speaker::SpeakerAudio;
 use crate::speech::words::{self, Likelihood};
-use crate::text::shorten;
 
 const MAX_SPEAKER_CHARS: usize = 60;
-/// Servers differ in how they measure the chance of no speech, so only a clear verdict counts.
+/// Servers differ in how they measure the no-speech probability, so only a high one counts.
 const CLEARLY_NO_SPEECH: f32 = 0.6;
 
 #[derive(Deserialize)]
-pub struct Transcription {
+pub(crate) struct Transcription {
     text: String,
     language: Option<String>,
     segments: Option<Vec<TimedText>>,
@@ -26,21 +25,21 @@ struct TimedText {
     start: f64,
     end: f64,
     text: String,
-    /// A name or a number.
+    /// Servers give the speaker as a name or as a number.
     speaker: Option<Value>,
     no_speech_prob: Option<f32>,
     avg_logprob: Option<f32>,
 }
 
 impl Transcription {
-    pub fn lacks_times(&self) -> bool {
+    pub(crate) fn lacks_times(&self) -> bool {
         self.segments.as_ref().is_none_or(Vec::is_empty) && !self.text.trim().is_empty()
     }
 
-    /// `part` is what was sent of the piece. `hide` takes secrets out of the server's text.
-    pub fn segments(
+    /// `part` is what was sent of the chunk. `hide` takes secrets out of the server's text.
+    pub(crate) fn segments(
         self,
-        piece: &Piece,
+        audio: &SpeakerAudio,
         part: Span,
         asked_language: Option<&str>,
         hide: impl Fn(&str) -> String,
@@ -49,7 +48,7 @@ impl Transcription {
         let language = language.or(asked_language.map(String::from));
         let mut texts = self.segments.unwrap_or_default();
         if texts.is_empty() {
-            let voice = piece.voice.extent(part.start, part.end);
+            let voice = audio.voice.extent(part.start, part.end);
             let (start, end) = voice.unwrap_or((part.start, part.end));
             texts.push(TimedText {
                 start: start - part.start,
@@ -62,9 +61,9 @@ impl Transcription {
         let is_all_stock = texts.iter().all(|timed| words::is_stock(&timed.text));
         let segment = |timed: TimedText| {
             let (start, end) = (part.start + timed.start, part.start + timed.end);
-            // The larger models give no chance of silence worth the name, so our detector counts too.
+            // The larger models give no useful no-speech probability, so our detector counts too.
             let is_silent = timed.no_speech_prob.is_some_and(|p| p >= CLEARLY_NO_SPEECH)
-                || (words::is_stock(&timed.text) && piece.voice.extent(start, end).is_none());
+                || (words::is_stock(&timed.text) && audio.voice.extent(start, end).is_none());
             let likelihood = match is_silent {
                 true => Likelihood::Unlikely,
                 false => Likelihood::Sure,
@@ -75,12 +74,11 @@ impl Transcription {
                 Value::String(name) => name,
                 number => format!("speaker {number}"),
             });
-            let speaker = speaker.map(|name| shorten(&one_line(&hide(&name)), MAX_SPEAKER_CHARS));
             Some(Segment {
-                speaker: speaker.filter(|name| !name.is_empty()),
+                speaker: speaker.and_then(|name| speaker_name(&hide(&name), MAX_SPEAKER_CHARS)),
                 language: language.clone(),
                 is_doubtful: is_all_stock || words::is_doubtful(log_probability, likelihood),
-                ..piece.segment(start, end, &text)
+                ..audio.segment(start, end, &text)
             })
         };
         let segments = texts.into_iter().filter_map(segment);

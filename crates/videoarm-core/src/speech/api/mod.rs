@@ -12,12 +12,12 @@ use std::sync::Mutex;
 use self::answer::Transcription;
 use self::client::{Client, Response, general_hint};
 use super::chunks::Chunk;
-use super::piece::{Hints, Piece};
+use super::speaker::{Hints, SpeakerAudio};
 use crate::media::time::{Span, whole_clock};
 use crate::message;
 use crate::system::{Code, Context, Error, Result, Settings, lock};
 
-/// 3.8 MB as WAV, well under the usual limit of 25 MB.
+/// A chunk of this length is 3.8 MB as WAV, well under the usual limit of 25 MB.
 pub(super) const CHUNK_SECONDS: usize = 120;
 pub(super) const PARALLEL_REQUESTS: usize = 3;
 const DEFAULT_MODEL: &str = "whisper-1";
@@ -25,10 +25,10 @@ const DEFAULT_MODEL: &str = "whisper-1";
 const UNTIMED_SECONDS: f64 = 10.0;
 
 /// A transcription service, and one of its models.
-pub struct Endpoint {
+pub(crate) struct Endpoint {
     client: Client,
     /// The name that requests give.
-    pub model: String,
+    pub(crate) model: String,
     dialect: Mutex<Dialect>,
 }
 
@@ -62,7 +62,7 @@ impl Dialect {
         ]
     }
 
-    /// With what a response to a request in this dialect shows.
+    /// This dialect, changed by what the response to a request in it shows.
     fn corrected(mut self, response: &Response) -> Self {
         let refuses = |words: &[&str]| {
             matches!(response.status, 400 | 422)
@@ -79,8 +79,8 @@ impl Dialect {
 }
 
 impl Endpoint {
-    /// The one that the settings name. Nothing is sent yet.
-    pub fn new(settings: &Settings, model: Option<&str>) -> Result<Self> {
+    /// The endpoint that the settings name. Nothing is sent yet.
+    pub(crate) fn new(settings: &Settings, model: Option<&str>) -> Result<Self> {
         let model = model.or(settings.speech_model.as_deref());
         let model = model.unwrap_or(DEFAULT_MODEL).to_owned();
         Ok(Self {
@@ -98,29 +98,32 @@ impl Endpoint {
         format!("{} {}", self.client.address(), self.model)
     }
 
-    pub(super) fn hear(&self, ctx: &Context, hints: Hints, piece: &Piece) -> Result<Chunk> {
+    pub(super) fn transcribe(
+        &self,
+        ctx: &Context,
+        hints: Hints,
+        audio: &SpeakerAudio,
+    ) -> Result<Chunk> {
         loop {
             let dialect = *lock(&self.dialect);
-            if let Some(mut chunk) = self.hear_in(dialect, ctx, hints, piece)? {
-                self.add_limits(dialect, hints, piece, &mut chunk);
+            if let Some(mut chunk) = self.transcribe_in(dialect, ctx, hints, audio)? {
+                self.add_limits(dialect, hints, audio, &mut chunk);
                 return Ok(chunk);
             }
         }
     }
 
     /// `None` if the dialect proved wrong.
-    fn hear_in(
+    fn transcribe_in(
         &self,
         dialect: Dialect,
         ctx: &Context,
         hints: Hints,
-        piece: &Piece,
+        audio: &SpeakerAudio,
     ) -> Result<Option<Chunk>> {
-        let whole = Span {
-            start: 0.0,
-            end: piece.seconds(),
-        };
-        let short_parts = piece.voice.utterances(whole, UNTIMED_SECONDS);
+        let (start, end) = (0.0, audio.seconds());
+        let whole = Span { start, end };
+        let short_parts = audio.voice.utterances(whole, UNTIMED_SECONDS);
         let parts = match dialect.lacks_times {
             true => short_parts.as_slice(),
             false => &[whole],
@@ -132,7 +135,7 @@ impl Endpoint {
             if ctx.budget.canceller().is_cancelled() {
                 return Err(Error::out_of_budget());
             }
-            let wav = form::wav(&piece.normalised(part.start, part.end));
+            let wav = form::wav(&audio.normalised(part.start, part.end));
             let response =
                 (self.client).post(ctx, deadline, &wav, &dialect.fields(&self.model, hints))?;
             let mut needed = dialect.corrected(&response);
@@ -140,7 +143,7 @@ impl Endpoint {
                 let transcription = self.read(&response)?;
                 needed.lacks_times |= transcription.lacks_times();
                 let hide = |text: &str| self.client.without_secret(text);
-                (chunk.segments).extend(transcription.segments(piece, part, hints.language, hide));
+                (chunk.segments).extend(transcription.segments(audio, part, hints.language, hide));
             }
             if needed != dialect {
                 *lock(&self.dialect) = needed;
@@ -157,9 +160,9 @@ impl Endpoint {
                 && response.body.to_lowercase().contains("model");
             if is_about_model && self.model == DEFAULT_MODEL {
                 error.hint = message!(
-                    "This endpoint does not serve whisper-1, the default. Set \
-    WHISPER_MODEL to one of its models: at OpenAI, gpt-4o-transcribe-diarize gives times and \
-    speakers, and gpt-4o-mini-transcribe only words. Or use <source> whisper."
+                    "This endpoint does not serve whisper-1, the default. Set WHISPER_MODEL to one \
+                     of its models: at OpenAI, gpt-4o-transcribe-diarize gives times and speakers, \
+                     and gpt-4o-mini-transcribe only words. Or use <source> whisper."
                 );
             }
             return Err(error);
@@ -172,8 +175,8 @@ impl Endpoint {
         })
     }
 
-    /// Says what the model could not do.
-    fn add_limits(&self, dialect: Dialect, hints: Hints, piece: &Piece, chunk: &mut Chunk) {
+    /// Adds warnings for what the model could not do.
+    fn add_limits(&self, dialect: Dialect, hints: Hints, audio: &SpeakerAudio, chunk: &mut Chunk) {
         let model = &self.model;
         if dialect.lacks_times && !chunk.segments.is_empty() {
             chunk.doubts.push(format!(
@@ -187,12 +190,9 @@ impl Endpoint {
             ));
         }
         // The model starts again from its first label in each request.
-        let speakers = chunk
-            .segments
-            .iter_mut()
-            .filter_map(|one| one.speaker.as_mut());
-        for speaker in speakers.filter(|_| piece.start > 0.0) {
-            *speaker += &format!("@{}", whole_clock(piece.start));
+        let speakers = (chunk.segments.iter_mut()).filter_map(|one| one.speaker.as_mut());
+        for speaker in speakers.filter(|_| audio.start > 0.0) {
+            *speaker += &format!("@{}", whole_clock(audio.start));
             chunk.doubts.push(
                 format!(
                     "{model} labels speakers anew about every {CHUNK_SECONDS} s: a label names the \

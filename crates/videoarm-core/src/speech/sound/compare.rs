@@ -5,15 +5,15 @@
 //! through the air or through another codec, which delay and blur the waveform. Both fail for a
 //! copy that is more than 50 ms late, which then counts as a sound of its own.
 
-/// 16 ms.
+/// The samples in a frame: 16 ms.
 const FRAME: usize = 256;
 const FRAMES_PER_BLOCK: usize = 8;
-/// 128 ms: shorter than a word.
-pub const BLOCK: usize = FRAME * FRAMES_PER_BLOCK;
+/// The samples in a block: 128 ms, which is shorter than a word.
+pub(crate) const BLOCK: usize = FRAME * FRAMES_PER_BLOCK;
 /// How many blocks on each side the tests take in.
 const REACH: usize = 4;
 const MAX_LAG_FRAMES: usize = 3;
-/// Unrelated sounds stay under half of these.
+/// The correlations from which two signals carry the same sound. Unrelated ones stay under half.
 const SAME_WAVEFORM: f32 = 0.2;
 const SAME_LEVEL_CHANGES: f32 = 0.5;
 /// 4 dB a frame. A start out of silence would otherwise outweigh all that follows.
@@ -25,19 +25,19 @@ const MIN_ENERGY_OVER_NOISE: f32 = 2.0;
 const MIN_ENERGY_SHARE: f32 = 1e-5;
 
 /// What the comparisons need of some samples.
-pub struct Signal {
-    /// With the low tones turned down, so that no one tone decides a correlation.
-    pub emphasised: Vec<f32>,
-    /// Of each block of `emphasised`.
-    pub energies: Vec<f32>,
+pub(crate) struct Signal {
+    /// The samples after pre-emphasis, so that no single low tone decides a correlation.
+    pub(crate) emphasised: Vec<f32>,
+    /// The energy of each block of `emphasised`.
+    pub(crate) energies: Vec<f32>,
     /// Whether each block stands out from the noise.
-    pub active: Vec<bool>,
+    pub(crate) active: Vec<bool>,
     /// For each frame, the change of the logarithm of the energy: plain, then emphasised.
     level_changes: Vec<f32>,
 }
 
 impl Signal {
-    pub fn of(samples: &[f32]) -> Self {
+    pub(crate) fn of(samples: &[f32]) -> Self {
         let samples = &samples[..samples.len() / BLOCK * BLOCK];
         let before = std::iter::once(&0.0).chain(samples);
         let emphasised = Vec::from_iter(samples.iter().zip(before).map(|(a, b)| a - 0.9 * b));
@@ -67,39 +67,44 @@ impl Signal {
         }
     }
 
-    pub fn blocks(&self) -> std::ops::Range<usize> {
+    pub(crate) fn blocks(&self) -> std::ops::Range<usize> {
         0..self.energies.len()
     }
 
     /// The energy of a block and its neighbours, so that a short delay or echo changes little.
-    pub fn level(&self, block: usize) -> f32 {
-        around(&self.energies, block, 1, 1).iter().sum::<f32>() + SILENT_ENERGY
+    pub(crate) fn level(&self, block: usize) -> f32 {
+        around(&self.energies, block, 1).iter().sum::<f32>() + SILENT_ENERGY
     }
 }
 
 /// How alike two signals are around one block.
 #[derive(Debug, Clone, Copy)]
-pub struct Likeness {
+pub(crate) struct Likeness {
     waveform_correlation: f32,
-    pub is_same_sound: bool,
+    pub(crate) is_same_sound: bool,
 }
 
 impl Likeness {
     /// Whether adding the signals would cancel some of the sound.
-    pub fn is_opposite(self) -> bool {
+    pub(crate) fn is_opposite(self) -> bool {
         self.waveform_correlation < -SAME_WAVEFORM
     }
 }
 
-/// For each block of two signals of one length.
-pub fn compare(a: &Signal, b: &Signal) -> Vec<Likeness> {
+/// Compares two signals of one length, block by block.
+pub(crate) fn compare(a: &Signal, b: &Signal) -> Vec<Likeness> {
     let pairs = a.emphasised.chunks(BLOCK).zip(b.emphasised.chunks(BLOCK));
     let products = Vec::from_iter(pairs.map(|(a, b)| dot(a, b)));
     let likeness = |block| {
-        let sum = |values| around(values, block, REACH, 1).iter().sum::<f32>();
+        let sum = |values| around(values, block, REACH).iter().sum::<f32>();
         let waveform_correlation = correlation(sum(&products), sum(&a.energies), sum(&b.energies));
-        let [a, b] =
-            [a, b].map(|signal| around(&signal.level_changes, block, REACH, 2 * FRAMES_PER_BLOCK));
+        let [a, b] = [a, b].map(|signal| {
+            signal
+                .level_changes
+                .as_chunks::<{ 2 * FRAMES_PER_BLOCK }>()
+                .0
+        });
+        let [a, b] = [a, b].map(|blocks| around(blocks, block, REACH).as_flattened());
         let levels_agree = || {
             let lags = (0..=MAX_LAG_FRAMES).map(|frames| 2 * frames);
             let best = lags.map(|lag| dot(&a[lag..], b).max(dot(a, &b[lag..])));
@@ -117,19 +122,15 @@ fn correlation(product: f32, energy: f32, other_energy: f32) -> f32 {
     product / (energy.sqrt() * other_energy.sqrt()).max(f32::MIN_POSITIVE)
 }
 
-/// The values of a block and of `reach` on each side, with `per_block` in each.
-fn around(values: &[f32], block: usize, reach: usize, per_block: usize) -> &[f32] {
-    &values
-        [block.saturating_sub(reach) * per_block..values.len().min((block + reach + 1) * per_block)]
+/// The value at `index`, and up to `reach` values on each side of it.
+pub(crate) fn around<T>(values: &[T], index: usize, reach: usize) -> &[T] {
+    &values[index.saturating_sub(reach)..values.len().min(index + reach + 1)]
 }
 
-/// Over the length of the shorter, in eight sums that the compiler keeps in a vector.
-pub fn dot(left: &[f32], right: &[f32]) -> f32 {
+/// The dot product over the length of the shorter, in eight sums that the compiler vectorises.
+pub(crate) fn dot(left: &[f32], right: &[f32]) -> f32 {
     let length = left.len().min(right.len());
-    let (left, right) = (
-        left[..length].as_chunks::<8>(),
-        right[..length].as_chunks::<8>(),
-    );
+    let [left, right] = [left, right].map(|values| values[..length].as_chunks::<8>());
     let mut sums = [0.0; 8];
     for (a, b) in left.0.iter().zip(right.0) {
         for lane in 0..8 {

@@ -1,15 +1,16 @@
 //! Which of a video's subtitles can stand in for a transcript, and in what order.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::tag::Tag;
 use crate::media::probe::SubtitleTrack;
 use crate::speech::language;
 
 /// What phones, muxers and some sites write when nobody chose a language.
-pub const DEFAULT_LANGUAGE: &str = "en";
+pub(crate) const DEFAULT_LANGUAGE: &str = "en";
 const PARTIAL_MARKS: [&str; 4] = ["forced", "foreign", "signs", "commentary"];
 const MACHINE_MARKS: [&str; 4] = ["auto", "asr", "orig", "generated"];
 const OTHER_MARKS: [&str; 9] = [
@@ -26,8 +27,8 @@ const OTHER_MARKS: [&str; 9] = [
 
 /// Where subtitles come from.
 #[derive(Debug, Clone)]
-pub enum SubtitleSource {
-    /// Named with `--subtitles`.
+pub(crate) enum SubtitleSource {
+    /// A file that the request names.
     Given(PathBuf),
     Download(PathBuf),
     Sidecar(PathBuf),
@@ -37,21 +38,19 @@ pub enum SubtitleSource {
 }
 
 #[derive(Debug, Clone)]
-pub struct Candidate {
-    pub place: SubtitleSource,
-    pub language: Option<String>,
-    pub machine_made: bool,
+pub(crate) struct Candidate {
+    pub(crate) source: SubtitleSource,
+    pub(crate) language: Option<String>,
+    pub(crate) machine_made: bool,
     /// Holds only signs or foreign lines, or something other than the dialogue.
-    pub is_partial: bool,
+    pub(crate) is_partial: bool,
 }
 
 impl fmt::Display for SubtitleSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Given(path) | Self::Sidecar(path) => {
-                Path::new(path.file_name().unwrap_or_default())
-                    .display()
-                    .fmt(f)
+                path.file_name().unwrap_or_default().display().fmt(f)
             }
             Self::Download(_) => f.write_str("the site's captions"),
             Self::ClosedCaptions => f.write_str("the closed captions"),
@@ -61,16 +60,16 @@ impl fmt::Display for SubtitleSource {
 }
 
 impl Candidate {
-    pub fn unlabelled(place: SubtitleSource) -> Self {
+    pub(crate) fn unlabelled(source: SubtitleSource) -> Self {
         Self {
-            place,
+            source,
             language: None,
             machine_made: false,
             is_partial: false,
         }
     }
 
-    pub fn given(path: PathBuf) -> Self {
+    pub(crate) fn given(path: PathBuf) -> Self {
         let tag = Path::new(path.file_stem().unwrap_or_default()).extension();
         let tag = tag.unwrap_or_default().to_string_lossy().to_lowercase();
         let mut candidate = Self::unlabelled(SubtitleSource::Given(path));
@@ -78,15 +77,12 @@ impl Candidate {
         candidate
     }
 
-    pub fn of_track(track: &SubtitleTrack) -> Self {
+    pub(crate) fn of_track(track: &SubtitleTrack) -> Self {
         let title = track.title.as_deref().unwrap_or_default().to_lowercase();
-        let says = |marks: &[&str]| {
-            title
-                .split(|c: char| !c.is_alphabetic())
-                .any(|word| marks.contains(&word))
-        };
+        let words = || title.split(|c: char| !c.is_alphabetic());
+        let says = |marks: &[&str]| words().any(|word| marks.contains(&word));
         Self {
-            place: SubtitleSource::Track(track.clone()),
+            source: SubtitleSource::Track(track.clone()),
             language: track.language.as_deref().and_then(language::code),
             machine_made: says(&MACHINE_MARKS),
             is_partial: track.forced || (says(&PARTIAL_MARKS) && !says(&["full", "dialogue"])),
@@ -119,16 +115,15 @@ impl Candidate {
         code.is_some() || says(&PARTIAL_MARKS) || says(&MACHINE_MARKS) || says(&OTHER_MARKS)
     }
 
-    /// Whether its words know better than its label which language it is in.
-    pub fn has_weak_label(&self) -> bool {
-        self.language
-            .as_deref()
-            .is_none_or(|label| label == DEFAULT_LANGUAGE)
+    /// Whether its label is missing or only the default, so that the language of its text counts
+    /// more.
+    pub(crate) fn has_weak_label(&self) -> bool {
+        matches!(self.language.as_deref(), None | Some(DEFAULT_LANGUAGE))
     }
 
-    /// Why it is no transcript of speech in `wanted`.
-    pub fn objection(&self, wanted: Option<&str>) -> Option<String> {
-        let why = match (&self.place, self.language.as_deref(), wanted) {
+    /// Why it cannot serve as a transcript of speech in `wanted`, if it cannot.
+    pub(crate) fn rejection(&self, wanted: Option<&str>) -> Option<String> {
+        let why = match (&self.source, self.language.as_deref(), wanted) {
             (SubtitleSource::Track(track), ..) if !track.is_text => {
                 "holds pictures, not text".to_owned()
             }
@@ -138,48 +133,35 @@ impl Candidate {
             }
             _ => return None,
         };
-        Some(format!("{} {why}", self.place))
+        Some(format!("{} {why}", self.source))
     }
 }
 
-/// Whether a usable one is labelled with `language`.
-pub fn has_label(candidates: &[Candidate], language: &str) -> bool {
-    let mut labelled = candidates
-        .iter()
-        .filter(|candidate| candidate.language.is_some());
-    labelled.any(|candidate| candidate.objection(Some(language)).is_none())
+/// Whether a usable candidate is labelled with `language`.
+pub(crate) fn has_label(candidates: &[Candidate], language: &str) -> bool {
+    (candidates.iter()).any(|one| one.language.is_some() && one.rejection(Some(language)).is_none())
 }
 
-/// How many languages the usable ones are labelled with. With more than one, some must be
-/// translations. A sidecar with no label is taken to be the transcript, so then it is none.
-pub fn labelled_languages(candidates: &[Candidate]) -> usize {
-    let usable = || {
-        candidates
-            .iter()
-            .filter(|candidate| candidate.objection(None).is_none())
-    };
-    let is_plain = |candidate: &Candidate| {
-        candidate.language.is_none() && matches!(candidate.place, SubtitleSource::Sidecar(_))
-    };
-    let languages: BTreeSet<_> = usable()
-        .filter_map(|candidate| candidate.language.as_ref())
-        .collect();
-    if usable().any(is_plain) {
-        0
-    } else {
-        languages.len()
+/// How many languages the usable candidates are labelled with. With more than one, some must be
+/// translations. A sidecar with no label is taken to be the transcript, and makes the count 0.
+pub(crate) fn labelled_languages(candidates: &[Candidate]) -> usize {
+    let usable = || (candidates.iter()).filter(|one| one.rejection(None).is_none());
+    let is_sidecar = |one: &Candidate| matches!(one.source, SubtitleSource::Sidecar(_));
+    match usable().any(|one| one.language.is_none() && is_sidecar(one)) {
+        true => 0,
+        false => usable().flat_map(|one| &one.language).unique().count(),
     }
 }
 
 /// Files before tracks; then the surest to be in the right language, and people before machines.
-pub fn sort(candidates: &mut [Candidate], wanted: Option<&str>) {
+pub(crate) fn sort(candidates: &mut [Candidate], wanted: Option<&str>) {
     candidates.sort_by_key(|candidate| {
-        let (is_track, is_default) = match &candidate.place {
+        let (is_track, is_default) = match &candidate.source {
             SubtitleSource::Track(track) => (true, track.default),
             _ => (false, false),
         };
         let language = candidate.language.as_deref();
-        let is_download = matches!(candidate.place, SubtitleSource::Download(_));
+        let is_download = matches!(candidate.source, SubtitleSource::Download(_));
         let is_surest = language == wanted || is_download;
         (
             is_track,
@@ -207,14 +189,9 @@ mod tests {
         let read = |name| sidecar(name).map(|c| (c.language, c.machine_made, c.is_partial));
         assert_eq!(read("Talk.1.srt"), Some((None, false, false)));
         assert_eq!(read("talk.1.mp4.srt"), Some((None, false, false)));
-        assert_eq!(
-            read("Talk.1.de-orig.vtt"),
-            Some((Some("de".into()), true, false))
-        );
-        assert_eq!(
-            read("Talk.1.eng.hi.forced.srt"),
-            Some((Some("en".into()), false, true))
-        );
+        let [de, en] = ["de", "en"].map(|code| Some(code.to_owned()));
+        assert_eq!(read("Talk.1.de-orig.vtt"), Some((de, true, false)));
+        assert_eq!(read("Talk.1.eng.hi.forced.srt"), Some((en, false, true)));
         for other in [
             "Talk.10.srt",
             "Talk.1.part2.srt",
@@ -228,18 +205,11 @@ mod tests {
     #[test]
     fn only_labels_that_leave_a_choice_count() {
         let count = |names: &[&str]| {
-            labelled_languages(
-                &names
-                    .iter()
-                    .filter_map(|name| sidecar(name))
-                    .collect::<Vec<_>>(),
-            )
+            labelled_languages(&names.iter().copied().filter_map(sidecar).collect_vec())
         };
         assert_eq!(count(&["Talk.1.de.srt", "Talk.1.en.srt"]), 2);
         assert_eq!(count(&["Talk.1.de.srt", "Talk.1.en.srt", "Talk.1.srt"]), 0);
-        assert_eq!(
-            count(&["Talk.1.de.forced.srt", "Talk.1.en.srt", "Talk.1.en.vtt"]),
-            1
-        );
+        let one_is_forced = ["Talk.1.de.forced.srt", "Talk.1.en.srt", "Talk.1.en.vtt"];
+        assert_eq!(count(&one_is_forced), 1);
     }
 }

@@ -10,6 +10,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::choose::{Candidate, SubtitleSource};
+use crate::system::files;
 use crate::system::memo::Memo;
 use crate::text::fold::composed;
 
@@ -17,7 +18,7 @@ use crate::text::fold::composed;
 const EXTENSIONS: [&str; 13] = [
     "vtt", "srt", "ass", "ssa", "json3", "sbv", "ttml", "dfxp", "itt", "smi", "sami", "scc", "lrc",
 ];
-/// Pictures, or text that is timed in frames of an unknown rate.
+/// These hold pictures, or text that is timed in frames of an unknown rate.
 const UNREADABLE_EXTENSIONS: [&str; 2] = ["sub", "sup"];
 const MEDIA_EXTENSIONS: [&str; 20] = [
     "mp4", "m4v", "mov", "mkv", "webm", "avi", "wmv", "flv", "ts", "m2ts", "mpg", "mpeg", "ogv",
@@ -30,9 +31,9 @@ const SEPARATORS: [char; 4] = ['.', '-', '_', ' '];
 
 #[derive(Debug, Default)]
 pub(crate) struct Sidecars {
-    pub candidates: Vec<Candidate>,
+    pub(crate) candidates: Vec<Candidate>,
     /// Subtitle files nearby that cannot be read, or that no video's name claims.
-    pub strays: Vec<PathBuf>,
+    pub(crate) strays: Vec<PathBuf>,
 }
 
 /// Every file that a transcript of `video` may read or name without being given it.
@@ -41,8 +42,9 @@ pub fn files_beside(video: &Path) -> Vec<PathBuf> {
 }
 
 impl Sidecars {
-    /// Those of a link come before those of its target.
-    pub fn of(memo: &Memo, video: &Path) -> Self {
+    /// For a video that is a symbolic link, the files beside it come before those beside its
+    /// target.
+    pub(crate) fn of(memo: &Memo, video: &Path) -> Self {
         let mut found = Self::default();
         found.look_beside(memo, video);
         if let Some(Ok(target)) = video.is_symlink().then(|| video.canonicalize()) {
@@ -52,8 +54,8 @@ impl Sidecars {
     }
 
     /// See [`files_beside`].
-    pub fn paths(self) -> Vec<PathBuf> {
-        let paths = (self.candidates.into_iter()).filter_map(|one| match one.place {
+    pub(crate) fn paths(self) -> Vec<PathBuf> {
+        let paths = (self.candidates.into_iter()).filter_map(|one| match one.source {
             SubtitleSource::Sidecar(path) => Some(path),
             _ => None,
         });
@@ -66,17 +68,17 @@ impl Sidecars {
         };
         let folder = memo.get_or_make(parent, || Folder::read(parent));
         let names = Names::of(video, &folder.videos);
-        self.sort_out(&folder.beside, &names, false);
-        for shelf in &folder.within {
-            self.sort_out(shelf, &names, !names.has_others());
-            for own in shelf.by_name.get(&names.stem).into_iter().flatten() {
-                self.sort_out(&Shelf::of(entries_of(own), &folder.videos), &names, true);
+        self.classify(&folder.beside, &names, false);
+        for listing in &folder.within {
+            self.classify(listing, &names, !names.has_others());
+            for own in listing.by_name.get(&names.stem).into_iter().flatten() {
+                self.classify(&Listing::of(entries_of(own), &folder.videos), &names, true);
             }
         }
     }
 
-    fn sort_out(&mut self, shelf: &Shelf, names: &Names, is_folder_ours: bool) {
-        for SubtitleFile { name, rank, path } in shelf.not_of_others(names) {
+    fn classify(&mut self, listing: &Listing, names: &Names, is_folder_ours: bool) {
+        for SubtitleFile { name, rank, path } in listing.not_of_others(names) {
             let candidate = match names.owner_of(name) {
                 Owner::Another => continue,
                 Owner::This { rest } => Candidate::of_sidecar(path, rest),
@@ -100,9 +102,9 @@ impl Sidecars {
 /// look at the subtitles of all the others.
 struct Folder {
     videos: Aliases,
-    beside: Shelf,
+    beside: Listing,
     /// Its `Subs` folders.
-    within: Vec<Shelf>,
+    within: Vec<Listing>,
 }
 
 /// Each name that subtitles may have, and the stems of the videos that go by it.
@@ -123,8 +125,8 @@ impl Folder {
         let is_for_subtitles = |path: &&PathBuf| FOLDERS.contains(&key(path.file_name()).as_str());
         let within = entries.iter().filter(is_for_subtitles);
         Self {
-            within: (within.map(|path| Shelf::of(entries_of(path), &videos))).collect(),
-            beside: Shelf::of(entries, &videos),
+            within: (within.map(|path| Listing::of(entries_of(path), &videos))).collect(),
+            beside: Listing::of(entries, &videos),
             videos,
         }
     }
@@ -134,45 +136,45 @@ impl Folder {
 struct SubtitleFile {
     /// Its stem, as it is compared.
     name: String,
-    /// Of its extension.
+    /// Its extension's place in the order of preference.
     rank: usize,
     path: PathBuf,
 }
 
 /// The entries of one folder.
 #[derive(Default)]
-struct Shelf {
+struct Listing {
     /// The subtitle files that start with some video's name, sorted.
     claimed: Vec<SubtitleFile>,
     unclaimed: Vec<SubtitleFile>,
-    /// All else, such as folders.
+    /// The entries that are no subtitle files, such as folders.
     by_name: HashMap<String, Vec<PathBuf>>,
 }
 
-impl Shelf {
+impl Listing {
     fn of(entries: Vec<PathBuf>, videos: &Aliases) -> Self {
-        let mut shelf = Self::default();
+        let mut listing = Self::default();
         for path in entries {
             let (file_name, extension) = (key(path.file_name()), key(path.extension()));
             let mut known = EXTENSIONS.iter().chain(&UNREADABLE_EXTENSIONS);
             let rank = known.position(|known| *known == extension);
             // macOS leaves a hidden twin of each file on foreign disks.
             let Some(rank) = rank.filter(|_| !file_name.starts_with("._") && path.is_file()) else {
-                shelf.by_name.entry(file_name).or_default().push(path);
+                listing.by_name.entry(file_name).or_default().push(path);
                 continue;
             };
             let name = key(path.file_stem());
-            let files = match cuts_of(&name).any(|(start, _)| videos.contains_key(start)) {
-                true => &mut shelf.claimed,
-                false => &mut shelf.unclaimed,
+            let files = match splits_of(&name).any(|(start, _)| videos.contains_key(start)) {
+                true => &mut listing.claimed,
+                false => &mut listing.unclaimed,
             };
             files.push(SubtitleFile { name, rank, path });
         }
-        shelf.claimed.sort();
-        shelf
+        listing.claimed.sort();
+        listing
     }
 
-    /// All that may be the video's, or nobody's, the best first.
+    /// The files that may belong to this video or to none, the best first.
     fn not_of_others(&self, names: &Names) -> Vec<&SubtitleFile> {
         let mut files = Vec::from_iter(&self.unclaimed);
         for own in &names.own {
@@ -223,7 +225,7 @@ impl<'a> Names<'a> {
     }
 
     fn owner_of<'b>(&self, name: &'b str) -> Owner<'b> {
-        for (start, rest) in cuts_of(name) {
+        for (start, rest) in splits_of(name) {
             if self.own.iter().any(|own| own == start) {
                 return Owner::This { rest };
             }
@@ -235,36 +237,28 @@ impl<'a> Names<'a> {
     }
 }
 
-/// Each way to part a video's name from what follows it, the longest name first.
-fn cuts_of(name: &str) -> impl Iterator<Item = (&str, &str)> {
+/// Each way to split a file's name into a video's name and the rest, the longest name first.
+fn splits_of(name: &str) -> impl Iterator<Item = (&str, &str)> {
     let cuts = name.rmatch_indices(SEPARATORS).map(|(at, _)| at);
-    std::iter::once(name.len())
-        .chain(cuts)
-        .map(|at| name.split_at(at))
+    let longest_first = std::iter::once(name.len()).chain(cuts);
+    longest_first.map(|at| name.split_at(at))
 }
 
 /// `GMT20240301-140000_Recording` of `GMT20240301-140000_Recording_gallery_1280x720`.
 fn zoom_recording(stem: &str) -> Option<&str> {
     let (name, size) = stem.rsplit_once('_').filter(|_| stem.starts_with("gmt"))?;
     let (width, height) = size.split_once('x')?;
-    let layout = name
-        .rsplit_once('_')
-        .filter(|(_, word)| ZOOM_LAYOUTS.contains(word));
+    let layout = (name.rsplit_once('_')).filter(|(_, word)| ZOOM_LAYOUTS.contains(word));
     (is_number(width) && is_number(height)).then(|| layout.map_or(name, |(name, _)| name))
 }
 
 /// `Sync` of `Sync-20250319_080718-Meeting Recording`, whose last words are in the user's language.
 fn teams_meeting(stem: &str) -> Option<&str> {
-    let mut dashes = stem.match_indices('-').map(|(at, _)| stem.split_at(at));
-    let is_dated = |rest: &str| {
-        let stamp = rest
-            .get(1.."-20250319_080718".len())
-            .and_then(|stamp| stamp.split_once('_'));
-        stamp.is_some_and(|(day, time)| is_number(day) && is_number(time))
-    };
-    dashes
-        .find(|(_, rest)| is_dated(rest))
-        .map(|(title, _)| title)
+    stem.match_indices('-').find_map(|(at, _)| {
+        let stamp = stem[at + 1..].get(.."20250319_080718".len())?;
+        let (day, time) = stamp.split_once('_')?;
+        (is_number(day) && is_number(time)).then_some(&stem[..at])
+    })
 }
 
 fn is_number(text: &str) -> bool {
@@ -277,8 +271,7 @@ fn key(name: Option<&OsStr>) -> String {
 }
 
 fn entries_of(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| entry.path()).collect()
+    files::entries_of(folder).map(|one| one.path()).collect()
 }
 
 #[cfg(test)]
@@ -293,12 +286,10 @@ mod tests {
             std::fs::write(path, "").unwrap();
         }
         let found = Sidecars::of(&Memo::default(), &folder.path().join(files[0]));
-        let line = |c: &Candidate| format!("{} {}", c.place, c.language.as_deref().unwrap_or("-"));
+        let line = |c: &Candidate| format!("{} {}", c.source, c.language.as_deref().unwrap_or("-"));
         let name = |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().to_owned();
-        (
-            found.candidates.iter().map(line).collect(),
-            found.strays.iter().map(name).collect(),
-        )
+        let strays = found.strays.iter().map(name).collect();
+        (found.candidates.iter().map(line).collect(), strays)
     }
 
     #[test]
@@ -318,14 +309,8 @@ mod tests {
             "Talk.srt",
             "Talk.1.sup",
         ]);
-        assert_eq!(
-            own,
-            [
-                "Talk.1.ai-zh.srt zh",
-                "talk.1.mp4.srt -",
-                "Talk.1_pt-BR.sbv pt"
-            ]
-        );
+        let expected = "Talk.1.ai-zh.srt zh, talk.1.mp4.srt -, Talk.1_pt-BR.sbv pt";
+        assert_eq!(own.join(", "), expected);
         assert_eq!(
             strays.join(", "),
             "Talk.1 copy.srt, Talk.1-no-music.srt, Talk.1.part2.srt, Talk.10.srt, Talk.srt, Talk.1.sup"
@@ -344,10 +329,8 @@ mod tests {
             "subs/e2.srt",
             "subs/English.srt",
         ]);
-        assert_eq!(
-            series,
-            (vec!["3_French.srt fr".into()], vec!["English.srt".into()])
-        );
+        assert_eq!(series.0, ["3_French.srt fr"]);
+        assert_eq!(series.1, ["English.srt"]);
     }
 
     #[test]

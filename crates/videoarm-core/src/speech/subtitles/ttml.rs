@@ -12,7 +12,7 @@ use crate::speech::segment::{Segment, join, one_line};
 
 const DEFAULT_FRAME_RATE: f64 = 30.0;
 
-pub fn parse(text: &str) -> Option<Subtitles> {
+pub(crate) fn parse(text: &str) -> Option<Subtitles> {
     let mut reader = Reader::from_str(text.starts_with('<').then_some(text)?);
     reader.config_mut().expand_empty_elements = true;
     reader.config_mut().allow_dangling_amp = true;
@@ -140,11 +140,8 @@ impl Document {
         match paragraph.times.filter(|_| !paragraph.has_bad_time) {
             _ if paragraph.text.len() > MAX_CUE_BYTES => self.subtitles.has_huge_cue = true,
             Some((start, end)) => {
-                let lines: Vec<_> = paragraph.text.lines().map(one_line).collect();
-                let text = join(lines.iter().map(String::as_str));
-                self.subtitles
-                    .segments
-                    .push(Segment::new(start, end, &text));
+                let text = join(paragraph.text.lines().map(one_line));
+                (self.subtitles.segments).push(Segment::new(start, end, &text));
             }
             None => self.subtitles.unreadable += usize::from(!paragraph.text.trim().is_empty()),
         }
