@@ -98,7 +98,6 @@ pub fn run<Request: CommandFactory + FromArgMatches + Clone + Into<requests::Req
             vocabulary: Arc::new(requests::shell_term),
             ctx,
             form: chosen.unwrap_or(Form::Json),
-            gate: None,
         };
         let result = command(&session, request);
         sweep::keep_under(&session.ctx.cache, max_size);

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use videoarm_core::Video;
-use videoarm_core::library::Gate;
 use videoarm_core::system::{Context, Message, Result, Vocabulary};
 use videoarm_task::evidence::{self, Destination, Recorded, Run};
 use videoarm_task::followup::{Followup, Step};
@@ -28,8 +27,6 @@ pub struct Session {
     pub render: Render,
     /// Its front end's names for the arguments and commands that a message speaks of.
     pub vocabulary: Arc<Vocabulary>,
-    /// Judges what is found in a folder, which the front end has not seen. `None` admits all.
-    pub gate: Option<Arc<Gate>>,
 }
 
 /// A request that a reply offers. It serialises and prints as its front end rendered it.

@@ -116,7 +116,6 @@ impl Call<'_> {
             form: Form::Text,
             render: tool_calls(ctx.clone(), arguments.fields.get("budget").cloned()),
             vocabulary: Arc::new(move |term| tool_term(term, Some(tool))),
-            gate: Some(Arc::new(move |path| ctx.check_readable(path))),
         }
     }
 }

@@ -158,6 +158,6 @@ fn are_neighbours(one: &str, other: &str) -> bool {
 fn holds_videos(ctx: &Context, folder: &str) -> bool {
     // Alone, these are punctuation.
     let is_named = folder.contains(char::is_alphanumeric);
-    let listed = || Library::list(ctx, &[Source::File(PathBuf::from(folder))], None);
+    let listed = || Library::list(ctx, &[Source::File(PathBuf::from(folder))]);
     is_named && !listed().is_ok_and(|library| library.videos.is_empty())
 }

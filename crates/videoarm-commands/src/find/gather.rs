@@ -78,7 +78,7 @@ fn in_one(session: &Session, source: Source, search: &Search, limit: usize) -> R
 
 fn in_many(session: &Session, given: &[Source], search: &Search, limit: usize) -> Result<Gathered> {
     let ctx = &session.ctx;
-    let library = Library::list(ctx, given, session.gate.as_deref())?;
+    let library = Library::list(ctx, given)?;
     if library.videos.is_empty() && library.skipped.is_empty() {
         return Err(no_videos(given));
     }

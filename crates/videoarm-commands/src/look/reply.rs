@@ -128,7 +128,7 @@ impl Reply {
         };
         let segments = Vec::from_iter(shown.passages.iter().copied().flatten().map(segment));
         let paragraphs = shown.passages.iter().map(|run| formats::paragraphs(run));
-        let images = (look.pictures.iter().enumerate()).map(|(number, picture)| Image {
+        let images = (look.images.iter().enumerate()).map(|(number, picture)| Image {
             crop: picture.crop,
             ..Image::of(number, picture.grid.clone())
         });

@@ -1,9 +1,8 @@
 //! Lets processes that search one library take different files, and remembers which are done.
 //!
-//! Both only decide the order of the work. What a search reads and repeats is up to the cache and
-//! the locks of each source, so a stale note costs time and never a hit.
+//! Both only affect the order of the work. The cache and the tracks' own locks decide what a search
+//! computes, so a stale marker can cost time but never a hit.
 
-use crate::ocr::Language;
 use crate::search::Search;
 use crate::source::Source;
 use crate::system::cache::{Area, Entry, WorkLock};
@@ -11,8 +10,8 @@ use crate::system::watched_file::WatchedFile;
 use crate::system::{Context, Result, files};
 
 /// The work that a search needs on one file, whatever its words are.
-pub(super) struct Chore<'a> {
-    /// `None` for a URL, and for a file that cannot be read: the search says why.
+pub(super) struct FileWork<'a> {
+    /// `None` for a URL, and for a file that cannot be read, whose search reports the error.
     entry: Option<Entry>,
     name: &'a str,
 }
@@ -22,15 +21,15 @@ pub(super) enum Claim {
     Theirs,
 }
 
-/// The same for searches that leave the same in the cache.
+/// Names the work. Searches that leave the same results in the cache get the same name.
 pub(super) fn name_of(ctx: &Context, search: &Search) -> String {
-    let language = (search.screen_language.clone()).unwrap_or(Language::for_query(&search.words));
+    let language = search.ocr_language();
     let models = (&search.speech, search.pictures.model(ctx).ok());
     let needs = (&search.channels, search.range, models, language);
     format!("search-{}", files::short_hash(&format!("{needs:?}")))
 }
 
-impl<'a> Chore<'a> {
+impl<'a> FileWork<'a> {
     pub fn of(ctx: &Context, source: &Source, name: &'a str) -> Result<Self> {
         let file = match source {
             Source::File(path) => WatchedFile::open(&ctx.memo, path).ok(),

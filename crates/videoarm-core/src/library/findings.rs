@@ -14,7 +14,7 @@ pub struct Placed {
     pub frame: Option<u64>,
 }
 
-/// All of a search of one video but its hits.
+/// What a search of one video found out, apart from its hits.
 #[derive(Debug, Clone)]
 pub struct Findings {
     /// How many hits there were.
@@ -32,7 +32,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// With the best `limit` hits.
+    /// Splits a search's result into its findings and its best `limit` hits.
     pub fn of(found: Found, limit: usize) -> (Self, Vec<Placed>) {
         let media = found.media.as_ref();
         let index = media.and_then(|media| media.index.as_ref());

@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -13,12 +14,9 @@ use crate::speech::subtitles::sidecars::Sidecars;
 use crate::system::{Code, Context, Error, Result};
 
 /// The most videos in one search.
-pub const MAX_VIDEOS: usize = 10_000;
+const MAX_VIDEOS: usize = 10_000;
 /// The most files and folders of any kind that are looked through.
 const MAX_ENTRIES: usize = 200_000;
-
-/// Refuses a file or a folder that is not to be read.
-pub type Gate = dyn Fn(&Path) -> Result<()> + Send + Sync;
 
 /// A video or a folder that could not be read.
 #[derive(Debug, Clone)]
@@ -38,13 +36,12 @@ pub struct Library {
 }
 
 impl Library {
-    /// Folders are listed to any depth, but for hidden names, bins and proxies. Links are followed once all else is
-    /// listed, so a file that has several names goes by its own. Every file that a search may
-    /// read, captions included, has to pass the `gate`.
-    pub fn list(ctx: &Context, given: &[Source], gate: Option<&Gate>) -> Result<Self> {
+    /// Lists folders to any depth, except for hidden names, recycle bins and proxies. Links are
+    /// followed last, so a file that has several names goes by its own. A video is skipped if a
+    /// confined caller may not read it or its captions.
+    pub fn list(ctx: &Context, given: &[Source]) -> Result<Self> {
         let mut walk = Walk {
             ctx,
-            gate,
             library: Self::default(),
             seen: HashSet::new(),
             links: VecDeque::new(),
@@ -66,7 +63,6 @@ impl Library {
 
 struct Walk<'a> {
     ctx: &'a Context,
-    gate: Option<&'a Gate>,
     library: Library,
     /// The real paths of folders and videos.
     seen: HashSet<PathBuf>,
@@ -105,9 +101,7 @@ impl Walk<'_> {
                 Ok(entry) => entry,
                 Err(error) => {
                     let path = error.path().unwrap_or(top).to_owned();
-                    let cause = error
-                        .into_io_error()
-                        .unwrap_or(std::io::ErrorKind::Other.into());
+                    let cause = error.into_io_error().unwrap_or(ErrorKind::Other.into());
                     self.skip(&path, Error::io("list", &path, &cause));
                     continue;
                 }
@@ -134,9 +128,8 @@ impl Walk<'_> {
             self.library.other_files += 1;
             return Ok(());
         }
-        let captions = self
-            .gate
-            .map(|_| Sidecars::of(&self.ctx.memo, path).paths());
+        let is_confined = self.ctx.confinement.is_some();
+        let captions = is_confined.then(|| Sidecars::of(&self.ctx.memo, path).paths());
         if self.admits(path, &captions.unwrap_or_default()) && self.seen.insert(real) {
             self.add(Source::File(path.to_owned()))?;
         }
@@ -153,8 +146,7 @@ impl Walk<'_> {
 
     /// Skips `path` unless all that it `needs` may be read.
     fn admits(&mut self, path: &Path, needs: &[impl AsRef<Path>]) -> bool {
-        let judge = |gate: &Gate| needs.iter().try_for_each(|one| gate(one.as_ref()));
-        let verdict = self.gate.map_or(Ok(()), judge);
+        let verdict = (needs.iter()).try_for_each(|one| self.ctx.check_readable(one.as_ref()));
         verdict.map_err(|error| self.skip(path, error)).is_ok()
     }
 

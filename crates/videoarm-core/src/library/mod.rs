@@ -11,5 +11,5 @@ mod ranking;
 
 pub use crate::media::recognize::{has_media_ending, is_media};
 pub use findings::{Findings, Placed};
-pub use list::{Gate, Library, MAX_VIDEOS, Skipped};
+pub use list::{Library, Skipped};
 pub use passes::LibraryFound;

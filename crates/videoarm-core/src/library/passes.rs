@@ -1,11 +1,11 @@
 //! Searches a library in two passes: every file's sweep, and then each in full, the likeliest first.
 //!
 //! One file is open at a time, in a context of its own, so descriptors and memory do not grow with
-//! the library. A file that another process is at goes to the end of the pass.
+//! the library. A file that another process is searching goes to the end of the pass.
 
 use std::sync::Arc;
 
-use super::claim::{self, Chore, Claim};
+use super::claim::{self, Claim, FileWork};
 use super::findings::{Findings, Placed};
 use super::list::{Library, Skipped};
 use super::ranking::Ranking;
@@ -19,7 +19,7 @@ use crate::track::{Turn, take_turns};
 /// resuming has a cost.
 const MIN_SHARE_OF_BUDGET: f64 = 0.125;
 /// These errors would be the same for every file, so they end the search.
-const FAULTS_OF_THE_SEARCH: [Code; 8] = [
+const FATAL_CODES: [Code; 8] = [
     Code::Usage,
     Code::DiskFull,
     Code::ProgramMissing,
@@ -60,7 +60,7 @@ impl Library {
             ctx,
             videos: &self.videos,
             search,
-            chore_name: claim::name_of(ctx, search),
+            work_name: claim::name_of(ctx, search),
             limit,
             states: Vec::from_iter(self.videos.iter().map(|_| State::NotReached)),
             ranking: Ranking::new(limit),
@@ -89,7 +89,7 @@ struct Run<'a> {
     ctx: &'a Context,
     videos: &'a [Source],
     search: &'a Search,
-    chore_name: String,
+    work_name: String,
     limit: usize,
     states: Vec<State>,
     ranking: Ranking,
@@ -99,7 +99,7 @@ impl Run<'_> {
     fn pass(&mut self, quick: bool, videos: Vec<usize>) -> Result<()> {
         let (count, whole) = (videos.len(), self.ctx);
         let share = if quick { MIN_SHARE_OF_BUDGET } else { 1.0 };
-        // Waiting starts only once all that is left is in other hands.
+        // It waits for a file only once other processes hold all the files that are left.
         let mut postponed_in_a_row = 0;
         let jobs = videos.into_iter().map(|video| (video, share));
         take_turns(whole, jobs, |ctx, &video, waiting| {
@@ -126,9 +126,9 @@ impl Run<'_> {
 
     fn turn(&mut self, ctx: &Context, video: usize, quick: bool, waits: bool) -> Result<Turn> {
         let source = &self.videos[video];
-        let chore = Chore::of(ctx, source, &self.chore_name)?;
-        // A file that is done costs no more in full than its sweep does.
-        let was_done = chore.is_done();
+        let work = FileWork::of(ctx, source, &self.work_name)?;
+        // For a file that is fully cached, a full search costs no more than the sweep.
+        let was_done = work.is_done();
         let quick = quick && (self.search.quick || !was_done);
         let search = |quick| {
             let search = Search {
@@ -141,18 +141,19 @@ impl Run<'_> {
             }
         };
         let attempt = || -> Result<Option<(Found, bool)>> {
-            let claim = (!was_done).then(|| chore.claim(ctx, quick, waits));
+            let claim = (!was_done).then(|| work.claim(ctx, quick, waits));
             let claim = claim.transpose()?;
             if matches!(claim, Some(Claim::Theirs)) {
                 return Ok(None);
             }
             let (mut found, mut quick) = (search(quick)?, quick);
-            // As with captions: there is nothing to fill in, so it need not wait its turn.
+            // If the sweep left no gap, as with captions, the full search is free and need not
+            // wait.
             if quick && !self.search.quick && leaves_no_gap(&found) {
                 (found, quick) = (search(false)?, false);
             }
             if found.is_complete && !quick && !was_done {
-                chore.note_done()?;
+                work.note_done()?;
             }
             Ok(Some((found, quick == self.search.quick)))
         };
@@ -162,7 +163,7 @@ impl Run<'_> {
             Err(error) if error.is_out_of_budget() => Ok(Turn::OutOfTime),
             // Its programs were ended, which is no fault of the file.
             Err(_) if ctx.budget.canceller().is_cancelled() => Ok(Turn::OutOfTime),
-            Err(error) if is_of_the_search(&error, source) => Err(error),
+            Err(error) if is_fatal(&error, source) => Err(error),
             Err(error) => {
                 self.ranking.settle(video, Vec::new());
                 self.states[video] = State::Failed(ctx.cache.check_files().err().unwrap_or(error));
@@ -182,7 +183,7 @@ impl Run<'_> {
         }
         match findings.is_complete {
             true => self.ranking.settle(video, hits),
-            false => self.ranking.set_for_now(video, hits),
+            false => self.ranking.set_provisional(video, hits),
         }
         self.states[video] = State::Searched { findings, warnings };
         turn
@@ -195,7 +196,7 @@ impl Run<'_> {
             State::Failed(_) => false,
         };
         let mut videos = Vec::from_iter((0..self.videos.len()).filter(is_unfinished));
-        let score = |&video: &usize| self.ranking.best_score_for_now(video);
+        let score = |&video: &usize| self.ranking.best_provisional_score(video);
         videos.sort_by(|a, b| score(b).total_cmp(&score(a)));
         videos
     }
@@ -230,9 +231,10 @@ fn leaves_no_gap(found: &Found) -> bool {
     found.is_complete && found.searched.iter().all(is_whole)
 }
 
-/// A file needs the network only for a model or an endpoint, and the next file would too.
-fn is_of_the_search(error: &Error, source: &Source) -> bool {
-    FAULTS_OF_THE_SEARCH.contains(&error.code)
+/// Whether the error would recur for every file. A local file needs the network only for a model or
+/// an endpoint, which the next file would need too.
+fn is_fatal(error: &Error, source: &Source) -> bool {
+    FATAL_CODES.contains(&error.code)
         || error.code == Code::Network && matches!(source, Source::File(_))
 }
 

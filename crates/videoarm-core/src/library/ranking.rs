@@ -6,16 +6,16 @@ use super::findings::Placed;
 
 struct Ranked {
     video: usize,
-    /// Among the hits of its video.
+    /// Its rank among the hits of its video.
     place: usize,
     placed: Placed,
 }
 
 pub(super) struct Ranking {
     limit: usize,
-    /// Of the videos whose search is over.
+    /// The hits of the videos whose search is over.
     settled: Vec<Ranked>,
-    /// By video. A closer look replaces them, so they must push out no others.
+    /// The sweep's hits, by video. The full search replaces them, so they must not push out others.
     provisional: BTreeMap<usize, Vec<Placed>>,
 }
 
@@ -29,7 +29,7 @@ impl Ranking {
     }
 
     /// `hits` are the video's best, in order.
-    pub fn set_for_now(&mut self, video: usize, hits: Vec<Placed>) {
+    pub fn set_provisional(&mut self, video: usize, hits: Vec<Placed>) {
         self.provisional.insert(video, hits);
     }
 
@@ -47,7 +47,7 @@ impl Ranking {
         }
     }
 
-    pub fn best_score_for_now(&self, video: usize) -> f64 {
+    pub fn best_provisional_score(&self, video: usize) -> f64 {
         let best = self.provisional.get(&video).and_then(|hits| hits.first());
         best.map_or(f64::NEG_INFINITY, |best| best.hit.score)
     }
@@ -62,8 +62,8 @@ impl Ranking {
         hits.map(|one| (one.video, one.placed)).collect()
     }
 
-    /// Of equal scores, each video's first hit comes before any video's second, so that one video
-    /// full of a word does not hide the others that have it.
+    /// Among equal scores, each video's first hit comes before any video's second, so that one
+    /// video full of a word does not hide the others that have it.
     fn keep_the_best(&mut self) {
         self.settled.sort_by(|a, b| {
             let by_score = b.placed.hit.score.total_cmp(&a.placed.hit.score);
@@ -84,13 +84,11 @@ mod tests {
 
     fn hits(mut scores: Vec<u8>) -> Vec<Placed> {
         scores.sort_by(|a, b| b.cmp(a));
+        let (start, end) = (0.0, 1.0);
         let placed = |(&score, place): (&u8, u64)| Placed {
             hit: Hit {
                 channel: Channel::Speech,
-                span: Span {
-                    start: 0.0,
-                    end: 1.0,
-                },
+                span: Span { start, end },
                 text: String::new(),
                 score: f64::from(score),
                 seen: None,
@@ -110,7 +108,7 @@ mod tests {
         ) {
             let (mut ranking, mut all) = (Ranking::new(limit), Vec::new());
             for (video, (swept, _)) in videos.iter().enumerate() {
-                ranking.set_for_now(video, hits(swept.clone()));
+                ranking.set_provisional(video, hits(swept.clone()));
             }
             for (video, (swept, refined)) in videos.into_iter().enumerate().rev() {
                 let latest = hits(refined.clone().unwrap_or(swept));

@@ -3,10 +3,12 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::gather::Look;
 use super::question::Question;
 use super::spread::best_first;
-use super::views::View;
+use super::timeline::View;
 use crate::media::probe::Chapter;
 use crate::media::time::Span;
 use crate::search::Channel;
@@ -18,13 +20,13 @@ const WHOLE_SPEECH_BYTES: usize = 4500;
 const PASSAGE_BYTES: usize = 2400;
 /// A passage is a segment with its neighbours, which hold the rest of the sentence.
 const PASSAGE_REACH: usize = 1;
-/// How much more a passage counts for being spoken over a view that bears on the question.
-const OVER_A_VIEW_SCORE: f64 = 1.0;
+/// A passage gains this much for being spoken within one of the look's relevant spans.
+const RELEVANT_SPAN_SCORE: f64 = 1.0;
 const CHAPTER_BYTES: usize = 1200;
 const EVENT_BYTES: usize = 800;
-const CLIP_VIEW_BYTES: usize = 1100;
+const SHORT_VIEW_BYTES: usize = 1100;
 const LONG_VIEW_BYTES: usize = 2200;
-/// What an item's times take.
+/// The room that an item's times take in a reply.
 const TIME_BYTES: usize = 12;
 
 /// The parts of a [`Look`] to show, each in order of time.
@@ -35,24 +37,25 @@ pub struct Abridged<'a> {
     pub views: Vec<&'a View>,
     /// The items of the registered tracks that fit.
     pub events: Vec<&'a (Channel, Item)>,
-    /// Each is a run of neighbouring segments. One holds the whole transcript where that fits.
+    /// Runs of neighbouring segments. Where the whole transcript fits, it is the only one.
     pub passages: Vec<&'a [Segment]>,
 }
 
 impl Look {
-    /// `share` is 1 for the usual length, and less for a reply with less room.
+    /// Chooses what to show. `share` is 1 for the usual length, and less for a smaller reply.
     pub fn abridged(&self, share: f64) -> Abridged<'_> {
         let room = |bytes: usize| (bytes as f64 * share) as usize;
         let titles = self.chapters.iter().map(|chapter| &chapter.title);
-        let view_bytes = match self.is_clip() {
-            true => CLIP_VIEW_BYTES,
+        let event_texts = self.events.iter().map(|(_, item)| &item.text);
+        let view_bytes = match self.is_short() {
+            true => SHORT_VIEW_BYTES,
             false => LONG_VIEW_BYTES,
         };
-        let is_pictured = |view: &View| {
-            let mut cells = self.pictures.iter().flat_map(|picture| &picture.grid.cells);
+        let is_in_an_image = |view: &View| {
+            let mut cells = self.images.iter().flat_map(|image| &image.grid.cells);
             cells.any(|cell| cell.frame == view.frame)
         };
-        let priority = |view: &View| match (is_pictured(view), view.text.is_empty()) {
+        let priority = |view: &View| match (is_in_an_image(view), view.text.is_empty()) {
             (true, _) => f64::MAX,
             (false, false) => view.priority() + 1.0,
             (false, true) => view.priority(),
@@ -63,8 +66,8 @@ impl Look {
             |view| view.text.len(),
             room(view_bytes),
         );
-        // In a long video, a hundred bare times say nothing.
-        views.retain(|view| self.is_clip() || is_pictured(view) || !view.text.is_empty());
+        // A long video has too many views to list those with neither text nor an image.
+        views.retain(|view| self.is_short() || is_in_an_image(view) || !view.text.is_empty());
         Abridged {
             chapters: best_within(
                 &self.chapters,
@@ -75,22 +78,21 @@ impl Look {
             views,
             events: best_within(
                 &self.events,
-                &self
-                    .question
-                    .scores(self.events.iter().map(|(_, item)| &item.text)),
+                &self.question.scores(event_texts),
                 |(_, item)| item.text.len(),
                 room(EVENT_BYTES),
             ),
             passages: passages(
                 &self.segments,
                 &self.question,
-                &self.leads,
+                &self.relevant_spans,
                 [WHOLE_SPEECH_BYTES, PASSAGE_BYTES].map(room),
             ),
         }
     }
 }
 
+/// The best-scored items that fit in `room` bytes, in their own order.
 fn best_within<'a, T>(
     items: &'a [T],
     scores: &[f64],
@@ -107,11 +109,11 @@ fn best_within<'a, T>(
     kept.into_iter().map(|place| &items[place]).collect()
 }
 
-/// Of each segment, with its neighbours: how much it bears on the question.
+/// Scores each segment's relevance, half by its own words and half together with its neighbours.
 fn passage_scores(segments: &[Segment], question: &Question) -> Vec<f64> {
     let passage = |place| {
         let texts = segments[around(place, segments.len())].iter();
-        Vec::from_iter(texts.map(|segment| segment.text.as_str())).join(" ")
+        texts.map(|segment| &segment.text).join(" ")
     };
     let own = question.scores(segments.iter().map(|segment| &segment.text));
     let with_neighbours = question.scores((0..segments.len()).map(passage));
@@ -127,7 +129,7 @@ fn around(place: usize, count: usize) -> std::ops::Range<usize> {
 fn passages<'a>(
     segments: &'a [Segment],
     question: &Question,
-    leads: &[Span],
+    relevant_spans: &[Span],
     [whole_bytes, mut room]: [usize; 2],
 ) -> Vec<&'a [Segment]> {
     let bytes = |segment: &Segment| {
@@ -138,8 +140,10 @@ fn passages<'a>(
     }
     let mut scores = passage_scores(segments, question);
     for (score, segment) in scores.iter_mut().zip(segments) {
-        let is_over_a_view = leads.iter().any(|to| segment.overlaps(to.start, to.end));
-        *score += OVER_A_VIEW_SCORE * f64::from(is_over_a_view);
+        let is_relevant = relevant_spans
+            .iter()
+            .any(|to| segment.overlaps(to.start, to.end));
+        *score += RELEVANT_SPAN_SCORE * f64::from(is_relevant);
     }
     let mut kept = BTreeSet::new();
     for place in best_first(&scores) {
@@ -169,9 +173,9 @@ mod tests {
         (0..1000).map(segment).collect()
     }
 
-    fn starts(question: &str, leads: &[Span], room: usize) -> Vec<f64> {
+    fn starts(question: &str, relevant_spans: &[Span], room: usize) -> Vec<f64> {
         let talk = talk();
-        let passages = passages(&talk, &Question::new(question), leads, [room; 2]);
+        let passages = passages(&talk, &Question::new(question), relevant_spans, [room; 2]);
         passages.iter().map(|passage| passage[0].start).collect()
     }
 

@@ -1,42 +1,41 @@
 //! Tells a screen recording, a talk with slides and camera footage apart.
 //!
-//! A frame counts as drawn by a program if most of it is perfectly flat, if it is sharp marks on
-//! one shade (a dithered GIF), or if it holds several lines of text. Slides differ
-//! from other drawn frames by their large type and slow pace, or by alternating with a camera. A
-//! flat cartoon with a caption is taken for a screen.
+//! A frame counts as *rendered* by a program if most of it is perfectly flat, if it is sharp marks
+//! on one shade (a dithered GIF), or if it is a *page*: several lines of text. Slides differ from
+//! other rendered frames by their large type and slow pace, or by alternating with a camera. A flat
+//! cartoon with a caption is mistaken for a screen.
 
 use serde::Serialize;
 
-use super::lines::is_legible;
+use super::lines::{is_legible, is_long_prose};
 use crate::frames::decode::{Pixels, Render};
 use crate::ocr::TextLine;
 use crate::search::ScreenText;
 use crate::system::Result;
-use crate::text::fold::folded;
 use crate::track::{Digests, Driver, finished};
-use crate::views::is_wording;
 
-/// The number changes with [`is_flat`].
+/// The cache key. Raise its number whenever [`is_flat`] changes.
 const KEY: &str = "flatness-1";
 const SAMPLE_SIZE: (u32, u32) = (320, 180);
 /// Up to this brightness, a row or column may be a black bar.
 const BAR_LUMA: u8 = 24;
 const MIN_FLAT_SHARE: f64 = 0.6;
-/// A dithered background keeps within this many levels, over this share of the picture.
+/// In a dithered background, `MIN_SHADE_SHARE` of the pixels lie within this many grey levels.
 const SHADE_LEVELS: usize = 25;
 const MIN_SHADE_SHARE: f64 = 0.68;
-/// Type has steps of this many levels between neighbours, over this share of the picture.
+/// In text, `MIN_SHARP_SHARE` of the pixels differ from a neighbour by this many grey levels.
 const SHARP_STEP: u8 = 48;
 const MIN_SHARP_SHARE: f64 = 0.05;
 const MIN_PAGE_LINES: usize = 4;
 const MIN_PAGE_LINE_BYTES: usize = 10;
-/// With fewer drawn frames than this share, they are signs and captions in a film.
+/// If a smaller fraction of the frames is rendered, those are signs and captions in a film.
 pub(super) const MIN_SLIDE_SHARE: f64 = 0.1;
-/// With more, there is no camera to speak of.
-const MOSTLY_DRAWN_SHARE: f64 = 0.6;
-/// A camera and pages in turn are a talk only from this length on.
+/// If a larger fraction is rendered, the video is a screen recording or only slides.
+const MOSTLY_RENDERED_SHARE: f64 = 0.6;
+/// A video that alternates between a camera and pages is a talk only from this length on.
 const MIN_TALK_SECONDS: f64 = 90.0;
-/// Of the frame's height. An interface has smaller lines, or more of them.
+/// A slide's lines are at least this fraction of the frame's height. A user interface has smaller
+/// lines, or more of them.
 const MIN_SLIDE_LINE_SHARE: f64 = 0.03;
 const MAX_SLIDE_LINES: usize = 14;
 
@@ -54,33 +53,31 @@ pub enum Kind {
     Audio,
 }
 
-/// What the choice rests on.
+/// The measurements that decide the kind.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Signs {
+pub(super) struct Features {
     pub seconds: f64,
     pub flat_share: f64,
     /// `None` where text cannot be read.
-    pub text: Option<TextSigns>,
+    pub text: Option<TextFeatures>,
     /// Some scene is shorter than anyone shows a slide.
     pub has_brief_scenes: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct TextSigns {
+pub(super) struct TextFeatures {
     has_any: bool,
     page_share: f64,
-    /// Away from the ends, where a film has its titles and credits.
+    /// The fraction of pages away from the ends, where a film has its titles and credits.
     inner_page_share: f64,
-    is_set_large: bool,
+    has_large_type: bool,
 }
 
-impl TextSigns {
+impl TextFeatures {
     pub fn of(screens: &[ScreenText], frame_height: u32) -> Self {
         let heights_in = |screen: &ScreenText| {
-            let legible = screen
-                .lines
-                .iter()
-                .filter(|line| !line.is_doubtful && is_legible(&line.text));
+            let sure = screen.lines.iter().filter(|line| !line.is_doubtful);
+            let legible = sure.filter(|line| is_legible(&line.text));
             Vec::from_iter(legible.map(|line| line.area.height))
         };
         let heights = Vec::from_iter(screens.iter().map(heights_in));
@@ -94,15 +91,14 @@ impl TextSigns {
             has_any: !counts.is_empty(),
             page_share: page_share(&pages),
             inner_page_share: page_share(&pages[pages.len() / 10..pages.len() * 3 / 4]),
-            is_set_large: line_share >= MIN_SLIDE_LINE_SHARE && median(counts) <= MAX_SLIDE_LINES,
+            has_large_type: line_share >= MIN_SLIDE_LINE_SHARE && median(counts) <= MAX_SLIDE_LINES,
         }
     }
 }
 
 /// Grass and fur are read as many short lines, so only longer ones count.
 fn is_page(screen: &ScreenText) -> bool {
-    let is_long =
-        |line: &&TextLine| is_wording(line) && folded(&line.text).len() >= MIN_PAGE_LINE_BYTES;
+    let is_long = |line: &&TextLine| is_long_prose(line, MIN_PAGE_LINE_BYTES);
     screen.lines.iter().filter(is_long).count() >= MIN_PAGE_LINES
 }
 
@@ -111,27 +107,24 @@ fn median(mut values: Vec<usize>) -> usize {
     values.get(values.len() / 2).copied().unwrap_or(0)
 }
 
-impl Signs {
-    fn drawn_share(&self) -> f64 {
+impl Features {
+    fn rendered_share(&self) -> f64 {
         (self.text).map_or(self.flat_share, |text| text.page_share.max(self.flat_share))
     }
 
-    pub fn is_mostly_drawn(&self) -> bool {
-        self.drawn_share() >= MOSTLY_DRAWN_SHARE
+    pub fn is_mostly_rendered(&self) -> bool {
+        self.rendered_share() >= MOSTLY_RENDERED_SHARE
     }
 
     pub fn kind(&self) -> Kind {
         let has_text = self.text.is_none_or(|text| text.has_any);
         let has_pages = (self.text).is_none_or(|text| text.inner_page_share >= MIN_SLIDE_SHARE);
-        let is_set_large = self.text.is_some_and(|text| text.is_set_large);
-        match self.is_mostly_drawn() {
-            true if is_set_large && !self.has_brief_scenes => Kind::Slides,
-            true if has_text || self.seconds < MIN_TALK_SECONDS => Kind::Screen,
-            false
-                if has_pages
-                    && self.drawn_share() >= MIN_SLIDE_SHARE
-                    && self.seconds >= MIN_TALK_SECONDS =>
-            {
+        let has_large_type = self.text.is_some_and(|text| text.has_large_type);
+        let is_long = self.seconds >= MIN_TALK_SECONDS;
+        match self.is_mostly_rendered() {
+            true if has_large_type && !self.has_brief_scenes => Kind::Slides,
+            true if has_text || !is_long => Kind::Screen,
+            false if has_pages && is_long && self.rendered_share() >= MIN_SLIDE_SHARE => {
                 Kind::Slides
             }
             _ => Kind::Footage,
@@ -139,7 +132,8 @@ impl Signs {
     }
 }
 
-/// The share of `frames` that are mostly flat, and whether all were seen. Blank ones do not count.
+/// The fraction of `frames` that are mostly flat, and whether the budget let all be decoded. Black
+/// frames do not count.
 pub(super) fn flat_share(driver: &Driver, frames: &[u64]) -> Result<(f64, bool)> {
     let (width, height) = SAMPLE_SIZE;
     let mut flatness = Digests {
@@ -176,9 +170,8 @@ fn is_flat(luma: &[u8], width: usize) -> Option<bool> {
     let (mut even, mut sharp, mut levels) = (0, 0, [0_u32; 256]);
     for (y, x) in down.flat_map(|y| across.clone().map(move |x| (y, x))) {
         let own = rows[y][x];
-        let step = own
-            .abs_diff(rows[y][x + 1])
-            .max(own.abs_diff(rows[y + 1][x]));
+        let [right, below] = [rows[y][x + 1], rows[y + 1][x]];
+        let step = own.abs_diff(right).max(own.abs_diff(below));
         even += u32::from(step == 0);
         sharp += u32::from(step >= SHARP_STEP);
         levels[usize::from(own)] += 1;
@@ -199,18 +192,13 @@ mod tests {
     #[test]
     fn black_bars_do_not_make_a_film_flat() {
         let picture = |pixel: fn(usize) -> u8| Vec::from_iter((0..10_000).map(pixel));
-        let film = picture(|at| {
-            if at / 1000 == 5 {
-                50 + (at % 7) as u8
-            } else {
-                16
-            }
+        let film = picture(|at| match at / 1000 {
+            5 => 50 + (at % 7) as u8,
+            _ => 16,
         });
+        let page = picture(|at| 200 + u8::from(at < 300));
         assert_eq!(is_flat(&film, 100), Some(false));
-        assert_eq!(
-            is_flat(&picture(|at| 200 + u8::from(at < 300)), 100),
-            Some(true)
-        );
+        assert_eq!(is_flat(&page, 100), Some(true));
         assert_eq!(is_flat(&picture(|_| 16), 100), None);
     }
 
@@ -238,20 +226,20 @@ mod tests {
 
     #[test]
     fn the_kind_follows_the_share_of_pages_their_type_and_their_pace() {
-        let kind = |seconds, page_share, is_set_large, has_brief_scenes| {
-            let text = Some(TextSigns {
+        let kind = |seconds, page_share, has_large_type, has_brief_scenes| {
+            let text = Some(TextFeatures {
                 has_any: true,
                 page_share,
                 inner_page_share: page_share,
-                is_set_large,
+                has_large_type,
             });
-            let signs = Signs {
+            let features = Features {
                 seconds,
                 flat_share: 0.0,
                 text,
                 has_brief_scenes,
             };
-            signs.kind()
+            features.kind()
         };
         assert_eq!(kind(20.0, 1.0, false, false), Kind::Screen);
         assert_eq!(kind(20.0, 1.0, true, true), Kind::Screen);

@@ -1,18 +1,21 @@
-//! Sifts the lines that were read off the screen: which are legible, new, or on every slide.
+//! Filters the lines that OCR found: which are legible, which are new, and which are on every
+//! slide.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
 use crate::ocr::TextLine;
 use crate::search::matcher::stems;
 use crate::text::fold::folded;
+use crate::views::is_prose;
 
-/// Two readings of one line seldom agree to the letter, but they do in this share of them.
+/// OCR seldom reads a line the same way twice, but two readings are at least this similar.
 const SAME_LINE_SHARE: f64 = 0.8;
 /// Where this share of a line is neither letter, digit nor space, it is an icon or a border.
-const MAX_SIGN_SHARE: f64 = 0.45;
-/// With fewer, a number by itself is a line number or a misread icon.
+const MAX_SYMBOL_SHARE: f64 = 0.45;
+/// A number with fewer digits, alone on its line, is a line number or a misread icon.
 const MIN_NUMBER_DIGITS: usize = 4;
-/// A line on this share of all slides, and at least so many, is their frame: a footer or a menu.
+/// A line is a footer or a menu if it is on this fraction of the slides, and on at least
+/// `MIN_BOILERPLATE_SLIDES` of them.
 const BOILERPLATE_SHARE: f64 = 0.2;
 const MIN_BOILERPLATE_SLIDES: usize = 4;
 
@@ -22,16 +25,22 @@ pub(super) type Line<'a> = (u64, &'a TextLine);
 pub(super) const SEPARATOR: &str = " | ";
 
 pub(super) fn joined(lines: &[Line]) -> String {
-    Vec::from_iter(lines.iter().map(|(_, line)| line.text.trim())).join(SEPARATOR)
+    (lines.iter().map(|(_, line)| line.text.trim())).join(SEPARATOR)
 }
 
+/// The strict test, for pictures in which OCR finds much that is no text.
+pub(super) fn is_long_prose(line: &TextLine, min_bytes: usize) -> bool {
+    is_prose(line) && folded(&line.text).len() >= min_bytes
+}
+
+/// The lenient test, which also passes code, short words and long numbers.
 pub(super) fn is_legible(text: &str) -> bool {
-    let is_sign = |c: &char| !c.is_alphanumeric() && !c.is_whitespace();
-    let signs = text.chars().filter(is_sign).count() as f64;
+    let is_symbol = |c: &char| !c.is_alphanumeric() && !c.is_whitespace();
+    let symbols = text.chars().filter(is_symbol).count() as f64;
     let has_a_word = (stems(text).iter()).any(|term| !term.starts_with(char::is_numeric));
     let digits = text.chars().filter(char::is_ascii_digit).count();
     (has_a_word || digits >= MIN_NUMBER_DIGITS)
-        && signs <= MAX_SIGN_SHARE * text.chars().count() as f64
+        && symbols <= MAX_SYMBOL_SHARE * text.chars().count() as f64
 }
 
 /// Lines that have been on screen, folded.
@@ -43,7 +52,8 @@ impl Seen {
         (self.0).extend(lines.iter().map(|(_, line)| folded(&line.text)));
     }
 
-    /// Also where it is a part of one, or another reading. A changed number makes a line new.
+    /// Whether the line was seen, even as part of a longer one or read a little differently. A
+    /// changed number makes a line new.
     pub fn has(&self, line: &TextLine) -> bool {
         let own = folded(&line.text);
         let digits = |text: &str| String::from_iter(text.chars().filter(char::is_ascii_digit));
@@ -57,13 +67,11 @@ impl Seen {
     }
 }
 
-/// Goes by terms, as each slide's reading of the same line differs a little. A slide with nothing
-/// else keeps its lines.
+/// Drops footers and menus. It counts stems and not whole lines, since OCR reads the same line a
+/// little differently on each slide. A slide with nothing else keeps its lines.
 pub(super) fn drop_boilerplate(slides: &mut [Vec<Line>]) {
-    let mut counts = BTreeMap::<String, usize>::new();
-    for term in slides.iter().flat_map(|lines| stems(&joined(lines))) {
-        *counts.entry(term).or_default() += 1;
-    }
+    let terms = slides.iter().flat_map(|lines| stems(&joined(lines)));
+    let counts = terms.counts();
     let with_text = slides.iter().filter(|lines| !lines.is_empty()).count();
     let least = MIN_BOILERPLATE_SLIDES.max((with_text as f64 * BOILERPLATE_SHARE) as usize);
     let is_own = |(_, line): &Line| {

@@ -1,9 +1,9 @@
-//! The first look at a video: what kind it is, what it shows and says, and the pictures that best
+//! The first look at a video: what kind it is, what it shows and says, and the images that best
 //! serve a question.
 //!
 //! ```text
-//! sweep's text and pixels → kind → views ─┬→ pictures
-//!                 question → hearing ─────┴→ abridge
+//! keyframes → kind → visuals → timeline ─┬→ images
+//!                    question → speech ──┴→ abridge
 //! ```
 //!
 //! Screen text, scenes and speech come from the same caches as a search, so whatever is asked next
@@ -11,19 +11,19 @@
 
 mod abridge;
 mod gather;
-mod hearing;
+mod images;
 mod kind;
 mod lines;
 mod matches;
-mod pictures;
 mod question;
-mod sight;
+mod speech;
 mod spread;
-mod views;
+mod timeline;
+mod visuals;
 
 pub use abridge::Abridged;
 pub(crate) use gather::look;
 pub use gather::{Look, LookOptions};
+pub use images::Image;
 pub use kind::Kind;
-pub use pictures::Picture;
-pub use views::View;
+pub use timeline::View;

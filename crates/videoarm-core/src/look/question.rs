@@ -1,29 +1,30 @@
 //! Scores texts by what they share with a question.
 //!
-//! A text scores the sum of the weights of the question's terms that it holds, and a term that
-//! many texts hold weighs little (inverse document frequency). That also discounts the little
-//! words of any language. It knows no synonyms, so it only orders what is shown first.
+//! A text scores the sum of the weights of the question's terms that it holds, and a term that many
+//! texts hold weighs little (inverse document frequency). That also discounts the stop words of any
+//! language. It knows no synonyms, so it only orders what is shown first.
 
 use std::collections::BTreeSet;
 
 use crate::media::time::Time;
 use crate::search::matcher::stems;
 
-/// Common in questions, and rare enough on a screen to pass for telling.
+/// These are ignored in a question. They are rare enough on a screen to get a high weight
+/// otherwise.
 const QUESTION_WORDS: &str = "about after all and any are before but can did does during each end \
     first for from had has have her him his how into its last many much not off one out recording \
     said say says screen show shown shows slide that the their them then there these they this \
     time use used user video was were what when where which who why will with would you";
 
-/// What a bug report is about, whatever words its question uses.
-const ALARM_WORDS: &str = "error fail failed failure exception denied refused invalid cannot \
+/// A bug report is about the lines that have these, whatever words its question uses.
+const FAILURE_WORDS: &str = "error fail failed failure exception denied refused invalid cannot \
     crash fatal warning unable timeout";
-/// Below the weight of a telling word of the question.
-const ALARM_WEIGHT: f64 = 0.4;
+/// This is less than the weight of a rare word of the question.
+const FAILURE_WEIGHT: f64 = 0.4;
 
 pub(super) struct Question {
     terms: BTreeSet<String>,
-    alarms: BTreeSet<String>,
+    failure_terms: BTreeSet<String>,
     /// The moments that it names, such as `1:30`, in seconds.
     pub times: Vec<f64>,
 }
@@ -38,7 +39,7 @@ impl Question {
         };
         Self {
             terms: &stems(text) - &stems(QUESTION_WORDS),
-            alarms: stems(ALARM_WORDS),
+            failure_terms: stems(FAILURE_WORDS),
             times: words().filter(is_clock).filter_map(seconds).collect(),
         }
     }
@@ -52,7 +53,7 @@ impl Question {
         };
         Weights {
             of_terms: self.terms.iter().map(|term| (term, weight(term))).collect(),
-            alarms: &self.alarms,
+            failure_terms: &self.failure_terms,
         }
     }
 
@@ -65,25 +66,22 @@ impl Question {
     }
 }
 
-/// How telling each of a question's terms is, among some texts.
+/// The inverse document frequency of each of a question's terms, among some texts.
 pub(super) struct Weights<'a> {
     of_terms: Vec<(&'a String, f64)>,
-    alarms: &'a BTreeSet<String>,
+    failure_terms: &'a BTreeSet<String>,
 }
 
 impl Weights<'_> {
     fn of(&self, held: &BTreeSet<String>) -> f64 {
-        let shared = self
-            .of_terms
-            .iter()
-            .filter(|(term, _)| held.contains(*term));
+        let shared = (self.of_terms.iter()).filter(|(term, _)| held.contains(*term));
         shared.fold(0.0, |sum, (_, weight)| sum + weight)
     }
 
     /// The score of text on screen, where a report of a failure counts a little too.
     pub fn on_screen(&self, text: &str) -> f64 {
         let held = stems(text);
-        self.of(&held) + ALARM_WEIGHT * f64::from(!held.is_disjoint(self.alarms))
+        self.of(&held) + FAILURE_WEIGHT * f64::from(!held.is_disjoint(self.failure_terms))
     }
 }
 

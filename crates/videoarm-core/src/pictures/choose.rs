@@ -8,19 +8,20 @@
 //!
 //! It can pass over what shows for under five seconds and changes little of a busy picture.
 
-use super::index::{Fate, PictureIndex};
+use super::index::{Decision, PictureIndex};
 use super::thumbnail::Thumbnail;
 use crate::media::FrameIndex;
 use crate::track::Frames;
 
 const CANDIDATE_SECONDS: f64 = 0.5;
-/// In mean levels of a thumbnail, like the next.
+/// A cut changes a thumbnail by at least this many levels on average.
 const CUT_CHANGE: f64 = 24.0;
 /// A smaller change counts as this much: it may be a small thing that matters.
 const MIN_CHANGE: f64 = 10.0;
 const RECENT_SECONDS: f64 = 20.0;
 const MAX_GAP_SECONDS: f64 = 4.5;
-/// What each recent frame adds to the change times seconds that the next one needs.
+/// A frame is embedded once its change times the seconds since the last reaches this much for each
+/// frame that was embedded within `RECENT_SECONDS`.
 const COST_OF_A_RECENT_FRAME: f64 = 4.5;
 
 /// The last frame of each half second, so whatever shows for that long is in one of them. They
@@ -35,22 +36,22 @@ pub(super) fn candidates(frames: &FrameIndex, range: &Frames) -> Vec<u64> {
     }
 }
 
-/// What is to become of `frame`. One that `is_wanted` is never passed over.
-pub(super) fn fate(
+/// Decides whether to embed `frame`. One that `is_wanted` is never skipped.
+pub(super) fn decision(
     index: &PictureIndex,
     time_of: &dyn Fn(u64) -> f64,
     frame: u64,
     thumbnail: &Thumbnail,
     is_wanted: bool,
-) -> Fate {
+) -> Decision {
     let alike = (index.thumbnails.iter().enumerate()).filter(|(_, one)| one.is_alike(thumbnail));
     let changes = alike.map(|(place, one)| (place, one.change_from(thumbnail)));
     match changes.min_by(|a, b| a.1.total_cmp(&b.1)) {
-        Some((place, _)) => Fate::Alike(place),
+        Some((place, _)) => Decision::Alike(place),
         None if is_wanted || is_new_enough(index, time_of, frame, thumbnail) => {
-            Fate::Embedded(index.thumbnails.len())
+            Decision::Embedded(index.thumbnails.len())
         }
-        None => Fate::Passed,
+        None => Decision::Skipped,
     }
 }
 
@@ -60,16 +61,14 @@ fn is_new_enough(
     frame: u64,
     thumbnail: &Thumbnail,
 ) -> bool {
-    let embedded = |(&other, fate): (&u64, &Fate)| match *fate {
-        Fate::Embedded(place) => Some(((time_of(other) - time_of(frame)).abs(), place)),
+    let embedded = |(&other, decision): (&u64, &Decision)| match *decision {
+        Decision::Embedded(place) => Some(((time_of(other) - time_of(frame)).abs(), place)),
         _ => None,
     };
-    let mut before = index.fates.range(..frame).rev().filter_map(embedded);
-    let mut after = index.fates.range(frame + 1..).filter_map(embedded);
-    let recent = before
-        .clone()
-        .take_while(|&(seconds, _)| seconds <= RECENT_SECONDS)
-        .count();
+    let mut before = index.decisions.range(..frame).rev().filter_map(embedded);
+    let mut after = index.decisions.range(frame + 1..).filter_map(embedded);
+    let is_recent = |&(seconds, _): &(f64, usize)| seconds <= RECENT_SECONDS;
+    let recent = before.clone().take_while(is_recent).count();
     let differs_from = |(seconds, place): (f64, usize)| {
         let change = thumbnail.change_from(&index.thumbnails[place]);
         change >= CUT_CHANGE
@@ -86,40 +85,33 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    /// The fates of candidates, each of a ground's level and the place of one bright spot.
-    fn fates(pictures: impl IntoIterator<Item = (u8, usize)>) -> Vec<Fate> {
+    /// The decisions of candidates, each of a ground's level and the place of one bright spot.
+    fn decisions(pictures: impl IntoIterator<Item = (u8, usize)>) -> Vec<Decision> {
         let mut index = PictureIndex::default();
         for (frame, (ground, spot)) in (0..).zip(pictures) {
             let mut thumbnail = Thumbnail([ground; THUMBNAIL_BYTES]);
             thumbnail.0[spot] = 255;
-            let fate = fate(
-                &index,
-                &|frame| frame as f64 / 2.0,
-                frame,
-                &thumbnail,
-                false,
-            );
-            index.fates.insert(frame, fate);
-            if let Fate::Embedded(_) = fate {
+            let time_of = |frame| frame as f64 / 2.0;
+            let decision = decision(&index, &time_of, frame, &thumbnail, false);
+            index.decisions.insert(frame, decision);
+            if let Decision::Embedded(_) = decision {
                 index.thumbnails.push(thumbnail);
             }
         }
-        index.fates.into_values().collect()
+        index.decisions.into_values().collect()
     }
 
-    fn embedded(fates: &[Fate]) -> usize {
-        (fates
-            .iter()
-            .filter(|fate| matches!(fate, Fate::Embedded(_))))
-        .count()
+    fn embedded(decisions: &[Decision]) -> usize {
+        let is_embedded = |one: &&Decision| matches!(one, Decision::Embedded(_));
+        decisions.iter().filter(is_embedded).count()
     }
 
     #[test]
     fn a_thing_that_crosses_a_still_view_is_seen_more_often_than_endless_movement() {
         let crossing = |n: usize| (50, if (100..104).contains(&n) { n } else { 0 });
-        let still = fates((0..200).map(crossing));
+        let still = decisions((0..200).map(crossing));
         assert_eq!((embedded(&still), embedded(&still[100..104])), (4, 3));
-        let moving = embedded(&fates((0..600).map(|n| (50, n))));
+        let moving = embedded(&decisions((0..600).map(|n| (50, n))));
         assert!((80..=110).contains(&moving), "{moving} in 300 s");
     }
 
@@ -133,10 +125,10 @@ mod tests {
             let mut shots = shots;
             shots.dedup_by_key(|shot| shot.0);
             let grounds = shots.iter().flat_map(|&(ground, length)| vec![ground * 50; length]);
-            let fates = fates(grounds.zip(0..));
-            let has_vector = |fates: &[Fate]| fates.iter().any(|fate| fate.place().is_some());
-            prop_assert!(fates.windows(10).all(has_vector));
-            let mut rest = &fates[..];
+            let decisions = decisions(grounds.zip(0..));
+            let has_vector = |decisions: &[Decision]| decisions.iter().any(|decision| decision.place().is_some());
+            prop_assert!(decisions.windows(10).all(has_vector));
+            let mut rest = &decisions[..];
             for (_, length) in shots {
                 prop_assert!(has_vector(rest.split_off(..length).unwrap()));
             }

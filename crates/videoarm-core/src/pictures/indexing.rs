@@ -3,29 +3,30 @@
 use std::time::{Duration, Instant};
 
 use super::choose;
-use super::index::{Fate, PictureIndex};
+use super::index::{Decision, PictureIndex};
 use super::query::Query;
 use super::thumbnail::Thumbnail;
 use crate::frames::decode::{Pixels, Render};
 use crate::system::{Result, cores};
 use crate::track::{Driver, Store, Track, finished};
 
-/// The number changes with the file's layout, and with how frames are chosen or embedded.
+/// The cache key. Raise its number when the file's layout changes, or how frames are chosen or
+/// embedded.
 const KEY: &str = "pictures-1";
 const MIN_SAVE_INTERVAL: Duration = Duration::from_secs(2);
-/// The file is written whole, so a long video's is saved less often: this many times as long as
-/// saving takes.
+/// The file is written whole, so the work between two saves lasts at least this many times as long
+/// as a save.
 const WORK_PER_SAVE: u32 = 30;
 
 /// How the frames of a step are treated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Step {
-    /// Each gets a vector.
+    /// Every frame gets a vector.
     Sweep,
-    /// Some are passed over.
+    /// A frame is skipped unless it differs enough from its embedded neighbours.
     Fill,
-    /// Like the sweep, for frames that were passed over.
-    CloserLook,
+    /// Every frame gets a vector, even one that was skipped before.
+    Refine,
 }
 
 /// The track of embeddings. Its pieces are frames, and one file holds them all, because whether a
@@ -51,13 +52,13 @@ impl Track for Indexing<'_> {
         match self.step {
             Step::Sweep => "sweeping pictures",
             Step::Fill => "embedding pictures",
-            Step::CloserLook => "looking closer",
+            Step::Refine => "looking closer",
         }
     }
 
     fn is_done(&self, frame: &u64) -> bool {
-        let fate = self.index.fates.get(frame);
-        fate.is_some_and(|&fate| fate != Fate::Passed || self.step == Step::Fill)
+        let decision = self.index.decisions.get(frame);
+        decision.is_some_and(|&decision| decision != Decision::Skipped || self.step == Step::Fill)
     }
 
     fn reload(&mut self) {
@@ -87,11 +88,11 @@ impl<'a> Indexing<'a> {
         indexing
     }
 
-    /// Records that the closer look has been taken.
-    pub fn settle_closer_look(&mut self, driver: &Driver) -> Result<()> {
-        if self.index.owes_closer_look {
+    /// Records that the best moments have been refined.
+    pub fn mark_refined(&mut self, driver: &Driver) -> Result<()> {
+        if self.index.needs_refining {
             let _sole_writer = driver.lock(self)?;
-            self.index.owes_closer_look = false;
+            self.index.needs_refining = false;
             self.save()?;
         }
         Ok(())
@@ -113,10 +114,10 @@ impl<'a> Indexing<'a> {
         driver.decode(frames, &render, |frame, picture| {
             let (thumbnail, is_wanted) = (Thumbnail::of(picture, side), step != Step::Fill);
             let time_of = |frame| times.time_of(frame);
-            let fate = choose::fate(&self.index, &time_of, frame, &thumbnail, is_wanted);
-            self.index.fates.insert(frame, fate);
-            self.index.owes_closer_look |= step != Step::CloserLook;
-            if let Fate::Embedded(_) = fate {
+            let decision = choose::decision(&self.index, &time_of, frame, &thumbnail, is_wanted);
+            self.index.decisions.insert(frame, decision);
+            self.index.needs_refining |= step != Step::Refine;
+            if let Decision::Embedded(_) = decision {
                 self.index.thumbnails.push(thumbnail);
                 self.waiting.push(picture.to_vec());
             }

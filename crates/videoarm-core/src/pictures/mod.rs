@@ -22,4 +22,4 @@ mod thumbnail;
 
 pub use name::ModelName;
 pub use query::PictureOptions;
-pub(crate) use search::{PictureSearch, WEAK_SCORE};
+pub(crate) use search::{WEAK_SCORE, search};

@@ -29,7 +29,8 @@ const RECIPE: Recipe = Recipe {
     setup_words: "model picture",
 };
 
-/// Makes a model ready, within the budget. It reads all of a cached copy, and mends a damaged one.
+/// Downloads a model if need be, within the budget. It verifies all of a cached copy, and repairs a
+/// damaged one.
 pub fn fetch(ctx: &Context, name: &ModelName) -> Result<Fetched> {
     RECIPE.fetch(ctx, location(name), Reading::Whole)
 }

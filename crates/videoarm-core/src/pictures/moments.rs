@@ -6,7 +6,7 @@
 
 use std::ops::RangeInclusive;
 
-/// In log-odds.
+/// A moment takes in frames that match at least this much worse than its best, in log-odds.
 const MIN_MARGIN: f32 = 3.0;
 
 /// A frame that has a vector.
@@ -18,7 +18,7 @@ pub(super) struct Sample {
     pub follows_cut: bool,
 }
 
-/// Places among the samples.
+/// A moment, as indices into the samples.
 #[derive(Debug, PartialEq)]
 pub(super) struct Peak {
     pub best: usize,

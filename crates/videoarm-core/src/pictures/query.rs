@@ -21,7 +21,8 @@ const WEAK_LIKENESS: f32 = 0.94;
 /// Compression and movement take a screenshot's own frame below that too. So a frame also gains a
 /// point for each level by which its thumbnail is nearer than this. A cropped image gains none.
 const NEAR_THUMBNAIL_LEVELS: f32 = 16.0;
-/// About the scale that SigLIP learns for texts, so that the same margins serve both.
+/// An image's cosines are scaled about as SigLIP scales a text's, so that the same margins serve
+/// both.
 const LIKENESS_SCALE: f32 = 100.0;
 const MAX_IMAGE_BYTES: u64 = 256 << 20;
 /// Larger pictures are first shrunk by a cheaper filter, which needs less memory.
@@ -47,7 +48,7 @@ impl PictureOptions {
     }
 
     /// The image that stands in for words, if any.
-    pub fn like(&self) -> Option<&Path> {
+    pub(crate) fn like(&self) -> Option<&Path> {
         self.like.as_deref()
     }
 
@@ -70,9 +71,8 @@ impl PictureOptions {
             None => Query::of_words(ctx, &self.model(ctx)?, words)?,
         };
         let words = words.to_owned();
-        Ok(Arc::clone(
-            latest.insert(Arc::new(Query { words, ..query })),
-        ))
+        let query = Arc::new(Query { words, ..query });
+        Ok(Arc::clone(latest.insert(query)))
     }
 }
 
@@ -88,7 +88,7 @@ impl std::fmt::Debug for PictureOptions {
 pub(super) struct Query {
     pub encoder: Encoder,
     pub vector: Vec<f32>,
-    /// Of an image.
+    /// `None` for a description in words.
     thumbnail: Option<Thumbnail>,
     words: String,
     scale: f32,
@@ -101,6 +101,10 @@ impl Query {
     pub fn strength(&self, cosine: f32, frame: &Thumbnail) -> f32 {
         let nearness = |own: &Thumbnail| NEAR_THUMBNAIL_LEVELS - own.change_from(frame) as f32;
         self.scale * cosine + self.bias + self.thumbnail.as_ref().map_or(0.0, nearness).max(0.0)
+    }
+
+    pub fn is_an_image(&self) -> bool {
+        self.thumbnail.is_some()
     }
 
     fn of_words(ctx: &Context, name: &ModelName, words: &str) -> Result<Self> {
@@ -128,7 +132,7 @@ impl Query {
     }
 
     fn of_image(ctx: &Context, name: &ModelName, path: &Path) -> Result<Self> {
-        // Before the model, which may take minutes to fetch.
+        // A bad image is reported before the model is fetched, which may take minutes.
         let image = upright(&files::read_limited(path, MAX_IMAGE_BYTES, "image")?);
         let image = image.map_err(|cause| {
             Error::new(
@@ -168,7 +172,7 @@ fn upright(file: &[u8]) -> ImageResult<RgbaImage> {
     Ok(image.into_rgba8())
 }
 
-/// As a frame is rendered: bicubic, and over middle grey.
+/// Resizes it to a square in the way that a frame is rendered: bicubic, and over middle grey.
 fn squeezed(mut image: RgbaImage, side: u32) -> Vec<u8> {
     let (width, height) = image.dimensions();
     if width.max(height) > MAX_FILTERED_SIDE {

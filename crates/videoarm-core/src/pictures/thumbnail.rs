@@ -11,7 +11,7 @@ const MAX_ALIKE_LEVELS: u8 = 8;
 pub(super) struct Thumbnail(pub [u8; THUMBNAIL_BYTES]);
 
 impl Thumbnail {
-    /// Of a square RGB picture.
+    /// Averages a square RGB picture, `side` pixels a side.
     pub fn of(picture: &[u8], side: usize) -> Self {
         let cells = Vec::from_iter((0..side).map(|place| place * CELLS_A_SIDE / side));
         let mut sums = [[0_u32; 4]; CELLS_A_SIDE * CELLS_A_SIDE];
@@ -35,11 +35,7 @@ impl Thumbnail {
 
     /// The mean difference, from 0 to 255.
     pub fn change_from(&self, other: &Self) -> f64 {
-        let differences = self
-            .0
-            .iter()
-            .zip(&other.0)
-            .map(|(a, b)| u32::from(a.abs_diff(*b)));
+        let differences = (self.0.iter().zip(&other.0)).map(|(a, b)| u32::from(a.abs_diff(*b)));
         f64::from(differences.sum::<u32>()) / THUMBNAIL_BYTES as f64
     }
 }

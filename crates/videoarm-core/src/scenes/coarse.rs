@@ -47,7 +47,7 @@ impl<'a> Coarse<'a> {
 
     pub fn run(&mut self, driver: &Driver) -> Result<()> {
         let passes = Vec::from_iter(self.passes.iter().map(|frames| batches(frames)));
-        driver.sweep(self, &passes)
+        driver.run_passes(self, &passes)
     }
 
     /// The finest pass that is done. It has no frames if none is.

@@ -9,7 +9,7 @@ use crate::media::Media;
 use crate::media::time::{Span, TimeRange};
 use crate::message;
 use crate::ocr::Language;
-use crate::pictures::{PictureOptions, PictureSearch};
+use crate::pictures::{self, PictureOptions};
 use crate::scenes::changes::Changes;
 use crate::source::Source;
 use crate::speech::{self, SpeechOptions};
@@ -24,9 +24,10 @@ const SHARE_OF_BUDGET: f64 = 0.5;
 /// What to look for, and where.
 #[derive(Debug, Clone, Default)]
 pub struct Search {
-    /// Case, accents and punctuation do not count.
+    /// The words to find. Case, accents and punctuation do not count.
     pub words: String,
-    /// With none: speech and chapters, and the screen if nothing is said.
+    /// The channels to search. The default is speech and chapters, and the screen if nothing is
+    /// said.
     pub channels: Vec<Channel>,
     /// All of the video by default.
     pub range: TimeRange,
@@ -48,6 +49,11 @@ impl Search {
             true => self.pictures.embed(ctx, &self.words).map(drop),
             false => Ok(()),
         }
+    }
+
+    /// The language in which the screen is read.
+    pub(crate) fn ocr_language(&self) -> Language {
+        (self.screen_language.clone()).unwrap_or_else(|| Language::for_query(&self.words))
     }
 
     /// `None` where only pictures are searched, whose model takes the words as they are.
@@ -153,21 +159,16 @@ pub(crate) fn pictures(
     span: Span,
     quick: bool,
 ) -> Result<(Vec<Hit>, Searched)> {
-    let search = PictureSearch {
-        options,
-        words,
-        span,
-        quick,
-    };
-    let (whole, sighted) = (driver.display()?, search.run(driver)?);
-    let hits = sighted.moments.iter().map(|moment| Hit {
+    let ranked = pictures::search(driver, options, words, span, quick)?;
+    let whole = driver.display()?;
+    let hits = ranked.moments.iter().map(|moment| Hit {
         channel: Channel::Picture,
         span: moment.span,
         text: String::new(),
         score: moment.score,
         seen: Some((moment.frame, whole)),
     });
-    let searched = Searched::new(Channel::Picture, span, sighted.embedded, sighted.coverage);
+    let searched = Searched::new(Channel::Picture, span, ranked.embedded, ranked.coverage);
     Ok((hits.collect(), searched))
 }
 
@@ -224,11 +225,11 @@ impl Finder<'_> {
         Ok(is_finished)
     }
 
-    /// By default the screen is searched only once speech has turned out to tell little.
+    /// By default the screen is searched only once the speech has turned out to be missing.
     fn is_screen_needless(&self) -> bool {
-        let tells_much = |speech: &Searched| speech.count > 0 && speech.complete;
+        let has_speech = |speech: &Searched| speech.count > 0 && speech.complete;
         self.search.channels.is_empty()
-            && (!self.unfinished.is_empty() || self.found.searched.iter().any(tells_much))
+            && (!self.unfinished.is_empty() || self.found.searched.iter().any(has_speech))
     }
 
     /// A channel that cannot be searched does not fail a search of others.
@@ -267,7 +268,7 @@ impl Finder<'_> {
             ..self.search.speech.clone()
         };
         let speech = speech::transcript(ctx, self.source, &options, self.search.range, &|_| false)?;
-        // What was heard before can lie anywhere in the range.
+        // The cached parts of a transcript can lie anywhere in the range.
         let searched = match options.only_cached {
             true => Searched::of_speech(&speech, speech.span),
             false => Searched::of_speech(&speech, speech.covered()),
@@ -300,13 +301,8 @@ impl Finder<'_> {
 
     /// Searches a channel that needs the file itself.
     fn in_frames(&mut self, ctx: &Context, channel: Channel) -> Result<(Vec<Hit>, Searched)> {
-        let Self {
-            search,
-            query,
-            tracks,
-            frame_tracks,
-            ..
-        } = *self;
+        let (search, query) = (self.search, self.query);
+        let (tracks, frame_tracks) = (self.tracks, self.frame_tracks);
         let driver = &Driver::new(ctx, self.open(ctx)?).scanning_for(frame_tracks);
         let span = search.range.within(driver.media.duration)?;
         let track = tracks.iter().find(|track| track.name() == channel.name());
@@ -334,10 +330,8 @@ fn in_each_item(
     (items, coverage): (Vec<Item>, Coverage),
 ) -> (Vec<Hit>, Searched) {
     let hits = (items.chunks(1)).flat_map(|item| hits::in_items(query, channel, item));
-    (
-        hits.collect(),
-        Searched::new(channel, span, items.len(), coverage),
-    )
+    let searched = Searched::new(channel, span, items.len(), coverage);
+    (hits.collect(), searched)
 }
 
 fn on_screen(
@@ -346,10 +340,9 @@ fn on_screen(
     query: &Query,
     span: Span,
 ) -> Result<(Vec<Hit>, Searched)> {
-    let language =
-        (search.screen_language.clone()).unwrap_or_else(|| Language::for_query(&search.words));
+    let language = search.ocr_language();
     let is_guessed = search.screen_language.is_none() && Language::is_uncertain_for(&search.words);
-    let known = screen::search(driver, span, Some(query), &language, search.quick)?;
+    let known = screen::read_screens(driver, span, Some(query), &language, search.quick)?;
     if known.hits.is_empty() && known.coverage.is_complete && is_guessed {
         driver.ctx.warn(message!(
             "the screen was read as {}; <ocr_language> can name jpn, chi_sim or chi_tra",
@@ -397,10 +390,7 @@ impl Found {
         let is_local = matches!(source, Source::File(_));
         search.channels.is_empty()
             && self.searched.iter().any(has_speech)
-            && self
-                .searched
-                .iter()
-                .all(|one| one.source != Channel::Screen)
+            && (self.searched.iter()).all(|one| one.source != Channel::Screen)
             && !(is_local && self.media.as_ref().is_some_and(has_only_sound))
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
+
 use super::matcher::{Match, Query};
 use super::searched::Channel;
 use crate::geometry::Rect;
@@ -39,7 +41,8 @@ pub struct Hit {
 }
 
 impl Hit {
-    /// The picture model always has a best frame. This says that it is more likely wrong than right.
+    /// Whether it is a picture hit that is more likely wrong than right. The model always has a
+    /// best frame, even where nothing matches.
     pub fn is_weak(&self) -> bool {
         self.channel == Channel::Picture && self.score < WEAK_SCORE
     }
@@ -82,9 +85,9 @@ pub(super) fn in_items(query: &Query, channel: Channel, segments: &[Item]) -> Ve
 /// Takes screens in order of time. A line that stays on screen is one hit.
 pub(super) struct ScreenSearch<'a> {
     query: &'a Query,
-    /// Most blocks are the same from screen to screen.
+    /// The matches in each block of the last screen, since most blocks stay the same on the next.
     searched: HashMap<Vec<String>, Vec<Excerpt>>,
-    /// Those that may go on, and those that have ended.
+    /// The hits whose line may still be on screen.
     open: Vec<Hit>,
     closed: Vec<Hit>,
 }
@@ -99,8 +102,8 @@ impl<'a> ScreenSearch<'a> {
         }
     }
 
-    /// Returns whether the screen holds a match. It counts as following on the time `follows`,
-    /// which is earlier than its span where the frames between were not examined.
+    /// Returns whether the screen holds a match. An earlier hit goes on if it lasted until
+    /// `follows`, which is before `span` where the frames in between were not examined.
     pub fn add(&mut self, frame: u64, span: Span, follows: f64, lines: &[TextLine]) -> bool {
         let has_ended = |hit: &mut Hit| follows - hit.span.end > SCREEN_GAP_SECONDS;
         self.closed.extend(self.open.extract_if(.., has_ended));
@@ -112,25 +115,18 @@ impl<'a> ScreenSearch<'a> {
                 excerpts(self.query, &texts, SCREEN_CONTEXT_CHARS)
             });
             for one in &found {
-                let (before, after) = (
-                    &block[..*one.pieces.start()],
-                    &block[one.pieces.end() + 1..],
-                );
-                let matched = &block[one.pieces.clone()];
-                let lead = rest_of_row(matched[0], before.iter().rev().copied());
-                let tail = rest_of_row(matched[matched.len() - 1], after.iter().copied());
-                let areas = lead
-                    .iter()
-                    .chain(matched)
-                    .chain(&tail)
-                    .map(|line| line.area);
-                let text = (lead.iter().rev().map(|line| line.text.as_str()))
-                    .chain([one.text.as_str()])
-                    .chain(tail.iter().map(|line| line.text.as_str()));
+                let (first, last) = one.pieces.clone().into_inner();
+                let lead = level_with(block[first], block[..first].iter().rev());
+                let tail = level_with(block[last], block[last + 1..].iter());
+                let row = &block[first - lead..=last + tail];
+                let areas = row.iter().map(|line| line.area);
+                let mut text = (texts[first - lead..first].iter())
+                    .chain([&one.text])
+                    .chain(&texts[last + 1..=last + tail]);
                 self.note(Hit {
                     channel: Channel::Screen,
                     span,
-                    text: shorten(&Vec::from_iter(text).join(" "), 2 * MAX_TEXT_CHARS),
+                    text: shorten(&text.join(" "), 2 * MAX_TEXT_CHARS),
                     score: one.score,
                     seen: areas.reduce(Rect::union).map(|area| (frame, area)),
                 });
@@ -156,17 +152,14 @@ impl<'a> ScreenSearch<'a> {
     }
 }
 
-/// The first of `neighbours` that are level with `line`: a wide gap cuts a line into parts.
-fn rest_of_row<'a>(
-    line: &TextLine,
-    neighbours: impl Iterator<Item = &'a TextLine>,
-) -> Vec<&'a TextLine> {
-    let is_level =
-        |other: &&TextLine| line.area.intersection(other.area).height * 2 >= line.area.height;
-    neighbours.take_while(is_level).collect()
+/// How many of the first `neighbours` are on the row of `line`, which a wide gap cuts into parts.
+fn level_with<'a>(line: &TextLine, neighbours: impl Iterator<Item = &'a &'a TextLine>) -> usize {
+    let overlaps = neighbours.map(|other| line.area.intersection(other.area).height);
+    (overlaps.take_while(|rows| rows * 2 >= line.area.height)).count()
 }
 
-/// The same but for a misreading, more typing or a hidden end. Other numbers make another message.
+/// Whether two lines differ only by an OCR error, more typing or a hidden end. A different number
+/// makes a different line.
 fn is_same_line(earlier: &str, later: &str) -> bool {
     let (earlier, later) = (fold::folded(earlier), fold::folded(later));
     let digits = |text: &str| text.replace(|c: char| !c.is_numeric(), "");
@@ -234,10 +227,8 @@ mod tests {
     use proptest::prelude::*;
 
     fn span(start: usize, end: usize) -> Span {
-        Span {
-            start: start as f64,
-            end: end as f64,
-        }
+        let (start, end) = (start as f64, end as f64);
+        Span { start, end }
     }
 
     fn in_speech(query: &str, texts: &[&str]) -> Vec<Hit> {

@@ -10,5 +10,5 @@ mod searched;
 pub use find::{Found, Search};
 pub(crate) use find::{find, find_provisionally, pictures};
 pub use hits::Hit;
-pub(crate) use screen::{KnownScreens, ScreenText, screen_texts};
+pub(crate) use screen::{KnownScreens, ScreenText, read_screens};
 pub use searched::{Channel, Searched};

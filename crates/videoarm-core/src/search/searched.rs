@@ -63,10 +63,10 @@ pub struct Searched {
     pub count: usize,
     /// The longest stretch in it that was not examined; 0 where all was.
     pub max_gap_seconds: f64,
-    /// The stretches of which nothing was passed over.
+    /// The stretches that were examined without a gap.
     #[serde(skip)]
     pub examined: Vec<Span>,
-    /// Of speech: what made the transcript.
+    /// For speech, what made the transcript.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backend: Option<Backend>,
     /// The language in which speech was transcribed or the screen was read.

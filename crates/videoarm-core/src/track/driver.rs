@@ -76,7 +76,8 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// For a sweep's first pass. It is small, and covers the range however short the turn is.
+    /// Ignores the turn's deadline, for a first pass that is small and has to cover the whole
+    /// range.
     pub(crate) fn first_pass(&self) -> Self {
         self.within(self.ctx.under(self.ctx.budget.until_cutoff()))
     }
@@ -89,7 +90,7 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// For the steps `steps` of work that has `count` equal ones.
+    /// The driver for `steps` of the `count` equal steps of this work, for its progress reports.
     pub(crate) fn part(&self, steps: Range<usize>, count: usize) -> Self {
         let at = |step: usize| self.overall(step as f64 / count as f64);
         Self {
@@ -150,10 +151,15 @@ impl<'a> Driver<'a> {
     }
 
     /// Computes the last of `passes`. Under a deadline the earlier, coarser ones come first.
-    pub(crate) fn sweep<T: Track>(&self, track: &mut T, passes: &[Vec<T::Piece>]) -> Result<()> {
-        let (Some(finest), true) = (passes.last(), self.has_deadline()) else {
-            return (passes.last()).map_or(Ok(()), |finest| self.run(track, finest));
-        };
+    pub(crate) fn run_passes<T: Track>(
+        &self,
+        track: &mut T,
+        passes: &[Vec<T::Piece>],
+    ) -> Result<()> {
+        let finest = passes.last().map_or(&[][..], Vec::as_slice);
+        if !self.has_deadline() {
+            return self.run(track, finest);
+        }
         if finest.iter().all(|piece| track.is_done(piece)) {
             return Ok(());
         }

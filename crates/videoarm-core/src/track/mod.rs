@@ -29,4 +29,4 @@ pub use pieces::Frames;
 pub(crate) use schedule::{Turn, optional, take_turns};
 pub(crate) use store::Store;
 pub use watcher::{FrameTrack, Watcher};
-pub(crate) use watcher::{LEAD_OUT_SECONDS, WARM_UP_SECONDS, picture_size};
+pub(crate) use watcher::{LEAD_OUT_SECONDS, WARM_UP_SECONDS, picture_size, shrunk};

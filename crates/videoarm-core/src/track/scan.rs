@@ -8,8 +8,8 @@
 //! piece 2                      |-- warm-up --|====== kept ======|- lead-out -|
 //! ```
 //!
-//! No frame is passed over for the size of its packet. H.264 can wipe out a word in under 8 bytes,
-//! which is less than the headers of two packets that change nothing can differ by.
+//! No frame is skipped for having a small packet. H.264 can erase a word in under 8 bytes, and the
+//! headers of two empty packets can differ by more than that.
 
 use serde::de::DeserializeOwned;
 

@@ -10,7 +10,7 @@ use crate::system::{Code, Context, Result};
 pub(crate) enum Turn {
     Finished,
     OutOfTime,
-    /// Another process is at it, so it goes to the back of the queue.
+    /// Another process is working on it, so it goes to the back of the queue.
     Postponed,
 }
 

@@ -67,7 +67,7 @@ impl<'a> Store<'a> {
         Ok(())
     }
 
-    /// Saves what was learned on the way to a piece. It does not count as progress.
+    /// Saves a by-product of computing a piece. It does not count as progress.
     pub fn put_fact(&self, name: impl Display, value: &impl Serialize) -> Result<()> {
         self.entry.write_json(&self.file_of(name), value)
     }
@@ -79,7 +79,7 @@ impl<'a> Store<'a> {
         name: &str,
         find: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        // The piece in hand needs the fact, and may be finished after the deadline.
+        // The current piece needs the fact, and may be finished after the deadline.
         let patient = ctx.under(ctx.budget.until_cutoff());
         let _sole_finder = patient.wait_for_lock(self.entry, &self.file_of(name))?;
         match self.get(name) {

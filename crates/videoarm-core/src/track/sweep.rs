@@ -1,4 +1,5 @@
-//! Chooses the cheap frames that give a first view of a whole video, and the order to take them in.
+//! Keyframe sampling. The *sweep* is the cheap frames that give a first view of a whole video; this
+//! module chooses them, and the order to take them in.
 //!
 //! A keyframe decodes by itself, at a hundredth or less of the cost of the seconds around it. The
 //! sweep is keyframes, thinned where they are dense. Where they are far apart it adds frames
@@ -10,11 +11,11 @@ use crate::media::FrameIndex;
 /// A short video gets about this many frames, as far as its keyframes allow.
 const FRAMES_OF_A_SHORT_VIDEO: f64 = 30.0;
 const MIN_SPACING_SECONDS: f64 = 2.0;
-/// The spacing of frames that are no keyframes.
+/// Where keyframes are too far apart, other frames fill in at this spacing.
 const FILLING_SECONDS: f64 = 10.0;
-/// A keyframe is waited for this long. Then a costlier frame is taken.
+/// If no keyframe comes within this time, another frame is taken, which is costlier to decode.
 pub(crate) const MAX_GAP_SECONDS: f64 = 14.0;
-/// Where even the smallest packet is larger, it is not taken for an empty one.
+/// If even a file's smallest packet is larger than this, the file has no empty packets.
 const MAX_EMPTY_BYTES: u32 = 96;
 /// Empty packets differ by up to this much. Drawing a word takes more.
 const HEADER_SPREAD_BYTES: u32 = 16;
@@ -24,8 +25,8 @@ const PASS_GROWTH: usize = 4;
 /// times as many.
 const MIN_FIRST_PASS_FRAMES: usize = 3;
 
-/// The sweep of the whole file, in order. Of keyframes that come faster, it takes one about every
-/// `max_spacing` seconds, which lies from 2 to [`MAX_GAP_SECONDS`].
+/// The sweep of the whole file, in order. Where keyframes are dense, it takes one about every
+/// `max_spacing` seconds, which must lie from 2 to [`MAX_GAP_SECONDS`].
 pub(crate) fn frames(index: &FrameIndex, max_spacing: f64) -> Vec<u64> {
     let last = index.last_frame();
     let seconds = index.time_of(last) - index.time_of(0);
@@ -60,8 +61,8 @@ pub(crate) fn frames(index: &FrameIndex, max_spacing: f64) -> Vec<u64> {
 
 /// The size up to which a packet draws nothing new, if the file has such packets.
 ///
-/// An encoder that has nothing to say writes a header and "skip every block". A caret, a clock or
-/// a camera's noise leaves no packet that empty, and then no frame is saved.
+/// For an unchanged picture, an encoder writes a header and "skip every block". A caret, a clock or
+/// a camera's noise leaves no packet that empty, and then the sweep drops no frame.
 fn most_empty_bytes(index: &FrameIndex) -> Option<u32> {
     let predicted = index.packets().iter().filter(|packet| !packet.is_key);
     let least = predicted.map(|packet| packet.size).min()?;
@@ -74,7 +75,7 @@ fn most_empty_bytes(index: &FrameIndex) -> Option<u32> {
 /// Some of a sweep's frames.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct SweepPass {
-    /// It holds one in this many.
+    /// It holds one in this many of the sweep's frames.
     pub stride: usize,
     pub frames: Vec<u64>,
 }

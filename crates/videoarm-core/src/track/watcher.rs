@@ -36,7 +36,13 @@ pub trait Watcher {
 
 /// The size at which watchers see a frame. It is point-sampled, as averaging washes out thin text.
 pub(crate) fn picture_size(display: Rect) -> Rect {
-    let wanted = (display.area() / PIXELS_PER_SAMPLE).clamp(MIN_SAMPLES, MAX_SAMPLES);
+    shrunk(display, MIN_SAMPLES)
+}
+
+/// A third of `display` each way, in whole cells, but no less than `min_pixels` where it has that
+/// many. Cached marks and signatures depend on it.
+pub(crate) fn shrunk(display: Rect, min_pixels: usize) -> Rect {
+    let wanted = (display.area() / PIXELS_PER_SAMPLE).clamp(min_pixels, MAX_SAMPLES);
     let scale = (wanted as f64 / display.area() as f64).sqrt().min(1.0);
     let side = |pixels: usize| {
         let cells = (pixels as f64 * scale / SIDE_STEP as f64).round() as usize;

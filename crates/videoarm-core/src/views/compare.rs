@@ -17,15 +17,15 @@ const REWRITTEN_CELLS: usize = 60;
 const MIN_FIGURE_SHARE: f64 = 0.02;
 /// The [`colour_distance`] up to which a part of a slide has only moved.
 const MAX_MOVED_DISTANCE: f64 = 22.0;
-/// A figure was put on, or taken off, a part of which this share is flat.
+/// A part of a slide is empty if this fraction of it is flat.
 const MIN_EMPTY_SHARE: f64 = 0.85;
 
 const LEVEL_NOISE: u8 = 5;
-/// A page that has scrolled by up to its height over this shows nothing much that is new.
+/// A page that has scrolled by up to its height divided by this shows little that is new.
 const MAX_SCROLL_DIVISOR: usize = 7;
 /// The share of the difference that may be left once the scroll is allowed for.
 const MAX_SCROLL_ERROR: f64 = 0.4;
-/// A single line that has moved is no page.
+/// With fewer changed points, a single line has moved and the page has not scrolled.
 const MIN_SCROLLED_POINTS: usize = 600;
 
 /// How a later picture differs from an earlier one.
@@ -78,7 +78,7 @@ pub fn compare(earlier: &Signature, later: &Signature) -> Comparison {
     }
     let mut figures = clusters(&rest, size, CLUSTER_GAP);
     figures.retain(|cells| cells.len() as f64 >= MIN_FIGURE_SHARE * size.area() as f64);
-    // Taken together, since one who walks leaves one place and comes to another.
+    // The figures are compared together, since a presenter who walks leaves one place for another.
     let cells = figures.concat();
     let [before, after] =
         [earlier, later].map(|one| Vec::from_iter(cells.iter().map(|&cell| one.patches[cell])));
@@ -106,14 +106,14 @@ pub fn is_slightly_scrolled(earlier: &Signature, later: &Signature) -> bool {
     let points = (reach..rows - reach - 1).flat_map(|y| (0..2 * size.width).map(move |x| (x, y)));
     let error_at = |&(x, y): &(usize, usize)| (level(earlier, x, y) - level(later, x, y)).abs();
     let changed = Vec::from_iter(points.filter(|point| error_at(point) > i32::from(LEVEL_NOISE)));
-    // Where a sparse slide is bare, any other is too once it is shifted a little.
+    // Inked points are tested separately, since the bare parts of any two sparse slides match.
     let is_ink = |&(x, y): &(usize, usize)| {
         (level(later, x, y) - i32::from(later.ground)).abs() > i32::from(LEVEL_NOISE)
     };
     let inked = Vec::from_iter(changed.iter().copied().filter(is_ink));
     let total = |points: &[(usize, usize)]| f64::from(points.iter().map(error_at).sum::<i32>());
     let parts = [(&inked, total(&inked)), (&changed, total(&changed))];
-    // In half rows, since a page seldom scrolls by whole ones.
+    // `shift` is in half rows, since a page seldom scrolls by whole ones.
     let explains = |shift: usize| {
         parts.iter().all(|&(points, unmoved)| {
             let mut error = 0;

@@ -11,7 +11,7 @@ use super::compare::{Palette, colour_distance, compare, is_slightly_scrolled};
 use super::signature::{Fill, Signature};
 use super::snapshots::Snapshot;
 
-/// A return to a view that was last seen before this many others makes a new one.
+/// Only this many recent slides are recognised when they return. An older one makes a new view.
 const MAX_REMEMBERED: usize = 300;
 /// Only this many of the latest slides are tried for a scroll, which is slow.
 const MAX_SCROLLED_AGE: usize = 6;
@@ -19,9 +19,9 @@ const MAX_SCROLLED_AGE: usize = 6;
 const MIN_RETURN_INK: f64 = 0.5;
 /// The [`colour_distance`] within which two pictures are of the same shot.
 const SAME_SHOT_DISTANCE: f64 = 9.0;
-/// The same for a camera that has turned or zoomed to follow a presenter.
+/// The distance within which they show the same room, after a camera has turned or zoomed.
 const SAME_ROOM_DISTANCE: f64 = 30.0;
-/// A room that is cut to this often from a slide is where the presenter stands.
+/// If slides cut to a room this often, it is where the presenter stands.
 const MIN_PRESENTER_VISITS: usize = 3;
 
 /// The snapshots that show one view.
@@ -49,7 +49,7 @@ pub struct Grouper {
 impl Grouper {
     pub fn push(&mut self, snapshot: &Snapshot, picture: Signature) {
         // A camera's shot never stands still, but a slide that does not is still being drawn.
-        if picture.is_blank() || snapshot.is_passing && picture.is_mostly_flat() {
+        if picture.is_blank() || snapshot.is_transition && picture.is_mostly_flat() {
             return;
         }
         let place = match picture.is_slide() {

@@ -31,9 +31,8 @@ pub(crate) fn illustrated(
     let (ctx, media) = (&driver.ctx, driver.media);
     let range = driver.frames(range.within(media.duration)?)?;
     let views = in_ranges(driver, &[range], None)?.whole(ctx)?.views;
-    let (read, is_excused) = (texts(driver, &views, language), |code| {
-        code == Code::ProgramMissing
-    });
+    let read = texts(driver, &views, language);
+    let is_excused = |code| code == Code::ProgramMissing;
     let texts = optional(ctx, "the views' text is left out", is_excused, read)?
         .unwrap_or_else(|| vec![ViewText::default(); views.len()]);
     if texts.len() < views.len() {

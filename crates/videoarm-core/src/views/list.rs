@@ -1,27 +1,24 @@
 //! Lists the views of some ranges, as finely as the budget allows.
 
-use super::group::{Grouped, Grouper};
+use super::group::Grouper;
 use super::signature::{CELL_SIDE, Signature};
 use super::snapshots::{self, Snapshot};
 use crate::frames::decode::{Pixels, Render};
 use crate::geometry::Rect;
-use crate::media::FrameIndex;
 use crate::media::time::{Span, whole_clock};
 use crate::message;
 use crate::scenes::picks::{self, Candidate};
 use crate::system::{Context, Error, Result};
 use crate::track::pieces::span_of;
-use crate::track::{Coverage, Digests, Driver, Frames, finished};
+use crate::track::{Coverage, Digests, Driver, Frames, finished, shrunk};
 
-/// The number changes with what a signature holds.
+/// The cache key. Raise its number whenever a signature would change.
 const KEY: &str = "signature-1";
-/// Shrunk to a third each way, small type still has strokes.
-const DISPLAY_PIXELS_PER_PIXEL: usize = 9;
+/// With fewer pixels, small type would lose its strokes.
 const MIN_PIXELS: usize = 640 * 360;
-const MAX_PIXELS: usize = 960 * 540;
 /// Under a deadline, this many snapshots from all over the range are taken first.
 const FIRST_PASS_SNAPSHOTS: usize = 8;
-/// Of many snapshots, one in this many is taken next.
+/// Where there are many snapshots, the second pass takes one in this many.
 const SECOND_PASS_STRIDE: usize = 8;
 
 /// The views of a range.
@@ -31,7 +28,7 @@ pub(crate) struct Views {
     pub views: Vec<View>,
     /// How many views were dropped to keep to a maximum.
     pub omitted: usize,
-    /// How finely the range was examined. Of several ranges, the one with the longest gap.
+    /// How finely the range was examined. With several ranges, it is that of the coarsest.
     pub coverage: Coverage,
 }
 
@@ -56,7 +53,7 @@ impl Views {
 /// A slide, a page or a camera's shot.
 #[derive(Debug, Clone, PartialEq)]
 pub struct View {
-    /// The frame that shows it best: of a slide, fully built.
+    /// The frame that shows it best. For a slide, that is once it is fully built.
     pub frame: u64,
     /// When that frame appears.
     pub time: f64,
@@ -81,7 +78,7 @@ pub(crate) fn in_ranges(driver: &Driver, ranges: &[Frames], max: Option<usize>) 
     let sweep = || Vec::from_iter(ranges.iter().map(|range| snapshots::of_sweep(index, range)));
     let snapshots = scanned.unwrap_or_else(sweep).concat();
     let mut signatures = signatures(driver)?;
-    finished(driver.sweep(&mut signatures, &passes(&snapshots)))?;
+    finished(driver.run_passes(&mut signatures, &passes(&snapshots)))?;
 
     let (mut grouper, mut seen) = (Grouper::default(), Vec::new());
     for snapshot in &snapshots {
@@ -107,17 +104,23 @@ pub(crate) fn in_ranges(driver: &Driver, ranges: &[Frames], max: Option<usize>) 
             whole_clock(index.time_of(first.frame))
         ));
     }
-    let mut views = Vec::from_iter(groups.iter().map(|group| view_of(index, group)));
+    let view = |frame, shown: &[Frames], is_slide| View {
+        frame,
+        time: index.time_of(frame),
+        shown: Vec::from_iter(shown.iter().map(|frames| span_of(index, frames))),
+        is_slide,
+    };
+    let mut views = Vec::from_iter((groups.iter()).map(|g| view(g.frame, &g.shown, g.is_slide)));
     if views.is_empty() {
         ctx.warn("every frame that was compared is blank");
-        views.push(blank_view(index, &snapshots[0], ranges));
+        views.push(view(snapshots[0].frame, ranges, false));
     }
     views.sort_by_key(|view| view.frame);
     let count = views.len();
     let views = longest_shown(views, max.unwrap_or(count));
     let is_complete = has_all && is_scanned == wants_scan;
     if is_scanned && has_all {
-        // The steps between two views have no snapshot, but the scan saw them.
+        // The transitions between views have no snapshot, but the scan saw them.
         seen.clone_from(ranges);
     }
     let coverages = (ranges.iter()).map(|range| Coverage::of(index, range, &seen, is_complete));
@@ -129,7 +132,7 @@ pub(crate) fn in_ranges(driver: &Driver, ranges: &[Frames], max: Option<usize>) 
     })
 }
 
-/// In order, with those that overlap made one.
+/// Sorts the ranges, and merges those that overlap.
 fn joined(ranges: &[Frames]) -> Vec<Frames> {
     let mut ranges = ranges.to_vec();
     ranges.sort_by_key(|range| *range.start());
@@ -144,17 +147,14 @@ fn joined(ranges: &[Frames]) -> Vec<Frames> {
 }
 
 fn signatures<'a>(driver: &Driver<'a>) -> Result<Digests<'a>> {
-    let display = driver.display()?;
-    let wanted = (display.area() / DISPLAY_PIXELS_PER_PIXEL).clamp(MIN_PIXELS, MAX_PIXELS);
-    let scale = (wanted as f64 / display.area() as f64).sqrt().min(1.0) / CELL_SIDE as f64;
-    let side = |pixels: usize| ((pixels as f64 * scale).round() as u32).max(1) * CELL_SIDE as u32;
+    let size = shrunk(driver.display()?, MIN_PIXELS);
     Ok(Digests {
         store: driver.store(KEY),
         activity: "comparing views",
         render: Render {
             crop: None,
-            width: side(display.width),
-            height: side(display.height),
+            width: size.width as u32,
+            height: size.height as u32,
             pixels: Pixels::Rgb,
         },
         digest: |rgb, render| Signature::of(rgb, cells_of(render)).to_bytes(),
@@ -173,30 +173,8 @@ fn passes(snapshots: &[Snapshot]) -> Vec<Vec<u64>> {
     let first = snapshots.len().div_ceil(FIRST_PASS_SNAPSHOTS);
     let second = (first > SECOND_PASS_STRIDE).then_some(SECOND_PASS_STRIDE);
     let pass = |stride| Vec::from_iter(snapshots.iter().step_by(stride).map(|one| one.frame));
-    [first]
-        .into_iter()
-        .chain(second)
-        .chain([1])
-        .map(pass)
-        .collect()
-}
-
-fn view_of(index: &FrameIndex, group: &Grouped) -> View {
-    View {
-        frame: group.frame,
-        time: index.time_of(group.frame),
-        shown: Vec::from_iter(group.shown.iter().map(|frames| span_of(index, frames))),
-        is_slide: group.is_slide,
-    }
-}
-
-fn blank_view(index: &FrameIndex, snapshot: &Snapshot, ranges: &[Frames]) -> View {
-    View {
-        frame: snapshot.frame,
-        time: index.time_of(snapshot.frame),
-        shown: Vec::from_iter(ranges.iter().map(|frames| span_of(index, frames))),
-        is_slide: false,
-    }
+    let strides = [Some(first), second, Some(1)];
+    strides.into_iter().flatten().map(pass).collect()
 }
 
 fn longest_shown(views: Vec<View>, count: usize) -> Vec<View> {

@@ -22,4 +22,4 @@ pub(crate) use illustrated::illustrated;
 pub use list::View;
 pub(crate) use list::in_ranges;
 pub use text::ViewText;
-pub(crate) use text::{heading, is_wording};
+pub(crate) use text::{heading, is_prose};

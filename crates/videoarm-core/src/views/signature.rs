@@ -4,16 +4,18 @@
 //! cell also says whether it holds *ink*: letters or lines on a plain ground. A face or a shirt
 //! has detail too, but no ground that stays the same along a row and lies bare above or below it.
 
+use std::iter::zip;
+
 use crate::geometry::Rect;
 use crate::geometry::regions::{cells_in, position_of};
 
 pub const CELL_SIDE: usize = 8;
 const CELL_BYTES: usize = 8;
-/// In grey levels, as are the next three.
+/// A cell is flat up to this contrast. It is in grey levels, as are the next three.
 const MAX_FLAT_CONTRAST: u8 = 10;
 /// Across a stroke, brightness rises and falls again by at least this much.
 const MIN_STROKE_CONTRAST: u16 = 40;
-/// Less is noise between two copies of a picture.
+/// A smaller difference is noise between two copies of a picture.
 const MIN_DIFFERENCE: u8 = 14;
 /// A picture whose levels all lie this near each other is blank, or nearly faded out.
 const MAX_BLANK_RANGE: u8 = 24;
@@ -21,9 +23,9 @@ const MAX_BLANK_RANGE: u8 = 24;
 const GROUND_REACH: usize = 2;
 /// A picture with this share of ink is a slide or a page, whatever else is on it.
 const MIN_INK_SHARE: f64 = 0.025;
-/// So is one with a word or two, if this share of it is flat.
+/// A picture with only a word or two is a slide if this fraction of it is flat.
 const MIN_FLAT_SHARE: f64 = 0.7;
-/// About a word. A pointer and a page number have fewer.
+/// A word covers about this many cells. A pointer or a page number covers fewer.
 pub const WORD_CELLS: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,11 +46,7 @@ pub struct Patch {
 
 impl Patch {
     pub fn differs_from(self, other: Self) -> bool {
-        let apart = |a: &[u8], b: &[u8]| {
-            a.iter()
-                .zip(b)
-                .any(|(a, b)| a.abs_diff(*b) >= MIN_DIFFERENCE)
-        };
+        let apart = |a: &[u8], b: &[u8]| zip(a, b).any(|(a, b)| a.abs_diff(*b) >= MIN_DIFFERENCE);
         apart(&self.levels, &other.levels) || apart(&self.colour, &other.colour)
     }
 }
@@ -64,7 +62,7 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// Of an RGB picture of `size` cells.
+    /// Measures an RGB picture of `size` cells.
     pub fn of(rgb: &[u8], size: Rect) -> Self {
         let (pixels, _) = rgb.as_chunks::<3>();
         let width = size.width * CELL_SIDE;
@@ -115,12 +113,8 @@ impl Signature {
                 fill: *[Fill::Flat, Fill::Ink, Fill::Other].get(usize::from(fill))?,
             })
         };
-        let patches: Vec<Patch> = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(patch)
-            .collect::<Option<_>>()?;
+        let (cells, _) = bytes.as_chunks();
+        let patches: Vec<Patch> = cells.iter().map(patch).collect::<Option<_>>()?;
         (patches.len() == size.area()).then(|| Self::new(patches, size))
     }
 
@@ -188,14 +182,10 @@ impl Measured {
             if peak - valley <= MAX_FLAT_CONTRAST {
                 plain_row = Some(peak.midpoint(valley));
             } else if u16::from(peak - valley) >= MIN_STROKE_CONTRAST {
-                let steps = || around.iter().zip(&around[1..]);
-                let rise = steps()
-                    .map(|(a, b)| u16::from(b.saturating_sub(*a)))
-                    .sum::<u16>();
-                let fall = steps()
-                    .map(|(a, b)| u16::from(a.saturating_sub(*b)))
-                    .sum::<u16>();
-                stroke = stroke.max(rise.min(fall));
+                let steps = || zip(around, &around[1..]);
+                let rise = steps().map(|(a, b)| u16::from(b.saturating_sub(*a)));
+                let fall = steps().map(|(a, b)| u16::from(a.saturating_sub(*b)));
+                stroke = stroke.max(u16::min(rise.sum(), fall.sum()));
             }
         }
         Self {

@@ -12,11 +12,11 @@ use crate::track::{Driver, Frames, pieces, sweep};
 const MAX_SCANNED_PIXELS: u64 = 6_300_000_000;
 /// Comparing a keyframe costs little more than decoding it.
 const SWEEP_SPACING_SECONDS: f64 = 4.0;
-/// What is gone sooner is a step on the way to a view.
+/// A briefer scene is a transition between views.
 const MIN_SCENE_SECONDS: f64 = 0.7;
-/// So is an animation that is over within this time, and leads to a still picture.
+/// An animation is a transition too if it is over within this time and leads to a still picture.
 const MAX_TRANSITION_SECONDS: f64 = 2.5;
-/// A fade that begins at a keyframe is waited out for this many steps of this length.
+/// A fade that begins at a keyframe is skipped in up to this many steps of `FADE_STEP_SECONDS`.
 const FADE_STEPS: usize = 5;
 const FADE_STEP_SECONDS: f64 = 0.4;
 /// In a fade, a step takes this many times the bytes that it takes afterwards.
@@ -30,7 +30,7 @@ pub struct Snapshot {
     /// It is known that no cut lies between the snapshot before and this one.
     pub is_same_shot: bool,
     /// It never stood still, and soon gave way to a picture that did.
-    pub is_passing: bool,
+    pub is_transition: bool,
 }
 
 pub fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
@@ -38,8 +38,8 @@ pub fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
     frames.saturating_mul(pixels_per_frame) <= MAX_SCANNED_PIXELS
 }
 
-/// A scene is taken wherever its picture stood still, or else at its best frame. One that is only a
-/// step on the way counts toward the one before it. Where all are, each has a snapshot.
+/// Takes a snapshot wherever a scene's picture stood still, or else at its best frame. A transition
+/// counts toward the scene before it. If all scenes are transitions, each gets a snapshot.
 pub fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>> {
     let index = driver.index()?;
     let marks = changes::marks_around(driver, range)?;
@@ -48,7 +48,7 @@ pub fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>> {
     let still = Vec::from_iter(still.map(|mark| mark.settled));
     let seconds_of = |scene: &Scene| index.end_of(scene.last) - index.time_of(scene.first);
     let still_in = |scene: &Scene| pieces::within(&still, &(scene.first..=scene.last));
-    let is_passing = |scene: &Scene| {
+    let is_transition = |scene: &Scene| {
         let soon_after = index.frame_at(index.end_of(scene.last) + MAX_TRANSITION_SECONDS);
         seconds_of(scene) < MAX_TRANSITION_SECONDS
             && still_in(scene).is_empty()
@@ -56,7 +56,7 @@ pub fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>> {
     };
     let frames_of = |scene: &Scene| match still_in(scene) {
         _ if seconds_of(scene) < MIN_SCENE_SECONDS => Vec::new(),
-        [] if scene.steps > 1 && is_passing(scene) => Vec::new(),
+        [] if scene.steps > 1 && is_transition(scene) => Vec::new(),
         [] => vec![scene.best],
         frames => frames.to_vec(),
     };
@@ -79,14 +79,16 @@ pub fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>> {
                 stands_for,
                 is_same_shot: std::mem::replace(&mut is_same_shot, true),
                 // A picture that is still from the start has never settled.
-                is_passing: does_any_last && scene.kind != SceneKind::Start && is_passing(&scene),
+                is_transition: does_any_last
+                    && scene.kind != SceneKind::Start
+                    && is_transition(&scene),
             });
         }
     }
     Ok(snapshots)
 }
 
-/// Each stands for the frames up to the next.
+/// Takes a snapshot at each of the sweep's frames, which stands for the frames up to the next.
 pub fn of_sweep(index: &FrameIndex, range: &Frames) -> Vec<Snapshot> {
     let mut starts = pieces::within(&sweep::frames(index, SWEEP_SPACING_SECONDS), range).to_vec();
     starts.insert(0, *range.start());
@@ -96,7 +98,7 @@ pub fn of_sweep(index: &FrameIndex, range: &Frames) -> Vec<Snapshot> {
         frame: after_fade(index, first, last),
         stands_for: first..=last,
         is_same_shot: false,
-        is_passing: false,
+        is_transition: false,
     };
     (starts.iter().zip(ends.chain([*range.end()])).map(snapshot)).collect()
 }
@@ -109,19 +111,13 @@ fn after_fade(index: &FrameIndex, first: u64, last: u64) -> u64 {
         let seconds = index.time_of(first) + steps as f64 * FADE_STEP_SECONDS;
         index.frame_at(seconds).clamp(first, last)
     };
-    let bytes_in = |step: &usize| {
-        (after(*step) + 1..=after(step + 1))
-            .map(bytes_of)
-            .sum::<f64>()
-    };
+    let frames_of = |step: usize| after(step) + 1..=after(step + 1);
+    let bytes_in = |step: usize| frames_of(step).map(bytes_of).sum::<f64>();
     let steps = (0..=FADE_STEPS).filter(|&step| after(step + 1) < last);
-    let Some(calmest) = steps.clone().map(|step| bytes_in(&step)).reduce(f64::min) else {
+    let Some(calmest) = steps.clone().map(bytes_in).reduce(f64::min) else {
         return first;
     };
     let least_in_fade = (FADE_BYTES_RATIO * calmest).max(bytes_of(first) / 2.0);
-    after(
-        steps
-            .take_while(|step| bytes_in(step) > least_in_fade)
-            .count(),
-    )
+    let fading = steps.take_while(|&step| bytes_in(step) > least_in_fade);
+    after(fading.count())
 }

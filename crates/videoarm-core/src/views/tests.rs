@@ -71,7 +71,7 @@ fn views(drawings: &[Drawing]) -> Vec<(u64, Vec<u64>)> {
             frame,
             stands_for: frame..=frame,
             is_same_shot: false,
-            is_passing: false,
+            is_transition: false,
         };
         grouper.push(&snapshot, drawing.signature());
     }

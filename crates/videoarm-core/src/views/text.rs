@@ -1,5 +1,7 @@
 //! Reads the text of views, and picks out each one's heading.
 
+use itertools::Itertools;
+
 use super::list::View;
 use crate::ocr::{self, Language, TextLine, layout};
 use crate::system::Result;
@@ -21,12 +23,10 @@ pub struct ViewText {
     pub page: String,
 }
 
-/// Of the first views, as many as the budget allowed.
+/// The text of the first views, as many as the budget allowed.
 pub(super) fn texts(driver: &Driver, views: &[View], language: &Language) -> Result<Vec<ViewText>> {
     let middle = driver.display()?.height / 2;
-    let mut frames = Vec::from_iter(views.iter().map(|view| view.frame));
-    frames.sort_unstable();
-    frames.dedup();
+    let frames = Vec::from_iter(views.iter().map(|view| view.frame).sorted().dedup());
     let read = ocr::lines_of_frames(driver, &frames, None, language)?;
     let text = |view: &View| {
         let lines = read[frames.binary_search(&view.frame).ok()?].as_ref()?;
@@ -43,7 +43,7 @@ pub(crate) fn heading<'a>(
     lines: impl IntoIterator<Item = &'a TextLine>,
     middle: usize,
 ) -> Option<&'a TextLine> {
-    let mut lines = Vec::from_iter(lines.into_iter().filter(|line| is_wording(line)));
+    let mut lines = Vec::from_iter(lines.into_iter().filter(|line| is_prose(line)));
     let mut prefer = |is_better: &dyn Fn(&&TextLine) -> bool| {
         if lines.iter().any(is_better) {
             lines.retain(is_better);
@@ -51,7 +51,8 @@ pub(crate) fn heading<'a>(
     };
     prefer(&|line| line.text.len() >= MIN_LOW_HEADING_BYTES || line.area.y < middle / 2);
     prefer(&|line| line.area.y < middle);
-    // The room for one letter. Height alone would depend on which letters there are.
+    // The size is measured by the area of one letter, as a line's height depends on which letters
+    // it has.
     let size =
         |line: &TextLine| (line.area.area() as f64 / line.text.chars().count() as f64).sqrt();
     let largest = lines.iter().map(|line| size(line)).fold(0.0, f64::max);
@@ -59,8 +60,8 @@ pub(crate) fn heading<'a>(
     lines.into_iter().min_by_key(|line| line.area.y)
 }
 
-/// Whether the line is language, as far as its shape tells.
-pub(crate) fn is_wording(line: &TextLine) -> bool {
+/// Whether the line is made of words, going by its shape alone.
+pub(crate) fn is_prose(line: &TextLine) -> bool {
     let words = line.text.split(|c: char| !c.is_alphabetic());
     let lengths = Vec::from_iter(words.map(|word| word.chars().count()));
     !line.is_doubtful

@@ -12,7 +12,7 @@ use crate::text::fold::Folding;
 const COUNTED_OCCURRENCES: usize = 4;
 const WHOLE_WORD_BONUS: f64 = 0.5;
 const REPEAT_BONUS: f64 = 0.1;
-/// Of each keyword, only this many are considered for the best place.
+/// Only this many occurrences of each keyword are considered for the best place.
 const TRIED_OCCURRENCES: usize = 200;
 
 /// Words to look for. The texts that its methods take have been through the same [`Folding`].
@@ -38,8 +38,8 @@ impl Keywords {
         }
     }
 
-    /// Of the keyword at `nth`: 0 where the text lacks it, 1 within a word, more as a whole word,
-    /// and a little more for each repeat.
+    /// Scores the keyword at `nth`: 0 where the text lacks it, 1 within a word, more as a whole
+    /// word, and a little more for each repeat.
     pub fn strength(&self, nth: usize, text: &str) -> f64 {
         let (mut count, mut has_whole) = (0, false);
         for (_, is_whole) in places(&self.words[nth], text) {
@@ -78,9 +78,7 @@ impl Keywords {
 fn places<'a>(word: &'a Finder, text: &'a str) -> impl Iterator<Item = (usize, bool)> {
     word.find_iter(text.as_bytes()).map(|at| {
         let (before, after) = (&text[..at], &text[at + word.needle().len()..]);
-        (
-            at,
-            !before.ends_with(continues_word) && !after.starts_with(continues_word),
-        )
+        let is_within_word = before.ends_with(continues_word) || after.starts_with(continues_word);
+        (at, !is_within_word)
     })
 }

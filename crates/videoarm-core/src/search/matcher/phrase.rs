@@ -9,8 +9,9 @@ use std::ops::{Range, RangeInclusive};
 use super::terms::{Term, is_number, negations_in, terms};
 use crate::text::fold::{folded, is_han};
 
-/// What is written, what a reader makes of it, and the least length of a word in which that counts
-/// as a slip. Shorter words would turn into others, as "modern" does into "modem".
+/// A *slip* is an error that a reader often makes: the true letters, what it makes of them, and the
+/// least length of a word in which that is accepted. A shorter word could turn into another, as
+/// "modern" does into "modem".
 type Slip = (&'static str, &'static str, usize);
 
 #[rustfmt::skip]
@@ -74,9 +75,13 @@ impl Text {
 
     /// Every place of `quotation`, in order. Where there is none, those that differ only by a sign.
     pub fn find(&self, quotation: &str) -> Vec<Occurrence> {
-        let readings = readings(quotation);
-        let mut found = Vec::from_iter(readings.iter().flat_map(|parts| self.occurrences(parts)));
-        let parts = &readings[0];
+        let interpretations = interpretations(quotation);
+        let mut found = Vec::from_iter(
+            interpretations
+                .iter()
+                .flat_map(|parts| self.occurrences(parts)),
+        );
+        let parts = &interpretations[0];
         if found.is_empty() && parts.iter().flatten().any(is_number) {
             let text = Self {
                 terms: unsigned(&self.terms),
@@ -105,12 +110,9 @@ impl Text {
             }
             let pieces =
                 |at: &&Range<usize>| self.terms[at.start].piece..=self.terms[at.end - 1].piece;
-            Some(Occurrence {
-                parts: chain.iter().map(pieces).collect(),
-                flaw: self
-                    .hides_negation(&chain, is_open)
-                    .then_some(Flaw::Negation),
-            })
+            let parts = chain.iter().map(pieces).collect();
+            let flaw = (self.hides_negation(&chain, is_open)).then_some(Flaw::Negation);
+            Some(Occurrence { parts, flaw })
         };
         let firsts = places.first().into_iter().flatten();
         firsts.map_while(occurrence).collect()
@@ -129,11 +131,8 @@ impl Text {
         ];
         let ends =
             (ends.into_iter().zip(is_open)).filter_map(|(end, is_open)| is_open.then_some(end));
-        let mut hidden = chain
-            .windows(2)
-            .map(|two| two[0].end..two[1].start)
-            .chain(ends);
-        hidden.any(|hidden| negations_in(&self.terms[hidden]) > 0)
+        let between = chain.windows(2).map(|two| two[0].end..two[1].start);
+        (between.chain(ends)).any(|hidden| negations_in(&self.terms[hidden]) > 0)
     }
 
     /// Where `quoted` ends, if it starts at the term `start`.
@@ -146,7 +145,7 @@ impl Text {
                     return None;
                 }
                 (done, at) = (done + in_quote, at + in_text);
-            } else if done > 0 && self.is_ornament(at) {
+            } else if done > 0 && self.is_line_prefix(at) {
                 at += 1;
             } else {
                 return None;
@@ -156,8 +155,8 @@ impl Text {
         (!cuts(start) && !cuts(at)).then_some(at)
     }
 
-    /// A prompt, a bullet or a misread icon, before the words of a line.
-    fn is_ornament(&self, at: usize) -> bool {
+    /// Whether the term is a prompt, a bullet or a misread icon before the words of a line.
+    fn is_line_prefix(&self, at: usize) -> bool {
         let run_start = self.terms[..=at].iter().rfind(|term| !term.is_bound);
         let next_word = self.terms[at..].iter().find(|term| !term.is_symbol);
         run_start.is_some_and(|term| term.is_symbol && term.starts_line)
@@ -180,12 +179,10 @@ impl Text {
         let (mut in_quote, mut in_text) = (1, 1);
         while ours != theirs {
             if let Some(rest) = ours.strip_prefix(theirs) {
-                (ours, theirs) = (rest, joined_on(read, &mut in_text)?);
+                (ours, theirs) = (rest, next_key(read, &mut in_text)?);
             } else {
-                (theirs, ours) = (
-                    theirs.strip_prefix(ours)?,
-                    joined_on(quoted, &mut in_quote)?,
-                );
+                theirs = theirs.strip_prefix(ours)?;
+                ours = next_key(quoted, &mut in_quote)?;
             }
         }
         // "Now here" is not "nowhere".
@@ -214,10 +211,9 @@ impl Text {
         // "Fail" is not "fall", nor "toil" "toll".
         let is_other_word = |a: &str, b| a.replace("ail", "all").replace("oil", "oll") == b;
         // A number has no other reading, so each of its digits may be taken for a letter.
-        let allowed = if is_all_digits(quoted) {
-            MAX_SLIPS
-        } else {
-            allowed
+        let allowed = match is_all_digits(quoted) {
+            true => MAX_SLIPS,
+            false => allowed,
         };
         is_misread(quoted, read, &OCR_SLIPS, length, allowed)
             && (quoted == read
@@ -229,10 +225,7 @@ impl Text {
 
 /// Whether at most `allowed` of the slips turn `written` into `read`, in a word of `length` bytes.
 fn is_misread(written: &str, read: &str, slips: &[Slip], length: usize, allowed: usize) -> bool {
-    let shared = written
-        .bytes()
-        .zip(read.bytes())
-        .take_while(|(a, b)| a == b);
+    let shared = std::iter::zip(written.bytes(), read.bytes()).take_while(|(a, b)| a == b);
     let slips_at = |at: usize| {
         slips.iter().any(|&(from, to, least_length)| {
             let written = written.get(at..).and_then(|rest| rest.strip_prefix(from));
@@ -247,8 +240,9 @@ fn is_misread(written: &str, read: &str, slips: &[Slip], length: usize, allowed:
     written == read || allowed > 0 && (0..=shared.count()).rev().take(LONGEST_SLIP).any(slips_at)
 }
 
-/// The key after the first `count`, which it raises. Two numbers do not make one.
-fn joined_on<'a>(terms: &'a [Term], count: &mut usize) -> Option<&'a str> {
+/// The key of the term at `count`, which it then increments. `None` where that would join two
+/// numbers into one.
+fn next_key<'a>(terms: &'a [Term], count: &mut usize) -> Option<&'a str> {
     let (before, next) = (&terms[*count - 1], terms.get(*count)?);
     let are_two_numbers = before.key.ends_with(|c: char| c.is_ascii_digit()) && is_number(next);
     *count += 1;
@@ -268,11 +262,12 @@ fn unsigned(terms: &[Term]) -> Vec<Term> {
     terms.iter().filter_map(without_sign).collect()
 }
 
-/// The quotation as its parts between ellipses. Square brackets may be in the text, as in `a[0]`,
-/// or be the quoter's: `[T]he`, `he [the host] left`. A number or a negation is never the quoter's.
-fn readings(quotation: &str) -> Vec<Vec<Vec<Term>>> {
+/// The ways to read a quotation, each as its parts between ellipses. Square brackets may be in the
+/// text, as in `a[0]`, or be added by the quoter, as in `[T]he` and `he [the host] left`. A number
+/// or a negation is never taken to be added.
+fn interpretations(quotation: &str) -> Vec<Vec<Vec<Term>>> {
     let quotation = quotation.replace(". . .", "…").replace("...", "…");
-    let mut readings = vec![quotation.clone()];
+    let mut interpretations = vec![quotation.clone()];
     if let Some((start, rest)) = quotation.split_once('[') {
         let mut edited = start.to_owned();
         for piece in rest.split('[') {
@@ -285,10 +280,10 @@ fn readings(quotation: &str) -> Vec<Vec<Vec<Term>>> {
                 || negations_in(&words) > 0;
             edited.extend([if counts { inserted } else { "…" }, after]);
         }
-        readings.push(edited);
+        interpretations.push(edited);
     }
-    let parts_of = |reading: &String| reading.split('…').map(|part| terms([part])).collect();
-    readings.iter().map(parts_of).collect()
+    let parts_of = |quotation: &String| quotation.split('…').map(|part| terms([part])).collect();
+    interpretations.iter().map(parts_of).collect()
 }
 
 #[cfg(test)]

@@ -12,6 +12,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::system::{Code, Error, Result};
 use crate::text::fold::{Letter, is_unspaced, letters};
 
@@ -49,12 +51,8 @@ impl Query {
                 "Give the words to look for; punctuation is ignored.",
             )
         })?;
-        let mut words: Vec<Pattern> = Vec::new();
-        for word in text.split_whitespace().filter_map(Pattern::new) {
-            if !words.iter().any(|known| known.chars == word.chars) {
-                words.push(word);
-            }
-        }
+        let words = text.split_whitespace().filter_map(Pattern::new);
+        let words = words.unique_by(|word| word.chars.clone()).collect();
         Ok(Self { phrase, words })
     }
 
@@ -70,14 +68,11 @@ impl Query {
     /// Whether `lines` hold any word of the query that is long enough to be rare.
     pub fn has_a_word_in(&self, lines: &[String]) -> bool {
         let text = letters(lines.iter().map(String::as_str));
-        let mut rare = self
-            .words
-            .iter()
-            .filter(|w| w.weight >= MIN_RARE_WORD_WEIGHT);
-        rare.any(|word| !word.matches(&text).is_empty())
+        let is_rare = |word: &Pattern| word.weight >= MIN_RARE_WORD_WEIGHT;
+        (self.words.iter()).any(|word| is_rare(word) && !word.matches(&text).is_empty())
     }
 
-    /// Long words weigh more: they are the rare ones.
+    /// Finds the query's words near each other in any order. Long words weigh more, being rarer.
     fn scattered(&self, text: &[Letter]) -> Vec<Match> {
         let mut found: Vec<(usize, Match)> = Vec::new();
         for (word, pattern) in self.words.iter().enumerate() {
@@ -96,10 +91,8 @@ impl Query {
                 }
             }
             let weighted = scores.iter().zip(&self.words);
-            let share = weighted
-                .map(|(s, word)| s * word.weight as f64)
-                .sum::<f64>()
-                / total as f64;
+            let weighted: f64 = weighted.map(|(s, word)| s * word.weight as f64).sum();
+            let share = weighted / total as f64;
             let is_enough = share >= 0.6 && scores.iter().filter(|&&s| s > 0.0).count() >= 2;
             let spread = (end - start) as f64 / reach as f64;
             is_enough.then(|| Match {
@@ -115,9 +108,8 @@ impl Query {
 pub fn nearest(words: &str, text: &[Letter]) -> Option<[Letter; 2]> {
     let pattern = Pattern::new(&String::from_iter(words.chars().take(MAX_QUERY_CHARS)))?;
     let stretches = pattern.stretches(text, pattern.chars.len() * EDIT);
-    let ends_word = |end: usize| text.get(end).is_none_or(|next| next.starts_word);
     let (best, _) = (stretches.into_iter())
-        .filter(|(letters, _)| ends_word(letters.end))
+        .filter(|(letters, _)| is_word_end(text, letters.end))
         .min_by_key(|&(_, cost)| cost)?;
     Some([text[best.start], text[best.end - 1]])
 }
@@ -149,13 +141,14 @@ impl Pattern {
         let chars: Vec<char> = letters.iter().map(|letter| letter.folded).collect();
         let dense = chars.iter().filter(|&&c| is_unspaced(c)).count();
         (!chars.is_empty()).then(|| Self {
-            word_count: letters.iter().filter(|letter| letter.starts_word).count(),
+            word_count: word_count(&letters),
             weight: chars.len() + dense / 2,
             chars,
         })
     }
 
-    /// Short words get no allowance: one letter turns most of them into another.
+    /// The most edit cost that a match may have. Short words get none, as one letter turns most of
+    /// them into another word.
     fn allowance(&self) -> usize {
         match self.weight {
             0..=2 => 0,
@@ -215,12 +208,8 @@ impl Pattern {
     }
 
     fn scored(&self, text: &[Letter], letters: Range<usize>, cost: usize) -> Option<Match> {
-        let ends_word = text.get(letters.end).is_none_or(|next| next.starts_word);
-        let words = text[letters.clone()]
-            .iter()
-            .filter(|l| l.starts_word)
-            .count();
-        let score = match (cost, ends_word) {
+        let words = word_count(&text[letters.clone()]);
+        let score = match (cost, is_word_end(text, letters.end)) {
             (0, true) => 1.0,
             // "cats" must not match "cat sat".
             (0, false) if self.weight >= 4 && words <= self.word_count => 0.9,
@@ -232,12 +221,12 @@ impl Pattern {
         Some(Match { letters, score })
     }
 
-    /// Compounds, and words that screen text ran together.
+    /// Finds the pattern within a compound, or within words that OCR ran together.
     fn matches_inside_words(&self, text: &[Letter]) -> impl Iterator<Item = Match> {
         let is_here = |(_, stretch): &(usize, &[Letter])| {
             self.weight >= 5
                 && stretch.iter().map(|letter| &letter.folded).eq(&self.chars)
-                && stretch.iter().filter(|letter| letter.starts_word).count() < self.word_count
+                && word_count(stretch) < self.word_count
         };
         let stretches = text.windows(self.chars.len()).enumerate();
         stretches.filter(is_here).map(|(start, stretch)| Match {
@@ -245,6 +234,14 @@ impl Pattern {
             score: 0.65,
         })
     }
+}
+
+fn word_count(letters: &[Letter]) -> usize {
+    letters.iter().filter(|letter| letter.starts_word).count()
+}
+
+fn is_word_end(text: &[Letter], end: usize) -> bool {
+    text.get(end).is_none_or(|next| next.starts_word)
 }
 
 fn swap_cost(a: char, b: char) -> usize {

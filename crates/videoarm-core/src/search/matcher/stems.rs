@@ -19,14 +19,9 @@ pub(crate) fn stems(text: &str) -> BTreeSet<String> {
         if word.starts_with(char::is_numeric) {
             return Some(word);
         }
-        let singular = word
-            .strip_suffix('s')
-            .filter(|rest| rest.len() >= MIN_WORD_LETTERS);
-        let stem: String = singular
-            .unwrap_or(&word)
-            .chars()
-            .take(STEM_LETTERS)
-            .collect();
+        let singular = word.strip_suffix('s');
+        let singular = singular.filter(|rest| rest.len() >= MIN_WORD_LETTERS);
+        let stem = String::from_iter(singular.unwrap_or(&word).chars().take(STEM_LETTERS));
         (stem.len() >= MIN_WORD_LETTERS && !stem.starts_with(is_unspaced)).then_some(stem)
     };
     let words = letters.chunk_by(|_, next| !next.starts_word);

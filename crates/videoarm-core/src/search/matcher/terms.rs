@@ -106,8 +106,8 @@ pub(super) fn terms<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Vec<Term> 
     terms
 }
 
-/// Of the terms that touch, it leaves bound those that mean something else when cut. A currency
-/// moves behind its amount, where it is said.
+/// Keeps touching terms bound only where cutting them apart changes the meaning. It also moves a
+/// currency sign behind its amount, where it is spoken.
 fn bind_symbols(terms: &mut [Term]) {
     for at in 1..terms.len() {
         let [before, term] = &mut terms[at - 1..=at] else {
@@ -143,7 +143,8 @@ impl text2num::Token for &Term {
     }
 }
 
-/// Numbers that follow each other in words are bound, as "fourteen fifty-five" is one year.
+/// Turns number words into digits. Numbers that follow each other are bound, since "fourteen
+/// fifty-five" is one year.
 fn with_numbers_in_digits(mut terms: Vec<Term>) -> Vec<Term> {
     let mut last_end = None;
     for number in find_numbers(terms.iter(), &Language::english(), 0.0) {
@@ -158,12 +159,7 @@ fn with_numbers_in_digits(mut terms: Vec<Term>) -> Vec<Term> {
 }
 
 fn respell(key: &mut String) {
-    let is_thousands = |group: &str| {
-        group
-            .split('.')
-            .next()
-            .is_some_and(|whole| whole.len() == 3)
-    };
+    let is_thousands = |group: &str| group.find('.').unwrap_or(group.len()) == 3;
     if let Some((_, usual)) = SPELLINGS.iter().find(|(other, _)| other == key) {
         *key = (*usual).to_owned();
     } else if key.starts_with('.') {

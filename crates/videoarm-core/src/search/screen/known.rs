@@ -2,18 +2,18 @@
 //!
 //! It only reads the cache, a section at a time.
 
-use super::plan::{Chosen, Plan};
+use super::plan::{Plan, Sample};
 use crate::ocr::{Group, Reader, Screen, TextLine, Unread};
 use crate::search::hits::{Hit, ScreenSearch};
 use crate::search::matcher::Query;
 use crate::track::pieces::span_of;
 use crate::track::{Coverage, Frames};
 
-/// What the sweep showed of a piece, from the likeliest to hold a hit to the least.
+/// How likely a piece is to hold a hit, going by the sweep. The likeliest sorts first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Promise {
+pub(super) enum Likelihood {
     Hit,
-    /// A word of the query.
+    /// It shows one of the query's words.
     NearMiss,
     ChangingText,
     Nothing,
@@ -31,14 +31,14 @@ pub(crate) struct KnownScreens {
     pub hits: Vec<Hit>,
     /// Kept only where there is no query.
     pub texts: Vec<ScreenText>,
-    /// How many times the text was another than in the frame read before.
+    /// How many frames have a different text from the frame that was read before them.
     pub count: usize,
     pub coverage: Coverage,
     pub unread: Unread,
     /// Whether all the sweep's frames have been read.
     pub(super) is_swept: bool,
     /// The pieces whose scenes have not all been read, in order.
-    pub(super) unfinished: Vec<(Frames, Promise)>,
+    pub(super) unfinished: Vec<(Frames, Likelihood)>,
 }
 
 impl KnownScreens {
@@ -98,13 +98,13 @@ impl Gatherer<'_> {
     }
 
     /// `None` unless all of the piece has been read.
-    fn fine_texts(&self, piece: &Frames, swept: &[Screen]) -> Option<Vec<(Chosen, Vec<TextLine>)>> {
+    fn fine_texts(&self, piece: &Frames, swept: &[Screen]) -> Option<Vec<(Sample, Vec<TextLine>)>> {
         let fine = self.plan.fine_plan(piece, swept)?;
         let mut screens = Vec::new();
         for wanted in &fine.wanted {
             screens.extend(self.reader.screens(&wanted.group)?);
         }
-        let with_text = |one: Chosen| {
+        let with_text = |one: Sample| {
             let text = self.text_of(&screens, one.frame);
             let text = text.or_else(|| self.text_of(swept, one.frame))?;
             Some((one, text))
@@ -112,16 +112,16 @@ impl Gatherer<'_> {
         fine.chosen.into_iter().map(with_text).collect()
     }
 
-    fn add_fine(&mut self, piece: &Frames, texts: Vec<(Chosen, Vec<TextLine>)>) {
+    fn add_fine(&mut self, piece: &Frames, texts: Vec<(Sample, Vec<TextLine>)>) {
         for (one, lines) in texts {
             self.add(&one, &lines);
         }
         self.examined.push(piece.clone());
     }
 
-    /// Each frame stands only for itself.
+    /// Adds a piece that only the sweep has covered, where each frame stands only for itself.
     fn add_coarse(&mut self, piece: &Frames, swept: Option<&[Screen]>) {
-        let mut promise = Promise::Nothing;
+        let mut likelihood = Likelihood::Nothing;
         for frame in self.plan.coarse_frames(piece) {
             let in_section = swept.and_then(|swept| self.text_of(swept, frame));
             let is_in_sweep = self.plan.sweep.binary_search(&frame).is_ok();
@@ -134,13 +134,13 @@ impl Gatherer<'_> {
                 continue;
             };
             let stands_for = frame..=frame;
-            promise = promise.min(self.add(&Chosen { frame, stands_for }, &lines));
+            likelihood = likelihood.min(self.add(&Sample { frame, stands_for }, &lines));
             self.examined.push(frame..=frame);
         }
-        self.known.unfinished.push((piece.clone(), promise));
+        self.known.unfinished.push((piece.clone(), likelihood));
     }
 
-    fn add(&mut self, one: &Chosen, lines: &[TextLine]) -> Promise {
+    fn add(&mut self, one: &Sample, lines: &[TextLine]) -> Likelihood {
         let span = span_of(self.plan.index, &one.stands_for);
         (self.known.unread).add(self.plan.index.time_of(one.frame), lines);
         let follows = self.joins_from.replace(span.end).unwrap_or(span.start);
@@ -154,15 +154,15 @@ impl Gatherer<'_> {
         let is_new = self.text_before.as_ref() != Some(&text);
         self.known.count += usize::from(is_new);
         let is_coarse = one.stands_for == (one.frame..=one.frame);
-        let promise = match (has_hit, is_new) {
-            (true, _) => Promise::Hit,
+        let likelihood = match (has_hit, is_new) {
+            (true, _) => Likelihood::Hit,
             _ if is_coarse && self.query.is_some_and(|query| query.has_a_word_in(&text)) => {
-                Promise::NearMiss
+                Likelihood::NearMiss
             }
-            (_, true) => Promise::ChangingText,
-            _ => Promise::Nothing,
+            (_, true) => Likelihood::ChangingText,
+            _ => Likelihood::Nothing,
         };
         self.text_before = Some(text);
-        promise
+        likelihood
     }
 }

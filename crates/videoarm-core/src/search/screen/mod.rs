@@ -5,5 +5,4 @@ mod plan;
 mod read;
 
 pub(crate) use known::{KnownScreens, ScreenText};
-pub(crate) use read::screen_texts;
-pub(super) use read::search;
+pub(crate) use read::read_screens;

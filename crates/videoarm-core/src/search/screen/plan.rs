@@ -4,6 +4,8 @@
 //! each of its scenes is read too, in a group that knows the lines of the sweep's frames nearby.
 //! All these groups are fixed by the file, so the text is the same however the search came to it.
 
+use itertools::Itertools;
+
 use crate::media::FrameIndex;
 use crate::ocr::{self, Group, Screen, Wanted};
 use crate::scenes::changes::Changes;
@@ -15,7 +17,7 @@ use crate::track::{Driver, sweep};
 
 /// A frame to read, and the frames that it stands for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Chosen {
+pub(super) struct Sample {
     pub frame: u64,
     pub stands_for: Frames,
 }
@@ -32,14 +34,14 @@ pub(super) struct Plan<'a> {
     driver: &'a Driver<'a>,
     pub index: &'a FrameIndex,
     pub range: Frames,
-    /// Of the whole file.
+    /// The sweep's frames in the whole file.
     pub sweep: Vec<u64>,
     pub sections: Vec<Section>,
 }
 
 /// The frames chosen from a scanned piece, and the groups of those that are not in the sweep.
 pub(super) struct FinePlan {
-    pub chosen: Vec<Chosen>,
+    pub chosen: Vec<Sample>,
     pub wanted: [Wanted; 2],
 }
 
@@ -122,18 +124,16 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Each scene's best frame, and those of `others` within it. They share the scene out.
-fn choose(scenes: &[Scene], others: impl Iterator<Item = u64>) -> Vec<Chosen> {
-    let mut others: Vec<u64> = others.collect();
-    others.sort_unstable();
+/// Each scene's best frame, and those of `others` within it. Each stands for the part of the scene
+/// that is nearest to it.
+fn choose(scenes: &[Scene], others: impl Iterator<Item = u64>) -> Vec<Sample> {
+    let others = Vec::from_iter(others.sorted());
     let mut chosen = Vec::new();
     for scene in scenes {
-        let mut frames = pieces::within(&others, &(scene.first..=scene.last)).to_vec();
-        frames.push(scene.best);
-        frames.sort_unstable();
-        frames.dedup();
+        let within = pieces::within(&others, &(scene.first..=scene.last));
+        let frames = Vec::from_iter(within.iter().copied().merge([scene.best]).dedup());
         let parts = pieces::nearest_parts(&frames, scene.first..=scene.last);
-        chosen.extend(parts.map(|(frame, stands_for)| Chosen { frame, stands_for }));
+        chosen.extend(parts.map(|(frame, stands_for)| Sample { frame, stands_for }));
     }
     chosen
 }

@@ -1,7 +1,7 @@
 //! Searches what a video shows: first the sweep, from coarse to fine, and then every scene, the
 //! likeliest stretches first. The order decides only what a stopped search knows.
 
-use super::known::{KnownScreens, Promise};
+use super::known::{KnownScreens, Likelihood};
 use super::plan::Plan;
 use crate::media::time::Span;
 use crate::ocr::{Group, Language, Reader, Wanted};
@@ -15,18 +15,9 @@ use crate::track::{Driver, Frames, finished, pieces, sweep};
 /// group it could share lines with the others, but all of those would have to be decoded first.
 const MAX_GROUPED_STRIDE: usize = 4;
 
-/// Does the work of a search, and gives the text itself.
-pub(crate) fn screen_texts(
-    driver: &Driver,
-    span: Span,
-    language: &Language,
-    quick: bool,
-) -> Result<KnownScreens> {
-    search(driver, span, None, language, quick)
-}
-
-/// Reads as much as the budget allows, and searches all that has been read so far.
-pub(in crate::search) fn search(
+/// Runs OCR on as much of `span` as the budget allows. Gives the hits in all the text that is
+/// cached by then, or without a query the text itself.
+pub(crate) fn read_screens(
     driver: &Driver,
     span: Span,
     query: Option<&Query>,
@@ -46,7 +37,7 @@ pub(in crate::search) fn search(
     work.reader.check(&driver.ctx)?;
     if !known.is_swept {
         let passes = work.passes();
-        finished((driver.doing("sweeping the screen")).sweep(&mut work.reader, &passes))?;
+        finished((driver.doing("sweeping the screen")).run_passes(&mut work.reader, &passes))?;
         known = look_up(&work);
     }
     if known.is_swept && !quick && driver.check().is_ok() {
@@ -94,10 +85,10 @@ impl Work<'_> {
     }
 
     /// Scans a few pieces, reads their scenes, and goes on to the next few.
-    fn fill_in(&mut self, driver: &Driver, unfinished: &[(Frames, Promise)]) -> Result<()> {
+    fn fill_in(&mut self, driver: &Driver, unfinished: &[(Frames, Likelihood)]) -> Result<()> {
         let mut done = 0;
         for step in self.likeliest_first(driver, unfinished) {
-            // Progress takes scanning for the first half of a step, and reading for the second.
+            // In progress reports, scanning is the first half of a step and OCR the second.
             let part = driver.part(done..done + step.len(), unfinished.len());
             let is_scanned = |piece: &Frames| driver.scanned::<Mark>(&Changes, piece).is_some();
             let (scanned, rest): (Vec<_>, Vec<_>) = step.iter().cloned().partition(is_scanned);
@@ -110,14 +101,15 @@ impl Work<'_> {
         Ok(())
     }
 
-    /// The pieces with a hit, whose times are then exact; then whole blocks, by their best piece.
+    /// Orders the work in steps: first the pieces with a hit, to make its times exact, and then
+    /// whole blocks, by their likeliest piece.
     fn likeliest_first(
         &self,
         driver: &Driver,
-        unfinished: &[(Frames, Promise)],
+        unfinished: &[(Frames, Likelihood)],
     ) -> Vec<Vec<Frames>> {
         let index = self.plan.index;
-        let promise_of = |piece: &Frames| {
+        let likelihood_of = |piece: &Frames| {
             let place = unfinished.partition_point(|(other, _)| other.start() < piece.start());
             unfinished[place].1
         };
@@ -126,9 +118,9 @@ impl Work<'_> {
         if !driver.has_deadline() || blocks.len() == 1 {
             return blocks.into_iter().map(<[Frames]>::to_vec).collect();
         }
-        blocks.sort_by_key(|block| block.iter().map(promise_of).min());
+        blocks.sort_by_key(|block| block.iter().map(likelihood_of).min());
         let goes_first = |piece: &Frames| {
-            promise_of(piece) == Promise::Hit && pieces::has_near_keyframe(index, piece)
+            likelihood_of(piece) == Likelihood::Hit && pieces::has_near_keyframe(index, piece)
         };
         let split = |block: &&[Frames]| block.iter().cloned().partition::<Vec<_>, _>(goes_first);
         let (first, later): (Vec<_>, Vec<_>) = blocks.iter().map(split).unzip();
@@ -138,10 +130,8 @@ impl Work<'_> {
     fn read_scenes(&mut self, driver: &Driver, pieces: &[Frames]) -> Result<()> {
         let mut wanted = Vec::new();
         for section in &self.plan.sections {
-            let mut own = pieces
-                .iter()
-                .filter(|p| section.pieces.contains(p))
-                .peekable();
+            let is_own = |piece: &&Frames| section.pieces.contains(piece);
+            let mut own = pieces.iter().filter(is_own).peekable();
             if own.peek().is_some()
                 && let Some(swept) = self.reader.screens(&section.group)
             {

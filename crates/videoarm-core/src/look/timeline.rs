@@ -1,9 +1,9 @@
-//! A timeline of what is on screen, each stretch with the few lines of text that tell it apart.
+//! The timeline of what is on screen: views, each with the few lines of text that tell it apart.
 
 use std::ops::RangeInclusive;
 
 use super::kind::Kind;
-use super::lines::{Line, SEPARATOR, Seen, drop_boilerplate, is_legible, joined};
+use super::lines::{Line, SEPARATOR, Seen, drop_boilerplate, is_legible, is_long_prose, joined};
 use super::question::{Question, Weights};
 use super::spread::best_first;
 use crate::geometry::Rect;
@@ -12,13 +12,13 @@ use crate::ocr::TextLine;
 use crate::search::ScreenText;
 use crate::text::fold::folded;
 use crate::text::shorten;
-use crate::views::{heading, is_wording};
+use crate::views::heading;
 
-/// Text from one view. It gets twice as much where it bears on the question.
+/// The most text that one view gets. A view that is relevant to the question gets twice as much.
 const VIEW_CHARS: usize = 110;
-/// Of one view. Comparing lines costs the square of their number.
+/// The most OCR results that are merged for one view, as comparing lines takes quadratic time.
 const MAX_READINGS: usize = 12;
-/// Leaves and bricks are read as short words.
+/// Shorter lines in footage are dropped, because OCR reads leaves and bricks as short words.
 const MIN_CAPTION_BYTES: usize = 7;
 /// A view this brief, with no new text, is most likely a frame of an animation.
 const TRANSITION_SECONDS: f64 = 0.15;
@@ -28,17 +28,6 @@ const NAMED_TIME_SCORE: f64 = 100.0;
 const LONG_LINE_LETTERS: usize = 40;
 const CHANGED_LINE_WEIGHT: f64 = 10.0;
 const COMMAND_WEIGHT: f64 = 20.0;
-
-/// A stretch in which the picture stays much the same, before its text is known.
-pub(super) struct Stretch {
-    pub frames: RangeInclusive<u64>,
-    pub span: Span,
-    pub frame: u64,
-    /// From 0 to 1: how much it deserves a picture, whatever the question.
-    pub strength: f64,
-    /// What changed when it began.
-    pub changed: Option<Rect>,
-}
 
 /// One state of a screen, one slide, or the stretch around one frame of footage.
 #[derive(Debug, Clone)]
@@ -50,81 +39,79 @@ pub struct View {
     /// Its heading, or on a screen the lines that have just appeared, with any that bear on the
     /// question. They are joined by ` | `.
     pub text: String,
-    /// How much it shares with the question; 0 for nothing.
+    /// The frames of its span.
+    pub(super) frames: RangeInclusive<u64>,
+    /// How much its text shares with the question; 0 for nothing.
     pub(super) relevance: f64,
-    pub(super) strength: f64,
-    /// Where to look closer: at the line that bears most on the question, else at what changed.
+    /// How much it deserves an image apart from its text, such as the size of its change.
+    pub(super) salience: f64,
+    /// What a close-up should show: the line most relevant to the question, or else what changed.
     pub(super) focus: Option<Rect>,
     /// The picture model takes it to show what the question describes.
     pub(super) is_a_match: bool,
 }
 
 impl View {
-    pub(super) fn of_match(span: Span, frame: u64) -> Self {
+    /// A view with no text and no scores yet.
+    pub(super) fn new(span: Span, frames: RangeInclusive<u64>, frame: u64) -> Self {
         Self {
             span,
             frame,
             text: String::new(),
+            frames,
             relevance: 0.0,
-            strength: 0.0,
+            salience: 0.0,
             focus: None,
-            is_a_match: true,
+            is_a_match: false,
         }
     }
 
     pub(super) fn priority(&self) -> f64 {
-        self.relevance + self.strength
+        self.relevance + self.salience
     }
 }
 
-/// `screens` are in order of their frames.
+/// Gives each view its text and its relevance. `screens` are in order of their frames.
 pub(super) fn describe(
-    stretches: &[Stretch],
+    views: &mut [View],
     screens: &[ScreenText],
     kind: Kind,
     frame_height: usize,
     question: &Question,
-) -> Vec<View> {
+) {
     let mut before = Seen::default();
     let is_asked_for = |line: &TextLine| question.scores([&line.text])[0] > 0.0;
-    let own_lines = |stretch| {
-        let (mut lines, mut all) = legible_lines(stretch, screens, kind);
+    let own_lines = |view| {
+        let (mut lines, all) = legible_lines(view, screens, kind);
         lines.retain(|(_, line)| !line.is_doubtful || is_asked_for(line));
         if kind != Kind::Slides {
             lines.retain(|(_, line)| !before.has(line));
         }
-        std::mem::swap(&mut before, &mut all);
+        before = all;
         lines
     };
-    let mut lines: Vec<_> = stretches.iter().map(own_lines).collect();
+    let mut lines: Vec<_> = views.iter().map(own_lines).collect();
     if kind == Kind::Slides {
         drop_boilerplate(&mut lines);
     }
     let weights = question.among(lines.iter().map(|lines| joined(lines)));
-    let view = |(stretch, lines): (&Stretch, &Vec<Line>)| {
-        let mut view = view(stretch, lines, kind, frame_height, &weights);
-        let is_named = |time: &f64| (stretch.span.start..stretch.span.end).contains(time);
+    for (view, lines) in views.iter_mut().zip(&lines) {
+        choose_text(view, lines, kind, frame_height, &weights);
+        let is_named = |time: &f64| (view.span.start..view.span.end).contains(time);
         view.relevance += NAMED_TIME_SCORE * f64::from(question.times.iter().any(is_named));
-        view
-    };
-    stretches.iter().zip(&lines).map(view).collect()
+    }
 }
 
-/// Those of the reading nearest to the best frame, and then what other readings add.
-fn legible_lines<'a>(
-    stretch: &Stretch,
-    screens: &'a [ScreenText],
-    kind: Kind,
-) -> (Vec<Line<'a>>, Seen) {
-    let from = screens.partition_point(|screen| screen.frame < *stretch.frames.start());
-    let to = screens.partition_point(|screen| screen.frame <= *stretch.frames.end());
+/// The lines of the OCR result nearest to the best frame, and then what the other results add.
+fn legible_lines<'a>(view: &View, screens: &'a [ScreenText], kind: Kind) -> (Vec<Line<'a>>, Seen) {
+    let from = screens.partition_point(|screen| screen.frame < *view.frames.start());
+    let to = screens.partition_point(|screen| screen.frame <= *view.frames.end());
     let mut within = Vec::from_iter(&screens[from..to]);
-    within.sort_by_key(|screen| screen.frame.abs_diff(stretch.frame));
+    within.sort_by_key(|screen| screen.frame.abs_diff(view.frame));
     let (mut lines, mut seen) = (Vec::new(), Seen::default());
     for screen in within.into_iter().take(MAX_READINGS) {
         let is_wanted = |line: &&TextLine| {
-            let is_caption = || is_wording(line) && folded(&line.text).len() >= MIN_CAPTION_BYTES;
-            let is_noise = kind == Kind::Footage && !is_caption();
+            let is_noise = kind == Kind::Footage && !is_long_prose(line, MIN_CAPTION_BYTES);
             is_legible(&line.text) && !is_noise && !seen.has(line)
         };
         let added = screen.lines.iter().filter(is_wanted);
@@ -135,33 +122,28 @@ fn legible_lines<'a>(
     (lines, seen)
 }
 
-fn view(
-    stretch: &Stretch,
+/// Keeps as many of `lines` as fit, the most relevant or else the most prominent, and scores them.
+fn choose_text(
+    view: &mut View,
     lines: &[Line],
     kind: Kind,
     frame_height: usize,
     weights: &Weights,
-) -> View {
+) {
     let shared = Vec::from_iter(lines.iter().map(|(_, line)| weights.on_screen(&line.text)));
     // The best line counts too, or a long page would win by its length.
     let best_line = shared.iter().copied().fold(0.0, f64::max);
-    let relevance = best_line.midpoint(weights.on_screen(&joined(lines)));
-    let prominence = Vec::from_iter(lines.iter().map(|(_, l)| prominence(l, stretch)));
+    view.relevance = best_line.midpoint(weights.on_screen(&joined(lines)));
+    let prominence = Vec::from_iter(lines.iter().map(|(_, l)| prominence(l, view.focus)));
     let mut order = best_first(&prominence);
     let best = (order.iter().copied()).find(|&at| best_line > 0.0 && shared[at] == best_line);
     if let Some(best) = best {
         // What was asked about is often in the lines after the one that shares the words.
-        let distance = |at: usize| {
-            if at < best {
-                3 * (best - at)
-            } else {
-                at - best
-            }
-        };
+        let distance = |at: usize| at.abs_diff(best) * if at < best { 3 } else { 1 };
         order.sort_by_key(|&at| (distance(at) > 1 && shared[at] == 0.0, distance(at)));
     }
     if kind == Kind::Slides {
-        // Each further reading is one more chance of noise.
+        // The heading comes from the nearest OCR result alone, as each further one may add noise.
         let nearest = lines.iter().take_while(|(frame, _)| *frame == lines[0].0);
         let heading = heading(nearest.map(|&(_, line)| line), frame_height / 2)
             .and_then(|heading| lines.iter().position(|&(_, line)| line == heading));
@@ -180,22 +162,20 @@ fn view(
     }
     kept.sort_unstable();
     let kept = Vec::from_iter(kept.into_iter().map(|at| lines[at]));
-    let is_transition = lines.is_empty() && stretch.span.length() < TRANSITION_SECONDS;
-    View {
-        is_a_match: false,
-        span: stretch.span,
-        frame: best.map_or(stretch.frame, |at| lines[at].0),
-        text: shorten(&joined(&kept), room),
-        relevance,
-        strength: stretch.strength * if is_transition { 0.5 } else { 1.0 },
-        focus: best.map(|at| lines[at].1.area).or(stretch.changed),
+    view.text = shorten(&joined(&kept), room);
+    if let Some((frame, line)) = best.map(|at| lines[at]) {
+        (view.frame, view.focus) = (frame, Some(line.area));
+    }
+    if lines.is_empty() && view.span.length() < TRANSITION_SECONDS {
+        view.salience *= 0.5;
     }
 }
 
-/// A long line in large type, where the change was. What was typed counts more than its output.
-fn prominence(line: &TextLine, stretch: &Stretch) -> f64 {
+/// Favours a long line in large type, within the area that changed. A shell command counts more
+/// than its output.
+fn prominence(line: &TextLine, changed: Option<Rect>) -> f64 {
     let letters = folded(&line.text).chars().count().min(LONG_LINE_LETTERS);
-    let is_in_change = stretch.changed.is_none_or(|area| area.overlaps(line.area));
+    let is_in_change = changed.is_none_or(|area| area.overlaps(line.area));
     let is_command = line.text.contains("$ ");
     let weight = |holds: bool, weight: f64| if holds { weight } else { 1.0 };
     (line.area.height * letters) as f64
@@ -207,7 +187,7 @@ fn prominence(line: &TextLine, stretch: &Stretch) -> f64 {
 mod tests {
     use super::*;
 
-    /// One stretch and one reading for each screen. A line in capitals is set large.
+    /// One view and one OCR result for each screen. A line in capitals is in large type.
     fn views(kind: Kind, question: &str, screens: &[&[&str]]) -> Vec<View> {
         let line = |(row, text): (usize, &&str)| {
             let height = if text.to_uppercase() == *text { 40 } else { 20 };
@@ -221,23 +201,14 @@ mod tests {
             frame,
             lines: lines.iter().enumerate().map(line).collect(),
         };
-        let stretch = |frame: u64| Stretch {
-            frames: frame..=frame,
-            span: Span {
-                start: frame as f64,
-                end: frame as f64 + 1.0,
-            },
-            frame,
-            strength: 0.5,
-            changed: None,
+        let view = |frame: u64| {
+            let (start, end) = (frame as f64, frame as f64 + 1.0);
+            View::new(Span { start, end }, frame..=frame, frame)
         };
-        describe(
-            &Vec::from_iter((0..screens.len() as u64).map(stretch)),
-            &Vec::from_iter((0..).zip(screens).map(screen)),
-            kind,
-            400,
-            &Question::new(question),
-        )
+        let mut views = Vec::from_iter((0..screens.len() as u64).map(view));
+        let screens = Vec::from_iter((0..).zip(screens).map(screen));
+        describe(&mut views, &screens, kind, 400, &Question::new(question));
+        views
     }
 
     fn texts(views: &[View]) -> Vec<&str> {

@@ -1,10 +1,10 @@
-//! What a range shows: its kind, and the views that suit that kind.
+//! Classifies a range as a screen recording, slides or footage, and samples it to suit.
 
-use super::hearing::range_of;
-use super::kind::{self, Kind, Signs, TextSigns};
-use super::pictures::FOOTAGE_CELLS;
+use super::images::FOOTAGE_CELLS;
+use super::kind::{self, Features, Kind, TextFeatures};
 use super::question::Question;
-use super::views::{self, Stretch, View};
+use super::speech::range_of;
+use super::timeline::{self, View};
 use crate::frames::choose::{self, Picks};
 use crate::frames::ranges::FrameRange;
 use crate::media::time::{Span, round_millis};
@@ -14,12 +14,13 @@ use crate::search::{self, Channel, KnownScreens, Searched};
 use crate::system::{Code, Result};
 use crate::track::{Coverage, Driver, optional, pieces};
 
-/// Up to this length a video is a clip: every frame of a drawn one is examined.
-pub(super) const CLIP_SECONDS: f64 = 300.0;
+/// Up to this length a video counts as short, and if it is rendered every frame is examined.
+pub(super) const SHORT_VIDEO_SECONDS: f64 = 300.0;
 const KIND_SAMPLES: usize = 12;
 /// No slide shows for less than this.
 const BRIEF_SCENE_SECONDS: f64 = 1.0;
-/// A longer video can have brief scenes and still be a talk, as it may include a demonstration.
+/// Brief scenes rule out slides only up to this length, as a longer talk may include a
+/// demonstration.
 const MAX_BRIEF_SCENE_VIDEO_SECONDS: f64 = 120.0;
 /// The fraction of the remaining time for the scan. Reading the scenes' text takes the rest.
 const SCAN_SHARE: f64 = 0.6;
@@ -27,14 +28,14 @@ const SCAN_SHARE: f64 = 0.6;
 const SLIDES_SHARE: f64 = 0.4;
 const USUAL_SLIDE_SECONDS: f64 = 30.0;
 
-pub(super) struct Sight {
+pub(super) struct Visuals {
     pub kind: Kind,
     pub views: Vec<View>,
     pub searched: Searched,
 }
 
-/// What is asked of the pictures.
-pub(super) struct Seeing<'a> {
+/// Samples one range for one question.
+pub(super) struct Sampler<'a> {
     pub span: Span,
     pub question: &'a Question,
     pub language: &'a Language,
@@ -42,72 +43,65 @@ pub(super) struct Seeing<'a> {
     pub grids: usize,
 }
 
-/// The stretches of a range, and how finely they were looked for.
-struct Sampled {
-    stretches: Vec<Stretch>,
-    coverage: Coverage,
-}
+/// The views of a range, as yet without text, and how finely they were looked for.
+type Sampled = (Vec<View>, Coverage);
 
-impl Seeing<'_> {
-    /// As finely as the budget allows, and first of all coarsely over the whole range.
-    pub fn see(&self, driver: &Driver) -> Result<Sight> {
+impl Sampler<'_> {
+    /// Covers the whole range coarsely first, and then as finely as the budget allows.
+    pub fn visuals(&self, driver: &Driver) -> Result<Visuals> {
         let (ctx, seconds) = (&driver.ctx, self.span.length());
         let samples = self.even_frames(driver, KIND_SAMPLES)?;
         let (flat_share, has_all_samples) = kind::flat_share(driver, &samples)?;
         let height = driver.media.video()?.0.display_size().1;
-        let signs = |texts: &Option<KnownScreens>, has_brief_scenes| Signs {
+        let features = |texts: &Option<KnownScreens>, has_brief_scenes| Features {
             seconds,
             flat_share,
-            text: (texts.as_ref()).map(|known| TextSigns::of(&known.texts, height)),
+            text: (texts.as_ref()).map(|known| TextFeatures::of(&known.texts, height)),
             has_brief_scenes,
         };
-        // This is most likely a talk, whose text could take all the time and leave none for slides.
+        // A long video with flat frames is most likely a talk. Under a deadline its slides are
+        // found first, because OCR could take all the time.
         let early = driver.within(ctx.muted().with_share_of_budget(SLIDES_SHARE));
-        let early_slides = (seconds > CLIP_SECONDS && flat_share > 0.0 && driver.has_deadline())
-            .then(|| self.slides(&early))
-            .transpose()?;
+        let early_slides =
+            (seconds > SHORT_VIDEO_SECONDS && flat_share > 0.0 && driver.has_deadline())
+                .then(|| self.slides(&early))
+                .transpose()?;
         let mut texts = self.texts(driver, true)?;
-        let swept = signs(&texts, false);
-        let (mut kind, mut changes) = (swept.kind(), None);
-        if kind == Kind::Screen || swept.is_mostly_drawn() && seconds <= CLIP_SECONDS {
-            let found = self.changes(&driver.within(ctx.with_share_of_budget(SCAN_SHARE)))?;
+        let of_keyframes = features(&texts, false);
+        let (mut kind, mut changes) = (of_keyframes.kind(), None);
+        if kind == Kind::Screen
+            || of_keyframes.is_mostly_rendered() && seconds <= SHORT_VIDEO_SECONDS
+        {
+            let scan = driver.within(ctx.with_share_of_budget(SCAN_SHARE));
+            let (scenes, _) = changes.insert(self.changes(&scan)?);
             texts = self.texts(driver, false)?;
-            let is_brief = |stretch: &Stretch| stretch.span.length() < BRIEF_SCENE_SECONDS;
-            let mut inner = found.stretches.windows(3).map(|three| &three[1]);
+            let is_brief = |view: &View| view.span.length() < BRIEF_SCENE_SECONDS;
+            let mut inner = scenes.windows(3).map(|three| &three[1]);
             let has_brief_scenes = seconds <= MAX_BRIEF_SCENE_VIDEO_SECONDS && inner.any(is_brief);
-            kind = signs(&texts, has_brief_scenes).kind();
-            changes = Some(found);
+            kind = features(&texts, has_brief_scenes).kind();
         }
-        // The text of a few frames says little, so until all is read the slides found so far count.
+        // OCR of a few frames is weak evidence, so until it is complete the slides found so far
+        // decide.
         if kind == Kind::Footage
-            && texts
-                .as_ref()
-                .is_some_and(|known| !known.coverage.is_complete)
-            && (early_slides.as_ref()).is_some_and(|found| self.has_inner_slides(found))
+            && matches!(&texts, Some(known) if !known.coverage.is_complete)
+            && matches!(&early_slides, Some((slides, _)) if self.has_inner_slides(slides))
         {
             kind = Kind::Slides;
         }
-        let sampled = match (kind, changes, early_slides) {
+        let (mut views, mut coverage) = match (kind, changes, early_slides) {
             (Kind::Screen, Some(changes), _) => changes,
-            (Kind::Slides, _, Some(slides))
-                if slides.coverage.is_complete || driver.check().is_err() =>
+            (Kind::Slides, _, Some((slides, coverage)))
+                if coverage.is_complete || driver.check().is_err() =>
             {
                 (early.ctx.warnings().into_iter()).for_each(|warning| ctx.warn(warning));
-                slides
+                (slides, coverage)
             }
             (Kind::Slides, ..) => self.slides(driver)?,
             _ => self.evenly(driver, true)?,
         };
 
         let screens = texts.as_ref().map_or(&[][..], |known| &known.texts);
-        let views = views::describe(
-            &sampled.stretches,
-            screens,
-            kind,
-            height as usize,
-            self.question,
-        );
-        let mut coverage = sampled.coverage;
+        timeline::describe(&mut views, screens, kind, height as usize, self.question);
         coverage.is_complete &= has_all_samples;
         if let Some(known) = &texts {
             coverage.is_complete &= known.coverage.is_complete;
@@ -120,18 +114,18 @@ impl Seeing<'_> {
             language: texts.is_some().then(|| self.language.to_string()),
             ..Searched::new(Channel::Screen, self.span, views.len(), coverage)
         };
-        Ok(Sight {
+        Ok(Visuals {
             kind,
             views,
             searched,
         })
     }
 
-    /// Away from the ends, where a film has its titles and credits.
-    fn has_inner_slides(&self, found: &Sampled) -> bool {
-        let position = |one: &Stretch| (one.span.start - self.span.start) / self.span.length();
-        let inner = (found.stretches.iter()).filter(|one| (0.1..0.75).contains(&position(one)));
-        let slides = inner.clone().filter(|one| one.strength > 0.0).count();
+    /// Whether there are slides away from the ends, where a film has its titles and credits.
+    fn has_inner_slides(&self, views: &[View]) -> bool {
+        let position = |one: &View| (one.span.start - self.span.start) / self.span.length();
+        let inner = (views.iter()).filter(|one| (0.1..0.75).contains(&position(one)));
+        let slides = inner.clone().filter(|one| one.salience > 0.0).count();
         slides as f64 > kind::MIN_SLIDE_SHARE * inner.count() as f64
     }
 
@@ -152,13 +146,14 @@ impl Seeing<'_> {
         Ok(choose::evenly(index, &self.range(driver)?, count, picks))
     }
 
-    /// `None`, with a warning, where no text can be read.
+    /// The text on screen. `None`, with a warning, where OCR is unavailable.
     fn texts(&self, driver: &Driver, quick: bool) -> Result<Option<KnownScreens>> {
-        let texts = search::screen_texts(driver, self.span, self.language, quick);
+        let texts = search::read_screens(driver, self.span, None, self.language, quick);
         let is_excused = |code| matches!(code, Code::ProgramMissing | Code::OcrLanguageMissing);
         optional(&driver.ctx, "no text on screen was read", is_excused, texts)
     }
 
+    /// One view for each scene that the detector finds.
     fn changes(&self, driver: &Driver) -> Result<Sampled> {
         let options = SceneOptions {
             range: range_of(self.span),
@@ -166,70 +161,53 @@ impl Seeing<'_> {
             quick: false,
         };
         let found = scenes::list(driver, &options)?;
-        let stretch = |scene: ListedScene| Stretch {
-            frames: scene.frames,
-            span: scene.span,
-            frame: scene.best_frame,
-            strength: scene.score,
-            changed: scene.area,
+        let view = |scene: ListedScene| View {
+            salience: scene.score,
+            focus: scene.area,
+            ..View::new(scene.span, scene.frames, scene.best_frame)
         };
         let scenes = found.scenes.into_iter().chain(found.coarse_scenes);
-        let mut stretches = Vec::from_iter(scenes.map(stretch));
-        if stretches.is_empty() {
-            stretches = self.evenly(driver, false)?.stretches;
+        let mut views = Vec::from_iter(scenes.map(view));
+        if views.is_empty() {
+            (views, _) = self.evenly(driver, false)?;
         }
-        Ok(Sampled {
-            stretches,
-            coverage: found.coverage,
-        })
+        Ok((views, found.coverage))
     }
 
-    /// Each slide once, in the span that holds its best frame.
+    /// One view for each slide, over the span that holds its best frame.
     fn slides(&self, driver: &Driver) -> Result<Sampled> {
         let index = driver.index()?;
         let found = match crate::views::in_ranges(driver, &[driver.frames(self.span)?], None) {
             Err(error) if error.is_out_of_budget() => return self.evenly(driver, false),
             found => found?,
         };
-        let stretch = |view: &crate::views::View| {
+        let in_timeline = |view: &crate::views::View| {
             let begun = view.shown.iter().rfind(|span| span.start <= view.time);
             let span = *begun.unwrap_or(&view.shown[0]);
             let seconds: f64 = view.shown.iter().map(|span| span.length()).sum();
             let first = index.frame_at(span.start).min(view.frame);
             let last = index.frame_at(span.end).saturating_sub(1).max(view.frame);
-            Stretch {
-                frames: first..=last,
-                span,
-                frame: view.frame,
-                strength: f64::from(view.is_slide) * seconds / (seconds + USUAL_SLIDE_SECONDS),
-                changed: None,
+            View {
+                salience: f64::from(view.is_slide) * seconds / (seconds + USUAL_SLIDE_SECONDS),
+                ..View::new(span, first..=last, view.frame)
             }
         };
-        Ok(Sampled {
-            stretches: found.views.iter().map(stretch).collect(),
-            coverage: found.coverage,
-        })
+        let views = found.views.iter().map(in_timeline).collect();
+        Ok((views, found.coverage))
     }
 
-    /// Each frame stands for the stretch up to half way to its neighbours.
+    /// Evenly spaced views, each of which reaches half way to its neighbours.
     fn evenly(&self, driver: &Driver, is_complete: bool) -> Result<Sampled> {
         let (index, all) = (driver.index()?, driver.frames(self.span)?);
         let frames = self.even_frames(driver, FOOTAGE_CELLS * self.grids)?;
-        let stretch = |(frame, frames)| Stretch {
-            span: pieces::span_of(index, &frames),
-            frames,
-            frame,
-            strength: 0.0,
-            changed: None,
-        };
+        let view = |(frame, frames)| View::new(pieces::span_of(index, &frames), frames, frame);
+        let views = pieces::nearest_parts(&frames, all).map(view).collect();
         let gap = choose::max_gap_seconds(index, &self.range(driver)?, &frames);
-        Ok(Sampled {
-            stretches: pieces::nearest_parts(&frames, all).map(stretch).collect(),
-            coverage: Coverage {
-                examined: Vec::new(),
-                max_gap_seconds: round_millis(gap),
-                is_complete,
-            },
-        })
+        let coverage = Coverage {
+            examined: Vec::new(),
+            max_gap_seconds: round_millis(gap),
+            is_complete,
+        };
+        Ok((views, coverage))
     }
 }

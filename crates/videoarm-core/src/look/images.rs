@@ -3,37 +3,39 @@
 //! The first is an overview. A screen's text is too small in it to be checked, so the second is a
 //! close-up of the one place that matters, which costs a fraction of a whole frame.
 
+use itertools::Itertools;
+
 use super::kind::Kind;
 use super::spread::best_first;
-use super::views::View;
+use super::timeline::View;
 use crate::frames::annotation::Annotations;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::geometry::Rect;
 use crate::media::Media;
 use crate::system::{Context, Result};
 
-/// In patches of 28 px, which is what a vision model charges for.
+/// The size of each kind of image, in the patches of 28 px that a vision model charges for.
 const OVERVIEW_PATCHES: u32 = 1000;
 const FOOTAGE_PATCHES: u32 = 1300;
 const CLOSE_UP_PATCHES: u32 = 260;
 const WHOLE_FRAME_PATCHES: u32 = 600;
 
-/// More leave too little of a screen to recognise it. Tall frames are phones, with larger type.
+/// With more cells, a screen is too small to recognise. Tall frames are phones, with larger type.
 const SCREEN_CELLS: usize = 6;
 const TALL_SCREEN_CELLS: usize = 10;
-/// Slides are set large.
+/// Slides have large type, so more of them fit.
 const SLIDE_CELLS: usize = 12;
 const RELEVANT_SLIDE_CELLS: usize = 2;
 pub(super) const FOOTAGE_CELLS: usize = 24;
 
 /// A close-up has at least this share of the frame's width and height, for its context.
 const MIN_CLOSE_UP_SHARE: f64 = 0.3;
-/// At this scale the overview is legible itself.
+/// From this scale on, the overview is legible and needs no close-up.
 const LEGIBLE_SCALE: f64 = 0.8;
 
 /// One image of a look.
 #[derive(Debug, Clone)]
-pub struct Picture {
+pub struct Image {
     /// The image, and the frames in it.
     pub grid: Grid,
     /// The part of the frame that a close-up shows, in display pixels.
@@ -47,20 +49,20 @@ struct Wanted {
     patches: u32,
 }
 
-/// At most `max_images`, and whether the budget let all their frames be drawn.
+/// Draws at most `max_images`, and says whether the budget let all their frames be drawn.
 pub(super) fn draw(
     ctx: &Context,
     media: &Media,
     kind: Kind,
     views: &[View],
     max_images: usize,
-) -> Result<(Vec<Picture>, bool)> {
+) -> Result<(Vec<Image>, bool)> {
     let (width, height) = media.video()?.0.display_size();
     let whole = Rect::of_size(width as usize, height as usize);
-    let mut pictures: Vec<Picture> = Vec::new();
+    let mut images: Vec<Image> = Vec::new();
     for wanted in plan(kind, views, whole, max_images) {
-        let is_legible = |picture: &Picture| picture.grid.scale >= LEGIBLE_SCALE;
-        if kind == Kind::Screen && wanted.frames.len() == 1 && pictures.iter().any(is_legible) {
+        let is_legible = |image: &Image| image.grid.scale >= LEGIBLE_SCALE;
+        if kind == Kind::Screen && wanted.frames.len() == 1 && images.iter().any(is_legible) {
             continue;
         }
         let options = GridOptions {
@@ -75,37 +77,32 @@ pub(super) fn draw(
             grids => grids?,
         };
         let drawn: usize = grids.iter().map(|grid| grid.cells.len()).sum();
-        // The first few cells of an image are worth their tokens only where there is no other.
-        if drawn == wanted.frames.len() || pictures.is_empty() {
-            pictures.extend(grids.into_iter().map(|grid| Picture { grid, crop }));
+        // An image that the budget cut short is worth its tokens only if there is no other.
+        if drawn == wanted.frames.len() || images.is_empty() {
+            images.extend(grids.into_iter().map(|grid| Image { grid, crop }));
         }
         if drawn < wanted.frames.len() {
-            return Ok((pictures, false));
+            return Ok((images, false));
         }
     }
-    Ok((pictures, true))
+    Ok((images, true))
 }
 
 fn plan(kind: Kind, views: &[View], whole: Rect, max_images: usize) -> Vec<Wanted> {
     let mut priorities = Vec::from_iter(views.iter().map(View::priority));
     if kind == Kind::Screen {
         // How a recording begins and ends is part of any account of it.
-        for end in [0, views.len().saturating_sub(1)] {
-            priorities
-                .iter_mut()
-                .skip(end)
-                .take(1)
-                .for_each(|p| *p += 0.5);
-        }
+        priorities.first_mut().into_iter().for_each(|p| *p += 0.5);
+        priorities.last_mut().into_iter().for_each(|p| *p += 0.5);
     }
     let order = Vec::from_iter(best_first(&priorities).into_iter().map(|at| &views[at]));
     let relevant = Vec::from_iter(order.iter().copied().filter(|view| view.relevance > 0.0));
     let matches = Vec::from_iter(views.iter().filter(|view| view.is_a_match));
-    // A match takes no even frame's place.
+    // Matches get cells of their own, so that the even sample keeps all its frames.
     let footage_cells = FOOTAGE_CELLS + matches.len();
-    let closer = match (kind, max_images) {
+    let detail = match (kind, max_images) {
         (_, ..=1) => None,
-        // What is said over a view, or its being the last, does not make it worth a closer look.
+        // Relevant text comes first: a view's salience alone does not earn it the close-up.
         (Kind::Screen, _) => close_up(&[&relevant[..], &order].concat(), whole),
         (Kind::Slides, _) if views.len() > RELEVANT_SLIDE_CELLS => {
             let best = &relevant[..relevant.len().min(RELEVANT_SLIDE_CELLS)];
@@ -122,29 +119,28 @@ fn plan(kind: Kind, views: &[View], whole: Rect, max_images: usize) -> Vec<Wante
         Kind::Slides => (SLIDE_CELLS, OVERVIEW_PATCHES),
         Kind::Footage | Kind::Audio => (footage_cells, FOOTAGE_PATCHES),
     };
-    // Of a screen, a second image is a close-up or nothing: its views are in the text.
-    let spare = closer.is_some() || kind == Kind::Screen && max_images > 1;
-    let overviews = max_images - usize::from(spare);
+    // A screen's last image is a close-up or nothing, since the reply lists its other views as
+    // text.
+    let reserves_detail = detail.is_some() || kind == Kind::Screen && max_images > 1;
+    let overviews = max_images - usize::from(reserves_detail);
     let mut shown = order[..order.len().min(cells * overviews)].to_vec();
     shown.sort_by_key(|view| view.frame);
     let per_image = shown.len().div_ceil(shown.len().div_ceil(cells).max(1));
     let overviews = shown.chunks(per_image.max(1));
     (overviews.map(|views| of_views(views, patches)))
-        .chain(closer)
+        .chain(detail)
         .collect()
 }
 
 fn of_views(views: &[&View], patches: u32) -> Wanted {
-    let mut frames = Vec::from_iter(views.iter().map(|view| view.frame));
-    frames.sort_unstable();
-    frames.dedup();
     Wanted {
-        frames,
+        frames: Vec::from_iter(views.iter().map(|view| view.frame).sorted().dedup()),
         crop: None,
         patches,
     }
 }
 
+/// Crops the first view that has a focus. A crop of half the frame or more becomes the whole frame.
 fn close_up(order: &[&View], whole: Rect) -> Option<Wanted> {
     let (view, focus) = order.iter().find_map(|&view| Some((view, view.focus?)))?;
     let margin = |own: usize, all: usize| {
@@ -176,17 +172,12 @@ mod tests {
     use proptest::prelude::*;
 
     fn views(count: u64, relevant: u64) -> Vec<View> {
+        let (start, end) = (0.0, 1.0);
         let view = |frame| View {
-            span: Span {
-                start: 0.0,
-                end: 1.0,
-            },
-            frame,
-            text: String::new(),
             relevance: f64::from(frame == relevant),
-            strength: 0.5,
-            is_a_match: false,
+            salience: 0.5,
             focus: Some(Rect::new(1700..1900, 1040..1060)),
+            ..View::new(Span { start, end }, frame..=frame, frame)
         };
         (0..count).map(view).collect()
     }
@@ -195,13 +186,11 @@ mod tests {
     fn a_screen_gets_its_ends_and_a_close_up_of_what_was_asked() {
         let whole = Rect::of_size(1920, 1080);
         let mut views = views(40, 17);
-        views[39].strength = 5.0;
+        views[39].salience = 5.0;
         let wanted = plan(Kind::Screen, &views, whole, 2);
-        assert!(
-            [0, 17, 39]
-                .iter()
-                .all(|frame| wanted[0].frames.contains(frame))
-        );
+        for frame in [0, 17, 39] {
+            assert!(wanted[0].frames.contains(&frame));
+        }
         assert_eq!(wanted[1].frames, [17]);
         assert_eq!(wanted[1].crop, Some(Rect::new(1512..1920, 888..1080)));
     }
