@@ -14,7 +14,7 @@ use super::store::Task;
 const SURE_ABOVE: f64 = 0.85;
 const UNSURE_BELOW: f64 = 0.7;
 const SOURCES_NEEDED: usize = 2;
-/// With no more left than this, a fair confidence is enough to answer.
+/// With this many iterations left or fewer, a fair confidence is enough to answer.
 const FEW_ITERATIONS: u64 = 3;
 const LISTED_DOUBTS: usize = 5;
 
@@ -42,7 +42,7 @@ struct Standing {
     doubts: Vec<Message>,
 }
 
-/// From the confidence, the evidence that holds, open risks and the iterations left.
+/// Advises from the confidence, the evidence that holds, the open risks and the iterations left.
 pub fn advice(task: &Task) -> Advice {
     let memory = &task.memory;
     let mut citations = Citations::of(task);
@@ -58,11 +58,13 @@ pub fn advice(task: &Task) -> Advice {
             let holding = task.find_evidence(&id).filter(|_| problems.is_empty());
             let holding = holding.filter(|evidence| has_content(evidence));
             sources.extend(holding.map(|evidence| &evidence.fingerprint));
-            doubts.extend(
-                problems
-                    .iter()
-                    .map(|p| message!("the evidence of {} fails: {}", claim, p.message())),
-            );
+            for one in problems {
+                doubts.push(message!(
+                    "the evidence of {} fails: {}",
+                    claim,
+                    one.message()
+                ));
+            }
         }
     }
     if memory.answer().is_some() {
@@ -81,16 +83,13 @@ pub fn advice(task: &Task) -> Advice {
     })
 }
 
-/// The task's own, or else that of the latest analysis. A fresh hand-written file has 0 for none.
+/// The task's own confidence, or else that of the latest analysis. A 0 without an answer counts as
+/// none, because hand-written files start with it.
 fn confidence(memory: &Memory) -> Option<f64> {
     let stated = memory.confidence();
     let stated = stated.filter(|&share| share > 0.0 || memory.answer().is_some());
-    stated.or_else(|| {
-        memory
-            .current_entries(Kind::Analysis)
-            .rev()
-            .find_map(|e| e.confidence())
-    })
+    let mut newest_first = memory.current_entries(Kind::Analysis).rev();
+    stated.or_else(|| newest_first.find_map(|analysis| analysis.confidence()))
 }
 
 /// Risk notes that no decision or correction follows.
@@ -188,10 +187,8 @@ mod tests {
                 iterations_left,
                 doubts,
             });
-            assert_eq!(
-                advice.action, expected,
-                "{confidence:?} {sources} {iterations_left}"
-            );
+            let case = (confidence, sources, iterations_left);
+            assert_eq!(advice.action, expected, "{case:?}");
             assert!(!advice.reasons.is_empty());
         }
     }

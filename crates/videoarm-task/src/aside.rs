@@ -34,7 +34,8 @@ impl MovedAside {
         while !is_unused(&numbered(nth)?) {
             nth += 1;
         }
-        // The memory file goes first, so without one, a move was cut short. It is completed.
+        // The memory file is moved first, so if there is none, an earlier move was cut short. That
+        // move is completed.
         let last = numbered(nth - 1)?;
         let has_two_ledgers = exists(&paths.ledger()) && exists(&last.ledger());
         let is_cut_short = !has_memory && nth > 1 && !has_two_ledgers;
@@ -53,7 +54,8 @@ impl MovedAside {
         })
     }
 
-    /// Needs no space on the disk. Where it fails too, the old task is still whole at its new path.
+    /// Moves everything back, which needs no space on the disk. If that fails too, the old task is
+    /// still whole at its new path.
     pub(crate) fn undo(&self, paths: &TaskPaths) {
         if self.memory.is_some() {
             let _none_was_begun = fs::remove_file(paths.ledger());
@@ -69,7 +71,8 @@ pub(crate) fn is_unused(paths: &TaskPaths) -> bool {
     !parts(paths).iter().any(|part| exists(part))
 }
 
-/// The whole folder where it holds nothing but the task's images, and otherwise each of those.
+/// Plans to move the whole folder if it holds nothing but the task's images, and otherwise each of
+/// those.
 fn moves_of_images(paths: &TaskPaths, aside: &TaskPaths) -> Result<Vec<(PathBuf, PathBuf)>> {
     let ledgers = [ledger_bytes(paths), ledger_bytes(aside)].concat();
     let ledgers = String::from_utf8_lossy(&ledgers);
@@ -97,7 +100,8 @@ fn moves_of_images(paths: &TaskPaths, aside: &TaskPaths) -> Result<Vec<(PathBuf,
     Ok(images.iter().map(moved).collect())
 }
 
-/// Empty where it cannot be read, which must not keep a new task from taking the path.
+/// The ledger's content, or nothing where it cannot be read, since that must not keep a new task
+/// from taking the path.
 fn ledger_bytes(paths: &TaskPaths) -> Vec<u8> {
     let read = paths.read(&paths.ledger(), MAX_LEDGER_BYTES, "ledger");
     read.unwrap_or_default()

@@ -81,11 +81,11 @@ impl Beginning<'_> {
 
     fn locked_paths(&self, ctx: &Context) -> Result<(TaskPaths, Lock)> {
         let is_free = || is_unused(&self.paths);
-        let is_choosy = self.rule == PathRule::ThisIfFree;
-        if self.rule != PathRule::Unused && (!is_choosy || is_free()) {
+        let needs_free_path = self.rule == PathRule::ThisIfFree;
+        if self.rule != PathRule::Unused && (!needs_free_path || is_free()) {
             let lock = self.paths.lock_for_writing(ctx)?;
             // Another command may have taken it meanwhile.
-            if !is_choosy || is_free() {
+            if !needs_free_path || is_free() {
                 return Ok((self.paths.clone(), lock));
             }
         }

@@ -1,5 +1,5 @@
-//! How much of each video a task has had before it. A frame covers its own instant and no more,
-//! so thirty frames over an hour leave gaps of two minutes.
+//! How much of each video a task has seen and heard. A frame covers its own instant and no more, so
+//! thirty frames over an hour leave gaps of two minutes.
 
 use std::collections::HashMap;
 
@@ -26,7 +26,7 @@ pub struct Timeline {
     pub duration: Option<f64>,
     pub extracted: Vec<f64>,
     pub acknowledged: Vec<f64>,
-    /// None overlaps another.
+    /// The stretches that were transcribed, none of which overlaps another.
     pub transcribed: Vec<Stretch>,
     pub is_silent: bool,
 }
@@ -60,17 +60,14 @@ pub struct Speech {
     pub ranges_omitted: Option<usize>,
 }
 
-/// The task's own video first, then the others as they were met.
+/// One timeline for each video: the task's own first, then the others in the order of their runs.
 pub fn timelines(task: &Task) -> Vec<Timeline> {
     let own = task.video();
+    // A template that is filled in by hand has 0 for a length that is not known.
+    let stated_duration = task.memory.metadata("duration").as_f64();
     let mut timelines = vec![Timeline {
         video: own.name.clone(),
-        // A template that is filled in by hand has 0 for a length that is not known.
-        duration: (own.duration).or(task
-            .memory
-            .metadata("duration")
-            .as_f64()
-            .filter(|&s| s > 0.0)),
+        duration: own.duration.or(stated_duration.filter(|&s| s > 0.0)),
         is_silent: task.memory.metadata("has_audio") == false,
         ..Timeline::default()
     }];
@@ -173,7 +170,7 @@ impl Timeline {
     }
 }
 
-/// In seconds, to the millisecond.
+/// A stretch's length in seconds, to the millisecond.
 pub fn length([start, end]: &Stretch) -> f64 {
     round_millis(end - start)
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::followup::Step;
@@ -12,7 +13,7 @@ pub use super::ledger::{Cell, Image, Line, Range, Tool};
 use super::ledger::{Evidence, Row};
 use super::memory::Memory;
 use super::paths::TaskPaths;
-use super::review::{self, OnDisk, PendingBatch};
+use super::review::{self, PendingBatch};
 use super::store::{Task, Writer};
 use videoarm_core::geometry::Rect;
 use videoarm_core::message;
@@ -38,7 +39,7 @@ pub struct Run {
     pub digest: String,
     /// What this reply covers, which may be less than was asked for.
     pub ranges: Vec<Range>,
-    /// Of a look: the stretches whose speech this reply gives in full.
+    /// For a look, the stretches whose speech this reply gives in full.
     pub transcribed: Vec<Range>,
     /// The text in this reply, in order.
     pub text: Vec<Line>,
@@ -49,7 +50,7 @@ pub struct Run {
 pub struct NewImage {
     pub path: PathBuf,
     pub cells: Vec<Cell>,
-    /// Other runs that are recorded with this one have it too, each with its own cells.
+    /// Whether other runs that are recorded with this one have it too, each with its own cells.
     pub shared: bool,
     /// The part of each frame that it shows, where that is not all of it.
     pub crop: Option<Rect>,
@@ -113,7 +114,11 @@ pub fn record_for_review(
     if runs.iter().any(|run| run.tool == Tool::Look) {
         release_earlier_look(&mut recorder.writer, review_id)?;
     }
-    let review_id = review::check_can_open(&recorder.writer.task, review_id)?;
+    let review_id = {
+        let review = review::of(&recorder.writer.task, review_id)?;
+        review.check_can_open()?;
+        review.consumer.id.clone()
+    };
     let recorded = recorder.append_all(ctx, runs, Some(&review_id))?;
     let pending_batch = review::pending_batch(&recorder.writer.task, &review_id);
     let opened = OpenedBatch {
@@ -182,15 +187,13 @@ impl Recorder {
 /// The task's copies of shared images, by the paths of the originals.
 type Copies = BTreeMap<PathBuf, Image>;
 
-/// A look that goes on, or looks closer, closes the batch of the one before. Its images get credit
-/// only once they are acknowledged.
+/// Closes the pending batch of an earlier look, so that a new look can open its own. Those images
+/// get credit only once they are acknowledged.
 fn release_earlier_look(writer: &mut Writer, review_id: Option<&str>) -> Result<()> {
     let task = &writer.task;
     let review = review::of(task, review_id)?;
-    let is_of_a_look = |&index: &u32| {
-        task.image(index)
-            .is_some_and(|(run, _)| run.tool == Tool::Look)
-    };
+    let is_of_a_look =
+        |&index: &u32| matches!(task.image(index), Some((run, _)) if run.tool == Tool::Look);
     let pending = review.consumer.pending.as_ref();
     if !pending.is_some_and(|batch| batch.indices.iter().all(is_of_a_look)) {
         return Ok(());
@@ -235,8 +238,8 @@ fn open_or_begin(ctx: &Context, paths: &TaskPaths, video: &VideoIdentity) -> Res
     Ok(writer)
 }
 
-/// Images first, so that no row ever names a file that is not there yet. With a review's id, they
-/// are opened as its batch.
+/// Copies the images before it writes the row, so that no row ever names a missing file. Given a
+/// review's id, it also opens them as that review's batch.
 fn append(
     ctx: &Context,
     writer: &mut Writer,
@@ -248,24 +251,25 @@ fn append(
     let (mut images, first_new) = (Vec::new(), writer.task.reviews.next_image_index());
     let consumer = review_id.and_then(|id| writer.task.reviews.consumer(id));
     let viewed = consumer.map(|one| one.viewed.clone()).unwrap_or_default();
-    let copied = copy_images(
-        &writer.task,
-        &task_id,
-        &run.images,
-        &viewed,
-        copies,
-        &mut images,
-    );
+    let copied = run.images.iter().try_for_each(|new| {
+        let past_copies = images.iter().map(|one: &Image| one.index.saturating_add(1));
+        let index = past_copies.fold(first_new, u32::max);
+        let copy = match copies.get(&new.path) {
+            Some(copy) => copy.clone(),
+            None => copy_image(&writer.task, &task_id, new, &viewed, index)?,
+        };
+        copies.extend(new.shared.then(|| (new.path.clone(), copy.clone())));
+        let cells = new.cells.clone();
+        images.push(Image { cells, ..copy });
+        Ok(())
+    });
     let appended = copied.and_then(|()| {
         let evidence = evidence_row(&writer.task, run, images.clone());
         let opening = review_id.map(|id| review::open_evidence(ctx, &writer.task, id, &evidence));
         let (id, opening) = (evidence.id.clone(), opening.transpose()?.flatten());
-        let rows = [
-            Some(Row::Evidence(Box::new(evidence))),
-            opening.map(Row::Review),
-        ];
-        writer.append(rows.into_iter().flatten().collect())?;
-        Ok(id)
+        let mut rows = vec![Row::Evidence(Box::new(evidence))];
+        rows.extend(opening.map(Row::Review));
+        writer.append(rows).map(|()| id)
     });
     if appended.is_err() {
         let new = images.iter().filter(|image| image.index >= first_new);
@@ -279,68 +283,47 @@ fn append(
     })
 }
 
-/// An image that is the same as one of those `viewed` takes its index, and is not copied again.
-fn copy_images(
+/// Copies an image into the task under `index`. One that is the same as an image in `viewed` takes
+/// that one's index and file instead. The caller fills in the cells.
+fn copy_image(
     task: &Task,
     task_id: &str,
-    new: &[NewImage],
+    new: &NewImage,
     viewed: &BTreeSet<u32>,
-    copies: &mut Copies,
-    kept: &mut Vec<Image>,
-) -> Result<()> {
-    let mut index = task.reviews.next_image_index();
-    for image in new {
-        let (cells, shared) = (image.cells.clone(), image.shared);
-        if let Some(copy) = copies.get(&image.path) {
-            kept.push(Image {
-                cells,
-                ..copy.clone()
-            });
-            continue;
-        }
-        let bytes = fs::read(&image.path).cannot("read", &image.path)?;
-        let sha256 = files::sha256(&bytes);
-        let mut seen = viewed
-            .iter()
-            .filter_map(|&index| Some(task.image(index)?.1));
-        let is_intact = |old: &Image| matches!(review::on_disk(old), OnDisk::Intact { .. });
-        if let Some(old) = seen.find(|old| old.sha256 == sha256 && is_intact(old)) {
-            copies.extend(shared.then(|| (image.path.clone(), old.clone())));
-            kept.push(Image {
-                cells,
-                shared,
-                ..old.clone()
-            });
-            continue;
-        }
-        let extension = match bytes.starts_with(b"\x89PNG") {
-            true => "png",
-            false => "jpg",
-        };
-        // The id keeps apart the images of tasks that have used the same memory file.
-        let folder = task.paths.create_images_folder()?;
-        let path = folder.join(format!("{index}-{task_id}.{extension}"));
-        files::write_atomically(&path, &bytes, Access::Private)?;
-        let copy = Image {
-            index,
-            path,
-            sha256,
-            cells,
+    index: u32,
+) -> Result<Image> {
+    let bytes = fs::read(&new.path).cannot("read", &new.path)?;
+    let (sha256, shared) = (files::sha256(&bytes), new.shared);
+    let mut seen = viewed.iter().filter_map(|&index| task.image(index));
+    let is_same = |old: &Image| old.sha256 == sha256 && review::on_disk(old).is_intact();
+    if let Some((_, old)) = seen.find(|(_, old)| is_same(old)) {
+        return Ok(Image {
             shared,
-            crop: image.crop,
-        };
-        copies.extend(shared.then(|| (image.path.clone(), copy.clone())));
-        kept.push(copy);
-        index = index.saturating_add(1);
+            ..old.clone()
+        });
     }
-    Ok(())
+    let extension = match bytes.starts_with(b"\x89PNG") {
+        true => "png",
+        false => "jpg",
+    };
+    // The id keeps apart the images of tasks that have used the same memory file.
+    let folder = task.paths.create_images_folder()?;
+    let path = folder.join(format!("{index}-{task_id}.{extension}"));
+    files::write_atomically(&path, &bytes, Access::Private)?;
+    Ok(Image {
+        index,
+        path,
+        sha256,
+        cells: Vec::new(),
+        shared,
+        crop: new.crop,
+    })
 }
 
 fn evidence_row(task: &Task, mut run: Run, images: Vec<Image>) -> Evidence {
     const MAX_DIGEST_CHARS: usize = 200;
     let words: Vec<_> = run.command.iter().map(|word| redact_urls(word)).collect();
-    let quoted: Vec<_> = words.iter().map(|word| shell_quoted(word)).collect();
-    let digest: Vec<_> = run.digest.split_whitespace().collect();
+    let digest = redact_urls(&run.digest.split_whitespace().join(" "));
     let video = task.name_for(&run.video);
     for line in &mut run.text {
         line.text = redact_urls(&line.text);
@@ -351,8 +334,8 @@ fn evidence_row(task: &Task, mut run: Run, images: Vec<Image>) -> Evidence {
         fingerprint: fingerprint(&video, &run.video, &words),
         video,
         source: run.video,
-        cmd: quoted.join(" "),
-        digest: shorten(&redact_urls(&digest.join(" ")), MAX_DIGEST_CHARS),
+        cmd: words.iter().map(|word| shell_quoted(word)).join(" "),
+        digest: shorten(&digest, MAX_DIGEST_CHARS),
         ranges: run.ranges,
         transcribed: run.transcribed,
         text: run.text,
@@ -361,7 +344,7 @@ fn evidence_row(task: &Task, mut run: Run, images: Vec<Image>) -> Evidence {
     }
 }
 
-/// The same for two runs that asked the same of the same video.
+/// A hash that is equal for two runs that asked the same of the same video.
 fn fingerprint(name: &str, video: &VideoIdentity, words: &[String]) -> String {
     let local_file = video.file.as_deref().filter(|_| video.url.is_none());
     let identity = local_file.and_then(|file| files::identity(file).ok());
@@ -393,11 +376,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("default.json");
         let is_opened = |url| {
-            let opened = open_if_about(
-                &ctx,
-                TaskPaths::for_test(&path),
-                &[&VideoIdentity::of_url(url, None)],
-            );
+            let video = VideoIdentity::of_url(url, None);
+            let opened = open_if_about(&ctx, TaskPaths::for_test(&path), &[&video]);
             opened.unwrap().is_some()
         };
         assert!(!is_opened("http://a.test/one"));

@@ -1,18 +1,19 @@
 //! Places a new finding in its video, from the evidence that it cites.
 
+use itertools::Itertools;
 use serde_json::json;
 use videoarm_core::system::Result;
 
 use super::ledger::{Line, Range};
 use super::memory::Object;
-use super::quote::Transcript;
+use super::quote::TimedText;
 use super::store::Task;
 
 /// Where a finding is, and what it rests on.
 #[derive(Debug, Default)]
 pub struct Grounds {
     pub video: String,
-    /// In their usual spelling and in order, each once.
+    /// The cited ids in their usual spelling, sorted and each once.
     pub evidence: Vec<String>,
     pub frame_interval: Option<[u64; 2]>,
     pub times: Option<[f64; 2]>,
@@ -26,19 +27,12 @@ impl Grounds {
         let rows = cited.iter().map(|id| task.require_evidence(id));
         let rows: Vec<_> = rows.collect::<Result<_>>()?;
         let video = rows.first().map_or(&task.video().name, |row| &row.video);
-        let mut evidence: Vec<_> = rows.iter().map(|row| row.id.clone()).collect();
-        evidence.sort();
-        evidence.dedup();
-        let spoken = |quote| {
-            Transcript::spoken(&task.rows_of(&evidence))
-                .find(quote)
-                .ok()
-        };
-        let lines = quote.and_then(spoken);
+        let evidence = Vec::from_iter(rows.iter().map(|row| row.id.clone()).sorted().dedup());
+        let spoken = || TimedText::spoken(&task.rows_of(&evidence));
+        let lines = quote.and_then(|quote| spoken().find(quote).ok());
         let segments: Vec<_> = lines.into_iter().flatten().cloned().collect();
-        let in_video = rows.iter().filter(|row| row.video == *video);
         let range = Range::around(segments.iter().map(Line::range))
-            .or_else(|| Range::around(in_video.flat_map(|row| row.ranges.iter().copied())));
+            .or_else(|| Range::of_video(&rows, video));
         Ok(Self {
             video: video.clone(),
             evidence,

@@ -3,7 +3,7 @@
 use videoarm_core::message;
 use videoarm_core::system::{Code, Error, Result};
 
-/// Of both files. A release reads every earlier version and refuses a later one.
+/// The version of both files. A release reads every earlier version and refuses a later one.
 pub(crate) const FORMAT_VERSION: u64 = 1;
 
 pub(crate) fn check_format(version: u64, file: &std::path::Path) -> Result<()> {

@@ -14,23 +14,26 @@ use videoarm_core::text::{redact_urls, shorten};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct VideoIdentity {
-    /// As the user gave it.
+    /// The path or URL as the user gave it.
     pub name: String,
-    /// With links resolved.
+    /// The file's path, with links resolved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    /// Equal for a URL and its files. It also tells apart URLs that differ in a hidden parameter.
+    /// The download's cache key, which a URL and its files share. It also tells apart URLs that
+    /// differ in a redacted parameter.
     #[serde(skip_serializing_if = "Option::is_none")]
     download: Option<String>,
-    /// Of a file that is no download. It tells a new recording from the one that had its name.
+    /// The size of a file that is no download. It tells a new recording from the one that had its
+    /// name.
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<u64>,
     /// A hash of samples from all over that file, for a new recording of the very same size.
     #[serde(skip_serializing_if = "Option::is_none")]
     sample: Option<String>,
-    /// Of a downloaded file. It tells a URL's new file from the one that it gave before.
+    /// The version of a downloaded file. It tells a URL's new file from the one that it gave
+    /// before.
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<Version>,
     /// In seconds.
@@ -73,7 +76,7 @@ impl VideoIdentity {
         }
     }
 
-    /// `file` is what was downloaded from it, if anything.
+    /// The video at a URL. `file` is what was downloaded from it, if anything.
     pub fn of_url(url: &str, file: Option<&Path>) -> Self {
         let is_whole = !url.contains("***");
         Self {
@@ -162,7 +165,7 @@ impl VideoIdentity {
     }
 }
 
-/// For a reply that names a video many times and has to stay small.
+/// Redacts and shortens a name, for a reply that repeats it and has to stay small.
 pub fn short_name(name: &str) -> String {
     const MAX_NAME_CHARS: usize = 600;
     shorten(&redact_urls(name), MAX_NAME_CHARS)

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use videoarm_core::geometry::Rect;
+use videoarm_core::media::time::whole_clock;
 use videoarm_core::message;
 use videoarm_core::system::{Code, Error, IoContext, Result};
 
@@ -49,12 +50,12 @@ pub struct Evidence {
     pub fingerprint: String,
     pub digest: String,
     pub ranges: Vec<Range>,
-    /// Of a look: the stretches whose speech it gave in full.
+    /// For a look, the stretches whose speech it gave in full.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transcribed: Vec<Range>,
     pub text: Vec<Line>,
     pub images: Vec<Image>,
-    /// Stored at the head of the row.
+    /// When it was recorded. The file has this among the keys that every row starts with.
     #[serde(default, skip_serializing)]
     pub at: String,
 }
@@ -109,6 +110,11 @@ impl Evidence {
         self.ranges.iter().copied().chain(self.contents())
     }
 
+    /// From the start of its first range to the end of its last.
+    pub(crate) fn range(&self) -> Option<Range> {
+        Range::around(self.ranges.iter().copied())
+    }
+
     pub fn image_indices(&self) -> impl Iterator<Item = u32> {
         self.images.iter().map(|image| image.index)
     }
@@ -118,6 +124,17 @@ impl Range {
     /// Whether it comes within `slack` seconds of `time`.
     pub(crate) fn is_within(self, slack: f64, time: f64) -> bool {
         (self.start_time - slack..=self.end_time + slack).contains(&time)
+    }
+
+    /// Around the ranges of those `rows` that are about `video`.
+    pub(crate) fn of_video(rows: &[&Evidence], video: &str) -> Option<Self> {
+        let in_video = rows.iter().filter(|row| row.video == video);
+        Self::around(in_video.filter_map(|row| row.range()))
+    }
+
+    /// Such as `1:30-1:45`.
+    pub(crate) fn label(self) -> String {
+        [self.start_time, self.end_time].map(whole_clock).join("-")
     }
 
     /// From the first start to the last end.
@@ -173,7 +190,7 @@ pub struct Image {
     pub index: u32,
     pub path: PathBuf,
     pub sha256: String,
-    /// Those of the evidence's own video.
+    /// Its frames of the evidence's own video.
     pub cells: Vec<Cell>,
     /// It also shows other videos, and the evidence of each has it under the same index.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -190,7 +207,7 @@ pub struct Reading {
     pub video: String,
     /// The hash of the image, which also fixes the crop.
     pub sha256: String,
-    /// In which tesseract read it.
+    /// The language in which tesseract read it.
     pub language: String,
     /// The frame and its text, which is empty where it has none.
     #[serde(flatten)]
@@ -207,7 +224,7 @@ pub struct Cell {
 /// The file as it was read, with the rows of every task that has used it.
 #[derive(Debug, Default)]
 pub struct Ledger {
-    /// Each with its task's id.
+    /// Each row with the id of its task.
     pub rows: Vec<(String, Row)>,
     pub damaged: Vec<DamagedLine>,
     pub end: End,
@@ -216,9 +233,9 @@ pub struct Ledger {
 /// A whole line that is no row.
 #[derive(Debug, Clone)]
 pub struct DamagedLine {
-    /// From 1.
+    /// The line's number, from 1.
     pub number: usize,
-    /// Where it can still be read. It is not given out again.
+    /// Its evidence id, if that can still be read, so that the id is not given out again.
     pub evidence_id: Option<String>,
 }
 
@@ -238,7 +255,7 @@ struct Stamped<'a> {
     row: &'a Row,
 }
 
-/// Read before the rest: a later format may change every other key.
+/// The keys that are read first, since a later format may change all the others.
 #[derive(Deserialize)]
 struct Head {
     format_version: u64,
@@ -317,7 +334,7 @@ pub(crate) fn refuse_foreign(bytes: &[u8], path: &Path) -> Result<()> {
     }
 }
 
-/// Each with its line end.
+/// Splits into lines, each with its line end.
 fn lines(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let end = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
@@ -351,7 +368,7 @@ fn parse_line(line: &[u8], path: &Path) -> Result<Parsed> {
     Ok(row.map_or(Parsed::Damaged, |row| Parsed::Row(task_id, Box::new(row))))
 }
 
-/// Ids go into file names, replies and offered commands.
+/// Ids are checked because they go into file names, replies and offered commands.
 fn has_valid_ids(task_id: &str, row: &Row) -> bool {
     let is_plain = task_id.len() <= 32 && task_id.bytes().all(|b| b.is_ascii_alphanumeric());
     is_plain

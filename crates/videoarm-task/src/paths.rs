@@ -11,7 +11,7 @@ use videoarm_core::system::{Code, Context, Error, IoContext, Result, files};
 
 use crate::followup::{Followup, Wording};
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(60);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The memory file of requests that name none.
 pub fn default_memory_path() -> PathBuf {
@@ -37,7 +37,8 @@ pub struct Lock {
 }
 
 impl TaskPaths {
-    /// Of the task whose memory file is at `path`. Its messages offer follow-ups in `wording`.
+    /// The paths of the task whose memory file is at `path`. Its messages offer follow-ups in
+    /// `wording`.
     pub fn of(path: &Path, wording: Wording) -> Result<Self> {
         let memory = files::absolute(path)?;
         if memory.file_name().is_none() || memory.is_dir() {
@@ -69,7 +70,7 @@ impl TaskPaths {
         )
     }
 
-    /// Of another task, worded in the same way.
+    /// The paths of another task, with the same wording.
     pub(crate) fn at(&self, path: &Path) -> Result<Self> {
         Self::of(path, self.wording.clone())
     }
@@ -258,8 +259,8 @@ fn wait_for(
         match try_lock(&file) {
             Ok(()) => return Ok(Lock { _file: file }),
             Err(TryLockError::Error(error)) => return Err(Error::io("lock", path, &error)),
-            Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
-                let seconds = LOCK_PATIENCE.as_secs();
+            Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_TIMEOUT => {
+                let seconds = LOCK_TIMEOUT.as_secs();
                 return Err(Error::new(
                     Code::Busy,
                     format!(

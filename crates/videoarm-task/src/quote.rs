@@ -18,7 +18,7 @@ const MAX_GAP_BETWEEN_HITS_SECONDS: f64 = 2.0;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Miss {
     Absent,
-    /// Its pieces are there, at these seconds.
+    /// Its parts are there, but too far apart: at these two times, in seconds.
     Spliced([f64; 2]),
     /// It is there but for a minus sign.
     Sign,
@@ -27,7 +27,7 @@ pub(crate) enum Miss {
 }
 
 impl Miss {
-    /// What is said of the quote, which was looked for in `place`.
+    /// Completes a sentence about the quote, which was looked for in `place`.
     pub fn described(self, place: &str) -> String {
         match self {
             Self::Absent => format!("is not in {place}"),
@@ -50,15 +50,15 @@ impl Miss {
     }
 }
 
-/// Lines of one video that were read in one go.
+/// Lines of one video that one run returned.
 #[derive(Clone)]
-pub(crate) struct Run<'a> {
+pub(crate) struct LineGroup<'a> {
     pub video: &'a str,
     pub is_search: bool,
     pub lines: Vec<&'a Line>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> LineGroup<'a> {
     pub fn of(row: &'a Evidence, lines: impl Iterator<Item = &'a Line>) -> Self {
         Self {
             video: &row.video,
@@ -68,8 +68,8 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Lines of some evidence, as one text.
-pub(crate) struct Transcript<'a> {
+/// Spoken or written lines of some evidence, as one text that knows their times.
+pub(crate) struct TimedText<'a> {
     text: Text,
     /// One for each piece of the text.
     lines: Vec<Placed<'a>>,
@@ -84,15 +84,17 @@ struct Placed<'a> {
     max_pause_seconds: f64,
 }
 
-impl<'a> Transcript<'a> {
-    /// What is said.
+impl<'a> TimedText<'a> {
+    /// The spoken lines of `rows`.
     pub fn spoken(rows: &[&'a Evidence]) -> Self {
-        let runs = rows.iter().map(|row| Run::of(row, row.spoken_lines()));
+        let runs = rows
+            .iter()
+            .map(|row| LineGroup::of(row, row.spoken_lines()));
         Self::of(runs.collect(), Reader::Speech)
     }
 
     /// Runs are put in the order of their times, so that a quote may run from one into the next.
-    pub fn of(mut runs: Vec<Run<'a>>, reader: Reader) -> Self {
+    pub fn of(mut runs: Vec<LineGroup<'a>>, reader: Reader) -> Self {
         for run in &mut runs {
             (run.lines).retain(|line| line.text.contains(char::is_alphanumeric));
             (run.lines).sort_by(|a, b| a.start_time.total_cmp(&b.start_time));
@@ -190,7 +192,7 @@ impl<'a> Transcript<'a> {
 }
 
 /// How many lines of `run` repeat the last ones: a segment at the edge of a range is in both runs.
-fn overlap(earlier: &[Placed], run: &Run) -> usize {
+fn overlap(earlier: &[Placed], run: &LineGroup) -> usize {
     let is_same =
         |(placed, line): (&Placed, &&Line)| placed.video == run.video && placed.line == *line;
     let first = (earlier.iter()).rposition(|placed| is_same((placed, &run.lines[0])));
@@ -246,12 +248,12 @@ mod tests {
             speaker: None,
         };
         let lines: Vec<_> = (0..).zip(texts).map(line).collect();
-        let run = Run {
+        let run = LineGroup {
             video: "v",
             is_search: false,
             lines: lines.iter().collect(),
         };
-        let holding = Transcript::of(vec![run], Reader::Speech).find(quote)?;
+        let holding = TimedText::of(vec![run], Reader::Speech).find(quote)?;
         Ok(holding.iter().map(|line| line.start_time).collect())
     }
 
@@ -262,22 +264,14 @@ mod tests {
     #[test]
     fn pieces_must_be_close_wherever_else_they_occur() {
         let lines = ["we will", "not", "ship it", "we will soon", "ship it"];
-        assert_eq!(
-            search(&lines, 50.0, "we will ... ship it"),
-            Ok(vec![150.0, 200.0])
-        );
-        assert_eq!(
-            search(&lines, 50.0, "will not ship"),
-            Ok(vec![0.0, 50.0, 100.0])
-        );
-        assert_eq!(
-            search(&lines, 50.0, "will … not … ship"),
-            Err(Miss::Spliced([50.0, 100.0]))
-        );
-        assert_eq!(
-            search(&lines, 200.0, "will not"),
-            Err(Miss::Spliced([0.0, 200.0]))
-        );
+        for (step, quote, expected) in [
+            (50.0, "we will ... ship it", Ok(vec![150.0, 200.0])),
+            (50.0, "will not ship", Ok(vec![0.0, 50.0, 100.0])),
+            (50.0, "will … not … ship", Err(Miss::Spliced([50.0, 100.0]))),
+            (200.0, "will not", Err(Miss::Spliced([0.0, 200.0]))),
+        ] {
+            assert_eq!(search(&lines, step, quote), expected, "{quote}");
+        }
     }
 
     #[test]
@@ -294,11 +288,7 @@ mod tests {
             ("COVID-19, pages 10-20", "covid 19 pages 10–20", true),
             ("- 5 things -- 6 more", "5 things, 6 more", true),
         ] {
-            let expected = if is_right {
-                Ok(vec![0.0])
-            } else {
-                Err(Miss::Sign)
-            };
+            let expected = is_right.then(|| vec![0.0]).ok_or(Miss::Sign);
             assert_eq!(search(&[said], 1.0, quote), expected, "{quote}");
         }
     }
@@ -325,19 +315,14 @@ mod tests {
 
     #[test]
     fn a_quote_may_cross_segments_and_differ_in_case_and_punctuation() {
-        assert_eq!(
-            found(&TALK, "“DON’T start the server!”"),
-            Some(vec![0.0, 1.0])
-        );
-        assert_eq!(found(&TALK, "start ... port 8080"), Some(vec![0.0, 3.0]));
-        assert_eq!(
-            search(&TALK, 1.0, "now we ... port 8080"),
-            Err(Miss::Negation)
-        );
-        assert_eq!(
-            found(&["今日は、", "晴れです"], "は晴れ"),
-            Some(vec![0.0, 1.0])
-        );
+        for (texts, quote, expected) in [
+            (&TALK[..], "“DON’T start the server!”", Ok(vec![0.0, 1.0])),
+            (&TALK, "start ... port 8080", Ok(vec![0.0, 3.0])),
+            (&TALK, "now we ... port 8080", Err(Miss::Negation)),
+            (&["今日は、", "晴れです"], "は晴れ", Ok(vec![0.0, 1.0])),
+        ] {
+            assert_eq!(search(texts, 1.0, quote), expected, "{quote}");
+        }
     }
 
     #[test]

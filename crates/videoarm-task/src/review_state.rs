@@ -23,7 +23,7 @@ pub enum Change {
     New,
     Plan(Plan),
     Open(Batch),
-    /// With the indices that were viewed.
+    /// Closes a batch. Its indices are those that were viewed.
     Ack(Batch),
     Stop {
         reason: StopReason,
@@ -68,7 +68,7 @@ pub struct Reviews {
     /// The task's own comes first.
     pub consumers: Vec<Consumer>,
     pub images: BTreeSet<u32>,
-    /// By any consumer.
+    /// The images that any consumer has acknowledged.
     pub acknowledged: BTreeSet<u32>,
     last_batch: u64,
     /// Above every index that any row names, even where the image's own row is damaged: a new
@@ -98,14 +98,20 @@ impl Event {
     }
 }
 
+impl Consumer {
+    fn new(id: &str) -> Self {
+        let id = id.to_owned();
+        Self {
+            id,
+            ..Self::default()
+        }
+    }
+}
+
 impl Default for Reviews {
     fn default() -> Self {
-        let own = Consumer {
-            id: OWN_REVIEW.to_owned(),
-            ..Consumer::default()
-        };
         Self {
-            consumers: vec![own],
+            consumers: vec![Consumer::new(OWN_REVIEW)],
             images: BTreeSet::new(),
             acknowledged: BTreeSet::new(),
             last_batch: 0,
@@ -135,10 +141,7 @@ impl Reviews {
         }
         let position = self.consumers.iter().position(|c| c.id == event.review_id);
         let position = position.unwrap_or_else(|| {
-            self.consumers.push(Consumer {
-                id: event.review_id.clone(),
-                ..Consumer::default()
-            });
+            self.consumers.push(Consumer::new(&event.review_id));
             self.consumers.len() - 1
         });
         let consumer = &mut self.consumers[position];
@@ -174,7 +177,8 @@ impl Reviews {
         self.consumers.iter().find(|consumer| consumer.id == id)
     }
 
-    /// What workers acknowledge counts toward the task's own review, and not the reverse.
+    /// The images that count as viewed for `consumer`. What workers acknowledge counts toward the
+    /// task's own review, but not the reverse.
     pub fn credited<'a>(&'a self, consumer: &'a Consumer) -> &'a BTreeSet<u32> {
         match consumer.id == OWN_REVIEW {
             true => &self.acknowledged,

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Write;
 
+use itertools::Itertools;
 use serde_json::Value;
 use videoarm_core::message;
 use videoarm_core::system::files::{self, Access, AtomicFile};
@@ -143,19 +144,13 @@ impl Task {
 
     /// Whether the task is about this video, or has looked at it.
     pub fn knows(&self, video: &VideoIdentity) -> bool {
-        let mut known = self
-            .meanings
-            .iter()
-            .chain(self.evidence.iter().map(|run| &run.source));
-        known.any(|known| known.is_same(video))
+        let looked_at = self.evidence.iter().map(|run| &run.source);
+        (self.meanings.iter().chain(looked_at)).any(|known| known.is_same(video))
     }
 
     /// Every way in which the task has met the video of this name.
     pub fn sources_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a VideoIdentity> {
-        let own = self
-            .meanings
-            .iter()
-            .filter(move |_| self.video().name == name);
+        let own = (self.meanings.iter()).filter(move |_| self.video().name == name);
         let runs = self.evidence.iter().filter(move |run| run.video == name);
         own.chain(runs.map(|run| &run.source))
     }
@@ -180,7 +175,7 @@ impl Task {
         names.find(|name| !is_taken(name)).unwrap_or_default()
     }
 
-    /// By its id, in any spelling.
+    /// Finds evidence by its id, in any spelling.
     pub fn find_evidence(&self, id: &str) -> Option<&Evidence> {
         Some(&self.evidence[*self.positions.get(&evidence_id(id)?)?])
     }
@@ -188,6 +183,11 @@ impl Task {
     /// The evidence of those `ids` that the task has.
     pub(crate) fn rows_of(&self, ids: &[String]) -> Vec<&Evidence> {
         ids.iter().filter_map(|id| self.find_evidence(id)).collect()
+    }
+
+    /// The evidence that the answer cites.
+    pub(crate) fn answer_rows(&self) -> Vec<&Evidence> {
+        self.rows_of(&self.memory.answer_evidence())
     }
 
     /// Like [`Self::find_evidence`], with an error that lists the valid ids.
@@ -213,8 +213,8 @@ impl Task {
         Some((evidence, &evidence.images[nth]))
     }
 
-    /// Passes over ids that the memory may still cite for other rows: damaged ones, and those of
-    /// the task that the file held before it was edited.
+    /// The id of the next run. It skips ids that the memory may still cite for other rows: damaged
+    /// ones, and those of the task that the file held before it was edited.
     pub fn next_evidence_id(&self) -> String {
         let mut stale = self.memory.cited_evidence();
         stale.retain(|id| id_number("ev", id).is_some_and(|n| n <= self.foreign_evidence as u64));
@@ -223,10 +223,10 @@ impl Task {
     }
 }
 
-/// Spacing does not make another question.
+/// The question as the ledger has it. Its spacing is normalised, so that this makes no other
+/// question.
 fn question_of(memory: &Memory) -> String {
-    let words: Vec<_> = memory.question().split_whitespace().collect();
-    redact_urls(&words.join(" "))
+    redact_urls(&memory.question().split_whitespace().join(" "))
 }
 
 /// The task in the ledger that the memory file is about: the last that asked this question of its
@@ -283,7 +283,7 @@ impl Writer {
         Self::with_memory(ctx, paths, lock, memory)
     }
 
-    /// For a memory that was read or made under `lock`. It is not saved yet.
+    /// Opens the task of a memory that was read or made under `lock`. It does not save the memory.
     pub fn with_memory(
         ctx: &Context,
         paths: &TaskPaths,
@@ -347,7 +347,8 @@ impl Writer {
                 task.meanings = vec![video.clone().named(&name)];
             }
         }
-        // The row comes first: without it, a memory file that names a new video is another task.
+        // The ledger's row is written first. Without it, a memory file that names a new video would
+        // open as another task.
         self.register(None)?;
         self.save_memory()
     }
@@ -365,7 +366,7 @@ impl Writer {
         self.append(vec![Row::Review(event)])
     }
 
-    /// Lets the next writer in, while the reply is made.
+    /// Releases the lock, so that the next writer need not wait while the reply is made.
     pub fn release(self) -> Task {
         self.task
     }
@@ -381,11 +382,8 @@ impl Writer {
         let Some(event) = event else {
             return self.save_memory();
         };
-        let mut staged = self.stage_memory()?;
-        staged
-            .file()
-            .sync_all()
-            .cannot("write", &self.task.paths.memory)?;
+        let (mut staged, path) = (self.stage_memory()?, &self.task.paths.memory);
+        staged.file().sync_all().cannot("write", path)?;
         self.register(None)?;
         let end_before = self.task.end;
         self.append_event(event)?;

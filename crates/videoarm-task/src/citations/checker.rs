@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use videoarm_core::media::time::whole_clock;
 use videoarm_core::message;
 use videoarm_core::text::shorten;
 
@@ -13,7 +12,7 @@ use crate::followup::Followup;
 use crate::ids::evidence_id;
 use crate::ledger::{Evidence, Range};
 use crate::memory::{Entry, Kind};
-use crate::quote::{Miss, Transcript};
+use crate::quote::{Miss, TimedText};
 use crate::store::Task;
 
 /// Checks each id once, however often it is cited.
@@ -21,12 +20,12 @@ pub struct Citations<'a> {
     task: &'a Task,
     /// The findings that cite each id.
     findings: BTreeMap<String, Vec<Entry<'a>>>,
-    transcripts: BTreeMap<Vec<String>, Transcript<'a>>,
+    transcripts: BTreeMap<Vec<String>, TimedText<'a>>,
     checked: BTreeMap<String, Vec<Problem>>,
 }
 
 impl<'a> Citations<'a> {
-    /// Checks nothing yet.
+    /// Prepares to check a task's citations. Each is checked when it is first asked about.
     pub fn of(task: &'a Task) -> Self {
         let mut findings = BTreeMap::<_, Vec<_>>::new();
         for finding in task.memory.findings() {
@@ -129,7 +128,7 @@ impl<'a> Citations<'a> {
         let mut problems = Vec::from_iter(images::problem(self.task, evidence));
         for finding in self.findings.get(id).cloned().unwrap_or_default() {
             if finding.kind == Kind::Audio
-                && let Err(miss) = self.hear(finding, finding.evidence())
+                && let Err(miss) = self.find_quote(finding, finding.evidence())
             {
                 let place = format!("the transcript of {id}");
                 problems.push(Problem {
@@ -142,9 +141,9 @@ impl<'a> Citations<'a> {
         problems
     }
 
-    fn hear(&mut self, quote: Entry, cited: Vec<String>) -> Result<(), Miss> {
+    fn find_quote(&mut self, quote: Entry, cited: Vec<String>) -> Result<(), Miss> {
         let spoken = (self.transcripts.entry(cited))
-            .or_insert_with_key(|ids| Transcript::spoken(&self.task.rows_of(ids)));
+            .or_insert_with_key(|ids| TimedText::spoken(&self.task.rows_of(ids)));
         spoken.find(&quote.text()).map(drop)
     }
 
@@ -154,7 +153,8 @@ impl<'a> Citations<'a> {
         if self.task.rows_of(&quote.evidence()).iter().any(has_speech) {
             return None;
         }
-        self.hear(quote, self.task.memory.answer_evidence()).err()?;
+        self.find_quote(quote, self.task.memory.answer_evidence())
+            .err()?;
         Some(Problem {
             fault: format!("{} has no evidence behind it", named(quote)),
             remedy: message!(
@@ -170,14 +170,10 @@ impl<'a> Citations<'a> {
         let [first, last] = interval::outside(finding, &rows)?;
         let covered = match Range::around(rows.iter().flat_map(|row| row.extent())) {
             None => "no frames".to_owned(),
-            Some(range) => range.frame_interval.map_or_else(
-                || {
-                    [range.start_time, range.end_time]
-                        .map(whole_clock)
-                        .join("-")
-                },
-                |[first, last]| format!("frames {first}-{last}"),
-            ),
+            Some(range) => match range.frame_interval {
+                Some([first, last]) => format!("frames {first}-{last}"),
+                None => range.label(),
+            },
         };
         Some(Problem {
             fault: format!(
@@ -198,9 +194,6 @@ impl<'a> Citations<'a> {
 }
 
 fn named(quote: Entry) -> String {
-    format!(
-        "the quote {} (\"{}\")",
-        quote.id(),
-        shorten(&quote.text(), 60)
-    )
+    let text = shorten(&quote.text(), 60);
+    format!("the quote {} (\"{text}\")", quote.id())
 }

@@ -4,13 +4,13 @@
 
 use videoarm_core::search::matcher::is_negation;
 
-/// Verbs that put words into the video.
+/// Verbs that attribute words to the video.
 const SAYING: &str = "say says said saying read reads reading show shows shown showing showed \
     display displays displayed displaying print prints printed mention mentions mentioned \
     mentioning appear appears appeared occur occurs state states stated contain contains \
     containing include includes speak speaks spoken utter utters uttered write writes written \
     visible present";
-/// Verbs by which the one who answers finds words, or the video has them.
+/// Verbs for finding words in the video, or for its having them.
 const FINDING: &str = "see saw seen hear heard find found use uses used has have be called named \
     titled labelled labeled";
 /// Words that may stand between a negation and the quotation that it denies.
@@ -44,25 +44,28 @@ impl Clause {
         }
     }
 
-    pub fn follows(&self, within: usize, words: &[&str]) -> bool {
-        (self.before.iter().take(within)).any(|word| words.contains(&word.as_str()))
+    /// Whether one of the `within` words before the piece is in `list`.
+    pub fn follows(&self, within: usize, list: &str) -> bool {
+        (self.before.iter().take(within)).any(|word| is_among(list, word))
     }
 
-    pub fn precedes(&self, within: usize, words: &[&str]) -> bool {
-        (self.after.iter().take(within)).any(|word| words.contains(&word.as_str()))
+    /// Whether one of the `within` words after the piece is in `list`.
+    pub fn precedes(&self, within: usize, list: &str) -> bool {
+        (self.after.iter().take(within)).any(|word| is_among(list, word))
     }
 
     /// Whether it has one of the words in `list`, on either side.
     pub fn has(&self, list: &str) -> bool {
-        (self.before.iter().chain(&self.after)).any(|word| is_among(list, word))
+        self.follows(MAX_WORDS, list) || self.precedes(MAX_WORDS, list)
     }
 
-    /// As in `it says "x"` and `"x" is shown`.
+    /// Whether it attributes the piece to the video, as in `it says "x"` and `"x" is shown`.
     pub fn is_attributed(&self) -> bool {
         self.has(SAYING)
     }
 
-    /// As in `never says "x"`, `no slide mentions "x"` and `should read "x"`.
+    /// Whether the words before it deny the piece, as in `never says "x"`, `no slide mentions "x"`
+    /// and `should read "x"`.
     ///
     /// Only known words may stand between the negation and the quotation. Any other may be what is
     /// negated, as in `cannot close the "x" dialog` and `no doubt it says "x"`.
@@ -70,10 +73,7 @@ impl Clause {
         let word = |at: usize| self.before.get(at).map_or("", String::as_str);
         let is_passed = |at: &usize| {
             let is_inverted = is_among(SUBJECTS, word(*at)) && is_among("does did", word(at + 1));
-            is_inverted
-                || [SAYING, FINDING, FILLERS]
-                    .iter()
-                    .any(|list| is_among(list, word(*at)))
+            is_inverted || is_verb(word(*at)) || is_among(FILLERS, word(*at))
         };
         let at = (0..).take_while(is_passed).count();
         let nearer = at.checked_sub(1).map_or("", word);
@@ -82,15 +82,12 @@ impl Clause {
             "rather" => nearer == "than",
             // `You should see "x"` and `as expected "x" appears` say that it is there.
             "should" | "supposed" | "expected" => {
-                word(at + 1) != "as" && !self.follows(at, &["see", "hear", "find"])
+                word(at + 1) != "as" && !self.follows(at, "see hear find")
             }
             "zero" => true,
             "doubt" | "wonder" | "longer" | "sooner" => false,
             // In `without warning "x" appears`, it is the warning that is missing.
-            "without" => {
-                (at <= 1 || is_among(SAYING, nearer))
-                    && !self.after.iter().any(|word| is_among(SAYING, word))
-            }
+            "without" => (at <= 1 || is_among(SAYING, nearer)) && !self.precedes(MAX_WORDS, SAYING),
             subject if is_among("no none", word(at + 1)) && !is_negation(subject) => {
                 is_among(SAYING, nearer)
             }
@@ -99,7 +96,8 @@ impl Clause {
         is_denial && !self.is_only_for_a_while()
     }
 
-    /// As in `"x" is never said` and `"x" is absent`, but not `"x" never goes away`.
+    /// Whether the words after it deny the piece, as in `"x" is never said` and `"x" is absent`,
+    /// but not in `"x" never goes away`.
     pub fn is_denied_after(&self) -> bool {
         let mut words = self.after.iter().map(String::as_str);
         let mut next = || {
@@ -111,19 +109,14 @@ impl Clause {
                 is_among("from in be", rest) || rest.is_empty()
             }
             ["appears" | "occurs", rest] => rest == "nowhere",
-            [negation, verb] => {
-                is_negation(negation)
-                    && [SAYING, FINDING, PLACES]
-                        .iter()
-                        .any(|list| is_among(list, verb))
-            }
+            [negation, rest] => is_negation(negation) && (is_verb(rest) || is_among(PLACES, rest)),
         };
         is_denial && !self.is_only_for_a_while()
     }
 
     /// `does not show "x" until 0:05` says that it does show it.
     fn is_only_for_a_while(&self) -> bool {
-        self.precedes(MAX_WORDS, &["until", "again", "anymore"])
+        self.precedes(MAX_WORDS, "until again anymore")
     }
 }
 
@@ -137,6 +130,10 @@ pub(super) fn sentence_between(before: &str, after: &str) -> Vec<String> {
     let before = before.rsplit(". ").next().unwrap_or_default();
     let after = after.split(". ").next().unwrap_or_default();
     [nearest(before.rsplit(is_gap)), nearest(after.split(is_gap))].concat()
+}
+
+fn is_verb(word: &str) -> bool {
+    is_among(SAYING, word) || is_among(FINDING, word)
 }
 
 fn is_gap(c: char) -> bool {

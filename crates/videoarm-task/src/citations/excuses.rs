@@ -7,7 +7,7 @@ use videoarm_core::search::matcher::is_negation;
 
 use super::clause::{Clause, is_among, sentence_between};
 use super::moments::Moment;
-use super::quotations::Quotation;
+use super::quotations::{Quotation, quotations_in};
 use crate::ledger::{Evidence, Line, Tool};
 use crate::quote::is_in;
 use crate::store::Task;
@@ -27,36 +27,44 @@ pub(super) enum Excuse {
     Unasserted,
 }
 
-/// One text of an answer, with what the agent was given.
-pub(super) struct Wording<'a> {
-    pub task: &'a Task,
-    pub rows: &'a [&'a Evidence],
-    pub text: &'a str,
-    pub quotations: &'a [Quotation<'a>],
+/// The text of an answer or a finding, with the task and the evidence that it cites.
+pub(super) struct Claim<'a> {
+    task: &'a Task,
+    rows: &'a [&'a Evidence],
+    text: &'a str,
+    pub quotations: Vec<Quotation<'a>>,
 }
 
-impl Wording<'_> {
-    /// For the quotation at `nth`. `original` holds the one before it, if that was confirmed.
+impl<'a> Claim<'a> {
+    /// `rows` are the evidence that `text` cites.
+    pub fn new(task: &'a Task, rows: &'a [&'a Evidence], text: &'a str) -> Self {
+        Self {
+            task,
+            rows,
+            text,
+            quotations: quotations_in(text),
+        }
+    }
+
+    /// Excuses the quotation at `nth`, if anything does. `original` is the line that confirmed the
+    /// quotation before it, which this one may translate.
     pub fn excuse(&self, nth: usize, original: Option<&Line>) -> Option<Excuse> {
         let Quotation { words, place } = &self.quotations[nth];
         let (before, after) = (&self.text[..place.start], &self.text[place.end..]);
-        let (clause, sentence) = (
-            Clause::between(before, after),
-            sentence_between(before, after),
-        );
+        let clause = Clause::between(before, after);
+        let sentence = sentence_between(before, after);
         let is_denied = self.is_denied(nth);
 
         let mut searches = self.rows.iter().filter(|row| row.tool == Tool::Find);
         let found_nothing = |word: &String| is_negation(word) || is_among("zero 0 empty", word);
-        let tells_of_search = clause.has(SEARCHING) && !clause.is_attributed();
-        if (is_denied || tells_of_search && sentence.iter().any(found_nothing))
+        let is_called = |names| clause.has(names) && !clause.is_attributed();
+        if (is_denied || is_called(SEARCHING) && sentence.iter().any(found_nothing))
             && let Some(search) = searches.find(|row| is_in(&row.cmd, words))
         {
             return Some(Excuse::EmptySearch(search.id.clone()));
         }
 
-        let is_rejected = is_denied || clause.has(REJECTING) && !clause.is_attributed();
-        let is_called = |names| clause.has(names) && !clause.is_attributed();
+        let is_rejected = is_denied || is_called(REJECTING);
         let names_option = |option: &String| {
             let is_whole = is_in(words, labelled(option).1) && is_in(option, words);
             let is_picked = is_chosen(option, self.text) || self.is_only(nth);
@@ -100,18 +108,14 @@ impl Wording<'_> {
     }
 
     fn sentence_of(&self, moment: &Moment) -> Vec<String> {
-        sentence_between(
-            &self.text[..moment.place.start],
-            &self.text[moment.place.end..],
-        )
+        let Moment { place, .. } = moment;
+        sentence_between(&self.text[..place.start], &self.text[place.end..])
     }
 
     /// The words between the quotation at `nth` and the one before it.
     fn lead_in(&self, nth: usize) -> &str {
-        let start = nth
-            .checked_sub(1)
-            .map_or(0, |last| self.quotations[last].place.end);
-        &self.text[start..self.quotations[nth].place.start]
+        let before = self.quotations[..nth].last();
+        &self.text[before.map_or(0, |last| last.place.end)..self.quotations[nth].place.start]
     }
 
     /// The whole answer is this quotation.
@@ -125,10 +129,8 @@ impl Wording<'_> {
         let joiner = |nth: usize| self.lead_in(nth).trim_matches([' ', ',']);
         let continues = |nth: &usize| ["", "/", "or", "nor", "and"].contains(&joiner(*nth));
         let first = nth - (1..=nth).rev().take_while(continues).count();
-        let last = nth
-            + (nth + 1..self.quotations.len())
-                .take_while(continues)
-                .count();
+        let later = nth + 1..self.quotations.len();
+        let last = nth + later.take_while(continues).count();
         let rest = match self.quotations.get(last + 1) {
             Some(_) => self.lead_in(last + 1),
             None => &self.text[self.quotations[last].place.end..],
@@ -143,20 +145,10 @@ impl Wording<'_> {
         let title = memory.metadata("title").as_str().unwrap_or_default();
         let paths = self.rows.iter().map(|row| row.video.as_str());
         let paths = paths.chain([memory.video_path()]);
-        let mut names = paths
-            .filter_map(|path| path.rsplit(['/', '\\']).next())
-            .chain([title]);
-        let nouns = [
-            "title",
-            "titled",
-            "file",
-            "name",
-            "named",
-            "called",
-            "video",
-            "recording",
-        ];
-        let is_name = clause.follows(1, &nouns) || clause.follows(2, &nouns[..4]);
+        let files = paths.filter_map(|path| path.rsplit(['/', '\\']).next());
+        let mut names = files.chain([title]);
+        let is_name = clause.follows(2, "title titled file name")
+            || clause.follows(1, "named called video recording");
         // No screen is likely to show a name with its extension, and none is credited for it.
         let is_whole = |name| is_in(words, name) && (name != title || !clause.is_attributed());
         names.any(|name| is_in(name, words) && (is_name || is_whole(name)))
@@ -170,12 +162,8 @@ impl Wording<'_> {
         let quoted = self.quotations[nth - 1].words;
         let lead_words = Vec::from_iter(lead_in.split_whitespace());
         let is_marker = |word: &&str| {
-            is_among(
-                TRANSLATING,
-                &word
-                    .trim_matches(|c: char| !c.is_alphabetic())
-                    .to_lowercase(),
-            )
+            let bare = word.trim_matches(|c: char| !c.is_alphabetic());
+            is_among(TRANSLATING, &bare.to_lowercase())
         };
         let is_announced =
             lead_words.len() <= MAX_LEAD_IN_WORDS && lead_words.iter().any(is_marker);

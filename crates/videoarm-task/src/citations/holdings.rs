@@ -10,14 +10,14 @@ use crate::ledger::Evidence;
 pub enum Holding {
     Images,
     Transcript,
-    /// Also a chapter's title.
+    /// Text on screen, or a chapter's title.
     ScreenText,
     /// Nothing of what is said or shown: a search with no hit, a list of scenes, or no speech.
     EmptySearch,
 }
 
 impl Holding {
-    /// Never nothing.
+    /// What a run holds, which is at least one value.
     pub(super) fn all_of(row: &Evidence) -> Vec<Self> {
         let held = [
             (!row.images.is_empty(), Self::Images),
@@ -28,7 +28,7 @@ impl Holding {
         Vec::from_iter(held.into_iter().filter_map(|(is, what)| is.then_some(what)))
     }
 
-    /// For a person to read.
+    /// Its name in a report.
     pub fn label(self) -> &'static str {
         match self {
             Self::Images => "images",
@@ -41,10 +41,6 @@ impl Holding {
 
 /// Whether it can support more than "it is not there".
 pub fn has_content(row: &Evidence) -> bool {
-    !row.images.is_empty()
-        || row
-            .spoken_lines()
-            .chain(row.written_lines())
-            .next()
-            .is_some()
+    let mut lines = row.spoken_lines().chain(row.written_lines());
+    !row.images.is_empty() || lines.next().is_some()
 }

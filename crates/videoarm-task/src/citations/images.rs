@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::problem::Problem;
 use crate::followup::Step;
 use crate::ledger::Evidence;
-use crate::review::{self, OnDisk, indices::mention};
+use crate::review::{self, indices::mention};
 use crate::store::Task;
 
 pub(super) fn problem(task: &Task, evidence: &Evidence) -> Option<Problem> {
     let (id, images) = (&evidence.id, evidence.images.iter());
-    let spoiled = images.filter(|i| !matches!(review::on_disk(i), OnDisk::Intact { .. }));
+    let spoiled = images.filter(|i| !review::on_disk(i).is_intact());
     let spoiled: Vec<_> = spoiled.map(|image| image.index).collect();
     if !spoiled.is_empty() {
         return Some(Problem {

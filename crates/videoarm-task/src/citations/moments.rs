@@ -8,32 +8,24 @@ use std::ops::Range;
 use videoarm_core::media::time::Time;
 use videoarm_core::search::matcher::{Reader, is_negation};
 
-use super::clause::Clause;
+use super::clause::{Clause, is_among};
 
 /// Right before a time, these make it a moment whatever else is near.
-const POINTERS: [&str; 5] = ["at", "from", "until", "between", "before"];
-const ROUGHLY: [&str; 5] = ["about", "around", "roughly", "approximately", "near"];
-#[rustfmt::skip]
-const BEFORE_NO_MOMENT: [&str; 28] = [
-    "for", "last", "lasts", "lasted", "lasting", "take", "takes", "took", "duration", "length",
-    "runtime", "runs", "every", "ratio", "aspect", "scale", "odds", "score", "split", "mix",
-    "diluted", "verse", "psalm", "genesis", "matthew", "luke", "john", "romans",
-];
+const POINTERS: &str = "at from until between before";
+const ROUGHLY: &str = "about around roughly approximately near";
+/// After one of these, digits around a colon are a length of time, a ratio or a verse.
+const BEFORE_NO_MOMENT: &str = "for last lasts lasted lasting take takes took duration length \
+    runtime runs every ratio aspect scale odds score split mix diluted verse psalm genesis matthew \
+    luke john romans";
 /// These may stand between one of those words and the time.
-#[rustfmt::skip]
-const BEFORE_LENGTH: [&str; 10] =
-    ["is", "was", "of", "a", "only", "just", "about", "around", "roughly", "approximately"];
-const AFTER_LENGTH: [&str; 7] = [
-    "long", "longer", "shorter", "later", "earlier", "apart", "each",
-];
-const AFTER_RATIO: [&str; 6] = ["ratio", "aspect", "scale", "odds", "per", "intervals"];
-const AFTER_TIME_OF_DAY: [&str; 7] = ["am", "pm", "a.m", "p.m", "utc", "gmt", "o'clock"];
-const USUAL_RATIOS: [&str; 5] = ["16:10", "50:50", "60:40", "70:30", "80:20"];
-#[rustfmt::skip]
-const LOOKING: [&str; 12] = [
-    "looked", "checked", "viewed", "watched", "listen", "heard", "transcri", "searched", "cover",
-    "examin", "review", "inspect",
-];
+const BEFORE_LENGTH: &str = "is was of a only just about around roughly approximately";
+const AFTER_LENGTH: &str = "long longer shorter later earlier apart each";
+const AFTER_RATIO: &str = "ratio aspect scale odds per intervals";
+const AFTER_TIME_OF_DAY: &str = "am pm a.m p.m utc gmt o'clock";
+const USUAL_RATIOS: &str = "16:10 50:50 60:40 70:30 80:20";
+/// The starts of words for looking at a part of the video.
+const LOOKING: &str =
+    "looked checked viewed watched listen heard transcri searched cover examin review inspect";
 /// These may stand between a time and a word of looking: "did not check the part after 5:00".
 const AROUND_LOOKING: &str = "at to the from after before between past beyond around and on onward \
     it is was were has have been yet any anything part rest range stretch of video audio frames";
@@ -52,7 +44,8 @@ pub struct Moment<'a> {
     pub is_pointed_at: bool,
     /// The text says that it is not then, or that this part was not looked at.
     pub is_denied: bool,
-    /// As in `12:23 PM`. It is no place in the video, though the video may show or say it.
+    /// It is a time of day, as in `12:23 PM`. That is no place in the video, though the video may
+    /// show or say it.
     pub is_time_of_day: bool,
 }
 
@@ -63,7 +56,7 @@ pub fn moments_in(text: &str) -> Vec<Moment<'_>> {
     moments
 }
 
-/// Also the times of day.
+/// Like [`moments_in`], with the times of day.
 pub(super) fn times_in(text: &str) -> Vec<Moment<'_>> {
     let (mut found, mut done) = (Vec::new(), 0);
     for (start, _) in text.match_indices(|c: char| c.is_ascii_digit()) {
@@ -87,32 +80,27 @@ fn moment_at(text: &str, start: usize) -> Option<Moment<'_>> {
         return None;
     }
     let is_clock = number_at(rest).contains(':');
-    let (bytes, seconds, unit_seconds) = if is_clock {
-        clock(rest)
-    } else {
-        with_units(rest)
-    }?;
+    let parse = if is_clock { clock } else { with_units };
+    let (bytes, seconds, unit_seconds) = parse(rest)?;
     let (written, after) = rest.split_at(bytes);
     let clause = Clause::between(before, after);
-    let is_rough = clause.follows(1, &ROUGHLY) || before.ends_with('~');
-    let reach = 1 + usize::from(clause.follows(1, &ROUGHLY));
-    let is_pointed_at = clause.follows(reach, if is_clock { &POINTERS } else { &["at"] });
-    let label = (clause.before.iter()).find(|word| !BEFORE_LENGTH.contains(&word.as_str()));
-    let is_length = clause.precedes(1, &AFTER_LENGTH);
-    let is_something_else = clause.precedes(1, &AFTER_RATIO)
+    let is_rough = clause.follows(1, ROUGHLY) || before.ends_with('~');
+    let reach = 1 + usize::from(clause.follows(1, ROUGHLY));
+    let is_pointed_at = clause.follows(reach, if is_clock { POINTERS } else { "at" });
+    let label = (clause.before.iter()).find(|word| !is_among(BEFORE_LENGTH, word));
+    let is_length = clause.precedes(1, AFTER_LENGTH);
+    let is_something_else = clause.precedes(1, AFTER_RATIO)
         || !is_clock && (is_length || !is_pointed_at)
         || !is_pointed_at
             && (is_length
-                || label.is_some_and(|word| BEFORE_NO_MOMENT.contains(&word.as_str()))
-                || USUAL_RATIOS.contains(&written));
-    let mut next_word = after
-        .trim_start()
-        .split(|c: char| !c.is_alphabetic() && !".'".contains(c));
-    let next_word = next_word.next().unwrap_or_default().to_lowercase();
-    let slack = if is_rough {
-        ROUGH_SLACK_SECONDS
-    } else {
-        SLACK_SECONDS
+                || label.is_some_and(|word| is_among(BEFORE_NO_MOMENT, word))
+                || is_among(USUAL_RATIOS, written));
+    let ends_word = |c: char| !c.is_alphabetic() && !".'".contains(c);
+    let next_word = after.trim_start().split(ends_word).next();
+    let next_word = next_word.unwrap_or_default().to_lowercase();
+    let slack = match is_rough {
+        true => ROUGH_SLACK_SECONDS,
+        false => SLACK_SECONDS,
     };
     (!is_something_else).then(|| Moment {
         written,
@@ -121,7 +109,7 @@ fn moment_at(text: &str, start: usize) -> Option<Moment<'_>> {
         slack_seconds: slack.max(unit_seconds),
         is_pointed_at,
         is_denied: is_denied(before, after),
-        is_time_of_day: is_clock && AFTER_TIME_OF_DAY.contains(&next_word.trim_end_matches('.')),
+        is_time_of_day: is_clock && is_among(AFTER_TIME_OF_DAY, next_word.trim_end_matches('.')),
     })
 }
 
@@ -136,18 +124,18 @@ fn is_denied(before: &str, after: &str) -> bool {
         after.trim_start_matches(is_of_range),
     );
     let is_looking = |word: &str| {
-        ["look", "check", "watch"].contains(&word) || LOOKING.iter().any(|s| word.starts_with(s))
+        is_among("look check watch", word) || LOOKING.split(' ').any(|s| word.starts_with(s))
     };
     let is_undone =
         |word: &str| word == "unseen" || word.strip_prefix("un").is_some_and(is_looking);
     let says_unseen = |words: &[String]| {
-        let mut words = (words.iter().map(String::as_str))
-            .filter(|word| !AROUND_LOOKING.split(' ').any(|filler| filler == *word));
+        let mut words =
+            (words.iter().map(String::as_str)).filter(|word| !is_among(AROUND_LOOKING, word));
         let pair = [words.next(), words.next()].map(Option::unwrap_or_default);
         is_undone(pair[0]) || pair.into_iter().any(is_negation) && pair.into_iter().any(is_looking)
     };
-    clause.follows(1 + usize::from(clause.follows(1, &["at"])), &["not"])
-        || clause.follows(1, &["no"])
+    clause.follows(1 + usize::from(clause.follows(1, "at")), "not")
+        || clause.follows(1, "no")
         || says_unseen(&clause.before)
         || says_unseen(&clause.after)
 }
@@ -163,11 +151,8 @@ pub(super) fn spellings(moment: &Moment, reader: Reader) -> Vec<String> {
             let on_dial = (hour + 11) % 12 + 1;
             all.push(format!("{hour:02}:{minute:02}"));
             all.extend(["", "am", "pm"].map(|half| format!("{hour}:{minute:02}{half}")));
-            all.extend(
-                (13..24)
-                    .contains(&hour)
-                    .then(|| format!("{on_dial}:{minute:02}pm")),
-            );
+            let is_afternoon = (13..24).contains(&hour);
+            all.extend(is_afternoon.then(|| format!("{on_dial}:{minute:02}pm")));
             all.extend((moment.is_time_of_day).then(|| format!("{}:{minute:02}", hour + 12)));
             if reader == Reader::Speech {
                 all.extend([hour, on_dial].iter().flat_map(|&hour| aloud(hour, minute)));
@@ -185,7 +170,8 @@ pub(super) fn spellings(moment: &Moment, reader: Reader) -> Vec<String> {
     all
 }
 
-/// The matcher takes a number in words for its digits, so these cover "ten thirty" too.
+/// The ways to say a time aloud. The matcher reads number words as digits, so these cover "ten
+/// thirty" too.
 fn aloud(hour: u16, minute: u16) -> Vec<String> {
     let marks = [":", ".", "h", " oh ", " minutes ", " minutes and "];
     let mut all = Vec::from(marks.map(|mark| format!("{hour}{mark}{minute}")));
@@ -209,7 +195,8 @@ fn number_at(text: &str) -> &str {
     text[..end.unwrap_or(text.len())].trim_end_matches([':', '.'])
 }
 
-/// Its length in bytes, its seconds, and its smallest unit in seconds.
+/// Parses a time such as `1:30`. Gives its length in bytes, its seconds, and its smallest unit in
+/// seconds.
 fn clock(text: &str) -> Option<(usize, f64, f64)> {
     let number = number_at(text);
     let mut later_fields = number.split('.').next()?.split(':').skip(1);
@@ -243,10 +230,8 @@ fn with_units(text: &str) -> Option<(usize, f64, f64)> {
         if name != "m" && name != "h" {
             found = Some((text.len() - after.len(), total, unit));
         }
-        rest = after
-            .strip_prefix(" and")
-            .unwrap_or(after)
-            .trim_start_matches(' ');
+        rest = after.strip_prefix(" and").unwrap_or(after);
+        rest = rest.trim_start_matches(' ');
     }
     found
 }

@@ -26,7 +26,7 @@ impl Problem {
 /// All that the check of an answer found.
 #[derive(Debug, Default)]
 pub struct Verdict {
-    /// None where the evidence is valid.
+    /// What makes the evidence invalid. It is empty where the evidence is valid.
     pub problems: Vec<Problem>,
     /// What is right only if the answer means it as the checker takes it, such as a denial.
     pub warnings: Vec<Problem>,

@@ -7,17 +7,17 @@ use std::ops::Range;
 
 use videoarm_core::text::fold::is_unspaced;
 
-use super::clause::Clause;
+use super::clause::{Clause, is_among};
 
 /// Words that begin with an apostrophe.
-const ELISIONS: [&str; 9] = ["n", "s", "t", "em", "til", "cause", "tis", "twas", "bout"];
-const SHOWS: [&str; 5] = ["says", "reads", "shows", "displays", "prints"];
+const ELISIONS: &str = "n s t em til cause tis twas bout";
+const SHOWS: &str = "says reads shows displays prints";
 /// A mark that is not closed within this many bytes opens nothing.
 const MAX_QUOTATION_BYTES: usize = 4000;
 
 pub(super) struct Quotation<'a> {
     pub words: &'a str,
-    /// In the answer, with the marks.
+    /// Its bytes in the answer, the marks included.
     pub place: Range<usize>,
 }
 
@@ -32,22 +32,18 @@ pub(super) fn quotations_in(text: &str) -> Vec<Quotation<'_>> {
             let fence = &rest[..rest.len() - rest.trim_start_matches('`').len()];
             let code = rest[fence.len()..].find(fence);
             done = start + fence.len() + code.map_or(0, |bytes| bytes + fence.len());
-            let is_shown = Clause::between(&text[..start], "").follows(1, &SHOWS);
+            let is_shown = Clause::between(&text[..start], "").follows(1, SHOWS);
             if let Some(bytes) = code.filter(|_| is_shown && fence.len() == 1) {
-                found.push(Quotation {
-                    words: &rest[1..=bytes],
-                    place: start..done,
-                });
+                let (words, place) = (&rest[1..=bytes], start..done);
+                found.push(Quotation { words, place });
             }
             continue;
         }
         let rest = &rest[mark.len_utf8()..];
         if let Some((bytes, closing)) = closing_of(before, mark, rest) {
             done = start + mark.len_utf8() + bytes + closing.len_utf8();
-            found.push(Quotation {
-                words: &rest[..bytes],
-                place: start..done,
-            });
+            let (words, place) = (&rest[..bytes], start..done);
+            found.push(Quotation { words, place });
         }
     }
     found.retain(|quotation| quotation.words.contains(char::is_alphanumeric));
@@ -95,13 +91,13 @@ fn closing_of(before: Option<char>, mark: char, rest: &str) -> Option<(usize, ch
     first_closer
 }
 
-/// Not `f(x)'s`, `rock 'n' roll` or `the '90s`.
+/// Whether a single mark opens a quotation. It does not in `f(x)'s`, `rock 'n' roll` or `the '90s`.
 fn opens_single(before: Option<char>, rest: &str) -> bool {
     let word = rest.split(|c| !is_in_word(c)).next().unwrap_or_default();
     let year = word.strip_suffix('s').unwrap_or(word);
     let is_year = year.len() == 2 && year.bytes().all(|byte| byte.is_ascii_digit());
     let is_alone = rest[word.len()..].starts_with(['\'', '’']);
-    let is_elision = ELISIONS.contains(&word) || is_year && word != year && !is_alone;
+    let is_elision = is_among(ELISIONS, word) || is_year && word != year && !is_alone;
     before.is_none_or(|c| c.is_whitespace() || is_unspaced(c) || "([:=/*—–".contains(c))
         && !is_elision
 }

@@ -3,6 +3,7 @@
 //! Each reading goes into the ledger. A verdict is therefore made from the task's files alone, and
 //! stays the same after the video or the cache has gone.
 
+use itertools::Itertools;
 use videoarm_core::message;
 use videoarm_core::ocr::Language;
 use videoarm_core::system::{Code, Context, Error, Result};
@@ -16,7 +17,7 @@ use super::sources::{Sources, is_of};
 use crate::ledger::{Cell, Evidence, Image, Line, Reading, Row};
 use crate::store::{Task, Writer};
 
-/// Well within the minute after which MCP hosts end a call.
+/// This is well within the minute after which MCP hosts end a call.
 const BUDGET_SECONDS: f64 = 30.0;
 /// The first batch is the likeliest frame alone. Later ones grow, as frames that are read together
 /// share a decode and their repeated lines.
@@ -35,10 +36,10 @@ struct Frame<'a> {
 pub fn read_frames(ctx: &Context, task: &mut Task) {
     let wanted = Citations::of(task).verdict_on_wording().wanted;
     let mut reader = FrameReader {
-        // What is wrong with the file was said when it was first read.
+        // Warnings about the file were given when it was first read, and are not repeated.
         ctx: ctx.aside().with_budget(BUDGET_SECONDS),
         task,
-        rows: task.rows_of(&task.memory.answer_evidence()),
+        rows: task.answer_rows(),
         readings: Vec::new(),
         failure: None,
     };
@@ -73,7 +74,7 @@ pub fn read_frames(ctx: &Context, task: &mut Task) {
 /// Like [`read_frames`], for an answer none of whose frames has been read, such as one that was
 /// written into the memory file by hand.
 pub fn read_frames_once(ctx: &Context, task: &mut Task) {
-    let rows = task.rows_of(&task.memory.answer_evidence());
+    let rows = task.answer_rows();
     if !(task.readings.iter()).any(|reading| rows.iter().any(|row| is_of(reading, row))) {
         read_frames(ctx, task);
     }
@@ -84,7 +85,7 @@ struct FrameReader<'a> {
     task: &'a Task,
     rows: Vec<&'a Evidence>,
     readings: Vec<Reading>,
-    /// The last, where there were several.
+    /// The last error, where there were several.
     failure: Option<Error>,
 }
 
@@ -125,12 +126,8 @@ impl<'a> FrameReader<'a> {
         let (task, language) = (self.task, language.to_string());
         let answer = task.memory.answer().unwrap_or_default();
         let mut times = Vec::from_iter(moments_in(&answer).iter().map(|moment| moment.seconds));
-        times.extend(
-            Seen::of(task, &self.rows)
-                .cells
-                .iter()
-                .map(|cell| cell.time),
-        );
+        let seen = Seen::of(task, &self.rows).cells;
+        times.extend(seen.iter().map(|cell| cell.time));
         let nearest = Sources::of(&self.rows, &task.readings).nearest(words);
         times.extend(nearest.map(|(line, _)| line.start_time.midpoint(line.end_time)));
 
@@ -150,14 +147,9 @@ impl<'a> FrameReader<'a> {
             })
         });
         frames.sort_by_cached_key(|Frame { image, cell, .. }| {
-            let milliseconds = times
-                .iter()
-                .map(|time| ((time - cell.time).abs() * 1e3) as u64);
-            (
-                milliseconds.min(),
-                image.cells.len(),
-                std::cmp::Reverse(image.index),
-            )
+            let milliseconds = |time: &f64| ((time - cell.time).abs() * 1e3) as u64;
+            let distance = times.iter().map(milliseconds).min();
+            (distance, image.cells.len(), std::cmp::Reverse(image.index))
         });
         frames
     }
@@ -172,9 +164,7 @@ impl<'a> FrameReader<'a> {
         };
         let file = row.source.file_at_hand().ok_or_else(gone)?;
         let video = Video::open(&self.ctx, Source::File(file.to_owned()));
-        let mut frames = Vec::from_iter(batch.iter().map(|frame| frame.cell.frame));
-        frames.sort_unstable();
-        frames.dedup();
+        let frames = Vec::from_iter(batch.iter().map(|one| one.cell.frame).sorted().dedup());
         let texts = video.screen_text(&frames, image.crop, language)?;
         // The numbers must still lead to the frames that the agent saw, even after a renumbering.
         let media = video.media()?;

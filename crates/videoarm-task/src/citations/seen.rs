@@ -1,5 +1,6 @@
 //! The frames in which the agent says that it read what the tools could not.
 
+use itertools::Itertools;
 use serde_json::Value;
 use videoarm_core::media::time::{Time, clock};
 use videoarm_core::message;
@@ -37,14 +38,9 @@ impl Seen {
         let viewed = Vec::from_iter(viewed.flat_map(|image| &image.cells));
         let mut seen = Self::default();
         for value in given {
-            let written = value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned);
-            match written
-                .parse()
-                .ok()
-                .and_then(|time| named(time, rows, &viewed))
-            {
+            let written = (value.as_str()).map_or_else(|| value.to_string(), str::to_owned);
+            let time = written.parse().ok();
+            match time.and_then(|time| named(time, rows, &viewed)) {
                 Some(cell) => seen.cells.push(cell),
                 None => seen.problems.push(problem(&written, &viewed)),
             }
@@ -80,11 +76,7 @@ fn problem(written: &str, viewed: &[&Cell]) -> Problem {
 }
 
 fn listed<'a>(cells: impl ExactSizeIterator<Item = &'a Cell>) -> String {
-    let more = if cells.len() > LISTED_FRAMES {
-        ", …"
-    } else {
-        ""
-    };
+    let more = (cells.len() > LISTED_FRAMES).then(|| "…".to_owned());
     let times = cells.take(LISTED_FRAMES).map(|cell| clock(cell.time));
-    Vec::from_iter(times).join(", ") + more
+    times.chain(more).join(", ")
 }

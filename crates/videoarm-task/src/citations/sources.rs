@@ -1,34 +1,35 @@
 //! All the text that an answer's evidence has: what is said, what is written, and what was read
 //! in its frames.
 
+use itertools::Itertools;
 use videoarm_core::media::time::whole_clock;
 use videoarm_core::search::matcher::{Reader, nearest};
 use videoarm_core::text::fold::letters;
 use videoarm_core::text::shorten;
 
 use crate::ledger::{Evidence, Line, Reading};
-use crate::quote::{Miss, Run, Transcript};
+use crate::quote::{LineGroup, Miss, TimedText};
 
 /// How much of its line is shown on either side of the nearest text.
 const CONTEXT_CHARS: usize = 20;
 const MAX_EXCERPT_CHARS: usize = 200;
 
 pub(super) struct Sources<'a> {
-    pub spoken: Transcript<'a>,
-    written: Transcript<'a>,
-    columns: Transcript<'a>,
+    pub spoken: TimedText<'a>,
+    written: TimedText<'a>,
+    columns: TimedText<'a>,
 }
 
 impl<'a> Sources<'a> {
-    /// Of `readings`, only those of the images in `rows` count.
+    /// The text of `rows`, with those of `readings` that are of their images.
     pub fn of(rows: &[&'a Evidence], readings: &'a [Reading]) -> Self {
         let run = |row: &&'a Evidence| {
             let read = readings.iter().filter(|reading| is_of(reading, row));
-            Run::of(row, row.written_lines().chain(read.map(|one| &one.line)))
+            LineGroup::of(row, row.written_lines().chain(read.map(|one| &one.line)))
         };
-        let written = Transcript::of(rows.iter().map(run).collect(), Reader::Screen);
+        let written = TimedText::of(rows.iter().map(run).collect(), Reader::Screen);
         Self {
-            spoken: Transcript::spoken(rows),
+            spoken: TimedText::spoken(rows),
             columns: written.by_columns(),
             written,
         }
@@ -66,19 +67,13 @@ impl<'a> Sources<'a> {
         let later = &texts[first.piece + 1..=last.piece];
         let rest = [&[rest], later].concat().join(" ");
         let (found, after) = rest.split_at(rest.len() - (texts[last.piece].len() - last.offset));
-        let (before, after) = (
-            context(before.chars().rev())
-                .chars()
-                .rev()
-                .collect::<String>(),
-            context(after.chars()),
-        );
-        let excerpt = [&before, found, &after].concat();
-        let excerpt = Vec::from_iter(excerpt.split_whitespace()).join(" ");
+        let before = String::from_iter(context(before.chars().rev()).chars().rev());
+        let excerpt = [&before, found, &context(after.chars())].concat();
+        let excerpt = excerpt.split_whitespace().join(" ");
         Some((lines[first.piece], shorten(&excerpt, MAX_EXCERPT_CHARS)))
     }
 
-    /// As a problem's last clause, such as `; the nearest is "Save" at 0:07`.
+    /// The nearest text as a problem's last clause, such as `; the nearest is "Save" at 0:07`.
     pub fn nearest_described(&self, words: &str) -> String {
         let described = |(line, excerpt): (&Line, String)| {
             let time = whole_clock(line.start_time);
@@ -98,9 +93,5 @@ fn context(chars: impl Iterator<Item = char>) -> String {
     let is_near = |&(count, c): &(usize, char)| {
         c != '\n' && (count < CONTEXT_CHARS || c != ' ' && count < 2 * CONTEXT_CHARS)
     };
-    chars
-        .enumerate()
-        .take_while(is_near)
-        .map(|(_, c)| c)
-        .collect()
+    String::from_iter(chars.enumerate().take_while(is_near).map(|(_, c)| c))
 }

@@ -2,16 +2,16 @@
 
 use std::cell::LazyCell;
 
+use itertools::Itertools;
 use serde_json::Value;
 use videoarm_core::media::time::whole_clock;
 use videoarm_core::message;
 use videoarm_core::search::matcher::Reader;
 use videoarm_core::text::shorten;
 
-use super::excuses::{Excuse, Wording};
+use super::excuses::{Claim, Excuse};
 use super::moments::{Moment, spellings, times_in};
 use super::problem::{Problem, Unconfirmed, Verdict};
-use super::quotations::quotations_in;
 use super::seen::Seen;
 use super::sources::Sources;
 use crate::ledger::{Evidence, Range, Tool};
@@ -23,6 +23,13 @@ const MAX_LOOK_UPS: usize = 5;
 /// Past this many faults, looking for more would only cost time.
 const MAX_FAULTS: usize = 30;
 const SHOWN_CHARS: usize = 60;
+
+// How each warning ends.
+const ONLY_ABSENCE: &str = "that supports only \"it is not there\"";
+const IF_DENIED_ELSEWHERE: &str = "that is right only if the denial is about another place";
+const IF_NOT_ATTRIBUTED: &str = "that is right only if it is not given as the video's words";
+const IF_NOT_CLAIMED: &str = "that is right only if nothing is claimed of that moment";
+const IF_SHOWN: &str = "that is right only if a cited image shows it";
 
 /// Adds to `verdict` what is wrong or doubtful in the answer, which cites `rows`.
 pub(super) fn check(task: &Task, rows: &[&Evidence], verdict: &mut Verdict) {
@@ -36,7 +43,7 @@ pub(super) fn check(task: &Task, rows: &[&Evidence], verdict: &mut Verdict) {
         seen,
         verdict,
     };
-    // The marks of an answer in JSON quote nobody.
+    // In an answer that is JSON, the quotation marks are syntax, so only its strings are checked.
     match serde_json::from_str(&answer) {
         Ok(tree @ (Value::Array(_) | Value::Object(_))) => check.tree(&tree),
         _ => check.text(&answer),
@@ -46,18 +53,12 @@ pub(super) fn check(task: &Task, rows: &[&Evidence], verdict: &mut Verdict) {
 /// The quotations in a finding's `text` that neither `rows` nor their frames, as far as they have
 /// been read, confirm.
 pub(super) fn unconfirmed_in(task: &Task, rows: &[&Evidence], text: &str) -> Vec<String> {
-    let quotations = &quotations_in(text);
-    let wording = Wording {
-        task,
-        rows,
-        text,
-        quotations,
-    };
+    let claim = Claim::new(task, rows, text);
     let sources = LazyCell::new(|| Sources::of(rows, &task.readings));
     let (mut unconfirmed, mut original) = (Vec::new(), None);
-    for (nth, quotation) in quotations.iter().enumerate() {
+    for (nth, quotation) in claim.quotations.iter().enumerate() {
         let found = sources.find(quotation.words).ok();
-        if found.is_none() && wording.excuse(nth, original).is_none() {
+        if found.is_none() && claim.excuse(nth, original).is_none() {
             unconfirmed.push(shorten(quotation.words, SHOWN_CHARS));
         }
         original = found;
@@ -68,7 +69,7 @@ pub(super) fn unconfirmed_in(task: &Task, rows: &[&Evidence], text: &str) -> Vec
 struct Check<'a> {
     task: &'a Task,
     rows: &'a [&'a Evidence],
-    /// Many answers quote nothing.
+    /// It is built on first use, since many answers quote nothing.
     sources: LazyCell<Sources<'a>, Box<dyn FnOnce() -> Sources<'a> + 'a>>,
     seen: Seen,
     verdict: &'a mut Verdict,
@@ -85,46 +86,38 @@ impl Check<'_> {
     }
 
     fn text(&mut self, text: &str) {
-        let quotations = &quotations_in(text);
-        let wording = Wording {
-            task: self.task,
-            rows: self.rows,
-            text,
-            quotations,
-        };
+        let claim = Claim::new(self.task, self.rows, text);
         let mut original = None;
-        for (nth, quotation) in quotations.iter().enumerate() {
+        for (nth, quotation) in claim.quotations.iter().enumerate() {
             if self.verdict.problems.len() >= MAX_FAULTS {
                 return;
             }
             let found = self.sources.find(quotation.words);
             match found {
-                Err(miss) => self.quotation(quotation.words, miss, wording.excuse(nth, original)),
+                Err(miss) => self.quotation(quotation.words, miss, claim.excuse(nth, original)),
                 // It may mean another time, place or speaker, so this is no problem.
-                Ok(line) if wording.is_denied(nth) => {
+                Ok(line) if claim.is_denied(nth) => {
                     let fault = format!(
                         "the answer denies \"{}\", which the cited text has at {}",
                         shorten(quotation.words, SHOWN_CHARS),
                         whole_clock(line.start_time)
                     );
-                    self.warn(
-                        fault,
-                        "that is right only if the denial is about another place",
-                    );
+                    self.warn(fault, IF_DENIED_ELSEWHERE);
                 }
                 Ok(_) => {}
             }
             original = found.ok();
         }
         for moment in times_in(text) {
-            let is_quoted = (quotations.iter()).any(|one| one.place.contains(&moment.place.start));
+            let is_quoted =
+                (claim.quotations.iter()).any(|one| one.place.contains(&moment.place.start));
             if !is_quoted && self.verdict.problems.len() < MAX_FAULTS {
-                self.time(&moment, &wording);
+                self.time(&moment, &claim);
             }
         }
     }
 
-    /// For one that the cited text does not have.
+    /// Judges a quotation that the cited text does not have.
     fn quotation(&mut self, words: &str, miss: Miss, excuse: Option<Excuse>) {
         let subject = format!("the quotation \"{}\"", shorten(words, SHOWN_CHARS));
         let mut fault = format!("{subject} {}", miss.described("any cited text"));
@@ -132,13 +125,10 @@ impl Check<'_> {
             Some(Excuse::Name) => return,
             Some(Excuse::EmptySearch(id)) => {
                 let fault = format!("{subject} is what {id} searched for and did not find");
-                return self.warn(fault, "that supports only \"it is not there\"");
+                return self.warn(fault, ONLY_ABSENCE);
             }
             Some(Excuse::Unasserted) => {
-                return self.warn(
-                    fault,
-                    "that is right only if it is not given as the video's words",
-                );
+                return self.warn(fault, IF_NOT_ATTRIBUTED);
             }
             None => {}
         }
@@ -165,7 +155,7 @@ impl Check<'_> {
         });
     }
 
-    fn time(&mut self, moment: &Moment, wording: &Wording) {
+    fn time(&mut self, moment: &Moment, claim: &Claim) {
         let (seconds, slack) = (moment.seconds, moment.slack_seconds);
         let is_near = |time: f64| (time - seconds).abs() <= slack;
         let holds = |range: Range| !moment.is_time_of_day && range.is_within(slack, seconds);
@@ -183,7 +173,7 @@ impl Check<'_> {
             [Reader::Speech, Reader::Screen].map(|reader| spellings(moment, reader));
         if self.rows.iter().any(|row| shows(row))
             || !moment.is_pointed_at && lengths().any(is_near)
-            || wording.rules_out_given(moment)
+            || claim.rules_out_given(moment)
             || (spoken.iter()).any(|words| self.sources.spoken.find(words).is_ok())
             || (written.iter()).any(|words| self.sources.find_written(words).is_ok())
         {
@@ -192,7 +182,7 @@ impl Check<'_> {
         let subject = format!("the time {}", moment.written);
         if let Some(search) = self.rows.iter().find(|row| row.extent().any(holds)) {
             let fault = format!("{subject} is at none of the hits of {}", search.id);
-            return self.warn(fault, "that supports only \"it is not there\"");
+            return self.warn(fault, ONLY_ABSENCE);
         }
         let end = lengths().reduce(f64::max).filter(|&end| seconds > end);
         let fault = match (moment.is_time_of_day, end) {
@@ -204,11 +194,8 @@ impl Check<'_> {
                 whole_clock(end)
             ),
         };
-        if moment.is_denied || end.is_some() && wording.says_past_end(moment) {
-            return self.warn(
-                fault,
-                "that is right only if nothing is claimed of that moment",
-            );
+        if moment.is_denied || end.is_some() && claim.says_past_end(moment) {
+            return self.warn(fault, IF_NOT_CLAIMED);
         }
         self.verdict.wanted.push(written);
         // Like any fact outside quotation marks, a time of day may be read off a picture. It fails
@@ -218,7 +205,7 @@ impl Check<'_> {
             && self.seen.cells.is_empty()
             && (self.sources.lines()).all(|line| times_in(&line.text).is_empty())
         {
-            return self.warn(fault, "that is right only if a cited image shows it");
+            return self.warn(fault, IF_SHOWN);
         }
         let fault = match moment.is_time_of_day && self.is_among_first() {
             true => fault + &self.sources.nearest_described(moment.written),
@@ -234,16 +221,8 @@ impl Check<'_> {
     }
 
     fn outside(&self, subject: &str) -> String {
-        let described = |row: &&Evidence| {
-            let range = Range::around(row.extent())?;
-            Some(
-                [range.start_time, range.end_time]
-                    .map(whole_clock)
-                    .join("-"),
-            )
-        };
-        let mut spans = Vec::from_iter(self.rows.iter().filter_map(described));
-        spans.dedup();
+        let ranges = (self.rows.iter()).filter_map(|row| Range::around(row.extent()));
+        let spans = Vec::from_iter(ranges.map(Range::label).dedup());
         let covered = match spans.is_empty() {
             true => "which covers no time".to_owned(),
             false => shorten(&spans.join(", "), SHOWN_CHARS),
@@ -259,7 +238,8 @@ impl Check<'_> {
         self.verdict.problems.len() + self.verdict.unconfirmed.len() < MAX_LOOK_UPS
     }
 
-    /// `mends` says whether citing a run would mend the fault.
+    /// Adds a problem, unless the agent says that it read this in a cited frame. `mends` says
+    /// whether citing a run would fix it.
     fn fail_unless_seen(
         &mut self,
         written: &str,

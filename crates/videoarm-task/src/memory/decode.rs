@@ -11,41 +11,33 @@ use super::entry::Object;
 use super::tidy::Misshapen;
 use videoarm_core::message;
 use videoarm_core::system::{Code, Error, Result};
-use videoarm_core::text::{Decoded, decode, shorten};
+use videoarm_core::text::{decode, shorten};
 
 pub fn text(bytes: &[u8], path: &Path, warn: &mut dyn FnMut(String)) -> Result<String> {
     let decoded = decode(bytes);
     if let Some(fault) = decoded.fault() {
         return Err(broken(path, 1, fault));
     }
-    let Decoded {
-        text,
-        encoding,
-        is_guess,
-        is_damaged,
-    } = decoded;
-    if is_guess {
+    let (text, encoding) = (decoded.text, decoded.encoding);
+    if decoded.is_guess {
         warn(format!(
             "{} is not UTF-8, and was read as {encoding}",
             path.display()
         ));
     }
-    if is_damaged {
+    if decoded.is_damaged {
         let before = text.split('\u{fffd}').next().unwrap_or_default();
-        return Err(broken(
-            path,
-            line_after(before),
-            &format!("it is not valid {encoding}"),
-        ));
+        let fault = format!("it is not valid {encoding}");
+        return Err(broken(path, line_after(before), &fault));
     }
-    // Editors add a mark to a file that has one, and DOS tools an end-of-file character.
+    // Some editors add a second byte order mark, and DOS tools an end-of-file character.
     let text = text.trim_start_matches('\u{feff}');
     let text = text.trim_end_matches(['\u{1a}', '\0']);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     Ok(without_fence(&text).unwrap_or(text))
 }
 
-/// Models wrap JSON in a Markdown fence. Every line keeps its number.
+/// Removes the Markdown fence that models put around JSON. Every line keeps its number.
 fn without_fence(text: &str) -> Option<String> {
     let (before, fenced) = text.split_once("```")?;
     let inside = fenced.trim_end().strip_suffix("```")?;

@@ -1,5 +1,6 @@
 //! A typed view of one finding or note.
 
+use itertools::Itertools;
 use serde_json::{Map, Value};
 
 use crate::ids::{evidence_id, id_number};
@@ -45,7 +46,8 @@ impl Kind {
         }
     }
 
-    /// The three kinds of finding share one count, so ids give their order.
+    /// What its ids start with. The three kinds of finding share one count, so ids give their
+    /// order.
     pub fn id_prefix(self) -> &'static str {
         if self == Self::Note { "n" } else { "f" }
     }
@@ -93,7 +95,7 @@ impl<'a> Entry<'a> {
         self.text_at("id").unwrap_or_default()
     }
 
-    /// Later entries have higher numbers.
+    /// The number in its id. Later entries have higher numbers.
     pub fn number(&self) -> Option<u64> {
         id_number(self.kind.id_prefix(), self.get("id").as_str()?)
     }
@@ -106,8 +108,8 @@ impl<'a> Entry<'a> {
     /// The caption, quote, answer or note. A quote may be given by its segments alone.
     pub fn text(&self) -> String {
         self.text_at(self.kind.text_key()).unwrap_or_else(|| {
-            let texts = self.segments().iter().filter_map(|s| as_text(&s["text"]));
-            texts.collect::<Vec<_>>().join(" … ")
+            let mut texts = self.segments().iter().filter_map(|s| as_text(&s["text"]));
+            texts.join(" … ")
         })
     }
 
@@ -136,14 +138,8 @@ impl<'a> Entry<'a> {
     /// The ids that it cites. A worker's `evidence` is often a sentence, which cites nothing.
     pub fn evidence(&self) -> Vec<String> {
         let texts = [self.get("evidence"), self.get("evidence_id")].map(as_texts);
-        let words = texts
-            .iter()
-            .flatten()
-            .flat_map(|text| text.split([',', ' ']));
-        let mut ids: Vec<_> = words.filter_map(evidence_id).collect();
-        ids.sort();
-        ids.dedup();
-        ids
+        let words = (texts.iter().flatten()).flat_map(|text| text.split([',', ' ']));
+        words.filter_map(evidence_id).sorted().dedup().collect()
     }
 
     pub fn frame_interval(&self) -> Option<[u64; 2]> {

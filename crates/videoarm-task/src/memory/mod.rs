@@ -36,7 +36,8 @@ pub fn parse_frame_interval(text: &str) -> Result<[u64; 2], &'static str> {
     in_order.ok_or("expected the first and the last frame, such as 0,1500")
 }
 
-/// Always tidy: the lists are there, each entry is an object with an id, and numbers are numbers.
+/// The content of a memory file, always normalised: the lists are there, each entry is an object
+/// with an id, and numbers are numbers.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Memory(Object);
 
@@ -140,21 +141,16 @@ impl Memory {
     }
 
     pub fn iterations_used(&self) -> u64 {
-        let latest = self
-            .current_findings()
-            .filter_map(|entry| entry.iteration())
-            .max();
-        self.get("iterations_used")
-            .as_u64()
-            .max(latest)
-            .unwrap_or(0)
+        let of_findings = self.current_findings().filter_map(|one| one.iteration());
+        let stated = self.get("iterations_used").as_u64();
+        of_findings.chain(stated).max().unwrap_or(0)
     }
 
     pub fn iterations_left(&self) -> u64 {
         self.max_iterations().saturating_sub(self.iterations_used())
     }
 
-    /// Oldest first.
+    /// The findings or notes of one kind, oldest first.
     pub fn entries(&self, kind: Kind) -> impl DoubleEndedIterator<Item = Entry<'_>> {
         let objects = self.list(kind.list()).iter().filter_map(Value::as_object);
         objects.map(move |fields| Entry { kind, fields })
@@ -203,16 +199,12 @@ impl Memory {
     pub(super) fn name_video_in_entries(&mut self, video: &str) {
         for kind in Kind::FINDINGS {
             let list = self.0[kind.list()].as_array_mut().into_iter().flatten();
-            for entry in list.filter_map(Value::as_object_mut) {
-                let cited = Entry {
-                    kind,
-                    fields: entry,
-                }
-                .evidence();
+            for fields in list.filter_map(Value::as_object_mut) {
+                let cited = Entry { kind, fields }.evidence();
                 if cited.is_empty() {
-                    entry.entry("video").or_insert(video.into());
+                    fields.entry("video").or_insert(video.into());
                 }
-                entry.entry("evidence").or_insert(cited.into());
+                fields.entry("evidence").or_insert(cited.into());
             }
         }
     }

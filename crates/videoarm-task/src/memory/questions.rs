@@ -24,7 +24,7 @@ const KEYS: [(&str, &str); 8] = [
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Question<'a> {
     pub text: &'a str,
-    /// None given means that those which the question has are kept.
+    /// If it is empty, the question keeps the options that it has.
     pub options: &'a [String],
     /// The task's name for the video.
     pub video: &'a str,

@@ -23,6 +23,10 @@ fn opened(bytes: impl AsRef<[u8]>) -> Memory {
     parse(bytes.as_ref()).0.unwrap().unwrap()
 }
 
+fn refusal(bytes: impl AsRef<[u8]>) -> Error {
+    parse(bytes.as_ref()).0.unwrap_err()
+}
+
 #[test]
 fn every_way_of_saving_opens_like_the_clean_file() {
     let utf16 =
@@ -41,7 +45,7 @@ fn every_way_of_saving_opens_like_the_clean_file() {
         assert_eq!(opened(bytes), opened(CLEAN));
     }
     let unmarked: Vec<u8> = utf16(CLEAN, u16::to_le_bytes);
-    let refusal = parse(&unmarked).0.unwrap_err().to_string();
+    let refusal = refusal(unmarked).to_string();
     assert!(refusal.contains("without a byte order mark"), "{refusal}");
 }
 
@@ -66,16 +70,11 @@ fn every_way_of_spelling_opens_like_the_clean_file() {
         ),
     ];
     for (clean, spelled) in spellings {
-        assert_eq!(
-            opened(CLEAN.replace(clean, spelled)),
-            opened(CLEAN),
-            "{spelled}"
-        );
+        let file = CLEAN.replace(clean, spelled);
+        assert_eq!(opened(file), opened(CLEAN), "{spelled}");
     }
-    assert_eq!(
-        opened(CLEAN.replace("[{", "{").replace("}]", "}")),
-        opened(CLEAN)
-    );
+    let without_list = CLEAN.replace("[{", "{").replace("}]", "}");
+    assert_eq!(opened(without_list), opened(CLEAN));
 }
 
 #[test]
@@ -99,14 +98,12 @@ fn a_broken_file_is_reported_with_its_line() {
         (r#""talk.mp4""#, "[1]", "line 2"),
     ];
     for (clean, broken, line) in faults {
-        let error = parse(CLEAN.replace(clean, broken).as_bytes())
-            .0
-            .unwrap_err();
+        let error = refusal(CLEAN.replace(clean, broken));
         assert_eq!(error.code, Code::BadMemory);
         assert!(error.to_string().contains(line), "{error}");
     }
     for other in ["[]", r#"{"name": "package"}"#, &"[".repeat(100_000)] {
-        assert_eq!(parse(other.as_bytes()).0.unwrap_err().code, Code::BadMemory);
+        assert_eq!(refusal(other).code, Code::BadMemory);
     }
 }
 

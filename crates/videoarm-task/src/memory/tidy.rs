@@ -11,20 +11,6 @@ use crate::ids::{id_number, numbered_id};
 
 const MAX_WARNINGS: usize = 5;
 
-/// Keys that hold a number, at the top, in `metadata`, in an entry or in a segment.
-const NUMBER_KEYS: [&str; 10] = [
-    "format_version",
-    "max_iterations",
-    "iterations_used",
-    "iteration",
-    "confidence",
-    "duration",
-    "fps",
-    "total_frames",
-    "start_time",
-    "end_time",
-];
-
 pub struct Misshapen {
     pub key: &'static str,
     pub problem: String,
@@ -66,7 +52,8 @@ pub fn tidy(memory: &mut Object, warn: &mut dyn FnMut(String)) -> Result<(), Mis
     Ok(())
 }
 
-/// Also keeps the tools from writing into a JSON file that is no memory file.
+/// Checks `video_path` and `question`. That also keeps the tools from writing into a JSON file that
+/// is no memory file.
 fn check_subject(memory: &Object) -> Result<(), Misshapen> {
     let subject = ["video_path", "question"];
     let mut known = subject.into_iter().chain(Kind::ALL.map(Kind::list));
@@ -76,12 +63,9 @@ fn check_subject(memory: &Object) -> Result<(), Misshapen> {
             problem: "it has neither video_path nor question, so it is no memory file".to_owned(),
         });
     }
-    let is_text = |key: &&str| {
-        memory
-            .get(*key)
-            .is_none_or(|v| v.is_string() || v.is_null())
-    };
-    match subject.into_iter().find(|key| !is_text(key)) {
+    let is_text = |value: &Value| value.is_string() || value.is_null();
+    let is_misshapen = |key: &&str| !memory.get(*key).is_none_or(is_text);
+    match subject.into_iter().find(is_misshapen) {
         None => Ok(()),
         Some(key) => Err(Misshapen {
             key,
@@ -140,6 +124,7 @@ fn as_entries<'a>(
     Ok(entries.filter_map(Value::as_object_mut).collect())
 }
 
+/// Normalises the keys that hold numbers, at the top, in `metadata`, in an entry or in a segment.
 fn tidy_numbers(object: &mut Object, warn: &mut impl FnMut(String)) {
     for (key, value) in object {
         let (tidied, expected) = match key.as_str() {
@@ -147,7 +132,8 @@ fn tidy_numbers(object: &mut Object, warn: &mut impl FnMut(String)) {
             "frame_interval" => (frame_interval(value), "two frame numbers"),
             "start_time" | "end_time" | "duration" => (seconds(value), "a time"),
             "fps" => (rate(value), "a number"),
-            key if NUMBER_KEYS.contains(&key) => (count(value), "a whole number"),
+            "format_version" | "max_iterations" | "iterations_used" | "iteration"
+            | "total_frames" => (count(value), "a whole number"),
             _ => continue,
         };
         match (tidied, entry::as_text(value)) {
@@ -195,7 +181,7 @@ pub fn confidence(value: &Value) -> Option<Value> {
     entry::as_confidence(&share.into()).map(|share| as_written(value, share))
 }
 
-/// Also a fraction as ffprobe prints it: `30000/1001`.
+/// A number, or a fraction as ffprobe prints it: `30000/1001`.
 fn rate(value: &Value) -> Option<Value> {
     let rate = match value.as_str().and_then(|text| text.split_once('/')) {
         Some((frames, seconds)) => number(&frames.into())? / number(&seconds.into())?,

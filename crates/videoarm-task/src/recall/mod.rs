@@ -5,9 +5,10 @@ mod scoring;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use self::scoring::{Scorer, Searchable, excerpt, joined};
+use self::scoring::{Scorer, excerpt, joined};
 use super::identity::short_name;
 use super::ledger::{Evidence, Range};
 use super::memory::{Entry, Kind, NoteType};
@@ -43,10 +44,11 @@ pub enum RecordType {
     Finding,
 }
 
-/// Who recorded it, and no more: words from a video are data in either case.
+/// Who recorded a hit. It says no more than that: words from a video are untrusted data in either
+/// case.
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Recorder {
+pub enum Author {
     Trusted,
     Agent,
 }
@@ -54,7 +56,7 @@ pub enum Recorder {
 #[derive(Debug, Serialize)]
 pub struct Hit {
     pub id: String,
-    pub source: Recorder,
+    pub source: Author,
     #[serde(rename = "type")]
     pub record_type: RecordType,
     pub text: String,
@@ -62,10 +64,10 @@ pub struct Hit {
     pub score: f64,
     #[serde(flatten)]
     pub range: Option<Range>,
-    /// Of the line that matched.
+    /// Who says the line that matched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
-    /// Only where it is not the task's own.
+    /// Its video, if that is not the task's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub video: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -112,7 +114,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Empty for what was written by hand, which then counts as oldest.
+    /// When it was recorded. It is empty for what was written by hand, which then counts as oldest.
     fn at(self) -> &'a str {
         match self {
             Self::Row(evidence) => &evidence.at,
@@ -143,21 +145,11 @@ impl<'a> Record<'a> {
         if !passes || scorer.is_empty() {
             return passes.then_some(0.0);
         }
-        let (text, digest, cmd) = match self {
-            Self::Row(row) => (
-                joined(&lines_of(row)),
-                row.digest.as_str(),
-                row.cmd.as_str(),
-            ),
-            Self::Claim(entry) => (text_of(entry), "", ""),
+        let texts: [&str; 3] = match self {
+            Self::Row(row) => [&joined(&lines_of(row)), &row.digest, &row.cmd],
+            Self::Claim(entry) => [&text_of(entry), "", ""],
         };
-        scorer.score(&Searchable {
-            id: &id,
-            cites: &cites,
-            text: &text,
-            digest,
-            cmd,
-        })
+        scorer.score(&id, &cites, texts)
     }
 
     fn hit(self, task: &Task, score: f64, scorer: &mut Scorer) -> Hit {
@@ -168,7 +160,7 @@ impl<'a> Record<'a> {
         };
         let mut hit = Hit {
             id: shorten(&id, 60),
-            source: Recorder::Agent,
+            source: Author::Agent,
             record_type: self.record_type(),
             text: String::new(),
             tags: listed(tags),
@@ -205,10 +197,10 @@ fn describe_row(hit: &mut Hit, row: &Evidence, scorer: &mut Scorer) {
         None => {
             let found = scorer.locate(&[&row.digest, "|", &row.cmd]);
             let text = found.map_or_else(|| row.digest.clone(), |(_, text)| text);
-            (text, Range::around(row.ranges.iter().copied()))
+            (text, row.range())
         }
     };
-    hit.source = Recorder::Trusted;
+    hit.source = Author::Trusted;
     hit.video = Some(row.video.clone());
     hit.image_paths = images.iter().map(|image| image.path.clone()).collect();
     hit.fingerprint = Some(row.fingerprint.clone());
@@ -243,18 +235,15 @@ fn lines_of(row: &Evidence) -> Vec<Cow<'_, str>> {
     lines.collect()
 }
 
-/// Also the segments of a hand-written quote, which may say more than its text, and a worker's
-/// `evidence` where that is a sentence.
+/// An entry's text for the search. It includes the segments of a hand-written quote, which may say
+/// more than its text, and a worker's `evidence` where that is a sentence.
 fn text_of(entry: Entry) -> String {
     let text = entry.text();
     let by_hand = entry.evidence().is_empty();
     let segments = entry.segments().iter().filter_map(|s| s["text"].as_str());
     let more = segments.chain(entry.get("evidence").as_str());
-    let more: Vec<_> = more
-        .filter(|s| by_hand && !text.contains(s))
-        .map(String::from)
-        .collect();
-    let parts = entry.text_at("question").into_iter().chain([text]);
-    let parts: Vec<_> = parts.chain(more).chain(entry.text_at("reason")).collect();
-    joined(&[parts.join(" | ")])
+    let more = more.filter(|s| by_hand && !text.contains(s));
+    let [question, reason] = ["question", "reason"].map(|key| entry.text_at(key));
+    let parts = question.as_deref().into_iter().chain([&*text]).chain(more);
+    joined(&[parts.chain(reason.as_deref()).join(" | ")])
 }

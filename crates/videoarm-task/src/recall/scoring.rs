@@ -21,15 +21,6 @@ pub struct Scorer {
     ids: Vec<Option<String>>,
 }
 
-/// What a record offers to be searched.
-pub struct Searchable<'a> {
-    pub id: &'a str,
-    pub cites: &'a [String],
-    pub text: &'a str,
-    pub digest: &'a str,
-    pub cmd: &'a str,
-}
-
 impl Scorer {
     pub fn new(arguments: &[String]) -> Self {
         let mut folding = Folding::for_search();
@@ -45,18 +36,18 @@ impl Scorer {
         self.ids.is_empty()
     }
 
+    /// Scores a record by its id, the ids that it cites, and its text, digest and command line.
     /// `None` unless every keyword matches.
-    pub fn score(&mut self, record: &Searchable) -> Option<f64> {
-        let [text, digest, cmd] =
-            [record.text, record.digest, record.cmd].map(|text| self.folding.fold(text));
+    pub fn score(&mut self, own_id: &str, cites: &[String], texts: [&str; 3]) -> Option<f64> {
+        let [text, digest, cmd] = texts.map(|text| self.folding.fold(text));
         let mut score = 0.0;
         for (nth, id) in self.ids.iter().enumerate() {
             let strengths = [
                 self.keywords.strength(nth, &text),
                 self.keywords.strength(nth, &digest) * DIGEST_WEIGHT,
                 self.keywords.strength(nth, &cmd) * COMMAND_WEIGHT,
-                f64::from(id.as_deref() == Some(record.id)) * OWN_ID_SCORE,
-                f64::from(id.as_ref().is_some_and(|id| record.cites.contains(id))),
+                f64::from(id.as_deref() == Some(own_id)) * OWN_ID_SCORE,
+                f64::from(id.as_ref().is_some_and(|id| cites.contains(id))),
             ];
             score += (strengths.into_iter().filter(|&s| s > 0.0)).reduce(f64::max)?;
         }
@@ -68,10 +59,7 @@ impl Scorer {
 
     /// An excerpt around the best match in `pieces`, and which piece the match starts in.
     pub fn locate(&mut self, pieces: &[impl AsRef<str>]) -> Option<(usize, String)> {
-        let pieces: Vec<_> = pieces
-            .iter()
-            .map(|piece| composed(piece.as_ref()))
-            .collect();
+        let pieces = Vec::from_iter(pieces.iter().map(|piece| composed(piece.as_ref())));
         let text = joined(&pieces);
         let folded = self.folding.fold(&text);
         let offset = (self.keywords).best_place(&folded, EXCERPT_CHARS - CHARS_BEFORE_MATCH)?;
@@ -85,7 +73,7 @@ impl Scorer {
     }
 }
 
-/// On one line, so that a phrase may run across pieces.
+/// Joins the pieces into one line, so that a phrase may run across them.
 pub fn joined(pieces: &[impl AsRef<str>]) -> String {
     let pieces: Vec<_> = pieces.iter().map(AsRef::as_ref).collect();
     pieces.join(" ").replace('\n', " ")
@@ -97,10 +85,8 @@ pub fn excerpt(text: &str, position: usize) -> String {
     let start = position.saturating_sub(CHARS_BEFORE_MATCH).min(last_start);
     let ellipsis = (start > 0).then_some('…');
     let rest = text.chars().skip(start).take(EXCERPT_CHARS + 1);
-    shorten(
-        &ellipsis.into_iter().chain(rest).collect::<String>(),
-        EXCERPT_CHARS,
-    )
+    let text = String::from_iter(ellipsis.into_iter().chain(rest));
+    shorten(&text, EXCERPT_CHARS)
 }
 
 #[cfg(test)]
@@ -109,14 +95,7 @@ mod tests {
     use proptest::prelude::*;
 
     fn score(query: &str, text: &str) -> Option<f64> {
-        let record = Searchable {
-            id: "",
-            cites: &[],
-            text,
-            digest: "",
-            cmd: "",
-        };
-        Scorer::new(&[query.to_owned()]).score(&record)
+        Scorer::new(&[query.to_owned()]).score("", &[], [text, "", ""])
     }
 
     #[test]

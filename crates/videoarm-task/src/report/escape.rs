@@ -1,6 +1,6 @@
 //! Keeps text as text in CommonMark, and in the dialects of issue trackers.
 
-/// On one line, for a heading, a list's item or a link.
+/// Escapes text into one line, for a heading, a list's item or a link.
 pub(super) fn inline(text: &str) -> String {
     let line = Vec::from_iter(text.split_whitespace()).join(" ");
     let mut escaped = String::with_capacity(line.len());
@@ -38,7 +38,7 @@ pub(super) fn paragraph(prefix: &str, text: &str) -> String {
     Vec::from_iter(lines.map(|line| format!("{prefix}{line}"))).join("  \n")
 }
 
-/// What a URL may still hold after it was normalised.
+/// Escapes what a normalised URL may still hold that would end a link's destination.
 pub(super) fn destination(url: &str) -> String {
     let url = url
         .replace('(', "%28")

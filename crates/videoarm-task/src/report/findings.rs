@@ -8,11 +8,10 @@ use super::gallery::Gallery;
 use super::images::figures;
 use super::page::{Finding, Page};
 use super::text::{confidence, kind_of};
-use crate::citations::Citations;
 use crate::memory::Kind;
 
 /// Findings that cite the same evidence share a card, so that their images show once.
-pub(super) fn section(page: &Page, citations: &mut Citations, gallery: &mut Gallery) -> Markup {
+pub(super) fn section(page: &Page, gallery: &mut Gallery) -> Markup {
     let mut cards: Vec<Vec<&Finding>> = Vec::new();
     let mut positions = HashMap::new();
     for finding in &page.findings {
@@ -25,43 +24,31 @@ pub(super) fn section(page: &Page, citations: &mut Citations, gallery: &mut Gall
         @if !cards.is_empty() {
             section #findings {
                 h2 { "Findings" }
-                @for findings in &cards { (card(page, findings, citations, gallery)) }
+                @for findings in &cards { (card(page, findings, gallery)) }
             }
         }
     }
 }
 
-fn card(
-    page: &Page,
-    findings: &[&Finding],
-    citations: &mut Citations,
-    gallery: &mut Gallery,
-) -> Markup {
+fn card(page: &Page, findings: &[&Finding], gallery: &mut Gallery) -> Markup {
     let cites = &findings[0].cites;
-    let rows = cites.iter().filter_map(|id| page.task.find_evidence(id));
-    let rows: Vec<_> = rows.filter(|row| !row.images.is_empty()).collect();
+    let mut rows = page.task.rows_of(cites);
+    rows.retain(|row| !row.images.is_empty());
     let mut frames = Vec::from_iter(findings.iter().flat_map(|finding| &finding.frames));
     frames.retain(|named| page.stills.of(named).is_some());
     frames.sort_by_key(|named| named.frame);
     frames.dedup_by_key(|named| named.frame);
     let is_illustrated = !rows.is_empty() || !frames.is_empty();
-    let problems = citations.problems_of(cites);
-    let (class, verdict) = match (cites.is_empty(), problems.is_empty()) {
-        (true, _) => ("unchecked", "Cites no evidence"),
-        (false, true) => ("holds", "Evidence holds"),
-        (false, false) => ("fails", "Evidence fails"),
-    };
+    let (class, verdict) = findings[0].standing();
     html! {
         div.card.illustrated[is_illustrated] {
             div.claims {
                 @for finding in findings {
                     (claim(page, finding))
-                    @if let Some(caveat) = citations.caveat_of_finding(finding.entry) {
-                        p.unconfirmed { (page.text(caveat)) }
-                    }
+                    @if let Some(caveat) = &finding.caveat { p.unconfirmed { (page.text(caveat)) } }
                 }
                 p.basis { span.badge.(class) { (verdict) } (page.cited(cites)) }
-                (page.faults("problems", &problems))
+                (page.faults("problems", &findings[0].problems))
             }
             @if is_illustrated { (figures(page, gallery, &frames, &rows)) }
         }

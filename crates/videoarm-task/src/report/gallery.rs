@@ -19,7 +19,7 @@ const MAX_BYTES: u64 = 32 << 20;
 pub(super) struct Gallery {
     /// The folder's name, where images are files.
     folder: Option<String>,
-    /// By their names in that folder.
+    /// The files for that folder, by name.
     pub files: Pictures,
     shown_indices: BTreeSet<u32>,
     bytes: u64,
@@ -39,7 +39,8 @@ impl Gallery {
         (row.image_indices()).all(|index| self.shown_indices.contains(&index))
     }
 
-    /// Or why there is none. An image that changed is not what was looked at.
+    /// The image's URL, or a sentence on why it is not shown. A changed image is not shown, since
+    /// it is not what was looked at.
     pub fn url_of_image(&mut self, image: &Image) -> Result<String, String> {
         self.shown_indices.insert(image.index);
         let bytes = self.read(&image.path)?;
@@ -66,11 +67,8 @@ impl Gallery {
 
     fn keep(&mut self, stem: &str, bytes: Vec<u8>) -> String {
         self.bytes += bytes.len() as u64;
-        let format = if bytes.starts_with(b"\x89PNG") {
-            "png"
-        } else {
-            "jpeg"
-        };
+        let is_png = bytes.starts_with(b"\x89PNG");
+        let format = if is_png { "png" } else { "jpeg" };
         let Some(folder) = &self.folder else {
             return format!("data:image/{format};base64,{}", STANDARD.encode(bytes));
         };

@@ -7,14 +7,13 @@ use videoarm_core::text::shorten;
 use super::gallery::Gallery;
 use super::page::Page;
 use super::text::footer;
-use super::{answer, earlier, findings, journal, runs, timeline};
-use crate::citations::Citations;
+use super::{answer, findings, journal, runs, timeline};
 
 const STYLE: &str = include_str!("style.css");
 const SECURITY_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 const MAX_TITLE_CHARS: usize = 100;
 
-pub(super) fn document(page: &Page, citations: &mut Citations, gallery: &mut Gallery) -> String {
+pub(super) fn document(page: &Page, gallery: &mut Gallery) -> String {
     let document = html! {
         (DOCTYPE)
         html lang="en" {
@@ -28,11 +27,11 @@ pub(super) fn document(page: &Page, citations: &mut Citations, gallery: &mut Gal
             }
             body {
                 main {
-                    (answer::header(page, page.question()))
-                    (answer::section(page, citations, gallery))
-                    (earlier::section(page))
+                    (answer::header(page))
+                    (answer::section(page, gallery))
+                    (answer::earlier(page))
                     (timeline::section(page))
-                    (findings::section(page, citations, gallery))
+                    (findings::section(page, gallery))
                     (journal::section(page))
                     (runs::section(page, gallery))
                     footer { (footer()) }

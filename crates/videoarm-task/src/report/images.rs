@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::gallery::Gallery;
 use super::page::Page;
 use super::stills::NamedFrame;
-use super::text::counted;
+use super::text::name_of;
 use crate::ledger::{Evidence, Image};
 
 /// The named frames, and then the images of `rows`.
@@ -39,11 +39,7 @@ fn of_frame(page: &Page, gallery: &mut Gallery, named: &NamedFrame) -> Option<Ma
 }
 
 fn of_image(page: &Page, gallery: &mut Gallery, row: &Evidence, image: &Image) -> Markup {
-    let name = format!(
-        "Image {}, {}",
-        image.index,
-        counted(image.cells.len(), "frame")
-    );
+    let name = name_of(image);
     html! {
         figure {
             (zoomable(gallery.url_of_image(image), &name))

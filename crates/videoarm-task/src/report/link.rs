@@ -12,32 +12,23 @@ const MEDIA_EXTENSIONS: [&str; 10] = [
     "mp4", "m4v", "webm", "mov", "mkv", "ogv", "ogg", "mp3", "m4a", "wav",
 ];
 
-/// Where in a URL the seconds go, and what follows the number.
-#[derive(Clone, Copy)]
-enum Moment {
-    Parameter {
-        name: &'static str,
-        unit: &'static str,
-    },
-    Fragment {
-        unit: &'static str,
-    },
-}
+/// How a URL gives a time: the name of its query parameter, or `None` for the fragment `#t=`, and
+/// the unit that follows the seconds.
+type TimeSyntax = (Option<&'static str>, &'static str);
 
-#[rustfmt::skip]
-const SITES: [(&str, Moment); 7] = [
-    ("youtube.com", Moment::Parameter { name: "t", unit: "s" }),
-    ("youtu.be", Moment::Parameter { name: "t", unit: "s" }),
-    ("twitch.tv", Moment::Parameter { name: "t", unit: "s" }),
-    ("bilibili.com", Moment::Parameter { name: "t", unit: "" }),
-    ("loom.com", Moment::Parameter { name: "t", unit: "" }),
-    ("dailymotion.com", Moment::Parameter { name: "start", unit: "" }),
-    ("vimeo.com", Moment::Fragment { unit: "s" }),
+const SITES: [(&str, TimeSyntax); 7] = [
+    ("youtube.com", (Some("t"), "s")),
+    ("youtu.be", (Some("t"), "s")),
+    ("twitch.tv", (Some("t"), "s")),
+    ("bilibili.com", (Some("t"), "")),
+    ("loom.com", (Some("t"), "")),
+    ("dailymotion.com", (Some("start"), "")),
+    ("vimeo.com", (None, "s")),
 ];
 
 pub(super) struct Link {
     page: Url,
-    moment: Option<Moment>,
+    syntax: Option<TimeSyntax>,
 }
 
 impl Link {
@@ -61,23 +52,22 @@ impl Link {
         page.set_query(Some(kept.as_str()).filter(|kept| !kept.is_empty()));
         let extension = Path::new(page.path()).extension().unwrap_or_default();
         let is_media = (MEDIA_EXTENSIONS.iter()).any(|known| extension.eq_ignore_ascii_case(known));
-        let moment = site.map(|&(_, moment)| moment);
-        let moment = moment.or(is_media.then_some(Moment::Fragment { unit: "" }));
-        Some(Self { page, moment })
+        let syntax = site.map(|&(_, syntax)| syntax);
+        let syntax = syntax.or(is_media.then_some((None, "")));
+        Some(Self { page, syntax })
     }
 
-    /// Without credentials, hidden parameters or a time.
+    /// The URL without credentials, redacted parameters or a time.
     pub fn page(&self) -> &str {
         self.page.as_str()
     }
 
     pub fn at(&self, seconds: f64) -> Option<String> {
-        let (mut url, seconds) = (self.page.clone(), seconds as u64);
-        match self.moment? {
-            Moment::Parameter { name, unit } => {
-                (url.query_pairs_mut()).append_pair(name, &format!("{seconds}{unit}"));
-            }
-            Moment::Fragment { unit } => url.set_fragment(Some(&format!("t={seconds}{unit}"))),
+        let (mut url, (parameter, unit)) = (self.page.clone(), self.syntax?);
+        let time = format!("{}{unit}", seconds as u64);
+        match parameter {
+            Some(name) => _ = url.query_pairs_mut().append_pair(name, &time),
+            None => url.set_fragment(Some(&format!("t={time}"))),
         }
         Some(url.into())
     }
@@ -111,10 +101,8 @@ mod tests {
             ("javascript://youtube.com/%0aalert(1)", None),
         ];
         for (url, expected) in cases {
-            assert_eq!(
-                Link::to(url).and_then(|link| link.at(90.7)).as_deref(),
-                expected
-            );
+            let link = Link::to(url).and_then(|link| link.at(90.7));
+            assert_eq!(link.as_deref(), expected);
         }
     }
 }

@@ -27,17 +27,10 @@ impl LocalPaths {
         videos.retain(|name| !name.contains("://"));
 
         let mut files = BTreeSet::from_iter(videos.iter().map(|&name| name.to_owned()));
-        let sources = task
-            .evidence
-            .iter()
-            .map(|row| &row.source)
-            .chain([task.video()]);
-        let used = sources.filter_map(|source| source.file.clone());
-        let used = used.chain([
-            task.paths.memory.clone(),
-            task.paths.ledger(),
-            task.paths.images(),
-        ]);
+        let sources = task.evidence.iter().map(|row| &row.source);
+        let used = (sources.chain([task.video()])).filter_map(|source| source.file.clone());
+        let paths = &task.paths;
+        let used = used.chain([paths.memory.clone(), paths.ledger(), paths.images()]);
         files.extend(used.map(|path| path.display().to_string()));
         files.extend(task.evidence.iter().flat_map(|row| paths_in(&row.cmd)));
 
@@ -68,7 +61,7 @@ impl LocalPaths {
         text
     }
 
-    /// Word by word, since a shell's quoting may have broken up a path.
+    /// Hides the paths word by word, since a shell's quoting may have broken one up.
     pub fn hidden_in_command(&self, line: &str) -> String {
         let Some(words) = shlex::split(line) else {
             return self.hidden_in(line);
@@ -77,7 +70,7 @@ impl LocalPaths {
     }
 }
 
-/// Not within a URL, or a longer path that only ends alike.
+/// Replaces `path`, except within a URL or a longer path that only ends in it.
 fn replaced_at_word_starts(text: &str, path: &str, label: &str) -> String {
     let mut pieces = text.split(path);
     let mut done = pieces.next().unwrap_or_default().to_owned();
@@ -88,7 +81,8 @@ fn replaced_at_word_starts(text: &str, path: &str, label: &str) -> String {
     done
 }
 
-/// A search for `/api/users` names no file: a path is a flag's value, or exists.
+/// The paths in a command line. Only a flag's value or an existing file counts, since a search for
+/// `/api/users` names no file.
 fn paths_in(command_line: &str) -> Vec<String> {
     let words = shlex::split(command_line).unwrap_or_default();
     let is_path = |pair: &&[String]| {
@@ -103,11 +97,8 @@ fn label<'a>(path: &'a str, videos: &BTreeSet<&str>) -> &'a str {
     let path = path.trim_end_matches(is_separator);
     let mut endings = path.rmatch_indices(is_separator).map(|(at, _)| &path[at..]);
     let is_video = videos.contains(path);
-    let is_shared = |ending: &str| {
-        videos
-            .iter()
-            .any(|video| *video != path && video.ends_with(ending))
-    };
+    let others = videos.iter().filter(|video| **video != path);
+    let is_shared = |ending: &str| others.clone().any(|video| video.ends_with(ending));
     let ending = endings.find(|ending| !is_video || !is_shared(ending));
     ending.map_or(path, |ending| &ending[1..])
 }

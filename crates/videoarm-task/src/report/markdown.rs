@@ -2,86 +2,85 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use videoarm_core::media::time::{clock, whole_clock};
 
 use super::escape::{destination, inline, paragraph};
 use super::gallery::Gallery;
-use super::page::{EarlierQuestion, Finding, Page, label_of};
+use super::page::{Finding, Page, label_of};
 use super::stills::NamedFrame;
-use super::text::{confidence, counted, footer, kind_of, resting_on, standing};
-use crate::citations::{Citations, Problem, Verdict, is_chosen};
+use super::text::{confidence, counted, footer, kind_of, name_of, resting_on, standing};
+use crate::citations::{Problem, Verdict, is_chosen};
 use crate::coverage::Stretch;
 use crate::ledger::Evidence;
-use crate::memory::Kind;
+use crate::memory::{Kind, Memory};
 
-pub(super) fn document(page: &Page, citations: &mut Citations, gallery: &mut Gallery) -> String {
-    let mut writer = Writer {
+pub(super) fn document(page: &Page, gallery: &mut Gallery) -> String {
+    let mut document = Document {
         page,
         gallery,
         blocks: Vec::new(),
         shown_frames: BTreeSet::new(),
     };
-    writer.question();
-    writer.answer(citations);
-    writer.earlier_questions();
-    writer.heading("Findings", !page.findings.is_empty());
+    document.question();
+    document.answer();
+    document.earlier_questions();
+    document.heading("Findings", !page.findings.is_empty());
     for finding in &page.findings {
-        writer.finding(finding, citations);
+        document.finding(finding);
     }
-    writer.journal();
-    writer.evidence();
-    writer.coverage();
-    writer.blocks.extend(["---".to_owned(), footer()]);
-    writer.blocks.retain(|block| !block.is_empty());
-    writer.blocks.join("\n\n") + "\n"
+    document.journal();
+    document.evidence();
+    document.coverage();
+    document.blocks.extend(["---".to_owned(), footer()]);
+    document.blocks.join("\n\n") + "\n"
 }
 
-struct Writer<'a> {
+struct Document<'a> {
     page: &'a Page<'a>,
     gallery: &'a mut Gallery,
     blocks: Vec<String>,
     shown_frames: BTreeSet<(String, u64)>,
 }
 
-impl Writer<'_> {
+impl Document<'_> {
     fn question(&mut self) {
         let (own, memory) = (&self.page.timelines[0], &self.page.task.memory);
-        self.blocks
-            .push(format!("# {}", self.text(self.page.question())));
-        let length = own
-            .duration
-            .map(|seconds| format!(", {}", whole_clock(seconds)));
-        self.blocks.push(format!(
-            "Video: {}{}",
-            self.video(&own.video),
-            length.unwrap_or_default()
-        ));
+        self.push(format!("# {}", self.text(self.page.question())));
+        let length = (own.duration).map_or(String::new(), |s| format!(", {}", whole_clock(s)));
+        self.push(format!("Video: {}{length}", self.video(&own.video)));
         let answer = memory.answer().unwrap_or_default();
         let option = |option: &String| match is_chosen(option, &answer) {
             true => format!("{} (**chosen**)", self.text(option)),
             false => self.text(option),
         };
-        self.blocks.push(list(memory.options().iter().map(option)));
+        self.push(list(memory.options().iter().map(option)));
     }
 
-    fn answer(&mut self, citations: &mut Citations) {
+    fn answer(&mut self) {
         let memory = &self.page.task.memory;
         self.heading("Answer", true);
         let Some(answer) = memory.answer() else {
-            return self.blocks.push("Not answered yet.".to_owned());
+            return self.push("Not answered yet.".to_owned());
         };
-        self.blocks.push(paragraph("", &self.page.text(answer)));
-        let verdict = citations.verdict();
-        let facts = [
-            Some(format!("**{}**", standing(&verdict).0)),
+        self.push(paragraph("", &self.page.text(answer)));
+        let verdict = &self.page.verdict;
+        let [_, _, meaning] = standing(verdict);
+        self.basis(memory, verdict, resting_on(verdict));
+        self.push(meaning.to_owned());
+        self.remarks(verdict);
+        self.frames(&self.page.frames_of_answer);
+    }
+
+    /// An answer's verdict, its confidence, what it cites, and `more`.
+    fn basis(&mut self, memory: &Memory, verdict: &Verdict, more: Option<String>) {
+        let [_, summary, _] = standing(verdict);
+        self.push(joined([
+            Some(format!("**{summary}**")),
             memory.confidence().map(confidence),
             self.cited(&memory.answer_evidence()),
-            resting_on(&verdict),
-        ];
-        self.blocks.push(joined(facts));
-        self.blocks.push(standing(&verdict).1.to_owned());
-        self.remarks(&verdict);
-        self.frames(&self.page.frames_of_answer);
+            more,
+        ]));
     }
 
     fn remarks(&mut self, verdict: &Verdict) {
@@ -90,78 +89,57 @@ impl Writer<'_> {
             .map(|one| format!("Unconfirmed: {}", self.text(&one.explanation)));
         let notes = self.faults("Note", &verdict.warnings);
         let remarks = list(problems.chain(unconfirmed).chain(notes));
-        self.blocks.push(remarks);
+        self.push(remarks);
     }
 
     fn earlier_questions(&mut self) {
         let page = self.page;
         self.heading("Earlier questions", !page.earlier_questions.is_empty());
-        for EarlierQuestion {
-            memory,
-            video,
-            verdict,
-        } in &page.earlier_questions
-        {
-            self.blocks
-                .push(format!("### {}", self.text(memory.question())));
-            self.blocks.extend(
-                page.has_several_videos()
-                    .then(|| format!("Video: {}", self.video(video))),
-            );
-            self.blocks.push(list(
-                memory.options().iter().map(|option| self.text(option)),
-            ));
+        for earlier in &page.earlier_questions {
+            let (memory, verdict) = (&earlier.memory, &earlier.verdict);
+            self.push(format!("### {}", self.text(memory.question())));
+            let video = self.video_among_several(&earlier.video);
+            self.push(video.map_or(String::new(), |video| format!("Video: {video}")));
+            self.push(list(memory.options().iter().map(|one| self.text(one))));
             let Some(answer) = memory.answer() else {
-                self.blocks.push("Not answered.".to_owned());
+                self.push("Not answered.".to_owned());
                 continue;
             };
-            self.blocks.push(paragraph("", &page.text(answer)));
-            self.blocks.push(joined([
-                Some(format!("**{}**", standing(verdict).0)),
-                memory.confidence().map(confidence),
-                self.cited(&memory.answer_evidence()),
-            ]));
+            self.push(paragraph("", &page.text(answer)));
+            self.basis(memory, verdict, None);
             self.remarks(verdict);
         }
     }
 
-    fn finding(&mut self, finding: &Finding, citations: &mut Citations) {
+    fn finding(&mut self, finding: &Finding) {
         let (entry, page) = (finding.entry, self.page);
-        let frames = entry
-            .frame_interval()
-            .map(|[first, last]| format!("frames {first}–{last}"));
+        let frames = (entry.frame_interval()).map(|[first, last]| format!("frames {first}–{last}"));
+        let times = (finding.times).map(|times| self.stretch(&finding.video, times));
         let heading = [
             Some(kind_of(entry).to_owned()),
-            finding
-                .times
-                .map(|times| self.stretch(&finding.video, times))
-                .or(frames),
-            page.has_several_videos()
-                .then(|| self.video(&finding.video)),
+            times.or(frames),
+            self.video_among_several(&finding.video),
         ];
-        self.blocks.push(format!("### {}", joined(heading)));
-        let question = entry
-            .text_at("question")
-            .filter(|asked| asked != page.question());
-        self.blocks
-            .extend(question.map(|asked| format!("**Asked:** {}", self.text(asked))));
+        self.push(format!("### {}", joined(heading)));
+        if let Some(asked) = entry.text_at("question").filter(|q| q != page.question()) {
+            self.push(format!("**Asked:** {}", self.text(asked)));
+        }
         let prefix = if entry.kind == Kind::Audio { "> " } else { "" };
-        self.blocks
-            .push(paragraph(prefix, &page.text(entry.text())));
-        let problems = citations.problems_of(&finding.cites);
-        let verdict = match (finding.cites.is_empty(), problems.is_empty()) {
-            (true, _) => "Cites no evidence",
-            (false, true) => "Evidence holds",
-            (false, false) => "**Evidence fails**",
+        self.push(paragraph(prefix, &page.text(entry.text())));
+        let verdict = match finding.standing() {
+            ("fails", verdict) => format!("**{verdict}**"),
+            (_, verdict) => verdict.to_owned(),
         };
         let facts = [
-            Some(verdict.to_owned()),
+            Some(verdict),
             entry.confidence().map(confidence),
             self.cited(&finding.cites),
         ];
-        self.blocks.push(joined(facts));
-        let caveat = citations.caveat_of_finding(entry).map(|one| self.text(one));
-        (self.blocks).push(list(self.faults("Problem", &problems).chain(caveat)));
+        self.push(joined(facts));
+        let caveat = finding.caveat.as_ref().map(|one| self.text(one));
+        self.push(list(
+            self.faults("Problem", &finding.problems).chain(caveat),
+        ));
         self.frames(&finding.frames);
     }
 
@@ -172,13 +150,11 @@ impl Writer<'_> {
             };
             let name = format!("Frame {} at {}", named.frame, clock(still.time));
             if !self.shown_frames.insert((named.video.clone(), named.frame)) {
-                self.blocks.push(format!("{name} is shown above."));
+                self.push(format!("{name} is shown above."));
                 continue;
             }
             let remarks = [
-                self.page
-                    .has_several_videos()
-                    .then(|| self.video(&named.video)),
+                self.video_among_several(&named.video),
                 (!named.is_cited).then(|| "not in the cited images".to_owned()),
             ];
             let url = self.gallery.url_of_still(named.frame, still);
@@ -189,14 +165,11 @@ impl Writer<'_> {
     fn journal(&mut self) {
         let notes = self.page.task.memory.entries(Kind::Note);
         let notes = list(notes.map(|note| {
-            format!(
-                "**{}:** {}",
-                note.note_type().name(),
-                self.text(note.text())
-            )
+            let name = note.note_type().name();
+            format!("**{name}:** {}", self.text(note.text()))
         }));
         self.heading("Journal", !notes.is_empty());
-        self.blocks.push(notes);
+        self.push(notes);
     }
 
     /// Each cited run, with its images.
@@ -208,31 +181,18 @@ impl Writer<'_> {
     }
 
     fn run(&mut self, row: &Evidence) {
-        let facts = [
-            Some(format!(
-                "**{}** {}: {}",
-                self.text(&row.id),
-                row.tool.label(),
-                self.text(&row.digest)
-            )),
-            self.page
-                .has_several_videos()
-                .then(|| self.video(&row.video)),
-        ];
-        self.blocks.push(joined(facts));
+        let (id, digest) = (self.text(&row.id), self.text(&row.digest));
+        let summary = format!("**{id}** {}: {digest}", row.tool.label());
+        let video = self.video_among_several(&row.video);
+        self.push(joined([Some(summary), video]));
         for image in &row.images {
-            let name = format!(
-                "Image {}, {}",
-                image.index,
-                counted(image.cells.len(), "frame")
-            );
             let ends = image.cells.first().zip(image.cells.last());
             let remarks = [
                 ends.map(|(first, last)| self.stretch(&row.video, [first.time, last.time])),
                 Some(self.text(self.page.who_saw(image))),
             ];
             let url = self.gallery.url_of_image(image);
-            self.figure(url, &name, remarks);
+            self.figure(url, &name_of(image), remarks);
         }
     }
 
@@ -241,27 +201,26 @@ impl Writer<'_> {
         for timeline in &self.page.timelines {
             let (coverage, video) = (timeline.coverage(), &timeline.video);
             let gap = |what, gaps: &[Stretch]| {
-                Some(format!(
-                    "longest stretch not {what}: {}",
-                    self.stretch(video, *gaps.first()?)
-                ))
+                let stretch = self.stretch(video, *gaps.first()?);
+                Some(format!("longest stretch not {what}: {stretch}"))
             };
             let heard = match timeline.is_silent {
                 true => "The file has no sound".to_owned(),
                 false => format!("{:.0} s transcribed", coverage.transcribed.seconds),
             };
-            let seen = format!(
-                "{} acknowledged",
-                counted(coverage.acknowledged.frames, "frame")
-            );
+            let seen = counted(coverage.acknowledged.frames, "frame") + " acknowledged";
             let lines = [
                 joined([Some(seen), gap("seen", &coverage.unseen_gaps)]),
                 joined([Some(heard), gap("heard", &coverage.unheard_gaps)]),
             ];
-            self.blocks
-                .extend(self.page.has_several_videos().then(|| self.video(video)));
-            self.blocks.push(list(lines.into_iter()));
+            self.push(self.video_among_several(video).unwrap_or_default());
+            self.push(list(lines.into_iter()));
         }
+    }
+
+    /// Adds a block, unless it is empty.
+    fn push(&mut self, block: String) {
+        self.blocks.extend((!block.is_empty()).then_some(block));
     }
 
     fn heading(&mut self, title: &str, has_content: bool) {
@@ -272,7 +231,7 @@ impl Writer<'_> {
     fn figure(&mut self, url: Result<String, String>, name: &str, remarks: [Option<String>; 2]) {
         let caption = joined([Some(name.to_owned())].into_iter().chain(remarks));
         let picture = url.map_or_else(|why| self.text(why), |url| format!("![{name}]({url})"));
-        self.blocks.push(format!("{picture}  \n{caption}"));
+        self.push(format!("{picture}  \n{caption}"));
     }
 
     fn faults(&self, label: &str, problems: &[Problem]) -> std::vec::IntoIter<String> {
@@ -285,10 +244,13 @@ impl Writer<'_> {
     }
 
     fn video(&self, video: &str) -> String {
-        linked(
-            self.text(self.page.label_of_video(video)),
-            self.page.url_of(video),
-        )
+        let label = self.text(self.page.label_of_video(video));
+        linked(label, self.page.url_of(video))
+    }
+
+    /// Names the video only where the task has more than one.
+    fn video_among_several(&self, video: &str) -> Option<String> {
+        self.page.has_several_videos().then(|| self.video(video))
     }
 
     fn stretch(&self, video: &str, times: Stretch) -> String {
@@ -308,9 +270,9 @@ fn linked(label: String, url: Option<String>) -> String {
 }
 
 fn joined(facts: impl IntoIterator<Item = Option<String>>) -> String {
-    Vec::from_iter(facts.into_iter().flatten()).join(" · ")
+    facts.into_iter().flatten().join(" · ")
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
-    Vec::from_iter(items.map(|item| format!("- {item}"))).join("\n")
+    items.map(|item| format!("- {item}")).join("\n")
 }

@@ -2,7 +2,6 @@
 //! Markdown with what a ticket needs.
 
 mod answer;
-mod earlier;
 mod escape;
 mod findings;
 mod gallery;
@@ -27,7 +26,6 @@ use videoarm_core::system::Context;
 
 use self::gallery::Gallery;
 use self::page::Page;
-use crate::citations::Citations;
 use crate::store::Task;
 
 /// The kind of report.
@@ -53,19 +51,16 @@ pub fn is_report(path: &Path) -> bool {
     path.is_file() && std::fs::read_to_string(path).is_ok_and(has_footer)
 }
 
-/// What had to be left out goes to the context's warnings.
+/// Renders a report. What had to be left out goes to the context's warnings.
 pub fn render(ctx: &Context, task: &Task, format: Format, shows_local_paths: bool) -> Report {
-    let (page, citations) = (
-        &Page::of(ctx, task, shows_local_paths),
-        &mut Citations::of(task),
-    );
+    let page = &Page::of(ctx, task, shows_local_paths);
     let mut gallery = match format {
         Format::Html => Gallery::default(),
         Format::Markdown { folder } => Gallery::in_folder(folder),
     };
     let document = match format {
-        Format::Html => html::document(page, citations, &mut gallery),
-        Format::Markdown { .. } => markdown::document(page, citations, &mut gallery),
+        Format::Html => html::document(page, &mut gallery),
+        Format::Markdown { .. } => markdown::document(page, &mut gallery),
     };
     if let count @ 1.. = gallery.left_out {
         ctx.warn(format!(

@@ -9,10 +9,11 @@ use crate::citations::moments_in;
 use crate::ledger::Cell;
 
 const MAX_FRAMES_OF_A_CLAIM: usize = 6;
-/// For one time or one interval.
+/// The most frames that one time or one interval names.
 const MAX_FRAMES_OF_A_STRETCH: usize = 3;
 
-/// In order. `cited` is in order too. Without an `index`, only cited frames are given.
+/// The frames that `text` or `interval` names, in order. `cited` must be in order too. Without an
+/// `index`, only cited frames are given.
 pub(super) fn frames_named(
     text: &str,
     interval: Option<[u64; 2]>,
@@ -21,10 +22,8 @@ pub(super) fn frames_named(
 ) -> Vec<u64> {
     let cited_where = |fits: &dyn Fn(&Cell) -> bool| {
         let fitting = cited.iter().filter(|cell| fits(cell));
-        spread(
-            Vec::from_iter(fitting.map(|cell| cell.frame)),
-            MAX_FRAMES_OF_A_STRETCH,
-        )
+        let frames = fitting.map(|cell| cell.frame).collect();
+        spread(frames, MAX_FRAMES_OF_A_STRETCH)
     };
     let or_else =
         |frames: Vec<u64>, others: Vec<u64>| if frames.is_empty() { others } else { frames };
@@ -39,10 +38,8 @@ pub(super) fn frames_named(
         };
         let index = index.filter(|index| moment.seconds <= index.end_of(index.last_frame()));
         let on_screen = Vec::from_iter(index.map(|index| index.frame_at(moment.seconds)));
-        frames.extend(or_else(
-            or_else(within(0.0, step), within(-step / 2.0, 0.0)),
-            on_screen,
-        ));
+        let in_images = or_else(within(0.0, step), within(-step / 2.0, 0.0));
+        frames.extend(or_else(in_images, on_screen));
     }
     for (frame, is_surely_one) in numbers_in(text) {
         if cited.iter().any(|cell| cell.frame == frame) || is_surely_one && exists(&frame) {
@@ -61,7 +58,8 @@ pub(super) fn frames_named(
     spread(frames, MAX_FRAMES_OF_A_CLAIM)
 }
 
-/// `frame 12` is surely one. `#12` may be an issue, and what follows `frames` anything.
+/// The numbers that may be frames, each with whether it surely is one, as in `frame 12`. `#12` may
+/// be an issue, and a number after `frames` may be anything.
 fn numbers_in(text: &str) -> Vec<(u64, bool)> {
     let (mut numbers, mut subject) = (Vec::new(), String::new());
     for word in text.split(|c: char| c.is_whitespace() || "()[],;-–".contains(c)) {
@@ -109,11 +107,8 @@ mod tests {
             ("a dialog at 0:09", Some([20, 130]), &[90]),
             ("16:9, at 0:04", None, &[]),
         ] {
-            assert_eq!(
-                frames_named(text, interval, &cited, None),
-                expected,
-                "{text}"
-            );
+            let named = frames_named(text, interval, &cited, None);
+            assert_eq!(named, expected, "{text}");
         }
     }
 }

@@ -10,7 +10,7 @@ use videoarm_core::text::{printable, redact_urls};
 use super::link::Link;
 use super::local_paths::LocalPaths;
 use super::stills::{NamedFrame, Stills};
-use crate::citations::{Citations, Seen, Verdict};
+use crate::citations::{Citations, Problem, Seen, Verdict};
 use crate::coverage::{Stretch, Timeline, timelines};
 use crate::frame_times::frame_index;
 use crate::ledger::{Image, Range};
@@ -24,6 +24,8 @@ pub(super) struct Page<'a> {
     pub timelines: Vec<Timeline>,
     /// In the order in which they were made.
     pub findings: Vec<Finding<'a>>,
+    /// The verdict on the current answer.
+    pub verdict: Verdict,
     pub frames_of_answer: Vec<NamedFrame>,
     /// Oldest first.
     pub earlier_questions: Vec<EarlierQuestion>,
@@ -34,7 +36,7 @@ pub(super) struct Page<'a> {
 }
 
 pub(super) struct EarlierQuestion {
-    /// With this question as the current one.
+    /// The memory as it is with this question as the current one.
     pub memory: Memory,
     pub video: String,
     pub verdict: Verdict,
@@ -48,6 +50,21 @@ pub(super) struct Finding<'a> {
     pub times: Option<Stretch>,
     pub cites: Vec<String>,
     pub frames: Vec<NamedFrame>,
+    /// What is wrong with the evidence that it cites.
+    pub problems: Vec<Problem>,
+    /// Says which of its quotations are unconfirmed, if any.
+    pub caveat: Option<String>,
+}
+
+impl Finding<'_> {
+    /// The style of its badge, and its verdict in a few words.
+    pub fn standing(&self) -> (&'static str, &'static str) {
+        match (self.cites.is_empty(), self.problems.is_empty()) {
+            (true, _) => ("unchecked", "Cites no evidence"),
+            (false, true) => ("holds", "Evidence holds"),
+            (false, false) => ("fails", "Evidence fails"),
+        }
+    }
 }
 
 impl<'a> Page<'a> {
@@ -58,10 +75,11 @@ impl<'a> Page<'a> {
             let url = sources.find_map(|video| video.url.as_ref())?;
             Some((timeline.video.clone(), Link::to(&redact_urls(url))?))
         };
-        let (findings, frames_of_answer) = (placed_findings(ctx, task), frames_of_answer(task));
-        let named = frames_of_answer
-            .iter()
-            .chain(findings.iter().flat_map(|finding| &finding.frames));
+        let mut citations = Citations::of(task);
+        let findings = placed_findings(ctx, task, &mut citations);
+        let frames_of_answer = frames_of_answer(task);
+        let of_findings = findings.iter().flat_map(|finding| &finding.frames);
+        let named = frames_of_answer.iter().chain(of_findings);
         let earlier = |then: Task| EarlierQuestion {
             verdict: Citations::of(&then).verdict(),
             video: then.video().name.clone(),
@@ -72,6 +90,7 @@ impl<'a> Page<'a> {
             earlier_questions: task.earlier_questions().map(earlier).collect(),
             stills: Stills::draw(ctx, task, named),
             findings,
+            verdict: citations.verdict(),
             frames_of_answer,
             local_paths: match shows_local_paths {
                 true => LocalPaths::default(),
@@ -131,7 +150,7 @@ impl<'a> Page<'a> {
     }
 }
 
-/// "1:30–1:45".
+/// A stretch as it is shown, such as "1:30–1:45".
 pub(super) fn label_of([start, end]: Stretch) -> String {
     if end.is_infinite() {
         return format!("{} to the end", whole_clock(start));
@@ -142,9 +161,10 @@ pub(super) fn label_of([start, end]: Stretch) -> String {
     }
 }
 
-/// Only frames of its cited images: an answer's times are as often those of speech.
+/// The frames that the answer names. Only those in its cited images count, because an answer's
+/// times are as often those of speech.
 fn frames_of_answer(task: &Task) -> Vec<NamedFrame> {
-    let rows = task.rows_of(&task.memory.answer_evidence());
+    let rows = task.answer_rows();
     // A reader has to check the frames that the agent vouches for.
     let seen = Seen::of(task, &rows).cells.into_iter();
     let seen = String::from_iter(seen.map(|cell| format!("\nframe {}", cell.frame)));
@@ -154,24 +174,25 @@ fn frames_of_answer(task: &Task) -> Vec<NamedFrame> {
     videos.into_iter().flat_map(of_video).collect()
 }
 
-fn placed_findings<'a>(ctx: &Context, task: &'a Task) -> Vec<Finding<'a>> {
+fn placed_findings<'a>(
+    ctx: &Context,
+    task: &'a Task,
+    citations: &mut Citations,
+) -> Vec<Finding<'a>> {
     let mut entries: Vec<_> = task.memory.findings().collect();
     // Each question counts its iterations anew.
     let current = BTreeSet::from_iter(task.memory.current_findings().map(|entry| entry.id()));
     entries.sort_by_cached_key(|entry| {
-        (
-            current.contains(&entry.id()).then(|| entry.iteration()),
-            entry.number(),
-        )
+        let iteration = current.contains(&entry.id()).then(|| entry.iteration());
+        (iteration, entry.number())
     });
     let (mut findings, mut indices) = (Vec::new(), HashMap::new());
     for (nth, entry) in entries.into_iter().enumerate() {
         let cites = entry.evidence();
-        let row = cites.iter().find_map(|id| task.find_evidence(id));
-        let video = entry.text_at("video").or(row.map(|row| row.video.clone()));
-        let video = video.unwrap_or_else(|| task.video().name.clone());
-        let index = indices.entry(video.clone());
-        let index = index
+        let rows = task.rows_of(&cites);
+        let cited_video = rows.first().map_or(&task.video().name, |row| &row.video);
+        let video = entry.text_at("video").unwrap_or(cited_video.clone());
+        let index = (indices.entry(video.clone()))
             .or_insert_with(|| frame_index(ctx, task, &video))
             .as_ref();
         let times = entry.times().or_else(|| {
@@ -180,9 +201,7 @@ fn placed_findings<'a>(ctx: &Context, task: &'a Task) -> Vec<Finding<'a>> {
             Some(frames.map(|frame| index.time_of(frame.min(index.last_frame()))))
         });
         // An interval that is all of the evidence singles out no frame, and nor does a quote.
-        let rows = task.rows_of(&cites);
-        let in_video = rows.iter().filter(|row| row.video == video);
-        let whole = Range::around(in_video.flat_map(|row| row.ranges.iter().copied()));
+        let whole = Range::of_video(&rows, &video);
         let interval = (entry.frame_interval())
             .filter(|&frames| Some(frames) != whole.and_then(|range| range.frame_interval));
         let frames = match entry.kind {
@@ -194,6 +213,8 @@ fn placed_findings<'a>(ctx: &Context, task: &'a Task) -> Vec<Finding<'a>> {
             anchor: format!("finding-{nth}"),
             video,
             times,
+            problems: citations.problems_of(&cites),
+            caveat: citations.caveat_of_finding(entry),
             cites,
             frames,
         });

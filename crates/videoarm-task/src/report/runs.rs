@@ -6,7 +6,7 @@ use super::gallery::Gallery;
 use super::images::figures;
 use super::page::Page;
 use super::text::counted;
-use crate::ledger::{Evidence, Range};
+use crate::ledger::Evidence;
 
 /// Evidence that nothing cites is listed from the newest back, up to this many rows.
 const LISTED_UNCITED_RUNS: usize = 300;
@@ -47,7 +47,7 @@ fn run(page: &Page, row: &Evidence, gallery: &mut Gallery) -> Markup {
             pre id=(page.text(&row.id)) { (page.command(&row.cmd)) }
             @if !gallery.has_shown_all_of(row) {
                 (figures(page, gallery, &[], &[row]))
-            } @else if let Some(range) = Range::around(row.ranges.iter().copied()) {
+            } @else if let Some(range) = row.range() {
                 p.meta {
                     span { "Covers " (page.stretch(&row.video, [range.start_time, range.end_time])) }
                     @if !row.images.is_empty() { span { "Its images are shown above." } }

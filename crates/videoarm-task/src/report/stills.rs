@@ -1,8 +1,9 @@
 //! Draws the frames that claims name, each by itself and larger than in a grid.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use videoarm_core::frames::grid::{Grid, GridOptions};
 use videoarm_core::media::FrameIndex;
 use videoarm_core::system::{Code, Context, Error, Result};
@@ -10,12 +11,12 @@ use videoarm_core::{Sampling, Source, Video};
 
 use super::naming::frames_named;
 use crate::identity::VideoIdentity;
-use crate::ledger::{Cell, Evidence};
+use crate::ledger::Evidence;
 use crate::store::Task;
 
 const MAX_STILLS: usize = 60;
 const LONG_EDGE_PIXELS: u32 = 1280;
-const PATIENCE_SECONDS: f64 = 60.0;
+const TIMEOUT_SECONDS: f64 = 60.0;
 
 /// A frame that a claim names.
 pub(super) struct NamedFrame {
@@ -33,19 +34,12 @@ impl NamedFrame {
         rows: &[&Evidence],
         index: Option<&FrameIndex>,
     ) -> Vec<Self> {
-        let images = || {
-            rows.iter()
-                .filter(|row| row.video == video)
-                .flat_map(|row| &row.images)
-        };
-        let mut cells: Vec<Cell> = images().flat_map(|image| image.cells.clone()).collect();
-        cells.sort_by_key(|cell| cell.frame);
-        cells.dedup();
-        let is_alone = |frame| {
-            images().any(
-                |image| matches!(image.cells[..], [only] if only.frame == frame && !image.shared),
-            )
-        };
+        let in_video = rows.iter().filter(|row| row.video == video);
+        let images = in_video.flat_map(|row| &row.images);
+        let cells = images.clone().flat_map(|image| image.cells.clone());
+        let cells = Vec::from_iter(cells.sorted_by_key(|cell| cell.frame).dedup());
+        let singles = images.filter(|image| image.cells.len() == 1 && !image.shared);
+        let is_alone = |frame| singles.clone().any(|image| image.cells[0].frame == frame);
         let frames = frames_named(text, interval, &cells, index).into_iter();
         let named = frames.filter(|&frame| !is_alone(frame)).map(|frame| Self {
             video: video.to_owned(),
@@ -65,43 +59,32 @@ pub(super) struct Still {
 pub(super) struct Stills(BTreeMap<(String, u64), Still>);
 
 impl Stills {
-    /// The first of `wanted` come first where there are too many. What is missing is warned of.
+    /// Draws `wanted`, or the first of them where there are too many. It warns of those that are
+    /// missing.
     pub fn draw<'a>(
         ctx: &Context,
         task: &Task,
         wanted: impl Iterator<Item = &'a NamedFrame>,
     ) -> Self {
-        let (mut by_video, mut seen) = (BTreeMap::<_, BTreeSet<_>>::new(), BTreeSet::new());
-        for named in wanted {
-            if seen.insert((&named.video, named.frame)) && seen.len() <= MAX_STILLS {
-                by_video
-                    .entry(&named.video)
-                    .or_default()
-                    .insert(named.frame);
-            }
+        let wanted = Vec::from_iter(wanted.map(|named| (&named.video, named.frame)).unique());
+        let mut by_video = BTreeMap::<_, Vec<_>>::new();
+        for &(video, frame) in wanted.iter().take(MAX_STILLS).sorted() {
+            by_video.entry(video).or_default().push(frame);
         }
-        // What is wrong with the file was said when it was first read.
-        let quiet = ctx.aside().with_budget(PATIENCE_SECONDS);
+        // Warnings about the file were given when it was first read, and are not repeated.
+        let quiet = ctx.aside().with_budget(TIMEOUT_SECONDS);
         let (mut stills, mut cause) = (BTreeMap::new(), None);
         for (video, frames) in by_video {
-            let grids = grids_of(&quiet, task, video, &Vec::from_iter(frames));
-            for grid in grids
-                .map_err(|error| cause = Some(error.to_string()))
-                .unwrap_or_default()
-            {
-                let (frame, time) = (grid.cells[0].frame, grid.cells[0].time);
-                stills.insert(
-                    (video.clone(), frame),
-                    Still {
-                        path: grid.path,
-                        time,
-                    },
-                );
+            let grids = grids_of(&quiet, task, video, &frames);
+            let grids = grids.map_err(|error| cause = Some(error.to_string()));
+            for Grid { cells, path, .. } in grids.unwrap_or_default() {
+                let (frame, time) = (cells[0].frame, cells[0].time);
+                stills.insert((video.clone(), frame), Still { path, time });
             }
         }
-        if let missing @ 1.. = seen.len() - stills.len() {
+        if let missing @ 1.. = wanted.len() - stills.len() {
             let limits =
-                || format!("a report draws at most {MAX_STILLS}, within {PATIENCE_SECONDS} s");
+                || format!("a report draws at most {MAX_STILLS}, within {TIMEOUT_SECONDS} s");
             let cause = cause.unwrap_or_else(limits);
             ctx.warn(format!(
                 "{missing} of the named frames are not shown by themselves: {cause}"
@@ -118,11 +101,8 @@ impl Stills {
 fn grids_of(ctx: &Context, task: &Task, name: &str, frames: &[u64]) -> Result<Vec<Grid>> {
     let file = task.sources_of(name).find_map(VideoIdentity::file_at_hand);
     let file = file.ok_or_else(|| {
-        Error::new(
-            Code::NotFound,
-            format!("{name} has gone or changed"),
-            "Put it back.",
-        )
+        let message = format!("{name} has gone or changed");
+        Error::new(Code::NotFound, message, "Put it back.")
     })?;
     let video = Video::open(ctx, Source::File(file.to_owned()));
     let options = GridOptions {

@@ -1,6 +1,7 @@
 //! The words that both kinds of report use.
 
 use crate::citations::Verdict;
+use crate::ledger::Image;
 use crate::memory::{Entry, Kind};
 
 /// "1 frame", "2 frames".
@@ -20,24 +21,33 @@ pub(super) fn kind_of(entry: Entry) -> &'static str {
     }
 }
 
-/// The verdict in a few words, and what it means.
-pub(super) fn standing(verdict: &Verdict) -> (&'static str, &'static str) {
+/// Such as "Image 3, 12 frames".
+pub(super) fn name_of(image: &Image) -> String {
+    let frames = counted(image.cells.len(), "frame");
+    format!("Image {}, {frames}", image.index)
+}
+
+/// The style of the verdict's badge, the verdict in a few words, and what it means.
+pub(super) fn standing(verdict: &Verdict) -> [&'static str; 3] {
     match verdict.problems.is_empty() {
-        true if !verdict.unconfirmed.is_empty() => (
+        true if !verdict.unconfirmed.is_empty() => [
+            "unchecked",
             "Evidence holds, in part unconfirmed",
             "The cited runs hold, but the tools could not confirm all that the agent says it read \
              in their frames. Check that against the pictures.",
-        ),
-        true => (
+        ],
+        true => [
+            "holds",
             "Evidence holds",
             "The cited runs are in the ledger, their images are unchanged and were acknowledged, \
              and they have each quotation and time that the answer takes from the video. That \
              does not prove the answer right.",
-        ),
-        false => (
+        ],
+        false => [
+            "fails",
             "Evidence does not hold",
             "The answer may be right, but it cannot be checked:",
-        ),
+        ],
     }
 }
 

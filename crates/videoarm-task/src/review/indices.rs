@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
+use itertools::Itertools;
+
 use super::limits::MAX_BATCH_IMAGES;
 
 const MAX_INDICES: usize = 100_000;
@@ -45,21 +47,17 @@ impl std::fmt::Display for Indices {
 pub fn spell<'a>(indices: impl IntoIterator<Item = &'a u32>) -> String {
     let indices: Vec<u32> = indices.into_iter().copied().collect();
     let runs = indices.chunk_by(|a, b| a.checked_add(1) == Some(*b));
-    let parts: Vec<String> = runs
-        .flat_map(|run| match run {
-            [first, .., last] if run.len() > MAX_BATCH_IMAGES => {
-                vec![format!("{first}-{last}")]
-            }
-            short => short.iter().map(u32::to_string).collect(),
-        })
-        .collect();
-    match parts.is_empty() {
+    let spelled = |run: &[u32]| match run {
+        [first, .., last] if run.len() > MAX_BATCH_IMAGES => format!("{first}-{last}"),
+        short => short.iter().join(","),
+    };
+    match indices.is_empty() {
         true => "[]".to_owned(),
-        false => parts.join(","),
+        false => runs.map(spelled).join(","),
     }
 }
 
-/// For a message, which has to stay short.
+/// Like [`spell`], but cut short for a message, and "none" for no indices.
 pub fn mention<'a>(indices: impl IntoIterator<Item = &'a u32>) -> String {
     match spell(indices).as_str() {
         "[]" => "none".to_owned(),

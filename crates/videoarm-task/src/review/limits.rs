@@ -1,7 +1,7 @@
 //! How much one batch may hold.
 
-/// Where the caller names no limit.
+/// How many images a batch holds if the caller names no limit.
 pub const DEFAULT_BATCH_IMAGES: usize = 4;
-/// Whatever limit the caller names.
+/// The most images in a batch, whatever limit the caller names.
 pub const MAX_BATCH_IMAGES: usize = 12;
 pub(super) const MAX_BATCH_BYTES: u64 = 8 << 20;

@@ -37,13 +37,14 @@ pub struct BatchImage {
     pub index: u32,
     pub path: PathBuf,
     pub evidence_id: String,
-    /// Only where it is not the task's own.
+    /// The video that it shows, if that is not the task's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub video: Option<String>,
-    /// Only where it shows several.
+    /// The videos that it shows, if there are several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub videos: Vec<String>,
-    /// Of each frame, in seconds; of the first and the last where there are very many.
+    /// The time of each frame in seconds, or of only the first and the last where there are very
+    /// many.
     pub times: Vec<f64>,
 }
 
@@ -70,13 +71,6 @@ pub fn on_disk(image: &Image) -> OnDisk {
         Ok(_) => OnDisk::Changed,
         Err(_) => OnDisk::Vanished,
     }
-}
-
-/// Gives the review's id.
-pub(super) fn check_can_open(task: &Task, review_id: Option<&str>) -> Result<String> {
-    let review = of(task, review_id)?;
-    review.check_can_open()?;
-    Ok(review.consumer.id.clone())
 }
 
 /// Opens the images of evidence that is about to be appended, but for those viewed before.

@@ -92,14 +92,12 @@ impl World {
     }
 
     fn credited(&self, who: usize) -> Set {
-        let counted = self
-            .readers
-            .iter()
-            .enumerate()
-            .filter(|(nth, _)| who == 0 || *nth == who);
-        counted
-            .flat_map(|(_, reader)| reader.viewed.clone())
-            .collect()
+        let counted = if who == 0 {
+            &self.readers[..]
+        } else {
+            &self.readers[who..=who]
+        };
+        counted.iter().flat_map(|one| one.viewed.clone()).collect()
     }
 
     fn missing(&self, who: usize) -> Set {
@@ -111,9 +109,7 @@ impl World {
     }
 
     fn all_exist(&self, indices: &Set) -> bool {
-        indices
-            .iter()
-            .all(|&index| (index as usize) < self.disk.len())
+        (indices.last()).is_none_or(|&last| (last as usize) < self.disk.len())
     }
 
     fn play(&mut self, who: usize, played: Move) {
@@ -124,12 +120,8 @@ impl World {
                 self.reviews.add_image(self.reviews.next_image_index());
                 self.disk.push(Some(mib * MIB + 1));
             }
-            Move::Spoil(nth) => self
-                .disk
-                .iter_mut()
-                .skip(nth)
-                .take(1)
-                .for_each(|size| *size = None),
+            Move::Spoil(nth) if nth < self.disk.len() => self.disk[nth] = None,
+            Move::Spoil(_) => {}
             Move::NewWorker => {
                 self.apply(new_consumer(&self.reviews).ok());
                 self.readers.push(Reader::default());

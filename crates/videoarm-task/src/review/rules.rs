@@ -24,6 +24,12 @@ pub enum OnDisk {
     Vanished,
 }
 
+impl OnDisk {
+    pub(crate) fn is_intact(self) -> bool {
+        matches!(self, Self::Intact { .. })
+    }
+}
+
 /// One consumer's review, and all that its rules consult.
 pub struct Review<'a> {
     pub reviews: &'a Reviews,
@@ -67,7 +73,7 @@ pub fn new_consumer(reviews: &Reviews) -> Result<Event> {
 }
 
 impl Review<'_> {
-    /// With batches no larger than the context's caller can take.
+    /// Limits its batches to the size that the context's caller can take.
     pub fn for_caller(mut self, ctx: &Context) -> Self {
         if let Some(confinement) = &ctx.confinement {
             self.batch_bytes = self.batch_bytes.min(confinement.max_batch_bytes);
@@ -94,7 +100,8 @@ impl Review<'_> {
         let wanted = match asked {
             Some(asked) => {
                 self.check_known(asked)?;
-                // Where not all fit, repeating the command must get further.
+                // If not all fit, the images with credit are left out, so that repeating the
+                // command gets further.
                 let fresh = asked - self.reviews.credited(self.consumer);
                 let size = |&index: &u32| match (self.on_disk)(index) {
                     OnDisk::Intact { bytes } => bytes,
@@ -192,9 +199,7 @@ impl Review<'_> {
     /// be repeated, and an answer can list all that it rests on.
     pub fn ack_pending(&self, viewed: &BTreeSet<u32>) -> Result<Option<Event>> {
         let pending = self.consumer.pending.as_ref();
-        let open = pending
-            .map(|batch| batch.indices.clone())
-            .unwrap_or_default();
+        let open = pending.map_or(BTreeSet::new(), |batch| batch.indices.clone());
         let late = &(viewed - &open) - self.reviews.credited(self.consumer);
         if let Some(&stray) = late.difference(&self.consumer.passed_over).next() {
             return Err(match pending {
@@ -226,7 +231,7 @@ impl Review<'_> {
             None => Err(Error::new(
                 Code::NoBatch,
                 "no batch is pending",
-                self.way_on(),
+                self.next_step_hint(),
             )),
         }
     }
@@ -260,7 +265,8 @@ impl Review<'_> {
         self.event(Change::Stop { reason })
     }
 
-    /// `None` once finished. It goes round images that can no longer be shown.
+    /// The next step towards finishing, or `None` once finished. It plans around images that can no
+    /// longer be shown.
     pub fn step(&self) -> Option<Step> {
         let consumer = self.consumer;
         Some(match (consumer.state, &consumer.pending, &consumer.plan) {
@@ -315,8 +321,7 @@ impl Review<'_> {
     }
 
     fn check_intact(&self, indices: &BTreeSet<u32>, among: &BTreeSet<u32>) -> Result<()> {
-        let is_intact = |index| matches!((self.on_disk)(index), OnDisk::Intact { .. });
-        let spoiled = indices.iter().find(|&&index| !is_intact(index));
+        let spoiled = (indices.iter()).find(|&&index| !(self.on_disk)(index).is_intact());
         spoiled.map_or(Ok(()), |&index| Err(self.image_changed(index, among)))
     }
 
@@ -331,7 +336,7 @@ impl Review<'_> {
             format!(
                 "Valid indices are: {}. Extract those frames again if you need them. {}",
                 mention(&self.showable(among)),
-                self.way_on()
+                self.next_step_hint()
             ),
         )
     }
@@ -351,7 +356,7 @@ impl Review<'_> {
             Some(batch) => format!("The valid batch id is {}.", batch.batch_id),
             None => "This review has no pending batch.".to_owned(),
         };
-        let hint = format!("{valid} {}", self.way_on());
+        let hint = format!("{valid} {}", self.next_step_hint());
         Error::new(
             Code::WrongBatch,
             message!("batch {} {}", batch_id, fault),
@@ -368,7 +373,7 @@ impl Review<'_> {
         )
     }
 
-    fn way_on(&self) -> String {
+    fn next_step_hint(&self) -> String {
         match self.step() {
             Some(step) => format!("To go on: {}", self.worded(step)),
             None => "The review is finished.".to_owned(),
