@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use clap::{Args, CommandFactory, FromArgMatches};
 use serde::Serialize;
-use videoarm_commands::upkeep::sweep;
+use videoarm_commands::upkeep::eviction;
 use videoarm_commands::{Form, Session, requests};
 use videoarm_core::system::{Context, Result, Settings, Silent, interrupt, secrets};
 
@@ -100,7 +100,7 @@ pub fn run<Request: CommandFactory + FromArgMatches + Clone + Into<requests::Req
             form: chosen.unwrap_or(Form::Json),
         };
         let result = command(&session, request);
-        sweep::keep_under(&session.ctx.cache, max_size);
+        eviction::keep_under(&session.ctx.cache, max_size);
         result
     });
     progress.clear();

@@ -10,7 +10,7 @@ use videoarm_core::system::cache::Area;
 use crate::paging::{Form, Pager};
 use crate::requests::clean::Request;
 use crate::session::Session;
-use crate::upkeep::sweep::{self, Item, Obstacle};
+use crate::upkeep::eviction::{self, Item, Obstacle};
 
 const AREAS: [Area; 3] = [Area::Media, Area::Downloads, Area::Models];
 const MAX_ERRORS: usize = 10;
@@ -46,7 +46,7 @@ pub struct Usage {
 
 pub fn run(session: &Session, request: Request) -> Result<Reply> {
     let ctx = &session.ctx;
-    let items = sweep::inventory(&ctx.cache, &AREAS);
+    let items = eviction::inventory(&ctx.cache, &AREAS);
     let mut reply = Reply {
         dry_run: request.dry_run,
         ..Reply::default()

@@ -7,7 +7,7 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use serde_json::Value;
 use videoarm_commands::requests::review::{Action, Request, StopReason};
 use videoarm_commands::requests::shared::MemoryArg;
-use videoarm_commands::upkeep::sweep;
+use videoarm_commands::upkeep::eviction;
 use videoarm_commands::{Form, Session, review};
 use videoarm_core::system::{Code, Context, Error, Result, secrets};
 use videoarm_core::text::{one_line, printable, redact_urls, shorten};
@@ -47,7 +47,7 @@ impl Call<'_> {
         let session = self.session(&arguments);
         let max_cache_size = self.ctx.settings.max_cache_size.clone()?;
         let shown = tools::run(&session, arguments.request()?);
-        sweep::keep_under(&self.ctx.cache, max_cache_size);
+        eviction::keep_under(&self.ctx.cache, max_cache_size);
         let shown = shown.map_err(|error| match error.code {
             Code::NoTask if known_task.is_none() => no_latest_task(),
             _ => error,
@@ -114,7 +114,7 @@ impl Call<'_> {
         Session {
             ctx: ctx.clone(),
             form: Form::Text,
-            render: tool_calls(ctx.clone(), arguments.fields.get("budget").cloned()),
+            render: tool_calls(ctx, arguments.fields.get("budget").cloned()),
             vocabulary: Arc::new(move |term| tool_term(term, Some(tool))),
         }
     }

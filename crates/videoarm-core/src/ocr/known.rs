@@ -1,4 +1,4 @@
-//! Remembers the look of recent lines, so that one which stayed, scrolled or came back is not
+//! Remembers the pixels of recent lines, so that one which stayed, scrolled or came back is not
 //! read again.
 
 use std::collections::VecDeque;

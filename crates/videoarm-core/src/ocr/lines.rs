@@ -234,7 +234,7 @@ fn rows_of_letters(edges: &Edges, area: Rect) -> Range<usize> {
     fullest.map_or(area.rows(), |band| band[0]..band[band.len() - 1] + 1)
 }
 
-/// One sweep from left to right. `belong` gets the taller of two boxes first.
+/// One pass from left to right. `belong` gets the taller of two boxes first.
 fn joined(mut pieces: Vec<Rect>, belong: impl Fn(Rect, Rect) -> bool) -> Vec<Rect> {
     pieces.sort_unstable_by_key(|piece| (piece.x, piece.y));
     let (mut closed, mut open): (Vec<Rect>, Vec<Rect>) = (Vec::new(), Vec::new());

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::verdict::Finding;
 use crate::requests::setup;
 use crate::session::Session;
+use crate::upkeep::eviction::{self, CAPPED_AREAS, Item};
 use crate::upkeep::skill::{self, Agent};
-use crate::upkeep::sweep::{self, CAPPED_AREAS, Item};
 use videoarm_core::message;
 use videoarm_core::pictures;
 use videoarm_core::speech::{self, model::ModelName};
@@ -21,7 +21,7 @@ pub(super) fn cache(Session { ctx, .. }: &Session) -> Result<Finding> {
         let hint = message!("{} VIDEOARM_CACHE_DIR moves the cache.", error.hint);
         return Ok(Finding::bad(error.message, hint));
     }
-    let items = sweep::inventory(&ctx.cache, &CAPPED_AREAS);
+    let items = eviction::inventory(&ctx.cache, &CAPPED_AREAS);
     let size = Size(items.iter().map(Item::bytes).sum());
     Ok(Finding::good(
         match ctx.settings.max_cache_size.clone()? {
