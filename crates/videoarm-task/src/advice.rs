@@ -22,14 +22,18 @@ const LISTED_DOUBTS: usize = 5;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
+    /// Answer now, as the evidence is enough or the iterations are used up.
     Answer,
+    /// Gather more evidence first.
     Continue,
 }
 
 /// What to do next, and why.
 #[derive(Debug)]
 pub struct Advice {
+    /// Whether to answer now.
     pub action: Action,
+    /// The grounds for that, of which there is at least one.
     pub reasons: Vec<Message>,
 }
 

@@ -15,7 +15,7 @@ use crate::paths::{Lock, TaskPaths};
 /// The renames that took a task off its path.
 pub(crate) struct MovedAside {
     /// Where its memory file is now, if it had one.
-    pub memory: Option<PathBuf>,
+    pub(crate) memory: Option<PathBuf>,
     moves: Vec<(PathBuf, PathBuf)>,
 }
 

@@ -15,10 +15,15 @@ use crate::store::Writer;
 
 /// A task that is about to begin.
 pub struct Beginning<'a> {
+    /// Where it is wanted. The rule may choose another path beside this.
     pub paths: TaskPaths,
+    /// What to do about a task that is there already.
     pub rule: PathRule,
+    /// It may be empty.
     pub question: &'a str,
+    /// The question's choices. With none, a question that was asked before keeps its own.
     pub options: &'a [String],
+    /// The limit on iterations. A task that continues under [`PathRule::GoOn`] keeps its own.
     pub max_iterations: u64,
 }
 

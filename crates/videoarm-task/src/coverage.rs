@@ -17,47 +17,47 @@ const MIN_UNHEARD_SECONDS: f64 = 0.25;
 
 /// Start and end, in seconds. A gap that runs to the end of a video of unknown length ends at
 /// infinity, which JSON gives as null.
-pub type Stretch = [f64; 2];
+pub(crate) type Stretch = [f64; 2];
 
 /// Everything that was done with one video. Times are sorted.
 #[derive(Debug, Default)]
 pub struct Timeline {
-    pub video: String,
-    pub duration: Option<f64>,
-    pub extracted: Vec<f64>,
-    pub acknowledged: Vec<f64>,
+    pub(crate) video: String,
+    pub(crate) duration: Option<f64>,
+    pub(crate) extracted: Vec<f64>,
+    pub(crate) acknowledged: Vec<f64>,
     /// The stretches that were transcribed, none of which overlaps another.
-    pub transcribed: Vec<Stretch>,
-    pub is_silent: bool,
+    pub(crate) transcribed: Vec<Stretch>,
+    pub(crate) is_silent: bool,
 }
 
 /// A [`Timeline`] summed up for a reply.
 #[derive(Debug, Serialize)]
 pub struct Coverage {
-    pub video: String,
-    pub duration: Option<f64>,
-    pub extracted: Frames,
-    pub acknowledged: Frames,
-    pub transcribed: Speech,
+    pub(crate) video: String,
+    pub(crate) duration: Option<f64>,
+    pub(crate) extracted: Frames,
+    pub(crate) acknowledged: Frames,
+    pub(crate) transcribed: Speech,
     /// The longest stretches between acknowledged frames, longest first.
-    pub unseen_gaps: Vec<Stretch>,
-    pub unheard_gaps: Vec<Stretch>,
+    pub(crate) unseen_gaps: Vec<Stretch>,
+    pub(crate) unheard_gaps: Vec<Stretch>,
 }
 
 /// How many frames there are, and the longest stretch without one.
 #[derive(Debug, Serialize)]
-pub struct Frames {
-    pub frames: usize,
-    pub max_gap_seconds: Option<f64>,
+pub(crate) struct Frames {
+    pub(crate) frames: usize,
+    pub(crate) max_gap_seconds: Option<f64>,
 }
 
 /// How much was transcribed, and where.
 #[derive(Debug, Serialize)]
-pub struct Speech {
-    pub seconds: f64,
-    pub ranges: Vec<Stretch>,
+pub(crate) struct Speech {
+    pub(crate) seconds: f64,
+    pub(crate) ranges: Vec<Stretch>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub ranges_omitted: Option<usize>,
+    pub(crate) ranges_omitted: Option<usize>,
 }
 
 /// One timeline for each video: the task's own first, then the others in the order of their runs.
@@ -119,7 +119,7 @@ impl Timeline {
     }
 
     /// The duration, or where that is unknown, the latest time that anything reached.
-    pub fn end(&self) -> f64 {
+    pub(crate) fn end(&self) -> f64 {
         let last_heard = self.transcribed.last().map(|range| range[1]);
         let ends = [self.duration, self.extracted.last().copied(), last_heard];
         ends.into_iter().flatten().fold(0.0, f64::max)
@@ -140,6 +140,7 @@ impl Timeline {
         gaps
     }
 
+    /// Counts what was seen and heard, and finds the longest gaps.
     pub fn coverage(&self) -> Coverage {
         let between = |times: &[f64]| self.gaps(times.iter().map(|&time| [time; 2]));
         let frames = |times: &[f64]| Frames {
@@ -171,7 +172,7 @@ impl Timeline {
 }
 
 /// A stretch's length in seconds, to the millisecond.
-pub fn length([start, end]: &Stretch) -> f64 {
+pub(crate) fn length([start, end]: &Stretch) -> f64 {
     round_millis(end - start)
 }
 

@@ -31,7 +31,9 @@ pub enum Destination {
 
 /// What one run did. Credentials in URLs are taken out here.
 pub struct Run {
+    /// The command that ran.
     pub tool: Tool,
+    /// The video that it ran on.
     pub video: VideoIdentity,
     /// The program, the video and every flag that shaped the result.
     pub command: Vec<String>,
@@ -43,12 +45,15 @@ pub struct Run {
     pub transcribed: Vec<Range>,
     /// The text in this reply, in order.
     pub text: Vec<Line>,
+    /// The images in this reply, in order.
     pub images: Vec<NewImage>,
 }
 
 /// A finished image file, to be copied into the task.
 pub struct NewImage {
+    /// Where the file is now, usually in the cache.
     pub path: PathBuf,
+    /// The frames that it shows of this run's video.
     pub cells: Vec<Cell>,
     /// Whether other runs that are recorded with this one have it too, each with its own cells.
     pub shared: bool,
@@ -59,7 +64,9 @@ pub struct NewImage {
 /// The keys that a reply gains. Both are null for a run that belongs to no task.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Recorded {
+    /// The id by which findings and answers cite the run.
     pub evidence_id: Option<String>,
+    /// The memory file of the task that recorded it.
     pub memory_path: Option<PathBuf>,
     /// The indices of the run's images that its review has viewed before, and is not given again.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -71,8 +78,11 @@ pub struct Recorded {
 
 /// The batch that a run opened for review.
 pub struct OpenedBatch {
+    /// The review that the batch belongs to.
     pub review_id: String,
+    /// `None` where the run had no image that the review has yet to view.
     pub pending_batch: Option<PendingBatch>,
+    /// The step that acknowledges the batch, if there is one.
     pub next_step: Option<Step>,
 }
 

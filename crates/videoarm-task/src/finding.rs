@@ -12,13 +12,16 @@ use super::store::Task;
 /// Where a finding is, and what it rests on.
 #[derive(Debug, Default)]
 pub struct Grounds {
+    /// The task's name for the video.
     pub video: String,
     /// The cited ids in their usual spelling, sorted and each once.
     pub evidence: Vec<String>,
+    /// The first and last frame, where the evidence has them.
     pub frame_interval: Option<[u64; 2]>,
+    /// The start and end in seconds: those of a quote's lines, or else of the cited ranges.
     pub times: Option<[f64; 2]>,
     /// The transcript's lines that hold a quote.
-    pub segments: Vec<Line>,
+    pub(crate) segments: Vec<Line>,
 }
 
 impl Grounds {

@@ -9,8 +9,11 @@ use serde::{Deserialize, Serialize};
 /// Something for the caller to do on a task.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Followup {
+    /// Take a step in a review.
     Review {
+        /// The review to take it in.
         review_id: String,
+        /// What to do.
         step: Step,
     },
     /// Take back the finding of this id.
@@ -23,23 +26,28 @@ pub type Wording = Arc<dyn Fn(&Path, Followup) -> String + Send + Sync>;
 /// A step that brings a review nearer to `finished`.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {
+    /// Choose the images to see.
     Plan(Plan),
     /// Open the plan's next batch.
     Next,
     /// Open a batch of these images.
     Fetch(BTreeSet<u32>),
+    /// Acknowledge these images of the pending batch.
     Ack(Batch),
+    /// End the review, as all that it chose has been seen.
     Finish,
 }
 
 /// The images that a review has to see before it can finish.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
+    /// Which of the task's images are chosen.
     pub visual: Visual,
     /// Empty unless `visual` is `selected`.
     pub indices: BTreeSet<u32>,
 }
 
+/// Which images a plan chooses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Visual {
@@ -51,8 +59,11 @@ pub enum Visual {
     None,
 }
 
+/// Images that are handed out, or acknowledged, together.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
+    /// Such as `b-0003`. No two batches of a task share one.
     pub batch_id: String,
+    /// The images, by their indices in the task.
     pub indices: BTreeSet<u32>,
 }

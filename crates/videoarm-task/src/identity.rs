@@ -18,7 +18,8 @@ pub struct VideoIdentity {
     pub name: String,
     /// The file's path, with links resolved.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<PathBuf>,
+    pub(crate) file: Option<PathBuf>,
+    /// The URL that it came from, with its secrets redacted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// The download's cache key, which a URL and its files share. It also tells apart URLs that
@@ -38,7 +39,7 @@ pub struct VideoIdentity {
     version: Option<Version>,
     /// In seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub duration: Option<f64>,
+    pub(crate) duration: Option<f64>,
 }
 
 impl VideoIdentity {
@@ -77,7 +78,7 @@ impl VideoIdentity {
     }
 
     /// The video at a URL. `file` is what was downloaded from it, if anything.
-    pub fn of_url(url: &str, file: Option<&Path>) -> Self {
+    pub(crate) fn of_url(url: &str, file: Option<&Path>) -> Self {
         let is_whole = !url.contains("***");
         Self {
             name: redact_urls(url),
@@ -122,11 +123,11 @@ impl VideoIdentity {
     }
 
     /// False for a path that leads nowhere and a URL with hidden parts, which fit several videos.
-    pub fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         self.file.is_some() || self.download.is_some()
     }
 
-    pub fn is_same(&self, other: &Self) -> bool {
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
         if self.file.is_some() && self.file == other.file {
             return true;
         }
@@ -140,7 +141,7 @@ impl VideoIdentity {
     }
 
     /// The same video, and not another recording that was saved over it.
-    pub fn is_same_recording(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_recording(&self, other: &Self) -> bool {
         let samples = self.sample.as_ref().zip(other.sample.as_ref());
         let versions = self.version.as_ref().zip(other.version.as_ref());
         self.is_same(other)
@@ -166,7 +167,7 @@ impl VideoIdentity {
 }
 
 /// Redacts and shortens a name, for a reply that repeats it and has to stay small.
-pub fn short_name(name: &str) -> String {
+pub(crate) fn short_name(name: &str) -> String {
     const MAX_NAME_CHARS: usize = 600;
     shorten(&redact_urls(name), MAX_NAME_CHARS)
 }

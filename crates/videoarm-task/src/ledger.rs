@@ -24,7 +24,7 @@ pub(crate) const MAX_LEDGER_BYTES: u64 = 256 << 20;
 /// One line of the ledger, as `docs/formats.md` describes it.
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Row {
+pub(crate) enum Row {
     Task(Subject),
     Evidence(Box<Evidence>),
     Review(Event),
@@ -33,27 +33,34 @@ pub enum Row {
 
 /// What a task's id stands for.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Subject {
-    pub question: String,
-    pub source: VideoIdentity,
+pub(crate) struct Subject {
+    pub(crate) question: String,
+    pub(crate) source: VideoIdentity,
 }
 
 /// One run of a command on a video.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Evidence {
+    /// Such as `ev-0007`.
     pub id: String,
+    /// The command that ran.
     pub tool: Tool,
     /// The task's one name for the video, however this run was given it.
     pub video: String,
-    pub source: VideoIdentity,
+    pub(crate) source: VideoIdentity,
+    /// The command line, quoted for a shell and without credentials.
     pub cmd: String,
+    /// A hash that is equal for two runs that asked the same of the same video.
     pub fingerprint: String,
+    /// One line on what came of the run.
     pub digest: String,
+    /// What its reply covered, which may be less than was asked for.
     pub ranges: Vec<Range>,
     /// For a look, the stretches whose speech it gave in full.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub transcribed: Vec<Range>,
-    pub text: Vec<Line>,
+    pub(crate) transcribed: Vec<Range>,
+    pub(crate) text: Vec<Line>,
+    /// The task's copies of the images in its reply.
     pub images: Vec<Image>,
     /// When it was recorded. The file has this among the keys that every row starts with.
     #[serde(default, skip_serializing)]
@@ -64,16 +71,20 @@ pub struct Evidence {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tool {
+    /// Frames, with their text if that was asked for.
     ExtractFrames,
     /// Its ranges count as transcribed.
     Audio,
+    /// A list of scenes. Its lines are our own words, so they cannot be quoted.
     Scenes,
+    /// A search. Its lines are hits, and need not follow each other.
     Find,
+    /// A first look.
     Look,
 }
 
 impl Tool {
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::ExtractFrames => "frames",
             Self::Audio => "speech",
@@ -115,6 +126,7 @@ impl Evidence {
         Range::around(self.ranges.iter().copied())
     }
 
+    /// The indices of its images in the task.
     pub fn image_indices(&self) -> impl Iterator<Item = u32> {
         self.images.iter().map(|image| image.index)
     }
@@ -149,6 +161,7 @@ impl Range {
 }
 
 impl Line {
+    /// Its times and frames.
     pub fn range(&self) -> Range {
         Range {
             start_time: self.start_time,
@@ -161,7 +174,9 @@ impl Line {
 /// A stretch of a video, in seconds.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Range {
+    /// In seconds from the video's start.
     pub start_time: f64,
+    /// In seconds. It equals the start for an instant.
     pub end_time: f64,
     /// First and last frame, where the run knew them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -171,10 +186,14 @@ pub struct Range {
 /// A piece of the text that a run returned.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Line {
+    /// In seconds from the video's start.
     pub start_time: f64,
+    /// In seconds. It equals the start for the text of one frame.
     pub end_time: f64,
+    /// First and last frame, where the run knew them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frame_interval: Option<[u64; 2]>,
+    /// The words, with any credentials in URLs redacted.
     pub text: String,
     /// False for text on screen and chapter titles, which no audio quote can cite.
     pub spoken: bool,
@@ -188,60 +207,63 @@ pub struct Line {
 pub struct Image {
     /// Counts from 0 across the task.
     pub index: u32,
+    /// The file, which is always in the task's folder of images.
     pub path: PathBuf,
-    pub sha256: String,
+    pub(crate) sha256: String,
     /// Its frames of the evidence's own video.
-    pub cells: Vec<Cell>,
+    pub(crate) cells: Vec<Cell>,
     /// It also shows other videos, and the evidence of each has it under the same index.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub shared: bool,
+    pub(crate) shared: bool,
     /// The part of each frame that it shows, where that is not all of it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub crop: Option<Rect>,
+    pub(crate) crop: Option<Rect>,
 }
 
 /// The text of one frame of an image, which was read to check an answer.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Reading {
+pub(crate) struct Reading {
     /// The task's name for the video.
-    pub video: String,
+    pub(crate) video: String,
     /// The hash of the image, which also fixes the crop.
-    pub sha256: String,
+    pub(crate) sha256: String,
     /// The language in which tesseract read it.
-    pub language: String,
+    pub(crate) language: String,
     /// The frame and its text, which is empty where it has none.
     #[serde(flatten)]
-    pub line: Line,
+    pub(crate) line: Line,
 }
 
 /// One frame in an image.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
+    /// Its number in the video, from 0.
     pub frame: u64,
+    /// When it appears, in seconds.
     pub time: f64,
 }
 
 /// The file as it was read, with the rows of every task that has used it.
 #[derive(Debug, Default)]
-pub struct Ledger {
+pub(crate) struct Ledger {
     /// Each row with the id of its task.
-    pub rows: Vec<(String, Row)>,
-    pub damaged: Vec<DamagedLine>,
-    pub end: End,
+    pub(crate) rows: Vec<(String, Row)>,
+    pub(crate) damaged: Vec<DamagedLine>,
+    pub(crate) end: End,
 }
 
 /// A whole line that is no row.
 #[derive(Debug, Clone)]
-pub struct DamagedLine {
+pub(crate) struct DamagedLine {
     /// The line's number, from 1.
-    pub number: usize,
+    pub(crate) number: usize,
     /// Its evidence id, if that can still be read, so that the id is not given out again.
-    pub evidence_id: Option<String>,
+    pub(crate) evidence_id: Option<String>,
 }
 
 /// Where the next row goes.
 #[derive(Debug, Default, Clone, Copy)]
-pub struct End {
+pub(crate) struct End {
     offset: u64,
     lacks_newline: bool,
 }
@@ -273,12 +295,12 @@ enum Parsed {
 }
 
 impl Ledger {
-    pub fn read(paths: &TaskPaths) -> Result<Self> {
+    pub(crate) fn read(paths: &TaskPaths) -> Result<Self> {
         let path = paths.ledger();
         Self::parse(&paths.read(&path, MAX_LEDGER_BYTES, "ledger")?, &path)
     }
 
-    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+    pub(crate) fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         refuse_foreign(bytes, path)?;
         let mut ledger = Self::default();
         for (number, line) in (1..).zip(lines(bytes)) {
@@ -381,14 +403,14 @@ fn has_valid_ids(task_id: &str, row: &Row) -> bool {
 
 impl End {
     /// Takes back rows that were confirmed to nobody. The caller still holds the task's lock.
-    pub fn drop_later_rows(self, paths: &TaskPaths) {
+    pub(crate) fn drop_later_rows(self, paths: &TaskPaths) {
         if let Ok(ledger) = paths.open_for_writing(&paths.ledger()) {
             let _the_first_error_is_reported = ledger.set_len(self.offset);
         }
     }
 
     /// Writes all the rows to the disk, or none. The caller holds the task's lock.
-    pub fn append(&mut self, paths: &TaskPaths, task_id: &str, rows: &[Row]) -> Result<()> {
+    pub(crate) fn append(&mut self, paths: &TaskPaths, task_id: &str, rows: &[Row]) -> Result<()> {
         let (path, at) = (paths.ledger(), now());
         let mut bytes = Vec::from(if self.lacks_newline { "\n" } else { "" });
         for row in rows {

@@ -25,6 +25,7 @@ pub fn default_memory_path() -> PathBuf {
 /// The paths of one task, all absolute.
 #[derive(Clone)]
 pub struct TaskPaths {
+    /// The memory file. The other files are named after it.
     pub memory: PathBuf,
     /// Anyone may write in the folder, so a name there may have been planted.
     shared: bool,
@@ -32,7 +33,7 @@ pub struct TaskPaths {
 }
 
 /// Held for as long as the task's files are in use. It ends on drop, or when the process dies.
-pub struct Lock {
+pub(crate) struct Lock {
     _file: File,
 }
 
@@ -75,12 +76,13 @@ impl TaskPaths {
         Self::of(path, self.wording.clone())
     }
 
+    /// The folder that holds all the task's files.
     pub fn folder(&self) -> &Path {
         self.memory.parent().unwrap_or(Path::new("/"))
     }
 
     /// The memory file's name without `.json`.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         let name = self.memory.file_name().and_then(|name| name.to_str());
         let name = name.unwrap_or_default();
         name.strip_suffix(".json").unwrap_or(name)
@@ -91,14 +93,17 @@ impl TaskPaths {
         self.folder().join(format!("{}.{suffix}", self.name()))
     }
 
+    /// `NAME.ledger.jsonl`.
     pub fn ledger(&self) -> PathBuf {
         self.beside("ledger.jsonl")
     }
 
+    /// The folder `NAME.images`.
     pub fn images(&self) -> PathBuf {
         self.beside("images")
     }
 
+    /// Whether any user may write in the task's folder.
     pub fn is_shared(&self) -> bool {
         self.shared
     }
@@ -109,7 +114,7 @@ impl TaskPaths {
     }
 
     /// Reserves a path in the same folder that no task has used.
-    pub fn unused_beside(&self) -> Result<Self> {
+    pub(crate) fn unused_beside(&self) -> Result<Self> {
         create_private_folder(self.folder()).cannot("create", self.folder())?;
         let prefix = format!("{}_", self.name().trim_end_matches("_memory"));
         let mut names = tempfile::Builder::new();
@@ -119,7 +124,7 @@ impl TaskPaths {
     }
 
     /// Waits for the sole right to write. The lock's file is never renamed or removed.
-    pub fn lock_for_writing(&self, ctx: &Context) -> Result<Lock> {
+    pub(crate) fn lock_for_writing(&self, ctx: &Context) -> Result<Lock> {
         create_private_folder(self.folder()).cannot("create", self.folder())?;
         let path = self.beside("lock");
         let file = self.open_for_writing(&path)?;
@@ -127,7 +132,7 @@ impl TaskPaths {
     }
 
     /// Waits for writers, and creates nothing.
-    pub fn lock_for_reading(&self, ctx: &Context) -> Result<Option<Lock>> {
+    pub(crate) fn lock_for_reading(&self, ctx: &Context) -> Result<Option<Lock>> {
         let path = self.beside("lock");
         let file = self.open_for_reading(&path)?;
         file.map(|file| wait_for(ctx, file, &path, File::try_lock_shared))
@@ -135,7 +140,7 @@ impl TaskPaths {
     }
 
     /// Creates the file if need be, for this user alone.
-    pub fn open_for_writing(&self, path: &Path) -> Result<File> {
+    pub(crate) fn open_for_writing(&self, path: &Path) -> Result<File> {
         self.refuse_planted(path)?;
         let mut options = self.options();
         options.write(true).create(true).truncate(false);
@@ -143,7 +148,7 @@ impl TaskPaths {
         self.checked(file, path)
     }
 
-    pub fn open_for_reading(&self, path: &Path) -> Result<Option<File>> {
+    pub(crate) fn open_for_reading(&self, path: &Path) -> Result<Option<File>> {
         self.refuse_planted(path)?;
         match self.options().open(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -152,7 +157,7 @@ impl TaskPaths {
     }
 
     /// A missing file reads as empty. `kind` names it in the error for one over `max_bytes`.
-    pub fn read(&self, path: &Path, max_bytes: u64, kind: &str) -> Result<Vec<u8>> {
+    pub(crate) fn read(&self, path: &Path, max_bytes: u64, kind: &str) -> Result<Vec<u8>> {
         let Some(file) = self.open_for_reading(path)? else {
             return Ok(Vec::new());
         };
@@ -164,7 +169,7 @@ impl TaskPaths {
         Ok(bytes)
     }
 
-    pub fn create_images_folder(&self) -> Result<PathBuf> {
+    pub(crate) fn create_images_folder(&self) -> Result<PathBuf> {
         let folder = self.images();
         self.refuse_planted(&folder)?;
         create_private_folder(&folder).cannot("create", &folder)?;
@@ -174,7 +179,7 @@ impl TaskPaths {
     }
 
     /// In a shared folder, takes back what a hand-written file lets other users read.
-    pub fn make_private(&self, path: &Path) -> Result<()> {
+    pub(crate) fn make_private(&self, path: &Path) -> Result<()> {
         #[cfg(unix)]
         if let Some(file) = self.open_for_reading(path)?.filter(|_| self.shared) {
             let private = std::os::unix::fs::PermissionsExt::from_mode(0o600);
@@ -233,7 +238,7 @@ impl TaskPaths {
     }
 }
 
-pub fn check_size(path: &Path, bytes: u64, max_bytes: u64, kind: &str) -> Result<()> {
+pub(crate) fn check_size(path: &Path, bytes: u64, max_bytes: u64, kind: &str) -> Result<()> {
     if bytes <= max_bytes {
         return Ok(());
     }

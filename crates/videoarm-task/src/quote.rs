@@ -28,7 +28,7 @@ pub(crate) enum Miss {
 
 impl Miss {
     /// Completes a sentence about the quote, which was looked for in `place`.
-    pub fn described(self, place: &str) -> String {
+    pub(crate) fn described(self, place: &str) -> String {
         match self {
             Self::Absent => format!("is not in {place}"),
             Self::Spliced(times) => {
@@ -40,7 +40,7 @@ impl Miss {
         }
     }
 
-    pub fn remedy(self) -> &'static str {
+    pub(crate) fn remedy(self) -> &'static str {
         match self {
             Self::Absent => "add the exact words",
             Self::Spliced(_) => "quote each passage by itself",
@@ -53,13 +53,13 @@ impl Miss {
 /// Lines of one video that one run returned.
 #[derive(Clone)]
 pub(crate) struct LineGroup<'a> {
-    pub video: &'a str,
-    pub is_search: bool,
-    pub lines: Vec<&'a Line>,
+    pub(crate) video: &'a str,
+    pub(crate) is_search: bool,
+    pub(crate) lines: Vec<&'a Line>,
 }
 
 impl<'a> LineGroup<'a> {
-    pub fn of(row: &'a Evidence, lines: impl Iterator<Item = &'a Line>) -> Self {
+    pub(crate) fn of(row: &'a Evidence, lines: impl Iterator<Item = &'a Line>) -> Self {
         Self {
             video: &row.video,
             is_search: row.tool == Tool::Find,
@@ -86,7 +86,7 @@ struct Placed<'a> {
 
 impl<'a> TimedText<'a> {
     /// The spoken lines of `rows`.
-    pub fn spoken(rows: &[&'a Evidence]) -> Self {
+    pub(crate) fn spoken(rows: &[&'a Evidence]) -> Self {
         let runs = rows
             .iter()
             .map(|row| LineGroup::of(row, row.spoken_lines()));
@@ -94,7 +94,7 @@ impl<'a> TimedText<'a> {
     }
 
     /// Runs are put in the order of their times, so that a quote may run from one into the next.
-    pub fn of(mut runs: Vec<LineGroup<'a>>, reader: Reader) -> Self {
+    pub(crate) fn of(mut runs: Vec<LineGroup<'a>>, reader: Reader) -> Self {
         for run in &mut runs {
             (run.lines).retain(|line| line.text.contains(char::is_alphanumeric));
             (run.lines).sort_by(|a, b| a.start_time.total_cmp(&b.start_time));
@@ -128,7 +128,7 @@ impl<'a> TimedText<'a> {
     }
 
     /// The same screens, read down each column. A quote has to lie within one.
-    pub fn by_columns(&self) -> Self {
+    pub(crate) fn by_columns(&self) -> Self {
         let (mut texts, mut lines) = (Vec::new(), Vec::new());
         for placed in self.lines.iter().filter(|one| one.line.text.contains("  ")) {
             texts.extend(columns(&placed.line.text));
@@ -145,12 +145,12 @@ impl<'a> TimedText<'a> {
         }
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = &'a Line> {
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &'a Line> {
         self.lines.iter().map(|placed| placed.line)
     }
 
     /// The lines that hold the quote, where it first occurs in one piece.
-    pub fn find(&self, quote: &str) -> Result<Vec<&'a Line>, Miss> {
+    pub(crate) fn find(&self, quote: &str) -> Result<Vec<&'a Line>, Miss> {
         let mut first_miss = None;
         for occurrence in self.text.find(&redact_urls(quote)) {
             let miss = match (self.lines_of(&occurrence), occurrence.flaw) {

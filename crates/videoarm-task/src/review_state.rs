@@ -8,18 +8,20 @@ use crate::followup::{Batch, Plan, Visual};
 use crate::ids::{id_number, is_id, next_id, numbered_id};
 
 /// The task's own review, which exists from the start.
-pub const OWN_REVIEW: &str = "main";
+pub(crate) const OWN_REVIEW: &str = "main";
 
+/// One change to one review, as a row of the ledger.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Event {
+    /// The review that it changes.
     pub review_id: String,
     #[serde(flatten)]
-    pub change: Change,
+    pub(crate) change: Change,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
-pub enum Change {
+pub(crate) enum Change {
     New,
     Plan(Plan),
     Open(Batch),
@@ -31,6 +33,7 @@ pub enum Change {
     Finish,
 }
 
+/// Why a review is stopped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StopReason {
@@ -40,34 +43,44 @@ pub enum StopReason {
     UserCancelled,
 }
 
+/// How far a review has got.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
+    /// It is open, whether or not it has a plan.
     #[default]
     Reading,
+    /// All the images that it chose were acknowledged.
     Finished,
+    /// The user cancelled it. Only a new plan reopens it.
     Cancelled,
 }
 
 /// One reader of images, with its own plan and receipts.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Consumer {
+    /// `main` for the task's own review, and such as `w-0001` for a worker's.
     pub id: String,
+    /// Whether its review is open.
     pub state: State,
+    /// `None` until it has chosen the images to see.
     pub plan: Option<Plan>,
+    /// The batch that it was handed and has not acknowledged.
     pub pending: Option<Batch>,
+    /// The images that it acknowledged itself.
     pub viewed: BTreeSet<u32>,
     /// The images of batches that were acknowledged without them. They can still be credited.
-    pub passed_over: BTreeSet<u32>,
+    pub(crate) passed_over: BTreeSet<u32>,
     /// What each closed batch was acknowledged with, so that a repeated ack is known.
-    pub receipts: BTreeMap<String, BTreeSet<u32>>,
+    pub(crate) receipts: BTreeMap<String, BTreeSet<u32>>,
 }
 
+/// The state of all the reviews of a task.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reviews {
     /// The task's own comes first.
     pub consumers: Vec<Consumer>,
-    pub images: BTreeSet<u32>,
+    pub(crate) images: BTreeSet<u32>,
     /// The images that any consumer has acknowledged.
     pub acknowledged: BTreeSet<u32>,
     last_batch: u64,
@@ -77,7 +90,7 @@ pub struct Reviews {
 }
 
 impl Event {
-    pub fn has_valid_ids(&self) -> bool {
+    pub(crate) fn has_valid_ids(&self) -> bool {
         let is_review = self.review_id == OWN_REVIEW || is_id("w", &self.review_id);
         is_review && self.batch().is_none_or(|batch| is_id("b", &batch.batch_id))
     }
@@ -121,7 +134,7 @@ impl Default for Reviews {
 }
 
 impl Reviews {
-    pub fn add_image(&mut self, index: u32) {
+    pub(crate) fn add_image(&mut self, index: u32) {
         self.images.insert(index);
         self.next_image = self.next_image.max(index.saturating_add(1));
         for consumer in &mut self.consumers {
@@ -132,7 +145,7 @@ impl Reviews {
         }
     }
 
-    pub fn apply(&mut self, event: &Event) {
+    pub(crate) fn apply(&mut self, event: &Event) {
         if let Some(batch) = event.batch() {
             let number = id_number("b", &batch.batch_id);
             self.last_batch = self.last_batch.max(number.unwrap_or(0));
@@ -173,7 +186,7 @@ impl Reviews {
         }
     }
 
-    pub fn consumer(&self, id: &str) -> Option<&Consumer> {
+    pub(crate) fn consumer(&self, id: &str) -> Option<&Consumer> {
         self.consumers.iter().find(|consumer| consumer.id == id)
     }
 
@@ -186,7 +199,7 @@ impl Reviews {
         }
     }
 
-    pub fn chosen(&self, consumer: &Consumer) -> BTreeSet<u32> {
+    pub(crate) fn chosen(&self, consumer: &Consumer) -> BTreeSet<u32> {
         match &consumer.plan {
             Some(plan) if plan.visual == Visual::All => self.images.clone(),
             Some(plan) => &plan.indices & &self.images,
@@ -194,19 +207,21 @@ impl Reviews {
         }
     }
 
+    /// The images that its plan chose and that it has no credit for.
     pub fn missing(&self, consumer: &Consumer) -> BTreeSet<u32> {
         &self.chosen(consumer) - self.credited(consumer)
     }
 
+    /// The index that the task's next image gets.
     pub fn next_image_index(&self) -> u32 {
         self.next_image
     }
 
-    pub fn next_batch_id(&self) -> String {
+    pub(crate) fn next_batch_id(&self) -> String {
         numbered_id("b", self.last_batch + 1)
     }
 
-    pub fn next_worker_id(&self) -> String {
+    pub(crate) fn next_worker_id(&self) -> String {
         next_id("w", self.consumers.iter().map(|consumer| &consumer.id))
     }
 }

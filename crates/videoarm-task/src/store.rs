@@ -26,10 +26,13 @@ use crate::review_state::{Event, Reviews};
 /// A task as it was read: its memory, and the ledger's rows that belong to it.
 #[derive(Clone)]
 pub struct Task {
+    /// Where its files are.
     pub paths: TaskPaths,
+    /// What the agent claims.
     pub memory: Memory,
     /// Oldest first, as are the ids.
     pub evidence: Vec<Evidence>,
+    /// Which images were handed out and acknowledged.
     pub reviews: Reviews,
     /// The text of cited frames, as far as the checker has needed it.
     pub(crate) readings: Vec<Reading>,
@@ -176,7 +179,7 @@ impl Task {
     }
 
     /// Finds evidence by its id, in any spelling.
-    pub fn find_evidence(&self, id: &str) -> Option<&Evidence> {
+    pub(crate) fn find_evidence(&self, id: &str) -> Option<&Evidence> {
         Some(&self.evidence[*self.positions.get(&evidence_id(id)?)?])
     }
 
@@ -215,7 +218,7 @@ impl Task {
 
     /// The id of the next run. It skips ids that the memory may still cite for other rows: damaged
     /// ones, and those of the task that the file held before it was edited.
-    pub fn next_evidence_id(&self) -> String {
+    pub(crate) fn next_evidence_id(&self) -> String {
         let mut stale = self.memory.cited_evidence();
         stale.retain(|id| id_number("ev", id).is_some_and(|n| n <= self.foreign_evidence as u64));
         let lost = self.damaged.iter().filter_map(|d| d.evidence_id.as_ref());
@@ -267,6 +270,7 @@ fn no_task(paths: &TaskPaths) -> Error {
 
 /// A task, with the sole right to change it.
 pub struct Writer {
+    /// The task as it is now. Changes to its memory are kept only once they are saved.
     pub task: Task,
     _lock: Lock,
 }
@@ -284,7 +288,7 @@ impl Writer {
     }
 
     /// Opens the task of a memory that was read or made under `lock`. It does not save the memory.
-    pub fn with_memory(
+    pub(crate) fn with_memory(
         ctx: &Context,
         paths: &TaskPaths,
         lock: Lock,
@@ -297,7 +301,7 @@ impl Writer {
 
     /// Ties the task to its video and question in the ledger, unless that is done. `seen` may
     /// know the video by more names than the memory file does.
-    pub fn register(&mut self, seen: Option<&VideoIdentity>) -> Result<String> {
+    pub(crate) fn register(&mut self, seen: Option<&VideoIdentity>) -> Result<String> {
         let task = &mut self.task;
         let question = question_of(&task.memory);
         let (id, source) = match &task.registered {
@@ -354,7 +358,7 @@ impl Writer {
     }
 
     /// Writes all of the rows to the ledger, or none.
-    pub fn append(&mut self, rows: Vec<Row>) -> Result<()> {
+    pub(crate) fn append(&mut self, rows: Vec<Row>) -> Result<()> {
         let id = self.register(None)?;
         self.task.end.append(&self.task.paths, &id, &rows)?;
         rows.into_iter().for_each(|row| self.task.take_in(row));

@@ -30,7 +30,7 @@ pub(super) fn name_of(ctx: &Context, search: &Search) -> String {
 }
 
 impl<'a> FileWork<'a> {
-    pub fn of(ctx: &Context, source: &Source, name: &'a str) -> Result<Self> {
+    pub(crate) fn of(ctx: &Context, source: &Source, name: &'a str) -> Result<Self> {
         let file = match source {
             Source::File(path) => WatchedFile::open(&ctx.memo, path).ok(),
             Source::Url(_) => None,
@@ -41,16 +41,16 @@ impl<'a> FileWork<'a> {
     }
 
     /// Whether a full search has got to the file's end before.
-    pub fn is_done(&self) -> bool {
+    pub(crate) fn is_done(&self) -> bool {
         (self.entry.as_ref()).is_some_and(|entry| entry.folder().join(self.name).exists())
     }
 
-    pub fn note_done(&self) -> Result<()> {
+    pub(crate) fn note_done(&self) -> Result<()> {
         (self.entry.as_ref()).map_or(Ok(()), |entry| entry.write(self.name, b""))
     }
 
     /// A sweep has a lock of its own, so that it never waits for another's full search.
-    pub fn claim(&self, ctx: &Context, quick: bool, waits: bool) -> Result<Claim> {
+    pub(crate) fn claim(&self, ctx: &Context, quick: bool, waits: bool) -> Result<Claim> {
         let Some(entry) = &self.entry else {
             return Ok(Claim::Ours { _lock: None });
         };

@@ -21,7 +21,9 @@ const MAX_ENTRIES: usize = 200_000;
 /// A video or a folder that could not be read.
 #[derive(Debug, Clone)]
 pub struct Skipped {
+    /// The file, folder or URL.
     pub source: Source,
+    /// Why it could not be read.
     pub error: Error,
 }
 
@@ -30,6 +32,7 @@ pub struct Skipped {
 pub struct Library {
     /// As they were given, and within a folder by name.
     pub videos: Vec<Source>,
+    /// The files and folders that could not be listed, or may not be read.
     pub skipped: Vec<Skipped>,
     /// How many files were neither video nor sound, or were proxies.
     pub other_files: usize,

@@ -20,7 +20,7 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
-    pub fn new(limit: usize) -> Self {
+    pub(crate) fn new(limit: usize) -> Self {
         Self {
             limit,
             settled: Vec::new(),
@@ -29,11 +29,11 @@ impl Ranking {
     }
 
     /// `hits` are the video's best, in order.
-    pub fn set_provisional(&mut self, video: usize, hits: Vec<Placed>) {
+    pub(crate) fn set_provisional(&mut self, video: usize, hits: Vec<Placed>) {
         self.provisional.insert(video, hits);
     }
 
-    pub fn settle(&mut self, video: usize, hits: Vec<Placed>) {
+    pub(crate) fn settle(&mut self, video: usize, hits: Vec<Placed>) {
         self.provisional.remove(&video);
         let ranked = |(place, placed)| Ranked {
             video,
@@ -47,13 +47,13 @@ impl Ranking {
         }
     }
 
-    pub fn best_provisional_score(&self, video: usize) -> f64 {
+    pub(crate) fn best_provisional_score(&self, video: usize) -> f64 {
         let best = self.provisional.get(&video).and_then(|hits| hits.first());
         best.map_or(f64::NEG_INFINITY, |best| best.hit.score)
     }
 
     /// Each hit with its video's number.
-    pub fn finish(mut self) -> Vec<(usize, Placed)> {
+    pub(crate) fn finish(mut self) -> Vec<(usize, Placed)> {
         while let Some((video, hits)) = self.provisional.pop_first() {
             self.settle(video, hits);
         }

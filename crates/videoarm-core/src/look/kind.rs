@@ -56,12 +56,12 @@ pub enum Kind {
 /// The measurements that decide the kind.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Features {
-    pub seconds: f64,
-    pub flat_share: f64,
+    pub(crate) seconds: f64,
+    pub(crate) flat_share: f64,
     /// `None` where text cannot be read.
-    pub text: Option<TextFeatures>,
+    pub(crate) text: Option<TextFeatures>,
     /// Some scene is shorter than anyone shows a slide.
-    pub has_brief_scenes: bool,
+    pub(crate) has_brief_scenes: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -74,7 +74,7 @@ pub(super) struct TextFeatures {
 }
 
 impl TextFeatures {
-    pub fn of(screens: &[ScreenText], frame_height: u32) -> Self {
+    pub(crate) fn of(screens: &[ScreenText], frame_height: u32) -> Self {
         let heights_in = |screen: &ScreenText| {
             let sure = screen.lines.iter().filter(|line| !line.is_doubtful);
             let legible = sure.filter(|line| is_legible(&line.text));
@@ -112,11 +112,11 @@ impl Features {
         (self.text).map_or(self.flat_share, |text| text.page_share.max(self.flat_share))
     }
 
-    pub fn is_mostly_rendered(&self) -> bool {
+    pub(crate) fn is_mostly_rendered(&self) -> bool {
         self.rendered_share() >= MOSTLY_RENDERED_SHARE
     }
 
-    pub fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> Kind {
         let has_text = self.text.is_none_or(|text| text.has_any);
         let has_pages = (self.text).is_none_or(|text| text.inner_page_share >= MIN_SLIDE_SHARE);
         let has_large_type = self.text.is_some_and(|text| text.has_large_type);

@@ -48,13 +48,13 @@ pub(super) fn is_legible(text: &str) -> bool {
 pub(super) struct Seen(Vec<String>);
 
 impl Seen {
-    pub fn add(&mut self, lines: &[Line]) {
+    pub(crate) fn add(&mut self, lines: &[Line]) {
         (self.0).extend(lines.iter().map(|(_, line)| folded(&line.text)));
     }
 
     /// Whether the line was seen, even as part of a longer one or read a little differently. A
     /// changed number makes a line new.
-    pub fn has(&self, line: &TextLine) -> bool {
+    pub(crate) fn has(&self, line: &TextLine) -> bool {
         let own = folded(&line.text);
         let digits = |text: &str| String::from_iter(text.chars().filter(char::is_ascii_digit));
         let is_like = |seen: &String| {

@@ -23,13 +23,13 @@ const STOP_WORDS: &str = "a an the this in of at about";
 
 pub(super) struct Matches {
     /// The best first.
-    pub hits: Vec<Hit>,
-    pub searched: Searched,
+    pub(crate) hits: Vec<Hit>,
+    pub(crate) searched: Searched,
 }
 
 impl Matches {
     /// `None` where the question names no thing, or with a warning where the model cannot be used.
-    pub fn find(
+    pub(crate) fn find(
         driver: &Driver,
         options: &PictureOptions,
         question: &str,
@@ -59,7 +59,7 @@ impl Matches {
     }
 
     /// Gives each match a view, so that an image shows it. `views` stay in order of time.
-    pub fn add_to(&self, views: &mut Vec<View>) {
+    pub(crate) fn add_to(&self, views: &mut Vec<View>) {
         for hit in &self.hits {
             let Some((frame, _)) = hit.seen else { continue };
             match views.iter_mut().find(|view| view.frame == frame) {

@@ -26,11 +26,11 @@ pub(super) struct Question {
     terms: BTreeSet<String>,
     failure_terms: BTreeSet<String>,
     /// The moments that it names, such as `1:30`, in seconds.
-    pub times: Vec<f64>,
+    pub(crate) times: Vec<f64>,
 }
 
 impl Question {
-    pub fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &str) -> Self {
         let is_clock = |word: &&str| word.contains(':');
         let words = || text.split(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.'));
         let seconds = |word: &str| match word.trim_end_matches('.').parse() {
@@ -45,7 +45,7 @@ impl Question {
     }
 
     /// The weights of its terms among `texts`.
-    pub fn among<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> Weights<'_> {
+    pub(crate) fn among<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> Weights<'_> {
         let held = Vec::from_iter(texts.into_iter().map(|text| stems(text.as_ref())));
         let weight = |term: &String| {
             let holders = held.iter().filter(|terms| terms.contains(term)).count();
@@ -58,7 +58,7 @@ impl Question {
     }
 
     /// One for each text; 0 where it shares nothing.
-    pub fn scores<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> Vec<f64> {
+    pub(crate) fn scores<T: AsRef<str>>(&self, texts: impl IntoIterator<Item = T>) -> Vec<f64> {
         let texts = Vec::from_iter(texts);
         let weights = self.among(&texts);
         let score = |text: &T| weights.of(&stems(text.as_ref()));
@@ -79,7 +79,7 @@ impl Weights<'_> {
     }
 
     /// The score of text on screen, where a report of a failure counts a little too.
-    pub fn on_screen(&self, text: &str) -> f64 {
+    pub(crate) fn on_screen(&self, text: &str) -> f64 {
         let held = stems(text);
         self.of(&held) + FAILURE_WEIGHT * f64::from(!held.is_disjoint(self.failure_terms))
     }

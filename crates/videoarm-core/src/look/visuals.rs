@@ -29,18 +29,18 @@ const SLIDES_SHARE: f64 = 0.4;
 const USUAL_SLIDE_SECONDS: f64 = 30.0;
 
 pub(super) struct Visuals {
-    pub kind: Kind,
-    pub views: Vec<View>,
-    pub searched: Searched,
+    pub(crate) kind: Kind,
+    pub(crate) views: Vec<View>,
+    pub(crate) searched: Searched,
 }
 
 /// Samples one range for one question.
 pub(super) struct Sampler<'a> {
-    pub span: Span,
-    pub question: &'a Question,
-    pub language: &'a Language,
+    pub(crate) span: Span,
+    pub(crate) question: &'a Question,
+    pub(crate) language: &'a Language,
     /// How many even frames footage gets, in grids of [`FOOTAGE_CELLS`].
-    pub grids: usize,
+    pub(crate) grids: usize,
 }
 
 /// The views of a range, as yet without text, and how finely they were looked for.
@@ -48,7 +48,7 @@ type Sampled = (Vec<View>, Coverage);
 
 impl Sampler<'_> {
     /// Covers the whole range coarsely first, and then as finely as the budget allows.
-    pub fn visuals(&self, driver: &Driver) -> Result<Visuals> {
+    pub(crate) fn visuals(&self, driver: &Driver) -> Result<Visuals> {
         let (ctx, seconds) = (&driver.ctx, self.span.length());
         let samples = self.even_frames(driver, KIND_SAMPLES)?;
         let (flat_share, has_all_samples) = kind::flat_share(driver, &samples)?;

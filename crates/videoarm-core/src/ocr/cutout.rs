@@ -5,14 +5,14 @@ use image::{GrayImage, imageops};
 use super::strip;
 use crate::geometry::Rect;
 
-pub struct Cutout {
-    pub pixels: GrayImage,
+pub(crate) struct Cutout {
+    pub(crate) pixels: GrayImage,
     /// Where the line is in `pixels`; the rest is margin.
-    pub text: Rect,
+    pub(crate) text: Rect,
 }
 
 impl Cutout {
-    pub fn of(picture: &GrayImage, area: Rect) -> Self {
+    pub(crate) fn of(picture: &GrayImage, area: Rect) -> Self {
         let padded = strip::with_margin(area, picture);
         let [x, y, width, height] =
             [padded.x, padded.y, padded.width, padded.height].map(|pixels| pixels as u32);

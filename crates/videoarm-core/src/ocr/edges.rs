@@ -11,23 +11,23 @@ use crate::geometry::Rect;
 use crate::geometry::regions::{regions, runs};
 
 /// The least difference, between a pixel's two neighbours, at the side of a stroke.
-pub const EDGE: u8 = 26;
+pub(crate) const EDGE: u8 = 26;
 /// Edges this near each other in a row belong to one piece.
 const BRIDGE: usize = 3;
 /// No box around a line of text is lower.
 const MIN_SIDE: usize = 14;
 
-pub struct Edges<'a> {
-    pub size: Rect,
+pub(crate) struct Edges<'a> {
+    pub(crate) size: Rect,
     picture: &'a [u8],
     /// 0 where there is none.
     strengths: Vec<u8>,
     /// The upright sides of panes, buttons, fields and table cells.
-    pub sides: Vec<Rect>,
+    pub(crate) sides: Vec<Rect>,
 }
 
 impl<'a> Edges<'a> {
-    pub fn of(picture: &'a GrayImage) -> Self {
+    pub(crate) fn of(picture: &'a GrayImage) -> Self {
         let size = Rect::of_size(picture.width() as usize, picture.height() as usize);
         let mut strengths = vec![0; size.area()];
         let rows = picture.chunks_exact(size.width);
@@ -48,16 +48,16 @@ impl<'a> Edges<'a> {
         edges
     }
 
-    pub fn level(&self, x: usize, y: usize) -> u8 {
+    pub(crate) fn level(&self, x: usize, y: usize) -> u8 {
         self.picture[y * self.size.width + x]
     }
 
-    pub fn row(&self, y: usize, columns: Range<usize>) -> &[u8] {
+    pub(crate) fn row(&self, y: usize, columns: Range<usize>) -> &[u8] {
         &self.strengths[y * self.size.width..][columns]
     }
 
     /// The smallest box around the edges in `area`.
-    pub fn tightened(&self, area: Rect) -> Option<Rect> {
+    pub(crate) fn tightened(&self, area: Rect) -> Option<Rect> {
         let stretches = area.rows().filter_map(|y| {
             let row = self.row(y, area.columns());
             let first = row.iter().position(|&edge| edge != 0)?;
@@ -68,7 +68,7 @@ impl<'a> Edges<'a> {
     }
 
     /// The boxes of connected edges: mostly letters and parts of words.
-    pub fn pieces(&mut self) -> Vec<Rect> {
+    pub(crate) fn pieces(&mut self) -> Vec<Rect> {
         let edges_of_row = |y: usize| {
             let row = self.row(y, self.size.columns()).iter().enumerate();
             row.filter(|&(_, &edge)| edge != 0)

@@ -25,7 +25,7 @@ const MAX_GROUND_RANGE: u8 = 6;
 
 /// A recording that was once a GIF has a pattern of dots all over its plain areas, and each dot
 /// would be an edge. This smooths whatever is no rougher than those areas, and leaves the letters.
-pub fn without_dither(picture: GrayImage) -> GrayImage {
+pub(crate) fn without_dither(picture: GrayImage) -> GrayImage {
     let noise = noise_of(&picture);
     if !NOISE_LEVELS.contains(&noise) {
         return picture;
@@ -68,7 +68,7 @@ fn noise_of(picture: &GrayImage) -> u8 {
 
 /// The picture with all but its thin, bright strokes black. Captions stand out in this where the
 /// film behind them is too busy, or too bright, for their lines to be found in the picture itself.
-pub fn highlights(picture: &GrayImage) -> GrayImage {
+pub(crate) fn highlights(picture: &GrayImage) -> GrayImage {
     let reach = (picture.height() as usize / STROKE_DIVISOR).max(MIN_STROKE_REACH);
     let darkest_near = spread(picture, reach, u8::min);
     // An opening keeps what is wider than a stroke.
@@ -85,7 +85,7 @@ pub fn highlights(picture: &GrayImage) -> GrayImage {
 }
 
 /// Whether the line stands on a picture: there is no plain ground just above it, nor just below.
-pub fn is_on_film(picture: &GrayImage, line: Rect) -> bool {
+pub(crate) fn is_on_film(picture: &GrayImage, line: Rect) -> bool {
     let whole = Rect::of_size(picture.width() as usize, picture.height() as usize);
     let around = line.grown(0, 2 + line.height / 6).intersection(whole);
     [around.y, around.bottom() - 1].into_iter().all(|y| {
@@ -99,7 +99,7 @@ pub fn is_on_film(picture: &GrayImage, line: Rect) -> bool {
 
 /// Whether the line is brighter than a ground that is itself too bright to set it off. What sets
 /// it off is then an outline, which would be taken for the ink.
-pub fn is_outlined(picture: &GrayImage, highlights: &GrayImage, line: Rect) -> bool {
+pub(crate) fn is_outlined(picture: &GrayImage, highlights: &GrayImage, line: Rect) -> bool {
     let median = |mut levels: Vec<u8>| {
         levels.sort_unstable();
         levels.get(levels.len() / 2).copied().unwrap_or(0)

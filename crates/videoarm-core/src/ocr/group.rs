@@ -17,22 +17,22 @@ use crate::geometry::Rect;
 /// A line's place in a frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Spot {
-    pub area: Rect,
+    pub(crate) area: Rect,
     /// It stands out only among the frame's [highlights](filters::highlights).
-    pub is_caption: bool,
+    pub(crate) is_caption: bool,
 }
 
 /// The copy of a line that is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Original {
-    pub frame: u64,
-    pub spot: Spot,
+    pub(crate) frame: u64,
+    pub(crate) spot: Spot,
 }
 
 /// The lines of one frame.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Screen {
-    pub frame: u64,
+    pub(crate) frame: u64,
     pub(super) lines: Vec<(Spot, Original)>,
 }
 
@@ -40,13 +40,13 @@ pub(crate) struct Screen {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Group {
     /// Increasing.
-    pub frames: Vec<u64>,
+    pub(crate) frames: Vec<u64>,
     /// Screens of another group, in order. A line that is on one of them keeps its original.
-    pub familiar: Vec<Screen>,
+    pub(crate) familiar: Vec<Screen>,
 }
 
 impl Group {
-    pub fn of(frames: Vec<u64>) -> Self {
+    pub(crate) fn of(frames: Vec<u64>) -> Self {
         Self {
             frames,
             familiar: Vec::new(),
@@ -67,7 +67,7 @@ pub(super) struct Picture {
 }
 
 impl Picture {
-    pub fn new(plain: GrayImage) -> Self {
+    pub(crate) fn new(plain: GrayImage) -> Self {
         let plain = filters::without_dither(plain);
         Self {
             highlights: filters::highlights(&plain),
@@ -75,7 +75,7 @@ impl Picture {
         }
     }
 
-    pub fn cutout(&self, spot: Spot) -> Cutout {
+    pub(crate) fn cutout(&self, spot: Spot) -> Cutout {
         Cutout::of(self.showing(spot), spot.area)
     }
 
@@ -112,7 +112,7 @@ struct Distinct {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(group: &'a Group) -> Self {
+    pub(crate) fn new(group: &'a Group) -> Self {
         Self {
             group,
             known: Known::default(),
@@ -122,7 +122,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// Passes over a frame that the group has no use for.
-    pub fn push(&mut self, frame: u64, picture: &Picture) {
+    pub(crate) fn push(&mut self, frame: u64, picture: &Picture) {
         let familiar = self.group.familiar.iter().filter(|s| s.frame == frame);
         for &(spot, original) in familiar.flat_map(|screen| &screen.lines) {
             let id = self.id_of(frame, picture, spot);
@@ -148,7 +148,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// The group's screens, and those pixels that are still at hand, to save decoding them again.
-    pub fn finish(self) -> (Vec<Screen>, HashMap<Original, Cutout>) {
+    pub(crate) fn finish(self) -> (Vec<Screen>, HashMap<Original, Cutout>) {
         let with_original = |(spot, id): (Spot, usize)| {
             let line = &self.distinct[id];
             (spot, line.familiar.unwrap_or(line.first_seen))

@@ -24,14 +24,14 @@ struct Line {
 
 /// The most recently seen comes last.
 #[derive(Default)]
-pub struct Known {
+pub(crate) struct Known {
     lines: VecDeque<Line>,
     bytes: usize,
 }
 
 impl Known {
     /// The id of a line that looked like `area` of `picture`.
-    pub fn recall(&mut self, picture: &GrayImage, area: Rect) -> Option<usize> {
+    pub(crate) fn recall(&mut self, picture: &GrayImage, area: Rect) -> Option<usize> {
         let place = (self.lines.iter()).rposition(|line| line.is_at(picture, area))?;
         let line = self.lines.remove(place)?;
         let id = line.id;
@@ -39,7 +39,7 @@ impl Known {
         Some(id)
     }
 
-    pub fn learn(&mut self, id: usize, picture: &GrayImage, area: Rect) {
+    pub(crate) fn learn(&mut self, id: usize, picture: &GrayImage, area: Rect) {
         let cutout = Cutout::of(picture, area);
         let width = cutout.pixels.width() as usize;
         // The faintest word sets the bar: a dim line number can change beside bright code.
@@ -65,7 +65,7 @@ impl Known {
     }
 
     /// The lines that are still remembered, with their ids.
-    pub fn into_cutouts(self) -> impl Iterator<Item = (usize, Cutout)> {
+    pub(crate) fn into_cutouts(self) -> impl Iterator<Item = (usize, Cutout)> {
         self.lines.into_iter().map(|line| (line.id, line.cutout))
     }
 }

@@ -8,20 +8,20 @@ use crate::geometry::Rect;
 
 /// One line of text in a picture.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TextLine {
+pub(crate) struct TextLine {
     /// In the pixels of the picture or crop that was read.
-    pub area: Rect,
+    pub(crate) area: Rect,
     /// Empty only where it is doubtful.
-    pub text: String,
+    pub(crate) text: String,
     /// It looks like a line of text, and was read badly or not at all.
-    pub is_doubtful: bool,
+    pub(crate) is_doubtful: bool,
 }
 
 /// Wider gaps say nothing more, and cost tokens.
 const MAX_GAP_SPACES: usize = 8;
 
 /// Leaves out a line that was found twice, in boxes that overlap.
-pub fn without_repeats(lines: Vec<TextLine>) -> Vec<TextLine> {
+pub(crate) fn without_repeats(lines: Vec<TextLine>) -> Vec<TextLine> {
     let mut kept: Vec<TextLine> = Vec::new();
     for line in lines {
         let repeats = |part: &TextLine, whole: &TextLine| {
@@ -38,7 +38,7 @@ pub fn without_repeats(lines: Vec<TextLine>) -> Vec<TextLine> {
 }
 
 /// Rows from top to bottom, with the indentation and the empty lines of the original.
-pub fn page(lines: &[TextLine]) -> String {
+pub(crate) fn page(lines: &[TextLine]) -> String {
     let lines = &Vec::from_iter(lines.iter().filter(|line| !line.text.is_empty()).cloned());
     let rows = rows(lines);
     let letter = letter_width(lines);
@@ -150,7 +150,7 @@ fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
 
 /// Lines that stand under each other, so that a phrase is followed where it wraps and not into
 /// the pane beside it.
-pub fn blocks(lines: &[TextLine]) -> Vec<Vec<&TextLine>> {
+pub(crate) fn blocks(lines: &[TextLine]) -> Vec<Vec<&TextLine>> {
     let mut blocks: Vec<Vec<&TextLine>> = Vec::new();
     for line in rows(lines).into_iter().flatten() {
         let continues = |block: &&mut Vec<&TextLine>| {

@@ -16,7 +16,7 @@ const MIN_CAPTION_HEIGHT: usize = 12;
 const MAX_PIECES: usize = 40_000;
 
 /// From top to bottom. Some may hold no text.
-pub fn find(picture: &GrayImage) -> Vec<Rect> {
+pub(crate) fn find(picture: &GrayImage) -> Vec<Rect> {
     let mut edges = Edges::of(picture);
     let tallest = (edges.size.height / 3).max(120);
     let mut pieces = edges.pieces();
@@ -70,7 +70,7 @@ pub fn find(picture: &GrayImage) -> Vec<Rect> {
 
 /// The lines of `highlights` that are better read there. Those of the lines `found` in `picture`
 /// that are only a worse view of one are taken out.
-pub fn find_captions(
+pub(crate) fn find_captions(
     picture: &GrayImage,
     highlights: &GrayImage,
     found: &mut Vec<Rect>,

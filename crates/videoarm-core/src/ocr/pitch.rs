@@ -33,7 +33,7 @@ const MARKS: &str = " _'\"-—.,";
 
 /// What one cell holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
+pub(crate) enum Shape {
     /// One of these characters, and likeliest the first.
     Mark(&'static str),
     /// Reaches from above the letters to below them.
@@ -46,15 +46,15 @@ pub enum Shape {
 const SPACE: Shape = Shape::Mark(" ");
 
 /// A strip in fixed-width type.
-pub struct FixedWidth {
+pub(crate) struct FixedWidth {
     /// The strip, set tightly.
-    pub tightened: GrayImage,
+    pub(crate) tightened: GrayImage,
     /// With one space for each gap.
-    pub shapes: Vec<Shape>,
+    pub(crate) shapes: Vec<Shape>,
 }
 
 impl FixedWidth {
-    pub fn of(strip: &GrayImage) -> Option<Self> {
+    pub(crate) fn of(strip: &GrayImage) -> Option<Self> {
         let (pitch, first_border) = fit(strip)?;
         let border = |cell: usize| first_border + (cell as f64 - 1.0) * pitch;
         let cells = (0..).take_while(|&cell| border(cell) < f64::from(strip.width()));
@@ -236,7 +236,7 @@ impl Shape {
 
 /// `text` with the marks that `shapes` show, by the alignment of least edit cost. It is left as it
 /// is where the two have little to do with each other.
-pub fn mended(text: &str, shapes: &[Shape]) -> String {
+pub(crate) fn mended(text: &str, shapes: &[Shape]) -> String {
     #[derive(Clone, Copy, Default)]
     struct Step {
         cost: usize,

@@ -45,7 +45,7 @@ pub(super) struct Queue<'scope, 'env> {
 }
 
 impl<'scope, 'env> Queue<'scope, 'env> {
-    pub fn new(
+    pub(crate) fn new(
         scope: &'scope Scope<'scope, 'env>,
         driver: &'env Driver<'env>,
         store: &'env Readings<'env>,
@@ -64,12 +64,12 @@ impl<'scope, 'env> Queue<'scope, 'env> {
     }
 
     /// Whether the line has neither been read nor queued.
-    pub fn lacks(&self, original: Original) -> bool {
+    pub(crate) fn lacks(&self, original: Original) -> bool {
         !self.pending.contains(&original) && self.store.text(original).is_none()
     }
 
     /// Fails with "out of budget" when it is time to [finish](Self::finish).
-    pub fn push(&mut self, original: Original, cutout: Cutout) -> Result<()> {
+    pub(crate) fn push(&mut self, original: Original, cutout: Cutout) -> Result<()> {
         self.pending.insert(original);
         self.waiting_cost += cost_of(&cutout);
         self.waiting.push((original, cutout));
@@ -86,7 +86,7 @@ impl<'scope, 'env> Queue<'scope, 'env> {
     }
 
     /// Reads and saves all that was pushed, or what it can before the cutoff.
-    pub fn finish(mut self) -> Result<()> {
+    pub(crate) fn finish(mut self) -> Result<()> {
         let count = (self.waiting_cost / MIN_COST_PER_PROCESS).clamp(1, cores());
         let mut lines = std::mem::take(&mut self.waiting);
         // Dealt out from the costliest down, which gives each process about the same.

@@ -30,13 +30,13 @@ pub(crate) fn frames_per_group(pixels_per_frame: u64) -> usize {
 /// A group, and those of its frames whose text is wanted.
 #[derive(Clone)]
 pub(crate) struct Wanted {
-    pub group: Group,
+    pub(crate) group: Group,
     /// Increasing.
-    pub frames: Vec<u64>,
+    pub(crate) frames: Vec<u64>,
 }
 
 impl Wanted {
-    pub fn all_of(group: Group) -> Self {
+    pub(crate) fn all_of(group: Group) -> Self {
         Self {
             frames: group.frames.clone(),
             group,
@@ -59,7 +59,7 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(driver: &Driver<'a>, crop: Option<Rect>, language: &'a Language) -> Self {
+    pub(crate) fn new(driver: &Driver<'a>, crop: Option<Rect>, language: &'a Language) -> Self {
         Self {
             crop,
             language,
@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Fails, saying what to install, unless text can be read.
-    pub fn check(&mut self, ctx: &Context) -> Result<()> {
+    pub(crate) fn check(&mut self, ctx: &Context) -> Result<()> {
         if !self.is_checked {
             tesseract::check(ctx, self.language)?;
             self.is_checked = true;
@@ -78,12 +78,12 @@ impl<'a> Reader<'a> {
     }
 
     /// One for each of the group's frames, if its lines have been found.
-    pub fn screens(&self, group: &Group) -> Option<Vec<Screen>> {
+    pub(crate) fn screens(&self, group: &Group) -> Option<Vec<Screen>> {
         self.store.screens(group)
     }
 
     /// `None` until all of it has been read.
-    pub fn text(&self, screen: &Screen) -> Option<Vec<TextLine>> {
+    pub(crate) fn text(&self, screen: &Screen) -> Option<Vec<TextLine>> {
         let mut lines = Vec::new();
         for &(spot, original) in &screen.lines {
             let Reading { text, is_doubtful } = self.store.text(original)?;

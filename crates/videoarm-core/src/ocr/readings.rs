@@ -19,12 +19,12 @@ const MAX_LOADED_FRAMES: usize = 256;
 pub(super) struct Readings<'a> {
     /// All languages share these.
     screens: Store<'a>,
-    pub texts: Store<'a>,
-    pub loaded: RefCell<HashMap<u64, HashMap<Spot, Reading>>>,
+    pub(crate) texts: Store<'a>,
+    pub(crate) loaded: RefCell<HashMap<u64, HashMap<Spot, Reading>>>,
 }
 
 impl<'a> Readings<'a> {
-    pub fn new(driver: &Driver<'a>, crop: Option<Rect>, language: &Language) -> Self {
+    pub(crate) fn new(driver: &Driver<'a>, crop: Option<Rect>, language: &Language) -> Self {
         let store = |kind, settings: &str| {
             driver.store(format!("{kind}-{VERSION}-{}", files::short_hash(settings)))
         };
@@ -36,19 +36,19 @@ impl<'a> Readings<'a> {
     }
 
     /// One for each of the group's frames, if its lines have been found.
-    pub fn screens(&self, group: &Group) -> Option<Vec<Screen>> {
+    pub(crate) fn screens(&self, group: &Group) -> Option<Vec<Screen>> {
         match group.frames.is_empty() {
             true => Some(Vec::new()),
             false => self.screens.get(name_of(group)),
         }
     }
 
-    pub fn save_screens(&self, group: &Group, screens: &[Screen]) -> Result<()> {
+    pub(crate) fn save_screens(&self, group: &Group, screens: &[Screen]) -> Result<()> {
         self.screens.put(name_of(group), &screens)
     }
 
     /// Empty where the line turned out to be no text; `None` where it has not been read.
-    pub fn text(&self, original: Original) -> Option<Reading> {
+    pub(crate) fn text(&self, original: Original) -> Option<Reading> {
         let mut loaded = self.loaded.borrow_mut();
         if loaded.len() > MAX_LOADED_FRAMES {
             loaded.clear();
@@ -59,7 +59,7 @@ impl<'a> Readings<'a> {
     }
 
     /// Adds to the frames' files, so the caller must hold the track's lock.
-    pub fn save_texts(&self, texts: Vec<(Original, Reading)>) -> Result<()> {
+    pub(crate) fn save_texts(&self, texts: Vec<(Original, Reading)>) -> Result<()> {
         let mut by_frame: BTreeMap<u64, Vec<(Spot, Reading)>> = BTreeMap::new();
         for (Original { frame, spot }, text) in texts {
             let saved = || self.saved_texts(frame);

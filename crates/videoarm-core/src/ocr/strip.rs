@@ -24,15 +24,15 @@ const LARGE_HEIGHT: usize = 40;
 const MAX_OPPOSITE_PERCENT: usize = 6;
 
 /// A line as tesseract gets it.
-pub struct Strip {
-    pub picture: GrayImage,
+pub(crate) struct Strip {
+    pub(crate) picture: GrayImage,
     /// Of its cells, if it is in fixed-width type.
-    pub shapes: Option<Vec<Shape>>,
+    pub(crate) shapes: Option<Vec<Shape>>,
 }
 
 impl Strip {
     /// `None` where the area has no even ground, and so is part of a photograph.
-    pub fn of(picture: &GrayImage, area: Rect) -> Option<Self> {
+    pub(crate) fn of(picture: &GrayImage, area: Rect) -> Option<Self> {
         let picture = black_on_white(picture, area)?;
         let (picture, shapes) = match FixedWidth::of(&picture) {
             Some(line) => (line.tightened, Some(line.shapes)),
@@ -43,7 +43,7 @@ impl Strip {
 }
 
 /// `area` with the margin that its strip needs, within the picture.
-pub fn with_margin(area: Rect, picture: &GrayImage) -> Rect {
+pub(crate) fn with_margin(area: Rect, picture: &GrayImage) -> Rect {
     let margin = margin(area);
     let whole = Rect::of_size(picture.width() as usize, picture.height() as usize);
     area.grown(1, margin).intersection(whole)

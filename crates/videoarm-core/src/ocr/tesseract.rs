@@ -19,7 +19,7 @@ use crate::system::{Code, Context, Error, Program, Result};
 const MARGIN: u32 = 10;
 
 /// Fails, saying what to install, unless tesseract can read `language`.
-pub fn check(ctx: &Context, language: &Language) -> Result<()> {
+pub(crate) fn check(ctx: &Context, language: &Language) -> Result<()> {
     let listing = Launch::new(Program::Tesseract).arg("--list-langs");
     let listing = String::from_utf8_lossy(&listing.output(ctx)?).into_owned();
     let installed: Vec<&str> = listing.lines().skip(1).map(str::trim).collect();
@@ -44,7 +44,7 @@ pub fn check(ctx: &Context, language: &Language) -> Result<()> {
 }
 
 /// The text of each strip; empty where nothing could be read.
-pub fn read(ctx: &Context, strips: &[Strip], language: &Language) -> Result<Vec<Reading>> {
+pub(crate) fn read(ctx: &Context, strips: &[Strip], language: &Language) -> Result<Vec<Reading>> {
     let pages = tiff::of_pages(strips.iter().map(|strip| with_margin(&strip.picture)));
     let mut process = Launch::new(Program::Tesseract)
         .args(["stdin", "stdout", "-l", &language.to_string()])

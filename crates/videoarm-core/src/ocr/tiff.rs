@@ -6,7 +6,7 @@ use image::GrayImage;
 const LITTLE_ENDIAN_HEADER: &[u8] = b"II*\0";
 const TYPE_LONG: u16 = 4;
 
-pub fn of_pages(pages: impl Iterator<Item = GrayImage>) -> Vec<u8> {
+pub(crate) fn of_pages(pages: impl Iterator<Item = GrayImage>) -> Vec<u8> {
     let mut bytes = LITTLE_ENDIAN_HEADER.to_vec();
     // Each directory's offset is written at the end of the one before; the last has 0 there.
     let mut link = bytes.len();

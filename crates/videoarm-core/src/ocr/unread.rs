@@ -20,7 +20,7 @@ pub(crate) struct Unread {
 }
 
 impl Unread {
-    pub fn add(&mut self, seconds: f64, lines: &[TextLine]) {
+    pub(crate) fn add(&mut self, seconds: f64, lines: &[TextLine]) {
         if !lines.iter().any(|line| line.is_doubtful) {
             return;
         }
@@ -32,7 +32,7 @@ impl Unread {
         }
     }
 
-    pub fn warning(&self, language: &Language) -> Option<Message> {
+    pub(crate) fn warning(&self, language: &Language) -> Option<Message> {
         let times = Vec::from_iter(self.times.iter().map(|&seconds| whole_clock(seconds)));
         let more = match self.places - times.len() {
             0 => String::new(),

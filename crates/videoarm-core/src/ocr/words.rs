@@ -19,14 +19,14 @@ const MIN_UNDERSCORE: usize = 10;
 
 /// What tesseract made of one strip.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Reading {
+pub(crate) struct Reading {
     /// Empty where the words are mostly noise.
-    pub text: String,
-    pub is_doubtful: bool,
+    pub(crate) text: String,
+    pub(crate) is_doubtful: bool,
 }
 
 impl Reading {
-    pub fn of(words: Vec<Word>, strip: &Strip) -> Self {
+    pub(crate) fn of(words: Vec<Word>, strip: &Strip) -> Self {
         let letters = |word: &Word| word.text.chars().filter(|c| c.is_alphabetic()).count();
         let count: usize = words.iter().map(letters).sum();
         let total: f64 = words.iter().map(|w| w.confidence * letters(w) as f64).sum();
@@ -43,11 +43,11 @@ impl Reading {
     }
 }
 
-pub struct Word {
+pub(crate) struct Word {
     /// In the strip's pixels.
-    pub left: usize,
-    pub confidence: f64,
-    pub text: String,
+    pub(crate) left: usize,
+    pub(crate) confidence: f64,
+    pub(crate) text: String,
 }
 
 impl Word {

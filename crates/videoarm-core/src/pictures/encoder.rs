@@ -25,7 +25,7 @@ pub(super) struct Encoder {
 
 impl Encoder {
     /// Fetches the model if need be.
-    pub fn open(ctx: &Context, name: &ModelName) -> Result<Self> {
+    pub(crate) fn open(ctx: &Context, name: &ModelName) -> Result<Self> {
         let model = model::open(ctx, name)?;
         Ok(Self {
             config: model::config(&model.path)?,
@@ -36,23 +36,23 @@ impl Encoder {
     }
 
     /// Differs for different weights.
-    pub fn key(&self) -> &str {
+    pub(crate) fn key(&self) -> &str {
         &self.model.key
     }
 
-    pub fn picture_side(&self) -> usize {
+    pub(crate) fn picture_side(&self) -> usize {
         self.config.picture_side()
     }
 
-    pub fn knows_only_english(&self) -> bool {
+    pub(crate) fn knows_only_english(&self) -> bool {
         self.config.vocabulary_size() <= ENGLISH_VOCABULARY
     }
 
-    pub fn logit_scale_and_bias(&self) -> Result<(f32, f32)> {
+    pub(crate) fn logit_scale_and_bias(&self) -> Result<(f32, f32)> {
         self.with_weights(|weights| weights.logit_scale_and_bias())
     }
 
-    pub fn embed_text(&self, text: &str) -> Result<EmbeddedText> {
+    pub(crate) fn embed_text(&self, text: &str) -> Result<EmbeddedText> {
         let path = self.model.path.join(TOKENIZER);
         let tokenizer = files::read_limited(&path, MAX_JSON_BYTES, "model's JSON file")?;
         self.with_weights(|weights| {
@@ -61,7 +61,7 @@ impl Encoder {
     }
 
     /// Each is RGB, [`Self::picture_side`] pixels a side.
-    pub fn embed_pictures(&self, pictures: &[Vec<u8>]) -> Result<Vec<Vec<f32>>> {
+    pub(crate) fn embed_pictures(&self, pictures: &[Vec<u8>]) -> Result<Vec<Vec<f32>>> {
         (self.vision()?.embed(pictures)).map_err(|cause| self.explain(cause))
     }
 

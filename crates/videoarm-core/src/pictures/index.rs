@@ -20,7 +20,7 @@ pub(super) enum Decision {
 
 impl Decision {
     /// The embedded frame that stands for it.
-    pub fn place(self) -> Option<usize> {
+    pub(crate) fn place(self) -> Option<usize> {
         match self {
             Self::Embedded(place) | Self::Alike(place) => Some(place),
             Self::Skipped => None,
@@ -30,24 +30,24 @@ impl Decision {
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct PictureIndex {
-    pub decisions: BTreeMap<u64, Decision>,
+    pub(crate) decisions: BTreeMap<u64, Decision>,
     /// One for each embedded frame.
-    pub thumbnails: Vec<Thumbnail>,
+    pub(crate) thumbnails: Vec<Thumbnail>,
     /// One for each embedded frame, except the last few while they wait for the model.
-    pub vectors: Vec<Vec<f32>>,
+    pub(crate) vectors: Vec<Vec<f32>>,
     /// Frames were added since a search last refined its best moments.
-    pub needs_refining: bool,
+    pub(crate) needs_refining: bool,
 }
 
 impl PictureIndex {
     /// Rounds it to half precision as the file does, so that a first search and a later one agree.
-    pub fn push_vector(&mut self, vector: &[f32]) {
+    pub(crate) fn push_vector(&mut self, vector: &[f32]) {
         let rounded = vector.iter().map(|&value| f16::from_f32(value).to_f32());
         self.vectors.push(rounded.collect());
     }
 
     /// Every embedded frame must have its vector.
-    pub fn write(&self, to: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write(&self, to: &mut dyn Write) -> io::Result<()> {
         let mut numbers = vec![
             self.needs_refining.into(),
             self.vectors.len() as u64,
@@ -74,7 +74,7 @@ impl PictureIndex {
     }
 
     /// `None` for a damaged file.
-    pub fn read(from: &mut dyn BufRead, dimensions: usize) -> Option<Self> {
+    pub(crate) fn read(from: &mut dyn BufRead, dimensions: usize) -> Option<Self> {
         let mut number = || {
             let mut bytes = [0; 8];
             from.read_exact(&mut bytes).ok()?;

@@ -32,9 +32,9 @@ pub(super) enum Step {
 /// The track of embeddings. Its pieces are frames, and one file holds them all, because whether a
 /// frame is embedded depends on its neighbours.
 pub(super) struct Indexing<'a> {
-    pub index: PictureIndex,
+    pub(crate) index: PictureIndex,
     /// How the frames that are added next are treated.
-    pub step: Step,
+    pub(crate) step: Step,
     store: Store<'a>,
     query: &'a Query,
     /// The pictures of the last embedded frames, which have no vector yet.
@@ -76,7 +76,7 @@ impl Track for Indexing<'_> {
 
 impl<'a> Indexing<'a> {
     /// Begins with what is saved.
-    pub fn new(driver: &Driver<'a>, query: &'a Query) -> Self {
+    pub(crate) fn new(driver: &Driver<'a>, query: &'a Query) -> Self {
         let mut indexing = Self {
             index: PictureIndex::default(),
             step: Step::Sweep,
@@ -89,7 +89,7 @@ impl<'a> Indexing<'a> {
     }
 
     /// Records that the best moments have been refined.
-    pub fn mark_refined(&mut self, driver: &Driver) -> Result<()> {
+    pub(crate) fn mark_refined(&mut self, driver: &Driver) -> Result<()> {
         if self.index.needs_refining {
             let _sole_writer = driver.lock(self)?;
             self.index.needs_refining = false;

@@ -12,17 +12,17 @@ const MIN_MARGIN: f32 = 3.0;
 /// A frame that has a vector.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Sample {
-    pub frame: u64,
-    pub strength: f32,
+    pub(crate) frame: u64,
+    pub(crate) strength: f32,
     /// It shows something else than the sample before.
-    pub follows_cut: bool,
+    pub(crate) follows_cut: bool,
 }
 
 /// A moment, as indices into the samples.
 #[derive(Debug, PartialEq)]
 pub(super) struct Peak {
-    pub best: usize,
-    pub samples: RangeInclusive<usize>,
+    pub(crate) best: usize,
+    pub(crate) samples: RangeInclusive<usize>,
 }
 
 /// A moment holds the frames that match at least this well. A strong match varies more.

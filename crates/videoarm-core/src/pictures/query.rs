@@ -86,8 +86,8 @@ impl std::fmt::Debug for PictureOptions {
 }
 
 pub(super) struct Query {
-    pub encoder: Encoder,
-    pub vector: Vec<f32>,
+    pub(crate) encoder: Encoder,
+    pub(crate) vector: Vec<f32>,
     /// `None` for a description in words.
     thumbnail: Option<Thumbnail>,
     words: String,
@@ -98,12 +98,12 @@ pub(super) struct Query {
 impl Query {
     /// How well a frame matches, given its cosine with [`Self::vector`]. In log-odds, and below 0
     /// for a weak match. It depends on no other frame, so it compares across videos.
-    pub fn strength(&self, cosine: f32, frame: &Thumbnail) -> f32 {
+    pub(crate) fn strength(&self, cosine: f32, frame: &Thumbnail) -> f32 {
         let nearness = |own: &Thumbnail| NEAR_THUMBNAIL_LEVELS - own.change_from(frame) as f32;
         self.scale * cosine + self.bias + self.thumbnail.as_ref().map_or(0.0, nearness).max(0.0)
     }
 
-    pub fn is_an_image(&self) -> bool {
+    pub(crate) fn is_an_image(&self) -> bool {
         self.thumbnail.is_some()
     }
 

@@ -32,19 +32,19 @@ const MAX_SHORT_RANGE_SECONDS: f64 = 60.0;
 
 /// One appearance of what was looked for.
 pub(crate) struct Moment {
-    pub span: Span,
-    pub frame: u64,
+    pub(crate) span: Span,
+    pub(crate) frame: u64,
     /// From 0 to 1.
-    pub score: f64,
+    pub(crate) score: f64,
 }
 
 pub(crate) struct Ranked {
     /// The best first.
-    pub moments: Vec<Moment>,
+    pub(crate) moments: Vec<Moment>,
     /// How many frames of the range the model has seen.
-    pub embedded: usize,
+    pub(crate) embedded: usize,
     /// A frame counts as examined if it was embedded, or looks like one that was.
-    pub coverage: Coverage,
+    pub(crate) coverage: Coverage,
 }
 
 /// Finds what `words` describe, or the image that the options name. A `quick` search embeds only

@@ -12,7 +12,7 @@ pub(super) struct Thumbnail(pub [u8; THUMBNAIL_BYTES]);
 
 impl Thumbnail {
     /// Averages a square RGB picture, `side` pixels a side.
-    pub fn of(picture: &[u8], side: usize) -> Self {
+    pub(crate) fn of(picture: &[u8], side: usize) -> Self {
         let cells = Vec::from_iter((0..side).map(|place| place * CELLS_A_SIDE / side));
         let mut sums = [[0_u32; 4]; CELLS_A_SIDE * CELLS_A_SIDE];
         for (line, row) in picture.chunks_exact(3 * side).zip(&cells) {
@@ -29,12 +29,12 @@ impl Thumbnail {
     }
 
     /// Whether no cell differs, so that a small thing in a still view is not averaged away.
-    pub fn is_alike(&self, other: &Self) -> bool {
+    pub(crate) fn is_alike(&self, other: &Self) -> bool {
         (self.0.iter().zip(&other.0)).all(|(a, b)| a.abs_diff(*b) <= MAX_ALIKE_LEVELS)
     }
 
     /// The mean difference, from 0 to 255.
-    pub fn change_from(&self, other: &Self) -> f64 {
+    pub(crate) fn change_from(&self, other: &Self) -> f64 {
         let differences = (self.0.iter().zip(&other.0)).map(|(a, b)| u32::from(a.abs_diff(*b)));
         f64::from(differences.sum::<u32>()) / THUMBNAIL_BYTES as f64
     }

@@ -93,7 +93,7 @@ pub(super) struct ScreenSearch<'a> {
 }
 
 impl<'a> ScreenSearch<'a> {
-    pub fn new(query: &'a Query) -> Self {
+    pub(crate) fn new(query: &'a Query) -> Self {
         Self {
             query,
             searched: HashMap::new(),
@@ -104,7 +104,7 @@ impl<'a> ScreenSearch<'a> {
 
     /// Returns whether the screen holds a match. An earlier hit goes on if it lasted until
     /// `follows`, which is before `span` where the frames in between were not examined.
-    pub fn add(&mut self, frame: u64, span: Span, follows: f64, lines: &[TextLine]) -> bool {
+    pub(crate) fn add(&mut self, frame: u64, span: Span, follows: f64, lines: &[TextLine]) -> bool {
         let has_ended = |hit: &mut Hit| follows - hit.span.end > SCREEN_GAP_SECONDS;
         self.closed.extend(self.open.extract_if(.., has_ended));
         let mut searched = HashMap::new();
@@ -146,7 +146,7 @@ impl<'a> ScreenSearch<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Vec<Hit> {
+    pub(crate) fn finish(mut self) -> Vec<Hit> {
         self.closed.extend(self.open);
         self.closed
     }

@@ -7,11 +7,11 @@ use crate::system::Result;
 
 /// A track whose pieces are single frames.
 pub(crate) struct Digests<'a> {
-    pub store: Store<'a>,
-    pub activity: &'static str,
-    pub render: Render,
+    pub(crate) store: Store<'a>,
+    pub(crate) activity: &'static str,
+    pub(crate) render: Render,
     /// Takes a picture in the form that `render` asks for.
-    pub digest: fn(&[u8], &Render) -> Vec<u8>,
+    pub(crate) digest: fn(&[u8], &Render) -> Vec<u8>,
 }
 
 impl Track for Digests<'_> {

@@ -15,7 +15,7 @@ pub(crate) enum Turn {
 }
 
 impl Turn {
-    pub fn finished_if(is_complete: bool) -> Self {
+    pub(crate) fn finished_if(is_complete: bool) -> Self {
         match is_complete {
             true => Self::Finished,
             false => Self::OutOfTime,

@@ -19,7 +19,7 @@ pub(crate) struct Store<'a> {
 
 impl<'a> Store<'a> {
     /// `key` begins each file's name. It must change with anything that changes a value.
-    pub fn new(ctx: &Context, media: &'a Media, key: impl Into<String>) -> Self {
+    pub(crate) fn new(ctx: &Context, media: &'a Media, key: impl Into<String>) -> Self {
         Self {
             entry: &media.cache,
             budget: ctx.budget.clone(),
@@ -27,22 +27,22 @@ impl<'a> Store<'a> {
         }
     }
 
-    pub fn key(&self) -> &str {
+    pub(crate) fn key(&self) -> &str {
         &self.key
     }
 
     /// `None` where the piece has not been computed, or its file is damaged.
-    pub fn get<T: DeserializeOwned>(&self, piece: impl Display) -> Option<T> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, piece: impl Display) -> Option<T> {
         self.entry.read_json(&self.file_of(piece))
     }
 
     /// Like [`Self::get`], for a value that is not JSON.
-    pub fn get_bytes(&self, piece: impl Display) -> Option<Vec<u8>> {
+    pub(crate) fn get_bytes(&self, piece: impl Display) -> Option<Vec<u8>> {
         self.entry.read(&self.file_of(piece))
     }
 
     /// Like [`Self::get`], for a value that is too large to hold twice.
-    pub fn get_with<T>(
+    pub(crate) fn get_with<T>(
         &self,
         piece: impl Display,
         read: impl FnOnce(&mut dyn BufRead) -> Option<T>,
@@ -51,13 +51,13 @@ impl<'a> Store<'a> {
     }
 
     /// Saves a piece that was missing. The run has then made progress, and may be stopped.
-    pub fn put(&self, piece: impl Display, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn put(&self, piece: impl Display, value: &impl Serialize) -> Result<()> {
         let json = serde_json::to_vec(value).map_err(Error::internal)?;
         self.put_with(piece, |to| to.write_all(&json))
     }
 
     /// Like [`Self::put`], for a value that is not JSON.
-    pub fn put_with(
+    pub(crate) fn put_with(
         &self,
         piece: impl Display,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -68,12 +68,12 @@ impl<'a> Store<'a> {
     }
 
     /// Saves a by-product of computing a piece. It does not count as progress.
-    pub fn put_fact(&self, name: impl Display, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn put_fact(&self, name: impl Display, value: &impl Serialize) -> Result<()> {
         self.entry.write_json(&self.file_of(name), value)
     }
 
     /// A fact about the whole file, which only one thread or process works out.
-    pub fn fact<T: Serialize + DeserializeOwned>(
+    pub(crate) fn fact<T: Serialize + DeserializeOwned>(
         &self,
         ctx: &Context,
         name: &str,
@@ -89,7 +89,7 @@ impl<'a> Store<'a> {
     }
 
     /// The sole right to compute one piece. `None` while another thread or process has it.
-    pub fn claim(&self, piece: impl Display) -> Result<Option<WorkLock>> {
+    pub(crate) fn claim(&self, piece: impl Display) -> Result<Option<WorkLock>> {
         self.entry.try_lock(&self.file_of(piece))
     }
 

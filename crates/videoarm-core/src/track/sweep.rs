@@ -76,8 +76,8 @@ fn most_empty_bytes(index: &FrameIndex) -> Option<u32> {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct SweepPass {
     /// It holds one in this many of the sweep's frames.
-    pub stride: usize,
-    pub frames: Vec<u64>,
+    pub(crate) stride: usize,
+    pub(crate) frames: Vec<u64>,
 }
 
 /// The frames of `sweep` in `range`, from coarse to fine. Each pass holds those of the one before,

@@ -30,14 +30,14 @@ const MIN_SCROLLED_POINTS: usize = 600;
 
 /// How a later picture differs from an earlier one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     /// It has something that the earlier one lacks.
-    pub has_gained: bool,
+    pub(crate) has_gained: bool,
     /// It lacks something that the earlier one has.
-    pub has_lost: bool,
+    pub(crate) has_lost: bool,
 }
 
-pub fn compare(earlier: &Signature, later: &Signature) -> Comparison {
+pub(crate) fn compare(earlier: &Signature, later: &Signature) -> Comparison {
     let (mut gained, mut lost, mut rest) = (Vec::new(), Vec::new(), Vec::new());
     for (cell, (&before, &after)) in earlier.patches.iter().zip(&later.patches).enumerate() {
         if !before.differs_from(after) {
@@ -96,7 +96,7 @@ fn stands_out_more(a: Patch, b: Patch, ground: u8) -> bool {
 }
 
 /// Whether what differs is the same page, moved up or down a little.
-pub fn is_slightly_scrolled(earlier: &Signature, later: &Signature) -> bool {
+pub(crate) fn is_slightly_scrolled(earlier: &Signature, later: &Signature) -> bool {
     let size = earlier.size;
     // Each cell has two rows of two levels.
     let level = |of: &Signature, x: usize, y: usize| {
@@ -137,12 +137,12 @@ fn is_empty(patches: &[Patch]) -> bool {
 /// Which colours there are, wherever they lie: evenly spaced quantiles of green, of red less green
 /// and of blue less green.
 #[derive(Clone)]
-pub struct Palette([[i16; Self::QUANTILES]; 3]);
+pub(crate) struct Palette([[i16; Self::QUANTILES]; 3]);
 
 impl Palette {
     const QUANTILES: usize = 16;
 
-    pub fn of(patches: &[Patch]) -> Self {
+    pub(crate) fn of(patches: &[Patch]) -> Self {
         let quantiles = |channel: usize| {
             let value = |patch: &Patch| {
                 let [red, green, blue] = patch.colour.map(i16::from);
@@ -160,7 +160,7 @@ impl Palette {
 }
 
 /// The earth mover's distance in levels, summed over the three channels.
-pub fn colour_distance(a: &Palette, b: &Palette) -> f64 {
+pub(crate) fn colour_distance(a: &Palette, b: &Palette) -> f64 {
     let pairs = a.0.as_flattened().iter().zip(b.0.as_flattened());
     let total: u32 = pairs.map(|(a, b)| u32::from(a.abs_diff(*b))).sum();
     f64::from(total) / Palette::QUANTILES as f64

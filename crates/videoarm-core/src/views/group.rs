@@ -26,19 +26,19 @@ const MIN_PRESENTER_VISITS: usize = 3;
 
 /// The snapshots that show one view.
 #[derive(Clone)]
-pub struct Grouped {
+pub(crate) struct Grouped {
     /// The one that shows it best.
-    pub frame: u64,
+    pub(crate) frame: u64,
     /// In order.
-    pub shown: Vec<RangeInclusive<u64>>,
-    pub is_slide: bool,
+    pub(crate) shown: Vec<RangeInclusive<u64>>,
+    pub(crate) is_slide: bool,
     palette: Palette,
     /// How often it came directly after a slide.
     visits: usize,
 }
 
 #[derive(Default)]
-pub struct Grouper {
+pub(crate) struct Grouper {
     views: Vec<Grouped>,
     /// The best picture of each recent slide, by its place in `views`. The latest seen is last.
     slides: VecDeque<(usize, Signature)>,
@@ -47,7 +47,7 @@ pub struct Grouper {
 }
 
 impl Grouper {
-    pub fn push(&mut self, snapshot: &Snapshot, picture: Signature) {
+    pub(crate) fn push(&mut self, snapshot: &Snapshot, picture: Signature) {
         // A camera's shot never stands still, but a slide that does not is still being drawn.
         if picture.is_blank() || snapshot.is_transition && picture.is_mostly_flat() {
             return;
@@ -69,7 +69,7 @@ impl Grouper {
     }
 
     /// The views, and apart from them the shots of a presenter between slides.
-    pub fn finish(self) -> (Vec<Grouped>, Vec<Grouped>) {
+    pub(crate) fn finish(self) -> (Vec<Grouped>, Vec<Grouped>) {
         let is_in_room = |view: &Grouped, room: &Grouped| {
             !view.is_slide && colour_distance(&view.palette, &room.palette) <= SAME_ROOM_DISTANCE
         };

@@ -25,17 +25,17 @@ const SECOND_PASS_STRIDE: usize = 8;
 #[derive(Debug, Clone)]
 pub(crate) struct Views {
     /// In order of their frames. Never empty.
-    pub views: Vec<View>,
+    pub(crate) views: Vec<View>,
     /// How many views were dropped to keep to a maximum.
-    pub omitted: usize,
+    pub(crate) omitted: usize,
     /// How finely the range was examined. With several ranges, it is that of the coarsest.
-    pub coverage: Coverage,
+    pub(crate) coverage: Coverage,
 }
 
 impl Views {
     /// For a caller that can use only all of them: fails with "out of budget" unless they are
     /// complete, and warns where they rest on the sweep.
-    pub fn whole(self, ctx: &Context) -> Result<Self> {
+    pub(crate) fn whole(self, ctx: &Context) -> Result<Self> {
         if !self.coverage.is_complete {
             return Err(Error::out_of_budget());
         }

@@ -9,7 +9,7 @@ use std::iter::zip;
 use crate::geometry::Rect;
 use crate::geometry::regions::{cells_in, position_of};
 
-pub const CELL_SIDE: usize = 8;
+pub(crate) const CELL_SIDE: usize = 8;
 const CELL_BYTES: usize = 8;
 /// A cell is flat up to this contrast. It is in grey levels, as are the next three.
 const MAX_FLAT_CONTRAST: u8 = 10;
@@ -26,10 +26,10 @@ const MIN_INK_SHARE: f64 = 0.025;
 /// A picture with only a word or two is a slide if this fraction of it is flat.
 const MIN_FLAT_SHARE: f64 = 0.7;
 /// A word covers about this many cells. A pointer or a page number covers fewer.
-pub const WORD_CELLS: usize = 6;
+pub(crate) const WORD_CELLS: usize = 6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fill {
+pub(crate) enum Fill {
     Flat,
     Ink,
     /// Shading, an outline or a photograph.
@@ -37,33 +37,33 @@ pub enum Fill {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Patch {
+pub(crate) struct Patch {
     /// The mean grey level of each quarter.
-    pub levels: [u8; 4],
-    pub colour: [u8; 3],
-    pub fill: Fill,
+    pub(crate) levels: [u8; 4],
+    pub(crate) colour: [u8; 3],
+    pub(crate) fill: Fill,
 }
 
 impl Patch {
-    pub fn differs_from(self, other: Self) -> bool {
+    pub(crate) fn differs_from(self, other: Self) -> bool {
         let apart = |a: &[u8], b: &[u8]| zip(a, b).any(|(a, b)| a.abs_diff(*b) >= MIN_DIFFERENCE);
         apart(&self.levels, &other.levels) || apart(&self.colour, &other.colour)
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Signature {
+pub(crate) struct Signature {
     /// In cells.
-    pub size: Rect,
+    pub(crate) size: Rect,
     /// Row by row.
-    pub patches: Vec<Patch>,
+    pub(crate) patches: Vec<Patch>,
     /// The median grey level.
-    pub ground: u8,
+    pub(crate) ground: u8,
 }
 
 impl Signature {
     /// Measures an RGB picture of `size` cells.
-    pub fn of(rgb: &[u8], size: Rect) -> Self {
+    pub(crate) fn of(rgb: &[u8], size: Rect) -> Self {
         let (pixels, _) = rgb.as_chunks::<3>();
         let width = size.width * CELL_SIDE;
         let mut cells = Vec::with_capacity(size.area());
@@ -96,7 +96,7 @@ impl Signature {
         }
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let bytes = |patch: &Patch| {
             let ([a, b, c, d], [red, green, blue]) = (patch.levels, patch.colour);
             [a, b, c, d, red, green, blue, patch.fill as u8]
@@ -105,7 +105,7 @@ impl Signature {
     }
 
     /// `None` unless they are those of a signature of this size.
-    pub fn from_bytes(bytes: &[u8], size: Rect) -> Option<Self> {
+    pub(crate) fn from_bytes(bytes: &[u8], size: Rect) -> Option<Self> {
         let patch = |&[a, b, c, d, red, green, blue, fill]: &[u8; CELL_BYTES]| {
             Some(Patch {
                 levels: [a, b, c, d],
@@ -124,22 +124,22 @@ impl Signature {
         levels().fold(0, u8::max) - levels().fold(u8::MAX, u8::min)
     }
 
-    pub fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         self.range() <= MAX_BLANK_RANGE && self.count(Fill::Ink) == 0
     }
 
     /// Whether it looks like a slide or a page, and not like a camera's shot.
-    pub fn is_slide(&self) -> bool {
+    pub(crate) fn is_slide(&self) -> bool {
         let share = |fill| self.count(fill) as f64 / self.patches.len() as f64;
         share(Fill::Ink) >= MIN_INK_SHARE && share(Fill::Ink) * 4.0 >= share(Fill::Other)
             || self.is_mostly_flat() && self.count(Fill::Ink) >= WORD_CELLS
     }
 
-    pub fn is_mostly_flat(&self) -> bool {
+    pub(crate) fn is_mostly_flat(&self) -> bool {
         self.count(Fill::Flat) as f64 >= MIN_FLAT_SHARE * self.patches.len() as f64
     }
 
-    pub fn count(&self, fill: Fill) -> usize {
+    pub(crate) fn count(&self, fill: Fill) -> usize {
         self.patches.iter().filter(|one| one.fill == fill).count()
     }
 }

@@ -24,23 +24,23 @@ const FADE_BYTES_RATIO: f64 = 3.0;
 
 /// A frame to compare, and the frames that it stands for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Snapshot {
-    pub frame: u64,
-    pub stands_for: Frames,
+pub(crate) struct Snapshot {
+    pub(crate) frame: u64,
+    pub(crate) stands_for: Frames,
     /// It is known that no cut lies between the snapshot before and this one.
-    pub is_same_shot: bool,
+    pub(crate) is_same_shot: bool,
     /// It never stood still, and soon gave way to a picture that did.
-    pub is_transition: bool,
+    pub(crate) is_transition: bool,
 }
 
-pub fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
+pub(crate) fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
     let frames: u64 = ranges.iter().map(|one| one.end() + 1 - one.start()).sum();
     frames.saturating_mul(pixels_per_frame) <= MAX_SCANNED_PIXELS
 }
 
 /// Takes a snapshot wherever a scene's picture stood still, or else at its best frame. A transition
 /// counts toward the scene before it. If all scenes are transitions, each gets a snapshot.
-pub fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>> {
+pub(crate) fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>> {
     let index = driver.index()?;
     let marks = changes::marks_around(driver, range)?;
     let scenes = timeline::scenes(&marks, range.clone(), &|frame| index.time_of(frame));
@@ -89,7 +89,7 @@ pub fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>> {
 }
 
 /// Takes a snapshot at each of the sweep's frames, which stands for the frames up to the next.
-pub fn of_sweep(index: &FrameIndex, range: &Frames) -> Vec<Snapshot> {
+pub(crate) fn of_sweep(index: &FrameIndex, range: &Frames) -> Vec<Snapshot> {
     let mut starts = pieces::within(&sweep::frames(index, SWEEP_SPACING_SECONDS), range).to_vec();
     starts.insert(0, *range.start());
     starts.dedup();

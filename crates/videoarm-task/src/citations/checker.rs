@@ -104,7 +104,7 @@ impl<'a> Citations<'a> {
     }
 
     /// What is wrong with these runs, and with the findings that cite them.
-    pub fn problems_of(&mut self, ids: &[String]) -> Vec<Problem> {
+    pub(crate) fn problems_of(&mut self, ids: &[String]) -> Vec<Problem> {
         let mut problems = Vec::new();
         for id in ids {
             let id = evidence_id(id).unwrap_or_else(|| id.clone());

@@ -26,14 +26,14 @@ const MAX_WORDS: usize = 12;
 /// The words on either side of a piece of text, up to the nearest punctuation. Both lists are in
 /// lower case, the nearest word first.
 pub(super) struct Clause {
-    pub before: Vec<String>,
-    pub after: Vec<String>,
+    pub(crate) before: Vec<String>,
+    pub(crate) after: Vec<String>,
     /// A colon comes right before the piece, as in "Duration: 3:20".
     follows_colon: bool,
 }
 
 impl Clause {
-    pub fn between(before: &str, after: &str) -> Self {
+    pub(crate) fn between(before: &str, after: &str) -> Self {
         let ends = |c: char| ".,;:!?()[]\n—".contains(c);
         let label = before.trim_end_matches(' ').strip_suffix(':');
         let before = label.unwrap_or(before).rsplit(ends).next();
@@ -45,22 +45,22 @@ impl Clause {
     }
 
     /// Whether one of the `within` words before the piece is in `list`.
-    pub fn follows(&self, within: usize, list: &str) -> bool {
+    pub(crate) fn follows(&self, within: usize, list: &str) -> bool {
         (self.before.iter().take(within)).any(|word| is_among(list, word))
     }
 
     /// Whether one of the `within` words after the piece is in `list`.
-    pub fn precedes(&self, within: usize, list: &str) -> bool {
+    pub(crate) fn precedes(&self, within: usize, list: &str) -> bool {
         (self.after.iter().take(within)).any(|word| is_among(list, word))
     }
 
     /// Whether it has one of the words in `list`, on either side.
-    pub fn has(&self, list: &str) -> bool {
+    pub(crate) fn has(&self, list: &str) -> bool {
         self.follows(MAX_WORDS, list) || self.precedes(MAX_WORDS, list)
     }
 
     /// Whether it attributes the piece to the video, as in `it says "x"` and `"x" is shown`.
-    pub fn is_attributed(&self) -> bool {
+    pub(crate) fn is_attributed(&self) -> bool {
         self.has(SAYING)
     }
 
@@ -69,7 +69,7 @@ impl Clause {
     ///
     /// Only known words may stand between the negation and the quotation. Any other may be what is
     /// negated, as in `cannot close the "x" dialog` and `no doubt it says "x"`.
-    pub fn is_denied_before(&self) -> bool {
+    pub(crate) fn is_denied_before(&self) -> bool {
         let word = |at: usize| self.before.get(at).map_or("", String::as_str);
         let is_passed = |at: &usize| {
             let is_inverted = is_among(SUBJECTS, word(*at)) && is_among("does did", word(at + 1));
@@ -98,7 +98,7 @@ impl Clause {
 
     /// Whether the words after it deny the piece, as in `"x" is never said` and `"x" is absent`,
     /// but not in `"x" never goes away`.
-    pub fn is_denied_after(&self) -> bool {
+    pub(crate) fn is_denied_after(&self) -> bool {
         let mut words = self.after.iter().map(String::as_str);
         let mut next = || {
             let is_telling = |word: &&str| !is_among(FILLERS, word) || is_among(PLACES, word);

@@ -32,12 +32,12 @@ pub(super) struct Claim<'a> {
     task: &'a Task,
     rows: &'a [&'a Evidence],
     text: &'a str,
-    pub quotations: Vec<Quotation<'a>>,
+    pub(crate) quotations: Vec<Quotation<'a>>,
 }
 
 impl<'a> Claim<'a> {
     /// `rows` are the evidence that `text` cites.
-    pub fn new(task: &'a Task, rows: &'a [&'a Evidence], text: &'a str) -> Self {
+    pub(crate) fn new(task: &'a Task, rows: &'a [&'a Evidence], text: &'a str) -> Self {
         Self {
             task,
             rows,
@@ -48,7 +48,7 @@ impl<'a> Claim<'a> {
 
     /// Excuses the quotation at `nth`, if anything does. `original` is the line that confirmed the
     /// quotation before it, which this one may translate.
-    pub fn excuse(&self, nth: usize, original: Option<&Line>) -> Option<Excuse> {
+    pub(crate) fn excuse(&self, nth: usize, original: Option<&Line>) -> Option<Excuse> {
         let Quotation { words, place } = &self.quotations[nth];
         let (before, after) = (&self.text[..place.start], &self.text[place.end..]);
         let clause = Clause::between(before, after);
@@ -87,7 +87,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Whether the answer only rules out a time that the question or an option names.
-    pub fn rules_out_given(&self, moment: &Moment) -> bool {
+    pub(crate) fn rules_out_given(&self, moment: &Moment) -> bool {
         let memory = &self.task.memory;
         let mut given = memory.options();
         given.retain(|option| !is_chosen(option, self.text));
@@ -99,7 +99,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Whether the answer itself says that the video ends before this time.
-    pub fn says_past_end(&self, moment: &Moment) -> bool {
+    pub(crate) fn says_past_end(&self, moment: &Moment) -> bool {
         let words = self.sentence_of(moment);
         let has = |list| words.iter().any(|word| is_among(list, word));
         has("past beyond outside") && has("end length duration")
@@ -125,7 +125,7 @@ impl<'a> Claim<'a> {
     }
 
     /// A denial covers a list: `never says "a", "b" or "c"`, and `"a" and "b" never appear`.
-    pub fn is_denied(&self, nth: usize) -> bool {
+    pub(crate) fn is_denied(&self, nth: usize) -> bool {
         let joiner = |nth: usize| self.lead_in(nth).trim_matches([' ', ',']);
         let continues = |nth: &usize| ["", "/", "or", "nor", "and"].contains(&joiner(*nth));
         let first = nth - (1..=nth).rev().take_while(continues).count();

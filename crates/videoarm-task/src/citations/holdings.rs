@@ -8,7 +8,9 @@ use crate::ledger::Evidence;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Holding {
+    /// Frames of the video.
     Images,
+    /// Lines of speech.
     Transcript,
     /// Text on screen, or a chapter's title.
     ScreenText,
@@ -29,7 +31,7 @@ impl Holding {
     }
 
     /// Its name in a report.
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Images => "images",
             Self::Transcript => "transcript",
@@ -40,7 +42,7 @@ impl Holding {
 }
 
 /// Whether it can support more than "it is not there".
-pub fn has_content(row: &Evidence) -> bool {
+pub(crate) fn has_content(row: &Evidence) -> bool {
     let mut lines = row.spoken_lines().chain(row.written_lines());
     !row.images.is_empty() || lines.next().is_some()
 }

@@ -34,23 +34,23 @@ const SLACK_SECONDS: f64 = 1.5;
 const ROUGH_SLACK_SECONDS: f64 = 5.0;
 
 #[derive(Debug)]
-pub struct Moment<'a> {
-    pub written: &'a str,
-    pub place: Range<usize>,
-    pub seconds: f64,
+pub(crate) struct Moment<'a> {
+    pub(crate) written: &'a str,
+    pub(crate) place: Range<usize>,
+    pub(crate) seconds: f64,
     /// How far off it may be and still be right.
-    pub slack_seconds: f64,
+    pub(crate) slack_seconds: f64,
     /// "At" or the like comes before it, so it is no length of time.
-    pub is_pointed_at: bool,
+    pub(crate) is_pointed_at: bool,
     /// The text says that it is not then, or that this part was not looked at.
-    pub is_denied: bool,
+    pub(crate) is_denied: bool,
     /// It is a time of day, as in `12:23 PM`. That is no place in the video, though the video may
     /// show or say it.
-    pub is_time_of_day: bool,
+    pub(crate) is_time_of_day: bool,
 }
 
 /// The places in the video that a text names.
-pub fn moments_in(text: &str) -> Vec<Moment<'_>> {
+pub(crate) fn moments_in(text: &str) -> Vec<Moment<'_>> {
     let mut moments = times_in(text);
     moments.retain(|moment| !moment.is_time_of_day);
     moments

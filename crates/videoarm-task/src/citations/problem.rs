@@ -11,9 +11,9 @@ use super::holdings::Holding;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Problem {
     /// What is wrong, for any reader.
-    pub fault: String,
+    pub(crate) fault: String,
     /// What the agent can do about it.
-    pub remedy: Message,
+    pub(crate) remedy: Message,
 }
 
 impl Problem {
@@ -44,5 +44,5 @@ pub struct Unconfirmed {
     /// As the answer has it, without quotation marks.
     pub written: String,
     /// What the tools found, and which frames the agent named.
-    pub explanation: String,
+    pub(crate) explanation: String,
 }

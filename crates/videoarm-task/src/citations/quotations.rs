@@ -16,9 +16,9 @@ const SHOWS: &str = "says reads shows displays prints";
 const MAX_QUOTATION_BYTES: usize = 4000;
 
 pub(super) struct Quotation<'a> {
-    pub words: &'a str,
+    pub(crate) words: &'a str,
     /// Its bytes in the answer, the marks included.
-    pub place: Range<usize>,
+    pub(crate) place: Range<usize>,
 }
 
 pub(super) fn quotations_in(text: &str) -> Vec<Quotation<'_>> {

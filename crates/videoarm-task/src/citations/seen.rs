@@ -20,14 +20,14 @@ const LISTED_FRAMES: usize = 12;
 #[derive(Default)]
 pub(crate) struct Seen {
     /// Frames that are cited and were viewed.
-    pub cells: Vec<Cell>,
+    pub(crate) cells: Vec<Cell>,
     /// One for each time that names no such frame.
-    pub problems: Vec<Problem>,
+    pub(crate) problems: Vec<Problem>,
 }
 
 impl Seen {
     /// `rows` are those that the answer cites.
-    pub fn of(task: &Task, rows: &[&Evidence]) -> Self {
+    pub(crate) fn of(task: &Task, rows: &[&Evidence]) -> Self {
         let given = match task.memory.object().get(ANSWER_SEEN) {
             None | Some(Value::Null) => &[],
             Some(Value::Array(times)) => times.as_slice(),
@@ -49,7 +49,7 @@ impl Seen {
     }
 
     /// Such as `0:03.000, 0:07.500`.
-    pub fn times(&self) -> String {
+    pub(crate) fn times(&self) -> String {
         listed(self.cells.iter())
     }
 }

@@ -15,14 +15,14 @@ const CONTEXT_CHARS: usize = 20;
 const MAX_EXCERPT_CHARS: usize = 200;
 
 pub(super) struct Sources<'a> {
-    pub spoken: TimedText<'a>,
+    pub(crate) spoken: TimedText<'a>,
     written: TimedText<'a>,
     columns: TimedText<'a>,
 }
 
 impl<'a> Sources<'a> {
     /// The text of `rows`, with those of `readings` that are of their images.
-    pub fn of(rows: &[&'a Evidence], readings: &'a [Reading]) -> Self {
+    pub(crate) fn of(rows: &[&'a Evidence], readings: &'a [Reading]) -> Self {
         let run = |row: &&'a Evidence| {
             let read = readings.iter().filter(|reading| is_of(reading, row));
             LineGroup::of(row, row.written_lines().chain(read.map(|one| &one.line)))
@@ -36,7 +36,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The line in which `words` start, whether they are said or written.
-    pub fn find(&self, words: &str) -> Result<&'a Line, Miss> {
+    pub(crate) fn find(&self, words: &str) -> Result<&'a Line, Miss> {
         match (self.spoken.find(words), self.find_written(words)) {
             (Ok(lines), _) => Ok(lines[0]),
             (_, written @ Ok(_)) | (Err(Miss::Absent), written) => written,
@@ -44,7 +44,7 @@ impl<'a> Sources<'a> {
         }
     }
 
-    pub fn find_written(&self, words: &str) -> Result<&'a Line, Miss> {
+    pub(crate) fn find_written(&self, words: &str) -> Result<&'a Line, Miss> {
         let in_column = |miss| self.columns.find(words).map_err(|_| miss);
         match self.written.find(words).or_else(in_column) {
             Ok(lines) => Ok(lines[0]),
@@ -54,12 +54,12 @@ impl<'a> Sources<'a> {
         }
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = &'a Line> {
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &'a Line> {
         self.spoken.lines().chain(self.written.lines())
     }
 
     /// The text that is most like `words`, and the line in which it starts.
-    pub fn nearest(&self, words: &str) -> Option<(&'a Line, String)> {
+    pub(crate) fn nearest(&self, words: &str) -> Option<(&'a Line, String)> {
         let lines = Vec::from_iter(self.lines());
         let texts = Vec::from_iter(lines.iter().map(|line| line.text.as_str()));
         let [first, last] = nearest(words, &letters(texts.iter().copied()))?;
@@ -74,7 +74,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The nearest text as a problem's last clause, such as `; the nearest is "Save" at 0:07`.
-    pub fn nearest_described(&self, words: &str) -> String {
+    pub(crate) fn nearest_described(&self, words: &str) -> String {
         let described = |(line, excerpt): (&Line, String)| {
             let time = whole_clock(line.start_time);
             format!("; the nearest is \"{excerpt}\" at {time}")

@@ -13,7 +13,7 @@ use videoarm_core::message;
 use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::{decode, shorten};
 
-pub fn text(bytes: &[u8], path: &Path, warn: &mut dyn FnMut(String)) -> Result<String> {
+pub(crate) fn text(bytes: &[u8], path: &Path, warn: &mut dyn FnMut(String)) -> Result<String> {
     let decoded = decode(bytes);
     if let Some(fault) = decoded.fault() {
         return Err(broken(path, 1, fault));
@@ -45,7 +45,7 @@ fn without_fence(text: &str) -> Option<String> {
     before.trim().is_empty().then(|| format!("{before}{json}"))
 }
 
-pub fn object(text: &str, path: &Path) -> Result<Object> {
+pub(crate) fn object(text: &str, path: &Path) -> Result<Object> {
     let parsed = serde_json::from_str::<UniqueKeys>(text).and_then(|_| serde_json::from_str(text));
     parsed.map_err(|error| {
         let message = error.to_string();
@@ -55,7 +55,7 @@ pub fn object(text: &str, path: &Path) -> Result<Object> {
     })
 }
 
-pub fn misshapen(text: &str, path: &Path, fault: &Misshapen) -> Error {
+pub(crate) fn misshapen(text: &str, path: &Path, fault: &Misshapen) -> Error {
     let key_at = text.find(&format!("\"{}\"", fault.key)).unwrap_or(0);
     broken(path, line_after(&text[..key_at]), &fault.problem)
 }

@@ -19,7 +19,8 @@ use crate::format::FORMAT_VERSION;
 use crate::ids::{evidence_id, next_id};
 use videoarm_core::system::{Context, Error, Result};
 
-pub const MAX_MEMORY_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_MEMORY_BYTES: u64 = 16 << 20;
+/// The limit of a task whose memory file states none.
 pub const DEFAULT_MAX_ITERATIONS: u64 = 10;
 
 /// Reads a confidence as it is read from the file.
@@ -42,7 +43,7 @@ pub fn parse_frame_interval(text: &str) -> Result<[u64; 2], &'static str> {
 pub struct Memory(Object);
 
 impl Memory {
-    pub fn new(video: &str, question: &str) -> Self {
+    pub(crate) fn new(video: &str, question: &str) -> Self {
         let mut memory = Self(Object::new());
         memory.set("video_path", video);
         memory.set("question", question);
@@ -51,12 +52,12 @@ impl Memory {
     }
 
     /// `None` for a missing file, and for an empty one such as `mktemp` leaves.
-    pub fn read(ctx: &Context, paths: &TaskPaths) -> Result<Option<Self>> {
+    pub(crate) fn read(ctx: &Context, paths: &TaskPaths) -> Result<Option<Self>> {
         let bytes = paths.read(&paths.memory, MAX_MEMORY_BYTES, "memory file")?;
         Self::parse(&bytes, &paths.memory, &mut |warning| ctx.warn(warning))
     }
 
-    pub fn parse(
+    pub(crate) fn parse(
         bytes: &[u8],
         path: &std::path::Path,
         warn: &mut dyn FnMut(String),
@@ -72,7 +73,7 @@ impl Memory {
         Ok(Some(Self(object)))
     }
 
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut object = self.0.clone();
         object.insert("format_version".to_owned(), FORMAT_VERSION.into());
         let mut bytes = serde_json::to_vec_pretty(&object).map_err(Error::internal)?;
@@ -80,10 +81,12 @@ impl Memory {
         Ok(bytes)
     }
 
+    /// The whole file, including keys that the tools do not know.
     pub fn object(&self) -> &Object {
         &self.0
     }
 
+    /// Sets a key at the top of the file. The value is not normalised.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.0.insert(key.to_owned(), value.into());
     }
@@ -92,33 +95,36 @@ impl Memory {
         self.0.get(key).unwrap_or(&Value::Null)
     }
 
+    /// The path or URL of the task's video as it was written, or else empty.
     pub fn video_path(&self) -> &str {
         self.get("video_path").as_str().unwrap_or_default().trim()
     }
 
+    /// The current question, which is empty where none was asked.
     pub fn question(&self) -> &str {
         self.get("question").as_str().unwrap_or_default()
     }
 
     /// The choices, also where they were written as `{"A": "80"}`.
-    pub fn options(&self) -> Vec<String> {
+    pub(crate) fn options(&self) -> Vec<String> {
         entry::as_options(self.get("options"))
     }
 
-    pub fn metadata(&self, key: &str) -> &Value {
+    pub(crate) fn metadata(&self, key: &str) -> &Value {
         &self.get("metadata")[key]
     }
 
+    /// The current answer as text. `None` where there is none, or it is blank.
     pub fn answer(&self) -> Option<String> {
         entry::as_text(self.get("current_answer"))
     }
 
-    pub fn confidence(&self) -> Option<f64> {
+    pub(crate) fn confidence(&self) -> Option<f64> {
         entry::as_confidence(self.get("confidence"))
     }
 
     /// The ids that the answer cites, as they were given.
-    pub fn answer_evidence(&self) -> Vec<String> {
+    pub(crate) fn answer_evidence(&self) -> Vec<String> {
         entry::as_texts(self.get("answer_evidence"))
     }
 
@@ -135,17 +141,20 @@ impl Memory {
             .collect()
     }
 
+    /// How many iterations a question may take.
     pub fn max_iterations(&self) -> u64 {
         let chosen = self.get("max_iterations").as_u64();
         chosen.unwrap_or(DEFAULT_MAX_ITERATIONS)
     }
 
+    /// The stated count, or the highest iteration of a current finding if that is higher.
     pub fn iterations_used(&self) -> u64 {
         let of_findings = self.current_findings().filter_map(|one| one.iteration());
         let stated = self.get("iterations_used").as_u64();
         of_findings.chain(stated).max().unwrap_or(0)
     }
 
+    /// How many iterations remain for the current question.
     pub fn iterations_left(&self) -> u64 {
         self.max_iterations().saturating_sub(self.iterations_used())
     }
@@ -156,12 +165,14 @@ impl Memory {
         objects.map(move |fields| Entry { kind, fields })
     }
 
+    /// The findings of all questions: scenes, then quotes, then analyses.
     pub fn findings(&self) -> impl Iterator<Item = Entry<'_>> {
         Kind::FINDINGS
             .into_iter()
             .flat_map(|kind| self.entries(kind))
     }
 
+    /// The findings that were taken back, in that order.
     pub fn retracted(&self) -> &[Value] {
         self.list(RETRACTED)
     }

@@ -23,11 +23,11 @@ const KEYS: [(&str, &str); 8] = [
 /// A question as a command puts it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Question<'a> {
-    pub text: &'a str,
+    pub(crate) text: &'a str,
     /// If it is empty, the question keeps the options that it has.
-    pub options: &'a [String],
+    pub(crate) options: &'a [String],
     /// The task's name for the video.
-    pub video: &'a str,
+    pub(crate) video: &'a str,
 }
 
 impl Memory {
@@ -37,14 +37,14 @@ impl Memory {
     }
 
     /// The findings or notes that were made for the current question, oldest first.
-    pub fn current_entries(&self, kind: Kind) -> impl DoubleEndedIterator<Item = Entry<'_>> {
+    pub(crate) fn current_entries(&self, kind: Kind) -> impl DoubleEndedIterator<Item = Entry<'_>> {
         let earlier = self.earlier_questions().iter();
         let taken = BTreeSet::from_iter(earlier.flat_map(|one| entry::as_texts(&one["entries"])));
         (self.entries(kind)).filter(move |entry| !taken.contains(&entry.id()))
     }
 
     /// The findings that were made for the current question.
-    pub fn current_findings(&self) -> impl Iterator<Item = Entry<'_>> {
+    pub(crate) fn current_findings(&self) -> impl Iterator<Item = Entry<'_>> {
         (Kind::FINDINGS.into_iter()).flat_map(|kind| self.current_entries(kind))
     }
 

@@ -11,12 +11,12 @@ use crate::ids::{id_number, numbered_id};
 
 const MAX_WARNINGS: usize = 5;
 
-pub struct Misshapen {
-    pub key: &'static str,
-    pub problem: String,
+pub(crate) struct Misshapen {
+    pub(crate) key: &'static str,
+    pub(crate) problem: String,
 }
 
-pub fn tidy(memory: &mut Object, warn: &mut dyn FnMut(String)) -> Result<(), Misshapen> {
+pub(crate) fn tidy(memory: &mut Object, warn: &mut dyn FnMut(String)) -> Result<(), Misshapen> {
     check_subject(memory)?;
     add_missing_keys(memory);
     let mut warnings = 0;
@@ -74,7 +74,7 @@ fn check_subject(memory: &Object) -> Result<(), Misshapen> {
     }
 }
 
-pub fn add_missing_keys(memory: &mut Object) {
+pub(crate) fn add_missing_keys(memory: &mut Object) {
     let defaults = [
         ("video_path", json!("")),
         ("question", json!("")),
@@ -148,7 +148,7 @@ fn tidy_numbers(object: &mut Object, warn: &mut impl FnMut(String)) {
 }
 
 /// A number, also one in quotes, where `0,9` has a decimal comma. `1,500` could mean two things.
-pub fn number(value: &Value) -> Option<f64> {
+pub(crate) fn number(value: &Value) -> Option<f64> {
     let Some(text) = value.as_str().map(str::trim) else {
         return value.as_f64();
     };
@@ -173,7 +173,7 @@ fn as_written(value: &Value, number: f64) -> Value {
 }
 
 /// From 0 to 1, or a percentage with its sign.
-pub fn confidence(value: &Value) -> Option<Value> {
+pub(crate) fn confidence(value: &Value) -> Option<Value> {
     let share = match value.as_str().and_then(|t| t.trim().strip_suffix('%')) {
         Some(percent) => number(&percent.into())? / 100.0,
         None => number(value)?,
@@ -199,7 +199,7 @@ fn seconds(value: &Value) -> Option<Value> {
 }
 
 /// `[0, 10]`, also with quotes around either number or around the whole: `"0-10"`, `"0,10"`.
-pub fn frame_interval(value: &Value) -> Option<Value> {
+pub(crate) fn frame_interval(value: &Value) -> Option<Value> {
     let ends: Vec<Value> = match value {
         Value::Array(ends) => ends.iter().map(count).collect::<Option<_>>()?,
         Value::String(text) => (text.trim().trim_matches(['[', ']']).split([',', '-']))
@@ -211,7 +211,7 @@ pub fn frame_interval(value: &Value) -> Option<Value> {
 }
 
 /// Every id in use. That of a retracted entry is not given out again.
-pub fn ids(memory: &Object) -> impl Iterator<Item = &str> {
+pub(crate) fn ids(memory: &Object) -> impl Iterator<Item = &str> {
     let keys = Kind::ALL.map(Kind::list).into_iter().chain([RETRACTED]);
     let lists = keys.filter_map(|key| memory.get(key)?.as_array());
     lists.flatten().filter_map(|entry| entry["id"].as_str())

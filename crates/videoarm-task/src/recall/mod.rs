@@ -25,7 +25,9 @@ pub struct Query {
     /// Words that must all occur, in any case and with or without accents. An id such as `ev-7`
     /// also finds that evidence.
     pub keywords: Vec<String>,
+    /// Only findings and notes that have all of these tags.
     pub tags: Vec<String>,
+    /// Only records of this type.
     pub record_type: Option<RecordType>,
     /// Only this evidence, and what cites it.
     pub evidence_id: Option<String>,
@@ -33,14 +35,21 @@ pub struct Query {
     pub cmd: Option<String>,
 }
 
+/// What a record is: one of the four types of note, a run or a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RecordType {
+    /// A note of a choice.
     Decision,
+    /// A note that something earlier was wrong.
     Correction,
+    /// A note of a doubt.
     Risk,
+    /// Any other note.
     Note,
+    /// A run in the ledger.
     Evidence,
+    /// A caption, a quote or an analysis.
     Finding,
 }
 
@@ -49,19 +58,28 @@ pub enum RecordType {
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Author {
+    /// The tools, in the ledger.
     Trusted,
+    /// The agent, in the memory file.
     Agent,
 }
 
+/// A record that matches a query.
 #[derive(Debug, Serialize)]
 pub struct Hit {
+    /// The id of the run, finding or note.
     pub id: String,
+    /// Who recorded it.
     pub source: Author,
+    /// What kind of record it is.
     #[serde(rename = "type")]
     pub record_type: RecordType,
+    /// An excerpt around the best match.
     pub text: String,
+    /// The first few of its tags.
     pub tags: Vec<String>,
-    pub score: f64,
+    pub(crate) score: f64,
+    /// Where in the video the match is, or else the whole record, if that is known.
     #[serde(flatten)]
     pub range: Option<Range>,
     /// Who says the line that matched.
@@ -70,12 +88,14 @@ pub struct Hit {
     /// Its video, if that is not the task's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub video: Option<String>,
+    /// The first few ids that it cites.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<String>,
+    /// The first few images that it has or cites.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub image_paths: Vec<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fingerprint: Option<String>,
+    pub(crate) fingerprint: Option<String>,
 }
 
 #[derive(Clone, Copy)]

@@ -14,15 +14,15 @@ const DIGEST_WEIGHT: f64 = 0.75;
 const COMMAND_WEIGHT: f64 = 0.5;
 const OWN_ID_SCORE: f64 = 10.0;
 
-pub struct Scorer {
-    pub folding: Folding,
+pub(crate) struct Scorer {
+    pub(crate) folding: Folding,
     keywords: Keywords,
     /// For each keyword, the evidence id that it spells, if any.
     ids: Vec<Option<String>>,
 }
 
 impl Scorer {
-    pub fn new(arguments: &[String]) -> Self {
+    pub(crate) fn new(arguments: &[String]) -> Self {
         let mut folding = Folding::for_search();
         let words = Vec::from_iter(arguments.iter().flat_map(|words| words.split_whitespace()));
         Self {
@@ -32,13 +32,18 @@ impl Scorer {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.ids.is_empty()
     }
 
     /// Scores a record by its id, the ids that it cites, and its text, digest and command line.
     /// `None` unless every keyword matches.
-    pub fn score(&mut self, own_id: &str, cites: &[String], texts: [&str; 3]) -> Option<f64> {
+    pub(crate) fn score(
+        &mut self,
+        own_id: &str,
+        cites: &[String],
+        texts: [&str; 3],
+    ) -> Option<f64> {
         let [text, digest, cmd] = texts.map(|text| self.folding.fold(text));
         let mut score = 0.0;
         for (nth, id) in self.ids.iter().enumerate() {
@@ -58,7 +63,7 @@ impl Scorer {
     }
 
     /// An excerpt around the best match in `pieces`, and which piece the match starts in.
-    pub fn locate(&mut self, pieces: &[impl AsRef<str>]) -> Option<(usize, String)> {
+    pub(crate) fn locate(&mut self, pieces: &[impl AsRef<str>]) -> Option<(usize, String)> {
         let pieces = Vec::from_iter(pieces.iter().map(|piece| composed(piece.as_ref())));
         let text = joined(&pieces);
         let folded = self.folding.fold(&text);
@@ -74,13 +79,13 @@ impl Scorer {
 }
 
 /// Joins the pieces into one line, so that a phrase may run across them.
-pub fn joined(pieces: &[impl AsRef<str>]) -> String {
+pub(crate) fn joined(pieces: &[impl AsRef<str>]) -> String {
     let pieces: Vec<_> = pieces.iter().map(AsRef::as_ref).collect();
     pieces.join(" ").replace('\n', " ")
 }
 
 /// The part of `text` around the character at `position`.
-pub fn excerpt(text: &str, position: usize) -> String {
+pub(crate) fn excerpt(text: &str, position: usize) -> String {
     let last_start = text.chars().count().saturating_sub(EXCERPT_CHARS - 1);
     let start = position.saturating_sub(CHARS_BEFORE_MATCH).min(last_start);
     let ellipsis = (start > 0).then_some('…');

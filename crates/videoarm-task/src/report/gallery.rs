@@ -20,28 +20,28 @@ pub(super) struct Gallery {
     /// The folder's name, where images are files.
     folder: Option<String>,
     /// The files for that folder, by name.
-    pub files: Pictures,
+    pub(crate) files: Pictures,
     shown_indices: BTreeSet<u32>,
     bytes: u64,
     /// How many were over the limit.
-    pub left_out: usize,
+    pub(crate) left_out: usize,
 }
 
 impl Gallery {
-    pub fn in_folder(name: &str) -> Self {
+    pub(crate) fn in_folder(name: &str) -> Self {
         Self {
             folder: Some(name.to_owned()),
             ..Self::default()
         }
     }
 
-    pub fn has_shown_all_of(&self, row: &Evidence) -> bool {
+    pub(crate) fn has_shown_all_of(&self, row: &Evidence) -> bool {
         (row.image_indices()).all(|index| self.shown_indices.contains(&index))
     }
 
     /// The image's URL, or a sentence on why it is not shown. A changed image is not shown, since
     /// it is not what was looked at.
-    pub fn url_of_image(&mut self, image: &Image) -> Result<String, String> {
+    pub(crate) fn url_of_image(&mut self, image: &Image) -> Result<String, String> {
         self.shown_indices.insert(image.index);
         let bytes = self.read(&image.path)?;
         if files::sha256(&bytes) != image.sha256 {
@@ -50,7 +50,7 @@ impl Gallery {
         Ok(self.keep(&format!("image-{}", image.index), bytes))
     }
 
-    pub fn url_of_still(&mut self, frame: u64, still: &Still) -> Result<String, String> {
+    pub(crate) fn url_of_still(&mut self, frame: u64, still: &Still) -> Result<String, String> {
         let bytes = self.read(&still.path)?;
         Ok(self.keep(&format!("frame-{frame}"), bytes))
     }

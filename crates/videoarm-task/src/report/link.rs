@@ -33,7 +33,7 @@ pub(super) struct Link {
 
 impl Link {
     /// `None` for what is no http(s) URL, and for one that cannot work without its hidden parts.
-    pub fn to(redacted_url: &str) -> Option<Self> {
+    pub(crate) fn to(redacted_url: &str) -> Option<Self> {
         let mut page = http::parse_url(redacted_url).ok()?;
         page.set_username("").and(page.set_password(None)).ok()?;
         page.set_fragment(None);
@@ -58,11 +58,11 @@ impl Link {
     }
 
     /// The URL without credentials, redacted parameters or a time.
-    pub fn page(&self) -> &str {
+    pub(crate) fn page(&self) -> &str {
         self.page.as_str()
     }
 
-    pub fn at(&self, seconds: f64) -> Option<String> {
+    pub(crate) fn at(&self, seconds: f64) -> Option<String> {
         let (mut url, (parameter, unit)) = (self.page.clone(), self.syntax?);
         let time = format!("{}{unit}", seconds as u64);
         match parameter {

@@ -21,7 +21,7 @@ pub(super) struct LocalPaths {
 }
 
 impl LocalPaths {
-    pub fn of(task: &Task, home: Option<&Path>) -> Self {
+    pub(crate) fn of(task: &Task, home: Option<&Path>) -> Self {
         let mut videos = BTreeSet::from([task.video().name.as_str()]);
         videos.extend(task.evidence.iter().map(|row| row.video.as_str()));
         videos.retain(|name| !name.contains("://"));
@@ -51,7 +51,7 @@ impl LocalPaths {
         Self { replacements }
     }
 
-    pub fn hidden_in(&self, text: &str) -> String {
+    pub(crate) fn hidden_in(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for (path, label) in &self.replacements {
             if text.contains(is_separator) && text.contains(path) {
@@ -62,7 +62,7 @@ impl LocalPaths {
     }
 
     /// Hides the paths word by word, since a shell's quoting may have broken one up.
-    pub fn hidden_in_command(&self, line: &str) -> String {
+    pub(crate) fn hidden_in_command(&self, line: &str) -> String {
         let Some(words) = shlex::split(line) else {
             return self.hidden_in(line);
         };

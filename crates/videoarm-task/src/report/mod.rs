@@ -31,15 +31,18 @@ use crate::store::Task;
 /// The kind of report.
 #[derive(Debug, Clone, Copy)]
 pub enum Format<'a> {
+    /// One page that holds its own images.
     Html,
     /// Its images are in the folder of this name beside it.
     Markdown {
+        /// The folder's name, without a path.
         folder: &'a str,
     },
 }
 
 /// A rendered report.
 pub struct Report {
+    /// The HTML or the Markdown.
     pub document: String,
     /// What belongs in the folder of a Markdown report, by file name.
     pub images: Pictures,

@@ -19,17 +19,17 @@ use crate::review::OWN_REVIEW;
 use crate::store::Task;
 
 pub(super) struct Page<'a> {
-    pub task: &'a Task,
+    pub(crate) task: &'a Task,
     /// One for each video, the task's own first.
-    pub timelines: Vec<Timeline>,
+    pub(crate) timelines: Vec<Timeline>,
     /// In the order in which they were made.
-    pub findings: Vec<Finding<'a>>,
+    pub(crate) findings: Vec<Finding<'a>>,
     /// The verdict on the current answer.
-    pub verdict: Verdict,
-    pub frames_of_answer: Vec<NamedFrame>,
+    pub(crate) verdict: Verdict,
+    pub(crate) frames_of_answer: Vec<NamedFrame>,
     /// Oldest first.
-    pub earlier_questions: Vec<EarlierQuestion>,
-    pub stills: Stills,
+    pub(crate) earlier_questions: Vec<EarlierQuestion>,
+    pub(crate) stills: Stills,
     local_paths: LocalPaths,
     /// By the video's name.
     links: HashMap<String, Link>,
@@ -37,28 +37,28 @@ pub(super) struct Page<'a> {
 
 pub(super) struct EarlierQuestion {
     /// The memory as it is with this question as the current one.
-    pub memory: Memory,
-    pub video: String,
-    pub verdict: Verdict,
+    pub(crate) memory: Memory,
+    pub(crate) video: String,
+    pub(crate) verdict: Verdict,
 }
 
 pub(super) struct Finding<'a> {
-    pub entry: Entry<'a>,
+    pub(crate) entry: Entry<'a>,
     /// The id of its element. The entries' own ids may repeat, where they were written by hand.
-    pub anchor: String,
-    pub video: String,
-    pub times: Option<Stretch>,
-    pub cites: Vec<String>,
-    pub frames: Vec<NamedFrame>,
+    pub(crate) anchor: String,
+    pub(crate) video: String,
+    pub(crate) times: Option<Stretch>,
+    pub(crate) cites: Vec<String>,
+    pub(crate) frames: Vec<NamedFrame>,
     /// What is wrong with the evidence that it cites.
-    pub problems: Vec<Problem>,
+    pub(crate) problems: Vec<Problem>,
     /// Says which of its quotations are unconfirmed, if any.
-    pub caveat: Option<String>,
+    pub(crate) caveat: Option<String>,
 }
 
 impl Finding<'_> {
     /// The style of its badge, and its verdict in a few words.
-    pub fn standing(&self) -> (&'static str, &'static str) {
+    pub(crate) fn standing(&self) -> (&'static str, &'static str) {
         match (self.cites.is_empty(), self.problems.is_empty()) {
             (true, _) => ("unchecked", "Cites no evidence"),
             (false, true) => ("holds", "Evidence holds"),
@@ -68,7 +68,7 @@ impl Finding<'_> {
 }
 
 impl<'a> Page<'a> {
-    pub fn of(ctx: &Context, task: &'a Task, shows_local_paths: bool) -> Self {
+    pub(crate) fn of(ctx: &Context, task: &'a Task, shows_local_paths: bool) -> Self {
         let timelines = timelines(task);
         let link = |timeline: &Timeline| {
             let mut sources = task.sources_of(&timeline.video);
@@ -101,27 +101,27 @@ impl<'a> Page<'a> {
         }
     }
 
-    pub fn has_several_videos(&self) -> bool {
+    pub(crate) fn has_several_videos(&self) -> bool {
         self.timelines.len() > 1
     }
 
-    pub fn question(&self) -> &'a str {
+    pub(crate) fn question(&self) -> &'a str {
         let question = Some(self.task.memory.question()).filter(|q| !q.trim().is_empty());
         question.unwrap_or("No question was set")
     }
 
     /// Text that is not our own, without credentials, control characters or local folders.
-    pub fn text(&self, text: impl AsRef<str>) -> String {
+    pub(crate) fn text(&self, text: impl AsRef<str>) -> String {
         let text = redact_urls(&text.as_ref().replace("\r\n", "\n"));
         printable(&self.local_paths.hidden_in(&text))
     }
 
-    pub fn command(&self, line: &str) -> String {
+    pub(crate) fn command(&self, line: &str) -> String {
         self.text(self.local_paths.hidden_in_command(line))
     }
 
     /// Its title, or else its name.
-    pub fn label_of_video<'b>(&'b self, video: &'b str) -> &'b str {
+    pub(crate) fn label_of_video<'b>(&'b self, video: &'b str) -> &'b str {
         let title = self.task.memory.metadata("title").as_str();
         title
             .filter(|_| !self.has_several_videos() && video == self.task.video().name)
@@ -129,16 +129,16 @@ impl<'a> Page<'a> {
     }
 
     /// Where the source can be opened.
-    pub fn url_of(&self, video: &str) -> Option<String> {
+    pub(crate) fn url_of(&self, video: &str) -> Option<String> {
         Some(self.links.get(video)?.page().to_owned())
     }
 
     /// Where the source can be opened at a moment.
-    pub fn url_at(&self, video: &str, seconds: f64) -> Option<String> {
+    pub(crate) fn url_at(&self, video: &str, seconds: f64) -> Option<String> {
         self.links.get(video)?.at(seconds)
     }
 
-    pub fn who_saw(&self, image: &Image) -> String {
+    pub(crate) fn who_saw(&self, image: &Image) -> String {
         let consumers = self.task.reviews.consumers.iter();
         let viewers = consumers.filter(|consumer| consumer.viewed.contains(&image.index));
         let viewers: Vec<_> = viewers.map(|consumer| consumer.id.as_str()).collect();

@@ -20,15 +20,15 @@ const TIMEOUT_SECONDS: f64 = 60.0;
 
 /// A frame that a claim names.
 pub(super) struct NamedFrame {
-    pub video: String,
-    pub frame: u64,
+    pub(crate) video: String,
+    pub(crate) frame: u64,
     /// Whether it is in one of the images that the claim cites.
-    pub is_cited: bool,
+    pub(crate) is_cited: bool,
 }
 
 impl NamedFrame {
     /// All that `text` and `interval` name in `video`, but those that `rows` show by themselves.
-    pub fn all(
+    pub(crate) fn all(
         (text, interval): (&str, Option<[u64; 2]>),
         video: &str,
         rows: &[&Evidence],
@@ -52,8 +52,8 @@ impl NamedFrame {
 
 /// The picture of one frame, in the cache.
 pub(super) struct Still {
-    pub path: PathBuf,
-    pub time: f64,
+    pub(crate) path: PathBuf,
+    pub(crate) time: f64,
 }
 
 pub(super) struct Stills(BTreeMap<(String, u64), Still>);
@@ -61,7 +61,7 @@ pub(super) struct Stills(BTreeMap<(String, u64), Still>);
 impl Stills {
     /// Draws `wanted`, or the first of them where there are too many. It warns of those that are
     /// missing.
-    pub fn draw<'a>(
+    pub(crate) fn draw<'a>(
         ctx: &Context,
         task: &Task,
         wanted: impl Iterator<Item = &'a NamedFrame>,
@@ -93,7 +93,7 @@ impl Stills {
         Self(stills)
     }
 
-    pub fn of(&self, named: &NamedFrame) -> Option<&Still> {
+    pub(crate) fn of(&self, named: &NamedFrame) -> Option<&Still> {
         self.0.get(&(named.video.clone(), named.frame))
     }
 }

@@ -12,9 +12,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use crate::review_state::{Consumer, Event, OWN_REVIEW, Reviews, State, StopReason};
+pub(crate) use crate::review_state::OWN_REVIEW;
+pub use crate::review_state::{Consumer, Event, Reviews, State, StopReason};
 pub use limits::{DEFAULT_BATCH_IMAGES, MAX_BATCH_IMAGES};
-pub use rules::{OnDisk, Review, new_consumer};
+pub(crate) use rules::OnDisk;
+pub use rules::{Review, new_consumer};
 
 use super::followup::Step;
 use super::identity::short_name;
@@ -25,17 +27,24 @@ use videoarm_core::system::{Context, Result, files};
 /// Keeps a full batch of crowded images within the size of a reply.
 const MAX_TIMES_PER_IMAGE: usize = 60;
 
+/// A batch that was handed out and awaits its acknowledgement, as a reply gives it.
 #[derive(Debug, Clone, Serialize)]
 pub struct PendingBatch {
-    pub batch_id: String,
+    pub(crate) batch_id: String,
+    /// The indices that can be acknowledged.
     pub indices: BTreeSet<u32>,
+    /// The images, in the order of their indices.
     pub images: Vec<BatchImage>,
 }
 
+/// An image in a pending batch.
 #[derive(Debug, Clone, Serialize)]
 pub struct BatchImage {
+    /// Its index in the task.
     pub index: u32,
+    /// The task's copy of the file.
     pub path: PathBuf,
+    /// The first run that made it.
     pub evidence_id: String,
     /// The video that it shows, if that is not the task's own.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,7 +71,7 @@ pub fn of<'a>(task: &'a Task, review_id: Option<&str>) -> Result<Review<'a>> {
     })
 }
 
-pub fn on_disk(image: &Image) -> OnDisk {
+pub(crate) fn on_disk(image: &Image) -> OnDisk {
     let Some(found) = image.path.metadata().ok().filter(|found| found.is_file()) else {
         return OnDisk::Vanished;
     };
@@ -99,6 +108,7 @@ pub(super) fn open_evidence(
     Ok(event)
 }
 
+/// `None` where the review has no pending batch, or does not exist.
 pub fn pending_batch<'a>(task: &'a Task, review_id: &str) -> Option<PendingBatch> {
     let batch = task.reviews.consumer(review_id)?.pending.as_ref()?;
     let images = batch.indices.iter().filter_map(|&index| task.image(index));

@@ -18,7 +18,7 @@ const MAX_CONSUMERS: usize = 1000;
 
 /// What the disk has for an image.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OnDisk {
+pub(crate) enum OnDisk {
     Intact { bytes: u64 },
     Changed,
     Vanished,
@@ -32,15 +32,18 @@ impl OnDisk {
 
 /// One consumer's review, and all that its rules consult.
 pub struct Review<'a> {
+    /// The state of all the task's reviews.
     pub reviews: &'a Reviews,
+    /// The reader whose review this is.
     pub consumer: &'a Consumer,
+    /// The task's paths, for the steps that messages offer.
     pub paths: &'a TaskPaths,
-    pub on_disk: Box<dyn Fn(u32) -> OnDisk + 'a>,
+    pub(crate) on_disk: Box<dyn Fn(u32) -> OnDisk + 'a>,
     /// A batch takes no further image past this size.
     pub(super) batch_bytes: u64,
 }
 
-pub fn find_consumer<'a>(reviews: &'a Reviews, id: Option<&str>) -> Result<&'a Consumer> {
+pub(crate) fn find_consumer<'a>(reviews: &'a Reviews, id: Option<&str>) -> Result<&'a Consumer> {
     let id = id.unwrap_or(OWN_REVIEW);
     let mut consumers = reviews.consumers.iter();
     consumers.find(|c| same_id("w", &c.id, id)).ok_or_else(|| {
@@ -58,6 +61,7 @@ fn same_id(prefix: &str, known: &str, given: &str) -> bool {
     known == given || id_number(prefix, given).is_some_and(|n| id_number(prefix, known) == Some(n))
 }
 
+/// Starts a review for a worker, under the next free id.
 pub fn new_consumer(reviews: &Reviews) -> Result<Event> {
     if reviews.consumers.len() >= MAX_CONSUMERS {
         return Err(Error::new(
@@ -86,6 +90,7 @@ impl Review<'_> {
         Some(Event { review_id, change })
     }
 
+    /// Chooses the images to see, and reopens a review that has ended. They must all exist.
     pub fn plan(&self, plan: Plan) -> Result<Option<Event>> {
         self.check_known(&plan.indices)?;
         Ok(self.event(Change::Plan(plan)))
@@ -131,7 +136,7 @@ impl Review<'_> {
     }
 
     /// A batch of as many of `wanted` as fit.
-    pub fn open(&self, wanted: &BTreeSet<u32>, limit: usize) -> Result<Option<Event>> {
+    pub(crate) fn open(&self, wanted: &BTreeSet<u32>, limit: usize) -> Result<Option<Event>> {
         let first = wanted.iter().take(limit.min(MAX_BATCH_IMAGES));
         let mut total_bytes = 0;
         let mut indices = BTreeSet::new();
@@ -155,7 +160,7 @@ impl Review<'_> {
         Ok(batch.and_then(|batch| self.event(Change::Open(batch))))
     }
 
-    pub fn check_can_open(&self) -> Result<()> {
+    pub(crate) fn check_can_open(&self) -> Result<()> {
         if self.consumer.state == State::Cancelled {
             return Err(self.ended("cancelled"));
         }
@@ -176,6 +181,7 @@ impl Review<'_> {
         }
     }
 
+    /// Closes the pending batch, with credit for `viewed`. Repeating an earlier ack does nothing.
     pub fn ack(&self, batch_id: &str, viewed: &BTreeSet<u32>) -> Result<Option<Event>> {
         let pending = self.consumer.pending.as_ref();
         let Some(batch) = pending.filter(|batch| same_id("b", &batch.batch_id, batch_id)) else {
@@ -225,6 +231,7 @@ impl Review<'_> {
         Ok(self.event(Change::Ack(Batch { batch_id, indices })))
     }
 
+    /// Fails unless there is a pending batch whose images can all be shown again.
     pub fn replay(&self) -> Result<()> {
         match &self.consumer.pending {
             Some(batch) => self.check_intact(&batch.indices, &batch.indices),
@@ -256,11 +263,13 @@ impl Review<'_> {
         reasons
     }
 
+    /// `None` where the review has ended already, or has [obstacles](Self::obstacles).
     pub fn finish(&self) -> Option<Event> {
         let is_due = self.consumer.state == State::Reading && self.obstacles().is_empty();
         self.event(Change::Finish).filter(|_| is_due)
     }
 
+    /// Releases any pending batch without credit, and cancels the review if the user did.
     pub fn stop(&self, reason: StopReason) -> Option<Event> {
         self.event(Change::Stop { reason })
     }

@@ -25,19 +25,19 @@ const WORD_REACH: usize = 80;
 const MIN_RARE_WORD_WEIGHT: usize = 4;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Match {
+pub(crate) struct Match {
     /// Indices into the letters searched.
-    pub letters: Range<usize>,
-    pub score: f64,
+    pub(crate) letters: Range<usize>,
+    pub(crate) score: f64,
 }
 
-pub struct Query {
+pub(crate) struct Query {
     phrase: Pattern,
     words: Vec<Pattern>,
 }
 
 impl Query {
-    pub fn new(text: &str) -> Result<Self> {
+    pub(crate) fn new(text: &str) -> Result<Self> {
         if text.chars().count() > MAX_QUERY_CHARS {
             return Err(Error::new(
                 Code::LimitExceeded,
@@ -57,7 +57,7 @@ impl Query {
     }
 
     /// Matches that do not overlap, in the order of the text.
-    pub fn matches(&self, text: &[Letter]) -> Vec<Match> {
+    pub(crate) fn matches(&self, text: &[Letter]) -> Vec<Match> {
         let mut found = self.phrase.matches(text);
         if self.words.len() > 1 {
             found.extend(self.scattered(text));
@@ -66,7 +66,7 @@ impl Query {
     }
 
     /// Whether `lines` hold any word of the query that is long enough to be rare.
-    pub fn has_a_word_in(&self, lines: &[String]) -> bool {
+    pub(crate) fn has_a_word_in(&self, lines: &[String]) -> bool {
         let text = letters(lines.iter().map(String::as_str));
         let is_rare = |word: &Pattern| word.weight >= MIN_RARE_WORD_WEIGHT;
         (self.words.iter()).any(|word| is_rare(word) && !word.matches(&text).is_empty())

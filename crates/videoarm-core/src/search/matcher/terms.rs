@@ -38,19 +38,19 @@ const NEGATIVE_ENDINGS: [&str; 5] = ["ない", "なかっ", "ません", "않", 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Term {
     /// What is compared.
-    pub key: String,
-    pub piece: usize,
-    pub is_symbol: bool,
+    pub(crate) key: String,
+    pub(crate) piece: usize,
+    pub(crate) is_symbol: bool,
     /// No space comes between it and the term before.
-    pub is_attached: bool,
+    pub(crate) is_attached: bool,
     /// It and the term before are one thing, such as `C++` or `-5`, which a quotation may not cut.
-    pub is_bound: bool,
+    pub(crate) is_bound: bool,
     /// It comes first in its line, or after a gap as wide as that between columns.
-    pub starts_line: bool,
+    pub(crate) starts_line: bool,
     /// Punctuation other than a hyphen comes before it.
-    pub starts_clause: bool,
+    pub(crate) starts_clause: bool,
     /// The `/`, `_` or the like before it. It may be left out, but not exchanged for another.
-    pub link: Option<char>,
+    pub(crate) link: Option<char>,
 }
 
 /// Whether a word in lower case negates.

@@ -6,7 +6,7 @@ use crate::text::fold::is_unspaced;
 
 /// What a token is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     /// Letters and digits, as in `don't` and `1.5`, or one character of a script without spaces.
     Word,
     /// One character that changes what the text means, as in `C#`, `-5`, `!=` and `€`.
@@ -17,17 +17,17 @@ pub enum Kind {
 
 /// A piece of a text, as it was written.
 #[derive(Debug, Clone, Copy)]
-pub struct Token<'a> {
+pub(crate) struct Token<'a> {
     /// What it is.
-    pub kind: Kind,
+    pub(crate) kind: Kind,
     /// Its characters.
-    pub written: &'a str,
+    pub(crate) written: &'a str,
     /// Where it starts, in bytes.
-    pub offset: usize,
+    pub(crate) offset: usize,
 }
 
 /// All of `text` but its spaces.
-pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
+pub(crate) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let offset = text.len() - text[end..].trim_start().len();

@@ -21,20 +21,20 @@ pub(super) enum Likelihood {
 
 /// The lines of one frame.
 pub(crate) struct ScreenText {
-    pub frame: u64,
-    pub lines: Vec<TextLine>,
+    pub(crate) frame: u64,
+    pub(crate) lines: Vec<TextLine>,
 }
 
 /// What is known of the screen in a range.
 #[derive(Default)]
 pub(crate) struct KnownScreens {
-    pub hits: Vec<Hit>,
+    pub(crate) hits: Vec<Hit>,
     /// Kept only where there is no query.
-    pub texts: Vec<ScreenText>,
+    pub(crate) texts: Vec<ScreenText>,
     /// How many frames have a different text from the frame that was read before them.
-    pub count: usize,
-    pub coverage: Coverage,
-    pub unread: Unread,
+    pub(crate) count: usize,
+    pub(crate) coverage: Coverage,
+    pub(crate) unread: Unread,
     /// Whether all the sweep's frames have been read.
     pub(super) is_swept: bool,
     /// The pieces whose scenes have not all been read, in order.

@@ -18,35 +18,35 @@ use crate::track::{Driver, sweep};
 /// A frame to read, and the frames that it stands for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Sample {
-    pub frame: u64,
-    pub stands_for: Frames,
+    pub(crate) frame: u64,
+    pub(crate) stands_for: Frames,
 }
 
 /// Neighbouring pieces, whose sweep frames are read as one group.
 pub(super) struct Section {
     /// Those of its pieces that reach into the range.
-    pub pieces: Vec<Frames>,
-    pub group: Group,
+    pub(crate) pieces: Vec<Frames>,
+    pub(crate) group: Group,
 }
 
 /// What is to be read of one range.
 pub(super) struct Plan<'a> {
     driver: &'a Driver<'a>,
-    pub index: &'a FrameIndex,
-    pub range: Frames,
+    pub(crate) index: &'a FrameIndex,
+    pub(crate) range: Frames,
     /// The sweep's frames in the whole file.
-    pub sweep: Vec<u64>,
-    pub sections: Vec<Section>,
+    pub(crate) sweep: Vec<u64>,
+    pub(crate) sections: Vec<Section>,
 }
 
 /// The frames chosen from a scanned piece, and the groups of those that are not in the sweep.
 pub(super) struct FinePlan {
-    pub chosen: Vec<Sample>,
-    pub wanted: [Wanted; 2],
+    pub(crate) chosen: Vec<Sample>,
+    pub(crate) wanted: [Wanted; 2],
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(driver: &'a Driver<'a>, range: Frames) -> Result<Self> {
+    pub(crate) fn new(driver: &'a Driver<'a>, range: Frames) -> Result<Self> {
         let (video, index) = driver.media.video()?;
         // Reading costs far more than decoding, so the sweep is as thin as it may be.
         let sweep = sweep::frames(index, sweep::MAX_GAP_SECONDS);
@@ -76,7 +76,7 @@ impl<'a> Plan<'a> {
 
     /// The frames that a quick search reads in `part`. A range that lies between two of the
     /// sweep's frames has its first frame read instead.
-    pub fn coarse_frames(&self, part: &Frames) -> Vec<u64> {
+    pub(crate) fn coarse_frames(&self, part: &Frames) -> Vec<u64> {
         let first = *self.range.start();
         match pieces::within(&self.sweep, &self.range) {
             [] => Vec::from_iter(part.contains(&first).then_some(first)),
@@ -85,7 +85,7 @@ impl<'a> Plan<'a> {
     }
 
     /// `swept` are the screens of the piece's section. `None` until the piece has been scanned.
-    pub fn fine_plan(&self, piece: &Frames, swept: &[Screen]) -> Option<FinePlan> {
+    pub(crate) fn fine_plan(&self, piece: &Frames, swept: &[Screen]) -> Option<FinePlan> {
         let marks: Vec<Mark> = self.driver.scanned(&Changes, piece)?;
         let scenes = timeline::scenes(&marks, piece.clone(), &|frame| self.index.time_of(frame));
         let in_sweep = pieces::within(&self.sweep, piece);
