@@ -15,10 +15,15 @@ use crate::store::Writer;
 
 /// A task that is about to begin.
 pub struct Beginning<'a> {
+    /// Where it is wanted. The rule may choose another path beside this.
     pub paths: TaskPaths,
+    /// What to do about a task that is there already.
     pub rule: PathRule,
+    /// It may be empty.
     pub question: &'a str,
+    /// The question's choices. With none, a question that was asked before keeps its own.
     pub options: &'a [String],
+    /// The limit on iterations. A task that continues under [`PathRule::GoOn`] keeps its own.
     pub max_iterations: u64,
 }
 
@@ -81,11 +86,11 @@ impl Beginning<'_> {
 
     fn locked_paths(&self, ctx: &Context) -> Result<(TaskPaths, Lock)> {
         let is_free = || is_unused(&self.paths);
-        let is_choosy = self.rule == PathRule::ThisIfFree;
-        if self.rule != PathRule::Unused && (!is_choosy || is_free()) {
+        let needs_free_path = self.rule == PathRule::ThisIfFree;
+        if self.rule != PathRule::Unused && (!needs_free_path || is_free()) {
             let lock = self.paths.lock_for_writing(ctx)?;
             // Another command may have taken it meanwhile.
-            if !is_choosy || is_free() {
+            if !needs_free_path || is_free() {
                 return Ok((self.paths.clone(), lock));
             }
         }

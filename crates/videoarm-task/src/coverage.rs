@@ -1,5 +1,5 @@
-//! How much of each video a task has had before it. A frame covers its own instant and no more,
-//! so thirty frames over an hour leave gaps of two minutes.
+//! How much of each video a task has seen and heard. A frame covers its own instant and no more, so
+//! thirty frames over an hour leave gaps of two minutes.
 
 use std::collections::HashMap;
 
@@ -17,60 +17,57 @@ const MIN_UNHEARD_SECONDS: f64 = 0.25;
 
 /// Start and end, in seconds. A gap that runs to the end of a video of unknown length ends at
 /// infinity, which JSON gives as null.
-pub type Stretch = [f64; 2];
+pub(crate) type Stretch = [f64; 2];
 
 /// Everything that was done with one video. Times are sorted.
 #[derive(Debug, Default)]
 pub struct Timeline {
-    pub video: String,
-    pub duration: Option<f64>,
-    pub extracted: Vec<f64>,
-    pub acknowledged: Vec<f64>,
-    /// None overlaps another.
-    pub transcribed: Vec<Stretch>,
-    pub is_silent: bool,
+    pub(crate) video: String,
+    pub(crate) duration: Option<f64>,
+    pub(crate) extracted: Vec<f64>,
+    pub(crate) acknowledged: Vec<f64>,
+    /// The stretches that were transcribed, none of which overlaps another.
+    pub(crate) transcribed: Vec<Stretch>,
+    pub(crate) is_silent: bool,
 }
 
 /// A [`Timeline`] summed up for a reply.
 #[derive(Debug, Serialize)]
 pub struct Coverage {
-    pub video: String,
-    pub duration: Option<f64>,
-    pub extracted: Frames,
-    pub acknowledged: Frames,
-    pub transcribed: Speech,
+    pub(crate) video: String,
+    pub(crate) duration: Option<f64>,
+    pub(crate) extracted: Frames,
+    pub(crate) acknowledged: Frames,
+    pub(crate) transcribed: Speech,
     /// The longest stretches between acknowledged frames, longest first.
-    pub unseen_gaps: Vec<Stretch>,
-    pub unheard_gaps: Vec<Stretch>,
+    pub(crate) unseen_gaps: Vec<Stretch>,
+    pub(crate) unheard_gaps: Vec<Stretch>,
 }
 
 /// How many frames there are, and the longest stretch without one.
 #[derive(Debug, Serialize)]
-pub struct Frames {
-    pub frames: usize,
-    pub max_gap_seconds: Option<f64>,
+pub(crate) struct Frames {
+    pub(crate) frames: usize,
+    pub(crate) max_gap_seconds: Option<f64>,
 }
 
 /// How much was transcribed, and where.
 #[derive(Debug, Serialize)]
-pub struct Speech {
-    pub seconds: f64,
-    pub ranges: Vec<Stretch>,
+pub(crate) struct Speech {
+    pub(crate) seconds: f64,
+    pub(crate) ranges: Vec<Stretch>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub ranges_omitted: Option<usize>,
+    pub(crate) ranges_omitted: Option<usize>,
 }
 
-/// The task's own video first, then the others as they were met.
+/// One timeline for each video: the task's own first, then the others in the order of their runs.
 pub fn timelines(task: &Task) -> Vec<Timeline> {
     let own = task.video();
+    // A template that is filled in by hand has 0 for a length that is not known.
+    let stated_duration = task.memory.metadata("duration").as_f64();
     let mut timelines = vec![Timeline {
         video: own.name.clone(),
-        // A template that is filled in by hand has 0 for a length that is not known.
-        duration: (own.duration).or(task
-            .memory
-            .metadata("duration")
-            .as_f64()
-            .filter(|&s| s > 0.0)),
+        duration: own.duration.or(stated_duration.filter(|&s| s > 0.0)),
         is_silent: task.memory.metadata("has_audio") == false,
         ..Timeline::default()
     }];
@@ -122,7 +119,7 @@ impl Timeline {
     }
 
     /// The duration, or where that is unknown, the latest time that anything reached.
-    pub fn end(&self) -> f64 {
+    pub(crate) fn end(&self) -> f64 {
         let last_heard = self.transcribed.last().map(|range| range[1]);
         let ends = [self.duration, self.extracted.last().copied(), last_heard];
         ends.into_iter().flatten().fold(0.0, f64::max)
@@ -143,6 +140,7 @@ impl Timeline {
         gaps
     }
 
+    /// Counts what was seen and heard, and finds the longest gaps.
     pub fn coverage(&self) -> Coverage {
         let between = |times: &[f64]| self.gaps(times.iter().map(|&time| [time; 2]));
         let frames = |times: &[f64]| Frames {
@@ -173,8 +171,8 @@ impl Timeline {
     }
 }
 
-/// In seconds, to the millisecond.
-pub fn length([start, end]: &Stretch) -> f64 {
+/// A stretch's length in seconds, to the millisecond.
+pub(crate) fn length([start, end]: &Stretch) -> f64 {
     round_millis(end - start)
 }
 

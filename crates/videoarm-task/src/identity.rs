@@ -14,28 +14,32 @@ use videoarm_core::text::{redact_urls, shorten};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct VideoIdentity {
-    /// As the user gave it.
+    /// The path or URL as the user gave it.
     pub name: String,
-    /// With links resolved.
+    /// The file's path, with links resolved.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<PathBuf>,
+    pub(crate) file: Option<PathBuf>,
+    /// The URL that it came from, with its secrets redacted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
-    /// Equal for a URL and its files. It also tells apart URLs that differ in a hidden parameter.
+    /// The download's cache key, which a URL and its files share. It also tells apart URLs that
+    /// differ in a redacted parameter.
     #[serde(skip_serializing_if = "Option::is_none")]
     download: Option<String>,
-    /// Of a file that is no download. It tells a new recording from the one that had its name.
+    /// The size of a file that is no download. It tells a new recording from the one that had its
+    /// name.
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<u64>,
     /// A hash of samples from all over that file, for a new recording of the very same size.
     #[serde(skip_serializing_if = "Option::is_none")]
     sample: Option<String>,
-    /// Of a downloaded file. It tells a URL's new file from the one that it gave before.
+    /// The version of a downloaded file. It tells a URL's new file from the one that it gave
+    /// before.
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<Version>,
     /// In seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub duration: Option<f64>,
+    pub(crate) duration: Option<f64>,
 }
 
 impl VideoIdentity {
@@ -73,8 +77,8 @@ impl VideoIdentity {
         }
     }
 
-    /// `file` is what was downloaded from it, if anything.
-    pub fn of_url(url: &str, file: Option<&Path>) -> Self {
+    /// The video at a URL. `file` is what was downloaded from it, if anything.
+    pub(crate) fn of_url(url: &str, file: Option<&Path>) -> Self {
         let is_whole = !url.contains("***");
         Self {
             name: redact_urls(url),
@@ -119,11 +123,11 @@ impl VideoIdentity {
     }
 
     /// False for a path that leads nowhere and a URL with hidden parts, which fit several videos.
-    pub fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         self.file.is_some() || self.download.is_some()
     }
 
-    pub fn is_same(&self, other: &Self) -> bool {
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
         if self.file.is_some() && self.file == other.file {
             return true;
         }
@@ -137,7 +141,7 @@ impl VideoIdentity {
     }
 
     /// The same video, and not another recording that was saved over it.
-    pub fn is_same_recording(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_recording(&self, other: &Self) -> bool {
         let samples = self.sample.as_ref().zip(other.sample.as_ref());
         let versions = self.version.as_ref().zip(other.version.as_ref());
         self.is_same(other)
@@ -162,8 +166,8 @@ impl VideoIdentity {
     }
 }
 
-/// For a reply that names a video many times and has to stay small.
-pub fn short_name(name: &str) -> String {
+/// Redacts and shortens a name, for a reply that repeats it and has to stay small.
+pub(crate) fn short_name(name: &str) -> String {
     const MAX_NAME_CHARS: usize = 600;
     shorten(&redact_urls(name), MAX_NAME_CHARS)
 }

@@ -16,7 +16,7 @@ const MIN_CAPTION_HEIGHT: usize = 12;
 const MAX_PIECES: usize = 40_000;
 
 /// From top to bottom. Some may hold no text.
-pub fn find(picture: &GrayImage) -> Vec<Rect> {
+pub(crate) fn find(picture: &GrayImage) -> Vec<Rect> {
     let mut edges = Edges::of(picture);
     let tallest = (edges.size.height / 3).max(120);
     let mut pieces = edges.pieces();
@@ -70,7 +70,7 @@ pub fn find(picture: &GrayImage) -> Vec<Rect> {
 
 /// The lines of `highlights` that are better read there. Those of the lines `found` in `picture`
 /// that are only a worse view of one are taken out.
-pub fn find_captions(
+pub(crate) fn find_captions(
     picture: &GrayImage,
     highlights: &GrayImage,
     found: &mut Vec<Rect>,
@@ -234,7 +234,7 @@ fn rows_of_letters(edges: &Edges, area: Rect) -> Range<usize> {
     fullest.map_or(area.rows(), |band| band[0]..band[band.len() - 1] + 1)
 }
 
-/// One sweep from left to right. `belong` gets the taller of two boxes first.
+/// One pass from left to right. `belong` gets the taller of two boxes first.
 fn joined(mut pieces: Vec<Rect>, belong: impl Fn(Rect, Rect) -> bool) -> Vec<Rect> {
     pieces.sort_unstable_by_key(|piece| (piece.x, piece.y));
     let (mut closed, mut open): (Vec<Rect>, Vec<Rect>) = (Vec::new(), Vec::new());

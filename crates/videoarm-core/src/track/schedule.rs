@@ -10,12 +10,12 @@ use crate::system::{Code, Context, Result};
 pub(crate) enum Turn {
     Finished,
     OutOfTime,
-    /// Another process is at it, so it goes to the back of the queue.
+    /// Another process is working on it, so it goes to the back of the queue.
     Postponed,
 }
 
 impl Turn {
-    pub fn finished_if(is_complete: bool) -> Self {
+    pub(crate) fn finished_if(is_complete: bool) -> Self {
         match is_complete {
             true => Self::Finished,
             false => Self::OutOfTime,

@@ -17,27 +17,27 @@ const REWRITTEN_CELLS: usize = 60;
 const MIN_FIGURE_SHARE: f64 = 0.02;
 /// The [`colour_distance`] up to which a part of a slide has only moved.
 const MAX_MOVED_DISTANCE: f64 = 22.0;
-/// A figure was put on, or taken off, a part of which this share is flat.
+/// A part of a slide is empty if this fraction of it is flat.
 const MIN_EMPTY_SHARE: f64 = 0.85;
 
 const LEVEL_NOISE: u8 = 5;
-/// A page that has scrolled by up to its height over this shows nothing much that is new.
+/// A page that has scrolled by up to its height divided by this shows little that is new.
 const MAX_SCROLL_DIVISOR: usize = 7;
 /// The share of the difference that may be left once the scroll is allowed for.
 const MAX_SCROLL_ERROR: f64 = 0.4;
-/// A single line that has moved is no page.
+/// With fewer changed points, a single line has moved and the page has not scrolled.
 const MIN_SCROLLED_POINTS: usize = 600;
 
 /// How a later picture differs from an earlier one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Comparison {
+pub(crate) struct Comparison {
     /// It has something that the earlier one lacks.
-    pub has_gained: bool,
+    pub(crate) has_gained: bool,
     /// It lacks something that the earlier one has.
-    pub has_lost: bool,
+    pub(crate) has_lost: bool,
 }
 
-pub fn compare(earlier: &Signature, later: &Signature) -> Comparison {
+pub(crate) fn compare(earlier: &Signature, later: &Signature) -> Comparison {
     let (mut gained, mut lost, mut rest) = (Vec::new(), Vec::new(), Vec::new());
     for (cell, (&before, &after)) in earlier.patches.iter().zip(&later.patches).enumerate() {
         if !before.differs_from(after) {
@@ -78,7 +78,7 @@ pub fn compare(earlier: &Signature, later: &Signature) -> Comparison {
     }
     let mut figures = clusters(&rest, size, CLUSTER_GAP);
     figures.retain(|cells| cells.len() as f64 >= MIN_FIGURE_SHARE * size.area() as f64);
-    // Taken together, since one who walks leaves one place and comes to another.
+    // The figures are compared together, since a presenter who walks leaves one place for another.
     let cells = figures.concat();
     let [before, after] =
         [earlier, later].map(|one| Vec::from_iter(cells.iter().map(|&cell| one.patches[cell])));
@@ -96,7 +96,7 @@ fn stands_out_more(a: Patch, b: Patch, ground: u8) -> bool {
 }
 
 /// Whether what differs is the same page, moved up or down a little.
-pub fn is_slightly_scrolled(earlier: &Signature, later: &Signature) -> bool {
+pub(crate) fn is_slightly_scrolled(earlier: &Signature, later: &Signature) -> bool {
     let size = earlier.size;
     // Each cell has two rows of two levels.
     let level = |of: &Signature, x: usize, y: usize| {
@@ -106,14 +106,14 @@ pub fn is_slightly_scrolled(earlier: &Signature, later: &Signature) -> bool {
     let points = (reach..rows - reach - 1).flat_map(|y| (0..2 * size.width).map(move |x| (x, y)));
     let error_at = |&(x, y): &(usize, usize)| (level(earlier, x, y) - level(later, x, y)).abs();
     let changed = Vec::from_iter(points.filter(|point| error_at(point) > i32::from(LEVEL_NOISE)));
-    // Where a sparse slide is bare, any other is too once it is shifted a little.
+    // Inked points are tested separately, since the bare parts of any two sparse slides match.
     let is_ink = |&(x, y): &(usize, usize)| {
         (level(later, x, y) - i32::from(later.ground)).abs() > i32::from(LEVEL_NOISE)
     };
     let inked = Vec::from_iter(changed.iter().copied().filter(is_ink));
     let total = |points: &[(usize, usize)]| f64::from(points.iter().map(error_at).sum::<i32>());
     let parts = [(&inked, total(&inked)), (&changed, total(&changed))];
-    // In half rows, since a page seldom scrolls by whole ones.
+    // `shift` is in half rows, since a page seldom scrolls by whole ones.
     let explains = |shift: usize| {
         parts.iter().all(|&(points, unmoved)| {
             let mut error = 0;
@@ -137,12 +137,12 @@ fn is_empty(patches: &[Patch]) -> bool {
 /// Which colours there are, wherever they lie: evenly spaced quantiles of green, of red less green
 /// and of blue less green.
 #[derive(Clone)]
-pub struct Palette([[i16; Self::QUANTILES]; 3]);
+pub(crate) struct Palette([[i16; Self::QUANTILES]; 3]);
 
 impl Palette {
     const QUANTILES: usize = 16;
 
-    pub fn of(patches: &[Patch]) -> Self {
+    pub(crate) fn of(patches: &[Patch]) -> Self {
         let quantiles = |channel: usize| {
             let value = |patch: &Patch| {
                 let [red, green, blue] = patch.colour.map(i16::from);
@@ -160,7 +160,7 @@ impl Palette {
 }
 
 /// The earth mover's distance in levels, summed over the three channels.
-pub fn colour_distance(a: &Palette, b: &Palette) -> f64 {
+pub(crate) fn colour_distance(a: &Palette, b: &Palette) -> f64 {
     let pairs = a.0.as_flattened().iter().zip(b.0.as_flattened());
     let total: u32 = pairs.map(|(a, b)| u32::from(a.abs_diff(*b))).sum();
     f64::from(total) / Palette::QUANTILES as f64

@@ -11,7 +11,7 @@ use super::compare::{Palette, colour_distance, compare, is_slightly_scrolled};
 use super::signature::{Fill, Signature};
 use super::snapshots::Snapshot;
 
-/// A return to a view that was last seen before this many others makes a new one.
+/// Only this many recent slides are recognised when they return. An older one makes a new view.
 const MAX_REMEMBERED: usize = 300;
 /// Only this many of the latest slides are tried for a scroll, which is slow.
 const MAX_SCROLLED_AGE: usize = 6;
@@ -19,26 +19,26 @@ const MAX_SCROLLED_AGE: usize = 6;
 const MIN_RETURN_INK: f64 = 0.5;
 /// The [`colour_distance`] within which two pictures are of the same shot.
 const SAME_SHOT_DISTANCE: f64 = 9.0;
-/// The same for a camera that has turned or zoomed to follow a presenter.
+/// The distance within which they show the same room, after a camera has turned or zoomed.
 const SAME_ROOM_DISTANCE: f64 = 30.0;
-/// A room that is cut to this often from a slide is where the presenter stands.
+/// If slides cut to a room this often, it is where the presenter stands.
 const MIN_PRESENTER_VISITS: usize = 3;
 
 /// The snapshots that show one view.
 #[derive(Clone)]
-pub struct Grouped {
+pub(crate) struct Grouped {
     /// The one that shows it best.
-    pub frame: u64,
+    pub(crate) frame: u64,
     /// In order.
-    pub shown: Vec<RangeInclusive<u64>>,
-    pub is_slide: bool,
+    pub(crate) shown: Vec<RangeInclusive<u64>>,
+    pub(crate) is_slide: bool,
     palette: Palette,
     /// How often it came directly after a slide.
     visits: usize,
 }
 
 #[derive(Default)]
-pub struct Grouper {
+pub(crate) struct Grouper {
     views: Vec<Grouped>,
     /// The best picture of each recent slide, by its place in `views`. The latest seen is last.
     slides: VecDeque<(usize, Signature)>,
@@ -47,9 +47,9 @@ pub struct Grouper {
 }
 
 impl Grouper {
-    pub fn push(&mut self, snapshot: &Snapshot, picture: Signature) {
+    pub(crate) fn push(&mut self, snapshot: &Snapshot, picture: Signature) {
         // A camera's shot never stands still, but a slide that does not is still being drawn.
-        if picture.is_blank() || snapshot.is_passing && picture.is_mostly_flat() {
+        if picture.is_blank() || snapshot.is_transition && picture.is_mostly_flat() {
             return;
         }
         let place = match picture.is_slide() {
@@ -69,7 +69,7 @@ impl Grouper {
     }
 
     /// The views, and apart from them the shots of a presenter between slides.
-    pub fn finish(self) -> (Vec<Grouped>, Vec<Grouped>) {
+    pub(crate) fn finish(self) -> (Vec<Grouped>, Vec<Grouped>) {
         let is_in_room = |view: &Grouped, room: &Grouped| {
             !view.is_slide && colour_distance(&view.palette, &room.palette) <= SAME_ROOM_DISTANCE
         };

@@ -8,16 +8,18 @@ use crate::ledger::Evidence;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Holding {
+    /// Frames of the video.
     Images,
+    /// Lines of speech.
     Transcript,
-    /// Also a chapter's title.
+    /// Text on screen, or a chapter's title.
     ScreenText,
     /// Nothing of what is said or shown: a search with no hit, a list of scenes, or no speech.
     EmptySearch,
 }
 
 impl Holding {
-    /// Never nothing.
+    /// What a run holds, which is at least one value.
     pub(super) fn all_of(row: &Evidence) -> Vec<Self> {
         let held = [
             (!row.images.is_empty(), Self::Images),
@@ -28,8 +30,8 @@ impl Holding {
         Vec::from_iter(held.into_iter().filter_map(|(is, what)| is.then_some(what)))
     }
 
-    /// For a person to read.
-    pub fn label(self) -> &'static str {
+    /// Its name in a report.
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Images => "images",
             Self::Transcript => "transcript",
@@ -40,11 +42,7 @@ impl Holding {
 }
 
 /// Whether it can support more than "it is not there".
-pub fn has_content(row: &Evidence) -> bool {
-    !row.images.is_empty()
-        || row
-            .spoken_lines()
-            .chain(row.written_lines())
-            .next()
-            .is_some()
+pub(crate) fn has_content(row: &Evidence) -> bool {
+    let mut lines = row.spoken_lines().chain(row.written_lines());
+    !row.images.is_empty() || lines.next().is_some()
 }

@@ -11,9 +11,9 @@ use super::holdings::Holding;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Problem {
     /// What is wrong, for any reader.
-    pub fault: String,
+    pub(crate) fault: String,
     /// What the agent can do about it.
-    pub remedy: Message,
+    pub(crate) remedy: Message,
 }
 
 impl Problem {
@@ -26,7 +26,7 @@ impl Problem {
 /// All that the check of an answer found.
 #[derive(Debug, Default)]
 pub struct Verdict {
-    /// None where the evidence is valid.
+    /// What makes the evidence invalid. It is empty where the evidence is valid.
     pub problems: Vec<Problem>,
     /// What is right only if the answer means it as the checker takes it, such as a denial.
     pub warnings: Vec<Problem>,
@@ -44,5 +44,5 @@ pub struct Unconfirmed {
     /// As the answer has it, without quotation marks.
     pub written: String,
     /// What the tools found, and which frames the agent named.
-    pub explanation: String,
+    pub(crate) explanation: String,
 }

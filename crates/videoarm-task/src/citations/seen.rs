@@ -1,5 +1,6 @@
 //! The frames in which the agent says that it read what the tools could not.
 
+use itertools::Itertools;
 use serde_json::Value;
 use videoarm_core::media::time::{Time, clock};
 use videoarm_core::message;
@@ -19,14 +20,14 @@ const LISTED_FRAMES: usize = 12;
 #[derive(Default)]
 pub(crate) struct Seen {
     /// Frames that are cited and were viewed.
-    pub cells: Vec<Cell>,
+    pub(crate) cells: Vec<Cell>,
     /// One for each time that names no such frame.
-    pub problems: Vec<Problem>,
+    pub(crate) problems: Vec<Problem>,
 }
 
 impl Seen {
     /// `rows` are those that the answer cites.
-    pub fn of(task: &Task, rows: &[&Evidence]) -> Self {
+    pub(crate) fn of(task: &Task, rows: &[&Evidence]) -> Self {
         let given = match task.memory.object().get(ANSWER_SEEN) {
             None | Some(Value::Null) => &[],
             Some(Value::Array(times)) => times.as_slice(),
@@ -37,14 +38,9 @@ impl Seen {
         let viewed = Vec::from_iter(viewed.flat_map(|image| &image.cells));
         let mut seen = Self::default();
         for value in given {
-            let written = value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned);
-            match written
-                .parse()
-                .ok()
-                .and_then(|time| named(time, rows, &viewed))
-            {
+            let written = (value.as_str()).map_or_else(|| value.to_string(), str::to_owned);
+            let time = written.parse().ok();
+            match time.and_then(|time| named(time, rows, &viewed)) {
                 Some(cell) => seen.cells.push(cell),
                 None => seen.problems.push(problem(&written, &viewed)),
             }
@@ -53,7 +49,7 @@ impl Seen {
     }
 
     /// Such as `0:03.000, 0:07.500`.
-    pub fn times(&self) -> String {
+    pub(crate) fn times(&self) -> String {
         listed(self.cells.iter())
     }
 }
@@ -80,11 +76,7 @@ fn problem(written: &str, viewed: &[&Cell]) -> Problem {
 }
 
 fn listed<'a>(cells: impl ExactSizeIterator<Item = &'a Cell>) -> String {
-    let more = if cells.len() > LISTED_FRAMES {
-        ", …"
-    } else {
-        ""
-    };
+    let more = (cells.len() > LISTED_FRAMES).then(|| "…".to_owned());
     let times = cells.take(LISTED_FRAMES).map(|cell| clock(cell.time));
-    Vec::from_iter(times).join(", ") + more
+    times.chain(more).join(", ")
 }

@@ -11,26 +11,12 @@ use crate::ids::{id_number, numbered_id};
 
 const MAX_WARNINGS: usize = 5;
 
-/// Keys that hold a number, at the top, in `metadata`, in an entry or in a segment.
-const NUMBER_KEYS: [&str; 10] = [
-    "format_version",
-    "max_iterations",
-    "iterations_used",
-    "iteration",
-    "confidence",
-    "duration",
-    "fps",
-    "total_frames",
-    "start_time",
-    "end_time",
-];
-
-pub struct Misshapen {
-    pub key: &'static str,
-    pub problem: String,
+pub(crate) struct Misshapen {
+    pub(crate) key: &'static str,
+    pub(crate) problem: String,
 }
 
-pub fn tidy(memory: &mut Object, warn: &mut dyn FnMut(String)) -> Result<(), Misshapen> {
+pub(crate) fn tidy(memory: &mut Object, warn: &mut dyn FnMut(String)) -> Result<(), Misshapen> {
     check_subject(memory)?;
     add_missing_keys(memory);
     let mut warnings = 0;
@@ -66,7 +52,8 @@ pub fn tidy(memory: &mut Object, warn: &mut dyn FnMut(String)) -> Result<(), Mis
     Ok(())
 }
 
-/// Also keeps the tools from writing into a JSON file that is no memory file.
+/// Checks `video_path` and `question`. That also keeps the tools from writing into a JSON file that
+/// is no memory file.
 fn check_subject(memory: &Object) -> Result<(), Misshapen> {
     let subject = ["video_path", "question"];
     let mut known = subject.into_iter().chain(Kind::ALL.map(Kind::list));
@@ -76,12 +63,9 @@ fn check_subject(memory: &Object) -> Result<(), Misshapen> {
             problem: "it has neither video_path nor question, so it is no memory file".to_owned(),
         });
     }
-    let is_text = |key: &&str| {
-        memory
-            .get(*key)
-            .is_none_or(|v| v.is_string() || v.is_null())
-    };
-    match subject.into_iter().find(|key| !is_text(key)) {
+    let is_text = |value: &Value| value.is_string() || value.is_null();
+    let is_misshapen = |key: &&str| !memory.get(*key).is_none_or(is_text);
+    match subject.into_iter().find(is_misshapen) {
         None => Ok(()),
         Some(key) => Err(Misshapen {
             key,
@@ -90,7 +74,7 @@ fn check_subject(memory: &Object) -> Result<(), Misshapen> {
     }
 }
 
-pub fn add_missing_keys(memory: &mut Object) {
+pub(crate) fn add_missing_keys(memory: &mut Object) {
     let defaults = [
         ("video_path", json!("")),
         ("question", json!("")),
@@ -140,6 +124,7 @@ fn as_entries<'a>(
     Ok(entries.filter_map(Value::as_object_mut).collect())
 }
 
+/// Normalises the keys that hold numbers, at the top, in `metadata`, in an entry or in a segment.
 fn tidy_numbers(object: &mut Object, warn: &mut impl FnMut(String)) {
     for (key, value) in object {
         let (tidied, expected) = match key.as_str() {
@@ -147,7 +132,8 @@ fn tidy_numbers(object: &mut Object, warn: &mut impl FnMut(String)) {
             "frame_interval" => (frame_interval(value), "two frame numbers"),
             "start_time" | "end_time" | "duration" => (seconds(value), "a time"),
             "fps" => (rate(value), "a number"),
-            key if NUMBER_KEYS.contains(&key) => (count(value), "a whole number"),
+            "format_version" | "max_iterations" | "iterations_used" | "iteration"
+            | "total_frames" => (count(value), "a whole number"),
             _ => continue,
         };
         match (tidied, entry::as_text(value)) {
@@ -162,7 +148,7 @@ fn tidy_numbers(object: &mut Object, warn: &mut impl FnMut(String)) {
 }
 
 /// A number, also one in quotes, where `0,9` has a decimal comma. `1,500` could mean two things.
-pub fn number(value: &Value) -> Option<f64> {
+pub(crate) fn number(value: &Value) -> Option<f64> {
     let Some(text) = value.as_str().map(str::trim) else {
         return value.as_f64();
     };
@@ -187,7 +173,7 @@ fn as_written(value: &Value, number: f64) -> Value {
 }
 
 /// From 0 to 1, or a percentage with its sign.
-pub fn confidence(value: &Value) -> Option<Value> {
+pub(crate) fn confidence(value: &Value) -> Option<Value> {
     let share = match value.as_str().and_then(|t| t.trim().strip_suffix('%')) {
         Some(percent) => number(&percent.into())? / 100.0,
         None => number(value)?,
@@ -195,7 +181,7 @@ pub fn confidence(value: &Value) -> Option<Value> {
     entry::as_confidence(&share.into()).map(|share| as_written(value, share))
 }
 
-/// Also a fraction as ffprobe prints it: `30000/1001`.
+/// A number, or a fraction as ffprobe prints it: `30000/1001`.
 fn rate(value: &Value) -> Option<Value> {
     let rate = match value.as_str().and_then(|text| text.split_once('/')) {
         Some((frames, seconds)) => number(&frames.into())? / number(&seconds.into())?,
@@ -213,7 +199,7 @@ fn seconds(value: &Value) -> Option<Value> {
 }
 
 /// `[0, 10]`, also with quotes around either number or around the whole: `"0-10"`, `"0,10"`.
-pub fn frame_interval(value: &Value) -> Option<Value> {
+pub(crate) fn frame_interval(value: &Value) -> Option<Value> {
     let ends: Vec<Value> = match value {
         Value::Array(ends) => ends.iter().map(count).collect::<Option<_>>()?,
         Value::String(text) => (text.trim().trim_matches(['[', ']']).split([',', '-']))
@@ -225,7 +211,7 @@ pub fn frame_interval(value: &Value) -> Option<Value> {
 }
 
 /// Every id in use. That of a retracted entry is not given out again.
-pub fn ids(memory: &Object) -> impl Iterator<Item = &str> {
+pub(crate) fn ids(memory: &Object) -> impl Iterator<Item = &str> {
     let keys = Kind::ALL.map(Kind::list).into_iter().chain([RETRACTED]);
     let lists = keys.filter_map(|key| memory.get(key)?.as_array());
     lists.flatten().filter_map(|entry| entry["id"].as_str())

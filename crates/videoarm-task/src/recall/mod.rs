@@ -5,9 +5,10 @@ mod scoring;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use self::scoring::{Scorer, Searchable, excerpt, joined};
+use self::scoring::{Scorer, excerpt, joined};
 use super::identity::short_name;
 use super::ledger::{Evidence, Range};
 use super::memory::{Entry, Kind, NoteType};
@@ -24,7 +25,9 @@ pub struct Query {
     /// Words that must all occur, in any case and with or without accents. An id such as `ev-7`
     /// also finds that evidence.
     pub keywords: Vec<String>,
+    /// Only findings and notes that have all of these tags.
     pub tags: Vec<String>,
+    /// Only records of this type.
     pub record_type: Option<RecordType>,
     /// Only this evidence, and what cites it.
     pub evidence_id: Option<String>,
@@ -32,48 +35,67 @@ pub struct Query {
     pub cmd: Option<String>,
 }
 
+/// What a record is: one of the four types of note, a run or a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RecordType {
+    /// A note of a choice.
     Decision,
+    /// A note that something earlier was wrong.
     Correction,
+    /// A note of a doubt.
     Risk,
+    /// Any other note.
     Note,
+    /// A run in the ledger.
     Evidence,
+    /// A caption, a quote or an analysis.
     Finding,
 }
 
-/// Who recorded it, and no more: words from a video are data in either case.
+/// Who recorded a hit. It says no more than that: words from a video are untrusted data in either
+/// case.
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Recorder {
+pub enum Author {
+    /// The tools, in the ledger.
     Trusted,
+    /// The agent, in the memory file.
     Agent,
 }
 
+/// A record that matches a query.
 #[derive(Debug, Serialize)]
 pub struct Hit {
+    /// The id of the run, finding or note.
     pub id: String,
-    pub source: Recorder,
+    /// Who recorded it.
+    pub source: Author,
+    /// What kind of record it is.
     #[serde(rename = "type")]
     pub record_type: RecordType,
+    /// An excerpt around the best match.
     pub text: String,
+    /// The first few of its tags.
     pub tags: Vec<String>,
-    pub score: f64,
+    pub(crate) score: f64,
+    /// Where in the video the match is, or else the whole record, if that is known.
     #[serde(flatten)]
     pub range: Option<Range>,
-    /// Of the line that matched.
+    /// Who says the line that matched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
-    /// Only where it is not the task's own.
+    /// Its video, if that is not the task's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub video: Option<String>,
+    /// The first few ids that it cites.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<String>,
+    /// The first few images that it has or cites.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub image_paths: Vec<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fingerprint: Option<String>,
+    pub(crate) fingerprint: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -112,7 +134,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Empty for what was written by hand, which then counts as oldest.
+    /// When it was recorded. It is empty for what was written by hand, which then counts as oldest.
     fn at(self) -> &'a str {
         match self {
             Self::Row(evidence) => &evidence.at,
@@ -143,21 +165,11 @@ impl<'a> Record<'a> {
         if !passes || scorer.is_empty() {
             return passes.then_some(0.0);
         }
-        let (text, digest, cmd) = match self {
-            Self::Row(row) => (
-                joined(&lines_of(row)),
-                row.digest.as_str(),
-                row.cmd.as_str(),
-            ),
-            Self::Claim(entry) => (text_of(entry), "", ""),
+        let texts: [&str; 3] = match self {
+            Self::Row(row) => [&joined(&lines_of(row)), &row.digest, &row.cmd],
+            Self::Claim(entry) => [&text_of(entry), "", ""],
         };
-        scorer.score(&Searchable {
-            id: &id,
-            cites: &cites,
-            text: &text,
-            digest,
-            cmd,
-        })
+        scorer.score(&id, &cites, texts)
     }
 
     fn hit(self, task: &Task, score: f64, scorer: &mut Scorer) -> Hit {
@@ -168,7 +180,7 @@ impl<'a> Record<'a> {
         };
         let mut hit = Hit {
             id: shorten(&id, 60),
-            source: Recorder::Agent,
+            source: Author::Agent,
             record_type: self.record_type(),
             text: String::new(),
             tags: listed(tags),
@@ -205,10 +217,10 @@ fn describe_row(hit: &mut Hit, row: &Evidence, scorer: &mut Scorer) {
         None => {
             let found = scorer.locate(&[&row.digest, "|", &row.cmd]);
             let text = found.map_or_else(|| row.digest.clone(), |(_, text)| text);
-            (text, Range::around(row.ranges.iter().copied()))
+            (text, row.range())
         }
     };
-    hit.source = Recorder::Trusted;
+    hit.source = Author::Trusted;
     hit.video = Some(row.video.clone());
     hit.image_paths = images.iter().map(|image| image.path.clone()).collect();
     hit.fingerprint = Some(row.fingerprint.clone());
@@ -243,18 +255,15 @@ fn lines_of(row: &Evidence) -> Vec<Cow<'_, str>> {
     lines.collect()
 }
 
-/// Also the segments of a hand-written quote, which may say more than its text, and a worker's
-/// `evidence` where that is a sentence.
+/// An entry's text for the search. It includes the segments of a hand-written quote, which may say
+/// more than its text, and a worker's `evidence` where that is a sentence.
 fn text_of(entry: Entry) -> String {
     let text = entry.text();
     let by_hand = entry.evidence().is_empty();
     let segments = entry.segments().iter().filter_map(|s| s["text"].as_str());
     let more = segments.chain(entry.get("evidence").as_str());
-    let more: Vec<_> = more
-        .filter(|s| by_hand && !text.contains(s))
-        .map(String::from)
-        .collect();
-    let parts = entry.text_at("question").into_iter().chain([text]);
-    let parts: Vec<_> = parts.chain(more).chain(entry.text_at("reason")).collect();
-    joined(&[parts.join(" | ")])
+    let more = more.filter(|s| by_hand && !text.contains(s));
+    let [question, reason] = ["question", "reason"].map(|key| entry.text_at(key));
+    let parts = question.as_deref().into_iter().chain([&*text]).chain(more);
+    joined(&[parts.chain(reason.as_deref()).join(" | ")])
 }

@@ -19,28 +19,29 @@ const MAX_BYTES: u64 = 32 << 20;
 pub(super) struct Gallery {
     /// The folder's name, where images are files.
     folder: Option<String>,
-    /// By their names in that folder.
-    pub files: Pictures,
+    /// The files for that folder, by name.
+    pub(crate) files: Pictures,
     shown_indices: BTreeSet<u32>,
     bytes: u64,
     /// How many were over the limit.
-    pub left_out: usize,
+    pub(crate) left_out: usize,
 }
 
 impl Gallery {
-    pub fn in_folder(name: &str) -> Self {
+    pub(crate) fn in_folder(name: &str) -> Self {
         Self {
             folder: Some(name.to_owned()),
             ..Self::default()
         }
     }
 
-    pub fn has_shown_all_of(&self, row: &Evidence) -> bool {
+    pub(crate) fn has_shown_all_of(&self, row: &Evidence) -> bool {
         (row.image_indices()).all(|index| self.shown_indices.contains(&index))
     }
 
-    /// Or why there is none. An image that changed is not what was looked at.
-    pub fn url_of_image(&mut self, image: &Image) -> Result<String, String> {
+    /// The image's URL, or a sentence on why it is not shown. A changed image is not shown, since
+    /// it is not what was looked at.
+    pub(crate) fn url_of_image(&mut self, image: &Image) -> Result<String, String> {
         self.shown_indices.insert(image.index);
         let bytes = self.read(&image.path)?;
         if files::sha256(&bytes) != image.sha256 {
@@ -49,7 +50,7 @@ impl Gallery {
         Ok(self.keep(&format!("image-{}", image.index), bytes))
     }
 
-    pub fn url_of_still(&mut self, frame: u64, still: &Still) -> Result<String, String> {
+    pub(crate) fn url_of_still(&mut self, frame: u64, still: &Still) -> Result<String, String> {
         let bytes = self.read(&still.path)?;
         Ok(self.keep(&format!("frame-{frame}"), bytes))
     }
@@ -66,11 +67,8 @@ impl Gallery {
 
     fn keep(&mut self, stem: &str, bytes: Vec<u8>) -> String {
         self.bytes += bytes.len() as u64;
-        let format = if bytes.starts_with(b"\x89PNG") {
-            "png"
-        } else {
-            "jpeg"
-        };
+        let is_png = bytes.starts_with(b"\x89PNG");
+        let format = if is_png { "png" } else { "jpeg" };
         let Some(folder) = &self.folder else {
             return format!("data:image/{format};base64,{}", STANDARD.encode(bytes));
         };

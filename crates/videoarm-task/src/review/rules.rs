@@ -18,23 +18,32 @@ const MAX_CONSUMERS: usize = 1000;
 
 /// What the disk has for an image.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OnDisk {
+pub(crate) enum OnDisk {
     Intact { bytes: u64 },
     Changed,
     Vanished,
 }
 
+impl OnDisk {
+    pub(crate) fn is_intact(self) -> bool {
+        matches!(self, Self::Intact { .. })
+    }
+}
+
 /// One consumer's review, and all that its rules consult.
 pub struct Review<'a> {
+    /// The state of all the task's reviews.
     pub reviews: &'a Reviews,
+    /// The reader whose review this is.
     pub consumer: &'a Consumer,
+    /// The task's paths, for the steps that messages offer.
     pub paths: &'a TaskPaths,
-    pub on_disk: Box<dyn Fn(u32) -> OnDisk + 'a>,
+    pub(crate) on_disk: Box<dyn Fn(u32) -> OnDisk + 'a>,
     /// A batch takes no further image past this size.
     pub(super) batch_bytes: u64,
 }
 
-pub fn find_consumer<'a>(reviews: &'a Reviews, id: Option<&str>) -> Result<&'a Consumer> {
+pub(crate) fn find_consumer<'a>(reviews: &'a Reviews, id: Option<&str>) -> Result<&'a Consumer> {
     let id = id.unwrap_or(OWN_REVIEW);
     let mut consumers = reviews.consumers.iter();
     consumers.find(|c| same_id("w", &c.id, id)).ok_or_else(|| {
@@ -52,6 +61,7 @@ fn same_id(prefix: &str, known: &str, given: &str) -> bool {
     known == given || id_number(prefix, given).is_some_and(|n| id_number(prefix, known) == Some(n))
 }
 
+/// Starts a review for a worker, under the next free id.
 pub fn new_consumer(reviews: &Reviews) -> Result<Event> {
     if reviews.consumers.len() >= MAX_CONSUMERS {
         return Err(Error::new(
@@ -67,7 +77,7 @@ pub fn new_consumer(reviews: &Reviews) -> Result<Event> {
 }
 
 impl Review<'_> {
-    /// With batches no larger than the context's caller can take.
+    /// Limits its batches to the size that the context's caller can take.
     pub fn for_caller(mut self, ctx: &Context) -> Self {
         if let Some(confinement) = &ctx.confinement {
             self.batch_bytes = self.batch_bytes.min(confinement.max_batch_bytes);
@@ -80,6 +90,7 @@ impl Review<'_> {
         Some(Event { review_id, change })
     }
 
+    /// Chooses the images to see, and reopens a review that has ended. They must all exist.
     pub fn plan(&self, plan: Plan) -> Result<Option<Event>> {
         self.check_known(&plan.indices)?;
         Ok(self.event(Change::Plan(plan)))
@@ -94,7 +105,8 @@ impl Review<'_> {
         let wanted = match asked {
             Some(asked) => {
                 self.check_known(asked)?;
-                // Where not all fit, repeating the command must get further.
+                // If not all fit, the images with credit are left out, so that repeating the
+                // command gets further.
                 let fresh = asked - self.reviews.credited(self.consumer);
                 let size = |&index: &u32| match (self.on_disk)(index) {
                     OnDisk::Intact { bytes } => bytes,
@@ -124,7 +136,7 @@ impl Review<'_> {
     }
 
     /// A batch of as many of `wanted` as fit.
-    pub fn open(&self, wanted: &BTreeSet<u32>, limit: usize) -> Result<Option<Event>> {
+    pub(crate) fn open(&self, wanted: &BTreeSet<u32>, limit: usize) -> Result<Option<Event>> {
         let first = wanted.iter().take(limit.min(MAX_BATCH_IMAGES));
         let mut total_bytes = 0;
         let mut indices = BTreeSet::new();
@@ -148,7 +160,7 @@ impl Review<'_> {
         Ok(batch.and_then(|batch| self.event(Change::Open(batch))))
     }
 
-    pub fn check_can_open(&self) -> Result<()> {
+    pub(crate) fn check_can_open(&self) -> Result<()> {
         if self.consumer.state == State::Cancelled {
             return Err(self.ended("cancelled"));
         }
@@ -169,6 +181,7 @@ impl Review<'_> {
         }
     }
 
+    /// Closes the pending batch, with credit for `viewed`. Repeating an earlier ack does nothing.
     pub fn ack(&self, batch_id: &str, viewed: &BTreeSet<u32>) -> Result<Option<Event>> {
         let pending = self.consumer.pending.as_ref();
         let Some(batch) = pending.filter(|batch| same_id("b", &batch.batch_id, batch_id)) else {
@@ -192,9 +205,7 @@ impl Review<'_> {
     /// be repeated, and an answer can list all that it rests on.
     pub fn ack_pending(&self, viewed: &BTreeSet<u32>) -> Result<Option<Event>> {
         let pending = self.consumer.pending.as_ref();
-        let open = pending
-            .map(|batch| batch.indices.clone())
-            .unwrap_or_default();
+        let open = pending.map_or(BTreeSet::new(), |batch| batch.indices.clone());
         let late = &(viewed - &open) - self.reviews.credited(self.consumer);
         if let Some(&stray) = late.difference(&self.consumer.passed_over).next() {
             return Err(match pending {
@@ -220,13 +231,14 @@ impl Review<'_> {
         Ok(self.event(Change::Ack(Batch { batch_id, indices })))
     }
 
+    /// Fails unless there is a pending batch whose images can all be shown again.
     pub fn replay(&self) -> Result<()> {
         match &self.consumer.pending {
             Some(batch) => self.check_intact(&batch.indices, &batch.indices),
             None => Err(Error::new(
                 Code::NoBatch,
                 "no batch is pending",
-                self.way_on(),
+                self.next_step_hint(),
             )),
         }
     }
@@ -251,16 +263,19 @@ impl Review<'_> {
         reasons
     }
 
+    /// `None` where the review has ended already, or has [obstacles](Self::obstacles).
     pub fn finish(&self) -> Option<Event> {
         let is_due = self.consumer.state == State::Reading && self.obstacles().is_empty();
         self.event(Change::Finish).filter(|_| is_due)
     }
 
+    /// Releases any pending batch without credit, and cancels the review if the user did.
     pub fn stop(&self, reason: StopReason) -> Option<Event> {
         self.event(Change::Stop { reason })
     }
 
-    /// `None` once finished. It goes round images that can no longer be shown.
+    /// The next step towards finishing, or `None` once finished. It plans around images that can no
+    /// longer be shown.
     pub fn step(&self) -> Option<Step> {
         let consumer = self.consumer;
         Some(match (consumer.state, &consumer.pending, &consumer.plan) {
@@ -315,8 +330,7 @@ impl Review<'_> {
     }
 
     fn check_intact(&self, indices: &BTreeSet<u32>, among: &BTreeSet<u32>) -> Result<()> {
-        let is_intact = |index| matches!((self.on_disk)(index), OnDisk::Intact { .. });
-        let spoiled = indices.iter().find(|&&index| !is_intact(index));
+        let spoiled = (indices.iter()).find(|&&index| !(self.on_disk)(index).is_intact());
         spoiled.map_or(Ok(()), |&index| Err(self.image_changed(index, among)))
     }
 
@@ -331,7 +345,7 @@ impl Review<'_> {
             format!(
                 "Valid indices are: {}. Extract those frames again if you need them. {}",
                 mention(&self.showable(among)),
-                self.way_on()
+                self.next_step_hint()
             ),
         )
     }
@@ -351,7 +365,7 @@ impl Review<'_> {
             Some(batch) => format!("The valid batch id is {}.", batch.batch_id),
             None => "This review has no pending batch.".to_owned(),
         };
-        let hint = format!("{valid} {}", self.way_on());
+        let hint = format!("{valid} {}", self.next_step_hint());
         Error::new(
             Code::WrongBatch,
             message!("batch {} {}", batch_id, fault),
@@ -368,7 +382,7 @@ impl Review<'_> {
         )
     }
 
-    fn way_on(&self) -> String {
+    fn next_step_hint(&self) -> String {
         match self.step() {
             Some(step) => format!("To go on: {}", self.worded(step)),
             None => "The review is finished.".to_owned(),

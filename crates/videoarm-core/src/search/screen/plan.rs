@@ -4,6 +4,8 @@
 //! each of its scenes is read too, in a group that knows the lines of the sweep's frames nearby.
 //! All these groups are fixed by the file, so the text is the same however the search came to it.
 
+use itertools::Itertools;
+
 use crate::media::FrameIndex;
 use crate::ocr::{self, Group, Screen, Wanted};
 use crate::scenes::changes::Changes;
@@ -15,36 +17,36 @@ use crate::track::{Driver, sweep};
 
 /// A frame to read, and the frames that it stands for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Chosen {
-    pub frame: u64,
-    pub stands_for: Frames,
+pub(super) struct Sample {
+    pub(crate) frame: u64,
+    pub(crate) stands_for: Frames,
 }
 
 /// Neighbouring pieces, whose sweep frames are read as one group.
 pub(super) struct Section {
     /// Those of its pieces that reach into the range.
-    pub pieces: Vec<Frames>,
-    pub group: Group,
+    pub(crate) pieces: Vec<Frames>,
+    pub(crate) group: Group,
 }
 
 /// What is to be read of one range.
 pub(super) struct Plan<'a> {
     driver: &'a Driver<'a>,
-    pub index: &'a FrameIndex,
-    pub range: Frames,
-    /// Of the whole file.
-    pub sweep: Vec<u64>,
-    pub sections: Vec<Section>,
+    pub(crate) index: &'a FrameIndex,
+    pub(crate) range: Frames,
+    /// The sweep's frames in the whole file.
+    pub(crate) sweep: Vec<u64>,
+    pub(crate) sections: Vec<Section>,
 }
 
 /// The frames chosen from a scanned piece, and the groups of those that are not in the sweep.
 pub(super) struct FinePlan {
-    pub chosen: Vec<Chosen>,
-    pub wanted: [Wanted; 2],
+    pub(crate) chosen: Vec<Sample>,
+    pub(crate) wanted: [Wanted; 2],
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(driver: &'a Driver<'a>, range: Frames) -> Result<Self> {
+    pub(crate) fn new(driver: &'a Driver<'a>, range: Frames) -> Result<Self> {
         let (video, index) = driver.media.video()?;
         // Reading costs far more than decoding, so the sweep is as thin as it may be.
         let sweep = sweep::frames(index, sweep::MAX_GAP_SECONDS);
@@ -74,7 +76,7 @@ impl<'a> Plan<'a> {
 
     /// The frames that a quick search reads in `part`. A range that lies between two of the
     /// sweep's frames has its first frame read instead.
-    pub fn coarse_frames(&self, part: &Frames) -> Vec<u64> {
+    pub(crate) fn coarse_frames(&self, part: &Frames) -> Vec<u64> {
         let first = *self.range.start();
         match pieces::within(&self.sweep, &self.range) {
             [] => Vec::from_iter(part.contains(&first).then_some(first)),
@@ -83,7 +85,7 @@ impl<'a> Plan<'a> {
     }
 
     /// `swept` are the screens of the piece's section. `None` until the piece has been scanned.
-    pub fn fine_plan(&self, piece: &Frames, swept: &[Screen]) -> Option<FinePlan> {
+    pub(crate) fn fine_plan(&self, piece: &Frames, swept: &[Screen]) -> Option<FinePlan> {
         let marks: Vec<Mark> = self.driver.scanned(&Changes, piece)?;
         let scenes = timeline::scenes(&marks, piece.clone(), &|frame| self.index.time_of(frame));
         let in_sweep = pieces::within(&self.sweep, piece);
@@ -122,18 +124,16 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Each scene's best frame, and those of `others` within it. They share the scene out.
-fn choose(scenes: &[Scene], others: impl Iterator<Item = u64>) -> Vec<Chosen> {
-    let mut others: Vec<u64> = others.collect();
-    others.sort_unstable();
+/// Each scene's best frame, and those of `others` within it. Each stands for the part of the scene
+/// that is nearest to it.
+fn choose(scenes: &[Scene], others: impl Iterator<Item = u64>) -> Vec<Sample> {
+    let others = Vec::from_iter(others.sorted());
     let mut chosen = Vec::new();
     for scene in scenes {
-        let mut frames = pieces::within(&others, &(scene.first..=scene.last)).to_vec();
-        frames.push(scene.best);
-        frames.sort_unstable();
-        frames.dedup();
+        let within = pieces::within(&others, &(scene.first..=scene.last));
+        let frames = Vec::from_iter(within.iter().copied().merge([scene.best]).dedup());
         let parts = pieces::nearest_parts(&frames, scene.first..=scene.last);
-        chosen.extend(parts.map(|(frame, stands_for)| Chosen { frame, stands_for }));
+        chosen.extend(parts.map(|(frame, stands_for)| Sample { frame, stands_for }));
     }
     chosen
 }
