@@ -8,6 +8,7 @@ use serde_json::json;
 use videoarm_testkit::skip;
 
 use super::each;
+use crate::support::server::Server;
 use crate::support::{Sandbox, public_media, quoted};
 
 struct Running(Child);
@@ -36,6 +37,8 @@ fn german_is_not_translated() {
         // These only save time: 8 s of sound in place of 30, and no second detection.
         .args(["--audio-ctx", "400", "--no-language-probabilities"])
         .arg("--no-flash-attn")
+        // Away from its usual path, only its header tells what it is.
+        .args(["--inference-path", "/v1/audio/transcriptions"])
         .stdout(Stdio::null())
         .stderr(Stdio::null());
     let mut server = Running(server.spawn().unwrap());
@@ -44,11 +47,32 @@ fn german_is_not_translated() {
         std::thread::sleep(Duration::from_millis(50));
     }
 
-    let sandbox = sandbox.with("WHISPER_BASE_URL", format!("http://{address}/inference"));
+    let sandbox = sandbox.with("WHISPER_BASE_URL", format!("http://{address}/v1"));
     let reply = sandbox.json(&format!("videoarm-audio --budget 0 {}", quoted(&german)));
     assert_eq!(
         json!([reply["backend"], each(&reply, "language")[0]]),
         json!(["api", "de"])
     );
     assert!(reply["transcript"].to_string().contains("Raum"), "{reply}");
+}
+
+#[test]
+fn behind_a_proxy_it_is_known_by_its_path_and_asked_not_to_translate() {
+    let sandbox = Sandbox::default();
+    super::speak(&sandbox, "talk", 3.0, &[(0.5, "Good morning to you")]);
+    let proxy = Server::start(|mut request| {
+        let mut form = Vec::new();
+        request.as_reader().read_to_end(&mut form).unwrap();
+        let detects = String::from_utf8_lossy(&form).contains("\"language\"\r\n\r\nauto");
+        let text = if detects {
+            "Guten Morgen"
+        } else {
+            "Good morning"
+        };
+        let reply = json!({"segments": [{"start": 0.0, "end": 1.0, "text": text}]});
+        let _ = request.respond(tiny_http::Response::from_string(reply.to_string()));
+    });
+    let sandbox = sandbox.with("WHISPER_BASE_URL", proxy.url("inference"));
+    let reply = sandbox.json("videoarm-audio talk.wav");
+    assert_eq!(reply["transcript"], "Guten Morgen");
 }

@@ -83,12 +83,16 @@ impl Endpoint {
     pub(crate) fn new(settings: &Settings, model: Option<&str>) -> Result<Self> {
         let model = model.or(settings.speech_model.as_deref());
         let model = model.unwrap_or(DEFAULT_MODEL).to_owned();
+        let client = Client::new(settings)?;
         Ok(Self {
-            client: Client::new(settings)?,
             dialect: Mutex::new(Dialect {
                 diarizes: model.contains("diarize"),
+                // A proxy in front of it may replace the header by which it is otherwise known.
+                is_whisper_cpp: (client.address().split('?').next())
+                    .is_some_and(|path| path.ends_with("/inference")),
                 ..Dialect::default()
             }),
+            client,
             model,
         })
     }
