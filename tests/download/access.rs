@@ -145,7 +145,7 @@ fn the_users_settings_get_in_but_cannot_spoil_the_cache() {
     site.state().required_header = Some(("X-Key", "open"));
     let settings = "--add-headers X-Key:open --no-part --simulate --print title -P elsewhere \
                     -o %(title)s.%(ext)s --download-archive archive --exec 'rm {}' \
-                    --match-filters duration>9999";
+                    --match-filters duration>9999 -x --audio-format mp3";
     fs::write(sandbox.path("settings/yt-dlp/config"), settings).unwrap();
     let reply = sandbox.json(&format!("videoarm-download {}", site.url("v.mp4")));
     assert_eq!(bytes_at(&reply["path"]), video);

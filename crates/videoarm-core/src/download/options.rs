@@ -108,10 +108,14 @@ impl Options {
     /// The name of the cache entry. Cookies, proxies and headers are no part of it, so a video
     /// fetched with them is found by every other command from its URL alone.
     pub(super) fn key(&self, url: &str) -> String {
-        match self.cuts_the_video() || self.has_any_of(&CHOOSING_FLAGS) {
+        match self.chooses_the_file() {
             true => short_hash(&format!("{} {:?}", key_of(url), self.yt_dlp_args)),
             false => key_of(url),
         }
+    }
+
+    pub(super) fn chooses_the_file(&self) -> bool {
+        self.cuts_the_video() || self.has_any_of(&CHOOSING_FLAGS)
     }
 
     fn has_any_of(&self, flags: &[&str]) -> bool {

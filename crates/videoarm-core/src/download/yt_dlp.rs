@@ -43,6 +43,9 @@ const DEFAULTS: [&str; 16] = [
     "--no-write-thumbnail",
 ];
 
+/// No flag undoes an `-x` in the user's configuration, but a rule that fits no file makes it idle.
+const KEEP_THE_PICTURES: &str = "--audio-format=none>mp3";
+
 /// Many extractors look for captions only if some are to be written. This has none written.
 const LIST_CAPTIONS: [&str; 2] = ["--write-subs", "--sub-langs=-all"];
 
@@ -111,6 +114,9 @@ impl Run<'_> {
             })
             .args(format_args(wanted))
             .args(settings_args(&ctx.settings, self.url));
+        if !self.options.chooses_the_file() {
+            launch = launch.arg(KEEP_THE_PICTURES);
+        }
         let confined = Confined::start(ctx, self.options)?;
         launch = confined.apply(launch);
         // yt-dlp rewrites its cookie file on exit, so it gets a copy.
