@@ -9,6 +9,7 @@ mod library;
 mod manual;
 mod mcp;
 mod next;
+mod onnx;
 mod outputs;
 mod pictures;
 mod reference;
