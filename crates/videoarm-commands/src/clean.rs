@@ -10,7 +10,7 @@ use videoarm_core::system::cache::Area;
 use crate::paging::{Form, Pager};
 use crate::requests::clean::Request;
 use crate::session::Session;
-use crate::upkeep::eviction::{self, Item, Obstacle};
+use crate::upkeep::eviction::{self, Obstacle, Stored};
 
 const AREAS: [Area; 3] = [Area::Media, Area::Downloads, Area::Models];
 const MAX_ERRORS: usize = 10;
@@ -67,7 +67,7 @@ pub fn run(session: &Session, request: Request) -> Result<Reply> {
     reply.errors.truncate(MAX_ERRORS);
 
     for area in AREAS {
-        let bytes = |item: &Item| if item.area == area { item.bytes() } else { 0 };
+        let bytes = |item: &Stored| if item.area == area { item.bytes() } else { 0 };
         reply.areas.push(Usage {
             name: area,
             path: ctx.cache.folder(area),
@@ -90,7 +90,7 @@ pub fn run(session: &Session, request: Request) -> Result<Reply> {
     Ok(reply)
 }
 
-fn is_selected(request: &Request, item: &Item) -> bool {
+fn is_selected(request: &Request, item: &Stored) -> bool {
     let age = item.last_used.elapsed().unwrap_or_default();
     let is_chosen = match item.area {
         Area::Media => true,

@@ -52,6 +52,14 @@ impl Form {
         }
     }
 
+    /// Like [`Self::size`], with JSON as a terminal gets it. Indenting doubles a list of short items.
+    pub(crate) fn indented_size(self, reply: &(impl Serialize + Display)) -> usize {
+        match self {
+            Self::Json => serde_json::to_vec_pretty(reply).map_or(0, |json| json.len()),
+            Self::Text => self.size(reply),
+        }
+    }
+
     /// The most that a part of a reply can take of a page, as its text is no longer than its JSON.
     pub(crate) fn json_size(self, part: &impl Serialize) -> usize {
         let json = serde_json::to_string(part).unwrap_or_default();

@@ -88,7 +88,7 @@ pub fn run(
             picture.picture_model.as_deref(),
         ),
         Action::Ffmpeg { url, sha256 } => {
-            let source = ffmpeg::Source::choose(url.as_deref(), sha256.as_deref())?;
+            let source = ffmpeg::Archive::choose(url.as_deref(), sha256.as_deref())?;
             ffmpeg::install(session, &source).map(Reply::Ffmpeg)
         }
         Action::Mcp { roots } => hosts(&ctx.settings, &roots).map(|hosts| Reply::Mcp { hosts }),

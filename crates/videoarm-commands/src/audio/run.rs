@@ -66,7 +66,7 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
     let pager = (!request.runs_to_the_end()).then(|| session.pager(request.clone()));
     let fills_a_page = |segments: &[Segment]| {
         let new = segments.get(request.skip..).unwrap_or_default();
-        let size_with = |count| form.size(&Words::of(None, &new[..count]));
+        let size_with = |count| form.indented_size(&Words::of(None, &new[..count]));
         (pager.as_ref()).is_some_and(|pager| pager.fit(new.len(), size_with) < new.len())
     };
     let speech = video.transcript_until(
@@ -100,7 +100,7 @@ pub fn run(session: &Session, mut request: Request) -> Result<Printed> {
         )
     };
     let size_with = |count| {
-        form.size(&reply::describe(
+        form.indented_size(&reply::describe(
             session,
             video.source(),
             &speech,

@@ -13,5 +13,5 @@ mod summary;
 
 pub use arguments::tell_videos_from_words;
 pub use reply::Reply;
-pub(crate) use reply::{Coverage, Hit, SearchedIn, Skipped, Tally};
+pub(crate) use reply::{Hit, SearchedIn, Skipped, SourceTally, Tally};
 pub use run::run;

@@ -120,12 +120,12 @@ pub(crate) struct Tally {
     pub(crate) with_hits: usize,
     /// Files that are neither video nor sound.
     pub(crate) other_files: usize,
-    pub(crate) sources: Vec<Coverage>,
+    pub(crate) sources: Vec<SourceTally>,
 }
 
 /// What was covered of one source, over all the videos.
 #[derive(Debug, Clone, Serialize)]
-pub(crate) struct Coverage {
+pub(crate) struct SourceTally {
     pub(crate) source: Channel,
     /// In how many it was searched.
     pub(crate) videos: usize,

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use videoarm_core::library::{Library, LibraryFound};
 use videoarm_core::text::shorten;
 
-use super::reply::{Coverage, Tally};
+use super::reply::{SourceTally, Tally};
 
 const MAX_KINDS_OF_WARNING: usize = 5;
 const MAX_WARNING_CHARS: usize = 300;
@@ -17,7 +17,7 @@ pub(super) fn tally(library: &Library, found: &LibraryFound, folder: Option<Path
     let findings = || found.findings.iter().map(|(_, findings)| findings);
     let mut sources = BTreeMap::new();
     for one in findings().flat_map(|findings| &findings.searched) {
-        let all = sources.entry(one.source).or_insert(Coverage {
+        let all = sources.entry(one.source).or_insert(SourceTally {
             source: one.source,
             videos: 0,
             max_gap_seconds: 0.0,

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::ending::{Ending, counted, name, one_line, path, span, when, write_next_action};
 use super::search::{covered, gaps};
-use crate::find::{Coverage, Hit, Reply, SearchedIn, Skipped, Tally};
+use crate::find::{Hit, Reply, SearchedIn, Skipped, SourceTally, Tally};
 
 impl Display for Hit {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -56,7 +56,7 @@ impl Display for Tally {
         if self.partial > 0 {
             write!(f, " in full, {} in part", self.partial)?;
         }
-        let source = |one: &Coverage| {
+        let source = |one: &SourceTally| {
             let facts = [format!("{} in {}", one.source.name(), one.videos)];
             Vec::from_iter(facts.into_iter().chain(gaps(one.max_gap_seconds))).join(" ")
         };

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use videoarm_core::system::cache::{Area, Cache, IN_USE_FILE, hold_alone, modified};
-use videoarm_core::system::{IoContext, Result, Size};
+use videoarm_core::system::{IoContext, Result, Size, files};
 use walkdir::WalkDir;
 
 /// Models are left out: people fetch them ahead of time to work offline.
@@ -19,7 +19,7 @@ const MEASURED_FILE: &str = ".videoarm-measured";
 const MEASURE_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
-pub(crate) struct Item {
+pub(crate) struct Stored {
     pub(crate) area: Area,
     pub(crate) folder: PathBuf,
     pub(crate) last_used: SystemTime,
@@ -32,7 +32,7 @@ pub(crate) enum Obstacle {
     HoldsTask,
 }
 
-impl Item {
+impl Stored {
     pub(crate) fn bytes(&self) -> u64 {
         self.files.iter().map(|(_, bytes)| bytes).sum()
     }
@@ -86,16 +86,13 @@ fn remove_held(folder: &Path) -> io::Result<()> {
 }
 
 /// Every entry of some areas, the one used longest ago first.
-pub(crate) fn inventory(cache: &Cache, areas: &[Area]) -> Vec<Item> {
+pub(crate) fn inventory(cache: &Cache, areas: &[Area]) -> Vec<Stored> {
     let mut items = Vec::new();
     for &area in areas {
-        let children = fs::read_dir(cache.folder(area))
-            .into_iter()
-            .flatten()
-            .flatten();
+        let children = files::entries_of(&cache.folder(area));
         let folders = children.filter(|child| child.file_type().is_ok_and(|kind| kind.is_dir()));
         items.extend(folders.map(|child| child.path()).filter_map(|folder| {
-            Some(Item {
+            Some(Stored {
                 area,
                 last_used: modified(&folder.join(IN_USE_FILE))?,
                 files: files_in(&folder),
@@ -134,7 +131,7 @@ pub fn keep_under(cache: &Cache, Size(max_bytes): Size) {
     let _only_saves_time = fs::write(stamp, "\n");
 
     let items = inventory(cache, &CAPPED_AREAS);
-    let mut bytes: u64 = items.iter().map(Item::bytes).sum();
+    let mut bytes: u64 = items.iter().map(Stored::bytes).sum();
     for item in items {
         // An entry that cannot go is no reason to fail a command that has done its work.
         if bytes > max_bytes && matches!(item.remove(false), Ok(None)) {

@@ -53,7 +53,7 @@ pub(crate) enum Location<'a> {
 
 /// How much of a cached model is read to check it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reading {
+pub(crate) enum Thoroughness {
     /// Nothing, if its files look untouched. This suits a model of which a run reads only a part.
     WhereChanged,
     /// All of it, to compare its checksum.
@@ -97,7 +97,7 @@ impl Recipe {
         &self,
         ctx: &Context,
         location: Location,
-        reading: Reading,
+        reading: Thoroughness,
     ) -> Result<Fetched> {
         if let (Location::Folder(folder), None) = (location, &self.conversion) {
             return self.in_folder(folder);
@@ -139,7 +139,7 @@ impl Recipe {
             return Ok(None);
         };
         let folder = entry.folder().display();
-        match self.intact_record(&entry, Reading::Whole) {
+        match self.intact_record(&entry, Thoroughness::Whole) {
             Some(_) => Ok(Some(self.path_in(&entry))),
             None => Err(Error::new(
                 Code::BadModel,
@@ -201,11 +201,11 @@ impl Recipe {
         }
     }
 
-    fn intact_record(&self, entry: &Entry, reading: Reading) -> Option<Record> {
+    fn intact_record(&self, entry: &Entry, reading: Thoroughness) -> Option<Record> {
         let record: Record = entry.read_json(RECORD)?;
         let paths = self.kept_files(entry).ok()?;
         let is_untouched =
-            reading == Reading::WhereChanged && identity(&paths).ok()? == record.identity;
+            reading == Thoroughness::WhereChanged && identity(&paths).ok()? == record.identity;
         (is_untouched || crc32(&paths).ok()? == record.crc32).then_some(record)
     }
 

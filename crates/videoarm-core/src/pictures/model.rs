@@ -8,7 +8,7 @@ use super::name::ModelName;
 use crate::message;
 pub use crate::models::Fetched;
 use crate::models::family::Family;
-use crate::models::store::{Location, Reading, Recipe};
+use crate::models::store::{Location, Recipe, Thoroughness};
 use crate::models::weights;
 use crate::system::{Context, Result};
 
@@ -32,12 +32,12 @@ const RECIPE: Recipe = Recipe {
 /// Downloads a model if need be, within the budget. It verifies all of a cached copy, and repairs a
 /// damaged one.
 pub fn fetch(ctx: &Context, name: &ModelName) -> Result<Fetched> {
-    RECIPE.fetch(ctx, location(name), Reading::Whole)
+    RECIPE.fetch(ctx, location(name), Thoroughness::Whole)
 }
 
 /// Like [`fetch`], and trusts files that look untouched, since a query reads only part of them.
 pub(super) fn open(ctx: &Context, name: &ModelName) -> Result<Fetched> {
-    RECIPE.fetch(ctx, location(name), Reading::WhereChanged)
+    RECIPE.fetch(ctx, location(name), Thoroughness::WhereChanged)
 }
 
 /// Whether using the model needs no download. It does not read the model.

@@ -31,7 +31,7 @@ const MIN_REFINED_STRENGTH: f32 = -5.0;
 const MAX_SHORT_RANGE_SECONDS: f64 = 60.0;
 
 /// One appearance of what was looked for.
-pub(crate) struct Moment {
+pub(crate) struct PictureHit {
     pub(crate) span: Span,
     pub(crate) frame: u64,
     /// From 0 to 1.
@@ -40,7 +40,7 @@ pub(crate) struct Moment {
 
 pub(crate) struct Ranked {
     /// The best first.
-    pub(crate) moments: Vec<Moment>,
+    pub(crate) moments: Vec<PictureHit>,
     /// How many frames of the range the model has seen.
     pub(crate) embedded: usize,
     /// A frame counts as examined if it was embedded, or looks like one that was.
@@ -116,7 +116,7 @@ fn fill_and_refine(
 }
 
 /// A moment reaches half way to the samples on either side of it.
-fn moments_of(samples: &[Sample], frames: &FrameIndex, span: Span) -> Vec<Moment> {
+fn moments_of(samples: &[Sample], frames: &FrameIndex, span: Span) -> Vec<PictureHit> {
     let boundary_before = |place: usize| match place {
         0 => span.start,
         _ if place == samples.len() => span.end,
@@ -125,7 +125,7 @@ fn moments_of(samples: &[Sample], frames: &FrameIndex, span: Span) -> Vec<Moment
     let moment = |peak: moments::Peak| {
         let best = samples[peak.best];
         let score = 1.0 / (1.0 + (-f64::from(best.strength) / SCORE_SOFTNESS).exp());
-        Moment {
+        PictureHit {
             span: Span {
                 start: boundary_before(*peak.samples.start()),
                 end: boundary_before(peak.samples.end() + 1),

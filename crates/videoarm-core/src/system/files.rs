@@ -93,7 +93,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8], access: Access) -> Result<()>
 }
 
 /// What is in a folder. A folder or an entry that cannot be read counts as absent.
-pub(crate) fn entries_of(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+pub fn entries_of(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     folder.read_dir().into_iter().flatten().flatten()
 }
 

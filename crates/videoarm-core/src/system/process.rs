@@ -94,7 +94,7 @@ impl Launch {
         self
     }
 
-    /// Opens a pipe to the child; see [`Process::take_stdin`].
+    /// Opens a pipe to the child; see [`Process::send_input`].
     pub fn piped_stdin(mut self) -> Self {
         self.stdin = Stdio::piped();
         self
@@ -179,12 +179,12 @@ pub struct Process {
 
 impl Process {
     /// Write to it from another thread than the one that reads, or both pipes can fill up.
-    pub fn take_stdin(&mut self) -> Option<ChildStdin> {
+    pub(crate) fn take_stdin(&mut self) -> Option<ChildStdin> {
         self.stdin.take()
     }
 
     /// Writes `bytes` to a piped stdin from another thread, and then closes it.
-    pub(crate) fn send_input(&mut self, bytes: Vec<u8>) {
+    pub fn send_input(&mut self, bytes: Vec<u8>) {
         if let Some(mut stdin) = self.stdin.take() {
             // If the write fails, the child has ended, and its own error says why.
             thread::spawn(move || stdin.write_all(&bytes));

@@ -196,7 +196,7 @@ fn is_dotted(name: &OsStr) -> bool {
 }
 
 fn links_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let entries = files::entries_of(folder);
     let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
     links.map(|entry| entry.path()).collect()
 }

@@ -6,7 +6,7 @@
 use videoarm_core::search::matcher::is_negation;
 
 use super::clause::{Clause, is_among, sentence_between};
-use super::moments::Moment;
+use super::moments::NamedTime;
 use super::quotations::{Quotation, quotations_in};
 use crate::ledger::{Evidence, Line, Tool};
 use crate::quote::is_in;
@@ -87,7 +87,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Whether the answer only rules out a time that the question or an option names.
-    pub(crate) fn rules_out_given(&self, moment: &Moment) -> bool {
+    pub(crate) fn rules_out_given(&self, moment: &NamedTime) -> bool {
         let memory = &self.task.memory;
         let mut given = memory.options();
         given.retain(|option| !is_chosen(option, self.text));
@@ -99,7 +99,7 @@ impl<'a> Claim<'a> {
     }
 
     /// Whether the answer itself says that the video ends before this time.
-    pub(crate) fn says_past_end(&self, moment: &Moment) -> bool {
+    pub(crate) fn says_past_end(&self, moment: &NamedTime) -> bool {
         let words = self.sentence_of(moment);
         let has = |list| words.iter().any(|word| is_among(list, word));
         has("past beyond outside") && has("end length duration")
@@ -107,8 +107,8 @@ impl<'a> Claim<'a> {
             || has("only") && has("long")
     }
 
-    fn sentence_of(&self, moment: &Moment) -> Vec<String> {
-        let Moment { place, .. } = moment;
+    fn sentence_of(&self, moment: &NamedTime) -> Vec<String> {
+        let NamedTime { place, .. } = moment;
         sentence_between(&self.text[..place.start], &self.text[place.end..])
     }
 

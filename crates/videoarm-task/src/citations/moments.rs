@@ -34,7 +34,7 @@ const SLACK_SECONDS: f64 = 1.5;
 const ROUGH_SLACK_SECONDS: f64 = 5.0;
 
 #[derive(Debug)]
-pub(crate) struct Moment<'a> {
+pub(crate) struct NamedTime<'a> {
     pub(crate) written: &'a str,
     pub(crate) place: Range<usize>,
     pub(crate) seconds: f64,
@@ -50,14 +50,14 @@ pub(crate) struct Moment<'a> {
 }
 
 /// The places in the video that a text names.
-pub(crate) fn moments_in(text: &str) -> Vec<Moment<'_>> {
+pub(crate) fn moments_in(text: &str) -> Vec<NamedTime<'_>> {
     let mut moments = times_in(text);
     moments.retain(|moment| !moment.is_time_of_day);
     moments
 }
 
 /// Like [`moments_in`], with the times of day.
-pub(super) fn times_in(text: &str) -> Vec<Moment<'_>> {
+pub(super) fn times_in(text: &str) -> Vec<NamedTime<'_>> {
     let (mut found, mut done) = (Vec::new(), 0);
     for (start, _) in text.match_indices(|c: char| c.is_ascii_digit()) {
         if start < done {
@@ -72,7 +72,7 @@ pub(super) fn times_in(text: &str) -> Vec<Moment<'_>> {
     found
 }
 
-fn moment_at(text: &str, start: usize) -> Option<Moment<'_>> {
+fn moment_at(text: &str, start: usize) -> Option<NamedTime<'_>> {
     let (before, rest) = text.split_at(start);
     // Part of a name, a path or an address, as in `main.rs:12:34`.
     let joined = before.strip_suffix([':', '.', '/', '_']).unwrap_or(before);
@@ -102,7 +102,7 @@ fn moment_at(text: &str, start: usize) -> Option<Moment<'_>> {
         true => ROUGH_SLACK_SECONDS,
         false => SLACK_SECONDS,
     };
-    (!is_something_else).then(|| Moment {
+    (!is_something_else).then(|| NamedTime {
         written,
         place: start..start + bytes,
         seconds,
@@ -141,7 +141,7 @@ fn is_denied(before: &str, after: &str) -> bool {
 }
 
 /// How a clock on screen or a speaker may put the time.
-pub(super) fn spellings(moment: &Moment, reader: Reader) -> Vec<String> {
+pub(super) fn spellings(moment: &NamedTime, reader: Reader) -> Vec<String> {
     let written = moment.written;
     let numbers = written.split(|c: char| !c.is_ascii_digit());
     let numbers = Vec::from_iter(numbers.filter_map(|digits| digits.parse::<u16>().ok()));

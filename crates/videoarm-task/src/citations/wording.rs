@@ -10,7 +10,7 @@ use videoarm_core::search::matcher::Reader;
 use videoarm_core::text::shorten;
 
 use super::excuses::{Claim, Excuse};
-use super::moments::{Moment, spellings, times_in};
+use super::moments::{NamedTime, spellings, times_in};
 use super::problem::{Problem, Unconfirmed, Verdict};
 use super::seen::Seen;
 use super::sources::Sources;
@@ -155,7 +155,7 @@ impl Check<'_> {
         });
     }
 
-    fn time(&mut self, moment: &Moment, claim: &Claim) {
+    fn time(&mut self, moment: &NamedTime, claim: &Claim) {
         let (seconds, slack) = (moment.seconds, moment.slack_seconds);
         let is_near = |time: f64| (time - seconds).abs() <= slack;
         let holds = |range: Range| !moment.is_time_of_day && range.is_within(slack, seconds);

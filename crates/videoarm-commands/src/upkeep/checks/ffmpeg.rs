@@ -1,12 +1,10 @@
 //! Checks of ffmpeg and ffprobe, on pictures that they make themselves.
 
-use std::io::Write;
-
 use ffmpeg_sidecar::command::FfmpegCommand;
 use ffmpeg_sidecar::log_parser::try_parse_version;
 
 use super::programs::{install_hint, output_of, text_of, with_install_hint};
-use super::verdict::Finding;
+use super::verdict::Diagnosis;
 use crate::session::Session;
 use videoarm_core::system::process::Launch;
 use videoarm_core::system::{Context, Message, Program, Result};
@@ -37,16 +35,13 @@ fn as_one_pixel(ffmpeg: &mut FfmpegCommand) -> &mut FfmpegCommand {
 }
 
 /// Encodes five frames, decodes them again, and looks at their colour.
-pub(super) fn round_trip(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn round_trip(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     with_version(ctx, Program::Ffmpeg, || {
         let encoder = orange_clip().built(|f| f.codec_video("mpeg4").format("nut").pipe_stdout());
         let clip = output_of(ctx, encoder)?;
         let launch = quiet_ffmpeg().built(|f| as_one_pixel(f.format("nut").input("pipe:0")));
         let mut decoder = launch.piped_stdin().spawn(ctx)?;
-        if let Some(mut stdin) = decoder.take_stdin() {
-            // A decoder that stops reading has failed, and says why itself.
-            std::thread::spawn(move || stdin.write_all(&clip));
-        }
+        decoder.send_input(clip);
         let (pixels, exit) = decoder.read_all()?;
         exit.check()
             .map_err(|error| with_install_hint(ctx, Program::Ffmpeg, error))?;
@@ -55,7 +50,7 @@ pub(super) fn round_trip(Session { ctx, .. }: &Session) -> Result<Finding> {
     })
 }
 
-pub(super) fn probe(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn probe(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     with_version(ctx, Program::Ffprobe, || {
         let args =
             format!("-v error -f lavfi -i {ORANGE} -show_entries stream=width,height -of csv=p=0");
@@ -67,23 +62,23 @@ fn with_version(
     ctx: &Context,
     program: Program,
     works: impl FnOnce() -> Result<bool>,
-) -> Result<Finding> {
+) -> Result<Diagnosis> {
     let banner = text_of(ctx, program, "-version")?;
     // The parser knows only ffmpeg's banner, from which ffprobe's differs in its first word.
     let version = try_parse_version(&banner.replacen(program.name(), "ffmpeg", 1));
     let version = version.unwrap_or_else(|| "unknown".into());
     let finding = if release_of(&version).is_some_and(|release| release < OLDEST) {
         let detail = format!("older than {}.{}", OLDEST.0, OLDEST.1);
-        Finding::bad(detail, install_hint(ctx, program))
+        Diagnosis::bad(detail, install_hint(ctx, program))
     } else if works()? {
         // Where it is not the one on PATH, the user may not know which copy this is.
         let path = ctx.settings.executable(program);
         match path.is_absolute() {
-            true => Finding::good(format!("read a test clip correctly ({})", path.display())),
-            false => Finding::good("read a test clip correctly"),
+            true => Diagnosis::good(format!("read a test clip correctly ({})", path.display())),
+            false => Diagnosis::good("read a test clip correctly"),
         }
     } else {
-        Finding::bad("misread a test clip", install_hint(ctx, program))
+        Diagnosis::bad("misread a test clip", install_hint(ctx, program))
     };
     Ok(finding.of_version(version))
 }
@@ -95,7 +90,7 @@ fn release_of(version: &str) -> Option<(u32, u32)> {
     Some((major.parse().ok()?, minor.parse().ok()?))
 }
 
-pub(super) fn decoders(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn decoders(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let table = text_of(ctx, Program::Ffmpeg, "-v error -decoders")?;
     let names = table
         .lines()
@@ -106,22 +101,22 @@ pub(super) fn decoders(Session { ctx, .. }: &Session) -> Result<Finding> {
         .filter(|(_, decoders)| !decoders.iter().any(|d| names.contains(d)));
     let lacking: Vec<_> = lacking.map(|(codec, _)| *codec).collect();
     Ok(match lacking.is_empty() {
-        true => Finding::good(CODECS.map(|(codec, _)| codec).join(", ")),
-        false => Finding::bad(
+        true => Diagnosis::good(CODECS.map(|(codec, _)| codec).join(", ")),
+        false => Diagnosis::bad(
             format!("cannot decode {}", lacking.join(", ")),
             full_build_hint(ctx),
         ),
     })
 }
 
-pub(super) fn tone_mapping(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn tone_mapping(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let filters = "format=gbrp16le,setparams=color_primaries=bt2020:color_trc=smpte2084,\
                    zscale=t=linear:p=bt709,format=gbrpf32le,tonemap=mobius,zscale=t=bt709,format=gbrp";
     let launch = orange_clip().built(|f| as_one_pixel(f.args(["-vf", filters])));
     text_of(ctx, Program::Ffmpeg, "-version")?;
     Ok(match output_of(ctx, launch) {
-        Ok(pixels) if !pixels.is_empty() => Finding::good("HDR video gets its true colours"),
-        _ => Finding::bad(
+        Ok(pixels) if !pixels.is_empty() => Diagnosis::good("HDR video gets its true colours"),
+        _ => Diagnosis::bad(
             "without zscale, HDR video looks washed out",
             full_build_hint(ctx),
         ),

@@ -1,13 +1,13 @@
 //! Checks of the programs that only some commands need: yt-dlp and tesseract.
 
 use super::programs::{install_hint, text_of, with_install_hint};
-use super::verdict::Finding;
+use super::verdict::Diagnosis;
 use crate::session::Session;
 use videoarm_core::download::{ALLOW_NODE, YtDlpVersion, impersonation_hint, js_runtime_hint};
 use videoarm_core::system::process::Launch;
 use videoarm_core::system::{Message, Program, Result};
 
-pub(super) fn yt_dlp(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn yt_dlp(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let version =
         YtDlpVersion::installed(ctx).map_err(|e| with_install_hint(ctx, Program::YtDlp, e))?;
     let age = version
@@ -15,17 +15,17 @@ pub(super) fn yt_dlp(Session { ctx, .. }: &Session) -> Result<Finding> {
         .map(|days| format!("{} days old", days.max(0)));
     let age = age.unwrap_or_else(|| "of unknown age".into());
     let finding = match version.is_outdated() {
-        true => Finding::bad(
+        true => Diagnosis::bad(
             format!("{age}: many sites will fail"),
             install_hint(ctx, Program::YtDlp),
         ),
-        false => Finding::good(age),
+        false => Diagnosis::good(age),
     };
     Ok(finding.of_version(version.name))
 }
 
 /// Asks yt-dlp, which alone knows the runtimes that it accepts. With no URL it stops after this.
-pub(super) fn js_runtime(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn js_runtime(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let args = ["--verbose", "--no-update", "--no-batch-file", ALLOW_NODE];
     let exit = Launch::new(Program::YtDlp).args(args).spawn(ctx)?.wait()?;
     Ok(read_runtimes(
@@ -34,18 +34,18 @@ pub(super) fn js_runtime(Session { ctx, .. }: &Session) -> Result<Finding> {
     ))
 }
 
-fn read_runtimes(debug_log: &str, install_hint: Message) -> Finding {
+fn read_runtimes(debug_log: &str, install_hint: Message) -> Diagnosis {
     let listed = debug_log
         .lines()
         .find_map(|line| line.split_once("JS runtimes: "));
     let (Some((_, listed)), true) = (listed, debug_log.contains("yt_dlp_ejs")) else {
         let detail = "this yt-dlp cannot run YouTube's scripts";
-        return Finding::bad(detail, install_hint);
+        return Diagnosis::bad(detail, install_hint);
     };
     let is_usable = |runtime: &&str| !runtime.contains("none") && !runtime.contains("unsupported");
     match listed.split(", ").find(is_usable) {
-        Some(runtime) => Finding::good("yt-dlp can run YouTube's scripts").of_version(runtime),
-        None => Finding::bad(
+        Some(runtime) => Diagnosis::good("yt-dlp can run YouTube's scripts").of_version(runtime),
+        None => Diagnosis::bad(
             format!("YouTube needs one; found: {listed}"),
             js_runtime_hint(),
         ),
@@ -53,7 +53,7 @@ fn read_runtimes(debug_log: &str, install_hint: Message) -> Finding {
 }
 
 /// Sites such as Vimeo and TikTok refuse a client whose TLS is not a browser's.
-pub(super) fn impersonation(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn impersonation(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let table = text_of(
         ctx,
         Program::YtDlp,
@@ -61,24 +61,24 @@ pub(super) fn impersonation(Session { ctx, .. }: &Session) -> Result<Finding> {
     )?;
     let is_usable = |row: &str| row.contains("curl_cffi") && !row.contains("available");
     Ok(match table.lines().any(is_usable) {
-        true => Finding::good("yt-dlp can pose as a browser"),
-        false => Finding::bad(
+        true => Diagnosis::good("yt-dlp can pose as a browser"),
+        false => Diagnosis::bad(
             "without curl_cffi, sites such as Vimeo and TikTok may refuse yt-dlp",
             impersonation_hint(),
         ),
     })
 }
 
-pub(super) fn tesseract(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn tesseract(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let banner = text_of(ctx, Program::Tesseract, "--version")?;
     let list = text_of(ctx, Program::Tesseract, "--list-langs")?;
     let languages: Vec<_> = list.lines().skip(1).filter(|&name| name != "osd").collect();
     let finding = match languages.is_empty() {
-        true => Finding::bad(
+        true => Diagnosis::bad(
             "it has no language data",
             install_hint(ctx, Program::Tesseract),
         ),
-        false => Finding::good(format!("reads {}", languages.join(", "))),
+        false => Diagnosis::good(format!("reads {}", languages.join(", "))),
     };
     Ok(finding.of_version(banner.split_whitespace().nth(1).unwrap_or("unknown")))
 }

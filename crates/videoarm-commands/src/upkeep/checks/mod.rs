@@ -12,7 +12,7 @@ use serde::Serialize;
 use videoarm_core::system::{Error, Result};
 use videoarm_core::text::shorten;
 
-use self::verdict::Finding;
+use self::verdict::Diagnosis;
 use crate::session::Session;
 
 const MAX_DETAIL_CHARS: usize = 600;
@@ -35,7 +35,7 @@ pub(crate) struct Check {
 }
 
 /// A check's name, and how it is made.
-type Trial = (&'static str, fn(&Session) -> Result<Finding>);
+type Trial = (&'static str, fn(&Session) -> Result<Diagnosis>);
 
 const FFMPEG: Trial = ("ffmpeg", ffmpeg::round_trip);
 const FFPROBE: Trial = ("ffprobe", ffmpeg::probe);
@@ -79,7 +79,7 @@ fn run(session: &Session, required: &[Trial], optional: &[Trial]) -> Vec<Check> 
                         .join()
                         .unwrap_or_else(|_| Err(Error::internal("the check crashed")));
                     let found =
-                        found.unwrap_or_else(|error| Finding::bad(error.message, error.hint));
+                        found.unwrap_or_else(|error| Diagnosis::bad(error.message, error.hint));
                     Check {
                         name,
                         version: found.version,

@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::verdict::Finding;
+use super::verdict::Diagnosis;
 use crate::requests::setup;
 use crate::session::Session;
-use crate::upkeep::eviction::{self, CAPPED_AREAS, Item};
+use crate::upkeep::eviction::{self, CAPPED_AREAS, Stored};
 use crate::upkeep::skill::{self, Agent};
 use videoarm_core::message;
 use videoarm_core::pictures;
@@ -15,15 +15,15 @@ use videoarm_core::system::cache::{Area, create_private_folder};
 use videoarm_core::system::files::{Access, AtomicFile};
 use videoarm_core::system::{IoContext, Result, Size};
 
-pub(super) fn cache(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn cache(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let root = ctx.cache.root();
     if let Err(error) = write_a_page(root) {
         let hint = message!("{} VIDEOARM_CACHE_DIR moves the cache.", error.hint);
-        return Ok(Finding::bad(error.message, hint));
+        return Ok(Diagnosis::bad(error.message, hint));
     }
     let items = eviction::inventory(&ctx.cache, &CAPPED_AREAS);
-    let size = Size(items.iter().map(Item::bytes).sum());
-    Ok(Finding::good(
+    let size = Size(items.iter().map(Stored::bytes).sum());
+    Ok(Diagnosis::good(
         match ctx.settings.max_cache_size.clone()? {
             Size::UNLIMITED => format!("{size} in {}", root.display()),
             cap => format!("{size} of {cap} in {}", root.display()),
@@ -40,11 +40,11 @@ fn write_a_page(folder: &Path) -> Result<()> {
         .cannot("write in", folder)
 }
 
-pub(super) fn model(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let name = ModelName::choose(&ctx.settings, None)?;
     let finding = match speech::model::check(ctx, &name)? {
-        Some(path) => Finding::good(path.display().to_string()),
-        None => Finding::bad(
+        Some(path) => Diagnosis::good(path.display().to_string()),
+        None => Diagnosis::bad(
             format!("not in {} yet", ctx.cache.folder(Area::Models).display()),
             "The first transcription fetches it. To do that now, run `videoarm-setup model`.",
         ),
@@ -52,11 +52,11 @@ pub(super) fn model(Session { ctx, .. }: &Session) -> Result<Finding> {
     Ok(finding.of_version(name.to_string()))
 }
 
-pub(super) fn picture_model(Session { ctx, .. }: &Session) -> Result<Finding> {
+pub(super) fn picture_model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let name = pictures::ModelName::choose(&ctx.settings, None)?;
     let finding = match pictures::model::check(ctx, &name)? {
-        Some(path) => Finding::good(path.display().to_string()),
-        None => Finding::bad(
+        Some(path) => Diagnosis::good(path.display().to_string()),
+        None => Diagnosis::bad(
             format!("not in {} yet", ctx.cache.folder(Area::Models).display()),
             "The first search of pictures fetches it. To do that now, run `videoarm-setup model \
              picture`.",
@@ -65,16 +65,15 @@ pub(super) fn picture_model(Session { ctx, .. }: &Session) -> Result<Finding> {
     Ok(finding.of_version(name.to_string()))
 }
 
-pub(super) fn kernels(_session: &Session) -> Result<Finding> {
+pub(super) fn kernels(_session: &Session) -> Result<Diagnosis> {
     // Looking for a device would link Whisper into the doctor.
     let gpu = speech::GPU_BACKEND
         .map(|name| format!("; {name} is built in, and is used instead if it finds a GPU"))
         .unwrap_or_default();
     Ok(match speech::kernels() {
-        Some(kernels) => {
-            Finding::good(format!("this processor runs the fast kernels{gpu}")).of_version(kernels)
-        }
-        None => Finding::bad(
+        Some(kernels) => Diagnosis::good(format!("this processor runs the fast kernels{gpu}"))
+            .of_version(kernels),
+        None => Diagnosis::bad(
             format!("this processor runs none of the fast kernels, so it transcribes slowly{gpu}"),
             "Use a smaller model with `export WHISPER_MODEL=tiny`, or set WHISPER_BASE_URL to a \
              transcription endpoint.",
@@ -83,7 +82,7 @@ pub(super) fn kernels(_session: &Session) -> Result<Finding> {
 }
 
 /// Looks where an agent started in this folder would: in the project, and in the user's settings.
-pub(super) fn skill(session: &Session) -> Result<Finding> {
+pub(super) fn skill(session: &Session) -> Result<Diagnosis> {
     let here = std::env::current_dir().ok();
     let mut folders = Vec::new();
     for project in [None, here.as_deref()] {
@@ -104,15 +103,15 @@ pub(super) fn skill(session: &Session) -> Result<Finding> {
         .map(|path| path.display().to_string())
         .collect();
     Ok(match folders.is_empty() {
-        true => Finding::bad(
+        true => Diagnosis::bad(
             "not installed, unless as a plugin",
             "Install it with `videoarm-setup skill`.",
         ),
-        false => Finding::good(folders.join(", ")).of_version(skill::VERSION),
+        false => Diagnosis::good(folders.join(", ")).of_version(skill::VERSION),
     })
 }
 
-fn out_of_date(session: &Session, copy: skill::Copy, project: Option<&Path>) -> Finding {
+fn out_of_date(session: &Session, copy: skill::Copy, project: Option<&Path>) -> Diagnosis {
     let is_edited = !copy.edited.is_empty();
     let update = session.offer(setup::Request {
         action: setup::Action::Skill {
@@ -131,8 +130,8 @@ fn out_of_date(session: &Session, copy: skill::Copy, project: Option<&Path>) -> 
         "{} is not the skill of these commands",
         copy.folder.display()
     );
-    Finding {
+    Diagnosis {
         version: copy.version,
-        ..Finding::bad(detail, format!("{first} it with `{update}`."))
+        ..Diagnosis::bad(detail, format!("{first} it with `{update}`."))
     }
 }

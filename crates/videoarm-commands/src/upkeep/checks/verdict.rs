@@ -3,14 +3,14 @@
 use videoarm_core::system::Message;
 
 #[derive(Default)]
-pub(super) struct Finding {
+pub(super) struct Diagnosis {
     pub(crate) version: Option<String>,
     pub(crate) detail: Message,
     /// Present when something is wrong.
     pub(crate) hint: Option<Message>,
 }
 
-impl Finding {
+impl Diagnosis {
     pub(crate) fn good(detail: impl Into<Message>) -> Self {
         Self {
             detail: detail.into(),

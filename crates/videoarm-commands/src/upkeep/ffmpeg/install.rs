@@ -7,11 +7,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use videoarm_core::system::cache::create_private_folder;
 use videoarm_core::system::{
-    Code, Context, Error, IoContext, Program, Result, Settings, UserInstall, interrupt,
+    Code, Context, Error, IoContext, Program, Result, Settings, UserInstall, files, interrupt,
 };
 
 use super::archive;
-use super::source::Source;
+use super::source::Archive;
 use crate::session::Session;
 use crate::upkeep::checks;
 
@@ -47,7 +47,7 @@ struct Build {
     archive_sha256: String,
 }
 
-pub(crate) fn install(session: &Session, source: &Source) -> Result<Installed> {
+pub(crate) fn install(session: &Session, source: &Archive) -> Result<Installed> {
     let ctx = &session.ctx;
     let install = ctx.settings.user_install.as_ref().ok_or_else(|| {
         let hint = "Set VIDEOARM_DATA_DIR to a folder for the programs.";
@@ -123,7 +123,7 @@ fn lock(folder: &Path) -> Result<File> {
 fn replace(
     session: &Session,
     install: &UserInstall,
-    source: &Source,
+    source: &Archive,
     archive: &Path,
     sha256: &str,
 ) -> Result<Build> {
@@ -181,11 +181,7 @@ fn try_out(session: &Session, folder: PathBuf, archive_sha256: &str) -> Result<B
 /// Removes older builds and what stopped runs left, but for the parts of `resumed_download`.
 fn remove_leftovers(install: &UserInstall, resumed_download: Option<&str>) {
     let current = install.current();
-    for item in fs::read_dir(install.folder())
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
+    for item in files::entries_of(install.folder()) {
         let (name, path) = (item.file_name(), item.path());
         let name = name.to_string_lossy();
         let is_resumed = resumed_download.is_some_and(|start| name.starts_with(start));

@@ -6,4 +6,4 @@ mod source;
 
 pub use install::Installed;
 pub(crate) use install::install;
-pub(crate) use source::Source;
+pub(crate) use source::Archive;

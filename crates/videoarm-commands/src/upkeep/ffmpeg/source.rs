@@ -14,13 +14,13 @@ use videoarm_core::text::redact_urls;
 const MAX_ARCHIVE_SIZE: Size = Size(1 << 30);
 
 /// An archive to fetch.
-pub(crate) struct Source {
+pub(crate) struct Archive {
     url: Url,
     /// The SHA-256 that the archive must have, in lower case.
     pub(super) pinned_sha256: Option<String>,
 }
 
-impl Source {
+impl Archive {
     /// The user's address, or else the one known for this platform.
     pub(crate) fn choose(url: Option<&str>, sha256: Option<&str>) -> Result<Self> {
         if sha256.is_some_and(|text| !files::is_sha256(text)) {

@@ -11,7 +11,7 @@ use crate::media::packet::{MAX_PACKETS, Packet};
 /// The fixed fields of a video sample entry, after which its own boxes begin.
 const SAMPLE_ENTRY_FIELD_BYTES: u64 = 78;
 
-struct Track {
+struct TrackBox {
     id: u64,
     handler: [u8; 4],
     ticks_per_second: u64,
@@ -82,11 +82,15 @@ fn field_after_dates(body: &[u8]) -> Option<u64> {
     fields.number(4).filter(|&number| number > 0)
 }
 
-fn read_track(file: &mut Reader, trak: &Range<u64>, movie_ticks_per_second: u64) -> Option<Track> {
+fn read_track(
+    file: &mut Reader,
+    trak: &Range<u64>,
+    movie_ticks_per_second: u64,
+) -> Option<TrackBox> {
     let ticks_per_second = field_after_dates(&load(file, trak, &[b"mdia", b"mdhd"])?)?;
     let edits = load(file, trak, &[b"edts", b"elst"]).unwrap_or_else(|| vec![0; 8]);
     let handler_box = load(file, trak, &[b"mdia", b"hdlr"])?;
-    Some(Track {
+    Some(TrackBox {
         id: field_after_dates(&load(file, trak, &[b"tkhd"])?)?,
         handler: *handler_box.get(8..)?.first_chunk()?,
         ticks_per_second,
@@ -120,7 +124,7 @@ fn read_edit(body: &[u8], movie_ticks_per_second: u64, ticks_per_second: u64) ->
     })
 }
 
-fn end_seconds(file: &mut Reader, top: &[Mp4Box], track: &Track) -> Option<f64> {
+fn end_seconds(file: &mut Reader, top: &[Mp4Box], track: &TrackBox) -> Option<f64> {
     let durations = load(file, &track.sample_table, &[b"stts"])?;
     let mut timeline = Timeline::default();
     for [count, duration] in rows(&durations)? {
@@ -206,7 +210,7 @@ struct Defaults {
 fn read_fragments(
     file: &mut Reader,
     top: &[Mp4Box],
-    track: &Track,
+    track: &TrackBox,
     timeline: &mut Timeline,
 ) -> Option<()> {
     let size = file.size();

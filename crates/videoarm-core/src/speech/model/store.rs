@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::name::ModelName;
 use super::{convert, ggml};
 use crate::message;
-use crate::models::store::{Conversion, Location, Reading, Recipe};
+use crate::models::store::{Conversion, Location, Recipe, Thoroughness};
 use crate::models::{Fetched, weights};
 use crate::system::{Context, Result, files};
 
@@ -49,7 +49,7 @@ pub fn fetch(ctx: &Context, name: &ModelName) -> Result<Fetched> {
         ModelName::File(path) => {
             ggml::check(path).and_then(|()| Ok(Fetched::in_place(path, name.key()?)))
         }
-        _ => RECIPE.fetch(ctx, name.location(), Reading::Whole),
+        _ => RECIPE.fetch(ctx, name.location(), Thoroughness::Whole),
     }
 }
 
