@@ -12,7 +12,7 @@ use crate::support::Sandbox;
 
 fn from_the_hub(repository: &str, file: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("graphs");
-    let path = folder.join(repository.replace('/', "--"));
+    let path = folder.join(repository.replace('/', "--") + ".onnx");
     if !path.exists() {
         fs::create_dir_all(folder).unwrap();
         let ctx = Context::new(Arc::new(Settings::from_environment()), Arc::new(Silent));

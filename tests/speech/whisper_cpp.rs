@@ -69,7 +69,8 @@ fn behind_a_proxy_it_is_known_by_its_path_and_asked_not_to_translate() {
         } else {
             "Good morning"
         };
-        let reply = json!({"segments": [{"start": 0.0, "end": 1.0, "text": text}]});
+        let segment = json!({"start": 0.0, "end": 1.0, "text": text});
+        let reply = json!({"text": text, "segments": [segment]});
         let _ = request.respond(tiny_http::Response::from_string(reply.to_string()));
     });
     let sandbox = sandbox.with("WHISPER_BASE_URL", proxy.url("inference"));
