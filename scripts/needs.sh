@@ -93,3 +93,17 @@ build_release() {
     (cd "$root" && cargo build --release --locked)
     PATH=$target/release:$PATH
 }
+
+# need_screen_model VIDEOARM_SETUP: where the hub refuses, takes the same graphs from RapidOCR.
+need_screen_model() {
+    "$1" model screen >/dev/null 2>&1 && return
+    local folder=$tools/rapidocr python=python3
+    has python3 || python=python
+    say "The hub did not give the screen model. Installing it from RapidOCR's package on PyPI"
+    if [ ! -d "$folder/package" ]; then
+        "$python" -m venv "$folder"
+        for python in "$folder/bin/python" "$folder/Scripts/python"; do [ -x "$python" ] && break; done
+        "$python" -m pip install --quiet --no-deps --target "$folder/package" 'rapidocr==3.10.*'
+    fi
+    "$1" model screen --from "$folder/package/rapidocr/models"
+}

@@ -1,4 +1,4 @@
-//! Runs the real commands, with the real ffmpeg, yt-dlp, tesseract, Whisper and SigLIP.
+//! Runs the real commands, with the real ffmpeg, yt-dlp, tesseract, PP-OCR, Whisper and SigLIP.
 
 mod architecture;
 mod clip;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use videoarm_core::system::fetch::Fetch;
 use videoarm_core::system::{Context, Settings, Silent, http};
-use videoarm_onnx::{Graph, Input};
+use videoarm_onnx::{Graph, Input, PictureGraph, Precision};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, screen_graph};
 
 fn from_the_hub(repository: &str, file: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("graphs");
@@ -96,4 +96,42 @@ fn a_file_that_is_no_graph_is_named_in_the_error() {
     fs::write(&path, "<html>Sign in</html>").unwrap();
     let error = Graph::load(&path).err().unwrap();
     assert!(error.to_string().contains("page.onnx"), "{error}");
+}
+
+#[test]
+fn our_kernels_give_what_rten_gives() {
+    let sandbox = Sandbox::default();
+    if !sandbox.can_draw_text() {
+        return;
+    }
+    let text = "drawtext=text='Retry 3 of 12':font='DejaVu Sans':fontsize=28:x=6:y=10";
+    sandbox.ffmpeg(&format!(
+        "-f lavfi -i \"color=white:s=224x64,{text}\" -frames:v 1 -pix_fmt gray -f rawvideo grey"
+    ));
+    let levels = fs::read(sandbox.path("grey")).unwrap();
+    let grey = Vec::from_iter(levels.iter().map(|&level| f32::from(level) / 127.5 - 1.0));
+    agree_with_rten::<4>(&screen_graph("det"), 224, &grey);
+    agree_with_rten::<3>(&screen_graph("rec"), 224, &grey[..224 * 48]);
+}
+
+fn agree_with_rten<const RANK: usize>(path: &Path, width: usize, grey: &[f32]) {
+    let (shape, colour) = ([1, 3, grey.len() / width, width], grey.repeat(3));
+    let graph = Graph::load(path).unwrap();
+    let (shape, expected) = graph
+        .run::<RANK>(&[("x", Input::Floats(&shape, &colour))])
+        .unwrap();
+    for (precision, most) in [(Precision::Exact, 1e-3), (Precision::Fast, 0.1)] {
+        let graph = PictureGraph::load(path, precision).unwrap();
+        let (own_shape, found) = graph.run::<RANK>(width, grey).unwrap();
+        let error: f32 = found
+            .iter()
+            .zip(&expected)
+            .map(|(a, b)| (a - b).abs())
+            .sum();
+        let share = error / expected.iter().sum::<f32>();
+        assert!(
+            own_shape == shape && share < most,
+            "{path:?} {precision:?} {share}"
+        );
+    }
 }

@@ -41,7 +41,9 @@ fn hits_are_ranked_across_a_folder_and_every_file_is_accounted_for() {
     sandbox.error("videoarm-find empty disk", "not_found");
     sandbox.error("videoarm-find all '!!'", "usage");
     sandbox.error("videoarm-find all disk --subtitles all/a.srt", "usage");
-    let no_reader = sandbox.with("VIDEOARM_TESSERACT", "absent");
+    let no_reader = sandbox
+        .without_screen_model()
+        .with("VIDEOARM_TESSERACT", "absent");
     no_reader.error("videoarm-find all disk --in screen", "program_missing");
 }
 

@@ -47,8 +47,10 @@ fn bad_requests_are_refused_by_name() {
 }
 
 #[test]
-fn without_tesseract_only_text_fails_and_it_says_what_to_install() {
-    let sandbox = Sandbox::default().with("VIDEOARM_TESSERACT", "absent");
+fn with_no_reader_only_text_fails_and_it_says_what_to_install() {
+    let sandbox = Sandbox::default()
+        .without_screen_model()
+        .with("VIDEOARM_TESSERACT", "absent");
     recording::film(&sandbox);
     let error = sandbox.error("videoarm-find film.mp4 word --in screen", "program_missing");
     assert!(error["hint"].to_string().contains("tesseract"), "{error}");
@@ -64,7 +66,7 @@ fn without_tesseract_only_text_fails_and_it_says_what_to_install() {
 #[cfg(unix)]
 #[test]
 fn a_failed_reading_is_not_kept_as_an_empty_screen() {
-    let sandbox = Sandbox::default();
+    let sandbox = Sandbox::default().without_screen_model();
     let Some(()) = clip(&sandbox, "a.mp4") else {
         return;
     };
@@ -85,7 +87,7 @@ fn a_failed_reading_is_not_kept_as_an_empty_screen() {
 #[cfg(unix)]
 #[test]
 fn a_program_that_outlasts_the_budget_is_ended_and_its_work_is_done_later() {
-    let sandbox = Sandbox::default();
+    let sandbox = Sandbox::default().without_screen_model();
     let Some(()) = clip(&sandbox, "a.mp4") else {
         return;
     };

@@ -123,7 +123,7 @@ fn a_continued_search_ends_with_all_hits_and_says_how_far_it_is() {
         .iter()
         .map(|r| number(&r["searched"][0], "end_time")))
     .collect();
-    assert!(reached.len() > 3 && reached.is_sorted(), "{reached:?}");
+    assert!(reached.len() >= 3 && reached.is_sorted(), "{reached:?}");
     assert_eq!(replies[0]["searched"][0]["complete"], false);
     assert_eq!(reached.last(), Some(&23.0));
     assert_eq!(

@@ -3,6 +3,8 @@
 mod faults;
 mod find;
 mod look;
+mod model;
+mod notes;
 mod recording;
 mod scenes;
 mod sweep;

@@ -1,7 +1,8 @@
+use serde_json::{Value, json};
 use videoarm_testkit::skip;
 
 use super::recording::Recording;
-use super::{list, without_programs};
+use super::{list, number, without_programs};
 use crate::support::Sandbox;
 
 fn read(sandbox: &Sandbox, flags: &str) -> String {
@@ -135,15 +136,11 @@ fn text_in_another_script_gets_a_warning_with_its_time_and_a_hit_is_its_whole_li
 }
 
 #[test]
-fn chinese_and_japanese_on_screen_are_found_by_their_script() {
-    let sandbox = Sandbox::default();
-    let languages = sandbox.text("tesseract --list-langs");
+fn chinese_and_japanese_on_screen_are_found_with_no_flag_and_no_tesseract() {
+    let sandbox = Sandbox::default().with("VIDEOARM_TESSERACT", "absent");
     let Some(mut video) = Recording::new(&sandbox, "640x360", "white", 40) else {
         return;
     };
-    if !(languages.contains("jpn") && languages.contains("chi_sim")) {
-        return skip("tesseract has no Japanese or Chinese");
-    }
     (video.font, video.size) = ("Droid Sans Fallback", 20);
     video.text("サーバーへの接続に失敗しました", ["40", "60"], 10..20);
     video.text("无法连接到数据库，请稍后重试", ["40", "200"], 30..40);
@@ -155,4 +152,128 @@ fn chinese_and_japanese_on_screen_are_found_by_their_script() {
     assert_eq!(first_hit(&sandbox, "接続に失敗"), 1.0);
     assert_eq!(first_hit(&sandbox, "数据库"), 3.0);
     assert_eq!(first_hit(&without_programs(sandbox), "稍后重试"), 3.0);
+}
+
+#[test]
+fn symbols_count_and_lines_that_differ_in_one_are_apart() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "480x120", "white", 80) else {
+        return;
+    };
+    let lines = [
+        ("C#", "Bindings for C#"),
+        ("C++", "Bindings for C++"),
+        ("count == 0", "if (count == 0)"),
+        ("count != 0", "if (count != 0)"),
+        ("version 1.25", "version 1.25"),
+        ("version 12.5", "version 12.5"),
+        ("balance: 15.00", "balance: 15.00"),
+        ("balance: -15.00", "balance: -15.00"),
+    ];
+    video.size = 24;
+    for (second, (_, line)) in (0..).zip(lines) {
+        video.text(line, ["20", "40"], 10 * second..10 * second + 10);
+    }
+    video.save("lines.mp4");
+    for (second, (query, line)) in (0..).zip(lines) {
+        let reply = sandbox.json(&format!("videoarm-find lines.mp4 '{query}' --in screen"));
+        let of = |hit: &Value| {
+            json!([
+                hit["text"],
+                hit["match"],
+                hit["start_time"],
+                hit["end_time"]
+            ])
+        };
+        let expected = json!([line, "exact", f64::from(second), f64::from(second + 1)]);
+        assert_eq!(of(&reply["hits"][0]), expected);
+        assert_eq!(reply["hits"][1]["match"], "near", "{reply}");
+    }
+}
+
+#[test]
+fn lines_have_their_boxes_in_the_frame_and_what_is_no_text_is_not_printed() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "640x360", "white", 2) else {
+        return;
+    };
+    video.filter("null[page];mandelbrot=s=300x200[picture];[page][picture]overlay=20:20");
+    video.size = 20;
+    video.text("Total due", ["400", "300"], 0..2);
+    video.save("page.mp4");
+    for crop in ["", "--crop 350,250,280,100"] {
+        let reply = sandbox.json(&format!(
+            "videoarm-extract-frames page.mp4 --frames 0 --ocr {crop}"
+        ));
+        let [line] = list(&reply["images"][0]["cells"][0], "lines") else {
+            panic!("{reply}");
+        };
+        assert!(
+            line["text"] == "Total due" && number(line, "confidence") > 0.9,
+            "{line}"
+        );
+        let corner = ["x", "y"].map(|key| number(&line["box"], key));
+        assert!(
+            (corner[0] - 400.0).abs() < 4.0 && (corner[1] - 298.0).abs() < 6.0,
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_scrolls_in_an_editor_is_stitched_without_its_gutter() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "640x300", "0x1e1e1e", 70) else {
+        return;
+    };
+    let function = |n: usize| {
+        let body = [
+            format!("def step_{n}(items):"),
+            "    for item in items:".to_owned(),
+            format!("        total += item * {}", n + 11),
+        ];
+        body.into_iter()
+            .chain(["    return total".to_owned(), String::new()])
+    };
+    let file = Vec::from_iter((1..7).flat_map(function));
+    (video.font, video.size) = ("DejaVu Sans Mono", 16);
+    for (row, line) in file.iter().enumerate() {
+        // The row's baseline stays put, whichever letters it has.
+        let top = format!("{}-max_glyph_a-clip(n-10,0,45)*9", 56 + 22 * row);
+        video.text(&format!("{:>2}  {line}", row + 1), ["150", &top], 0..70);
+    }
+    video.panel("0x333333", [0, 0, 640, 36], 0..70);
+    video.text("File Edit Selection View", ["150", "10"], 0..70);
+    video.text("steps.py", ["10", "100"], 0..70);
+    video.save("editor.mp4");
+    let reply = sandbox.json("videoarm-extract-frames editor.mp4 --ocr --stitch --start 0 --end 7");
+    assert_eq!(reply["stitched"], file.join("\n").trim_end());
+    sandbox.error(
+        "videoarm-extract-frames editor.mp4 --stitch --times 1",
+        "usage",
+    );
+}
+
+#[test]
+fn a_script_that_the_model_lacks_is_read_by_tesseract_on_the_model_s_lines() {
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "640x180", "0x1e1e1e", 2) else {
+        return;
+    };
+    if !sandbox.text("tesseract --list-langs").contains("rus") {
+        return skip("tesseract has no Russian");
+    }
+    video.size = 22;
+    video.text(
+        "Сервер не отвечает\nerror: ECONNREFUSED",
+        ["30", "30"],
+        0..2,
+    );
+    video.save("mixed.mp4");
+    assert_eq!(
+        read(&sandbox, "mixed.mp4 --ocr-language rus"),
+        "Сервер не отвечает\nerror: ECONNREFUSED"
+    );
+    let found = sandbox.json("videoarm-find mixed.mp4 'не отвечает'");
+    assert_eq!(found["hits"][0]["match"], "exact");
 }

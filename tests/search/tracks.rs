@@ -13,14 +13,14 @@ use videoarm_core::{Source, Video};
 
 use crate::support::Sandbox;
 
-/// The frames that are entirely black.
-struct Blackouts;
+/// The frames that are entirely black, under this name.
+struct Blackouts(&'static str);
 
 struct BlackFrames(Frames, Vec<u64>);
 
 impl FrameTrack for Blackouts {
     fn key(&self) -> &'static str {
-        "blackouts-1"
+        self.0
     }
 
     fn watch(&self, piece: &Frames, _: Rect, _: Rect) -> Box<dyn Watcher> {
@@ -43,7 +43,7 @@ impl Watcher for BlackFrames {
 
 impl ItemTrack for Blackouts {
     fn name(&self) -> &'static str {
-        "blackouts"
+        self.0
     }
 
     fn frame_track(&self) -> Option<&dyn FrameTrack> {
@@ -119,7 +119,9 @@ fn a_new_track_is_searched_and_gives_the_same_in_many_runs_as_in_one() {
     let sandbox = with_blackouts();
     let find = |cache, budget| {
         let (video, log) = open(&sandbox, "v.mp4", cache, budget);
-        let found = video.with_track(&Blackouts).find(&search(&[BLACKOUTS]));
+        let found = video
+            .with_track(&Blackouts("blackouts"))
+            .find(&search(&[BLACKOUTS]));
         (found.unwrap(), log.count("ffmpeg "))
     };
     let (whole, _) = find("one", 0.0);
@@ -141,11 +143,15 @@ fn a_new_track_is_searched_and_gives_the_same_in_many_runs_as_in_one() {
 fn a_new_track_shares_the_scan_and_is_in_the_look() {
     let sandbox = with_blackouts();
     let (video, alone) = open(&sandbox, "v.mp4", "alone", 0.0);
-    video.find(&search(&[Channel::Screen])).unwrap();
+    let video = video.with_track(&Blackouts("others"));
+    video.find(&search(&[Channel::Track("others")])).unwrap();
     let (video, together) = open(&sandbox, "v.mp4", "together", 0.0);
-    let video = video.with_track(&Blackouts);
-    let found = video.find(&search(&[BLACKOUTS, Channel::Screen])).unwrap();
-    assert_eq!(found.hits.len(), 2);
+    let video = video.with_track(&Blackouts("blackouts"));
+    let both = video.clone().with_track(&Blackouts("others"));
+    let found = both
+        .find(&search(&[BLACKOUTS, Channel::Track("others")]))
+        .unwrap();
+    assert_eq!(found.hits.len(), 4);
     assert!(alone.count("ffmpeg ") > 0);
     assert_eq!(together.count("ffmpeg "), alone.count("ffmpeg "));
 

@@ -122,9 +122,10 @@ fn notes_have_each_slide_with_its_text_and_what_was_said_over_it() {
         "Shown 0:00–0:09, 0:15–0:20",
         "There is no largest",
         "**0:02** We begin.",
-        "**0:17** Back again.",
         "## 2. Key exchange",
         r"**0:10** Now \[keys\].",
+        "### Back to 1. Prime numbers",
+        "**0:17** Back again.",
     ];
     let places = in_order.map(|text| notes.find(text));
     assert!(places[0].is_some() && places.is_sorted(), "{notes}");

@@ -42,6 +42,11 @@ impl Sandbox {
         self
     }
 
+    /// The same folder and cache, where the screen model cannot be had.
+    pub fn without_screen_model(self) -> Self {
+        (self.with("VIDEOARM_SCREEN_MODEL", "absent/model_rec")).with("HF_HUB_OFFLINE", "1")
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -166,4 +171,14 @@ pub fn public_media(name: &str) -> Option<PathBuf> {
         return None;
     }
     Some(folder.join(name))
+}
+
+/// The real detector (`det`) or recognizer (`rec`).
+pub fn screen_graph(role: &str) -> PathBuf {
+    let reply = Sandbox::default().json("videoarm-setup model screen --json");
+    let folder = reply["path"]
+        .as_str()
+        .unwrap()
+        .replace("_rec_", &format!("_{role}_"));
+    Path::new(&folder).join("inference.onnx")
 }

@@ -152,10 +152,14 @@ fn an_answer_written_by_hand_is_read_for_too() {
 }
 
 #[test]
-fn without_tesseract_a_quotation_needs_seen() {
+fn with_no_reader_a_quotation_needs_seen() {
     let Some(desk) = with_screen() else { return };
     view(&desk, "--times 6");
-    let desk = Desk(desk.0.with("VIDEOARM_TESSERACT", "no-such-tesseract"));
+    let desk = Desk(
+        desk.0
+            .without_screen_model()
+            .with("VIDEOARM_TESSERACT", "no-such-tesseract"),
+    );
     let reply = answer(&desk, "\"Upload failed\"", "--evidence ev-1");
     assert_says(&reply["problems"], "--seen");
     assert_says(&reply["warnings"], "tesseract");

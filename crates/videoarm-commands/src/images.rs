@@ -6,6 +6,7 @@ use serde::Serialize;
 use videoarm_core::frames::grid::{self, Grid};
 use videoarm_core::geometry::Rect;
 use videoarm_core::media::time::round_millis;
+use videoarm_core::ocr::TextLine;
 use videoarm_task::evidence::{self, NewImage};
 
 /// No image has a longer side, so a draft's numbers have as many digits as any can.
@@ -33,12 +34,34 @@ pub(crate) struct Cell {
     pub(crate) rect: Rect,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) text: Option<String>,
+    /// The lines of `text`, as many as fit in a reply beside it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) lines: Option<Vec<Line>>,
     /// When what it shows is on screen, as `[start, end]`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) shown: Vec<[f64; 2]>,
     /// In a grid of a search's hits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) video: Option<String>,
+}
+
+/// One line of the text in a frame.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Line {
+    text: String,
+    #[serde(rename = "box")]
+    area: Rect,
+    confidence: f64,
+}
+
+impl From<&TextLine> for Line {
+    fn from(line: &TextLine) -> Self {
+        Self {
+            text: line.text.clone(),
+            area: line.area,
+            confidence: (f64::from(line.confidence) * 100.0).round() / 100.0,
+        }
+    }
 }
 
 impl Cell {
@@ -49,6 +72,7 @@ impl Cell {
             time: round_millis(time),
             rect: Rect::new(MAX_SIDE..2 * MAX_SIDE, MAX_SIDE..2 * MAX_SIDE),
             text: None,
+            lines: None,
             shown: Vec::new(),
             video: None,
         }

@@ -12,10 +12,10 @@ use crate::upkeep::ffmpeg::{self, Installed};
 use crate::upkeep::hosts::{Host, hosts};
 use crate::upkeep::skill::{self, Agent};
 use videoarm_core::output::{Output, Rules, sealed};
-use videoarm_core::pictures;
 use videoarm_core::speech::model::{self, ModelName};
 use videoarm_core::system::files;
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
+use videoarm_core::{ocr, pictures};
 
 /// What the files of completions are sealed for.
 const COMPLETIONS: &str = "completions";
@@ -81,11 +81,13 @@ pub fn run(
         Action::Model {
             name,
             model,
+            from,
             picture,
         } => fetch_model(
             ctx,
             name.or(model).as_deref(),
             picture.picture_model.as_deref(),
+            from.as_deref(),
         ),
         Action::Ffmpeg { url, sha256 } => {
             let source = ffmpeg::Archive::choose(url.as_deref(), sha256.as_deref())?;
@@ -100,20 +102,44 @@ pub fn run(
     }
 }
 
-fn fetch_model(ctx: &Context, name: Option<&str>, picture_model: Option<&str>) -> Result<Reply> {
+fn fetch_model(
+    ctx: &Context,
+    name: Option<&str>,
+    picture_model: Option<&str>,
+    from: Option<&Path>,
+) -> Result<Reply> {
+    if let Some(folder) = from {
+        fs::read_dir(folder).cannot("read", folder)?;
+    }
     let (path, cached) = match (name, picture_model) {
         (Some("picture"), _) | (None, Some(_)) => {
-            let name = pictures::ModelName::choose(&ctx.settings, picture_model)?;
-            let fetched = pictures::model::fetch(ctx, &name)?;
+            let fetched = match from {
+                Some(folder) => pictures::model::install(ctx, folder)?,
+                None => pictures::model::fetch(
+                    ctx,
+                    &pictures::ModelName::choose(&ctx.settings, picture_model)?,
+                )?,
+            };
             (fetched.path, fetched.cached)
         }
+        (Some("screen"), None) => {
+            let ready = match from {
+                Some(folder) => ocr::model::install(ctx, folder)?,
+                None => ocr::model::fetch(ctx, &ocr::model::ModelName::choose(&ctx.settings)?)?,
+            };
+            (ready.path, ready.cached)
+        }
         (_, None) => {
-            let fetched = model::fetch(ctx, &ModelName::choose(&ctx.settings, name)?)?;
+            let name = ModelName::choose(&ctx.settings, name)?;
+            let fetched = match from {
+                Some(folder) => model::install(ctx, &name, folder)?,
+                None => model::fetch(ctx, &name)?,
+            };
             (fetched.path, fetched.cached)
         }
         (Some(name), Some(_)) => {
             return Err(Error::usage(
-                format!("both the speech model {name} and a picture model are named"),
+                format!("both the model {name} and a picture model are named"),
                 "Fetch one at a time.",
             ));
         }

@@ -8,15 +8,15 @@ use crate::frames::crop::Crop;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::geometry::Rect;
 use crate::media::Media;
-use crate::ocr::{self, Language};
+use crate::ocr::{self, FrameText, Language};
 use crate::sampling::{Sampling, Selection, ShownState};
-use crate::system::{Context, Result, cores};
+use crate::system::{Context, Result};
 use crate::track::Driver;
 
 /// The fraction of the time that OCR leaves for drawing, which decodes the same frames again.
 const DRAWING_FRACTION: f64 = 0.2;
-/// OCR runs on this many frames for each core at a time, until the page is full.
-const FRAMES_PER_CORE: usize = 4;
+/// OCR runs on this many frames at a time, until the page is full.
+const FRAMES_PER_TURN: usize = 8;
 
 /// Which frames are wanted, and in what form.
 #[derive(Debug, Clone)]
@@ -29,6 +29,8 @@ pub struct FrameOptions {
     pub crop: Option<Crop>,
     /// The language in which to read each frame's text. `None` reads none.
     pub screen_language: Option<Language>,
+    /// Whether to read the page that scrolls through the ranges, in place of each frame.
+    pub stitches: bool,
     /// Whether to outline what changed, and mark the pointer.
     pub marks_changes: bool,
     /// How the grids are to look.
@@ -44,7 +46,9 @@ pub struct Extracted {
     /// The part of each frame that was read and drawn, in display pixels.
     pub crop: Option<Rect>,
     /// The text of each frame from the page's first on, where that was asked for.
-    pub texts: Vec<Option<String>>,
+    pub texts: Vec<Option<FrameText>>,
+    /// The page that scrolls through the ranges, where that was asked for.
+    pub stitched: Option<String>,
     /// The images of this page's frames. Empty only if `skip` left no frame.
     pub grids: Vec<Grid>,
     /// Whether the budget had run out when the page ended.
@@ -66,6 +70,7 @@ pub(crate) fn extract(
         selection: Selection::of(ctx, &media, &options.sampling)?,
         media,
         texts: Vec::new(),
+        stitched: None,
         grids: Vec::new(),
         is_out_of_time: false,
     };
@@ -75,6 +80,17 @@ pub(crate) fn extract(
     let (frames, mut drawing) = (frames.to_vec(), ctx.clone());
     match &options.screen_language {
         None => page.texts = vec![None; frames.len()],
+        Some(language) if options.stitches => {
+            let driver = Driver::new(&ctx.reserving(DRAWING_FRACTION), &page.media);
+            let ranges = page
+                .selection
+                .ranges
+                .iter()
+                .map(|range| range.first..=range.last);
+            let pages = ranges.map(|range| ocr::stitched(&driver, &range, page.crop, language));
+            page.stitched = Some(pages.collect::<Result<Vec<_>>>()?.join("\n\n"));
+            (page.texts, drawing) = (vec![None; frames.len()], ctx.with_budget(0.0));
+        }
         Some(language) => {
             page.read(&ctx.reserving(DRAWING_FRACTION), &frames, language, fits)?;
             // Every frame whose text was read must be drawn, so drawing has no deadline.
@@ -101,12 +117,10 @@ impl Extracted {
         language: &Language,
         fits: &FitsOnPage,
     ) -> Result<()> {
-        for group in frames.chunks(FRAMES_PER_CORE * cores()) {
+        for group in frames.chunks(FRAMES_PER_TURN) {
             match ocr::read_frames(&Driver::new(ctx, &self.media), group, self.crop, language) {
                 Err(error) if error.is_out_of_budget() && !self.texts.is_empty() => {}
-                read => self
-                    .texts
-                    .extend(read?.into_iter().map(|(_, text)| Some(text))),
+                read => self.texts.extend(read?.into_iter().map(Some)),
             }
             self.is_out_of_time = ctx.budget.is_spent();
             if self.is_out_of_time || fits(self) < self.texts.len() {

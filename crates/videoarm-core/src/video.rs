@@ -111,7 +111,11 @@ impl Video {
     ) -> Result<Vec<(u64, String)>> {
         self.with_media(|media| {
             let frames = Selection::of(&self.ctx, &media, &Sampling::of_frames(frames))?.frames;
-            ocr::read_frames(&Driver::new(&self.ctx, &media), &frames, crop, language)
+            let texts = ocr::read_frames(&Driver::new(&self.ctx, &media), &frames, crop, language)?;
+            Ok(frames
+                .into_iter()
+                .zip(texts.into_iter().map(|text| text.page))
+                .collect())
         })
     }
 

@@ -1,51 +1,11 @@
 //! Runs ONNX graphs on the processor. Callers see slices and shapes, and nothing of the runtime.
 
-use std::path::Path;
+mod graph;
+mod layers;
+mod picture_graph;
+mod threads;
 
-use anyhow::{Context, Result};
-use rten::{Model, ValueView};
-
-/// One input of a graph: its shape, and its values with the last dimension varying fastest.
-#[derive(Debug, Clone, Copy)]
-pub enum Input<'a> {
-    /// Such as pixels or samples.
-    Floats(&'a [usize], &'a [f32]),
-    /// Such as token ids. They also serve where the graph declares 64 bits.
-    Integers(&'a [usize], &'a [i32]),
-}
-
-/// A loaded graph. Several threads may run it at once.
-pub struct Graph(Model);
-
-impl Graph {
-    /// Reads an `.onnx` file, and any weights that it keeps beside itself.
-    pub fn load(path: &Path) -> Result<Self> {
-        let model = Model::load_file(path);
-        (model.map(Self))
-            .with_context(|| format!("cannot load {} as an ONNX graph", path.display()))
-    }
-
-    /// Gives the shape and the values of the first output, which must have `RANK` dimensions.
-    pub fn run<const RANK: usize>(
-        &self,
-        inputs: &[(&str, Input)],
-    ) -> Result<([usize; RANK], Vec<f32>)> {
-        let mut values = Vec::new();
-        for &(name, input) in inputs {
-            let misfit = || format!("the values of {name} do not fill its shape");
-            let value = match input {
-                Input::Floats(shape, data) => {
-                    ValueView::from_shape(shape, data).with_context(misfit)
-                }
-                Input::Integers(shape, data) => {
-                    ValueView::from_shape(shape, data).with_context(misfit)
-                }
-            };
-            values.push((self.0.node_id(name)?, value?.into()));
-        }
-        let first = self.0.output_ids().first();
-        let first = *first.context("the graph has no output")?;
-        let [output] = self.0.run_n(values, [first], None)?;
-        Ok(output.into_shape_vec::<f32, RANK>()?)
-    }
-}
+pub use graph::{Graph, Input};
+pub use layers::Precision;
+pub use picture_graph::PictureGraph;
+pub use threads::map_in_parallel;

@@ -13,7 +13,7 @@ use videoarm_task::review::MAX_BATCH_IMAGES;
 
 use super::reply::{Reply, ShownRange};
 use crate::completion::Completion;
-use crate::images::{Cell, Image};
+use crate::images::{Cell, Image, Line};
 use crate::paging::Pager;
 use crate::requests::extract_frames::Request;
 use crate::session::Session;
@@ -48,7 +48,7 @@ impl<'a> Page<'a> {
             source,
             frames,
             index: frames.media.video()?.1,
-            rest: frames_after(&frames.selection, request.skip)?,
+            rest: frames_after(&frames.selection, request.skipped_frames())?,
         })
     }
 
@@ -80,21 +80,47 @@ impl<'a> Page<'a> {
             return cell;
         };
         let with = |chars| Cell {
-            text: Some(shorten(text, chars)),
+            text: Some(shorten(&text.page, chars)),
+            lines: Some(Vec::new()),
             ..cell.clone()
         };
-        let size_with = |chars| self.size(&[with(chars)]);
-        match self.pager.holds(size_with(MAX_TEXT_CHARS)) {
-            true => with(MAX_TEXT_CHARS),
-            false => with(self.pager.fit(MAX_TEXT_CHARS, size_with)),
+        let cell = self.largest(MAX_TEXT_CHARS, with);
+        self.largest(text.lines.len(), |count| Cell {
+            lines: Some(text.lines[..count].iter().map(Line::from).collect()),
+            ..cell.clone()
+        })
+    }
+
+    /// The cell `with` as many as `most` of something as a reply can hold.
+    fn largest(&self, most: usize, with: impl Fn(usize) -> Cell) -> Cell {
+        let size_with = |count| self.size(&[with(count)]);
+        match self.pager.holds(size_with(most)) {
+            true => with(most),
+            false => with(self.pager.fit(most + 1, |count| size_with(count - 1)) - 1),
         }
+    }
+
+    /// The lines of the stitched page that `skip` leaves, as many as fit beside `reply`. Also gives
+    /// the number of the first line that is left out, if any is.
+    pub(crate) fn stitched(&self, reply: &Reply) -> (Option<String>, Option<usize>) {
+        let Some(page) = &self.frames.stitched else {
+            return (None, None);
+        };
+        let lines = Vec::from_iter(page.lines().skip(self.request.skip));
+        let used = self.session.form.size(reply) + self.pager.growth_of(&reply.images);
+        // The text form indents each line.
+        let size_with =
+            |count: usize| used + self.session.form.json_size(&lines[..count].join("\n ")) + count;
+        let count = self.pager.fit(lines.len(), size_with);
+        let next = (count < lines.len()).then_some(self.request.skip + count);
+        (Some(lines[..count].join("\n")), next)
     }
 
     /// The reply with these images, as yet in no task.
     pub fn reply(&self, images: Vec<Image>) -> Reply {
         let (selection, index) = (&self.frames.selection, self.index);
         let count = images.iter().map(|image| image.cells.len()).sum();
-        let ranges = ranges_of_page(selection, self.request.skip, count);
+        let ranges = ranges_of_page(selection, self.request.skipped_frames(), count);
         let scale = self.frames.grids.first().map_or(1.0, |grid| grid.scale);
         let tokens = |image: &Image| estimated_tokens((image.width, image.height));
         let image_paths = Vec::from_iter(images.iter().map(|image| image.path.clone()));
@@ -111,6 +137,7 @@ impl<'a> Page<'a> {
             video: self.source.name(),
             meta: self.frames.media.meta(),
             images,
+            stitched: None,
             recorded: Default::default(),
             batch: None,
             completion: Completion::whole(self.session),

@@ -37,6 +37,12 @@ pub(super) fn record(
         let text = cell.text.as_ref().filter(|text| !text.is_empty());
         text.map(|text| recording::written(shown, text))
     };
+    let whole = reply.frame_ranges.first().zip(reply.frame_ranges.last());
+    let stitched = (whole.zip(reply.stitched.as_ref().filter(|text| !text.is_empty()))).map(
+        |((first, last), text)| {
+            recording::written(recording::range(None, first.start_sec, last.end_sec), text)
+        },
+    );
     let for_task = |image: &Image| evidence::NewImage {
         crop: frames.crop,
         ..image.for_task()
@@ -56,7 +62,7 @@ pub(super) fn record(
             count => format!("{count} frames from {first} to {last}"),
         },
         ranges: reply.frame_ranges.iter().map(range).collect(),
-        text: cells().filter_map(line).collect(),
+        text: cells().filter_map(line).chain(stitched).collect(),
         images: images.iter().map(for_task).collect(),
     };
     if !request.review {

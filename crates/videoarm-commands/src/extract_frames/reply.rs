@@ -19,6 +19,9 @@ pub struct Reply {
     pub(crate) image_path: PathBuf,
     pub(crate) image_paths: Vec<PathBuf>,
     pub(crate) images: Vec<Image>,
+    /// With `--stitch`: the page that scrolls through the ranges.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) stitched: Option<String>,
     pub(crate) frame_ranges: Vec<ShownRange>,
     pub(crate) num_frames_extracted: usize,
     /// With `--sample distinct`: how many views `--num-frames` left out.

@@ -36,9 +36,10 @@ pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
 fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply> {
     let options = FrameOptions {
         sampling: request.sampling(),
-        skip: request.skip,
+        skip: request.skipped_frames(),
+        stitches: request.stitch,
         crop: request.crop,
-        screen_language: (request.ocr)
+        screen_language: (request.ocr || request.stitch)
             .then(|| request.ocr_options.ocr_language.clone().unwrap_or_default()),
         marks_changes: request.mark,
         grid: GridOptions {
@@ -53,7 +54,7 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         Page::new(session, request, source, frames).map_or(0, |page| page.frames_that_fit())
     })?;
     let page = Page::new(session, request, source, &frames)?;
-    let numbered = (request.skip.div_ceil(options.grid.per_image)..).zip(&frames.grids);
+    let numbered = (options.skip.div_ceil(options.grid.per_image)..).zip(&frames.grids);
     let mut images = Vec::from_iter(numbered.map(|(number, grid)| Image::of(number, grid.clone())));
     for (place, cell) in images
         .iter_mut()
@@ -64,11 +65,20 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
             rect: cell.rect,
             ..page.cell(place)
         };
-        if cell.text != frames.texts[place] {
-            ctx.warn(message!(
-                "the text of frame {} is cut short; read it in parts with <crop>",
-                cell.frame
-            ));
+        if let Some(text) = &frames.texts[place] {
+            let is_whole = cell.text.as_ref() == Some(&text.page);
+            if !is_whole
+                || cell
+                    .lines
+                    .as_ref()
+                    .is_some_and(|all| all.len() < text.lines.len())
+            {
+                ctx.warn(message!(
+                    "the {} of frame {} is cut short; read it in parts with <crop>",
+                    if is_whole { "list of lines" } else { "text" },
+                    cell.frame
+                ));
+            }
         }
         let state = frames.selection.states.get(&cell.frame);
         if state.is_some_and(|state| state.shown.len() > MAX_SPANS) {
@@ -83,7 +93,9 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
         copy_into(folder, &mut images)?;
     }
 
-    let unrecorded = page.reply(images);
+    let mut unrecorded = page.reply(images);
+    let next_line;
+    (unrecorded.stitched, next_line) = page.stitched(&unrecorded);
     let (recorded, batch) = record(session, request, source, &frames, &unrecorded)?;
     let mut images = unrecorded.images;
     for (image, kept) in images.iter_mut().zip(&recorded.images) {
@@ -95,9 +107,16 @@ fn extract(session: &Session, request: &Request, video: &Video) -> Result<Reply>
     let mut reply = Reply {
         recorded,
         batch,
+        stitched: unrecorded.stitched,
         ..page.reply(images)
     };
-    if reply.num_frames_extracted < page.rest.len() {
+    if let Some(skip) = next_line {
+        let next = Request {
+            skip,
+            ..request.clone()
+        };
+        reply.completion = Completion::partial(session, IncompleteReason::Page, next);
+    } else if reply.num_frames_extracted < page.rest.len() && !request.stitch {
         let reason = match frames.is_out_of_time {
             true => IncompleteReason::Budget,
             false => IncompleteReason::Page,

@@ -35,6 +35,7 @@ pub(super) fn shown(
         frame: placed.frame,
         text: hit.text.clone(),
         score: hit.score,
+        closeness: hit.closeness(),
         weak: is_a_picture.then(|| hit.is_weak()),
         area: hit.seen.filter(|_| !is_a_picture).map(|(_, area)| area),
         look: closer_look(session, request, video, hit),

@@ -73,6 +73,9 @@ pub(crate) struct Hit {
     pub(crate) frame: Option<u64>,
     pub(crate) text: String,
     pub(crate) score: f64,
+    /// Not of a picture.
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    pub(crate) closeness: Option<videoarm_core::search::Closeness>,
     /// Of a picture: whether it is more likely wrong than right.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) weak: Option<bool>,

@@ -18,53 +18,75 @@ pub(crate) struct NoteSection<'a> {
     pub(crate) picture: String,
 }
 
+/// The notes follow the video: a view that comes back is named again, with what was said then.
 /// Speech goes to the view that came up last before it, so what a presenter says on camera stays
 /// with the slide that it is about.
 pub(crate) fn notes(
     title: &str,
     source: &str,
-    mut sections: Vec<NoteSection>,
+    sections: &[NoteSection],
     speech: &[Segment],
 ) -> String {
-    let first_shown = |section: &NoteSection| section.view.shown.first().map_or(0.0, |s| s.start);
-    sections.sort_by(|a, b| first_shown(a).total_cmp(&first_shown(b)));
-    let mut arrivals = Vec::new();
-    for (place, section) in sections.iter().enumerate() {
-        arrivals.extend(section.view.shown.iter().map(|span| (span.start, place)));
-    }
-    arrivals.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let section_of = |segment: &Segment| {
-        let middle = segment.start.midpoint(segment.end);
-        let arrived = arrivals.partition_point(|&(start, _)| start <= middle);
-        arrivals.get(arrived.saturating_sub(1)).map(|&(_, at)| at)
+    let mut pages = Vec::from_iter(sections.chunk_by(|_, next| next.text.is_scrolled));
+    let first_shown = |page: &[NoteSection]| {
+        page.iter()
+            .map(|one| one.view.shown[0].start)
+            .fold(f64::MAX, f64::min)
     };
-    let mut said = vec![String::new(); sections.len()];
-    for visit in speech.chunk_by(|a, b| section_of(a) == section_of(b)) {
-        if let Some(place) = section_of(&visit[0]) {
-            said[place] += &paragraphs(visit);
-        }
+    pages.sort_by(|a, b| first_shown(a).total_cmp(&first_shown(b)));
+    let mut visits = Vec::new();
+    for (place, page) in pages.iter().enumerate() {
+        visits.extend(
+            page.iter()
+                .flat_map(|one| &one.view.shown)
+                .map(|span| (span.start, place)),
+        );
     }
+    visits.sort_by(|a, b| a.0.total_cmp(&b.0));
+    visits.dedup_by_key(|&mut (_, place)| place);
 
     let mut notes = format!("# {}\n\nFrom {}\n", escaped(title), escaped(source));
-    for (number, (section, said)) in (1..).zip(sections.iter().zip(said)) {
-        let heading = match section.text.heading.as_str() {
-            "" => format!("At {}", whole_clock(first_shown(section))),
+    let (mut introduced, mut unsaid) = (0, speech);
+    for (visit, &(_, place)) in visits.iter().enumerate() {
+        let end = visits.get(visit + 1).map_or(f64::MAX, |&(start, _)| start);
+        let said;
+        (said, unsaid) = unsaid.split_at(
+            unsaid
+                .iter()
+                .take_while(|one| one.start.midpoint(one.end) < end)
+                .count(),
+        );
+        let heading = match pages[place][0].text.heading.as_str() {
+            "" => format!("At {}", whole_clock(first_shown(pages[place]))),
             heading => escaped(heading),
         };
-        let spans = section.view.shown.iter();
-        let spans = spans.map(|s| format!("{}–{}", whole_clock(s.start), whole_clock(s.end)));
-        notes += &format!(
-            "\n## {number}. {heading}\n\n![Frame {}]({})\n\nShown {}\n",
-            section.view.frame,
-            link(&section.picture),
-            Vec::from_iter(spans).join(", "),
-        );
-        if !section.text.page.is_empty() {
-            notes += &fenced(&section.text.page);
+        if place == introduced {
+            introduced += 1;
+            notes += &format!("\n## {introduced}. {heading}\n{}", body(pages[place]));
+        } else if !said.is_empty() {
+            notes += &format!("\n### Back to {}. {heading}\n", place + 1);
         }
-        notes += &said;
+        notes.extend((!said.is_empty()).then(|| paragraphs(said)));
     }
     notes
+}
+
+/// Each picture of a page with its times, and the page's text.
+fn body(page: &[NoteSection]) -> String {
+    let picture = |section: &NoteSection| {
+        let spans = section.view.shown.iter();
+        let spans = spans.map(|s| format!("{}–{}", whole_clock(s.start), whole_clock(s.end)));
+        let (frame, shown) = (section.view.frame, Vec::from_iter(spans).join(", "));
+        format!(
+            "\n![Frame {frame}]({})\n\nShown {shown}\n",
+            link(&section.picture)
+        )
+    };
+    let text = Some(&page[0].text.page).filter(|text| !text.is_empty());
+    page.iter()
+        .map(picture)
+        .chain(text.map(|text| fenced(text)))
+        .collect()
 }
 
 fn paragraphs(segments: &[Segment]) -> String {

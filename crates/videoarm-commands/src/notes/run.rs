@@ -84,14 +84,14 @@ fn write(session: &Session, request: &Request, video: &Video, output: &Output) -
         Source::File(file) => file.file_name().unwrap_or_default().display().to_string(),
         url => url.name(),
     };
-    let notes = markdown::notes(&title, &source, sections, &transcript.segments);
+    let notes = markdown::notes(&title, &source, &sections, &transcript.segments);
     match views.is_empty() {
         true => output.write_blank(notes.as_bytes())?,
         false => folder.write(&notes, &files)?,
     }
     Ok(Reply {
         path: path.to_owned(),
-        sections: views.len(),
+        sections: views.iter().filter(|one| !one.text.is_scrolled).count(),
         completion: Completion::whole(session),
     })
 }

@@ -38,6 +38,10 @@ impl Display for Image {
 impl Display for extract_frames::Reply {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.images.iter().try_for_each(|image| image.fmt(f))?;
+        if let Some(page) = &self.stitched {
+            writeln!(f, "stitched:{}", when(page.is_empty(), " none was read"))?;
+            page.lines().try_for_each(|line| writeln!(f, "  {line}"))?;
+        }
         write_next_action(
             f,
             self.batch

@@ -23,9 +23,12 @@ const EXAMPLES: &str = r#"Examples:
   videoarm-extract-frames --video talk.mp4 --ranges '[{"start_frame":0,"end_frame":1500}]'
   videoarm-extract-frames bug.webm --sample changes --mark
   videoarm-extract-frames talk.mp4 --sample distinct
-  videoarm-extract-frames bug.webm --times 41.2 --crop 50%,75%,50%,25% --ocr"#;
+  videoarm-extract-frames bug.webm --times 41.2 --crop 50%,75%,50%,25% --ocr
+  videoarm-extract-frames tutorial.mp4 --ocr --stitch --start 4:10 --end 4:40"#;
 
 const DEFAULT_FRAMES: usize = 30;
+/// The text is what is wanted, so its images only show where it begins and ends.
+const STITCHED_FRAMES: usize = 2;
 const MAX_FRAMES: usize = 5000;
 /// `next` repeats the list, and has to fit in a reply.
 const MAX_NAMED_FRAMES: usize = 500;
@@ -88,10 +91,15 @@ pub struct Request {
     #[arg(long, value_name = "PX")]
     pub(crate) max_edge: Option<u32>,
 
-    /// Also give each frame's on-screen text, read at full resolution (needs tesseract)
+    /// Also give each frame's on-screen text, read at full resolution
     #[arg(long)]
     #[serde(default)]
     pub(crate) ocr: bool,
+
+    /// Give the page, log or file that scrolls through the range as one text
+    #[arg(long)]
+    #[serde(default)]
+    pub(crate) stitch: bool,
 
     #[command(flatten)]
     #[serde(flatten)]
@@ -116,7 +124,7 @@ pub struct Request {
     #[serde(serialize_with = "values::absolute_path")]
     pub(crate) output_dir: Option<PathBuf>,
 
-    /// Leave out this many of the chosen frames; `next` sets it
+    /// Leave out this many of the chosen frames, or of the stitched lines; `next` sets it
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[serde(default)]
     pub(crate) skip: usize,
@@ -148,10 +156,18 @@ impl Request {
         apart!(self: ranges; range.start, range.end);
         apart!(self: frames; ranges, range.start, range.end, num_frames, sample);
         apart!(self: times; ranges, range.start, range.end, num_frames, sample);
+        if self.stitch {
+            apart!(self: stitch; frames, times, sample);
+            within("num_frames", self.num_frames, 1..=DEFAULT_FRAMES)?;
+        }
         within("num_frames", self.num_frames, 1..=MAX_FRAMES)?;
         within("per_image", self.per_image, 1..=100)?;
         within("max_edge", self.max_edge, 64..=8192)?;
         self.video.budget.check()
+    }
+
+    pub(crate) fn skipped_frames(&self) -> usize {
+        if self.stitch { 0 } else { self.skip }
     }
 
     pub(crate) fn frames_per_image(&self) -> usize {
@@ -178,7 +194,11 @@ impl Request {
                 .ranges
                 .clone()
                 .map_or(vec![from_flags], |given| given.0),
-            count: self.num_frames.unwrap_or(DEFAULT_FRAMES),
+            count: (self.num_frames).unwrap_or(if self.stitch {
+                STITCHED_FRAMES
+            } else {
+                DEFAULT_FRAMES
+            }),
             sample: match self.sample {
                 Some(Sample::Changes) => videoarm_core::Sample::Changes,
                 Some(Sample::Distinct) => videoarm_core::Sample::Distinct,

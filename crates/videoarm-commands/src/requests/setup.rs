@@ -31,7 +31,8 @@ const MODEL_EXAMPLES: &str = "\
 Examples:
   videoarm-setup model
   videoarm-setup model small
-  videoarm-setup model picture";
+  videoarm-setup model picture
+  videoarm-setup model screen --from ~/Downloads/pp-ocr";
 
 const MCP_EXAMPLES: &str = "\
 Examples:
@@ -88,16 +89,21 @@ pub(crate) enum Action {
         sha256: Option<String>,
     },
 
-    /// Fetch a Whisper model or the picture model now, so that its first use need not
+    /// Fetch a Whisper model, the screen model or the picture model now, so that its first use need not
     #[command(after_help = MODEL_EXAMPLES)]
     Model {
-        /// A size such as tiny, base or small, a Hugging Face repository, or picture [default: WHISPER_MODEL, else base]
+        /// A size such as tiny, base or small, a Hugging Face repository, screen or picture [default: WHISPER_MODEL, else base]
         #[arg(value_name = "MODEL")]
         name: Option<String>,
 
         /// The same as the positional MODEL
         #[arg(long, conflicts_with = "name")]
         model: Option<String>,
+
+        /// Install it from the files in this folder, and not from the hub
+        #[arg(long, value_name = "DIR", conflicts_with = "picture_model")]
+        #[serde(serialize_with = "values::absolute_path")]
+        from: Option<PathBuf>,
 
         #[command(flatten)]
         #[serde(flatten)]

@@ -83,7 +83,10 @@ pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr
         (Pixels::Luma, _) => {
             format!("scale={size}:flags=neighbor:in_range=pc:out_range=pc,{flatten}format=yuv420p")
         }
-        (Pixels::Gray, _) => format!("scale={size}:flags=bicubic,{flatten}format=gray"),
+        (Pixels::Gray, _) => {
+            // With the range left as it is, the scaler only copies a plane.
+            format!("scale={size}:flags=bicubic:in_range=pc:out_range=pc,{flatten}format=gray")
+        }
         (Pixels::Rgb, None) => format!("{},{flatten}format=rgb24", scale_to_rgb(&size, video)),
         (Pixels::Rgb, Some(hdr)) => format!("{},{}", scale_to_rgb(&size, video), to_sdr(hdr)),
     });

@@ -10,7 +10,6 @@ use serde::Serialize;
 use super::lines::{is_legible, is_long_prose};
 use crate::frames::decode::{Pixels, Render};
 use crate::ocr::TextLine;
-use crate::search::ScreenText;
 use crate::system::Result;
 use crate::track::{Digests, Driver, finished};
 
@@ -74,15 +73,15 @@ pub(super) struct TextFeatures {
 }
 
 impl TextFeatures {
-    pub(crate) fn of(screens: &[ScreenText], frame_height: u32) -> Self {
-        let heights_in = |screen: &ScreenText| {
-            let sure = screen.lines.iter().filter(|line| !line.is_doubtful);
+    pub(crate) fn of(screens: &[Vec<TextLine>], frame_height: u32) -> Self {
+        let heights_in = |screen: &Vec<TextLine>| {
+            let sure = screen.iter().filter(|line| !line.is_doubtful());
             let legible = sure.filter(|line| is_legible(&line.text));
             Vec::from_iter(legible.map(|line| line.area.height))
         };
         let heights = Vec::from_iter(screens.iter().map(heights_in));
         let counts = Vec::from_iter(heights.iter().map(Vec::len).filter(|&count| count > 0));
-        let pages = Vec::from_iter(screens.iter().map(is_page));
+        let pages = Vec::from_iter(screens.iter().map(|screen| is_page(screen)));
         let page_share = |pages: &[bool]| {
             pages.iter().filter(|&&is_page| is_page).count() as f64 / pages.len().max(1) as f64
         };
@@ -97,9 +96,9 @@ impl TextFeatures {
 }
 
 /// Grass and fur are read as many short lines, so only longer ones count.
-fn is_page(screen: &ScreenText) -> bool {
+fn is_page(screen: &[TextLine]) -> bool {
     let is_long = |line: &&TextLine| is_long_prose(line, MIN_PAGE_LINE_BYTES);
-    screen.lines.iter().filter(is_long).count() >= MIN_PAGE_LINES
+    screen.iter().filter(is_long).count() >= MIN_PAGE_LINES
 }
 
 fn median(mut values: Vec<usize>) -> usize {
@@ -208,10 +207,9 @@ mod tests {
             let line = |text: &str| TextLine {
                 area: crate::geometry::Rect::of_size(300, 20),
                 text: text.to_owned(),
-                is_doubtful: false,
+                confidence: 1.0,
             };
-            let lines = lines.map(line).into();
-            ScreenText { frame: 0, lines }
+            lines.map(line)
         };
         let meadow = ["bans nwt", "1 Yb ata lik a", "sega! Rd", "oe no. were roe"];
         assert!(!is_page(&screen(meadow)));

@@ -3,8 +3,8 @@
 
 use itertools::Itertools;
 
-use crate::ocr::TextLine;
-use crate::search::matcher::stems;
+use crate::ocr::{TextLine, layout};
+use crate::search::matcher::{signs, stems};
 use crate::text::fold::folded;
 use crate::views::is_prose;
 
@@ -25,7 +25,7 @@ pub(super) type Line<'a> = (u64, &'a TextLine);
 pub(super) const SEPARATOR: &str = " | ";
 
 pub(super) fn joined(lines: &[Line]) -> String {
-    (lines.iter().map(|(_, line)| line.text.trim())).join(SEPARATOR)
+    (lines.iter().map(|(_, line)| layout::marked(line))).join(SEPARATOR)
 }
 
 /// The strict test, for pictures in which OCR finds much that is no text.
@@ -43,27 +43,30 @@ pub(super) fn is_legible(text: &str) -> bool {
         && symbols <= MAX_SYMBOL_SHARE * text.chars().count() as f64
 }
 
-/// Lines that have been on screen, folded.
+/// Lines that have been on screen: their folded letters, and their digits and symbols.
 #[derive(Default)]
-pub(super) struct Seen(Vec<String>);
+pub(super) struct Seen(Vec<(String, String)>);
 
 impl Seen {
     pub(crate) fn add(&mut self, lines: &[Line]) {
-        (self.0).extend(lines.iter().map(|(_, line)| folded(&line.text)));
+        (self.0).extend(
+            lines
+                .iter()
+                .map(|(_, line)| (folded(&line.text), signs(&line.text))),
+        );
     }
 
     /// Whether the line was seen, even as part of a longer one or read a little differently. A
-    /// changed number makes a line new.
+    /// changed number or symbol makes a line new.
     pub(crate) fn has(&self, line: &TextLine) -> bool {
-        let own = folded(&line.text);
-        let digits = |text: &str| String::from_iter(text.chars().filter(char::is_ascii_digit));
-        let is_like = |seen: &String| {
-            seen.len().abs_diff(own.len()) as f64 <= (1.0 - SAME_LINE_SHARE) * seen.len() as f64
-                && digits(seen) == digits(&own)
-                && strsim::normalized_levenshtein(seen, &own) >= SAME_LINE_SHARE
-        };
-        let is_part_of = |seen: &String| seen.contains(&own) && digits(&own).is_empty();
-        self.0.iter().any(|seen| is_part_of(seen) || is_like(seen))
+        let (own, own_signs) = (folded(&line.text), signs(&line.text));
+        self.0.iter().any(|(seen, seen_signs)| {
+            seen.contains(&own) && own_signs.is_empty()
+                || seen.len().abs_diff(own.len()) as f64
+                    <= (1.0 - SAME_LINE_SHARE) * seen.len() as f64
+                    && *seen_signs == own_signs
+                    && strsim::normalized_levenshtein(seen, &own) >= SAME_LINE_SHARE
+        })
     }
 }
 

@@ -8,16 +8,15 @@ use super::question::{Question, Weights};
 use super::spread::best_first;
 use crate::geometry::Rect;
 use crate::media::time::Span;
-use crate::ocr::TextLine;
-use crate::search::ScreenText;
+use crate::ocr::{Sighting, TextLine, layout};
 use crate::text::fold::folded;
 use crate::text::shorten;
 use crate::views::heading;
 
 /// The most text that one view gets. A view that is relevant to the question gets twice as much.
 const VIEW_CHARS: usize = 110;
-/// The most OCR results that are merged for one view, as comparing lines takes quadratic time.
-const MAX_READINGS: usize = 12;
+/// The most lines that are merged for one view, as comparing them takes quadratic time.
+const MAX_LINES: usize = 400;
 /// Shorter lines in footage are dropped, because OCR reads leaves and bricks as short words.
 const MIN_CAPTION_BYTES: usize = 7;
 /// A view this brief, with no new text, is most likely a frame of an animation.
@@ -71,10 +70,10 @@ impl View {
     }
 }
 
-/// Gives each view its text and its relevance. `screens` are in order of their frames.
+/// Gives each view its text and its relevance.
 pub(super) fn describe(
     views: &mut [View],
-    screens: &[ScreenText],
+    sightings: &[Sighting],
     kind: Kind,
     frame_height: usize,
     question: &Question,
@@ -82,8 +81,8 @@ pub(super) fn describe(
     let mut before = Seen::default();
     let is_asked_for = |line: &TextLine| question.scores([&line.text])[0] > 0.0;
     let own_lines = |view| {
-        let (mut lines, all) = legible_lines(view, screens, kind);
-        lines.retain(|(_, line)| !line.is_doubtful || is_asked_for(line));
+        let (mut lines, all) = legible_lines(view, sightings, kind);
+        lines.retain(|(_, line)| !line.is_doubtful() || is_asked_for(line));
         if kind != Kind::Slides {
             lines.retain(|(_, line)| !before.has(line));
         }
@@ -102,20 +101,33 @@ pub(super) fn describe(
     }
 }
 
-/// The lines of the OCR result nearest to the best frame, and then what the other results add.
-fn legible_lines<'a>(view: &View, screens: &'a [ScreenText], kind: Kind) -> (Vec<Line<'a>>, Seen) {
-    let from = screens.partition_point(|screen| screen.frame < *view.frames.start());
-    let to = screens.partition_point(|screen| screen.frame <= *view.frames.end());
-    let mut within = Vec::from_iter(&screens[from..to]);
-    within.sort_by_key(|screen| screen.frame.abs_diff(view.frame));
+/// The lines of the frame that is nearest to the best one, and then what the view's others add.
+fn legible_lines<'a>(view: &View, sightings: &'a [Sighting], kind: Kind) -> (Vec<Line<'a>>, Seen) {
+    let is_wanted = |one: &&Sighting| {
+        let is_noise = || kind == Kind::Footage && !is_long_prose(&one.line, MIN_CAPTION_BYTES);
+        one.first <= *view.frames.end()
+            && one.last >= *view.frames.start()
+            && is_legible(&one.line.text)
+            && !is_noise()
+    };
+    let nearest = |one: &'a Sighting| (view.frame.clamp(one.first, one.last), &one.line);
+    let mut within = Vec::from_iter(sightings.iter().filter(is_wanted).map(nearest));
+    within.sort_by_key(|&(frame, _)| (frame.abs_diff(view.frame), frame));
+    within.truncate(MAX_LINES);
     let (mut lines, mut seen) = (Vec::new(), Seen::default());
-    for screen in within.into_iter().take(MAX_READINGS) {
-        let is_wanted = |line: &&TextLine| {
-            let is_noise = kind == Kind::Footage && !is_long_prose(line, MIN_CAPTION_BYTES);
-            is_legible(&line.text) && !is_noise && !seen.has(line)
-        };
-        let added = screen.lines.iter().filter(is_wanted);
-        let added = Vec::from_iter(added.map(|line| (screen.frame, line)));
+    for of_frame in within.chunk_by(|a, b| a.0 == b.0) {
+        let added = layout::rows(
+            of_frame
+                .iter()
+                .map(|&(_, line)| line)
+                .filter(|line| !seen.has(line)),
+        );
+        let added = Vec::from_iter(
+            added
+                .into_iter()
+                .flatten()
+                .map(|line| (of_frame[0].0, line)),
+        );
         seen.add(&added);
         lines.extend(added);
     }
@@ -194,19 +206,24 @@ mod tests {
             TextLine {
                 area: Rect::new(0..300, row * 50..row * 50 + height),
                 text: text.to_string(),
-                is_doubtful: false,
+                confidence: 1.0,
             }
         };
-        let screen = |(frame, lines): (u64, &&[&str])| ScreenText {
-            frame,
-            lines: lines.iter().enumerate().map(line).collect(),
+        let screen = |(frame, lines): (u64, &&[&str])| {
+            let seen = |line| Sighting {
+                line,
+                first: frame,
+                last: frame,
+                seen: frame,
+            };
+            Vec::from_iter(lines.iter().enumerate().map(line).map(seen))
         };
         let view = |frame: u64| {
             let (start, end) = (frame as f64, frame as f64 + 1.0);
             View::new(Span { start, end }, frame..=frame, frame)
         };
         let mut views = Vec::from_iter((0..screens.len() as u64).map(view));
-        let screens = Vec::from_iter((0..).zip(screens).map(screen));
+        let screens = Vec::from_iter((0..).zip(screens).flat_map(screen));
         describe(&mut views, &screens, kind, 400, &Question::new(question));
         views
     }

@@ -100,8 +100,8 @@ impl Sampler<'_> {
             _ => self.evenly(driver, true)?,
         };
 
-        let screens = texts.as_ref().map_or(&[][..], |known| &known.texts);
-        timeline::describe(&mut views, screens, kind, height as usize, self.question);
+        let lines = texts.as_ref().map_or(&[][..], |known| &known.sightings);
+        timeline::describe(&mut views, lines, kind, height as usize, self.question);
         coverage.is_complete &= has_all_samples;
         if let Some(known) = &texts {
             coverage.is_complete &= known.coverage.is_complete;

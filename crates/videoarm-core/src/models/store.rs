@@ -14,7 +14,7 @@ use super::hub::Repository;
 use super::weights;
 use crate::message;
 use crate::system::cache::{Area, Entry};
-use crate::system::{Code, Context, Error, Message, Result, files};
+use crate::system::{Code, Context, Error, IoContext, Message, Result, files};
 
 /// The name of an entry's [`Record`], which is written once the model is complete.
 const RECORD: &str = "record";
@@ -120,6 +120,49 @@ impl Recipe {
             key: files::short_hash(&format!("{key} {}", record.crc32)),
             _kept_from_cleaning: Some(entry),
         })
+    }
+
+    /// Makes the user's own files stand for the repository `name`, in place of any that were
+    /// fetched. Each file comes with the name that the repository has for it.
+    pub(crate) fn install(
+        &self,
+        ctx: &Context,
+        name: &str,
+        files: &[(PathBuf, PathBuf)],
+    ) -> Result<Fetched> {
+        let location = Location::Hub(name);
+        let entry = ctx.cache.entry(Area::Models, &self.key(location)?)?;
+        let sole_maker = ctx.wait_for_lock(&entry, "fetch")?;
+        let downloads = entry.folder().join(self.folder);
+        let staged = tempfile::tempdir_in(entry.folder()).cannot("write in", entry.folder())?;
+        for (source, name) in files {
+            fs::copy(source, staged.path().join(name)).cannot("copy", source)?;
+        }
+        let _none_at_first = (
+            fs::remove_file(entry.folder().join(RECORD)),
+            fs::remove_dir_all(&downloads),
+        );
+        fs::rename(staged.path(), &downloads).cannot("create", &downloads)?;
+        self.make(ctx, location, &entry)?;
+        drop(sole_maker);
+        let installed = self.fetch(ctx, location, Thoroughness::WhereChanged)?;
+        Ok(Fetched {
+            cached: false,
+            ..installed
+        })
+    }
+
+    /// Like [`Self::install`], for a folder in the repository's own layout.
+    pub(crate) fn install_folder(
+        &self,
+        ctx: &Context,
+        name: &str,
+        folder: &Path,
+    ) -> Result<Fetched> {
+        self.in_folder(folder)?;
+        let named = |path: PathBuf| Some((path.clone(), path.file_name()?.into()));
+        let files = Vec::from_iter(self.files_in(folder)?.into_iter().filter_map(named));
+        self.install(ctx, name, &files)
     }
 
     /// Whether using the model needs no download. It does not read the model.

@@ -1,7 +1,20 @@
-//! Which of tesseract's languages to read in.
+//! Which languages to read in, by tesseract's names for them.
 
 use std::fmt;
 use std::str::FromStr;
+
+/// The languages that are written in a script that PP-OCRv6 has: Latin, Chinese or Japanese.
+const READ_BY_THE_MODEL: &str = "afr aze bos cat ces chi cym dan deu eng est eus fil fin fra gle glg \
+    hrv hun ind isl ita jpn lat lav lit ltz mlt mri msa nld nor oci pol por que ron slk slv spa sqi \
+    swa swe tur uzb vie";
+
+/// Whether `c` is a letter of a script that only tesseract reads.
+pub(super) fn is_beyond_the_model(c: char) -> bool {
+    let is_latin = c < '\u{370}' || matches!(c, '\u{1e00}'..='\u{1eff}');
+    c.is_alphabetic()
+        && !is_latin
+        && !matches!(c, '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{ffef}')
+}
 
 fn script_of(text: &str) -> Option<&'static str> {
     let named = text.chars().find_map(|c| match c {
@@ -50,6 +63,15 @@ impl Language {
     /// Whether [`Self::for_query`] can only guess: Chinese and Japanese share characters.
     pub(crate) fn is_uncertain_for(query: &str) -> bool {
         script_of(query).is_some_and(|name| name.starts_with("chi"))
+    }
+
+    /// Whether any of them is in a script that the model lacks.
+    pub(super) fn needs_tesseract(&self) -> bool {
+        let is_read = |name: &str| {
+            let (language, variant) = name.split_once('_').unwrap_or((name, ""));
+            variant != "cyrl" && READ_BY_THE_MODEL.split(' ').any(|one| one == language)
+        };
+        !self.names().all(is_read)
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {

@@ -1,36 +1,30 @@
-//! Reads the text on screen, at full resolution, and keeps it.
+//! The track of the text on screen, read at full resolution.
 //!
-//! Tesseract sets one threshold for a page, and so loses light text on a dark panel and text on a
-//! banner. Each picture is therefore cut into lines first. Within a group of frames, a line that
-//! was seen before, even at another place, is not read again. The new ones are redrawn black on
-//! white and go to tesseract, many to a process and one process to a core.
+//! `videoarm-ocr` follows lines through the frames of a *run*. This module chooses what reads
+//! them, caches each run's lines, and lays them out.
 //!
 //! ```text
-//! reader → filters → lines (edges) → group (known) → queue → strip (pitch) → tesseract → words → readings → layout
+//! runs → engine (model, tesseract) → sightings → layout, stitch
 //! ```
 //!
-//! A frame's text depends only on the file and on the group that it is read in.
+//! A frame's text depends only on the file, the engine and the run that it is read in.
 
-mod cutout;
-mod edges;
-mod filters;
-mod group;
-mod known;
+mod engine;
+mod frames;
 mod language;
 pub(crate) mod layout;
-mod lines;
-mod pitch;
-mod queue;
-mod reader;
-mod readings;
-mod strip;
+pub mod model;
+mod runs;
+pub(crate) mod stitch;
 mod tesseract;
 mod tiff;
 mod unread;
-mod words;
 
-pub(crate) use group::{Group, Screen};
+pub(crate) use engine::has_model;
+pub use frames::FrameText;
+pub(crate) use frames::{lines_of_frames, read_frames, stitched};
 pub use language::Language;
-pub(crate) use layout::TextLine;
-pub(crate) use reader::{Reader, Wanted, frames_per_group, lines_of_frames, read_frames};
+pub(crate) use runs::{Readings, Run, frames_per_run, lines_at};
 pub(crate) use unread::Unread;
+pub(crate) use videoarm_ocr::Sighting;
+pub use videoarm_ocr::TextLine;

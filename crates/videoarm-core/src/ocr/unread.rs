@@ -1,7 +1,6 @@
 //! Notes where text was seen and could not be read, so that no hits is not taken for absence.
 
-use super::language::Language;
-use super::layout::TextLine;
+use super::TextLine;
 use crate::media::time::whole_clock;
 use crate::message;
 use crate::system::Message;
@@ -20,8 +19,8 @@ pub(crate) struct Unread {
 }
 
 impl Unread {
-    pub(crate) fn add(&mut self, seconds: f64, lines: &[TextLine]) {
-        if !lines.iter().any(|line| line.is_doubtful) {
+    pub(crate) fn add<'a>(&mut self, seconds: f64, lines: impl IntoIterator<Item = &'a TextLine>) {
+        if !lines.into_iter().any(TextLine::is_doubtful) {
             return;
         }
         let before = self.last_seen.replace(seconds);
@@ -32,7 +31,7 @@ impl Unread {
         }
     }
 
-    pub(crate) fn warning(&self, language: &Language) -> Option<Message> {
+    pub(crate) fn warning(&self) -> Option<Message> {
         let times = Vec::from_iter(self.times.iter().map(|&seconds| whole_clock(seconds)));
         let more = match self.places - times.len() {
             0 => String::new(),
@@ -40,11 +39,10 @@ impl Unread {
         };
         (!times.is_empty()).then(|| {
             message!(
-                "some text at {}{} could not be read well as {}: it may be too small, \
-                 or in a script that <ocr_language> has to name. Look at those frames",
+                "some text at {}{} could not be read well: it may be too small, moving fast, or \
+                 in a script that <ocr_language> has to name. Look at those frames",
                 times.join(", "),
-                more,
-                language
+                more
             )
         })
     }

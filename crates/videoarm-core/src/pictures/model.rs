@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use videoarm_siglip::Config;
 
-use super::name::ModelName;
+use super::name::{DEFAULT_MODEL, ModelName};
 use crate::message;
 pub use crate::models::Fetched;
 use crate::models::family::Family;
@@ -33,6 +33,11 @@ const RECIPE: Recipe = Recipe {
 /// damaged one.
 pub fn fetch(ctx: &Context, name: &ModelName) -> Result<Fetched> {
     RECIPE.fetch(ctx, location(name), Thoroughness::Whole)
+}
+
+/// Installs the model in `folder` as the default.
+pub fn install(ctx: &Context, folder: &Path) -> Result<Fetched> {
+    RECIPE.install_folder(ctx, DEFAULT_MODEL, folder)
 }
 
 /// Like [`fetch`], and trusts files that look untouched, since a query reads only part of them.

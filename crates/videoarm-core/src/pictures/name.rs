@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::models::hub;
 use crate::system::{Code, Error, Result, Settings, files};
 
-const DEFAULT_MODEL: &str = "google/siglip-base-patch16-224";
+pub(super) const DEFAULT_MODEL: &str = "google/siglip-base-patch16-224";
 pub(super) const MULTILINGUAL_MODEL: &str = "google/siglip2-base-patch16-224";
 
 /// A picture model as the user named it. It need not have been fetched.

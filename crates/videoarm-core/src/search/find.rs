@@ -10,7 +10,6 @@ use crate::media::time::{Span, TimeRange};
 use crate::message;
 use crate::ocr::Language;
 use crate::pictures::{self, PictureOptions};
-use crate::scenes::changes::Changes;
 use crate::source::Source;
 use crate::speech::{self, SpeechOptions};
 use crate::system::{Code, Context, Error, Result};
@@ -24,7 +23,7 @@ const SHARE_OF_BUDGET: f64 = 0.5;
 /// What to look for, and where.
 #[derive(Debug, Clone, Default)]
 pub struct Search {
-    /// The words to find. Case, accents and punctuation do not count.
+    /// The words to find. Case, accents and punctuation do not count, but symbols do.
     pub words: String,
     /// The channels to search. The default is speech and chapters, and the screen if nothing is
     /// said.
@@ -126,10 +125,7 @@ pub(crate) fn find_provisionally(
     let query = search.query()?;
     let mut tracks = tracks.to_vec();
     tracks.retain(|track| search.channels.contains(&Channel::Track(track.name())));
-    let mut frame_tracks = Vec::from_iter(tracks.iter().filter_map(|track| track.frame_track()));
-    frame_tracks.extend(
-        (search.channels.contains(&Channel::Screen)).then_some(&Changes as &dyn FrameTrack),
-    );
+    let frame_tracks = Vec::from_iter(tracks.iter().filter_map(|track| track.frame_track()));
     let found = Media::until_numbered(|| {
         let finder = Finder {
             source,
@@ -343,14 +339,14 @@ fn on_screen(
     let language = search.ocr_language();
     let is_guessed = search.screen_language.is_none() && Language::is_uncertain_for(&search.words);
     let known = screen::read_screens(driver, span, Some(query), &language, search.quick)?;
-    if known.hits.is_empty() && known.coverage.is_complete && is_guessed {
+    if known.hits.is_empty() && known.coverage.is_complete && is_guessed && !known.has_model {
         driver.ctx.warn(message!(
             "the screen was read as {}; <ocr_language> can name jpn, chi_sim or chi_tra",
             language
         ));
     }
     if known.hits.iter().all(|hit| hit.score < PHRASE_SCORE)
-        && let Some(warning) = known.unread.warning(&language)
+        && let Some(warning) = known.unread.warning()
     {
         driver.ctx.warn(warning);
     }

@@ -1,15 +1,13 @@
-//! Turns matches in speech, chapters and screens into ranked hits, one for each appearance.
+//! Turns matches in speech and chapters into ranked hits, one for each appearance.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use itertools::Itertools;
+use serde::Serialize;
 
-use super::matcher::{Match, Query};
+use super::matcher::{MAX_WORDS_SCORE, MIN_EXACT_SCORE, Match, Query};
 use super::searched::Channel;
 use crate::geometry::Rect;
 use crate::media::time::Span;
-use crate::ocr::{TextLine, layout};
 use crate::pictures::WEAK_SCORE;
 use crate::text::fold::{self, is_unspaced};
 use crate::text::shorten;
@@ -17,11 +15,7 @@ use crate::track::Item;
 
 /// Characters kept on either side of a match.
 const CONTEXT_CHARS: usize = 80;
-/// On screen a hit is its whole line, unless that is longer than any screen is wide.
-const SCREEN_CONTEXT_CHARS: usize = 240;
-const MAX_TEXT_CHARS: usize = 500;
-/// Text that is hidden for less than this, as by a pointer, is still the same appearance.
-const SCREEN_GAP_SECONDS: f64 = 1.0;
+pub(super) const MAX_TEXT_CHARS: usize = 500;
 const MAX_SPOKEN_HIT_SECONDS: f64 = 30.0;
 
 /// One place where the words are.
@@ -40,7 +34,28 @@ pub struct Hit {
     pub seen: Option<(u64, Rect)>,
 }
 
+/// How closely a hit's text has the words of the query.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Closeness {
+    /// The whole phrase, with its symbols.
+    Exact,
+    /// The phrase with other symbols, a few wrong letters, or a word that goes on.
+    Near,
+    /// Its words, apart or in another order.
+    Words,
+}
+
 impl Hit {
+    /// `None` for a picture, which has no words.
+    pub fn closeness(&self) -> Option<Closeness> {
+        (self.channel != Channel::Picture).then_some(match self.score {
+            MIN_EXACT_SCORE.. => Closeness::Exact,
+            ..=MAX_WORDS_SCORE => Closeness::Words,
+            _ => Closeness::Near,
+        })
+    }
+
     /// Whether it is a picture hit that is more likely wrong than right. The model always has a
     /// best frame, even where nothing matches.
     pub fn is_weak(&self) -> bool {
@@ -82,93 +97,6 @@ pub(super) fn in_items(query: &Query, channel: Channel, segments: &[Item]) -> Ve
     hits
 }
 
-/// Takes screens in order of time. A line that stays on screen is one hit.
-pub(super) struct ScreenSearch<'a> {
-    query: &'a Query,
-    /// The matches in each block of the last screen, since most blocks stay the same on the next.
-    searched: HashMap<Vec<String>, Vec<Excerpt>>,
-    /// The hits whose line may still be on screen.
-    open: Vec<Hit>,
-    closed: Vec<Hit>,
-}
-
-impl<'a> ScreenSearch<'a> {
-    pub(crate) fn new(query: &'a Query) -> Self {
-        Self {
-            query,
-            searched: HashMap::new(),
-            open: Vec::new(),
-            closed: Vec::new(),
-        }
-    }
-
-    /// Returns whether the screen holds a match. An earlier hit goes on if it lasted until
-    /// `follows`, which is before `span` where the frames in between were not examined.
-    pub(crate) fn add(&mut self, frame: u64, span: Span, follows: f64, lines: &[TextLine]) -> bool {
-        let has_ended = |hit: &mut Hit| follows - hit.span.end > SCREEN_GAP_SECONDS;
-        self.closed.extend(self.open.extract_if(.., has_ended));
-        let mut searched = HashMap::new();
-        for block in layout::blocks(lines) {
-            let texts: Vec<String> = block.iter().map(|line| line.text.clone()).collect();
-            let found = self.searched.remove(&texts).unwrap_or_else(|| {
-                let texts = Vec::from_iter(texts.iter().map(String::as_str));
-                excerpts(self.query, &texts, SCREEN_CONTEXT_CHARS)
-            });
-            for one in &found {
-                let (first, last) = one.pieces.clone().into_inner();
-                let lead = level_with(block[first], block[..first].iter().rev());
-                let tail = level_with(block[last], block[last + 1..].iter());
-                let row = &block[first - lead..=last + tail];
-                let areas = row.iter().map(|line| line.area);
-                let mut text = (texts[first - lead..first].iter())
-                    .chain([&one.text])
-                    .chain(&texts[last + 1..=last + tail]);
-                self.note(Hit {
-                    channel: Channel::Screen,
-                    span,
-                    text: shorten(&text.join(" "), 2 * MAX_TEXT_CHARS),
-                    score: one.score,
-                    seen: areas.reduce(Rect::union).map(|area| (frame, area)),
-                });
-            }
-            searched.insert(texts, found);
-        }
-        self.searched = searched;
-        self.searched.values().any(|found| !found.is_empty())
-    }
-
-    fn note(&mut self, hit: Hit) {
-        let is_same =
-            |open: &&mut Hit| open.text == hit.text || is_same_line(&open.text, &hit.text);
-        match self.open.iter_mut().find(is_same) {
-            Some(open) => absorb(open, hit),
-            None => self.open.push(hit),
-        }
-    }
-
-    pub(crate) fn finish(mut self) -> Vec<Hit> {
-        self.closed.extend(self.open);
-        self.closed
-    }
-}
-
-/// How many of the first `neighbours` are on the row of `line`, which a wide gap cuts into parts.
-fn level_with<'a>(line: &TextLine, neighbours: impl Iterator<Item = &'a &'a TextLine>) -> usize {
-    let overlaps = neighbours.map(|other| line.area.intersection(other.area).height);
-    (overlaps.take_while(|rows| rows * 2 >= line.area.height)).count()
-}
-
-/// Whether two lines differ only by an OCR error, more typing or a hidden end. A different number
-/// makes a different line.
-fn is_same_line(earlier: &str, later: &str) -> bool {
-    let (earlier, later) = (fold::folded(earlier), fold::folded(later));
-    let digits = |text: &str| text.replace(|c: char| !c.is_numeric(), "");
-    later.starts_with(&earlier)
-        || earlier.starts_with(&later) && later.len() * 5 >= earlier.len() * 4
-        || digits(&earlier) == digits(&later)
-            && strsim::normalized_levenshtein(&earlier, &later) >= 0.9
-}
-
 fn absorb(hit: &mut Hit, later: Hit) {
     let span = joined(hit.span, later.span);
     if later.score > hit.score {
@@ -177,21 +105,21 @@ fn absorb(hit: &mut Hit, later: Hit) {
     hit.span = span;
 }
 
-fn joined(a: Span, b: Span) -> Span {
+pub(super) fn joined(a: Span, b: Span) -> Span {
     Span {
         start: a.start.min(b.start),
         end: a.end.max(b.end),
     }
 }
 
-struct Excerpt {
-    pieces: RangeInclusive<usize>,
-    text: String,
-    score: f64,
+pub(super) struct Excerpt {
+    pub(super) pieces: RangeInclusive<usize>,
+    pub(super) text: String,
+    pub(super) score: f64,
 }
 
 /// Each match with the rest of the pieces that it lies in, cut short where they are long.
-fn excerpts(query: &Query, pieces: &[&str], context_chars: usize) -> Vec<Excerpt> {
+pub(super) fn excerpts(query: &Query, pieces: &[&str], context_chars: usize) -> Vec<Excerpt> {
     let letters = fold::letters(pieces.iter().copied());
     let excerpt = |found: Match| {
         let (first, last) = (letters[found.letters.start], letters[found.letters.end - 1]);
@@ -218,7 +146,11 @@ fn excerpts(query: &Query, pieces: &[&str], context_chars: usize) -> Vec<Excerpt
             score: (found.score * 100.0).round() / 100.0,
         }
     };
-    query.matches(&letters).into_iter().map(excerpt).collect()
+    query
+        .matches(pieces, &letters)
+        .into_iter()
+        .map(excerpt)
+        .collect()
 }
 
 #[cfg(test)]
@@ -252,33 +184,6 @@ mod tests {
             (span(3, 4), texts[3]),
         ];
         assert_eq!(found, expected);
-    }
-
-    #[test]
-    fn a_line_is_one_hit_while_it_stays_and_another_when_it_returns() {
-        let query = Query::new("failed").unwrap();
-        let mut search = ScreenSearch::new(&query);
-        let screens = [
-            "Upload failed: 500",
-            "Upload faited: 500",
-            "Upload failed: 500",
-            "Upload failed: 503",
-            "Ready",
-            "Upload failed: 500",
-        ];
-        for (number, text) in screens.into_iter().enumerate() {
-            let line = TextLine {
-                area: Rect::of_size(90, 12),
-                text: text.to_owned(),
-                is_doubtful: false,
-            };
-            let span = span(number * 5, number * 5 + 5);
-            search.add(number as u64, span, span.start, &[line]);
-        }
-        let mut hits = search.finish();
-        rank(&mut hits);
-        let spans: Vec<_> = hits.iter().map(|hit| hit.span).collect();
-        assert_eq!(spans, [span(0, 15), span(15, 20), span(25, 30)]);
     }
 
     proptest! {

@@ -9,6 +9,6 @@ mod searched;
 
 pub use find::{Found, Search};
 pub(crate) use find::{find, find_provisionally, pictures};
-pub use hits::Hit;
-pub(crate) use screen::{KnownScreens, ScreenText, read_screens};
+pub use hits::{Closeness, Hit};
+pub(crate) use screen::{KnownScreens, read_screens};
 pub use searched::{Channel, Searched};

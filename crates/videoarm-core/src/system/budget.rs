@@ -138,11 +138,6 @@ impl Budget {
         self.deadline
     }
 
-    /// The time until the cutoff, if there is one.
-    pub(crate) fn time_to_cutoff(&self) -> Option<Duration> {
-        (self.cutoff).map(|end| end.saturating_duration_since(Instant::now()))
-    }
-
     /// A handle with which another thread can stop this work.
     pub fn canceller(&self) -> Canceller {
         self.canceller.clone()

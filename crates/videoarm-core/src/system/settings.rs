@@ -47,6 +47,8 @@ pub struct Settings {
     pub speech_model: Option<String>,
     /// A SigLIP model, for finding pictures.
     pub picture_model: Option<String>,
+    /// A PP-OCR model, for the text on screen.
+    pub screen_model: Option<String>,
     /// The default language of text on screen, for a front end that is not the shell.
     pub ocr_language: Option<String>,
     /// A transcription endpoint. The key alone sends nothing anywhere: only an address does.
@@ -102,6 +104,7 @@ impl Settings {
             is_hub_offline: is_on("HF_HUB_OFFLINE"),
             speech_model: text("WHISPER_MODEL"),
             picture_model: text("VIDEOARM_PICTURE_MODEL"),
+            screen_model: text("VIDEOARM_SCREEN_MODEL"),
             ocr_language: text("VIDEOARM_OCR_LANGUAGE"),
             api_base_url: text("WHISPER_BASE_URL"),
             api_key: text("WHISPER_API_KEY"),

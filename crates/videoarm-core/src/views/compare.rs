@@ -7,7 +7,8 @@
 //! It fails on a photograph that is replaced by one of the same colours, with no word changed.
 
 use super::signature::{Fill, Patch, Signature, WORD_CELLS};
-use crate::geometry::regions::clusters;
+use crate::geometry::Rect;
+use crate::geometry::regions::{cells_in, clusters, position_of};
 
 /// Cells with this many between them are one phrase, or one object.
 const CLUSTER_GAP: usize = 1;
@@ -164,4 +165,44 @@ pub(crate) fn colour_distance(a: &Palette, b: &Palette) -> f64 {
     let pairs = a.0.as_flattened().iter().zip(b.0.as_flattened());
     let total: u32 = pairs.map(|(a, b)| u32::from(a.abs_diff(*b))).sum();
     f64::from(total) / Palette::QUANTILES as f64
+}
+
+/// Where the colours lie: the mean of each block of a coarse grid.
+#[derive(Clone)]
+pub(crate) struct Composition(Vec<[usize; 3]>);
+
+impl Composition {
+    const COLUMNS: usize = 8;
+    const ROWS: usize = 6;
+    /// In levels, summed over the three channels.
+    const MAX_BLOCK_DISTANCE: usize = 40;
+
+    pub(crate) fn of(picture: &Signature) -> Self {
+        let grid = Rect::of_size(Self::COLUMNS, Self::ROWS);
+        let block = |number: usize| {
+            let (x, y) = position_of(number, grid);
+            let area = Rect::new(x..x + 1, y..y + 1).rescaled(grid, picture.size);
+            let level =
+                |cell: usize, channel: usize| usize::from(picture.patches[cell].colour[channel]);
+            let sum = |channel| {
+                cells_in(area, picture.size)
+                    .map(|cell| level(cell, channel))
+                    .sum::<usize>()
+            };
+            [0, 1, 2].map(|channel| sum(channel) / area.area().max(1))
+        };
+        Self((0..grid.area()).map(block).collect())
+    }
+
+    /// Whether most blocks agree. People who move in front of a fixed camera change the others.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let distance = |(a, b): (&[usize; 3], &[usize; 3])| {
+            (0..3).map(|at| a[at].abs_diff(b[at])).sum::<usize>()
+        };
+        let distances = self.0.iter().zip(&other.0).map(distance);
+        3 * distances
+            .filter(|&one| one <= Self::MAX_BLOCK_DISTANCE)
+            .count()
+            >= 2 * self.0.len()
+    }
 }

@@ -2,12 +2,12 @@
 //!
 //! A slide that only gains something is still being built, and its fullest picture stands for it.
 //! One that has nothing that an earlier view lacks is a return to that view. A camera's shot is
-//! known by its colours, since everything in it moves.
+//! known by its colours and roughly where they lie, since everything in it moves.
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
-use super::compare::{Palette, colour_distance, compare, is_slightly_scrolled};
+use super::compare::{Composition, Palette, colour_distance, compare, is_slightly_scrolled};
 use super::signature::{Fill, Signature};
 use super::snapshots::Snapshot;
 
@@ -33,6 +33,7 @@ pub(crate) struct Grouped {
     pub(crate) shown: Vec<RangeInclusive<u64>>,
     pub(crate) is_slide: bool,
     palette: Palette,
+    composition: Composition,
     /// How often it came directly after a slide.
     visits: usize,
 }
@@ -87,9 +88,12 @@ impl Grouper {
     }
 
     fn place_slide(&mut self, snapshot: &Snapshot, picture: Signature) -> usize {
-        let known = self.recognise(&picture).and_then(|(age, is_better)| {
-            Some((self.slides.remove(self.slides.len() - 1 - age)?, is_better))
-        });
+        let known = self
+            .recognise(&picture)
+            .filter(|_| !snapshot.has_scrolled)
+            .and_then(|(age, is_better)| {
+                Some((self.slides.remove(self.slides.len() - 1 - age)?, is_better))
+            });
         let (place, best) = match known {
             Some(((place, _), true)) => {
                 self.views[place].frame = snapshot.frame;
@@ -131,7 +135,9 @@ impl Grouper {
     fn place_shot(&mut self, snapshot: &Snapshot, picture: &Signature) -> usize {
         let goes_on = |&view: &usize| snapshot.is_same_shot && !self.views[view].is_slide;
         let palette = Palette::of(&picture.patches);
-        let shots = self.views.iter().enumerate().filter(|(_, v)| !v.is_slide);
+        let composition = Composition::of(picture);
+        let shots = (self.views.iter().enumerate())
+            .filter(|(_, view)| !view.is_slide && view.composition.is_like(&composition));
         let distances =
             shots.map(|(place, view)| (place, colour_distance(&view.palette, &palette)));
         let nearest = distances.min_by(|a, b| a.1.total_cmp(&b.1));
@@ -147,6 +153,7 @@ impl Grouper {
             shown: Vec::new(),
             is_slide: picture.is_slide(),
             palette: Palette::of(&picture.patches),
+            composition: Composition::of(picture),
             visits: 0,
         });
         self.views.len() - 1

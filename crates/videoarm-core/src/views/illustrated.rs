@@ -16,7 +16,7 @@ use crate::track::{Driver, optional};
 pub struct IllustratedView {
     /// Its best frame, and when it shows.
     pub view: View,
-    /// Empty, with a warning, where tesseract is missing.
+    /// Empty, with a warning, where nothing can read it.
     pub text: ViewText,
     /// A JPEG file of its frame, in the cache.
     pub picture: PathBuf,

@@ -1,16 +1,24 @@
 //! Lists the views of some ranges, as finely as the budget allows.
 
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
 use super::group::Grouper;
+use super::pages;
+use super::playing;
 use super::signature::{CELL_SIDE, Signature};
 use super::snapshots::{self, Snapshot};
 use crate::frames::decode::{Pixels, Render};
 use crate::geometry::Rect;
+use crate::geometry::regions::cells_in;
 use crate::media::time::{Span, whole_clock};
-use crate::message;
+use crate::ocr::{self, Language};
 use crate::scenes::picks::{self, Candidate};
 use crate::system::{Context, Error, Result};
 use crate::track::pieces::span_of;
 use crate::track::{Coverage, Digests, Driver, Frames, finished, shrunk};
+use crate::{message, search};
 
 /// The cache key. Raise its number whenever a signature would change.
 const KEY: &str = "signature-1";
@@ -76,15 +84,24 @@ pub(crate) fn in_ranges(driver: &Driver, ranges: &[Frames], max: Option<usize>) 
     };
     let is_scanned = scanned.is_some();
     let sweep = || Vec::from_iter(ranges.iter().map(|range| snapshots::of_sweep(index, range)));
-    let snapshots = scanned.unwrap_or_else(sweep).concat();
+    let mut snapshots = scanned.unwrap_or_else(sweep).concat();
     let mut signatures = signatures(driver)?;
     finished(driver.run_passes(&mut signatures, &passes(&snapshots)))?;
+    let has_slides = || {
+        (snapshots
+            .iter()
+            .filter_map(|one| signature(&signatures, one.frame)))
+        .any(|one| one.is_slide())
+    };
+    let has_pages = !(is_scanned && has_slides())
+        || finished(
+            by_pages(driver, ranges, &snapshots, &mut signatures).map(|found| snapshots = found),
+        )?;
 
     let (mut grouper, mut seen) = (Grouper::default(), Vec::new());
     for snapshot in &snapshots {
-        if let Some(bytes) = signatures.store.get_bytes(snapshot.frame)
-            && let Some(picture) = Signature::from_bytes(&bytes, cells_of(&signatures.render))
-        {
+        if let Some(mut picture) = signature(&signatures, snapshot.frame) {
+            picture.blank_out(&snapshot.playing);
             grouper.push(snapshot, picture);
             seen.push(match is_scanned {
                 true => snapshot.stands_for.clone(),
@@ -118,7 +135,7 @@ pub(crate) fn in_ranges(driver: &Driver, ranges: &[Frames], max: Option<usize>) 
     views.sort_by_key(|view| view.frame);
     let count = views.len();
     let views = longest_shown(views, max.unwrap_or(count));
-    let is_complete = has_all && is_scanned == wants_scan;
+    let is_complete = has_all && has_pages && is_scanned == wants_scan;
     if is_scanned && has_all {
         // The transitions between views have no snapshot, but the scan saw them.
         seen.clone_from(ranges);
@@ -130,6 +147,78 @@ pub(crate) fn in_ranges(driver: &Driver, ranges: &[Frames], max: Option<usize>) 
         views,
         coverage: coarsest.unwrap_or_default(),
     })
+}
+
+/// The snapshots as the text splits them, with their signatures computed.
+fn by_pages(
+    driver: &Driver,
+    ranges: &[Frames],
+    snapshots: &[Snapshot],
+    signatures: &mut Digests,
+) -> Result<Vec<Snapshot>> {
+    // It only helps the comparison, so what is wrong with the text is for those who print it to say.
+    let (index, quiet) = (driver.index()?, driver.within(driver.ctx.muted()));
+    if !ocr::has_model(&quiet.ctx) {
+        return Ok(snapshots.to_vec());
+    }
+    let (mut pages, mut sightings) = (Vec::new(), Vec::new());
+    for range in ranges {
+        let known = search::read_screens(
+            &quiet,
+            span_of(index, range),
+            None,
+            &Language::default(),
+            false,
+        )?;
+        if !known.coverage.is_complete {
+            return Err(Error::out_of_budget());
+        }
+        let own = Vec::from_iter(
+            snapshots
+                .iter()
+                .filter(|one| range.contains(&one.frame))
+                .cloned(),
+        );
+        pages.extend(pages::of(&known.sightings, &own, range, index));
+        sightings.extend(known.sightings);
+    }
+    let frames = pages.iter().flat_map(|page| {
+        page.snapshots
+            .iter()
+            .map(|one| one.frame)
+            .chain(page.probes(index))
+    });
+    driver.run(signatures, &Vec::from_iter(frames.sorted().dedup()))?;
+    let (display, grid) = (driver.display()?, cells_of(&signatures.render));
+    let mut all = Vec::new();
+    for page in pages {
+        let probes = page
+            .probes(index)
+            .filter_map(|frame| signature(signatures, frame));
+        let cells = playing::cells(&Vec::from_iter(probes));
+        let without_text = |frame: u64| {
+            let text =
+                pages::lines_at(&sightings, frame).map(|one| one.line.area.rescaled(display, grid));
+            let text = HashSet::<usize>::from_iter(text.flat_map(|area| cells_in(area, grid)));
+            cells
+                .iter()
+                .copied()
+                .filter(|cell| !text.contains(cell))
+                .collect()
+        };
+        all.extend(match cells.is_empty() {
+            true => page.snapshots,
+            false => page.playing(without_text),
+        });
+    }
+    Ok(all)
+}
+
+fn signature(signatures: &Digests, frame: u64) -> Option<Signature> {
+    Signature::from_bytes(
+        &signatures.store.get_bytes(frame)?,
+        cells_of(&signatures.render),
+    )
 }
 
 /// Sorts the ranges, and merges those that overlap.

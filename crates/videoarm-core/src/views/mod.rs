@@ -1,7 +1,7 @@
 //! The different things that a video shows: each slide, page or shot once, and when it shows.
 //!
 //! ```text
-//! snapshots → signature (cached) → group (compare) → list → text → illustrated
+//! snapshots (pages) → signature (cached, less what is playing) → group (compare) → list → text → illustrated
 //! ```
 //!
 //! The snapshots are fixed by the file and the range, and each signature by its frame. So the views
@@ -11,6 +11,8 @@ mod compare;
 mod group;
 mod illustrated;
 mod list;
+mod pages;
+mod playing;
 mod signature;
 mod snapshots;
 #[cfg(test)]

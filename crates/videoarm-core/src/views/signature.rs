@@ -118,6 +118,17 @@ impl Signature {
         (patches.len() == size.area()).then(|| Self::new(patches, size))
     }
 
+    /// Makes `cells` bare ground.
+    pub(crate) fn blank_out(&mut self, cells: &[usize]) {
+        for &cell in cells {
+            self.patches[cell] = Patch {
+                levels: [self.ground; 4],
+                colour: [self.ground; 3],
+                fill: Fill::Flat,
+            };
+        }
+    }
+
     /// From the darkest level to the brightest. A fade narrows it.
     fn range(&self) -> u8 {
         let levels = || self.patches.iter().flat_map(|patch| patch.levels);

@@ -31,6 +31,10 @@ pub(crate) struct Snapshot {
     pub(crate) is_same_shot: bool,
     /// It never stood still, and soon gave way to a picture that did.
     pub(crate) is_transition: bool,
+    /// It is known to have lines that the snapshot before lacks, however little it has scrolled.
+    pub(crate) has_scrolled: bool,
+    /// The cells of its signature in which a video or an animation plays.
+    pub(crate) playing: Vec<usize>,
 }
 
 pub(crate) fn is_cheap_to_scan(ranges: &[Frames], pixels_per_frame: u64) -> bool {
@@ -82,6 +86,8 @@ pub(crate) fn of_scenes(driver: &Driver, range: &Frames) -> Result<Vec<Snapshot>
                 is_transition: does_any_last
                     && scene.kind != SceneKind::Start
                     && is_transition(&scene),
+                has_scrolled: false,
+                playing: Vec::new(),
             });
         }
     }
@@ -99,6 +105,8 @@ pub(crate) fn of_sweep(index: &FrameIndex, range: &Frames) -> Vec<Snapshot> {
         stands_for: first..=last,
         is_same_shot: false,
         is_transition: false,
+        has_scrolled: false,
+        playing: Vec::new(),
     };
     (starts.iter().zip(ends.chain([*range.end()])).map(snapshot)).collect()
 }

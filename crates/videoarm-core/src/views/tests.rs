@@ -72,6 +72,8 @@ fn views(drawings: &[Drawing]) -> Vec<(u64, Vec<u64>)> {
             stands_for: frame..=frame,
             is_same_shot: false,
             is_transition: false,
+            has_scrolled: false,
+            playing: Vec::new(),
         };
         grouper.push(&snapshot, drawing.signature());
     }
@@ -137,6 +139,17 @@ fn the_room_between_slides_is_no_view_but_other_shots_are() {
         [0, 2, 4, 6]
     );
     assert_eq!(views(&[room(20), room(200)]), [(0, vec![0, 1])]);
+}
+
+#[test]
+fn shots_with_the_same_colours_in_other_places_are_two_views() {
+    let halves = |top, bottom| {
+        let upper = Drawing::blank().with_photograph(Rect::of_size(WIDTH, HEIGHT / 2), top);
+        upper.with_photograph(Rect::new(0..WIDTH, HEIGHT / 2..HEIGHT), bottom)
+    };
+    let (sky, grass) = ([3, 6, 10], [3, 10, 2]);
+    let shots = [halves(sky, grass), halves(grass, sky), halves(sky, grass)];
+    assert_eq!(views(&shots), [(0, vec![0, 2]), (1, vec![1])]);
 }
 
 proptest! {

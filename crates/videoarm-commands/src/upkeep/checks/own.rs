@@ -1,7 +1,7 @@
 //! Checks of what VideoARM itself keeps and carries.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::verdict::Diagnosis;
 use crate::requests::setup;
@@ -9,11 +9,11 @@ use crate::session::Session;
 use crate::upkeep::eviction::{self, CAPPED_AREAS, Stored};
 use crate::upkeep::skill::{self, Agent};
 use videoarm_core::message;
-use videoarm_core::pictures;
 use videoarm_core::speech::{self, model::ModelName};
 use videoarm_core::system::cache::{Area, create_private_folder};
 use videoarm_core::system::files::{Access, AtomicFile};
-use videoarm_core::system::{IoContext, Result, Size};
+use videoarm_core::system::{Context, IoContext, Result, Size};
+use videoarm_core::{ocr, pictures};
 
 pub(super) fn cache(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let root = ctx.cache.root();
@@ -42,27 +42,32 @@ fn write_a_page(folder: &Path) -> Result<()> {
 
 pub(super) fn model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let name = ModelName::choose(&ctx.settings, None)?;
-    let finding = match speech::model::check(ctx, &name)? {
-        Some(path) => Diagnosis::good(path.display().to_string()),
-        None => Diagnosis::bad(
-            format!("not in {} yet", ctx.cache.folder(Area::Models).display()),
-            "The first transcription fetches it. To do that now, run `videoarm-setup model`.",
-        ),
-    };
-    Ok(finding.of_version(name.to_string()))
+    let found = speech::model::check(ctx, &name)?;
+    Ok(of_model(ctx, found, "transcription", "").of_version(name.to_string()))
+}
+
+pub(super) fn screen_model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
+    let name = ocr::model::ModelName::choose(&ctx.settings)?;
+    let found = ocr::model::check(ctx, &name)?;
+    Ok(of_model(ctx, found, "reading of a screen", " screen").of_version(name.to_string()))
 }
 
 pub(super) fn picture_model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let name = pictures::ModelName::choose(&ctx.settings, None)?;
-    let finding = match pictures::model::check(ctx, &name)? {
+    let found = pictures::model::check(ctx, &name)?;
+    Ok(of_model(ctx, found, "search of pictures", " picture").of_version(name.to_string()))
+}
+
+fn of_model(ctx: &Context, found: Option<PathBuf>, first_use: &str, word: &str) -> Diagnosis {
+    match found {
         Some(path) => Diagnosis::good(path.display().to_string()),
         None => Diagnosis::bad(
             format!("not in {} yet", ctx.cache.folder(Area::Models).display()),
-            "The first search of pictures fetches it. To do that now, run `videoarm-setup model \
-             picture`.",
+            format!(
+                "The first {first_use} fetches it. To do that now, run `videoarm-setup model{word}`."
+            ),
         ),
-    };
-    Ok(finding.of_version(name.to_string()))
+    }
 }
 
 pub(super) fn kernels(_session: &Session) -> Result<Diagnosis> {

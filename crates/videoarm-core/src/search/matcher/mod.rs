@@ -13,12 +13,14 @@ mod keywords;
 mod phrase;
 mod query;
 mod stems;
+mod symbols;
 mod terms;
 mod tokens;
 
 pub use keywords::Keywords;
 pub use phrase::{Flaw, Occurrence, Reader, Text};
 pub use query::nearest;
-pub(super) use query::{Match, Query};
+pub(super) use query::{MAX_WORDS_SCORE, MIN_EXACT_SCORE, Match, Query};
 pub(crate) use stems::stems;
+pub(crate) use symbols::signs;
 pub use terms::is_negation;

@@ -6,17 +6,21 @@
 //! | Score | Match |
 //! |---|---|
 //! | 1 | the whole phrase |
-//! | 0.9 | the whole phrase, its last word going on ("connect" in "connection") |
-//! | 0.65 to 0.85 | the phrase with a few wrong letters, or starting inside a word |
+//! | 0.98 | the same, with other brackets or slashes |
+//! | 0.9 | the whole phrase, its last word going on ("connect" in "connection"), or with a symbol that was not asked for |
+//! | 0.65 to 0.85 | the phrase with other symbols or a few wrong letters, or starting inside a word |
 //! | up to 0.6 | all or most of its words, near each other in any order |
 
 use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::symbols::{self, Gap};
 use crate::system::{Code, Error, Result};
 use crate::text::fold::{Letter, is_unspaced, letters};
 
+pub(crate) const MIN_EXACT_SCORE: f64 = 0.95;
+pub(crate) const MAX_WORDS_SCORE: f64 = 0.6;
 const MAX_QUERY_CHARS: usize = 300;
 /// The cost of a wrong, missing or extra letter; one that looks alike costs half.
 const EDIT: usize = 2;
@@ -33,6 +37,7 @@ pub(crate) struct Match {
 
 pub(crate) struct Query {
     phrase: Pattern,
+    gaps: Vec<Gap>,
     words: Vec<Pattern>,
 }
 
@@ -48,17 +53,30 @@ impl Query {
         let phrase = Pattern::new(text).ok_or_else(|| {
             Error::usage(
                 "the query has no letter or digit",
-                "Give the words to look for; punctuation is ignored.",
+                "Give the words to look for; symbols count only beside one.",
             )
         })?;
         let words = text.split_whitespace().filter_map(Pattern::new);
         let words = words.unique_by(|word| word.chars.clone()).collect();
-        Ok(Self { phrase, words })
+        let gaps = symbols::gaps(&[text], &letters([text]));
+        Ok(Self {
+            phrase,
+            gaps,
+            words,
+        })
     }
 
-    /// Matches that do not overlap, in the order of the text.
-    pub(crate) fn matches(&self, text: &[Letter]) -> Vec<Match> {
+    /// Matches that do not overlap, in the order of the text. `text` has the letters of `pieces`.
+    pub(crate) fn matches(&self, pieces: &[&str], text: &[Letter]) -> Vec<Match> {
         let mut found = self.phrase.matches(text);
+        for one in &mut found {
+            one.score = (one.score).min(symbols::ceiling(
+                &self.gaps,
+                pieces,
+                text,
+                one.letters.clone(),
+            ));
+        }
         if self.words.len() > 1 {
             found.extend(self.scattered(text));
         }
@@ -97,7 +115,7 @@ impl Query {
             let spread = (end - start) as f64 / reach as f64;
             is_enough.then(|| Match {
                 letters: start..end,
-                score: share * share * (0.6 - 0.1 * spread.min(1.0)),
+                score: share * share * (MAX_WORDS_SCORE - 0.1 * spread.min(1.0)),
             })
         };
         (0..found.len()).filter_map(window_from).collect()
@@ -267,7 +285,7 @@ mod tests {
 
     fn score(query: &str, pieces: &[&str]) -> f64 {
         let text = letters(pieces.iter().copied());
-        let matches = Query::new(query).unwrap().matches(&text);
+        let matches = Query::new(query).unwrap().matches(pieces, &text);
         matches.iter().map(|one| one.score).fold(0.0, f64::max)
     }
 
@@ -298,6 +316,27 @@ mod tests {
         let scores = texts.map(|text| score("connection refused", &[text]));
         assert!(scores.is_sorted_by(|a, b| a > b), "{scores:?}");
         assert!(scores[4] > 0.0);
+    }
+
+    #[test]
+    fn symbols_count() {
+        for (query, exact, other) in [
+            ("C++", "in C++, too", "in C#, too"),
+            ("C", "in C.", "in C++"),
+            ("count != 0", "if (count!=0)", "if (count == 0)"),
+            ("balance: -15.00", "balance −15.00", "balance: 15.00"),
+            ("15.00", "price=15.00", "balance: -15.00"),
+            ("version 12.5", "Version: 12.5.", "version 1.25"),
+            ("version 12", "version 12. Then", "version 12.5"),
+            ("$5", "costs $5", "costs €5"),
+        ] {
+            assert_eq!(score(query, &["before", exact]), 1.0, "{query}");
+            assert!(
+                (0.65..MIN_EXACT_SCORE).contains(&score(query, &[other, "after"])),
+                "{query}"
+            );
+        }
+        assert!(score("items[0]", &["items[0]"]) > score("items[0]", &["items(0)"]));
     }
 
     #[test]
@@ -335,7 +374,7 @@ mod tests {
 
         #[test]
         fn matches_never_overlap(query in "[ab日 ]{0,12}a", text in "[ab日é .]{0,80}") {
-            let matches = Query::new(&query).unwrap().matches(&letters([text.as_str()]));
+            let matches = Query::new(&query).unwrap().matches(&[&text], &letters([text.as_str()]));
             prop_assert!(matches.is_sorted_by(|a, b| a.letters.end <= b.letters.start));
             prop_assert!(matches.iter().all(|one| !one.letters.is_empty() && one.score <= 1.0));
         }

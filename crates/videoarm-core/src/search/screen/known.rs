@@ -1,12 +1,15 @@
 //! Searches all the screen text that has been read so far, and says what is still to be read.
 //!
-//! It only reads the cache, a section at a time.
+//! It only reads the cache, a run at a time.
 
-use super::plan::{Plan, Sample};
-use crate::ocr::{Group, Reader, Screen, TextLine, Unread};
-use crate::search::hits::{Hit, ScreenSearch};
+use itertools::Itertools;
+
+use super::hits::ScreenSearch;
+use super::plan::Plan;
+use crate::ocr::{Readings, Run, Sighting, TextLine, Unread, lines_at};
+use crate::search::hits::Hit;
 use crate::search::matcher::Query;
-use crate::track::pieces::span_of;
+use crate::track::pieces::{shared, span_of};
 use crate::track::{Coverage, Frames};
 
 /// How likely a piece is to hold a hit, going by the sweep. The likeliest sorts first.
@@ -19,53 +22,51 @@ pub(super) enum Likelihood {
     Nothing,
 }
 
-/// The lines of one frame.
-pub(crate) struct ScreenText {
-    pub(crate) frame: u64,
-    pub(crate) lines: Vec<TextLine>,
-}
-
 /// What is known of the screen in a range.
 #[derive(Default)]
 pub(crate) struct KnownScreens {
     pub(crate) hits: Vec<Hit>,
-    /// Kept only where there is no query.
-    pub(crate) texts: Vec<ScreenText>,
+    /// Where there is no query: the text of the sweep's frames, and every line that was seen.
+    pub(crate) texts: Vec<Vec<TextLine>>,
+    pub(crate) sightings: Vec<Sighting>,
+    /// Whether Chinese and Japanese were read alike, whichever of them was named.
+    pub(crate) has_model: bool,
     /// How many frames have a different text from the frame that was read before them.
     pub(crate) count: usize,
     pub(crate) coverage: Coverage,
     pub(crate) unread: Unread,
     /// Whether all the sweep's frames have been read.
     pub(super) is_swept: bool,
-    /// The pieces whose scenes have not all been read, in order.
+    /// The pieces whose frames have not all been followed, in order.
     pub(super) unfinished: Vec<(Frames, Likelihood)>,
 }
 
 impl KnownScreens {
     /// A `quick` search uses only the sweep, even where more is known, so that it is always the same.
-    pub(super) fn of(plan: &Plan, reader: &Reader, query: Option<&Query>, quick: bool) -> Self {
+    pub(super) fn of(plan: &Plan, readings: &Readings, query: Option<&Query>, quick: bool) -> Self {
         let mut gatherer = Gatherer {
             plan,
-            reader,
+            readings,
             query,
             search: query.map(ScreenSearch::new),
             known: Self {
                 is_swept: true,
+                has_model: readings.has_model(),
                 ..Self::default()
             },
             examined: Vec::new(),
+            section: None,
             text_before: None,
             joins_from: None,
         };
-        for section in &plan.sections {
-            let swept = reader.screens(&section.group);
-            gatherer.known.is_swept &= swept.is_some();
-            for piece in &section.pieces {
-                let fine = swept.as_deref().filter(|_| !quick);
-                match fine.and_then(|swept| gatherer.fine_texts(piece, swept)) {
-                    Some(texts) => gatherer.add_fine(piece, texts),
-                    None => gatherer.add_coarse(piece, swept.as_deref()),
-                }
+        for piece in &plan.pieces {
+            let run = Run::Unbroken {
+                frames: plan.window_of(piece),
+                known: Vec::new(),
+            };
+            match (!quick).then(|| readings.get(&run)).flatten() {
+                Some(sightings) => gatherer.add_fine(piece, sightings),
+                None => gatherer.add_coarse(piece),
             }
         }
         let is_complete = match quick {
@@ -82,78 +83,97 @@ impl KnownScreens {
 
 struct Gatherer<'a> {
     plan: &'a Plan<'a>,
-    reader: &'a Reader<'a>,
+    readings: &'a Readings<'a>,
     query: Option<&'a Query>,
     search: Option<ScreenSearch<'a>>,
     known: KnownScreens,
     examined: Vec<Frames>,
+    /// The frames of the section that was looked up last, and its lines if it has been read.
+    section: Option<(Vec<u64>, Option<Vec<Sighting>>)>,
     text_before: Option<Vec<String>>,
     /// When the last frame's stretch ended, unless a frame of the sweep has been left out since.
     joins_from: Option<f64>,
 }
 
 impl Gatherer<'_> {
-    fn text_of(&self, screens: &[Screen], frame: u64) -> Option<Vec<TextLine>> {
-        (self.reader).text(screens.iter().find(|screen| screen.frame == frame)?)
-    }
-
-    /// `None` unless all of the piece has been read.
-    fn fine_texts(&self, piece: &Frames, swept: &[Screen]) -> Option<Vec<(Sample, Vec<TextLine>)>> {
-        let fine = self.plan.fine_plan(piece, swept)?;
-        let mut screens = Vec::new();
-        for wanted in &fine.wanted {
-            screens.extend(self.reader.screens(&wanted.group)?);
+    fn add_fine(&mut self, piece: &Frames, mut sightings: Vec<Sighting>) {
+        let (first, last) = shared(piece, &self.plan.range).into_inner();
+        sightings.retain(|one| one.first <= last && one.last >= first);
+        for one in &mut sightings {
+            (one.first, one.last) = (one.first.max(first), one.last.min(last));
+            one.seen = one.seen.clamp(one.first, one.last);
         }
-        let with_text = |one: Sample| {
-            let text = self.text_of(&screens, one.frame);
-            let text = text.or_else(|| self.text_of(swept, one.frame))?;
-            Some((one, text))
-        };
-        fine.chosen.into_iter().map(with_text).collect()
-    }
-
-    fn add_fine(&mut self, piece: &Frames, texts: Vec<(Sample, Vec<TextLine>)>) {
-        for (one, lines) in texts {
-            self.add(&one, &lines);
+        let changes = sightings.iter().flat_map(|one| [one.first, one.last + 1]);
+        for (start, end) in changes
+            .chain([first, last + 1])
+            .sorted()
+            .dedup()
+            .tuple_windows()
+        {
+            self.add(start..=end - 1, &lines_at(&sightings, start));
+        }
+        if self.query.is_none() {
+            let text = |frame| lines_at(&sightings, frame);
+            self.known
+                .texts
+                .extend(self.plan.coarse_frames(piece).into_iter().map(text));
+            self.known.sightings.extend(sightings);
         }
         self.examined.push(piece.clone());
     }
 
     /// Adds a piece that only the sweep has covered, where each frame stands only for itself.
-    fn add_coarse(&mut self, piece: &Frames, swept: Option<&[Screen]>) {
+    fn add_coarse(&mut self, piece: &Frames) {
         let mut likelihood = Likelihood::Nothing;
         for frame in self.plan.coarse_frames(piece) {
-            let in_section = swept.and_then(|swept| self.text_of(swept, frame));
-            let is_in_sweep = self.plan.sweep.binary_search(&frame).is_ok();
-            let is_provisional = in_section.is_none() && is_in_sweep;
-            let alone = || self.text_of(&self.reader.screens(&Group::of(vec![frame]))?, frame);
-            let lines = in_section.or_else(alone);
-            self.known.is_swept &= lines.is_some() && !is_provisional;
-            let Some(lines) = lines else {
+            let Some(lines) = self.lines_of(frame) else {
                 self.joins_from = None;
                 continue;
             };
-            let stands_for = frame..=frame;
-            likelihood = likelihood.min(self.add(&Sample { frame, stands_for }, &lines));
+            likelihood = likelihood.min(self.add(frame..=frame, &lines));
             self.examined.push(frame..=frame);
+            if self.query.is_none() {
+                let sighting = |line| Sighting {
+                    line,
+                    first: frame,
+                    last: frame,
+                    seen: frame,
+                };
+                self.known
+                    .sightings
+                    .extend(lines.iter().cloned().map(sighting));
+                self.known.texts.push(lines);
+            }
         }
         self.known.unfinished.push((piece.clone(), likelihood));
     }
 
-    fn add(&mut self, one: &Sample, lines: &[TextLine]) -> Likelihood {
-        let span = span_of(self.plan.index, &one.stands_for);
-        (self.known.unread).add(self.plan.index.time_of(one.frame), lines);
-        let follows = self.joins_from.replace(span.end).unwrap_or(span.start);
-        let frame = one.frame;
-        let has_hit = (self.search.as_mut()).is_some_and(|s| s.add(frame, span, follows, lines));
-        if self.query.is_none() {
-            let lines = lines.to_vec();
-            self.known.texts.push(ScreenText { frame, lines });
+    /// The lines of a frame as its section has them, or for now as it was read alone.
+    fn lines_of(&mut self, frame: u64) -> Option<Vec<TextLine>> {
+        let frames = self.plan.run_of(frame);
+        self.section.take_if(|(loaded, _)| *loaded != frames);
+        let load = || (frames.clone(), self.readings.get(&Run::Separate(frames)));
+        if let (_, Some(sightings)) = self.section.get_or_insert_with(load) {
+            return Some(lines_at(sightings, frame));
         }
+        self.known.is_swept = false;
+        Some(lines_at(
+            &self.readings.get(&Run::Separate(vec![frame]))?,
+            frame,
+        ))
+    }
+
+    /// Adds a run of frames that all show `lines`.
+    fn add(&mut self, frames: Frames, lines: &[TextLine]) -> Likelihood {
+        let span = span_of(self.plan.index, &frames);
+        self.known.unread.add(span.start, lines);
+        let follows = self.joins_from.replace(span.end).unwrap_or(span.start);
+        let frame = frames.start().midpoint(*frames.end());
+        let has_hit = (self.search.as_mut()).is_some_and(|s| s.add(frame, span, follows, lines));
         let text = Vec::from_iter(lines.iter().map(|line| line.text.clone()));
         let is_new = self.text_before.as_ref() != Some(&text);
         self.known.count += usize::from(is_new);
-        let is_coarse = one.stands_for == (one.frame..=one.frame);
+        let is_coarse = frames.start() == frames.end();
         let likelihood = match (has_hit, is_new) {
             (true, _) => Likelihood::Hit,
             _ if is_coarse && self.query.is_some_and(|query| query.has_a_word_in(&text)) => {

@@ -1,8 +1,9 @@
 //! The track of screen text: which frames are read, in what order, and what is known so far.
 
+mod hits;
 mod known;
 mod plan;
 mod read;
 
-pub(crate) use known::{KnownScreens, ScreenText};
+pub(crate) use known::KnownScreens;
 pub(crate) use read::read_screens;

@@ -1,48 +1,31 @@
-//! Chooses the frames whose text is read, and says what stretch each stands for.
+//! Cuts a video into the runs in which its text is read.
 //!
-//! The sweep's frames are read in groups of neighbouring pieces. Once a piece has been scanned,
-//! each of its scenes is read too, in a group that knows the lines of the sweep's frames nearby.
-//! All these groups are fixed by the file, so the text is the same however the search came to it.
-
-use itertools::Itertools;
+//! The sweep's frames are read first, a *section* of them in each run. Then every frame is
+//! followed, a *piece* in each run. Where it can, a piece goes from one of the sweep's frames to
+//! another, so it starts at a keyframe and has to read only what shows between them. Both are fixed
+//! by the file, so the text is the same however the search came to it.
 
 use crate::media::FrameIndex;
-use crate::ocr::{self, Group, Screen, Wanted};
-use crate::scenes::changes::Changes;
-use crate::scenes::detect::mark::{Mark, MarkKind};
-use crate::scenes::timeline::{self, Scene};
+use crate::ocr::{self, Run};
 use crate::system::Result;
-use crate::track::pieces::{self, Frames, shared};
+use crate::track::pieces::{self, Frames};
 use crate::track::{Driver, sweep};
 
-/// A frame to read, and the frames that it stands for.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Sample {
-    pub(crate) frame: u64,
-    pub(crate) stands_for: Frames,
-}
-
-/// Neighbouring pieces, whose sweep frames are read as one group.
-pub(super) struct Section {
-    /// Those of its pieces that reach into the range.
-    pub(crate) pieces: Vec<Frames>,
-    pub(crate) group: Group,
-}
+/// A piece forgets the lines of the one before, so it is longer than that of a scan: 32 s of
+/// 1080p at 30 frames a second.
+const PIECE_PIXELS: u64 = 2_000_000_000;
+const MIN_PIECE_SECONDS: f64 = 10.0;
+const MAX_PIECE_SECONDS: f64 = 60.0;
 
 /// What is to be read of one range.
 pub(super) struct Plan<'a> {
-    driver: &'a Driver<'a>,
     pub(crate) index: &'a FrameIndex,
     pub(crate) range: Frames,
     /// The sweep's frames in the whole file.
     pub(crate) sweep: Vec<u64>,
-    pub(crate) sections: Vec<Section>,
-}
-
-/// The frames chosen from a scanned piece, and the groups of those that are not in the sweep.
-pub(super) struct FinePlan {
-    pub(crate) chosen: Vec<Sample>,
-    pub(crate) wanted: [Wanted; 2],
+    /// Those that reach into the range.
+    pub(crate) pieces: Vec<Frames>,
+    frames_per_section: usize,
 }
 
 impl<'a> Plan<'a> {
@@ -50,27 +33,13 @@ impl<'a> Plan<'a> {
         let (video, index) = driver.media.video()?;
         // Reading costs far more than decoding, so the sweep is as thin as it may be.
         let sweep = sweep::frames(index, sweep::MAX_GAP_SECONDS);
-        let (most, mut count) = (ocr::frames_per_group(video.coded_pixels()), 0);
-        let goes_on = |piece: &Frames, _: &Frames| {
-            count += pieces::within(&sweep, piece).len();
-            count < most || std::mem::take(&mut count) == 0
-        };
-        let section = |all: &[Frames]| {
-            let frames = *all[0].start()..=*all[all.len() - 1].end();
-            Section {
-                pieces: pieces::overlapping(all, &range).to_vec(),
-                group: Group::of(pieces::within(&sweep, &frames).to_vec()),
-            }
-        };
-        let all = pieces::pieces(index, video.coded_pixels());
-        let mut sections: Vec<Section> = all.chunk_by(goes_on).map(section).collect();
-        sections.retain(|section| !section.pieces.is_empty());
+        let all = pieces_between(index, &sweep, PIECE_PIXELS / video.coded_pixels().max(1));
         Ok(Self {
-            driver,
             index,
+            pieces: pieces::overlapping(&all, &range).to_vec(),
             range,
             sweep,
-            sections,
+            frames_per_section: ocr::frames_per_run(video.coded_pixels()),
         })
     }
 
@@ -84,77 +53,82 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// `swept` are the screens of the piece's section. `None` until the piece has been scanned.
-    pub(crate) fn fine_plan(&self, piece: &Frames, swept: &[Screen]) -> Option<FinePlan> {
-        let marks: Vec<Mark> = self.driver.scanned(&Changes, piece)?;
-        let scenes = timeline::scenes(&marks, piece.clone(), &|frame| self.index.time_of(frame));
-        let in_sweep = pieces::within(&self.sweep, piece);
-        let is_motion = |mark: &&Mark| mark.kind == MarkKind::Motion;
-        let in_motion = marks.iter().filter(is_motion).map(|mark| mark.settled);
-        let mut chosen = choose(&scenes, in_motion.chain(in_sweep.iter().copied()));
-
-        let from = swept.partition_point(|screen| screen.frame < *piece.start());
-        let to = swept.partition_point(|screen| screen.frame <= *piece.end());
-        let familiar = &swept[from.saturating_sub(1)..swept.len().min(to + 1)];
-        let group = |frames| Group {
-            frames,
-            familiar: familiar.to_vec(),
+    /// The run in which `frame` is read for good: its section, or else itself alone.
+    pub(crate) fn run_of(&self, frame: u64) -> Vec<u64> {
+        let section = |place| {
+            self.sweep
+                .chunks(self.frames_per_section)
+                .nth(place / self.frames_per_section)
         };
-        let frames = chosen.iter().map(|one| one.frame);
-        let own = Vec::from_iter(frames.filter(|frame| in_sweep.binary_search(frame).is_err()));
+        self.sweep
+            .binary_search(&frame)
+            .ok()
+            .and_then(section)
+            .unwrap_or(&[frame])
+            .to_vec()
+    }
 
-        // Where the range cuts through what a frame stands for, one inside the range is read.
-        let mut at_edges = Vec::new();
-        chosen.retain_mut(|one| {
-            one.stands_for = shared(&one.stands_for, &self.range);
-            if !one.stands_for.is_empty() && !one.stands_for.contains(&one.frame) {
-                one.frame = one.frame.clamp(*self.range.start(), *self.range.end());
-                at_edges.push(one.frame);
-            }
-            !one.stands_for.is_empty()
-        });
-        let own = Wanted {
-            frames: pieces::within(&own, &self.range).to_vec(),
-            group: group(own),
-        };
-        Some(FinePlan {
-            chosen,
-            wanted: [own, Wanted::all_of(group(at_edges))],
-        })
+    /// The runs in which `frames`, which must increase, are read for good.
+    pub(crate) fn runs_of(&self, frames: &[u64]) -> Vec<Run> {
+        let mut runs = Vec::from_iter(frames.iter().map(|&frame| self.run_of(frame)));
+        runs.dedup();
+        runs.into_iter().map(Run::Separate).collect()
+    }
+
+    /// The frames that are followed for `piece`: its own, and the first of the next.
+    pub(crate) fn window_of(&self, piece: &Frames) -> Frames {
+        *piece.start()..=self.index.last_frame().min(piece.end() + 1)
     }
 }
 
-/// Each scene's best frame, and those of `others` within it. Each stands for the part of the scene
-/// that is nearest to it.
-fn choose(scenes: &[Scene], others: impl Iterator<Item = u64>) -> Vec<Sample> {
-    let others = Vec::from_iter(others.sorted());
-    let mut chosen = Vec::new();
-    for scene in scenes {
-        let within = pieces::within(&others, &(scene.first..=scene.last));
-        let frames = Vec::from_iter(within.iter().copied().merge([scene.best]).dedup());
-        let parts = pieces::nearest_parts(&frames, scene.first..=scene.last);
-        chosen.extend(parts.map(|(frame, stands_for)| Sample { frame, stands_for }));
+/// Pieces of about `usual_frames` that cover every frame once, and begin at frames of `sweep`
+/// where one is near.
+fn pieces_between(index: &FrameIndex, sweep: &[u64], usual_frames: u64) -> Vec<Frames> {
+    let (mut pieces, mut first) = (Vec::new(), 0);
+    while first <= index.last_frame() {
+        let after = |seconds: f64| {
+            index
+                .frame_at(index.time_of(first) + seconds)
+                .max(first + 1)
+        };
+        let due = (first + usual_frames).clamp(after(MIN_PIECE_SECONDS), after(MAX_PIECE_SECONDS));
+        let near = pieces::within(sweep, &(first.midpoint(due) + 1..=2 * due - first));
+        let next = near.iter().copied().min_by_key(|frame| frame.abs_diff(due));
+        let last = match next.unwrap_or(due) {
+            next if next.max(due) >= index.last_frame() => index.last_frame(),
+            next => next - 1,
+        };
+        pieces.push(first..=last);
+        first = last + 1;
     }
-    chosen
+    pieces
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scenes::SceneKind;
+    use proptest::prelude::*;
 
     #[test]
-    fn chosen_frames_share_out_their_scene() {
-        let scene = Scene {
-            kind: SceneKind::Cut,
-            first: 10,
-            last: 99,
-            best: 20,
-            score: 1.0,
-            ..Scene::default()
-        };
-        let chosen = choose(&[scene], [60, 5, 20, 100].into_iter());
-        let parts = Vec::from_iter(chosen.into_iter().map(|one| (one.frame, one.stands_for)));
-        assert_eq!(parts, [(20, 10..=40), (60, 41..=99)]);
+    fn pieces_begin_at_the_sweep_s_frames_where_it_has_any() {
+        let index = FrameIndex::of_packets((0..2000).map(|n| (n * 100, true)));
+        let pieces = pieces_between(&index, &[0, 140, 280, 420, 560], 300);
+        let starts = Vec::from_iter(pieces.iter().map(|piece| *piece.start()));
+        assert_eq!(starts, [0, 280, 560, 860, 1160, 1460, 1760]);
+    }
+
+    proptest! {
+        #![proptest_config(videoarm_testkit::seeded_cases(128))]
+
+        #[test]
+        fn pieces_cover_each_frame_once_at_any_frame_rate(
+            steps in prop::collection::vec(prop_oneof![1..900_i64, 1..200_000_i64], 1..300),
+            usual_frames in 0..500_u64,
+        ) {
+            let times = steps.iter().scan(0, |time, step| { *time += step; Some((*time, step % 3 == 0)) });
+            let index = FrameIndex::of_packets(times);
+            let pieces = pieces_between(&index, &sweep::frames(&index, 10.0), usual_frames);
+            prop_assert!(pieces.into_iter().flatten().eq(0..index.len()));
+        }
     }
 }

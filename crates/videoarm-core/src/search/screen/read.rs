@@ -1,19 +1,22 @@
-//! Searches what a video shows: first the sweep, from coarse to fine, and then every scene, the
+//! Searches what a video shows: first the sweep, from coarse to fine, and then every frame, the
 //! likeliest stretches first. The order decides only what a stopped search knows.
+
+use std::time::Instant;
 
 use super::known::{KnownScreens, Likelihood};
 use super::plan::Plan;
 use crate::media::time::Span;
-use crate::ocr::{Group, Language, Reader, Wanted};
-use crate::scenes::changes::Changes;
-use crate::scenes::detect::mark::Mark;
+use crate::ocr::{Language, Readings, Run, lines_at};
 use crate::search::matcher::Query;
-use crate::system::Result;
+use crate::system::{Error, Result};
 use crate::track::{Driver, Frames, finished, pieces, sweep};
 
-/// A pass that holds fewer than one in this many of the sweep's frames reads each alone. In its
-/// group it could share lines with the others, but all of those would have to be decoded first.
-const MAX_GROUPED_STRIDE: usize = 4;
+/// A coarse pass reads each frame alone, which the last pass cannot use. So after the first, one
+/// that holds a larger part of the sweep than this is left out.
+const MIN_COARSE_STRIDE: usize = 16;
+/// With this much time for each of the sweep's frames, all are read in time and no coarse pass is
+/// needed.
+const AMPLE_SECONDS_PER_FRAME: f64 = 1.0;
 
 /// Runs OCR on as much of `span` as the budget allows. Gives the hits in all the text that is
 /// cached by then, or without a query the text itself.
@@ -26,18 +29,17 @@ pub(crate) fn read_screens(
 ) -> Result<KnownScreens> {
     let mut work = Work {
         plan: Plan::new(driver, driver.frames(span)?)?,
-        reader: Reader::new(driver, None, language),
+        readings: Readings::new(driver, None, language)?,
     };
-    let look_up = |work: &Work| KnownScreens::of(&work.plan, &work.reader, query, quick);
+    let look_up = |work: &Work| KnownScreens::of(&work.plan, &work.readings, query, quick);
     let mut known = look_up(&work);
     if known.coverage.is_complete {
         return Ok(known);
     }
-    // A missing tesseract is better reported now than after minutes of scanning.
-    work.reader.check(&driver.ctx)?;
+    work.readings.check(&driver.ctx)?;
     if !known.is_swept {
-        let passes = work.passes();
-        finished((driver.doing("sweeping the screen")).run_passes(&mut work.reader, &passes))?;
+        let passes = work.passes(driver);
+        finished((driver.doing("sweeping the screen")).run_passes(&mut work.readings, &passes))?;
         known = look_up(&work);
     }
     if known.is_swept && !quick && driver.check().is_ok() {
@@ -49,56 +51,77 @@ pub(crate) fn read_screens(
 
 struct Work<'a> {
     plan: Plan<'a>,
-    reader: Reader<'a>,
+    readings: Readings<'a>,
 }
 
 impl Work<'_> {
     /// The sweep's frames, from coarse to fine.
-    fn passes(&self) -> Vec<Vec<Wanted>> {
+    fn passes(&self, driver: &Driver) -> Vec<Vec<Run>> {
         let plan = &self.plan;
-        let alone = |&frame: &u64| Wanted::all_of(Group::of(vec![frame]));
-        let wanted = |(number, pass): (usize, sweep::SweepPass)| {
-            let is_alone = pass.stride > MAX_GROUPED_STRIDE || number == 0 && pass.stride > 1;
-            let mut wanted = match is_alone {
-                true => Vec::from_iter(pass.frames.iter().map(alone)),
-                false => self.in_sections(&pass.frames),
-            };
-            if pass.stride == 1 && pass.frames.is_empty() {
-                wanted.extend(plan.coarse_frames(&plan.range).iter().map(alone));
-            }
-            wanted
+        let frames = plan.coarse_frames(&plan.range);
+        let seconds_left = |deadline: Instant| {
+            deadline
+                .saturating_duration_since(Instant::now())
+                .as_secs_f64()
         };
-        let passes = sweep::passes(plan.index, &plan.sweep, &plan.range);
-        passes.into_iter().enumerate().map(wanted).collect()
+        let is_short_of_time = (driver.ctx.budget.deadline()).is_some_and(|deadline| {
+            seconds_left(deadline) < AMPLE_SECONDS_PER_FRAME * frames.len() as f64
+        });
+        let is_worth_it = |(number, pass): &(usize, sweep::SweepPass)| {
+            is_short_of_time
+                && pass.stride > 1
+                && (*number == 0 || pass.stride >= MIN_COARSE_STRIDE)
+        };
+        let coarse = sweep::passes(plan.index, &plan.sweep, &plan.range)
+            .into_iter()
+            .enumerate();
+        let alone = |frames: Vec<u64>| {
+            frames
+                .into_iter()
+                .map(|frame| Run::Separate(vec![frame]))
+                .collect()
+        };
+        let coarse = coarse
+            .filter(is_worth_it)
+            .map(|(_, pass)| alone(pass.frames));
+        coarse.chain([plan.runs_of(&frames)]).collect()
     }
 
-    fn in_sections(&self, frames: &[u64]) -> Vec<Wanted> {
-        let groups = self.plan.sections.iter().map(|section| &section.group);
-        let wanted = |group: &Group| {
-            let is_wanted = |frame: &u64| frames.binary_search(frame).is_ok();
-            Wanted {
-                frames: group.frames.iter().copied().filter(is_wanted).collect(),
-                group: group.clone(),
-            }
-        };
-        groups.map(wanted).collect()
-    }
-
-    /// Scans a few pieces, reads their scenes, and goes on to the next few.
     fn fill_in(&mut self, driver: &Driver, unfinished: &[(Frames, Likelihood)]) -> Result<()> {
         let mut done = 0;
         for step in self.likeliest_first(driver, unfinished) {
-            // In progress reports, scanning is the first half of a step and OCR the second.
             let part = driver.part(done..done + step.len(), unfinished.len());
-            let is_scanned = |piece: &Frames| driver.scanned::<Mark>(&Changes, piece).is_some();
-            let (scanned, rest): (Vec<_>, Vec<_>) = step.iter().cloned().partition(is_scanned);
-            // What an earlier run scanned is read first: only then does it show in a reply.
-            self.read_scenes(&part.part(0..0, 2), &scanned)?;
-            part.part(0..1, 2).scan(&Changes, &rest)?;
-            self.read_scenes(&part.part(1..2, 2), &rest)?;
+            let windows = Vec::from_iter(step.iter().map(|piece| self.plan.window_of(piece)));
+            // A piece at either end of the range can reach into a section that lies outside it.
+            let swept = windows
+                .iter()
+                .flat_map(|window| pieces::within(&self.plan.sweep, window));
+            let sections = self.plan.runs_of(&Vec::from_iter(swept.copied()));
+            part.part(0..0, 1).run(&mut self.readings, &sections)?;
+            let runs: Result<Vec<_>> = windows
+                .into_iter()
+                .map(|window| self.run_through(window))
+                .collect();
+            part.run(&mut self.readings, &runs?)?;
             done += step.len();
         }
         Ok(())
+    }
+
+    fn run_through(&self, frames: Frames) -> Result<Run> {
+        let with_lines = |&frame: &u64| {
+            let section = self.readings.get(&Run::Separate(self.plan.run_of(frame)));
+            let section =
+                section.ok_or_else(|| Error::internal("the sweep's text was not kept"))?;
+            Ok((frame, lines_at(&section, frame)))
+        };
+        let known = pieces::within(&self.plan.sweep, &frames)
+            .iter()
+            .map(with_lines);
+        Ok(Run::Unbroken {
+            known: known.collect::<Result<_>>()?,
+            frames,
+        })
     }
 
     /// Orders the work in steps: first the pieces with a hit, to make its times exact, and then
@@ -125,20 +148,5 @@ impl Work<'_> {
         let split = |block: &&[Frames]| block.iter().cloned().partition::<Vec<_>, _>(goes_first);
         let (first, later): (Vec<_>, Vec<_>) = blocks.iter().map(split).unzip();
         first.into_iter().chain(later).collect()
-    }
-
-    fn read_scenes(&mut self, driver: &Driver, pieces: &[Frames]) -> Result<()> {
-        let mut wanted = Vec::new();
-        for section in &self.plan.sections {
-            let is_own = |piece: &&Frames| section.pieces.contains(piece);
-            let mut own = pieces.iter().filter(is_own).peekable();
-            if own.peek().is_some()
-                && let Some(swept) = self.reader.screens(&section.group)
-            {
-                let fine = own.filter_map(|piece| self.plan.fine_plan(piece, &swept));
-                wanted.extend(fine.flat_map(|fine| fine.wanted));
-            }
-        }
-        driver.run(&mut self.reader, &wanted)
     }
 }

@@ -8,4 +8,4 @@ mod store;
 
 pub use name::ModelName;
 pub(crate) use store::is_at_hand;
-pub use store::{check, fetch};
+pub use store::{check, fetch, install};

@@ -1,13 +1,13 @@
 //! Whisper's models in the store. A ggml file of the user's is used where it is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::name::ModelName;
 use super::{convert, ggml};
 use crate::message;
 use crate::models::store::{Conversion, Location, Recipe, Thoroughness};
 use crate::models::{Fetched, weights};
-use crate::system::{Context, Result, files};
+use crate::system::{Context, Error, Result, files};
 
 const RECIPE: Recipe = Recipe {
     family: ggml::WHISPER,
@@ -50,6 +50,17 @@ pub fn fetch(ctx: &Context, name: &ModelName) -> Result<Fetched> {
             ggml::check(path).and_then(|()| Ok(Fetched::in_place(path, name.key()?)))
         }
         _ => RECIPE.fetch(ctx, name.location(), Thoroughness::Whole),
+    }
+}
+
+/// Installs the model in `folder`, which is in the hub's layout, as `name`.
+pub fn install(ctx: &Context, name: &ModelName, folder: &Path) -> Result<Fetched> {
+    match name {
+        ModelName::Hub(repository) => RECIPE.install_folder(ctx, repository, folder),
+        _ => Err(Error::usage(
+            format!("{name} is used where it is, so nothing can be installed as it"),
+            "Name a size, such as base.",
+        )),
     }
 }
 

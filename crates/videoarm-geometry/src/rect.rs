@@ -44,12 +44,12 @@ impl Rect {
     }
 
     /// The rectangle that holds only this pixel.
-    pub(crate) fn at(Point { x, y }: Point) -> Self {
+    pub fn at(Point { x, y }: Point) -> Self {
         Self::new(x..x + 1, y..y + 1)
     }
 
     /// The middle pixel, or the one just below and right of the middle.
-    pub(crate) fn centre(self) -> Point {
+    pub fn centre(self) -> Point {
         Point {
             x: self.x + self.width / 2,
             y: self.y + self.height / 2,
@@ -57,34 +57,37 @@ impl Rect {
     }
 
     /// The width and the height, in the type that images use.
-    pub(crate) fn size(self) -> (u32, u32) {
+    pub fn size(self) -> (u32, u32) {
         (self.width as u32, self.height as u32)
     }
 
     /// The first column past the rectangle.
-    pub(crate) fn right(self) -> usize {
+    pub fn right(self) -> usize {
         self.x + self.width
     }
 
     /// The first row below the rectangle.
-    pub(crate) fn bottom(self) -> usize {
+    pub fn bottom(self) -> usize {
         self.y + self.height
     }
 
-    pub(crate) fn columns(self) -> Range<usize> {
+    /// Its columns, from left to right.
+    pub fn columns(self) -> Range<usize> {
         self.x..self.right()
     }
 
-    pub(crate) fn rows(self) -> Range<usize> {
+    /// Its rows, from top to bottom.
+    pub fn rows(self) -> Range<usize> {
         self.y..self.bottom()
     }
 
-    pub(crate) fn area(self) -> usize {
+    /// How many pixels it covers.
+    pub fn area(self) -> usize {
         self.width * self.height
     }
 
     /// The smallest rectangle that holds both.
-    pub(crate) fn union(self, other: Self) -> Self {
+    pub fn union(self, other: Self) -> Self {
         Self::new(
             self.x.min(other.x)..self.right().max(other.right()),
             self.y.min(other.y)..self.bottom().max(other.bottom()),
@@ -99,7 +102,8 @@ impl Rect {
         )
     }
 
-    pub(crate) fn overlaps(self, other: Self) -> bool {
+    /// Whether they share a pixel.
+    pub fn overlaps(self, other: Self) -> bool {
         self.intersection(other).area() > 0
     }
 
@@ -112,7 +116,7 @@ impl Rect {
     }
 
     /// The same part of a picture that is resized from `from` to `to`, rounded outward.
-    pub(crate) fn rescaled(self, from: Self, to: Self) -> Self {
+    pub fn rescaled(self, from: Self, to: Self) -> Self {
         Self::new(
             self.x * to.width / from.width..(self.right() * to.width).div_ceil(from.width),
             self.y * to.height / from.height..(self.bottom() * to.height).div_ceil(from.height),

@@ -4,7 +4,7 @@
 use super::rect::Rect;
 
 /// Joins points, given row by row, into runs one row high. A run spans gaps of up to `gap`.
-pub(crate) fn runs(points: impl Iterator<Item = (usize, usize)>, gap: usize) -> Vec<Rect> {
+pub fn runs(points: impl Iterator<Item = (usize, usize)>, gap: usize) -> Vec<Rect> {
     let mut runs: Vec<Rect> = Vec::new();
     points.for_each(|(x, y)| match runs.last_mut() {
         Some(run) if run.y == y && x <= run.right() + gap => run.width = x + 1 - run.x,
@@ -15,7 +15,7 @@ pub(crate) fn runs(points: impl Iterator<Item = (usize, usize)>, gap: usize) -> 
 
 /// The region of each run. Regions are numbered from 0 in the order in which they first appear.
 /// Runs in neighbouring rows connect across up to `gap` columns.
-pub(crate) fn regions(runs: &[Rect], gap: usize) -> Vec<usize> {
+pub fn regions(runs: &[Rect], gap: usize) -> Vec<usize> {
     let mut parents: Vec<usize> = (0..runs.len()).collect();
     let mut first_near = 0;
     for (index, run) in runs.iter().enumerate() {
@@ -45,7 +45,7 @@ pub(crate) fn regions(runs: &[Rect], gap: usize) -> Vec<usize> {
 
 /// Splits cells, numbered row by row in `grid` and given in order, into groups of neighbours. Cells
 /// with up to `gap` columns between them are neighbours.
-pub(crate) fn clusters(cells: &[usize], grid: Rect, gap: usize) -> Vec<Vec<usize>> {
+pub fn clusters(cells: &[usize], grid: Rect, gap: usize) -> Vec<Vec<usize>> {
     let runs = runs(cells.iter().map(|&cell| position_of(cell, grid)), gap);
     let mut clusters: Vec<Vec<usize>> = Vec::new();
     let mut rest = cells;
@@ -61,13 +61,13 @@ pub(crate) fn clusters(cells: &[usize], grid: Rect, gap: usize) -> Vec<Vec<usize
 
 /// A cell's column and row. It divides in 32 bits, which is several times as fast, because it runs
 /// for every moving cell.
-pub(crate) fn position_of(cell: usize, grid: Rect) -> (usize, usize) {
+pub fn position_of(cell: usize, grid: Rect) -> (usize, usize) {
     let row = (cell as u32 / grid.width as u32) as usize;
     (cell - row * grid.width, row)
 }
 
 /// The numbers of the cells in `part` of `grid`.
-pub(crate) fn cells_in(part: Rect, grid: Rect) -> impl Iterator<Item = usize> {
+pub fn cells_in(part: Rect, grid: Rect) -> impl Iterator<Item = usize> {
     let part = part.intersection(grid);
     part.rows()
         .flat_map(move |row| part.columns().map(move |column| row * grid.width + column))

@@ -1,6 +1,6 @@
 //! Rectangles and connected regions, in pixels or in cells of a grid.
 
 mod rect;
-pub(crate) mod regions;
+pub mod regions;
 
 pub use rect::{Point, Rect};

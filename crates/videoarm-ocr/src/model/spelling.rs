@@ -1,0 +1,109 @@
+//! Turns glyphs into text: without icons, and with look-alike characters chosen by their
+//! neighbours.
+
+/// The recognizer's best guess at one place of a strip.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Glyph {
+    pub(super) character: char,
+    /// The column of its middle.
+    pub(super) x: f32,
+    /// For a letter whose two cases have one shape, that of either.
+    pub(super) probability: f32,
+    pub(super) is_case_unsure: bool,
+}
+
+impl Glyph {
+    pub(super) const SPACE: Self = Self {
+        character: ' ',
+        x: 0.0,
+        probability: 1.0,
+        is_case_unsure: false,
+    };
+}
+
+/// A character that stands by itself at the end of a line is an icon unless it is this likely.
+const MIN_LONE_PROBABILITY: f32 = 0.85;
+/// What the recognizer is sure of in a circle, a magnifier, a cross, a menu, a box and the like.
+const ICON_SHAPES: &str = "OoQCDXVv<>^一二三十口回日目田品器";
+
+/// Whether two characters differ only in size.
+pub(super) fn are_twins(a: char, b: char) -> bool {
+    a.eq_ignore_ascii_case(&b) && "cosvwxz".contains(a.to_ascii_lowercase())
+}
+
+fn is_ideographic(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{9fff}')
+}
+
+/// Removes what is no text at either end, and says for each end whether it did.
+pub(super) fn drop_icons(glyphs: &mut Vec<Glyph>) -> [bool; 2] {
+    let ideographs = glyphs
+        .iter()
+        .filter(|one| is_ideographic(one.character))
+        .count();
+    let letters = glyphs.iter().filter(|one| one.character != ' ').count();
+    let is_icon = |glyph: &Glyph, inner: Option<&Glyph>| {
+        let stands_alone = inner.is_none_or(|inner| inner.character == ' ');
+        let character = narrow(glyph.character);
+        let is_stray = is_ideographic(character) && ideographs == 1 && letters > 3;
+        let is_sign = !character.is_ascii() && !character.is_alphanumeric() && letters == 1;
+        is_stray
+            || is_sign
+            || stands_alone
+                && glyph.probability < MIN_LONE_PROBABILITY
+                && !"(){}[]".contains(character)
+            || letters == 1
+                && (ICON_SHAPES.contains(character)
+                    || character.is_alphabetic() && glyph.probability < 0.98)
+    };
+    let [end, start] = [(); 2].map(|()| {
+        let mut is_trimmed = false;
+        while let Some((last, rest)) = glyphs.split_last()
+            && (last.character == ' ' || is_icon(last, rest.last()))
+        {
+            is_trimmed |= last.character != ' ';
+            glyphs.pop();
+        }
+        glyphs.reverse();
+        is_trimmed
+    });
+    [start, end]
+}
+
+/// The ASCII form of a full-width character.
+fn narrow(character: char) -> char {
+    match character {
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(character) - 0xfee0) as u8),
+        other => other,
+    }
+}
+
+pub(super) fn spell(glyphs: &[Glyph]) -> String {
+    let is_latin = !glyphs.iter().any(|one| is_ideographic(one.character));
+    let characters = glyphs.iter().map(|one| one.character);
+    let mut text = Vec::from_iter(characters.map(|one| if is_latin { narrow(one) } else { one }));
+    for at in 0..text.len() {
+        let near = |offset: isize| {
+            at.checked_add_signed(offset)
+                .and_then(|at| text.get(at))
+                .copied()
+        };
+        let [far, before, after] = [-2, -1, 1].map(|offset| near(offset).unwrap_or(' '));
+        let is_unsure = glyphs[at].probability < 0.9;
+        let is_capital = |one: char| one.is_ascii_uppercase();
+        text[at] = match text[at] {
+            '0' if is_unsure
+                && is_capital(far)
+                && is_capital(before)
+                && !after.is_ascii_digit() =>
+            {
+                'O'
+            }
+            'O' if is_unsure && before.is_ascii_digit() && !after.is_alphabetic() => '0',
+            'l' | 'I' if before == ' ' && matches!(after, '>' | '|') => '|',
+            'l' | 'I' if before == ' ' && after == ' ' && at > 0 && is_unsure => '|',
+            other => other,
+        };
+    }
+    String::from_iter(text).trim().to_owned()
+}
