@@ -45,7 +45,7 @@ def joined(stream: dict[str, str], folder: Path) -> Path:
 
 
 def join_from(clone: Path, stream: dict[str, str], path: Path) -> Path:
-    git: list[str | Path] = ["git", "-C", clone]
+    git: list[str | Path] = ["git", "-C", clone, "-c", "core.quotepath=off"]
     names = run([*git, "ls-tree", "-r", "--name-only", stream["commit"]]).decode().splitlines()
     partial = path.with_name(f"partial-{path.name}")
     with partial.open("wb") as whole:
