@@ -128,7 +128,7 @@ def peer_lines(video: Path, labels: Any) -> Counts:
 
 
 def video_of(labels: Any, folder: Path) -> Path:
-    path = folder / labels["name"]
+    path: Path = folder / labels["name"]
     if path.exists() or "height" not in labels:
         return joined(labels, folder)
     source = joined(labels | {"name": f"source-{path.name}"}, folder)
