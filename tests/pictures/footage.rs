@@ -67,7 +67,7 @@ fn descriptions_and_a_screenshot_find_their_moments() {
 }
 
 #[test]
-fn a_look_fetches_no_model_and_says_that_one_would_help() {
+fn a_look_fetches_no_picture_model_and_says_that_one_would_help() {
     let sandbox = Sandbox::default();
     let models = sandbox.path("models");
     let sandbox = sandbox.with("VIDEOARM_MODEL_DIR", &models);
@@ -77,5 +77,11 @@ fn a_look_fetches_no_model_and_says_that_one_would_help() {
         warns(&look, "--in picture") && look["matches"].is_null(),
         "{look}"
     );
-    assert!(!models.exists());
+    let mut kept = std::fs::read_dir(models).into_iter().flatten();
+    assert!(!kept.any(|one| {
+        one.unwrap()
+            .file_name()
+            .to_string_lossy()
+            .contains("siglip")
+    }));
 }

@@ -65,9 +65,9 @@ fn only_commands_that_transcribe_carry_whisper() {
 
 #[test]
 fn only_commands_that_search_pictures_carry_their_model() {
-    // The path of the kernels' sources, which their panics name.
+    // The path of the model's sources, which its panics name.
     assert_eq!(
-        carriers_of("rten-gemm"),
+        carriers_of(&format!("videoarm-siglip{}src", std::path::MAIN_SEPARATOR)),
         ["videoarm-find", "videoarm-look", "videoarm-mcp"]
     );
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use crate::frames::annotation::{Annotation, Annotations};
 use crate::frames::crop::Crop;
 use crate::frames::grid::{self, Grid, GridOptions};
-use crate::geometry::Rect;
 use crate::media::Media;
 use crate::ocr::{self, FrameText, Language};
 use crate::sampling::{Sampling, Selection, ShownState};
 use crate::system::{Context, Result};
 use crate::track::Driver;
+use videoarm_geometry::Rect;
 
 /// The fraction of the time that OCR leaves for drawing, which decodes the same frames again.
 const DRAWING_FRACTION: f64 = 0.2;

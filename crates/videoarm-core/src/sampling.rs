@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::frames::choose::{self, Picks};
 use crate::frames::ranges::{FrameRange, GivenRange, existing_frame};
-use crate::geometry::{Point, Rect};
 use crate::media::Media;
 use crate::media::time::{Span, Time};
 use crate::system::{Context, Error, Result};
 use crate::track::Driver;
 use crate::{scenes, views};
+use videoarm_geometry::{Point, Rect};
 
 /// Which frames are wanted.
 #[derive(Debug, Clone)]

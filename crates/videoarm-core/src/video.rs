@@ -7,7 +7,6 @@ use crate::download;
 use crate::extraction::{self, Extracted, FitsOnPage, FrameOptions};
 use crate::frames::annotation::Annotations;
 use crate::frames::grid::{self, Grid, GridOptions};
-use crate::geometry::Rect;
 use crate::look::{self, Look, LookOptions};
 use crate::media::probe::Chapter;
 use crate::media::time::TimeRange;
@@ -22,6 +21,7 @@ use crate::speech::{self, Segment, SpeechOptions, Transcript};
 use crate::system::{Context, Result, lock};
 use crate::track::{Driver, ItemTrack};
 use crate::views::{self, IllustratedView};
+use videoarm_geometry::Rect;
 
 /// A video or a recording of sound, in a file or behind a URL.
 ///

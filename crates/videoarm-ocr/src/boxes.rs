@@ -134,6 +134,14 @@ fn fitted<'a>(picture: &GrayImage, area: Rect, others: impl Iterator<Item = &'a 
     };
     let left = reach(first, &mut (0..first).rev());
     let right = reach(last, &mut (last..picture.width() as usize));
+    // The bar of a T lies above the middle rows.
+    let overhang = |columns: &mut dyn Iterator<Item = usize>| {
+        let touching = columns.take_while(|&x| inked(x, area.rows(), strong) > 0 && !is_wall(x));
+        // What goes on for longer is a rule.
+        Some(touching.take(area.height).count()).filter(|&count| 2 * count <= area.height)
+    };
+    let left = left - overhang(&mut (0..left).rev()).unwrap_or(0);
+    let right = right + overhang(&mut (right + 1..picture.width() as usize)).unwrap_or(0);
     Rect::new(left..right + 1, area.rows())
 }
 

@@ -123,3 +123,8 @@ pub fn strip(picture: &GrayImage, area: Rect, height: usize, squeeze: f64) -> Gr
         height,
     )
 }
+
+/// Levels from -1 to 1, as the graphs take them.
+pub(crate) fn normalized(picture: &GrayImage) -> Vec<f32> {
+    Vec::from_iter(picture.iter().map(|&level| f32::from(level) / 127.5 - 1.0))
+}

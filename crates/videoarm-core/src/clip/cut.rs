@@ -12,11 +12,11 @@ use super::options::{Clip, ClipFormat, ClipOptions, Part, SPEEDS, Sound, still_f
 use super::timing::Timing;
 use super::{sound, still};
 use crate::frames::decode::{Render, decode};
-use crate::geometry::Rect;
 use crate::media::Media;
 use crate::media::time::{Span, clock, round_millis, whole_clock};
 use crate::message;
 use crate::system::{Code, Context, Error, IoContext, Result, Size};
+use videoarm_geometry::Rect;
 
 /// A GIF's colours are counted on pictures no larger than this.
 const PALETTE_LONG_EDGE_PIXELS: u32 = 640;

@@ -8,10 +8,10 @@ use std::thread;
 use super::destination::Destination;
 use super::timing::Timing;
 use crate::frames::decode::{Render, decode};
-use crate::geometry::Rect;
 use crate::media::{Media, container};
 use crate::system::process::{Exit, Launch};
 use crate::system::{Context, Error, Result, Size};
+use videoarm_geometry::Rect;
 
 /// What stays the same over all attempts at one clip.
 pub(super) struct Job<'a> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use image::RgbImage;
 
 use super::label;
-use crate::geometry::{Point, Rect};
 use crate::media::time::whole_clock;
+use videoarm_geometry::{Point, Rect};
 
 const BOX_COLOUR: [u8; 3] = [255, 0, 200];
 const RING_COLOUR: [u8; 3] = [255, 120, 0];

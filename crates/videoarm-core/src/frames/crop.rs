@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::geometry::Rect;
 use crate::system::{Code, Error, Result};
+use videoarm_geometry::Rect;
 
 /// A crop as users write it: `X,Y,W,H`, each in display pixels or as a percentage.
 #[derive(Debug, Clone, Copy, PartialEq)]

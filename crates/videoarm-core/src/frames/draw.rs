@@ -6,8 +6,8 @@ use image::{ExtendedColorType, ImageEncoder, RgbImage};
 
 use super::label;
 use super::layout::Layout;
-use crate::geometry::Rect;
 use crate::system::Result;
+use videoarm_geometry::Rect;
 
 /// The gaps between cells are mid grey, which stands out from both dark and light pictures.
 const GAP_LEVEL: u8 = 110;

@@ -3,10 +3,10 @@
 //! Pictures are shrunk as early as possible, so that tone mapping and turning cost little.
 
 use super::render::{Pixels, Render};
-use crate::geometry::Rect;
 use crate::media::probe::{Alpha, Hdr, VideoStream};
 use crate::system::process::Launch;
 use crate::system::{Context, Program, Result};
+use videoarm_geometry::Rect;
 
 /// Passes the frames whose `variable` (`pts` or `n`) is in one of the increasing runs.
 ///

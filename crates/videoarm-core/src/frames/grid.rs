@@ -11,10 +11,10 @@ use super::annotation::{Annotation, Annotations};
 use super::decode::{Render, decode};
 use super::draw::{Canvas, ImageFormat};
 use super::layout::{Layout, LayoutRequest};
-use crate::geometry::Rect;
 use crate::media::{FrameIndex, Media};
 use crate::system::files::{self, Access, AtomicFile};
 use crate::system::{Context, IoContext, Message, Result};
+use videoarm_geometry::Rect;
 
 /// Part of every cached image's name. Raise it when the same request would draw differently.
 const DRAWING_VERSION: u32 = 2;

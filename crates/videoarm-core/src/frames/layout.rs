@@ -1,9 +1,9 @@
 //! Arranges cells so that they are as large as an image's budget allows.
 
 use super::label::Style;
-use crate::geometry::Rect;
 use crate::message;
 use crate::system::{Error, Result};
+use videoarm_geometry::Rect;
 
 /// Vision models charge for an image by the patch, and shrink one that is over these limits.
 const PATCH_SIDE: u32 = 28;

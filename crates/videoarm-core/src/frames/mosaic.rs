@@ -11,13 +11,13 @@ use super::draw::{Canvas, ImageFormat};
 use super::grid::{Cell, Grid};
 use super::label;
 use super::layout::{Layout, LayoutRequest};
-use crate::geometry::Rect;
 use crate::media::Media;
 use crate::message;
 use crate::system::cache::Area;
 use crate::system::files::{self, Access};
 use crate::system::{Context, Error, Result};
 use crate::text::fold::composed;
+use videoarm_geometry::Rect;
 
 /// A label has room for at least this much of a name.
 const MIN_NAME_CHARS: usize = 12;

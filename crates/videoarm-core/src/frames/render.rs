@@ -1,6 +1,6 @@
 //! What the decoded pictures are to look like.
 
-use crate::geometry::Rect;
+use videoarm_geometry::Rect;
 
 /// The pixel format of decoded pictures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -10,9 +10,9 @@ use super::spread::best_first;
 use super::timeline::View;
 use crate::frames::annotation::Annotations;
 use crate::frames::grid::{self, Grid, GridOptions};
-use crate::geometry::Rect;
 use crate::media::Media;
 use crate::system::{Context, Result};
+use videoarm_geometry::Rect;
 
 /// The size of each kind of image, in the patches of 28 px that a vision model charges for.
 const OVERVIEW_PATCHES: u32 = 1000;

@@ -205,7 +205,7 @@ mod tests {
     fn a_meadow_that_was_read_as_text_is_no_page() {
         let screen = |lines: [&str; 4]| {
             let line = |text: &str| TextLine {
-                area: crate::geometry::Rect::of_size(300, 20),
+                area: videoarm_geometry::Rect::of_size(300, 20),
                 text: text.to_owned(),
                 confidence: 1.0,
             };

@@ -6,12 +6,12 @@ use super::kind::Kind;
 use super::lines::{Line, SEPARATOR, Seen, drop_boilerplate, is_legible, is_long_prose, joined};
 use super::question::{Question, Weights};
 use super::spread::best_first;
-use crate::geometry::Rect;
 use crate::media::time::Span;
 use crate::ocr::{Sighting, TextLine, layout};
 use crate::text::fold::folded;
 use crate::text::shorten;
 use crate::views::heading;
+use videoarm_geometry::Rect;
 
 /// The most text that one view gets. A view that is relevant to the question gets twice as much.
 const VIEW_CHARS: usize = 110;

@@ -9,10 +9,10 @@ use videoarm_ocr::{Model, Reader, Reading};
 use super::language::{self, Language};
 use super::model::{self, ModelName, Ready};
 use super::tesseract;
-use crate::geometry::Rect;
 use crate::message;
 use crate::models::store::Thoroughness;
 use crate::system::{Code, Context, Error, Result};
+use videoarm_geometry::Rect;
 
 /// The budget is looked at after this many lines, which take a few tenths of a second.
 const LINES_PER_BATCH: usize = 24;

@@ -4,10 +4,10 @@ use super::language::Language;
 use super::runs::{Readings, Run, frames_per_run, lines_at};
 use super::unread::Unread;
 use super::{TextLine, layout, stitch};
-use crate::geometry::Rect;
 use crate::media::time::whole_clock;
 use crate::system::{Error, Result};
 use crate::track::{Driver, Frames, finished};
+use videoarm_geometry::Rect;
 
 /// A fast scroll moves by about half a screen in this time.
 const STITCH_STEP_SECONDS: f64 = 0.125;

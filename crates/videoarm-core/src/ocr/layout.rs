@@ -134,7 +134,7 @@ pub(crate) fn blocks(lines: &[TextLine]) -> Vec<Vec<&TextLine>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::Rect;
+    use videoarm_geometry::Rect;
 
     fn at(column: usize, row: usize, text: &str) -> TextLine {
         let (x, y) = (100 + 9 * column, 20 * row);

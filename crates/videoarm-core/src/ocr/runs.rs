@@ -8,9 +8,9 @@ use videoarm_ocr::{Follower, Sighting, TextLine};
 use super::engine::Engine;
 use super::language::Language;
 use crate::frames::decode::{Pixels, Render};
-use crate::geometry::Rect;
 use crate::system::{Context, Result, files};
 use crate::track::{Driver, Frames, Store, Track};
+use videoarm_geometry::Rect;
 
 /// Changes with anything that changes what is found or read.
 const VERSION: u32 = 6;

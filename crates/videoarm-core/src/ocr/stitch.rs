@@ -10,7 +10,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{TextLine, layout};
-use crate::geometry::Rect;
+use videoarm_geometry::Rect;
 
 /// Stands between two screens that share no row.
 pub(super) const BREAK: &str = "[…]";

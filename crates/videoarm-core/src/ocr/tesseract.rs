@@ -13,11 +13,11 @@ use videoarm_ocr::Reading;
 
 use super::language::Language;
 use super::tiff;
-use crate::geometry::Rect;
 use crate::message;
 use crate::system::process::Launch;
 use crate::system::{Code, Context, Error, Program, Result, cores};
 use crate::text::fold::is_unspaced;
+use videoarm_geometry::Rect;
 
 /// Its page segmentation modes.
 const ONE_LINE: &str = "7";

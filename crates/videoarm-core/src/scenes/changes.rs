@@ -2,9 +2,9 @@
 
 use super::detect::mark::{Mark, Moment};
 use super::detect::{Detector, on_display};
-use crate::geometry::Rect;
 use crate::system::{Error, Result};
 use crate::track::{Driver, FrameTrack, Frames, Watcher, picture_size};
+use videoarm_geometry::Rect;
 
 /// Each piece's value is the [`Mark`]s that settled within it, in display pixels.
 pub(crate) struct Changes;

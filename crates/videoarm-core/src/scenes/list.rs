@@ -5,12 +5,12 @@ use super::coarse::{Coarse, Compared};
 use super::detect::mark::Mark;
 use super::picks;
 use super::timeline::{self, Scene, SceneKind};
-use crate::geometry::{Point, Rect};
 use crate::media::FrameIndex;
 use crate::media::time::{Span, TimeRange};
 use crate::system::Result;
 use crate::track::pieces::{self, Frames, span_of};
 use crate::track::{Coverage, Driver, WARM_UP_SECONDS, finished};
+use videoarm_geometry::{Point, Rect};
 
 /// This many rough scenes outline a range, and leave most of a reply to the final ones.
 const MAX_COARSE_SCENES: usize = 40;

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::detect::mark::{Mark, MarkKind};
-use crate::geometry::{Point, Rect};
+use videoarm_geometry::{Point, Rect};
 
 /// Even sampling misses what goes away within this time, so such a change scores higher.
 const BRIEF_SECONDS: f64 = 2.0;

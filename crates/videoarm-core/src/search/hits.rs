@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::matcher::{MAX_WORDS_SCORE, MIN_EXACT_SCORE, Match, Query};
 use super::searched::Channel;
-use crate::geometry::Rect;
 use crate::media::time::Span;
 use crate::pictures::WEAK_SCORE;
 use crate::text::fold::{self, is_unspaced};
 use crate::text::shorten;
 use crate::track::Item;
+use videoarm_geometry::Rect;
 
 /// Characters kept on either side of a match.
 const CONTEXT_CHARS: usize = 80;

@@ -3,9 +3,9 @@
 use super::coverage::Coverage;
 use super::driver::Driver;
 use super::watcher::FrameTrack;
-use crate::geometry::Rect;
 use crate::media::time::Span;
 use crate::system::Result;
+use videoarm_geometry::Rect;
 
 /// Something that is said, shown or happens during a stretch of time.
 #[derive(Debug, Clone, PartialEq)]

@@ -18,10 +18,10 @@ use super::driver::{Driver, Track, finished};
 use super::pieces::{self, Frames};
 use super::watcher::{FrameTrack, LEAD_OUT_SECONDS, WARM_UP_SECONDS, picture_size};
 use crate::frames::decode::{Pixels, Render};
-use crate::geometry::Rect;
 use crate::media::FrameIndex;
 use crate::media::time::Span;
 use crate::system::Result;
+use videoarm_geometry::Rect;
 
 /// A decode lists its frames, so this bounds its memory.
 const MAX_FRAMES_PER_DECODE: u64 = 30_000;

@@ -1,7 +1,7 @@
 //! What a track implements to be given every frame.
 
 use super::pieces::Frames;
-use crate::geometry::Rect;
+use videoarm_geometry::Rect;
 
 /// A watcher starts this long before its piece, to learn what is always moving.
 pub(crate) const WARM_UP_SECONDS: f64 = 6.0;

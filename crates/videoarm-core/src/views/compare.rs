@@ -7,8 +7,8 @@
 //! It fails on a photograph that is replaced by one of the same colours, with no word changed.
 
 use super::signature::{Fill, Patch, Signature, WORD_CELLS};
-use crate::geometry::Rect;
-use crate::geometry::regions::{cells_in, clusters, position_of};
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::{cells_in, clusters, position_of};
 
 /// Cells with this many between them are one phrase, or one object.
 const CLUSTER_GAP: usize = 1;

@@ -10,8 +10,6 @@ use super::playing;
 use super::signature::{CELL_SIDE, Signature};
 use super::snapshots::{self, Snapshot};
 use crate::frames::decode::{Pixels, Render};
-use crate::geometry::Rect;
-use crate::geometry::regions::cells_in;
 use crate::media::time::{Span, whole_clock};
 use crate::ocr::{self, Language};
 use crate::scenes::picks::{self, Candidate};
@@ -19,6 +17,8 @@ use crate::system::{Context, Error, Result};
 use crate::track::pieces::span_of;
 use crate::track::{Coverage, Digests, Driver, Frames, finished, shrunk};
 use crate::{message, search};
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::cells_in;
 
 /// The cache key. Raise its number whenever a signature would change.
 const KEY: &str = "signature-1";

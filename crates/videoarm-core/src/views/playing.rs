@@ -2,7 +2,7 @@
 //! the slide's pictures are compared.
 
 use super::signature::{Fill, Signature};
-use crate::geometry::regions::clusters;
+use videoarm_geometry::regions::clusters;
 
 /// An area is playing if it changes in this share of the steps. A row of photographs does not.
 const MIN_CHANGING_STEPS: f64 = 0.3;

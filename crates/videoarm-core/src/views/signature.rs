@@ -6,8 +6,8 @@
 
 use std::iter::zip;
 
-use crate::geometry::Rect;
-use crate::geometry::regions::{cells_in, position_of};
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::{cells_in, position_of};
 
 pub(crate) const CELL_SIDE: usize = 8;
 const CELL_BYTES: usize = 8;

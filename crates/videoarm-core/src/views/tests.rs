@@ -3,8 +3,8 @@
 use super::group::Grouper;
 use super::signature::{CELL_SIDE, Signature};
 use super::snapshots::Snapshot;
-use crate::geometry::Rect;
 use proptest::prelude::*;
+use videoarm_geometry::Rect;
 
 const WIDTH: usize = 320;
 const HEIGHT: usize = 184;

@@ -5,11 +5,11 @@ use std::iter::successors;
 use itertools::Itertools;
 
 use super::list::View;
-use crate::geometry::Rect;
 use crate::ocr::{self, Language, TextLine, layout, stitch};
 use crate::system::Result;
 use crate::text::fold::{folded, is_unspaced};
 use crate::track::Driver;
+use videoarm_geometry::Rect;
 
 /// With no word of this length, a line is a logo, a formula or a picture that was read as text.
 const MIN_WORD_LETTERS: usize = 4;

@@ -10,9 +10,8 @@ use videoarm_geometry::Rect;
 use videoarm_geometry::regions::{regions, runs};
 use videoarm_onnx::{PictureGraph, Precision, map_in_parallel};
 
-use super::normalized;
 use crate::boxes::are_level;
-use crate::pixels::{self, bounds, rows};
+use crate::pixels::{self, bounds, normalized, rows};
 
 /// Both sides of the graph's input are multiples of this.
 const SIDE_STEP: usize = 32;

@@ -60,8 +60,3 @@ impl Reader for Model {
         readings.into_iter().collect()
     }
 }
-
-/// Levels from -1 to 1, as both graphs take them.
-fn normalized(picture: &GrayImage) -> Vec<f32> {
-    Vec::from_iter(picture.iter().map(|&level| f32::from(level) / 127.5 - 1.0))
-}

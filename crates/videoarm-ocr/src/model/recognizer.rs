@@ -9,11 +9,10 @@ use videoarm_geometry::Rect;
 use videoarm_onnx::{PictureGraph, Precision};
 use yaml_rust2::YamlLoader;
 
-use super::normalized;
 use super::spacing::{self, Ink};
 use super::spelling::{self, Glyph};
 use crate::line::Reading;
-use crate::pixels::{self, is_vertical, strip_margin};
+use crate::pixels::{self, is_vertical, normalized, strip_margin};
 
 const STRIP_HEIGHT: usize = 48;
 /// Narrower letters read as well, and cost less.

@@ -3,20 +3,20 @@
 use rten_simd::SimdUnaryOp;
 use rten_vecmath::{Gelu, Sigmoid};
 
-#[cfg(target_arch = "x86_64")]
-use super::bytes::{ByteMatrix, Scratch};
 use super::floats::FloatMatrix;
 use super::map::{Map, Pool, Window};
+#[cfg(target_arch = "x86_64")]
+use super::{bytes, shorts};
 
 /// This many pixels go through all the layers together, and stay in the cache meanwhile.
-const BLOCK_PIXELS: usize = 64;
+const BLOCK_PIXELS: usize = 72;
 
 /// How exactly the products of a convolution are computed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Precision {
     /// In 32-bit floats.
     Exact,
-    /// In 8 bits, where the processor is faster at that.
+    /// In 8 or 16 bits, where the processor is faster at that.
     Fast,
 }
 
@@ -31,7 +31,9 @@ pub(super) enum Activation {
 enum Matrix {
     Floats(FloatMatrix),
     #[cfg(target_arch = "x86_64")]
-    Bytes(ByteMatrix),
+    Bytes(bytes::ByteMatrix),
+    #[cfg(target_arch = "x86_64")]
+    Shorts(shorts::ShortMatrix),
 }
 
 /// A matrix product with its bias and activation.
@@ -46,7 +48,7 @@ struct Buffers {
     input: Vec<f32>,
     output: Vec<f32>,
     #[cfg(target_arch = "x86_64")]
-    scratch: Scratch,
+    quantized: (bytes::Scratch, shorts::Scratch),
 }
 
 impl Dense {
@@ -59,7 +61,8 @@ impl Dense {
     ) -> Self {
         let quantized = match precision {
             #[cfg(target_arch = "x86_64")]
-            Precision::Fast => ByteMatrix::new(weights, bias).map(Matrix::Bytes),
+            Precision::Fast => (bytes::ByteMatrix::new(weights, bias).map(Matrix::Bytes))
+                .or_else(|| shorts::ShortMatrix::new(weights, bias).map(Matrix::Shorts)),
             _ => None,
         };
         Self {
@@ -83,7 +86,9 @@ impl Dense {
         match &self.matrix {
             Matrix::Floats(matrix) => matrix.apply(input, output),
             #[cfg(target_arch = "x86_64")]
-            Matrix::Bytes(matrix) => matrix.apply(input, output, &mut buffers.scratch),
+            Matrix::Bytes(matrix) => matrix.apply(input, output, &mut buffers.quantized.0),
+            #[cfg(target_arch = "x86_64")]
+            Matrix::Shorts(matrix) => matrix.apply(input, output, &mut buffers.quantized.1),
         }
         match self.activation {
             None => {}
@@ -134,5 +139,54 @@ fn gather(input: &Map, window: Window, row: usize, column: usize, patch: &mut [f
         let values = input.pixels(row, columns.clone());
         let first = (tap_row * window.across.size + left) * input.channels;
         patch[first..first + values.len()].copy_from_slice(values);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The largest error of a kernel, as a share of the largest output.
+    fn error_of(kernel: fn(&[f32], &[f32]) -> Option<Matrix>) -> Option<f32> {
+        let wave = |count: usize, pace: f32| {
+            Vec::from_iter((0..count).map(|at| (at as f32 * at as f32 * pace).sin()))
+        };
+        let mut worst = 0.0_f32;
+        // Tiles and panels are both whole and cut short.
+        for (pixels, inputs, outputs) in [(1, 48, 1), (13, 96, 21), (72, 384, 48), (7, 768, 100)] {
+            let (weights, bias) = (wave(inputs * outputs, 0.0013), wave(outputs, 0.7));
+            let rows = wave(pixels * inputs, 0.0029);
+            let layer = Dense {
+                matrix: kernel(&weights, &bias)?,
+                ..Dense::new(&weights, &bias, None, Precision::Exact)
+            };
+            let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+            let plain = Vec::from_iter(rows.chunks(inputs).flat_map(|row| {
+                (weights.chunks(inputs).zip(&bias)).map(move |(one, bias)| dot(row, one) + bias)
+            }));
+            let most = plain.iter().fold(1.0, |most, one| one.abs().max(most));
+            let found = layer.of_rows(pixels, &rows);
+            assert_eq!(found.len(), plain.len());
+            let errors = found.iter().zip(plain).map(|(a, b)| (a - b).abs() / most);
+            worst = errors.fold(worst, f32::max);
+        }
+        Some(worst)
+    }
+
+    #[test]
+    fn floats_give_the_plain_product() {
+        let error = error_of(|weights, bias| Some(Matrix::Floats(FloatMatrix::new(weights, bias))));
+        assert!(error.unwrap() < 1e-5, "{error:?}");
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[test]
+    fn each_quantized_kernel_is_near_it_where_the_processor_has_its_instructions() {
+        let error = error_of(|all, bias| shorts::ShortMatrix::new(all, bias).map(Matrix::Shorts));
+        assert_eq!(error.is_some(), is_x86_feature_detected!("avx2"));
+        assert!(error.is_none_or(|error| error < 2e-3), "{error:?}");
+        let error = error_of(|all, bias| bytes::ByteMatrix::new(all, bias).map(Matrix::Bytes));
+        assert_eq!(error.is_some(), is_x86_feature_detected!("avx512vnni"));
+        assert!(error.is_none_or(|error| error < 3e-2), "{error:?}");
     }
 }

@@ -47,13 +47,13 @@ impl SimdOp for Product<'_> {
     #[inline(always)]
     fn eval<I: Isa>(mut self, isa: I) {
         let lanes = isa.f32().len();
-        for first in (0..self.0.outputs).step_by(3 * lanes) {
-            // AVX2 has 16 registers, and the others have 32.
+        // AVX2 has 16 registers, and the others have 32.
+        let vectors = if lanes == 8 { 2 } else { 3 };
+        for first in (0..self.0.outputs).step_by(vectors * lanes) {
             match ((self.0.outputs - first).div_ceil(lanes), lanes) {
                 (1, _) => self.columns::<I, 8, 1>(isa, first),
-                (2, 8) => self.columns::<I, 4, 2>(isa, first),
+                (_, 8) => self.columns::<I, 6, 2>(isa, first),
                 (2, _) => self.columns::<I, 8, 2>(isa, first),
-                (_, 8) => self.columns::<I, 4, 3>(isa, first),
                 _ => self.columns::<I, 8, 3>(isa, first),
             }
         }
@@ -86,6 +86,11 @@ impl Product<'_> {
             }
             for (sums, output) in sums.into_iter().zip(output.chunks_exact_mut(outputs)) {
                 for (sum, output) in sums.into_iter().zip(output[first..].chunks_mut(lanes)) {
+                    // A masked store is slow on AMD's processors with AVX2.
+                    if output.len() == lanes {
+                        ops.store(sum, output);
+                        continue;
+                    }
                     // SAFETY: the mask has no more lanes than `output` has values.
                     unsafe {
                         ops.store_ptr_mask(

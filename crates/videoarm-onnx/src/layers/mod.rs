@@ -5,7 +5,7 @@
 //! plain matrix product, and a block of pixels goes through several while it is in the cache.
 //!
 //! ```text
-//! nodes → compile → steps, each a `spatial` operation or `dense` layers (`floats` or `bytes`)
+//! nodes → compile → steps, each a `spatial` operation or `dense` layers (`floats`, `shorts` or `bytes`)
 //! ```
 
 #[cfg(target_arch = "x86_64")]
@@ -16,6 +16,8 @@ mod dense;
 mod floats;
 mod map;
 mod nodes;
+#[cfg(target_arch = "x86_64")]
+mod shorts;
 mod spatial;
 mod step;
 

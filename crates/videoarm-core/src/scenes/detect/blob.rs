@@ -1,8 +1,8 @@
 //! Groups changed cells that lie near each other, and judges each group by its shape.
 
 use super::tile::{Difference, SIDE};
-use crate::geometry::Rect;
-use crate::geometry::regions::{self, position_of};
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::{self, position_of};
 
 /// Cells with this many between them still belong together, which spans the gaps between words.
 const GAP: usize = 2;

@@ -2,7 +2,7 @@
 
 use super::cells::CellGrid;
 use super::mark::{Mark, Moment};
-use crate::geometry::Rect;
+use videoarm_geometry::Rect;
 
 /// A third step this soon after the second makes a slide or a scroll.
 const SLIDE_STEP_SECONDS: f64 = 0.15;

@@ -3,8 +3,8 @@
 use super::blob::{Blob, clusters};
 use super::mark::Moment;
 use super::tile::{self, Difference, SIDE, Texture, Tile};
-use crate::geometry::Rect;
-use crate::geometry::regions::cells_in;
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::cells_in;
 
 /// A cell that moves again within this time is in the same period of activity. It is longer than
 /// the blink of a caret, the tick of a clock and most pauses in typing.

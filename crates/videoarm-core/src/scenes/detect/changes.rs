@@ -14,8 +14,8 @@ use super::origin::moving;
 use super::pointer::{Patch, Pointer};
 use super::tile::Texture;
 use super::{passing, resting};
-use crate::geometry::Rect;
-use crate::geometry::regions::cells_in;
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::cells_in;
 
 /// A burst has settled after this long without a step. The clicks of a mouse wheel come faster.
 const SETTLE_SECONDS: f64 = 0.4;

@@ -4,7 +4,7 @@ use super::changes::LocalChanges;
 use super::hues::Hues;
 use super::mark::{Mark, Moment};
 use super::shots::Shots;
-use crate::geometry::Rect;
+use videoarm_geometry::Rect;
 
 pub(crate) struct Detector {
     changes: LocalChanges,

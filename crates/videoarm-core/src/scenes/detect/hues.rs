@@ -6,8 +6,8 @@
 use super::blob::clusters;
 use super::mark::{Mark, MarkKind, Moment};
 use super::tile::SIDE;
-use crate::geometry::Rect;
-use crate::geometry::regions::{cells_in, position_of};
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::{cells_in, position_of};
 
 /// Compression does not explain a change of this many levels of blue or red chroma.
 const MIN_MOVE: u8 = 7;

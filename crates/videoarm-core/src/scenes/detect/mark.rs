@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{Point, Rect};
 use crate::track::{LEAD_OUT_SECONDS, picture_size};
+use videoarm_geometry::{Point, Rect};
 
 /// A mark is reported at most this long after the frame on which it settled.
 pub(crate) const MAX_DELAY_SECONDS: f64 = LEAD_OUT_SECONDS;

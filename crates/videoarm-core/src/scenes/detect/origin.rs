@@ -4,8 +4,8 @@
 use super::blob::Blob;
 use super::cells::{Cell, CellGrid};
 use super::tile::{self, Texture, Tile};
-use crate::geometry::Rect;
-use crate::geometry::regions::{cells_in, position_of};
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::{cells_in, position_of};
 
 /// In a line or a page of text, at least this fraction of the cells has strokes.
 const MIN_STROKE_FRACTION: f64 = 0.5;

@@ -9,7 +9,7 @@
 use std::collections::VecDeque;
 
 use super::mark::{MAX_DELAY_SECONDS, Moment};
-use crate::geometry::{Point, Rect};
+use videoarm_geometry::{Point, Rect};
 
 /// The pointer's old and new image together fit in a square of this many pixels.
 const MAX_SIDE: usize = 48;

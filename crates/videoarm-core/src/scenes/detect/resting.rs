@@ -5,7 +5,7 @@ use super::blob::Blob;
 use super::cells::{Cell, CellGrid};
 use super::origin::unreported;
 use super::tile::Texture;
-use crate::geometry::regions::cells_in;
+use videoarm_geometry::regions::cells_in;
 
 /// This many cells around a single glyph must be still.
 const CALM_REACH: usize = 3;

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use super::mark::{Mark, MarkKind, Moment};
 use super::thumbnail::Thumbnail;
 use super::tile::SIDE;
-use crate::geometry::Rect;
+use videoarm_geometry::Rect;
 
 /// A frame is compared with those this near it.
 const NEIGHBOUR_SECONDS: f64 = 0.25;

@@ -2,10 +2,10 @@
 
 use super::detector::Detector;
 use super::mark::{MAX_DELAY_SECONDS, Moment};
-use crate::geometry::Rect;
 use crate::scenes::timeline::{self, Scene, SceneKind};
 use crate::track::picture_size;
 use proptest::prelude::*;
+use videoarm_geometry::Rect;
 
 const WIDTH: usize = 320;
 const HEIGHT: usize = 184;

@@ -1,7 +1,7 @@
 //! Measures of how two whole pictures differ, taken on thumbnails of about 80×45.
 
-use crate::geometry::Rect;
-use crate::geometry::regions::cells_in;
+use videoarm_geometry::Rect;
+use videoarm_geometry::regions::cells_in;
 
 /// Thumbnails are normalised to this standard deviation, so that a change of lighting does not
 /// count.

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::geometry::Rect;
 use crate::media::time::Span;
 use crate::ocr::{TextLine, layout};
 use crate::search::hits::{Excerpt, Hit, MAX_TEXT_CHARS, excerpts, joined};
 use crate::search::matcher::{Query, signs};
 use crate::search::searched::Channel;
 use crate::text::shorten;
+use videoarm_geometry::Rect;
 
 /// On screen a hit is its whole line, unless that is longer than any screen is wide.
 const CONTEXT_CHARS: usize = 240;
