@@ -163,7 +163,11 @@ fn with_latin_of(reading: Reading, model: Option<&Reading>) -> Reading {
     let own = Vec::from_iter(model.iter().flat_map(|own| own.text.split_whitespace()));
     let mut next = 0;
     let words = reading.text.split(' ').map(|word| {
-        let is_alike = |own: &&str| strsim::normalized_levenshtein(own, word) >= 0.5;
+        // Beside letters that it lacks, the model also drops some of those that it knows.
+        let is_alike = |own: &&str| {
+            own.chars().count() >= word.chars().count()
+                && strsim::normalized_levenshtein(own, word) >= 0.5
+        };
         let found = own[next..].iter().take(3).position(is_alike);
         match found.filter(|_| !word.contains(language::is_beyond_the_model)) {
             Some(skipped) => {
@@ -176,5 +180,22 @@ fn with_latin_of(reading: Reading, model: Option<&Reading>) -> Reading {
     Reading {
         text: Vec::from_iter(words).join(" "),
         ..reading
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_model_mends_a_latin_word_but_never_shortens_one() {
+        let reading = |text: &str| Reading {
+            text: text.to_owned(),
+            confidence: 0.9,
+            columns: 0..9,
+        };
+        let model = reading("[02:57] messge ll Echo:");
+        let both = with_latin_of(reading("[82:57] message null Ech0: Привет"), Some(&model));
+        assert_eq!(both.text, "[02:57] message null Echo: Привет");
     }
 }

@@ -134,6 +134,16 @@ impl Cells {
             *list = self.wider_than_a_pointer(list);
         }
         due.settled.append(&mut brief);
+        // What arrives right beside a line would be taken into its box, and date it too late.
+        let beside = changed
+            .iter()
+            .flat_map(|&at| [at.saturating_sub(1), at + 1]);
+        due.settled.extend(beside.filter(|&at| {
+            self.cells.get(at).is_some_and(|cell| {
+                cell.unread_rows() != 0
+                    && now >= cell.rests_until.max(times[cell.since] + LASTING_SECONDS)
+            })
+        }));
         due
     }
 

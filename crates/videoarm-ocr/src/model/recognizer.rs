@@ -59,8 +59,14 @@ impl Recognizer {
         let at = |squeeze: f64| {
             let squeeze = squeeze.min(MAX_ASPECT * area.height as f64 / area.width as f64);
             let strip = pixels::strip(picture, area, STRIP_HEIGHT, squeeze);
-            self.glyphs(&strip)
-                .map(|glyphs| (is_crowded(&glyphs), reading(glyphs, &strip, area)))
+            let mut glyphs = self.glyphs(&strip)?;
+            if let [one] = &mut glyphs[..]
+                && spelling::is_bracket(one.character)
+                && one.probability < 0.98
+            {
+                *one = self.by_vote(*one, &strip)?;
+            }
+            anyhow::Ok((is_crowded(&glyphs), reading(glyphs, &strip, area)))
         };
         let is_short = area.width < 4 * area.height;
         let (is_crowded, first) = at(if is_short { STRETCH } else { SQUEEZE })?;
@@ -75,6 +81,33 @@ impl Recognizer {
         } else {
             first
         })
+    }
+
+    /// One bracket gives the graph too little to go by, and it takes `}` for `)`. So three copies
+    /// in a row vote.
+    fn by_vote(&self, alone: Glyph, strip: &GrayImage) -> Result<Glyph> {
+        const COPIES: u32 = 3;
+        let pixel = |x: u32, y: u32| *strip.get_pixel(x % strip.width(), y);
+        let votes = self.glyphs(&GrayImage::from_fn(
+            COPIES * strip.width(),
+            strip.height(),
+            pixel,
+        ))?;
+        let with_support = |vote: &Glyph| {
+            let agreeing = votes.iter().filter(|one| one.character == vote.character);
+            let support: f32 = agreeing.map(|one| one.probability).sum();
+            Glyph {
+                character: vote.character,
+                probability: (support / COPIES as f32).min(1.0),
+                ..alone
+            }
+        };
+        let brackets = votes
+            .iter()
+            .filter(|one| spelling::is_bracket(one.character));
+        let best =
+            (brackets.map(with_support)).max_by(|a, b| a.probability.total_cmp(&b.probability));
+        Ok(best.unwrap_or(alone))
     }
 
     /// The likeliest class at each step, without blanks and repeats.

@@ -31,6 +31,10 @@ pub(super) fn are_twins(a: char, b: char) -> bool {
     a.eq_ignore_ascii_case(&b) && "cosvwxz".contains(a.to_ascii_lowercase())
 }
 
+pub(super) fn is_bracket(character: char) -> bool {
+    "(){}[]".contains(narrow(character))
+}
+
 fn is_ideographic(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{9fff}')
 }
@@ -49,9 +53,7 @@ pub(super) fn drop_icons(glyphs: &mut Vec<Glyph>) -> [bool; 2] {
         let is_sign = !character.is_ascii() && !character.is_alphanumeric() && letters == 1;
         is_stray
             || is_sign
-            || stands_alone
-                && glyph.probability < MIN_LONE_PROBABILITY
-                && !"(){}[]".contains(character)
+            || stands_alone && glyph.probability < MIN_LONE_PROBABILITY && !is_bracket(character)
             || letters == 1
                 && (ICON_SHAPES.contains(character)
                     || character.is_alphabetic() && glyph.probability < 0.98)
