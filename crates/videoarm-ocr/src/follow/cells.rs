@@ -23,6 +23,10 @@ pub(super) const SETTLED_SECONDS: f64 = 0.15;
 pub(super) const MOVING_SECONDS: f64 = 0.4;
 /// Each examination that finds no text in a cell doubles its rest, up to this many times.
 const MAX_DOUBLINGS: u8 = 3;
+/// This many resting cells are footage, such as a presenter, and no spinner or pointer.
+const MIN_FOOTAGE_CELLS: usize = 256;
+/// Where text has been, as in subtitles, more is expected for this long.
+const EXPECTANT_SECONDS: f64 = 10.0;
 
 #[derive(Clone, Copy, Default)]
 struct Cell {
@@ -38,6 +42,7 @@ struct Cell {
     /// The number of the frame in which it last changed, among those pushed.
     since: usize,
     rests_until: f64,
+    expects_text_until: f64,
 }
 
 impl Cell {
@@ -193,16 +198,22 @@ impl Cells {
         }
     }
 
-    /// The cells of unread ink that hang together with any of `due`, or with `None` all of them.
-    pub(super) fn unread_around(&self, due: Option<&[usize]>) -> Vec<usize> {
-        let unread = self.unread_among(0..self.cells.len());
-        let Some(due) = due else {
-            return unread;
-        };
+    pub(super) fn unread(&self) -> Vec<usize> {
+        self.unread_among(0..self.cells.len())
+    }
+
+    /// The cells of unread ink that hang together with any of `due`. Footage rests as a whole, as
+    /// its outline would otherwise wake it all the time.
+    pub(super) fn unread_around(&self, due: &[usize], now: f64) -> Vec<usize> {
         let mut is_due = vec![false; self.cells.len()];
         due.iter().for_each(|&cell| is_due[cell] = true);
-        let mut clusters = clusters(&unread, self.grid, WORD_GAP_CELLS);
-        clusters.retain(|cells| cells.iter().any(|&cell| is_due[cell]));
+        let mut clusters = clusters(&self.unread(), self.grid, WORD_GAP_CELLS);
+        clusters.retain(|cells| {
+            let resting = cells.iter().filter(|&&at| now < self.cells[at].rests_until);
+            let rests = resting.count() >= MIN_FOOTAGE_CELLS.max(cells.len() / 2);
+            let wakes_it = |at: usize| !rests || now < self.cells[at].expects_text_until;
+            cells.iter().any(|&at| is_due[at] && wakes_it(at))
+        });
         let mut cells = clusters.concat();
         cells.sort_unstable();
         cells
@@ -264,6 +275,9 @@ impl Cells {
             };
             let rest = f64::from((1 << cell.fruitless) & !1) * MOVING_SECONDS / 2.0;
             (cell.is_new, cell.rests_until) = (false, now + rest);
+            if has_text[number] {
+                cell.expects_text_until = now + EXPECTANT_SECONDS;
+            }
         }
     }
 

@@ -107,13 +107,13 @@ impl<'a, R: Reader> Follower<'a, R> {
 
     /// Reads all that is unread in the latest frame.
     pub fn examine(&mut self) -> Result<(), R::Error> {
-        self.read(self.cells.unread_around(None))?;
+        self.read(self.cells.unread())?;
         self.gather_votes()
     }
 
     /// Takes `lines` as all that the latest frame says, in place of reading it.
     pub fn adopt(&mut self, lines: &[TextLine]) {
-        let unread = self.cells.unread_around(None);
+        let unread = self.cells.unread();
         for TextLine {
             area,
             text,
@@ -181,7 +181,7 @@ impl<'a, R: Reader> Follower<'a, R> {
         let is_moving = !due.moving.is_empty();
         due.settled.append(&mut due.moving);
         if !due.settled.is_empty() {
-            let characters = self.read(self.cells.unread_around(Some(&due.settled)))?;
+            let characters = self.read(self.cells.unread_around(&due.settled, seconds))?;
             if is_moving {
                 self.movement.start = seconds;
                 self.note_passed_over();
@@ -196,9 +196,9 @@ impl<'a, R: Reader> Follower<'a, R> {
         }
         let sudden = self.cells.unread_among(due.sudden);
         if self.flash.is_none() && !sudden.is_empty() && self.movement.start == seconds {
-            let cells = self.cells.unread_around(Some(&sudden));
+            let cells = self.cells.unread_around(&sudden, seconds);
             let areas = self.cells.regions(&sudden).into_iter();
-            self.flash = Some(Flash {
+            self.flash = (!cells.is_empty()).then(|| Flash {
                 picture: self.picture.clone(),
                 first: areas.map(|area| self.cells.since(area)).max().unwrap_or(0),
                 end: self.frames.len(),

@@ -24,12 +24,14 @@ type Shown = (String, usize, Range<u64>);
 #[derive(Default)]
 struct BarCodes {
     lines_read: Cell<usize>,
+    searches: Cell<usize>,
 }
 
 impl Reader for BarCodes {
     type Error = Infallible;
 
     fn find(&self, picture: &GrayImage, _: &[Rect]) -> Result<Vec<Rect>, Infallible> {
+        self.searches.set(self.searches.get() + 1);
         let whole = bounds(picture);
         let ink = |y: usize| {
             row(picture, y, whole.columns())
@@ -164,6 +166,23 @@ fn lines_that_scroll_are_read_once_and_show_all_the_while() {
         assert!(frames.eq(0..80), "{seen:?}");
     }
     assert_eq!(reads, 3);
+}
+
+#[test]
+fn footage_with_no_text_rests_though_its_outline_moves() {
+    let reader = BarCodes::default();
+    let mut follower = Follower::new(&reader, GrayImage::new(640, 200));
+    let seconds = 16;
+    for frame in 0..seconds * FPS as u32 {
+        let level = |x: u32, y: u32| match (frame..frame + 300).contains(&x) {
+            true => Luma([60 + ((x + y + frame) % 3) as u8 * 60]),
+            false => Luma([255]),
+        };
+        let picture = GrayImage::from_fn(640, 200, level);
+        let Ok(()) = follower.push(frame.into(), f64::from(frame) / FPS, &picture);
+    }
+    let searches = reader.searches.get() as u32;
+    assert!((seconds / 2..seconds).contains(&searches), "{searches}");
 }
 
 proptest! {

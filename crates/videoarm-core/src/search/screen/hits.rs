@@ -147,10 +147,15 @@ enum Kinship {
 
 /// `None` for different lines. Another number or another symbol always makes one.
 fn kinship(earlier: &TextLine, later: &TextLine, has_ended: bool) -> Option<Kinship> {
-    let [ours, theirs] =
-        [earlier, later].map(|line| String::from_iter(line.text.nfkc().filter(|&c| c != ' ')));
+    let [ours, theirs] = [earlier, later].map(|line| match line.text.is_ascii() {
+        true => line.text.replace(' ', ""),
+        false => String::from_iter(line.text.nfkc().filter(|&c| c != ' ')),
+    });
     if ours == theirs {
         return Some(Kinship::Same);
+    }
+    if !has_ended {
+        return None;
     }
     let is_here = earlier.area.overlaps(later.area);
     let (short, long) = if ours.len() < theirs.len() {
@@ -165,15 +170,14 @@ fn kinship(earlier: &TextLine, later: &TextLine, has_ended: bool) -> Option<Kins
         let (before, after) = (&long[..at], &long[at + short.len()..]);
         !splits_a_number(before, short) && !splits_a_number(short, after)
     };
-    if has_ended && is_here && long.match_indices(short.as_str()).any(is_part) {
+    if is_here && long.match_indices(short.as_str()).any(is_part) {
         return Some(Kinship::Edited);
     }
     let is_alike = || match earlier.is_doubtful() || later.is_doubtful() {
         true => strsim::normalized_levenshtein(&ours, &theirs) >= MIN_MISREAD_LIKENESS,
         false => shapes(&ours).eq(shapes(&theirs)),
     };
-    (has_ended && signs(&earlier.text) == signs(&later.text) && is_alike())
-        .then_some(Kinship::Misread)
+    (signs(&earlier.text) == signs(&later.text) && is_alike()).then_some(Kinship::Misread)
 }
 
 /// The letters and digits, with those that OCR takes for each other made equal.
