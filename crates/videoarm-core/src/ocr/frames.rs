@@ -6,6 +6,7 @@ use super::unread::Unread;
 use super::{TextLine, layout, stitch};
 use crate::media::time::whole_clock;
 use crate::system::{Error, Result};
+use crate::track::pieces::span_of;
 use crate::track::{Driver, Frames, finished};
 use videoarm_geometry::Rect;
 
@@ -40,7 +41,7 @@ pub(crate) fn lines_of_frames(
     for (&frame, lines) in frames.iter().zip(&all) {
         // A line with any reading carries its own mark.
         let illegible = lines.iter().flatten().filter(|line| line.text.is_empty());
-        unread.add(index.time_of(frame), illegible);
+        unread.add(span_of(index, &(frame..=frame)), illegible);
     }
     unread
         .warning()

@@ -1,7 +1,7 @@
 //! Notes where text was seen and could not be read, so that no hits is not taken for absence.
 
 use super::TextLine;
-use crate::media::time::whole_clock;
+use crate::media::time::{Span, whole_clock};
 use crate::message;
 use crate::system::Message;
 
@@ -12,28 +12,27 @@ const SAME_PLACE_SECONDS: f64 = 10.0;
 /// Takes screens in order of time.
 #[derive(Debug, Default)]
 pub(crate) struct Unread {
-    /// The first few places.
-    times: Vec<f64>,
-    places: usize,
-    last_seen: Option<f64>,
+    places: Vec<Span>,
 }
 
 impl Unread {
-    pub(crate) fn add<'a>(&mut self, seconds: f64, lines: impl IntoIterator<Item = &'a TextLine>) {
+    pub(crate) fn add<'a>(&mut self, span: Span, lines: impl IntoIterator<Item = &'a TextLine>) {
         if !lines.into_iter().any(TextLine::is_doubtful) {
             return;
         }
-        let before = self.last_seen.replace(seconds);
-        if before.is_none_or(|before| seconds - before > SAME_PLACE_SECONDS) {
-            self.places += 1;
-            self.times
-                .extend((self.places <= MAX_TIMES_NAMED).then_some(seconds));
+        match self.places.last_mut() {
+            Some(last) if span.start - last.end <= SAME_PLACE_SECONDS => last.end = span.end,
+            _ => self.places.push(span),
         }
     }
 
     pub(crate) fn warning(&self) -> Option<Message> {
-        let times = Vec::from_iter(self.times.iter().map(|&seconds| whole_clock(seconds)));
-        let more = match self.places - times.len() {
+        let name = |place: &Span| match place.end - place.start < 1.0 {
+            true => whole_clock(place.start),
+            false => format!("{}-{}", whole_clock(place.start), whole_clock(place.end)),
+        };
+        let times = Vec::from_iter(self.places.iter().take(MAX_TIMES_NAMED).map(name));
+        let more = match self.places.len() - times.len() {
             0 => String::new(),
             count => format!(" and in {count} more places"),
         };
@@ -45,5 +44,27 @@ impl Unread {
                 more
             )
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use videoarm_geometry::Rect;
+
+    use super::*;
+
+    #[test]
+    fn the_warning_has_all_the_time_for_which_text_was_unread() {
+        let line = TextLine {
+            area: Rect::of_size(90, 6),
+            text: String::new(),
+            confidence: 0.0,
+        };
+        let mut unread = Unread::default();
+        for (start, end) in [(0.0, 60.0), (60.0, 143.0), (200.0, 200.1)] {
+            unread.add(Span { start, end }, [&line]);
+        }
+        let warning = unread.warning().unwrap().to_string();
+        assert!(warning.contains(" at 0:00-2:23, 3:20 could"), "{warning}");
     }
 }

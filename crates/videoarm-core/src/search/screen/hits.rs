@@ -94,6 +94,10 @@ impl<'a> ScreenSearch<'a> {
             }
             searched.insert(texts, found);
         }
+        let replaced = self.open.extract_if(.., |open| {
+            open.until <= follows && lines.iter().any(|line| replaces(line, &open.line))
+        });
+        self.closed.extend(replaced.map(|open| open.hit));
         self.searched = searched;
         self.searched.values().any(|found| !found.is_empty())
     }
@@ -134,6 +138,16 @@ impl<'a> ScreenSearch<'a> {
 fn level_with<'a>(line: &TextLine, neighbours: impl Iterator<Item = &'a &'a TextLine>) -> usize {
     let overlaps = neighbours.map(|other| line.area.intersection(other.area).height);
     (overlaps.take_while(|rows| rows * 2 >= line.area.height)).count()
+}
+
+/// Whether `line` stands where `earlier` did, with its words and another number or symbol. The
+/// earlier one is then gone, and not just hidden.
+fn replaces(line: &TextLine, earlier: &TextLine) -> bool {
+    let letters = |line: &TextLine| line.text.replace(|c: char| !c.is_alphabetic(), "");
+    line.area.overlaps(earlier.area)
+        && !line.is_doubtful()
+        && letters(line) == letters(earlier)
+        && signs(&line.text) != signs(&earlier.text)
 }
 
 /// Why two readings are of one line. The surest reason sorts first.
@@ -197,6 +211,10 @@ mod tests {
 
     /// Each text shows for 5 s. One that ends in `?` is doubtful.
     fn hits(query: &str, screens: &[&str]) -> Vec<(String, f64, f64)> {
+        hits_at_a_pace(5.0, query, screens)
+    }
+
+    fn hits_at_a_pace(seconds: f64, query: &str, screens: &[&str]) -> Vec<(String, f64, f64)> {
         let query = Query::new(query).unwrap();
         let mut search = ScreenSearch::new(&query);
         for (number, text) in (0..).zip(screens) {
@@ -205,7 +223,7 @@ mod tests {
                 text: text.trim_end_matches('?').to_owned(),
                 confidence: if text.ends_with('?') { 0.4 } else { 1.0 },
             };
-            let (start, end) = (f64::from(number * 5), f64::from(number * 5 + 5));
+            let (start, end) = (f64::from(number) * seconds, f64::from(number + 1) * seconds);
             search.add(0, Span { start, end }, start, &[line]);
         }
         let mut hits = search.finish();
@@ -254,6 +272,17 @@ mod tests {
             assert_eq!(hits(pair[1], &pair)[0], expected[0]);
             assert_eq!(hits(pair[0], &pair)[0], expected[1]);
         }
+    }
+
+    #[test]
+    fn a_span_bridges_a_moment_in_which_its_line_is_hidden_but_not_another_value() {
+        let spans = |between: &str| {
+            let hits = hits_at_a_pace(0.5, "Total 138", &["Total 138", between, "Total 138"]);
+            let own = hits.into_iter().filter(|(text, ..)| text == "Total 138");
+            Vec::from_iter(own.map(|(_, start, end)| (start, end)))
+        };
+        assert_eq!(spans("Loading"), [(0.0, 1.5)]);
+        assert_eq!(spans("Total 188"), [(0.0, 0.5), (1.0, 1.5)]);
     }
 
     #[test]

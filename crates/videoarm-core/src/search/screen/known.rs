@@ -166,7 +166,7 @@ impl Gatherer<'_> {
     /// Adds a run of frames that all show `lines`.
     fn add(&mut self, frames: Frames, lines: &[TextLine]) -> Likelihood {
         let span = span_of(self.plan.index, &frames);
-        self.known.unread.add(span.start, lines);
+        self.known.unread.add(span, lines);
         let follows = self.joins_from.replace(span.end).unwrap_or(span.start);
         let frame = frames.start().midpoint(*frames.end());
         let has_hit = (self.search.as_mut()).is_some_and(|s| s.add(frame, span, follows, lines));
