@@ -64,7 +64,7 @@ mod tests {
         for (start, end) in [(0.0, 60.0), (60.0, 143.0), (200.0, 200.1)] {
             unread.add(Span { start, end }, [&line]);
         }
-        let warning = unread.warning().unwrap().to_string();
+        let warning = unread.warning().unwrap().plain();
         assert!(warning.contains(" at 0:00-2:23, 3:20 could"), "{warning}");
     }
 }
