@@ -1,9 +1,11 @@
 //! Reads the frames that a caller names, or the page that scrolls through a range.
 
+use videoarm_ocr::TextLine;
+
 use super::language::Language;
 use super::runs::{Readings, Run, frames_per_run, lines_at};
 use super::unread::Unread;
-use super::{TextLine, layout, stitch};
+use super::{layout, stitch};
 use crate::media::time::whole_clock;
 use crate::system::{Error, Result};
 use crate::track::pieces::span_of;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::TextLine;
+use videoarm_ocr::TextLine;
 
 /// Wider gaps say nothing more, and cost tokens.
 const MAX_GAP_SPACES: usize = 8;

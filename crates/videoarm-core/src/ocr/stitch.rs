@@ -9,7 +9,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{TextLine, layout};
+use videoarm_ocr::TextLine;
+
+use super::layout;
 use videoarm_geometry::Rect;
 
 /// Stands between two screens that share no row.

@@ -1,6 +1,7 @@
 //! Notes where text was seen and could not be read, so that no hits is not taken for absence.
 
-use super::TextLine;
+use videoarm_ocr::TextLine;
+
 use crate::media::time::{Span, whole_clock};
 use crate::message;
 use crate::system::Message;
