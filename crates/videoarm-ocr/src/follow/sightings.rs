@@ -133,6 +133,7 @@ impl Sightings {
         }
         all.sort_by_key(|one| (one.first, one.line.area.y, one.line.area.x));
         let mut all = joined(all, times);
+        doubt_covered(&mut all, times);
         for one in &mut all {
             let seen = one.seen.clamp(one.first, one.last);
             [one.first, one.last, one.seen] =
@@ -279,4 +280,74 @@ fn is_spoiled(copy: &TextLine, line: &TextLine) -> bool {
         && (copy.is_doubtful()
             || added == ['|']
             || added.is_empty() && hidden.iter().all(|c| c.is_alphabetic()))
+}
+
+/// The recognizer is sure of the letters that a pointer or a touch mark leaves to be seen. So a
+/// brief reading is put in doubt if it is a line from just before or after, partly covered.
+fn doubt_covered(all: &mut [Sighting], times: &[f64]) {
+    let time = |frame: u64| times[frame as usize];
+    for at in 0..all.len() {
+        let (start, end) = (time(all[at].first), time(all[at].last));
+        let is_whole = |other: &Sighting| {
+            time(other.first) <= end + MAX_GAP_SECONDS
+                && time(other.last) >= start - MAX_GAP_SECONDS
+                && is_covered(&all[at].line, &other.line)
+        };
+        if end - start < MAX_GAP_SECONDS && all.iter().any(is_whole) {
+            all[at].line.confidence = 0.0;
+        }
+    }
+}
+
+/// Whether `copy` fills the columns of `line` with only some of its letters.
+fn is_covered(copy: &TextLine, line: &TextLine) -> bool {
+    let slack = line.area.width / line.text.chars().count().max(1) / 2;
+    let (ours, theirs) = (copy.area.columns(), line.area.columns());
+    if ours
+        .start
+        .abs_diff(theirs.start)
+        .max(ours.end.abs_diff(theirs.end))
+        > slack
+    {
+        return false;
+    }
+    let [ours, theirs] = [copy, line].map(|one| one.text.to_lowercase().replace(' ', ""));
+    let mut left = ours.chars().peekable();
+    let mut hidden = theirs.chars().filter(|one| left.next_if_eq(one).is_none());
+    ours.len() < theirs.len() && hidden.all(char::is_alphabetic) && left.peek().is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_brief_reading_that_lacks_letters_in_the_same_columns_is_doubted() {
+        let times = Vec::from_iter((0..60).map(|frame| f64::from(frame) / 10.0));
+        let sighting = |text: &str, width, first, last| Sighting {
+            line: TextLine {
+                area: Rect::of_size(width, 15),
+                text: text.to_owned(),
+                confidence: 1.0,
+            },
+            first,
+            last,
+            seen: first,
+        };
+        for (text, width, first, last, is_doubted) in [
+            ("OPdal 12", 91, 12, 13, true),
+            ("Open Modal 12", 91, 12, 13, false),
+            ("Open Modal 1", 91, 12, 13, false),
+            ("Open Menu 12", 91, 12, 13, false),
+            ("Modal 12", 56, 12, 13, false),
+            ("OPdal 12", 91, 12, 40, false),
+            ("OPdal 12", 91, 40, 41, false),
+        ] {
+            let whole = sighting("Open Modal 12", 91, 0, 10);
+            let mut all = [whole, sighting(text, width, first, last)];
+            doubt_covered(&mut all, &times);
+            let doubted = all.map(|one| one.line.is_doubtful());
+            assert_eq!(doubted, [false, is_doubted], "{text} from {first}");
+        }
+    }
 }

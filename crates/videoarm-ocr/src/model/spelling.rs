@@ -46,12 +46,15 @@ pub(super) fn drop_icons(glyphs: &mut Vec<Glyph>) -> [bool; 2] {
         .filter(|one| is_ideographic(one.character))
         .count();
     let letters = glyphs.iter().filter(|one| one.character != ' ').count();
+    // These make no word by themselves, and are what a toolbar's square icons are read as.
+    let are_boxes = glyphs.iter().all(|one| "口回 ".contains(one.character));
     let is_icon = |glyph: &Glyph, inner: Option<&Glyph>| {
         let stands_alone = inner.is_none_or(|inner| inner.character == ' ');
         let character = narrow(glyph.character);
         let is_stray = is_ideographic(character) && ideographs == 1 && letters > 3;
         let is_sign = !character.is_ascii() && !character.is_alphanumeric() && letters == 1;
-        is_stray
+        are_boxes
+            || is_stray
             || is_sign
             || stands_alone && glyph.probability < MIN_LONE_PROBABILITY && !is_bracket(character)
             || letters == 1
