@@ -231,3 +231,30 @@ fn real_files_are_told_apart() {
         image::open(look["image_paths"][0].as_str().unwrap()).unwrap();
     }
 }
+
+#[test]
+fn a_typed_command_is_given_whole_and_a_touched_label_is_not_garbled() {
+    let Some(media) = public_media("real") else {
+        return;
+    };
+    let sandbox = Sandbox::default();
+    let lines_with = |file: &str, letters: &str| {
+        let video = quoted(&media.join(file));
+        let look = sandbox.json(&format!("videoarm-look {video} --end 7 --budget 0"));
+        let views = look["views"].as_array().unwrap().iter();
+        let lines = views.flat_map(|view| view["text"].as_str().unwrap().split(" | "));
+        Vec::from_iter(
+            lines
+                .filter(|line| line.contains(letters))
+                .map(str::to_owned),
+        )
+    };
+    assert_eq!(
+        lines_with("screen_terminal_install_cypress.mp4", "$ npm"),
+        ["$ npm install -g cypress-cli"]
+    );
+    assert_eq!(
+        lines_with("screen_bug_phone_modals.mp4", "l 1"),
+        ["Open Modal 1", "This is Modal 1", "Close Modal 1"]
+    );
+}

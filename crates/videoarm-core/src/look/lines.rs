@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::ocr::{TextLine, layout};
+use crate::ocr::{Sighting, TextLine, layout};
 use crate::search::matcher::{signs, stems};
 use crate::text::fold::folded;
 use crate::views::is_prose;
@@ -43,30 +43,74 @@ pub(super) fn is_legible(text: &str) -> bool {
         && symbols <= MAX_SYMBOL_SHARE * text.chars().count() as f64
 }
 
-/// Lines that have been on screen: their folded letters, and their digits and symbols.
+/// What readings are compared by.
+struct Wording {
+    letters: String,
+    /// Its digits and symbols.
+    signs: String,
+}
+
+impl Wording {
+    fn of(line: &TextLine) -> Self {
+        Self {
+            letters: folded(&line.text),
+            signs: signs(&line.text),
+        }
+    }
+
+    /// Whether it is `other`, read a little differently. A changed number or symbol makes another
+    /// line, and so does more at its end.
+    fn is_like(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.letters, &other.letters);
+        self.signs == other.signs
+            && ours.len().abs_diff(theirs.len()) as f64
+                <= (1.0 - SAME_LINE_SHARE) * theirs.len() as f64
+            && !self.goes_on_from(other)
+            && strsim::normalized_levenshtein(ours, theirs) >= SAME_LINE_SHARE
+    }
+
+    fn goes_on_from(&self, other: &Self) -> bool {
+        self.letters.len() > other.letters.len() && self.letters.starts_with(&other.letters)
+    }
+}
+
+/// Leaves out each sighting that another at its place outdoes: a line that is still being typed,
+/// which would be taken for whole, and the briefer of two readings of one line.
+pub(super) fn best_readings<'a>(sightings: &[&'a Sighting]) -> Vec<&'a Sighting> {
+    let all = Vec::from_iter(sightings.iter().map(|&one| (one, Wording::of(&one.line))));
+    let is_outdone = |(one, wording): &(&Sighting, Wording)| {
+        let is_rival = |other: &Sighting| {
+            other.line.area.overlaps(one.line.area)
+                && (other.first > one.last || other.last < one.first)
+                && !other.line.is_doubtful()
+        };
+        let mut rivals = all.iter().filter(|(other, _)| is_rival(other));
+        rivals.any(|(other, theirs)| {
+            other.first > one.last && theirs.goes_on_from(wording)
+                || other.last - other.first > one.last - one.first
+                    && theirs.letters != wording.letters
+                    && wording.is_like(theirs)
+        })
+    };
+    let kept = all.iter().filter(|one| !is_outdone(one));
+    kept.map(|&(one, _)| one).collect()
+}
+
+/// Lines that have been on screen.
 #[derive(Default)]
-pub(super) struct Seen(Vec<(String, String)>);
+pub(super) struct Seen(Vec<Wording>);
 
 impl Seen {
     pub(crate) fn add(&mut self, lines: &[Line]) {
-        (self.0).extend(
-            lines
-                .iter()
-                .map(|(_, line)| (folded(&line.text), signs(&line.text))),
-        );
+        (self.0).extend(lines.iter().map(|(_, line)| Wording::of(line)));
     }
 
-    /// Whether the line was seen, even as part of a longer one or read a little differently. A
-    /// changed number or symbol makes a line new.
+    /// Whether the line was seen, even as part of a longer one or read a little differently.
     pub(crate) fn has(&self, line: &TextLine) -> bool {
-        let (own, own_signs) = (folded(&line.text), signs(&line.text));
-        self.0.iter().any(|(seen, seen_signs)| {
-            seen.contains(&own) && own_signs.is_empty()
-                || seen.len().abs_diff(own.len()) as f64
-                    <= (1.0 - SAME_LINE_SHARE) * seen.len() as f64
-                    && *seen_signs == own_signs
-                    && strsim::normalized_levenshtein(seen, &own) >= SAME_LINE_SHARE
-        })
+        let own = Wording::of(line);
+        let is_part_of =
+            |seen: &Wording| own.signs.is_empty() && seen.letters.contains(&own.letters);
+        (self.0.iter()).any(|seen| is_part_of(seen) || own.is_like(seen))
     }
 }
 

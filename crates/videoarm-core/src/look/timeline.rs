@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::kind::Kind;
-use super::lines::{Line, SEPARATOR, Seen, drop_boilerplate, is_legible, is_long_prose, joined};
+use super::lines::{
+    Line, SEPARATOR, Seen, best_readings, drop_boilerplate, is_legible, is_long_prose, joined,
+};
 use super::question::{Question, Weights};
 use super::spread::best_first;
 use crate::media::time::Span;
@@ -110,10 +112,12 @@ fn legible_lines<'a>(view: &View, sightings: &'a [Sighting], kind: Kind) -> (Vec
             && is_legible(&one.line.text)
             && !is_noise()
     };
-    let nearest = |one: &'a Sighting| (view.frame.clamp(one.first, one.last), &one.line);
-    let mut within = Vec::from_iter(sightings.iter().filter(is_wanted).map(nearest));
-    within.sort_by_key(|&(frame, _)| (frame.abs_diff(view.frame), frame));
+    let nearest = |one: &Sighting| view.frame.clamp(one.first, one.last);
+    let mut within = Vec::from_iter(sightings.iter().filter(is_wanted));
+    within.sort_by_key(|one| (nearest(one).abs_diff(view.frame), nearest(one)));
     within.truncate(MAX_LINES);
+    let within = best_readings(&within).into_iter();
+    let within = Vec::from_iter(within.map(|one| (nearest(one), &one.line)));
     let (mut lines, mut seen) = (Vec::new(), Seen::default());
     for of_frame in within.chunk_by(|a, b| a.0 == b.0) {
         let added = layout::rows(
@@ -254,6 +258,12 @@ mod tests {
             ]
         );
         assert!(views[2].relevance > 0.0 && views[2].focus.unwrap().y == 100);
+    }
+
+    #[test]
+    fn a_line_that_has_grown_is_new() {
+        let screens: [&[&str]; 2] = [&["npm install cypress"], &["npm install cypress cli"]];
+        assert_eq!(texts(&views(Kind::Screen, "", &screens)), screens.concat());
     }
 
     #[test]
