@@ -131,7 +131,7 @@ fn text_in_another_script_gets_a_warning_with_its_time_and_a_hit_is_its_whole_li
         let line = format!("videoarm-find mixed.mp4 connection --in screen {flags}");
         sandbox.json(&line)["warnings"].to_string()
     };
-    assert!(warnings("").contains("text at 0:04 could not be read"));
+    assert!(warnings("").contains("text at 0:04-0:06 could not be read"));
     assert_eq!(warnings("--end 3"), "[]");
 }
 
