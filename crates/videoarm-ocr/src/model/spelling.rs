@@ -110,5 +110,38 @@ pub(super) fn spell(glyphs: &[Glyph]) -> String {
             other => other,
         };
     }
-    String::from_iter(text).trim().to_owned()
+    let text = String::from_iter(text);
+    match is_latin {
+        // Fonts for code draw these two characters as one.
+        true => text.trim().replace('⇒', "=>"),
+        false => text.trim().to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn glyphs(text: &str) -> Vec<Glyph> {
+        let glyph = |character| Glyph {
+            character,
+            ..Glyph::SPACE
+        };
+        text.chars().map(glyph).collect()
+    }
+
+    #[test]
+    fn an_arrow_is_a_ligature_only_in_latin_text() {
+        assert_eq!(spell(&glyphs("f = () ⇒ 1")), "f = () => 1");
+        assert_eq!(spell(&glyphs("入力⇒出力")), "入力⇒出力");
+    }
+
+    #[test]
+    fn squares_alone_are_icons() {
+        for (read, kept) in [("回口", ""), ("出口", "出口"), ("一回", "一回")] {
+            let mut glyphs = glyphs(read);
+            drop_icons(&mut glyphs);
+            assert_eq!(spell(&glyphs), kept);
+        }
+    }
 }
