@@ -59,25 +59,32 @@ impl Sampler<'_> {
             text: (texts.as_ref()).map(|known| TextFeatures::of(&known.texts, height)),
             has_brief_scenes,
         };
-        // A long video with flat frames is most likely a talk. Under a deadline its slides are
-        // found first, because OCR could take all the time.
-        let early = driver.within(ctx.muted().with_share_of_budget(SLIDES_SHARE));
-        let early_slides =
-            (seconds > SHORT_VIDEO_SECONDS && flat_share > 0.0 && driver.has_deadline())
-                .then(|| self.slides(&early))
-                .transpose()?;
+        // Under a deadline the slides of a likely talk are found before the OCR that could take all
+        // the time. A long video with flat frames is such a one.
+        let early = ctx.muted();
+        let slides_if = |is_likely: bool| {
+            let driver = driver.within(early.with_share_of_budget(SLIDES_SHARE));
+            let slides = (is_likely && driver.has_deadline()).then(|| self.slides(&driver));
+            slides.transpose()
+        };
+        let mut early_slides = slides_if(seconds > SHORT_VIDEO_SECONDS && flat_share > 0.0)?;
         let mut texts = self.texts(driver, true)?;
         let of_keyframes = features(&texts, false);
         let (mut kind, mut changes) = (of_keyframes.kind(), None);
         if kind == Kind::Screen
             || of_keyframes.is_mostly_rendered() && seconds <= SHORT_VIDEO_SECONDS
         {
-            let scan = driver.within(ctx.with_share_of_budget(SCAN_SHARE));
-            let (scenes, _) = changes.insert(self.changes(&scan)?);
+            let mut has_brief_scenes = false;
+            let is_a_clip = seconds <= MAX_BRIEF_SCENE_VIDEO_SECONDS;
+            if kind != Kind::Slides || is_a_clip {
+                let scan = driver.within(ctx.with_share_of_budget(SCAN_SHARE));
+                let (scenes, _) = changes.insert(self.changes(&scan)?);
+                let is_brief = |view: &View| view.span.length() < BRIEF_SCENE_SECONDS;
+                let mut inner = scenes.windows(3).map(|three| &three[1]);
+                has_brief_scenes = is_a_clip && inner.any(is_brief);
+            }
+            early_slides = slides_if(kind == Kind::Slides && !has_brief_scenes)?.or(early_slides);
             texts = self.texts(driver, false)?;
-            let is_brief = |view: &View| view.span.length() < BRIEF_SCENE_SECONDS;
-            let mut inner = scenes.windows(3).map(|three| &three[1]);
-            let has_brief_scenes = seconds <= MAX_BRIEF_SCENE_VIDEO_SECONDS && inner.any(is_brief);
             kind = features(&texts, has_brief_scenes).kind();
         }
         // OCR of a few frames is weak evidence, so until it is complete the slides found so far
@@ -90,10 +97,11 @@ impl Sampler<'_> {
         }
         let (mut views, mut coverage) = match (kind, changes, early_slides) {
             (Kind::Screen, Some(changes), _) => changes,
+            (Kind::Screen, None, _) => self.changes(driver)?,
             (Kind::Slides, _, Some((slides, coverage)))
                 if coverage.is_complete || driver.check().is_err() =>
             {
-                (early.ctx.warnings().into_iter()).for_each(|warning| ctx.warn(warning));
+                (early.warnings().into_iter()).for_each(|warning| ctx.warn(warning));
                 (slides, coverage)
             }
             (Kind::Slides, ..) => self.slides(driver)?,
