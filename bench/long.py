@@ -95,20 +95,24 @@ def measure_quick(video: Video, phrases: list[Any]) -> None:
         words = phrases[0]["text"] if phrases else "summary"
         first, again = (seconds_of(partial(find, words)) for _ in range(2))
         gap = find(words)["searched"][0]["max_gap_seconds"]
-        missed = [one for one in phrases if not is_found(one, find(one["text"])["hits"])]
+        hits = {one["text"]: find(one["text"])["hits"] for one in phrases}
+    # A lecturer comes back to a slide, and only one of its showings is labelled.
+    missed = [one for one in phrases if not is_found(one, hits[one["text"]])]
+    first_hits = [one for one in phrases if is_found(one, hits[one["text"]][:1])]
     found = []
     for half in sorted({one["half"] for one in phrases}):
-        count, lost = (sum(one["half"] == half for one in some) for some in (phrases, missed))
-        found.append(f"{half}: {count - lost} of {count}")
+        lists = (phrases, missed, first_hits)
+        count, lost, at_once = (sum(one["half"] == half for one in some) for some in lists)
+        found.append(f"{half}: {count - lost} of {count}, {at_once} by the first hit")
     times = [f"{first:.1f} s", f"{video.decode_seconds:.1f} s", f"{first / video.decode_seconds:.2f}"]
     names = "; ".join(one["text"] for one in missed)
     row(video.path.name, *times, f"{again:.2f} s", f"{gap:.1f} s", ", ".join(found), names)
 
 
 def is_found(phrase: Any, hits: list[Any]) -> bool:
-    """The first hit lies within the time for which the phrase is on screen."""
+    """One of the hits lies within the time for which the phrase is on screen."""
     start, end = phrase["start"] - LABEL_SLACK_SECONDS, phrase["end"] + LABEL_SLACK_SECONDS
-    return any(hit["start_time"] <= end and hit["end_time"] >= start for hit in hits[:1])
+    return any(hit["start_time"] <= end and hit["end_time"] >= start for hit in hits)
 
 
 def measure_scan(video: Video) -> None:
