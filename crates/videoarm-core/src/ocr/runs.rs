@@ -13,7 +13,7 @@ use crate::track::{Driver, Frames, Store, Track};
 use videoarm_geometry::Rect;
 
 /// Changes with anything that changes what is found or read.
-const VERSION: u32 = 6;
+const VERSION: u32 = 7;
 /// A run is saved only once all of it is read, so this bounds the work that can be lost.
 const PIXELS_PER_RUN: u64 = 32_000_000;
 const MIN_RUN_FRAMES: u64 = 4;

@@ -61,8 +61,8 @@ pub(super) struct Due {
     pub(super) settled: Vec<usize>,
     /// It came only just now.
     pub(super) moving: Vec<usize>,
-    /// Of that, what came out of a still picture: a flash, or the start of a movement.
-    pub(super) sudden: Vec<usize>,
+    /// Of that, each patch that came out of stillness: a flash, or the start of a movement.
+    pub(super) sudden: Vec<Vec<usize>>,
 }
 
 pub(super) struct Cells {
@@ -128,15 +128,20 @@ impl Cells {
                 _ if cell.unread_rows() == 0 || now < cell.rests_until => continue,
                 LASTING_SECONDS.. => &mut due.settled,
                 SETTLED_SECONDS.. => &mut brief,
-                _ => {
-                    due.sudden.extend(cell.was_settled.then_some(number));
-                    &mut due.moving
-                }
+                _ => &mut due.moving,
             };
             list.push(number);
         }
-        for list in [&mut brief, &mut due.moving, &mut due.sudden] {
+        for list in [&mut brief, &mut due.moving] {
             *list = self.wider_than_a_pointer(list);
+        }
+        if due.moving.iter().any(|&at| self.cells[at].was_settled) {
+            // Each patch is judged alone, as a presenter or a spinner may be moving elsewhere.
+            due.sudden = clusters(&due.moving, self.grid, WORD_GAP_CELLS);
+            due.sudden.retain(|patch| {
+                let settled = patch.iter().filter(|&&at| self.cells[at].was_settled);
+                2 * settled.count() > patch.len()
+            });
         }
         due.settled.append(&mut brief);
         // What arrives right beside a line would be taken into its box, and date it too late.

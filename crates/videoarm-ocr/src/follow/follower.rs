@@ -1,5 +1,6 @@
 //! Takes frames in order, and decides which parts of them are read.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -28,9 +29,14 @@ const LONE_MARKS: &str = "(){}[];,";
 /// A picture that came and went within a few frames. It is read if it was no part of a movement.
 struct Flash {
     picture: GrayImage,
+    patches: Vec<Patch>,
+    end: usize,
+}
+
+/// One part of a flash, and the number of the frame in which it came.
+struct Patch {
     cells: Vec<usize>,
     first: usize,
-    end: usize,
 }
 
 /// Says when and where each line shows in the frames that it is given.
@@ -43,7 +49,8 @@ pub struct Follower<'a, R> {
     cells: Cells,
     places: Places,
     sightings: Sightings,
-    flash: Option<Flash>,
+    /// Those that are not yet decided, the oldest first.
+    flashes: VecDeque<Flash>,
     /// The times between which unread ink has kept moving.
     movement: Range<f64>,
     /// Until then, nothing is read for being in motion.
@@ -63,7 +70,7 @@ impl<'a, R: Reader> Follower<'a, R> {
             picture: blank,
             places: Places::default(),
             sightings: Sightings::default(),
-            flash: None,
+            flashes: VecDeque::new(),
             movement: f64::MIN..f64::MIN,
             pauses_until: 0.0,
             passed_over: None,
@@ -72,7 +79,7 @@ impl<'a, R: Reader> Follower<'a, R> {
 
     /// Takes the next frame, which appears at `seconds`.
     pub fn push(&mut self, frame: u64, seconds: f64, pixels: &[u8]) -> Result<(), R::Error> {
-        self.settle_flash(seconds)?;
+        self.settle_flashes(seconds)?;
         let number = self.frames.len();
         self.times.push(seconds);
         let bands = self.cells.bands();
@@ -145,7 +152,7 @@ impl<'a, R: Reader> Follower<'a, R> {
 
     /// All that was seen, in order of time. What is unread in the latest frame is left out.
     pub fn finish(mut self) -> Result<Vec<Sighting>, R::Error> {
-        self.settle_flash(f64::INFINITY)?;
+        self.settle_flashes(f64::INFINITY)?;
         let showing = self.places.end(|_| true);
         self.close(&showing, self.frames.len());
         self.note_passed_over();
@@ -194,15 +201,19 @@ impl<'a, R: Reader> Follower<'a, R> {
                     };
             }
         }
-        let sudden = self.cells.unread_among(due.sudden);
-        if self.flash.is_none() && !sudden.is_empty() && self.movement.start == seconds {
-            let cells = self.cells.unread_around(&sudden, seconds);
-            let areas = self.cells.regions(&sudden).into_iter();
-            self.flash = (!cells.is_empty()).then(|| Flash {
+        let patch = |cells: Vec<usize>| {
+            let mut cells = self.cells.unread_among(cells);
+            cells.sort_unstable();
+            let areas = self.cells.regions(&cells).into_iter();
+            let first = areas.map(|area| self.cells.since(area)).max()?;
+            Some(Patch { cells, first })
+        };
+        let patches = Vec::from_iter(due.sudden.into_iter().filter_map(patch));
+        if !patches.is_empty() {
+            self.flashes.push_back(Flash {
                 picture: self.picture.clone(),
-                first: areas.map(|area| self.cells.since(area)).max().unwrap_or(0),
+                patches,
                 end: self.frames.len(),
-                cells,
             });
         }
         Ok(())
@@ -381,21 +392,32 @@ impl<'a, R: Reader> Follower<'a, R> {
             .examined(cells, text.into_iter(), self.times[self.frames.len() - 1]);
     }
 
-    /// Reads or drops the flash, once it is clear at `seconds` what came after it.
-    fn settle_flash(&mut self, seconds: f64) -> Result<(), R::Error> {
-        let is_decided = |flash: &mut Flash| seconds - self.times[flash.end] >= SETTLED_SECONDS;
-        let Some(flash) = self.flash.take_if(is_decided) else {
+    /// Reads or drops each flash, once it is clear at `seconds` what came after it.
+    fn settle_flashes(&mut self, seconds: f64) -> Result<(), R::Error> {
+        while (self.flashes.front())
+            .is_some_and(|one| seconds - self.times[one.end] >= SETTLED_SECONDS)
+            && let Some(mut flash) = self.flashes.pop_front()
+        {
+            flash.patches.retain(|patch| {
+                self.cells.share_changed_after(&patch.cells, flash.end) <= MAX_RESTLESS_SHARE
+            });
+            self.read_flash(&flash)?;
+        }
+        Ok(())
+    }
+
+    fn read_flash(&mut self, flash: &Flash) -> Result<(), R::Error> {
+        let Some(first) = flash.patches.iter().map(|patch| patch.first).max() else {
             return Ok(());
         };
-        if self.cells.share_changed_after(&flash.cells, flash.end) > MAX_RESTLESS_SHARE {
-            return Ok(());
-        }
+        let mut cells = Vec::from_iter(flash.patches.iter().flat_map(|one| &one.cells).copied());
+        cells.sort_unstable();
         // What is still there will be read in its turn.
         let has_gone = |area: Rect| {
-            self.cells.has_changed(area, flash.end) && self.cells.is_among(area, &flash.cells)
+            self.cells.has_changed(area, flash.end) && self.cells.is_among(area, &cells)
         };
         let (mut places, new) =
-            self.find(&flash.picture, &self.cells.regions(&flash.cells), &has_gone)?;
+            self.find(&flash.picture, &self.cells.regions(&cells), &has_gone)?;
         for (area, reading) in new {
             places.push(Place {
                 line: self
@@ -403,13 +425,13 @@ impl<'a, R: Reader> Follower<'a, R> {
                     .add_line(reading.filter(|one| !one.text.is_empty())),
                 pattern: Rc::new(Pattern::of(&flash.picture, area)),
                 area,
-                first: flash.first,
-                seen: flash.first,
+                first,
+                seen: first,
             });
         }
         for place in places {
             let place = Place {
-                first: flash.first,
+                first,
                 seen: flash.end - 1,
                 ..place
             };

@@ -128,6 +128,23 @@ fn a_line_that_comes_back_is_read_once_and_so_is_a_flash() {
 }
 
 #[test]
+fn a_flash_is_read_whatever_moves_elsewhere() {
+    let ticker = |frame: u64| {
+        let text = ["hurry up please", "a wide gap opens"][frame as usize % 2];
+        (text.to_owned(), 150, frame..frame + 1)
+    };
+    for frame in 20..36 {
+        let mut shown = Vec::from_iter((0..50).map(ticker));
+        shown.push(("disk is full".to_owned(), 20, frame..frame + 1));
+        let (seen, _) = follow(&shown, 50);
+        assert!(
+            seen.contains(&("disk is full".to_owned(), frame..frame + 1)),
+            "{frame}"
+        );
+    }
+}
+
+#[test]
 fn a_typed_line_is_read_once_and_each_word_has_its_own_time() {
     let text = "make clean install";
     let typed = |count: usize| {
