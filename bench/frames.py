@@ -133,7 +133,6 @@ def measure(name: str, runs: int, slow: bool) -> None:
 
     own_overview = ours(overview, runs)
     others: dict[str, Callable[[], object]] = {
-        "OpenCV": partial(peers.opencv_seeking, video, spread(whole)),
         "PyAV keyframes": partial(peers.pyav_keyframes, video, spread(whole), FPS),
     }
     if slow:
