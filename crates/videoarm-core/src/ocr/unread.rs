@@ -28,7 +28,7 @@ impl Unread {
     }
 
     pub(crate) fn warning(&self) -> Option<Message> {
-        let name = |place: &Span| match place.end - place.start < 1.0 {
+        let name = |place: &Span| match place.length() < 1.0 {
             true => whole_clock(place.start),
             false => format!("{}-{}", whole_clock(place.start), whole_clock(place.end)),
         };

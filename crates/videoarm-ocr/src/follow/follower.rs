@@ -202,8 +202,7 @@ impl<'a, R: Reader> Follower<'a, R> {
             }
         }
         let patch = |cells: Vec<usize>| {
-            let mut cells = self.cells.unread_among(cells);
-            cells.sort_unstable();
+            let cells = self.cells.unread_among(cells);
             let areas = self.cells.regions(&cells).into_iter();
             let first = areas.map(|area| self.cells.since(area)).max()?;
             Some(Patch { cells, first })
@@ -394,9 +393,8 @@ impl<'a, R: Reader> Follower<'a, R> {
 
     /// Reads or drops each flash, once it is clear at `seconds` what came after it.
     fn settle_flashes(&mut self, seconds: f64) -> Result<(), R::Error> {
-        while (self.flashes.front())
-            .is_some_and(|one| seconds - self.times[one.end] >= SETTLED_SECONDS)
-            && let Some(mut flash) = self.flashes.pop_front()
+        while let Some(mut flash) =
+            (self.flashes).pop_front_if(|one| seconds - self.times[one.end] >= SETTLED_SECONDS)
         {
             flash.patches.retain(|patch| {
                 self.cells.share_changed_after(&patch.cells, flash.end) <= MAX_RESTLESS_SHARE
