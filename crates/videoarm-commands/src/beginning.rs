@@ -1,10 +1,61 @@
-//! What a new task is told about its video.
+//! Beginning a task with a question: what it is told about its video, and how it is to end.
+
+use std::path::Path;
 
 use serde_json::{Value, json};
 use videoarm_core::media::{Media, Meta};
 use videoarm_core::system::{Context, Result};
 use videoarm_core::{Source, Video};
+use videoarm_task::beginning::{Beginning, PathRule};
 use videoarm_task::identity::VideoIdentity;
+use videoarm_task::memory::DEFAULT_MAX_ITERATIONS;
+use videoarm_task::review::PendingBatch;
+use videoarm_task::review::indices::Indices;
+
+use crate::requests::memory::{self, ANSWER_PLACEHOLDER, Action, Answer, ViewedArg};
+use crate::requests::shared::{EvidenceArg, MemoryArg};
+use crate::session::{Next, Session};
+
+/// The named task goes on, and with no name a new one begins.
+pub(crate) fn beginning<'a>(
+    session: &Session,
+    memory: &MemoryArg,
+    question: &'a str,
+    options: &'a [String],
+) -> Result<Beginning<'a>> {
+    Ok(Beginning {
+        paths: session.task_paths(memory)?,
+        rule: match memory.memory {
+            Some(_) => PathRule::GoOn,
+            None => PathRule::Unused,
+        },
+        question,
+        options,
+        max_iterations: DEFAULT_MAX_ITERATIONS,
+    })
+}
+
+/// The command that ends the task, but for the answer itself.
+pub(crate) fn answer(
+    session: &Session,
+    memory: &Path,
+    batch: Option<&PendingBatch>,
+    ids: &[String],
+) -> Next {
+    session.offer(memory::Request {
+        action: Action::Answer(Answer {
+            answer: ANSWER_PLACEHOLDER.to_owned(),
+            confidence: 0.9,
+            seen: None,
+            evidence: EvidenceArg { ids: ids.to_vec() },
+            viewed: ViewedArg {
+                viewed: batch.map(|batch| Indices(batch.indices.clone())),
+                review_id: None,
+            },
+        }),
+        memory: MemoryArg::at(memory),
+    })
+}
 
 /// The video, and the memory file's `metadata`.
 ///

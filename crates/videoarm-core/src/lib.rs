@@ -6,6 +6,7 @@
 //! time limit and warnings are all reached through a [`Context`](system::Context).
 
 pub mod clip;
+pub mod compare;
 pub mod download;
 mod extraction;
 pub mod frames;
@@ -13,6 +14,7 @@ pub mod library;
 pub mod look;
 pub mod media;
 pub mod models;
+pub mod motion;
 pub mod ocr;
 pub mod output;
 pub mod pictures;
@@ -22,6 +24,7 @@ pub mod scenes;
 pub mod search;
 mod source;
 pub mod speech;
+pub mod steps;
 pub mod system;
 pub mod text;
 pub mod track;

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use crate::clip::{self, Clip, ClipOptions, Destination};
+use crate::compare::{self, Comparison, Take};
 use crate::download;
 use crate::extraction::{self, Extracted, FitsOnPage, FrameOptions};
 use crate::frames::annotation::Annotations;
@@ -11,6 +12,7 @@ use crate::look::{self, Look, LookOptions};
 use crate::media::probe::Chapter;
 use crate::media::time::TimeRange;
 use crate::media::{Media, Outline};
+use crate::motion::{self, Motion, MotionEvent, MotionOptions};
 use crate::ocr::{self, Language};
 use crate::registry::REGISTERED;
 use crate::sampling::{Sampling, Selection};
@@ -18,6 +20,7 @@ use crate::scenes::{self, SceneOptions, Scenes};
 use crate::search::{self, Found, Search};
 use crate::source::Source;
 use crate::speech::{self, Segment, SpeechOptions, Transcript};
+use crate::steps::{self, Step, Steps};
 use crate::system::{Context, Result, lock};
 use crate::track::{Driver, ItemTrack};
 use crate::views::{self, IllustratedView};
@@ -137,6 +140,38 @@ impl Video {
     /// The cuts and on-screen changes in a range.
     pub fn scenes(&self, options: &SceneOptions) -> Result<Scenes> {
         self.with_media(|media| scenes::list(&Driver::new(&self.ctx, &media), options))
+    }
+
+    /// What moves, flickers, stalls or runs in a range, measured on every frame.
+    pub fn motion(&self, options: &MotionOptions) -> Result<Motion> {
+        self.with_media(|media| motion::list(&Driver::new(&self.ctx, &media), options))
+    }
+
+    /// What the user did in a range, and what came of it.
+    pub fn steps(&self, range: TimeRange, language: &Language) -> Result<Steps> {
+        self.with_media(|media| steps::list(&Driver::new(&self.ctx, &media), range, language))
+    }
+
+    /// A grid of the frames of `steps`, with a ring at each one's place. The deadline is ignored.
+    pub fn steps_grid(&self, steps: &[Step]) -> Result<Vec<Grid>> {
+        self.with_media(|media| steps::draw(&self.ctx.with_budget(0.0), &media, steps))
+    }
+
+    /// The frames before, within and after an event, and the crop that they show. The deadline is
+    /// ignored.
+    pub fn event_grid(&self, event: &MotionEvent) -> Result<(Grid, Rect)> {
+        self.with_media(|media| motion::draw(&self.ctx.with_budget(0.0), &media, event))
+    }
+
+    /// How `after`, another recording of the same flow, differs from this one: all of it or nothing.
+    pub fn compare(&self, after: &Self, language: &Language) -> Result<Comparison> {
+        let take = |video: &Self| {
+            video.with_media(|media| Take::of(&Driver::new(&video.ctx, &media), language))
+        };
+        for video in [self, after] {
+            compare::check_length(&*video.media()?)?;
+        }
+        Ok(compare::differences(&take(self)?, &take(after)?))
     }
 
     /// Writes a range or a still to a file, whole or not at all.

@@ -107,6 +107,16 @@ impl Rect {
         self.intersection(other).area() > 0
     }
 
+    /// Whether all of `other` lies in it.
+    pub fn contains(self, other: Self) -> bool {
+        self.union(other) == self
+    }
+
+    /// The share of the larger one that both cover, from 0 to 1.
+    pub fn likeness(self, other: Self) -> f64 {
+        self.intersection(other).area() as f64 / self.area().max(other.area()).max(1) as f64
+    }
+
     /// Adds a margin on every side, but stops at column and row 0.
     pub fn grown(self, across: usize, down: usize) -> Self {
         Self::new(

@@ -13,7 +13,7 @@ use videoarm_core::system::{Code, Context, Error, Result, secrets};
 use videoarm_core::text::{one_line, printable, redact_urls, shorten};
 
 use crate::arguments::Arguments;
-use crate::guard::Guard;
+use crate::guard::{Access, Guard};
 use crate::images;
 use crate::tasks::Tasks;
 use crate::tool::{DEFAULT_BUDGET_SECONDS, TASK_ID, Tool};
@@ -79,8 +79,8 @@ impl Call<'_> {
         let action = arguments.action;
         for parameter in &action.parameters {
             // Other texts are echoed, and so would print the secret.
-            let is_resumed =
-                ["positional", "question", "options"].contains(&parameter.field.as_str());
+            let is_resumed = parameter.access == Access::Video
+                || ["question", "options"].contains(&parameter.field.as_str());
             let values = match arguments.fields.get_mut(&parameter.field) {
                 Some(Value::Array(items)) => &mut items[..],
                 Some(value) => std::slice::from_mut(value),

@@ -139,7 +139,9 @@ impl Action {
 
     /// Whether it reads a video, and so may fetch a URL.
     pub(crate) fn has_video(&self) -> bool {
-        self.has("positional")
+        self.parameters
+            .iter()
+            .any(|one| one.access == Access::Video)
     }
 }
 

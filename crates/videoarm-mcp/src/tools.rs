@@ -6,7 +6,8 @@ use videoarm_commands::audio::Printed;
 use videoarm_commands::requests::review::Action;
 use videoarm_commands::requests::{self, Request};
 use videoarm_commands::{
-    Session, audio, clip, extract_frames, find, look, memory, recall, report, review, scenes,
+    Session, audio, clip, compare, extract_frames, find, look, memory, motion, recall, report,
+    review, scenes, steps,
 };
 use videoarm_core::system::{Error, Result};
 
@@ -44,6 +45,16 @@ pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             },
         ),
         Tool::new::<requests::scenes::Request>("video_scenes", Traits::default()),
+        Tool::new::<requests::motion::Request>("video_motion", Traits::default()),
+        Tool::new::<requests::steps::Request>("video_steps", Traits::default()),
+        Tool::new::<requests::compare::Request>(
+            "video_compare",
+            Traits {
+                note: "Without an id it begins a new task.",
+                beginning_action: Some(""),
+                ..Traits::default()
+            },
+        ),
         Tool::new::<requests::find::Request>("video_find", without(&["review", "review_id"])),
         Tool::new::<requests::clip::Request>("video_clip", without(&["force"])),
         Tool::new::<requests::memory::Request>(
@@ -97,6 +108,18 @@ pub(crate) fn run(session: &Session, request: Request) -> Result<Shown> {
             _ => Err(Error::internal("a transcript asked for as text is not")),
         },
         Request::Scenes(request) => Shown::of(scenes::run(session, request)?),
+        Request::Motion(mut request) => {
+            request.images.opens_batch = true;
+            Shown::of(motion::run(session, request)?)
+        }
+        Request::Steps(mut request) => {
+            request.images.opens_batch = true;
+            Shown::of(steps::run(session, request)?)
+        }
+        Request::Compare(mut request) => {
+            request.opens_batch = true;
+            Shown::of(compare::run(session, request)?)
+        }
         Request::Find(mut request) => {
             request.review = request.grid;
             Shown::of(find::run(session, request)?)

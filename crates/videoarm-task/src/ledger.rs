@@ -81,6 +81,12 @@ pub enum Tool {
     Find,
     /// A first look.
     Look,
+    /// Movements and glitches, in our own words.
+    Motion,
+    /// Steps to reproduce, in our own words around those of the screen.
+    Steps,
+    /// How this recording differs from another, likewise.
+    Compare,
 }
 
 impl Tool {
@@ -91,7 +97,15 @@ impl Tool {
             Self::Scenes => "scenes",
             Self::Find => "search",
             Self::Look => "first look",
+            Self::Motion => "motion",
+            Self::Steps => "steps",
+            Self::Compare => "comparison",
         }
+    }
+
+    /// Whether its lines tell what happened, as measured on every frame.
+    pub(crate) fn measures(self) -> bool {
+        matches!(self, Self::Motion | Self::Steps | Self::Compare)
     }
 }
 

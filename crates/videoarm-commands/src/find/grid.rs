@@ -36,7 +36,7 @@ pub(super) fn draw(ctx: &Context, hits: &mut [Hit], videos: &[&Examined]) -> Res
     if picks.is_empty() {
         return Ok(None);
     }
-    let mut image = Image::of(0, mosaic::make(ctx, &picks)?);
+    let mut image = Image::of(0, mosaic::make(ctx, &picks, None)?);
     for (cell, name) in image.cells.iter_mut().zip(names) {
         cell.video = Some(name);
     }

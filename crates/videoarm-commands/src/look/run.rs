@@ -1,26 +1,20 @@
 //! Takes the look, begins the task or goes on with it, and cuts the reply to one page.
 
-use std::path::Path;
-
 use videoarm_core::look::Look;
 use videoarm_core::system::Result;
 use videoarm_core::{Source, Video};
-use videoarm_task::beginning::{Beginning, PathRule};
 use videoarm_task::identity::VideoIdentity;
-use videoarm_task::memory::DEFAULT_MAX_ITERATIONS;
-use videoarm_task::review::indices::Indices;
 
 use super::record::run_of;
 use super::reply::Reply;
 use crate::batch::{acknowledge_first, record_for_review};
-use crate::beginning::metadata_of;
+use crate::beginning::{answer, beginning, metadata_of};
 use crate::completion::{Completion, IncompleteReason, Outcome};
 
 use crate::requests::look::Request;
-use crate::requests::memory::{self, ANSWER_PLACEHOLDER, Action, Answer, ViewedArg};
-use crate::requests::shared::{EvidenceArg, MemoryArg};
+use crate::requests::shared::MemoryArg;
 use crate::requests::texts::check_texts;
-use crate::session::{Next, Session};
+use crate::session::Session;
 
 /// A reply that does not fit shrinks by this factor, at most so many times: to a hundredth.
 const SHRINK_FACTOR: f64 = 0.8;
@@ -42,7 +36,11 @@ pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
 
 fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply> {
     let (ctx, source) = (&session.ctx, video.source());
-    let beginning = beginning(session, &request)?;
+    let (question, choices) = (request.question.clone(), request.options.clone());
+    let beginning = question
+        .as_ref()
+        .map(|question| beginning(session, &request.memory, question, &choices))
+        .transpose()?;
     // A memory file that is broken is refused before any work is done.
     let unmeasured = || VideoIdentity::of_run(ctx, source, None, None);
     let options = beginning.as_ref().map(|one| one.check(ctx, &unmeasured()));
@@ -60,8 +58,16 @@ fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply>
     if request.question.is_some() {
         let (recorded, batch) = record_for_review(session, &request.memory, None, run)?;
         (reply.recorded, reply.pending_batch) = (recorded, batch.pending_batch);
-        reply.next_action =
-            (request.memory.memory.as_ref()).map(|path| answer(session, path, &reply));
+        // `--viewed` cites the images' run by itself.
+        let ids = Vec::from_iter(
+            reply
+                .recorded
+                .evidence_id
+                .clone()
+                .filter(|_| reply.pending_batch.is_none()),
+        );
+        reply.next_action = (request.memory.memory.as_ref())
+            .map(|path| answer(session, path, reply.pending_batch.as_ref(), &ids));
     } else if request.opens_batch && !reply.images.is_empty() {
         let (recorded, batch) = record_for_review(session, &request.memory, None, run)?;
         (reply.recorded, reply.pending_batch) = (recorded, batch.pending_batch);
@@ -86,22 +92,6 @@ fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply>
     Ok(reply)
 }
 
-fn beginning<'a>(session: &Session, request: &'a Request) -> Result<Option<Beginning<'a>>> {
-    let Some(question) = &request.question else {
-        return Ok(None);
-    };
-    Ok(Some(Beginning {
-        paths: session.task_paths(&request.memory)?,
-        rule: match request.memory.memory {
-            Some(_) => PathRule::GoOn,
-            None => PathRule::Unused,
-        },
-        question,
-        options: &request.options,
-        max_iterations: DEFAULT_MAX_ITERATIONS,
-    }))
-}
-
 fn one_page(session: &Session, request: &Request, source: &Source, look: &Look) -> Reply {
     let pager = session.pager(request.clone());
     let draft = |steps: usize| {
@@ -112,30 +102,4 @@ fn one_page(session: &Session, request: &Request, source: &Source, look: &Look) 
         let reply = draft(steps);
         session.form.size(&reply) + pager.growth_of(&reply.images)
     }))
-}
-
-/// The command that ends the task, but for the answer itself.
-fn answer(session: &Session, memory: &Path, reply: &Reply) -> Next {
-    let viewed = (reply.pending_batch.as_ref()).map(|batch| Indices(batch.indices.clone()));
-    // `--viewed` cites the images' run by itself.
-    let ids = reply
-        .recorded
-        .evidence_id
-        .iter()
-        .filter(|_| viewed.is_none());
-    session.offer(memory::Request {
-        action: Action::Answer(Answer {
-            answer: ANSWER_PLACEHOLDER.to_owned(),
-            confidence: 0.9,
-            seen: None,
-            evidence: EvidenceArg {
-                ids: ids.cloned().collect(),
-            },
-            viewed: ViewedArg {
-                viewed,
-                review_id: None,
-            },
-        }),
-        memory: MemoryArg::at(memory),
-    })
 }

@@ -15,6 +15,7 @@ mod audio;
 mod clip;
 mod ending;
 mod find;
+mod happened;
 mod line;
 mod look;
 mod memory;

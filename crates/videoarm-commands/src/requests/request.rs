@@ -10,8 +10,8 @@ use videoarm_task::followup::Followup;
 
 use super::shared::MemoryArg;
 use super::{
-    audio, clean, clip, doctor, download, extract_frames, find, info, look, mcp, memory, notes,
-    recall, report, review, scenes, setup, words,
+    audio, clean, clip, compare, doctor, download, extract_frames, find, info, look, mcp, memory,
+    motion, notes, recall, report, review, scenes, setup, steps, words,
 };
 
 macro_rules! any_request {
@@ -58,6 +58,7 @@ any_request! {
     Audio(audio),
     Clean(clean),
     Clip(clip),
+    Compare(compare),
     Doctor(doctor),
     Download(download),
     ExtractFrames(extract_frames),
@@ -66,12 +67,14 @@ any_request! {
     Look(look),
     Mcp(mcp),
     Memory(memory),
+    Motion(motion),
     Notes(notes),
     Recall(recall),
     Report(report),
     Review(review),
     Scenes(scenes),
     Setup(setup),
+    Steps(steps),
 }
 
 impl Request {
@@ -104,15 +107,18 @@ impl Request {
         match self {
             Self::Audio(request) => request.check(),
             Self::Clip(request) => request.check(),
+            Self::Compare(request) => request.check(),
             Self::Download(request) => request.budget.check(),
             Self::ExtractFrames(request) => request.check(),
             Self::Find(request) => request.check(),
             Self::Info(request) => request.video.budget.check(),
             Self::Look(request) => request.check(),
             Self::Memory(request) => request.check(),
+            Self::Motion(request) => request.video.budget.check(),
             Self::Notes(request) => request.speech.check().and(request.video.budget.check()),
             Self::Review(request) => request.check(),
             Self::Scenes(request) => request.check(),
+            Self::Steps(request) => request.video.budget.check(),
             Self::Clean(_)
             | Self::Doctor(_)
             | Self::Mcp(_)
@@ -141,14 +147,17 @@ impl Request {
     pub(crate) fn memory_mut(&mut self) -> Option<&mut MemoryArg> {
         match self {
             Self::Audio(request) => Some(&mut request.memory),
+            Self::Compare(request) => Some(&mut request.memory),
             Self::ExtractFrames(request) => Some(&mut request.memory),
             Self::Find(request) => Some(&mut request.memory),
             Self::Look(request) => Some(&mut request.memory),
             Self::Memory(request) => Some(&mut request.memory),
+            Self::Motion(request) => Some(&mut request.memory),
             Self::Recall(request) => Some(&mut request.memory),
             Self::Report(request) => Some(&mut request.memory),
             Self::Review(request) => Some(&mut request.memory),
             Self::Scenes(request) => Some(&mut request.memory),
+            Self::Steps(request) => Some(&mut request.memory),
             Self::Clean(_)
             | Self::Clip(_)
             | Self::Doctor(_)
@@ -194,7 +203,7 @@ mod tests {
             "older_than" => "7s",
             "max_edge" => "64",
             "max_images" => "3",
-            "positional" | "video" | "url" => "https://a.test/it's.mp4",
+            "positional" | "video" | "url" | "before" | "after" => "https://a.test/it's.mp4",
             _ if arg.get_value_hint() == clap::ValueHint::AnyPath => {
                 return std::env::temp_dir().join("a b").display().to_string();
             }

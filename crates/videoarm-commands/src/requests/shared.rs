@@ -196,3 +196,21 @@ pub(crate) struct OcrArgs {
     #[serde(default, with = "values::Text")]
     pub(crate) ocr_language: Option<Language>,
 }
+
+/// The images of a command that draws only when asked.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
+pub struct GridArgs {
+    /// Also draw the frames that show it
+    #[arg(long)]
+    #[serde(default)]
+    pub(crate) grid: bool,
+
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub(crate) viewed: ViewedFirstArg,
+
+    /// No flag: set by a front end that hands out images only as a batch.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub opens_batch: bool,
+}

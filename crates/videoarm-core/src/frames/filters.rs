@@ -54,7 +54,7 @@ pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr
     let mut chain = Vec::new();
 
     let mut stored_height = f64::from(video.coded_height);
-    if let (Some(top_first), false) = (video.top_field_first, render.pixels == Pixels::Luma) {
+    if let (Some(top_first), false) = (video.top_field_first, render.pixels.is_raw()) {
         // Both methods deinterlace from the first field alone, because neighbouring frames are not
         // decoded.
         if f64::from(2 * height) <= stored_height * part.map_or(1.0, |[.., height]| height) {
@@ -73,7 +73,7 @@ pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr
         ));
     }
 
-    let letterboxes = part.is_none() && render.pixels != Pixels::Luma;
+    let letterboxes = part.is_none() && !render.pixels.is_raw();
     let size = match letterboxes {
         true => fitted_size(video, stored_height, width, height),
         false => format!("{width}:{height}"),
@@ -82,6 +82,9 @@ pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr
     chain.push(match (render.pixels, tone_map) {
         (Pixels::Luma, _) => {
             format!("scale={size}:flags=neighbor:in_range=pc:out_range=pc,{flatten}format=yuv420p")
+        }
+        (Pixels::Yuv, _) => {
+            format!("scale={size}:flags=area:in_range=pc:out_range=pc,{flatten}format=yuv420p")
         }
         (Pixels::Gray, _) => {
             // With the range left as it is, the scaler only copies a plane.

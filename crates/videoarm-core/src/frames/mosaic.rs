@@ -36,13 +36,13 @@ pub struct Pick {
 }
 
 /// Draws a cell for each of `picks`, which must not be empty, numbered from 1. The grid's `scale`
-/// is that of the first cell. The deadline is ignored.
-pub fn make(ctx: &Context, picks: &[Pick]) -> Result<Grid> {
+/// is that of the first cell. `max_patches` is as in [`super::grid::GridOptions`]. The deadline is ignored.
+pub fn make(ctx: &Context, picks: &[Pick], max_patches: Option<u32>) -> Result<Grid> {
     let mut by_file: BTreeMap<&Path, Vec<usize>> = BTreeMap::new();
     for (place, pick) in picks.iter().enumerate() {
         by_file.entry(&pick.file).or_default().push(place);
     }
-    let layout = layout_for(picks)?;
+    let layout = layout_for(picks, max_patches)?;
     let mut drawn = vec![(0.0, RgbImage::default()); picks.len()];
     for (file, places) in by_file {
         let own = ctx.apart().with_budget(0.0);
@@ -99,7 +99,7 @@ pub fn make(ctx: &Context, picks: &[Pick]) -> Result<Grid> {
 }
 
 /// Cells have the shape of the median picture, and the size of the largest of that shape.
-fn layout_for(picks: &[Pick]) -> Result<Layout> {
+fn layout_for(picks: &[Pick], max_patches: Option<u32>) -> Result<Layout> {
     let aspect = |&(width, height): &(u32, u32)| u64::from(width) * 100 / u64::from(height);
     let mut sizes = Vec::from_iter(picks.iter().map(|pick| pick.display_size));
     sizes.sort_by_key(aspect);
@@ -115,7 +115,7 @@ fn layout_for(picks: &[Pick]) -> Result<Layout> {
             .ok_or(Error::internal("an image of no frames"))?,
         max_scale: 1.0,
         max_edge: None,
-        max_patches: None,
+        max_patches,
         longest_label: [
             title(picks.len(), &name, usize::MAX),
             // The times are not known yet.

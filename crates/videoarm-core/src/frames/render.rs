@@ -10,6 +10,15 @@ pub(crate) enum Pixels {
     /// The stored luma and then the chroma in 4:2:0, point-sampled and not deblocked. It is the
     /// cheapest format in which to detect changes. Both sides must be even.
     Luma,
+    /// The same planes, decoded in full and shrunk by averaging, so that a move of one pixel shows.
+    Yuv,
+}
+
+impl Pixels {
+    /// Whether they are for measuring, and so need not look as they do in a player.
+    pub(super) fn is_raw(self) -> bool {
+        matches!(self, Self::Luma | Self::Yuv)
+    }
 }
 
 /// The part, size and format in which pictures are delivered.
@@ -38,7 +47,7 @@ impl Render {
         match self.pixels {
             Pixels::Rgb => pixels * 3,
             Pixels::Gray => pixels,
-            Pixels::Luma => pixels * 3 / 2,
+            Pixels::Luma | Pixels::Yuv => pixels * 3 / 2,
         }
     }
 }

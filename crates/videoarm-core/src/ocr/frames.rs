@@ -15,7 +15,7 @@ use videoarm_geometry::Rect;
 /// A fast scroll moves by about half a screen in this time.
 const STITCH_STEP_SECONDS: f64 = 0.125;
 /// Each run reads its first frame whole, and these frames are much alike.
-const STITCH_RUN_FRAMES: usize = 96;
+const ALIKE_RUN_FRAMES: usize = 96;
 
 /// What one frame says.
 #[derive(Debug, Clone, Default)]
@@ -35,10 +35,8 @@ pub(crate) fn lines_of_frames(
     language: &Language,
 ) -> Result<Vec<Option<Vec<TextLine>>>> {
     let per_run = frames_per_run(driver.media.video()?.0.coded_pixels());
-    let (all, index) = (
-        in_runs(driver, frames, per_run, crop, language)?,
-        driver.index()?,
-    );
+    let all = in_runs(driver, frames, per_run, crop, language)?;
+    let index = driver.index()?;
     let mut unread = Unread::default();
     for (&frame, lines) in frames.iter().zip(&all) {
         // A line with any reading carries its own mark.
@@ -50,6 +48,16 @@ pub(crate) fn lines_of_frames(
         .into_iter()
         .for_each(|warning| driver.ctx.warn(warning));
     Ok(all)
+}
+
+/// Like [`lines_of_frames`], for frames that are much alike and of which only some lines matter. So
+/// it gives no warning of the others.
+pub(crate) fn lines_of_alike_frames(
+    driver: &Driver,
+    frames: &[u64],
+    language: &Language,
+) -> Result<Vec<Option<Vec<TextLine>>>> {
+    in_runs(driver, frames, ALIKE_RUN_FRAMES, None, language)
 }
 
 fn in_runs(
@@ -119,7 +127,7 @@ pub(crate) fn stitched(
         (frame < last).then(|| due.clamp(frame + 1, last))
     };
     let frames = Vec::from_iter(std::iter::successors(Some(*range.start()), next));
-    let screens = in_runs(driver, &frames, STITCH_RUN_FRAMES, crop, language)?;
+    let screens = in_runs(driver, &frames, ALIKE_RUN_FRAMES, crop, language)?;
     let screens: Vec<_> =
         (screens.into_iter().collect::<Option<_>>()).ok_or_else(Error::out_of_budget)?;
     let (page, breaks) = stitch::page(&screens);

@@ -22,7 +22,7 @@ mod unread;
 
 pub(crate) use engine::has_model;
 pub use frames::FrameText;
-pub(crate) use frames::{lines_of_frames, read_frames, stitched};
+pub(crate) use frames::{lines_of_alike_frames, lines_of_frames, read_frames, stitched};
 pub use language::Language;
 pub(crate) use runs::{Readings, Run, frames_per_run, lines_at};
 pub(crate) use unread::Unread;

@@ -89,23 +89,27 @@ impl Track for Coarse<'_> {
         let mut frames = batches.concat();
         frames.dedup();
         let (mut before, mut marks) = (Vec::new(), Vec::new());
-        driver.decode(&frames, &driver.scan_render()?, |frame, picture| {
-            let batch = &batches[0];
-            if let Ok(place @ 1..) = batch.binary_search(&frame) {
-                let earlier = batch[place - 1];
-                let mut collector = MarkCollector::new(earlier..=frame, display);
-                collector.push(earlier, index.time_of(earlier), &before);
-                collector.push(frame, index.time_of(frame), picture);
-                marks.extend(collector.into_marks());
-            }
-            picture.clone_into(&mut before);
-            if batch.last() == Some(&frame) {
-                marks.retain(|mark| mark.kind != MarkKind::Motion);
-                (self.store).put(name_of(batch), &std::mem::take(&mut marks))?;
-                batches = &batches[1..];
-            }
-            Ok(())
-        })
+        driver.decode(
+            &frames,
+            &driver.scan_render(crate::track::Detail::Sampled)?,
+            |frame, picture| {
+                let batch = &batches[0];
+                if let Ok(place @ 1..) = batch.binary_search(&frame) {
+                    let earlier = batch[place - 1];
+                    let mut collector = MarkCollector::new(earlier..=frame, display);
+                    collector.push(earlier, index.time_of(earlier), &before);
+                    collector.push(frame, index.time_of(frame), picture);
+                    marks.extend(collector.into_marks());
+                }
+                picture.clone_into(&mut before);
+                if batch.last() == Some(&frame) {
+                    marks.retain(|mark| mark.kind != MarkKind::Motion);
+                    (self.store).put(name_of(batch), &std::mem::take(&mut marks))?;
+                    batches = &batches[1..];
+                }
+                Ok(())
+            },
+        )
     }
 }
 

@@ -78,6 +78,18 @@ pub fn letters<'a>(pieces: impl IntoIterator<Item = &'a str>) -> Vec<Letter> {
     letters
 }
 
+/// Like [`folded`], with the signs, points and colons before digits kept, so that numbers stay apart.
+pub(crate) fn folded_with_numbers(text: &str) -> String {
+    let mut key = String::new();
+    for (letter, next) in text.chars().zip(text.chars().skip(1).chain([' '])) {
+        match "-.:".contains(letter) && next.is_ascii_digit() {
+            true => key.push(letter),
+            false => key.push_str(&folded(letter.encode_utf8(&mut [0; 4]))),
+        }
+    }
+    key
+}
+
 /// The [`letters`] of one text.
 pub(crate) fn folded(text: &str) -> String {
     letters([text]).iter().map(|letter| letter.folded).collect()

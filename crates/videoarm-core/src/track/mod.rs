@@ -28,5 +28,5 @@ pub use item::{Item, ItemTrack};
 pub use pieces::Frames;
 pub(crate) use schedule::{Turn, optional, take_turns};
 pub(crate) use store::Store;
-pub use watcher::{FrameTrack, Watcher};
+pub use watcher::{Detail, FrameTrack, Watcher};
 pub(crate) use watcher::{LEAD_OUT_SECONDS, WARM_UP_SECONDS, picture_size, shrunk};

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use super::coverage::Coverage;
 use super::driver::{Driver, Track, finished};
 use super::pieces::{self, Frames};
-use super::watcher::{FrameTrack, LEAD_OUT_SECONDS, WARM_UP_SECONDS, picture_size};
+use super::watcher::{Detail, FrameTrack};
 use crate::frames::decode::{Pixels, Render};
 use crate::media::FrameIndex;
 use crate::media::time::Span;
@@ -82,13 +82,17 @@ impl Driver<'_> {
     }
 
     /// The form in which watchers get their pictures.
-    pub(crate) fn scan_render(&self) -> Result<Render> {
-        let size = picture_size(self.display()?);
+    pub(crate) fn scan_render(&self, detail: Detail) -> Result<Render> {
+        let display = self.display()?;
+        let (size, shown) = detail.picture(display);
         Ok(Render {
-            crop: None,
+            crop: Some(shown).filter(|&shown| shown != display),
             width: size.width as u32,
             height: size.height as u32,
-            pixels: Pixels::Luma,
+            pixels: match detail {
+                Detail::Sampled => Pixels::Luma,
+                Detail::Exact => Pixels::Yuv,
+            },
         })
     }
 
@@ -130,7 +134,9 @@ impl Track for Scan<'_> {
             goes_on
         };
         let mut tracks = driver.frame_tracks.to_vec();
-        tracks.retain(|other| other.key() != self.track.key());
+        tracks.retain(|other| {
+            other.key() != self.track.key() && other.detail() == self.track.detail()
+        });
         tracks.push(self.track);
         let mut done = 0;
         for run in pieces.chunk_by(shares_decode) {
@@ -144,13 +150,14 @@ impl Track for Scan<'_> {
 
 fn scan_neighbours(driver: &Driver, tracks: &[&dyn FrameTrack], pieces: &[Frames]) -> Result<()> {
     let (index, display) = (driver.index()?, driver.display()?);
-    let windows = Vec::from_iter(pieces.iter().map(|piece| window_of(index, piece)));
+    let detail = tracks[0].detail();
+    let windows = Vec::from_iter(pieces.iter().map(|piece| window_of(index, piece, detail)));
     let frames = Vec::from_iter(*windows[0].start()..=*windows[windows.len() - 1].end());
     let (mut waiting, mut open) = (pieces.iter().zip(&windows).peekable(), Vec::new());
-    driver.decode(&frames, &driver.scan_render()?, |frame, picture| {
+    driver.decode(&frames, &driver.scan_render(detail)?, |frame, picture| {
         while let Some((piece, window)) = waiting.next_if(|(_, next)| *next.start() <= frame) {
             for &track in tracks.iter().filter(|&&t| !driver.has_scanned(t, piece)) {
-                let watcher = track.watch(piece, picture_size(display), display);
+                let watcher = track.watch(piece, detail.picture(display).0, display);
                 open.push((track.key(), piece, *window.end(), watcher));
             }
         }
@@ -165,9 +172,10 @@ fn scan_neighbours(driver: &Driver, tracks: &[&dyn FrameTrack], pieces: &[Frames
 }
 
 /// The frames that a watcher of `piece` sees.
-fn window_of(index: &FrameIndex, piece: &Frames) -> Frames {
-    let first = index.frame_at(index.time_of(*piece.start()) - WARM_UP_SECONDS);
-    let last = index.frame_at(index.end_of(*piece.end()) + LEAD_OUT_SECONDS) + 1;
+fn window_of(index: &FrameIndex, piece: &Frames, detail: Detail) -> Frames {
+    let (warm_up, lead_out) = detail.margins();
+    let first = index.frame_at(index.time_of(*piece.start()) - warm_up);
+    let last = index.frame_at(index.end_of(*piece.end()) + lead_out) + 1;
     first.min(piece.start().saturating_sub(1))..=last.clamp(*piece.end(), index.last_frame())
 }
 

@@ -40,7 +40,7 @@ impl Access {
     /// Of a field that holds free text.
     pub(crate) fn of(field: &str) -> Self {
         match field {
-            "positional" | "video" => Self::Video,
+            "positional" | "video" | "before" | "after" => Self::Video,
             "subtitles" | "like" => Self::InputFile,
             "output" => Self::OutputFile,
             "memory" => Self::Task,

@@ -14,6 +14,8 @@ pub enum Holding {
     Transcript,
     /// Text on screen, or a chapter's title.
     ScreenText,
+    /// Motion, steps or differences.
+    Measurements,
     /// Nothing of what is said or shown: a search with no hit, a list of scenes, or no speech.
     EmptySearch,
 }
@@ -24,7 +26,14 @@ impl Holding {
         let held = [
             (!row.images.is_empty(), Self::Images),
             (row.spoken_lines().next().is_some(), Self::Transcript),
-            (row.written_lines().next().is_some(), Self::ScreenText),
+            (
+                row.written_lines().next().is_some(),
+                if row.tool.measures() {
+                    Self::Measurements
+                } else {
+                    Self::ScreenText
+                },
+            ),
             (!has_content(row), Self::EmptySearch),
         ];
         Vec::from_iter(held.into_iter().filter_map(|(is, what)| is.then_some(what)))
@@ -36,6 +45,7 @@ impl Holding {
             Self::Images => "images",
             Self::Transcript => "transcript",
             Self::ScreenText => "screen text",
+            Self::Measurements => "measurements",
             Self::EmptySearch => "a run with no images or words",
         }
     }

@@ -7,7 +7,7 @@ use videoarm_core::text::shorten;
 use super::gallery::Gallery;
 use super::page::Page;
 use super::text::footer;
-use super::{answer, findings, journal, runs, timeline};
+use super::{answer, findings, journal, measurements, runs, timeline};
 
 const STYLE: &str = include_str!("style.css");
 const SECURITY_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
@@ -30,6 +30,7 @@ pub(super) fn document(page: &Page, gallery: &mut Gallery) -> String {
                     (answer::header(page))
                     (answer::section(page, gallery))
                     (answer::earlier(page))
+                    (measurements::section(page))
                     (timeline::section(page))
                     (findings::section(page, gallery))
                     (journal::section(page))

@@ -12,7 +12,7 @@ use super::stills::NamedFrame;
 use super::text::{confidence, counted, footer, kind_of, name_of, resting_on, standing};
 use crate::citations::{Problem, Verdict, is_chosen};
 use crate::coverage::Stretch;
-use crate::ledger::Evidence;
+use crate::ledger::{Evidence, Line};
 use crate::memory::{Kind, Memory};
 
 pub(super) fn document(page: &Page, gallery: &mut Gallery) -> String {
@@ -25,6 +25,7 @@ pub(super) fn document(page: &Page, gallery: &mut Gallery) -> String {
     document.question();
     document.answer();
     document.earlier_questions();
+    document.measurements();
     document.heading("Findings", !page.findings.is_empty());
     for finding in &page.findings {
         document.finding(finding);
@@ -108,6 +109,30 @@ impl Document<'_> {
             self.push(paragraph("", &page.text(answer)));
             self.basis(memory, verdict, None);
             self.remarks(verdict);
+        }
+    }
+
+    fn measurements(&mut self) {
+        for listing in super::measurements::listings(self.page) {
+            self.heading(listing.title, true);
+            let video = self.video_among_several(listing.video);
+            self.push(video.map_or(String::new(), |video| format!("Video: {video}")));
+            let item = |(number, line): (usize, &&Line)| {
+                let mark = if listing.is_numbered {
+                    format!("{number}.")
+                } else {
+                    "-".to_owned()
+                };
+                format!(
+                    "{mark} {} {}",
+                    self.stretch(listing.video, [line.start_time; 2]),
+                    self.text(&line.text)
+                )
+            };
+            self.push((1..).zip(&listing.lines).map(item).join("\n"));
+            if listing.omitted > 0 {
+                self.push(format!("Left out: {} later ones.", listing.omitted));
+            }
         }
     }
 

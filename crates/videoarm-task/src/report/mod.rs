@@ -12,6 +12,7 @@ mod link;
 mod local_paths;
 mod markdown;
 mod markup;
+mod measurements;
 mod naming;
 mod page;
 mod runs;

@@ -1,0 +1,233 @@
+//! `videoarm-motion`: what jumps, flickers, shifts, stalls, moves or spins.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+use videoarm_core::Video;
+use videoarm_core::geometry::Rect;
+use videoarm_core::media::time::round_millis;
+use videoarm_core::motion::{EventKind, MotionEvent, MotionOptions};
+use videoarm_core::system::Result;
+use videoarm_task::evidence::{Line, Range, Tool};
+
+use crate::batch::acknowledge_first;
+use crate::completion::Outcome;
+use crate::images::Image;
+use crate::measured::{Entry, Measured};
+use crate::recording::written;
+use crate::requests::motion::Request;
+use crate::session::Session;
+
+const MAX_IMAGES: usize = 3;
+/// What the images may take of a page, since they are drawn after it is cut.
+const MAX_EVENTS_WITH_IMAGES: usize = 60;
+
+/// One page of events, group by group, with glitches first.
+#[derive(Debug, Serialize)]
+pub struct Reply {
+    pub(crate) events: Vec<Event>,
+    /// Those that have events on this page.
+    pub(crate) groups: Vec<Group>,
+    /// The events of each kind in the whole range.
+    pub(crate) counts: BTreeMap<EventKind, usize>,
+    #[serde(flatten)]
+    pub(crate) measured: Measured,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Event {
+    pub(crate) kind: EventKind,
+    pub(crate) start_time: f64,
+    pub(crate) end_time: f64,
+    frame: u64,
+    frames: u64,
+    #[serde(rename = "box")]
+    area: Rect,
+    dx: i32,
+    dy: i32,
+    /// Its place in `groups`, if it repeats.
+    pub(crate) group: Option<usize>,
+    #[serde(skip)]
+    pub(crate) found: MotionEvent,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Group {
+    kind: EventKind,
+    #[serde(rename = "box")]
+    pub(crate) area: Rect,
+    pub(crate) count: usize,
+    /// The median time from one start to the next.
+    period_seconds: f64,
+}
+
+/// At the budget it lists what has been measured, and `next` lists everything again.
+pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
+    let session = &session.with_budget(request.video.budget.seconds);
+    let video = session.open(&request.video)?;
+    request.images.opens_batch |=
+        acknowledge_first(session, &mut request.images.viewed, &request.memory, None)?;
+    Outcome::of(session, list(session, &request, &video), request)
+}
+
+fn list(session: &Session, request: &Request, video: &Video) -> Result<Reply> {
+    let motion = video.motion(&MotionOptions {
+        range: request.range.into(),
+        crop: request.crop,
+    })?;
+    let all = motion
+        .groups
+        .iter()
+        .flat_map(|group| group.iter().map(move |event| (group, event)));
+    let counts = BTreeMap::from_iter(all.clone().counts_by(|(_, event)| event.kind));
+    let rest = all.skip(request.skip).collect_vec();
+    let draft = |count: usize| {
+        let (events, groups) = page(&rest[..count]);
+        let measured = Measured::of(session, video, &motion.coverage)?;
+        Ok(Reply {
+            events,
+            groups,
+            counts: counts.clone(),
+            measured,
+        })
+    };
+    let most = if request.images.grid {
+        MAX_EVENTS_WITH_IMAGES
+    } else {
+        usize::MAX
+    };
+    let size = |count| draft(count).map_or(0, |reply: Reply| session.form.size(&reply));
+    let count = session
+        .pager(request.clone())
+        .fit(rest.len().min(most), size);
+    let mut reply: Reply = draft(count)?;
+
+    let shown = rest[..count]
+        .iter()
+        .map(|&(group, _)| group)
+        .dedup_by(|a, b| std::ptr::eq(*a, *b));
+    let entry = Entry {
+        tool: Tool::Motion,
+        request: request.clone().into(),
+        memory: &request.memory,
+        opens_batch: request.images.opens_batch,
+        digest: reply.summary(),
+        lines: reply
+            .events
+            .iter()
+            .sorted_by_key(|event| event.frame)
+            .map(|event| line(event, &reply.groups))
+            .collect(),
+        images: if request.images.grid {
+            draw(video, &shown.collect_vec())?
+        } else {
+            Vec::new()
+        },
+    };
+    reply
+        .measured
+        .record(session, video, &motion.coverage, entry)?;
+    let next = Request {
+        skip: request.skip + count,
+        ..request.clone()
+    };
+    let next = (count < rest.len()).then(|| next.into());
+    reply
+        .measured
+        .end(session, &motion.coverage, request.clone().into(), next);
+    Ok(reply)
+}
+
+fn page(events: &[(&Vec<MotionEvent>, &MotionEvent)]) -> (Vec<Event>, Vec<Group>) {
+    let (mut shown, mut groups) = (Vec::new(), Vec::new());
+    for run in events.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
+        let all = run[0].0;
+        let periods = all
+            .iter()
+            .tuple_windows()
+            .map(|(a, b)| b.span.start - a.span.start);
+        let period = periods.sorted_by(f64::total_cmp).nth((all.len() - 1) / 2);
+        let group = period.map(|period| {
+            groups.push(Group {
+                kind: all[0].kind,
+                area: all
+                    .iter()
+                    .fold(all[0].area, |area, event| area.union(event.area)),
+                count: all.len(),
+                period_seconds: round_millis(period),
+            });
+            groups.len() - 1
+        });
+        shown.extend(run.iter().map(|&(_, event)| Event {
+            kind: event.kind,
+            start_time: round_millis(event.span.start),
+            end_time: round_millis(event.span.end),
+            frame: *event.frames.start(),
+            frames: event.frame_count(),
+            area: event.area,
+            dx: event.offset.dx,
+            dy: event.offset.dy,
+            group,
+            found: event.clone(),
+        }));
+    }
+    (shown, groups)
+}
+
+/// Each group's clearest event. Where there are glitches, only they are drawn.
+fn draw(video: &Video, groups: &[&Vec<MotionEvent>]) -> Result<Vec<Image>> {
+    let is_glitch = |group: &[MotionEvent]| group[0].kind.is_glitch();
+    let drawn = groups
+        .iter()
+        .filter(|group| is_glitch(group) == is_glitch(groups[0]));
+    let clearest = drawn
+        .sorted_by_key(|group| std::cmp::Reverse(group.len()))
+        .filter_map(|group| {
+            group
+                .iter()
+                .rev()
+                .max_by_key(|event| (event.offset.length(), event.area.area()))
+        });
+    let image = |(number, event)| {
+        let (grid, crop) = video.event_grid(event)?;
+        Ok(Image {
+            crop: Some(crop),
+            ..Image::of(number, grid)
+        })
+    };
+    clearest.take(MAX_IMAGES).enumerate().map(image).collect()
+}
+
+fn line(event: &Event, groups: &[Group]) -> Line {
+    let range = Range {
+        start_time: event.start_time,
+        end_time: event.end_time,
+        frame_interval: Some([event.frame, event.frame + event.frames - 1]),
+    };
+    let repeats = event.group.map_or(String::new(), |group| {
+        format!(", one of {}", groups[group].count)
+    });
+    written(
+        range,
+        &format!("{}, in {}{repeats}", event.found, event.area),
+    )
+}
+
+impl Reply {
+    /// The count of each kind in the whole range, and that there is no glitch where that is so.
+    pub(crate) fn summary(&self) -> String {
+        let counts = self
+            .counts
+            .iter()
+            .map(|(kind, count)| format!("{count} {}", kind.name()));
+        let is_healthy = !self.counts.keys().any(|kind| kind.is_glitch());
+        let so_far = if self.measured.max_gap_seconds > 0.0 {
+            " so far"
+        } else {
+            ""
+        };
+        let none = is_healthy.then(|| format!("no jump, flicker, stall or shift found{so_far}"));
+        none.into_iter().chain(counts).join(", ")
+    }
+}

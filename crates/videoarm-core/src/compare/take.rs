@@ -1,0 +1,149 @@
+//! One recording, as a comparison sees it.
+
+use itertools::Itertools;
+use videoarm_geometry::Rect;
+use videoarm_motion::EventKind;
+
+use crate::frames::decode::Render;
+use crate::media::Media;
+use crate::media::time::{Span, whole_clock};
+use crate::message;
+use crate::motion::{MotionEvent, Scale, event_of, for_each_stretch};
+use crate::ocr::{Language, TextLine};
+use crate::steps::Screens;
+use crate::system::{Code, Error, Result};
+use crate::track::Driver;
+use crate::track::pieces::span_of;
+
+/// Every state of one take is set against every state of the other.
+const MAX_SECONDS: f64 = 600.0;
+/// A thumbnail has this many cells each way, whatever the frame's shape.
+pub(super) const THUMBNAIL_SIDE: usize = 24;
+
+/// The screen from one burst of changes until the next.
+#[derive(Debug, Clone)]
+pub(super) struct State {
+    pub(super) span: Span,
+    /// The frame that was read: its last, which has all that was typed.
+    pub(super) frame: u64,
+    /// Those that were read with confidence.
+    pub(super) lines: Vec<TextLine>,
+    /// Those of the others' and of `lines` that the pointer covers, which may be misread.
+    pub(super) unsure: Vec<TextLine>,
+    pub(super) thumbnail: Vec<[u8; 3]>,
+    /// It ended by itself, as a load does, and not by the user's hand.
+    pub(super) is_a_wait: bool,
+}
+
+pub(crate) struct Take {
+    pub(super) size: Rect,
+    /// Never empty.
+    pub(super) states: Vec<State>,
+    /// Each glitch with its repeats.
+    pub(super) glitches: Vec<Vec<MotionEvent>>,
+}
+
+pub(crate) fn check_length(media: &Media) -> Result<()> {
+    media.video()?;
+    match media.duration <= MAX_SECONDS {
+        true => Ok(()),
+        false => Err(Error::new(
+            Code::OutOfRange,
+            format!(
+                "{} is {} long, and a comparison takes at most {}",
+                media.path.display(),
+                whole_clock(media.duration),
+                whole_clock(MAX_SECONDS)
+            ),
+            message!("Cut the flow out with <@clip>."),
+        )),
+    }
+}
+
+impl Take {
+    /// Fails unless the budget lets it measure and read everything.
+    pub(crate) fn of(driver: &Driver, language: &Language) -> Result<Self> {
+        let (index, scale) = (driver.index()?, Scale::of(driver)?);
+        let (mut glitches, mut ends, mut last_pointer) = (Vec::new(), Vec::new(), None);
+        let coverage = for_each_stretch(driver, &(0..=index.last_frame()), None, |stretch| {
+            let events = stretch.events();
+            let is_after_busy = |frame: u64| {
+                events
+                    .iter()
+                    .any(|one| one.kind == EventKind::Busy && one.last + 1 == frame)
+            };
+            for (change, is_unprompted) in stretch.transitions(&events) {
+                let frame = change.first.saturating_sub(1);
+                ends.push((
+                    frame,
+                    stretch.pointer_at(frame),
+                    is_unprompted || is_after_busy(change.first),
+                ));
+            }
+            last_pointer = stretch.pointer_at(index.last_frame());
+            glitches.extend(events.iter().filter(|event| event.kind.is_glitch()));
+            Ok(())
+        })?;
+        if !coverage.is_complete {
+            return Err(Error::out_of_budget());
+        }
+        ends.push((index.last_frame(), last_pointer, false));
+        ends.dedup_by_key(|end| end.0);
+
+        let frames = ends.iter().map(|end| end.0).collect_vec();
+        let mut screens = Screens::default();
+        screens.read(driver, frames.iter().copied(), language)?;
+        let mut thumbnails = thumbnails(driver, &frames)?.into_iter();
+        let firsts = [0].into_iter().chain(frames.iter().map(|frame| frame + 1));
+        let state = |(first, (frame, pointer, is_a_wait)): (u64, (u64, Option<Rect>, bool))| {
+            let is_sure = |line: &TextLine| {
+                !line.is_doubtful()
+                    && pointer.is_none_or(|image| !scale.area(image).overlaps(line.area))
+            };
+            let (lines, unsure) = screens.at(frame).iter().cloned().partition(is_sure);
+            let thumbnail = thumbnails.next().unwrap_or_default();
+            State {
+                span: span_of(index, &(first..=frame)),
+                frame,
+                lines,
+                unsure,
+                thumbnail,
+                is_a_wait,
+            }
+        };
+        let members = |places: Vec<usize>| {
+            places
+                .iter()
+                .map(|&place| event_of(index, scale, &glitches[place]))
+                .collect()
+        };
+        Ok(Self {
+            size: driver.display()?,
+            states: firsts.zip(ends).map(state).collect(),
+            glitches: videoarm_motion::group(&glitches)
+                .into_iter()
+                .map(members)
+                .collect(),
+        })
+    }
+}
+
+/// They are cheap beside the text, so the budget does not stop them.
+fn thumbnails(driver: &Driver, frames: &[u64]) -> Result<Vec<Vec<[u8; 3]>>> {
+    let store = driver.store("thumbnails-1");
+    let name = crate::system::files::short_hash(&format!("{frames:?}"));
+    if let Some(known) = store.get(&name) {
+        return Ok(known);
+    }
+    let (mut all, side) = (Vec::new(), THUMBNAIL_SIDE as u32);
+    // With a crop the picture is stretched to the cell, rather than given bars.
+    let render = Render::rgb(Some(driver.display()?), (side, side));
+    driver
+        .within(driver.ctx.with_budget(0.0))
+        .decode(frames, &render, |_, rgb| {
+            all.push(rgb.as_chunks().0.to_vec());
+            Ok(())
+        })?;
+    store.put(&name, &all)?;
+    Ok(all)
+}

@@ -1,0 +1,46 @@
+//! Draws the frames before, within and after an event.
+
+use itertools::Itertools;
+use videoarm_geometry::Rect;
+
+use super::list::MotionEvent;
+use crate::frames::annotation::{Annotation, Annotations};
+use crate::frames::grid::{self, Grid, GridOptions};
+use crate::media::Media;
+use crate::system::{Context, Error, Result};
+
+/// What is around an event shows whether it moved.
+const MARGIN: usize = 32;
+const MAX_FRAMES_WITHIN: u64 = 4;
+const MAX_PATCHES: u32 = 450;
+
+/// The grid, and the part of each frame that it shows. The event's box is outlined in each cell, as
+/// a fixed line against which a move of two pixels can be seen.
+pub(crate) fn draw(ctx: &Context, media: &Media, event: &MotionEvent) -> Result<(Grid, Rect)> {
+    let (video, index) = media.video()?;
+    let (width, height) = video.display_size();
+    let crop = event
+        .area
+        .grown(MARGIN, MARGIN)
+        .intersection(Rect::of_size(width as usize, height as usize));
+    let (first, last) = (*event.frames.start(), *event.frames.end());
+    let count = event.frame_count().min(MAX_FRAMES_WITHIN);
+    let within = (0..count).map(|step| first + (last - first) * step / (count - 1).max(1));
+    let frames = [first.saturating_sub(1)]
+        .into_iter()
+        .chain(within)
+        .chain([(last + 1).min(index.last_frame())]);
+    let frames = frames.dedup().collect_vec();
+    let outline = Annotation {
+        area: Some(event.area),
+        ..Annotation::default()
+    };
+    let annotations = Annotations::from_iter(frames.iter().map(|&frame| (frame, outline)));
+    let options = GridOptions {
+        crop: Some(crop),
+        max_patches: Some(MAX_PATCHES),
+        ..GridOptions::default()
+    };
+    let grid = grid::make(ctx, media, &frames, &options, &annotations)?.pop();
+    Ok((grid.ok_or(Error::internal("an event has no frames"))?, crop))
+}

@@ -1,0 +1,14 @@
+//! What moves, flickers, stalls or runs, measured on every frame.
+//!
+//! `videoarm-motion` measures the frames and names the events. This module caches the measurements,
+//! which the steps and a comparison read too.
+
+mod grid;
+mod list;
+mod measurements;
+
+pub(crate) use grid::draw;
+pub use list::{Motion, MotionEvent, MotionOptions};
+pub(crate) use list::{event_of, list};
+pub(crate) use measurements::{Scale, for_each_stretch};
+pub use videoarm_motion::{EventKind, Offset};

@@ -1,0 +1,263 @@
+//! Gives each gesture of a range its words.
+
+use itertools::Itertools;
+use videoarm_motion::{Effect, Gesture, GestureKind, Stretch, Typing};
+
+use super::labels;
+use super::results::{self, Screen};
+use super::screens::Screens;
+use super::step::{Action, Response, Step};
+use super::typed::{self, Typed};
+use crate::media::time::TimeRange;
+use crate::motion::{Scale, for_each_stretch};
+use crate::ocr::Language;
+use crate::system::Result;
+use crate::track::pieces::span_of;
+use crate::track::{Coverage, Driver, Frames, finished};
+
+/// Of more effects, the first and the last two are read.
+const MAX_READ_EFFECTS: usize = 3;
+
+/// The steps of a range.
+#[derive(Debug, Clone)]
+pub struct Steps {
+    /// In order of time. If the budget ended the work there are none.
+    pub steps: Vec<Step>,
+    /// What was examined.
+    pub coverage: Coverage,
+}
+
+pub(crate) fn list(driver: &Driver, range: TimeRange, language: &Language) -> Result<Steps> {
+    let range = driver.frames(range.within(driver.media.duration)?)?;
+    // A stretch that is measured further gets other gestures, so its text would be read in vain.
+    let mut coverage = for_each_stretch(driver, &range, None, |_| Ok(()))?;
+    let mut steps = Vec::new();
+    if coverage.is_complete {
+        let all = for_each_stretch(driver, &range, None, |stretch| {
+            let mut reader = Reader {
+                driver,
+                stretch,
+                scale: Scale::of(driver)?,
+                language,
+                screens: Screens::default(),
+            };
+            steps.extend(reader.steps(&range)?);
+            Ok(())
+        });
+        coverage.is_complete = finished(all.map(drop))?;
+    }
+    steps.retain(|_| coverage.is_complete);
+    Ok(Steps { steps, coverage })
+}
+
+struct Reader<'a> {
+    driver: &'a Driver<'a>,
+    stretch: &'a Stretch<'a>,
+    scale: Scale,
+    language: &'a Language,
+    screens: Screens,
+}
+
+impl Reader<'_> {
+    fn steps(&mut self, range: &Frames) -> Result<Vec<Step>> {
+        let events = self.stretch.events();
+        let mut typings = self.stretch.typings(&events);
+        typings.retain(|keys| keys.first <= *range.end() && keys.last >= *range.start());
+        self.screens.read(
+            self.driver,
+            typings.iter().flat_map(typed::frames),
+            self.language,
+        )?;
+        let typed = self.confirmed(&typings);
+        let kinds = typed
+            .iter()
+            .map(|(keys, typed)| (*keys, typed.is_command))
+            .collect_vec();
+        let mut gestures = self.stretch.gestures(&events, &kinds);
+        gestures.retain(|gesture| range.contains(&gesture.first));
+        self.screens
+            .read(self.driver, gestures.iter().flat_map(frames), self.language)?;
+
+        let mut steps: Vec<Step> = Vec::new();
+        for gesture in &gestures {
+            let is_its = |(keys, _): &&(Typing, Typed)| {
+                keys.first == gesture.first && Some(keys.area) == gesture.control
+            };
+            let mut step = self.step(gesture, typed.iter().find(is_its).map(|(_, typed)| typed))?;
+            if step.action == Action::Type && step.target.is_none() {
+                let is_on_its_line = |click: &&Step| {
+                    click.action == Action::Click
+                        && click
+                            .place
+                            .zip(step.place)
+                            .is_some_and(|(a, b)| a.y.abs_diff(b.y) <= 24)
+                };
+                step.target = steps
+                    .last()
+                    .filter(is_on_its_line)
+                    .and_then(|click| click.target.clone());
+            }
+            steps.push(step);
+        }
+        Ok(steps)
+    }
+
+    /// The runs that added text, each once.
+    fn confirmed(&self, typings: &[Typing]) -> Vec<(Typing, Typed)> {
+        let mut kept: Vec<(Typing, Typed)> = Vec::new();
+        for (mut keys, typed) in typings
+            .iter()
+            .filter_map(|keys| Some((*keys, typed::read(&self.screens, self.scale, keys)?)))
+        {
+            // A command that is edited in two goes is entered once.
+            let is_same_command = |(earlier, old): &mut (Typing, Typed)| {
+                typed.is_command && old.is_command && earlier.entered == keys.entered
+            };
+            if let Some((earlier, _)) = kept.pop_if(is_same_command) {
+                keys.first = earlier.first;
+            }
+            // A preview or a list of completions follows the keys.
+            let is_an_echo = |(earlier, old): &(Typing, Typed)| {
+                let end = earlier
+                    .entered
+                    .filter(|_| old.is_command)
+                    .map_or(earlier.last, |(frame, _)| frame);
+                keys.first <= end && !typed.is_command
+            };
+            if !kept.iter().any(is_an_echo) {
+                kept.push((keys, typed));
+            }
+        }
+        kept
+    }
+
+    fn step(&self, gesture: &Gesture, typed: Option<&Typed>) -> Result<Step> {
+        let place = gesture.place.map(|place| self.scale.point(place));
+        let control = gesture.control.map(|area| self.scale.area(area));
+        let label = place
+            .filter(|_| matches!(gesture.kind, GestureKind::Click | GestureKind::Drag))
+            .and_then(|place| {
+                labels::at(
+                    place,
+                    control,
+                    self.screens.at(gesture.first.saturating_sub(1)),
+                    self.screens.at(gesture.before),
+                )
+            });
+        let action = match gesture.kind {
+            GestureKind::Click => Action::Click,
+            GestureKind::Typing => Action::Type,
+            GestureKind::Command => Action::Command,
+            GestureKind::Scroll => Action::Scroll,
+            GestureKind::Drag => Action::Drag,
+            GestureKind::Unknown => Action::Unknown,
+        };
+        Ok(Step {
+            action,
+            span: span_of(self.driver.index()?, &(gesture.first..=gesture.end())),
+            frame: gesture.first,
+            last_frame: gesture.end(),
+            is_doubtful: gesture.is_doubtful && label.is_none()
+                || label.as_ref().is_some_and(|label| label.is_doubtful())
+                || typed.is_some_and(|typed| typed.is_doubtful),
+            target: label
+                .map(|label| label.text)
+                .or(typed.and_then(|typed| typed.placeholder.clone())),
+            text: typed.and_then(|typed| typed.text.clone()),
+            place,
+            offset: self.scale.offset(gesture.offset),
+            response: self.response(gesture),
+        })
+    }
+
+    /// What came in each effect, timed by the one that brought most. If nothing came, what went.
+    fn response(&self, gesture: &Gesture) -> Option<Response> {
+        let screen = |frame: u64| Screen {
+            lines: self.screens.at(frame),
+            pointer: self
+                .stretch
+                .pointer_at(frame)
+                .map(|image| self.scale.area(image)),
+        };
+        let (effects, start) = (
+            read_effects(gesture).collect_vec(),
+            gesture.first.saturating_sub(1),
+        );
+        let typed = gesture
+            .control
+            .filter(|_| gesture.kind.is_by_keys())
+            .map(|area| self.scale.area(area));
+        let befores = [if typed.is_some() { gesture.last } else { start }]
+            .into_iter()
+            .chain(effects.iter().map(|effect| effect.last));
+        let changes = |is_gone: bool| {
+            let of = |(effect, before): (&&Effect, u64)| {
+                let (old, new, area) = (
+                    screen(before),
+                    screen(effect.last),
+                    self.scale.area(effect.area),
+                );
+                let mut lines = if is_gone {
+                    results::only_in(old, new, area)
+                } else {
+                    results::only_in(new, old, area)
+                };
+                lines.retain(|line| {
+                    typed.is_none_or(|typed| {
+                        !typed.overlaps(line.area)
+                            || before != gesture.last
+                            || effect.area.height > 4 * typed.height
+                    })
+                });
+                (effect.first, lines)
+            };
+            let all = effects.iter().zip(befores.clone()).map(of).collect_vec();
+            let letters = |(_, lines): &&(u64, Vec<&crate::ocr::TextLine>)| {
+                lines.iter().map(|line| line.text.len()).sum::<usize>()
+            };
+            let &(frame, _) = all
+                .iter()
+                .rev()
+                .max_by_key(letters)
+                .filter(|(_, lines)| !lines.is_empty())?;
+            let lines = all
+                .into_iter()
+                .flat_map(|(_, lines)| lines)
+                .unique_by(|line| &line.text)
+                .collect_vec();
+            Some((results::summary(&lines), is_gone, frame))
+        };
+        let wordless = (String::new(), false, effects.first()?.first);
+        let (text, is_gone, frame) = changes(false).or_else(|| changes(true)).unwrap_or(wordless);
+        let seconds =
+            ((self.stretch.time_of)(frame) - (self.stretch.time_of)(gesture.acted())).max(0.0);
+        Some(Response {
+            text,
+            is_gone,
+            seconds,
+        })
+    }
+}
+
+fn read_effects(gesture: &Gesture) -> impl Iterator<Item = &Effect> {
+    let skipped = 1..gesture.effects.len().saturating_sub(MAX_READ_EFFECTS - 1);
+    gesture
+        .effects
+        .iter()
+        .enumerate()
+        .filter(move |(place, _)| !skipped.contains(place))
+        .map(|(_, effect)| effect)
+}
+
+/// The frames that show a gesture's label and its result.
+fn frames(gesture: &Gesture) -> impl Iterator<Item = u64> {
+    let has_words = matches!(gesture.kind, GestureKind::Click | GestureKind::Drag)
+        || !gesture.effects.is_empty();
+    let own = if gesture.kind.is_by_keys() {
+        [gesture.last; 2]
+    } else {
+        [gesture.before, gesture.first.saturating_sub(1)]
+    };
+    let own = own.into_iter().filter(move |_| has_words);
+    own.chain(read_effects(gesture).map(|effect| effect.last))
+}

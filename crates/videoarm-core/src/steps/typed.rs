@@ -1,0 +1,191 @@
+//! Reads what a run of keys added to its line, and tells a command by its prompt.
+
+use itertools::Itertools;
+use videoarm_geometry::Rect;
+use videoarm_motion::Typing;
+
+use super::screens::Screens;
+use crate::motion::Scale;
+use crate::ocr::TextLine;
+
+/// A prompt ends in one of these.
+const PROMPT_ENDS: [char; 8] = ['$', '%', '#', '>', '❯', '›', 'λ', '»'];
+/// A prompt that ends in the folder's name begins with one of these.
+const PROMPT_STARTS: [char; 3] = ['➜', '→', '❯'];
+/// What a caret is read as.
+const CARETS: [char; 7] = ['|', '█', '▌', '_', 'l', 'I', '1'];
+const MASKS: [char; 7] = ['•', '●', '·', '*', '.', '°', '∙'];
+
+/// What a run of keys turned out to be.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Typed {
+    /// `None` where the field hides it.
+    pub(super) text: Option<String>,
+    /// The placeholder that it replaced.
+    pub(super) placeholder: Option<String>,
+    pub(super) is_command: bool,
+    pub(super) is_doubtful: bool,
+}
+
+/// The frames that [`read`] needs.
+pub(super) fn frames(keys: &Typing) -> impl Iterator<Item = u64> {
+    [keys.before, keys.last, keys.rested]
+        .into_iter()
+        .chain(keys.entered.map(|(frame, _)| frame))
+}
+
+/// The words in a row, near or before the keys, as one line.
+struct Row {
+    text: String,
+    area: Rect,
+    is_doubtful: bool,
+}
+
+fn row(lines: &[TextLine], keys: Rect) -> Option<Row> {
+    let is_level = |line: &&TextLine| {
+        let shared = line
+            .area
+            .bottom()
+            .min(keys.bottom())
+            .saturating_sub(line.area.y.max(keys.y));
+        2 * shared >= line.area.height.min(keys.height)
+    };
+    let level = lines
+        .iter()
+        .filter(is_level)
+        .sorted_by_key(|line| line.area.x)
+        .collect_vec();
+    // A wide space parts two fields, and a narrow one the words of a line.
+    let mut phrases = level.chunk_by(|a, b| b.area.x <= a.area.right() + 2 * a.area.height);
+    let phrase = phrases.find(|lines| {
+        lines
+            .iter()
+            .any(|line| line.area.grown(line.area.height, 0).overlaps(keys))
+    })?;
+    Some(Row {
+        text: phrase.iter().map(|line| line.text.trim()).join(" "),
+        area: phrase.iter().map(|line| line.area).reduce(Rect::union)?,
+        is_doubtful: phrase.iter().any(|line| line.is_doubtful()),
+    })
+}
+
+/// `None` where the line did not gain any text.
+pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typed> {
+    let area = scale.area(keys.area);
+    let before = row(screens.at(keys.before), area);
+    let entered = keys.entered.and_then(|(frame, dy)| {
+        let y = area
+            .y
+            .checked_add_signed(scale.offset(videoarm_motion::Offset { dx: 0, dy }).dy as isize)?;
+        row(screens.at(frame), Rect { y, ..area })
+    });
+    let after = [keys.last, keys.rested]
+        .into_iter()
+        .filter_map(|frame| row(screens.at(frame), area))
+        .reduce(without_caret)?;
+    let old = before
+        .as_ref()
+        .map_or("", |row| row.text.trim_end_matches(CARETS[0]).trim_end());
+    let left_of_keys =
+        area.x.saturating_sub(after.area.x) * after.text.chars().count() / after.area.width.max(1);
+
+    if keys.entered.is_some()
+        && let Some(prompt) = prompt_length(&after.text, old, left_of_keys)
+    {
+        // The last keys may show only with the output, and a suggestion goes with it.
+        let is_same_line = |row: &Row| {
+            shared_start(&row.text, &after.text) * 2
+                >= after.text.len().min(row.text.len()).max(prompt)
+        };
+        let line = entered.filter(is_same_line).unwrap_or(after);
+        let prompt = prompt_length(&line.text, old, left_of_keys)?;
+        let command = line.text[prompt..]
+            .trim()
+            .trim_end_matches(&CARETS[..3])
+            .trim_end();
+        return (!command.is_empty()).then(|| Typed {
+            text: Some(command.to_owned()),
+            placeholder: None,
+            is_command: true,
+            is_doubtful: line.is_doubtful,
+        });
+    }
+    let new = after.text.trim_end_matches(&CARETS[..3]).trim_end();
+    let (gone, added) = difference(old, new, left_of_keys);
+    let count = added.chars().count();
+    // One key adds a letter or two, where a counter replaces its digits.
+    let is_typed = count > 0
+        && if keys.advances == 0 {
+            gone.is_empty() && !old.is_empty() && count <= 2
+        } else {
+            count * 2 > keys.advances.min(4)
+        };
+    let is_masked = added
+        .chars()
+        .all(|letter| MASKS.contains(&letter) || letter == ' ');
+    (is_typed && (keys.advances > 0 || !is_masked && !added.starts_with(CARETS[0]))).then(|| {
+        Typed {
+            text: (!is_masked).then(|| added.to_owned()),
+            placeholder: (gone == old && !old.is_empty()).then(|| old.to_owned()),
+            is_command: false,
+            is_doubtful: after.is_doubtful && !is_masked,
+        }
+    })
+}
+
+/// Of two readings of a line, the later, unless a caret has only made it longer.
+fn without_caret(earlier: Row, later: Row) -> Row {
+    let is_with_caret = later
+        .text
+        .strip_suffix(CARETS)
+        .is_some_and(|rest| rest.trim_end() == earlier.text);
+    if is_with_caret || later.is_doubtful && !earlier.is_doubtful {
+        earlier
+    } else {
+        later
+    }
+}
+
+/// The bytes of `line` that are a prompt. It stood there as `before`, and has about `at_most` letters.
+fn prompt_length(line: &str, before: &str, at_most: usize) -> Option<usize> {
+    let ends = line
+        .char_indices()
+        .take(at_most + 3)
+        .filter(|(_, letter)| PROMPT_ENDS.contains(letter));
+    let is_its_end = |&end: &usize| line[end..].starts_with(' ') || before.len().abs_diff(end) <= 1;
+    let by_sign = ends
+        .map(|(at, letter)| at + letter.len_utf8())
+        .find(is_its_end);
+    // A comment, a heading or a tag has such a sign too, but it is typed along with the rest.
+    let was_there = |&end: &usize| before.is_empty() && at_most > 0 || before.len() + 2 >= end;
+    let by_start = || {
+        (line.starts_with(PROMPT_STARTS) && !before.is_empty()).then(|| shared_start(line, before))
+    };
+    by_sign
+        .filter(|end| was_there(end) && !line.starts_with('<'))
+        .or_else(by_start)
+}
+
+/// In bytes.
+fn shared_start(a: &str, b: &str) -> usize {
+    a.chars()
+        .zip(b.chars())
+        .take_while(|(a, b)| a == b)
+        .map(|(letter, _)| letter.len_utf8())
+        .sum()
+}
+
+/// What `old` has lost and `new` has gained. About `kept` letters stand before the first key.
+fn difference<'a>(old: &'a str, new: &'a str, kept: usize) -> (&'a str, &'a str) {
+    let start = match shared_start(old, new) {
+        all if all == old.len() => all,
+        // A placeholder may begin as the typed text does.
+        _ if kept <= 1 => 0,
+        shared => shared,
+    };
+    let (old, new) = (&old[start..], &new[start..]);
+    match new.strip_suffix(old) {
+        Some(inserted) => ("", inserted.trim()),
+        None => (old.trim(), new.trim()),
+    }
+}

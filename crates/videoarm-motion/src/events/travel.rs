@@ -1,0 +1,361 @@
+//! What large episodes are: scrolls and slides with their stalls and jumps, shifts, transitions.
+
+use itertools::Itertools;
+use videoarm_geometry::Rect;
+
+use super::episodes::{Beat, Episode, area_of};
+use super::event::{Event, EventKind};
+use crate::measure::{Measurement, Offset};
+use crate::stretch::{Stretch, clear_changes};
+
+/// The notches of a wheel, and the two sides of a stall, are at most this far apart.
+const MAX_PAUSE_SECONDS: f64 = 0.8;
+/// A jump is back within this time.
+const MAX_JUMP_SECONDS: f64 = 0.45;
+/// A leap is this many times the step before it.
+const LEAP_RATIO: usize = 3;
+/// The shortest stall while something else goes on. With nothing else, the recorder is the likelier
+/// cause of a short one.
+const MIN_STALL_SECONDS: f64 = 0.1;
+const MIN_LONE_STALL_SECONDS: f64 = 0.25;
+/// A small thing must go this far, which the knob of a switch does not.
+const MIN_SMALL_TRAVEL: usize = 48;
+/// What shifts has stood for this long.
+const STILL_SECONDS: f64 = 0.45;
+const MIN_SHIFT_SIDE: usize = 20;
+const MIN_SHIFT_PIXELS: usize = 40 * 64;
+const MIN_TRANSITION_BEATS: usize = 3;
+/// Content that moves this soon after a key was pushed by the typing.
+const TYPING_SECONDS: f64 = 1.0;
+
+pub(super) fn find(stretch: &Stretch, episodes: Vec<Episode>) -> Vec<Event> {
+    let mut events = Vec::new();
+    let mut runs: Vec<Episode> = Vec::new();
+    for episode in episodes {
+        let episode = without_jumps(stretch, episode, &mut events);
+        for run in one_way_runs(&episode) {
+            let before = runs
+                .iter_mut()
+                .rev()
+                .take(4)
+                .find(|before| goes_on(stretch, before, run));
+            match before {
+                Some(before) => before.extend(run),
+                None => runs.push(run.to_vec()),
+            }
+        }
+    }
+    for run in &runs {
+        events.extend(name(stretch, run, &runs));
+        events.extend(run.windows(4).filter_map(|beats| stall(stretch, beats)));
+    }
+    events
+}
+
+/// The travel of a small thing that is not the pointer, such as a ball or a slider's knob.
+pub(super) fn of_small(stretch: &Stretch, beats: &[Beat], large: &[Episode]) -> Option<Event> {
+    let (first, last, area) = (beats[0].frame, beats[beats.len() - 1].frame, area_of(beats));
+    let is_rigid = beats.iter().filter_map(Beat::offset).count() * 2 >= beats.len();
+    let is_beside =
+        |other: &Episode| other[0].frame <= last && other[other.len() - 1].frame >= first;
+    let has_pointer =
+        |measurements: &[Measurement]| measurements.iter().any(|one| one.pointer.is_some());
+    // The pointer's first steps are measured before its shape is known.
+    let was_pointer = !has_pointer(stretch.within(first..=last - 1))
+        && has_pointer(stretch.after(last - 1, MAX_JUMP_SECONDS));
+    let is_travel = is_rigid
+        && beats.len() > MIN_TRANSITION_BEATS
+        && total(beats).length() >= MIN_SMALL_TRAVEL
+        // A block caret travels along its line.
+        && (total(beats).dy != 0 || beats[0].area.height > 32);
+    (is_travel && !was_pointer && !large.iter().any(is_beside)).then(|| Event {
+        offset: total(beats),
+        ..Event::new(EventKind::Move, first, last, area)
+    })
+}
+
+/// Takes out each leap that the next steps take back. The meter misses those that end a little off.
+fn without_jumps(stretch: &Stretch, beats: Episode, jumps: &mut Vec<Event>) -> Episode {
+    let (mut kept, mut rest) = (Episode::new(), &beats[..]);
+    while let [beat, later @ ..] = rest {
+        let before = kept
+            .last()
+            .map_or(Some(0), |last| Some(last.offset()?.length()));
+        let leap = beat
+            .offset()
+            .filter(|leap| before.is_some_and(|step| leap.length() >= LEAP_RATIO * step + 4));
+        let back = leap.and_then(|leap| {
+            let soon = later
+                .iter()
+                .take_while(|next| stretch.seconds(beat.frame, next.frame) <= MAX_JUMP_SECONDS);
+            let steps = soon.map_while(|next| next.offset().filter(|step| step.dot(leap) < 0));
+            let left = steps.scan(leap, |left, step| {
+                *left = *left + step;
+                Some(left.length())
+            });
+            let (place, least) = left.enumerate().min_by_key(|&(_, left)| left)?;
+            (least * 4 <= leap.length()).then_some((leap, place))
+        });
+        match back {
+            Some((offset, place)) => {
+                let area = area_of(&rest[..place + 2]);
+                jumps.push(Event {
+                    offset,
+                    ..Event::new(EventKind::Jump, beat.frame, later[place].frame - 1, area)
+                });
+                rest = &later[place + 1..];
+            }
+            None => {
+                kept.push(*beat);
+                rest = later;
+            }
+        }
+    }
+    kept
+}
+
+/// Cuts an episode where it turns round for good.
+fn one_way_runs(beats: &[Beat]) -> Vec<&[Beat]> {
+    let (mut runs, mut start, mut way) = (Vec::new(), 0, Offset::default());
+    for (place, beat) in beats.iter().enumerate() {
+        let next = beats[place..]
+            .iter()
+            .filter_map(Beat::offset)
+            .take(2)
+            .collect_vec();
+        if beat.offset().is_some() && next.len() == 2 && next.iter().all(|step| step.dot(way) < 0) {
+            runs.push(&beats[start..place]);
+            (start, way) = (place, Offset::default());
+        }
+        way = way + beat.offset().unwrap_or_default();
+    }
+    runs.push(&beats[start..]);
+    runs.retain(|run| !run.is_empty());
+    runs
+}
+
+/// Whether `next` is more of the same scroll or slide after a pause.
+fn goes_on(stretch: &Stretch, before: &[Beat], next: &[Beat]) -> bool {
+    let last = before[before.len() - 1];
+    last.frame < next[0].frame
+        && stretch.seconds(last.frame, next[0].frame) <= MAX_PAUSE_SECONDS
+        && is_travel(before)
+        && is_travel(next)
+        && total(before).dot(total(next)) > 0
+        && (area_of(before).likeness(area_of(next)) >= 0.5
+            || before.len() > 2 && last.area.overlaps(next[0].area))
+}
+
+fn is_travel(beats: &[Beat]) -> bool {
+    let weight = |beat: &Beat| {
+        if beat.main.is_faint {
+            0
+        } else {
+            beat.main.pixels
+        }
+    };
+    let moved: usize = beats
+        .iter()
+        .filter(|beat| beat.offset().is_some())
+        .map(weight)
+        .sum();
+    moved > 0 && moved * 3 >= beats.iter().map(weight).sum()
+}
+
+/// The sum of the steps. One that could not be measured is taken to be like those around it.
+fn total(beats: &[Beat]) -> Offset {
+    let mut total = Offset::default();
+    let measured = beats
+        .iter()
+        .enumerate()
+        .filter_map(|(place, beat)| Some((place, beat.offset()?)));
+    for ((from, a), (to, b)) in measured.clone().tuple_windows() {
+        let unmeasured = (to - from - 1) as i32;
+        total = total
+            + Offset::new(
+                (a.dx + b.dx) * unmeasured / 2,
+                (a.dy + b.dy) * unmeasured / 2,
+            );
+    }
+    measured.fold(total, |total, (_, step)| total + step)
+}
+
+/// Without the press that started it, or a hover that came after.
+fn trimmed(mut run: &[Beat]) -> &[Beat] {
+    let intervals = run
+        .iter()
+        .tuple_windows()
+        .map(|(a, b)| b.frame - a.frame)
+        .sorted()
+        .collect_vec();
+    let usual = intervals.get(intervals.len() / 2).copied().unwrap_or(1);
+    let is_apart = |end: &Beat, next: &Beat| {
+        end.offset().is_none() && end.frame.abs_diff(next.frame) > 2 * usual
+    };
+    loop {
+        run = match run {
+            [first, next, _, ..] if is_apart(first, next) => &run[1..],
+            [.., _, next, last] if is_apart(last, next) => &run[..run.len() - 1],
+            _ => return run,
+        };
+    }
+}
+
+fn name(stretch: &Stretch, run: &[Beat], runs: &[Episode]) -> Option<Event> {
+    let run = trimmed(run);
+    let (first, last) = (run[0].frame, run[run.len() - 1].frame);
+    let event = |kind, offset| {
+        Some(Event {
+            offset,
+            ..Event::new(kind, first, last, area_of(run))
+        })
+    };
+    if !is_travel(run) {
+        return match drift(run) {
+            _ if run.len() < MIN_TRANSITION_BEATS => None,
+            Some(offset) => event(EventKind::Move, offset),
+            None => event(EventKind::Transition, Offset::default()),
+        };
+    }
+    let is_major = |beat: &&Beat| {
+        run.iter()
+            .all(|other| 3 * beat.main.pixels >= other.main.pixels || other.main.is_faint)
+    };
+    let mut steps = run.iter().filter(|beat| beat.offset().is_some());
+    match (steps.next(), steps.next()) {
+        (Some(only), None) if run.iter().filter(is_major).count() <= 2 => {
+            let kind = if is_expected(stretch, only, runs)? {
+                EventKind::Move
+            } else {
+                EventKind::Shift
+            };
+            Some(Event {
+                offset: only.offset()?,
+                ..Event::new(kind, only.frame, only.frame, only.main.area)
+            })
+        }
+        _ => {
+            let clear = run
+                .iter()
+                .filter(|beat| !beat.main.is_faint)
+                .copied()
+                .collect_vec();
+            let event = Event::new(
+                EventKind::Move,
+                clear[0].frame,
+                clear[clear.len() - 1].frame,
+                area_of(&clear),
+            );
+            Some(Event {
+                offset: total(run),
+                ..event
+            })
+        }
+    }
+}
+
+/// The travel of something that changes its shape as it goes, as a person does before a camera.
+fn drift(run: &[Beat]) -> Option<Offset> {
+    let (whole, ends) = (area_of(run), [run[0].area, run[run.len() - 1].area]);
+    let offset = Offset::between(ends[0], ends[1]);
+    let steps = run
+        .iter()
+        .tuple_windows()
+        .map(|(a, b)| Offset::between(a.area, b.area));
+    let is_steady = steps.filter(|step| step.dot(offset) > 0).count() * 5 >= run.len() * 3;
+    let extent = if offset.dx.abs() > offset.dy.abs() {
+        whole.width
+    } else {
+        whole.height
+    };
+    (run.len() > 2 * MIN_TRANSITION_BEATS && is_steady && offset.length() * 2 >= extent)
+        .then_some(offset)
+}
+
+/// Whether the user asked for a step that came at once: by a notch of the wheel, a line of output,
+/// or by opening something. `None` where it is only a word or a highlight, or typing pushed it.
+fn is_expected(stretch: &Stretch, step: &Beat, runs: &[Episode]) -> Option<bool> {
+    let (area, offset) = (step.main.area, step.offset()?);
+    let is_slight = area.width.min(area.height) < MIN_SHIFT_SIDE || step.main.pixels < MIN_SHIFT_PIXELS || offset.length() < 2
+        // It must hold both places.
+        || offset.dx.unsigned_abs() as usize >= area.width || offset.dy.unsigned_abs() as usize >= area.height;
+    let keys = clear_changes(stretch.before(step.frame, TYPING_SECONDS)).filter(|(_, change)| {
+        change.area.height <= 48
+            && change.area.width <= 2 * change.area.height
+            && change.contrast >= 100
+            && change.area.grown(48, 48).overlaps(area)
+    });
+    let mut earlier = clear_changes(stretch.before(step.frame, STILL_SECONDS));
+    let was_changing = earlier.any(|(_, change)| {
+        change.area.overlaps(area)
+            && 2 * change.pixels >= step.main.pixels
+            && change.offset.is_none()
+    });
+    if is_slight
+        || was_changing
+        || !step.main.is_content_moving()
+        || keys.map(|(_, key)| key.area.x).unique().count() >= 2
+    {
+        return None;
+    }
+    let scrolls_too = |other: &&Episode| {
+        other.iter().all(|beat| beat.frame != step.frame)
+            && area_of(other).likeness(area) >= 0.7
+            && (total(other).dot(offset) > 0 || total(other).dot(offset) < 0 && other.len() > 2)
+    };
+    let is_beside = |pointer: Rect| !pointer.overlaps(area) && pointer.grown(24, 40).overlaps(area);
+    let is_a_viewport = area.area() * 8 >= stretch.size.area();
+    Some(
+        is_a_viewport && runs.iter().any(|other| scrolls_too(&other))
+            || stretch.pointer_at(step.frame).is_some_and(is_beside),
+    )
+}
+
+/// The stall before the third of four beats, if there is one.
+fn stall(stretch: &Stretch, beats: &[Beat]) -> Option<Event> {
+    let [earlier, stop, leap, later] = beats else {
+        return None;
+    };
+    let speed = stop.offset()?;
+    // What slides far in covers more than it shows again, but its leading edge tells how far.
+    let edge = |area: Rect| {
+        let along =
+            |step: i32, from: usize, to: usize| [from, 0, to][(step.signum() + 1) as usize] as i32;
+        Offset::new(
+            along(speed.dx, area.x, area.right()),
+            along(speed.dy, area.y, area.bottom()),
+        )
+    };
+    let offset = leap
+        .offset()
+        .unwrap_or(edge(leap.main.area) + -edge(stop.main.area));
+    let (usual, pause) = (
+        stretch.seconds(earlier.frame, stop.frame),
+        stretch.seconds(stop.frame, leap.frame),
+    );
+    let has_frames = leap.frame - stop.frame >= 3 * (stop.frame - earlier.frame);
+    let went_on = !stretch.within(stop.frame + 1..=leap.frame - 1).is_empty();
+    let has_pointer = |frame| {
+        stretch
+            .within(frame..=frame)
+            .iter()
+            .any(|one| one.pointer.is_some())
+    };
+    let has_pointer_frozen = has_pointer(stop.frame) && has_pointer(leap.frame) && !went_on;
+    let is_a_leap = offset.dot(speed) > 0
+        && earlier.offset().is_some()
+        && offset.length() >= LEAP_RATIO * speed.length().max(2)
+        && offset.length() * 2 >= LEAP_RATIO * later.offset()?.length()
+        // It makes up for at least half of the time lost, which a new push would not.
+        && 2.0 * offset.length() as f64 >= speed.length() as f64 * pause / usual;
+    let least = if went_on {
+        MIN_STALL_SECONDS
+    } else {
+        MIN_LONE_STALL_SECONDS
+    };
+    let event = match has_frames && !has_pointer_frozen {
+        true => Event::new(EventKind::Stall, stop.frame + 1, leap.frame - 1, leap.area),
+        false => Event::new(EventKind::Gap, stop.frame, leap.frame - 1, leap.area),
+    };
+    (is_a_leap && pause >= least.max(3.0 * usual)).then_some(Event { offset, ..event })
+}

@@ -1,0 +1,310 @@
+//! Decides whether a burst is a click, a late result of the gesture before, or of unknown cause.
+
+use videoarm_geometry::Rect;
+
+use super::bursts::{Burst, area_of, is_control};
+use super::gesture::{Effect, Gesture, GestureKind};
+use super::hand::{Rest, hotspot, is_over, rest_before, stay_at};
+use crate::events::{Event, EventKind};
+use crate::measure::Change;
+use crate::stretch::{Stretch, clear_changes};
+
+/// A control shows that it is pressed within this time of the burst's start.
+const PRESS_SECONDS: f64 = 0.12;
+/// After resting this long, the pointer is no sign of a click.
+const MAX_REST_SECONDS: f64 = 3.0;
+/// What comes later than this is no result, unless a spinner ran meanwhile.
+const MAX_RESPONSE_SECONDS: f64 = 4.0;
+/// What comes this soon after a gesture is its result, whatever the pointer did.
+const PROMPT_SECONDS: f64 = 0.3;
+/// A change of unknown cause is a step if it covers this fraction of the picture.
+const MIN_UNKNOWN_FRACTION: usize = 60;
+/// With nothing at the pointer, a click changes at least this much elsewhere.
+const MIN_REMOTE_PIXELS: usize = 14 * 64;
+/// A tooltip lies this near the pointer.
+const TOOLTIP_REACH: usize = 48;
+const MIN_RING_CONTRAST: u8 = 40;
+const LABEL_REACH: usize = 160;
+
+/// Adds the burst to `gestures`, which are in order, as a new one or as a result.
+pub(super) fn attribute(
+    stretch: &Stretch,
+    events: &[Event],
+    burst: &Burst,
+    gestures: &mut Vec<Gesture>,
+) {
+    let (first, last) = (burst[0].0, burst[burst.len() - 1].0);
+    let place = gestures.partition_point(|one| one.first <= first);
+    let earlier = place.checked_sub(1).map(|at| &gestures[at]);
+    let ended = earlier.map(Gesture::end);
+    let since = ended.map_or(f64::MAX, |frame| stretch.seconds(frame, first));
+    let was_waiting = events.iter().any(|one| {
+        matches!(one.kind, EventKind::Busy | EventKind::Stall)
+            && one.first < first
+            && (first..=last).contains(&(one.last + 1))
+    });
+    let is_a_sequel = was_waiting
+        || earlier.is_some_and(|one| {
+            one.kind != GestureKind::Click && stretch.seconds(one.last, first) <= PROMPT_SECONDS
+        });
+    // Letting go of what was dragged is no click.
+    let is_a_sequel = is_a_sequel
+        || earlier
+            .is_some_and(|one| one.kind == GestureKind::Drag && since <= 2.0 * PROMPT_SECONDS);
+    let is_a_shift = events
+        .iter()
+        .any(|one| one.kind == EventKind::Shift && one.first == first);
+    let click = match stretch.has_pointer() {
+        _ if is_a_sequel => None,
+        true => by_pointer(
+            stretch,
+            burst,
+            earlier,
+            if is_a_shift {
+                PROMPT_SECONDS * 2.0
+            } else {
+                MAX_REST_SECONDS
+            },
+        ),
+        false => by_finger(stretch, burst, earlier),
+    };
+    let pixels: usize = burst
+        .iter()
+        .filter(|(_, change)| !change.is_faint)
+        .map(|(_, change)| change.pixels)
+        .sum();
+    let is_awaited = earlier.is_some_and(|one| match one.kind {
+        GestureKind::Typing | GestureKind::Command => true,
+        GestureKind::Click | GestureKind::Drag => {
+            one.effects.is_empty() || since <= 3.0 * PROMPT_SECONDS
+        }
+        GestureKind::Scroll | GestureKind::Unknown => since <= 2.0 * PROMPT_SECONDS,
+    });
+    let is_large = pixels * MIN_UNKNOWN_FRACTION >= stretch.size.area()
+        && !is_a_shift
+        && !is_only_going(burst)
+        && !is_control(stretch, area_of(burst));
+    let new = click.or_else(|| {
+        let is_result = is_a_sequel || is_awaited && since <= MAX_RESPONSE_SECONDS;
+        (is_large && !is_result).then(|| Gesture::new(GestureKind::Unknown, first, first))
+    });
+    let owner = match new {
+        Some(new) => {
+            gestures.insert(place, new);
+            &mut gestures[place]
+        }
+        None if earlier.is_some() && (was_waiting || since <= MAX_RESPONSE_SECONDS) => {
+            &mut gestures[place - 1]
+        }
+        None => return,
+    };
+    let control = owner.control.filter(|_| owner.kind == GestureKind::Click);
+    let effect = response(burst, control).map(|first| Effect {
+        first,
+        last,
+        area: area_of(burst),
+    });
+    owner.effects.extend(effect);
+}
+
+/// The first frame of the burst that does more than show `control` pressed and released.
+fn response(burst: &Burst, control: Option<Rect>) -> Option<u64> {
+    let is_inside =
+        |change: &Change| control.is_some_and(|area| area.grown(16, 16).contains(change.area));
+    let clear = burst
+        .iter()
+        .filter(|(_, change)| !change.is_faint || !is_inside(change));
+    let beyond = clear.clone().find(|(_, change)| !is_inside(change));
+    // A box that gets ticked, or a field that gets the focus, stays so.
+    let is_undone = burst
+        .iter()
+        .any(|(_, change)| is_inside(change) && (change.undoes.is_some() || change.is_round));
+    beyond
+        .or(clear.clone().find(|_| !is_undone))
+        .map(|&(frame, _)| frame)
+}
+
+/// Whether something only goes away, as a toast does by itself.
+pub(super) fn is_only_going(burst: &Burst) -> bool {
+    let mut clear = burst
+        .iter()
+        .filter(|(_, change)| !change.is_faint)
+        .peekable();
+    clear.peek().is_some() && clear.all(|(_, change)| change.detail[1] < change.detail[0] / 2)
+}
+
+fn onset<'a>(stretch: &Stretch, burst: &'a Burst) -> impl Iterator<Item = &'a Change> + Clone {
+    let count =
+        burst.partition_point(|&(frame, _)| stretch.is_soon(burst[0].0, frame, PRESS_SECONDS));
+    burst[..count].iter().map(|&(_, change)| change)
+}
+
+/// A pointer that has rested for over `max_rest` seconds needs a press to be taken for the cause.
+fn by_pointer(
+    stretch: &Stretch,
+    burst: &Burst,
+    earlier: Option<&Gesture>,
+    max_rest: f64,
+) -> Option<Gesture> {
+    let first = burst[0].0;
+    let rest = rest_before(stretch, first)?;
+    let is_pressed =
+        |change: &&Change| is_control(stretch, change.area) && is_over(rest.image, change.area);
+    let control = onset(stretch, burst)
+        .find(is_pressed)
+        .map(|change| change.area);
+    let clear = burst
+        .iter()
+        .map(|&(_, change)| change)
+        .filter(|change| !change.is_faint || stretch.is_backdrop(change));
+    let is_spent = earlier.is_some_and(|one| {
+        rest.arrival.is_none_or(|arrival| arrival <= one.first) && one.kind != GestureKind::Scroll
+    });
+    let is_typing = earlier.is_some_and(|one| one.kind.is_by_keys() && one.last >= first);
+    let is_fresh = !is_spent
+        && rest
+            .arrival
+            .is_some_and(|arrival| stretch.seconds(arrival, first) <= max_rest);
+    let is_released = burst
+        .iter()
+        .any(|&(frame, change)| frame > first && change.undoes.is_some() && is_pressed(&change));
+    let pixels: usize = clear.clone().map(|change| change.pixels).sum();
+    // A click on its label ticks a box.
+    let is_in_row = |change: &Change| {
+        change
+            .area
+            .grown(LABEL_REACH, 0)
+            .overlaps(Rect::at(hotspot(rest.image)).grown(0, 4))
+    };
+    let is_enough = pixels >= MIN_REMOTE_PIXELS || clear.clone().any(is_in_row);
+    let has_focus_ring =
+        burst[0].1.contrast >= MIN_RING_CONTRAST && stretch.before(first, PRESS_SECONDS).is_empty();
+    let is_click = match control {
+        _ if is_typing => false,
+        Some(_) => is_released || is_fresh && (pixels > 0 || has_focus_ring),
+        None => {
+            is_fresh
+                && is_enough
+                && !is_tooltip(stretch, burst, rest)
+                && (!is_only_going(burst) || pixels * MIN_UNKNOWN_FRACTION >= stretch.size.area())
+        }
+    };
+    let not_before = earlier.map_or(0, Gesture::end);
+    is_click.then(|| Gesture {
+        place: Some(hotspot(rest.image)),
+        control: control.or_else(|| hovered(stretch, first, rest)),
+        before: clear_view(stretch, first, rest.image, not_before),
+        is_doubtful: control.is_none()
+            && !clear.clone().any(|change| {
+                change
+                    .area
+                    .grown(TOOLTIP_REACH, TOOLTIP_REACH)
+                    .overlaps(rest.image)
+            })
+            && hovered(stretch, first, rest).is_none(),
+        ..Gesture::new(GestureKind::Click, first, first)
+    })
+}
+
+/// A touch mark, or else a control that changes by itself and so begins the burst.
+fn by_finger(stretch: &Stretch, burst: &Burst, earlier: Option<&Gesture>) -> Option<Gesture> {
+    let first = burst[0].0;
+    let opening = burst
+        .iter()
+        .take_while(|&&(frame, _)| frame == first)
+        .map(|&(_, change)| change);
+    let area = opening
+        .clone()
+        .map(|change| change.area)
+        .reduce(Rect::union)?;
+    let mark = opening
+        .clone()
+        .find(|change| change.is_round && change.undoes.is_none());
+    // A highlight keeps the control's words, where output replaces them.
+    let is_highlight = |change: &Change| {
+        change.is_faint
+            || change.redrawn < 75
+            || change.area.width.abs_diff(change.area.height) * 4 < change.area.width
+    };
+    let is_output = earlier.is_some_and(|one| one.kind == GestureKind::Command);
+    let is_press = is_control(stretch, area)
+        && opening.clone().all(is_highlight)
+        && burst[burst.len() - 1].0 > first;
+    let touched = mark
+        .or(opening.clone().find(|change| !change.is_faint))
+        .map_or(area, |change| change.area);
+    (!is_output && (mark.is_some() || is_press)).then(|| Gesture {
+        place: Some(touched.centre()),
+        control: Some(area).filter(|&area| is_control(stretch, area)),
+        ..Gesture::new(GestureKind::Click, first, first)
+    })
+}
+
+/// Whether the burst only shows something small beside the pointer, which goes when the pointer does.
+fn is_tooltip(stretch: &Stretch, burst: &Burst, rest: Rest) -> bool {
+    let area = area_of(burst);
+    let later = stretch.within(burst[burst.len() - 1].0 + 1..=u64::MAX - 1);
+    let departure = later.iter().find(|one| {
+        one.pointer.is_some()
+            && stay_at(stretch, one.frame).is_some_and(|stay| stay.arrival != rest.arrival)
+    });
+    let goes = |frame: u64| {
+        let around = [
+            stretch.before(frame + 1, PROMPT_SECONDS),
+            stretch.after(frame, 2.0 * PROMPT_SECONDS),
+        ];
+        around
+            .into_iter()
+            .flat_map(clear_changes)
+            .any(|(at, change)| {
+                at > burst[burst.len() - 1].0
+                    && change.area.intersection(area).area() * 2 >= area.area()
+            })
+    };
+    is_control(stretch, area)
+        && area.width >= 2 * area.height
+        && area
+            .grown(TOOLTIP_REACH, TOOLTIP_REACH)
+            .overlaps(rest.image)
+        && departure.is_none_or(|one| goes(one.frame))
+}
+
+/// The control that lit up as the pointer came to rest on it.
+fn hovered(stretch: &Stretch, frame: u64, rest: Rest) -> Option<Rect> {
+    let arrival = rest.arrival?;
+    let around = stretch
+        .before(arrival, PROMPT_SECONDS)
+        .iter()
+        .chain(stretch.within(arrival..=frame - 1));
+    let areas = around
+        .flat_map(|one| &one.changes)
+        .map(|change| change.area);
+    areas
+        .filter(|&area| {
+            is_control(stretch, area)
+                && area.height >= 12
+                && is_over(rest.image, area)
+                && !rest.image.grown(8, 8).contains(area)
+        })
+        .last()
+}
+
+/// The last frame before `frame`, and from `not_before` on, in which the pointer was clear of the
+/// words at `image`.
+pub(super) fn clear_view(stretch: &Stretch, frame: u64, image: Rect, not_before: u64) -> u64 {
+    let words = image.grown(5 * image.height, image.height / 2);
+    let mut earlier = stretch
+        .within(not_before + 1..=frame)
+        .iter()
+        .rev()
+        .filter(|one| one.pointer.is_some());
+    let entry = earlier.find(|one| {
+        stretch
+            .pointer_at(one.frame - 1)
+            .is_none_or(|from| !from.overlaps(words))
+    });
+    entry
+        .map_or(not_before.max(1).min(frame), |one| one.frame)
+        .saturating_sub(1)
+        .max(not_before.min(frame - 1))
+}

@@ -1,0 +1,73 @@
+//! Where the pointer points, and when it rests.
+
+use videoarm_geometry::{Point, Rect};
+
+use crate::measure::Offset;
+use crate::stretch::Stretch;
+
+/// A hand stops at least this long to click.
+const MIN_REST_SECONDS: f64 = 0.06;
+/// The effect of a click may show this long after the pointer has gone on.
+const MAX_LAG_SECONDS: f64 = 0.35;
+
+/// The pointer stood at `image` from frame `arrival`.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Rest {
+    pub(super) image: Rect,
+    /// `None` where it was there from the start.
+    pub(super) arrival: Option<u64>,
+}
+
+/// The middle of an I-beam, or else the tip of an arrow or a finger.
+pub(super) fn hotspot(image: Rect) -> Point {
+    match image.width * 2 <= image.height {
+        true => image.centre(),
+        false => Point {
+            x: image.x + image.width / 4,
+            y: image.y + image.height / 8,
+        },
+    }
+}
+
+/// Whether the pointer points at `area`, give or take what is unknown of its hotspot.
+pub(super) fn is_over(image: Rect, area: Rect) -> bool {
+    Rect::at(hotspot(image))
+        .grown(image.height / 4, image.height / 5)
+        .overlaps(area)
+}
+
+/// The pointer's stay at the place where `frame` shows it.
+pub(super) fn stay_at(stretch: &Stretch, frame: u64) -> Option<Rest> {
+    let image = stretch.pointer_at(frame)?;
+    let sightings = stretch
+        .within(0..=frame)
+        .iter()
+        .rev()
+        .filter_map(|one| Some((one.frame, one.pointer?)));
+    let here = sightings
+        .take_while(|&(_, other)| Offset::between(other, image).length() * 3 <= image.height * 2);
+    Some(Rest {
+        image,
+        arrival: here.last().map(|(frame, _)| frame),
+    })
+}
+
+/// The rest at which a click could have caused what `frame` shows.
+pub(super) fn rest_before(stretch: &Stretch, frame: u64) -> Option<Rest> {
+    let earlier = (0..frame)
+        .rev()
+        .take_while(|&at| stretch.seconds(at + 1, frame) <= MAX_LAG_SECONDS);
+    earlier.into_iter().find_map(|at| {
+        let rest = stay_at(stretch, at)?;
+        let Some(arrival) = rest.arrival else {
+            return Some(rest);
+        };
+        // At a low frame rate a pointer in full flight stands for a frame at each place.
+        let came_from = stretch
+            .pointer_at(arrival.saturating_sub(1))
+            .unwrap_or(rest.image);
+        let is_slow = at > arrival
+            || Offset::between(came_from, rest.image).length() <= 3 * rest.image.height;
+        (is_slow && stretch.seconds(arrival, at + 1) >= MIN_REST_SECONDS).then_some(rest)
+    })
+}

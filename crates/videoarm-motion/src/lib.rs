@@ -1,0 +1,18 @@
+//! Measures what changes from frame to frame, and finds movements, glitches and gestures in that.
+//!
+//! ```text
+//! pictures → Meter → a Measurement for each frame → Stretch ─┬→ events → groups
+//!                                                            └→ gestures
+//! ```
+//!
+//! Only the [`Meter`] sees pixels. Nothing here knows files or programs.
+
+mod events;
+mod gestures;
+mod measure;
+mod stretch;
+
+pub use events::{Event, EventKind, group};
+pub use gestures::{Effect, Gesture, GestureKind, Typing};
+pub use measure::{Change, Measurement, Meter, Offset};
+pub use stretch::Stretch;

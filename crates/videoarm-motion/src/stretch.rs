@@ -1,0 +1,102 @@
+//! The measurements of some seconds of a video, and the questions that its rules ask of them.
+
+use std::ops::RangeInclusive;
+
+use videoarm_geometry::Rect;
+
+use crate::measure::{Change, Measurement};
+
+/// A stretch of a video in which every frame was measured.
+#[derive(Clone, Copy)]
+pub struct Stretch<'a> {
+    /// The size of the pictures.
+    pub size: Rect,
+    /// When each frame appears, in seconds.
+    pub time_of: &'a dyn Fn(u64) -> f64,
+    /// In order. A frame that changed nothing has none.
+    pub measurements: &'a [Measurement],
+    /// Where the pointer was last seen before the stretch.
+    pub pointer: Option<Rect>,
+}
+
+impl<'a> Stretch<'a> {
+    pub(crate) fn seconds(&self, from: u64, to: u64) -> f64 {
+        (self.time_of)(to) - (self.time_of)(from)
+    }
+
+    pub(crate) fn within(&self, frames: RangeInclusive<u64>) -> &'a [Measurement] {
+        let after = |frame: u64| self.measurements.partition_point(|one| one.frame < frame);
+        let from = after(*frames.start());
+        &self.measurements[from..after(frames.end() + 1).max(from)]
+    }
+
+    /// Those of the `seconds` before `frame`, and in any case that of the frame before it unless
+    /// that showed for long.
+    pub(crate) fn before(&self, frame: u64, seconds: f64) -> &'a [Measurement] {
+        let earlier =
+            &self.measurements[..self.measurements.partition_point(|one| one.frame < frame)];
+        &earlier[earlier.partition_point(|one| !self.is_soon(one.frame, frame, seconds))..]
+    }
+
+    /// Like [`Self::before`], after `frame`.
+    pub(crate) fn after(&self, frame: u64, seconds: f64) -> &'a [Measurement] {
+        let later =
+            &self.measurements[self.measurements.partition_point(|one| one.frame <= frame)..];
+        &later[..later.partition_point(|one| self.is_soon(frame, one.frame, seconds))]
+    }
+
+    /// Whether `to` follows within `seconds`. At a low frame rate, the next frame may take longer.
+    pub(crate) fn is_soon(&self, from: u64, to: u64, seconds: f64) -> bool {
+        /// The frames of the slowest GIFs last this long.
+        const SLOW_FRAME_SECONDS: f64 = 0.26;
+        self.seconds(from, to)
+            <= if to == from + 1 {
+                seconds.max(SLOW_FRAME_SECONDS)
+            } else {
+                seconds
+            }
+    }
+
+    /// Where the pointer was last seen, up to and with `frame`.
+    pub fn pointer_at(&self, frame: u64) -> Option<Rect> {
+        let seen = self
+            .within(0..=frame)
+            .iter()
+            .rev()
+            .find_map(|one| one.pointer);
+        seen.or(self.pointer)
+    }
+
+    /// Whether a pointer is at work, rather than a finger or only the keyboard. A shape or two may be
+    /// taken for one in any recording.
+    pub fn has_pointer(&self) -> bool {
+        self.pointer.is_some()
+            || self
+                .measurements
+                .iter()
+                .filter_map(|one| one.pointer)
+                .nth(3)
+                .is_some()
+    }
+
+    /// Whether so much of the picture changed that it counts however faintly, as a backdrop's fade does.
+    pub(crate) fn is_backdrop(&self, change: &Change) -> bool {
+        change.pixels * 5 >= self.size.area()
+    }
+
+    /// Whether it is no larger than an icon, a spinner or a letter, or is a thin bar.
+    pub(crate) fn is_small(&self, area: Rect) -> bool {
+        let side = (self.size.width.min(self.size.height) / 7).clamp(64, 160);
+        area.width.max(area.height) <= side || area.height <= side / 8
+    }
+}
+
+/// The changes of `measurements` that are more than faint, each with its frame.
+pub(crate) fn clear_changes(
+    measurements: &[Measurement],
+) -> impl Iterator<Item = (u64, &Change)> + Clone {
+    let all = measurements
+        .iter()
+        .flat_map(|one| one.changes.iter().map(|change| (one.frame, change)));
+    all.filter(|(_, change)| !change.is_faint)
+}

@@ -1,0 +1,81 @@
+//! What was measured: the steps to reproduce, motion, and how two recordings differ.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::page::Page;
+use crate::ledger::{Evidence, Line, Tool};
+
+/// A ticket has no room for every scroll of a long recording.
+const MAX_LINES: usize = 40;
+
+/// The lines of one kind about one video, each once however often the command ran.
+pub(super) struct Listing<'a> {
+    pub(super) title: &'static str,
+    pub(super) video: &'a str,
+    pub(super) is_numbered: bool,
+    pub(super) lines: Vec<&'a Line>,
+    pub(super) omitted: usize,
+}
+
+pub(super) fn listings<'a>(page: &'a Page) -> Vec<Listing<'a>> {
+    let titles = [
+        (Tool::Steps, "Steps to reproduce"),
+        (Tool::Motion, "Motion"),
+        (Tool::Compare, "Before and after"),
+    ];
+    let of_tool = |(tool, title): (Tool, &'static str)| {
+        let rows = page
+            .task
+            .evidence
+            .iter()
+            .filter(move |row| row.tool == tool && !row.text.is_empty());
+        rows.clone()
+            .map(|row| row.video.as_str())
+            .unique()
+            .map(move |video| {
+                let lines = rows
+                    .clone()
+                    .filter(|row| row.video == video)
+                    .flat_map(|row: &Evidence| &row.text);
+                let lines = lines.unique_by(|line| (line.start_time.to_bits(), &line.text));
+                let mut lines = lines
+                    .sorted_by(|a, b| a.start_time.total_cmp(&b.start_time))
+                    .collect_vec();
+                let omitted = lines.split_off(lines.len().min(MAX_LINES)).len();
+                Listing {
+                    title,
+                    video,
+                    is_numbered: tool == Tool::Steps,
+                    lines,
+                    omitted,
+                }
+            })
+    };
+    titles.into_iter().flat_map(of_tool).collect()
+}
+
+pub(super) fn section(page: &Page) -> Markup {
+    html! {
+        @for listing in listings(page) {
+            section {
+                h2 { (listing.title) }
+                div.card {
+                    @if page.has_several_videos() {
+                        p.meta dir="auto" { (page.video_name(listing.video)) }
+                    }
+                    dl.lines tabindex="0" {
+                        @for (number, line) in (1..).zip(&listing.lines) {
+                            dt { (page.stretch(listing.video, [line.start_time; 2])) }
+                            dd dir="auto" {
+                                @if listing.is_numbered { (number) ". " }
+                                (page.text(&line.text))
+                            }
+                        }
+                    }
+                    @if listing.omitted > 0 { p.meta { "Left out: " (listing.omitted) " later ones." } }
+                }
+            }
+        }
+    }
+}
