@@ -82,7 +82,7 @@ fn list(session: &Session, request: &Request, video: &Video) -> Result<Reply> {
         .flat_map(|group| group.iter().map(move |event| (group, event)));
     let counts = BTreeMap::from_iter(all.clone().counts_by(|(_, event)| event.kind));
     let rest = all.skip(request.skip).collect_vec();
-    let draft = |count: usize| {
+    let draft = |count: usize| -> Result<Reply> {
         let (events, groups) = page(&rest[..count]);
         let measured = Measured::of(session, video, &motion.coverage)?;
         Ok(Reply {
@@ -97,11 +97,11 @@ fn list(session: &Session, request: &Request, video: &Video) -> Result<Reply> {
     } else {
         usize::MAX
     };
-    let size = |count| draft(count).map_or(0, |reply: Reply| session.form.size(&reply));
+    let size = |count| draft(count).map_or(0, |reply| session.form.size(&reply));
     let count = session
         .pager(request.clone())
         .fit(rest.len().min(most), size);
-    let mut reply: Reply = draft(count)?;
+    let mut reply = draft(count)?;
 
     let shown = rest[..count]
         .iter()
