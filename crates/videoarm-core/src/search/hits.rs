@@ -1,6 +1,6 @@
 //! Turns matches in speech and chapters into ranked hits, one for each appearance.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use serde::Serialize;
 
@@ -115,6 +115,8 @@ pub(super) fn joined(a: Span, b: Span) -> Span {
 pub(super) struct Excerpt {
     pub(super) pieces: RangeInclusive<usize>,
     pub(super) text: String,
+    /// The bytes of `text` from the match's first letter to its last.
+    pub(super) matched: Range<usize>,
     pub(super) score: f64,
 }
 
@@ -126,6 +128,7 @@ pub(super) fn excerpts(query: &Query, pieces: &[&str], context_chars: usize) -> 
         let before = pieces[first.piece][..first.offset].char_indices();
         let from = before.rev().nth(context_chars).map_or(0, |(at, _)| at);
         let mut text = String::from(if from > 0 { "…" } else { "" });
+        let (start, mut end) = (text.len() + first.offset - from, 0);
         for index in first.piece..=last.piece {
             let mut piece = pieces[index];
             if index == last.piece {
@@ -136,6 +139,11 @@ pub(super) fn excerpts(query: &Query, pieces: &[&str], context_chars: usize) -> 
                 text.push(' ');
             }
             text.push_str(&piece[if index == first.piece { from } else { 0 }..]);
+            if index == last.piece {
+                let mut rest = piece[last.offset..].chars();
+                rest.next();
+                end = text.len() - rest.as_str().len();
+            }
             if piece.len() < pieces[index].len() {
                 text.push('…');
             }
@@ -143,6 +151,7 @@ pub(super) fn excerpts(query: &Query, pieces: &[&str], context_chars: usize) -> 
         Excerpt {
             pieces: first.piece..=last.piece,
             text: shorten(&text, MAX_TEXT_CHARS),
+            matched: start..end,
             score: (found.score * 100.0).round() / 100.0,
         }
     };

@@ -1,15 +1,16 @@
-//! Turns the matches on successive screens into hits: one for each time that a line shows.
+//! Turns the matches on successive screens into hits: one for each time that the phrase shows.
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use unicode_normalization::UnicodeNormalization;
 
+use super::kinship::{Kinship, Occurrence, replaces};
 use crate::media::time::Span;
 use crate::ocr::{TextLine, layout};
 use crate::search::hits::{Excerpt, Hit, MAX_TEXT_CHARS, excerpts, joined};
-use crate::search::matcher::{Query, signs};
+use crate::search::matcher::Query;
 use crate::search::searched::Channel;
+use crate::text::fold::folded;
 use crate::text::shorten;
 use videoarm_geometry::Rect;
 
@@ -17,15 +18,13 @@ use videoarm_geometry::Rect;
 const CONTEXT_CHARS: usize = 240;
 /// Text that is hidden for less than this, as by a pointer, is still the same appearance.
 const GAP_SECONDS: f64 = 1.0;
-/// A doubtful reading is at least this like the line that it is of.
-const MIN_MISREAD_LIKENESS: f64 = 0.85;
 
 /// A hit whose line may still be on screen.
 struct Open {
     hit: Hit,
-    /// Its line as it was last seen, and until when.
-    line: TextLine,
-    until: f64,
+    /// Its line as it was last seen, and when it read so.
+    last: Occurrence,
+    shown: Span,
 }
 
 /// Takes screens in order of time. A line that stays on screen is one hit.
@@ -52,9 +51,9 @@ impl<'a> ScreenSearch<'a> {
     pub(super) fn add(&mut self, frame: u64, span: Span, follows: f64, lines: &[TextLine]) -> bool {
         let ended = self
             .open
-            .extract_if(.., |open| follows - open.until > GAP_SECONDS);
+            .extract_if(.., |open| follows - open.shown.end > GAP_SECONDS);
         self.closed.extend(ended.map(|open| open.hit));
-        let mut searched = HashMap::new();
+        let (mut searched, mut showing) = (HashMap::new(), Vec::new());
         for block in layout::blocks(lines) {
             let texts: Vec<String> = block.iter().map(|line| line.text.clone()).collect();
             let found = self.searched.remove(&texts).unwrap_or_else(|| {
@@ -90,41 +89,52 @@ impl<'a> ScreenSearch<'a> {
                     score: one.score,
                     seen: Some((frame, area_of(&block[first - lead..=last + tail]))),
                 };
-                self.note(hit, line, follows);
+                showing.push((hit, Occurrence::new(line, one.matched.clone())));
             }
             searched.insert(texts, found);
         }
+        // The lines that have stayed claim their hits first, so that a new neighbour takes none.
+        showing
+            .sort_by_cached_key(|(_, one)| !self.open.iter().any(|open| open.last.reads_as(one)));
+        for (hit, occurrence) in showing {
+            self.note(hit, occurrence, follows);
+        }
         let replaced = self.open.extract_if(.., |open| {
-            open.until <= follows && lines.iter().any(|line| replaces(line, &open.line))
+            open.shown.end <= follows && lines.iter().any(|line| replaces(line, &open.last.line))
         });
         self.closed.extend(replaced.map(|open| open.hit));
         self.searched = searched;
         self.searched.values().any(|found| !found.is_empty())
     }
 
-    fn note(&mut self, hit: Hit, line: TextLine, follows: f64) {
-        let until = hit.span.end;
-        // Two lines that show at once are the same only if they say the same.
-        let kinship = |open: &Open| kinship(&open.line, &line, open.until <= follows);
-        let related = self
-            .open
-            .iter_mut()
-            .filter_map(|open| Some((kinship(open)?, open)));
+    fn note(&mut self, hit: Hit, last: Occurrence, follows: f64) {
+        let mut shown = hit.span;
+        let kinship = |open: &Open| match open.last.reads_as(&last) {
+            true => Some(Kinship::Same),
+            // Two lines that show at once are the same only if they say the same.
+            false if open.shown.end > follows => None,
+            // A phrase that is typed on or rubbed out has ended.
+            false => (open.last.kinship(open.shown.end - open.shown.start, &last))
+                .filter(|&kinship| kinship != Kinship::Typed || hit.score >= open.hit.score),
+        };
+        let related = (self.open.iter_mut()).filter_map(|open| Some((kinship(open)?, open)));
         let Some((kinship, open)) = related.min_by_key(|&(kinship, _)| kinship) else {
-            return self.open.push(Open { hit, line, until });
+            return self.open.push(Open { hit, last, shown });
         };
+        if kinship == Kinship::Same {
+            shown = joined(open.shown, shown);
+        }
         // While a line is being typed, the phrase is there only once it is whole.
-        let span = match hit.score.total_cmp(&open.hit.score) {
-            std::cmp::Ordering::Greater if kinship == Kinship::Edited => hit.span,
-            std::cmp::Ordering::Less if kinship == Kinship::Edited => open.hit.span,
-            _ => joined(open.hit.span, hit.span),
+        let span = match kinship == Kinship::Typed && hit.score > open.hit.score {
+            true => hit.span,
+            false => joined(open.hit.span, hit.span),
         };
-        let is_fuller = kinship == Kinship::Edited && hit.text.len() > open.hit.text.len();
-        let is_surer = open.hit.text.contains(layout::DOUBT) && !line.is_doubtful();
-        if hit.score > open.hit.score || hit.score == open.hit.score && (is_fuller || is_surer) {
+        let fullness = |hit: &Hit| (kinship != Kinship::Same).then(|| folded(&hit.text).len());
+        let rank = |hit: &Hit| (hit.score, !hit.text.contains(layout::DOUBT), fullness(hit));
+        if rank(&hit) > rank(&open.hit) {
             open.hit = hit;
         }
-        (open.hit.span, open.line, open.until) = (span, line, until);
+        (open.hit.span, open.last, open.shown) = (span, last, shown);
     }
 
     pub(super) fn finish(mut self) -> Vec<Hit> {
@@ -140,76 +150,13 @@ fn level_with<'a>(line: &TextLine, neighbours: impl Iterator<Item = &'a &'a Text
     (overlaps.take_while(|rows| rows * 2 >= line.area.height)).count()
 }
 
-/// Whether `line` stands where `earlier` did, with its words and another number or symbol. The
-/// earlier one is then gone, and not just hidden.
-fn replaces(line: &TextLine, earlier: &TextLine) -> bool {
-    let letters = |line: &TextLine| line.text.replace(|c: char| !c.is_alphabetic(), "");
-    line.area.overlaps(earlier.area)
-        && !line.is_doubtful()
-        && letters(line) == letters(earlier)
-        && signs(&line.text) != signs(&earlier.text)
-}
-
-/// Why two readings are of one line. The surest reason sorts first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kinship {
-    Same,
-    Misread,
-    /// More has been typed, or an end is hidden.
-    Edited,
-}
-
-/// `None` for different lines. Another number or another symbol always makes one.
-fn kinship(earlier: &TextLine, later: &TextLine, has_ended: bool) -> Option<Kinship> {
-    let [ours, theirs] = [earlier, later].map(|line| match line.text.is_ascii() {
-        true => line.text.replace(' ', ""),
-        false => String::from_iter(line.text.nfkc().filter(|&c| c != ' ')),
-    });
-    if ours == theirs {
-        return Some(Kinship::Same);
-    }
-    if !has_ended {
-        return None;
-    }
-    let is_here = earlier.area.overlaps(later.area);
-    let (short, long) = if ours.len() < theirs.len() {
-        (&ours, &theirs)
-    } else {
-        (&theirs, &ours)
-    };
-    let is_numeric = |c: char| c.is_ascii_digit() || ".-".contains(c);
-    let splits_a_number =
-        |before: &str, after: &str| before.ends_with(is_numeric) && after.starts_with(is_numeric);
-    let is_part = |(at, _)| {
-        let (before, after) = (&long[..at], &long[at + short.len()..]);
-        !splits_a_number(before, short) && !splits_a_number(short, after)
-    };
-    if is_here && long.match_indices(short.as_str()).any(is_part) {
-        return Some(Kinship::Edited);
-    }
-    let is_alike = || match earlier.is_doubtful() || later.is_doubtful() {
-        true => strsim::normalized_levenshtein(&ours, &theirs) >= MIN_MISREAD_LIKENESS,
-        false => shapes(&ours).eq(shapes(&theirs)),
-    };
-    (signs(&earlier.text) == signs(&later.text) && is_alike()).then_some(Kinship::Misread)
-}
-
-/// The letters and digits, with those that OCR takes for each other made equal.
-fn shapes(text: &str) -> impl Iterator<Item = char> {
-    let shape = |c: char| match c {
-        'I' => 'l',
-        'C' | 'O' | 'S' | 'V' | 'W' | 'X' | 'Z' => c.to_ascii_lowercase(),
-        _ => c,
-    };
-    text.chars().filter(|c| c.is_alphanumeric()).map(shape)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::search::hits::rank;
 
-    /// Each text shows for 5 s. One that ends in `?` is doubtful.
+    /// Each text shows for 5 s. One that ends in `?` is doubtful, and one in `~` nearly so. Each
+    /// newline moves the rest down a row.
     fn hits(query: &str, screens: &[&str]) -> Vec<(String, f64, f64)> {
         hits_at_a_pace(5.0, query, screens)
     }
@@ -218,13 +165,19 @@ mod tests {
         let query = Query::new(query).unwrap();
         let mut search = ScreenSearch::new(&query);
         for (number, text) in (0..).zip(screens) {
-            let line = TextLine {
-                area: Rect::of_size(90, 12),
-                text: text.trim_end_matches('?').to_owned(),
-                confidence: if text.ends_with('?') { 0.4 } else { 1.0 },
+            let line = |(row, text): (usize, &str)| TextLine {
+                area: Rect::new(0..90, 16 * row..16 * row + 12),
+                text: text.trim_end_matches(['?', '~']).to_owned(),
+                confidence: match text.chars().last() {
+                    Some('?') => 0.4,
+                    Some('~') => 0.7,
+                    _ => 1.0,
+                },
             };
+            let rows = text.lines().enumerate().filter(|(_, row)| !row.is_empty());
+            let lines = Vec::from_iter(rows.map(line));
             let (start, end) = (f64::from(number) * seconds, f64::from(number + 1) * seconds);
-            search.add(0, Span { start, end }, start, &[line]);
+            search.add(0, Span { start, end }, start, &lines);
         }
         let mut hits = search.finish();
         rank(&mut hits);
@@ -292,5 +245,76 @@ mod tests {
             hits("npm install", &screens),
             [(screens[2].to_owned(), 5.0, 15.0)]
         );
+    }
+
+    fn exact_spans(seconds: f64, query: &str, screens: &[&str]) -> Vec<(f64, f64)> {
+        let hits = hits_at_a_pace(seconds, query, screens).into_iter();
+        let exact = hits.filter(|(text, ..)| text.contains(query));
+        exact.map(|(_, start, end)| (start, end)).collect()
+    }
+
+    #[test]
+    fn a_span_lasts_while_the_line_around_its_phrase_is_edited_moved_or_misread() {
+        for screens in [
+            [
+                "f(a, Sign in)",
+                "f(a, size: 12, Sign in)",
+                "f(size: 12, Sign in)",
+            ],
+            [
+                "Button(onTap: go, Sign in)",
+                "\nonTap: go, Sign in",
+                "\n\nSign in",
+            ],
+            [
+                "bui1d(Bui Sign in",
+                "7 build(Bui Sign in",
+                "7 buiid(B Sign in",
+            ],
+            [
+                "Sign in on port 8080",
+                "Sign in an port 8880?",
+                "Sign in on porl 8080~",
+            ],
+            ["Sign in to go on", "Slgn ln to go on?", "Sign in to go on"],
+            [
+                "v3..0, so Sign in to go on",
+                "\n\n\n\n\n\nv3.6.0, so Sign in to go on",
+                "v3.6.0, so Sign in to go on",
+            ],
+        ] {
+            assert_eq!(
+                exact_spans(5.0, "Sign in", &screens),
+                [(0.0, 15.0)],
+                "{screens:?}"
+            );
+        }
+        let typed = ["ping 10", "ping 10.0", "ping 10.0.0.17"];
+        assert_eq!(exact_spans(0.5, "ping", &typed), [(0.0, 1.5)]);
+    }
+
+    #[test]
+    fn a_span_ends_with_its_phrase_or_its_line() {
+        for screens in [
+            ["Status: ready", "Status: failed"],
+            ["Status 200~", "Status 500~"],
+            ["Status", "\n\n\n\n\n\nStatus of the work"],
+            ["git Status", "git Statuses"],
+        ] {
+            let expected = [(0.0, 5.0), (5.0, 10.0)];
+            assert_eq!(
+                exact_spans(5.0, "Status", &screens),
+                expected,
+                "{screens:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_new_line_does_not_take_over_its_neighbour_s_span() {
+        let screens = ["\nimport os", "import os, sys\nimport os"];
+        let expected = [("import os", 0.0, 10.0), ("import os, sys", 5.0, 10.0)];
+        let expected = expected.map(|(text, start, end)| (text.to_owned(), start, end));
+        assert_eq!(hits("import", &screens), expected);
     }
 }

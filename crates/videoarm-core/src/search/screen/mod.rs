@@ -1,6 +1,7 @@
 //! The track of screen text: which frames are read, in what order, and what is known so far.
 
 mod hits;
+mod kinship;
 mod known;
 mod plan;
 mod read;
