@@ -3,7 +3,7 @@ use videoarm_testkit::skip;
 
 use super::recording::Recording;
 use super::{list, number, without_programs};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, public_media, quoted};
 
 fn read(sandbox: &Sandbox, flags: &str) -> String {
     let reply = sandbox.json(&format!("videoarm-extract-frames --frames 0 --ocr {flags}"));
@@ -38,6 +38,42 @@ fn the_punctuation_of_code_is_exact() {
     video.text(code, ["30", "30"], 0..2);
     video.save("code.mp4");
     assert_eq!(read(&sandbox, "code.mp4"), code);
+}
+
+#[test]
+fn backticks_bars_and_lone_brackets_are_read() {
+    let code = "run([\n    `make ${target}`,\n    left || right,\n    new MainWindow(),\n]\n}";
+    let sandbox = Sandbox::default();
+    let Some(mut video) = Recording::new(&sandbox, "640x240", "0x1e1e1e", 2) else {
+        return;
+    };
+    (video.font, video.size) = ("DejaVu Sans Mono", 16);
+    video.text(code, ["30", "30"], 0..2);
+    video.save("code.mp4");
+    assert_eq!(read(&sandbox, "code.mp4"), code);
+}
+
+#[test]
+fn a_gutter_and_a_pop_up_are_not_joined_to_the_lines_beside_them() {
+    let Some(media) = public_media("real") else {
+        return;
+    };
+    let video = quoted(&media.join("screen_marimo_sql_validate.mp4"));
+    let line = format!("videoarm-extract-frames {video} --times 9.7,13 --ocr");
+    let reply = Sandbox::default().json(&line);
+    let lines = list(&reply["images"][0]["cells"][1], "lines");
+    for text in [
+        "SELECT",
+        "AVG(Speed) as avg_speed",
+        "FROM",
+        "CURRENT_LOCALTIMESTAMP",
+        "PYTHON_SCAN_ALL_FRAMES",
+    ] {
+        assert!(
+            lines.iter().any(|line| line["text"] == text),
+            "{text}: {lines:?}"
+        );
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ use image::GrayImage;
 use videoarm_geometry::Rect;
 use videoarm_geometry::regions::{regions, runs};
 
+use crate::borders::compartments;
 use crate::pixels::{self, bounds, is_vertical, median, row, rows};
 
 /// A line goes on across a gap of up to this many of its heights: a space between two brackets.
@@ -16,6 +17,8 @@ const MAX_GAP_HEIGHTS: f64 = 1.3;
 /// Ink differs from the ground by this many grey levels. Outside a line's box it must also differ
 /// by a quarter of the line's contrast.
 const MIN_INK: u8 = 18;
+/// Small letters run together for up to this many columns.
+const MAX_BLURRED_COLUMNS: usize = 24;
 
 fn max_gap(line: Rect) -> usize {
     (line.height as f64 * MAX_GAP_HEIGHTS) as usize
@@ -54,33 +57,51 @@ pub(crate) fn whole_lines(picture: &GrayImage, found: &[Rect], known: &[Rect]) -
         {
             continue;
         }
-        let others = found.iter().chain(&lines).chain(&known);
-        let mut line = fitted(
-            picture,
-            piece,
-            others.filter(|&&other| !are_in_line(other, piece)),
-        );
-        for list in [&mut known, &mut lines] {
-            while let Some(place) = list.iter().position(|&other| are_one_line(other, line)) {
-                let other = list.remove(place);
-                let longer = if other.width > piece.width {
-                    other
-                } else {
-                    line
+        let others = found.iter().chain(&lines).chain(&known).copied();
+        let others = Vec::from_iter(others.filter(|&other| !are_in_line(other, piece)));
+        let whole = fitted(picture, piece, &others, bounds(picture).columns());
+        for part in compartments(picture, whole) {
+            let mut line = match part {
+                _ if part == whole => whole,
+                _ if part.overlaps(piece) => fitted(picture, part, &others, part.columns()),
+                _ => continue,
+            };
+            for list in [&mut known, &mut lines] {
+                let joined = |line: Rect, other: Rect| {
+                    let longer = if other.width > piece.width {
+                        other
+                    } else {
+                        line
+                    };
+                    let both = Rect::new(line.union(other).columns(), longer.rows());
+                    (are_one_line(other, line) && compartments(picture, both).len() == 1)
+                        .then_some(both)
                 };
-                line = Rect::new(line.union(other).columns(), longer.rows());
+                while let Some((place, both)) = (list.iter().enumerate())
+                    .find_map(|(place, &other)| Some((place, joined(line, other)?)))
+                {
+                    list.remove(place);
+                    line = both;
+                }
             }
+            lines.push(line);
         }
-        lines.push(line);
     }
     [lines, columns].concat()
 }
 
-/// Moves the ends of a line to where its ink ends, but not into any of `others`.
-fn fitted<'a>(picture: &GrayImage, area: Rect, others: impl Iterator<Item = &'a Rect>) -> Rect {
-    let levels = rows(picture, area).flatten().map(|&level| level.into());
+/// Moves the ends of a line to where its ink ends, but not into any of `others` or out of `room`.
+fn fitted(picture: &GrayImage, area: Rect, others: &[Rect], room: Range<usize>) -> Rect {
+    // Heavy type fills more than half of its own box.
+    let framed = area
+        .grown(area.height / 2, area.height / 8)
+        .intersection(bounds(picture));
+    let levels = rows(picture, framed).flatten().map(|&level| level.into());
     let ground = median(levels).unwrap_or(0) as u8;
-    let strong = (pixels::contrast(rows(picture, area)) / 4).max(MIN_INK);
+    let contrast = pixels::contrast(rows(picture, area));
+    let strong = (noise_beside(picture, area, ground).saturating_mul(2))
+        .clamp(contrast / 4, contrast / 2)
+        .max(MIN_INK);
     let inked = |x: usize, rows: Range<usize>, least: u8| {
         rows.filter(|&y| row(picture, y, x..x + 1)[0].abs_diff(ground) >= least)
             .count()
@@ -110,10 +131,19 @@ fn fitted<'a>(picture: &GrayImage, area: Rect, others: impl Iterator<Item = &'a 
         return area;
     };
     let band = Rect::new(bounds(picture).columns(), middle.clone());
-    let others = Vec::from_iter(others.filter(|other| other.overlaps(band)));
+    let others = Vec::from_iter(others.iter().filter(|other| other.overlaps(band)));
     let reach = |from: usize, columns: &mut dyn Iterator<Item = usize>| {
-        let (mut end, mut bar) = (from, 0);
+        let (mut end, mut bar, mut solid, mut before) = (from, 0, 0, from);
         for x in columns {
+            // Thick ink that goes on for longer than any letter is a picture.
+            (solid, before) = match inked(x, middle.clone(), strong) {
+                0 => (0, end),
+                rows if 3 * rows > middle.len() => (solid + 1, before),
+                _ => (0, before),
+            };
+            if solid > area.height.max(MAX_BLURRED_COLUMNS) {
+                return before;
+            }
             let is_underscore = bar < 3 * area.height && has_ink(x, strong);
             if x.abs_diff(end) > max_gap(area) && !is_underscore && bar == 0
                 || is_wall(x)
@@ -132,17 +162,48 @@ fn fitted<'a>(picture: &GrayImage, area: Rect, others: impl Iterator<Item = &'a 
         }
         end
     };
-    let left = reach(first, &mut (0..first).rev());
-    let right = reach(last, &mut (last..picture.width() as usize));
+    let left = reach(first, &mut (room.start..first).rev());
+    let right = reach(last, &mut (last..room.end));
     // The bar of a T lies above the middle rows.
     let overhang = |columns: &mut dyn Iterator<Item = usize>| {
         let touching = columns.take_while(|&x| inked(x, area.rows(), strong) > 0 && !is_wall(x));
         // What goes on for longer is a rule.
         Some(touching.take(area.height).count()).filter(|&count| 2 * count <= area.height)
     };
-    let left = left - overhang(&mut (0..left).rev()).unwrap_or(0);
-    let right = right + overhang(&mut (right + 1..picture.width() as usize)).unwrap_or(0);
+    let left = left - overhang(&mut (room.start..left).rev()).unwrap_or(0);
+    let right = right + overhang(&mut (right + 1..room.end)).unwrap_or(0);
     Rect::new(left..right + 1, area.rows())
+}
+
+/// How far the ground strays in a usual column beside `area`, on its quieter side. A dithered
+/// ground would otherwise draw the line out to the picture's edge.
+fn noise_beside(picture: &GrayImage, area: Rect, ground: u8) -> u8 {
+    let around = area.grown(3 * area.height, 0).intersection(bounds(picture));
+    let noise = |columns: Range<usize>| {
+        let peaks = columns.step_by(3).map(|x| {
+            let part = Rect::new(x..x + 3, area.rows()).intersection(around);
+            let (least, most) = pixels::extremes(rows(picture, part));
+            least.abs_diff(ground).max(most.abs_diff(ground)).into()
+        });
+        median(peaks)
+    };
+    let sides = [around.x..area.x, area.right()..around.right()];
+    sides.into_iter().filter_map(noise).min().unwrap_or(0) as u8
+}
+
+/// The marks that stand over each other in a column, such as a gutter's numbers, each as a line.
+pub(crate) fn unstacked(picture: &GrayImage, column: Rect) -> Vec<Rect> {
+    let least = (pixels::contrast(rows(picture, column)) / 3).max(MIN_INK);
+    let inked = rows(picture, column).map(|row| pixels::contrast([row]) >= least);
+    let rows = (column.y..)
+        .zip(inked)
+        .filter_map(|(y, is_inked)| is_inked.then_some((y, 0)));
+    let lines = runs(rows, 0)
+        .into_iter()
+        .map(|run| Rect::new(column.columns(), run.columns()));
+    let lines = lines.filter(|line| 3 * line.height >= line.width && !is_vertical(*line));
+    let padded = |line: Rect| line.grown(0, line.height / 5).intersection(bounds(picture));
+    lines.map(padded).collect()
 }
 
 /// Marks in `region` that are about the size of a bracket in the nearest of `lines`, and that stand
@@ -190,4 +251,55 @@ pub(crate) fn lone_marks(picture: &GrayImage, region: Rect, lines: &[Rect]) -> V
         .then(|| area.grown(line.height / 8, 0).intersection(bounds(picture)))
     };
     marks.into_iter().filter_map(as_line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use image::Luma;
+
+    /// Strokes in `columns` of the rows 10 to 30, on whatever `ground` gives.
+    fn picture(columns: Range<u32>, ground: impl Fn(u32, u32) -> u8) -> GrayImage {
+        GrayImage::from_fn(300, 40, |x, y| {
+            let is_stroke = columns.contains(&x) && x % 5 == 0 && (14..26).contains(&y);
+            Luma([if is_stroke { 160 } else { ground(x, y) }])
+        })
+    }
+
+    #[test]
+    fn a_line_grows_over_its_own_ink_but_not_over_dither_or_a_picture() {
+        let grounds: [fn(u32, u32) -> u8; 3] = [
+            |_, _| 20,
+            |x, y| {
+                if (x + 2 * y) % 4 == 0 && y % 2 == 0 {
+                    60
+                } else {
+                    20
+                }
+            },
+            |x, y| if x > 200 && y > 16 { 200 } else { 20 },
+        ];
+        for ground in grounds {
+            let lines = whole_lines(
+                &picture(100..181, ground),
+                &[Rect::new(100..161, 10..30)],
+                &[],
+            );
+            assert_eq!(lines, [Rect::new(100..181, 10..30)]);
+        }
+    }
+
+    #[test]
+    fn a_column_of_marks_falls_into_its_rows() {
+        let mark = |x: u32, y: u32| {
+            Luma([if x == 4 && (5..15).contains(&(y % 20)) {
+                0
+            } else {
+                255
+            }])
+        };
+        let picture = GrayImage::from_fn(10, 60, mark);
+        let rows = [3..17, 23..37, 43..57].map(|rows| Rect::new(0..10, rows));
+        assert_eq!(unstacked(&picture, bounds(&picture)), rows);
+    }
 }

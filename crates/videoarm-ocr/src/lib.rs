@@ -4,6 +4,7 @@
 //! [`Follower`] takes a video's frames, asks the reader as little as it can, and says when and
 //! where each line showed.
 
+mod borders;
 mod boxes;
 mod follow;
 mod line;

@@ -54,6 +54,13 @@ impl Reading {
         self.confidence < MIN_SURE_CONFIDENCE
     }
 
+    /// Whether it is surely brackets, with at most the punctuation that follows them in code.
+    pub(crate) fn is_brackets(&self) -> bool {
+        let is_bracket = |one: char| "(){}[]".contains(one);
+        let rest = self.text.trim_end_matches([';', ',']);
+        !self.is_doubtful() && !rest.is_empty() && rest.chars().all(is_bracket)
+    }
+
     pub(crate) fn at(&self, area: Rect) -> TextLine {
         let columns = area.x + self.columns.start..area.x + self.columns.end;
         TextLine {

@@ -2,10 +2,13 @@
 
 use std::f64::consts::TAU;
 
+use itertools::Itertools;
 use videoarm_ocr::TextLine;
 
 /// Wider gaps say nothing more, and cost tokens.
 const MAX_GAP_SPACES: usize = 8;
+/// A slide has a title that is this many times as high as its small type.
+const MIN_TITLE_SIZE: f64 = 1.5;
 
 /// Follows a line that may be misread.
 pub(crate) const DOUBT: &str = " (?)";
@@ -20,6 +23,31 @@ pub(crate) fn marked(line: &TextLine) -> String {
 pub(crate) fn page(lines: &[TextLine]) -> String {
     let rows = rows(lines);
     of_rows(&rows, gaps(&rows))
+}
+
+/// Like [`page`], but where the type is of several sizes its margins are layout and not
+/// indentation, so each wide one is cut down to a step.
+pub(crate) fn slide(lines: &[TextLine]) -> String {
+    let text = page(lines);
+    let heights = Vec::from_iter(
+        rows(lines)
+            .concat()
+            .iter()
+            .map(|line| line.area.height as f64),
+    );
+    let [small, large] = [0.25, 0.999].map(|share| quantile(heights.clone(), share).unwrap_or(0.0));
+    if large < MIN_TITLE_SIZE * small {
+        return text;
+    }
+    let indent = |row: &str| row.len() - row.trim_start_matches(' ').len();
+    let indents = Vec::from_iter(text.lines().map(indent).chain([0]).sorted().dedup());
+    let narrowed = |row: &str| {
+        let steps = indents.windows(2).take_while(|pair| pair[1] <= indent(row));
+        let steps = steps.map(|pair| pair[1] - pair[0]);
+        let spaces = steps.map(|step| if step > MAX_GAP_SPACES { 2 } else { step });
+        " ".repeat(spaces.sum()) + &row[indent(row)..]
+    };
+    text.lines().map(narrowed).join("\n")
 }
 
 /// Whether an empty line comes before each row.
@@ -156,6 +184,22 @@ mod tests {
         ];
         let expected = "def run():\n    if ready:\n        go()\n\nrun()    # now";
         assert_eq!(page(&lines), expected);
+    }
+
+    #[test]
+    fn a_slide_loses_its_wide_margins_and_keeps_the_indentation_of_its_code() {
+        let mut lines = [
+            at(70, 0, "Loops"),
+            at(0, 2, "logo"),
+            at(30, 3, "for x in y:"),
+            at(34, 4, "go(x)"),
+        ];
+        assert_eq!(slide(&lines), page(&lines));
+        lines[0].area.height *= 2;
+        assert_eq!(
+            slide(&lines),
+            "        Loops\n\nlogo\n  for x in y:\n      go(x)"
+        );
     }
 
     #[test]

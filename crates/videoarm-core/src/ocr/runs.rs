@@ -13,7 +13,7 @@ use crate::track::{Driver, Frames, Store, Track};
 use videoarm_geometry::Rect;
 
 /// Changes with anything that changes what is found or read.
-const VERSION: u32 = 7;
+const VERSION: u32 = 8;
 /// A run is saved only once all of it is read, so this bounds the work that can be lost.
 const PIXELS_PER_RUN: u64 = 32_000_000;
 const MIN_RUN_FRAMES: u64 = 4;
@@ -62,7 +62,20 @@ pub(crate) fn lines_at(sightings: &[Sighting], frame: u64) -> Vec<TextLine> {
     let showing = sightings
         .iter()
         .filter(|one| (one.first..=one.last).contains(&frame));
-    showing.map(|one| one.line.clone()).collect()
+    let lines = Vec::from_iter(showing.map(|one| &one.line));
+    // Words can be found twice, in boxes of different heights.
+    let is_copy = |at: usize| {
+        let line = lines[at];
+        lines.iter().enumerate().any(|(place, other)| {
+            2 * other.area.intersection(line.area).area() > line.area.area().min(other.area.area())
+                && (other.text.len(), other.confidence, at)
+                    > (line.text.len(), line.confidence, place)
+                && !line.text.is_empty()
+                && other.text.contains(&line.text)
+        })
+    };
+    let own = (0..lines.len()).filter(|&at| !is_copy(at));
+    own.map(|at| lines[at].clone()).collect()
 }
 
 /// The text of one video, as one engine reads it in one crop.
@@ -181,5 +194,35 @@ impl Track for Readings<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_that_were_found_twice_are_one_line() {
+        let sighting = |(text, x, y): (&str, usize, usize)| Sighting {
+            line: TextLine {
+                area: Rect::new(x..x + 50 * text.len(), y..y + 100),
+                text: text.to_owned(),
+                confidence: 1.0,
+            },
+            first: 0,
+            last: 0,
+            seen: 0,
+        };
+        let all = [
+            ("B.Sc", 0, 0),
+            ("B.Sc", 9, 30),
+            ("Sc", 100, 5),
+            ("B.Sc", 0, 120),
+        ]
+        .map(sighting);
+        assert_eq!(
+            lines_at(&all, 0),
+            [all[0].line.clone(), all[3].line.clone()]
+        );
     }
 }

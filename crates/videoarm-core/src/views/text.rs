@@ -57,7 +57,7 @@ fn of_screens(screens: Vec<Vec<TextLine>>, display: Rect) -> Vec<ViewText> {
         texts.push(ViewText {
             heading: heading_text(&first, display.height / 2),
             page: match scroll {
-                [_] => layout::page(&first),
+                [_] => layout::slide(&first),
                 _ => stitch::page(scroll).0,
             },
             is_scrolled: false,

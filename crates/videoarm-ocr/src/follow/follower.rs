@@ -13,7 +13,7 @@ use super::places::{Place, Places};
 use super::sightings::{Sighting, Sightings};
 use crate::boxes;
 use crate::line::{Reader, Reading, TextLine};
-use crate::pixels::bounds;
+use crate::pixels::{bounds, is_vertical};
 
 /// Text in motion is read at up to this many characters for each second of video. A zoom or a
 /// shaking camera makes every line new in every frame.
@@ -23,8 +23,6 @@ const MAX_PAUSE_SECONDS: f64 = 2.0;
 const MAX_VOTES: usize = 3;
 /// A picture was a flash if no more than this share of it changed again soon after it had gone.
 const MAX_RESTLESS_SHARE: f64 = 0.2;
-/// What a mark that the detector passed over may turn out to be.
-const LONE_MARKS: &str = "(){}[];,";
 
 /// A picture that came and went within a few frames. It is read if it was no part of a movement.
 struct Flash {
@@ -289,16 +287,29 @@ impl<'a, R: Reader> Follower<'a, R> {
             }
         }
         let readings = self.reader.read(picture, &new)?;
-        let vetted = |(area, reading): (Rect, Option<Reading>)| {
-            let is_bracket = |reading: &Reading| {
-                !reading.is_doubtful() && reading.text.chars().all(|one| LONE_MARKS.contains(one))
+        let mut new = Vec::from_iter(new.into_iter().zip(readings));
+        // The detector takes a gutter's numbers for a column of Chinese.
+        let stacks = new.extract_if(.., |(area, reading)| {
+            let is_number = |one: &Reading| {
+                one.text.contains(|c: char| c.is_ascii_digit())
+                    && !one.text.contains(char::is_alphabetic)
             };
+            is_vertical(*area) && reading.as_ref().is_some_and(is_number)
+        });
+        let numbers = Vec::from_iter(stacks.flat_map(|(area, _)| boxes::unstacked(picture, area)));
+        new.extend(
+            numbers
+                .iter()
+                .copied()
+                .zip(self.reader.read(picture, &numbers)?),
+        );
+        let vetted = |(area, reading): (Rect, Option<Reading>)| {
             (
                 area,
-                reading.filter(|reading| !marks.contains(&area) || is_bracket(reading)),
+                reading.filter(|reading| !marks.contains(&area) || reading.is_brackets()),
             )
         };
-        Ok((known, new.into_iter().zip(readings).map(vetted).collect()))
+        Ok((known, new.into_iter().map(vetted).collect()))
     }
 
     /// The line that a reading is a vote for, which is a new one unless it only reads differently.

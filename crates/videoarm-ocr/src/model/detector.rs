@@ -35,6 +35,8 @@ const MAX_ENLARGED_PIXELS: f64 = 1920.0 * 1080.0;
 
 /// The width of the columns in which type is measured.
 const TYPE_COLUMN: usize = 48;
+/// The box of one line is at most this many times as high as its small letters.
+const MAX_LINE_LETTERS: usize = 3;
 
 pub(super) struct Detector(PictureGraph);
 
@@ -71,7 +73,9 @@ impl Detector {
                 )?;
                 lines.extend(again.into_iter().filter(|line| line.overlaps(missed)));
             }
-            Ok(lines)
+            Ok(Vec::from_iter(
+                lines.into_iter().flat_map(|line| by_rows(line, &runs)),
+            ))
         });
         found.into_iter().flatten_ok().collect()
     }
@@ -216,6 +220,32 @@ fn missed(runs: &[Rect], lines: &[Rect]) -> Vec<(Rect, usize)> {
     groups
 }
 
+/// A pointer or an icon that touches a line draws its box over the next row. Gives the rows of type
+/// in a box that is too high for them, and otherwise the box.
+fn by_rows(line: Rect, runs: &[Rect]) -> Vec<Rect> {
+    let is_inside = |run: &&Rect| 2 * line.intersection(**run).area() > run.area();
+    let mut rows: Vec<Vec<Rect>> = Vec::new();
+    for &run in runs.iter().filter(is_inside) {
+        match rows.iter_mut().find(|row| are_level(row[0], run)) {
+            Some(row) => row.push(run),
+            None => rows.push(vec![run]),
+        }
+    }
+    // A slanted line has no row that runs through most of it.
+    rows.retain(|row| row.len() > 1 && 2 * row.len() * TYPE_COLUMN >= line.width);
+    let boxed = |row: &Vec<Rect>| {
+        let top = pixels::median(row.iter().map(|run| run.y))?;
+        let letters = pixels::median(row.iter().map(|run| run.height))?;
+        (line.height > MAX_LINE_LETTERS * letters).then(|| {
+            Rect::new(line.columns(), top..top + letters)
+                .grown(0, letters * 2 / 5)
+                .intersection(line)
+        })
+    };
+    let boxes: Option<Vec<Rect>> = rows.iter().map(boxed).collect();
+    boxes.filter(|all| !all.is_empty()).unwrap_or(vec![line])
+}
+
 fn cores(probabilities: &[f32], width: usize) -> Vec<Rect> {
     let points = probabilities
         .chunks_exact(width)
@@ -237,4 +267,22 @@ fn cores(probabilities: &[f32], width: usize) -> Vec<Rect> {
         sum >= MIN_CORE_MEAN * count as f32 && area.width.min(area.height) > 1
     });
     cores.into_iter().map(|(area, ..)| area).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_box_that_a_pointer_drew_over_the_next_row_is_cut_back_to_its_type() {
+        let runs = |drop: usize| {
+            Vec::from_iter(
+                (0..4).map(|n| Rect::new(48 * n..48 * n + 48, 10 + drop * n..20 + drop * n)),
+            )
+        };
+        let [usual, high] = [26, 50].map(|foot| Rect::new(0..190, 4..foot));
+        assert_eq!(by_rows(usual, &runs(0)), [usual]);
+        assert_eq!(by_rows(high, &runs(0)), [Rect::new(0..190, 6..24)]);
+        assert_eq!(by_rows(high, &runs(9)), [high], "a slanted line");
+    }
 }

@@ -4,7 +4,9 @@
 //! picture → detector → areas → strips → recognizer → glyphs → spacing, spelling → readings
 //! ```
 
+mod brackets;
 mod detector;
+mod ink;
 mod recognizer;
 mod spacing;
 mod spelling;
@@ -19,6 +21,9 @@ use videoarm_onnx::map_in_parallel;
 use crate::line::{Reader, Reading};
 use detector::Detector;
 use recognizer::Recognizer;
+
+/// The rows of what the recognizer is given.
+const STRIP_HEIGHT: usize = 48;
 
 /// The files of a PP-OCR model.
 #[derive(Debug, Clone)]

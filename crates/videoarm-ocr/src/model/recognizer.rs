@@ -9,20 +9,25 @@ use videoarm_geometry::Rect;
 use videoarm_onnx::{PictureGraph, Precision};
 use yaml_rust2::YamlLoader;
 
-use super::spacing::{self, Ink};
+use super::STRIP_HEIGHT;
+use super::brackets;
+use super::ink::Ink;
+use super::spacing;
 use super::spelling::{self, Glyph};
 use crate::line::Reading;
 use crate::pixels::{self, is_vertical, normalized, strip_margin};
 
-const STRIP_HEIGHT: usize = 48;
 /// Narrower letters read as well, and cost less.
 const SQUEEZE: f64 = 0.95;
 /// Short lines, which cost little, and crowded ones are widened by this.
 const STRETCH: f64 = 1.25;
 /// A line is crowded if this share of its letters are one step apart. It is read again, wider,
-/// unless the first reading has this confidence.
+/// unless the first reading has this confidence, or its type is too low for that to help.
 const MIN_CROWDED_SHARE: f64 = 0.3;
 const MIN_FINAL_CONFIDENCE: f32 = 0.9;
+const MIN_LEGIBLE_HEIGHT: usize = 10;
+/// A mark or two that are read with less confidence than this may be brackets.
+const MIN_MARK_CONFIDENCE: f32 = 0.98;
 /// The graph's memory grows with the square of a strip's width. This is about 250 letters.
 const MAX_ASPECT: f64 = 150.0;
 /// The first class means that no character starts at a step.
@@ -59,55 +64,33 @@ impl Recognizer {
         let at = |squeeze: f64| {
             let squeeze = squeeze.min(MAX_ASPECT * area.height as f64 / area.width as f64);
             let strip = pixels::strip(picture, area, STRIP_HEIGHT, squeeze);
-            let mut glyphs = self.glyphs(&strip)?;
-            if let [one] = &mut glyphs[..]
-                && spelling::is_bracket(one.character)
-                && one.probability < 0.98
-            {
-                *one = self.by_vote(*one, &strip)?;
-            }
-            anyhow::Ok((is_crowded(&glyphs), reading(glyphs, &strip, area)))
+            let glyphs = self.glyphs(&strip)?;
+            anyhow::Ok((reading(glyphs.clone(), &strip, area), glyphs))
         };
         let is_short = area.width < 4 * area.height;
-        let (is_crowded, first) = at(if is_short { STRETCH } else { SQUEEZE })?;
+        let (first, glyphs) = at(if is_short { STRETCH } else { SQUEEZE })?;
         let confidence =
             |reading: &Option<Reading>| reading.as_ref().map_or(0.0, |one| one.confidence);
-        if is_short || !is_crowded || confidence(&first) >= MIN_FINAL_CONFIDENCE {
+        let letters = glyphs.iter().filter(|one| one.character.is_alphanumeric());
+        if letters.count() < 2
+            && confidence(&first) < MIN_MARK_CONFIDENCE
+            && brackets::fit(picture, area)
+        {
+            return Ok(brackets::read(picture, area, |strip| self.glyphs(strip))?.or(first));
+        }
+        if is_short
+            || !is_crowded(&glyphs)
+            || confidence(&first) >= MIN_FINAL_CONFIDENCE
+            || area.height < MIN_LEGIBLE_HEIGHT
+        {
             return Ok(first);
         }
-        let (_, second) = at(STRETCH)?;
+        let (second, _) = at(STRETCH)?;
         Ok(if confidence(&second) >= confidence(&first) {
             second
         } else {
             first
         })
-    }
-
-    /// One bracket gives the graph too little to go by, and it takes `}` for `)`. So three copies
-    /// in a row vote.
-    fn by_vote(&self, alone: Glyph, strip: &GrayImage) -> Result<Glyph> {
-        const COPIES: u32 = 3;
-        let pixel = |x: u32, y: u32| *strip.get_pixel(x % strip.width(), y);
-        let votes = self.glyphs(&GrayImage::from_fn(
-            COPIES * strip.width(),
-            strip.height(),
-            pixel,
-        ))?;
-        let with_support = |vote: &Glyph| {
-            let agreeing = votes.iter().filter(|one| one.character == vote.character);
-            let support: f32 = agreeing.map(|one| one.probability).sum();
-            Glyph {
-                character: vote.character,
-                probability: (support / COPIES as f32).min(1.0),
-                ..alone
-            }
-        };
-        let brackets = votes
-            .iter()
-            .filter(|one| spelling::is_bracket(one.character));
-        let best =
-            (brackets.map(with_support)).max_by(|a, b| a.probability.total_cmp(&b.probability));
-        Ok(best.unwrap_or(alone))
     }
 
     /// The likeliest class at each step, without blanks and repeats.
@@ -160,10 +143,11 @@ fn reading(mut glyphs: Vec<Glyph>, strip: &GrayImage, area: Rect) -> Option<Read
     if letters.is_empty() || sum < MIN_MEAN_PROBABILITY * letters.len() as f32 {
         return Reading::illegible(area);
     }
-    let least = letters
-        .iter()
-        .map(|one| one.probability)
-        .fold(1.0, f32::min);
+    let confidence = if is_whole && !spelling::may_be_icons(&glyphs) {
+        spelling::confidence(&glyphs)
+    } else {
+        0.0
+    };
     let margin = (area.height as f64 * strip_margin(area)).round();
     let column = |glyph: &Glyph, side: f64| {
         let share = f64::from(glyph.x) / f64::from(strip.width());
@@ -181,14 +165,11 @@ fn reading(mut glyphs: Vec<Glyph>, strip: &GrayImage, area: Rect) -> Option<Read
         area.width - 1
     };
     spacing::respace(&mut glyphs, &ink);
-    ink.choose_cases(&mut glyphs);
+    ink.choose_by_height(&mut glyphs);
+    spelling::pair_quotes(&mut glyphs);
     Some(Reading {
         text: spelling::spell(&glyphs),
-        confidence: if is_whole {
-            (least * 100.0).round() / 100.0
-        } else {
-            0.0
-        },
+        confidence,
         columns: first..last.max(first) + 1,
     })
 }

@@ -23,6 +23,8 @@ impl Glyph {
 
 /// A character that stands by itself at the end of a line is an icon unless it is this likely.
 const MIN_LONE_PROBABILITY: f32 = 0.85;
+/// Likewise for a line of up to three characters.
+const MIN_SHORT_CONFIDENCE: f32 = 0.92;
 /// What the recognizer is sure of in a circle, a magnifier, a cross, a menu, a box and the like.
 const ICON_SHAPES: &str = "OoQCDXVv<>^一二三十口回日目田品器";
 
@@ -31,7 +33,7 @@ pub(super) fn are_twins(a: char, b: char) -> bool {
     a.eq_ignore_ascii_case(&b) && "cosvwxz".contains(a.to_ascii_lowercase())
 }
 
-pub(super) fn is_bracket(character: char) -> bool {
+fn is_bracket(character: char) -> bool {
     "(){}[]".contains(narrow(character))
 }
 
@@ -75,11 +77,45 @@ pub(super) fn drop_icons(glyphs: &mut Vec<Glyph>) -> [bool; 2] {
     [start, end]
 }
 
+/// Whether the glyphs may well be a few icons. Nearly all true words as short are read more surely.
+pub(super) fn may_be_icons(glyphs: &[Glyph]) -> bool {
+    let letters = || glyphs.iter().filter(|one| one.character != ' ');
+    letters().count() <= 3
+        && !letters().all(|one| one.character.is_ascii_digit())
+        && !letters().any(|one| ";,".contains(narrow(one.character)))
+        && confidence(glyphs) < MIN_SHORT_CONFIDENCE
+}
+
 /// The ASCII form of a full-width character.
 fn narrow(character: char) -> char {
     match character {
         '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(character) - 0xfee0) as u8),
         other => other,
+    }
+}
+
+/// The probability of the least certain letter.
+pub(super) fn confidence(glyphs: &[Glyph]) -> f32 {
+    let letters = glyphs.iter().filter(|one| one.character != ' ');
+    (letters.map(|one| one.probability).fold(1.0, f32::min) * 100.0).round() / 100.0
+}
+
+/// The kinds of quote of which there is an odd number.
+pub(super) fn unpaired_quotes(glyphs: &[Glyph]) -> Vec<char> {
+    let count = |kind: char| glyphs.iter().filter(|one| one.character == kind).count();
+    Vec::from_iter("'\"`".chars().filter(|&kind| count(kind) % 2 == 1))
+}
+
+/// Where two kinds of quote each lack their partner, the less likely one is taken for the other's.
+pub(super) fn pair_quotes(glyphs: &mut [Glyph]) {
+    let odd = unpaired_quotes(glyphs);
+    let [a, b] = odd[..] else {
+        return;
+    };
+    let quotes = glyphs.iter_mut().filter(|one| odd.contains(&one.character));
+    let weakest = quotes.min_by(|a, b| a.probability.total_cmp(&b.probability));
+    if let Some(one) = weakest.filter(|one| one.probability < 0.9) {
+        one.character = if one.character == a { b } else { a };
     }
 }
 
@@ -105,8 +141,6 @@ pub(super) fn spell(glyphs: &[Glyph]) -> String {
                 'O'
             }
             'O' if is_unsure && before.is_ascii_digit() && !after.is_alphabetic() => '0',
-            'l' | 'I' if before == ' ' && matches!(after, '>' | '|') => '|',
-            'l' | 'I' if before == ' ' && after == ' ' && at > 0 && is_unsure => '|',
             other => other,
         };
     }
@@ -134,6 +168,30 @@ mod tests {
     fn an_arrow_is_a_ligature_only_in_latin_text() {
         assert_eq!(spell(&glyphs("f = () ⇒ 1")), "f = () => 1");
         assert_eq!(spell(&glyphs("入力⇒出力")), "入力⇒出力");
+    }
+
+    #[test]
+    fn an_unsure_quote_takes_the_kind_that_lacks_a_partner() {
+        for (read, probability, paired) in [
+            ("f(\"a')", 0.5, "f('a')"),
+            ("f(\"a')", 1.0, "f(\"a')"),
+            ("f(\"don't\")", 0.5, "f(\"don't\")"),
+        ] {
+            let mut glyphs = glyphs(read);
+            glyphs[2].probability = probability;
+            pair_quotes(&mut glyphs);
+            assert_eq!(spell(&glyphs), paired);
+        }
+    }
+
+    #[test]
+    fn only_a_short_unsure_word_may_be_icons() {
+        for (read, may_be) in [("DOO", true), ("Done", false), ("12", false), ("),", false)] {
+            let mut glyphs = glyphs(read);
+            assert!(!may_be_icons(&glyphs));
+            glyphs[0].probability = 0.8;
+            assert_eq!(may_be_icons(&glyphs), may_be, "{read}");
+        }
     }
 
     #[test]
