@@ -21,6 +21,8 @@ const MOVING_CHARS_PER_SECOND: f64 = 800.0;
 const MAX_PAUSE_SECONDS: f64 = 2.0;
 /// A doubtful line is read in up to this many frames.
 const MAX_VOTES: usize = 3;
+/// A worse reading is of icons, another script or tiny type, and another frame does not mend it.
+const MIN_VOTED_CONFIDENCE: f32 = 0.3;
 /// A picture was a flash if no more than this share of it changed again soon after it had gone.
 const MAX_RESTLESS_SHARE: f64 = 0.2;
 
@@ -335,7 +337,7 @@ impl<'a, R: Reader> Follower<'a, R> {
         let needs_vote = |place: &&Place| {
             self.sightings
                 .reading(place.line)
-                .is_some_and(|one| one.is_doubtful() && !one.text.is_empty())
+                .is_some_and(|one| one.is_doubtful() && one.confidence >= MIN_VOTED_CONFIDENCE)
                 && self.sightings.count_of_votes(place.line) < MAX_VOTES
                 && place.pattern.is_redrawn(&self.picture, place.area)
         };

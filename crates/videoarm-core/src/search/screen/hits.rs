@@ -166,7 +166,10 @@ mod tests {
         let mut search = ScreenSearch::new(&query);
         for (number, text) in (0..).zip(screens) {
             let line = |(row, text): (usize, &str)| TextLine {
-                area: Rect::new(0..90, 16 * row..16 * row + 12),
+                area: Rect::new(
+                    0..7 * text.trim_end_matches(['?', '~']).len(),
+                    16 * row..16 * row + 12,
+                ),
                 text: text.trim_end_matches(['?', '~']).to_owned(),
                 confidence: match text.chars().last() {
                     Some('?') => 0.4,
@@ -245,6 +248,11 @@ mod tests {
             hits("npm install", &screens),
             [(screens[2].to_owned(), 5.0, 15.0)]
         );
+        let screens = ["$ npm install left-l~", "$ npm install left-pad"];
+        assert_eq!(
+            exact_spans(5.0, "npm install left-pad", &screens),
+            [(5.0, 10.0)]
+        );
     }
 
     fn exact_spans(seconds: f64, query: &str, screens: &[&str]) -> Vec<(f64, f64)> {
@@ -277,6 +285,7 @@ mod tests {
                 "Sign in on porl 8080~",
             ],
             ["Sign in to go on", "Slgn ln to go on?", "Sign in to go on"],
+            ["Sign in to go on", "Sig  in to go on", "Sign in to go on"],
             [
                 "v3..0, so Sign in to go on",
                 "\n\n\n\n\n\nv3.6.0, so Sign in to go on",

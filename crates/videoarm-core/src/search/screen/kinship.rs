@@ -90,11 +90,22 @@ impl Occurrence {
         }
         let phrases = [self, later].map(|one| one.phrase.as_str());
         let is_end_of = |a: &[char], b: &[char]| b.starts_with(a) || b.ends_with(a);
-        match () {
-            _ if has_other_signs(phrases) => None,
-            _ if before == after => Some(Kinship::Edited),
-            _ if is_end_of(&before, &after) || is_end_of(&after, &before) => Some(Kinship::Typed),
-            _ => (!is_certain).then_some(Kinship::Edited),
+        let slack = later.line.area.height / 3;
+        // Where the line is as long as it was, its missing letters are only hidden.
+        let is_as_long = self.line.area.width.abs_diff(later.line.area.width) <= slack;
+        if has_other_signs(phrases) {
+            None
+        } else if before == after || is_as_long {
+            Some(Kinship::Edited)
+        } else if is_end_of(&before, &after) || is_end_of(&after, &before) {
+            Some(Kinship::Typed)
+        } else if is_certain {
+            None
+        } else if before.len().abs_diff(after.len()) > 1 {
+            // The caret after a part of the phrase is often read as a letter.
+            Some(Kinship::Typed)
+        } else {
+            Some(Kinship::Edited)
         }
     }
 }
