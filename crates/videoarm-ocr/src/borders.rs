@@ -5,15 +5,17 @@
 use std::ops::Range;
 
 use image::GrayImage;
+use itertools::Itertools;
 use videoarm_geometry::Rect;
 
 use crate::pixels::{self, bounds, row, rows};
 
 /// A border is at least this many of a line's heights long. A caret or a selection is shorter.
-const MIN_HEIGHTS: f64 = 2.5;
-/// A border differs by this many grey levels from the padding beside it, and the padding from
-/// itself by less.
-const MIN_STEP: u8 = 12;
+const MIN_HEIGHTS: usize = 3;
+/// A border differs by this many grey levels from the padding beside it.
+const MIN_STEP: i16 = 4;
+/// The padding differs from itself by fewer than this.
+const MAX_NOISE: u8 = 12;
 
 /// The parts of `line` between the borders that cross it, from left to right.
 pub(crate) fn compartments(picture: &GrayImage, line: Rect) -> Vec<Rect> {
@@ -28,7 +30,7 @@ pub(crate) fn compartments(picture: &GrayImage, line: Rect) -> Vec<Rect> {
     parts.push(Rect::new(start..line.right(), line.rows()));
     // What is left of a border between its two sides is no text.
     parts.retain(|&part| {
-        2 * part.width >= line.height && pixels::contrast(rows(picture, part)) >= 2 * MIN_STEP
+        2 * part.width >= line.height && pixels::contrast(rows(picture, part)) >= 2 * MAX_NOISE
     });
     parts
 }
@@ -41,20 +43,31 @@ fn borders(picture: &GrayImage, line: Rect) -> impl Iterator<Item = usize> {
     let is_plain = move |columns: Range<usize>, ground: u8| {
         let band = Rect::new(columns, line.rows()).intersection(bounds(picture));
         let (least, most) = pixels::extremes(rows(picture, band));
-        band.area() > 0 && least.abs_diff(ground).max(most.abs_diff(ground)) < MIN_STEP
+        band.area() > 0 && least.abs_diff(ground).max(most.abs_diff(ground)) < MAX_NOISE
     };
     let contrast = pixels::contrast(rows(picture, line));
     let is_border = move |edge: usize, plain: usize| {
         let ground = level(plain, line.centre().y);
-        let runs_on = |&y: &usize| {
-            level(plain, y).abs_diff(ground) < MIN_STEP
-                && level(edge, y).abs_diff(ground) >= MIN_STEP
+        let steps = |rows: Range<usize>| {
+            rows.map(move |y| {
+                let is_plain = level(plain, y).abs_diff(ground) < MAX_NOISE;
+                i16::from(is_plain) * (i16::from(level(edge, y)) - i16::from(level(plain, y)))
+            })
         };
-        if !line.rows().all(|y| runs_on(&y)) {
-            return false;
-        }
-        let above = (0..line.y).rev().take_while(runs_on).count();
-        let below = (line.bottom()..picture.height() as usize).take_while(runs_on);
+        // Covered letters touch the edge, and compression washes out a few rows of a faint one.
+        let runs_through = |rows: Range<usize>, sign: i16| {
+            let is_missing =
+                |step: &i16| sign * step < MIN_STEP && step.abs() < 2 * i16::from(MAX_NOISE);
+            steps(rows.clone())
+                .filter(is_missing)
+                .nth(rows.len() / 12)
+                .is_none()
+        };
+        let length = MIN_HEIGHTS * line.height;
+        let tops = (0..MIN_HEIGHTS).filter_map(|above| line.y.checked_sub(above * line.height));
+        let mut stretches = tops
+            .filter(|top| top + length <= picture.height() as usize)
+            .cartesian_product([-1, 1]);
         let left_of = |x: usize| x.saturating_sub(padding)..x + 1;
         let right_of = |x: usize| x..x + padding + 1;
         let (near, far) = match plain < edge {
@@ -67,7 +80,7 @@ fn borders(picture: &GrayImage, line: Rect) -> impl Iterator<Item = usize> {
             across.any(|x| level(x, line.centre().y).abs_diff(ground) > contrast / 2)
                 && is_plain(far, ground)
         };
-        (above + line.height + below.count()) as f64 >= MIN_HEIGHTS * line.height as f64
+        stretches.any(|(top, sign)| runs_through(top..top + length, sign))
             && is_plain(near, ground)
             && !is_typed()
     };
@@ -97,6 +110,7 @@ mod tests {
             |level, rows: Range<u32>| move |x, y| (x == 102 && rows.contains(&y)).then_some(level);
         assert_eq!(parts(90..112, |_, _| None), 1, "a space");
         assert_eq!(parts(102..112, upright(70, 20..60)), 2, "a pop-up");
+        assert_eq!(parts(102..112, upright(36, 20..60)), 2, "a faint one");
         assert_eq!(parts(102..112, upright(70, 21..39)), 1, "a caret");
         assert_eq!(parts(0..0, upright(70, 0..60)), 1, "a ruler");
         assert_eq!(parts(90..112, upright(230, 0..60)), 1, "typed bars");

@@ -107,11 +107,7 @@ impl<'a> Ink<'a> {
             let [before, after] = [at.wrapping_sub(1), at + 1]
                 .map(|at| glyphs.get(at).map_or(' ', |one| one.character));
             let is_tall = || top(&glyph).zip(bar).is_some_and(|(top, bar)| top <= bar);
-            let hangs = || {
-                foot(&glyph)
-                    .zip(baseline)
-                    .is_some_and(|(foot, base)| foot > base + step)
-            };
+            let hangs = || baseline.is_some_and(|base| self.foot_of_stroke(glyph.x) > base + step);
             let is_stroke = |c: char| " Il|".contains(c);
             glyphs[at].character = match glyph.character {
                 'I' | 'l' if is_stroke(before) && (is_stroke(after) || after == '>') && hangs() => {
@@ -132,6 +128,22 @@ impl<'a> Ink<'a> {
         let columns = (middle - reach) as usize..=(middle + reach) as usize;
         let extents = columns.filter_map(|x| self.extents.get(x)?.clone());
         extents.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    }
+
+    /// Where the longest upright stroke near column `middle` ends. The tops of the next line's
+    /// letters may lie under it, but do not touch it.
+    fn foot_of_stroke(&self, middle: f32) -> usize {
+        let foot = |x: usize| {
+            let rows = self.extents.get(x)?.clone()?;
+            let level = |y: usize| pixels::row(self.strip, self.margin + y, x..x + 1)[0];
+            let stroke = rows
+                .clone()
+                .take_while(|&y| level(y).abs_diff(self.ground) >= MIN_INK);
+            Some((stroke.count(), rows.start))
+        };
+        let reach = self.height / 4.0;
+        let strokes = ((middle - reach) as usize..=(middle + reach) as usize).filter_map(foot);
+        strokes.max().map_or(0, |(length, top)| top + length)
     }
 
     /// The most columns in a row that have no ink, from `left` to `right`.

@@ -1,7 +1,7 @@
 //! Sets a reading's spaces by the ink of its strip.
 //!
 //! The recognizer guesses spaces as in prose, merges `__` into `_` and passes over backticks.
-//! Fixed-width type has one character in each cell of a grid, so there the pixels say where they are.
+//! Fixed-width type has one character in each cell of a grid, so there the pixels can be counted.
 
 use std::f32::consts::TAU;
 
@@ -61,8 +61,7 @@ fn on_grid(glyphs: &[Glyph], ink: &Ink, advance: f32) -> Option<Vec<Glyph>> {
     for x in middles {
         let is_near = |glyph: &&Glyph| (glyph.x - x).abs() <= MAX_OFFSET_CELLS * pitch;
         let repeats = |glyph: &&Glyph| RUN_TOGETHER.contains(glyph.character);
-        let quote = ink.quote(x, pitch);
-        let glyph = match ink.is_at(x, pitch) {
+        let glyph = match (ink.is_at(x, pitch), ink.quote(x, pitch)) {
             _ if ink.is_underscore(x, pitch) => {
                 let was_read = glyphs
                     .iter()
@@ -77,9 +76,8 @@ fn on_grid(glyphs: &[Glyph], ink: &Ink, advance: f32) -> Option<Vec<Glyph>> {
                     ..Glyph::SPACE
                 }
             }
-            false => Glyph::SPACE,
-            true if quote.is_some() => {
-                let mark = quote?;
+            (false, _) => Glyph::SPACE,
+            (true, Some(mark)) => {
                 let is_high =
                     |one: &&Glyph| !one.character.is_ascii() || HIGH.contains(one.character);
                 match letters.next_if(|one| is_near(one) && is_high(one)) {
@@ -93,7 +91,7 @@ fn on_grid(glyphs: &[Glyph], ink: &Ink, advance: f32) -> Option<Vec<Glyph>> {
                     },
                 }
             }
-            true => *(letters.next_if(is_near))
+            (true, None) => *(letters.next_if(is_near))
                 .or(result.last().filter(repeats))
                 .or(letters.peek().copied().filter(repeats))?,
         };
