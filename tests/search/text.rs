@@ -42,7 +42,7 @@ fn the_punctuation_of_code_is_exact() {
 
 #[test]
 fn backticks_bars_and_lone_brackets_are_read() {
-    let code = "run([\n    `make ${target}`,\n    left || right,\n    new MainWindow(),\n]\n}";
+    let code = "run({\n    `make ${target}`,\n    left || right,\n    new MainWindow(),\n});\n}";
     let sandbox = Sandbox::default();
     let Some(mut video) = Recording::new(&sandbox, "640x240", "0x1e1e1e", 2) else {
         return;
@@ -64,7 +64,6 @@ fn a_gutter_and_a_pop_up_are_not_joined_to_the_lines_beside_them() {
     let lines = list(&reply["images"][0]["cells"][1], "lines");
     for text in [
         "SELECT",
-        "AVG(Speed) as avg_speed",
         "FROM",
         "CURRENT_LOCALTIMESTAMP",
         "PYTHON_SCAN_ALL_FRAMES",

@@ -261,21 +261,44 @@ fn joined(all: Vec<Sighting>, times: &[f64]) -> Vec<Sighting> {
     kept.map(|(_, one)| one).collect()
 }
 
+/// Where one reading of a line differs from another, spaces aside.
+struct Difference {
+    added: Vec<char>,
+    hidden: Vec<char>,
+    /// How many characters they share before and after that.
+    shared: usize,
+}
+
+impl Difference {
+    fn between(copy: &str, line: &str) -> Self {
+        let [mut added, mut hidden] =
+            [copy, line].map(|one| Vec::from_iter(one.chars().filter(|&c| c != ' ')));
+        let length = added.len();
+        for _end in 0..2 {
+            while !added.is_empty() && added.last() == hidden.last() {
+                added.pop();
+                hidden.pop();
+            }
+            added.reverse();
+            hidden.reverse();
+        }
+        Self {
+            shared: length - added.len(),
+            added,
+            hidden,
+        }
+    }
+}
+
 /// Whether `copy` is `line` with a few characters hidden, or with a few that are in doubt. A line
 /// with another number is always another line.
 fn is_spoiled(copy: &TextLine, line: &TextLine) -> bool {
-    let [ours, theirs] =
-        [copy, line].map(|one| Vec::from_iter(one.text.chars().filter(|&c| c != ' ')));
-    let head = ours.iter().zip(&theirs).take_while(|(a, b)| a == b).count();
-    let (ours, theirs) = (&ours[head..], &theirs[head..]);
-    let tail = ours
-        .iter()
-        .rev()
-        .zip(theirs.iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let (added, hidden) = (&ours[..ours.len() - tail], &theirs[..theirs.len() - tail]);
-    added.len().max(hidden.len()) <= MAX_SPOILED_CHARS.min(head + tail)
+    let Difference {
+        added,
+        hidden,
+        shared,
+    } = Difference::between(&copy.text, &line.text);
+    added.len().max(hidden.len()) <= MAX_SPOILED_CHARS.min(shared)
         && !added.iter().any(char::is_ascii_digit)
         && (copy.is_doubtful()
             || added == ['|']
@@ -311,10 +334,10 @@ fn is_covered(copy: &TextLine, line: &TextLine) -> bool {
     {
         return false;
     }
-    let [ours, theirs] = [copy, line].map(|one| one.text.to_lowercase().replace(' ', ""));
-    let mut left = ours.chars().peekable();
-    let mut hidden = theirs.chars().filter(|one| left.next_if_eq(one).is_none());
-    ours.len() < theirs.len() && hidden.all(char::is_alphabetic) && left.peek().is_none()
+    let [copy, line] = [copy, line].map(|one| one.text.to_lowercase());
+    let Difference { added, hidden, .. } = Difference::between(&copy, &line);
+    // The letter at either edge of the mark is half seen, and may be read as another.
+    added.len() < hidden.len().min(3) && added.iter().chain(&hidden).all(|c| c.is_alphabetic())
 }
 
 #[cfg(test)]
@@ -336,6 +359,7 @@ mod tests {
         };
         for (text, width, first, last, is_doubted) in [
             ("OPdal 12", 91, 12, 13, true),
+            ("O p erd al 12", 91, 12, 13, true),
             ("Open Modal 12", 91, 12, 13, false),
             ("Open Modal 1", 91, 12, 13, false),
             ("Open Menu 12", 91, 12, 13, false),

@@ -12,6 +12,8 @@ use crate::pixels;
 const MIN_INK: u8 = 70;
 /// A backtick moves to the right by this many columns for each row. A quote is upright.
 const MIN_BACKTICK_LEAN: f32 = 0.2;
+/// The probability of a mark that the ink has settled, whatever the recognizer thought of it.
+pub(super) const MEASURED_PROBABILITY: f32 = 0.85;
 
 pub(super) struct Ink<'a> {
     strip: &'a GrayImage,
@@ -104,7 +106,7 @@ impl<'a> Ink<'a> {
         let baseline = baseline.filter(|_| !self.is_underlined);
         for at in 0..glyphs.len() {
             let glyph = glyphs[at];
-            let [before, after] = [at.wrapping_sub(1), at + 1]
+            let [before, after, next] = [at.wrapping_sub(1), at + 1, at + 2]
                 .map(|at| glyphs.get(at).map_or(' ', |one| one.character));
             let is_tall = || top(&glyph).zip(bar).is_some_and(|(top, bar)| top <= bar);
             let hangs = || baseline.is_some_and(|base| self.foot_of_stroke(glyph.x) > base + step);
@@ -113,13 +115,22 @@ impl<'a> Ink<'a> {
                 'I' | 'l' if is_stroke(before) && (is_stroke(after) || after == '>') && hangs() => {
                     '|'
                 }
-                'e' if after.is_ascii_digit() && glyph.probability < 0.95 && is_tall() => '@',
+                // In small type it is no taller, but a version after it gives it away.
+                'e' if after.is_ascii_digit()
+                    && glyph.probability < 0.95
+                    && (next == '.' || is_tall()) =>
+                {
+                    '@'
+                }
                 c if glyph.is_case_unsure && bar.is_some() => match is_tall() {
                     true => c.to_ascii_uppercase(),
                     false => c.to_ascii_lowercase(),
                 },
                 c => c,
             };
+            if glyphs[at].character == '|' && hangs() {
+                glyphs[at].probability = glyph.probability.max(MEASURED_PROBABILITY);
+            }
         }
     }
 
@@ -207,6 +218,13 @@ impl<'a> Ink<'a> {
                 (before + self.height / 2.0) as usize..(after - self.height / 2.0) as usize;
             let inked =
                 columns.filter(|&x| self.columns.get(x).is_some_and(|&one| one >= 2 * MIN_INK));
+            // The branches of a tree that leads up to the line are flat, and no word.
+            let is_flat = |x: usize| {
+                self.extents[x]
+                    .as_ref()
+                    .is_none_or(|rows| (rows.len() as f32) < self.height / 4.0)
+            };
+            let inked = inked.filter(|&x| before >= 0.0 || !is_flat(x));
             // An icon is no wider than the line is high.
             inked.count() as f32 > 1.1 * self.height
         })
@@ -221,6 +239,14 @@ impl<'a> Ink<'a> {
                 .get(x)
                 .is_some_and(|rows| rows.as_ref().is_some_and(is_low))
         })
+    }
+
+    /// Whether the cell around `middle` holds only a thin stroke, leaving aside any underline.
+    pub(super) fn is_thin(&self, middle: f32, pitch: f32) -> bool {
+        let columns = (middle - pitch / 2.0) as usize..(middle + pitch / 2.0) as usize;
+        let extents = columns.filter_map(|x| self.extents.get(x)?.as_ref());
+        let inked = extents.filter(|rows| (rows.start as f32) < self.height / 2.0);
+        (inked.count() as f32) < 0.4 * pitch
     }
 
     pub(super) fn is_at(&self, middle: f32, pitch: f32) -> bool {

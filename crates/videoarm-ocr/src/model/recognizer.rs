@@ -143,11 +143,6 @@ fn reading(mut glyphs: Vec<Glyph>, strip: &GrayImage, area: Rect) -> Option<Read
     if letters.is_empty() || sum < MIN_MEAN_PROBABILITY * letters.len() as f32 {
         return Reading::illegible(area);
     }
-    let confidence = if is_whole && !spelling::may_be_icons(&glyphs) {
-        spelling::confidence(&glyphs)
-    } else {
-        0.0
-    };
     let margin = (area.height as f64 * strip_margin(area)).round();
     let column = |glyph: &Glyph, side: f64| {
         let share = f64::from(glyph.x) / f64::from(strip.width());
@@ -169,7 +164,10 @@ fn reading(mut glyphs: Vec<Glyph>, strip: &GrayImage, area: Rect) -> Option<Read
     spelling::pair_quotes(&mut glyphs);
     Some(Reading {
         text: spelling::spell(&glyphs),
-        confidence,
+        confidence: match is_whole && !spelling::may_be_icons(&glyphs) {
+            true => spelling::confidence(&glyphs),
+            false => 0.0,
+        },
         columns: first..last.max(first) + 1,
     })
 }

@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 
 use itertools::Itertools;
 
-use super::ink::Ink;
+use super::ink::{Ink, MEASURED_PROBABILITY};
 use super::spelling::{Glyph, unpaired_quotes};
 use crate::pixels;
 
@@ -86,7 +86,7 @@ fn on_grid(glyphs: &[Glyph], ink: &Ink, advance: f32) -> Option<Vec<Glyph>> {
                     None if mark == '\'' && unpaired_quotes(glyphs).is_empty() => return None,
                     _ => Glyph {
                         character: mark,
-                        probability: 0.7,
+                        probability: MEASURED_PROBABILITY,
                         ..Glyph::SPACE
                     },
                 }
@@ -103,13 +103,23 @@ fn on_grid(glyphs: &[Glyph], ink: &Ink, advance: f32) -> Option<Vec<Glyph>> {
             ..glyph
         });
     }
+    let cells = result.len();
+    // In fixed-width type an `I` has serifs. Only a long line is surely in such type.
+    for at in (1..cells.saturating_sub(1)).filter(|_| cells >= MIN_SURE_CELLS) {
+        let is_alone = [at - 1, at + 1]
+            .iter()
+            .all(|&at| " I|".contains(result[at].character));
+        if result[at].character == 'I' && is_alone && ink.is_thin(result[at].x, pitch) {
+            result[at].character = '|';
+        }
+    }
     // A few words in proportional type can fit a grid by chance, if it swallows their spaces.
     let spaces = |all: &[Glyph]| {
         all.split(|one| one.character == ' ')
             .filter(|word| !word.is_empty())
             .count()
     };
-    let is_chance = result.len() < MIN_SURE_CELLS && spaces(&result) < spaces(glyphs);
+    let is_chance = cells < MIN_SURE_CELLS && spaces(&result) < spaces(glyphs);
     (letters.next().is_none() && !is_chance).then_some(result)
 }
 

@@ -284,6 +284,9 @@ mod tests {
                 "Sign in an port 8880?",
                 "Sign in on porl 8080~",
             ],
+            ["7 go(Sign in)", "\n8 go(Sign in)", "\n\n9 go(Sign in)"],
+            ["Sign in", "\n\n\n\n\n\n▶Sign in", "Sign in"],
+            ["a＝b: Sign in", "•a=b: Sign in", "a＝b: Sign in"],
             ["Sign in to go on", "Slgn ln to go on?", "Sign in to go on"],
             ["Sign in to go on", "Sig  in to go on", "Sign in to go on"],
             [

@@ -68,13 +68,18 @@ impl Occurrence {
         let confidence = self.line.confidence.min(later.line.confidence);
         let is_certain = confidence >= MIN_CERTAIN_CONFIDENCE;
         let is_doubtful = self.line.is_doubtful() || later.line.is_doubtful();
-        let lines = [self, later].map(|one| one.line.text.as_str());
+        let has_moved = 2 * self.line.area.y.abs_diff(later.line.area.y) > later.line.area.height;
+        // A line that is pushed up or down gets another number in the gutter.
+        let lines = [self, later].map(|one| match one.line.text.split_once(' ') {
+            Some((first, rest)) if has_moved && first.parse::<u16>().is_ok() => rest,
+            _ => one.line.text.as_str(),
+        });
         let [ours, theirs] = lines.map(shapes);
         let (letters, lost) = (ours.len().min(theirs.len()), lost(&ours, &theirs));
         let reach = NEAR_HEIGHTS * later.line.area.height;
         let is_near = self.line.area.grown(0, reach).overlaps(later.line.area);
         let [before, after] = [self, later].map(|one| shapes(&one.phrase));
-        if !is_near && letters < before.len() + MIN_CONTEXT_LETTERS {
+        if !is_near && ours != theirs && letters < before.len() + MIN_CONTEXT_LETTERS {
             return None;
         }
         let loss = match (is_certain, is_doubtful) {
@@ -117,7 +122,7 @@ pub(super) fn replaces(line: &TextLine, earlier: &TextLine) -> bool {
     line.area.overlaps(earlier.area)
         && !line.is_doubtful()
         && letters(line) == letters(earlier)
-        && signs(&line.text) != signs(&earlier.text)
+        && signs(&respelled(&line.text)) != signs(&respelled(&earlier.text))
 }
 
 /// The letters and digits, with those that OCR takes for each other made equal.
@@ -163,9 +168,9 @@ fn has_another_number(texts: [&str; 2], may_grow: bool) -> bool {
     ours.iter().any(|one| lacks(&theirs, one)) && theirs.iter().any(|one| lacks(&ours, one))
 }
 
-/// Without the digits that stand for a letter inside a word, as in `bui1d`.
+/// With one width of symbols, and without the digits that stand for a letter inside a word, as in `bui1d`.
 fn respelled(text: &str) -> String {
-    let padded = [' '].into_iter().chain(text.chars()).chain([' ']);
+    let padded = [' '].into_iter().chain(text.nfkc()).chain([' ']);
     let spelled = padded.tuple_windows().map(|(before, c, after)| match c {
         '0' | '1' if before.is_ascii_alphabetic() && after.is_ascii_alphabetic() => 'l',
         _ => c,
