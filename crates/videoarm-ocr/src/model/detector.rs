@@ -83,7 +83,7 @@ impl Detector {
     fn lines(&self, picture: &GrayImage, view: View) -> Result<Vec<Rect>> {
         let scaled = pixels::scaled(picture, view.area, view.size.width, view.size.height);
         let cores = cores(&self.in_bands(&scaled)?, view.size.width);
-        Ok(Vec::from_iter(
+        Ok(with_halves_joined(
             cores.into_iter().map(|core| view.line_of(core, picture)),
         ))
     }
@@ -220,6 +220,24 @@ fn missed(runs: &[Rect], lines: &[Rect]) -> Vec<(Rect, usize)> {
     groups
 }
 
+/// Large type on the seam of two bands gets a core in each. Their boxes overlap, as those of two
+/// lines hardly do.
+fn with_halves_joined(boxes: impl Iterator<Item = Rect>) -> Vec<Rect> {
+    let mut lines: Vec<Rect> = Vec::new();
+    for one in boxes {
+        let is_half = |other: &&mut Rect| {
+            let (shared, both) = (other.intersection(one), other.union(one));
+            3 * shared.height > other.height.max(one.height)
+                && both.width - shared.width < one.height / 2
+        };
+        match lines.iter_mut().find(is_half) {
+            Some(other) => *other = other.union(one),
+            None => lines.push(one),
+        }
+    }
+    lines
+}
+
 /// A pointer or an icon that touches a line draws its box over the next row. Gives the rows of type
 /// in a box that is too high for them, and otherwise the box.
 fn by_rows(line: Rect, runs: &[Rect]) -> Vec<Rect> {
@@ -272,6 +290,13 @@ fn cores(probabilities: &[f32], width: usize) -> Vec<Rect> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_halves_of_large_type_are_one_box_and_two_rows_are_not() {
+        let boxes = [303..375, 348..417, 410..480].map(|rows| Rect::new(850..1170, rows));
+        let whole = Rect::new(850..1170, 303..417);
+        assert_eq!(with_halves_joined(boxes.into_iter()), [whole, boxes[2]]);
+    }
 
     #[test]
     fn a_box_that_a_pointer_drew_over_the_next_row_is_cut_back_to_its_type() {
