@@ -5,6 +5,8 @@ mod clip;
 mod download;
 mod frames;
 #[cfg(unix)]
+mod happened;
+#[cfg(unix)]
 mod library;
 mod manual;
 mod mcp;

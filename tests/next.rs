@@ -57,6 +57,9 @@ fn a_command_that_waits_for_a_download_goes_on() {
         ("videoarm-audio URL --source whisper", "status"),
         ("videoarm-clip URL --end 1 --output a.gif", "size_bytes"),
         ("videoarm-scenes URL --max 3", "scenes"),
+        ("videoarm-motion URL --grid", "events"),
+        ("videoarm-steps URL --end 1", "steps"),
+        ("videoarm-compare URL URL", "differences"),
         ("videoarm-find --video URL two words --in screen", "hits"),
         (
             "videoarm-memory init --video URL --question '-v or not?' --option A --memory t.json",

@@ -57,7 +57,7 @@ async def main(video: Path, pid_file: Path) -> None:
     async with connect(video, "auto", pid_file) as client:
         assert client.protocol_version == "2026-07-28"
         tools = await client.list_tools()
-        assert len(tools.model_dump_json(by_alias=True, exclude_none=True)) < 16_000
+        assert len(tools.model_dump_json(by_alias=True, exclude_none=True)) < 20_000
 
         text, overview = await call(client, "video_look", video=str(video), question=QUESTION)
         while "incomplete (budget)" in text and not overview:

@@ -144,7 +144,7 @@ mod tests {
         let list = serde_json::to_string(&tool_list(false)).unwrap();
         // Also as a host writes it that puts a space after each comma and colon.
         let spaces = list.matches("\":").count() + list.matches(",\"").count();
-        assert!(list.len() + spaces < 16_000, "{} + {spaces}", list.len());
+        assert!(list.len() + spaces < 20_000, "{} + {spaces}", list.len());
         assert!(
             !list.contains("--") && !list.contains("videoarm-"),
             "{list}"

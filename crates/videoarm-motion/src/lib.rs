@@ -11,6 +11,8 @@ mod events;
 mod gestures;
 mod measure;
 mod stretch;
+#[cfg(test)]
+mod tests;
 
 pub use events::{Event, EventKind, group};
 pub use gestures::{Effect, Gesture, GestureKind, Typing};

@@ -67,6 +67,19 @@ impl<'a> Stretch<'a> {
         seen.or(self.pointer)
     }
 
+    /// What the pointer may hide in `frame`. Before it is first seen, it is near where it will be.
+    pub fn hidden_at(&self, frame: u64) -> Option<Rect> {
+        let first = || {
+            self.measurements
+                .iter()
+                .find_map(|one| one.pointer)
+                .map(|image| image.grown(2 * image.height, 2 * image.height))
+        };
+        self.pointer_at(frame)
+            .map(|image| image.grown(2, 2))
+            .or_else(first)
+    }
+
     /// Whether a pointer is at work, rather than a finger or only the keyboard. A shape or two may be
     /// taken for one in any recording.
     pub fn has_pointer(&self) -> bool {

@@ -11,9 +11,8 @@ use crate::text::fold::folded_with_numbers as key_of;
 
 /// A cell of a thumbnail differs if no cell next to it in the other is within this many levels.
 const MAX_CELL_DISTANCE: u8 = 22;
-/// A line this long, and this alike, is another reading of the same line.
-const MIN_FUZZY_LETTERS: usize = 8;
-const MIN_LIKENESS: f64 = 0.85;
+/// A line this long that differs in one letter is another reading of the same line.
+const MIN_FUZZY_LETTERS: usize = 6;
 /// The weight of the picture, beside that of the text.
 const PICTURE_WEIGHT: f64 = 0.3;
 
@@ -47,15 +46,15 @@ impl Words {
                 .filter(|letter| !letter.is_alphabetic())
                 .collect::<String>()
         };
-        let is_like = |other: &String, least: f64| {
+        let is_like = |other: &String| {
             other.len().abs_diff(letters.len()) * 3 <= letters.len()
-                && strsim::normalized_levenshtein(other, letters) >= least
+                && strsim::normalized_levenshtein(other, letters) >= 0.5
         };
         self.lines.contains(letters)
             || letters.len() >= 4 && self.run.match_indices(letters).any(|(at, _)| !self.cuts_a_number(at) && !self.cuts_a_number(at + letters.len()))
-            || self.unsure.iter().any(|other| is_like(other, 0.6))
+            || self.unsure.iter().any(|other| is_like(other))
             // A number that differs in one digit is the very thing to find.
-            || letters.len() >= MIN_FUZZY_LETTERS && self.lines.iter().any(|other| is_like(other, MIN_LIKENESS) && digits(other) == digits(letters))
+            || letters.len() >= MIN_FUZZY_LETTERS && self.lines.iter().any(|other| other.len().abs_diff(letters.len()) <= 1 && strsim::levenshtein(other, letters) <= 1 && digits(other) == digits(letters))
     }
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use videoarm_geometry::Rect;
 
-use super::align::{Alignment, differing_cells};
+use super::align::{Alignment, Words, differing_cells};
 use super::take::{State, THUMBNAIL_SIDE, Take};
 use crate::media::time::Span;
 use crate::motion::MotionEvent;
@@ -19,7 +19,7 @@ const MIN_PARTNER_LIKENESS: f64 = 0.6;
 /// Takes of which less has a partner are not of one flow.
 const MIN_ALIGNED: f64 = 0.35;
 /// Nor are those that share less of the text that comes and goes, where each has this many such lines.
-const MIN_SHARED_CHANGES: f64 = 0.15;
+const MIN_SHARED_CHANGES: f64 = 0.25;
 const MIN_CHANGING_LINES: usize = 6;
 /// A picture differs if this many more of its cells do than is usual between the two takes.
 const MIN_DIFFERING_CELLS: usize = 8;
@@ -110,9 +110,18 @@ impl Difference {
 
 pub(crate) fn differences(before: &Take, after: &Take) -> Comparison {
     let both = Alignment::both([before, after]);
-    let aligned = both.each_ref().map(aligned_share);
-    let is_same_flow =
-        aligned.iter().any(|&share| share >= MIN_ALIGNED) && both.iter().any(shares_changes);
+    let is_alike = |one: &Alignment, place: usize| {
+        one.likeness[place][one.closest(place)] >= MIN_PARTNER_LIKENESS
+    };
+    let aligned = both.each_ref().map(|one| {
+        share_of(one, |place| {
+            is_alike(one, place) && has_its_changes(one, place)
+        })
+    });
+    let is_same_flow = both
+        .iter()
+        .any(|one| share_of(one, |place| is_alike(one, place)) >= MIN_ALIGNED)
+        && both.iter().any(shares_changes);
     let mut differences = Vec::new();
     if is_same_flow {
         differences.extend(of_text(&both));
@@ -130,16 +139,27 @@ pub(crate) fn differences(before: &Take, after: &Take) -> Comparison {
     }
 }
 
-fn aligned_share(one: &Alignment) -> f64 {
-    let seconds = |is_counted: &dyn Fn(usize) -> bool| -> f64 {
-        let states = one.own.states.iter().enumerate();
-        states
-            .filter(|&(place, _)| is_counted(place))
-            .map(|(_, state)| state.span.length())
-            .sum()
-    };
-    seconds(&|place| one.likeness[place][one.closest(place)] >= MIN_PARTNER_LIKENESS)
-        / seconds(&|_| true).max(f64::MIN_POSITIVE)
+/// The share of a take's time that is in states for which `holds` does.
+fn share_of(one: &Alignment, holds: impl Fn(usize) -> bool) -> f64 {
+    let seconds = |place: usize| one.own.states[place].span.length();
+    let all = 0..one.own.states.len();
+    all.clone()
+        .filter(|&place| holds(place))
+        .map(seconds)
+        .sum::<f64>()
+        / all.map(seconds).sum::<f64>().max(f64::MIN_POSITIVE)
+}
+
+/// Whether the closest state of the other take has half of what this one has gained since the start.
+fn has_its_changes(one: &Alignment, place: usize) -> bool {
+    let start = Words::of(&one.own.states[0]);
+    let is_gained = |line: &&TextLine| !start.has(&key_of(&line.text));
+    let lacking = one
+        .missing(place, one.closest(place))
+        .iter()
+        .copied()
+        .filter(is_gained);
+    2 * lacking.count() <= one.own.states[place].lines.iter().filter(is_gained).count()
 }
 
 /// In how many states each line shows, and whether any state of the other take has it.
@@ -190,11 +210,12 @@ fn of_text(both: &[Alignment; 2]) -> Vec<Difference> {
                     let is_backdrop = !is_shared
                         && count * 10 >= states * 7
                         && both[0].own.size != both[1].own.size;
+                    // What a toast covers in one take is no difference of its own.
                     let is_opposite = anchor.is_none_or(|anchor| {
                         !is_shared
                             || anchor
                                 .iter()
-                                .any(|their| is_at_same_place(both, take, line, their))
+                                .any(|their| line.area.likeness(their.area) > 0.4)
                     });
                     letters.chars().count() > 1
                         && !is_backdrop
@@ -377,7 +398,7 @@ fn of_glitches(one: &Alignment, own: usize) -> Vec<Difference> {
             own,
             [side, Side::of(partner, &[])],
             Some(first.area),
-            4.0 + (group.len() as f64).ln(),
+            3.5 + (group.len() as f64).ln(),
         )
     };
     one.own
@@ -388,54 +409,52 @@ fn of_glitches(one: &Alignment, own: usize) -> Vec<Difference> {
         .collect()
 }
 
-/// Each wait that leads from and to the same states in both takes, and takes longer in one.
+/// Each wait that ends in the same words in both takes, and takes longer in one.
 fn of_timing(both: &[Alignment; 2]) -> Vec<Difference> {
-    let partner = |one: &Alignment, place: usize| {
-        let waits = one.other.states.iter().positions(|state| state.is_a_wait);
-        let likeness = |&other: &usize| {
-            one.likeness[place][other] + one.likeness[place + 1][other + 1]
-                - 1e-4 * other.abs_diff(one.partners[place]) as f64
+    let [before, mut after] = both.each_ref().map(|one| {
+        let wait = |(state, next): (&State, &State)| {
+            let words = Words::of(state);
+            let came = next
+                .lines
+                .iter()
+                .filter(|line| !words.has(&key_of(&line.text)));
+            let span = Span {
+                start: state.waited_since?.min(state.span.end),
+                end: state.span.end,
+            };
+            Some(Side {
+                span,
+                ..Side::of(state, &came.collect_vec())
+            })
+            .filter(|side| !side.text.is_empty())
         };
-        waits
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-            .filter(|other| likeness(other) >= 2.0 * MIN_PARTNER_LIKENESS)
-    };
-    let difference = |place: usize| {
-        let other =
-            partner(&both[0], place).filter(|&other| partner(&both[1], other) == Some(place))?;
-        let states = [(both[0].own, place), (both[1].own, other)];
-        let [before, after] = states.map(|(take, place)| take.states[place].span.length());
-        let (gap, longer) = ((before - after).abs(), before.max(after));
-        let sides = states.map(|(take, place)| {
-            let (wait, next) = (&take.states[place], &take.states[place + 1]);
-            let words = super::align::Words::of(wait);
-            Side::of(
-                wait,
-                &next
-                    .lines
-                    .iter()
-                    .filter(|line| !words.has(&key_of(&line.text)))
-                    .collect_vec(),
-            )
-        });
-        // Only a wait that ends in the same words is the same wait.
-        let ends_alike = strsim::normalized_levenshtein(&sides[0].text, &sides[1].text) >= 0.6;
-        let is_clear = ends_alike && gap >= MIN_TIMING_SECONDS.max(MIN_TIMING_FRACTION * longer);
+        one.own
+            .states
+            .iter()
+            .tuple_windows()
+            .filter_map(wait)
+            .collect_vec()
+    });
+    let difference = |before: Side| {
+        let is_alike =
+            |after: &Side| strsim::normalized_levenshtein(&before.text, &after.text) >= 0.85;
+        let after = after.remove(after.iter().position(is_alike)?);
+        let (first, second) = (before.span.length(), after.span.length());
+        let (gap, longer) = ((first - second).abs(), first.max(second));
+        let is_clear = gap >= MIN_TIMING_SECONDS.max(MIN_TIMING_FRACTION * longer);
         is_clear.then(|| {
             Difference::new(
                 Some(DifferenceKind::Timing),
                 0,
-                sides,
+                [before, after],
                 None,
                 2.5 + 1.5 * gap / longer,
             )
         })
     };
-    both[0]
-        .own
-        .states
-        .iter()
-        .positions(|state| state.is_a_wait)
+    before
+        .into_iter()
         .filter_map(difference)
+        .unique_by(|one| one.sides[0].text.clone())
         .collect()
 }

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use videoarm_geometry::Rect;
-use videoarm_motion::EventKind;
 
 use crate::frames::decode::Render;
 use crate::media::Media;
@@ -17,6 +16,8 @@ use crate::track::pieces::span_of;
 
 /// Every state of one take is set against every state of the other.
 const MAX_SECONDS: f64 = 600.0;
+/// A lower line is cut off by what lies over it.
+const MIN_LINE_HEIGHT: usize = 6;
 /// A thumbnail has this many cells each way, whatever the frame's shape.
 pub(super) const THUMBNAIL_SIDE: usize = 24;
 
@@ -28,11 +29,11 @@ pub(super) struct State {
     pub(super) frame: u64,
     /// Those that were read with confidence.
     pub(super) lines: Vec<TextLine>,
-    /// Those of the others' and of `lines` that the pointer covers, which may be misread.
+    /// Those that are doubtful, or partly hidden by the pointer or a pop-up.
     pub(super) unsure: Vec<TextLine>,
     pub(super) thumbnail: Vec<[u8; 3]>,
-    /// It ended by itself, as a load does, and not by the user's hand.
-    pub(super) is_a_wait: bool,
+    /// When the wait began that its end ends, in seconds.
+    pub(super) waited_since: Option<f64>,
 }
 
 pub(crate) struct Take {
@@ -63,31 +64,26 @@ pub(crate) fn check_length(media: &Media) -> Result<()> {
 impl Take {
     /// Fails unless the budget lets it measure and read everything.
     pub(crate) fn of(driver: &Driver, language: &Language) -> Result<Self> {
-        let (index, scale) = (driver.index()?, Scale::of(driver)?);
+        let (index, scale, size) = (driver.index()?, Scale::of(driver)?, driver.display()?);
         let (mut glitches, mut ends, mut last_pointer) = (Vec::new(), Vec::new(), None);
         let coverage = for_each_stretch(driver, &(0..=index.last_frame()), None, |stretch| {
             let events = stretch.events();
-            let is_after_busy = |frame: u64| {
-                events
-                    .iter()
-                    .any(|one| one.kind == EventKind::Busy && one.last + 1 == frame)
-            };
-            for (change, is_unprompted) in stretch.transitions(&events) {
+            for (change, began) in stretch.transitions(&events) {
                 let frame = change.first.saturating_sub(1);
                 ends.push((
                     frame,
-                    stretch.pointer_at(frame),
-                    is_unprompted || is_after_busy(change.first),
+                    stretch.hidden_at(frame),
+                    began.map(|frame| index.time_of(frame)),
                 ));
             }
-            last_pointer = stretch.pointer_at(index.last_frame());
+            last_pointer = stretch.hidden_at(index.last_frame());
             glitches.extend(events.iter().filter(|event| event.kind.is_glitch()));
             Ok(())
         })?;
         if !coverage.is_complete {
             return Err(Error::out_of_budget());
         }
-        ends.push((index.last_frame(), last_pointer, false));
+        ends.push((index.last_frame(), last_pointer, None));
         ends.dedup_by_key(|end| end.0);
 
         let frames = ends.iter().map(|end| end.0).collect_vec();
@@ -95,22 +91,38 @@ impl Take {
         screens.read(driver, frames.iter().copied(), language)?;
         let mut thumbnails = thumbnails(driver, &frames)?.into_iter();
         let firsts = [0].into_iter().chain(frames.iter().map(|frame| frame + 1));
-        let state = |(first, (frame, pointer, is_a_wait)): (u64, (u64, Option<Rect>, bool))| {
-            let is_sure = |line: &TextLine| {
-                !line.is_doubtful()
-                    && pointer.is_none_or(|image| !scale.area(image).overlaps(line.area))
+        let state =
+            |(first, (frame, pointer, waited_since)): (u64, (u64, Option<Rect>, Option<f64>))| {
+                let is_cut = |line: &TextLine| {
+                    let neighbours = frames
+                        .iter()
+                        .skip(frames.partition_point(|&at| at < frame).saturating_sub(1))
+                        .take(3);
+                    neighbours.flat_map(|&at| screens.at(at)).any(|whole| {
+                        whole.area.grown(2, 2).contains(line.area)
+                            && whole.area.width < line.area.width + whole.area.height / 2
+                            && 4 * line.area.height <= 3 * whole.area.height
+                    })
+                };
+                let is_sure = |line: &TextLine| {
+                    !is_cut(line)
+                        && !is_a_clock(&line.text)
+                        && line.area.height >= MIN_LINE_HEIGHT
+                        && line.area.bottom() + 2 < size.height
+                        && !line.is_doubtful()
+                        && pointer.is_none_or(|image| !scale.area(image).overlaps(line.area))
+                };
+                let (lines, unsure) = screens.at(frame).iter().cloned().partition(is_sure);
+                let thumbnail = thumbnails.next().unwrap_or_default();
+                State {
+                    span: span_of(index, &(first..=frame)),
+                    frame,
+                    lines,
+                    unsure,
+                    thumbnail,
+                    waited_since,
+                }
             };
-            let (lines, unsure) = screens.at(frame).iter().cloned().partition(is_sure);
-            let thumbnail = thumbnails.next().unwrap_or_default();
-            State {
-                span: span_of(index, &(first..=frame)),
-                frame,
-                lines,
-                unsure,
-                thumbnail,
-                is_a_wait,
-            }
-        };
         let members = |places: Vec<usize>| {
             places
                 .iter()
@@ -118,7 +130,7 @@ impl Take {
                 .collect()
         };
         Ok(Self {
-            size: driver.display()?,
+            size,
             states: firsts.zip(ends).map(state).collect(),
             glitches: videoarm_motion::group(&glitches)
                 .into_iter()
@@ -126,6 +138,17 @@ impl Take {
                 .collect(),
         })
     }
+}
+
+/// Whether the line is a time of day, as in a status bar. Two takes never agree on that.
+fn is_a_clock(text: &str) -> bool {
+    let time = text
+        .trim()
+        .trim_end_matches(['A', 'P', 'M', 'a', 'p', 'm', ' ']);
+    let parts = time
+        .split_once(':')
+        .map(|(hours, minutes)| (hours.parse::<u8>(), minutes.len(), minutes.parse::<u8>()));
+    matches!(parts, Some((Ok(1..24), 2, Ok(..60))))
 }
 
 /// They are cheap beside the text, so the budget does not stop them.

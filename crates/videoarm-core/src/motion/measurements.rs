@@ -81,7 +81,7 @@ impl Scale {
         }
     }
 
-    fn inward(self, area: Rect) -> Rect {
+    pub(crate) fn inward(self, area: Rect) -> Rect {
         area.rescaled(self.shown, self.picture)
     }
 }

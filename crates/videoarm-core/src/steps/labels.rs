@@ -3,34 +3,49 @@
 use itertools::Itertools;
 use videoarm_geometry::{Point, Rect};
 
+use super::results::Screen;
 use crate::ocr::TextLine;
 use crate::text::shorten;
 
 const MAX_CHARS: usize = 60;
+/// The height of a pointer, where there is none to measure by.
+const USUAL_REACH: usize = 32;
 
 /// The label at `place`. `control` is what lit up there, if anything did.
 ///
-/// `pointed_at` has the lines of the frame before the click, where the pointer hides a letter or
-/// two. `clear` has those of an earlier one, which may no longer be true.
-pub(super) fn at(
+/// In `pointed_at`, the screen before the click, the pointer hides a letter or two. So the line is
+/// taken from the first of `others` that shows it in the clear.
+pub(super) fn at<'a>(
     place: Point,
     control: Option<Rect>,
-    pointed_at: &[TextLine],
-    clear: &[TextLine],
+    pointed_at: Screen<'a>,
+    mut others: impl Iterator<Item = Screen<'a>>,
 ) -> Option<TextLine> {
-    let (now, earlier) = (
-        nearest(place, control, pointed_at),
-        nearest(place, control, clear),
-    );
-    let is_same = |earlier: &&TextLine| {
-        now.is_none_or(|now| {
-            let [a, b] = [&now.text, &earlier.text].map(|text| text.to_lowercase());
-            b.contains(a.trim())
-                || strsim::normalized_levenshtein(&a, &b) >= 0.45
-                || now.is_doubtful()
+    let reach = pointed_at.pointer.map_or(USUAL_REACH, |image| image.height);
+    let in_the_clear = |screen: Screen<'a>| {
+        screen.lines.iter().filter(move |line| {
+            screen
+                .pointer
+                .is_none_or(|image| !image.overlaps(line.area))
         })
     };
-    let line = earlier.filter(is_same).or(now)?;
+    let is_at = |line: &TextLine| line.area.grown(4, 4).contains(Rect::at(place));
+    let line = match nearest(place, control, reach, pointed_at.lines.iter()) {
+        Some(line) if in_the_clear(pointed_at).contains(line) && is_at(line) => line,
+        Some(line) => {
+            let is_same = |other: &&TextLine| {
+                let [hidden, clear] = [&line.text, &other.text].map(|text| text.to_lowercase());
+                let is_alike = clear.contains(hidden.trim())
+                    || strsim::normalized_levenshtein(&hidden, &clear) >= 0.5;
+                other.area.intersection(line.area).area() * 2 >= line.area.area()
+                    && (is_alike || line.is_doubtful() || hidden.chars().count() <= 2)
+            };
+            let mut same = others.filter_map(|screen| in_the_clear(screen).find(is_same));
+            same.find(|other| !other.is_doubtful()).unwrap_or(line)
+        }
+        // A short label may be hidden altogether.
+        None => nearest(place, control, reach, in_the_clear(others.next()?))?,
+    };
     let words = words_in(line, control, place);
     words.chars().any(char::is_alphanumeric).then(|| TextLine {
         text: shorten(&words, MAX_CHARS),
@@ -38,7 +53,13 @@ pub(super) fn at(
     })
 }
 
-fn nearest(place: Point, control: Option<Rect>, lines: &[TextLine]) -> Option<&TextLine> {
+/// `reach` is the pointer's height, which is about that of a line of the interface.
+fn nearest<'a>(
+    place: Point,
+    control: Option<Rect>,
+    reach: usize,
+    lines: impl Iterator<Item = &'a TextLine>,
+) -> Option<&'a TextLine> {
     let apart = |at: usize, from: usize, to: usize| at.abs_diff(at.clamp(from, to));
     let distance = |line: &TextLine| {
         let area = line.area;
@@ -49,15 +70,14 @@ fn nearest(place: Point, control: Option<Rect>, lines: &[TextLine]) -> Option<&T
         let is_in_control =
             control.is_some_and(|control| control.grown(2, 2).contains(Rect::at(area.centre())));
         // A box is ticked beside its words, and an icon is named below.
-        let is_near = across <= 2 * area.height && down <= area.height
-            || across == 0 && place.y < area.y && down <= 2 * area.height;
+        let is_near = across <= reach && 2 * down <= reach
+            || across == 0 && place.y < area.y && down <= reach && area.height < reach;
         (is_in_control || is_near).then_some((
             !is_in_control && (across, down) != (0, 0),
             across + 4 * down,
         ))
     };
     lines
-        .iter()
         .filter_map(|line| Some((distance(line)?, line)))
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, line)| line)

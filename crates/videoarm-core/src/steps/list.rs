@@ -71,7 +71,7 @@ impl Reader<'_> {
         let typed = self.confirmed(&typings);
         let kinds = typed
             .iter()
-            .map(|(keys, typed)| (*keys, typed.is_command))
+            .map(|(keys, typed)| (*keys, typed.prompt.is_some()))
             .collect_vec();
         let mut gestures = self.stretch.gestures(&events, &kinds);
         gestures.retain(|gesture| range.contains(&gesture.first));
@@ -84,7 +84,7 @@ impl Reader<'_> {
                 keys.first == gesture.first && Some(keys.area) == gesture.control
             };
             let mut step = self.step(gesture, typed.iter().find(is_its).map(|(_, typed)| typed))?;
-            if step.action == Action::Type && step.target.is_none() {
+            if step.action == Action::Type {
                 let is_on_its_line = |click: &&Step| {
                     click.action == Action::Click
                         && click
@@ -92,10 +92,17 @@ impl Reader<'_> {
                             .zip(step.place)
                             .is_some_and(|(a, b)| a.y.abs_diff(b.y) <= 24)
                 };
-                step.target = steps
-                    .last()
-                    .filter(is_on_its_line)
-                    .and_then(|click| click.target.clone());
+                if let Some(click) = steps.last_mut().filter(|click| is_on_its_line(&&**click)) {
+                    // The click's frame shows the placeholder with no caret in it, and all that the click did is give the focus.
+                    step.target = click.target.clone().or(step.target);
+                    click.response.iter_mut().for_each(|response| {
+                        *response = Response {
+                            text: String::new(),
+                            is_gone: false,
+                            seconds: 0.0,
+                        }
+                    });
+                }
             }
             steps.push(step);
         }
@@ -111,7 +118,18 @@ impl Reader<'_> {
         {
             // A command that is edited in two goes is entered once.
             let is_same_command = |(earlier, old): &mut (Typing, Typed)| {
-                typed.is_command && old.is_command && earlier.entered == keys.entered
+                let is_its_start = old
+                    .text
+                    .as_ref()
+                    .zip(typed.text.as_ref())
+                    .is_some_and(|(old, new)| new.contains(old))
+                    && earlier.area.grown(0, 4).overlaps(keys.area);
+                typed.prompt.is_some()
+                    && if old.prompt.is_some() {
+                        earlier.entered == keys.entered
+                    } else {
+                        is_its_start
+                    }
             };
             if let Some((earlier, _)) = kept.pop_if(is_same_command) {
                 keys.first = earlier.first;
@@ -120,9 +138,9 @@ impl Reader<'_> {
             let is_an_echo = |(earlier, old): &(Typing, Typed)| {
                 let end = earlier
                     .entered
-                    .filter(|_| old.is_command)
+                    .filter(|_| old.prompt.is_some())
                     .map_or(earlier.last, |(frame, _)| frame);
-                keys.first <= end && !typed.is_command
+                keys.first <= end && typed.prompt.is_none()
             };
             if !kept.iter().any(is_an_echo) {
                 kept.push((keys, typed));
@@ -134,15 +152,16 @@ impl Reader<'_> {
     fn step(&self, gesture: &Gesture, typed: Option<&Typed>) -> Result<Step> {
         let place = gesture.place.map(|place| self.scale.point(place));
         let control = gesture.control.map(|area| self.scale.area(area));
+        let pointed_at = gesture.first.saturating_sub(1);
         let label = place
             .filter(|_| matches!(gesture.kind, GestureKind::Click | GestureKind::Drag))
             .and_then(|place| {
-                labels::at(
-                    place,
-                    control,
-                    self.screens.at(gesture.first.saturating_sub(1)),
-                    self.screens.at(gesture.before),
-                )
+                let others = self
+                    .screens
+                    .frames()
+                    .sorted_by_key(|frame| frame.abs_diff(gesture.before))
+                    .map(|frame| self.screen(frame));
+                labels::at(place, control, self.screen(pointed_at), others)
             });
         let action = match gesture.kind {
             GestureKind::Click => Action::Click,
@@ -166,19 +185,22 @@ impl Reader<'_> {
             text: typed.and_then(|typed| typed.text.clone()),
             place,
             offset: self.scale.offset(gesture.offset),
-            response: self.response(gesture),
+            response: self.response(gesture, typed.and_then(|typed| typed.prompt.as_deref())),
         })
     }
 
-    /// What came in each effect, timed by the one that brought most. If nothing came, what went.
-    fn response(&self, gesture: &Gesture) -> Option<Response> {
-        let screen = |frame: u64| Screen {
+    fn screen(&self, frame: u64) -> Screen<'_> {
+        Screen {
             lines: self.screens.at(frame),
             pointer: self
                 .stretch
-                .pointer_at(frame)
+                .hidden_at(frame)
                 .map(|image| self.scale.area(image)),
-        };
+        }
+    }
+
+    /// What came in each effect, timed by the one that brought most. If nothing came, what went.
+    fn response(&self, gesture: &Gesture, prompt: Option<&str>) -> Option<Response> {
         let (effects, start) = (
             read_effects(gesture).collect_vec(),
             gesture.first.saturating_sub(1),
@@ -193,8 +215,8 @@ impl Reader<'_> {
         let changes = |is_gone: bool| {
             let of = |(effect, before): (&&Effect, u64)| {
                 let (old, new, area) = (
-                    screen(before),
-                    screen(effect.last),
+                    self.screen(before),
+                    self.screen(effect.last),
                     self.scale.area(effect.area),
                 );
                 let mut lines = if is_gone {
@@ -208,6 +230,13 @@ impl Reader<'_> {
                             || before != gesture.last
                             || effect.area.height > 4 * typed.height
                     })
+                });
+                lines.retain(|line| {
+                    self.stretch
+                        .has_redrawn(effect, self.scale.inward(line.area))
+                });
+                lines.retain(|line| {
+                    prompt.is_none_or(|prompt| prompt.len() < 3 || !line.text.starts_with(prompt))
                 });
                 (effect.first, lines)
             };
@@ -227,8 +256,14 @@ impl Reader<'_> {
                 .collect_vec();
             Some((results::summary(&lines), is_gone, frame))
         };
-        let wordless = (String::new(), false, effects.first()?.first);
-        let (text, is_gone, frame) = changes(false).or_else(|| changes(true)).unwrap_or(wordless);
+        let wordless = || {
+            gesture
+                .effects
+                .iter()
+                .find(|effect| !effect.is_only_a_press)
+                .map(|effect| (String::new(), false, effect.first))
+        };
+        let (text, is_gone, frame) = changes(false).or_else(|| changes(true)).or_else(wordless)?;
         let seconds =
             ((self.stretch.time_of)(frame) - (self.stretch.time_of)(gesture.acted())).max(0.0);
         Some(Response {

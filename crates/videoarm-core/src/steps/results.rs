@@ -35,7 +35,10 @@ pub(super) fn only_in<'a>(screen: Screen<'a>, other: Screen, area: Rect) -> Vec<
                 .any(|pointer| pointer.overlaps(area))
         };
         let is_known = |(theirs, old): &(String, &TextLine)| {
-            let is_misread = is_pointed_at(line.area) || line.is_doubtful() || old.is_doubtful();
+            let is_misread = is_pointed_at(line.area)
+                || line.is_doubtful()
+                || old.is_doubtful()
+                || line.area.height.abs_diff(old.area.height) * 4 > old.area.height;
             // What covers or uncovers a part of a line leaves the rest as it was.
             *theirs == letters
                 || old.area.overlaps(line.area)
@@ -43,7 +46,7 @@ pub(super) fn only_in<'a>(screen: Screen<'a>, other: Screen, area: Rect) -> Vec<
                         || is_misread && strsim::normalized_levenshtein(theirs, &letters) >= 0.6)
         };
         !letters.is_empty()
-            && (letters.len() > 1 || !line.is_doubtful())
+            && (letters.len() > 3 || !line.is_doubtful())
             && line.area.overlaps(area)
             && !known.iter().any(is_known)
     };
@@ -83,7 +86,7 @@ pub(crate) fn summary(lines: &[&TextLine]) -> String {
         .iter()
         .map(|(_, line)| shorten(&layout::marked(line), MAX_CHARS))
         .join(SEPARATOR);
-    if kept.len() < lines.len() {
+    if kept.len() < lines.len() && !text.ends_with('…') {
         text + " …"
     } else {
         text

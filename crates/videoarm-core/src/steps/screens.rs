@@ -49,8 +49,8 @@ impl Screens {
         self.0.get(&frame).map_or(&[], Vec::as_slice)
     }
 
-    #[cfg(test)]
-    pub(crate) fn of(screens: impl IntoIterator<Item = (u64, Vec<TextLine>)>) -> Self {
-        Self(screens.into_iter().collect())
+    /// Those that have been read.
+    pub(crate) fn frames(&self) -> impl Iterator<Item = u64> {
+        self.0.keys().copied()
     }
 }

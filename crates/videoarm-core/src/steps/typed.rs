@@ -12,6 +12,7 @@ use crate::ocr::TextLine;
 const PROMPT_ENDS: [char; 8] = ['$', '%', '#', '>', '❯', '›', 'λ', '»'];
 /// A prompt that ends in the folder's name begins with one of these.
 const PROMPT_STARTS: [char; 3] = ['➜', '→', '❯'];
+const WIDE_SPACE: &str = "      ";
 /// What a caret is read as.
 const CARETS: [char; 7] = ['|', '█', '▌', '_', 'l', 'I', '1'];
 const MASKS: [char; 7] = ['•', '●', '·', '*', '.', '°', '∙'];
@@ -23,15 +24,21 @@ pub(super) struct Typed {
     pub(super) text: Option<String>,
     /// The placeholder that it replaced.
     pub(super) placeholder: Option<String>,
-    pub(super) is_command: bool,
+    /// What stood before it, if it is a command.
+    pub(super) prompt: Option<String>,
     pub(super) is_doubtful: bool,
 }
 
 /// The frames that [`read`] needs.
 pub(super) fn frames(keys: &Typing) -> impl Iterator<Item = u64> {
-    [keys.before, keys.last, keys.rested]
-        .into_iter()
-        .chain(keys.entered.map(|(frame, _)| frame))
+    [
+        keys.before,
+        keys.last,
+        keys.next.saturating_sub(1).max(keys.last),
+        keys.next,
+    ]
+    .into_iter()
+    .chain(keys.entered.map(|(frame, _)| frame))
 }
 
 /// The words in a row, near or before the keys, as one line.
@@ -49,6 +56,7 @@ fn row(lines: &[TextLine], keys: Rect) -> Option<Row> {
             .min(keys.bottom())
             .saturating_sub(line.area.y.max(keys.y));
         2 * shared >= line.area.height.min(keys.height)
+            && line.area.x < keys.right() + line.area.height
     };
     let level = lines
         .iter()
@@ -62,8 +70,13 @@ fn row(lines: &[TextLine], keys: Rect) -> Option<Row> {
             .iter()
             .any(|line| line.area.grown(line.area.height, 0).overlaps(keys))
     })?;
+    let text = phrase.iter().map(|line| line.text.trim()).join(" ");
     Some(Row {
-        text: phrase.iter().map(|line| line.text.trim()).join(" "),
+        // A button beside a field may be read with it.
+        text: text
+            .split_once(WIDE_SPACE)
+            .map_or(&text[..], |(own, _)| own)
+            .to_owned(),
         area: phrase.iter().map(|line| line.area).reduce(Rect::union)?,
         is_doubtful: phrase.iter().any(|line| line.is_doubtful()),
     })
@@ -79,10 +92,13 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
             .checked_add_signed(scale.offset(videoarm_motion::Offset { dx: 0, dy }).dy as isize)?;
         row(screens.at(frame), Rect { y, ..area })
     });
-    let after = [keys.last, keys.rested]
+    let read_at = |frame: u64| row(screens.at(frame), area);
+    let after =
+        read_at(keys.next.saturating_sub(1).max(keys.last)).or_else(|| read_at(keys.last))?;
+    let after = [keys.next, keys.last]
         .into_iter()
-        .filter_map(|frame| row(screens.at(frame), area))
-        .reduce(without_caret)?;
+        .filter_map(read_at)
+        .fold(after, without_caret);
     let old = before
         .as_ref()
         .map_or("", |row| row.text.trim_end_matches(CARETS[0]).trim_end());
@@ -106,7 +122,7 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
         return (!command.is_empty()).then(|| Typed {
             text: Some(command.to_owned()),
             placeholder: None,
-            is_command: true,
+            prompt: Some(line.text[..prompt].to_owned()),
             is_doubtful: line.is_doubtful,
         });
     }
@@ -115,10 +131,10 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
     let count = added.chars().count();
     // One key adds a letter or two, where a counter replaces its digits.
     let is_typed = count > 0
-        && if keys.advances == 0 {
-            gone.is_empty() && !old.is_empty() && count <= 2
-        } else {
-            count * 2 > keys.advances.min(4)
+        && match keys.advances {
+            0 => keys.is_in_text && gone.is_empty() && count <= 2,
+            1 => gone.is_empty() || keys.is_in_text,
+            advances => count * 2 > advances.min(4),
         };
     let is_masked = added
         .chars()
@@ -126,23 +142,26 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
     (is_typed && (keys.advances > 0 || !is_masked && !added.starts_with(CARETS[0]))).then(|| {
         Typed {
             text: (!is_masked).then(|| added.to_owned()),
-            placeholder: (gone == old && !old.is_empty()).then(|| old.to_owned()),
-            is_command: false,
+            placeholder: (!gone.is_empty() && old.starts_with(gone)).then(|| gone.to_owned()),
+            prompt: None,
             is_doubtful: after.is_doubtful && !is_masked,
         }
     })
 }
 
-/// Of two readings of a line, the later, unless a caret has only made it longer.
-fn without_caret(earlier: Row, later: Row) -> Row {
-    let is_with_caret = later
+/// `other` is another reading of the line. It is better if it lacks only a caret, or is the surer.
+fn without_caret(row: Row, other: Row) -> Row {
+    let is_with_caret = row
         .text
         .strip_suffix(CARETS)
-        .is_some_and(|rest| rest.trim_end() == earlier.text);
-    if is_with_caret || later.is_doubtful && !earlier.is_doubtful {
-        earlier
+        .is_some_and(|rest| rest.trim_end() == other.text);
+    let is_surer = row.is_doubtful
+        && !other.is_doubtful
+        && strsim::normalized_levenshtein(&row.text, &other.text) >= 0.7;
+    if is_with_caret || is_surer {
+        other
     } else {
-        later
+        row
     }
 }
 
@@ -186,6 +205,44 @@ fn difference<'a>(old: &'a str, new: &'a str, kept: usize) -> (&'a str, &'a str)
     let (old, new) = (&old[start..], &new[start..]);
     match new.strip_suffix(old) {
         Some(inserted) => ("", inserted.trim()),
-        None => (old.trim(), new.trim()),
+        None => {
+            // Words that stand after the field in both are not its own.
+            let after = old
+                .rsplit(' ')
+                .zip(new.rsplit(' '))
+                .take_while(|(a, b)| a == b);
+            let shared = after.map(|(word, _)| word.len() + 1).sum::<usize>();
+            (
+                old[..old.len().saturating_sub(shared)].trim(),
+                new[..new.len().saturating_sub(shared)].trim(),
+            )
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_the_keys_added_is_typed() {
+        assert_eq!(difference("Search", "Send", 0), ("Search", "Send"));
+        assert_eq!(difference("learn rust", "learn rust 2", 10), ("", "2"));
+        assert_eq!(difference("f(b)", "f(a, b)", 2), ("", "a,"));
+        assert_eq!(difference("Code Apply", "X25 Apply", 0), ("Code", "X25"));
+    }
+
+    #[test]
+    fn a_prompt_was_there_before_the_keys() {
+        let prompt = |line: &'static str, before, left| {
+            prompt_length(line, before, left).map(|end| &line[..end])
+        };
+        assert_eq!(
+            prompt("me@box:~$ echo $ > a", "me@box:~$", 10),
+            Some("me@box:~$")
+        );
+        assert_eq!(prompt("➜ app git log", "➜ app", 6), Some("➜ app"));
+        assert_eq!(prompt("# A heading", "", 0), None);
+        assert_eq!(prompt("<p> Hello", "<p>", 3), None);
     }
 }

@@ -57,7 +57,7 @@ pub(super) fn of(stretch: &Stretch, beats: &[Beat]) -> Option<Event> {
         .after(last.frame, MAX_GAP_SECONDS)
         .iter()
         .find(is_covered);
-    let is_erased = last.main.detail[1] < last.main.detail[0] && last.area.likeness(area) > 0.4;
+    let is_erased = last.main.detail[1] < last.main.detail[0];
     let end = departure.map_or(last.frame + u64::from(!is_erased), |one| one.frame);
     Some(Event::new(
         EventKind::Busy,

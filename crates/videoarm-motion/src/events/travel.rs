@@ -293,7 +293,8 @@ fn is_expected(stretch: &Stretch, step: &Beat, runs: &[Episode]) -> Option<bool>
     });
     if is_slight
         || was_changing
-        || !step.main.is_content_moving()
+        || !(step.main.is_content_moving()
+            || step.main.redrawn >= 60 && stretch.is_backdrop(&step.main))
         || keys.map(|(_, key)| key.area.x).unique().count() >= 2
     {
         return None;

@@ -73,7 +73,7 @@ pub(super) fn find<'a>(
 }
 
 /// Whether it is a caret, a hairline, the pointer's own flutter or a faint patch of no account.
-fn is_slight(stretch: &Stretch, frame: u64, change: &Change) -> bool {
+pub(super) fn is_slight(stretch: &Stretch, frame: u64, change: &Change) -> bool {
     let (area, pointer) = (
         change.area,
         stretch.pointer_at(frame).filter(|_| stretch.has_pointer()),
@@ -107,7 +107,14 @@ fn is_hover(stretch: &Stretch, frame: u64, change: &Change) -> bool {
     let has_travelled = stay_at(stretch, frame)
         .and_then(|rest| rest.arrival)
         .is_some_and(|arrival| arrival >= moved.frame);
-    is_control(stretch, change.area)
-        && is_brushed
+    // A fast pointer leaves one row and enters another far from it.
+    let swept = whole.map_or(0, |whole| whole.height);
+    is_control(
+        stretch,
+        Rect {
+            height: change.area.height.saturating_sub(swept),
+            ..change.area
+        },
+    ) && is_brushed
         && (has_travelled || !over.into_iter().all_equal())
 }

@@ -1,6 +1,6 @@
 //! Decides whether a burst is a click, a late result of the gesture before, or of unknown cause.
 
-use videoarm_geometry::Rect;
+use videoarm_geometry::{Point, Rect};
 
 use super::bursts::{Burst, area_of, is_control};
 use super::gesture::{Effect, Gesture, GestureKind};
@@ -68,6 +68,14 @@ pub(super) fn attribute(
         ),
         false => by_finger(stretch, burst, earlier),
     };
+    let is_surely_a_tooltip = |rest| is_tooltip(stretch, burst, rest) == Some(true);
+    if click.is_none()
+        && !is_a_sequel
+        && since > PROMPT_SECONDS
+        && rest_before(stretch, first).is_some_and(is_surely_a_tooltip)
+    {
+        return;
+    }
     let pixels: usize = burst
         .iter()
         .filter(|(_, change)| !change.is_faint)
@@ -76,7 +84,7 @@ pub(super) fn attribute(
     let is_awaited = earlier.is_some_and(|one| match one.kind {
         GestureKind::Typing | GestureKind::Command => true,
         GestureKind::Click | GestureKind::Drag => {
-            one.effects.is_empty() || since <= 3.0 * PROMPT_SECONDS
+            one.effects.iter().all(|effect| effect.is_only_a_press) || since <= 3.0 * PROMPT_SECONDS
         }
         GestureKind::Scroll | GestureKind::Unknown => since <= 2.0 * PROMPT_SECONDS,
     });
@@ -99,22 +107,36 @@ pub(super) fn attribute(
         None => return,
     };
     let control = owner.control.filter(|_| owner.kind == GestureKind::Click);
-    let effect = response(burst, control).map(|first| Effect {
-        first,
+    let response = response(burst, control, owner.place);
+    owner.effects.push(Effect {
+        first: response.unwrap_or(first),
         last,
         area: area_of(burst),
+        is_only_a_press: response.is_none(),
     });
-    owner.effects.extend(effect);
 }
 
 /// The first frame of the burst that does more than show `control` pressed and released.
-fn response(burst: &Burst, control: Option<Rect>) -> Option<u64> {
+fn response(burst: &Burst, control: Option<Rect>, place: Option<Point>) -> Option<u64> {
     let is_inside =
         |change: &Change| control.is_some_and(|area| area.grown(16, 16).contains(change.area));
     let clear = burst
         .iter()
         .filter(|(_, change)| !change.is_faint || !is_inside(change));
-    let beyond = clear.clone().find(|(_, change)| !is_inside(change));
+    // A switch at the other end of a row is beyond the press too.
+    let is_apart = |change: &Change| {
+        change.redrawn >= 60
+            && change.undoes.is_none()
+            && place.is_some_and(|place| {
+                !change
+                    .area
+                    .grown(TOOLTIP_REACH, TOOLTIP_REACH)
+                    .contains(Rect::at(place))
+            })
+    };
+    let beyond = clear
+        .clone()
+        .find(|(_, change)| !is_inside(change) || is_apart(change));
     // A box that gets ticked, or a field that gets the focus, stays so.
     let is_undone = burst
         .iter()
@@ -185,7 +207,7 @@ fn by_pointer(
         None => {
             is_fresh
                 && is_enough
-                && !is_tooltip(stretch, burst, rest)
+                && is_tooltip(stretch, burst, rest) == Some(false)
                 && (!is_only_going(burst) || pixels * MIN_UNKNOWN_FRACTION >= stretch.size.area())
         }
     };
@@ -227,7 +249,9 @@ fn by_finger(stretch: &Stretch, burst: &Burst, earlier: Option<&Gesture>) -> Opt
             || change.area.width.abs_diff(change.area.height) * 4 < change.area.width
     };
     let is_output = earlier.is_some_and(|one| one.kind == GestureKind::Command);
-    let is_press = is_control(stretch, area)
+    // A wide screen with no pointer is worked by its keyboard.
+    let is_press = stretch.size.height > stretch.size.width
+        && is_control(stretch, area)
         && opening.clone().all(is_highlight)
         && burst[burst.len() - 1].0 > first;
     let touched = mark
@@ -241,7 +265,8 @@ fn by_finger(stretch: &Stretch, burst: &Burst, earlier: Option<&Gesture>) -> Opt
 }
 
 /// Whether the burst only shows something small beside the pointer, which goes when the pointer does.
-fn is_tooltip(stretch: &Stretch, burst: &Burst, rest: Rest) -> bool {
+/// `None` where it may, but the pointer never leaves.
+fn is_tooltip(stretch: &Stretch, burst: &Burst, rest: Rest) -> Option<bool> {
     let area = area_of(burst);
     let later = stretch.within(burst[burst.len() - 1].0 + 1..=u64::MAX - 1);
     let departure = later.iter().find(|one| {
@@ -261,12 +286,16 @@ fn is_tooltip(stretch: &Stretch, burst: &Burst, rest: Rest) -> bool {
                     && change.area.intersection(area).area() * 2 >= area.area()
             })
     };
-    is_control(stretch, area)
+    let is_like_one = is_control(stretch, area)
         && area.width >= 2 * area.height
         && area
             .grown(TOOLTIP_REACH, TOOLTIP_REACH)
-            .overlaps(rest.image)
-        && departure.is_none_or(|one| goes(one.frame))
+            .overlaps(rest.image);
+    if is_like_one {
+        departure.map(|one| goes(one.frame))
+    } else {
+        Some(false)
+    }
 }
 
 /// The control that lit up as the pointer came to rest on it.

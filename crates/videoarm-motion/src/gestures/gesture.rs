@@ -45,7 +45,7 @@ pub struct Gesture {
     pub offset: Offset,
     /// A frame that shows its place as it was before, with the pointer out of the way if it can.
     pub before: u64,
-    /// What followed from it, in order. A control that is only pressed and released has none.
+    /// What followed from it, in order.
     pub effects: Vec<Effect>,
     /// Only the pointer's resting there suggests it.
     pub is_doubtful: bool,
@@ -60,6 +60,8 @@ pub struct Effect {
     pub last: u64,
     /// All that they changed.
     pub area: Rect,
+    /// They seem to show only the control pressed and released.
+    pub is_only_a_press: bool,
 }
 
 impl Gesture {

@@ -13,7 +13,9 @@ mod typing;
 pub use gesture::{Effect, Gesture, GestureKind};
 pub use typing::Typing;
 
-use crate::events::Event;
+use videoarm_geometry::Rect;
+
+use crate::events::{Event, EventKind};
 use crate::stretch::Stretch;
 
 impl Stretch<'_> {
@@ -22,28 +24,49 @@ impl Stretch<'_> {
         typing::find(self, events, &strokes::find(self, events))
     }
 
-    /// Each burst of changes that leaves the screen in a new state, and whether it came by itself,
-    /// as the end of a wait does. Hovers, carets and glitches are none.
-    pub fn transitions(&self, events: &[Event]) -> Vec<(Effect, bool)> {
-        let gestures = self.gestures(events, &[]);
+    /// Each burst of changes that leaves the screen in a new state. If it ends a wait, the frame of
+    /// the click or the spinner that began the wait goes with it. Hovers, carets and glitches are none.
+    pub fn transitions(&self, events: &[Event]) -> Vec<(Effect, Option<u64>)> {
+        let mut clicks = self.gestures(events, &[]);
+        clicks.retain(|one| one.kind == GestureKind::Click);
         let transition = |burst: &bursts::Burst| {
             let (first, last) = (burst[0].0, burst[burst.len() - 1].0);
-            let is_by_hand = gestures
+            let spinner = events.iter().find(|one| {
+                one.kind == EventKind::Busy && (first..=last).contains(&(one.last + 1))
+            });
+            let click = clicks
                 .iter()
-                .any(|one| one.kind != GestureKind::Unknown && (first..=last).contains(&one.first));
+                .find(|click| click.effects.iter().any(|effect| effect.last == last));
+            let began = spinner.map(|one| one.first).or(click
+                .map(|one| one.first)
+                .filter(|_| !clicks::is_only_going(burst)));
             (
                 Effect {
                     first,
                     last,
                     area: bursts::area_of(burst),
+                    is_only_a_press: false,
                 },
-                !is_by_hand && !clicks::is_only_going(burst),
+                began,
             )
         };
         bursts::find(self, events, &[])
             .iter()
             .map(transition)
             .collect()
+    }
+
+    /// Whether anything but the pointer redrew `area` during `effect`.
+    pub fn has_redrawn(&self, effect: &Effect, area: Rect) -> bool {
+        let mut changes = self
+            .within(effect.first..=effect.last)
+            .iter()
+            .flat_map(|one| one.changes.iter().map(|change| (one.frame, change)));
+        changes.any(|(frame, change)| {
+            (!change.is_faint || self.is_backdrop(change))
+                && change.area.overlaps(area)
+                && !bursts::is_slight(self, frame, change)
+        })
     }
 
     /// In order of time. `typed` has those of [`Self::typings`] that the text has confirmed, and

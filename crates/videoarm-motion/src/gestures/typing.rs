@@ -20,6 +20,7 @@ const MAX_PAUSE_SECONDS: f64 = 2.5;
 const MAX_LEAD_SECONDS: f64 = 1.2;
 /// A frame with more changes than this is a step of an animation.
 const MAX_CHANGES: usize = 5;
+const SLIDE_TAIL_SECONDS: f64 = 0.15;
 
 /// What looks like typing. Only the text can confirm it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,11 +33,13 @@ pub struct Typing {
     pub area: Rect,
     /// How many keys went on past the one before.
     pub advances: usize,
+    /// A caret blinks beside it.
+    pub is_in_text: bool,
     /// A frame that shows the line before any key.
     pub before: u64,
-    /// A later frame that shows the line as the keys left it, most likely with the caret off.
-    pub rested: u64,
-    /// The frame that first drew something below the line, and how far down that moved the line.
+    /// The frame that next changed the line. It most likely took the caret away.
+    pub next: u64,
+    /// The frame that first drew something below the line, and how far that scrolled the line.
     pub entered: Option<(u64, i32)>,
 }
 
@@ -87,7 +90,12 @@ pub(super) fn find(stretch: &Stretch, events: &[Event], others: &[Gesture]) -> V
             .iter()
             .any(|one| (one.first..=one.last).contains(&frame))
             || events.iter().any(|one| {
-                is_moving(one) && (one.first..=one.last).contains(&frame) && one.area.overlaps(area)
+                // The last steps of a slide are too small to count as part of it.
+                let is_then = frame >= one.first
+                    && (frame <= one.last
+                        || one.last > one.first + 3
+                            && stretch.seconds(one.last, frame) <= SLIDE_TAIL_SECONDS);
+                is_moving(one) && is_then && one.area.overlaps(area)
             })
     };
     let (mut open, mut closed) = (Vec::<Run>::new(), Vec::new());
@@ -193,6 +201,15 @@ fn typing(stretch: &Stretch, run: &Run, end: Option<u64>) -> Option<Typing> {
     if advances * 4 + 2 < keys.len() {
         return None;
     }
+    let is_caret = |(_, change): (u64, &Change)| {
+        change.area.width * 4 < change.area.height
+            && change.area.overlaps(start.grown(start.height, 0))
+    };
+    let around = [
+        stretch.before(first, MAX_LEAD_SECONDS),
+        stretch.after(last, MAX_LEAD_SECONDS),
+    ];
+    let is_in_text = around.into_iter().flat_map(clear_changes).any(is_caret);
     // The first key also takes a placeholder away, or brings a hint.
     let is_lead = |(_, change): &(u64, &Change)| {
         let Rect { x, width, .. } = change.area;
@@ -212,20 +229,16 @@ fn typing(stretch: &Stretch, run: &Run, end: Option<u64>) -> Option<Typing> {
     let later = stretch.within(last..=end.unwrap_or(u64::MAX - 1));
     let mut at_caret = clear_changes(later)
         .filter(|&(frame, change)| frame > last && change.area.overlaps(line.grown(run.em(), 0)));
-    let rested = match at_caret.next() {
-        Some((frame, change)) if change.is_like_a_caret() => frame,
-        Some((frame, _)) => frame - 1,
-        None => last,
-    };
     Some(Typing {
         first,
         last,
         area: line,
         advances,
-        rested,
+        is_in_text,
+        next: at_caret.next().map_or(last, |(frame, _)| frame),
         before: lead.map_or(first, |(frame, _)| frame).saturating_sub(1),
         entered: clear_changes(later)
             .find(is_below)
-            .map(|(frame, change)| (frame, change.offset.map_or(0, |step| step.dy))),
+            .map(|(frame, change)| (frame, change.offset.map_or(0, |step| step.dy.min(0)))),
     })
 }

@@ -122,7 +122,8 @@ impl Step<'_> {
             // In a resized recording one scroll is rounded differently in each place.
             let is_same = |other: Offset| (other + -offset).length() <= 1 && other.dot(offset) > 0;
             match moved.iter_mut().find(|(_, other, _)| is_same(other.offset)) {
-                Some((all, _, area)) => {
+                Some((all, other, area)) => {
+                    other.fit = other.fit.max(found.fit);
                     all.extend(cells);
                     *area = area.union(bounds);
                 }
