@@ -50,6 +50,14 @@ fn no_argument_leads_out_of_the_root() {
             "video_look",
             json!({"video": "v.mp4", "picture_model": "../home"}),
         ),
+        (
+            "video_compare",
+            json!({"before": "v.mp4", "after": "~/v.mp4"}),
+        ),
+        (
+            "video_compare",
+            json!({"before": "~/v.mp4", "after": "v.mp4"}),
+        ),
         ("video_memory", elsewhere),
         ("video_clip", json!({"video": "v.mp4", "output": "~/a.gif"})),
         ("video_report", json!({"output": "~/report.html"})),

@@ -29,7 +29,9 @@ const INSTRUCTIONS: &str = "\
 Answers questions about a video or audio file or URL. Work from coarse to fine.
 1. video_look with the video and the question. Give its id to every later call.
 2. If that does not settle it: video_find for words said or shown, video_transcript for a range, \
-video_frames for a range or a close-up (times, crop, ocr). Times are written 90, 1:30 or 1m30s.
+video_frames for a range or a close-up (times, crop, ocr). For a bug: \
+video_steps, video_motion for what jumps or flickers, video_compare for before and after. \
+Times are written 90, 1:30 or 1m30s.
 3. Images come as a pending batch. Look at them, and acknowledge them with video_review ack \
 before you ask for more. video_review replay sends them again.
 4. video_memory answer, with the evidence ids that it rests on; viewed acknowledges a batch in \

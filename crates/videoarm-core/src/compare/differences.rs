@@ -192,7 +192,7 @@ fn shares_changes(one: &Alignment) -> bool {
     came.len() < MIN_CHANGING_LINES || shared as f64 >= MIN_SHARED_CHANGES * came.len() as f64
 }
 
-/// Each line that a state has and the state most like it lacks, where that first happens.
+/// Each line that a state has and its partner lacks, where that first happens.
 fn of_text(both: &[Alignment; 2]) -> Vec<Difference> {
     let censuses = both.each_ref().map(census);
     let mut reported: [HashSet<String>; 2] = Default::default();
@@ -200,15 +200,16 @@ fn of_text(both: &[Alignment; 2]) -> Vec<Difference> {
     for own in [1, 0] {
         let one = &both[own];
         for (place, state) in one.own.states.iter().enumerate() {
-            let other = one.closest(place);
+            let other = one.partners[place];
             let mut fresh = |take: usize, lines: &[&'_ TextLine], anchor: Option<&[&TextLine]>| {
                 let states = both[take].own.states.len();
                 let is_telling = |line: &&&TextLine| {
                     let letters = key_of(&line.text);
                     let (count, is_shared) = censuses[take][&letters];
                     // A larger window shows more of what is always there.
-                    let is_backdrop = !is_shared
-                        && count * 10 >= states * 7
+                    let is_at_the_foot = line.area.bottom() * 10 > both[take].own.size.height * 9
+                        && both[take].own.states[0].lines.contains(line);
+                    let is_backdrop = (!is_shared && count * 10 >= states * 7 || is_at_the_foot)
                         && both[0].own.size != both[1].own.size;
                     // What a toast covers in one take is no difference of its own.
                     let is_opposite = anchor.is_none_or(|anchor| {
@@ -417,16 +418,23 @@ fn of_timing(both: &[Alignment; 2]) -> Vec<Difference> {
             let came = next
                 .lines
                 .iter()
-                .filter(|line| !words.has(&key_of(&line.text)));
+                .filter(|line| !words.has(&key_of(&line.text)))
+                .collect_vec();
+            let longest = came
+                .iter()
+                .map(|line| key_of(&line.text))
+                .max_by_key(String::len)?;
             let span = Span {
                 start: state.waited_since?.min(state.span.end),
                 end: state.span.end,
             };
-            Some(Side {
-                span,
-                ..Side::of(state, &came.collect_vec())
-            })
-            .filter(|side| !side.text.is_empty())
+            Some((
+                longest,
+                Side {
+                    span,
+                    ..Side::of(state, &came)
+                },
+            ))
         };
         one.own
             .states
@@ -435,10 +443,10 @@ fn of_timing(both: &[Alignment; 2]) -> Vec<Difference> {
             .filter_map(wait)
             .collect_vec()
     });
-    let difference = |before: Side| {
+    let difference = |(words, before): (String, Side)| {
         let is_alike =
-            |after: &Side| strsim::normalized_levenshtein(&before.text, &after.text) >= 0.85;
-        let after = after.remove(after.iter().position(is_alike)?);
+            |(other, _): &(String, Side)| other.contains(&words) || words.contains(other);
+        let (_, after) = after.remove(after.iter().position(is_alike)?);
         let (first, second) = (before.span.length(), after.span.length());
         let (gap, longer) = ((first - second).abs(), first.max(second));
         let is_clear = gap >= MIN_TIMING_SECONDS.max(MIN_TIMING_FRACTION * longer);

@@ -10,17 +10,19 @@ use crate::text::shorten;
 const MAX_CHARS: usize = 60;
 /// The height of a pointer, where there is none to measure by.
 const USUAL_REACH: usize = 32;
+const MAX_VOTES: usize = 5;
 
 /// The label at `place`. `control` is what lit up there, if anything did.
 ///
 /// In `pointed_at`, the screen before the click, the pointer hides a letter or two. So the line is
-/// taken from the first of `others` that shows it in the clear.
+/// taken as most of the first few `others` show it in the clear.
 pub(super) fn at<'a>(
     place: Point,
     control: Option<Rect>,
     pointed_at: Screen<'a>,
-    mut others: impl Iterator<Item = Screen<'a>>,
+    others: impl Iterator<Item = Screen<'a>>,
 ) -> Option<TextLine> {
+    let mut others = others.peekable();
     let reach = pointed_at.pointer.map_or(USUAL_REACH, |image| image.height);
     let in_the_clear = |screen: Screen<'a>| {
         screen.lines.iter().filter(move |line| {
@@ -30,21 +32,44 @@ pub(super) fn at<'a>(
         })
     };
     let is_at = |line: &TextLine| line.area.grown(4, 4).contains(Rect::at(place));
-    let line = match nearest(place, control, reach, pointed_at.lines.iter()) {
-        Some(line) if in_the_clear(pointed_at).contains(line) && is_at(line) => line,
-        Some(line) => {
+    // The pointer may hide a short label altogether, or join two.
+    let earlier = others
+        .peek()
+        .copied()
+        .into_iter()
+        .flat_map(in_the_clear)
+        .collect_vec();
+    let is_spoiled = |line: &TextLine| {
+        !in_the_clear(pointed_at).contains(line)
+            && earlier.iter().any(|clear| clear.area.overlaps(line.area))
+    };
+    let lines = pointed_at
+        .lines
+        .iter()
+        .filter(|line| !is_spoiled(line))
+        .chain(earlier.iter().copied());
+    let line = match nearest(place, control, reach, lines)? {
+        line if in_the_clear(pointed_at).contains(line) && is_at(line) => line,
+        line => {
             let is_same = |other: &&TextLine| {
                 let [hidden, clear] = [&line.text, &other.text].map(|text| text.to_lowercase());
                 let is_alike = clear.contains(hidden.trim())
                     || strsim::normalized_levenshtein(&hidden, &clear) >= 0.5;
-                other.area.intersection(line.area).area() * 2 >= line.area.area()
-                    && (is_alike || line.is_doubtful() || hidden.chars().count() <= 2)
+                // In another frame the line may be joined to its neighbours.
+                let is_as_large = line.area.grown(reach, reach / 2).contains(other.area)
+                    && other.area.overlaps(line.area);
+                is_as_large
+                    && !other.is_doubtful()
+                    && (is_alike || hidden.chars().count() <= 2 && clear.chars().count() <= 2)
             };
-            let mut same = others.filter_map(|screen| in_the_clear(screen).find(is_same));
-            same.find(|other| !other.is_doubtful()).unwrap_or(line)
+            let same = others
+                .filter_map(|screen| in_the_clear(screen).find(is_same))
+                .take(MAX_VOTES)
+                .collect_vec();
+            let votes =
+                |one: &&&TextLine| same.iter().filter(|other| other.text == one.text).count();
+            same.iter().rev().max_by_key(votes).copied().unwrap_or(line)
         }
-        // A short label may be hidden altogether.
-        None => nearest(place, control, reach, in_the_clear(others.next()?))?,
     };
     let words = words_in(line, control, place);
     words.chars().any(char::is_alphanumeric).then(|| TextLine {

@@ -98,7 +98,7 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
     let after = [keys.next, keys.last]
         .into_iter()
         .filter_map(read_at)
-        .fold(after, without_caret);
+        .fold(after, |row, other| better(row, other, area));
     let old = before
         .as_ref()
         .map_or("", |row| row.text.trim_end_matches(CARETS[0]).trim_end());
@@ -128,6 +128,7 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
     }
     let new = after.text.trim_end_matches(&CARETS[..3]).trim_end();
     let (gone, added) = difference(old, new, left_of_keys);
+    let added = added.trim_end_matches(CARETS[0]);
     let count = added.chars().count();
     // One key adds a letter or two, where a counter replaces its digits.
     let is_typed = count > 0
@@ -149,8 +150,9 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
     })
 }
 
-/// `other` is another reading of the line. It is better if it lacks only a caret, or is the surer.
-fn without_caret(row: Row, other: Row) -> Row {
+/// `other` is another reading of the line. It is better if it lacks only a caret or what lies
+/// past the `keys`, or is the surer.
+fn better(row: Row, other: Row, keys: Rect) -> Row {
     let is_with_caret = row
         .text
         .strip_suffix(CARETS)
@@ -158,7 +160,10 @@ fn without_caret(row: Row, other: Row) -> Row {
     let is_surer = row.is_doubtful
         && !other.is_doubtful
         && strsim::normalized_levenshtein(&row.text, &other.text) >= 0.7;
-    if is_with_caret || is_surer {
+    let is_joined = row.text.starts_with(&other.text)
+        && other.area.right() + keys.height >= keys.right()
+        && row.area.right() > other.area.right() + 2 * keys.height;
+    if is_with_caret || is_joined || is_surer {
         other
     } else {
         row
@@ -210,7 +215,7 @@ fn difference<'a>(old: &'a str, new: &'a str, kept: usize) -> (&'a str, &'a str)
             let after = old
                 .rsplit(' ')
                 .zip(new.rsplit(' '))
-                .take_while(|(a, b)| a == b);
+                .take_while(|(a, b)| a.eq_ignore_ascii_case(b));
             let shared = after.map(|(word, _)| word.len() + 1).sum::<usize>();
             (
                 old[..old.len().saturating_sub(shared)].trim(),

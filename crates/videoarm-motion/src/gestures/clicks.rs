@@ -107,7 +107,7 @@ pub(super) fn attribute(
         None => return,
     };
     let control = owner.control.filter(|_| owner.kind == GestureKind::Click);
-    let response = response(burst, control, owner.place);
+    let response = response(stretch, burst, control, owner.place);
     owner.effects.push(Effect {
         first: response.unwrap_or(first),
         last,
@@ -117,12 +117,17 @@ pub(super) fn attribute(
 }
 
 /// The first frame of the burst that does more than show `control` pressed and released.
-fn response(burst: &Burst, control: Option<Rect>, place: Option<Point>) -> Option<u64> {
+fn response(
+    stretch: &Stretch,
+    burst: &Burst,
+    control: Option<Rect>,
+    place: Option<Point>,
+) -> Option<u64> {
     let is_inside =
         |change: &Change| control.is_some_and(|area| area.grown(16, 16).contains(change.area));
     let clear = burst
         .iter()
-        .filter(|(_, change)| !change.is_faint || !is_inside(change));
+        .filter(|(_, change)| !change.is_faint || stretch.is_backdrop(change));
     // A switch at the other end of a row is beyond the press too.
     let is_apart = |change: &Change| {
         change.redrawn >= 60
@@ -172,9 +177,14 @@ fn by_pointer(
     let rest = rest_before(stretch, first)?;
     let is_pressed =
         |change: &&Change| is_control(stretch, change.area) && is_over(rest.image, change.area);
-    let control = onset(stretch, burst)
-        .find(is_pressed)
+    // A press may show in parts, and a field beside it may lose the focus.
+    let pressed = onset(stretch, burst)
+        .filter(is_pressed)
         .map(|change| change.area);
+    let least = pressed.clone().map(|area| area.width).min().unwrap_or(0);
+    let control = pressed
+        .filter(|area| area.width <= 3 * least)
+        .reduce(Rect::union);
     let clear = burst
         .iter()
         .map(|&(_, change)| change)

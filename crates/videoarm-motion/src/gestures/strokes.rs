@@ -11,6 +11,7 @@ use crate::stretch::{Stretch, clear_changes};
 
 const MIN_DRAG_STEPS: usize = 4;
 const MIN_DRAG_PIXELS: usize = 24;
+const MAX_STEP_SECONDS: f64 = 0.07;
 const MAX_DRAG_PAUSE_SECONDS: f64 = 0.5;
 /// Scrolls that follow this soon are one step.
 const MAX_SCROLL_PAUSE_SECONDS: f64 = 1.5;
@@ -28,27 +29,49 @@ fn drags(stretch: &Stretch) -> Vec<Gesture> {
     let sightings = stretch
         .measurements
         .iter()
-        .filter_map(|one| Some((one, one.pointer?)));
-    let dragging = sightings
-        .tuple_windows()
-        .filter_map(|((_, from), (now, to))| {
-            let step = Offset::between(from, to);
-            let follows = |offset: Offset| {
-                offset.dot(step) > 0 && (offset + -step).length() <= 1 + step.length() / 8
-            };
-            let mut near = now
-                .changes
-                .iter()
-                .filter(|change| change.area.overlaps(to.grown(to.height, to.height)));
-            near.any(|change| change.is_content_moving() && change.offset.is_some_and(follows))
-                .then_some((now.frame, from, to))
-        });
+        .filter_map(|one| Some((one, one.pointer?)))
+        .collect_vec();
+    let dragging =
+        sightings
+            .iter()
+            .copied()
+            .tuple_windows()
+            .filter_map(|((_, from), (now, to))| {
+                let step = Offset::between(from, to);
+                let follows = |offset: Offset| {
+                    offset.dot(step) > 0 && (offset + -step).length() <= 1 + step.length() / 8
+                };
+                let mut near = now
+                    .changes
+                    .iter()
+                    .filter(|change| change.area.overlaps(to.grown(to.height, to.height)));
+                near.any(|change| change.is_content_moving() && change.offset.is_some_and(follows))
+                    .then_some(now.frame)
+            });
     let dragging = dragging.collect_vec();
-    let drag = |run: &[(u64, Rect, Rect)]| {
-        let ((first, from, _), (last, _, to)) = (run[0], run[run.len() - 1]);
+    let drag = |run: &[u64]| {
+        // The first and last steps are too short to measure, so it runs from one rest to the next.
+        let is_unbroken =
+            |a: &(u64, Rect), b: &(u64, Rect)| stretch.is_soon(a.0, b.0, MAX_STEP_SECONDS);
+        let around = sightings
+            .iter()
+            .map(|(one, image)| (one.frame, *image))
+            .collect_vec();
+        let mut paths = around
+            .chunk_by(is_unbroken)
+            .filter(|path| path[0].0 <= run[run.len() - 1] && path[path.len() - 1].0 >= run[0]);
+        let opening = paths.next()?;
+        let near = |&&(frame, _): &&(u64, Rect)| {
+            stretch.seconds(frame, run[0]) <= MAX_DRAG_PAUSE_SECONDS / 2.0
+                && stretch.seconds(run[run.len() - 1], frame) <= MAX_DRAG_PAUSE_SECONDS / 2.0
+        };
+        let (&(first, from), &(last, to)) = (
+            opening.iter().find(near)?,
+            paths.last().unwrap_or(opening).iter().rfind(near)?,
+        );
         let offset = Offset::between(from, to);
         (run.len() >= MIN_DRAG_STEPS
-            && run.len() * 2
+            && run.len() * 4
                 >= stretch
                     .within(first..=last)
                     .iter()
@@ -62,7 +85,7 @@ fn drags(stretch: &Stretch) -> Vec<Gesture> {
                 ..Gesture::new(GestureKind::Drag, first, last)
             })
     };
-    let runs = dragging.chunk_by(|a, b| stretch.seconds(a.0, b.0) <= MAX_DRAG_PAUSE_SECONDS);
+    let runs = dragging.chunk_by(|a, b| stretch.seconds(*a, *b) <= MAX_DRAG_PAUSE_SECONDS);
     runs.filter_map(drag).collect()
 }
 

@@ -61,6 +61,9 @@ impl Pointer {
             |at: usize| showing.map_or(0.0, |place| self.sprites[0].fit(pictures[at], place));
         let has_stayed = showing.is_some() && fit_in_place(1) + MIN_GAIN / 2.0 > fit_in_place(0);
 
+        // A letter that is typed beneath it takes only a few of its edges.
+        let is_gone = showing.is_some() && fit_in_place(1) < MIN_FIT - MIN_GAIN;
+
         let mut areas = specks.clone();
         if let Some(place) = showing.filter(|_| !has_stayed) {
             sharp.retain(|&cell| !specks.iter().any(|speck| speck.overlaps(grid.area(cell))));
@@ -85,8 +88,8 @@ impl Pointer {
         // What was taken for the pointer may be something else, so a better one can replace it.
         let found = (self.known(&areas, pictures).filter(|_| !has_stayed))
             .or_else(|| self.learn(&specks, &areas, pictures, has_stayed))
-            .or_else(|| self.reshaped(&specks, pictures, showing.filter(|_| !has_stayed)?));
-        self.is_showing = has_stayed || found.is_some();
+            .or_else(|| self.reshaped(&specks, pictures, showing.filter(|_| is_gone)?));
+        self.is_showing = showing.is_some() && !is_gone || has_stayed || found.is_some();
         let (sprite, place) = found?;
         self.sprites[..=sprite].rotate_right(1);
         self.sprites.truncate(MAX_SPRITES);
