@@ -190,7 +190,11 @@ fn typing(stretch: &Stretch, run: &Run, end: Option<u64>) -> Option<Typing> {
         };
         area.width < area.height && run.0.iter().any(|key| is_same(&key))
     };
-    let keys = run.0.iter().filter(|key| !blinks(key)).collect_vec();
+    let mut keys = run.0.iter().filter(|key| !blinks(key)).collect_vec();
+    if matches!(keys[..], [(_, caret), (_, key), ..] if caret.width < caret.height && key.grown(1, 1).contains(*caret))
+    {
+        keys.remove(0);
+    }
     let advances = keys
         .iter()
         .tuple_windows()
