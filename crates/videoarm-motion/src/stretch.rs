@@ -9,18 +9,34 @@ use crate::measure::{Change, Measurement};
 /// A stretch of a video in which every frame was measured.
 #[derive(Clone, Copy)]
 pub struct Stretch<'a> {
-    /// The size of the pictures.
-    pub size: Rect,
-    /// When each frame appears, in seconds.
-    pub time_of: &'a dyn Fn(u64) -> f64,
-    /// In order. A frame that changed nothing has none.
-    pub measurements: &'a [Measurement],
-    /// Where the pointer was last seen before the stretch.
-    pub pointer: Option<Rect>,
+    pub(crate) size: Rect,
+    time_of: &'a dyn Fn(u64) -> f64,
+    pub(crate) measurements: &'a [Measurement],
+    pointer: Option<Rect>,
+    has_pointer: bool,
 }
 
 impl<'a> Stretch<'a> {
-    pub(crate) fn seconds(&self, from: u64, to: u64) -> f64 {
+    /// `size` is that of the pictures, and `time_of` says when a frame appears. `measurements` are in
+    /// order. `pointer` is where the pointer was last seen before them.
+    pub fn new(
+        size: Rect,
+        time_of: &'a dyn Fn(u64) -> f64,
+        measurements: &'a [Measurement],
+        pointer: Option<Rect>,
+    ) -> Self {
+        let has_pointer = pointer.is_some() || has_a_pointer_s_path(measurements);
+        Self {
+            size,
+            time_of,
+            measurements,
+            pointer,
+            has_pointer,
+        }
+    }
+
+    /// From when one frame appears until another does.
+    pub fn seconds(&self, from: u64, to: u64) -> f64 {
         (self.time_of)(to) - (self.time_of)(from)
     }
 
@@ -59,6 +75,9 @@ impl<'a> Stretch<'a> {
 
     /// Where the pointer was last seen, up to and with `frame`.
     pub fn pointer_at(&self, frame: u64) -> Option<Rect> {
+        if !self.has_pointer {
+            return None;
+        }
         let seen = self
             .within(0..=frame)
             .iter()
@@ -78,18 +97,12 @@ impl<'a> Stretch<'a> {
         self.pointer_at(frame)
             .map(|image| image.grown(2, 2))
             .or_else(first)
+            .filter(|_| self.has_pointer)
     }
 
-    /// Whether a pointer is at work, rather than a finger or only the keyboard. A shape or two may be
-    /// taken for one in any recording.
-    pub fn has_pointer(&self) -> bool {
-        self.pointer.is_some()
-            || self
-                .measurements
-                .iter()
-                .filter_map(|one| one.pointer)
-                .nth(3)
-                .is_some()
+    /// Whether a pointer is at work, rather than a finger or only the keyboard.
+    pub(crate) fn has_pointer(&self) -> bool {
+        self.has_pointer
     }
 
     /// Whether so much of the picture changed that it counts however faintly, as a backdrop's fade does.
@@ -102,6 +115,37 @@ impl<'a> Stretch<'a> {
         let side = (self.size.width.min(self.size.height) / 7).clamp(64, 160);
         area.width.max(area.height) <= side || area.height <= side / 8
     }
+}
+
+/// An eye, a letter or a spinner is taken for the pointer now and then. Only a real one goes far, in
+/// several steps and along a slant, with nothing changing around it.
+fn has_a_pointer_s_path(measurements: &[Measurement]) -> bool {
+    let alone = measurements.iter().filter_map(|one| {
+        let (image, mut others) = (one.pointer?, clear_changes(std::slice::from_ref(one)));
+        let is_near = |(_, change): (u64, &Change)| {
+            change
+                .area
+                .overlaps(image.grown(2 * image.height, 2 * image.height))
+        };
+        (!others.any(is_near)).then_some((one.frame, image))
+    });
+    let alone = Vec::from_iter(alone);
+    let is_a_path = |path: &[(u64, Rect)]| {
+        let (image, all) = (
+            path[0].1,
+            path.iter().fold(path[0].1, |all, step| all.union(step.1)),
+        );
+        // A hand in a talk has another shape in each frame.
+        let keeps_its_shape = path
+            .windows(3)
+            .any(|three| three.iter().all(|step| step.1.size() == three[0].1.size()));
+        path.len() >= 4
+            && keeps_its_shape
+            && 2 * all.width.max(all.height) >= 5 * image.height
+            && all.width > image.width + 4
+            && all.height > image.height + 4
+    };
+    alone.chunk_by(|a, b| b.0 - a.0 <= 6).any(is_a_path)
 }
 
 /// The changes of `measurements` that are more than faint, each with its frame.

@@ -31,12 +31,12 @@ fn measured(pictures: impl Iterator<Item = Vec<u8>>, size: Rect) -> Vec<Measurem
 }
 
 fn with_stretch<T>(measurements: &[Measurement], size: Rect, ask: impl Fn(&Stretch) -> T) -> T {
-    ask(&Stretch {
+    ask(&Stretch::new(
         size,
-        time_of: &|frame| frame as f64 / FPS,
+        &|frame| frame as f64 / FPS,
         measurements,
-        pointer: None,
-    })
+        None,
+    ))
 }
 
 fn events(panels: impl IntoIterator<Item = Option<(i32, i32)>>) -> Vec<Event> {

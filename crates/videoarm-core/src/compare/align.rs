@@ -52,7 +52,7 @@ impl Words {
         };
         self.lines.contains(letters)
             || letters.len() >= 4 && self.run.match_indices(letters).any(|(at, _)| !self.cuts_a_number(at) && !self.cuts_a_number(at + letters.len()))
-            || self.unsure.iter().any(|other| is_like(other))
+            || self.unsure.iter().any(is_like)
             // A number that differs in one digit is the very thing to find.
             || letters.len() >= MIN_FUZZY_LETTERS && self.lines.iter().any(|other| other.len().abs_diff(letters.len()) <= 1 && strsim::levenshtein(other, letters) <= 1 && digits(other) == digits(letters))
     }

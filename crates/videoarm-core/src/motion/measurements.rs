@@ -111,15 +111,8 @@ pub(crate) fn for_each_stretch(
     };
     let mut pointer = None;
     let mut give = |measurements: &[Measurement]| {
-        let stretch = Stretch {
-            size: scale.picture,
-            time_of: &time_of,
-            measurements,
-            pointer,
-        };
-        pointer = stretch
-            .pointer_at(index.last_frame())
-            .filter(|_| stretch.has_pointer());
+        let stretch = Stretch::new(scale.picture, &time_of, measurements, pointer);
+        pointer = stretch.pointer_at(index.last_frame());
         take(&stretch)
     };
     let (mut waiting, mut done) = (Vec::<Measurement>::new(), 0);

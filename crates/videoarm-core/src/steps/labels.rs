@@ -122,7 +122,9 @@ fn words_in(line: &TextLine, control: Option<Rect>, place: Point) -> String {
     };
     // A ring that a recorder draws around the pointer is as wide as it is high.
     let is_an_item = |control: &Rect| {
-        control.width * 2 >= 3 * control.height && control.width * 3 < line.area.width * 2
+        control.width * 2 >= 3 * control.height
+            && control.height * 2 >= 3 * line.area.height
+            && control.width * 3 < line.area.width * 2
     };
     let inside = control.filter(is_an_item).map(|control| {
         let is_inside = |(columns, _): &(std::ops::Range<usize>, &str)| {

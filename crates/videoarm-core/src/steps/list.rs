@@ -1,6 +1,7 @@
 //! Gives each gesture of a range its words.
 
 use itertools::Itertools;
+use videoarm_geometry::Rect;
 use videoarm_motion::{Effect, Gesture, GestureKind, Stretch, Typing};
 
 use super::labels;
@@ -156,9 +157,19 @@ impl Reader<'_> {
         let label = place
             .filter(|_| matches!(gesture.kind, GestureKind::Click | GestureKind::Drag))
             .and_then(|place| {
+                // Another screen may have other words at that place.
+                let around = self.scale.inward(Rect::at(place).grown(40, 4));
+                let is_same_screen = |&frame: &u64| {
+                    (gesture.before..=pointed_at).contains(&frame)
+                        || !self.stretch.has_redrawn(
+                            frame.min(pointed_at) + 1..=frame.max(gesture.before),
+                            around,
+                        )
+                };
                 let others = self
                     .screens
                     .frames()
+                    .filter(is_same_screen)
                     .sorted_by_key(|frame| frame.abs_diff(gesture.before))
                     .map(|frame| self.screen(frame));
                 labels::at(place, control, self.screen(pointed_at), others)
@@ -233,7 +244,7 @@ impl Reader<'_> {
                 });
                 lines.retain(|line| {
                     self.stretch
-                        .has_redrawn(effect, self.scale.inward(line.area))
+                        .has_redrawn(effect.first..=effect.last, self.scale.inward(line.area))
                 });
                 lines.retain(|line| {
                     prompt.is_none_or(|prompt| prompt.len() < 3 || !line.text.starts_with(prompt))
@@ -264,8 +275,7 @@ impl Reader<'_> {
                 .map(|effect| (String::new(), false, effect.first))
         };
         let (text, is_gone, frame) = changes(false).or_else(|| changes(true)).or_else(wordless)?;
-        let seconds =
-            ((self.stretch.time_of)(frame) - (self.stretch.time_of)(gesture.acted())).max(0.0);
+        let seconds = self.stretch.seconds(gesture.acted(), frame).max(0.0);
         Some(Response {
             text,
             is_gone,

@@ -4,10 +4,11 @@ use itertools::Itertools;
 
 use super::episodes::{Beat, MAX_GAP_SECONDS, area_of};
 use super::event::{Event, EventKind};
-use crate::measure::Measurement;
-use crate::stretch::Stretch;
+use crate::measure::{Change, Measurement};
+use crate::stretch::{Stretch, clear_changes};
 
 const MIN_SECONDS: f64 = 0.45;
+const BODY_SECONDS: f64 = 4.0;
 const MIN_BEATS: usize = 5;
 /// A spinner draws over its own place at least this many times, where typing moves on.
 const MIN_COVERINGS: usize = 2;
@@ -45,6 +46,25 @@ pub(super) fn of(stretch: &Stretch, beats: &[Beat]) -> Option<Event> {
     if !(spins || fills)
         || beats.len() < MIN_BEATS.max(3 * covering)
         || stretch.seconds(first, last.frame) < MIN_SECONDS
+    {
+        return None;
+    }
+    // A face before a camera is part of a body, which moves too.
+    let is_a_body = |change: &Change| {
+        !stretch.is_small(change.area)
+            && change.area.overlaps(area)
+            && change.area.area() < 8 * area.area()
+    };
+    let around = [
+        stretch.before(first, BODY_SECONDS),
+        stretch.after(last.frame, BODY_SECONDS),
+    ];
+    if around
+        .into_iter()
+        .flat_map(clear_changes)
+        .filter(|(_, change)| is_a_body(change))
+        .count()
+        >= MIN_BEATS
     {
         return None;
     }

@@ -24,6 +24,7 @@ const MIN_PIXELS: usize = 8 * 64;
 const MAX_MISPLACED_PIXELS: usize = 60 * 64;
 /// Where this many other frames change as much within this time, things return by chance.
 const MIN_RESTLESS_FRAMES: usize = 4;
+const MAX_SWAY: usize = 3;
 const RESTLESS_SECONDS: f64 = 0.7;
 /// A press lasts at least this long.
 const MIN_PRESS_SECONDS: f64 = 0.075;
@@ -122,8 +123,11 @@ fn judge(
         (Some(earlier), Some(own)) => 3 * earlier.length() >= own.length(),
         _ => 2 * change.pixels >= main.pixels,
     };
+    let origin = onset
+        .iter()
+        .fold(main.area, |all, change| all.union(change.area));
     let mut earlier =
-        clear_changes(stretch.before(first, REST_SECONDS)).filter(is_within(main.area.grown(8, 8)));
+        clear_changes(stretch.before(first, REST_SECONDS)).filter(is_within(origin.grown(8, 8)));
     let ends_a_glitch = |frame| {
         found
             .iter()
@@ -169,7 +173,8 @@ fn is_amid_unrest(stretch: &Stretch, glitch: &Event, all: &[Event]) -> bool {
         stretch.after(glitch.last + 1, RESTLESS_SECONDS),
     ];
     let is_other = |&(frame, change): &(u64, &Change)| {
-        change.offset.is_none()
+        // A hand-held camera, or a speaker, sways by a pixel or two all the time.
+        (change.offset.is_none() || (1..=MAX_SWAY).contains(&glitch.offset.length()))
             && 3 * change.area.intersection(glitch.area).area() >= glitch.area.area()
             && !all
                 .iter()
@@ -198,7 +203,11 @@ fn is_by_hand(stretch: &Stretch, glitch: &Event) -> bool {
     let places = (glitch.first - 1..=glitch.last + 1)
         .filter_map(|frame| stretch.pointer_at(frame))
         .collect_vec();
-    let path = places.iter().copied().reduce(Rect::union);
+    let seen = stretch
+        .within(glitch.first..=glitch.last + 1)
+        .iter()
+        .filter_map(|one| one.pointer);
+    let path = places.iter().copied().chain(seen).reduce(Rect::union);
     // A pointer that is not known yet shows at one place, and then at the next.
     let has_moved_on = stretch.is_small(glitch.area)
         && own().all(|(_, change)| change.detail[1] > change.detail[0])
@@ -217,6 +226,7 @@ fn is_by_hand(stretch: &Stretch, glitch: &Event) -> bool {
                     .any(is_twin)
             });
     let is_a_press = !stretch.has_pointer()
+        && stretch.size.height > stretch.size.width
         && glitch.kind == EventKind::Flicker
         && stretch.seconds(glitch.first, glitch.last + 1) >= MIN_PRESS_SECONDS
         && glitch.area.height * 6 <= stretch.size.height

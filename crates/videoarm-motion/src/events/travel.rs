@@ -291,8 +291,13 @@ fn is_expected(stretch: &Stretch, step: &Beat, runs: &[Episode]) -> Option<bool>
             && 2 * change.pixels >= step.main.pixels
             && change.offset.is_none()
     });
+    // The next slide or page may have some of the same words, a little way off.
+    let all: usize = clear_changes(stretch.within(step.frame..=step.frame))
+        .map(|(_, change)| change.pixels)
+        .sum();
     if is_slight
         || was_changing
+        || 8 * step.main.pixels < all
         || !(step.main.is_content_moving()
             || step.main.redrawn >= 60 && stretch.is_backdrop(&step.main))
         || keys.map(|(_, key)| key.area.x).unique().count() >= 2

@@ -74,10 +74,7 @@ pub(super) fn find<'a>(
 
 /// Whether it is a caret, a hairline, the pointer's own flutter or a faint patch of no account.
 pub(super) fn is_slight(stretch: &Stretch, frame: u64, change: &Change) -> bool {
-    let (area, pointer) = (
-        change.area,
-        stretch.pointer_at(frame).filter(|_| stretch.has_pointer()),
-    );
+    let (area, pointer) = (change.area, stretch.pointer_at(frame));
     let is_at_hand = is_control(stretch, area) && pointer.is_none_or(|image| is_over(image, area));
     change.pixels < MIN_PIXELS
         || area.width.min(area.height) < 8

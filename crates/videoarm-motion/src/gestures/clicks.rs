@@ -123,8 +123,9 @@ fn response(
     control: Option<Rect>,
     place: Option<Point>,
 ) -> Option<u64> {
-    let is_inside =
-        |change: &Change| control.is_some_and(|area| area.grown(16, 16).contains(change.area));
+    let is_inside = |change: &Change| {
+        control.is_some_and(|area| area.grown(LABEL_REACH / 2, 16).contains(change.area))
+    };
     let clear = burst
         .iter()
         .filter(|(_, change)| !change.is_faint || stretch.is_backdrop(change));
@@ -315,17 +316,15 @@ fn hovered(stretch: &Stretch, frame: u64, rest: Rest) -> Option<Rect> {
         .before(arrival, PROMPT_SECONDS)
         .iter()
         .chain(stretch.within(arrival..=frame - 1));
-    let areas = around
+    let mut areas = around
         .flat_map(|one| &one.changes)
         .map(|change| change.area);
-    areas
-        .filter(|&area| {
-            is_control(stretch, area)
-                && area.height >= 12
-                && is_over(rest.image, area)
-                && !rest.image.grown(8, 8).contains(area)
-        })
-        .last()
+    areas.rfind(|&area| {
+        is_control(stretch, area)
+            && area.height >= 12
+            && is_over(rest.image, area)
+            && !rest.image.grown(8, 8).contains(area)
+    })
 }
 
 /// The last frame before `frame`, and from `not_before` on, in which the pointer was clear of the

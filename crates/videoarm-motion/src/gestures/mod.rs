@@ -13,6 +13,8 @@ mod typing;
 pub use gesture::{Effect, Gesture, GestureKind};
 pub use typing::Typing;
 
+use std::ops::RangeInclusive;
+
 use videoarm_geometry::Rect;
 
 use crate::events::{Event, EventKind};
@@ -56,10 +58,10 @@ impl Stretch<'_> {
             .collect()
     }
 
-    /// Whether anything but the pointer redrew `area` during `effect`.
-    pub fn has_redrawn(&self, effect: &Effect, area: Rect) -> bool {
+    /// Whether anything but the pointer redrew `area` in one of `frames`.
+    pub fn has_redrawn(&self, frames: RangeInclusive<u64>, area: Rect) -> bool {
         let mut changes = self
-            .within(effect.first..=effect.last)
+            .within(frames)
             .iter()
             .flat_map(|one| one.changes.iter().map(|change| (one.frame, change)));
         changes.any(|(frame, change)| {

@@ -19,7 +19,11 @@ const MAX_SCROLL_PAUSE_SECONDS: f64 = 1.5;
 const MIN_VIEWPORT_FRACTION: usize = 12;
 
 pub(super) fn find(stretch: &Stretch, events: &[Event]) -> Vec<Gesture> {
-    let mut strokes = drags(stretch);
+    let mut strokes = if stretch.has_pointer() {
+        drags(stretch)
+    } else {
+        Vec::new()
+    };
     strokes.extend(scrolls(stretch, events, &strokes));
     strokes
 }
@@ -67,7 +71,7 @@ fn drags(stretch: &Stretch) -> Vec<Gesture> {
         };
         let (&(first, from), &(last, to)) = (
             opening.iter().find(near)?,
-            paths.last().unwrap_or(opening).iter().rfind(near)?,
+            paths.next_back().unwrap_or(opening).iter().rfind(near)?,
         );
         let offset = Offset::between(from, to);
         (run.len() >= MIN_DRAG_STEPS
@@ -100,9 +104,7 @@ fn scrolls(stretch: &Stretch, events: &[Event], drags: &[Gesture]) -> Vec<Gestur
             .map(|(_, change)| change.area)
             .collect_vec();
         let is_whole = |area: &&Rect| area.height * 4 >= event.area.height * 3;
-        let pointer = stretch
-            .pointer_at(event.first)
-            .filter(|_| stretch.has_pointer());
+        let pointer = stretch.pointer_at(event.first);
         let is_scroll = event.offset.dy.abs() > 4 * event.offset.dx.abs()
             && event.area.area() * MIN_VIEWPORT_FRACTION >= stretch.size.area()
             && steps.len() >= 2
