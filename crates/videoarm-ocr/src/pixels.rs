@@ -8,6 +8,9 @@ use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::{GrayImage, Luma, imageops};
 use videoarm_geometry::Rect;
 
+/// The rows of what the recognizer is given.
+pub(crate) const STRIP_HEIGHT: usize = 48;
+
 /// A fainter strip is not stretched to black and white, which would make text of its noise.
 const MIN_STRETCHED_CONTRAST: u8 = 40;
 

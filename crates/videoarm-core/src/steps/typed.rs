@@ -181,7 +181,13 @@ fn prompt_length(line: &str, before: &str, at_most: usize) -> Option<usize> {
         .map(|(at, letter)| at + letter.len_utf8())
         .find(is_its_end);
     // A comment, a heading or a tag has such a sign too, but it is typed along with the rest.
-    let was_there = |&end: &usize| before.is_empty() && at_most > 0 || before.len() + 2 >= end;
+    let was_there = |&end: &usize| {
+        if before.is_empty() {
+            at_most > 0
+        } else {
+            before.len() + 2 >= end
+        }
+    };
     let by_start = || {
         (line.starts_with(PROMPT_STARTS) && !before.is_empty()).then(|| shared_start(line, before))
     };

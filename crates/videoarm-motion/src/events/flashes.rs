@@ -4,6 +4,7 @@ use itertools::Itertools;
 use videoarm_geometry::Rect;
 
 use super::event::{Event, EventKind};
+use crate::measure::Measurement;
 use crate::stretch::{Stretch, clear_changes};
 
 const MAX_SECONDS: f64 = 0.25;
@@ -23,7 +24,7 @@ struct Cut {
 
 /// Those flashes that are not among `known`.
 pub(super) fn find(stretch: &Stretch, known: &[Event]) -> Vec<Event> {
-    let cut = |one: &crate::Measurement| {
+    let cut = |one: &Measurement| {
         let changes = clear_changes(std::slice::from_ref(one)).map(|(_, change)| change);
         let cut = Cut {
             frame: one.frame,

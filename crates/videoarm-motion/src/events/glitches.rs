@@ -119,10 +119,11 @@ fn judge(
             .iter()
             .any(|one| one.last + 1 == frame && one.area.overlaps(main.area))
     };
-    let is_as_large = |change: &Change| match (change.offset, offset) {
-        (Some(earlier), Some(own)) => 3 * earlier.length() >= own.length(),
-        _ => 2 * change.pixels >= main.pixels,
-    };
+    let is_as_large =
+        |change: &Change| match (change.offset, offsets.first().copied().flatten().or(offset)) {
+            (Some(earlier), Some(own)) => 3 * earlier.length() >= own.length(),
+            _ => 2 * change.pixels >= main.pixels,
+        };
     let origin = onset
         .iter()
         .fold(main.area, |all, change| all.union(change.area));

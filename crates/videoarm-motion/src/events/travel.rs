@@ -142,8 +142,8 @@ fn goes_on(stretch: &Stretch, before: &[Beat], next: &[Beat]) -> bool {
         && is_travel(before)
         && is_travel(next)
         && total(before).dot(total(next)) > 0
-        && (area_of(before).likeness(area_of(next)) >= 0.5
-            || before.len() > 2 && last.area.overlaps(next[0].area))
+        // The next object on a belt comes in at the other end.
+ && last.area.overlaps(next[0].area) && (area_of(before).likeness(area_of(next)) >= 0.5 || before.len() > 2)
 }
 
 fn is_travel(beats: &[Beat]) -> bool {

@@ -4,7 +4,7 @@ use videoarm_geometry::{Point, Rect};
 
 use super::bursts::{Burst, area_of, is_control};
 use super::gesture::{Effect, Gesture, GestureKind};
-use super::hand::{Rest, hotspot, is_over, rest_before, stay_at};
+use super::hand::{Rest, clear_view, hotspot, is_over, rest_before, stay_at};
 use crate::events::{Event, EventKind};
 use crate::measure::Change;
 use crate::stretch::{Stretch, clear_changes};
@@ -325,24 +325,4 @@ fn hovered(stretch: &Stretch, frame: u64, rest: Rest) -> Option<Rect> {
             && is_over(rest.image, area)
             && !rest.image.grown(8, 8).contains(area)
     })
-}
-
-/// The last frame before `frame`, and from `not_before` on, in which the pointer was clear of the
-/// words at `image`.
-pub(super) fn clear_view(stretch: &Stretch, frame: u64, image: Rect, not_before: u64) -> u64 {
-    let words = image.grown(5 * image.height, image.height / 2);
-    let mut earlier = stretch
-        .within(not_before + 1..=frame)
-        .iter()
-        .rev()
-        .filter(|one| one.pointer.is_some());
-    let entry = earlier.find(|one| {
-        stretch
-            .pointer_at(one.frame - 1)
-            .is_none_or(|from| !from.overlaps(words))
-    });
-    entry
-        .map_or(not_before.max(1).min(frame), |one| one.frame)
-        .saturating_sub(1)
-        .max(not_before.min(frame - 1))
 }

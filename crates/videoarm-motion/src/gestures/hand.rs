@@ -71,3 +71,23 @@ pub(super) fn rest_before(stretch: &Stretch, frame: u64) -> Option<Rest> {
         (is_slow && stretch.seconds(arrival, at + 1) >= MIN_REST_SECONDS).then_some(rest)
     })
 }
+
+/// The last frame before `frame`, and from `not_before` on, in which the pointer was clear of the
+/// words at `image`.
+pub(super) fn clear_view(stretch: &Stretch, frame: u64, image: Rect, not_before: u64) -> u64 {
+    let words = image.grown(5 * image.height, image.height / 2);
+    let mut earlier = stretch
+        .within(not_before + 1..=frame)
+        .iter()
+        .rev()
+        .filter(|one| one.pointer.is_some());
+    let entry = earlier.find(|one| {
+        stretch
+            .pointer_at(one.frame - 1)
+            .is_none_or(|from| !from.overlaps(words))
+    });
+    entry
+        .map_or(not_before.max(1).min(frame), |one| one.frame)
+        .saturating_sub(1)
+        .max(not_before.min(frame - 1))
+}

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use videoarm_geometry::Rect;
 
 use super::gesture::{Gesture, GestureKind};
-use super::hand::{hotspot, is_over};
+use super::hand::{clear_view, hotspot, is_over};
 use crate::events::{Event, EventKind};
 use crate::measure::Offset;
 use crate::stretch::{Stretch, clear_changes};
@@ -85,7 +85,7 @@ fn drags(stretch: &Stretch) -> Vec<Gesture> {
             .then(|| Gesture {
                 place: Some(hotspot(from)),
                 offset,
-                before: super::clicks::clear_view(stretch, first, from, 0),
+                before: clear_view(stretch, first, from, 0),
                 ..Gesture::new(GestureKind::Drag, first, last)
             })
     };

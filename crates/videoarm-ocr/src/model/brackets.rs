@@ -10,10 +10,9 @@ use anyhow::Result;
 use image::{GrayImage, Luma, imageops};
 use videoarm_geometry::Rect;
 
-use super::STRIP_HEIGHT;
 use super::spelling::{self, Glyph};
 use crate::line::Reading;
-use crate::pixels::{self, bounds, is_vertical, rows};
+use crate::pixels::{self, STRIP_HEIGHT, bounds, is_vertical, rows};
 
 const COPIES: u32 = 3;
 /// The width of each drawn character, and the height of the marks between them.

@@ -22,9 +22,6 @@ use crate::line::{Reader, Reading};
 use detector::Detector;
 use recognizer::Recognizer;
 
-/// The rows of what the recognizer is given.
-const STRIP_HEIGHT: usize = 48;
-
 /// The files of a PP-OCR model.
 #[derive(Debug, Clone)]
 pub struct ModelFiles {

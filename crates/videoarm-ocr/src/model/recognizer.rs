@@ -9,13 +9,12 @@ use videoarm_geometry::Rect;
 use videoarm_onnx::{PictureGraph, Precision};
 use yaml_rust2::YamlLoader;
 
-use super::STRIP_HEIGHT;
 use super::brackets;
 use super::ink::Ink;
 use super::spacing;
 use super::spelling::{self, Glyph};
 use crate::line::Reading;
-use crate::pixels::{self, is_vertical, normalized, strip_margin};
+use crate::pixels::{self, STRIP_HEIGHT, is_vertical, normalized, strip_margin};
 
 /// Narrower letters read as well, and cost less.
 const SQUEEZE: f64 = 0.95;
