@@ -33,6 +33,7 @@ pub(super) struct Typed {
 pub(super) fn frames(keys: &Typing) -> impl Iterator<Item = u64> {
     [
         keys.before,
+        keys.first.saturating_sub(1),
         keys.last,
         keys.next.saturating_sub(1).max(keys.last),
         keys.next,
@@ -85,7 +86,12 @@ fn row(lines: &[TextLine], keys: Rect) -> Option<Row> {
 /// `None` where the line did not gain any text.
 pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typed> {
     let area = scale.area(keys.area);
-    let before = row(screens.at(keys.before), area);
+    // A short prompt may be taken for the first key.
+    let prompt = || {
+        row(screens.at(keys.first.saturating_sub(1)), area)
+            .filter(|row| row.area.x + row.area.height < area.x)
+    };
+    let before = row(screens.at(keys.before), area).or_else(prompt);
     let entered = keys.entered.and_then(|(frame, dy)| {
         let y = area
             .y
@@ -189,11 +195,24 @@ fn prompt_length(line: &str, before: &str, at_most: usize) -> Option<usize> {
         }
     };
     let by_start = || {
-        (line.starts_with(PROMPT_STARTS) && !before.is_empty()).then(|| shared_start(line, before))
+        (line.starts_with(PROMPT_STARTS) && !before.is_empty())
+            .then(|| word_boundary(line, before.chars().count()))
     };
     by_sign
         .filter(|end| was_there(end) && !line.starts_with('<'))
         .or_else(by_start)
+}
+
+/// The byte at which a word ends that is nearest to this many letters in. Two readings of a prompt
+/// seldom agree on its symbols.
+fn word_boundary(line: &str, letters: usize) -> usize {
+    let spaces = line
+        .char_indices()
+        .enumerate()
+        .filter(|(_, (_, letter))| *letter == ' ');
+    spaces
+        .min_by_key(|(count, _)| count.abs_diff(letters))
+        .map_or(line.len(), |(_, (at, _))| at)
 }
 
 /// In bytes.

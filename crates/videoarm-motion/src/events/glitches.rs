@@ -12,13 +12,13 @@ use itertools::Itertools;
 use videoarm_geometry::Rect;
 
 use super::event::{Event, EventKind};
-use crate::measure::{Change, Offset};
+use crate::measure::{Change, Measurement, Offset};
 use crate::stretch::{Stretch, clear_changes};
 
 /// What was still for this long was at rest.
 const REST_SECONDS: f64 = 0.1;
 /// Anything smaller is a letter, a hairline or noise.
-const MIN_SIDES: (usize, usize) = (24, 8);
+const MIN_SIDES: (usize, usize) = (24, 10);
 const MIN_PIXELS: usize = 8 * 64;
 /// A codec can put a few words a pixel out, and no more than this much of the picture.
 const MAX_MISPLACED_PIXELS: usize = 60 * 64;
@@ -26,6 +26,9 @@ const MAX_MISPLACED_PIXELS: usize = 60 * 64;
 const MIN_RESTLESS_FRAMES: usize = 4;
 const MAX_SWAY: usize = 3;
 const RESTLESS_SECONDS: f64 = 0.7;
+const MIN_BLANK_PIXELS: usize = 150 * 64;
+const MAX_BLANK_SECONDS: f64 = 0.25;
+const MIN_FAINT_CONTRAST: u8 = 28;
 /// A press lasts at least this long.
 const MIN_PRESS_SECONDS: f64 = 0.075;
 /// This many flickers, each this soon after the last, are too quick to be a hand's.
@@ -33,7 +36,7 @@ const MIN_RAPID: usize = 3;
 const RAPID_SECONDS: f64 = 0.12;
 
 pub(super) fn find(stretch: &Stretch) -> Vec<Event> {
-    let mut found: Vec<Event> = Vec::new();
+    let mut found = blanks(stretch);
     for measurement in stretch.measurements {
         let undoing = measurement.changes.iter().filter(|change| !change.is_faint);
         let by_start = undoing
@@ -44,10 +47,16 @@ pub(super) fn find(stretch: &Stretch) -> Vec<Event> {
                 continue;
             };
             // A jump that comes back by steps holds shorter ones.
-            found.retain(|inner| inner.first < glitch.first || !inner.area.overlaps(glitch.area));
+            found.retain(|inner| {
+                inner.first < glitch.first
+                    || inner.last > glitch.last
+                    || !inner.area.overlaps(glitch.area)
+            });
             found.push(glitch);
         }
     }
+    found.extend(faint(stretch));
+    found.sort_by_key(|glitch| glitch.first);
     let is_rapid = |glitch: &Event| {
         let alike = found
             .iter()
@@ -61,6 +70,88 @@ pub(super) fn find(stretch: &Stretch) -> Vec<Event> {
             && (!is_by_hand(stretch, glitch) || is_rapid(glitch))
     };
     found.iter().filter(is_own).copied().collect()
+}
+
+/// Something with detail is wiped and drawn again, though the page may have moved meanwhile.
+fn blanks(stretch: &Stretch) -> Vec<Event> {
+    let is_swap = |change: &Change, full: usize| {
+        let (ink, blank) = (change.detail[full], change.detail[1 - full]);
+        change.offset.is_none()
+            && !change.is_fading
+            && change.pixels >= MIN_BLANK_PIXELS
+            && ink >= 6
+            && blank <= ink / 6
+    };
+    let blank = |(first, wipe): (u64, &Change)| {
+        let mut later = clear_changes(stretch.after(first, MAX_BLANK_SECONDS));
+        let (end, drawn) = later.find(|(_, change)| change.area.likeness(wipe.area) > 0.3)?;
+        let mut earlier = clear_changes(stretch.before(first, MAX_BLANK_SECONDS));
+        // What has only just come, for the first time, is itself the glitch.
+        let is_new = earlier
+            .any(|(_, change)| change.area.likeness(wipe.area) > 0.7 && is_swap(change, 1))
+            && wipe.undoes.is_some();
+        (is_swap(drawn, 1) && drawn.area.likeness(wipe.area) >= 0.75).then_some((
+            Event::new(
+                EventKind::Flicker,
+                first,
+                end - 1,
+                wipe.area.union(drawn.area),
+            ),
+            is_new,
+        ))
+    };
+    let mut found: Vec<Event> = Vec::new();
+    for (event, is_new) in clear_changes(stretch.measurements)
+        .filter(|(_, change)| is_swap(change, 0))
+        .filter_map(blank)
+    {
+        match found.last_mut() {
+            Some(last) if last.first == event.first => last.area = last.area.union(event.area),
+            Some(last)
+                if last.area.overlaps(event.area)
+                    && stretch.seconds(last.last, event.first) <= 2.0 * MAX_BLANK_SECONDS =>
+            {
+                found.push(event)
+            }
+            _ if is_new => {}
+            _ => found.push(event),
+        }
+    }
+    found
+}
+
+/// A pale control changes and comes back while all else is still, so that no hover can be the cause.
+fn faint(stretch: &Stretch) -> impl Iterator<Item = Event> {
+    stretch.measurements.iter().filter_map(|now| {
+        let is_distinct = |change: &&Change| {
+            change.contrast >= MIN_FAINT_CONTRAST
+                && change.pixels >= 3 * MIN_PIXELS
+                && 2 * change.pixels >= change.area.area()
+        };
+        let back = now
+            .changes
+            .iter()
+            .filter(is_distinct)
+            .find(|change| change.is_faint)?;
+        let first = back.undoes?;
+        let all = [
+            stretch.before(first, REST_SECONDS),
+            stretch.within(first..=now.frame),
+            stretch.after(now.frame, REST_SECONDS),
+        ];
+        let is_own = |one: &Measurement| {
+            (first..=now.frame).contains(&one.frame)
+                && one.pointer.is_none()
+                && one
+                    .changes
+                    .iter()
+                    .all(|change| back.area.grown(8, 8).contains(change.area))
+        };
+        let is_faint =
+            clear_changes(std::slice::from_ref(now)).all(|(_, change)| change.pixels < MIN_PIXELS);
+        (is_faint && all.into_iter().flatten().all(is_own))
+            .then(|| Event::new(EventKind::Flicker, first, now.frame - 1, back.area))
+    })
 }
 
 /// The glitch from frame `first` that `parts` of frame `end` undo, if it is one.

@@ -5,19 +5,20 @@ use videoarm_geometry::Rect;
 
 use super::episodes::{Beat, Episode, area_of};
 use super::event::{Event, EventKind};
-use crate::measure::{Measurement, Offset};
+use crate::measure::{Change, Measurement, Offset};
 use crate::stretch::{Stretch, clear_changes};
 
 /// The notches of a wheel, and the two sides of a stall, are at most this far apart.
 const MAX_PAUSE_SECONDS: f64 = 0.8;
 /// A jump is back within this time.
 const MAX_JUMP_SECONDS: f64 = 0.45;
+const MAX_STEP_BEFORE_JUMP: usize = 40;
 /// A leap is this many times the step before it.
 const LEAP_RATIO: usize = 3;
 /// The shortest stall while something else goes on. With nothing else, the recorder is the likelier
 /// cause of a short one.
 const MIN_STALL_SECONDS: f64 = 0.1;
-const MIN_LONE_STALL_SECONDS: f64 = 0.25;
+const MIN_LONE_STALL_SECONDS: f64 = 0.15;
 /// A small thing must go this far, which the knob of a switch does not.
 const MIN_SMALL_TRAVEL: usize = 48;
 /// What shifts has stood for this long.
@@ -47,7 +48,7 @@ pub(super) fn find(stretch: &Stretch, episodes: Vec<Episode>) -> Vec<Event> {
     }
     for run in &runs {
         events.extend(name(stretch, run, &runs));
-        events.extend(run.windows(4).filter_map(|beats| stall(stretch, beats)));
+        events.extend(stalls(stretch, run));
     }
     events
 }
@@ -84,6 +85,15 @@ fn without_jumps(stretch: &Stretch, beats: Episode, jumps: &mut Vec<Event>) -> E
         let leap = beat
             .offset()
             .filter(|leap| before.is_some_and(|step| leap.length() >= LEAP_RATIO * step + 4));
+        // In a fast scroll of rows that look alike, a step may be measured the wrong way.
+        let is_fast = |(_, change): (u64, &Change)| {
+            change.area.overlaps(beat.area)
+                && change
+                    .offset
+                    .is_some_and(|step| step.length() > MAX_STEP_BEFORE_JUMP)
+        };
+        let leap = leap
+            .filter(|_| !clear_changes(stretch.before(beat.frame, MAX_JUMP_SECONDS)).any(is_fast));
         let back = leap.and_then(|leap| {
             let soon = later
                 .iter()
@@ -276,13 +286,14 @@ fn drift(run: &[Beat]) -> Option<Offset> {
 /// or by opening something. `None` where it is only a word or a highlight, or typing pushed it.
 fn is_expected(stretch: &Stretch, step: &Beat, runs: &[Episode]) -> Option<bool> {
     let (area, offset) = (step.main.area, step.offset()?);
-    let is_slight = area.width.min(area.height) < MIN_SHIFT_SIDE || step.main.pixels < MIN_SHIFT_PIXELS || offset.length() < 2
+    let is_slight = area.width.min(area.height) < MIN_SHIFT_SIDE || step.main.pixels < MIN_SHIFT_PIXELS || offset.length() < 3
         // It must hold both places.
         || offset.dx.unsigned_abs() as usize >= area.width || offset.dy.unsigned_abs() as usize >= area.height;
     let keys = clear_changes(stretch.before(step.frame, TYPING_SECONDS)).filter(|(_, change)| {
         change.area.height <= 48
             && change.area.width <= 2 * change.area.height
             && change.contrast >= 100
+            && change.area.height >= 6
             && change.area.grown(48, 48).overlaps(area)
     });
     let mut earlier = clear_changes(stretch.before(step.frame, STILL_SECONDS));
@@ -312,56 +323,72 @@ fn is_expected(stretch: &Stretch, step: &Beat, runs: &[Episode]) -> Option<bool>
     let is_beside = |pointer: Rect| !pointer.overlaps(area) && pointer.grown(24, 40).overlaps(area);
     let is_a_viewport = area.area() * 8 >= stretch.size.area();
     Some(
-        is_a_viewport && runs.iter().any(|other| scrolls_too(&other))
+        runs.iter()
+            .any(|other| scrolls_too(&other) && (is_a_viewport || other.len() > 2))
             || stretch.pointer_at(step.frame).is_some_and(is_beside),
     )
 }
 
-/// The stall before the third of four beats, if there is one.
-fn stall(stretch: &Stretch, beats: &[Beat]) -> Option<Event> {
-    let [earlier, stop, leap, later] = beats else {
-        return None;
+/// Each pause after which a smooth movement leaps on. The notches of a wheel have no smooth steps.
+fn stalls(stretch: &Stretch, run: &[Beat]) -> Vec<Event> {
+    let steps = run
+        .iter()
+        .tuple_windows()
+        .map(|(from, to)| (from, to, stretch.seconds(from.frame, to.frame)))
+        .collect_vec();
+    let usual = steps
+        .iter()
+        .map(|step| step.2)
+        .sorted_by(f64::total_cmp)
+        .nth(steps.len() / 3);
+    let Some(usual) = usual.filter(|&seconds| seconds > 0.0) else {
+        return Vec::new();
     };
-    let speed = stop.offset()?;
-    // What slides far in covers more than it shows again, but its leading edge tells how far.
-    let edge = |area: Rect| {
-        let along =
-            |step: i32, from: usize, to: usize| [from, 0, to][(step.signum() + 1) as usize] as i32;
-        Offset::new(
-            along(speed.dx, area.x, area.right()),
-            along(speed.dy, area.y, area.bottom()),
-        )
+    let smooth =
+        |&(_, to, seconds): &(&Beat, &Beat, f64)| to.offset().filter(|_| seconds < 1.6 * usual);
+    let stall = |(place, &(stop, leap, pause)): (usize, &(&Beat, &Beat, f64))| {
+        let speed = steps[..place].iter().rev().take(3).find_map(smooth)?;
+        // What slides far in covers more than it shows again, but its leading edge tells how far.
+        let edge = |area: Rect| {
+            let along = |step: i32, from: usize, to: usize| {
+                [from, 0, to][(step.signum() + 1) as usize] as i32
+            };
+            Offset::new(
+                along(speed.dx, area.x, area.right()),
+                along(speed.dy, area.y, area.bottom()),
+            )
+        };
+        let offset = leap
+            .offset()
+            .unwrap_or(edge(leap.main.area) + -edge(stop.main.area));
+        let later = steps[place + 1..].iter().take(3).find_map(smooth)?;
+        let is_a_leap = offset.dot(speed) > 0
+            && offset.length() >= LEAP_RATIO * speed.length().max(2)
+            && offset.length() * 2 >= LEAP_RATIO * later.length()
+            // It makes up for at least half of the time lost, which a new push would not.
+            && 2.0 * offset.length() as f64 >= speed.length() as f64 * pause / usual;
+        let went_on = !stretch.within(stop.frame + 1..=leap.frame - 1).is_empty();
+        let has_pointer = |frame| {
+            stretch
+                .within(frame..=frame)
+                .iter()
+                .any(|one| one.pointer.is_some())
+        };
+        let has_pointer_frozen =
+            stretch.has_pointer() && has_pointer(stop.frame) && has_pointer(leap.frame) && !went_on;
+        let has_frames = leap.frame > stop.frame + 1
+            && 2.0 * stretch.seconds(leap.frame - 1, leap.frame) < pause
+            && 2.0 * stretch.seconds(stop.frame, stop.frame + 1) < pause;
+        let event = match has_frames && !has_pointer_frozen {
+            true => Event::new(EventKind::Stall, stop.frame + 1, leap.frame - 1, leap.area),
+            false => Event::new(EventKind::Gap, stop.frame, leap.frame - 1, leap.area),
+        };
+        let least = if went_on {
+            MIN_STALL_SECONDS
+        } else {
+            MIN_LONE_STALL_SECONDS
+        };
+        (is_a_leap && pause >= least.max(3.0 * usual)).then_some(Event { offset, ..event })
     };
-    let offset = leap
-        .offset()
-        .unwrap_or(edge(leap.main.area) + -edge(stop.main.area));
-    let (usual, pause) = (
-        stretch.seconds(earlier.frame, stop.frame),
-        stretch.seconds(stop.frame, leap.frame),
-    );
-    let has_frames = leap.frame - stop.frame >= 3 * (stop.frame - earlier.frame);
-    let went_on = !stretch.within(stop.frame + 1..=leap.frame - 1).is_empty();
-    let has_pointer = |frame| {
-        stretch
-            .within(frame..=frame)
-            .iter()
-            .any(|one| one.pointer.is_some())
-    };
-    let has_pointer_frozen = has_pointer(stop.frame) && has_pointer(leap.frame) && !went_on;
-    let is_a_leap = offset.dot(speed) > 0
-        && earlier.offset().is_some()
-        && offset.length() >= LEAP_RATIO * speed.length().max(2)
-        && offset.length() * 2 >= LEAP_RATIO * later.offset()?.length()
-        // It makes up for at least half of the time lost, which a new push would not.
-        && 2.0 * offset.length() as f64 >= speed.length() as f64 * pause / usual;
-    let least = if went_on {
-        MIN_STALL_SECONDS
-    } else {
-        MIN_LONE_STALL_SECONDS
-    };
-    let event = match has_frames && !has_pointer_frozen {
-        true => Event::new(EventKind::Stall, stop.frame + 1, leap.frame - 1, leap.area),
-        false => Event::new(EventKind::Gap, stop.frame, leap.frame - 1, leap.area),
-    };
-    (is_a_leap && pause >= least.max(3.0 * usual)).then_some(Event { offset, ..event })
+    steps.iter().enumerate().filter_map(stall).collect()
 }

@@ -15,6 +15,7 @@ const MAX_STEP_SECONDS: f64 = 0.07;
 const MAX_DRAG_PAUSE_SECONDS: f64 = 0.5;
 /// Scrolls that follow this soon are one step.
 const MAX_SCROLL_PAUSE_SECONDS: f64 = 1.5;
+const MIN_SCROLL_PIXELS: usize = 16;
 /// A viewport is at least this fraction of the picture.
 const MIN_VIEWPORT_FRACTION: usize = 12;
 
@@ -107,7 +108,8 @@ fn scrolls(stretch: &Stretch, events: &[Event], drags: &[Gesture]) -> Vec<Gestur
         let pointer = stretch.pointer_at(event.first);
         let is_scroll = event.offset.dy.abs() > 4 * event.offset.dx.abs()
             && event.area.area() * MIN_VIEWPORT_FRACTION >= stretch.size.area()
-            && steps.len() >= 2
+            // A menu slides by a few pixels as it opens.
+ && event.offset.length() >= MIN_SCROLL_PIXELS && steps.len() >= 2
             && steps.iter().filter(is_whole).count() * 3 >= steps.len() * 2
             // With no pointer, a keyboard that slides in would pass for one.
             && pointer.map_or(2 * event.area.height > stretch.size.height, |image| is_over(image, event.area.grown(48, 48)))

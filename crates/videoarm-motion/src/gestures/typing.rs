@@ -169,7 +169,9 @@ fn is_alone(stretch: &Stretch, now: &Measurement, key: Rect) -> bool {
     let is_in_row = |change: &&Change| {
         change.area.overlaps(key.grown(stretch.size.width, 0)) && change.area.width > 2 * key.height
     };
-    key.width <= 3 * key.height.max(10)
+    // A command from the shell's history comes all at once, after its prompt.
+    let is_recalled = !stretch.has_pointer() && key.x >= 4 * key.height;
+    (key.width <= 3 * key.height.max(10) || is_recalled)
         && now.changes.iter().filter(|change| !change.is_faint).count() <= MAX_CHANGES
         && now
             .changes

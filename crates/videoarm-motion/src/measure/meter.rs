@@ -12,7 +12,7 @@ use super::pointer::Pointer;
 use super::translation::Search;
 
 /// What lasts longer is a state of its own. A caret stays on or off for half a second.
-const MAX_GLITCH_SECONDS: f64 = 0.3;
+const MAX_GLITCH_SECONDS: f64 = 0.32;
 /// This bounds the memory at high frame rates.
 const MAX_REMEMBERED: usize = 16;
 const SAMPLES: usize = 64;

@@ -120,8 +120,11 @@ impl<'a> Probes<'a> {
         let mut best = (0.0, Offset::default());
         let mut is_settled_by = |offset: Offset| {
             let explained = self.explained(offset, whole);
-            // Along a straight edge any offset fits, so a later one must be clearly better.
-            if explained > best.0 * 1.05 {
+            // Along a straight edge any offset fits, and along stripes many do. So a later one must
+            // be clearly better, and a longer one more so.
+            let longer = offset.length().saturating_sub(best.1.length()).min(60) as f32;
+            let shorter = best.1.length().saturating_sub(offset.length()).min(60) as f32;
+            if explained > best.0 * (1.05 + (longer - shorter) / 200.0) {
                 best = (explained, offset);
             }
             best.0 >= CLEARLY_EXPLAINED
