@@ -10,6 +10,7 @@ use super::measurements::{Scale, for_each_stretch};
 use crate::frames::crop::Crop;
 use crate::media::FrameIndex;
 use crate::media::time::{Span, TimeRange, clock};
+use crate::message;
 use crate::system::Result;
 use crate::track::pieces::span_of;
 use crate::track::{Coverage, Driver, Frames};
@@ -144,5 +145,8 @@ pub(crate) fn list(driver: &Driver, options: &MotionOptions) -> Result<Motion> {
         .map(members)
         .collect_vec();
     groups.sort_by_key(|group| !group[0].kind.is_glitch());
+    if coverage.is_complete && !events.iter().any(|event| event.kind.is_glitch()) {
+        driver.ctx.warn(message!("many real glitches escape this, so finding none is no proof; <@scenes> lists each brief change"));
+    }
     Ok(Motion { groups, coverage })
 }
