@@ -108,8 +108,10 @@ fn the_recipes_find_and_read_the_error() {
             .contains("Error 507")
     );
     let [before, after] =
-        [&replies[5], &replies[6]].map(|reply| reply["hits"].as_array().unwrap().len());
+        [&replies[0], &replies[6]].map(|reply| reply["hits"].as_array().unwrap().len());
     assert_eq!((before, after), (1, 0));
+    let differences = replies[5]["differences"].to_string();
+    assert!(differences.contains("Error 507"), "{differences}");
 }
 
 #[test]

@@ -388,10 +388,18 @@ fn of_glitches(one: &Alignment, own: usize) -> Vec<Difference> {
         } else {
             String::new()
         };
+        let lines = one.own.flickers.at(*first.frames.start()).iter();
+        let words = match &lines
+            .filter(|line| first.area.contains(Rect::at(line.area.centre())))
+            .collect_vec()[..]
+        {
+            [] => String::new(),
+            lines => format!(", showing \"{}\"", summary(lines)),
+        };
         let side = Side {
             span: first.span,
             frame: *first.frames.start(),
-            text: format!("{first}{count}"),
+            text: format!("{first}{count}{words}"),
             is_a_glitch: true,
         };
         Difference::new(

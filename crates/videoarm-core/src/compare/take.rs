@@ -7,7 +7,7 @@ use crate::frames::decode::Render;
 use crate::media::Media;
 use crate::media::time::{Span, whole_clock};
 use crate::message;
-use crate::motion::{MotionEvent, Scale, event_of, for_each_stretch};
+use crate::motion::{EventKind, MotionEvent, Scale, event_of, for_each_stretch};
 use crate::ocr::{Language, TextLine};
 use crate::steps::Screens;
 use crate::system::{Code, Error, Result};
@@ -42,6 +42,8 @@ pub(crate) struct Take {
     pub(super) states: Vec<State>,
     /// Each glitch with its repeats.
     pub(super) glitches: Vec<Vec<MotionEvent>>,
+    /// The first frame of each flicker. An error may show for no longer than that.
+    pub(super) flickers: Screens,
 }
 
 pub(crate) fn check_length(media: &Media) -> Result<()> {
@@ -129,13 +131,25 @@ impl Take {
                 .map(|&place| event_of(index, scale, &glitches[place]))
                 .collect()
         };
+        let glitches: Vec<Vec<MotionEvent>> = videoarm_motion::group(&glitches)
+            .into_iter()
+            .map(members)
+            .collect();
+        let mut flickers = Screens::default();
+        let firsts_of_flickers = glitches
+            .iter()
+            .map(|group| &group[0])
+            .filter(|one| one.kind == EventKind::Flicker);
+        flickers.read(
+            driver,
+            firsts_of_flickers.map(|one| *one.frames.start()),
+            language,
+        )?;
         Ok(Self {
             size,
             states: firsts.zip(ends).map(state).collect(),
-            glitches: videoarm_motion::group(&glitches)
-                .into_iter()
-                .map(members)
-                .collect(),
+            glitches,
+            flickers,
         })
     }
 }
