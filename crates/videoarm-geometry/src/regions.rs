@@ -66,6 +66,16 @@ pub fn position_of(cell: usize, grid: Rect) -> (usize, usize) {
     (cell - row * grid.width, row)
 }
 
+/// The bounding box of `cells`, which is empty if there are none.
+pub fn bounds(cells: &[usize], grid: Rect) -> Rect {
+    let place = |&cell: &usize| {
+        let (x, y) = position_of(cell, grid);
+        Rect::new(x..x + 1, y..y + 1)
+    };
+    let places = cells.iter().map(place);
+    places.reduce(Rect::union).unwrap_or(Rect::of_size(0, 0))
+}
+
 /// The numbers of the cells in `part` of `grid`.
 pub fn cells_in(part: Rect, grid: Rect) -> impl Iterator<Item = usize> {
     let part = part.intersection(grid);

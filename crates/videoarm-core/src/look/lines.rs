@@ -6,10 +6,13 @@ use itertools::Itertools;
 use crate::ocr::{Sighting, TextLine, layout};
 use crate::search::matcher::{signs, stems};
 use crate::text::fold::folded;
+use crate::track::Frames;
 use crate::views::is_prose;
 
 /// OCR seldom reads a line the same way twice, but two readings are at least this similar.
 const SAME_LINE_SHARE: f64 = 0.8;
+/// A line is read at least this much less surely while something covers it.
+const MIN_CONFIDENCE_LOST: f32 = 0.15;
 /// Where this share of a line is neither letter, digit nor space, it is an icon or a border.
 const MAX_SYMBOL_SHARE: f64 = 0.45;
 /// A number with fewer digits, alone on its line, is a line number or a misread icon.
@@ -75,8 +78,10 @@ impl Wording {
 }
 
 /// Leaves out each sighting that another at its place outdoes: a line that is still being typed,
-/// which would be taken for whole, and the briefer of two readings of one line.
-pub(super) fn best_readings<'a>(sightings: &[&'a Sighting]) -> Vec<&'a Sighting> {
+/// which would be taken for whole, the briefer of two readings of one line, and a poor reading of a
+/// line that the pointer or a panel covers in part.
+/// Only what shows up to frame `last` counts as typed.
+pub(super) fn best_readings<'a>(sightings: &[&'a Sighting], last: u64) -> Vec<&'a Sighting> {
     let all = Vec::from_iter(sightings.iter().map(|&one| (one, Wording::of(&one.line))));
     let is_outdone = |(one, wording): &(&Sighting, Wording)| {
         let is_rival = |other: &Sighting| {
@@ -86,14 +91,45 @@ pub(super) fn best_readings<'a>(sightings: &[&'a Sighting]) -> Vec<&'a Sighting>
         };
         let mut rivals = all.iter().filter(|(other, _)| is_rival(other));
         rivals.any(|(other, theirs)| {
-            other.first > one.last && theirs.goes_on_from(wording)
+            (one.last + 1..=last).contains(&other.first) && theirs.goes_on_from(wording)
                 || other.last - other.first > one.last - one.first
                     && theirs.letters != wording.letters
                     && wording.is_like(theirs)
+                || other.line.confidence > one.line.confidence + MIN_CONFIDENCE_LOST
+                    && wording.signs == theirs.signs
+                    && strsim::normalized_levenshtein(&wording.letters, &theirs.letters) >= 0.5
         })
     };
     let kept = all.iter().filter(|one| !is_outdone(one));
     kept.map(|&(one, _)| one).collect()
+}
+
+/// The frames around `frame` in which `line` shows, however it is read or moved.
+pub(super) fn frames_showing(line: &TextLine, frame: u64, sightings: &[&Sighting]) -> Frames {
+    let own = Wording::of(line);
+    let is_it = |one: &&&Sighting| {
+        let other = Wording::of(&one.line);
+        other.is_like(&own)
+            || other.letters.contains(&own.letters)
+            || one.line.confidence + MIN_CONFIDENCE_LOST < line.confidence
+                && one.line.area.overlaps(line.area)
+    };
+    let spans = sightings
+        .iter()
+        .filter(is_it)
+        .map(|one| (one.first, one.last))
+        .sorted();
+    let joined = spans.coalesce(|a, b| {
+        if b.0 <= a.1 + 1 {
+            Ok((a.0, a.1.max(b.1)))
+        } else {
+            Err((a, b))
+        }
+    });
+    let mut joined = joined.map(|(first, last)| first..=last);
+    joined
+        .find(|frames| frames.contains(&frame))
+        .unwrap_or(frame..=frame)
 }
 
 /// Lines that have been on screen.
@@ -101,8 +137,8 @@ pub(super) fn best_readings<'a>(sightings: &[&'a Sighting]) -> Vec<&'a Sighting>
 pub(super) struct Seen(Vec<Wording>);
 
 impl Seen {
-    pub(crate) fn add(&mut self, lines: &[Line]) {
-        (self.0).extend(lines.iter().map(|(_, line)| Wording::of(line)));
+    pub(crate) fn add<'a>(&mut self, lines: impl IntoIterator<Item = &'a TextLine>) {
+        self.0.extend(lines.into_iter().map(Wording::of));
     }
 
     /// Whether the line was seen, even as part of a longer one or read a little differently.

@@ -16,6 +16,7 @@ mod kind;
 mod lines;
 mod matches;
 mod question;
+mod spans;
 mod speech;
 mod spread;
 mod timeline;

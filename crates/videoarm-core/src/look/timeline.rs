@@ -1,10 +1,9 @@
 //! The timeline of what is on screen: views, each with the few lines of text that tell it apart.
 
-use std::ops::RangeInclusive;
-
 use super::kind::Kind;
 use super::lines::{
-    Line, SEPARATOR, Seen, best_readings, drop_boilerplate, is_legible, is_long_prose, joined,
+    Line, SEPARATOR, Seen, best_readings, drop_boilerplate, frames_showing, is_legible,
+    is_long_prose, joined,
 };
 use super::question::{Question, Weights};
 use super::spread::best_first;
@@ -12,6 +11,7 @@ use crate::media::time::Span;
 use crate::ocr::{Sighting, TextLine, layout};
 use crate::text::fold::folded;
 use crate::text::shorten;
+use crate::track::Frames;
 use crate::views::heading;
 use videoarm_geometry::Rect;
 
@@ -41,7 +41,7 @@ pub struct View {
     /// question. They are joined by ` | `.
     pub text: String,
     /// The frames of its span.
-    pub(super) frames: RangeInclusive<u64>,
+    pub(super) frames: Frames,
     /// How much its text shares with the question; 0 for nothing.
     pub(super) relevance: f64,
     /// How much it deserves an image apart from its text, such as the size of its change.
@@ -54,7 +54,7 @@ pub struct View {
 
 impl View {
     /// A view with no text and no scores yet.
-    pub(super) fn new(span: Span, frames: RangeInclusive<u64>, frame: u64) -> Self {
+    pub(super) fn new(span: Span, frames: Frames, frame: u64) -> Self {
         Self {
             span,
             frame,
@@ -72,23 +72,27 @@ impl View {
     }
 }
 
-/// Gives each view its text and its relevance.
+/// Gives each view its text and its relevance. Returns the frames in which all of each one's text
+/// shows.
 pub(super) fn describe(
     views: &mut [View],
     sightings: &[Sighting],
     kind: Kind,
     frame_height: usize,
     question: &Question,
-) {
+) -> Vec<Frames> {
     let mut before = Seen::default();
     let is_asked_for = |line: &TextLine| question.scores([&line.text])[0] > 0.0;
-    let own_lines = |view| {
-        let (mut lines, all) = legible_lines(view, sightings, kind);
+    let own_lines = |view: &View| {
+        let mut lines = legible_lines(view, sightings, kind);
+        let mut shown = Seen::default();
+        let is_shown = |(frame, _): &&Line| kind != Kind::Screen || *frame == view.frame;
+        shown.add(lines.iter().filter(is_shown).map(|&(_, line)| line));
         lines.retain(|(_, line)| !line.is_doubtful() || is_asked_for(line));
         if kind != Kind::Slides {
             lines.retain(|(_, line)| !before.has(line));
         }
-        before = all;
+        before = shown;
         lines
     };
     let mut lines: Vec<_> = views.iter().map(own_lines).collect();
@@ -96,28 +100,36 @@ pub(super) fn describe(
         drop_boilerplate(&mut lines);
     }
     let weights = question.among(lines.iter().map(|lines| joined(lines)));
-    for (view, lines) in views.iter_mut().zip(&lines) {
-        choose_text(view, lines, kind, frame_height, &weights);
+    let describe = |(view, lines): (&mut View, &Vec<Line>)| {
+        let around = Vec::from_iter(sightings.iter().filter(|one| is_around(view, one)));
+        let shown = |&(frame, line): &Line| frames_showing(line, frame, &around);
+        let kept = choose_text(view, lines, kind, frame_height, &weights, shown);
         let is_named = |time: &f64| (view.span.start..view.span.end).contains(time);
         view.relevance += NAMED_TIME_SCORE * f64::from(question.times.iter().any(is_named));
-    }
+        let both = |a: Frames, b: Frames| *a.start().max(b.start())..=*a.end().min(b.end());
+        kept.iter().map(shown).fold(view.frames.clone(), both)
+    };
+    views.iter_mut().zip(&lines).map(describe).collect()
+}
+
+/// Whether it shows in the view, or in the frame before or after it.
+fn is_around(view: &View, sighting: &Sighting) -> bool {
+    sighting.first <= view.frames.end() + 1 && sighting.last + 1 >= *view.frames.start()
 }
 
 /// The lines of the frame that is nearest to the best one, and then what the view's others add.
-fn legible_lines<'a>(view: &View, sightings: &'a [Sighting], kind: Kind) -> (Vec<Line<'a>>, Seen) {
+fn legible_lines<'a>(view: &View, sightings: &'a [Sighting], kind: Kind) -> Vec<Line<'a>> {
     let is_wanted = |one: &&Sighting| {
         let is_noise = || kind == Kind::Footage && !is_long_prose(&one.line, MIN_CAPTION_BYTES);
-        one.first <= *view.frames.end()
-            && one.last >= *view.frames.start()
-            && is_legible(&one.line.text)
-            && !is_noise()
+        is_around(view, one) && is_legible(&one.line.text) && !is_noise()
     };
     let nearest = |one: &Sighting| view.frame.clamp(one.first, one.last);
     let mut within = Vec::from_iter(sightings.iter().filter(is_wanted));
     within.sort_by_key(|one| (nearest(one).abs_diff(view.frame), nearest(one)));
     within.truncate(MAX_LINES);
-    let within = best_readings(&within).into_iter();
-    let within = Vec::from_iter(within.map(|one| (nearest(one), &one.line)));
+    let within = best_readings(&within, *view.frames.end()).into_iter();
+    let within = within.map(|one| (nearest(one), &one.line));
+    let within = Vec::from_iter(within.filter(|(frame, _)| view.frames.contains(frame)));
     let (mut lines, mut seen) = (Vec::new(), Seen::default());
     for of_frame in within.chunk_by(|a, b| a.0 == b.0) {
         let added = layout::rows(
@@ -132,20 +144,22 @@ fn legible_lines<'a>(view: &View, sightings: &'a [Sighting], kind: Kind) -> (Vec
                 .flatten()
                 .map(|line| (of_frame[0].0, line)),
         );
-        seen.add(&added);
+        seen.add(added.iter().map(|&(_, line)| line));
         lines.extend(added);
     }
-    (lines, seen)
+    lines
 }
 
 /// Keeps as many of `lines` as fit, the most relevant or else the most prominent, and scores them.
-fn choose_text(
+/// On a screen they are lines that show together.
+fn choose_text<'a>(
     view: &mut View,
-    lines: &[Line],
+    lines: &[Line<'a>],
     kind: Kind,
     frame_height: usize,
     weights: &Weights,
-) {
+    shown: impl Fn(&Line) -> Frames,
+) -> Vec<Line<'a>> {
     let shared = Vec::from_iter(lines.iter().map(|(_, line)| weights.on_screen(&line.text)));
     // The best line counts too, or a long page would win by its length.
     let best_line = shared.iter().copied().fold(0.0, f64::max);
@@ -168,10 +182,13 @@ fn choose_text(
     }
 
     let room = VIEW_CHARS * if best.is_some() { 2 } else { 1 };
+    let frame = best.map_or(view.frame, |at| lines[at].0);
     let (mut used, mut kept) = (0, Vec::new());
     for at in order {
         let size = lines[at].1.text.chars().count() + SEPARATOR.len();
-        if kept.is_empty() || used + size <= room {
+        let is_shown =
+            || kind != Kind::Screen || lines[at].0 == frame || shown(&lines[at]).contains(&frame);
+        if (kept.is_empty() || used + size <= room) && is_shown() {
             used += size;
             kept.push(at);
         }
@@ -185,6 +202,7 @@ fn choose_text(
     if lines.is_empty() && view.span.length() < TRANSITION_SECONDS {
         view.salience *= 0.5;
     }
+    kept
 }
 
 /// Favours a long line in large type, within the area that changed. A shell command counts more

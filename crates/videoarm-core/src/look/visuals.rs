@@ -3,6 +3,7 @@
 use super::images::FOOTAGE_CELLS;
 use super::kind::{self, Features, Kind, TextFeatures};
 use super::question::Question;
+use super::spans;
 use super::speech::range_of;
 use super::timeline::{self, View};
 use crate::frames::choose::{self, Picks};
@@ -109,7 +110,19 @@ impl Sampler<'_> {
         };
 
         let lines = texts.as_ref().map_or(&[][..], |known| &known.sightings);
-        timeline::describe(&mut views, lines, kind, height as usize, self.question);
+        let index = driver.index()?;
+        // Between the sweep's frames it is not known when a line came or went.
+        let is_timed = kind == Kind::Screen
+            && texts
+                .as_ref()
+                .is_some_and(|known| known.coverage.max_gap_seconds == 0.0);
+        if is_timed {
+            views = spans::split(index, views, lines);
+        }
+        let shown = timeline::describe(&mut views, lines, kind, height as usize, self.question);
+        for (view, shown) in views.iter_mut().zip(&shown).filter(|_| is_timed) {
+            spans::narrow(index, view, shown);
+        }
         coverage.is_complete &= has_all_samples;
         if let Some(known) = &texts {
             coverage.is_complete &= known.coverage.is_complete;

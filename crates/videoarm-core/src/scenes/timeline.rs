@@ -9,6 +9,12 @@ use videoarm_geometry::{Point, Rect};
 
 /// Even sampling misses what goes away within this time, so such a change scores higher.
 const BRIEF_SECONDS: f64 = 2.0;
+/// A highlight or a tooltip is no larger than this. A menu is.
+const MAX_HOVER_STRENGTH: f64 = 0.58;
+/// What a change leaves behind is marked within this many others.
+const MAX_REACH: usize = 8;
+/// This much more strength is twice the cells.
+const DWARFING_STRENGTH: f64 = 0.1;
 const TYPING_PAUSE_SECONDS: f64 = 1.2;
 /// A change that took this long to draw was typed.
 const MIN_TYPING_SECONDS: f64 = 0.3;
@@ -68,14 +74,17 @@ pub(crate) fn scenes(
         // A slow change, such as typing, may have begun before this one settled.
         let settled = mark.settled.clamp(start, last);
         let end = next.map_or(last, |next| {
-            next.start.saturating_sub(1).clamp(settled, last)
+            // What differed before this one settled is surely whole only when it settles itself.
+            let is_untimed = next.start <= settled && next.kind != MarkKind::Cut && next.steps == 1;
+            let begins = if is_untimed { next.settled } else { next.start };
+            begins.saturating_sub(1).clamp(settled, last)
         });
         let (kind, until) = match mark.kind {
             _ if index == 0 => (SceneKind::Start, end),
             MarkKind::Cut => (SceneKind::Cut, end),
             _ => (SceneKind::Change, mark.until.clamp(settled, end)),
         };
-        let is_brief = next.is_some_and(|next| {
+        let undone_by = next.filter(|next| {
             next.kind == MarkKind::Revert
                 && next.area.overlaps(mark.area)
                 && time_of(next.start) - time_of(settled) <= BRIEF_SECONDS
@@ -85,7 +94,7 @@ pub(crate) fn scenes(
             first: start,
             last: end,
             best: (settled + until).div_ceil(2),
-            score: score(mark, is_brief),
+            score: score(mark, undone_by),
             area: (kind == SceneKind::Change).then_some(mark.area),
             settled,
             steps: mark.steps,
@@ -104,8 +113,14 @@ pub(super) fn final_count(scenes: &[Scene], open_from: f64, time_of: &dyn Fn(u64
     count.saturating_sub(1)
 }
 
-fn score(mark: &Mark, is_brief: bool) -> f64 {
+/// `next` soon takes `mark` away.
+fn score(mark: &Mark, next: Option<&Mark>) -> f64 {
+    let beside = mark.area.grown(mark.area.height, mark.area.height);
+    let is_at_hand = mark.pointer.is_some_and(|at| beside.contains(Rect::at(at)));
+    let is_by_hand = is_at_hand && next.is_some_and(|next| next.pointer != mark.pointer);
+    let is_brief = !is_by_hand && next.is_some();
     let (least, spread) = match mark.kind {
+        MarkKind::Change if is_by_hand && mark.strength < MAX_HOVER_STRENGTH => (0.2, 0.1),
         MarkKind::Cut => (0.5, 0.5),
         MarkKind::Change if is_brief => (0.7, 0.3),
         MarkKind::Change => (0.3, 0.5),
@@ -126,6 +141,19 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
     marks.sort_by_key(order);
     let mut merged: Vec<Mark> = Vec::new();
     for mut mark in marks {
+        // A codec takes seconds to clear what a fade or a scroll has left behind.
+        let is_left_by = |earlier: &Mark| {
+            (earlier.start..=earlier.settled).contains(&mark.start)
+                && earlier.settled < mark.settled
+                && earlier.steps > 2
+                && earlier.area.contains(mark.area)
+        };
+        if mark.kind != MarkKind::Cut
+            && mark.steps == 1
+            && merged.iter().rev().take(MAX_REACH).any(is_left_by)
+        {
+            continue;
+        }
         if let Some(typed) = merged.pop_if(|before| is_more_typing(before, &mark, time_of)) {
             (mark.start, mark.area) = (typed.start, mark.area.union(typed.area));
             (mark.steps, mark.pointer) = (mark.steps + typed.steps, typed.pointer);
@@ -149,15 +177,27 @@ fn merged(marks: &[Mark], time_of: &dyn Fn(u64) -> f64) -> Vec<Mark> {
             continue;
         };
         before.settled = before.settled.max(mark.settled);
-        if mark.start < before.start {
-            before.pointer = mark.pointer;
+        // A far smaller part that began earlier is a hover or the pointer. The first frames of a
+        // fade are too faint for a cut.
+        let dwarfs = |a: &Mark, b: &Mark| a.strength - b.strength > DWARFING_STRENGTH;
+        let sets_the_start = match before.kind {
+            MarkKind::Cut => {
+                mark.start < before.start
+                    && before.start < before.settled
+                    && time_of(before.start) - time_of(mark.start) <= SAME_PICTURE_SECONDS
+            }
+            _ => dwarfs(&mark, before) || mark.start < before.start && !dwarfs(before, &mark),
+        };
+        if sets_the_start {
+            (before.start, before.pointer) = (mark.start, mark.pointer);
         }
         if before.kind != MarkKind::Cut {
-            if mark.strength > before.strength {
-                (before.kind, before.strength) = (mark.kind, mark.strength);
+            // What stays outranks what went, as a click's result does the menu that closed.
+            if mark.kind == MarkKind::Change {
+                before.kind = mark.kind;
             }
+            before.strength = before.strength.max(mark.strength);
             before.steps = before.steps.max(mark.steps);
-            before.start = before.start.min(mark.start);
             before.until = before.until.min(mark.until);
             before.area = before.area.union(mark.area);
         }

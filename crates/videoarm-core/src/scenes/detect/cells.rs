@@ -10,10 +10,17 @@ use videoarm_geometry::regions::cells_in;
 /// the blink of a caret, the tick of a clock and most pauses in typing.
 pub(crate) const ACTIVITY_GAP_SECONDS: f64 = 1.2;
 
+/// Compression seldom moves a cell's mean by this many levels.
+const MIN_STIR: u8 = 2;
+/// The parts of one change follow each other within this time.
+const MAX_PAUSE_SECONDS: f64 = 0.6;
 const MIN_ANIMATION_MOVES: u32 = 3;
 const MIN_ANIMATION_SECONDS: f64 = 0.9;
 /// A picture with this fraction of soft cells comes from a camera.
 const MIN_CAMERA_SOFT_FRACTION: f64 = 0.3;
+
+/// The two commonest grey levels of a screen cover this fraction of it.
+const MIN_BACKGROUND_FRACTION: f64 = 0.36;
 
 const NEVER: Moment = Moment {
     frame: 0,
@@ -75,6 +82,10 @@ impl Cell {
         self.reported_texture.is_drawn_with(self.texture)
     }
 
+    pub(crate) fn is_photograph(&self) -> bool {
+        self.texture == Texture::Soft && tile::is_shaded(&self.shown)
+    }
+
     pub(crate) fn is_back_as_before(&self) -> bool {
         !Difference::between(&self.shown, &self.reported_before).is_some()
     }
@@ -119,6 +130,10 @@ pub(crate) struct CellGrid {
     pub(crate) thumbnail: Vec<u8>,
     /// Meaningful for the cells that [`CellGrid::compare`] last returned.
     pub(crate) moves: Vec<Move>,
+    /// The cells that the newest picture changed at all, those that moved among them.
+    pub(crate) stirred: Vec<usize>,
+    /// A program's backgrounds fill much of the newest picture.
+    pub(crate) is_rendered: bool,
     pub(crate) pictures_seen: usize,
     newest: Vec<Tile>,
 }
@@ -135,6 +150,8 @@ impl CellGrid {
             cells: Vec::new(),
             thumbnail: vec![0; size.area()],
             moves: vec![no_move; size.area()],
+            stirred: Vec::new(),
+            is_rendered: false,
             pictures_seen: 0,
             newest: vec![[0; SIDE * SIDE]; size.area()],
         }
@@ -143,6 +160,7 @@ impl CellGrid {
     /// Returns the cells that moved. They keep their old pixels until [`CellGrid::apply`].
     pub(crate) fn compare(&mut self, picture: &[u8]) -> Vec<usize> {
         let mut moved = Vec::new();
+        self.stirred.clear();
         let (runs, _) = picture.as_chunks::<SIDE>();
         let across = self.size.width;
         for (row, band) in runs.chunks_exact(across * SIDE).enumerate() {
@@ -161,6 +179,7 @@ impl CellGrid {
             }
         }
         self.pictures_seen += 1;
+        self.is_rendered = has_backgrounds(&self.thumbnail);
         if self.cells.is_empty() {
             self.cells = self.newest.iter().copied().map(Cell::new).collect();
         }
@@ -169,7 +188,7 @@ impl CellGrid {
 
     fn measure(&mut self, index: usize) -> bool {
         let newest = &self.newest[index];
-        self.thumbnail[index] = tile::mean(newest);
+        let mean = std::mem::replace(&mut self.thumbnail[index], tile::mean(newest));
         let Some(cell) = self.cells.get(index) else {
             return false;
         };
@@ -179,6 +198,9 @@ impl CellGrid {
                 difference,
                 texture: Texture::of(newest),
             };
+        }
+        if difference.is_some() || mean.abs_diff(self.thumbnail[index]) >= MIN_STIR {
+            self.stirred.push(index);
         }
         difference.is_some()
     }
@@ -244,6 +266,20 @@ impl CellGrid {
         })
     }
 
+    /// When the change of `cells` began. A few that differed well before the rest have another
+    /// cause, such as the pointer.
+    pub(crate) fn start_of(&self, cells: &[usize]) -> Moment {
+        let mut starts = Vec::from_iter(
+            cells
+                .iter()
+                .map(|&index| self.cells[index].unreported_since),
+        );
+        starts.sort_by_key(|start| start.frame);
+        let is_after_a_pause =
+            |&at: &usize| starts[at].seconds - starts[at - 1].seconds > MAX_PAUSE_SECONDS;
+        starts[(1..=starts.len() / 3).rfind(is_after_a_pause).unwrap_or(0)]
+    }
+
     /// The fraction of `cells` that pass `test`.
     pub(crate) fn fraction(&self, cells: &[usize], test: impl Fn(&Cell) -> bool) -> f64 {
         let passing = cells.iter().filter(|&&index| test(&self.cells[index]));
@@ -260,10 +296,29 @@ impl CellGrid {
             .cells
             .iter()
             .filter(|cell| cell.texture == Texture::Soft);
-        soft.count() as f64 >= MIN_CAMERA_SOFT_FRACTION * self.cells.len() as f64
+        !self.is_rendered
+            && soft.count() as f64 >= MIN_CAMERA_SOFT_FRACTION * self.cells.len() as f64
     }
 
     pub(crate) fn accept(&mut self, cells: &[usize]) {
         cells.iter().for_each(|&index| self.cells[index].accept());
     }
+}
+
+/// Whether many cells have just the same mean. Light falls off across a real wall, whereas dithering
+/// and a codec's ringing leave the means of a screen alone.
+fn has_backgrounds(means: &[u8]) -> bool {
+    let mut counts = [0_usize; 256];
+    means
+        .iter()
+        .for_each(|&mean| counts[usize::from(mean)] += 1);
+    let mut take_commonest = || {
+        let level =
+            (0..254).max_by_key(|&level| counts[level] + counts[level + 1] + counts[level + 2]);
+        let levels = level.into_iter().flat_map(|level| level..level + 3);
+        levels
+            .map(|level| std::mem::take(&mut counts[level]))
+            .sum::<usize>()
+    };
+    (take_commonest() + take_commonest()) as f64 >= MIN_BACKGROUND_FRACTION * means.len() as f64
 }

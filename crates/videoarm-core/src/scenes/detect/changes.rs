@@ -6,19 +6,19 @@
 //! and come to rest. Typing does; a pointer, a caret, a spinner and a face do not.
 
 use super::blob::{Blob, clusters};
-use super::burst::Burst;
+use super::burst::{Burst, SETTLE_SECONDS};
 use super::cells::{ACTIVITY_GAP_SECONDS, Cell, CellGrid};
 use super::mark::{Mark, MarkKind, Moment};
 use super::objects::Objects;
+use super::onsets::Onsets;
 use super::origin::moving;
 use super::pointer::{Patch, Pointer};
 use super::tile::Texture;
+use super::waits::Waits;
 use super::{passing, resting};
 use videoarm_geometry::Rect;
 use videoarm_geometry::regions::cells_in;
 
-/// A burst has settled after this long without a step. The clicks of a mouse wheel come faster.
-const SETTLE_SECONDS: f64 = 0.4;
 /// A burst this old is judged again, so that an endless animation cannot delay the changes beside
 /// it.
 const MAX_BURST_SECONDS: f64 = 3.0;
@@ -55,6 +55,8 @@ pub(crate) struct LocalChanges {
     /// When something was last drawn. `None` once the picture has been marked as still.
     last_drawn: Option<Moment>,
     objects: Objects,
+    waits: Waits,
+    onsets: Onsets,
 }
 
 impl LocalChanges {
@@ -67,6 +69,8 @@ impl LocalChanges {
             last_motion_mark: f64::NEG_INFINITY,
             last_drawn: None,
             objects: Objects::default(),
+            waits: Waits::default(),
+            onsets: Onsets::default(),
         }
     }
 
@@ -83,8 +87,9 @@ impl LocalChanges {
         // on screen for long.
         self.wait_until(now.seconds, marks);
         let moved = self.grid.compare(picture);
+        self.onsets.push(now, &self.grid.stirred, self.grid.size);
         let (mut stepped, mut drawn) = (Vec::new(), 0);
-        let mut patches = Vec::new();
+        let (mut patches, mut tails) = (Vec::new(), Vec::new());
         for cluster in clusters(&moved, self.grid.size) {
             let grid = &self.grid;
             let differences = cluster.iter().map(|&i| (i, grid.moves[i].difference));
@@ -94,6 +99,10 @@ impl LocalChanges {
             let changed = moving(grid, &cluster, &blob);
             let is_animated = grid.fraction(&cluster, |cell| cell.is_animated(now.seconds)) >= 0.5;
             let is_small = Patch::can_be_pointer(blob.area);
+            let is_drawn = is_small && changed.is_drawn();
+            if is_drawn {
+                self.waits.add(&blob, now);
+            }
             let is_clean = |&i: &usize| grid.is_being_restored(i) || grid.is_moving_back(i);
             patches.push(Patch {
                 area: blob.area,
@@ -101,7 +110,7 @@ impl LocalChanges {
                 is_clean: is_small && cluster.iter().any(is_clean),
                 is_empty: !cluster.iter().any(|&i| grid.moves[i].texture.is_sharp()),
                 is_animated,
-                is_drawn: is_small && changed.is_drawn(),
+                is_drawn,
             });
             // A step need not be notable itself, because the steps of a fade are faint.
             if !blob.is_large() || changed.is_spinning(now.seconds) {
@@ -115,7 +124,19 @@ impl LocalChanges {
             {
                 self.step(&blob, now, marks);
                 stepped.extend(cluster);
+                continue;
             }
+            if self.grid.is_rendered {
+                tails.push(blob.bounds);
+            }
+        }
+        for bounds in tails {
+            let began = self.onsets.began(bounds, now);
+            let large = self
+                .bursts
+                .iter_mut()
+                .filter(|burst| burst.is_large_in(self.grid.size));
+            large.for_each(|burst| burst.note_tail(bounds, began, now));
         }
         let is_pointer = self.pointer.push(now, &patches);
         let is_widespread =
@@ -152,6 +173,7 @@ impl LocalChanges {
             cell.is_animated(last.seconds) || cell.is_active(last.seconds) && !cell.is_drawn()
         });
         self.grid.accept(&moving);
+        self.waits.finish(last.seconds);
         for cell in &mut self.grid.cells {
             cell.moved_alone &= !cell.is_active(last.seconds);
         }
@@ -162,6 +184,8 @@ impl LocalChanges {
         let Some(shown) = self.shown else {
             return;
         };
+        let pointer = self.pointer.before(shown.frame + 1);
+        self.waits.check(seconds, pointer, marks);
         for burst in std::mem::take(&mut self.bursts) {
             if seconds - burst.last.seconds >= SETTLE_SECONDS {
                 self.settle(burst, marks);
@@ -195,14 +219,19 @@ impl LocalChanges {
     /// Adds a step to the nearest burst, or starts one. The grid still shows what the step
     /// replaces.
     fn step(&mut self, step: &Blob, now: Moment, marks: &mut Vec<Mark>) {
-        let bounds = step.bounds;
+        let (bounds, began) = (step.bounds, self.onsets.began(step.bounds, now));
         let is_near = |burst: &mut Burst| burst.bounds.grown(3, 3).overlaps(bounds);
         let near = self.bursts.extract_if(.., is_near).reduce(Burst::joined);
         let Some(mut burst) = near else {
             self.report_before_overwriting(bounds, now, marks);
-            self.bursts.push(Burst::new(bounds, now, step.pixels));
+            self.bursts
+                .push(Burst::new(bounds, began, now, step.pixels));
             return;
         };
+        if burst.is_over_before(began, step.pixels) {
+            self.settle(burst, marks);
+            return self.step(step, now, marks);
+        }
         if burst.last.frame != now.frame {
             let cells = self.grid.unreported_in(burst.bounds);
             let replaced = self
@@ -220,7 +249,7 @@ impl LocalChanges {
                     self.settle(burst, marks);
                     return self.step(step, now, marks);
                 }
-                let mark = self.mark(&cells, &blob, burst.last, burst.last);
+                let mark = self.mark(&cells, &blob, burst.last_began, burst.last);
                 let has_stood = stood >= POP_UP_SECONDS && now.frame > burst.last.frame + 1;
                 let is_pop_up = has_stood && blob.cells >= MIN_POP_UP_CELLS;
                 if is_pop_up {
@@ -234,7 +263,7 @@ impl LocalChanges {
             }
             burst.steps += 1;
         }
-        burst.note_step(bounds, now, step.pixels);
+        burst.note_step(bounds, began, now, step.pixels);
         self.bursts.push(burst);
     }
 
@@ -259,10 +288,9 @@ impl LocalChanges {
         });
         let lasting = self.grid.notable(&cells);
         let passing = burst.passing(&self.grid, lasting.is_some());
-        let start = if passing.is_empty() {
-            burst.main
-        } else {
-            burst.last
+        let start = match passing.is_empty() {
+            true => burst.main,
+            false => burst.last_began,
         };
         if let Some(blob) = lasting {
             marks.push(Mark {
@@ -360,7 +388,7 @@ impl LocalChanges {
     }
 
     fn report(&mut self, cells: &[usize], blob: &Blob, marks: &mut Vec<Mark>) {
-        let (start, settled) = self.grid.times_of(cells);
+        let (start, settled) = (self.grid.start_of(cells), self.grid.times_of(cells).1);
         marks.push(self.mark(cells, blob, start, settled));
         self.grid.accept(&self.grid.unreported_in(blob.bounds));
     }

@@ -7,7 +7,7 @@ use super::blob::clusters;
 use super::mark::{Mark, MarkKind, Moment};
 use super::tile::SIDE;
 use videoarm_geometry::Rect;
-use videoarm_geometry::regions::{cells_in, position_of};
+use videoarm_geometry::regions::{bounds, cells_in};
 
 /// Compression does not explain a change of this many levels of blue or red chroma.
 const MIN_MOVE: u8 = 7;
@@ -137,11 +137,7 @@ impl Hues {
     fn mark(&self, cells: &[usize]) -> Option<Mark> {
         let times = cells.iter().filter_map(|&cell| self.colours[cell].moving);
         let (first, last) = times.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
-        let place = |&cell: &usize| {
-            let (x, y) = position_of(cell, self.size);
-            Rect::new(x..x + 1, y..y + 1)
-        };
-        let bounds = cells.iter().map(place).reduce(Rect::union)?;
+        let bounds = bounds(cells, self.size);
         let fraction = |test: &dyn Fn(usize) -> bool| {
             cells.iter().filter(|&&cell| test(cell)).count() as f64 / cells.len() as f64
         };

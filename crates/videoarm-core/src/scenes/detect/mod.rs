@@ -3,7 +3,8 @@
 //! Three detectors share the stream. [`shots`] compares thumbnails for cuts, fades and dissolves,
 //! allowing for movement and light. [`changes`] follows 8×8 cells for whatever a program drew, and
 //! ignores camera footage and animations that stay in place. [`hues`] finds changes of colour
-//! alone. On the same cells, [`pointer`] tracks the mouse pointer and [`objects`] finds things that
+//! alone. On the same cells, [`onsets`] dates each animation to its first frame, [`waits`] finds
+//! spinners, [`pointer`] tracks the mouse pointer and [`objects`] finds things that
 //! appear or disappear in front of a fixed camera. All remember only a few seconds. Nothing here
 //! touches a file.
 //!
@@ -20,6 +21,7 @@ mod detector;
 mod hues;
 pub mod mark;
 mod objects;
+mod onsets;
 mod origin;
 mod passing;
 mod pointer;
@@ -29,6 +31,7 @@ mod shots;
 mod tests;
 mod thumbnail;
 mod tile;
+mod waits;
 
 pub(super) use detector::Detector;
 pub(super) use mark::on_display;

@@ -32,9 +32,8 @@ const MAX_ACTIVE_FRACTION: f64 = 0.15;
 const MIN_ANIMATED_FRACTION: f64 = 0.2;
 /// A background is plain if this fraction of its cells is flat.
 const PLAIN_FLAT_FRACTION: f64 = 0.75;
-/// On a screen this fraction is enough, if at most [`SCREEN_SOFT_FRACTION`] of it is soft.
-const SCREEN_FLAT_FRACTION: f64 = 0.25;
-const SCREEN_SOFT_FRACTION: f64 = 0.36;
+/// On a screen it may be crowded, if at most this fraction is a photograph.
+const MAX_PHOTOGRAPH_FRACTION: f64 = 0.1;
 
 /// A group of cells that changed.
 pub(crate) struct ChangedCells<'a> {
@@ -80,7 +79,8 @@ impl ChangedCells<'_> {
         let strokes = self.fraction(|pair| pair.contains(&Texture::Strokes));
         let (area, cells) = (self.blob.area, self.cells.len());
         let is_lettering = strokes >= MIN_STROKE_FRACTION;
-        if is_lettering && cells >= MIN_LINE_CELLS && area.width >= 4 * area.height {
+        let is_long = cells >= MIN_LINE_CELLS || self.grid.is_rendered && self.blob.is_line();
+        if is_lettering && is_long && area.width >= 4 * area.height {
             return true;
         }
         let sharp = self.fraction(|pair| pair.iter().any(|texture| texture.is_sharp()));
@@ -161,13 +161,13 @@ impl ChangedCells<'_> {
     /// the test is stricter.
     pub(crate) fn is_on_plain_background(&self) -> bool {
         let around = self.surroundings();
-        let fraction_of = |texture| self.grid.fraction(&around, |cell| cell.texture == texture);
-        let flat = fraction_of(Texture::Flat);
+        let flat = self
+            .grid
+            .fraction(&around, |cell| cell.texture == Texture::Flat);
         around.is_empty()
             || flat >= PLAIN_FLAT_FRACTION
-            || flat >= SCREEN_FLAT_FRACTION
-                && fraction_of(Texture::Soft) <= SCREEN_SOFT_FRACTION
-                && !self.grid.is_mostly_camera_footage()
+            || self.grid.is_rendered
+                && self.grid.fraction(&around, Cell::is_photograph) <= MAX_PHOTOGRAPH_FRACTION
     }
 
     fn has_letters(&self) -> bool {

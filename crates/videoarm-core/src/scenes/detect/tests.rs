@@ -318,6 +318,51 @@ fn an_object_that_leaves_a_fixed_shot_is_a_change_and_one_that_shifts_is_none() 
 }
 
 #[test]
+fn a_wait_is_a_scene_from_the_spinner_s_first_frame_to_its_last() {
+    let found = scenes(120, |canvas, frame| {
+        canvas.text(20, 20, 30, usize::from(frame >= 70));
+        canvas.paint(Rect::new(200..212, 90..102), |x, y| {
+            ((40..70).contains(&frame) && (x + y + frame) % 12 < 4).then_some(30)
+        });
+    });
+    assert_eq!(starts(&found), [0, 40, 70]);
+}
+
+#[test]
+fn a_dialog_starts_with_the_first_frame_of_its_fade() {
+    let found = scenes(100, |canvas, frame| {
+        canvas.text(20, 20, 30, 0);
+        let faded = frame.clamp(39, 47) - 39;
+        for level in &mut canvas.0 {
+            *level -= (usize::from(*level) * faded / 24) as u8;
+        }
+        for row in (0..4).filter(|_| frame >= 44) {
+            canvas.text(100, 70 + 8 * row, 20, row);
+        }
+    });
+    assert_eq!(starts(&found)[..2], [0, 40], "{found:?}");
+}
+
+#[test]
+fn a_tooltip_ranks_below_a_change_that_stays() {
+    let found = scenes(160, |canvas, frame| {
+        let away = frame.clamp(60, 70) - 60;
+        let (x, y) = (
+            20 + 5 * (frame.min(30) + away),
+            150 - 3 * (frame.min(30) + away),
+        );
+        canvas.text(160, 74, if (45..63).contains(&frame) { 14 } else { 0 }, 1);
+        canvas.text(160, 80, if (45..63).contains(&frame) { 14 } else { 0 }, 2);
+        canvas.paint(Rect::new(x..x + 6, y..y + 10), |px, py| {
+            (px - x <= py - y).then_some(0)
+        });
+        canvas.text(30, 170, if frame >= 100 { 8 } else { 0 }, 3);
+    });
+    assert_eq!(starts(&found), [0, 45, 63, 100]);
+    assert!(found[3].score > found[1].score, "{found:?}");
+}
+
+#[test]
 fn frames_far_apart_are_each_a_scene() {
     let found = scenes_at(&[0.0, 7.0, 7.02, 30.0], |canvas, frame| {
         canvas.text(20, 20, 30, frame);
