@@ -12,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from bisect import bisect_left
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +49,32 @@ def timed_motion(video: Path, cache: str) -> tuple[Any, Counts]:
     return reply, Counter({name: round(1000 * seconds) for name, seconds in costs.items()})
 
 
+def scene_starts(video: Path, cache: str) -> list[int]:
+    """The first frame of each scene."""
+    entries = ["-select_streams", "v:0", "-show_entries", "frame=pts_time", "-of", "json"]
+    frames = json.loads(subprocess.check_output(["ffprobe", "-v", "fatal", *entries, video]))
+    times = [float(frame["pts_time"]) for frame in frames["frames"]]
+    scenes = videoarm(cache, "scenes", video)["scenes"]
+    return [bisect_left(times, times[0] + scene["start_time"] - 0.002) for scene in scenes]
+
+
+def measure_camera(video: Path, labels: Any, cache: str) -> Counts:
+    """The count is that of the largest group of moves, of those in the labelled direction."""
+    reply = videoarm(cache, "motion", video)
+
+    def direction(event: Any) -> str:
+        if abs(event["dx"]) > abs(event["dy"]):
+            return "right" if event["dx"] > 0 else "left"
+        return "down" if event["dy"] > 0 else "up"
+
+    moves = [event for event in reply["events"] if event["kind"] == "move"]
+    moves = [one for one in moves if labels.get("direction") in (None, direction(one))]
+    sizes = [1 if one["group"] is None else reply["groups"][one["group"]]["count"] for one in moves]
+    count = max(sizes, default=0)
+    print(f"{video.name}: counted {count} of {labels['count']}")
+    return tally("camera counts", video, [labels["count"]], lambda truth: truth == count)
+
+
 def measure_motion(video: Path, labels: Any, cache: str) -> Counts:
     """A glitch is found if one of any kind starts within a frame of it."""
     reply, counts = timed_motion(video, cache)
@@ -59,10 +87,17 @@ def measure_motion(video: Path, labels: Any, cache: str) -> Counts:
     def is_found(label: Any) -> bool:
         return any(is_at(event, label) for event in glitches)
 
+    starts = scene_starts(video, cache) if labels["durations"] else []
+    spans = [(event["frame"], event["frames"]) for event in events]
+    spans += [(first, end - first) for first, end in pairwise(starts)]
+
     def is_timed(label: Any) -> bool:
+        """By an event, or by a scene where nothing moves during a wait."""
         frames = label["last"] + 1 - label["first"]
-        near = [event for event in events if abs(event["frame"] - label["first"]) <= 2]
-        return any(abs(event["frames"] - frames) <= 2 for event in near)
+        return any(abs(at - label["first"]) <= 2 and abs(n - frames) <= 2 for at, n in spans)
+
+    def begins_a_scene(label: Any) -> bool:
+        return any(abs(first - label["first"]) <= 1 for first in starts)
 
     scored = [e for e in glitches if not is_unsure(labels, e["frame"], 1)]
     false = [e for e in scored if not any(is_at(e, label) for label in labels["glitches"])]
@@ -70,6 +105,7 @@ def measure_motion(video: Path, labels: Any, cache: str) -> Counts:
         print(f"{video.name}: false glitches: {[(e['kind'], e['frame']) for e in false]}")
     counts += tally("glitches", video, labels["glitches"], is_found)
     counts += tally("durations", video, labels["durations"], is_timed)
+    counts += tally("scenes' starts", video, labels["durations"], begins_a_scene)
     if labels["glitches"]:
         is_exact = not false and all(map(is_found, labels["glitches"]))
         return counts + tally("exact counts", video, [len(labels["glitches"])], lambda _: is_exact)
@@ -149,6 +185,8 @@ def measure_real(folder: Path, half: str, parts: list[str], cache: str) -> Count
     counts: Counts = Counter()
     for labels in labelled("motion", "recordings"):
         counts += measure_motion(joined(labels, folder), labels, cache)
+    for labels in labelled("motion", "camera"):
+        counts += measure_camera(joined(labels, folder), labels, cache)
     for labels in labelled("steps", "recordings"):
         counts += measure_steps(joined(labels, folder), labels, cache)
     for labels in labelled("pairs", "pairs"):

@@ -16,7 +16,7 @@ use videoarm_task::review::PendingBatch;
 use crate::batch::{acknowledge_first, record_all_for_review};
 use crate::beginning::{answer, beginning, metadata_of};
 use crate::completion::{Completion, Outcome};
-use crate::images::Image;
+use crate::images::{Image, adopt};
 use crate::recording::{self, written};
 use crate::requests::compare::Request;
 use crate::requests::shared::MemoryArg;
@@ -174,12 +174,7 @@ fn compare(session: &Session, mut request: Request, videos: &[Video; 2]) -> Resu
         ),
     };
     let kept: Option<&Recorded> = recorded.iter().find(|one| one.evidence_id.is_some());
-    for (image, kept) in images
-        .iter_mut()
-        .zip(kept.iter().flat_map(|one| &one.images))
-    {
-        (image.index, image.path) = (kept.index, kept.path.clone());
-    }
+    adopt(&mut images, kept.iter().flat_map(|one| &one.images));
     let ids = Vec::from_iter(recorded.iter().filter_map(|one| one.evidence_id.clone()));
     let (pending_batch, next_step) = batch.map_or((None, None), |batch| {
         (batch.pending_batch, batch.next_action)

@@ -79,6 +79,16 @@ impl Cell {
     }
 }
 
+/// Gives each image the index and the path that it has in the task.
+pub(crate) fn adopt<'a>(
+    images: impl IntoIterator<Item = &'a mut Image>,
+    kept: impl IntoIterator<Item = &'a evidence::Image>,
+) {
+    for (image, kept) in images.into_iter().zip(kept) {
+        (image.index, image.path) = (kept.index, kept.path.clone());
+    }
+}
+
 impl Image {
     /// Takes no less of a reply than the image of these cells will, once it is drawn in `folder`.
     pub(crate) fn draft(folder: &Path, cells: Vec<Cell>) -> Self {

@@ -12,7 +12,7 @@ use videoarm_task::identity::VideoIdentity;
 
 use crate::batch::{OpenedBatch, record_for_review};
 use crate::completion::{Completion, IncompleteReason};
-use crate::images::Image;
+use crate::images::{Image, adopt};
 use crate::recording;
 use crate::requests::Request;
 use crate::requests::shared::MemoryArg;
@@ -95,9 +95,7 @@ impl Measured {
         } else {
             self.recorded = session.record(entry.memory, run)?;
         }
-        for (image, kept) in self.images.iter_mut().zip(&self.recorded.images) {
-            (image.index, image.path) = (kept.index, kept.path.clone());
-        }
+        adopt(&mut self.images, &self.recorded.images);
         self.image_paths = self.images.iter().map(|image| image.path.clone()).collect();
         Ok(())
     }

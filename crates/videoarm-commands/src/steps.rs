@@ -4,7 +4,7 @@ use serde::Serialize;
 use videoarm_core::Video;
 use videoarm_core::media::time::round_millis;
 use videoarm_core::steps::{self, Action};
-use videoarm_core::system::{Error, Result};
+use videoarm_core::system::Result;
 use videoarm_task::evidence::{Line, Range, Tool};
 
 use crate::batch::acknowledge_first;
@@ -61,9 +61,6 @@ pub fn run(session: &Session, mut request: Request) -> Result<Outcome<Reply>> {
 fn list(session: &Session, request: &Request, video: &Video) -> Result<Reply> {
     let language = request.ocr_options.ocr_language.clone().unwrap_or_default();
     let found = video.steps(request.range.into(), &language)?;
-    if !found.coverage.is_complete {
-        return Err(Error::out_of_budget());
-    }
     let rest = found.steps.get(request.skip..).unwrap_or_default();
     let most = if request.images.grid {
         MAX_STEPS_WITH_IMAGES

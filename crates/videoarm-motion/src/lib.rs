@@ -16,5 +16,5 @@ mod tests;
 
 pub use events::{Event, EventKind, group};
 pub use gestures::{Effect, Gesture, GestureKind, Typing};
-pub use measure::{Change, Measurement, Meter, Offset};
+pub use measure::{Change, Detour, Measurement, Meter, Offset};
 pub use stretch::Stretch;

@@ -64,6 +64,38 @@ fn the_frames_between_rapid_flickers_are_none() {
 }
 
 #[test]
+fn a_lapse_of_a_second_is_a_flicker_and_a_toast_is_none() {
+    let is_meanwhile = |frame| (10..40).contains(&frame);
+    let found = events((0..60).map(|frame| (!is_meanwhile(frame)).then_some((50, 50))));
+    assert_eq!(
+        facts(&found),
+        [(EventKind::Flicker, 10, 39, Offset::default())]
+    );
+    assert_eq!(
+        events((0..60).map(|frame| is_meanwhile(frame).then_some((50, 50)))),
+        []
+    );
+}
+
+#[test]
+fn a_flicker_need_not_come_back_to_the_pixel() {
+    let found =
+        events((0..30).map(|frame| (frame != 10).then_some((50, 50 + i32::from(frame > 10)))));
+    assert_eq!(
+        facts(&found),
+        [(EventKind::Flicker, 10, 10, Offset::default())]
+    );
+}
+
+#[test]
+fn two_slides_with_a_rest_between_them_are_timed_apart() {
+    let place = |frame: i32| 10 + 5 * frame.min(10) + 5 * (frame.clamp(22, 32) - 22);
+    let found = events((0..40).map(|frame| Some((place(frame), 50))));
+    let slide = |first| (EventKind::Move, first, first + 9, Offset::new(50, 0));
+    assert_eq!(facts(&found), [1, 23].map(slide));
+}
+
+#[test]
 fn a_bounce_is_two_moves_and_no_jump() {
     let found = events((0..40_i32).map(|frame| Some((50, 120 - 5 * (frame - 20).abs().min(10)))));
     let kinds = Vec::from_iter(found.iter().map(|one| (one.kind, one.offset.dy)));

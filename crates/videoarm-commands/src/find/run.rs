@@ -13,6 +13,7 @@ use super::reply::Reply;
 use super::{grid, lists};
 use crate::batch::acknowledge_first;
 use crate::completion::{Completion, IncompleteReason, Outcome};
+use crate::images::adopt;
 use crate::requests::find::Request;
 use crate::session::Session;
 
@@ -92,9 +93,7 @@ fn find(session: &Session, request: &Request, given: &[Source], again: &Request)
     };
     let (recorded, batch) = record(session, request, &page.videos(), &page.hits, image.as_ref())?;
     let kept = recorded.iter().find_map(|one| one.images.first());
-    if let Some((image, kept)) = image.as_mut().zip(kept) {
-        (image.index, image.path) = (kept.index, kept.path.clone());
-    }
+    adopt(&mut image, kept);
     let end = request.skip.saturating_add(page.len());
     let mut reply = page.reply(session, image, |video| {
         recorded.get(video)?.evidence_id.clone()

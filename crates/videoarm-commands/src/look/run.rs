@@ -10,6 +10,7 @@ use super::reply::Reply;
 use crate::batch::{acknowledge_first, record_for_review};
 use crate::beginning::{answer, beginning, metadata_of};
 use crate::completion::{Completion, IncompleteReason, Outcome};
+use crate::images::adopt;
 
 use crate::requests::look::Request;
 use crate::requests::shared::MemoryArg;
@@ -75,9 +76,7 @@ fn look(session: &Session, mut request: Request, video: &Video) -> Result<Reply>
     } else {
         reply.recorded = session.record(&request.memory, run)?;
     }
-    for (image, kept) in reply.images.iter_mut().zip(&reply.recorded.images) {
-        (image.index, image.path) = (kept.index, kept.path.clone());
-    }
+    adopt(&mut reply.images, &reply.recorded.images);
     let viewed = &reply.recorded.already_viewed;
     reply.images.retain(|image| !viewed.contains(&image.index));
     reply.image_paths = reply

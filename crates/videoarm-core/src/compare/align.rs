@@ -64,6 +64,8 @@ pub(super) struct Alignment<'a> {
     pub(super) other: &'a Take,
     /// For each own state and each of the other's, the own lines that the other lacks.
     missing: Vec<Vec<Vec<&'a TextLine>>>,
+    /// For each own state and each of the other's, how many cells of the picture differ.
+    pub(super) differing: Vec<Vec<usize>>,
     /// For each own state and each of the other's, from 0 to 1.
     pub(super) likeness: Vec<Vec<f64>>,
     /// For each own state. They never go back in time.
@@ -93,11 +95,21 @@ impl<'a> Alignment<'a> {
             };
             takes[own].states.iter().map(of).collect_vec()
         });
+        let differing = [0, 1].map(|own| {
+            let row = |a| {
+                takes[1 - own]
+                    .states
+                    .iter()
+                    .map(|b| differing_cells(a, b).len())
+                    .collect_vec()
+            };
+            takes[own].states.iter().map(row).collect_vec()
+        });
         let likeness = |own: usize, mine: usize, theirs: usize| {
             let (a, b) = (&takes[own].states[mine], &takes[1 - own].states[theirs]);
             let unshared = missing[own][mine][theirs].len() + missing[1 - own][theirs][mine].len();
             let lines = a.lines.len() + b.lines.len();
-            let picture = 1.0 - differing_cells(a, b).len() as f64 / THUMBNAIL_SIDE.pow(2) as f64;
+            let picture = 1.0 - differing[own][mine][theirs] as f64 / THUMBNAIL_SIDE.pow(2) as f64;
             let text = if lines == 0 {
                 picture
             } else {
@@ -113,16 +125,19 @@ impl<'a> Alignment<'a> {
             };
             (0..takes[own].states.len()).map(row).collect_vec()
         });
-        let [missing_first, missing_second] = missing;
-        [(0, missing_first, of_first), (1, missing_second, of_second)].map(
-            |(own, missing, likeness)| Self {
-                own: takes[own],
-                other: takes[1 - own],
-                partners: in_order(&likeness),
-                missing,
-                likeness,
-            },
-        )
+        let ([missing_first, missing_second], [in_first, in_second]) = (missing, differing);
+        [
+            (0, missing_first, in_first, of_first),
+            (1, missing_second, in_second, of_second),
+        ]
+        .map(|(own, missing, differing, likeness)| Self {
+            own: takes[own],
+            other: takes[1 - own],
+            partners: in_order(&likeness),
+            missing,
+            differing,
+            likeness,
+        })
     }
 
     /// The lines of an own state that a state of the other take lacks.

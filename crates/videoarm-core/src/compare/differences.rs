@@ -1,6 +1,6 @@
 //! Lists what shows in only one take, what changed, and what got slower or faster.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -114,17 +114,22 @@ pub(crate) fn differences(before: &Take, after: &Take) -> Comparison {
         one.likeness[place][one.closest(place)] >= MIN_PARTNER_LIKENESS
     };
     let aligned = both.each_ref().map(|one| {
+        let start = Words::of(&one.own.states[0]);
         share_of(one, |place| {
-            is_alike(one, place) && has_its_changes(one, place)
+            is_alike(one, place) && has_its_changes(one, &start, place)
         })
     });
+    let censuses = both.each_ref().map(census);
     let is_same_flow = both
         .iter()
         .any(|one| share_of(one, |place| is_alike(one, place)) >= MIN_ALIGNED)
-        && both.iter().any(shares_changes);
+        && both
+            .iter()
+            .zip(&censuses)
+            .any(|(one, census)| shares_changes(one, census));
     let mut differences = Vec::new();
     if is_same_flow {
-        differences.extend(of_text(&both));
+        differences.extend(of_text(&both, &censuses));
         for own in [1, 0] {
             let pictures = of_picture(&both, own, &differences);
             differences.extend(pictures.into_iter().chain(of_glitches(&both[own], own)));
@@ -151,8 +156,7 @@ fn share_of(one: &Alignment, holds: impl Fn(usize) -> bool) -> f64 {
 }
 
 /// Whether the closest state of the other take has half of what this one has gained since the start.
-fn has_its_changes(one: &Alignment, place: usize) -> bool {
-    let start = Words::of(&one.own.states[0]);
+fn has_its_changes(one: &Alignment, start: &Words, place: usize) -> bool {
     let is_gained = |line: &&TextLine| !start.has(&key_of(&line.text));
     let lacking = one
         .missing(place, one.closest(place))
@@ -163,8 +167,10 @@ fn has_its_changes(one: &Alignment, place: usize) -> bool {
 }
 
 /// In how many states each line shows, and whether any state of the other take has it.
-fn census(one: &Alignment) -> std::collections::HashMap<String, (usize, bool)> {
-    let mut census = std::collections::HashMap::<String, (usize, bool)>::new();
+type Census = HashMap<String, (usize, bool)>;
+
+fn census(one: &Alignment) -> Census {
+    let mut census = Census::new();
     for (place, state) in one.own.states.iter().enumerate() {
         for line in state.lines.iter().unique_by(|line| key_of(&line.text)) {
             let is_shared =
@@ -177,31 +183,30 @@ fn census(one: &Alignment) -> std::collections::HashMap<String, (usize, bool)> {
 }
 
 /// Two flows in one app share its frame, but not what comes and goes in it.
-fn shares_changes(one: &Alignment) -> bool {
+fn shares_changes(one: &Alignment, census: &Census) -> bool {
     let first: HashSet<_> = one.own.states[0]
         .lines
         .iter()
         .chain(&one.own.states[0].unsure)
         .map(|line| key_of(&line.text))
         .collect();
-    let came = census(one)
-        .into_iter()
-        .filter(|(letters, _)| !first.contains(letters))
+    let came = census
+        .iter()
+        .filter(|(letters, _)| !first.contains(*letters))
         .collect_vec();
     let shared = came.iter().filter(|(_, (_, is_shared))| *is_shared).count();
     came.len() < MIN_CHANGING_LINES || shared as f64 >= MIN_SHARED_CHANGES * came.len() as f64
 }
 
 /// Each line that a state has and its partner lacks, where that first happens.
-fn of_text(both: &[Alignment; 2]) -> Vec<Difference> {
-    let censuses = both.each_ref().map(census);
+fn of_text<'a>(both: &[Alignment<'a>; 2], censuses: &[Census; 2]) -> Vec<Difference> {
     let mut reported: [HashSet<String>; 2] = Default::default();
     let mut differences = Vec::new();
     for own in [1, 0] {
         let one = &both[own];
         for (place, state) in one.own.states.iter().enumerate() {
             let other = one.partners[place];
-            let mut fresh = |take: usize, lines: &[&'_ TextLine], anchor: Option<&[&TextLine]>| {
+            let mut fresh = |take: usize, lines: &[&'a TextLine], anchor: Option<&[&TextLine]>| {
                 let states = both[take].own.states.len();
                 let is_telling = |line: &&&TextLine| {
                     let letters = key_of(&line.text);
@@ -223,26 +228,32 @@ fn of_text(both: &[Alignment; 2]) -> Vec<Difference> {
                         && is_opposite
                         && reported[take].insert(letters)
                 };
-                lines
-                    .iter()
-                    .filter(is_telling)
-                    .map(|&line| line.clone())
-                    .collect_vec()
+                lines.iter().filter(is_telling).copied().collect_vec()
             };
-            let mine = fresh(own, one.missing(place, other), None);
+            // The two takes seldom rest in just the same states, so the partner's neighbours count.
+            let near = other.saturating_sub(1)..(other + 2).min(one.other.states.len());
+            let mut lacking = one.missing(place, other).to_vec();
+            lacking.retain(|line| {
+                near.clone().all(|at| one.missing(place, at).contains(line))
+                    || !is_new_in(one, place, line)
+            });
+            let mine = fresh(own, &lacking, None);
             if mine.is_empty() {
                 continue;
             }
-            let mine = mine.iter().collect_vec();
-            let opposite = both[1 - own].missing(other, place).iter().copied();
-            let opposite = opposite
-                .filter(|line| {
+            let opposite_in = |other: usize| {
+                let mut lines = both[1 - own].missing(other, place).to_vec();
+                lines.retain(|line| {
                     mine.iter()
                         .any(|their| is_at_same_place(both, 1 - own, line, their))
-                })
-                .collect_vec();
+                });
+                (other, lines)
+            };
+            let opposite = (other..near.end)
+                .map(opposite_in)
+                .find(|(_, lines)| !lines.is_empty());
+            let (other, opposite) = opposite.unwrap_or((other, Vec::new()));
             let theirs = fresh(1 - own, &opposite, Some(&mine));
-            let theirs = theirs.iter().collect_vec();
             let weight = |take: usize, lines: &[&TextLine]| -> f64 {
                 // What the other take never shows counts more than what it shows at another point.
                 let of = |line: &&TextLine| {
@@ -281,6 +292,14 @@ fn of_text(both: &[Alignment; 2]) -> Vec<Difference> {
     differences
 }
 
+/// Whether a state has a line that the one before it lacks.
+fn is_new_in(one: &Alignment, place: usize, line: &TextLine) -> bool {
+    let before = place
+        .checked_sub(1)
+        .map(|at| Words::of(&one.own.states[at]));
+    before.is_some_and(|words| !words.has(&key_of(&line.text)))
+}
+
 /// Whether a line of `take` stands where one of the other take does, or begins as it does.
 fn is_at_same_place(both: &[Alignment; 2], take: usize, line: &TextLine, their: &TextLine) -> bool {
     let (own, other) = (both[take].own.size, both[take].other.size);
@@ -297,18 +316,17 @@ fn is_at_same_place(both: &[Alignment; 2], take: usize, line: &TextLine, their: 
 /// Each run of states whose picture the other take never has, unless its text has told already.
 fn of_picture(both: &[Alignment; 2], own: usize, known: &[Difference]) -> Vec<Difference> {
     let one = &both[own];
-    let least_differing = |state: &State| {
-        let all = one
-            .other
-            .states
-            .iter()
-            .map(|other| differing_cells(state, other));
-        all.min_by_key(Vec::len).unwrap_or_default()
+    let least_differing = |(state, counts): (&State, &Vec<usize>)| {
+        differing_cells(
+            state,
+            &one.other.states[counts.iter().position_min().unwrap_or(0)],
+        )
     };
     let cells = one
         .own
         .states
         .iter()
+        .zip(&one.differing)
         .map(least_differing)
         .enumerate()
         .collect_vec();

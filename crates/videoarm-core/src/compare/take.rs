@@ -7,7 +7,7 @@ use crate::frames::decode::Render;
 use crate::media::Media;
 use crate::media::time::{Span, whole_clock};
 use crate::message;
-use crate::motion::{EventKind, MotionEvent, Scale, event_of, for_each_stretch};
+use crate::motion::{EventKind, MotionEvent, Scale, for_each_stretch, grouped};
 use crate::ocr::{Language, TextLine};
 use crate::steps::Screens;
 use crate::system::{Code, Error, Result};
@@ -125,16 +125,7 @@ impl Take {
                     waited_since,
                 }
             };
-        let members = |places: Vec<usize>| {
-            places
-                .iter()
-                .map(|&place| event_of(index, scale, &glitches[place]))
-                .collect()
-        };
-        let glitches: Vec<Vec<MotionEvent>> = videoarm_motion::group(&glitches)
-            .into_iter()
-            .map(members)
-            .collect();
+        let glitches = grouped(index, scale, &glitches);
         let mut flickers = Screens::default();
         let firsts_of_flickers = glitches
             .iter()

@@ -132,6 +132,18 @@ pub(super) fn frames_showing(line: &TextLine, frame: u64, sightings: &[&Sighting
         .unwrap_or(frame..=frame)
 }
 
+/// Whether one of `others` stands at its place and has its words, give or take a letter.
+pub(super) fn is_one_of(line: &TextLine, others: &[Line]) -> bool {
+    let mut there = Seen::default();
+    there.add(
+        others
+            .iter()
+            .map(|&(_, other)| other)
+            .filter(|other| other.area.overlaps(line.area)),
+    );
+    there.has(line)
+}
+
 /// Lines that have been on screen.
 #[derive(Default)]
 pub(super) struct Seen(Vec<Wording>);

@@ -3,7 +3,7 @@
 use super::kind::Kind;
 use super::lines::{
     Line, SEPARATOR, Seen, best_readings, drop_boilerplate, frames_showing, is_legible,
-    is_long_prose, joined,
+    is_long_prose, is_one_of, joined,
 };
 use super::question::{Question, Weights};
 use super::spread::best_first;
@@ -81,16 +81,24 @@ pub(super) fn describe(
     frame_height: usize,
     question: &Question,
 ) -> Vec<Frames> {
-    let mut before = Seen::default();
+    let (mut before, mut opening) = (Seen::default(), None::<Vec<Line>>);
     let is_asked_for = |line: &TextLine| question.scores([&line.text])[0] > 0.0;
     let own_lines = |view: &View| {
         let mut lines = legible_lines(view, sightings, kind);
         let mut shown = Seen::default();
-        let is_shown = |(frame, _): &&Line| kind != Kind::Screen || *frame == view.frame;
+        let is_shown = |(frame, _): &&Line| kind != Kind::Screen || *frame <= view.frame;
         shown.add(lines.iter().filter(is_shown).map(|&(_, line)| line));
         lines.retain(|(_, line)| !line.is_doubtful() || is_asked_for(line));
         if kind != Kind::Slides {
             lines.retain(|(_, line)| !before.has(line));
+        }
+        // A label that the pointer or a menu has uncovered again is no news.
+        match &opening {
+            Some(opening) if kind == Kind::Screen => {
+                lines.retain(|(_, line)| !is_one_of(line, opening))
+            }
+            Some(_) => {}
+            None => opening = Some(lines.clone()),
         }
         before = shown;
         lines

@@ -92,15 +92,23 @@ impl Display for MotionEvent {
     }
 }
 
-pub(crate) fn event_of(index: &FrameIndex, scale: Scale, event: &Event) -> MotionEvent {
-    let frames = event.first..=event.last;
-    MotionEvent {
-        kind: event.kind,
-        span: span_of(index, &frames),
-        frames,
-        area: scale.area(event.area),
-        offset: scale.offset(event.offset),
-    }
+/// Each thing that happens, with its repeats.
+pub(crate) fn grouped(index: &FrameIndex, scale: Scale, events: &[Event]) -> Vec<Vec<MotionEvent>> {
+    let on_display = |place: usize| {
+        let event = &events[place];
+        let frames = event.first..=event.last;
+        MotionEvent {
+            kind: event.kind,
+            span: span_of(index, &frames),
+            frames,
+            area: scale.area(event.area),
+            offset: scale.offset(event.offset),
+        }
+    };
+    let groups = videoarm_motion::group(events).into_iter();
+    groups
+        .map(|places| places.into_iter().map(on_display).collect())
+        .collect()
 }
 
 pub(crate) fn list(driver: &Driver, options: &MotionOptions) -> Result<Motion> {
@@ -134,16 +142,7 @@ pub(crate) fn list(driver: &Driver, options: &MotionOptions) -> Result<Motion> {
             },
         ));
     }
-    let members = |places: Vec<usize>| {
-        places
-            .iter()
-            .map(|&place| event_of(index, scale, &events[place]))
-            .collect_vec()
-    };
-    let mut groups = videoarm_motion::group(&events)
-        .into_iter()
-        .map(members)
-        .collect_vec();
+    let mut groups = grouped(index, scale, &events);
     groups.sort_by_key(|group| !group[0].kind.is_glitch());
     if coverage.is_complete && !events.iter().any(|event| event.kind.is_glitch()) {
         driver.ctx.warn(message!("many real glitches escape this, so finding none is no proof; <@scenes> lists each brief change"));

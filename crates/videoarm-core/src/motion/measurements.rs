@@ -17,7 +17,7 @@ struct Measurements;
 impl FrameTrack for Measurements {
     /// Raise the number when the meter's rules change.
     fn key(&self) -> &'static str {
-        "motion-1"
+        "motion-2"
     }
 
     fn detail(&self) -> Detail {
@@ -86,6 +86,21 @@ impl Scale {
     }
 }
 
+/// Measures `range` as far as the budget allows. Gives its pieces, and whether all are done.
+pub(crate) fn measure(driver: &Driver, range: &Frames) -> Result<(Vec<Frames>, bool)> {
+    let index = driver.index()?;
+    let around = |frame: u64, seconds: f64| index.frame_at(index.time_of(frame) + seconds);
+    let wide = around(*range.start(), -CONTEXT_SECONDS).min(*range.start())
+        ..=around(*range.end(), CONTEXT_SECONDS).max(*range.end());
+    let pieces = driver.pieces(&wide)?;
+    let is_done = finished(
+        driver
+            .doing("measuring motion")
+            .scan(&Measurements, &pieces),
+    )?;
+    Ok((pieces, is_done))
+}
+
 /// Measures `range` as far as the budget allows, and gives `take` each stretch of what is measured
 /// from its start on. Changes outside `crop` are left out.
 pub(crate) fn for_each_stretch(
@@ -95,15 +110,7 @@ pub(crate) fn for_each_stretch(
     mut take: impl FnMut(&Stretch) -> Result<()>,
 ) -> Result<Coverage> {
     let (index, scale) = (driver.index()?, Scale::of(driver)?);
-    let around = |frame: u64, seconds: f64| index.frame_at(index.time_of(frame) + seconds);
-    let wide = around(*range.start(), -CONTEXT_SECONDS).min(*range.start())
-        ..=around(*range.end(), CONTEXT_SECONDS).max(*range.end());
-    let pieces = driver.pieces(&wide)?;
-    finished(
-        driver
-            .doing("measuring motion")
-            .scan(&Measurements, &pieces),
-    )?;
+    let (pieces, _) = measure(driver, range)?;
 
     let time_of = |frame: u64| match frame > index.last_frame() {
         true => index.end_of(index.last_frame()),

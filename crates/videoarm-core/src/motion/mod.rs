@@ -9,6 +9,6 @@ mod measurements;
 
 pub(crate) use grid::draw;
 pub use list::{Motion, MotionEvent, MotionOptions};
-pub(crate) use list::{event_of, list};
-pub(crate) use measurements::{Scale, for_each_stretch};
+pub(crate) use list::{grouped, list};
+pub(crate) use measurements::{Scale, for_each_stretch, measure};
 pub use videoarm_motion::{EventKind, Offset};

@@ -10,11 +10,11 @@ use super::screens::Screens;
 use super::step::{Action, Response, Step};
 use super::typed::{self, Typed};
 use crate::media::time::TimeRange;
-use crate::motion::{Scale, for_each_stretch};
+use crate::motion::{Scale, for_each_stretch, measure};
 use crate::ocr::Language;
-use crate::system::Result;
+use crate::system::{Error, Result};
 use crate::track::pieces::span_of;
-use crate::track::{Coverage, Driver, Frames, finished};
+use crate::track::{Coverage, Driver, Frames};
 
 /// Of more effects, the first and the last two are read.
 const MAX_READ_EFFECTS: usize = 3;
@@ -22,32 +22,31 @@ const MAX_READ_EFFECTS: usize = 3;
 /// The steps of a range.
 #[derive(Debug, Clone)]
 pub struct Steps {
-    /// In order of time. If the budget ended the work there are none.
+    /// In order of time.
     pub steps: Vec<Step>,
     /// What was examined.
     pub coverage: Coverage,
 }
 
+/// Fails unless the budget lets it measure and read all of the range.
 pub(crate) fn list(driver: &Driver, range: TimeRange, language: &Language) -> Result<Steps> {
     let range = driver.frames(range.within(driver.media.duration)?)?;
     // A stretch that is measured further gets other gestures, so its text would be read in vain.
-    let mut coverage = for_each_stretch(driver, &range, None, |_| Ok(()))?;
-    let mut steps = Vec::new();
-    if coverage.is_complete {
-        let all = for_each_stretch(driver, &range, None, |stretch| {
-            let mut reader = Reader {
-                driver,
-                stretch,
-                scale: Scale::of(driver)?,
-                language,
-                screens: Screens::default(),
-            };
-            steps.extend(reader.steps(&range)?);
-            Ok(())
-        });
-        coverage.is_complete = finished(all.map(drop))?;
+    if !measure(driver, &range)?.1 {
+        return Err(Error::out_of_budget());
     }
-    steps.retain(|_| coverage.is_complete);
+    let mut steps = Vec::new();
+    let coverage = for_each_stretch(driver, &range, None, |stretch| {
+        let mut reader = Reader {
+            driver,
+            stretch,
+            scale: Scale::of(driver)?,
+            language,
+            screens: Screens::default(),
+        };
+        steps.extend(reader.steps(&range)?);
+        Ok(())
+    })?;
     Ok(Steps { steps, coverage })
 }
 
@@ -94,15 +93,16 @@ impl Reader<'_> {
                             .is_some_and(|(a, b)| a.y.abs_diff(b.y) <= 24)
                 };
                 if let Some(click) = steps.last_mut().filter(|click| is_on_its_line(&&**click)) {
-                    // The click's frame shows the placeholder with no caret in it, and all that the click did is give the focus.
+                    // The click's frame shows the placeholder with no caret in it.
                     step.target = click.target.clone().or(step.target);
-                    click.response.iter_mut().for_each(|response| {
-                        *response = Response {
-                            text: String::new(),
-                            is_gone: false,
-                            seconds: 0.0,
-                        }
-                    });
+                    // A click that only gave the focus changes no words but the field's own.
+                    let own = step.target.as_deref().unwrap_or_default();
+                    let is_own = |response: &&mut Response| {
+                        strsim::normalized_levenshtein(&response.text, own) >= 0.5
+                    };
+                    if let Some(response) = click.response.as_mut().filter(is_own) {
+                        (response.text, response.is_gone) = (String::new(), false);
+                    }
                 }
             }
             steps.push(step);

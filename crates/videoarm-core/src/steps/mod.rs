@@ -10,6 +10,7 @@
 mod grid;
 mod labels;
 mod list;
+mod prompt;
 mod results;
 mod screens;
 mod step;

@@ -4,14 +4,11 @@ use itertools::Itertools;
 use videoarm_geometry::Rect;
 use videoarm_motion::Typing;
 
+use super::prompt;
 use super::screens::Screens;
 use crate::motion::Scale;
 use crate::ocr::TextLine;
 
-/// A prompt ends in one of these.
-const PROMPT_ENDS: [char; 8] = ['$', '%', '#', '>', '❯', '›', 'λ', '»'];
-/// A prompt that ends in the folder's name begins with one of these.
-const PROMPT_STARTS: [char; 3] = ['➜', '→', '❯'];
 const WIDE_SPACE: &str = "      ";
 /// What a caret is read as.
 const CARETS: [char; 7] = ['|', '█', '▌', '_', 'l', 'I', '1'];
@@ -111,16 +108,20 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
     let left_of_keys =
         area.x.saturating_sub(after.area.x) * after.text.chars().count() / after.area.width.max(1);
 
-    if keys.entered.is_some()
-        && let Some(prompt) = prompt_length(&after.text, old, left_of_keys)
-    {
+    // A comment, a heading or a tag has a prompt's sign too, but that is typed along with the rest.
+    let prompt_in = |line: &str| {
+        let found = prompt::length(line, left_of_keys)
+            .filter(|&end| keys.has_output || old.len() + 2 >= end && left_of_keys > 0);
+        found.or(keys.has_output.then_some(0))
+    };
+    if let Some(prompt) = keys.entered.and(prompt_in(&after.text)) {
         // The last keys may show only with the output, and a suggestion goes with it.
         let is_same_line = |row: &Row| {
             shared_start(&row.text, &after.text) * 2
                 >= after.text.len().min(row.text.len()).max(prompt)
         };
         let line = entered.filter(is_same_line).unwrap_or(after);
-        let prompt = prompt_length(&line.text, old, left_of_keys)?;
+        let prompt = prompt_in(&line.text)?;
         let command = line.text[prompt..]
             .trim()
             .trim_end_matches(&CARETS[..3])
@@ -134,7 +135,12 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
     }
     let new = after.text.trim_end_matches(&CARETS[..3]).trim_end();
     let (gone, added) = difference(old, new, left_of_keys);
-    let added = added.trim_end_matches(CARETS[0]);
+    // A field's border may be read as a bracket.
+    let added = added.trim_matches(CARETS[0]);
+    let added = added
+        .strip_prefix('[')
+        .filter(|rest| !rest.contains(']'))
+        .unwrap_or(added);
     let count = added.chars().count();
     // One key adds a letter or two, where a counter replaces its digits.
     let is_typed = count > 0
@@ -174,45 +180,6 @@ fn better(row: Row, other: Row, keys: Rect) -> Row {
     } else {
         row
     }
-}
-
-/// The bytes of `line` that are a prompt. It stood there as `before`, and has about `at_most` letters.
-fn prompt_length(line: &str, before: &str, at_most: usize) -> Option<usize> {
-    let ends = line
-        .char_indices()
-        .take(at_most + 3)
-        .filter(|(_, letter)| PROMPT_ENDS.contains(letter));
-    let is_its_end = |&end: &usize| line[end..].starts_with(' ') || before.len().abs_diff(end) <= 1;
-    let by_sign = ends
-        .map(|(at, letter)| at + letter.len_utf8())
-        .find(is_its_end);
-    // A comment, a heading or a tag has such a sign too, but it is typed along with the rest.
-    let was_there = |&end: &usize| {
-        if before.is_empty() {
-            at_most > 0
-        } else {
-            before.len() + 2 >= end
-        }
-    };
-    let by_start = || {
-        (line.starts_with(PROMPT_STARTS) && !before.is_empty())
-            .then(|| word_boundary(line, before.chars().count()))
-    };
-    by_sign
-        .filter(|end| was_there(end) && !line.starts_with('<'))
-        .or_else(by_start)
-}
-
-/// The byte at which a word ends that is nearest to this many letters in. Two readings of a prompt
-/// seldom agree on its symbols.
-fn word_boundary(line: &str, letters: usize) -> usize {
-    let spaces = line
-        .char_indices()
-        .enumerate()
-        .filter(|(_, (_, letter))| *letter == ' ');
-    spaces
-        .min_by_key(|(count, _)| count.abs_diff(letters))
-        .map_or(line.len(), |(_, (at, _))| at)
 }
 
 /// In bytes.
@@ -260,19 +227,5 @@ mod tests {
         assert_eq!(difference("learn rust", "learn rust 2", 10), ("", "2"));
         assert_eq!(difference("f(b)", "f(a, b)", 2), ("", "a,"));
         assert_eq!(difference("Code Apply", "X25 Apply", 0), ("Code", "X25"));
-    }
-
-    #[test]
-    fn a_prompt_was_there_before_the_keys() {
-        let prompt = |line: &'static str, before, left| {
-            prompt_length(line, before, left).map(|end| &line[..end])
-        };
-        assert_eq!(
-            prompt("me@box:~$ echo $ > a", "me@box:~$", 10),
-            Some("me@box:~$")
-        );
-        assert_eq!(prompt("➜ app git log", "➜ app", 6), Some("➜ app"));
-        assert_eq!(prompt("# A heading", "", 0), None);
-        assert_eq!(prompt("<p> Hello", "<p>", 3), None);
     }
 }

@@ -25,7 +25,7 @@ const MIN_EXACT_SIDE: usize = 16;
 pub enum Detail {
     /// About a ninth of the pixels, decoded roughly, from 6 s before its piece to 3.5 s after.
     Sampled,
-    /// Every pixel, up to 2.4 million, from half a second before its piece.
+    /// Every pixel, up to 2.4 million, from 1.4 s before its piece.
     Exact,
 }
 
@@ -53,7 +53,7 @@ impl Detail {
     pub(super) fn margins(self) -> (f64, f64) {
         match self {
             Self::Sampled => (WARM_UP_SECONDS, LEAD_OUT_SECONDS),
-            Self::Exact => (0.5, 0.0),
+            Self::Exact => (1.4, 0.0),
         }
     }
 }

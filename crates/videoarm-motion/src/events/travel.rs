@@ -1,39 +1,39 @@
-//! What large episodes are: scrolls and slides with their stalls and jumps, shifts, transitions.
+//! What large episodes are: scrolls and slides with their stalls, shifts, transitions.
 
 use itertools::Itertools;
 use videoarm_geometry::Rect;
 
-use super::episodes::{Beat, Episode, area_of};
+use super::causes::is_beside_typing;
+use super::episodes::{Beat, Episode, MAX_GAP_SECONDS, area_of};
 use super::event::{Event, EventKind};
-use crate::measure::{Change, Measurement, Offset};
+use crate::measure::{Measurement, Offset};
 use crate::stretch::{Stretch, clear_changes};
 
 /// The notches of a wheel, and the two sides of a stall, are at most this far apart.
 const MAX_PAUSE_SECONDS: f64 = 0.8;
-/// A jump is back within this time.
-const MAX_JUMP_SECONDS: f64 = 0.45;
-const MAX_STEP_BEFORE_JUMP: usize = 40;
+/// The pointer's shape is learnt within this time.
+const LEARNING_SECONDS: f64 = 0.45;
 /// A leap is this many times the step before it.
 const LEAP_RATIO: usize = 3;
 /// The shortest stall while something else goes on. With nothing else, the recorder is the likelier
 /// cause of a short one.
 const MIN_STALL_SECONDS: f64 = 0.1;
 const MIN_LONE_STALL_SECONDS: f64 = 0.15;
+/// What a program moves keeps its shape, and a person does not.
+const MIN_RIGID_FIT: u8 = 80;
 /// A small thing must go this far, which the knob of a switch does not.
 const MIN_SMALL_TRAVEL: usize = 48;
 /// What shifts has stood for this long.
 const STILL_SECONDS: f64 = 0.45;
 const MIN_SHIFT_SIDE: usize = 20;
 const MIN_SHIFT_PIXELS: usize = 40 * 64;
+const MIN_SMOOTH_BEATS: usize = 5;
 const MIN_TRANSITION_BEATS: usize = 3;
-/// Content that moves this soon after a key was pushed by the typing.
-const TYPING_SECONDS: f64 = 1.0;
 
 pub(super) fn find(stretch: &Stretch, episodes: Vec<Episode>) -> Vec<Event> {
     let mut events = Vec::new();
     let mut runs: Vec<Episode> = Vec::new();
     for episode in episodes {
-        let episode = without_jumps(stretch, episode, &mut events);
         for run in one_way_runs(&episode) {
             let before = runs
                 .iter_mut()
@@ -47,8 +47,10 @@ pub(super) fn find(stretch: &Stretch, episodes: Vec<Episode>) -> Vec<Event> {
         }
     }
     for run in &runs {
-        events.extend(name(stretch, run, &runs));
-        events.extend(stalls(stretch, run));
+        let stalls = stalls(stretch, run);
+        events
+            .extend(movements(stretch, run, &stalls).filter_map(|part| name(stretch, part, &runs)));
+        events.extend(stalls);
     }
     events
 }
@@ -63,7 +65,7 @@ pub(super) fn of_small(stretch: &Stretch, beats: &[Beat], large: &[Episode]) -> 
         |measurements: &[Measurement]| measurements.iter().any(|one| one.pointer.is_some());
     // The pointer's first steps are measured before its shape is known.
     let was_pointer = !has_pointer(stretch.within(first..=last - 1))
-        && has_pointer(stretch.after(last - 1, MAX_JUMP_SECONDS));
+        && has_pointer(stretch.after(last - 1, LEARNING_SECONDS));
     let is_travel = is_rigid
         && beats.len() > MIN_TRANSITION_BEATS
         && total(beats).length() >= MIN_SMALL_TRAVEL
@@ -73,55 +75,6 @@ pub(super) fn of_small(stretch: &Stretch, beats: &[Beat], large: &[Episode]) -> 
         offset: total(beats),
         ..Event::new(EventKind::Move, first, last, area)
     })
-}
-
-/// Takes out each leap that the next steps take back. The meter misses those that end a little off.
-fn without_jumps(stretch: &Stretch, beats: Episode, jumps: &mut Vec<Event>) -> Episode {
-    let (mut kept, mut rest) = (Episode::new(), &beats[..]);
-    while let [beat, later @ ..] = rest {
-        let before = kept
-            .last()
-            .map_or(Some(0), |last| Some(last.offset()?.length()));
-        let leap = beat
-            .offset()
-            .filter(|leap| before.is_some_and(|step| leap.length() >= LEAP_RATIO * step + 4));
-        // In a fast scroll of rows that look alike, a step may be measured the wrong way.
-        let is_fast = |(_, change): (u64, &Change)| {
-            change.area.overlaps(beat.area)
-                && change
-                    .offset
-                    .is_some_and(|step| step.length() > MAX_STEP_BEFORE_JUMP)
-        };
-        let leap = leap
-            .filter(|_| !clear_changes(stretch.before(beat.frame, MAX_JUMP_SECONDS)).any(is_fast));
-        let back = leap.and_then(|leap| {
-            let soon = later
-                .iter()
-                .take_while(|next| stretch.seconds(beat.frame, next.frame) <= MAX_JUMP_SECONDS);
-            let steps = soon.map_while(|next| next.offset().filter(|step| step.dot(leap) < 0));
-            let left = steps.scan(leap, |left, step| {
-                *left = *left + step;
-                Some(left.length())
-            });
-            let (place, least) = left.enumerate().min_by_key(|&(_, left)| left)?;
-            (least * 4 <= leap.length()).then_some((leap, place))
-        });
-        match back {
-            Some((offset, place)) => {
-                let area = area_of(&rest[..place + 2]);
-                jumps.push(Event {
-                    offset,
-                    ..Event::new(EventKind::Jump, beat.frame, later[place].frame - 1, area)
-                });
-                rest = &later[place + 1..];
-            }
-            None => {
-                kept.push(*beat);
-                rest = later;
-            }
-        }
-    }
-    kept
 }
 
 /// Cuts an episode where it turns round for good.
@@ -142,6 +95,31 @@ fn one_way_runs(beats: &[Beat]) -> Vec<&[Beat]> {
     runs.push(&beats[start..]);
     runs.retain(|run| !run.is_empty());
     runs
+}
+
+/// Cuts a run where a smooth movement has come to rest. The notches of a wheel stay together.
+fn movements<'a>(
+    stretch: &Stretch,
+    run: &'a [Beat],
+    stalls: &[Event],
+) -> impl Iterator<Item = &'a [Beat]> {
+    let mut smooth = 1;
+    let is_a_rest = |&place: &usize| {
+        let (last, next) = (run[place - 1].frame, run[place].frame);
+        let is_a_pause = !stretch.is_soon(last, next, MAX_GAP_SECONDS);
+        let was_smooth = smooth >= MIN_SMOOTH_BEATS;
+        smooth = if is_a_pause { 1 } else { smooth + 1 };
+        is_a_pause
+            && was_smooth
+            && next > last + 1
+            && stalls.iter().all(|stall| stall.last + 1 != next)
+    };
+    let cuts = (1..run.len()).filter(is_a_rest).collect_vec();
+    [0].into_iter()
+        .chain(cuts)
+        .chain([run.len()])
+        .tuple_windows()
+        .map(|(from, to)| &run[from..to])
 }
 
 /// Whether `next` is more of the same scroll or slide after a pause.
@@ -289,13 +267,6 @@ fn is_expected(stretch: &Stretch, step: &Beat, runs: &[Episode]) -> Option<bool>
     let is_slight = area.width.min(area.height) < MIN_SHIFT_SIDE || step.main.pixels < MIN_SHIFT_PIXELS || offset.length() < 3
         // It must hold both places.
         || offset.dx.unsigned_abs() as usize >= area.width || offset.dy.unsigned_abs() as usize >= area.height;
-    let keys = clear_changes(stretch.before(step.frame, TYPING_SECONDS)).filter(|(_, change)| {
-        change.area.height <= 48
-            && change.area.width <= 2 * change.area.height
-            && change.contrast >= 100
-            && change.area.height >= 6
-            && change.area.grown(48, 48).overlaps(area)
-    });
     let mut earlier = clear_changes(stretch.before(step.frame, STILL_SECONDS));
     let was_changing = earlier.any(|(_, change)| {
         change.area.overlaps(area)
@@ -306,12 +277,17 @@ fn is_expected(stretch: &Stretch, step: &Beat, runs: &[Episode]) -> Option<bool>
     let all: usize = clear_changes(stretch.within(step.frame..=step.frame))
         .map(|(_, change)| change.pixels)
         .sum();
+    // Where a block caret leaps on, or a menu opens, the detail is not the same that was there.
+    let [before, after] = step.main.detail;
+    let is_other = area.area() * 8 < stretch.size.area()
+        && 3 * u16::from(before.min(after)) < u16::from(before.max(after));
     if is_slight
+        || is_other
         || was_changing
         || 8 * step.main.pixels < all
         || !(step.main.is_content_moving()
             || step.main.redrawn >= 60 && stretch.is_backdrop(&step.main))
-        || keys.map(|(_, key)| key.area.x).unique().count() >= 2
+        || is_beside_typing(stretch, step.frame, area)
     {
         return None;
     }
@@ -344,8 +320,10 @@ fn stalls(stretch: &Stretch, run: &[Beat]) -> Vec<Event> {
     let Some(usual) = usual.filter(|&seconds| seconds > 0.0) else {
         return Vec::new();
     };
-    let smooth =
-        |&(_, to, seconds): &(&Beat, &Beat, f64)| to.offset().filter(|_| seconds < 1.6 * usual);
+    let smooth = |&(_, to, seconds): &(&Beat, &Beat, f64)| {
+        to.offset()
+            .filter(|_| seconds < 1.6 * usual && to.main.fit >= MIN_RIGID_FIT)
+    };
     let stall = |(place, &(stop, leap, pause)): (usize, &(&Beat, &Beat, f64))| {
         let speed = steps[..place].iter().rev().take(3).find_map(smooth)?;
         // What slides far in covers more than it shows again, but its leading edge tells how far.
@@ -361,9 +339,17 @@ fn stalls(stretch: &Stretch, run: &[Beat]) -> Vec<Event> {
         let offset = leap
             .offset()
             .unwrap_or(edge(leap.main.area) + -edge(stop.main.area));
-        let later = steps[place + 1..].iter().take(3).find_map(smooth)?;
+        let next = &steps[place + 1..];
+        let is_resumed = next.first().is_some_and(|step| step.2 < pause / 2.0);
+        let later = next
+            .iter()
+            .take(3)
+            .find_map(smooth)
+            .or(is_resumed.then_some(speed))?;
         let is_a_leap = offset.dot(speed) > 0
             && offset.length() >= LEAP_RATIO * speed.length().max(2)
+            // A slide that was coming to rest is over, and the next is another.
+            && LEAP_RATIO * speed.length() >= later.length()
             && offset.length() * 2 >= LEAP_RATIO * later.length()
             // It makes up for at least half of the time lost, which a new push would not.
             && 2.0 * offset.length() as f64 >= speed.length() as f64 * pause / usual;

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use videoarm_geometry::Rect;
 
 use super::gesture::Gesture;
-use super::hand::{is_over, stay_at};
+use super::hand::stay_at;
 use crate::events::{Event, EventKind};
-use crate::measure::Change;
+use crate::measure::{Change, is_over};
 use crate::stretch::Stretch;
 
 /// A burst is over after this long without a change.

@@ -4,13 +4,14 @@ use videoarm_geometry::{Point, Rect};
 
 use super::bursts::{Burst, area_of, is_control};
 use super::gesture::{Effect, Gesture, GestureKind};
-use super::hand::{Rest, clear_view, hotspot, is_over, rest_before, stay_at};
+use super::hand::{Rest, clear_view, rest_before, stay_at};
 use crate::events::{Event, EventKind};
-use crate::measure::Change;
+use crate::measure::{Change, hotspot, is_over};
 use crate::stretch::{Stretch, clear_changes};
 
 /// A control shows that it is pressed within this time of the burst's start.
 const PRESS_SECONDS: f64 = 0.12;
+const MAX_HOLD_SECONDS: f64 = 0.32;
 /// After resting this long, the pointer is no sign of a click.
 const MAX_REST_SECONDS: f64 = 3.0;
 /// What comes later than this is no result, unless a spinner ran meanwhile.
@@ -130,9 +131,9 @@ fn response(
         .iter()
         .filter(|(_, change)| !change.is_faint || stretch.is_backdrop(change));
     // A switch at the other end of a row is beyond the press too.
-    let is_apart = |change: &Change| {
+    let is_apart = |frame: u64, change: &Change| {
         change.redrawn >= 60
-            && change.undoes.is_none()
+            && !is_release(stretch, frame, change)
             && place.is_some_and(|place| {
                 !change
                     .area
@@ -142,14 +143,21 @@ fn response(
     };
     let beyond = clear
         .clone()
-        .find(|(_, change)| !is_inside(change) || is_apart(change));
+        .find(|(frame, change)| !is_inside(change) || is_apart(*frame, change));
     // A box that gets ticked, or a field that gets the focus, stays so.
-    let is_undone = burst
-        .iter()
-        .any(|(_, change)| is_inside(change) && (change.undoes.is_some() || change.is_round));
+    let is_undone = burst.iter().any(|&(frame, change)| {
+        is_inside(change) && (is_release(stretch, frame, change) || change.is_round)
+    });
     beyond
         .or(clear.clone().find(|_| !is_undone))
         .map(|&(frame, _)| frame)
+}
+
+/// Whether it takes back a change as soon as the end of a press does.
+fn is_release(stretch: &Stretch, frame: u64, change: &Change) -> bool {
+    change
+        .undoes()
+        .is_some_and(|since| stretch.is_soon(since, frame, MAX_HOLD_SECONDS))
 }
 
 /// Whether something only goes away, as a toast does by itself.
@@ -198,9 +206,9 @@ fn by_pointer(
         && rest
             .arrival
             .is_some_and(|arrival| stretch.seconds(arrival, first) <= max_rest);
-    let is_released = burst
-        .iter()
-        .any(|&(frame, change)| frame > first && change.undoes.is_some() && is_pressed(&change));
+    let is_released = burst.iter().any(|&(frame, change)| {
+        frame > first && is_release(stretch, frame, change) && is_pressed(&change)
+    });
     let pixels: usize = clear.clone().map(|change| change.pixels).sum();
     // A click on its label ticks a box.
     let is_in_row = |change: &Change| {
@@ -252,7 +260,7 @@ fn by_finger(stretch: &Stretch, burst: &Burst, earlier: Option<&Gesture>) -> Opt
         .reduce(Rect::union)?;
     let mark = opening
         .clone()
-        .find(|change| change.is_round && change.undoes.is_none());
+        .find(|change| change.is_round && !is_release(stretch, first, change));
     // A highlight keeps the control's words, where output replaces them.
     let is_highlight = |change: &Change| {
         change.is_faint

@@ -1,6 +1,6 @@
 //! Where the pointer points, and when it rests.
 
-use videoarm_geometry::{Point, Rect};
+use videoarm_geometry::Rect;
 
 use crate::measure::Offset;
 use crate::stretch::Stretch;
@@ -16,24 +16,6 @@ pub(super) struct Rest {
     pub(super) image: Rect,
     /// `None` where it was there from the start.
     pub(super) arrival: Option<u64>,
-}
-
-/// The middle of an I-beam, or else the tip of an arrow or a finger.
-pub(super) fn hotspot(image: Rect) -> Point {
-    match image.width * 2 <= image.height {
-        true => image.centre(),
-        false => Point {
-            x: image.x + image.width / 4,
-            y: image.y + image.height / 8,
-        },
-    }
-}
-
-/// Whether the pointer points at `area`, give or take what is unknown of its hotspot.
-pub(super) fn is_over(image: Rect, area: Rect) -> bool {
-    Rect::at(hotspot(image))
-        .grown(image.height / 4, image.height / 5)
-        .overlaps(area)
 }
 
 /// The pointer's stay at the place where `frame` shows it.

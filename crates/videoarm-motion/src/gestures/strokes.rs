@@ -4,9 +4,9 @@ use itertools::Itertools;
 use videoarm_geometry::Rect;
 
 use super::gesture::{Gesture, GestureKind};
-use super::hand::{clear_view, hotspot, is_over};
+use super::hand::clear_view;
 use crate::events::{Event, EventKind};
-use crate::measure::Offset;
+use crate::measure::{Offset, hotspot, is_over};
 use crate::stretch::{Stretch, clear_changes};
 
 const MIN_DRAG_STEPS: usize = 4;

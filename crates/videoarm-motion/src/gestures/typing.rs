@@ -7,9 +7,8 @@ use itertools::Itertools;
 use videoarm_geometry::Rect;
 
 use super::gesture::Gesture;
-use super::hand::hotspot;
 use crate::events::{Event, EventKind};
-use crate::measure::{Change, Measurement};
+use crate::measure::{Change, Measurement, hotspot};
 use crate::stretch::{Stretch, clear_changes};
 
 /// The heights of a letter, from the x-height of small type to a caret on a Retina screen.
@@ -41,6 +40,8 @@ pub struct Typing {
     pub next: u64,
     /// The frame that first drew something below the line, and how far that scrolled the line.
     pub entered: Option<(u64, i32)>,
+    /// Whole lines came below it then, as in a terminal, and no pointer is at work.
+    pub has_output: bool,
 }
 
 /// Each key's frame and what it drew. Never empty.
@@ -75,7 +76,7 @@ impl Run {
     /// Whether its field is redrawn, or its line is scrolled or cleared away.
     fn is_ended_by(&self, change: &Change) -> bool {
         let (line, em, area) = (self.area(), self.em(), change.area);
-        let is_around = area.height * 10 >= 13 * em && area.width >= 4 * em && area.x < line.x;
+        let is_around = area.height * 10 >= 13 * em && area.width >= 4 * em && area.x <= line.x + 2;
         is_around
             && area.overlaps(self.last().1)
             && (!change.is_faint || change.contrast >= MIN_CONTRAST / 2)
@@ -120,8 +121,14 @@ pub(super) fn find(stretch: &Stretch, events: &[Event], others: &[Gesture]) -> V
         let keys = now
             .changes
             .iter()
-            .filter(|change| is_key(stretch, now, change) && !is_explained(now.frame, change.area));
-        for key in keys.map(|change| change.area).sorted_by_key(|area| area.x) {
+            .filter(|change| is_key(stretch, now, change));
+        // A block caret with its letter may be taken for a pointer.
+        let caret = now.pointer.filter(|_| !stretch.has_pointer());
+        let keys = keys
+            .map(|change| change.area)
+            .chain(caret)
+            .filter(|&area| !is_explained(now.frame, area));
+        for key in keys.sorted_by_key(|area| area.x) {
             match open.iter_mut().find(|run| run.goes_on_in(key)) {
                 Some(run) => run.0.push((now.frame, key)),
                 None if is_alone(stretch, now, key) => open.push(Run(vec![(now.frame, key)])),
@@ -152,7 +159,7 @@ fn is_key(stretch: &Stretch, now: &Measurement, change: &Change) -> bool {
     let is_blink = area.width * 4 < area.height;
     HEIGHTS.contains(&area.height)
         && change.contrast >= MIN_CONTRAST
-        && change.redrawn >= 60
+        && change.redrawn >= 50
         && change.offset.is_none_or(|step| step.dy == 0)
         && !(is_blink
             || change.is_round && area.height > 24
@@ -197,12 +204,36 @@ fn typing(stretch: &Stretch, run: &Run, end: Option<u64>) -> Option<Typing> {
     {
         keys.remove(0);
     }
+    let (line, em, last) = (run.area(), run.em(), keys.last()?.0);
+    let is_below = |(_, change): &(u64, &Change)| {
+        let is_output =
+            change.area.bottom() > line.bottom() + em / 2 && change.area.y < line.bottom() + 3 * em;
+        (is_output || change.offset.is_some_and(|step| step.dy < 0)) && change.area.x <= line.x + 2
+    };
+    let later = stretch.within(last..=end.unwrap_or(u64::MAX - 1));
+    let entered = clear_changes(later).find(is_below);
+    let has_output = entered.is_some_and(|(frame, _)| {
+        let mut below = clear_changes(stretch.after(frame, MAX_PAUSE_SECONDS))
+            .chain(entered)
+            .filter(is_below);
+        !stretch.has_pointer()
+            && stretch.size.width > stretch.size.height
+            && below.any(|(_, change)| change.area.width >= 4 * em)
+    });
+    // What is drawn at a terminal's left edge is its prompt.
+    if let Some((_, output)) = entered.filter(|_| has_output) {
+        let opening = keys
+            .iter()
+            .take_while(|key| key.1.x <= output.area.x + em / 2)
+            .count();
+        keys.drain(..opening);
+    }
     let advances = keys
         .iter()
         .tuple_windows()
         .filter(|(a, b)| b.0 > a.0 && b.1.right() > a.1.right() + 1)
         .count();
-    let (&&(first, start), last) = (keys.first()?, keys[keys.len() - 1].0);
+    let &&(first, start) = keys.first()?;
     // A clock or a counter changes again and again on the spot.
     if advances * 4 + 2 < keys.len() {
         return None;
@@ -226,13 +257,7 @@ fn typing(stretch: &Stretch, run: &Run, end: Option<u64>) -> Option<Typing> {
     let lead = clear_changes(stretch.before(first, MAX_LEAD_SECONDS))
         .filter(is_lead)
         .last();
-    let line = run.area();
-    let is_below = |(_, change): &(u64, &Change)| {
-        let is_output = change.area.bottom() > line.bottom() + run.em() / 2
-            && change.area.y < line.bottom() + 3 * run.em();
-        (is_output || change.offset.is_some_and(|step| step.dy < 0)) && change.area.x < line.x
-    };
-    let later = stretch.within(last..=end.unwrap_or(u64::MAX - 1));
+    let line = keys.iter().fold(start, |all, key| all.union(key.1));
     let mut at_caret = clear_changes(later)
         .filter(|&(frame, change)| frame > last && change.area.overlaps(line.grown(run.em(), 0)));
     Some(Typing {
@@ -243,8 +268,8 @@ fn typing(stretch: &Stretch, run: &Run, end: Option<u64>) -> Option<Typing> {
         is_in_text,
         next: at_caret.next().map_or(last, |(frame, _)| frame),
         before: lead.map_or(first, |(frame, _)| frame).saturating_sub(1),
-        entered: clear_changes(later)
-            .find(is_below)
+        entered: entered
             .map(|(frame, change)| (frame, change.offset.map_or(0, |step| step.dy.min(0)))),
+        has_output,
     })
 }

@@ -125,16 +125,6 @@ impl Cells {
         changed
     }
 
-    /// Whether the cell differs between any two pictures.
-    pub(super) fn differs(&self, cell: usize, a: Picture, b: Picture) -> bool {
-        let at = self.corner(cell);
-        let (old, new) = (a.block(at), b.block(at));
-        let pairs = old.as_flattened().iter().zip(new.as_flattened());
-        let contrast = pairs.fold(0, |most, (&a, &b)| a.abs_diff(b).max(most));
-        let tones = (tone_of(a, at, &old), tone_of(b, at, &new));
-        difference(&old, &new, contrast, tones.0, tones.1).is_some()
-    }
-
     /// The bounding box of the pixels that differ clearly in `cells`.
     pub(super) fn tight_bounds(&self, cells: &[usize], before: Picture, now: Picture) -> Rect {
         let bounds = self.bounds(cells);

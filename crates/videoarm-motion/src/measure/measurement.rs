@@ -70,12 +70,28 @@ pub struct Change {
     pub offset: Option<Offset>,
     /// The share of its detail, in percent, that the offset explains.
     pub fit: u8,
-    /// It goes on the way that the last change went, as in a fade.
-    pub is_fading: bool,
-    /// It puts back what showed a moment ago, up to the frame before this one.
-    pub undoes: Option<u64>,
+    /// How it goes back on the changes of the last second, if it does.
+    pub detour: Option<Detour>,
     /// It is a disc, as the mark of a touch is.
     pub is_round: bool,
+}
+
+/// What showed from one frame until a change lay beyond both what came before and what came after.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Detour {
+    /// Its first frame.
+    pub since: u64,
+    /// The share of the change, in percent, that goes back towards what was before.
+    pub share: u8,
+    /// How much still differs from that, in percent of the change.
+    pub left: u8,
+}
+
+impl Detour {
+    /// Whether what was before is back, give or take a pixel's shift or a counter.
+    pub(crate) fn is_whole(self) -> bool {
+        self.share >= 65 && self.left <= 55
+    }
 }
 
 /// What one frame changed.
@@ -102,9 +118,21 @@ impl Measurement {
 }
 
 impl Change {
+    /// The frame since which something else showed, if this puts back what was there before.
+    pub(crate) fn undoes(&self) -> Option<u64> {
+        self.detour
+            .filter(|detour| detour.is_whole())
+            .map(|detour| detour.since)
+    }
+
     /// Whether text or other detail moved, rather than a highlight or a box with other contents.
     pub(crate) fn is_content_moving(&self) -> bool {
         self.redrawn >= 60 && self.fit >= 60
+    }
+
+    /// Whether text or other detail went, and next to none came.
+    pub(crate) fn is_a_wipe(&self) -> bool {
+        self.detail[0] >= 5 && self.detail[1] <= self.detail[0] / 4
     }
 
     /// Whether it has the shape of a caret, be that a bar or a block, or of one letter.

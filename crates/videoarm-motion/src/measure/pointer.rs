@@ -4,8 +4,8 @@
 //! of an interface move along an axis. Each shape that does so is kept, and looked for wherever the
 //! picture changes.
 
-use videoarm_geometry::Rect;
 use videoarm_geometry::regions::clusters;
+use videoarm_geometry::{Point, Rect};
 
 use super::cells::{CELL, Cells};
 use super::measurement::Offset;
@@ -166,4 +166,22 @@ fn arrival(sprite: &Sprite, areas: &[Rect], before: Picture, now: Picture) -> Op
         }
     }
     best.1
+}
+
+/// The middle of an I-beam, or else the tip of an arrow or a finger.
+pub(crate) fn hotspot(image: Rect) -> Point {
+    match image.width * 2 <= image.height {
+        true => image.centre(),
+        false => Point {
+            x: image.x + image.width / 4,
+            y: image.y + image.height / 8,
+        },
+    }
+}
+
+/// Whether the pointer points at `area`, give or take what is unknown of its hotspot.
+pub(crate) fn is_over(image: Rect, area: Rect) -> bool {
+    Rect::at(hotspot(image))
+        .grown(image.height / 4, image.height / 5)
+        .overlaps(area)
 }

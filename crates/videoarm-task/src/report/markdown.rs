@@ -113,8 +113,11 @@ impl Document<'_> {
     }
 
     fn measurements(&mut self) {
+        let mut title = "";
         for listing in super::measurements::listings(self.page) {
-            self.heading(listing.title, true);
+            if std::mem::replace(&mut title, listing.title) != listing.title {
+                self.heading(title, true);
+            }
             let video = self.video_among_several(listing.video);
             self.push(video.map_or(String::new(), |video| format!("Video: {video}")));
             let item = |(number, line): (usize, &&Line)| {
@@ -125,7 +128,10 @@ impl Document<'_> {
                 };
                 format!(
                     "{mark} {} {}",
-                    self.stretch(listing.video, [line.start_time; 2]),
+                    linked(
+                        clock(line.start_time),
+                        self.page.url_at(listing.video, line.start_time)
+                    ),
                     self.text(&line.text)
                 )
             };

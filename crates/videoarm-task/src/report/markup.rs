@@ -2,7 +2,7 @@
 //! escapes whatever it is given.
 
 use maud::{Markup, html};
-use videoarm_core::media::time::Time;
+use videoarm_core::media::time::{Time, clock};
 
 use super::page::{Page, label_of};
 use crate::citations::Problem;
@@ -75,8 +75,16 @@ impl Page<'_> {
 
     /// "1:30–1:45", linked to that moment where the source allows.
     pub(super) fn stretch(&self, video: &str, times: Stretch) -> Markup {
-        let label = label_of(times);
-        match self.url_at(video, times[0]) {
+        self.linked(video, times[0], label_of(times))
+    }
+
+    /// A measured time, which names one frame.
+    pub(super) fn moment(&self, video: &str, seconds: f64) -> Markup {
+        self.linked(video, seconds, clock(seconds))
+    }
+
+    fn linked(&self, video: &str, seconds: f64, label: String) -> Markup {
+        match self.url_at(video, seconds) {
             Some(url) => html! { a.time href=(self.text(url)) { (label) } },
             None => html! { span.time { (label) } },
         }

@@ -57,16 +57,16 @@ pub(super) fn listings<'a>(page: &'a Page) -> Vec<Listing<'a>> {
 
 pub(super) fn section(page: &Page) -> Markup {
     html! {
-        @for listing in listings(page) {
+        @for listings in listings(page).chunk_by(|a, b| a.title == b.title) {
             section {
-                h2 { (listing.title) }
-                div.card {
+                h2 { (listings[0].title) }
+                @for listing in listings { div.card {
                     @if page.has_several_videos() {
                         p.meta dir="auto" { (page.video_name(listing.video)) }
                     }
                     dl.lines tabindex="0" {
                         @for (number, line) in (1..).zip(&listing.lines) {
-                            dt { (page.stretch(listing.video, [line.start_time; 2])) }
+                            dt { (page.moment(listing.video, line.start_time)) }
                             dd dir="auto" {
                                 @if listing.is_numbered { (number) ". " }
                                 (page.text(&line.text))
@@ -74,7 +74,7 @@ pub(super) fn section(page: &Page) -> Markup {
                         }
                     }
                     @if listing.omitted > 0 { p.meta { "Left out: " (listing.omitted) " later ones." } }
-                }
+                } }
             }
         }
     }
