@@ -241,6 +241,7 @@ fn transparent_video_is_laid_over_grey() {
         "-c:v libvpx-vp9 -pix_fmt yuva420p a.webm",
         "-c:v libvpx -auto-alt-ref 0 -pix_fmt yuva420p b.webm",
         "a.apng",
+        "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse a.gif",
     ] {
         let picture = make("255*lt(X,160)", output);
         assert_near(colour_at(&picture, 0.25, 0.5), [0; 3], 4, output);

@@ -47,8 +47,9 @@ impl Words {
                 .collect::<String>()
         };
         let is_like = |other: &String| {
-            other.len().abs_diff(letters.len()) * 3 <= letters.len()
-                && strsim::normalized_levenshtein(other, letters) >= 0.5
+            letters.len() >= 4 && other.contains(letters)
+                || other.len().abs_diff(letters.len()) * 3 <= letters.len()
+                    && strsim::normalized_levenshtein(other, letters) >= 0.5
         };
         self.lines.contains(letters)
             || letters.len() >= 4 && self.run.match_indices(letters).any(|(at, _)| !self.cuts_a_number(at) && !self.cuts_a_number(at + letters.len()))

@@ -230,14 +230,7 @@ fn of_text<'a>(both: &[Alignment<'a>; 2], censuses: &[Census; 2]) -> Vec<Differe
                 };
                 lines.iter().filter(is_telling).copied().collect_vec()
             };
-            // The two takes seldom rest in just the same states, so the partner's neighbours count.
-            let near = other.saturating_sub(1)..(other + 2).min(one.other.states.len());
-            let mut lacking = one.missing(place, other).to_vec();
-            lacking.retain(|line| {
-                near.clone().all(|at| one.missing(place, at).contains(line))
-                    || !is_new_in(one, place, line)
-            });
-            let mine = fresh(own, &lacking, None);
+            let mine = fresh(own, one.missing(place, other), None);
             if mine.is_empty() {
                 continue;
             }
@@ -249,10 +242,12 @@ fn of_text<'a>(both: &[Alignment<'a>; 2], censuses: &[Census; 2]) -> Vec<Differe
                 });
                 (other, lines)
             };
-            let opposite = (other..near.end)
-                .map(opposite_in)
-                .find(|(_, lines)| !lines.is_empty());
-            let (other, opposite) = opposite.unwrap_or((other, Vec::new()));
+            // The two takes seldom rest in just the same states, so the partner's neighbours count.
+            let near = [other, other + 1, other.wrapping_sub(1)]
+                .into_iter()
+                .filter(|&at| at < one.other.states.len());
+            let opposite = near.map(opposite_in).find(|(_, lines)| lines.iter().any(|line| !censuses[1 - own][&key_of(&line.text)].1));
+            let (other, opposite) = opposite.unwrap_or_else(|| opposite_in(other));
             let theirs = fresh(1 - own, &opposite, Some(&mine));
             let weight = |take: usize, lines: &[&TextLine]| -> f64 {
                 // What the other take never shows counts more than what it shows at another point.
@@ -290,14 +285,6 @@ fn of_text<'a>(both: &[Alignment<'a>; 2], censuses: &[Census; 2]) -> Vec<Differe
         }
     }
     differences
-}
-
-/// Whether a state has a line that the one before it lacks.
-fn is_new_in(one: &Alignment, place: usize, line: &TextLine) -> bool {
-    let before = place
-        .checked_sub(1)
-        .map(|at| Words::of(&one.own.states[at]));
-    before.is_some_and(|words| !words.has(&key_of(&line.text)))
 }
 
 /// Whether a line of `take` stands where one of the other take does, or begins as it does.

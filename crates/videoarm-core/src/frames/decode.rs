@@ -83,6 +83,9 @@ fn decoder_options(
     if video.has_container_crop {
         options.extend(["-apply_cropping", "codec"]);
     }
+    if video.codec == "gif" {
+        options.extend(["-trans_color", "0x808080"]);
+    }
     if video.alpha == Some(Alpha::SideStream) {
         let libvpx = match video.codec.as_str() {
             "vp8" => "libvpx",

@@ -408,7 +408,8 @@ fn read_alpha(stream: &Value, codec: &str) -> Option<Alpha> {
     if ["vp8", "vp9"].contains(&codec) {
         return (tag(stream, "alpha_mode")? == "1").then_some(Alpha::SideStream);
     }
-    let has_channel = WITH_ALPHA.iter().any(|name| format.starts_with(name))
+    // A GIF's decoder fills in the grey itself, at a third of the cost.
+    let has_channel = codec != "gif" && WITH_ALPHA.iter().any(|name| format.starts_with(name))
         || (format == "pal8" && ["png", "apng"].contains(&codec));
     has_channel.then_some(match CAPTURE_CODECS.contains(&codec) {
         true => Alpha::DoubtfulChannel,

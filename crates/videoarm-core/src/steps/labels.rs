@@ -1,5 +1,7 @@
 //! The words at the place of a click.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use videoarm_geometry::{Point, Rect};
 
@@ -10,6 +12,9 @@ use crate::text::shorten;
 const MAX_CHARS: usize = 60;
 /// The height of a pointer, where there is none to measure by.
 const USUAL_REACH: usize = 32;
+/// In heights of the pointer.
+const FIELD_WIDTH: usize = 16;
+const MIN_WORD_LIKENESS: f64 = 0.7;
 const MAX_VOTES: usize = 5;
 
 /// The label at `place`. `control` is what lit up there, if anything did.
@@ -48,7 +53,14 @@ pub(super) fn at<'a>(
         .iter()
         .filter(|line| !is_spoiled(line))
         .chain(earlier.iter().copied());
-    let line = match nearest(place, control, reach, lines)? {
+    // An I-beam is in a field, whose words begin at its far left.
+    let is_in_a_field = pointed_at
+        .pointer
+        .is_some_and(|image| image.width * 2 <= image.height);
+    let field = Rect::at(place).grown(FIELD_WIDTH * reach, reach / 2);
+    let field = Rect::new(field.x..place.x, field.rows());
+    let in_field = || nearest(place, Some(field), reach, lines.clone()).filter(|_| is_in_a_field);
+    let line = match nearest(place, control, reach, lines.clone()).or_else(in_field)? {
         line if in_the_clear(pointed_at).contains(line) && is_at(line) => line,
         line => {
             let is_same = |other: &&TextLine| {
@@ -76,6 +88,29 @@ pub(super) fn at<'a>(
         text: shorten(&words, MAX_CHARS),
         ..line.clone()
     })
+}
+
+/// Mends each word that the pointer has spoiled, by the likest of the `known` words that were read in
+/// the clear anywhere.
+pub(super) fn mended(label: &str, known: &HashSet<&str>) -> String {
+    let mend = |word: &str| {
+        let is_sound =
+            known.contains(word) || word.chars().count() < 3 || word.contains(char::is_numeric);
+        let likeness = |other: &&str| {
+            (
+                strsim::normalized_levenshtein(word, other),
+                (*other).to_owned(),
+            )
+        };
+        let likest = known
+            .iter()
+            .map(likeness)
+            .max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        likest
+            .filter(|(likeness, _)| !is_sound && *likeness >= MIN_WORD_LIKENESS)
+            .map_or(word.to_owned(), |(_, other)| other)
+    };
+    label.split(' ').map(mend).join(" ")
 }
 
 /// `reach` is the pointer's height, which is about that of a line of the interface.
@@ -123,8 +158,8 @@ fn words_in(line: &TextLine, control: Option<Rect>, place: Point) -> String {
     // A ring that a recorder draws around the pointer is as wide as it is high.
     let is_an_item = |control: &Rect| {
         control.width * 2 >= 3 * control.height
-            && control.height * 2 >= 3 * line.area.height
-            && control.width * 3 < line.area.width * 2
+            && control.height * 10 >= 12 * line.area.height
+            && control.grown(2, 2).contains(Rect::at(place))
     };
     let inside = control.filter(is_an_item).map(|control| {
         let is_inside = |(columns, _): &(std::ops::Range<usize>, &str)| {

@@ -1,5 +1,7 @@
 //! Gives each gesture of a range its words.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use videoarm_geometry::Rect;
 use videoarm_motion::{Effect, Gesture, GestureKind, Stretch, Typing};
@@ -11,7 +13,7 @@ use super::step::{Action, Response, Step};
 use super::typed::{self, Typed};
 use crate::media::time::TimeRange;
 use crate::motion::{Scale, for_each_stretch, measure};
-use crate::ocr::Language;
+use crate::ocr::{Language, TextLine};
 use crate::system::{Error, Result};
 use crate::track::pieces::span_of;
 use crate::track::{Coverage, Driver, Frames};
@@ -95,6 +97,7 @@ impl Reader<'_> {
                 if let Some(click) = steps.last_mut().filter(|click| is_on_its_line(&&**click)) {
                     // The click's frame shows the placeholder with no caret in it.
                     step.target = click.target.clone().or(step.target);
+                    click.target.clone_from(&step.target);
                     // A click that only gave the focus changes no words but the field's own.
                     let own = step.target.as_deref().unwrap_or_default();
                     let is_own = |response: &&mut Response| {
@@ -172,7 +175,11 @@ impl Reader<'_> {
                     .filter(is_same_screen)
                     .sorted_by_key(|frame| frame.abs_diff(gesture.before))
                     .map(|frame| self.screen(frame));
-                labels::at(place, control, self.screen(pointed_at), others)
+                let label = labels::at(place, control, self.screen(pointed_at), others)?;
+                Some(TextLine {
+                    text: labels::mended(&label.text, &self.clear_words()),
+                    ..label
+                })
             });
         let action = match gesture.kind {
             GestureKind::Click => Action::Click,
@@ -198,6 +205,21 @@ impl Reader<'_> {
             offset: self.scale.offset(gesture.offset),
             response: self.response(gesture, typed.and_then(|typed| typed.prompt.as_deref())),
         })
+    }
+
+    /// The words that some frame shows surely, and clear of the pointer.
+    fn clear_words(&self) -> HashSet<&str> {
+        let in_the_clear = |frame| {
+            let Screen { lines, pointer } = self.screen(frame);
+            lines.iter().filter(move |line| {
+                !line.is_doubtful() && pointer.is_none_or(|image| !image.overlaps(line.area))
+            })
+        };
+        self.screens
+            .frames()
+            .flat_map(in_the_clear)
+            .flat_map(|line| line.text.split(' '))
+            .collect()
     }
 
     fn screen(&self, frame: u64) -> Screen<'_> {
@@ -252,7 +274,7 @@ impl Reader<'_> {
                 (effect.first, lines)
             };
             let all = effects.iter().zip(befores.clone()).map(of).collect_vec();
-            let letters = |(_, lines): &&(u64, Vec<&crate::ocr::TextLine>)| {
+            let letters = |(_, lines): &&(u64, Vec<&TextLine>)| {
                 lines.iter().map(|line| line.text.len()).sum::<usize>()
             };
             let &(frame, _) = all

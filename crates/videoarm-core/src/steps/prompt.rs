@@ -8,14 +8,18 @@ const CHANGE_SIGNS: [&str; 4] = ["✗", "×", "X", "x"];
 
 /// The bytes of `line` that are a prompt. About `left` letters stand before the first key.
 pub(super) fn length(line: &str, left: usize) -> Option<usize> {
+    let is_an_end = |letter: &char| {
+        ENDS.contains(letter) || *letter == ']' && line.starts_with('[') && line.contains("] ")
+    };
     let ends = line
         .char_indices()
         .take(left + 3)
-        .filter(|(_, letter)| ENDS.contains(letter));
+        .filter(|(_, letter)| is_an_end(letter));
     let mut ends = ends.map(|(at, letter)| at + letter.len_utf8());
     // The space after it may be lost in reading.
     let is_its_end = |&end: &usize| {
-        line[end..].starts_with(' ') || line[..end].chars().count().abs_diff(left) <= 1
+        line[end..].starts_with(' ')
+            || !line[end..].starts_with(ENDS) && line[..end].chars().count().abs_diff(left) <= 1
     };
     let by_sign = ends.find(is_its_end).filter(|_| !line.starts_with('<'));
     by_sign.or_else(|| after_arrow(line))
@@ -28,10 +32,9 @@ fn after_arrow(line: &str) -> Option<usize> {
             .map_or(0, |(_, rest)| rest.trim_start().len())
     };
     let rest = |length: usize| &line[line.len() - length..];
-    // The arrow is often not read, and the home folder's sign is.
-    let folder = line
-        .strip_prefix(ARROWS)
-        .or(line.starts_with("~ ").then_some(line))?;
+    // The arrow is often not read.
+    let is_a_folder = line.starts_with("~ ") || rest(after_word(line)).starts_with("git:(");
+    let folder = line.strip_prefix(ARROWS).or(is_a_folder.then_some(line))?;
     let mut command = rest(after_word(folder));
     if let Some((_, after)) = command
         .strip_prefix("git:(")
@@ -63,6 +66,9 @@ mod tests {
         assert_eq!(command("➜ app git log", 6), Some("git log"));
         assert_eq!(command("→~ ls -l", 5), Some("ls -l"));
         assert_eq!(command("→ app git:(main)X make", 19), Some("make"));
+        assert_eq!(command("app git:(main) make", 15), Some("make"));
+        assert_eq!(command("[~] ls", 4), Some("ls"));
+        assert_eq!(command("[me@box app]$ ls", 14), Some("ls"));
         assert_eq!(command("echo a > b", 0), None);
         assert_eq!(command("<p> Hello", 3), None);
     }

@@ -9,6 +9,7 @@ use super::screens::Screens;
 use crate::motion::Scale;
 use crate::ocr::TextLine;
 
+const MIN_COMMAND_KEYS: usize = 3;
 const WIDE_SPACE: &str = "      ";
 /// What a caret is read as.
 const CARETS: [char; 7] = ['|', '█', '▌', '_', 'l', 'I', '1'];
@@ -112,7 +113,11 @@ pub(super) fn read(screens: &Screens, scale: Scale, keys: &Typing) -> Option<Typ
     let prompt_in = |line: &str| {
         let found = prompt::length(line, left_of_keys)
             .filter(|&end| keys.has_output || old.len() + 2 >= end && left_of_keys > 0);
-        found.or(keys.has_output.then_some(0))
+        // A prompt that is only a symbol may not be read at all.
+        found.or(
+            (keys.has_output && left_of_keys <= 1 && keys.advances >= MIN_COMMAND_KEYS)
+                .then_some(0),
+        )
     };
     if let Some(prompt) = keys.entered.and(prompt_in(&after.text)) {
         // The last keys may show only with the output, and a suggestion goes with it.
