@@ -23,6 +23,9 @@ pub struct Image {
     /// The part of the frame that a look's close-up shows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) crop: Option<Rect>,
+    /// The start and the end of the sound that it shows, in place of frames.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) sound: Option<[f64; 2]>,
     pub(crate) cells: Vec<Cell>,
 }
 
@@ -98,6 +101,7 @@ impl Image {
             width: MAX_SIDE as u32,
             height: MAX_SIDE as u32,
             crop: None,
+            sound: None,
             cells,
         }
     }
@@ -111,6 +115,7 @@ impl Image {
             index: number as u32,
             cells: grid.cells.iter().map(cell).collect(),
             crop: None,
+            sound: None,
             path: grid.path,
             width: grid.width,
             height: grid.height,

@@ -33,6 +33,7 @@ pub mod review;
 pub mod scenes;
 mod session;
 pub mod setup;
+pub mod sound;
 pub mod steps;
 pub mod upkeep;
 

@@ -1,10 +1,12 @@
-//! What `videoarm-motion` and `videoarm-steps` share: the end of their replies, and their evidence.
+//! What `videoarm-motion`, `-steps` and `-sound` share: the end of their replies, and their evidence.
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::Serialize;
 use videoarm_core::Video;
 use videoarm_core::media::Meta;
+use videoarm_core::media::time::round_millis;
 use videoarm_core::system::Result;
 use videoarm_core::track::Coverage;
 use videoarm_task::evidence::{Line, Recorded, Run, Tool};
@@ -46,6 +48,16 @@ pub(crate) struct Entry<'a> {
     pub(crate) digest: String,
     pub(crate) lines: Vec<Line>,
     pub(crate) images: Vec<Image>,
+}
+
+/// The median time from one of `starts` to the next, if there are several.
+pub(crate) fn median_period(starts: impl Iterator<Item = f64>) -> Option<f64> {
+    let periods = starts
+        .tuple_windows()
+        .map(|(a, b)| b - a)
+        .sorted_by(f64::total_cmp)
+        .collect_vec();
+    periods.get(periods.len() / 2).copied().map(round_millis)
 }
 
 impl Measured {

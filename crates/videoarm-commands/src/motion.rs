@@ -14,7 +14,7 @@ use videoarm_task::evidence::{Line, Range, Tool};
 use crate::batch::acknowledge_first;
 use crate::completion::Outcome;
 use crate::images::Image;
-use crate::measured::{Entry, Measured};
+use crate::measured::{Entry, Measured, median_period};
 use crate::recording::written;
 use crate::requests::motion::Request;
 use crate::session::Session;
@@ -143,19 +143,14 @@ fn page(events: &[(&Vec<MotionEvent>, &MotionEvent)]) -> (Vec<Event>, Vec<Group>
     let (mut shown, mut groups) = (Vec::new(), Vec::new());
     for run in events.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
         let all = run[0].0;
-        let periods = all
-            .iter()
-            .tuple_windows()
-            .map(|(a, b)| b.span.start - a.span.start);
-        let period = periods.sorted_by(f64::total_cmp).nth((all.len() - 1) / 2);
-        let group = period.map(|period| {
+        let group = median_period(all.iter().map(|event| event.span.start)).map(|period_seconds| {
             groups.push(Group {
                 kind: all[0].kind,
                 area: all
                     .iter()
                     .fold(all[0].area, |area, event| area.union(event.area)),
                 count: all.len(),
-                period_seconds: round_millis(period),
+                period_seconds,
             });
             groups.len() - 1
         });

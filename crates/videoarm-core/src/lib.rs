@@ -22,6 +22,7 @@ mod registry;
 mod sampling;
 pub mod scenes;
 pub mod search;
+pub mod sound;
 mod source;
 pub mod speech;
 pub mod steps;

@@ -10,7 +10,7 @@ use crate::frames::annotation::Annotations;
 use crate::frames::grid::{self, Grid, GridOptions};
 use crate::look::{self, Look, LookOptions};
 use crate::media::probe::Chapter;
-use crate::media::time::TimeRange;
+use crate::media::time::{Span, TimeRange};
 use crate::media::{Media, Outline};
 use crate::motion::{self, Motion, MotionEvent, MotionOptions};
 use crate::ocr::{self, Language};
@@ -18,6 +18,7 @@ use crate::registry::REGISTERED;
 use crate::sampling::{Sampling, Selection};
 use crate::scenes::{self, SceneOptions, Scenes};
 use crate::search::{self, Found, Search};
+use crate::sound::{self, SoundEvent, Sounds};
 use crate::source::Source;
 use crate::speech::{self, Segment, SpeechOptions, Transcript};
 use crate::steps::{self, Step, Steps};
@@ -145,6 +146,34 @@ impl Video {
     /// What moves, flickers, stalls or runs in a range, measured on every frame.
     pub fn motion(&self, options: &MotionOptions) -> Result<Motion> {
         self.with_media(|media| motion::list(&Driver::new(&self.ctx, &media), options))
+    }
+
+    /// What is heard in a range besides words, on one audio track or on all that belong together.
+    pub fn sounds(&self, range: TimeRange, audio_track: Option<usize>) -> Result<Sounds> {
+        let options = SpeechOptions {
+            audio_track,
+            ..SpeechOptions::default()
+        };
+        sound::list(&Driver::new(&self.ctx, &*self.media()?), range, &options)
+    }
+
+    /// The level and the spectrogram of `span`, with `groups` marked. The deadline is ignored.
+    pub fn sound_picture(
+        &self,
+        span: Span,
+        audio_track: Option<usize>,
+        groups: &[Vec<SoundEvent>],
+    ) -> Result<Grid> {
+        let options = SpeechOptions {
+            audio_track,
+            ..SpeechOptions::default()
+        };
+        sound::draw(
+            &Driver::new(&self.ctx.with_budget(0.0), &*self.media()?),
+            span,
+            &options,
+            groups,
+        )
     }
 
     /// What the user did in a range, and what came of it.

@@ -31,6 +31,7 @@ Answers questions about a video or audio file or URL. Work from coarse to fine.
 2. If that does not settle it: video_find for words said or shown, video_transcript for a range, \
 video_frames for a range or a close-up (times, crop, ocr). For a bug: \
 video_steps, video_motion for what jumps or flickers, video_compare for before and after. \
+video_sound counts beeps and finds dropouts. \
 Times are written 90, 1:30 or 1m30s.
 3. Images come as a pending batch. Look at them, and acknowledge them with video_review ack \
 before you ask for more. video_review replay sends them again.

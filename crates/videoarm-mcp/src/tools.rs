@@ -7,7 +7,7 @@ use videoarm_commands::requests::review::Action;
 use videoarm_commands::requests::{self, Request};
 use videoarm_commands::{
     Session, audio, clip, compare, extract_frames, find, look, memory, motion, recall, report,
-    review, scenes, steps,
+    review, scenes, sound, steps,
 };
 use videoarm_core::system::{Error, Result};
 
@@ -47,6 +47,7 @@ pub(crate) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::new::<requests::scenes::Request>("video_scenes", Traits::default()),
         Tool::new::<requests::motion::Request>("video_motion", Traits::default()),
         Tool::new::<requests::steps::Request>("video_steps", Traits::default()),
+        Tool::new::<requests::sound::Request>("video_sound", Traits::default()),
         Tool::new::<requests::compare::Request>(
             "video_compare",
             Traits {
@@ -115,6 +116,10 @@ pub(crate) fn run(session: &Session, request: Request) -> Result<Shown> {
         Request::Steps(mut request) => {
             request.images.opens_batch = true;
             Shown::of(steps::run(session, request)?)
+        }
+        Request::Sound(mut request) => {
+            request.images.opens_batch = true;
+            Shown::of(sound::run(session, request)?)
         }
         Request::Compare(mut request) => {
             request.opens_batch = true;

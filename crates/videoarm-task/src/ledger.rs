@@ -87,6 +87,8 @@ pub enum Tool {
     Steps,
     /// How this recording differs from another, likewise.
     Compare,
+    /// Tones, impacts, dropouts and levels, in our own words.
+    Sound,
 }
 
 impl Tool {
@@ -100,12 +102,16 @@ impl Tool {
             Self::Motion => "motion",
             Self::Steps => "steps",
             Self::Compare => "comparison",
+            Self::Sound => "sound",
         }
     }
 
-    /// Whether its lines tell what happened, as measured on every frame.
+    /// Whether its lines tell what happened, as measured.
     pub(crate) fn measures(self) -> bool {
-        matches!(self, Self::Motion | Self::Steps | Self::Compare)
+        matches!(
+            self,
+            Self::Motion | Self::Steps | Self::Compare | Self::Sound
+        )
     }
 }
 

@@ -10,7 +10,7 @@ use crate::measured::Measured;
 use crate::{motion, steps};
 
 impl Measured {
-    fn write(&self, f: &mut Formatter<'_>, fact: String) -> fmt::Result {
+    pub(super) fn write(&self, f: &mut Formatter<'_>, fact: String) -> fmt::Result {
         self.images.iter().try_for_each(|image| image.fmt(f))?;
         write_next_action(
             f,

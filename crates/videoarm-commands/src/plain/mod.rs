@@ -23,5 +23,6 @@ mod notes;
 mod pictures;
 mod review;
 mod search;
+mod sound;
 mod source;
 mod upkeep;

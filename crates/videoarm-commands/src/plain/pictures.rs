@@ -8,11 +8,13 @@ use crate::images::Image;
 
 impl Display for Image {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let [first, last] =
+        let of_frames =
             [self.cells.first(), self.cells.last()].map(|cell| cell.map_or(0.0, |cell| cell.time));
-        let frames = match self.crop {
-            Some(crop) => format!("close-up of {crop}"),
-            None => counted(self.cells.len(), "frame"),
+        let [first, last] = self.sound.unwrap_or(of_frames);
+        let frames = match (self.crop, self.sound) {
+            (Some(crop), _) => format!("close-up of {crop}"),
+            (_, Some(_)) => "level and spectrogram".to_owned(),
+            _ => counted(self.cells.len(), "frame"),
         };
         writeln!(
             f,

@@ -29,6 +29,7 @@ mod rules;
 pub mod scenes;
 pub mod setup;
 pub mod shared;
+pub mod sound;
 pub mod speech;
 pub mod steps;
 pub mod texts;

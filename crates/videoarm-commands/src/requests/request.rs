@@ -11,7 +11,7 @@ use videoarm_task::followup::Followup;
 use super::shared::MemoryArg;
 use super::{
     audio, clean, clip, compare, doctor, download, extract_frames, find, info, look, mcp, memory,
-    motion, notes, recall, report, review, scenes, setup, steps, words,
+    motion, notes, recall, report, review, scenes, setup, sound, steps, words,
 };
 
 macro_rules! any_request {
@@ -74,6 +74,7 @@ any_request! {
     Review(review),
     Scenes(scenes),
     Setup(setup),
+    Sound(sound),
     Steps(steps),
 }
 
@@ -118,6 +119,7 @@ impl Request {
             Self::Notes(request) => request.speech.check().and(request.video.budget.check()),
             Self::Review(request) => request.check(),
             Self::Scenes(request) => request.check(),
+            Self::Sound(request) => request.video.budget.check(),
             Self::Steps(request) => request.video.budget.check(),
             Self::Clean(_)
             | Self::Doctor(_)
@@ -157,6 +159,7 @@ impl Request {
             Self::Report(request) => Some(&mut request.memory),
             Self::Review(request) => Some(&mut request.memory),
             Self::Scenes(request) => Some(&mut request.memory),
+            Self::Sound(request) => Some(&mut request.memory),
             Self::Steps(request) => Some(&mut request.memory),
             Self::Clean(_)
             | Self::Clip(_)

@@ -200,7 +200,7 @@ pub(crate) struct OcrArgs {
 /// The images of a command that draws only when asked.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub struct GridArgs {
-    /// Also draw the frames that show it
+    /// Also draw it
     #[arg(long)]
     #[serde(default)]
     pub(crate) grid: bool,

@@ -246,7 +246,11 @@ fn of_text<'a>(both: &[Alignment<'a>; 2], censuses: &[Census; 2]) -> Vec<Differe
             let near = [other, other + 1, other.wrapping_sub(1)]
                 .into_iter()
                 .filter(|&at| at < one.other.states.len());
-            let opposite = near.map(opposite_in).find(|(_, lines)| lines.iter().any(|line| !censuses[1 - own][&key_of(&line.text)].1));
+            let opposite = near.map(opposite_in).find(|(_, lines)| {
+                lines
+                    .iter()
+                    .any(|line| !censuses[1 - own][&key_of(&line.text)].1)
+            });
             let (other, opposite) = opposite.unwrap_or_else(|| opposite_in(other));
             let theirs = fresh(1 - own, &opposite, Some(&mine));
             let weight = |take: usize, lines: &[&TextLine]| -> f64 {

@@ -70,26 +70,42 @@ impl Style {
         let advance = char_width(self.type_size);
         let (mut x, mut y) = (left + MARGIN, top);
         for (word, ink) in words.iter().zip(INKS) {
-            for glyph in word
-                .chars()
-                .filter_map(|c| get_raster(c, FontWeight::Bold, self.type_size))
-            {
-                for (row, y) in glyph.rows().zip(y..) {
-                    for (&coverage, x) in row.iter().zip(x..) {
-                        if let Some(pixel) = image.get_pixel_mut_checked(x, y) {
-                            pixel.0 =
-                                ink.map(|full| (u16::from(full) * u16::from(coverage) / 255) as u8);
-                        }
-                    }
-                }
-                x += advance;
-            }
+            x = write(image, word, self.type_size, (x, y), ink);
             (x, y) = match self.is_stacked {
                 true => (left + MARGIN, y + self.type_size.val() as u32),
                 false => (x + advance, y),
             };
         }
     }
+}
+
+/// Writes in the smallest type, onto a black background.
+pub(crate) fn write_small(image: &mut RgbImage, text: &str, corner: (u32, u32), ink: [u8; 3]) {
+    write(image, text, RasterHeight::Size16, corner, ink);
+}
+
+/// Gives the column after the text.
+fn write(
+    image: &mut RgbImage,
+    text: &str,
+    size: RasterHeight,
+    (mut x, y): (u32, u32),
+    ink: [u8; 3],
+) -> u32 {
+    for glyph in text
+        .chars()
+        .filter_map(|c| get_raster(c, FontWeight::Bold, size))
+    {
+        for (row, y) in glyph.rows().zip(y..) {
+            for (&coverage, x) in row.iter().zip(x..) {
+                if let Some(pixel) = image.get_pixel_mut_checked(x, y) {
+                    pixel.0 = ink.map(|full| (u16::from(full) * u16::from(coverage) / 255) as u8);
+                }
+            }
+        }
+        x += char_width(size);
+    }
+    x
 }
 
 fn char_width(type_size: RasterHeight) -> u32 {

@@ -60,7 +60,7 @@ impl SpeechOptions {
     }
 
     /// [`Self::track`] and, unless it was asked for by number, the tracks that go with it.
-    pub(super) fn tracks<'a>(&self, media: &'a Media) -> Result<Option<TrackSelection<'a>>> {
+    pub(crate) fn tracks<'a>(&self, media: &'a Media) -> Result<Option<TrackSelection<'a>>> {
         let (all, is_alone) = (&media.probe.audio_tracks, self.audio_track.is_some());
         let main = self.track(media)?;
         Ok(main.map(|main| TrackSelection::around(main, all, is_alone)))

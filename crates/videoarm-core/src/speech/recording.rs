@@ -30,7 +30,12 @@ pub(crate) struct Recording<'a> {
 
 impl<'a> Recording<'a> {
     pub(crate) fn readers(&self) -> Readers<'a> {
-        Readers::new(&self.driver.ctx, self.driver.media, self.tracks)
+        Readers::new(
+            &self.driver.ctx,
+            self.driver.media,
+            self.tracks,
+            pcm::SPEECH,
+        )
     }
     /// The track or channel that has all the speech, if one seems to.
     pub(crate) fn sole_speaker(&self) -> Result<Option<String>> {

@@ -126,7 +126,7 @@ impl Filler<'_> {
         let mut sound = Sound {
             driver,
             tracks: &tracks.selected,
-            readers: Readers::new(&driver.ctx, media, &tracks.selected),
+            readers: Readers::new(&driver.ctx, media, &tracks.selected, pcm::SPEECH),
         };
         while let Some(&gap) = gaps.first() {
             let count = (gap.length() / WINDOW_SECONDS).ceil();

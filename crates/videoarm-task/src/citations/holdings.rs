@@ -14,7 +14,7 @@ pub enum Holding {
     Transcript,
     /// Text on screen, or a chapter's title.
     ScreenText,
-    /// Motion, steps or differences.
+    /// Motion, sounds, steps or differences.
     Measurements,
     /// Nothing of what is said or shown: a search with no hit, a list of scenes, or no speech.
     EmptySearch,

@@ -1,4 +1,4 @@
-//! What was measured: the steps to reproduce, motion, and how two recordings differ.
+//! What was measured: the steps to reproduce, motion, sound, and how two recordings differ.
 
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -22,6 +22,7 @@ pub(super) fn listings<'a>(page: &'a Page) -> Vec<Listing<'a>> {
     let titles = [
         (Tool::Steps, "Steps to reproduce"),
         (Tool::Motion, "Motion"),
+        (Tool::Sound, "Sound"),
         (Tool::Compare, "Before and after"),
     ];
     let of_tool = |(tool, title): (Tool, &'static str)| {

@@ -28,7 +28,7 @@ pub(crate) fn tracks_to_mix<'a>(
         return Ok(tracks);
     }
     let main = tracks[0].index;
-    let mut readers = Readers::new(ctx, media, &tracks);
+    let mut readers = Readers::new(ctx, media, &tracks, pcm::SPEECH);
     let (mut has_sound, mut has_voice) = (vec![false; all.len()], vec![false; all.len()]);
     let end = pcm::samples(span.end);
     for start in (pcm::samples(span.start)..end).step_by(WINDOW) {

@@ -7,7 +7,7 @@
 mod compare;
 mod matroska;
 pub(crate) mod mix;
-pub(super) mod pcm;
+pub(crate) mod pcm;
 pub(super) mod separate;
-pub(super) mod tracks;
+pub(crate) mod tracks;
 pub(super) mod voice;

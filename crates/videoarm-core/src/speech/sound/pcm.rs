@@ -1,4 +1,4 @@
-//! Streams one audio track at 16 kHz, with sample 0 at the player's time 0.
+//! Streams one audio track with sample 0 at the player's time 0.
 //!
 //! Samples are placed by their timestamps, so a late start or a gap becomes silence. ffmpeg's
 //! resampler can do that too, but starts over when the track changes its format, as broadcasts
@@ -22,10 +22,11 @@ use crate::system::process::Process;
 use crate::system::{Code, Context, Error, Result, files, lock};
 
 pub(crate) const RATE: usize = videoarm_whisper::SAMPLE_RATE;
-/// The samples in a section. Starting ffmpeg costs about as much as decoding this many.
-pub(crate) const SECTION: usize = 240 * RATE;
+/// Starting ffmpeg costs about as much as decoding a section.
+const SECTION_SECONDS: usize = 240;
+pub(crate) const SECTION: usize = SECTION_SECONDS * RATE;
 /// Timestamps jitter. Following them more closely than this would put clicks in the sound.
-const MAX_DRIFT: usize = RATE / 12;
+const MAX_DRIFT_SECONDS: f64 = 1.0 / 12.0;
 /// Sound that ends sooner than this before its last packet was not read whole.
 const MAX_SHORTFALL_SECONDS: f64 = 1.0;
 /// Codecs of recorders, whose channels may each be a microphone. Others are mixed to stereo.
@@ -49,6 +50,20 @@ pub(crate) fn samples(seconds: f64) -> usize {
     (seconds * RATE as f64).round() as usize
 }
 
+/// The form in which a track is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Format {
+    pub(crate) rate: usize,
+    /// Otherwise surround sound is mixed to stereo.
+    pub(crate) keeps_surround: bool,
+}
+
+/// As the speech models take it.
+pub(crate) const SPEECH: Format = Format {
+    rate: RATE,
+    keeps_surround: false,
+};
+
 /// The channels of one track, all of one length.
 pub(crate) struct TrackSound<'a> {
     pub(crate) track: &'a AudioTrack,
@@ -59,8 +74,13 @@ pub(crate) struct TrackSound<'a> {
 pub(crate) struct Readers<'a>(Vec<Reader<'a>>);
 
 impl<'a> Readers<'a> {
-    pub(crate) fn new(ctx: &'a Context, media: &'a Media, tracks: &[&'a AudioTrack]) -> Self {
-        let reader = |&track| Reader::new(ctx, media, track);
+    pub(crate) fn new(
+        ctx: &'a Context,
+        media: &'a Media,
+        tracks: &[&'a AudioTrack],
+        format: Format,
+    ) -> Self {
+        let reader = |&track| Reader::new(ctx, media, track, format);
         Self(tracks.iter().map(reader).collect())
     }
 
@@ -80,6 +100,7 @@ struct Reader<'a> {
     ctx: &'a Context,
     media: &'a Media,
     track: &'a AudioTrack,
+    rate: usize,
     /// The samples from `position` on, for each channel.
     channels: Vec<Vec<f32>>,
     position: usize,
@@ -110,11 +131,11 @@ struct Complaints {
 }
 
 impl<'a> Reader<'a> {
-    fn new(ctx: &'a Context, media: &'a Media, track: &'a AudioTrack) -> Self {
+    fn new(ctx: &'a Context, media: &'a Media, track: &'a AudioTrack, format: Format) -> Self {
         let is_multitrack = (MULTITRACK_CODECS.iter()).any(|name| track.codec.starts_with(name));
         let channels = match track.channels {
             ..=1 => 1,
-            count @ ..=MAX_CHANNELS if is_multitrack => count as usize,
+            count @ ..=MAX_CHANNELS if is_multitrack || format.keeps_surround => count as usize,
             _ => 2,
         };
         Self {
@@ -122,6 +143,7 @@ impl<'a> Reader<'a> {
             media,
             track,
             channels: vec![Vec::new(); channels],
+            rate: format.rate,
             position: 0,
             run: None,
             end: usize::MAX,
@@ -147,7 +169,7 @@ impl<'a> Reader<'a> {
                 return Ok(TrackSound { track, channels });
             }
             // In steps, so that what lies before the window is never all in memory.
-            self.fill(end.min(self.reached() + 10 * RATE))?;
+            self.fill(end.min(self.reached() + 10 * self.rate))?;
         }
     }
 
@@ -156,10 +178,11 @@ impl<'a> Reader<'a> {
     }
 
     fn section_of(&self, sample: usize) -> std::ops::Range<usize> {
+        let length = SECTION_SECONDS * self.rate;
         // ffmpeg mends a clock that jumps only on its own timeline, read from the track's start.
         match self.spliced_start() {
             Some(_) => 0..usize::MAX,
-            None => sample / SECTION * SECTION..(sample / SECTION + 1) * SECTION,
+            None => sample / length * length..(sample / length + 1) * length,
         }
     }
 
@@ -197,7 +220,7 @@ impl<'a> Reader<'a> {
             return Ok(None);
         };
         if run.waiting.is_none() {
-            match run.read_block(self.channels.len()) {
+            match run.read_block(self.channels.len(), self.rate) {
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                     return self.finish_run().map(|()| None);
                 }
@@ -215,7 +238,10 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         let exit = run.blocks.stream.into_inner().wait()?;
-        let (time, path) = (whole_clock(seconds(run.next)), self.media.path.display());
+        let (time, path) = (
+            whole_clock(run.next as f64 / self.rate as f64),
+            self.media.path.display(),
+        );
         if files::identity(&self.media.path)? != self.media.identity {
             return Err(Error::new(
                 Code::UnreadableMedia,
@@ -235,7 +261,10 @@ impl<'a> Reader<'a> {
         let complaints = *lock(&run.complaints);
         self.is_damaged |= complaints.of_damage > 1;
         let has_failed = complaints.of_reading > 0;
-        if !has_failed && !self.has_packets_after(seconds(run.next) + MAX_SHORTFALL_SECONDS)? {
+        if !has_failed
+            && !self
+                .has_packets_after(run.next as f64 / self.rate as f64 + MAX_SHORTFALL_SECONDS)?
+        {
             self.end = run.next;
         } else if !has_failed && complaints.in_all > 0 {
             self.is_damaged = true;
@@ -265,7 +294,9 @@ impl<'a> Reader<'a> {
     }
 
     fn start_run(&self, start: usize) -> Result<Run> {
-        let (options, time) = self.media.seek_in_sound(self.track, seconds(start));
+        let (options, time) = self
+            .media
+            .seek_in_sound(self.track, start as f64 / self.rate as f64);
         let filters = format!("asetpts=PTS-({time:.6})/TB,atrim=start=0");
         let complaints = Arc::new(Mutex::new(Complaints::default()));
         let counted = Arc::clone(&complaints);
@@ -278,7 +309,7 @@ impl<'a> Reader<'a> {
                 ffmpeg
                     .map(format!("0:{}", self.track.stream_index))
                     .args(["-map_metadata", "-1", "-map_chapters", "-1"])
-                    .args(["-af", &filters, "-ar", &RATE.to_string()])
+                    .args(["-af", &filters, "-ar", &self.rate.to_string()])
                     .codec_audio("pcm_f32le")
                     .format("matroska")
                     .pipe_stdout()
@@ -303,10 +334,10 @@ impl<'a> Reader<'a> {
 
 impl Run {
     /// A block's first sample, and those of its values that no earlier block overlaps.
-    fn read_block(&mut self, channels: usize) -> io::Result<(usize, Vec<f32>)> {
+    fn read_block(&mut self, channels: usize, rate: usize) -> io::Result<(usize, Vec<f32>)> {
         let (start_seconds, mut values) = self.blocks.next()?;
-        let stated = self.origin + samples(start_seconds);
-        let has_jumped = stated.abs_diff(self.next) > MAX_DRIFT;
+        let stated = self.origin + (start_seconds * rate as f64).round() as usize;
+        let has_jumped = stated.abs_diff(self.next) > (MAX_DRIFT_SECONDS * rate as f64) as usize;
         let start = if has_jumped { stated } else { self.next };
         let overlap = self.next.saturating_sub(start) * channels;
         values.drain(..overlap.min(values.len()));
