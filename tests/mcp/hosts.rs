@@ -134,7 +134,7 @@ fn codex_asks_only_before_a_new_url_is_fetched() {
         );
     }
     let open = "video_look video_frames video_transcript video_scenes video_motion video_steps \
-        video_compare video_find video_clip video_memory";
+        video_sound video_compare video_find video_clip video_memory";
     assert_eq!(
         needing_approval(&mut Client::start(&sandbox, flags)).join(" "),
         open

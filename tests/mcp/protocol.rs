@@ -8,7 +8,7 @@ use super::client::{CURRENT, Client, EARLIER};
 use super::sandbox;
 
 const TOOLS: &str = "video_look video_frames video_transcript video_scenes video_motion video_steps \
-    video_compare video_find video_clip video_memory video_review guard_recall video_report";
+    video_sound video_compare video_find video_clip video_memory video_review guard_recall video_report";
 
 #[test]
 fn both_revisions_list_the_tools_and_call_one() {

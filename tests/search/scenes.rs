@@ -66,7 +66,8 @@ fn a_scan_in_pieces_gives_what_one_pass_gives() {
     assert!(replies.len() > 3);
     assert_eq!(replies[0]["incomplete_reason"], "budget");
     let scenes: Vec<Value> = (replies.iter().flat_map(|r| list(r, "scenes")).cloned()).collect();
-    assert_eq!(starts(&scenes), BUG_STARTS);
+    // The spinner stops where the picture is held.
+    assert_eq!(starts(&scenes), [&BUG_STARTS[..], &[23.9]].concat());
 }
 
 #[test]

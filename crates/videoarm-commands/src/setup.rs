@@ -13,12 +13,23 @@ use crate::upkeep::hosts::{Host, hosts};
 use crate::upkeep::skill::{self, Agent};
 use videoarm_core::output::{Output, Rules, sealed};
 use videoarm_core::speech::model::{self, ModelName};
+use videoarm_core::speech::voices::models::VoiceModel;
 use videoarm_core::system::files;
 use videoarm_core::system::{Code, Context, Error, IoContext, Result};
-use videoarm_core::{ocr, pictures};
+use videoarm_core::{message, ocr, pictures};
 
 /// What the files of completions are sealed for.
 const COMPLETIONS: &str = "completions";
+
+/// The words that name each model, and the size of its download.
+const ALL_MODELS: [(&str, &str); 6] = [
+    ("screen", "31 MB"),
+    ("turns", "6 MB"),
+    ("speakers", "28 MB"),
+    ("base", "290 MB"),
+    ("picture", "813 MB"),
+    ("turbo", "1.6 GB"),
+];
 
 /// Each action's reply.
 #[derive(Debug, Serialize)]
@@ -32,11 +43,11 @@ pub enum Reply {
         copies: Vec<SkillCopy>,
     },
     /// A model is ready.
-    Model {
-        /// Its file or folder.
-        path: PathBuf,
-        /// Whether it was there already.
-        cached: bool,
+    Model(ReadyModel),
+    /// All the models are ready.
+    Models {
+        /// In the order in which they were announced.
+        models: Vec<ReadyModel>,
     },
     /// ffmpeg and ffprobe were installed.
     Ffmpeg(Installed),
@@ -55,6 +66,15 @@ pub enum Reply {
         /// One for each command.
         files: Vec<PathBuf>,
     },
+}
+
+/// A model that needs no download.
+#[derive(Debug, Serialize)]
+pub struct ReadyModel {
+    /// Its file or folder.
+    pub(crate) path: PathBuf,
+    /// Whether it was there already.
+    pub(crate) cached: bool,
 }
 
 /// One installed copy of the skill.
@@ -88,7 +108,9 @@ pub fn run(
             name.or(model).as_deref(),
             picture.picture_model.as_deref(),
             from.as_deref(),
-        ),
+        )
+        .map(Reply::Model),
+        Action::Models => fetch_all_models(ctx),
         Action::Ffmpeg { url, sha256 } => {
             let source = ffmpeg::Archive::choose(url.as_deref(), sha256.as_deref())?;
             ffmpeg::install(session, &source).map(Reply::Ffmpeg)
@@ -102,12 +124,42 @@ pub fn run(
     }
 }
 
+/// One that fails does not stop the rest.
+fn fetch_all_models(ctx: &Context) -> Result<Reply> {
+    let sizes = ALL_MODELS.map(|(name, size)| format!("{name} ({size})"));
+    (ctx.progress).announce(&format!(
+        "Fetching, unless they are here: {}",
+        sizes.join(", ")
+    ));
+    let (mut models, mut failures) = (Vec::new(), Vec::new());
+    for (name, _) in ALL_MODELS {
+        match fetch_model(ctx, Some(name), None, None) {
+            Ok(model) => models.push(model),
+            Err(error) => failures.push((name, error)),
+        }
+    }
+    let names = Vec::from_iter(failures.iter().map(|failure| failure.0)).join(", ");
+    match failures.into_iter().next() {
+        None => Ok(Reply::Models { models }),
+        Some((_, mut error)) => {
+            error.message = message!(
+                "{} of {} models are ready, all but {}: {}",
+                models.len(),
+                ALL_MODELS.len(),
+                names,
+                error.message
+            );
+            Err(error)
+        }
+    }
+}
+
 fn fetch_model(
     ctx: &Context,
     name: Option<&str>,
     picture_model: Option<&str>,
     from: Option<&Path>,
-) -> Result<Reply> {
+) -> Result<ReadyModel> {
     if let Some(folder) = from {
         fs::read_dir(folder).cannot("read", folder)?;
     }
@@ -129,6 +181,16 @@ fn fetch_model(
             };
             (ready.path, ready.cached)
         }
+        (Some(name @ ("turns" | "speakers")), None) => {
+            let model = if name == "turns" {
+                VoiceModel::Turns
+            } else {
+                VoiceModel::Speakers
+            };
+            let fetched =
+                from.map_or_else(|| model.fetch(ctx), |folder| model.install(ctx, folder))?;
+            (fetched.path, fetched.cached)
+        }
         (_, None) => {
             let name = ModelName::choose(&ctx.settings, name)?;
             let fetched = match from {
@@ -144,7 +206,7 @@ fn fetch_model(
             ));
         }
     };
-    Ok(Reply::Model { path, cached })
+    Ok(ReadyModel { path, cached })
 }
 
 fn install_skill(

@@ -120,7 +120,7 @@ fn a_pause_is_a_stall_only_if_the_movement_leaps_on() {
         )
     };
     assert_eq!(kinds(40), [EventKind::Move, EventKind::Stall]);
-    assert_eq!(kinds(0), [EventKind::Move]);
+    assert_eq!(kinds(0), [EventKind::Move; 2]);
 }
 
 proptest! {

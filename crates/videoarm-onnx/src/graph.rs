@@ -27,6 +27,13 @@ impl Graph {
             .with_context(|| format!("cannot load {} as an ONNX graph", path.display()))
     }
 
+    /// Like [`Self::run`], for a graph with one input, whatever its name.
+    pub fn run_on<const RANK: usize>(&self, input: Input) -> Result<([usize; RANK], Vec<f32>)> {
+        let first = self.0.input_ids().first();
+        let name = first.and_then(|&id| self.0.node_info(id)?.name());
+        self.run(&[(name.context("the graph has no input")?, input)])
+    }
+
     /// Gives the shape and the values of the first output, which must have `RANK` dimensions.
     pub fn run<const RANK: usize>(
         &self,

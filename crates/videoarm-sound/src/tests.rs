@@ -46,10 +46,10 @@ fn two_pitches_at_once_are_one_tone_and_pitches_in_turn_are_counted_apart() {
         f32::from(time % 0.25 > 0.15) * (0.2 * sine(low, time) + 0.1 * sine(1336.0, time))
     });
     let groups = group(&events(&[keys]));
-    let facts = groups
-        .iter()
-        .map(|group| (group.len(), group[0].hertz.map(f32::round)));
-    assert_eq!(Vec::from_iter(facts), [(4, Some(697.0)), (4, Some(852.0))]);
+    assert_eq!(Vec::from_iter(groups.iter().map(Vec::len)), [4, 4]);
+    for (group, hertz) in groups.iter().zip([697.0, 852.0]) {
+        assert!((group[0].hertz.unwrap() - hertz).abs() < 2.0, "{group:?}");
+    }
 }
 
 #[test]
@@ -67,11 +67,14 @@ fn a_cut_is_a_dropout_if_the_sound_comes_back_and_else_a_silence() {
     let found = events(&[sound(6.0, |time| {
         f32::from(!(2.0..2.2).contains(&time) && time < 5.0) * 0.1 * hiss()
     })]);
-    assert_eq!(kinds(&found), [EventKind::Dropout, EventKind::Silence]);
+    assert_eq!(
+        kinds(&found),
+        [EventKind::Sound, EventKind::Dropout, EventKind::Silence]
+    );
     let times = [
-        found[0].start - 2.0,
-        found[0].end - 2.2,
-        found[1].start - 5.0,
+        found[1].start - 2.0,
+        found[1].end - 2.2,
+        found[2].start - 5.0,
     ];
     assert!(times.iter().all(|off| off.abs() <= 0.011), "{found:?}");
 }

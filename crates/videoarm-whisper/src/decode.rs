@@ -91,6 +91,10 @@ pub(crate) fn run(
             tokens.truncate(from);
         }
     }
+    if !vocabulary.is_timed {
+        tokens.insert(0, vocabulary.first_time);
+        log_probabilities.insert(0, 0.0);
+    }
     let phrases = phrases(vocabulary, &tokens, &log_probabilities, options.seconds);
     Ok(Hypothesis { phrases, looped })
 }
@@ -123,6 +127,9 @@ fn apply_rules(
         for &token in &vocabulary.non_speech_tokens {
             forbid(token, token + 1);
         }
+    }
+    if !vocabulary.is_timed {
+        return forbid(first_time, size);
     }
     let mut times = tokens.iter().filter(|&&token| vocabulary.is_time(token));
     let in_phrase = times.clone().count() % 2 == 1;
@@ -221,6 +228,10 @@ mod tests {
 
     /// Decodes a model that wants each of `wishes` in turn, and else " no".
     fn hypothesis(wishes: &[usize], suppress_non_speech: bool) -> Hypothesis {
+        decoded(wishes, suppress_non_speech, true)
+    }
+
+    fn decoded(wishes: &[usize], suppress_non_speech: bool, is_timed: bool) -> Hypothesis {
         let texts = [" no", " yes", " [", " maybe"].map(Vec::from);
         let options = DecodeOptions {
             language: "en",
@@ -236,7 +247,10 @@ mod tests {
             logits[wishes.next().copied().unwrap_or(DONE)] = 0.0;
             Ok(())
         };
-        let vocabulary = Vocabulary::new(texts.into(), FIRST_TIME);
+        let vocabulary = Vocabulary {
+            is_timed,
+            ..Vocabulary::new(texts.into(), FIRST_TIME)
+        };
         run(&vocabulary, &options, 400, step).unwrap()
     }
 
@@ -252,6 +266,12 @@ mod tests {
             timed(&hypothesis),
             [(0.0, 2.0, "yes maybe"), (3.0, 10.0, "yes")]
         );
+    }
+
+    #[test]
+    fn a_model_without_timestamps_gives_one_phrase_for_the_window() {
+        let hypothesis = decoded(&[1, at(2), 3], false, false);
+        assert_eq!(timed(&hypothesis), [(0.0, 10.0, "yes no maybe")]);
     }
 
     #[test]

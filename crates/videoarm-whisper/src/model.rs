@@ -126,6 +126,7 @@ impl Model {
             tokens.extend(self.language_token(options.language));
             tokens.push(context.token_transcribe());
         }
+        tokens.extend((!self.vocabulary.is_timed).then(|| context.token_not()));
         Ok(tokens)
     }
 }

@@ -10,6 +10,8 @@ pub(crate) struct Vocabulary {
     /// The bytes of each text token. The next token after them ends the window.
     pub(crate) texts: Vec<Vec<u8>>,
     pub(crate) first_time: usize,
+    /// False for a model that was trained without timestamps, and writes nonsense with them.
+    pub(crate) is_timed: bool,
     /// The tokens that begin a remark on a sound, such as `[Music]`.
     pub(crate) non_speech_tokens: Vec<usize>,
 }
@@ -18,7 +20,12 @@ impl Vocabulary {
     pub(crate) fn of(context: &WhisperContext) -> Self {
         let text = |token| context.token_to_bytes(token).unwrap_or_default().to_vec();
         let texts = (0..context.token_eot()).map(text).collect();
-        Self::new(texts, context.token_beg() as usize)
+        // The first distilled models have two decoder layers and the 80 bands of large-v2.
+        let is_early_distilled = context.model_n_text_layer() == 2 && context.model_n_mels() == 80;
+        Self {
+            is_timed: !is_early_distilled,
+            ..Self::new(texts, context.token_beg() as usize)
+        }
     }
 
     pub(crate) fn new(texts: Vec<Vec<u8>>, first_time: usize) -> Self {
@@ -31,6 +38,7 @@ impl Vocabulary {
             non_speech_tokens: (0..texts.len()).filter(opens_remark).collect(),
             texts,
             first_time,
+            is_timed: true,
         }
     }
 

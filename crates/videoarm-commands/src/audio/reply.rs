@@ -22,6 +22,7 @@ use crate::session::Session;
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
     Ok,
+    Unclear,
     NoSpeech,
     NoAudio,
 }
@@ -83,6 +84,10 @@ pub(crate) struct FramedSegment {
     pub(crate) language: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) doubtful: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) turn: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) model: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -140,6 +145,7 @@ pub(crate) fn describe(
     let index = index_of(speech);
     let status = match speech.origin {
         None => Status::NoAudio,
+        Some(_) if page.segments.is_empty() && speech.has_unclear_speech => Status::Unclear,
         Some(_) if page.segments.is_empty() => Status::NoSpeech,
         Some(_) => Status::Ok,
     };
@@ -206,6 +212,7 @@ pub(crate) fn facts(reply: &Reply) -> Vec<String> {
     facts.push(backend.to_owned());
     facts.extend(reply.language.clone());
     facts.extend((reply.status == Status::NoSpeech).then(|| "no_speech".to_owned()));
+    facts.extend((reply.status == Status::Unclear).then(|| "unclear".to_owned()));
     let id = reply.recorded.evidence_id.as_ref();
     facts.extend(id.map(|id| format!("evidence {id}")));
     facts
@@ -226,5 +233,7 @@ fn framed(index: Option<&FrameIndex>, segment: &Segment) -> FramedSegment {
         speaker: segment.speaker.clone(),
         language: segment.language.clone(),
         doubtful: segment.is_doubtful,
+        turn: segment.is_turn,
+        model: segment.model.clone(),
     }
 }

@@ -34,6 +34,7 @@ pub(super) fn shown(
         end_time: round_millis(hit.span.end),
         frame: placed.frame,
         text: hit.text.clone(),
+        speaker: hit.speaker.clone(),
         score: hit.score,
         closeness: hit.closeness(),
         weak: is_a_picture.then(|| hit.is_weak()),

@@ -81,6 +81,7 @@ fn evidence_line(hit: &Hit) -> Option<Line> {
     (hit.source != Channel::Picture).then(|| Line {
         frame_interval: seen_at.map(|frame| [frame, frame]),
         spoken: hit.source == Channel::Speech,
+        speaker: hit.speaker.clone(),
         ..recording::written(
             recording::range(None, hit.start_time, hit.end_time),
             &hit.text,

@@ -72,6 +72,8 @@ pub(crate) struct Hit {
     /// Null where the pictures are not at hand.
     pub(crate) frame: Option<u64>,
     pub(crate) text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) speaker: Option<String>,
     pub(crate) score: f64,
     /// Not of a picture.
     #[serde(rename = "match", skip_serializing_if = "Option::is_none")]

@@ -81,6 +81,8 @@ pub(crate) struct Segment {
     pub(crate) speaker: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) doubtful: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) turn: bool,
 }
 
 /// How many of each are known and not listed.
@@ -126,6 +128,7 @@ impl Reply {
             end_time: segment.end,
             speaker: segment.speaker.clone(),
             doubtful: segment.is_doubtful,
+            turn: segment.is_turn,
         };
         let segments = Vec::from_iter(shown.passages.iter().copied().flatten().map(segment));
         let paragraphs = shown.passages.iter().map(|run| formats::paragraphs(run));

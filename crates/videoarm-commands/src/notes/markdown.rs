@@ -95,6 +95,7 @@ fn paragraphs(segments: &[Segment]) -> String {
         let length = next.start - began;
         let ends_sentence = before.text.ends_with(['.', '?', '!', '。']);
         let is_over = before.speaker != next.speaker
+            || next.is_turn
             || length >= MAX_PARAGRAPH_SECONDS
             || length >= PARAGRAPH_SECONDS && ends_sentence;
         if is_over {

@@ -28,6 +28,9 @@ impl Display for Hit {
         if let Some((frame, area)) = self.frame.zip(self.area) {
             write!(f, " #{frame} box {area}")?;
         }
+        if let Some(speaker) = &self.speaker {
+            write!(f, " by {}", one_line(speaker))?;
+        }
         write!(f, ": {}", one_line(&self.text))
     }
 }

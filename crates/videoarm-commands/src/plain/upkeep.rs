@@ -64,10 +64,8 @@ impl fmt::Display for setup::Reply {
             Self::Skill { copies, .. } => copies
                 .iter()
                 .try_for_each(|copy| writeln!(f, "{}: {}", copy.status, copy.path.display())),
-            Self::Model { path, cached } => {
-                let status = if *cached { "already there" } else { "fetched" };
-                writeln!(f, "{status}: {}", path.display())
-            }
+            Self::Model(model) => model.fmt(f),
+            Self::Models { models } => models.iter().try_for_each(|model| model.fmt(f)),
             Self::Ffmpeg(installed) => {
                 for path in [&installed.ffmpeg, &installed.ffprobe] {
                     writeln!(f, "{}: {}", installed.status, path.display())?;
@@ -82,5 +80,16 @@ impl fmt::Display for setup::Reply {
                 .iter()
                 .try_for_each(|path| writeln!(f, "wrote {}", path.display())),
         }
+    }
+}
+
+impl fmt::Display for setup::ReadyModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let status = if self.cached {
+            "already there"
+        } else {
+            "fetched"
+        };
+        writeln!(f, "{status}: {}", self.path.display())
     }
 }

@@ -34,6 +34,10 @@ Examples:
   videoarm-setup model picture
   videoarm-setup model screen --from ~/Downloads/pp-ocr";
 
+const MODELS_EXAMPLES: &str = "\
+Examples:
+  videoarm-setup models";
+
 const MCP_EXAMPLES: &str = "\
 Examples:
   videoarm-setup mcp
@@ -89,10 +93,10 @@ pub(crate) enum Action {
         sha256: Option<String>,
     },
 
-    /// Fetch a Whisper model, the screen model or the picture model now, so that its first use need not
+    /// Fetch a model now, so that its first use need not
     #[command(after_help = MODEL_EXAMPLES)]
     Model {
-        /// A size such as tiny, base or small, a Hugging Face repository, screen or picture [default: WHISPER_MODEL, else base]
+        /// A size such as tiny, base or small, a Hugging Face repository, screen, picture, turns or speakers [default: WHISPER_MODEL, else base]
         #[arg(value_name = "MODEL")]
         name: Option<String>,
 
@@ -109,6 +113,10 @@ pub(crate) enum Action {
         #[serde(flatten)]
         picture: PictureModelArg,
     },
+
+    /// Fetch every default model, and turbo for a second hearing: 2.8 GB in all
+    #[command(after_help = MODELS_EXAMPLES)]
+    Models,
 
     /// Print what registers videoarm-mcp with each host; changes nothing
     #[command(after_help = MCP_EXAMPLES)]

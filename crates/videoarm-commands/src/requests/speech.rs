@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use videoarm_core::speech::model::ModelName;
-use videoarm_core::speech::{Backend, SpeechOptions, language};
+use videoarm_core::speech::{Backend, Speakers, SpeechOptions, language};
 
 use videoarm_core::system::Result;
 
@@ -14,6 +14,8 @@ use super::values;
 
 /// Whisper reads only the last 220 tokens or so.
 const MAX_PROMPT_CHARS: usize = 2000;
+/// One for each letter.
+const MAX_SPEAKERS: usize = 26;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
 pub(crate) struct SpeechArgs {
@@ -39,8 +41,8 @@ pub(crate) struct SpeechArgs {
     #[arg(long, value_name = "L")]
     pub(crate) language: Option<String>,
 
-    /// tiny, base, small, medium, large, turbo, a Hugging Face repository, a ggml file or a model
-    /// folder [default: $WHISPER_MODEL, else base]
+    /// auto, tiny, base, small, medium, large, turbo, a Hugging Face repository, a ggml file or a
+    /// model folder [default: $WHISPER_MODEL, else auto]
     #[arg(long, value_name = "NAME|REPO|PATH")]
     #[serde(serialize_with = "model_name")]
     pub(crate) model: Option<String>,
@@ -48,6 +50,12 @@ pub(crate) struct SpeechArgs {
     /// Names and terms that the model should spell as given
     #[arg(long, value_name = "TEXT")]
     pub(crate) prompt: Option<String>,
+
+    /// Tell voices apart as A, B and so on: auto where that is sure, off, or how many people speak
+    /// [default: auto]
+    #[arg(long, value_name = "auto|off|N")]
+    #[serde(default, with = "values::Text")]
+    pub(crate) speakers: Option<String>,
 }
 
 #[derive(
@@ -83,6 +91,7 @@ impl SpeechArgs {
                 "a language such as en, de, pt-BR or japanese",
             ));
         }
+        self.speakers()?;
         match &self.prompt {
             Some(prompt) if prompt.chars().count() > MAX_PROMPT_CHARS => Err(invalid(
                 "prompt",
@@ -90,6 +99,21 @@ impl SpeechArgs {
                 format!("at most {MAX_PROMPT_CHARS} characters"),
             )),
             _ => Ok(()),
+        }
+    }
+
+    fn speakers(&self) -> Result<Speakers> {
+        match self.speakers.as_deref() {
+            None | Some("auto") => Ok(Speakers::Auto),
+            Some("off") => Ok(Speakers::Off),
+            Some(text) => match text.parse() {
+                Ok(count @ 1..=MAX_SPEAKERS) => Ok(Speakers::Count(count)),
+                _ => Err(invalid(
+                    "speakers",
+                    text,
+                    format!("auto, off, or a number from 1 to {MAX_SPEAKERS}"),
+                )),
+            },
         }
     }
 
@@ -102,6 +126,7 @@ impl SpeechArgs {
             language,
             model,
             prompt,
+            ..
         } = self.clone();
         let backend = match source {
             SpeechSource::Auto => None,
@@ -117,7 +142,8 @@ impl SpeechArgs {
             language,
             model,
             prompt,
-            only_cached: false,
+            speakers: self.speakers().unwrap_or_default(),
+            ..SpeechOptions::default()
         }
     }
 }

@@ -92,6 +92,7 @@ mod tests {
                 text: String::new(),
                 score: f64::from(score),
                 seen: None,
+                speaker: None,
             },
             frame: Some(place),
         };

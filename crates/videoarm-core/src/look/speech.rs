@@ -6,7 +6,7 @@
 use super::spread::coarse_to_fine;
 use crate::media::time::{Span, Time, TimeRange};
 use crate::source::Source;
-use crate::speech::{SpeechOptions, Transcript, transcript};
+use crate::speech::{SecondHearing, Speakers, SpeechOptions, Transcript, transcript};
 use crate::system::{Context, Result};
 
 /// Up to this length, Whisper is likely to get through a range within one look.
@@ -37,15 +37,26 @@ pub(super) fn transcribe(
     whole: Span,
     relevant_spans: &[Span],
 ) -> Result<()> {
+    // Words for all of it come before better words, and before names.
+    let first_hearing = SpeechOptions {
+        second_hearing: SecondHearing::Cached,
+        speakers: Speakers::Off,
+        ..options.clone()
+    };
     for span in stretches(whole, relevant_spans) {
         // Overlapping stretches would each warn of the same places.
-        let ctx = if span == whole { ctx } else { &ctx.muted() };
-        let so_far = transcript(ctx, source, options, range_of(span), &|_| false)?;
+        let so_far = transcript(
+            &ctx.muted(),
+            source,
+            &first_hearing,
+            range_of(span),
+            &|_| false,
+        )?;
         if so_far.stopped_at.is_some() || ctx.budget.is_turn_over() {
-            break;
+            return Ok(());
         }
     }
-    Ok(())
+    transcript(ctx, source, options, range_of(whole), &|_| false).map(drop)
 }
 
 pub(super) fn range_of(span: Span) -> TimeRange {

@@ -98,7 +98,7 @@ pub(super) fn describe(
                 lines.retain(|(_, line)| !is_one_of(line, opening))
             }
             Some(_) => {}
-            None => opening = Some(lines.clone()),
+            None => opening = Some(lines.iter().filter(is_shown).copied().collect()),
         }
         before = shown;
         lines

@@ -136,7 +136,10 @@ impl Recipe {
         let downloads = entry.folder().join(self.folder);
         let staged = tempfile::tempdir_in(entry.folder()).cannot("write in", entry.folder())?;
         for (source, name) in files {
-            fs::copy(source, staged.path().join(name)).cannot("copy", source)?;
+            let copy = staged.path().join(name);
+            let folder = copy.parent().unwrap_or(staged.path());
+            fs::create_dir_all(folder).cannot("create", folder)?;
+            fs::copy(source, copy).cannot("copy", source)?;
         }
         let _none_at_first = (
             fs::remove_file(entry.folder().join(RECORD)),

@@ -11,7 +11,7 @@ use super::model::{self, ModelName, Ready};
 use super::tesseract;
 use crate::message;
 use crate::models::store::Thoroughness;
-use crate::system::{Code, Context, Error, Result};
+use crate::system::{Context, Error, Result};
 use videoarm_geometry::Rect;
 
 /// The budget is looked at after this many lines, which take a few tenths of a second.
@@ -32,10 +32,8 @@ impl Engine {
     /// Fetches the model on first use. Where the hub does not give it, it warns and does without.
     pub(super) fn choose(ctx: &Context, language: &Language) -> Result<Self> {
         let name = ModelName::choose(&ctx.settings)?;
-        let is_out_of_reach =
-            |error: &Error| matches!(error.code, Code::Network | Code::ModelNotFound);
         let open = || match model::open(ctx, &name, Thoroughness::WhereChanged) {
-            Err(error) if !is_out_of_reach(&error) => Err(error),
+            Err(error) if !error.is_out_of_reach() => Err(error),
             opened => Ok(opened),
         };
         let model = ctx.memo.once("screen model's files", open)?;

@@ -1,5 +1,7 @@
 //! Searches each source in turn, fetching no more of a URL than the sources need.
 
+use itertools::Itertools;
+
 use super::hits::{self, Hit};
 use super::matcher::Query;
 use super::screen;
@@ -163,6 +165,7 @@ pub(crate) fn pictures(
         text: String::new(),
         score: moment.score,
         seen: Some((moment.frame, whole)),
+        speaker: None,
     });
     let searched = Searched::new(Channel::Picture, span, ranked.embedded, ranked.coverage);
     Ok((hits.collect(), searched))
@@ -269,11 +272,16 @@ impl Finder<'_> {
             true => Searched::of_speech(&speech, speech.span),
             false => Searched::of_speech(&speech, speech.covered()),
         };
-        let items =
-            (speech.segments.into_iter()).map(|one| Item::new(one.start, one.end, one.text));
+        let items = (speech.segments.iter()).map(|one| Item::new(one.start, one.end, &one.text));
         self.found.media = speech.media;
         self.found.duration.get_or_insert(speech.duration);
-        let hits = hits::in_items(query, Channel::Speech, &Vec::from_iter(items));
+        let mut hits = hits::in_items(query, Channel::Speech, &Vec::from_iter(items));
+        for hit in &mut hits {
+            let Span { start, end } = hit.span;
+            let said = (speech.segments.iter()).filter(|one| one.start >= start && one.end <= end);
+            let speaker = said.map(|one| &one.speaker).all_equal_value();
+            hit.speaker = speaker.ok().cloned().flatten();
+        }
         Ok((hits, searched))
     }
 

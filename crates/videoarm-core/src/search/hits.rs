@@ -32,6 +32,8 @@ pub struct Hit {
     /// For a hit on screen: the frame in which it was read, and where. For a picture: its best
     /// frame, and all of that.
     pub seen: Option<(u64, Rect)>,
+    /// Who says it, where that is known and it is one person.
+    pub speaker: Option<String>,
 }
 
 /// How closely a hit's text has the words of the query.
@@ -84,6 +86,7 @@ pub(super) fn in_items(query: &Query, channel: Channel, segments: &[Item]) -> Ve
             text: found.text,
             score: found.score,
             seen,
+            speaker: None,
         };
         let overlaps = |before: &&mut Hit| {
             span.start < before.span.end && span.end - before.span.start <= MAX_SPOKEN_HIT_SECONDS

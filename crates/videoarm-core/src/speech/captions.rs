@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::job::{Engine, Job, SecondHearing, Speakers};
 use super::language;
 use super::model::{self, ModelName};
 use super::options::{Backend, SpeechOptions, numbered};
@@ -9,7 +10,7 @@ use super::speaker::Hints;
 use super::subtitles::choose::{self, Candidate, DEFAULT_LANGUAGE, SubtitleSource};
 use super::subtitles::sidecars::Sidecars;
 use super::subtitles::{self, Subtitles, closed_captions, embedded, gaps};
-use super::transcribe::{self, Engine, Job};
+use super::transcribe;
 use crate::download::Download;
 use crate::media::Media;
 use crate::media::time::{Time, TimeRange, whole_clock};
@@ -357,6 +358,8 @@ impl CaptionSearch<'_> {
             engine: &Engine::Whisper(model),
             hints: Hints::default(),
             span: media.span(None, Some(Time::Seconds(DETECTION_SECONDS)))?,
+            speakers: Speakers::Off,
+            second_hearing: SecondHearing::Cached,
             only_cached: self.options.only_cached,
             is_enough: &|segments| !segments.is_empty(),
         };

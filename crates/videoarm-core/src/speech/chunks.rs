@@ -22,8 +22,12 @@ use crate::system::{Message, Result, files};
 use crate::track::{Driver, Store};
 
 const SLOT: usize = 6 * RATE;
+/// This much of the sound before a chunk shows who spoke last.
+const LEAD_IN: usize = 6 * RATE;
+/// Clear speech has a mean negative log-probability below this.
+const MAX_SURE_SURPRISE: f32 = 0.3;
 /// Raised when the same settings would give other chunks or other words.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 /// Where the slots for the cuts lie. Its lengths are in samples.
 #[derive(Debug, Clone, Copy)]
@@ -67,8 +71,44 @@ pub(crate) struct Chunk {
     pub(crate) is_language_sure: bool,
     /// Voice that gave no words.
     pub(crate) wordless: Vec<Span>,
+    /// Whether the segmenter was run. Without it there are no turns, and music passes for a voice.
+    pub(crate) is_segmented: bool,
+    /// The sum over the phrases of their length in bytes times their negative log-probability.
+    pub(crate) surprise: f32,
     /// Warnings, repeated whenever the chunk is used.
     pub(crate) doubts: Vec<Message>,
+}
+
+impl Chunk {
+    /// Whether a better model would likely write other words.
+    pub(crate) fn is_doubtful(&self) -> bool {
+        let bytes: usize = self.segments.iter().map(|one| one.text.len()).sum();
+        self.surprise > MAX_SURE_SURPRISE * bytes as f32 || self.seconds_in_doubt() > 0.0
+    }
+
+    /// Whether most of its speech gave doubtful words, or none.
+    pub(crate) fn is_unclear(&self) -> bool {
+        let sure = self.segments.iter().filter(|one| !one.is_doubtful);
+        self.seconds_in_doubt() > sure.map(|one| one.end - one.start).sum()
+    }
+
+    fn seconds_in_doubt(&self) -> f64 {
+        let doubtful = self.segments.iter().filter(|one| one.is_doubtful);
+        let wordless = self.wordless.iter().map(|stretch| stretch.length());
+        doubtful
+            .map(|one| one.end - one.start)
+            .chain(wordless)
+            .sum()
+    }
+}
+
+/// The sound of one chunk.
+pub(crate) struct ChunkSound<'a> {
+    /// In seconds on the player's clock.
+    pub(crate) start: f64,
+    pub(crate) tracks: Vec<TrackSound<'a>>,
+    /// The last seconds before it, of all channels together.
+    pub(crate) lead_in: Vec<f32>,
 }
 
 /// The chunks of some audio tracks, as transcribed by one model with one prompt.
@@ -114,20 +154,21 @@ impl<'a> Chunks<'a> {
             || (self.cut(chunk)).is_some_and(|start| start >= span.end && start > span.start)
     }
 
-    /// A chunk's start and the sound of each track. This decides its cuts.
+    /// This decides the chunk's cuts.
     pub(crate) fn read<'t>(
         &self,
         readers: &mut Readers<'t>,
         chunk: usize,
-    ) -> Result<(f64, Vec<TrackSound<'t>>)> {
-        let (first, end) = self.grid.window(chunk);
+    ) -> Result<ChunkSound<'t>> {
+        let (slot_start, end) = self.grid.window(chunk);
+        let first = slot_start.saturating_sub(LEAD_IN);
         let mut sounds = readers.window(first, end)?;
         if readers.is_damaged() && !self.is_damaged() {
             self.sound.put_fact("damaged", &true)?;
         }
         let mut places = [0; 2];
         for (slot, place) in places.iter_mut().enumerate() {
-            let offset = slot * self.grid.period;
+            let offset = slot_start - first + slot * self.grid.period;
             let cut = match self.cut(chunk + slot) {
                 Some(cut) => cut,
                 None => {
@@ -140,11 +181,17 @@ impl<'a> Chunks<'a> {
             };
             *place = pcm::samples(cut) - first;
         }
+        let channels = sounds.iter().flat_map(|sound| &sound.channels);
+        let lead_in = added(channels.map(|one| &one[places[0].saturating_sub(LEAD_IN)..places[0]]));
         for channel in sounds.iter_mut().flat_map(|sound| &mut sound.channels) {
             channel.truncate(places[1]);
             channel.drain(..places[0]);
         }
-        Ok((pcm::seconds(first + places[0]), sounds))
+        Ok(ChunkSound {
+            start: pcm::seconds(first + places[0]),
+            tracks: sounds,
+            lead_in,
+        })
     }
 
     /// Whether any run has met sound that could not be decoded.
@@ -184,8 +231,9 @@ fn name_of_cut(chunk: usize) -> String {
 
 /// The sum of some channels, each inverted where it would cancel those before it.
 fn added<'a>(channels: impl Iterator<Item = &'a [f32]>) -> Vec<f32> {
-    let mut sum = vec![0.0; SLOT];
+    let mut sum = Vec::new();
     for channel in channels {
+        sum.resize(channel.len(), 0.0);
         let product: f32 = sum.iter().zip(channel).map(|(a, b)| a * b).sum();
         for (total, sample) in sum.iter_mut().zip(channel) {
             *total += if product < 0.0 { -sample } else { *sample };

@@ -1,6 +1,9 @@
 //! Segments as text to read, and as subtitle files.
 
-use super::segment::{Segment, join};
+use itertools::Itertools;
+
+use super::cues;
+use super::segment::{SENTENCE_ENDS, Segment, by_start, join};
 pub use super::subtitles::Provenance;
 use crate::media::time::whole_clock;
 
@@ -8,7 +11,6 @@ const PARAGRAPH_SECONDS: f64 = 20.0;
 const PARAGRAPH_PAUSE_SECONDS: f64 = 2.0;
 /// After a sentence, a pause this long is often where another person starts.
 const TURN_PAUSE_SECONDS: f64 = 0.6;
-const SENTENCE_ENDS: [char; 7] = ['.', '?', '!', '…', '。', '？', '！'];
 /// How captions, and Whisper after them, mark a change of speaker.
 const TURN_MARKS: [&str; 4] = [">>", "-", "–", "—"];
 /// Follows words that the model was unsure of.
@@ -35,7 +37,11 @@ pub fn paragraphs(segments: &[Segment]) -> String {
         let language = String::from_iter(language.map(|code| format!("({code}) ")));
         let (time, speaker) = (whole_clock(first.start), speaker_prefix(first));
         let words = join(paragraph.iter().map(with_marks));
-        text += &format!("[{time}] {language}{speaker}{words}\n");
+        let is_unmarked_turn = first.is_turn
+            && speaker.is_empty()
+            && !TURN_MARKS.iter().any(|mark| words.starts_with(mark));
+        let dash = if is_unmarked_turn { "- " } else { "" };
+        text += &format!("[{time}] {language}{speaker}{dash}{words}\n");
     }
     text
 }
@@ -45,7 +51,8 @@ fn may_be_new_turn(before: &Segment, after: &Segment) -> bool {
         return before.speaker != after.speaker;
     }
     let has_paused = after.start - before.end >= TURN_PAUSE_SECONDS;
-    TURN_MARKS.iter().any(|mark| after.text.starts_with(mark))
+    after.is_turn
+        || TURN_MARKS.iter().any(|mark| after.text.starts_with(mark))
         || before.text.ends_with(['?', '？', '؟'])
         || (has_paused && before.text.ends_with(SENTENCE_ENDS))
 }
@@ -73,26 +80,37 @@ pub fn transcript(segments: &[Segment]) -> String {
 
 /// An SRT file. It is empty where there are no segments.
 pub fn srt(segments: &[Segment], provenance: Provenance) -> String {
-    let cue = |(segment, number): (&Segment, usize)| {
+    let cue = |(cue, number): (Segment, usize)| {
         // A reader would take an arrow for the next cue's times.
-        let text = (speaker_prefix(segment) + &segment.text).replace("-->", "→");
-        let (times, text) = (times(segment, ','), without_markup(&text));
+        let text = cues::wrapped(&(speaker_prefix(&cue) + &cue.text).replace("-->", "→"));
+        let (times, text) = (times(&cue, ','), without_markup(&text));
         format!("{number}\n{times}\n{text}\n\n")
     };
     let mark = (!segments.is_empty()).then(|| provenance.srt_mark());
-    segments.iter().zip(1..).map(cue).chain(mark).collect()
+    let cues = segments
+        .iter()
+        .flat_map(|one| cues::split(one, &speaker_prefix(one)));
+    cues.sorted_by(by_start)
+        .zip(1..)
+        .map(cue)
+        .chain(mark)
+        .collect()
 }
 
 /// A WebVTT file.
 pub fn vtt(segments: &[Segment], provenance: Provenance) -> String {
     // Players that convert WebVTT to ASS obey its overrides, for which WebVTT has no escape.
     let escaped = |text: &str| without_overrides(&html_escape::encode_text(text));
-    let cue = |segment: &Segment| {
+    let cue = |segment: Segment| {
         let voice = (segment.speaker.as_ref()).map(|name| format!("<v {}>", escaped(name)));
-        let (voice, text) = (voice.unwrap_or_default(), escaped(&segment.text));
-        format!("{}\n{voice}{text}\n\n", times(segment, '.'))
+        let (voice, text) = (
+            voice.unwrap_or_default(),
+            escaped(&cues::wrapped(&segment.text)),
+        );
+        format!("{}\n{voice}{text}\n\n", times(&segment, '.'))
     };
-    let cues = String::from_iter(segments.iter().map(cue));
+    let cues = segments.iter().flat_map(|one| cues::split(one, ""));
+    let cues = String::from_iter(cues.sorted_by(by_start).map(cue));
     format!("WEBVTT\n\n{cues}{}", provenance.vtt_mark())
 }
 

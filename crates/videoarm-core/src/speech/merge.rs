@@ -3,6 +3,7 @@
 use super::chunks::Chunk;
 use super::segment::{self, Segment, by_start};
 use super::speaker::SpeakerAudio;
+use super::voices::turns;
 use crate::media::time::Span;
 use crate::message;
 
@@ -12,6 +13,8 @@ const MIN_DUB_OVERLAP: f64 = 0.6;
 /// This much voice without words gets a warning: in a chunk that has words, and in one with none.
 const MIN_WORDLESS_SECONDS: f64 = 2.0;
 const MIN_LONE_WORDLESS_SECONDS: f64 = 0.2;
+/// The segmenter also takes a laugh or a cry for speech.
+const MIN_LONE_SPEECH_SECONDS: f64 = 0.8;
 
 /// Takes each speaker's transcript, those of the main track first.
 pub(crate) fn merged(transcripts: Vec<(SpeakerAudio, Chunk)>) -> Chunk {
@@ -31,12 +34,14 @@ pub(crate) fn merged(transcripts: Vec<(SpeakerAudio, Chunk)>) -> Chunk {
             continue;
         }
         all.wordless.extend(wordless(&audio, &chunk.segments));
+        chunk.segments = turns::marked(chunk.segments, &audio);
         for segment in &mut chunk.segments {
             let names = (audio.speaker.clone().into_iter()).chain(segment.speaker.take());
             segment.speaker = names.reduce(|feed, person| format!("{feed} {person}"));
         }
         all.segments.extend(chunk.segments);
         all.doubts.extend(chunk.doubts);
+        all.surprise += chunk.surprise;
         all.is_language_sure |= chunk.is_language_sure;
     }
     all.segments.sort_by(by_start);
@@ -55,13 +60,21 @@ fn is_dub(segments: &[Segment], original: &[Segment]) -> bool {
 
 /// The stretches of voice that lie outside a speaker's segments.
 fn wordless(audio: &SpeakerAudio, segments: &[Segment]) -> Vec<Span> {
-    let least = match segments {
-        [] => MIN_LONE_WORDLESS_SECONDS,
+    let least = match (segments, &audio.floor) {
+        ([], None) => MIN_LONE_WORDLESS_SECONDS,
+        ([], Some(_)) => MIN_LONE_SPEECH_SECONDS,
         _ => MIN_WORDLESS_SECONDS,
     };
+    // What the segmenter passes over, and in which the model finds no words, is no speech.
+    let (mut reached, last) = match (audio.spoken, &audio.floor) {
+        (Some(spoken), _) => (spoken.start, spoken.end),
+        (None, Some(_)) => return Vec::new(),
+        (None, None) => (0.0, audio.seconds()),
+    };
     let times = (segments.iter()).map(|one| (one.start - audio.start, one.end - audio.start));
-    let (mut stretches, mut reached) = (Vec::new(), 0.0_f64);
-    for (start, end) in times.chain([(audio.seconds(), 0.0)]) {
+    let mut stretches = Vec::new();
+    for (start, end) in times.chain([(last, 0.0)]) {
+        let start = start.min(last);
         if audio.voice.seconds_within(reached, start) >= least {
             stretches.extend(audio.voice.extent(reached, start).map(|(from, to)| Span {
                 start: audio.start + from,

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::api::Endpoint;
+use super::job::{Engine, SecondHearing, Speakers};
 use super::language;
-use super::model::ModelName;
+use super::model::{self, ModelName};
 use super::sound::tracks::TrackSelection;
-use super::transcribe::Engine;
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
 use crate::message;
-use crate::system::{Code, Error, Result, Settings};
+use crate::system::{Code, Context, Error, Result};
 
 /// Where the words are to come from. The default takes captions if any can serve, and else
 /// transcribes every track that is no dub or commentary.
@@ -28,10 +28,14 @@ pub struct SpeechOptions {
     pub audio_track: Option<usize>,
     /// The language of the speech or of the captions wanted, such as `de` or `pt-BR`.
     pub language: Option<String>,
-    /// A Whisper size, a hub repository, a ggml file, a model folder or an endpoint's model.
+    /// `auto`, a Whisper size, a hub repository, a ggml file, a model folder or an endpoint's model.
     pub model: Option<String>,
     /// Names and terms that the model should spell as given.
     pub prompt: Option<String>,
+    /// Whether the voices on one channel are told apart.
+    pub speakers: Speakers,
+    /// What a better model hears again, where no model is named.
+    pub second_hearing: SecondHearing,
     /// Decodes no sound and fetches no model: gives captions, or else what was transcribed before.
     pub only_cached: bool,
 }
@@ -66,15 +70,20 @@ impl SpeechOptions {
         Ok(main.map(|main| TrackSelection::around(main, all, is_alone)))
     }
 
-    pub(super) fn engine(&self, settings: &Settings) -> Result<Engine> {
-        let model = self.model.as_deref();
+    pub(super) fn engine(&self, ctx: &Context) -> Result<Engine> {
+        let (settings, model) = (&ctx.settings, self.model.as_deref());
         if self.backend == Some(Backend::Api)
             || (self.backend.is_none() && settings.api_base_url.is_some())
         {
-            return Endpoint::new(settings, model).map(Engine::Api);
+            return Endpoint::new(settings, model.filter(|&name| name != model::AUTO))
+                .map(Engine::Api);
         }
         let language = self.language_code();
         match language.filter(|code| language::known(code).is_none()) {
+            None if ModelName::is_auto(settings, model) => {
+                let better = ModelName::second_hearers().find(|name| model::is_at_hand(ctx, name));
+                Ok(Engine::Auto(ModelName::choose(settings, model)?, better))
+            }
             None => ModelName::choose(settings, model).map(Engine::Whisper),
             Some(code) => Err(Error::usage(
                 format!("Whisper does not know the language {code}"),

@@ -4,7 +4,7 @@
 //! They come from a few windows at fixed places, not from the chunks transcribed so far, so they
 //! do not depend on the order of the work. Each is found when first needed, and then cached.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -37,6 +37,7 @@ impl<'a> Recording<'a> {
             pcm::SPEECH,
         )
     }
+
     /// The track or channel that has all the speech, if one seems to.
     pub(crate) fn sole_speaker(&self) -> Result<Option<String>> {
         self.chunks.sound.fact(&self.driver.ctx, "speaker", || {
@@ -51,26 +52,34 @@ impl<'a> Recording<'a> {
         })
     }
 
-    /// The first language that `detect` is sure of. `None` too where one chunk is all there is.
+    /// The language that has most of the probability in a few passages, if one has. `detect` gives a
+    /// passage's languages, or none where nobody speaks. `None` too where one chunk is all there is.
     pub(crate) fn language(
         &self,
-        mut detect: impl FnMut(&SpeakerAudio) -> Result<Option<String>>,
+        mut detect: impl FnMut(&SpeakerAudio) -> Result<Vec<(&'static str, f32)>>,
     ) -> Result<Option<String>> {
         if pcm::samples(self.driver.media.duration) <= WINDOW {
             return Ok(None);
         }
         self.chunks.words.fact(&self.driver.ctx, "language", || {
-            let mut tries = 0;
-            for speakers in self.windows() {
-                for audio in speakers? {
-                    let language = detect(&audio)?;
-                    tries += 1;
-                    if language.is_some() || tries == MAX_LANGUAGE_TRIES {
-                        return Ok(language);
-                    }
+            let (mut votes, mut voters) = (BTreeMap::new(), 0.0);
+            let leader = |votes: &BTreeMap<&str, f32>, least: f32| {
+                let mut languages = votes.iter();
+                languages
+                    .find(|(_, total)| **total > least)
+                    .map(|(code, _)| code.to_string())
+            };
+            for audio in self.windows().flatten_ok().take(MAX_LANGUAGE_TRIES) {
+                let languages = detect(&audio?)?;
+                voters += f32::from(!languages.is_empty());
+                for (code, probability) in languages {
+                    *votes.entry(code).or_default() += probability;
+                }
+                if leader(&votes, MAX_LANGUAGE_TRIES as f32 / 2.0).is_some() {
+                    break;
                 }
             }
-            Ok(None)
+            Ok(leader(&votes, voters / 2.0))
         })
     }
 

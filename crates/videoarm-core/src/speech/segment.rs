@@ -9,6 +9,7 @@ use crate::text::shorten;
 
 /// Several segments must fit in a reply, whatever they hold.
 const MAX_CHARS: usize = 1000;
+pub(super) const SENTENCE_ENDS: [char; 7] = ['.', '?', '!', '…', '。', '？', '！'];
 
 /// A phrase or a caption, with its times.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,12 @@ pub struct Segment {
     /// The model was unsure of these words.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_doubtful: bool,
+    /// Another person begins to speak with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_turn: bool,
+    /// The better model that heard it again, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
 }
 
 impl Segment {
@@ -40,6 +47,22 @@ impl Segment {
             speaker: None,
             language: None,
             is_doubtful: false,
+            is_turn: false,
+            model: None,
+        }
+    }
+
+    /// A part of it, with its own times and words.
+    pub(super) fn part(&self, start: f64, end: f64, text: &str) -> Self {
+        let Self {
+            start, end, text, ..
+        } = Self::new(start, end, text);
+        Self {
+            is_turn: self.is_turn && start == self.start,
+            start,
+            end,
+            text,
+            ..self.clone()
         }
     }
 
@@ -63,12 +86,7 @@ impl Segment {
                 Some((limit, _)) => rest[..limit].rfind(' ').map_or(limit, |space| space + 1),
                 None => rest.len(),
             };
-            pieces.push(Self {
-                speaker: self.speaker.clone(),
-                language: self.language.clone(),
-                is_doubtful: self.is_doubtful,
-                ..Self::new(time_at(from), time_at(from + length), &rest[..length])
-            });
+            pieces.push(self.part(time_at(from), time_at(from + length), &rest[..length]));
             from += length;
         }
         pieces.retain(|piece| !piece.text.is_empty());

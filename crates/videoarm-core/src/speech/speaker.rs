@@ -1,9 +1,12 @@
 //! The input of a speech model, on this machine or behind an endpoint.
 
+use videoarm_voices::Run;
+
 use super::segment::Segment;
 use super::sound::pcm::{self, TrackSound};
 use super::sound::separate;
 use super::sound::voice::{self, Voice};
+use crate::media::time::Span;
 
 /// What the caller says about the speech.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +30,10 @@ pub(crate) struct SpeakerAudio {
     pub(crate) start: f64,
     pub(crate) samples: Vec<f32>,
     pub(crate) voice: Voice,
+    /// Who has the floor, from some seconds before the chunk on. `None` without the segmenter.
+    pub(crate) floor: Option<Vec<Run>>,
+    /// The part with the speech that the segmenter found.
+    pub(crate) spoken: Option<Span>,
     /// The track's place among the file's audio tracks, from 0.
     pub(crate) track: usize,
     /// The track or channel, where there are several.
@@ -36,14 +43,25 @@ pub(crate) struct SpeakerAudio {
 impl SpeakerAudio {
     /// Separates a chunk's sound by speaker, and keeps those that may hold a voice.
     pub(crate) fn all_of(start: f64, sounds: Vec<TrackSound>) -> Vec<Self> {
-        let speakers = separate::feeds(sounds).into_iter().map(|feed| Self {
-            start,
-            voice: Voice::of(&feed.samples),
-            samples: feed.samples,
-            track: feed.track,
-            speaker: feed.name,
-        });
+        let speakers = Self::audible(start, sounds).into_iter();
         speakers.filter(|audio| !audio.voice.is_empty()).collect()
+    }
+
+    /// Separates a chunk's sound by speaker, and keeps all that are not silent.
+    pub(crate) fn audible(start: f64, sounds: Vec<TrackSound>) -> Vec<Self> {
+        let feeds = separate::feeds(sounds).into_iter();
+        let speakers = feeds
+            .filter(|feed| voice::is_audible(&feed.samples))
+            .map(|feed| Self {
+                start,
+                voice: Voice::of(&feed.samples),
+                floor: None,
+                spoken: None,
+                samples: feed.samples,
+                track: feed.track,
+                speaker: feed.name,
+            });
+        speakers.collect()
     }
 
     pub(crate) fn seconds(&self) -> f64 {

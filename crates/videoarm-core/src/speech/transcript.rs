@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::captions::{CaptionSearch, Chosen};
+use super::job::{Engine, Job, Speakers, Transcribed};
 use super::options::{Backend, SpeechOptions};
 use super::segment::{Segment, by_start};
 use super::speaker::Hints;
 use super::subtitles::choose::SubtitleSource;
 use super::subtitles::gaps;
-use super::transcribe::{self, Engine, Job, Transcribed};
+use super::transcribe;
 use super::uncaptioned;
 use crate::media::Media;
 use crate::media::time::{Span, TimeRange};
@@ -91,6 +92,8 @@ pub struct Transcript {
     /// The longest stretch of the range that nothing accounts for: 0 when all of it was transcribed
     /// or has captions.
     pub(crate) longest_unheard_seconds: f64,
+    /// Someone speaks where no words could be made out.
+    pub has_unclear_speech: bool,
     /// `None` for a file with neither sound nor captions.
     pub origin: Option<Origin>,
     /// Whether a model made the words, here or elsewhere.
@@ -127,6 +130,11 @@ pub(crate) fn transcript(
             message!("Leave out either <source> or the subtitles."),
         ));
     }
+    let counts_speakers = matches!(options.speakers, Speakers::Count(_));
+    if counts_speakers && (options.names_subtitles() || options.backend == Some(Backend::Subtitles))
+    {
+        return Err(cannot_count_speakers());
+    }
     let download = source.download(ctx)?;
     let at_hand = match (source, &download) {
         (Source::Url(_), Some(download)) if options.subtitle_track.is_none() => {
@@ -135,7 +143,7 @@ pub(crate) fn transcript(
         _ => Some(source.fetch_video(ctx)?),
     };
     let media = at_hand.map(|path| Media::open(ctx, &path)).transpose()?;
-    if may_read {
+    if may_read && !counts_speakers {
         let search = CaptionSearch {
             ctx,
             source,
@@ -153,7 +161,10 @@ pub(crate) fn transcript(
         }
     }
 
-    let engine = options.engine(&ctx.settings)?;
+    let engine = options.engine(ctx)?;
+    if counts_speakers && matches!(engine, Engine::Api(_)) {
+        return Err(cannot_count_speakers());
+    }
     let media = match (media, &download) {
         (Some(media), _) => media,
         (None, Some(download)) => Media::open(ctx, &download.audio(ctx)?)?,
@@ -170,13 +181,15 @@ pub(crate) fn transcript(
             engine: &engine,
             hints: Hints::new(&language, &options.prompt),
             span,
+            speakers: options.speakers,
+            second_hearing: options.second_hearing,
             only_cached: options.only_cached,
             is_enough,
         };
         words = transcribe::run(ctx, &job)?;
         let audio_track = tracks.selected[0].index;
         origin = Some(match engine {
-            Engine::Whisper(name) => Origin::Whisper {
+            Engine::Whisper(name) | Engine::Auto(name, _) => Origin::Whisper {
                 model: name.to_string(),
                 audio_track,
             },
@@ -190,6 +203,7 @@ pub(crate) fn transcript(
         duration: media.duration,
         media: Some(media),
         span,
+        has_unclear_speech: words.doubts.has_unclear_speech(),
         segments: words.segments,
         stopped_at: words.stopped_at,
         longest_unheard_seconds: words.longest_unheard_seconds,
@@ -197,6 +211,13 @@ pub(crate) fn transcript(
         origin,
         language: words.language,
     })
+}
+
+fn cannot_count_speakers() -> Error {
+    Error::usage(
+        "voices are told apart only in words that are transcribed on this machine",
+        message!("Use <source> whisper with no subtitles, or leave out <speakers>."),
+    )
 }
 
 /// The caller fills in the transcript's `media`, which `search` only borrows.
@@ -217,6 +238,7 @@ fn from_captions(search: &CaptionSearch, found: Chosen) -> Result<Transcript> {
         duration,
         span,
         segments,
+        has_unclear_speech: false,
         stopped_at: filled.stopped_at,
         longest_unheard_seconds: filled.longest_unheard_seconds,
         origin: Some(match candidate.source {

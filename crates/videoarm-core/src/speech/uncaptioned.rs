@@ -14,11 +14,12 @@
 use itertools::Itertools;
 
 use super::captions::CaptionSearch;
+use super::job::{Job, SecondHearing, Speakers, Transcribed};
 use super::segment::Segment;
 use super::sound::pcm::{self, Readers};
 use super::speaker::{Hints, SpeakerAudio};
 use super::subtitles::gaps;
-use super::transcribe::{self, Job, Transcribed};
+use super::transcribe;
 use crate::media::Media;
 use crate::media::probe::AudioTrack;
 use crate::media::time::{Span, whole_clock};
@@ -216,9 +217,11 @@ impl Filler<'_> {
         let mut job = Job {
             media: sound.driver.media,
             tracks: sound.tracks,
-            engine: &options.engine(&ctx.settings)?,
+            engine: &options.engine(&ctx)?,
             hints: Hints::new(&language, &options.prompt),
             span,
+            speakers: Speakers::Off,
+            second_hearing: SecondHearing::Cached,
             only_cached: true,
             is_enough: &|_| false,
         };

@@ -145,6 +145,11 @@ impl Error {
         self.code == Code::OutOfBudget
     }
 
+    /// Whether a model failed only for being neither here nor to be had from the hub.
+    pub(crate) fn is_out_of_reach(&self) -> bool {
+        matches!(self.code, Code::Network | Code::ModelNotFound)
+    }
+
     /// A failed file operation. `action` completes "cannot …", as in "read" or "create".
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
         use io::ErrorKind::*;

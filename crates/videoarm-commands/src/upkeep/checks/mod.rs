@@ -41,7 +41,7 @@ const FFMPEG: Trial = ("ffmpeg", ffmpeg::round_trip);
 const FFPROBE: Trial = ("ffprobe", ffmpeg::probe);
 const REQUIRED: [Trial; 3] = [FFMPEG, FFPROBE, ("cache", own::cache)];
 
-const OPTIONAL: [Trial; 11] = [
+const OPTIONAL: [Trial; 13] = [
     ("decoders", ffmpeg::decoders),
     ("tone-mapping", ffmpeg::tone_mapping),
     ("yt-dlp", helpers::yt_dlp),
@@ -50,6 +50,8 @@ const OPTIONAL: [Trial; 11] = [
     ("tesseract", helpers::tesseract),
     ("model", own::model),
     ("speech-kernels", own::kernels),
+    ("turn-model", own::turn_model),
+    ("speaker-model", own::speaker_model),
     ("screen-model", own::screen_model),
     ("picture-model", own::picture_model),
     ("skill", own::skill),

@@ -9,6 +9,7 @@ use crate::session::Session;
 use crate::upkeep::eviction::{self, CAPPED_AREAS, Stored};
 use crate::upkeep::skill::{self, Agent};
 use videoarm_core::message;
+use videoarm_core::speech::voices::models::VoiceModel;
 use videoarm_core::speech::{self, model::ModelName};
 use videoarm_core::system::cache::{Area, create_private_folder};
 use videoarm_core::system::files::{Access, AtomicFile};
@@ -44,6 +45,17 @@ pub(super) fn model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     let name = ModelName::choose(&ctx.settings, None)?;
     let found = speech::model::check(ctx, &name)?;
     Ok(of_model(ctx, found, "transcription", "").of_version(name.to_string()))
+}
+
+pub(super) fn turn_model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
+    let found = VoiceModel::Turns.check(ctx)?;
+    Ok(of_model(ctx, found, "transcription", " turns").of_version(VoiceModel::Turns.name(ctx)))
+}
+
+pub(super) fn speaker_model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
+    let found = VoiceModel::Speakers.check(ctx)?;
+    let diagnosis = of_model(ctx, found, "transcription of several voices", " speakers");
+    Ok(diagnosis.of_version(VoiceModel::Speakers.name(ctx)))
 }
 
 pub(super) fn screen_model(Session { ctx, .. }: &Session) -> Result<Diagnosis> {

@@ -11,7 +11,7 @@ const SLIDE_STEP_SECONDS: f64 = 0.15;
 /// A pop-up has gone once this fraction of its cells looks as before.
 const MIN_GONE_FRACTION: f64 = 0.4;
 /// A fade or a slide is over within this time.
-const MAX_ANIMATION_SECONDS: f64 = 0.6;
+pub(super) const MAX_ANIMATION_SECONDS: f64 = 0.6;
 /// A step dwarfs others if it changes this many times their pixels.
 const MAIN_STEP_RATIO: usize = 3;
 

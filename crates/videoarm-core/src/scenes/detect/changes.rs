@@ -162,6 +162,13 @@ impl LocalChanges {
         self.grid.accept(&cells);
     }
 
+    /// The first frame of the fade of a whole screen that is under way at `frame`.
+    pub(crate) fn fade_began(&self, frame: u64) -> Option<u64> {
+        self.onsets
+            .of_wide_animation_at(frame)
+            .filter(|_| self.grid.is_rendered)
+    }
+
     pub(crate) fn finish(&mut self, marks: &mut Vec<Mark>) {
         let Some(last) = self.shown else {
             return;
@@ -288,9 +295,11 @@ impl LocalChanges {
         });
         let lasting = self.grid.notable(&cells);
         let passing = burst.passing(&self.grid, lasting.is_some());
-        let start = match passing.is_empty() {
-            true => burst.main,
-            false => burst.last_began,
+        let start = match passing.last() {
+            None => burst.main,
+            // A picture of one frame and its removal look like one animation.
+            Some(gone) if gone.start >= burst.last_began.frame => burst.last,
+            Some(_) => burst.last_began,
         };
         if let Some(blob) = lasting {
             marks.push(Mark {

@@ -2,7 +2,7 @@
 
 use super::changes::LocalChanges;
 use super::hues::Hues;
-use super::mark::{Mark, Moment};
+use super::mark::{Mark, MarkKind, Moment};
 use super::shots::Shots;
 use videoarm_geometry::Rect;
 
@@ -36,7 +36,7 @@ impl Detector {
         if let Some(seconds) = self.shots.push(now, self.changes.thumbnail(), marks) {
             self.changes.forget_until(seconds);
         }
-        add_pointer(&self.changes, &mut marks[known..]);
+        complete(&self.changes, &mut marks[known..]);
     }
 
     /// The video has ended: reports what was still waiting to settle.
@@ -49,12 +49,16 @@ impl Detector {
             self.hues.finish(marks);
         }
         self.changes.finish(marks);
-        add_pointer(&self.changes, &mut marks[known..]);
+        complete(&self.changes, &mut marks[known..]);
     }
 }
 
-fn add_pointer(changes: &LocalChanges, marks: &mut [Mark]) {
+/// Adds what only the cells know: where a screen's fade began, and where the pointer was.
+fn complete(changes: &LocalChanges, marks: &mut [Mark]) {
     for mark in marks.iter_mut().filter(|m| m.kind.begins_scene()) {
+        if mark.kind == MarkKind::Cut && mark.start < mark.settled {
+            mark.start = changes.fade_began(mark.start).unwrap_or(mark.start);
+        }
         mark.pointer = changes.pointer.before(mark.start);
     }
 }

@@ -2,6 +2,7 @@
 //! thin to count as changes, and yet the new state starts with them.
 
 use super::blob::clusters;
+use super::burst::MAX_ANIMATION_SECONDS;
 use super::mark::Moment;
 use super::pointer::Patch;
 use super::tile::SIDE;
@@ -24,6 +25,8 @@ struct Stir {
 #[derive(Default)]
 pub(super) struct Onsets {
     recent: Vec<Stir>,
+    /// The first and last frame of the latest animation that covered most of the picture.
+    wide: Option<[Moment; 2]>,
 }
 
 impl Onsets {
@@ -56,7 +59,16 @@ impl Onsets {
             })
         };
         let new = Vec::from_iter(clusters(stirred, grid).into_iter().filter_map(stir));
+        let wide = new.iter().find(|one| one.bounds.area() * 2 > grid.area());
+        self.wide = wide.map(|one| [one.began, now]).or(self.wide);
         self.recent.extend(new);
+    }
+
+    /// `None` for one that lasts too long for a transition, such as a video.
+    pub(super) fn of_wide_animation_at(&self, frame: u64) -> Option<u64> {
+        let [first, last] = self.wide?;
+        let is_brief = last.seconds - first.seconds <= MAX_ANIMATION_SECONDS;
+        (is_brief && (first.frame..=last.frame).contains(&frame)).then_some(first.frame)
     }
 
     /// The first frame of the animation that changes the cells in `bounds` now.

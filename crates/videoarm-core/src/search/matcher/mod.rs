@@ -10,6 +10,7 @@
 //! All of them take their letters from [`crate::text::fold`].
 
 mod keywords;
+mod numbers;
 mod phrase;
 mod query;
 mod stems;

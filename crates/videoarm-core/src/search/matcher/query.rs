@@ -6,7 +6,7 @@
 //! | Score | Match |
 //! |---|---|
 //! | 1 | the whole phrase |
-//! | 0.98 | the same, with other brackets or slashes |
+//! | 0.98 | the same, with other brackets or slashes, or with a number as words on one side and as digits on the other |
 //! | 0.9 | the whole phrase, its last word going on ("connect" in "connection"), or with a symbol that was not asked for |
 //! | 0.65 to 0.85 | the phrase with other symbols or a few wrong letters, or starting inside a word |
 //! | up to 0.6 | all or most of its words, near each other in any order |
@@ -15,12 +15,14 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::numbers::{InDigits, language_of};
 use super::symbols::{self, Gap};
 use crate::system::{Code, Error, Result};
 use crate::text::fold::{Letter, is_unspaced, letters};
 
 pub(crate) const MIN_EXACT_SCORE: f64 = 0.95;
 pub(crate) const MAX_WORDS_SCORE: f64 = 0.6;
+const OTHER_SPELLING_SCORE: f64 = 0.98;
 const MAX_QUERY_CHARS: usize = 300;
 /// The cost of a wrong, missing or extra letter; one that looks alike costs half.
 const EDIT: usize = 2;
@@ -36,6 +38,7 @@ pub(crate) struct Match {
 }
 
 pub(crate) struct Query {
+    written: String,
     phrase: Pattern,
     gaps: Vec<Gap>,
     words: Vec<Pattern>,
@@ -60,6 +63,7 @@ impl Query {
         let words = words.unique_by(|word| word.chars.clone()).collect();
         let gaps = symbols::gaps(&[text], &letters([text]));
         Ok(Self {
+            written: text.to_owned(),
             phrase,
             gaps,
             words,
@@ -68,6 +72,47 @@ impl Query {
 
     /// Matches that do not overlap, in the order of the text. `text` has the letters of `pieces`.
     pub(crate) fn matches(&self, pieces: &[&str], text: &[Letter]) -> Vec<Match> {
+        let mut found = self.matches_as_written(pieces, text);
+        found.extend(self.matches_in_digits(pieces, text));
+        best_of_overlapping(found, text.len())
+    }
+
+    /// Compares the two with their numbers as digits, if the query has any.
+    fn matches_in_digits(&self, pieces: &[&str], text: &[Letter]) -> Vec<Match> {
+        let language = language_of(pieces);
+        let query = InDigits::of(&self.written, &language).text;
+        let (true, Ok(query)) = (
+            query.contains(|c: char| c.is_ascii_digit()),
+            Self::new(&query),
+        ) else {
+            return Vec::new();
+        };
+        let rewritten = Vec::from_iter(pieces.iter().map(|piece| InDigits::of(piece, &language)));
+        if query.written == self.written && !rewritten.iter().any(InDigits::is_changed) {
+            return Vec::new();
+        }
+        let pieces = Vec::from_iter(rewritten.iter().map(|piece| &*piece.text));
+        let digits = letters(pieces.iter().copied());
+        let in_original = |found: Match| {
+            let [first, last] = [found.letters.start, found.letters.end - 1].map(|at| digits[at]);
+            let origin = |letter: Letter| rewritten[letter.piece].origin(letter.offset);
+            let place = |piece, offset| {
+                text.partition_point(|one| (one.piece, one.offset) < (piece, offset))
+            };
+            Match {
+                letters: place(first.piece, origin(first).start)
+                    ..place(last.piece, origin(last).end),
+                score: found.score * OTHER_SPELLING_SCORE,
+            }
+        };
+        query
+            .matches_as_written(&pieces, &digits)
+            .into_iter()
+            .map(in_original)
+            .collect()
+    }
+
+    fn matches_as_written(&self, pieces: &[&str], text: &[Letter]) -> Vec<Match> {
         let mut found = self.phrase.matches(text);
         for one in &mut found {
             one.score = (one.score).min(symbols::ceiling(
@@ -80,7 +125,7 @@ impl Query {
         if self.words.len() > 1 {
             found.extend(self.scattered(text));
         }
-        best_of_overlapping(found, text.len())
+        found
     }
 
     /// Whether `lines` hold any word of the query that is long enough to be rare.
@@ -316,6 +361,24 @@ mod tests {
         let scores = texts.map(|text| score("connection refused", &[text]));
         assert!(scores.is_sorted_by(|a, b| a > b), "{scores:?}");
         assert!(scores[4] > 0.0);
+    }
+
+    #[test]
+    fn a_number_is_found_as_words_and_as_digits() {
+        let german =
+            "Wir haben in diesem Jahr schon zweiundvierzig Fehler gefunden und nicht behoben";
+        for (query, text) in [
+            ("port 8080", "on port eight thousand eighty, then"),
+            ("forty-two errors", "there are 42 errors"),
+            ("2024", "in twenty twenty-four"),
+            ("1,500 users", "one thousand five hundred users"),
+            ("version 3.5", "Version three point five is out"),
+            ("42 Fehler", german),
+        ] {
+            assert_eq!(score(query, &["before", text]), 0.98, "{query}");
+        }
+        assert_eq!(score("11", &["once upon a time"]), 0.0);
+        assert_eq!(score("42", &["four hundred twenty"]), 0.0);
     }
 
     #[test]

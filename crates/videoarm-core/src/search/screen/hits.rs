@@ -88,6 +88,7 @@ impl<'a> ScreenSearch<'a> {
                     text: shorten(&text, 2 * MAX_TEXT_CHARS),
                     score: one.score,
                     seen: Some((frame, area_of(&block[first - lead..=last + tail]))),
+                    speaker: None,
                 };
                 showing.push((hit, Occurrence::new(line, one.matched.clone())));
             }

@@ -6,6 +6,7 @@ mod mel;
 mod name;
 mod store;
 
+pub(crate) use name::AUTO;
 pub use name::ModelName;
 pub(crate) use store::is_at_hand;
 pub use store::{check, fetch, install};

@@ -8,7 +8,11 @@ use super::ggml::{self, WHISPER};
 use crate::models::{hub, weights};
 use crate::system::{Code, Error, Result, Settings, files};
 
+/// Stands for [`DEFAULT_MODEL`], with a second hearing by the first of [`SECOND_HEARERS`] at hand.
+pub(crate) const AUTO: &str = "auto";
 const DEFAULT_MODEL: &str = "base";
+/// `turbo` is about as right as the large models, and several times as fast.
+const SECOND_HEARERS: [&str; 5] = ["turbo", "large-v3", "large-v2", "medium", "small"];
 const SIZES: [&str; 12] = [
     "tiny",
     "tiny.en",
@@ -38,14 +42,22 @@ pub enum ModelName {
 impl ModelName {
     /// The model that the request names, else that of `WHISPER_MODEL`, else the default.
     pub fn choose(settings: &Settings, requested: Option<&str>) -> Result<Self> {
-        // Where an endpoint is set, the variable names one of the endpoint's models.
-        let set = (settings.speech_model.as_deref()).filter(|_| settings.api_base_url.is_none());
-        Self::parse(requested.or(set).unwrap_or(DEFAULT_MODEL))
+        Self::parse(named(settings, requested))
+    }
+
+    pub(crate) fn is_auto(settings: &Settings, requested: Option<&str>) -> bool {
+        named(settings, requested) == AUTO
+    }
+
+    /// The models that are worth a second hearing, the best first.
+    pub(crate) fn second_hearers() -> impl Iterator<Item = Self> {
+        SECOND_HEARERS.into_iter().flat_map(Self::parse)
     }
 
     /// A size such as `base`, a hub repository, or a path.
     pub fn parse(text: &str) -> Result<Self> {
         let size = match text {
+            AUTO => DEFAULT_MODEL,
             "large" => "large-v3",
             "turbo" => "large-v3-turbo",
             other => other,
@@ -85,6 +97,12 @@ impl std::fmt::Display for ModelName {
             Self::File(path) | Self::Folder(path) => path.display().fmt(f),
         }
     }
+}
+
+fn named<'a>(settings: &'a Settings, requested: Option<&'a str>) -> &'a str {
+    // Where an endpoint is set, the variable names one of the endpoint's models.
+    let set = (settings.speech_model.as_deref()).filter(|_| settings.api_base_url.is_none());
+    requested.or(set).unwrap_or(AUTO)
 }
 
 /// For a folder that holds one ggml file and no other weights.

@@ -20,6 +20,7 @@ const LONG_PAUSE_SECONDS: f64 = 2.0;
 /// The least voice in a word, and in a phrase.
 const WORD_SECONDS: f64 = 0.2;
 const PHRASE_SECONDS: f64 = 0.5;
+const MIN_SONG_SECONDS: f64 = 3.0;
 /// This much is kept around a voice, because the detector misses soft beginnings and endings.
 const MARGIN_SECONDS: f64 = 0.5;
 /// Below this peak (-80 dB) there is only rounding noise.
@@ -42,6 +43,29 @@ impl Voice {
             frame += run.len();
         }
         Self(runs)
+    }
+
+    /// Takes a better detector's `speech` in place of its own. Before the first and after the last
+    /// of that it keeps what is long enough to be a song, or speech that the other missed.
+    pub(crate) fn replace_with(
+        &mut self,
+        speech: impl Iterator<Item = (f64, f64)>,
+    ) -> Option<Span> {
+        let mut joined: Vec<(f64, f64)> = Vec::new();
+        for (start, end) in speech {
+            match joined.last_mut() {
+                Some(last) if start <= last.1 => last.1 = last.1.max(end),
+                _ => joined.push((start, end)),
+            }
+        }
+        let start = joined.first()?.0 - MARGIN_SECONDS;
+        let end = joined.last()?.1 + MARGIN_SECONDS;
+        let beyond = |from, to| match self.seconds_within(from, to) >= MIN_SONG_SECONDS {
+            true => Vec::from_iter(self.within(from, to)),
+            false => Vec::new(),
+        };
+        self.0 = [beyond(0.0, start), joined, beyond(end, f64::MAX)].concat();
+        Some(Span { start, end })
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -151,6 +175,11 @@ pub(crate) fn pause(samples: &[f32]) -> usize {
     let costs = frames.map(|frame| (frame, mean_around(frame, 5) + mean_around(frame, 20)));
     let best = costs.min_by(|a, b| a.1.total_cmp(&b.1));
     best.map_or(0, |(frame, _)| frame * FRAME + FRAME / 2)
+}
+
+/// Whether there is more than rounding noise.
+pub(crate) fn is_audible(samples: &[f32]) -> bool {
+    peak(samples) >= SILENT_PEAK
 }
 
 /// Brings a recording to the level that speech usually has.

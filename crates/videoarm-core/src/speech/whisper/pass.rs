@@ -71,6 +71,12 @@ pub(crate) fn transcribe(
     };
     // The ends of the parts that are still to be transcribed, the nearest last.
     let (mut start, mut ends) = (0.0, vec![audio.seconds()]);
+    // Music in the same window would pull the first phrase early.
+    let edges = audio
+        .spoken
+        .iter()
+        .flat_map(|spoken| [spoken.end, spoken.start]);
+    ends.extend(edges.filter(|edge| (0.0..audio.seconds()).contains(edge)));
     while let Some(&end) = ends.last() {
         let window = audio.voice.with_margins(Span { start, end });
         match window.map_or(Ok(Rest::Nothing), |window| pass.transcribe(window))? {
@@ -160,9 +166,28 @@ impl Pass<'_, '_> {
             None if likelihood == Likelihood::Unlikely => None,
             None => self.language_of_recording(window)?,
         };
-        let context = context.filter(|context| languages::fits(detection, context));
-        let is_sure = context.is_some();
-        Ok((context.unwrap_or(detection.language().to_owned()), is_sure))
+        let own = detection.language();
+        Ok(match context {
+            Some(context) if languages::fits(detection, &context) => (context, true),
+            Some(context) if self.fluency(&context, window)? > self.fluency(own, window)? => {
+                (context, true)
+            }
+            _ => (own.to_owned(), false),
+        })
+    }
+
+    /// The model's mean log-probability for the window's words in a language. It names a language
+    /// by the sound of a few syllables, and knows better once it has to write them.
+    fn fluency(&mut self, language: &str, window: Span) -> Result<f32> {
+        let phrases = self
+            .best_hypothesis(language, window, Likelihood::Doubtful)?
+            .phrases;
+        let total: f32 = phrases.iter().map(|one| one.log_probability).sum();
+        Ok(if phrases.is_empty() {
+            f32::MIN
+        } else {
+            total / phrases.len() as f32
+        })
     }
 
     /// Detecting it encodes other windows, so `window` is then encoded again.
@@ -172,7 +197,10 @@ impl Pass<'_, '_> {
             has_encoded_another = true;
             let (start, end) = (0.0, audio.seconds());
             let (detection, likelihood) = self.worker.encode(audio, Span { start, end })?;
-            Ok(languages::sure(&detection, likelihood).map(String::from))
+            Ok(match likelihood {
+                Likelihood::Unlikely => Vec::new(),
+                _ => detection.languages,
+            })
         })?;
         if has_encoded_another {
             self.worker.encode(self.audio, window)?;
@@ -267,6 +295,7 @@ impl Pass<'_, '_> {
                         || words::is_doubtful(phrase.log_probability, likelihood),
                     ..self.audio.segment(start, end, &text)
                 });
+                self.chunk.surprise -= phrase.log_probability * text.len() as f32;
                 reached = end;
             }
         }
