@@ -1,8 +1,8 @@
 """Sounds, words, turns and speakers, on real recordings.
 
 Run it with `scripts/bench hearing FOLDER`. What FOLDER lacks is fetched from the repositories that
-labels/sounds.json and speech.json name. Tune on `--half tune` only. `auto` needs turbo and the
-speaker model, which `videoarm-setup models` fetches.
+labels/sounds.json and speech.json name. Tune on `--half tune` only. It fetches turbo, with which
+`auto` hears again.
 """
 
 import argparse
@@ -19,14 +19,15 @@ from itertools import pairwise, permutations
 from pathlib import Path
 from typing import Any
 
+from opencc import OpenCC
+from whisper_normalizer.basic import BasicTextNormalizer
+from whisper_normalizer.english import EnglishTextNormalizer
+
 import corpora
 from corpora import Turn
-from opencc import OpenCC
 from screens import Counts, report, tally, videoarm
 from speech import peer_model, word_errors
 from streams import joined
-from whisper_normalizer.basic import BasicTextNormalizer
-from whisper_normalizer.english import EnglishTextNormalizer
 
 LABELS = Path(__file__).parent / "labels"
 START_SECONDS = 0.03

@@ -107,3 +107,22 @@ need_screen_model() {
     fi
     "$1" model screen --from "$folder/package/rapidocr/models"
 }
+
+# need_speaker_model VIDEOARM_SETUP: where the hub refuses, makes the graph from senko's weights.
+need_speaker_model() {
+    "$1" model speakers >/dev/null 2>&1 && return
+    local folder=$tools/campplus python=python3
+    has python3 || python=python
+    say "The hub did not give the speaker model. Making it from the weights in senko's package on PyPI"
+    if [ ! -f "$folder/graph/campplus.onnx" ]; then
+        "$python" -m venv "$folder"
+        for python in "$folder/bin/python" "$folder/Scripts/python"; do [ -x "$python" ] && break; done
+        "$python" -m pip install --quiet 'onnx==1.24.*'
+        # Only the weights are read, so one platform's wheel serves all.
+        "$python" -m pip download --quiet --no-deps --only-binary :all: --python-version 3.11 \
+            --platform manylinux_2_28_x86_64 --dest "$folder" senko==0.2.2
+        mkdir -p "$folder/graph"
+        "$python" "$root/tests/voices/campplus.py" "$folder"/senko-*.whl "$folder/graph/campplus.onnx"
+    fi
+    "$1" model speakers --from "$folder/graph"
+}

@@ -17,6 +17,7 @@ mod pictures;
 mod reference;
 mod released;
 mod search;
+mod sound;
 mod speech;
 pub mod support;
 mod task;

@@ -58,6 +58,7 @@ fn a_command_that_waits_for_a_download_goes_on() {
         ("videoarm-clip URL --end 1 --output a.gif", "size_bytes"),
         ("videoarm-scenes URL --max 3", "scenes"),
         ("videoarm-motion URL --grid", "events"),
+        ("videoarm-sound URL", "channels"),
         ("videoarm-steps URL --end 1", "steps"),
         ("videoarm-compare URL URL", "differences"),
         ("videoarm-find --video URL two words --in screen", "hits"),

@@ -50,7 +50,7 @@ fn speech_that_is_too_rough_is_marked_or_warned_of() {
     );
     let reply = sandbox.json("videoarm-audio rough.wav --budget 0");
     match reply["status"].as_str() {
-        Some("no_speech") => assert_warns(&reply, "gave no words at 0:00-0:02"),
+        Some("unclear") => assert_warns(&reply, "gave no words at 0:00-0:02"),
         _ => assert_eq!(each(&reply, "doubtful"), json!([true]), "{reply}"),
     }
 }

@@ -9,6 +9,7 @@ mod reading;
 mod saved;
 mod stand_in;
 mod tracks;
+mod voices;
 mod whisper;
 mod whisper_cpp;
 

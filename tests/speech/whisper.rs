@@ -220,7 +220,7 @@ fn public_recordings_are_heard_in_their_own_languages() {
     };
     let sandbox = Sandbox::default();
     let hear = |name: &str| hear(&sandbox, &quoted(&folder.join(name)));
-    for (language, word) in [("de", "Raum"), ("es", "arenas"), ("ja", "知識")] {
+    for (language, word) in [("de", "genutzt"), ("es", "arenas"), ("ja", "知識")] {
         let reply = hear(&format!("{language}_leopard.wav"));
         assert_eq!(reply["language"], language);
         assert!(

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use videoarm_onnx::{Graph, Input};
 
-use crate::RATE;
 use crate::filterbank::{BANDS, features};
+use crate::rate::RATE;
 
 /// More of one utterance adds little but time.
 const MAX_SAMPLES: usize = 4 * RATE;

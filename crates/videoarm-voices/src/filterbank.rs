@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use realfft::RealFftPlanner;
 
-use crate::RATE;
+use crate::rate::RATE;
 
 pub(crate) const BANDS: usize = 80;
 const WINDOW: usize = 400;

@@ -6,10 +6,9 @@
 mod cast;
 mod embedder;
 mod filterbank;
+mod rate;
 mod segmenter;
 
 pub use cast::{Cast, Sample, Utterance};
 pub use embedder::{Embedder, Voiceprint};
 pub use segmenter::{Run, Segmenter, floor};
-
-const RATE: usize = 16_000;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use videoarm_onnx::{Graph, Input};
 
-use crate::RATE;
+use crate::rate::RATE;
 
 const STEP_SECONDS: f64 = 270.0 / RATE as f64;
 /// A frame stands for the middle of the 62 ms that it hears.

@@ -86,7 +86,7 @@ pub(super) fn describe(
     let own_lines = |view: &View| {
         let mut lines = legible_lines(view, sightings, kind);
         let mut shown = Seen::default();
-        let is_shown = |(frame, _): &&Line| kind != Kind::Screen || *frame <= view.frame;
+        let is_shown = |(frame, _): &&Line| kind != Kind::Screen || *frame == view.frame;
         shown.add(lines.iter().filter(is_shown).map(|&(_, line)| line));
         lines.retain(|(_, line)| !line.is_doubtful() || is_asked_for(line));
         if kind != Kind::Slides {

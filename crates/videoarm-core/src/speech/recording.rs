@@ -4,22 +4,26 @@
 //! They come from a few windows at fixed places, not from the chunks transcribed so far, so they
 //! do not depend on the order of the work. Each is found when first needed, and then cached.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::chunks::Chunks;
 use super::sound::pcm::{self, RATE, Readers};
 use super::speaker::SpeakerAudio;
 use crate::media::probe::AudioTrack;
+use crate::media::time::Span;
 use crate::system::Result;
 use crate::track::Driver;
 
 const WINDOW: usize = 30 * RATE;
 /// The sixths of the recording in which the windows start. Its opening is often music.
 const SIXTHS: [usize; 6] = [3, 4, 1, 2, 0, 5];
-/// Each try at detecting the language costs a run of the encoder.
-const MAX_LANGUAGE_TRIES: usize = 3;
+/// Each passage costs a run of the encoder.
+pub(crate) const LANGUAGE_PASSAGES: usize = 3;
+const MAX_PASSAGE_SECONDS: f64 = 12.0;
 
 /// Some audio tracks of a file, and their chunks in the cache.
 pub(crate) struct Recording<'a> {
@@ -52,34 +56,22 @@ impl<'a> Recording<'a> {
         })
     }
 
-    /// The language that has most of the probability in a few passages, if one has. `detect` gives a
-    /// passage's languages, or none where nobody speaks. `None` too where one chunk is all there is.
-    pub(crate) fn language(
+    /// What `judge` makes of a few passages. They are short, so that each has one language. They are
+    /// read only as far as it takes them.
+    pub(crate) fn language<T: Serialize + DeserializeOwned>(
         &self,
-        mut detect: impl FnMut(&SpeakerAudio) -> Result<Vec<(&'static str, f32)>>,
-    ) -> Result<Option<String>> {
-        if pcm::samples(self.driver.media.duration) <= WINDOW {
-            return Ok(None);
-        }
+        judge: impl FnOnce(&mut dyn Iterator<Item = Result<(SpeakerAudio, Vec<Span>)>>) -> Result<T>,
+    ) -> Result<T> {
+        let windows = pcm::samples(self.driver.media.duration).div_ceil(WINDOW);
+        let with_passages = |audio: SpeakerAudio| {
+            let (start, end) = (0.0, audio.seconds());
+            let mut passages = (audio.voice).utterances(Span { start, end }, MAX_PASSAGE_SECONDS);
+            passages.sort_by(|a, b| b.length().total_cmp(&a.length()));
+            passages.truncate(LANGUAGE_PASSAGES.div_ceil(windows.max(1)));
+            (audio, passages)
+        };
         self.chunks.words.fact(&self.driver.ctx, "language", || {
-            let (mut votes, mut voters) = (BTreeMap::new(), 0.0);
-            let leader = |votes: &BTreeMap<&str, f32>, least: f32| {
-                let mut languages = votes.iter();
-                languages
-                    .find(|(_, total)| **total > least)
-                    .map(|(code, _)| code.to_string())
-            };
-            for audio in self.windows().flatten_ok().take(MAX_LANGUAGE_TRIES) {
-                let languages = detect(&audio?)?;
-                voters += f32::from(!languages.is_empty());
-                for (code, probability) in languages {
-                    *votes.entry(code).or_default() += probability;
-                }
-                if leader(&votes, MAX_LANGUAGE_TRIES as f32 / 2.0).is_some() {
-                    break;
-                }
-            }
-            Ok(leader(&votes, voters / 2.0))
+            judge(&mut self.windows().flatten_ok().map_ok(with_passages))
         })
     }
 

@@ -16,7 +16,8 @@ use super::recording::Recording;
 use super::segment;
 use super::sound::pcm::Readers;
 use super::speaker::SpeakerAudio;
-use super::voices::{models, turns};
+use super::voices::models::{self, VoiceModel};
+use super::voices::turns;
 use super::{merge, whisper};
 use crate::media::time::Span;
 use crate::system::cache::WorkLock;
@@ -86,6 +87,8 @@ struct Claim {
     chunk: usize,
     /// How many chunks are left, including those in progress.
     remaining: usize,
+    /// Whether the segmenter has heard it, or there is nothing to hear.
+    is_segmented: bool,
     _lock: WorkLock,
 }
 
@@ -162,7 +165,7 @@ impl<'a> Work<'a> {
             only.speaker = None;
         }
         let with_words = |audio| transcribe(&audio, claim.remaining).map(|words| (audio, words));
-        let is_segmented = speakers.iter().all(|audio| audio.floor.is_some());
+        let is_segmented = claim.is_segmented;
         let merged = merge::merged(
             speakers
                 .into_iter()
@@ -194,7 +197,7 @@ impl<'a> Work<'a> {
         loop {
             let next = self.claim_next(&mut lock(&self.state));
             match next {
-                Ok(Next::Take(claim, sound)) => match self.voices_in(sound) {
+                Ok(Next::Take(mut claim, sound)) => match self.voices_in(&mut claim, sound) {
                     Ok(speakers) if speakers.is_empty() => {
                         let no_words = |_: &SpeakerAudio, _| Ok(Chunk::default());
                         self.note_failure(self.transcribe_one((claim, speakers), no_words));
@@ -210,10 +213,12 @@ impl<'a> Work<'a> {
     }
 
     /// The tracks and channels of a chunk that may hold a voice.
-    fn voices_in(&self, sound: ChunkSound) -> Result<Vec<SpeakerAudio>> {
+    fn voices_in(&self, claim: &mut Claim, sound: ChunkSound) -> Result<Vec<SpeakerAudio>> {
         let mut speakers = SpeakerAudio::audible(sound.start, sound.tracks);
+        let may_have_voice = speakers.iter().any(|audio| !audio.voice.is_empty());
+        // The segmenter finds distant speech that the detector misses, but noise is worth no download.
         if matches!(self.listener, Listener::Whisper(_))
-            && !speakers.is_empty()
+            && (may_have_voice || !speakers.is_empty() && VoiceModel::Turns.is_at_hand(self.ctx))
             && let Ok(segmenter) = &*models::segmenter(self.ctx)?
         {
             // Where each has a channel, the lead-in would mix in the others.
@@ -224,6 +229,7 @@ impl<'a> Work<'a> {
             };
             (speakers.iter_mut()).try_for_each(|audio| turns::find(segmenter, audio, lead_in))?;
         }
+        claim.is_segmented = speakers.iter().all(|audio| audio.floor.is_some());
         speakers.retain(|audio| !audio.voice.is_empty());
         Ok(speakers)
     }
@@ -257,6 +263,7 @@ impl<'a> Work<'a> {
             }
             let claim = Claim {
                 chunk,
+                is_segmented: false,
                 _lock: held,
                 remaining: state.in_progress + state.uncollected.end - chunk,
             };

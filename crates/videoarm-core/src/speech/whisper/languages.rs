@@ -5,6 +5,8 @@
 //! a pause, and each side is judged again. This misses a foreign word or two, a switch with no
 //! pause, and a switch between close relatives.
 
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 use videoarm_whisper::Detection;
 
 use crate::speech::words::Likelihood;
@@ -17,6 +19,11 @@ const MIN_OTHER_LANGUAGE_SECONDS: f64 = 0.8;
 const MIN_SHARE_OF_LIKELIEST: f32 = 0.9;
 /// A window's own guess is kept only if it is this much likelier than the language around it.
 const MIN_ODDS_AGAINST_CONTEXT: f32 = 10.0;
+/// Of English with a strong accent, the model gives most to the speaker's own language, and at
+/// least this much to English: in most passages, and in any. True speech in that language leaves
+/// it nothing.
+const USUAL_SHARE_UNDER_AN_ACCENT: f32 = 0.05;
+const MIN_SHARE_UNDER_AN_ACCENT: f32 = 0.01;
 /// The model divides its probability within each of these even where only one is spoken.
 const CLOSE_RELATIVES: [&[&str]; 9] = [
     &["no", "nn", "da", "sv"],
@@ -29,6 +36,43 @@ const CLOSE_RELATIVES: [&[&str]; 9] = [
     &["zh", "yue"],
     &["th", "lo"],
 ];
+
+/// The language of a whole recording.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Usual {
+    pub(crate) code: String,
+    /// For English, the language that the model takes it for.
+    pub(crate) accent: Option<String>,
+}
+
+pub(crate) fn may_be_accented_english(detection: &Detection) -> bool {
+    leaves_english(detection, MIN_SHARE_UNDER_AN_ACCENT)
+}
+
+fn leaves_english(detection: &Detection, least: f32) -> bool {
+    let english = detection.languages.iter().find(|one| one.0 == "en");
+    english.is_some_and(|one| (least..SURE_OF_LANGUAGE).contains(&one.1))
+}
+
+/// Judges several passages of a recording.
+pub(crate) fn usual(passages: &[Detection]) -> Option<Usual> {
+    let votes = passages
+        .iter()
+        .flat_map(|one| one.languages.iter().copied());
+    let totals = votes.into_grouping_map().sum().into_iter();
+    let (leader, total) = totals.max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(b.0)))?;
+    let ambiguous = passages
+        .iter()
+        .filter(|one| leaves_english(one, USUAL_SHARE_UNDER_AN_ACCENT));
+    let ambiguous = ambiguous.count();
+    let (code, accent) = match ambiguous > 1 && ambiguous * 2 > passages.len() {
+        true => ("en", (leader != "en").then(|| leader.to_owned())),
+        false if total * 2.0 > passages.len() as f32 => (leader, None),
+        false => return None,
+    };
+    let code = code.to_owned();
+    Some(Usual { code, accent })
+}
 
 /// Whether the model can mistake one for the other.
 pub(crate) fn are_close(one: &str, other: &str) -> bool {
@@ -79,6 +123,22 @@ mod tests {
         assert_eq!(other([("no", 0.6), ("nn", 0.39), ("en", 0.0)]), None);
         assert_eq!(other([("en", 0.55), ("sn", 0.09), ("pt", 0.04)]), None);
         assert_eq!(other([("en", 0.99), ("cy", 0.004), ("ja", 0.0)]), None);
+    }
+
+    #[test]
+    fn one_passage_is_outvoted_and_an_accent_is_told_from_two_languages() {
+        let judge = |passages: &[_]| {
+            let usual = usual(&Vec::from_iter(passages.iter().copied().map(detection)));
+            usual.map(|usual| format!("{} {}", usual.code, usual.accent.unwrap_or_default()))
+        };
+        let chinese = [("zh", 0.99), ("ja", 0.0), ("en", 0.0)];
+        let korean = [("ko", 0.92), ("zh", 0.07), ("en", 0.0)];
+        let english = [("en", 0.99), ("zh", 0.0), ("cy", 0.0)];
+        let accented = [("zh", 0.7), ("en", 0.2), ("la", 0.1)];
+        assert_eq!(judge(&[korean, chinese, chinese]).unwrap(), "zh ");
+        assert_eq!(judge(&[accented; 3]).unwrap(), "en zh");
+        assert_eq!(judge(&[english, chinese, accented]).unwrap(), "zh ");
+        assert_eq!(judge(&[english, chinese, korean]), None);
     }
 
     #[test]

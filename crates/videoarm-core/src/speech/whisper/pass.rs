@@ -7,11 +7,12 @@
 
 use videoarm_whisper::{DecodeOptions, Detection, Hypothesis, Phrase};
 
-use super::languages;
+use super::languages::{self, Usual};
 use super::worker::Worker;
 use crate::media::time::{Span, whole_clock};
+use crate::message;
 use crate::speech::chunks::Chunk;
-use crate::speech::recording::Recording;
+use crate::speech::recording::{LANGUAGE_PASSAGES, Recording};
 use crate::speech::segment::Segment;
 use crate::speech::sound::voice::Voice;
 use crate::speech::speaker::{Hints, SpeakerAudio};
@@ -97,7 +98,7 @@ pub(crate) fn transcribe(
 impl Pass<'_, '_> {
     fn transcribe(&mut self, window: Span) -> Result<Rest> {
         let (detection, likelihood) = self.worker.encode(self.audio, window)?;
-        if let Some(at) = self.between_languages(&detection, likelihood, window) {
+        if let Some(at) = self.between_languages(&detection, likelihood, window)? {
             let from = window.start;
             return Ok(Rest::Split { from, at });
         }
@@ -129,9 +130,14 @@ impl Pass<'_, '_> {
         detection: &Detection,
         likelihood: Likelihood,
         window: Span,
-    ) -> Option<f64> {
+    ) -> Result<Option<f64>> {
         let other = languages::also_spoken(detection, window.length());
-        let other = other.filter(|_| likelihood != Likelihood::Unlikely)?;
+        let Some(other) = other.filter(|_| likelihood != Likelihood::Unlikely) else {
+            return Ok(None);
+        };
+        if self.accent(detection, window)?.is_some() {
+            return Ok(None);
+        }
         let pause = (self.audio.voice).longest_pause_within(window.start, window.end);
         let cut = pause.filter(|_| self.language_cuts < MAX_LANGUAGE_CUTS);
         self.language_cuts += usize::from(cut.is_some());
@@ -140,7 +146,15 @@ impl Pass<'_, '_> {
             let what = format!("may mix {main} and {other}, so words may be missing or translated");
             self.doubt(window.start, &what);
         }
-        cut
+        Ok(cut)
+    }
+
+    /// The language that the model takes the window for, if it is English with that accent.
+    fn accent(&mut self, detection: &Detection, window: Span) -> Result<Option<String>> {
+        if !languages::may_be_accented_english(detection) {
+            return Ok(None);
+        }
+        Ok(self.usual_language(window)?.and_then(|usual| usual.accent))
     }
 
     /// The language to transcribe the window in, and whether it is more than a guess.
@@ -153,18 +167,30 @@ impl Pass<'_, '_> {
         let sure = languages::sure(detection, likelihood);
         if let Some(asked) = self.hints.language {
             // Told the wrong language, the model translates, and a translation is no transcript.
-            let other = sure.filter(|sure| !languages::are_close(sure, asked));
+            let mut other = sure.filter(|sure| !languages::are_close(sure, asked));
+            if other.is_some() && asked == "en" && self.accent(detection, window)?.is_some() {
+                other = None;
+            }
             if let Some(other) = other {
                 let what = format!("sounds like {other}, not {asked}, and is written as spoken");
                 self.doubt(window.start, &what);
             }
             return Ok((other.unwrap_or(asked).to_owned(), true));
         }
+        if likelihood != Likelihood::Unlikely
+            && let Some(accent) = self.accent(detection, window)?
+        {
+            self.chunk.doubts.push(message!(
+                "the speech is taken for English with an accent; if it is {}, give that as <language>",
+                accent
+            ));
+            return Ok(("en".to_owned(), false));
+        }
         self.sure_language = sure.or(self.sure_language);
         let context = match self.sure_language {
             Some(language) => Some(language.to_owned()),
             None if likelihood == Likelihood::Unlikely => None,
-            None => self.language_of_recording(window)?,
+            None => self.usual_language(window)?.map(|usual| usual.code),
         };
         let own = detection.language();
         Ok(match context {
@@ -179,33 +205,37 @@ impl Pass<'_, '_> {
     /// The model's mean log-probability for the window's words in a language. It names a language
     /// by the sound of a few syllables, and knows better once it has to write them.
     fn fluency(&mut self, language: &str, window: Span) -> Result<f32> {
-        let phrases = self
-            .best_hypothesis(language, window, Likelihood::Doubtful)?
-            .phrases;
+        let Hypothesis { phrases, looped } =
+            self.best_hypothesis(language, window, Likelihood::Doubtful)?;
         let total: f32 = phrases.iter().map(|one| one.log_probability).sum();
-        Ok(if phrases.is_empty() {
+        Ok(if looped || phrases.is_empty() {
             f32::MIN
         } else {
             total / phrases.len() as f32
         })
     }
 
-    /// Detecting it encodes other windows, so `window` is then encoded again.
-    fn language_of_recording(&mut self, window: Span) -> Result<Option<String>> {
-        let mut has_encoded_another = false;
-        let language = self.recording.language(|audio| {
-            has_encoded_another = true;
-            let (start, end) = (0.0, audio.seconds());
-            let (detection, likelihood) = self.worker.encode(audio, Span { start, end })?;
-            Ok(match likelihood {
-                Likelihood::Unlikely => Vec::new(),
-                _ => detection.languages,
-            })
+    /// Finding it encodes other passages, so `window` is then encoded again.
+    fn usual_language(&mut self, window: Span) -> Result<Option<Usual>> {
+        let mut tries = 0;
+        let usual = self.recording.language(|windows| {
+            let mut voters = Vec::new();
+            while tries < LANGUAGE_PASSAGES
+                && let Some(next) = windows.next()
+            {
+                let (audio, passages) = next?;
+                for passage in passages.into_iter().take(LANGUAGE_PASSAGES - tries) {
+                    tries += 1;
+                    let (detection, likelihood) = self.worker.encode(&audio, passage)?;
+                    voters.extend((likelihood != Likelihood::Unlikely).then_some(detection));
+                }
+            }
+            Ok(languages::usual(&voters))
         })?;
-        if has_encoded_another {
+        if tries > 0 {
             self.worker.encode(self.audio, window)?;
         }
-        Ok(language)
+        Ok(usual)
     }
 
     /// Decodes the window, and retries at higher temperatures where sure speech gave a loop or no
