@@ -95,7 +95,8 @@ impl Model {
         }
     }
 
-    pub(crate) fn is_big(&self) -> bool {
+    /// Whether it is wider than `small`, so that a window takes many seconds.
+    pub fn is_big(&self) -> bool {
         self.context.model_n_text_state() > MAX_SMALL_WIDTH
     }
 

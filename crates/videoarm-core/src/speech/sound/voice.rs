@@ -16,7 +16,7 @@ const MIN_RUN_FRAMES: usize = 6;
 /// A pause lasts at least this long. A shorter gap lies within a word.
 const MIN_PAUSE_SECONDS: f64 = 0.15;
 /// A pause of this length ends a sentence.
-const LONG_PAUSE_SECONDS: f64 = 2.0;
+pub(crate) const LONG_PAUSE_SECONDS: f64 = 2.0;
 /// The least voice in a word, and in a phrase.
 const WORD_SECONDS: f64 = 0.2;
 const PHRASE_SECONDS: f64 = 0.5;

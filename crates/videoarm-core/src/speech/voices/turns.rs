@@ -8,6 +8,7 @@ use videoarm_voices::{Run, Segmenter};
 
 use crate::speech::segment::{SENTENCE_ENDS, Segment};
 use crate::speech::sound::pcm;
+use crate::speech::sound::voice::LONG_PAUSE_SECONDS;
 use crate::speech::speaker::SpeakerAudio;
 use crate::system::{Error, Result};
 use crate::text::fold::is_unspaced;
@@ -31,7 +32,7 @@ pub(crate) fn find(segmenter: &Segmenter, audio: &mut SpeakerAudio, lead_in: &[f
     Ok(())
 }
 
-/// The segments, none of them with two people, and with their turns marked.
+/// The segments, none of them with two people or a long pause, and with their turns marked.
 pub(crate) fn marked(segments: Vec<Segment>, audio: &SpeakerAudio) -> Vec<Segment> {
     let Some(floor) = &audio.floor else {
         return segments;
@@ -39,7 +40,7 @@ pub(crate) fn marked(segments: Vec<Segment>, audio: &SpeakerAudio) -> Vec<Segmen
     let changes = floor
         .iter()
         .tuple_windows()
-        .filter(|(a, b)| a.person != b.person);
+        .filter(|(a, b)| a.person != b.person || b.start - a.end >= LONG_PAUSE_SECONDS);
     let changes = Vec::from_iter(changes.map(|(_, next)| next.start));
     let mut parts = Vec::from_iter(
         segments

@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use videoarm_whisper::Detection;
+use videoarm_whisper::{Detection, Hypothesis};
 
 use crate::speech::words::Likelihood;
 
@@ -47,6 +47,20 @@ pub(crate) struct Usual {
 
 pub(crate) fn may_be_accented_english(detection: &Detection) -> bool {
     leaves_english(detection, MIN_SHARE_UNDER_AN_ACCENT)
+}
+
+/// Told to write the language of an English speaker's accent, the model loops, or writes English
+/// all the same.
+pub(crate) fn betrays_english(detection: &Detection, hypothesis: &Hypothesis) -> bool {
+    let text = hypothesis
+        .phrases
+        .iter()
+        .map(|phrase| &phrase.text)
+        .join(" ");
+    let is_english =
+        |found: whatlang::Info| found.is_reliable() && found.lang() == whatlang::Lang::Eng;
+    may_be_accented_english(detection)
+        && (hypothesis.looped || whatlang::detect(&text).is_some_and(is_english))
 }
 
 fn leaves_english(detection: &Detection, least: f32) -> bool {

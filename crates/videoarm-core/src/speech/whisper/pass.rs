@@ -26,6 +26,8 @@ const MIN_SKIPPED_SECONDS: f64 = 1.5;
 /// Each cut for skipped speech costs two more encoder runs, and music can look like skipped speech.
 const MAX_SKIP_CUTS: usize = 3;
 const MAX_LANGUAGE_CUTS: usize = 5;
+/// A big model takes seconds for each cut, and seldom drops a sentence.
+const MAX_SLOW_CUTS: usize = 1;
 /// Above this log-probability, a phrase is kept even where the voice detector found nothing.
 const SURE_OF_WORDS: f32 = -0.4;
 const RETRY_TEMPERATURES: [f32; 2] = [0.2, 0.6];
@@ -49,6 +51,8 @@ struct Pass<'a, 'model> {
     audio: &'a SpeakerAudio,
     skip_cuts: usize,
     language_cuts: usize,
+    /// How many more cuts of any kind the model is fast enough for.
+    spare_cuts: usize,
     /// The last language in this chunk that the model was sure of.
     sure_language: Option<&'static str>,
     chunk: Chunk,
@@ -61,6 +65,11 @@ pub(crate) fn transcribe(
     audio: &SpeakerAudio,
 ) -> Result<Chunk> {
     let mut pass = Pass {
+        spare_cuts: if worker.is_slow() {
+            MAX_SLOW_CUTS
+        } else {
+            usize::MAX
+        },
         worker,
         recording,
         hints,
@@ -84,6 +93,7 @@ pub(crate) fn transcribe(
             Rest::From(time) => start = time,
             Rest::Split { from, at } => {
                 start = from;
+                pass.spare_cuts -= 1;
                 ends.push(at.min(end));
             }
             Rest::Nothing => {
@@ -102,9 +112,17 @@ impl Pass<'_, '_> {
             let from = window.start;
             return Ok(Rest::Split { from, at });
         }
-        let (language, is_sure) = self.language(&detection, likelihood, window)?;
+        let (mut language, mut is_sure) = self.language(&detection, likelihood, window)?;
 
-        let hypothesis = self.best_hypothesis(&language, window, likelihood)?;
+        let mut hypothesis = self.best_hypothesis(&language, window, likelihood)?;
+        if language != "en"
+            && self.hints.language.is_none()
+            && languages::betrays_english(&detection, &hypothesis)
+        {
+            self.doubt_accent(&language);
+            (language, is_sure) = ("en".to_owned(), false);
+            hypothesis = self.best_hypothesis(&language, window, likelihood)?;
+        }
         if hypothesis.looped {
             if likelihood != Likelihood::Sure {
                 return Ok(Rest::Nothing);
@@ -139,7 +157,7 @@ impl Pass<'_, '_> {
             return Ok(None);
         }
         let pause = (self.audio.voice).longest_pause_within(window.start, window.end);
-        let cut = pause.filter(|_| self.language_cuts < MAX_LANGUAGE_CUTS);
+        let cut = pause.filter(|_| self.language_cuts < MAX_LANGUAGE_CUTS && self.spare_cuts > 0);
         self.language_cuts += usize::from(cut.is_some());
         if cut.is_none() && likelihood == Likelihood::Sure {
             let main = detection.language();
@@ -180,10 +198,7 @@ impl Pass<'_, '_> {
         if likelihood != Likelihood::Unlikely
             && let Some(accent) = self.accent(detection, window)?
         {
-            self.chunk.doubts.push(message!(
-                "the speech is taken for English with an accent; if it is {}, give that as <language>",
-                accent
-            ));
+            self.doubt_accent(&accent);
             return Ok(("en".to_owned(), false));
         }
         self.sure_language = sure.or(self.sure_language);
@@ -304,11 +319,14 @@ impl Pass<'_, '_> {
                 }
                 continue;
             };
-            if let Some(at) = voice.long_pause_within(start, end) {
+            if let Some(at) = voice.long_pause_within(start, end)
+                && !self.worker.is_slow()
+            {
                 return Some(Rest::Split { from: reached, at });
             }
             if likelihood == Likelihood::Sure
                 && self.skip_cuts < MAX_SKIP_CUTS
+                && self.spare_cuts > 0
                 && let Some(at) =
                     beside_skipped_speech(voice, gap_start, Span { start, end }, &text)
             {
@@ -330,6 +348,13 @@ impl Pass<'_, '_> {
             }
         }
         None
+    }
+
+    fn doubt_accent(&mut self, language: &str) {
+        self.chunk.doubts.push(message!(
+            "the speech is taken for English with an accent; if it is {}, give that as <language>",
+            language
+        ));
     }
 
     fn doubt(&mut self, time: f64, what: &str) {

@@ -33,6 +33,10 @@ impl<'a> Worker<'a> {
         }
     }
 
+    pub(super) fn is_slow(&self) -> bool {
+        self.model.is_big()
+    }
+
     pub(super) fn encode(
         &mut self,
         audio: &SpeakerAudio,
