@@ -58,7 +58,7 @@ def measure_sound(path: Path, labels: Any, cache: str) -> Counts:
     starts = [event["start_time"] for event in events if event["kind"] + "s" == labels["kind"]]
     starts = [at for at in starts if is_near(at, truth) or not any(a <= at <= b for a, b in labels["unsure"])]
     counts += tally("counts exact", path, [len(starts)], lambda count: count == len(truth))
-    return counts + tally("starts within 30 ms", path, truth, lambda at: is_near(at, starts))
+    return counts + tally("starts within 0.03 s", path, truth, lambda at: is_near(at, starts))
 
 
 def units(text: str, language: str) -> list[str]:

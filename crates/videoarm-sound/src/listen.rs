@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::event::{Event, EventKind, group};
-use crate::spectra::{HOP, Spectra, decibels, frames, mean_square, mix, quantile, ratio};
+use crate::spectra::{HOP, Spectra, decibels, frames, mean, mean_square, mix, quantile, ratio};
 use crate::tones::Tone;
 use crate::{flaws, impacts, passages, tones};
 
@@ -22,6 +24,10 @@ const CLICK_SECONDS: f64 = 0.04;
 const MAX_KNOCK_SECONDS: f64 = 0.06;
 /// An impact's tail lasts this long.
 const TAIL_SECONDS: f64 = 0.12;
+/// A passage is the echo of its impacts if they bring this share of all that its power rises by,
+/// from one step of this length to the next.
+const MIN_STRUCK_SHARE: f32 = 0.8;
+const STEP_SECONDS: f64 = 0.05;
 /// A passage is more than its beeps and knocks if this share of it is loud between them.
 const MIN_SUSTAINED: f32 = 0.25;
 const LOUD: f32 = -12.0;
@@ -50,15 +56,16 @@ pub fn events(channels: &[Vec<f32>]) -> Vec<Event> {
     };
     impacts.retain(|impact| !is_of_a_tone(impact));
     passages.retain(|passage| {
-        is_sustained(
-            passage,
-            &totals,
-            events.iter().chain(
-                impacts
-                    .iter()
-                    .filter(|one| one.seconds() <= MAX_KNOCK_SECONDS),
-            ),
-        )
+        !is_echo(passage, &totals, &impacts)
+            && is_sustained(
+                passage,
+                &totals,
+                events.iter().chain(
+                    impacts
+                        .iter()
+                        .filter(|one| one.seconds() <= MAX_KNOCK_SECONDS),
+                ),
+            )
     });
     impacts.retain(|impact| {
         let loud = || {
@@ -87,6 +94,20 @@ pub fn events(channels: &[Vec<f32>]) -> Vec<Event> {
     );
     events.sort_by(|a, b| a.start.total_cmp(&b.start));
     events
+}
+
+/// In a hall, each knock rings on until the next.
+fn is_echo(passage: &Event, totals: &[f32], impacts: &[Event]) -> bool {
+    let (all, step) = (frames_of(passage, 0.0, totals.len()), frames(STEP_SECONDS));
+    let powers = totals[all.clone()].chunks_exact(step).map(mean);
+    let (mut struck, mut risen) = (0.0, 0.0);
+    for (place, (before, after)) in powers.tuple_windows().enumerate() {
+        let both = all.start + place * step..all.start + (place + 2) * step;
+        let rise = (after - before).max(0.0);
+        risen += rise;
+        struck += rise * f32::from(impacts.iter().any(|one| both.contains(&frames(one.start))));
+    }
+    passage.kind == EventKind::Sound && struck > MIN_STRUCK_SHARE * risen
 }
 
 fn frames_of(event: &Event, margin: f64, count: usize) -> Range<usize> {

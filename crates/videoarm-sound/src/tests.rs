@@ -53,6 +53,17 @@ fn two_pitches_at_once_are_one_tone_and_pitches_in_turn_are_counted_apart() {
 }
 
 #[test]
+fn knocks_that_ring_on_in_a_hall_are_counted() {
+    let mut hiss = noise();
+    let knocks = sound(4.0, |time| {
+        let since = (time.min(2.89) - 0.5).rem_euclid(0.4) + (time - 2.89).max(0.0);
+        let ringing = f32::from(time >= 0.5) * 0.3 * (-5.0 * since as f32).exp();
+        (ringing + 0.001) * hiss()
+    });
+    assert_eq!(kinds(&events(&[knocks])), [EventKind::Impact; 6]);
+}
+
+#[test]
 fn channels_in_opposite_phase_are_heard() {
     let left = sound(2.0, |time| {
         f32::from((1.0..1.2).contains(&time)) * 0.2 * sine(1000.0, time)
