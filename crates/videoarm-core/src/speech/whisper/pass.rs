@@ -14,7 +14,6 @@ use crate::message;
 use crate::speech::chunks::Chunk;
 use crate::speech::recording::{LANGUAGE_PASSAGES, Recording};
 use crate::speech::segment::Segment;
-use crate::speech::sound::voice::Voice;
 use crate::speech::speaker::{Hints, SpeakerAudio};
 use crate::speech::words::{self, Likelihood};
 use crate::system::Result;
@@ -23,6 +22,8 @@ use crate::system::Result;
 const MIN_LEFTOVER_SECONDS: f64 = 0.8;
 /// This much voice that no words account for means that the model passed over some.
 const MIN_SKIPPED_SECONDS: f64 = 1.5;
+/// The segmenter counts the gaps between words as speech, which leaves this share for the words.
+const VOICED_SHARE: f64 = 0.75;
 /// Each cut for skipped speech costs two more encoder runs, and music can look like skipped speech.
 const MAX_SKIP_CUTS: usize = 3;
 const MAX_LANGUAGE_CUTS: usize = 5;
@@ -319,8 +320,10 @@ impl Pass<'_, '_> {
                 }
                 continue;
             };
+            // With the segmenter, the words are parted at the pause afterwards, at no cost.
             if let Some(at) = voice.long_pause_within(start, end)
-                && !self.worker.is_slow()
+                && self.audio.floor.is_none()
+                && self.spare_cuts > 0
             {
                 return Some(Rest::Split { from: reached, at });
             }
@@ -328,7 +331,7 @@ impl Pass<'_, '_> {
                 && self.skip_cuts < MAX_SKIP_CUTS
                 && self.spare_cuts > 0
                 && let Some(at) =
-                    beside_skipped_speech(voice, gap_start, Span { start, end }, &text)
+                    beside_skipped_speech(self.audio, gap_start, Span { start, end }, &text)
             {
                 self.skip_cuts += 1;
                 return Some(Rest::Split { from: reached, at });
@@ -367,8 +370,22 @@ impl Pass<'_, '_> {
 
 /// Whisper drops whole sentences, most often where the voice changes. It then leaves a gap before
 /// the next phrase, or stretches a phrase over them. Gives a pause at which to cut them free.
-fn beside_skipped_speech(voice: &Voice, gap_start: f64, phrase: Span, text: &str) -> Option<f64> {
-    let surplus = voice.seconds_within(phrase.start, phrase.end) - words::longest_seconds(text);
+fn beside_skipped_speech(
+    audio: &SpeakerAudio,
+    gap_start: f64,
+    phrase: Span,
+    text: &str,
+) -> Option<f64> {
+    let (voice, share) = (
+        &audio.voice,
+        if audio.floor.is_some() {
+            VOICED_SHARE
+        } else {
+            1.0
+        },
+    );
+    let surplus =
+        voice.seconds_within(phrase.start, phrase.end) * share - words::longest_seconds(text);
     if voice.seconds_within(gap_start, phrase.start) >= MIN_SKIPPED_SECONDS {
         voice.longest_pause_within(gap_start.max(phrase.start - 2.0), phrase.start + 1.0)
     } else if surplus >= MIN_SKIPPED_SECONDS {
