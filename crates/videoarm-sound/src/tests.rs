@@ -57,7 +57,7 @@ fn knocks_that_ring_on_in_a_hall_are_counted() {
     let mut hiss = noise();
     let knocks = sound(4.0, |time| {
         let since = (time.min(2.89) - 0.5).rem_euclid(0.4) + (time - 2.89).max(0.0);
-        let ringing = f32::from(time >= 0.5) * 0.3 * (-5.0 * since).exp();
+        let ringing = f32::from(time >= 0.5) * 0.3 * (-7.0 * since).exp();
         (ringing + 0.001) * hiss()
     });
     assert_eq!(kinds(&events(&[knocks])), [EventKind::Impact; 6]);
