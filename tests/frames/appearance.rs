@@ -2,7 +2,7 @@
 
 use image::RgbImage;
 
-use super::{cells, warnings};
+use super::cells;
 use crate::support::{Sandbox, public_media, quoted};
 
 /// Red, green, blue and white quarters, from the top left.
@@ -191,37 +191,33 @@ fn a_change_of_shape_is_letterboxed() {
 }
 
 #[test]
-fn hdr_white_comes_out_white_or_with_a_warning() {
+fn hdr_comes_out_in_its_true_colours() {
     let sandbox = Sandbox::default();
-    // Reference white is 58% of the signal in PQ and 75% in HLG.
-    for (transfer, level, name) in [("smpte2084", 573, "pq"), ("arib-std-b67", 721, "hlg")] {
-        let source =
-            format!("color=s=320x180:d=0.2,format=yuv420p10le,geq=lum={level}:cb=512:cr=512");
-        let tags = format!("-color_trc {transfer} -color_primaries bt2020 -colorspace bt2020nc");
+    // Y, Cb and Cr of reference white, and of BT.709's red and green at a quarter of that light.
+    let pq = [[573, 512, 512], [296, 453, 593], [413, 437, 478]];
+    let hlg = [[721, 512, 512], [260, 440, 650], [433, 384, 436]];
+    let expected = [[228; 3], [143, 0, 0], [0, 143, 0]];
+    for (transfer, colours, name) in [("smpte2084", pq, "pq"), ("arib-std-b67", hlg, "hlg")] {
+        let [y, cb, cr] = [0, 1, 2].map(|plane| {
+            let [left, middle, right] = colours.map(|colour| colour[plane]);
+            format!("'if(lt(X,W/3),{left},if(lt(X,2*W/3),{middle},{right}))'")
+        });
+        let tags = format!("color_trc={transfer}:color_primaries=bt2020:colorspace=bt2020nc");
         sandbox.ffmpeg(&format!(
-            "-f lavfi -i {source} {tags} -c:v libx264 {name}.mp4"
+            r#"-f lavfi -i "color=s=384x192:d=0.2,format=yuv420p10le,geq={y}:{cb}:{cr},setparams={tags}" -c:v libx264 -qp 0 {name}.mp4"#
         ));
         let info = sandbox.json(&format!("videoarm-info {name}.mp4"));
         assert_eq!(
             (&info["hdr"], &info["hdr_transfer"]),
             (&true.into(), &name.into())
         );
-        let reply = sandbox.json(&format!("videoarm-extract-frames {name}.mp4 --frames 1"));
-        let is_white = colour_at(&cells(&reply)[0].picture, 0.5, 0.5)[0] > 215;
-        assert_ne!(is_white, warnings(&reply).contains("no zscale"), "{name}");
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn a_build_that_cannot_tone_map_says_so_every_time() {
-    let sandbox = Sandbox::default();
-    let script = r#"case "$*" in *-filters*) exit 0;; *zscale*) exit 1;; esac; exec ffmpeg "$@""#;
-    let without_zscale = sandbox.script("no-zscale", script);
-    let sandbox = sandbox.with("VIDEOARM_FFMPEG", without_zscale);
-    sandbox.ffmpeg("-f lavfi -i color=s=64x64:d=0.2 -color_trc smpte2084 a.mp4");
-    for _ in ["decoded", "cached"] {
-        assert!(warnings(&sandbox.json("videoarm-extract-frames a.mp4")).contains("no zscale"));
+        let picture = picture(&sandbox, &format!("{name}.mp4 --frames 1"));
+        for (across, colour) in [0.17, 0.5, 0.83].into_iter().zip(expected) {
+            // Near black, half a step of the signal is up to 20 of the result.
+            let seen = colour_at(&picture, across, 0.5);
+            let seen = seen.map(|level| if level <= 20 { 0 } else { level });
+            assert_near(seen, colour, 3, name);
+        }
     }
 }
 

@@ -2,15 +2,15 @@
 
 use super::oracle::{Likeness, Truth};
 use super::{cells, ffmpeg_runs, make_numbered, number_shown, warnings};
+use crate::support::{AV1_ENCODER, PASSTHROUGH};
 use crate::support::{Sandbox, public_media, quoted};
 
 const H264: &str = "-c:v libx264 -g 30 -sc_threshold 0 -bf 3 -b_strategy 0";
 const HEVC: &str = "-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=30:bframes=4";
 const VP9: &str = "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -g 30";
-const AV1: &str = "-c:v libaom-av1 -usage realtime -cpu-used 8 -g 30";
 const SOUND: &str = "-f lavfi -i sine=d=7:r=8000";
 /// A pause of a second after every twentieth frame.
-const VARIABLE_RATE: &str = r#"-vf "setpts=(N+30*floor(N/20))/30/TB" -vsync passthrough"#;
+const VARIABLE_RATE: &str = r#"-vf "setpts=(N+30*floor(N/20))/30/TB""#;
 
 const REQUESTS: [&str; 4] = [
     "--exact",
@@ -61,8 +61,8 @@ fn each_codec() {
         &format!("{HEVC} a.hevc"),
         &format!("{VP9} a.webm"),
         &format!("{VP9} a.mp4"),
-        &format!("{AV1} a.mp4"),
-        &format!("{AV1} a.webm"),
+        &format!("-c:v {} -g 30 a.mp4", *AV1_ENCODER),
+        &format!("-c:v {} -g 30 a.webm", *AV1_ENCODER),
         "-c:v libvpx -deadline realtime -g 30 a.webm",
         "-c:v mpeg4 -bf 2 -q:v 3 a.avi",
         "-c:v mpeg4 -bf 2 -q:v 3 a.mp4",
@@ -86,14 +86,14 @@ fn keyframes_that_are_no_fresh_start() {
 #[test]
 fn recordings_with_odd_clocks_and_layouts() {
     assert_exact_when_made_with(&[
-        &format!("{VARIABLE_RATE} {H264} a.mp4"),
-        &format!("{VARIABLE_RATE} {VP9} -live 1 a.webm"),
+        &format!("{VARIABLE_RATE} {} {H264} a.mp4", *PASSTHROUGH),
+        &format!("{VARIABLE_RATE} {} {VP9} -live 1 a.webm", *PASSTHROUGH),
         &format!("{SOUND} {H264} -movflags frag_keyframe+empty_moov a.mp4"),
         &format!("{SOUND} {H264} -movflags frag_keyframe+empty_moov+default_base_moof a.mp4"),
         &format!("{H264} -movflags negative_cts_offsets a.mp4"),
         &format!("{H264} -output_ts_offset 10 a.mp4"),
         &format!("{H264} -output_ts_offset 10 a.mkv"),
-        &format!("{SOUND} -vf setpts=PTS+3/TB -vsync passthrough {H264} a.mp4"),
+        &format!("{SOUND} -vf setpts=PTS+3/TB {} {H264} a.mp4", *PASSTHROUGH),
         // Opus starts before 0.
         &format!("{SOUND} {H264} -c:a libopus -avoid_negative_ts disabled a.mkv"),
         // The 33-bit clock wraps in mid-stream.
@@ -184,7 +184,7 @@ fn mp4_and_matroska_take_one_decoder_and_a_repeat_takes_none() {
         format!("{SOUND} {H264} h264.mkv"),
         format!("{HEVC} hevc.mp4"),
         format!("{SOUND} {VP9} -live 1 vp9.webm"),
-        format!("{AV1} av1.mp4"),
+        format!("-c:v {} -g 30 av1.mp4", *AV1_ENCODER),
     ] {
         make_numbered(&sandbox, 200, &output);
         let file = output.rsplit(' ').next().unwrap();

@@ -222,7 +222,7 @@ fn a_packet_that_shows_no_picture_is_no_frame() {
             "libvpx-vp9 -auto-alt-ref 1 -cpu-used 5",
             "vp9_superframe_split",
         ),
-        ("libaom-av1 -cpu-used 8", "av1_frame_split"),
+        (*crate::support::AV1_ENCODER, "av1_frame_split"),
     ] {
         let encoder = format!("{noisy} -s 128x72 -c:v {encoder}");
         make_numbered(&sandbox, 70, &format!("{encoder} -pass 1 -f null -"));

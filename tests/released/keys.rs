@@ -74,12 +74,13 @@ fn make_inputs(sandbox: &Sandbox) {
     for (name, text) in files {
         fs::write(sandbox.path(name), text).unwrap();
     }
+    const HDR: &str = "setparams=color_trc=smpte2084";
     let screens = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/sample");
     let [before, after] = ["network.png", "error.png"].map(|name| quoted(&screens.join(name)));
     sandbox.ffmpeg(&format!(
         "-loop 1 -r 5 -t 2 -i {before} -loop 1 -r 5 -t 2 -i {after} -f lavfi -t 4 -i anullsrc \
-         -i v.vtt -i chapters.txt -filter_complex [0][1]concat,format=yuv420p[v] -map [v] -map 2 \
-         -map 3 -map_chapters 4 -c:a aac -preset ultrafast -color_trc smpte2084 \
+         -i v.vtt -i chapters.txt -filter_complex [0][1]concat,format=yuv420p,{HDR}[v] -map [v] \
+         -map 2 -map 3 -map_chapters 4 -c:a aac -preset ultrafast \
          -metadata:s language=eng -metadata:s title=Track v.mkv"
     ));
     sandbox.ffmpeg("-f lavfi -i testsrc2=s=64x48:r=100:d=3 -preset ultrafast small.mp4");

@@ -83,7 +83,7 @@ fn a_page_that_scrolls_steadily_is_whole_and_its_last_screen_has_its_own_time() 
     };
     let orders = Vec::from_iter((0..30).map(|n| format!("{} was shipped", 4100 + 7 * n)));
     for (row, order) in orders.iter().enumerate() {
-        let top = format!("{}-clip(n-20,0,100)*4.6", 8 + 24 * row);
+        let top = format!("{}-clip(n-25,0,100)*4.6", 8 + 24 * row);
         video.text(&format!("Order {order}"), ["20", &top], 0..140);
     }
     video.save("talk.mp4");

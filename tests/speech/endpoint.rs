@@ -6,6 +6,7 @@ use tiny_http::Response;
 
 use super::stand_in::{Endpoint, KEY, talk};
 use super::{assert_near, assert_warns, cached_files, segments, starts, write};
+use crate::support::PASSTHROUGH;
 use crate::support::server::Server;
 
 #[test]
@@ -70,12 +71,14 @@ fn times_follow_the_player_whichever_stream_starts_first() {
     let times = talk(&sandbox, 130);
     let picture = "-f lavfi -i color=s=16x16:r=5:d=135";
     sandbox.ffmpeg(&format!(
-        "{picture} -itsoffset 2.5 -i talk.wav -c:a mp2 -vsync 0 late.mkv"
+        "{picture} -itsoffset 2.5 -i talk.wav -c:a mp2 {} late.mkv",
+        *PASSTHROUGH
     ));
     sandbox.ffmpeg("-i late.mkv -c copy -output_ts_offset 50 late.ts");
     sandbox.ffmpeg("-i late.mkv -c:v copy -c:a alac late.mp4");
     sandbox.ffmpeg(&format!(
-        "-itsoffset 2 {picture} -i talk.wav -c:a flac -vsync 0 early.mkv"
+        "-itsoffset 2 {picture} -i talk.wav -c:a flac {} early.mkv",
+        *PASSTHROUGH
     ));
     for (name, delay) in [
         ("late.mkv", 2.5),

@@ -57,7 +57,7 @@ fn people_on_their_own_tracks_or_channels_are_speakers() {
         ),
         (
             "mix_and_microphones.mkv",
-            "-lavfi amix=normalize=0[mix] -map [mix] -map 0 -map 1 -c:a aac -ac 2",
+            "-lavfi [0][1]amix=normalize=0[mix] -map [mix] -map 0 -map 1 -c:a aac -ac 2",
             ["track 1", "track 2"],
         ),
     ] {

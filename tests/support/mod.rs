@@ -6,7 +6,7 @@ mod skips;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde_json::Value;
 use videoarm_testkit::skip;
@@ -125,6 +125,15 @@ impl Sandbox {
         has_filter
     }
 
+    /// Copies a command, and the binary that it launches, into a folder here.
+    #[cfg(unix)]
+    pub fn install_in(&self, folder: &str, command: &str) {
+        let whole = Path::new(env!("CARGO_BIN_EXE_videoarm"));
+        let (launcher, whole) = (quoted(&whole.with_file_name(command)), quoted(whole));
+        self.text(&format!("mkdir -p {folder}"));
+        self.text(&format!("cp {whole} {launcher} {folder}/"));
+    }
+
     /// An executable shell script, to stand in for a program that has to fail.
     #[cfg(unix)]
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
@@ -138,6 +147,27 @@ impl Sandbox {
         path
     }
 }
+
+/// What the ffmpeg on PATH prints for `-h TOPIC`.
+fn ffmpeg_help(topic: &str) -> String {
+    Sandbox::default().text(&format!("ffmpeg -v error -h {topic}"))
+}
+
+/// The flag with which [`Sandbox::ffmpeg`] keeps every frame's time. It was renamed in 5.1.
+pub static PASSTHROUGH: LazyLock<&str> =
+    LazyLock::new(|| match ffmpeg_help("full").contains("-fps_mode") {
+        true => "-fps_mode passthrough",
+        false => "-vsync passthrough",
+    });
+
+/// An AV1 encoder that [`Sandbox::ffmpeg`] has. Homebrew's build lacks libaom, and Gyan's SVT-AV1.
+pub static AV1_ENCODER: LazyLock<&str> =
+    LazyLock::new(
+        || match ffmpeg_help("encoder=libsvtav1").contains("Encoder") {
+            true => "libsvtav1 -preset 10",
+            false => "libaom-av1 -cpu-used 8",
+        },
+    );
 
 fn path_with_binaries() -> OsString {
     let binaries = Path::new(env!("CARGO_BIN_EXE_videoarm-info"))

@@ -196,16 +196,14 @@ fn a_full_disk_fails_clearly_and_leaves_the_files_as_they_were() {
 fn a_read_only_task_can_be_read_and_refuses_writes() {
     let desk = Desk::with_task();
     // Root may write anywhere, so it runs a copy of the binary as a user who may not.
-    desk.text(&format!(
-        "cp '{}' memory",
-        env!("CARGO_BIN_EXE_videoarm-memory")
-    ));
+    desk.install_in("bin", "videoarm-memory");
     for name in ["task.json", "task.ledger.jsonl", "task.lock"] {
         set_mode(&desk, name, 0o444);
     }
     set_mode(&desk, "", 0o555);
     let run = |arguments: &str| {
-        let mut command = desk.command(&format!("'{}' {arguments}", desk.path("memory").display()));
+        let program = desk.path("bin/videoarm-memory");
+        let mut command = desk.command(&format!("'{}' {arguments}", program.display()));
         if is_root() {
             command.uid(NOBODY);
         }

@@ -234,9 +234,7 @@ fn it_says_where_from_before_any_answer_and_a_killed_download_goes_on() {
 #[test]
 fn the_variable_comes_first_then_beside_the_binaries_then_the_install_then_path() {
     let (sandbox, mirror) = sandbox_and_mirror();
-    fs::create_dir(sandbox.path("beside")).unwrap();
-    let built = quoted(env!("CARGO_BIN_EXE_videoarm-doctor").as_ref());
-    sandbox.text(&format!("cp {built} beside/"));
+    sandbox.install_in("beside", "videoarm-doctor");
     let doctor = quoted(&sandbox.path("beside/videoarm-doctor"));
     assert_eq!(used_by(&sandbox, &doctor), [""; 0]);
 

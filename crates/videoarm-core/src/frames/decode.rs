@@ -16,6 +16,7 @@ use super::filters;
 use super::pass::{Complaints, Expected, Need, Pass, Planner, Preroll};
 use super::plan::{MAX_PASS_PACKETS, next_stretch};
 pub(crate) use super::render::{Pixels, Render};
+use super::tone_map::ToneMap;
 use crate::media::decoder::{Decoder, Dialect, Event, Input, ROUGH};
 use crate::media::probe::{Alpha, VideoStream};
 use crate::media::time::clock;
@@ -45,6 +46,10 @@ pub(crate) fn decode(
             "frames to decode are out of order or past the end",
         ));
     }
+    let tone_map = video
+        .hdr
+        .filter(|_| render.pixels == Pixels::Rgb)
+        .map(ToneMap::new);
     let mut job = Job {
         ctx,
         media,
@@ -52,10 +57,11 @@ pub(crate) fn decode(
         index,
         planner: Planner::new(media)?,
         preroll: 0,
-        picture_filters: picture_filters(ctx, video, render)?,
+        picture_filters: picture_filters(ctx, video, render),
         decoder_options: decoder_options(ctx, video, render, frames.len())?,
         dialect: Dialect::Current,
-        picture: vec![0; render.bytes()],
+        picture: vec![0; render.bytes() * if tone_map.is_some() { 2 } else { 1 }],
+        tone_map,
         on_picture: &mut on_picture,
         pending: frames,
     };
@@ -99,18 +105,11 @@ fn decoder_options(
     Ok(options)
 }
 
-fn picture_filters(ctx: &Context, video: &VideoStream, render: &Render) -> Result<String> {
-    let mut tone_map = video.hdr.filter(|_| render.pixels == Pixels::Rgb);
-    if tone_map.is_some() && !filters::is_built_in(ctx, "-filters", "zscale")? {
-        ctx.warn(
-            "the video is HDR and this ffmpeg has no zscale filter, so colours look washed out",
-        );
-        tone_map = None;
-    }
+fn picture_filters(ctx: &Context, video: &VideoStream, render: &Render) -> String {
     if video.needs_dolby_vision && render.pixels == Pixels::Rgb {
         ctx.warn("the video is Dolby Vision profile 5, so colours are tinted green and purple");
     }
-    Ok(filters::picture(video, render, tone_map))
+    filters::picture(video, render)
 }
 
 type OnPicture<'a> = dyn FnMut(u64, &[u8]) -> Result<ControlFlow<()>> + 'a;
@@ -127,6 +126,7 @@ struct Job<'a> {
     decoder_options: Vec<&'static str>,
     dialect: Dialect,
     picture: Vec<u8>,
+    tone_map: Option<ToneMap>,
     on_picture: &'a mut OnPicture<'a>,
     /// The frames not yet delivered. Emptied when the caller breaks off.
     pending: &'a [u64],
@@ -282,7 +282,11 @@ impl Job<'_> {
     }
 
     fn deliver(&mut self) -> Result<()> {
-        self.pending = match (self.on_picture)(self.pending[0], &self.picture)? {
+        let picture = match &self.tone_map {
+            Some(tone_map) => tone_map.apply(&mut self.picture),
+            None => &self.picture,
+        };
+        self.pending = match (self.on_picture)(self.pending[0], picture)? {
             ControlFlow::Continue(()) => &self.pending[1..],
             ControlFlow::Break(()) => &[],
         };

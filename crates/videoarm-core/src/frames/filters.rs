@@ -3,7 +3,7 @@
 //! Pictures are shrunk as early as possible, so that tone mapping and turning cost little.
 
 use super::render::{Pixels, Render};
-use crate::media::probe::{Alpha, Hdr, VideoStream};
+use crate::media::probe::{Alpha, VideoStream};
 use crate::system::process::Launch;
 use crate::system::{Context, Program, Result};
 use videoarm_geometry::Rect;
@@ -46,9 +46,9 @@ pub(crate) fn can_avoid_gathers(ctx: &Context) -> Result<bool> {
     Ok(*ctx.memo.once("ffmpeg avoids gathers", is_accepted)?)
 }
 
-/// The filters that turn decoded pictures into `render`. `tone_map` is the kind of HDR to convert
-/// to SDR, if any.
-pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr>) -> String {
+/// The filters that turn decoded pictures into `render`. HDR colours come at 16 bits,
+/// still to be tone mapped.
+pub(crate) fn picture(video: &VideoStream, render: &Render) -> String {
     let (width, height) = video.orientation.turn((render.width, render.height));
     let part = render.crop.map(|crop| stored_fractions(video, crop));
     let mut chain = Vec::new();
@@ -79,7 +79,7 @@ pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr
         false => format!("{width}:{height}"),
     };
     let flatten = video.alpha.map(over_grey).unwrap_or_default();
-    chain.push(match (render.pixels, tone_map) {
+    chain.push(match (render.pixels, video.hdr) {
         (Pixels::Luma, _) => {
             format!("scale={size}:flags=neighbor:in_range=pc:out_range=pc,{flatten}format=yuv420p")
         }
@@ -91,7 +91,7 @@ pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr
             format!("scale={size}:flags=bicubic:in_range=pc:out_range=pc,{flatten}format=gray")
         }
         (Pixels::Rgb, None) => format!("{},{flatten}format=rgb24", scale_to_rgb(&size, video)),
-        (Pixels::Rgb, Some(hdr)) => format!("{},{}", scale_to_rgb(&size, video), to_sdr(hdr)),
+        (Pixels::Rgb, Some(_)) => format!("{},format=gbrp16le", scale_to_rgb(&size, video)),
     });
     if letterboxes {
         chain.push(format!("pad={width}:{height}:-1:-1"));
@@ -105,6 +105,9 @@ pub(crate) fn picture(video: &VideoStream, render: &Render, tone_map: Option<Hdr
     ];
     for (is_needed, filter) in turns {
         chain.extend(is_needed.then(|| filter.to_owned()));
+    }
+    if render.pixels == Pixels::Rgb && video.hdr.is_some() {
+        chain.push("format=rgb48le".to_owned());
     }
     chain.join(",")
 }
@@ -162,20 +165,4 @@ fn scale_to_rgb(size: &str, video: &VideoStream) -> String {
         None => "auto",
     };
     format!("scale={size}:flags=bicubic+accurate_rnd+full_chroma_int:in_color_matrix={matrix}")
-}
-
-/// Puts HDR's reference white (203 nits, ITU-R BT.2408) near SDR's white, and rolls off the
-/// highlights up to 1000 nits.
-fn to_sdr(hdr: Hdr) -> String {
-    let transfer = match hdr {
-        Hdr::Pq => "smpte2084",
-        Hdr::Hlg => "arib-std-b67",
-    };
-    format!(
-        "format=gbrp16le,\
-         zscale=tin={transfer}:pin=bt2020:min=gbr:rin=full:t=linear:p=bt709:m=gbr:r=full:npl=203,\
-         format=gbrpf32le,tonemap=mobius:param=0.5:desat=0:peak=4.93,\
-         zscale=tin=linear:pin=bt709:min=gbr:rin=full:t=bt709:p=bt709:m=gbr:r=full,\
-         format=gbrp,format=rgb24"
-    )
 }

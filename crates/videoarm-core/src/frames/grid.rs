@@ -17,7 +17,7 @@ use crate::system::{Context, IoContext, Message, Result};
 use videoarm_geometry::Rect;
 
 /// Part of every cached image's name. Raise it when the same request would draw differently.
-const DRAWING_VERSION: u32 = 2;
+const DRAWING_VERSION: u32 = 3;
 
 /// How grids are to look.
 #[derive(Debug, Clone, Copy)]

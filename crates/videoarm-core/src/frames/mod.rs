@@ -14,6 +14,7 @@ mod pass;
 mod plan;
 pub mod ranges;
 mod render;
+mod tone_map;
 
 pub use draw::ImageFormat;
 pub(crate) use draw::{jpeg, png};

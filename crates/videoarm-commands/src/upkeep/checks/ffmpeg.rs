@@ -109,18 +109,14 @@ pub(super) fn decoders(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
     })
 }
 
+/// The curve is our own, so ffmpeg has only to deliver the 16 bits that it takes.
 pub(super) fn tone_mapping(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
-    let filters = "format=gbrp16le,setparams=color_primaries=bt2020:color_trc=smpte2084,\
-                   zscale=t=linear:p=bt709,format=gbrpf32le,tonemap=mobius,zscale=t=bt709,format=gbrp";
-    let launch = orange_clip().built(|f| as_one_pixel(f.args(["-vf", filters])));
-    text_of(ctx, Program::Ffmpeg, "-version")?;
-    Ok(match output_of(ctx, launch) {
-        Ok(pixels) if !pixels.is_empty() => Diagnosis::good("HDR video gets its true colours"),
-        _ => Diagnosis::bad(
-            "without zscale, HDR video looks washed out",
-            full_build_hint(ctx),
-        ),
-    })
+    let filters = "format=yuv420p10le,scale=in_color_matrix=bt2020,format=gbrp16le,format=rgb48le";
+    output_of(
+        ctx,
+        orange_clip().built(|f| as_one_pixel(f.args(["-vf", filters]))),
+    )?;
+    Ok(Diagnosis::good("HDR video gets its true colours"))
 }
 
 fn full_build_hint(ctx: &Context) -> Message {
