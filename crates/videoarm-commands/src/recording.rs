@@ -22,6 +22,7 @@ pub(crate) fn written(range: Range, text: &str) -> Line {
         text: text.to_owned(),
         spoken: false,
         speaker: None,
+        step: false,
     }
 }
 

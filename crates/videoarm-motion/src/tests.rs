@@ -92,7 +92,7 @@ fn a_glitch_is_no_suspect_as_well() {
     let pictures = (0..30).map(|frame| page(Some((if frame == 10 { 70 } else { 50 }, 50))));
     let (events, suspects) = with_stretch(&measured(pictures, size), size, |stretch| {
         let events = stretch.events();
-        (facts(&events), stretch.suspects(&events).len())
+        (facts(&events), stretch.events_and_suspects().1.len())
     });
     assert_eq!(events, [(EventKind::Jump, 10, 10, Offset::new(20, 0))]);
     assert_eq!(suspects, 0);

@@ -220,6 +220,9 @@ pub struct Line {
     /// Who says it, where that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub speaker: Option<String>,
+    /// Marks the steps to reproduce among the lines of a look that gave them all.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub step: bool,
 }
 
 /// The task's own copy of a grid.

@@ -246,6 +246,7 @@ mod tests {
             text: (*text).to_owned(),
             spoken: true,
             speaker: None,
+            step: false,
         };
         let lines: Vec<_> = (0..).zip(texts).map(line).collect();
         let run = LineGroup {

@@ -3,7 +3,7 @@
 use videoarm_core::look::Look;
 use videoarm_core::media::time::{Span, whole_clock};
 use videoarm_core::search::Channel;
-use videoarm_task::evidence::{Run, Tool};
+use videoarm_task::evidence::{Line, Run, Tool};
 use videoarm_task::identity::VideoIdentity;
 
 use super::reply::Reply;
@@ -17,7 +17,11 @@ pub(super) fn run_of(look: &Look, reply: &Reply, video: VideoIdentity, words: Ve
     let shown = (reply.views.iter())
         .filter(|view| !view.text.is_empty())
         .map(|view| line(view.start_time, view.end_time, &view.text));
-    let events = (reply.events.iter()).map(|e| line(e.start_time, e.end_time, &e.text));
+    // A report numbers the steps, which would hide a gap among them.
+    let events = reply.events.iter().map(|event| Line {
+        step: event.source.name() == "steps" && reply.omitted.events == 0,
+        ..line(event.start_time, event.end_time, &event.text)
+    });
     let gists = (reply.outline.iter()).filter_map(|one| {
         Some(spoken(
             range(one.said?.start, one.said?.end),

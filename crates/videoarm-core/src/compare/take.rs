@@ -21,7 +21,7 @@ const MIN_LINE_HEIGHT: usize = 6;
 /// A thumbnail has this many cells each way, whatever the frame's shape.
 pub(super) const THUMBNAIL_SIDE: usize = 24;
 
-/// The screen from one burst of changes until the next.
+/// The screen from one burst of changes until the next, or in the longest pause of one.
 #[derive(Debug, Clone)]
 pub(super) struct State {
     pub(super) span: Span,
@@ -77,6 +77,8 @@ impl Take {
                     stretch.hidden_at(frame),
                     began.map(|frame| index.time_of(frame)),
                 ));
+                let passing = change.passing;
+                ends.extend(passing.map(|frame| (frame, stretch.hidden_at(frame), None)));
             }
             last_pointer = stretch.hidden_at(index.last_frame());
             glitches.extend(events.iter().filter(|event| event.kind.is_glitch()));

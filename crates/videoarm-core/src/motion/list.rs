@@ -162,10 +162,10 @@ pub(crate) fn list(driver: &Driver, options: &MotionOptions) -> Result<Motion> {
     let coverage = for_each_stretch(driver, &range, crop, |stretch| {
         let is_in_range =
             |event: &Event| event.first <= *range.end() && event.last >= *range.start();
-        let found = stretch.events();
-        let near = stretch.suspects(&found).into_iter();
+        let (found, near) = stretch.events_and_suspects();
         suspects.extend(
-            near.filter(|one| is_in_range(&one.event))
+            near.into_iter()
+                .filter(|one| is_in_range(&one.event))
                 .take(MAX_SUSPECTS),
         );
         events.extend(found.into_iter().filter(is_in_range));

@@ -243,7 +243,17 @@ impl Reader<'_> {
                 let mut lines = if is_gone {
                     results::only_in(old, new, area)
                 } else {
-                    results::only_in(new, old, area)
+                    let passing = effect.passing.map(|frame| self.screen(frame));
+                    let mut came = passing.map_or(Vec::new(), |passing| {
+                        let gone = results::only_in(passing, new, area);
+                        let mut came = results::only_in(passing, old, area);
+                        came.retain(|line| {
+                            !line.is_doubtful() && gone.iter().any(|one| std::ptr::eq(*one, *line))
+                        });
+                        came
+                    });
+                    came.extend(results::only_in(new, old, area));
+                    came
                 };
                 lines.retain(|line| {
                     typed.is_none_or(|typed| {
@@ -314,5 +324,7 @@ fn frames(gesture: &Gesture) -> impl Iterator<Item = u64> {
         [gesture.before, gesture.first.saturating_sub(1)]
     };
     let own = own.into_iter().filter(move |_| has_words);
-    own.chain(read_effects(gesture).map(|effect| effect.last))
+    own.chain(
+        read_effects(gesture).flat_map(|effect| effect.passing.into_iter().chain([effect.last])),
+    )
 }

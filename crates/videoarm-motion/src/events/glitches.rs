@@ -26,7 +26,7 @@ pub struct Suspect {
 }
 
 /// In the order of their ends.
-fn plausible(stretch: &Stretch, classifier: &Classifier) -> Vec<Suspect> {
+pub(super) fn plausible(stretch: &Stretch, classifier: &Classifier) -> Vec<Suspect> {
     let judged = candidates::find(stretch).filter_map(|candidate| {
         let shortfall = -classifier.margin(&features::of(&candidate));
         (shortfall < MAX_SHORTFALL).then(|| Suspect {
@@ -37,8 +37,7 @@ fn plausible(stretch: &Stretch, classifier: &Classifier) -> Vec<Suspect> {
     judged.collect()
 }
 
-pub(super) fn find(stretch: &Stretch, classifier: &Classifier) -> Vec<Event> {
-    let plausible = plausible(stretch, classifier);
+pub(super) fn find(plausible: &[Suspect]) -> Vec<Event> {
     let sure = plausible.iter().filter(|one| one.shortfall < 0.0);
     let is_taken = |event: &Event| {
         let frames = |one: &Event| one.last + 1 - one.first;
@@ -63,9 +62,8 @@ pub(super) fn find(stretch: &Stretch, classifier: &Classifier) -> Vec<Event> {
 }
 
 /// Those that are no part of a glitch among `events`, or of a likelier one. The likeliest come first.
-pub(super) fn suspects(stretch: &Stretch, events: &[Event]) -> Vec<Suspect> {
+pub(super) fn suspects(mut suspects: Vec<Suspect>, events: &[Event]) -> Vec<Suspect> {
     let mut taken = Vec::from_iter(events.iter().copied().filter(|one| one.kind.is_glitch()));
-    let mut suspects = plausible(stretch, Classifier::trained());
     suspects.sort_by(|a, b| a.shortfall.total_cmp(&b.shortfall));
     suspects.retain(|Suspect { event, .. }| {
         let is_new = !(taken.iter()).any(|other| other.holds(event) || event.holds(other));

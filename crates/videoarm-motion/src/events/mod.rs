@@ -29,7 +29,11 @@ impl Stretch<'_> {
 
     /// The same by a classifier that is on trial.
     pub fn events_by(&self, classifier: &Classifier) -> Vec<Event> {
-        let mut events = glitches::find(self, classifier);
+        self.events_with(&glitches::plausible(self, classifier))
+    }
+
+    fn events_with(&self, plausible: &[Suspect]) -> Vec<Event> {
+        let mut events = glitches::find(plausible);
         let (small, large) = episodes::find(self, &events);
         events.extend(small.iter().filter_map(|episode| {
             busy::of(self, episode).or_else(|| travel::of_small(self, episode, &large))
@@ -39,9 +43,12 @@ impl Stretch<'_> {
         events
     }
 
-    /// What just failed to be one of the glitches among `events`, the likeliest first.
-    pub fn suspects(&self, events: &[Event]) -> Vec<Suspect> {
-        glitches::suspects(self, events)
+    /// [`Self::events`], and what just failed to be one of their glitches, the likeliest first.
+    pub fn events_and_suspects(&self) -> (Vec<Event>, Vec<Suspect>) {
+        let plausible = glitches::plausible(self, Classifier::trained());
+        let events = self.events_with(&plausible);
+        let suspects = glitches::suspects(plausible, &events);
+        (events, suspects)
     }
 
     /// All that may be a glitch, each with its features' names and values, to train a classifier on.

@@ -25,6 +25,15 @@ pub(super) fn area_of(burst: &Burst) -> Rect {
         .fold(burst[0].1.area, |all, (_, change)| all.union(change.area))
 }
 
+/// The last frame of the longest pause in the burst, unless that is only a step of an animation.
+pub(super) fn passing_frame(stretch: &Stretch, burst: &Burst) -> Option<u64> {
+    let stays = burst
+        .windows(2)
+        .map(|two| (two[1].0, stretch.seconds(two[0].0, two[1].0)));
+    let (next, seconds) = stays.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (seconds > MAX_GAP_SECONDS / 2.0).then(|| next - 1)
+}
+
 /// Whether `area` could be one button, field, row or pair of rows.
 pub(super) fn is_control(stretch: &Stretch, area: Rect) -> bool {
     area.height <= (stretch.size.height / 7).max(64)

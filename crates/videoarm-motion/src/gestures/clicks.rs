@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use videoarm_geometry::{Point, Rect};
 
-use super::bursts::{Burst, area_of, is_control};
+use super::bursts::{Burst, area_of, is_control, passing_frame};
 use super::gesture::{Effect, Gesture, GestureKind};
 use super::hand::{Rest, clear_view, has_new_ring, rest_before, stay_at};
 use crate::events::{Event, EventKind};
@@ -113,6 +113,7 @@ pub(super) fn attribute(
     owner.effects.push(Effect {
         first: response.unwrap_or(first),
         last,
+        passing: passing_frame(stretch, burst),
         area: area_of(burst),
         is_only_a_press: response.is_none(),
     });

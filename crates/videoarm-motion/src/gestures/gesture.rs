@@ -58,6 +58,8 @@ pub struct Effect {
     pub first: u64,
     /// The frame on which they came to rest.
     pub last: u64,
+    /// The last frame of a pause among them that is long enough to be read, as a brief error is.
+    pub passing: Option<u64>,
     /// All that they changed.
     pub area: Rect,
     /// They seem to show only the control pressed and released.

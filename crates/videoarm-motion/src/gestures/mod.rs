@@ -48,6 +48,7 @@ impl Stretch<'_> {
                 Effect {
                     first,
                     last,
+                    passing: bursts::passing_frame(self, burst),
                     area: bursts::area_of(burst),
                     is_only_a_press: false,
                 },

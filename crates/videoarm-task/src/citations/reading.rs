@@ -189,6 +189,7 @@ impl<'a> FrameReader<'a> {
                         text: redact_urls(&text),
                         spoken: false,
                         speaker: None,
+                        step: false,
                     },
                 }));
         }

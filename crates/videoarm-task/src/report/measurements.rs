@@ -8,6 +8,8 @@ use crate::ledger::{Evidence, Line, Tool};
 
 /// A ticket has no room for every scroll of a long recording.
 const MAX_LINES: usize = 40;
+/// Lines are told apart by this much, since a look shortens a long one.
+const TELLING_CHARS: usize = 200;
 
 /// The lines of one kind about one video, each once however often the command ran.
 pub(super) struct Listing<'a> {
@@ -26,32 +28,31 @@ pub(super) fn listings<'a>(page: &'a Page) -> Vec<Listing<'a>> {
         (Tool::Compare, "Before and after"),
     ];
     let of_tool = |(tool, title): (Tool, &'static str)| {
-        let rows = page
-            .task
-            .evidence
-            .iter()
-            .filter(move |row| row.tool == tool && !row.text.is_empty());
-        rows.clone()
-            .map(|row| row.video.as_str())
-            .unique()
-            .map(move |video| {
-                let lines = rows
-                    .clone()
-                    .filter(|row| row.video == video)
-                    .flat_map(|row: &Evidence| &row.text);
-                let lines = lines.unique_by(|line| (line.start_time.to_bits(), &line.text));
-                let mut lines = lines
-                    .sorted_by(|a, b| a.start_time.total_cmp(&b.start_time))
-                    .collect_vec();
-                let omitted = lines.split_off(lines.len().min(MAX_LINES)).len();
-                Listing {
-                    title,
-                    video,
-                    is_numbered: tool == Tool::Steps,
-                    lines,
-                    omitted,
-                }
-            })
+        let is_numbered = tool == Tool::Steps;
+        let of_row = move |row: &'a Evidence| {
+            let is_listed = move |line: &&Line| row.tool == tool || is_numbered && line.step;
+            (row.text.iter().filter(is_listed)).map(|line| (row.video.as_str(), line))
+        };
+        let all = page.task.evidence.iter().flat_map(of_row).collect_vec();
+        let videos = all.iter().map(|&(video, _)| video).unique().collect_vec();
+        videos.into_iter().map(move |video| {
+            let lines = all.iter().filter(|one| one.0 == video).map(|one| one.1);
+            let key = |line: &&Line| {
+                let opening = String::from_iter(line.text.chars().take(TELLING_CHARS));
+                (line.start_time.to_bits(), opening)
+            };
+            let mut lines = (lines.unique_by(key))
+                .sorted_by(|a, b| a.start_time.total_cmp(&b.start_time))
+                .collect_vec();
+            let omitted = lines.split_off(lines.len().min(MAX_LINES)).len();
+            Listing {
+                title,
+                video,
+                is_numbered,
+                lines,
+                omitted,
+            }
+        })
     };
     titles.into_iter().flat_map(of_tool).collect()
 }

@@ -27,7 +27,7 @@ pub(super) struct NamedFrame {
 }
 
 impl NamedFrame {
-    /// All that `text` and `interval` name in `video`, but those that `rows` show by themselves.
+    /// All that `text` and `interval` name in `video`, unless `rows` show each by itself.
     pub(crate) fn all(
         (text, interval): (&str, Option<[u64; 2]>),
         video: &str,
@@ -40,8 +40,12 @@ impl NamedFrame {
         let cells = Vec::from_iter(cells.sorted_by_key(|cell| cell.frame).dedup());
         let singles = images.filter(|image| image.cells.len() == 1 && !image.shared);
         let is_alone = |frame| singles.clone().any(|image| image.cells[0].frame == frame);
-        let frames = frames_named(text, interval, &cells, index).into_iter();
-        let named = frames.filter(|&frame| !is_alone(frame)).map(|frame| Self {
+        let frames = frames_named(text, interval, &cells, index);
+        // To draw only the others would illustrate a claim with the neighbours of its frame.
+        if frames.iter().copied().all(is_alone) {
+            return Vec::new();
+        }
+        let named = frames.into_iter().map(|frame| Self {
             video: video.to_owned(),
             frame,
             is_cited: cells.iter().any(|cell| cell.frame == frame),
