@@ -195,6 +195,51 @@ fn with_no_tesseract_and_no_model_it_says_what_is_missing() {
 }
 
 #[test]
+fn while_its_models_download_it_gives_the_frames_and_says_so_once() {
+    struct Trickle;
+    impl std::io::Read for Trickle {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            let count = buffer.len().min(2048);
+            buffer[..count].fill(b' ');
+            Ok(count)
+        }
+    }
+    let Some(sandbox) = bug() else { return };
+    sandbox.text("espeak-ng -w said.wav 'Now I press the button to save the settings'");
+    sandbox.ffmpeg("-i clip.mp4 -i said.wav -c:v copy spoken.mp4");
+    let hub = crate::support::server::Server::start(|request| {
+        let response =
+            tiny_http::Response::new(200.into(), Vec::new(), Trickle, Some(900_000), None);
+        let _client_left = request.respond(response);
+    });
+    let models = sandbox.path("models");
+    let sandbox = (sandbox.with("VIDEOARM_MODEL_DIR", models))
+        .with("HF_HUB_CACHE", "none")
+        .with("HF_ENDPOINT", hub.url(""));
+    let look = sandbox.json(
+        "videoarm-look spoken.mp4 --question 'What goes wrong?' --memory task.json --budget 8",
+    );
+    assert!(!frames_of(&look["images"][0]).is_empty(), "{look}");
+    let [warning] = &look["warnings"].as_array().unwrap()[..] else {
+        panic!("{look}")
+    };
+    assert!(
+        warning
+            .as_str()
+            .unwrap()
+            .starts_with("still fetching models (PP-OCR, "),
+        "{look}"
+    );
+    assert_eq!(look["incomplete_reason"], "budget");
+    let searched = look["searched"].as_array().unwrap();
+    assert!(
+        searched[..2].iter().all(|one| one["complete"] == false),
+        "{look}"
+    );
+}
+
+#[test]
 fn a_long_recording_of_sound_gives_the_passages_asked_for_in_one_page() {
     let sandbox = Sandbox::default();
     sandbox.ffmpeg("-f lavfi -i anullsrc=r=8000:cl=mono -t 1200 -c:a flac talk.flac");

@@ -93,7 +93,7 @@ impl Question {
                     .map(|one| cosine(one, &found[0]))
                     .collect_vec()
             };
-            // A name or a number means little to the model, and much to a search.
+            // A number or a word with a sign in it means little to the model, and much to a search.
             let is_key = |(word, cosine): &(&&str, f64)| {
                 *cosine >= model.least_relevance() || !word.chars().all(char::is_alphabetic)
             };

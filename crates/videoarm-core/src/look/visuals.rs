@@ -31,6 +31,8 @@ const MAX_BRIEF_SCENE_VIDEO_SECONDS: f64 = 120.0;
 const SCAN_SHARE: f64 = 0.6;
 /// The fraction of the time for finding a long talk's slides, before any text is read.
 const SLIDES_SHARE: f64 = 0.4;
+/// The fraction of a turn for fetching the screen model. The views need none, and take the rest.
+const FETCH_SHARE: f64 = 0.6;
 const USUAL_SLIDE_SECONDS: f64 = 30.0;
 
 pub(super) struct Visuals {
@@ -56,6 +58,11 @@ impl Sampler<'_> {
     pub(crate) fn visuals(&self, driver: &Driver) -> Result<Visuals> {
         let (ctx, seconds) = (&driver.ctx, self.span.length());
         let is_short = seconds <= SHORT_VIDEO_SECONDS;
+        let can_read = !ocr::is_still_fetching(&ctx.muted().with_share_of_budget(FETCH_SHARE));
+        let read = |quick| match can_read {
+            true => self.texts(driver, quick),
+            false => Ok(None),
+        };
         let samples = self.even_frames(driver, KIND_SAMPLES)?;
         let (flat_share, has_all_samples) = kind::flat_share(driver, &samples)?;
         let height = driver.media.video()?.0.display_size().1;
@@ -74,7 +81,7 @@ impl Sampler<'_> {
             slides.transpose()
         };
         let mut early_slides = slides_if(!is_short && flat_share > 0.0)?;
-        let mut texts = self.texts(driver, true)?;
+        let mut texts = read(true)?;
         let of_keyframes = features(&texts, false);
         let (mut kind, mut changes) = (of_keyframes.kind(), None);
         if kind == Kind::Screen || of_keyframes.is_mostly_rendered() && is_short {
@@ -88,7 +95,7 @@ impl Sampler<'_> {
                 has_brief_scenes = is_a_clip && inner.any(is_brief);
             }
             early_slides = slides_if(kind == Kind::Slides && !has_brief_scenes)?.or(early_slides);
-            texts = self.texts(driver, !is_short)?;
+            texts = read(!is_short)?;
             kind = features(&texts, has_brief_scenes).kind();
         }
         // OCR of a few frames is weak evidence, so until it is complete the slides found so far
@@ -131,7 +138,7 @@ impl Sampler<'_> {
         for (view, shown) in views.iter_mut().zip(&shown).filter(|_| is_timed) {
             spans::narrow(index, view, shown);
         }
-        coverage.is_complete &= has_all_samples;
+        coverage.is_complete &= has_all_samples && can_read;
         if let Some(known) = &texts {
             coverage.is_complete &= known.coverage.is_complete;
             if kind != Kind::Footage {

@@ -120,11 +120,17 @@ impl Recipe {
         let (record, cached) = match self.intact_record(&entry, reading) {
             Some(record) => (record, true),
             None => {
-                let _sole_maker = ctx.wait_for_lock(&entry, "fetch")?;
-                match self.intact_record(&entry, reading) {
-                    Some(record) => (record, true),
-                    None => (self.make(ctx, location, &entry)?, false),
-                }
+                let made = ctx.wait_for_lock(&entry, "fetch").and_then(|_sole_maker| {
+                    Ok(match self.intact_record(&entry, reading) {
+                        Some(record) => (record, true),
+                        None => (self.make(ctx, location, &entry)?, false),
+                    })
+                });
+                ctx.note_model(
+                    self.family.name,
+                    made.as_ref().is_err_and(Error::is_out_of_budget),
+                );
+                made?
             }
         };
         Ok(Fetched {

@@ -76,6 +76,11 @@ impl Engine {
     }
 }
 
+/// Goes on with any download of the model, and says whether the budget ended that.
+pub(crate) fn is_still_fetching(ctx: &Context) -> bool {
+    Engine::choose(ctx, &Language::default()).is_err_and(|error| error.is_out_of_budget())
+}
+
 /// Whether the model is at hand or can be fetched.
 pub(crate) fn has_model(ctx: &Context) -> bool {
     Engine::choose(ctx, &Language::default()).map_or_else(

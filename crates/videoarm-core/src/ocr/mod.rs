@@ -20,7 +20,7 @@ mod tesseract;
 mod tiff;
 mod unread;
 
-pub(crate) use engine::has_model;
+pub(crate) use engine::{has_model, is_still_fetching};
 pub use frames::FrameText;
 pub(crate) use frames::{lines_of_alike_frames, lines_of_frames, read_frames, stitched};
 pub use language::Language;

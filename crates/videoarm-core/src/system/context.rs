@@ -1,6 +1,7 @@
 //! What every step of the work needs: settings, the cache, the clock, and somewhere to report.
 
 use super::message::Message;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -30,6 +31,8 @@ pub struct Context {
     pub confinement: Option<Arc<Confinement>>,
     pub(crate) memo: Memo,
     warnings: Arc<Mutex<Vec<Message>>>,
+    /// The kinds of model whose download the budget has paused.
+    paused_models: Arc<Mutex<BTreeSet<&'static str>>>,
 }
 
 impl Context {
@@ -42,6 +45,7 @@ impl Context {
             budget: Budget::unlimited(),
             confinement: None,
             memo: Memo::default(),
+            paused_models: Arc::default(),
             warnings: Arc::default(),
         }
     }
@@ -122,11 +126,27 @@ impl Context {
         }
     }
 
-    /// In the order in which they were given. A video that has changed since it was opened adds one.
+    /// Records how the last try at fetching a kind of model ended.
+    pub(crate) fn note_model(&self, kind: &'static str, is_paused: bool) {
+        match is_paused {
+            true => lock(&self.paused_models).insert(kind),
+            false => lock(&self.paused_models).remove(kind),
+        };
+    }
+
+    /// In the order in which they were given. A video that has changed since it was opened adds one,
+    /// and all the models that are still to come add one together.
     pub fn warnings(&self) -> Vec<Message> {
         for warning in self.cache.file_warnings() {
             self.warn(warning);
         }
-        lock(&self.warnings).clone()
+        let mut warnings = lock(&self.warnings).clone();
+        let paused = Vec::from_iter(lock(&self.paused_models).iter().copied()).join(", ");
+        if !paused.is_empty() {
+            let warning =
+                format!("still fetching models ({paused}), so what they would add is missing");
+            warnings.push(warning.into());
+        }
+        warnings
     }
 }
