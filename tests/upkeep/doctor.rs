@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::sandbox;
-use crate::support::{Sandbox, quoted};
+use crate::support::Sandbox;
 
 /// The report, after checking that its summary and the exit code agree with it.
 pub fn examine(sandbox: &Sandbox) -> Value {
@@ -53,12 +53,7 @@ fn the_real_programs_pass_and_what_is_not_set_up_only_warns() {
         );
     }
     assert_eq!(check(&report, "decoders")["ok"], true);
-    let ffmpeg = std::env::var("VIDEOARM_FFMPEG").unwrap_or("ffmpeg".into());
-    let filters = sandbox.text(&format!("{} -filters", quoted(ffmpeg.as_ref())));
-    assert_eq!(
-        check(&report, "tone-mapping")["ok"],
-        filters.contains(" zscale ")
-    );
+    assert_eq!(check(&report, "tone-mapping")["ok"], true);
     assert!(
         check(&report, "yt-dlp")["version"]
             .as_str()
@@ -116,4 +111,33 @@ fn a_program_that_only_knows_its_version_does_not_pass() {
         assert!(hint(&report, name).contains("install"), "{report}");
     }
     assert_eq!(check(&report, "ffprobe")["detail"], "older than 4.4");
+}
+
+#[cfg(unix)]
+#[test]
+fn tesseract_is_found_where_its_windows_installer_puts_it_unless_path_has_one() {
+    let sandbox = sandbox();
+    std::fs::create_dir_all(sandbox.path("Program Files/Tesseract-OCR")).unwrap();
+    let real = sandbox.text("sh -c 'command -v tesseract'");
+    let noting = format!(r#": > "$0.ran"; exec {} "$@""#, real.trim());
+    let installed = sandbox.script("Program Files/Tesseract-OCR/tesseract", &noting);
+    let programs = sandbox.path("Program Files");
+    let sandbox = sandbox.with("ProgramFiles", programs);
+    assert_eq!(check(&examine(&sandbox), "tesseract")["ok"], true);
+    assert!(!installed.with_extension("ran").exists());
+
+    let ours = std::path::Path::new(env!("CARGO_BIN_EXE_videoarm")).parent();
+    let sandbox = sandbox.with("PATH", ours.unwrap());
+    assert_eq!(check(&examine(&sandbox), "tesseract")["ok"], true);
+    assert!(installed.with_extension("ran").exists());
+}
+
+#[test]
+fn the_device_may_be_the_processor_and_nothing_unknown() {
+    let kernels = |device| {
+        let report = examine(&sandbox().with("VIDEOARM_DEVICE", device));
+        check(&report, "speech-kernels").to_string()
+    };
+    assert!(kernels("CPU").contains("processor"));
+    assert!(kernels("tpu").contains("Set it to auto or cpu"));
 }

@@ -17,6 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: kernels MODEL SAMPLES KERNELS|ggml|ggml-flash".into());
     };
     let tuning = Tuning {
+        may_use_gpu: false,
         kernels: Some(kernels.as_str()).filter(|name| !name.starts_with("ggml")),
         flash_attention: kernels != "ggml",
     };

@@ -1,38 +1,48 @@
-//! What this build and this machine offer to run the network on.
+//! What the processor offers to run the network on.
+
+use whisper_rs_sys as ggml;
 
 #[cfg(target_arch = "x86_64")]
 use crate::kernels::instructions::Instructions;
 
-/// The GPU backend that is built in, whether or not the machine has a device for it.
-pub const GPU_BACKEND: Option<&str> = if cfg!(feature = "cuda") {
-    Some("CUDA")
-} else if cfg!(feature = "vulkan") {
-    Some("Vulkan")
-} else if cfg!(any(
-    feature = "metal",
-    all(target_os = "macos", target_arch = "aarch64")
-)) {
-    Some("Metal")
-} else {
-    None
-};
-
 /// The fast kernels that this processor gets; `None` where there are only slow ones.
 pub fn kernels() -> Option<&'static str> {
+    if missing_instructions().is_some() {
+        return None;
+    }
     #[cfg(target_arch = "x86_64")]
     return Instructions::available().last().map(Instructions::name);
-    // ggml has its own for 8-bit weights, which converted models hold.
+    // ggml's kernels for 8-bit weights, which converted models hold, are fast only with these.
+    // SAFETY: this only reads how ggml was built.
     #[cfg(not(target_arch = "x86_64"))]
-    cfg!(target_feature = "neon").then_some("NEON")
+    (unsafe { ggml::ggml_cpu_has_dotprod() } != 0).then_some("NEON dot product")
 }
 
-/// Whether there is a device of a kind that whisper.cpp would choose.
-pub(crate) fn has_gpu() -> bool {
-    let kinds = [
-        whisper_rs_sys::ggml_backend_dev_type_GGML_BACKEND_DEVICE_TYPE_GPU,
-        whisper_rs_sys::ggml_backend_dev_type_GGML_BACKEND_DEVICE_TYPE_IGPU,
+/// Instructions that ggml was compiled to use and this processor lacks. To run it would crash.
+pub fn missing_instructions() -> Option<&'static str> {
+    #[cfg(target_arch = "x86_64")]
+    let sets: &[(_, unsafe extern "C" fn() -> _, _)] = &[
+        (
+            "AVX2",
+            ggml::ggml_cpu_has_avx2,
+            is_x86_feature_detected!("avx2"),
+        ),
+        (
+            "AVX-512",
+            ggml::ggml_cpu_has_avx512,
+            is_x86_feature_detected!("avx512f"),
+        ),
     ];
-    // SAFETY: this only reads ggml's list of devices, which is made on first use.
-    let device = |kind| unsafe { whisper_rs_sys::ggml_backend_dev_by_type(kind) };
-    kinds.into_iter().any(|kind| !device(kind).is_null())
+    #[cfg(target_arch = "aarch64")]
+    let sets: &[(_, unsafe extern "C" fn() -> _, _)] = &[(
+        "dot product",
+        ggml::ggml_cpu_has_dotprod,
+        std::arch::is_aarch64_feature_detected!("dotprod"),
+    )];
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let sets: &[(&str, unsafe extern "C" fn() -> i32, bool)] = &[];
+    // SAFETY: these only read how ggml was built.
+    let missing =
+        (sets.iter()).find(|(_, is_used, is_present)| !is_present && unsafe { is_used() } != 0);
+    missing.map(|&(name, ..)| name)
 }

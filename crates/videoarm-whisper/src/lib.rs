@@ -10,6 +10,7 @@
 
 mod decode;
 mod error;
+mod gpu;
 mod hardware;
 #[cfg(target_arch = "x86_64")]
 mod kernels;
@@ -21,6 +22,7 @@ mod vocabulary;
 
 pub use decode::{DecodeOptions, Hypothesis, Phrase};
 pub use error::{Error, ShouldStop};
-pub use hardware::{GPU_BACKEND, kernels};
+pub use gpu::{GPU_BACKEND, NoGpu, try_gpu};
+pub use hardware::{kernels, missing_instructions};
 pub use model::{Model, Tuning};
 pub use session::{Detection, SAMPLE_RATE, Session};

@@ -6,19 +6,21 @@ use whisper_rs::{WhisperContext, WhisperContextParameters};
 
 use crate::decode::DecodeOptions;
 use crate::error::Error;
-use crate::hardware;
 #[cfg(target_arch = "x86_64")]
 use crate::kernels::{hook, instructions::Instructions, workspace::ModelCopies};
 use crate::spectrogram::{self, Spectrogram};
 use crate::vocabulary::{Token, Vocabulary};
+use crate::{gpu, hardware};
 
 /// The width of `small`. A wider model is big: it takes gigabytes, and its steps are long.
 const MAX_SMALL_WIDTH: i32 = 768;
 
-/// How the network is run on an x86-64 processor. Only a benchmark wants other than the default.
+/// How the network is run.
 #[derive(Debug, Clone, Copy)]
 pub struct Tuning<'a> {
-    /// A name that [`kernels`](crate::kernels) can give; `None` leaves everything to ggml. The
+    /// Whether a GPU is used if it opens.
+    pub may_use_gpu: bool,
+    /// For x86-64, a name that [`kernels`](crate::kernels) can give; `None` leaves everything to ggml. The
     /// first model's choice holds for the whole process.
     pub kernels: Option<&'a str>,
     /// Attention as one operation, which is the form that our kernel takes.
@@ -29,6 +31,7 @@ impl Default for Tuning<'_> {
     fn default() -> Self {
         let kernels = hardware::kernels().filter(|_| cfg!(target_arch = "x86_64"));
         Self {
+            may_use_gpu: true,
             kernels,
             // ggml's own attention is slow in this form on a processor.
             flash_attention: kernels.is_some(),
@@ -48,7 +51,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// Loads a ggml file. whisper.cpp trusts it: check that it is whole first.
+    /// Loads a ggml file. whisper.cpp trusts it: check that it is whole first, and that there are
+    /// no [`missing_instructions`](crate::missing_instructions).
     pub fn load(path: &Path, tuning: Tuning) -> Result<Self, Error> {
         // With no logging feature chosen, this silences whisper.cpp.
         whisper_rs::install_logging_hooks();
@@ -60,7 +64,7 @@ impl Model {
             };
             hook::install(tuning.kernels.map(find).transpose()?);
         }
-        let is_on_gpu = hardware::has_gpu();
+        let is_on_gpu = tuning.may_use_gpu && gpu::try_gpu(path.metadata()?.len()).is_ok();
         let mut parameters = WhisperContextParameters::default();
         parameters.use_gpu(is_on_gpu);
         parameters.flash_attn(is_on_gpu || tuning.flash_attention);

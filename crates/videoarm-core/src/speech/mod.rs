@@ -30,4 +30,5 @@ pub use options::{Backend, SpeechOptions};
 pub use segment::Segment;
 pub(crate) use transcript::transcript;
 pub use transcript::{Origin, Transcript};
-pub use videoarm_whisper::{GPU_BACKEND, kernels};
+pub use videoarm_whisper::{GPU_BACKEND, kernels, try_gpu};
+pub use whisper::check_processor;

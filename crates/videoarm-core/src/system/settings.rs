@@ -31,6 +31,8 @@ pub struct Settings {
     pub max_download_size: Result<Size>,
     /// The programs for which the user named a copy.
     pub chosen_programs: Vec<(Program, PathBuf)>,
+    /// Where tesseract's installer put it, if `PATH` has none.
+    pub installed_tesseract: Option<PathBuf>,
     /// How long a program may give no sign of life.
     pub stall_time: Duration,
     /// The Hugging Face hub, or a mirror of it.
@@ -45,6 +47,8 @@ pub struct Settings {
     pub is_hub_offline: bool,
     /// One of the endpoint's models where `api_base_url` is set, and else a Whisper model.
     pub speech_model: Option<String>,
+    /// False for `VIDEOARM_DEVICE=cpu`. An unknown value fails only the work that needs it.
+    pub may_use_gpu: Result<bool>,
     /// A SigLIP model, for finding pictures.
     pub picture_model: Option<String>,
     /// A PP-OCR model, for the text on screen.
@@ -96,6 +100,7 @@ impl Settings {
             max_cache_size: size_limit("VIDEOARM_CACHE_MAX_SIZE", DEFAULT_MAX_CACHE_SIZE),
             max_download_size: size_limit("VIDEOARM_MAX_DOWNLOAD_SIZE", DEFAULT_MAX_DOWNLOAD_SIZE),
             chosen_programs: Program::ALL.into_iter().filter_map(chosen).collect(),
+            installed_tesseract: tesseract_off_the_path(),
             stall_time: text("VIDEOARM_STALL_SECONDS")
                 .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok())
                 .filter(|time| !time.is_zero())
@@ -107,6 +112,7 @@ impl Settings {
             hub_cache: path("HF_HUB_CACHE").or(in_hub_home("hub")),
             is_hub_offline: is_on("HF_HUB_OFFLINE"),
             speech_model: text("WHISPER_MODEL"),
+            may_use_gpu: may_use_gpu(),
             picture_model: text("VIDEOARM_PICTURE_MODEL"),
             screen_model: text("VIDEOARM_SCREEN_MODEL"),
             meaning_model: text("VIDEOARM_MEANING_MODEL"),
@@ -146,10 +152,14 @@ impl Settings {
     /// What to run: the copy that the user named, else one beside our own binaries, else this
     /// user's install, else a bare name that is looked up on `PATH`.
     pub fn executable(&self, program: Program) -> PathBuf {
-        let installed = || {
-            let install = program.is_part_of_ffmpeg().then_some(&self.user_install)?;
-            let path = UserInstall::executable(&install.as_ref()?.current()?, program);
-            path.is_file().then_some(path)
+        let installed = || match program {
+            Program::Ffmpeg | Program::Ffprobe => {
+                let path =
+                    UserInstall::executable(&self.user_install.as_ref()?.current()?, program);
+                path.is_file().then_some(path)
+            }
+            Program::Tesseract => self.installed_tesseract.clone(),
+            Program::YtDlp => None,
         };
         (self.chosen_executable(program).cloned())
             .or_else(|| program.beside_our_binaries())
@@ -215,6 +225,33 @@ fn text(name: &str) -> Option<String> {
 fn path(name: &str) -> Option<PathBuf> {
     let value = std::env::var_os(name).filter(|value| !value.is_empty());
     value.map(PathBuf::from)
+}
+
+fn may_use_gpu() -> Result<bool> {
+    match text("VIDEOARM_DEVICE")
+        .map(|name| name.to_lowercase())
+        .as_deref()
+    {
+        None | Some("auto") => Ok(true),
+        Some("cpu") => Ok(false),
+        Some(name) => Err(Error::usage(
+            format!("VIDEOARM_DEVICE is {name:?}"),
+            "Set it to auto or cpu.",
+        )),
+    }
+}
+
+/// The tesseract that its Windows installer left, for everyone or for one user, and did not put on
+/// `PATH`. One that is on `PATH` comes first.
+fn tesseract_off_the_path() -> Option<PathBuf> {
+    let file = format!("tesseract{}", std::env::consts::EXE_SUFFIX);
+    let for_one_user = path("LOCALAPPDATA").map(|folder| folder.join("Programs"));
+    let folders = [path("ProgramFiles"), for_one_user].into_iter().flatten();
+    let mut places = folders.map(|folder| folder.join("Tesseract-OCR").join(&file));
+    let installed = places.find(|place| place.is_file())?;
+    let search_path = path("PATH").unwrap_or_default();
+    let is_on_path = std::env::split_paths(&search_path).any(|folder| folder.join(&file).is_file());
+    (!is_on_path).then_some(installed)
 }
 
 /// 0 means no limit.

@@ -91,16 +91,24 @@ fn of_model(ctx: &Context, found: Option<PathBuf>, first_use: &str, word: &str) 
     }
 }
 
-pub(super) fn kernels(_session: &Session) -> Result<Diagnosis> {
-    // Looking for a device would link Whisper into the doctor.
-    let gpu = speech::GPU_BACKEND
-        .map(|name| format!("; {name} is built in, and is used instead if it finds a GPU"))
-        .unwrap_or_default();
+pub(super) fn kernels(Session { ctx, .. }: &Session) -> Result<Diagnosis> {
+    speech::check_processor()?;
+    let may_use_gpu = ctx.settings.may_use_gpu.clone()?;
+    let why_no_gpu = match speech::GPU_BACKEND {
+        None => String::new(),
+        Some(backend) if !may_use_gpu => format!("; VIDEOARM_DEVICE turns {backend} off"),
+        Some(backend) => match speech::try_gpu(0) {
+            Ok(name) => return Ok(Diagnosis::good(format!("runs on {name}")).of_version(backend)),
+            Err(reason) => format!("; {backend} is built in, but {reason}"),
+        },
+    };
     Ok(match speech::kernels() {
-        Some(kernels) => Diagnosis::good(format!("this processor runs the fast kernels{gpu}"))
-            .of_version(kernels),
+        Some(kernels) => {
+            Diagnosis::good(format!("this processor runs the fast kernels{why_no_gpu}"))
+                .of_version(kernels)
+        }
         None => Diagnosis::bad(
-            format!("this processor runs none of the fast kernels, so it transcribes slowly{gpu}"),
+            format!("this build and processor have only slow kernels{why_no_gpu}"),
             "Use a smaller model with `export WHISPER_MODEL=tiny`, or set WHISPER_BASE_URL to a \
              transcription endpoint.",
         ),
