@@ -1,11 +1,3 @@
-use std::process::ExitCode;
-
-use videoarm_cli::print;
-use videoarm_commands::find;
-
-fn main() -> ExitCode {
-    videoarm_cli::run(|session, request| {
-        let request = find::tell_videos_from_words(&session.ctx, request)?;
-        print(session, &find::run(session, request)?)
-    })
+fn main() -> std::process::ExitCode {
+    videoarm_launcher::launch(env!("CARGO_BIN_NAME"))
 }

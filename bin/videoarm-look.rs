@@ -1,12 +1,3 @@
-use std::process::ExitCode;
-
-use videoarm_cli::{fill_from_stdin, print};
-use videoarm_commands::look;
-use videoarm_commands::requests::look::Request;
-
-fn main() -> ExitCode {
-    videoarm_cli::run(|session, mut request: Request| {
-        fill_from_stdin(request.texts_mut())?;
-        print(session, &look::run(session, request)?)
-    })
+fn main() -> std::process::ExitCode {
+    videoarm_launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
-fn main() -> ExitCode {
-    videoarm_cli::serve(videoarm_mcp::serve)
+fn main() -> std::process::ExitCode {
+    videoarm_launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,12 +1,3 @@
-use std::process::ExitCode;
-
-use videoarm_cli::{fill_from_stdin, print};
-use videoarm_commands::memory;
-use videoarm_commands::requests::memory::Request;
-
-fn main() -> ExitCode {
-    videoarm_cli::run(|session, mut request: Request| {
-        fill_from_stdin(request.texts_mut())?;
-        print(session, &memory::run(session, request)?)
-    })
+fn main() -> std::process::ExitCode {
+    videoarm_launcher::launch(env!("CARGO_BIN_NAME"))
 }

@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
-fn main() -> ExitCode {
-    videoarm_cli::front_door()
+fn main() -> std::process::ExitCode {
+    videoarm_cli::main(videoarm_mcp::serve)
 }

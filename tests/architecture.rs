@@ -159,8 +159,10 @@ fn a_cycle_is_seen_through_a_parent_and_in_an_expression() {
 fn only_the_settings_read_variables() {
     for folder in source_folders() {
         for (module, source) in sources_in(&folder) {
-            let may_read =
-                module == ["system", "settings"] || folder.ends_with("videoarm-testkit/src");
+            let is_never_shipped = ["videoarm-testkit/src", "whisper-bindgen/src"]
+                .iter()
+                .any(|name| folder.ends_with(name));
+            let may_read = module == ["system", "settings"] || is_never_shipped;
             assert!(may_read || !source.contains("env::var"), "{module:?}");
         }
     }

@@ -1,13 +1,12 @@
-//! `videoarm VERB`: runs `videoarm-VERB`, with text as its default format.
+//! Which command a command line means. `videoarm VERB` is `videoarm-VERB`, with text as its default
+//! format.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::process::{Command, ExitCode};
 
-use videoarm_commands::requests::definitions;
-use videoarm_core::system::{Code, Error};
+use videoarm_commands::requests::{definition_of, definitions};
+use videoarm_launcher::AS_COMMAND;
 
-use crate::output::{Output, print_error};
+use crate::output::Output;
 
 const FIRST_LINES: &str = "\
 Answers questions about a video, for coding agents and at a terminal
@@ -24,28 +23,41 @@ Examples:
 
 Each verb is also a command of its own, such as videoarm-find, which prints JSON by default.";
 
-/// The whole of the `videoarm` binary.
-pub fn front_door() -> ExitCode {
-    let mut args: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let is_verb = |word: &str| definitions().iter().any(|c| verb_of(c) == word);
-    let verb = match args.first().map(|word| word.to_string_lossy()).as_deref() {
-        None | Some("help" | "--help" | "-h") => return Output::text(&verbs()).print(),
-        Some("--version" | "-V") => {
-            return Output::text(concat!("videoarm ", env!("CARGO_PKG_VERSION"))).print();
-        }
-        Some(word) if is_verb(word) => args.remove(0),
-        Some(_) => "look".into(),
-    };
-    let program = beside_this(format!("videoarm-{}", verb.display()));
-    let mut command = Command::new(&program);
-    command.args(args).env("VIDEOARM_FORMAT", "text");
-    hand_over(&mut command).unwrap_or_else(|error| {
-        print_error(&Error::new(
-            Code::ProgramMissing,
-            format!("cannot run {}: {error}", program.display()),
-            "Install all of the commands in one folder.",
-        ))
-    })
+/// A command and its command line, which begins with its name.
+pub(crate) struct Call {
+    pub(crate) command: clap::Command,
+    pub(crate) words: Vec<OsString>,
+    pub(crate) prefers_text: bool,
+}
+
+impl Call {
+    /// `Err` is the front door's own reply: its help or its version.
+    pub(crate) fn of(arguments: &[OsString]) -> Result<Self, Output> {
+        let call = |name: &str, rest: &[OsString], prefers_text| {
+            Some(Self {
+                command: definition_of(name)?,
+                words: [&[name.into()], rest].concat(),
+                prefers_text,
+            })
+        };
+        let is_any = |word: &OsString, names: &[&str]| names.iter().any(|name| word == name);
+        let found = match arguments {
+            [] => None,
+            [word, ..] if is_any(word, &["help", "--help", "-h"]) => None,
+            [word, ..] if is_any(word, &["--version", "-V"]) => {
+                return Err(Output::text(concat!(
+                    "videoarm ",
+                    env!("CARGO_PKG_VERSION")
+                )));
+            }
+            [flag, name, rest @ ..] if flag == AS_COMMAND => {
+                call(&name.to_string_lossy(), rest, false)
+            }
+            [verb, rest @ ..] => call(&format!("videoarm-{}", verb.display()), rest, true)
+                .or_else(|| call("videoarm-look", arguments, true)),
+        };
+        found.ok_or_else(|| Output::text(&verbs()))
+    }
 }
 
 /// The front door as a shell completes it: each command is one of its verbs.
@@ -67,26 +79,4 @@ fn verbs() -> String {
     };
     let rows: String = definitions().iter().map(row).collect();
     format!("{FIRST_LINES}\nVerbs:\n{rows}{LAST_LINES}")
-}
-
-/// The command of the same install, and else whichever is on `PATH`.
-fn beside_this(name: String) -> PathBuf {
-    let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    let this = std::env::current_exe().and_then(std::fs::canonicalize);
-    let beside = this.ok().map(|this| this.with_file_name(file));
-    beside.filter(|path| path.is_file()).unwrap_or(name.into())
-}
-
-/// The command takes this process's place, and so gets its signals.
-#[cfg(unix)]
-fn hand_over(command: &mut Command) -> std::io::Result<ExitCode> {
-    Err(std::os::unix::process::CommandExt::exec(command))
-}
-
-#[cfg(not(unix))]
-fn hand_over(command: &mut Command) -> std::io::Result<ExitCode> {
-    let code = command.status()?.code();
-    Ok(code
-        .and_then(|code| u8::try_from(code).ok())
-        .map_or(ExitCode::FAILURE, ExitCode::from))
 }

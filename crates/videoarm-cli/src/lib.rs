@@ -1,6 +1,8 @@
 //! The shell's front end: flags, the environment, stdin, JSON and error output, progress, signals,
 //! and `next` as a line to paste.
 
+mod dispatch;
+mod flags;
 mod form;
 mod front_door;
 mod output;
@@ -9,79 +11,51 @@ mod signals;
 mod stdin;
 
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Args, CommandFactory, FromArgMatches};
-use serde::Serialize;
+use clap::FromArgMatches;
+use videoarm_commands::requests::{Request, mcp};
 use videoarm_commands::upkeep::eviction;
-use videoarm_commands::{Form, Session, requests};
+use videoarm_commands::{Form, Session};
 use videoarm_core::system::{Context, Result, Settings, Silent, interrupt, secrets};
 
-pub use front_door::front_door;
-pub use output::Output;
+pub use flags::definitions;
+use flags::{CommonFlags, with_common_flags};
+use front_door::Call;
 use progress::StderrProgress;
-pub use stdin::fill_from_stdin;
 
-#[derive(Args)]
-struct CommonFlags {
-    /// Show no progress
-    #[arg(long, global = true, display_order = 900)]
-    quiet: bool,
+/// The MCP front end, which the binary passes in so that neither front end imports the other.
+pub type Server = fn(&Context, &mcp::Request) -> Result<()>;
 
-    /// Show each program that is run
-    #[arg(long, global = true, display_order = 901)]
-    verbose: bool,
-}
-
-/// A request's flags together with those that every command takes.
-fn with_common_flags(command: clap::Command) -> clap::Command {
-    CommonFlags::augment_args(form::with_flag(command)).version(env!("CARGO_PKG_VERSION"))
-}
-
-/// Every command, with the flags that this front end adds.
-pub fn definitions() -> Vec<clap::Command> {
-    requests::definitions()
-        .into_iter()
-        .map(with_common_flags)
-        .collect()
-}
-
-/// The commands and the front door, for shell completions.
-pub fn completable() -> Vec<clap::Command> {
-    let mut commands = definitions();
-    commands.push(front_door::definition(&commands));
-    commands
-}
-
-/// The reply in the form that was asked for.
-pub fn print(session: &Session, reply: &(impl Display + Serialize)) -> Result<Output> {
-    text_or_json(reply, session.form == Form::Json)
-}
-
-/// For the commands that print text unless they are given `--json`.
-pub fn text_or_json(reply: &(impl Display + Serialize), json: bool) -> Result<Output> {
-    match json {
-        true => Output::json(reply),
-        false => Ok(Output::text(&reply.to_string())),
+/// The whole of the `videoarm` binary. Every model that a command loaded is freed by its end.
+pub fn main(server: Server) -> ExitCode {
+    match Call::of(&Vec::from_iter(std::env::args_os().skip(1))) {
+        Ok(call) if call.command.get_name() == "videoarm-mcp" => serve(call, server),
+        Ok(call) => run(call),
+        Err(own_reply) => own_reply.print(),
     }
 }
 
-/// The whole of a binary: parses `Request`, calls `command`, and prints the result.
-pub fn run<Request: CommandFactory + FromArgMatches + Clone + Into<requests::Request>>(
-    command: impl FnOnce(&Session, Request) -> Result<Output>,
-) -> ExitCode {
-    let settings = Arc::new(Settings::from_environment());
-    let arguments = match arguments(&Context::new(settings.clone(), Arc::new(Silent))) {
-        Ok(arguments) => arguments,
+fn run(call: Call) -> ExitCode {
+    let mut settings = Settings::from_environment();
+    if call.prefers_text {
+        settings.reply_format = Some("text".into());
+    }
+    let settings = Arc::new(settings);
+    let words = match revealed(
+        &Context::new(settings.clone(), Arc::new(Silent)),
+        call.words,
+    ) {
+        Ok(words) => words,
         Err(error) => return output::print_error(&error),
     };
-    let parsed = with_common_flags(Request::command())
-        .try_get_matches_from(arguments)
+    let name = call.command.get_name().to_owned();
+    let parsed = with_common_flags(call.command)
+        .try_get_matches_from(words)
         .and_then(|matches| {
             let flags = CommonFlags::from_arg_matches(&matches)?;
-            Ok((flags, Request::from_arg_matches(&matches)?, matches))
+            Ok((flags, Request::of_matches(&name, &matches)?, matches))
         });
     let (flags, request, matches) = match parsed {
         Ok(parsed) => parsed,
@@ -91,7 +65,7 @@ pub fn run<Request: CommandFactory + FromArgMatches + Clone + Into<requests::Req
     let progress = Arc::new(StderrProgress::new(flags.quiet, flags.verbose));
     let ctx = Context::new(settings, progress.clone());
     let result = form::chosen(&matches, &ctx.settings).and_then(|chosen| {
-        request.clone().into().check()?;
+        request.check()?;
         let max_size = ctx.settings.max_cache_size.clone()?;
         let session = Session {
             render: form::shell_lines(ctx.clone(), chosen),
@@ -99,7 +73,7 @@ pub fn run<Request: CommandFactory + FromArgMatches + Clone + Into<requests::Req
             ctx,
             form: chosen.unwrap_or(Form::Json),
         };
-        let result = command(&session, request);
+        let result = dispatch::carry_out(&session, request);
         eviction::keep_under(&session.ctx.cache, max_size);
         result
     });
@@ -111,21 +85,19 @@ pub fn run<Request: CommandFactory + FromArgMatches + Clone + Into<requests::Req
 }
 
 /// The command line, with the secrets put back that an earlier reply's `next` left out.
-fn arguments(ctx: &Context) -> Result<Vec<OsString>> {
+fn revealed(ctx: &Context, words: Vec<OsString>) -> Result<Vec<OsString>> {
     let reveal = |word: OsString| match word.to_str() {
         Some(text) => secrets::reveal(ctx, text).map(OsString::from),
         None => Ok(word),
     };
-    std::env::args_os().map(reveal).collect()
+    words.into_iter().map(reveal).collect()
 }
 
-/// Like [`run`], for a server. Stdout belongs to its protocol, so a failure goes to stderr only.
-pub fn serve<Request: CommandFactory + FromArgMatches>(
-    server: impl FnOnce(&Context, &Request) -> Result<()>,
-) -> ExitCode {
-    let matches = with_common_flags(Request::command()).get_matches();
+/// Like [`run`], for the server. Stdout belongs to its protocol, so a failure goes to stderr only.
+fn serve(call: Call, server: Server) -> ExitCode {
+    let matches = with_common_flags(call.command).get_matches_from(call.words);
     let flags = CommonFlags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let request = Request::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let request = mcp::Request::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     signals::clean_up_on_termination();
     let progress = Arc::new(StderrProgress::new(true, flags.verbose));
     let ctx = Context::new(Arc::new(Settings::from_environment()), progress);
@@ -134,5 +106,5 @@ pub fn serve<Request: CommandFactory + FromArgMatches>(
     if let Err(error) = &served {
         output::write_error(error);
     }
-    ExitCode::from(u8::from(served.is_err()))
+    signals::exit_at_once(i32::from(served.is_err()))
 }

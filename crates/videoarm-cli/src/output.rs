@@ -11,14 +11,14 @@ use videoarm_core::system::{Code, Error, Result};
 use videoarm_core::text::{is_terminal_control, one_line, printable, redact_urls};
 
 /// What a command prints on stdout.
-pub struct Output {
+pub(crate) struct Output {
     text: String,
     failed: bool,
 }
 
 impl Output {
     /// One JSON object, indented on a terminal.
-    pub fn json(reply: &impl Serialize) -> Result<Self> {
+    pub(crate) fn json(reply: &impl Serialize) -> Result<Self> {
         let json = match io::stdout().is_terminal() {
             true => serde_json::to_string_pretty(reply),
             false => serde_json::to_string(reply),
@@ -29,7 +29,7 @@ impl Output {
     }
 
     /// Plain lines, without the characters that a terminal would act on.
-    pub fn text(text: &str) -> Self {
+    pub(crate) fn text(text: &str) -> Self {
         let mut text = printable(text);
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
@@ -41,7 +41,7 @@ impl Output {
     }
 
     /// Exits 1 after printing, for a report whose verdict is bad.
-    pub fn failing_if(self, failed: bool) -> Self {
+    pub(crate) fn failing_if(self, failed: bool) -> Self {
         Self { failed, ..self }
     }
 

@@ -15,7 +15,7 @@ pub(crate) fn clean_up_on_termination() {
             clean_up_before_exit();
             // Dying by the signal itself lets a calling shell stop its script too.
             let _ = signal_hook::low_level::emulate_default_handler(signal);
-            std::process::exit(128 + signal);
+            exit_at_once(128 + signal);
         }
     });
 }
@@ -25,6 +25,18 @@ pub(crate) fn clean_up_on_termination() {
     // Without a handler the command still works; it only cleans up less.
     let _ = ctrlc::set_handler(|| {
         clean_up_before_exit();
-        std::process::exit(130);
+        exit_at_once(130);
     });
+}
+
+/// Ends the process while other threads may still hold a model. The usual exit runs ggml's static
+/// destructors, and Metal's aborts if any model is loaded.
+pub(crate) fn exit_at_once(code: i32) -> ! {
+    // SAFETY: this only ends the process. Replies are flushed as they are written.
+    #[cfg(unix)]
+    unsafe {
+        libc::_exit(code)
+    }
+    #[cfg(not(unix))]
+    std::process::exit(code)
 }

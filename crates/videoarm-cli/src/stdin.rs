@@ -8,7 +8,7 @@ use videoarm_core::system::{Error, IoContext, Result};
 use videoarm_core::text::decode;
 
 /// Replaces the one text that is `-`. Each comes with its flag's name.
-pub fn fill_from_stdin(mut texts: Vec<(&str, &mut String)>) -> Result<()> {
+pub(crate) fn fill_from_stdin(mut texts: Vec<(&str, &mut String)>) -> Result<()> {
     texts.retain(|(_, text)| *text == "-");
     match &mut texts[..] {
         [] => Ok(()),

@@ -13,6 +13,7 @@
 mod buzzes;
 mod event;
 mod flaws;
+mod fourier;
 mod impacts;
 mod levels;
 mod listen;
@@ -23,6 +24,7 @@ mod tests;
 mod tones;
 
 pub use event::{Event, EventKind, group};
+pub use fourier::fourier_transform;
 pub use levels::{BLOCK_SECONDS, Block, Levels};
 pub use listen::{CONTEXT_SECONDS, events};
 pub use spectra::{BIN_HERTZ, FRAME_SECONDS, RATE, Spectra, decibels, mix};

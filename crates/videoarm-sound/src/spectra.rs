@@ -1,6 +1,6 @@
 //! The short-time spectra of one channel, 200 a second.
 
-use realfft::RealFftPlanner;
+use crate::fourier::fourier_transform;
 
 /// The samples in a second of all sound that this crate takes.
 pub const RATE: usize = 48_000;
@@ -89,7 +89,7 @@ pub struct Spectra(pub Vec<[f32; BINS]>);
 impl Spectra {
     /// Of samples at [`RATE`].
     pub fn of(samples: &[f32]) -> Self {
-        let fft = RealFftPlanner::new().plan_fft_forward(WINDOW);
+        let fft = fourier_transform(WINDOW);
         let (mut input, mut output, mut scratch) = (
             fft.make_input_vec(),
             fft.make_output_vec(),

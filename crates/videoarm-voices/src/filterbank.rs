@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use realfft::RealFftPlanner;
+use videoarm_sound::fourier_transform;
 
 use crate::rate::RATE;
 
@@ -24,7 +24,7 @@ pub(crate) fn features(samples: &[f32]) -> Vec<[f32; BANDS]> {
     let places = Vec::from_iter((1..TRANSFORM / 2).map(place));
     let povey = |at: usize| (0.5 - 0.5 * (TAU * at as f32 / (WINDOW - 1) as f32).cos()).powf(0.85);
     let taper = Vec::from_iter((0..WINDOW).map(povey));
-    let transform = RealFftPlanner::new().plan_fft_forward(TRANSFORM);
+    let transform = fourier_transform(TRANSFORM);
     let mut spectrum = transform.make_output_vec();
     let bands = |frame: &[f32]| {
         let mean = frame.iter().sum::<f32>() / WINDOW as f32;

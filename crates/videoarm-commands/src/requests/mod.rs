@@ -36,5 +36,5 @@ pub mod texts;
 pub mod values;
 mod words;
 
-pub use request::{Request, definitions};
+pub use request::{Request, definition_of, definitions};
 pub use words::shell_term;

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use clap::CommandFactory;
+use clap::error::ErrorKind;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use serde::Serialize;
 use serde_json::Value;
 use videoarm_core::system::{Context, Result, secrets};
@@ -37,14 +38,21 @@ macro_rules! any_request {
                 }
             }
 
-            /// Reads back what [`Self::words`] gives.
-            pub fn parse(words: &[String]) -> Result<Self, clap::Error> {
-                let name = words.first().map(String::as_str);
-                $(if name == Some($module::Request::command().get_name()) {
-                    return <$module::Request as clap::Parser>::try_parse_from(words).map(Self::from);
+            /// The request of the command with this name, from what clap has parsed.
+            pub fn of_matches(name: &str, matches: &ArgMatches) -> Result<Self, clap::Error> {
+                $(if is_named(name, stringify!($module)) {
+                    return $module::Request::from_arg_matches(matches).map(Self::from);
                 })*
-                Err(clap::Error::new(clap::error::ErrorKind::InvalidSubcommand))
+                Err(clap::Error::new(ErrorKind::InvalidSubcommand))
             }
+        }
+
+        /// The definition of the command with this name.
+        pub fn definition_of(name: &str) -> Option<clap::Command> {
+            $(if is_named(name, stringify!($module)) {
+                return Some($module::Request::command());
+            })*
+            None
         }
 
         /// The definition of every command.
@@ -78,7 +86,19 @@ any_request! {
     Steps(steps),
 }
 
+/// A command is named after its module, so finding one builds no other's definition.
+fn is_named(command: &str, module: &str) -> bool {
+    command.strip_prefix("videoarm-") == Some(&module.replace('_', "-"))
+}
+
 impl Request {
+    /// Reads back what [`Self::words`] gives.
+    pub fn parse(words: &[String]) -> Result<Self, clap::Error> {
+        let name = words.first().map_or("", String::as_str);
+        let command = definition_of(name).ok_or(clap::Error::new(ErrorKind::InvalidSubcommand))?;
+        Self::of_matches(name, &command.try_get_matches_from(words)?)
+    }
+
     /// The program and its arguments, unquoted. The ledger keeps a run in this form, whichever
     /// front end asked for it.
     pub fn words(&self) -> Vec<String> {
