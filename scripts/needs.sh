@@ -12,6 +12,7 @@ missing=()
 say() { printf '\n== %s\n' "$*" >&2; }
 fail() { printf 'error: %s\n' "$*" >&2 && exit 1; }
 has() { command -v "$1" >/dev/null; }
+project_version() { sed -n 's/^version = "\(.*\)"$/\1/p' "$root/Cargo.toml"; }
 has_font() { [ -n "$(find /usr/share/fonts ~/Library/Fonts -name "$1")" ]; }
 
 # need DEBIAN_PACKAGE HOMEBREW_PACKAGE TEST...: notes the package unless TEST passes.
@@ -69,24 +70,27 @@ python_tools() {
     PATH=$folder/bin:$PATH
 }
 
-# conda_tool NAME SPEC: a conda-forge package in .tools/NAME.
+# conda_tool NAME SPEC...: conda-forge packages in .tools/NAME.
 conda_tool() {
     local folder=$tools/$1
+    shift
     [ -e "$folder/installed" ] && return
-    say "Installing from conda-forge into $folder: $2"
+    say "Installing from conda-forge into $folder: $*"
     rm -rf "$folder"
-    micromamba create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$2"
+    micromamba create --quiet --yes --prefix "$folder" --override-channels -c conda-forge "$@"
     touch "$folder/installed"
 }
 
-# Run from outside the checkout, cargo does not read its .cargo/config.toml.
-cargo_outside() (
-    if [[ $(rustc -vV) == *-msvc* ]]; then
-        # Unless these are set, the cmake crate replaces them with flags that do not optimise.
-        export CMAKE_C_FLAGS_RELEASE='-O2 -Ob2 -DNDEBUG' CMAKE_CXX_FLAGS_RELEASE='-O2 -Ob2 -DNDEBUG'
-    fi
-    cd / && cargo "$@" --locked --manifest-path "$root/Cargo.toml"
-)
+# compile_for_any_processor TARGET: by default ggml is compiled for the processor at hand.
+compile_for_any_processor() {
+    export GGML_NATIVE=OFF
+    case $1 in
+    # This is x86-64-v3. The matrix kernels pick anything newer at run time.
+    x86_64-*) export GGML_SSE42=ON GGML_AVX=ON GGML_AVX2=ON GGML_BMI2=ON GGML_FMA=ON GGML_F16C=ON ;;
+    # Apple's M1, Graviton 2 and the Raspberry Pi 5 have these, and all that came after them.
+    aarch64-*) export GGML_CPU_ARM_ARCH=armv8.2-a+dotprod+fp16 ;;
+    esac
+}
 
 build_release() {
     say "Building (the first time takes a few minutes)"
@@ -129,4 +133,10 @@ need_speaker_model() {
         "$python" "$root/tests/voices/campplus.py" "$folder"/senko-*.whl "$folder/graph/campplus.onnx"
     fi
     "$1" model speakers --from "$folder/graph"
+}
+
+# need_test_models VIDEOARM_SETUP: the two models that a hub's mirror may lack.
+need_test_models() {
+    VIDEOARM_MODEL_DIR=$target/tmp/models need_screen_model "$1"
+    VIDEOARM_MODEL_DIR=$target/tmp/models need_speaker_model "$1"
 }

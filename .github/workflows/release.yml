@@ -37,7 +37,7 @@ jobs:
           DEBIAN_FRONTEND: noninteractive
         run: |
           apt-get -qq update
-          apt-get -qq install --no-install-recommends build-essential ca-certificates cmake curl git
+          apt-get -qq install --no-install-recommends build-essential ca-certificates cmake curl ffmpeg git python3-venv
           curl --proto '=https' -fsSL https://sh.rustup.rs | sh -s -- -y --default-toolchain none
           echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - uses: actions/checkout@v6
@@ -45,6 +45,11 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install stable --profile minimal --no-self-update && rustup default stable
       - run: scripts/release
+      - if: runner.os == 'macOS'
+        run: brew install ffmpeg
+      - if: runner.os == 'Windows'
+        run: choco install --yes --no-progress ffmpeg
+      - run: scripts/test-wheel
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.os }}
@@ -58,10 +63,14 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
+      - run: scripts/formula dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME" >dist/videoarm.rb
       - run: gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --draft --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

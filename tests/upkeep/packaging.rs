@@ -1,13 +1,12 @@
 //! What the binaries carry, and what the repository offers to installers.
 
 use std::fs;
-use std::path::Path;
 
 use serde_json::Value;
 
 use super::{command_names, in_repository, sandbox};
 #[cfg(unix)]
-use crate::support::{Sandbox, quoted};
+use crate::support::quoted;
 
 #[test]
 fn every_help_has_a_description_and_examples() {
@@ -34,49 +33,60 @@ fn every_help_has_a_description_and_examples() {
     assert!(subcommands_seen > 10);
 }
 
-/// The commands whose binaries hold `text`.
-fn carriers_of(text: &str) -> Vec<String> {
-    let binaries = Path::new(env!("CARGO_BIN_EXE_videoarm-info"))
-        .parent()
-        .unwrap();
-    let mut carriers = command_names();
-    carriers.retain(|name| {
-        let binary = binaries.join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
-        String::from_utf8_lossy(&fs::read(binary).unwrap()).contains(text)
-    });
-    carriers.sort();
-    carriers
-}
-
+#[cfg(unix)]
 #[test]
-fn only_commands_that_transcribe_carry_whisper() {
-    // One of whisper.cpp's assertion macros, whose text is in any binary that links it.
-    assert_eq!(
-        carriers_of("GGML_ASSERT"),
-        [
-            "videoarm-audio",
-            "videoarm-find",
-            "videoarm-look",
-            "videoarm-mcp",
-            "videoarm-notes"
-        ]
+fn a_command_runs_through_a_link_and_says_so_if_it_is_copied_alone() {
+    let sandbox = sandbox();
+    sandbox.install_in("cellar", "videoarm-info");
+    std::os::unix::fs::symlink("cellar/videoarm-info", sandbox.path("linked")).unwrap();
+    let linked = quoted(&sandbox.path("linked"));
+    assert!(
+        sandbox
+            .text(&format!("{linked} --version"))
+            .starts_with("videoarm-info ")
     );
+    fs::remove_file(sandbox.path("cellar/videoarm")).unwrap();
+    let error = sandbox.error(&format!("{linked} --version"), "program_missing");
+    assert!(error["hint"].as_str().unwrap().contains("one folder"));
 }
 
+#[cfg(unix)]
 #[test]
-fn only_commands_that_use_pictures_or_meaning_carry_the_encoders() {
-    // The path of the model's sources, which its panics name.
-    assert_eq!(
-        carriers_of(&format!(
-            "videoarm-encoders{}src",
-            std::path::MAIN_SEPARATOR
-        )),
-        [
-            "videoarm-find",
-            "videoarm-look",
-            "videoarm-mcp",
-            "videoarm-notes"
-        ]
+fn the_formula_has_each_archives_own_hash() {
+    let sandbox = sandbox();
+    let version = env!("CARGO_PKG_VERSION");
+    let platforms = [
+        "aarch64-apple-darwin",
+        "x86_64-apple-darwin",
+        "aarch64-unknown-linux-gnu",
+        "x86_64-unknown-linux-gnu",
+    ];
+    let line = format!(
+        "{} . https://a.test/v1",
+        quoted(&in_repository("scripts/formula"))
+    );
+    let mut expected = Vec::new();
+    for (number, platform) in platforms.iter().enumerate() {
+        let refusal = sandbox.run(&line);
+        assert!(!refusal.status.success() && refusal.stdout.is_empty());
+        assert!(String::from_utf8_lossy(&refusal.stderr).contains(platform));
+        let (archive, hash) = (
+            format!("videoarm-{version}-{platform}.tar.gz"),
+            number.to_string().repeat(64),
+        );
+        fs::write(
+            sandbox.path(&format!("{archive}.sha256")),
+            format!("{hash}  {archive}\n"),
+        )
+        .unwrap();
+        expected.push(format!(
+            "url \"https://a.test/v1/{archive}\"\n      sha256 \"{hash}\""
+        ));
+    }
+    let formula = sandbox.text(&line);
+    assert!(
+        expected.iter().all(|lines| formula.contains(lines)),
+        "{formula}"
     );
 }
 
@@ -93,20 +103,47 @@ fn the_plugin_is_a_subfolder_with_the_skill_and_no_bin() {
 
 #[cfg(unix)]
 #[test]
-fn the_demos_loop_answers_from_its_own_sample() {
-    let sandbox = Sandbox::default();
+fn the_demo_shows_a_look_the_steps_and_a_checked_answer() {
+    let sandbox = crate::pictures::little_model::sandbox();
     let script = quoted(&in_repository("scripts/loop.sh"));
-    let shown = sandbox.text(&format!(
-        r#"bash -euo pipefail -c '. "$0"; run_loop "$PWD"' {script}"#
-    ));
-    assert!(shown.contains(r#""evidence_valid":true"#), "{shown}");
-    let answer = &sandbox.json("videoarm-memory show --memory task.json")["current_answer"];
+    let demo = |arguments: &str| {
+        sandbox.text(&format!(
+            r#"bash -euo pipefail -c '. "$0"; run_loop {arguments}' {script}"#
+        ))
+    };
+    let mut shown = &demo(r#""$PWD""#)[..];
+    assert!(!shown.contains("dropout"), "{shown}");
+    for expected in [
+        "0:05.9-0:06.1 8443 | Error 507: disk quota reached",
+        "I change the port",
+        r#"1. 0:01.5 click "Network""#,
+        r#"type "8443""#,
+        r#"click "Restart" → "Error 507: disk quota reached"#,
+        "evidence_valid: false",
+        "evidence_valid: true",
+        "report.html",
+    ] {
+        let found = shown.split_once(expected);
+        shown = found
+            .unwrap_or_else(|| panic!("no {expected} in {shown}"))
+            .1;
+    }
+
+    fs::create_dir(sandbox.path("own")).unwrap();
+    let shown = demo(r#""$PWD/own" "$PWD/bug.mp4""#);
     assert!(
-        answer.as_str().unwrap().contains("settings page"),
-        "{answer}"
+        shown.contains(r#"the words "This is the settings page"#),
+        "{shown}"
     );
-    let grid = shown
-        .lines()
-        .find_map(|line| line.strip_prefix("The grid:"));
-    image::open(grid.unwrap().trim()).unwrap();
+    assert!(shown.contains("evidence_valid: true"), "{shown}");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_wheels_own_yt_dlp_comes_before_path_and_is_upgraded_with_the_wheel() {
+    let sandbox = sandbox();
+    sandbox.install_in("venv", "videoarm-doctor");
+    sandbox.script("venv/videoarm-yt-dlp", "exit 1");
+    let report = sandbox.text(&quoted(&sandbox.path("venv/videoarm-doctor")));
+    assert!(report.contains("pipx runpip videoarm"), "{report}");
 }

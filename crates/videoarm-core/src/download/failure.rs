@@ -143,7 +143,7 @@ fn hint_for(code: Code) -> Message {
             "yt-dlp joins video and audio with ffmpeg. Install it with {}.",
             Program::Ffmpeg.ways_to_install()
         ),
-        Code::ProgramOutdated => message!("Update it with `{}`.", Program::YtDlp.install_command()),
+        Code::ProgramOutdated => message!("Update it with {}.", Program::YtDlp.ways_to_install()),
         Code::JsRuntimeMissing => js_runtime_hint().into(),
         Code::Usage => "Check the cookie flags, the arguments after `--`, and yt-dlp's own \
                         configuration file. A cookie file must be in Netscape format."

@@ -2,6 +2,7 @@
 
 use super::message::Message;
 use crate::message;
+use std::env::consts::EXE_SUFFIX;
 use std::path::PathBuf;
 
 pub(crate) const YT_DLP_FROM_PYPI: &str = "pipx install --force 'yt-dlp[default,curl-cffi]'";
@@ -51,13 +52,21 @@ impl Program {
         let path = match self {
             Self::Ffmpeg => ffmpeg_sidecar::paths::sidecar_path(),
             Self::Ffprobe => ffmpeg_sidecar::ffprobe::ffprobe_sidecar_path(),
-            Self::YtDlp | Self::Tesseract => return None,
+            // The wheel gives its yt-dlp this name, so that pipx and uv put it beside the commands.
+            Self::YtDlp => std::env::current_exe()
+                .map(|this| this.with_file_name(format!("videoarm-yt-dlp{EXE_SUFFIX}")))
+                .map_err(Into::into),
+            Self::Tesseract => return None,
         };
         path.ok().filter(|path| path.is_file())
     }
 
     /// Completes "Install it with …": each command that does so here, in backticks.
     pub fn ways_to_install(self) -> Message {
+        if self == Self::YtDlp && self.beside_our_binaries().is_some() {
+            return "`uv tool upgrade videoarm` or `pipx runpip videoarm install --upgrade yt-dlp`"
+                .into();
+        }
         let command = self.install_command();
         match self.is_part_of_ffmpeg() && ffmpeg_archive_url().is_some() {
             true => message!("`<@setup> ffmpeg` (for this user) or `{}`", command),

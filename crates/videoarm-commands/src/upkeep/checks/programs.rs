@@ -11,11 +11,11 @@ pub(super) fn install_hint(ctx: &Context, program: Program) -> Message {
         program.beside_our_binaries(),
     ) {
         (Some(_), _) => format!(", and correct or unset {variable}"),
-        (None, Some(path)) => format!(
+        (None, Some(path)) if program != Program::YtDlp => format!(
             ", and remove {} or set {variable}: the copy beside the commands comes first",
             path.display()
         ),
-        (None, None) => String::new(),
+        (None, _) => String::new(),
     };
     message!(
         "Install a current one with {}{}.",
