@@ -1,47 +1,48 @@
 # shellcheck shell=bash
-# Sourced by scripts/demo: the commands of the loop, with whichever binaries are on PATH.
+# Sourced by scripts/demo: a look, the steps and a checked answer, with whichever binaries are on PATH.
 
-# Shows a command and the start of its reply, and leaves the whole reply in $reply.
+# Shows a command and its reply, and leaves the reply in $reply.
 run() {
-    printf '\n$%s\n' "$(printf ' %q' "$@")"
+    local word shown=
+    for word in "$@"; do
+        if [[ $word =~ [^A-Za-z0-9_./:,=-] ]]; then word="'${word//\'/\'\\\'\'}'"; fi
+        shown+=" $word"
+    done
+    printf '\n$%s\n' "$shown"
     reply=$("$@")
-    [ ${#reply} -le 900 ] && printf '%s\n' "$reply" || printf '%s…\n' "${reply:0:900}"
+    printf '%s\n' "$reply"
 }
 
-# field KEY...: a value in the last reply, or nothing.
-field() {
+# An answer about any video, which quotes the first words of the JSON look on stdin.
+first_words() {
     python3 -c 'import json, sys
-value = json.load(sys.stdin)
-for key in sys.argv[1:]:
-    value = value and value[int(key) if key.isdigit() else key]
-print(value or "")' "$@" <<<"$reply"
+look = json.load(sys.stdin)
+texts = [one["text"].split(" | ")[0] for one in look["segments"] + look["views"] if one.get("text")]
+words = " ".join(texts[0].replace("\"", " ").split()[:8]) if texts else ""
+print(f"It has the words \"{words}\"" if words else "It has no words")'
 }
 
 # run_loop FOLDER [VIDEO_OR_URL]
-run_loop() {
-    local video=${2:-} memory=$1/task.json grid='' quote reply
-    if [ -z "$video" ]; then
-        video=$1/bug.mp4
-        "$(dirname "${BASH_SOURCE[0]}")/sample" "$video"
-    elif [ ! -f "$video" ]; then
-        run videoarm-download "$video" --budget 0
-        video=$(field path)
+run_loop() (
+    recording=${2:-bug.mp4} question='What happens?'
+    if [ -z "${2:-}" ]; then
+        question='What goes wrong?'
+        "$(dirname "${BASH_SOURCE[0]}")/sample" "$1/$recording"
     fi
-    run videoarm-info "$video" --budget 0
-    local has_video
-    has_video=$(field has_video)
-    run videoarm-memory init --memory "$memory" --video "$video" --question "What is said first?"
-    if [ -n "$has_video" ]; then
-        run videoarm-extract-frames --memory "$memory" --video "$video" --num-frames 30 --budget 0
-        grid=$(field image_path)
+    cd "$1" || exit
+    run videoarm look "$recording" --question "$question" --memory task.json --budget 0
+    # The demo stands in for the agent, which would open these images first.
+    viewed=$(sed -n 's/^-- next_action: .* --viewed //p' <<<"$reply")
+    if [[ $reply == screen,* ]]; then run videoarm steps "$recording" --end 5:00 --budget 0; fi
+
+    answer=(videoarm memory answer --memory task.json --confidence 0.9 --evidence ev-1)
+    if [ -z "${2:-}" ]; then
+        run "${answer[@]}" --viewed "$viewed" --answer 'It shows "Error 500: disk quota reached"'
+        run "${answer[@]}" --answer 'It shows "Error 507: disk quota reached" at 0:06'
+    else
+        run "${answer[@]}" ${viewed:+--viewed "$viewed"} \
+            --answer "$(videoarm-look "$recording" --question "$question" --memory words.json --budget 0 | first_words)"
     fi
-    run videoarm-audio "$video" --memory "$memory" --start 0 --end 300 --budget 0
-    quote=$(field segments 0 text)
-    if [ -n "$quote" ]; then
-        local cite=(--memory "$memory" --evidence "$(field evidence_id)")
-        run videoarm-memory add audio "${cite[@]}" --text="$quote"
-        run videoarm-memory answer "${cite[@]}" --answer="$quote" --confidence 0.8
-    fi
-    run videoarm-report --memory "$memory"
-    printf '\nThe grid:   %s\nThe report: %s\n' "${grid:-none, as there is no picture}" "$(field path)"
-}
+    run videoarm report --memory task.json --output "$PWD/ticket.md"
+    run videoarm report --memory task.json --output "$PWD/report.html"
+)

@@ -35,7 +35,7 @@ fn command_lines(page: &str) -> Vec<String> {
     let in_table = |line: &str| Some(line.strip_suffix("` |")?.rsplit_once("| `")?.1.to_owned());
     let lines = text
         .lines()
-        .map(str::trim)
+        .map(|line| line.trim().trim_start_matches("$ "))
         .map(|line| in_table(line).unwrap_or_else(|| line.to_owned()));
     let commands: Vec<_> = lines.filter(|line| line.starts_with("videoarm")).collect();
     assert!(commands.len() >= 3, "{page} has lost its examples");
@@ -57,6 +57,7 @@ fn follow_page(page: &str) -> Vec<Value> {
         let line = line
             .replace("VIDEO", "bug.mp4")
             .replace("AFTER", "after.mp4")
+            .replace("talk.mp4", "after.mp4")
             .replace("MEMORY", &path);
         let closes_the_batch = ["--review", " ack ", "--viewed"].map(|word| line.contains(word));
         if let Some(ack) = pending.take_if(|_| closes_the_batch.contains(&true))
@@ -123,14 +124,35 @@ fn the_review_page_finishes_its_review() {
 #[test]
 fn the_readme_s_grid_catches_the_error() {
     let replies = follow_page("README.md");
-    assert_eq!(replies[1]["evidence_valid"], true, "{}", replies[1]);
     let cells = replies[0]["images"][0]["cells"].as_array().unwrap();
-    assert!(
-        cells
-            .iter()
-            .any(|cell| (5.9..6.1).contains(&cell["time"].as_f64().unwrap())),
-        "{cells:?}"
-    );
+    let time = cells[4]["time"].as_f64().unwrap();
+    assert!((5.9..6.1).contains(&time), "{cells:?}");
+}
+
+#[test]
+fn the_readme_s_bug_prints_what_it_shows_and_its_ticket_has_the_steps_and_the_error() {
+    let page = std::fs::read_to_string(Path::new(ROOT).join("README.md")).unwrap();
+    let (block, _) = (page.split_once("```console\n").unwrap().1)
+        .split_once("```")
+        .unwrap();
+    let (sandbox, mut printed) = (with_sample(), String::new());
+    for line in block.lines().filter(|&line| line != "…") {
+        match line.strip_prefix("$ ") {
+            Some(command) if command.contains(" look ") => {
+                printed = sandbox.text(&format!("{command} --budget 0"));
+            }
+            Some(command) => printed = sandbox.text(command.split("  #").next().unwrap()),
+            None => assert!(printed.lines().any(|one| one == line), "{line}\n{printed}"),
+        }
+    }
+    let ticket = || std::fs::read_to_string(sandbox.path("ticket.md")).unwrap();
+    let has_four_steps = |ticket: &str| ticket.contains("\n4. ") && !ticket.contains("\n5. ");
+    assert!(has_four_steps(&ticket()), "{}", ticket());
+    assert!(ticket().contains("![Frame 180 at 0:06"), "{}", ticket());
+
+    sandbox.text("videoarm steps bug.mp4 --memory bug.json");
+    sandbox.text("videoarm report --output ticket.md --memory bug.json");
+    assert!(has_four_steps(&ticket()), "{}", ticket());
 }
 
 #[test]
