@@ -215,7 +215,7 @@ fn describe_row(hit: &mut Hit, row: &Evidence, scorer: &mut Scorer) {
             (text, Some(range))
         }
         None => {
-            let found = scorer.locate(&[&row.digest, "|", &row.cmd]);
+            let found = scorer.locate(&[row.digest.as_str(), "|", &row.cmd]);
             let text = found.map_or_else(|| row.digest.clone(), |(_, text)| text);
             (text, row.range())
         }
