@@ -149,11 +149,13 @@ impl Client {
         self.response(id)
     }
 
+    #[cfg(target_os = "linux")]
     pub fn begin_call(&mut self, tool: &str, arguments: Value) -> u64 {
         self.send("tools/call", json!({"name": tool, "arguments": arguments}))
     }
 
     /// Of a call that must succeed.
+    #[cfg(target_os = "linux")]
     #[track_caller]
     pub fn reply(&mut self, id: u64) -> Reply {
         let response = self.response(id);

@@ -131,7 +131,7 @@ mod tests {
 
         #[test]
         fn the_excerpt_holds_the_match(before in "[^nNℕ]{0,300}", after in "\\PC{0,300}") {
-            let found = Scorer::new(&["needle".to_owned()]).locate(&[&before, "a NEEDLE.", &after]);
+            let found = Scorer::new(&["needle".to_owned()]).locate(&[before.as_str(), "a NEEDLE.", &after]);
             let (piece, excerpt) = found.unwrap();
             prop_assert_eq!(piece, 1);
             prop_assert!(excerpt.contains("NEEDLE") && excerpt.chars().count() <= EXCERPT_CHARS);

@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 
 use whisper_rs_sys::{
     ggml_op_GGML_OP_FLASH_ATTN_EXT as ATTENTION, ggml_op_GGML_OP_MUL_MAT as PRODUCT,
-    ggml_op_GGML_OP_UNARY as UNARY, ggml_tensor, ggml_unary_op_GGML_UNARY_OP_GELU as GELU,
+    ggml_op_GGML_OP_UNARY as UNARY, ggml_tensor, ggml_unary_op,
+    ggml_unary_op_GGML_UNARY_OP_GELU as GELU,
 };
 
 use super::attention::{HEAD_WIDTH, Head, Source};
@@ -75,7 +76,7 @@ impl Worker {
             match op.op {
                 PRODUCT => self.multiply(op),
                 ATTENTION => self.attend(op),
-                UNARY if op.op_params[0] == GELU as i32 => self.gelu(op),
+                UNARY if op.op_params[0] as ggml_unary_op == GELU => self.gelu(op),
                 _ => None,
             }
         };
