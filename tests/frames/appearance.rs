@@ -203,8 +203,10 @@ fn hdr_comes_out_in_its_true_colours() {
             format!("'if(lt(X,W/3),{left},if(lt(X,2*W/3),{middle},{right}))'")
         });
         let tags = format!("color_trc={transfer}:color_primaries=bt2020:colorspace=bt2020nc");
+        // A new ffmpeg takes the tags from the frames, and an old one from its options.
+        let options = format!("-{}", tags.replace(':', " -").replace('=', " "));
         sandbox.ffmpeg(&format!(
-            r#"-f lavfi -i "color=s=384x192:d=0.2,format=yuv420p10le,geq={y}:{cb}:{cr},setparams={tags}" -c:v libx264 -qp 0 {name}.mp4"#
+            r#"-f lavfi -i "color=s=384x192:d=0.2,format=yuv420p10le,geq={y}:{cb}:{cr},setparams={tags}" {options} -c:v libx264 -qp 0 {name}.mp4"#
         ));
         let info = sandbox.json(&format!("videoarm-info {name}.mp4"));
         assert_eq!(

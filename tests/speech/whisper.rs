@@ -80,6 +80,19 @@ fn sentences_are_heard_at_their_times_and_then_need_no_program_or_model() {
     assert!(!models.exists());
 }
 
+/// One window of the smallest model is as much as an emulator can hear in a few minutes.
+#[test]
+fn the_smallest_model_hears_a_sentence() {
+    let Some(folder) = public_media("speech") else {
+        return;
+    };
+    let reading = folder.join("en_ljspeech_LJ001-0001.wav");
+    let arguments = format!("{} --model tiny --language en", quoted(&reading));
+    let reply = hear(&Sandbox::default(), &arguments);
+    let reference = std::fs::read_to_string(reading.with_extension("txt")).unwrap();
+    assert!(error_rate(&reply, &reference) < 0.05, "{reply}");
+}
+
 #[test]
 fn silence_tones_and_noise_need_no_model() {
     let sandbox = Sandbox::default();
