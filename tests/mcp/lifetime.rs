@@ -143,10 +143,9 @@ fn a_thousand_calls_leave_nothing_behind_and_hold_no_cache_entry() {
     };
     let [warm, late] = [play(0..25), play(25..125)];
     assert!(late[0] < warm[0] + MAX_GROWTH_KIB, "{warm:?} {late:?}");
-    assert!(
-        late[1] <= warm[1] && late[2] <= 3 * AT_ONCE,
-        "{warm:?} {late:?}"
-    );
+    assert!(late[1] <= warm[1], "{warm:?} {late:?}");
+    // How many threads a burst starts depends on the load, but idle ones end.
+    wait_until("its threads end", || footprint(&client)[2] < AT_ONCE);
 
     let cleaned = sandbox.json("videoarm-clean --json");
     assert_eq!(cleaned["warnings"], json!([]), "{cleaned}");
