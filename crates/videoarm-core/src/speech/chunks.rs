@@ -28,7 +28,7 @@ const LEAD_IN: usize = 6 * RATE;
 /// Clear speech has a mean negative log-probability below this.
 const MAX_SURE_SURPRISE: f32 = 0.3;
 /// Raised when the same settings would give other chunks or other words.
-const VERSION: u32 = 5;
+const VERSION: u32 = 6;
 
 /// Where the slots for the cuts lie. Its lengths are in samples.
 #[derive(Debug, Clone, Copy)]
@@ -81,6 +81,8 @@ pub(crate) struct Chunk {
     pub(crate) surprise: f32,
     /// Warnings, repeated whenever the chunk is used.
     pub(crate) doubts: Vec<Message>,
+    /// When something went wrong, and the words for it that follow "the speech near that time".
+    pub(crate) troubles: Vec<(f64, String)>,
 }
 
 impl Chunk {

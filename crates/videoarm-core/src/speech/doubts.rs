@@ -1,5 +1,7 @@
 //! Turns what went wrong in the chunks of a range into a few warnings.
 
+use itertools::Itertools;
+
 use super::chunks::Chunk;
 use crate::media::time::{Span, whole_clock};
 use crate::message;
@@ -7,13 +9,14 @@ use crate::system::{Context, Message};
 
 /// More than these would crowd the words out of a reply.
 const MAX_WARNINGS: usize = 4;
-const MAX_STRETCHES: usize = 6;
+const MAX_PLACES: usize = 6;
 /// Stretches that are closer together than this are named as one.
 const MIN_GAP_SECONDS: f64 = 3.0;
 
 #[derive(Debug, Default)]
 pub(crate) struct Doubts {
     warnings: Vec<Message>,
+    troubles: Vec<(f64, String)>,
     /// Voice that gave no words, in order.
     wordless: Vec<Span>,
     /// Some of that voice may be music, as the segmenter was not run.
@@ -30,6 +33,7 @@ impl Doubts {
                 self.warnings.push(warning.clone());
             }
         }
+        self.troubles.extend(chunk.troubles.iter().cloned());
         self.may_be_music |= !chunk.is_segmented;
         if !chunk.segments.is_empty() || (chunk.is_segmented && !chunk.wordless.is_empty()) {
             self.chunks_with_voice += 1;
@@ -56,22 +60,25 @@ impl Doubts {
     }
 
     pub(crate) fn warn(&self, ctx: &Context) {
-        for warning in self.warnings.iter().take(MAX_WARNINGS) {
-            ctx.warn(warning);
-        }
-        if self.warnings.len() > MAX_WARNINGS {
-            let more = self.warnings.len() - MAX_WARNINGS;
-            ctx.warn(format!("{more} more places are doubtful too"));
+        let of_trouble = |what: &String| {
+            let own = self.troubles.iter().filter(|one| one.1 == *what);
+            let times = own.map(|one| one.0).sorted_by(f64::total_cmp);
+            let places = first_few(times.map(whole_clock).dedup());
+            Message::from(format!("the speech near {places} {what}"))
+        };
+        let kinds = self.troubles.iter().map(|(_, what)| what).unique();
+        let all = (self.warnings.iter().cloned()).chain(kinds.map(of_trouble));
+        let all = all.collect_vec();
+        (all.iter().take(MAX_WARNINGS)).for_each(|warning| ctx.warn(warning));
+        if all.len() > MAX_WARNINGS {
+            let more = all.len() - MAX_WARNINGS;
+            ctx.warn(format!("{more} more doubts are not listed"));
         }
         if self.wordless.is_empty() {
             return;
         }
         let name = |span: &Span| format!("{}-{}", whole_clock(span.start), whole_clock(span.end));
-        let mut places = Vec::from_iter(self.wordless.iter().take(MAX_STRETCHES).map(name));
-        if self.wordless.len() > MAX_STRETCHES {
-            places.push(format!("and {} more", self.wordless.len() - MAX_STRETCHES));
-        }
-        let places = places.join(", ");
+        let places = first_few(self.wordless.iter().map(name));
         ctx.warn(match self.may_be_music {
             true => message!(
                 "sound like a voice gave no words at {}: it is music or noise, or speech too \
@@ -83,5 +90,50 @@ impl Doubts {
                 places
             ),
         });
+    }
+}
+
+fn first_few(mut places: impl Iterator<Item = String>) -> String {
+    let first = places.by_ref().take(MAX_PLACES).join(", ");
+    match places.count() {
+        0 => first,
+        more => format!("{first}, and {more} more"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::system::{Settings, Silent};
+
+    #[test]
+    fn one_warning_names_the_places_of_one_trouble() {
+        let trouble = |number: u32| {
+            let what = if number == 2 { "looped" } else { "was unclear" };
+            (f64::from(number) * 30.0, what.to_owned())
+        };
+        let chunk = Chunk {
+            troubles: (0..9).map(trouble).collect(),
+            ..Chunk::default()
+        };
+        let ctx = Context::new(Arc::new(Settings::from_environment()), Arc::new(Silent));
+        let mut doubts = Doubts::default();
+        doubts.add(
+            &chunk,
+            Span {
+                start: 0.0,
+                end: 300.0,
+            },
+        );
+        doubts.warn(&ctx);
+        assert_eq!(
+            ctx.warnings().iter().map(Message::plain).collect_vec(),
+            [
+                "the speech near 0:00, 0:30, 1:30, 2:00, 2:30, 3:00, and 2 more was unclear",
+                "the speech near 1:00 looped"
+            ]
+        );
     }
 }

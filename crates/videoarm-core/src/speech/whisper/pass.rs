@@ -9,7 +9,7 @@ use videoarm_whisper::{DecodeOptions, Detection, Hypothesis, Phrase};
 
 use super::languages::{self, Usual};
 use super::worker::Worker;
-use crate::media::time::{Span, whole_clock};
+use crate::media::time::Span;
 use crate::message;
 use crate::speech::chunks::Chunk;
 use crate::speech::recording::{LANGUAGE_PASSAGES, Recording};
@@ -365,10 +365,7 @@ impl Pass<'_, '_> {
     }
 
     fn doubt(&mut self, time: f64, what: &str) {
-        let time = whole_clock(self.audio.start + time);
-        self.chunk
-            .doubts
-            .push(format!("the speech near {time} {what}").into());
+        (self.chunk.troubles).push((self.audio.start + time, what.to_owned()));
     }
 }
 
