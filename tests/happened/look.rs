@@ -84,6 +84,14 @@ fn sounds_are_counted_and_drawn_only_for_a_question_about_them() {
     let seen = look(&sandbox, "v.mp4", "What colour is the shape?");
     assert_eq!(texts(&seen, "sound"), [""; 0]);
     assert!((300..=600).contains(&patches(&seen)), "{seen}");
+
+    // Its subject makes sounds, and it asks for none.
+    let read = look(
+        &sandbox,
+        "v.mp4",
+        "What day and date is this clock showing?",
+    );
+    assert_eq!(texts(&read, "sound"), [""; 0]);
 }
 
 #[test]

@@ -218,7 +218,7 @@ fn while_its_models_download_it_gives_the_frames_and_says_so_once() {
         .with("HF_HUB_CACHE", "none")
         .with("HF_ENDPOINT", hub.url(""));
     let look = sandbox.json(
-        "videoarm-look spoken.mp4 --question 'What goes wrong?' --memory task.json --budget 8",
+        "videoarm-look spoken.mp4 --question 'What goes wrong?' --memory task.json --budget 20",
     );
     assert!(!frames_of(&look["images"][0]).is_empty(), "{look}");
     let [warning] = &look["warnings"].as_array().unwrap()[..] else {

@@ -59,7 +59,7 @@ fn a_score_is_the_cosine_of_the_model_in_floats() {
     let reply = sandbox.json("videoarm-find talk.flac 'baking bread' --budget 0");
     // The same weights give this in a plain NumPy BERT.
     assert!(
-        (number(best(&reply), "score") - 0.665).abs() <= 0.015,
+        (number(best(&reply), "score") - 0.57).abs() <= 0.015,
         "{reply}"
     );
 }
@@ -84,7 +84,8 @@ fn a_folder_is_ranked_by_meaning_and_a_passage_can_be_quoted() {
     for (name, line) in [("a", STARS), ("b", TAXES), ("c", BREAD)] {
         talk(&sandbox, &format!("talks/{name}"), &[line], 28);
     }
-    let reply = sandbox.json("videoarm-find talks 'paying the government' --budget 0");
+    let reply =
+        sandbox.json("videoarm-find talks 'what I owe the government each year' --budget 0");
     assert!(
         best(&reply)["video"].as_str().unwrap().ends_with("b.flac"),
         "{reply}"
@@ -92,7 +93,7 @@ fn a_folder_is_ranked_by_meaning_and_a_passage_can_be_quoted() {
 
     sandbox.json("videoarm-look talks/b.flac --question 'Who pays?' --end 1 --memory task.json");
     let reply = sandbox
-        .json("videoarm-find talks/b.flac 'paying the government' --budget 0 --memory task.json");
+        .json("videoarm-find talks/b.flac 'what I owe the government each year' --budget 0 --memory task.json");
     let id = reply["evidence_id"].as_str().unwrap();
     let answer = sandbox.text(&format!(
         "videoarm-memory answer --answer 'It says \"deducts expenses from taxable income\"' --confidence 0.9 --evidence {id} --memory task.json"
@@ -141,10 +142,45 @@ fn a_long_look_has_an_outline_and_the_passage_for_a_paraphrase() {
         );
         assert_eq!(section["gist"], gist);
     }
+    // A talk of that length is given whole.
+    talk(&sandbox, "longer", &[STARS, BREAD, TAXES], 280);
+    let reply = sandbox.json("videoarm-look longer.flac --question 'Baking?' --budget 0");
     let said = list(&reply, "segments");
     assert!(
         said.iter().filter(|one| one["text"] == BREAD).count() * 2 > said.len(),
         "{reply}"
+    );
+}
+
+#[test]
+fn a_question_with_no_subject_gets_its_passage_and_only_a_summary_reads_the_outline() {
+    const DRAWBACK: &str = "The one drawback is that every table gets columns that it never uses.";
+    let sandbox = Sandbox::default();
+    let look = |name: &str, question: &str| {
+        sandbox.text(&format!(
+            "videoarm look {name}.flac --question '{question}' --budget 0"
+        ))
+    };
+    let mut lines = [[STARS; 15], [BREAD; 15], [TAXES; 15]].concat();
+    lines[38] = DRAWBACK;
+    talk(&sandbox, "long", &lines, 28);
+    let found = look("long", "What downside of this approach does he admit to?");
+    assert!(found.contains(DRAWBACK), "{found}");
+    assert!(
+        found.contains("in passages") && !found.contains("outline"),
+        "{found}"
+    );
+    let summary = look("long", "Sum this talk up for me.");
+    assert!(
+        summary.contains("outline") && summary.contains("speech, in passages:\n[0:00]"),
+        "{summary}"
+    );
+
+    talk(&sandbox, "short", &lines, 14);
+    let whole = look("short", "What downside of this approach does he admit to?");
+    assert!(
+        whole.contains("speech:\n") && !whole.contains("not listed"),
+        "{whole}"
     );
 }
 

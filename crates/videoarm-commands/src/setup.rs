@@ -27,7 +27,7 @@ const ALL_MODELS: [(&str, &str); 8] = [
     ("screen", "31 MB"),
     ("turns", "6 MB"),
     ("speakers", "28 MB"),
-    ("meaning", "91 MB"),
+    ("meaning", "134 MB"),
     ("base", "290 MB"),
     ("multilingual", "480 MB"),
     ("picture", "813 MB"),

@@ -16,6 +16,7 @@ use videoarm_task::review::PendingBatch;
 
 use crate::completion::Completion;
 use crate::images::Image;
+use crate::paging::Form;
 use crate::session::{Next, Session};
 
 /// The timeline, the speech and the images of a first look.
@@ -119,7 +120,13 @@ fn is_zero(count: &usize) -> bool {
 impl Reply {
     /// With `share` of the usual length, and as yet in no task.
     pub(super) fn of(session: &Session, video: String, look: &Look, share: f64) -> Self {
-        let shown = look.abridged(share);
+        let mut shown = look.abridged(share);
+        // A script may want the outline with any question. A reader pays for it.
+        let has_all_speech =
+            shown.passages.iter().copied().flatten().count() == look.segments.len();
+        if session.form == Form::Text && (has_all_speech || !look.is_for_an_overview()) {
+            shown.outline.clear();
+        }
         let view = |view: &&videoarm_core::look::View| View {
             start_time: round_millis(view.span.start),
             end_time: round_millis(view.span.end),

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::gather::Look;
+use super::kind::Kind;
 use super::question::Question;
 use super::spread::best_first;
 use super::timeline::View;
@@ -17,9 +18,11 @@ use crate::search::Channel;
 use crate::speech::Segment;
 use crate::track::Item;
 
-/// A transcript of up to this many bytes, about five minutes of talk, is given whole.
-const WHOLE_SPEECH_BYTES: usize = 4500;
-const PASSAGE_BYTES: usize = 2400;
+/// The longest transcript that is given whole, about five minutes of talk, and the room for the
+/// passages of a longer one.
+const SPEECH_BYTES: [usize; 2] = [4500, 1600];
+/// The same where the question may be about what is said.
+const ASKED_SPEECH_BYTES: [usize; 2] = [8000, 3800];
 /// A passage is a segment with its neighbours, which hold the rest of the sentence.
 const PASSAGE_REACH: usize = 1;
 /// A passage gains this much for being spoken within one of the look's relevant spans.
@@ -31,7 +34,9 @@ const NAMED_SECONDS: f64 = 15.0;
 const CHAPTER_BYTES: usize = 1200;
 const OUTLINE_BYTES: usize = 2800;
 const EVENT_BYTES: usize = 2600;
-/// A clip gets the larger room too where its text or its course is asked for.
+/// The room for views where only what is heard is asked for, in a clip, and in a long video. A clip
+/// gets the largest too where its text or its course is asked for.
+const HEARD_VIEW_BYTES: usize = 600;
 const SHORT_VIEW_BYTES: usize = 1100;
 const LONG_VIEW_BYTES: usize = 2200;
 /// The room that an item's times take in a reply.
@@ -57,7 +62,14 @@ impl Look {
         let room = |bytes: usize| (bytes as f64 * share) as usize;
         let titles = self.chapters.iter().map(|chapter| &chapter.title);
         let wordy = [Topic::Text, Topic::Steps, Topic::Fault];
-        let view_bytes = match self.is_short() && !self.question.topics.has(&wordy) {
+        let topics = &self.question.topics;
+        let speech_bytes =
+            match topics.is_unasked() || topics.rules_out(&[Topic::Speech, Topic::Summary]) {
+                true => SPEECH_BYTES,
+                false => ASKED_SPEECH_BYTES,
+            };
+        let view_bytes = match self.is_short() && !topics.has(&wordy) {
+            _ if topics.is_heard() => HEARD_VIEW_BYTES,
             true => SHORT_VIEW_BYTES,
             false => LONG_VIEW_BYTES,
         };
@@ -76,8 +88,15 @@ impl Look {
             |view| view.text.len(),
             room(view_bytes),
         );
-        // A long video has too many views to list those with neither text nor an image.
-        views.retain(|view| self.is_short() || is_in_an_image(view) || !view.text.is_empty());
+        // A long video has too many views to list all. The headings of slides are its contents.
+        let is_for_contents = self.kind == Kind::Slides || self.is_for_an_overview();
+        views.retain(|view| match view.text.is_empty() {
+            _ if self.is_short() => true,
+            false if is_for_contents || view.relevance > 0.0 => true,
+            // The text of even frames is mostly signs and logos.
+            false if self.kind == Kind::Footage => view.is_a_match,
+            _ => is_in_an_image(view),
+        });
         Abridged {
             outline: best_within(
                 &self.outline,
@@ -104,7 +123,7 @@ impl Look {
                 &self.relevant_spans,
                 &self.related,
                 !self.outline.is_empty(),
-                [WHOLE_SPEECH_BYTES, PASSAGE_BYTES].map(room),
+                speech_bytes.map(room),
             ),
         }
     }
@@ -159,7 +178,11 @@ fn passages<'a>(
         return Vec::from_iter((!segments.is_empty()).then_some(segments));
     }
     let mut scores = passage_scores(segments, question);
-    for (score, segment) in scores.iter_mut().zip(segments) {
+    // A name or a rare word may be one segment of a passage that means something else.
+    let by_words = best_first(&scores)
+        .into_iter()
+        .find(|&place| scores[place] > 0.0);
+    for (place, (score, segment)) in scores.iter_mut().zip(segments).enumerate() {
         let is_relevant = relevant_spans
             .iter()
             .any(|to| segment.overlaps(to.start, to.end));
@@ -171,7 +194,7 @@ fn passages<'a>(
         let is_named = (question.times.iter())
             .any(|&time| segment.overlaps(time - NAMED_SECONDS, time + NAMED_SECONDS));
         *score = match rank {
-            _ if is_named => RELATED_SCORE + 1.0,
+            _ if is_named || by_words == Some(place) => RELATED_SCORE + 1.0,
             Some(rank) => RELATED_SCORE - rank as f64,
             // An outline tells more of the rest than scraps of it do.
             None if has_outline && !is_relevant => 0.0,

@@ -11,6 +11,7 @@ use super::relevant::{credit_speech, relevant_spans};
 use super::sizes::Sizes;
 use super::speech::{cached_transcript, transcribe};
 use super::timeline::View;
+use super::topic::Topic;
 use super::understood::{self, Understood, is_excused};
 use super::visuals::{SHORT_VIDEO_SECONDS, Sampler, Visuals};
 use crate::meaning::Section;
@@ -92,6 +93,11 @@ pub struct Look {
 }
 
 impl Look {
+    /// Whether the question is about the whole recording, or there is none.
+    pub fn is_for_an_overview(&self) -> bool {
+        self.question.topics.is_unasked() || self.question.topics.has(&[Topic::Summary])
+    }
+
     pub(super) fn is_short(&self) -> bool {
         self.span.length() <= SHORT_VIDEO_SECONDS
     }
@@ -136,7 +142,9 @@ pub(crate) fn look(
     let tracks = [&measures.map(|one| one as &dyn ItemTrack)[..], tracks].concat();
     let mut frame_tracks = Vec::from_iter(tracks.iter().filter_map(|track| track.frame_track()));
     frame_tracks.push(&Changes);
-    let mut transcript = cached_transcript(&work, source, &options.speech, span)?;
+    // Each reading of the speech warns of what it lacks, so only the last one's warnings are kept.
+    let mut reading = work.muted();
+    let mut transcript = cached_transcript(&reading, source, &options.speech, span)?;
     let must_transcribe = transcript.stopped_at.is_some();
 
     let of_visuals = match must_transcribe && !is_short && topics.may_be_about_speech() {
@@ -190,13 +198,15 @@ pub(crate) fn look(
                 let outcome = finished(transcribe(turn, source, &options.speech, span, &relevant));
                 can_transcribe =
                     optional(ctx, "the speech was not transcribed", is_excused, outcome)?.is_some();
-                transcript =
-                    cached_transcript(&ctx.with_budget(0.0), source, &options.speech, span)?;
+                reading = ctx.with_budget(0.0).muted();
+                transcript = cached_transcript(&reading, source, &options.speech, span)?;
                 transcript.stopped_at.is_none() || !can_transcribe
             }
         };
         Ok(Turn::finished_if(is_finished))
     })?;
+
+    ctx.warn_as(&reading);
 
     let mut is_complete = is_understood && (transcript.stopped_at.is_none() || !can_transcribe);
     // The kind can change from one turn to the next.
@@ -236,13 +246,20 @@ pub(crate) fn look(
             source,
             &media,
             &transcript,
-            &options.question,
+            // "Summarise it" is near no passage in particular.
+            match topics.is_only(&[Topic::Summary]) {
+                true => "",
+                false => &options.question,
+            },
             &chapters,
             &headings,
         );
         is_complete &= unless_missing(ctx, found.map(|found| understood = found))?;
     }
-    understood.credit(&mut views);
+    match topics.has(&[Topic::Summary]) {
+        true => understood.relate_openings(),
+        false => understood.credit(&mut views),
+    }
 
     let drawing = ctx.under(ctx.budget.for_last_step());
     // A measurement's picture takes the place of the last image, but never of the only overview.

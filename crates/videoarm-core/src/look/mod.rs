@@ -11,6 +11,7 @@
 
 mod abridge;
 mod events;
+mod examples;
 mod gather;
 mod images;
 mod kind;

@@ -100,7 +100,7 @@ impl Question {
             let keys = texts.iter().zip(near(&found)).skip(1).filter(is_key);
             question.subject = keys.map(|(word, _)| word).join(" ");
             question.terms = &stems(&question.subject) | &stems(options);
-            question.topics = Topics::of(&near(&vectors.of_passages(&Topics::examples())?));
+            question.topics = Topics::of(&near(&vectors.of_own_texts(&Topics::examples())?));
             own = found.into_iter().next();
             // Its words would favour the title slide.
             if question.topics.is_only(&[Topic::Summary]) {
@@ -108,7 +108,7 @@ impl Question {
             }
         }
         question.meaning = Some(Meaning {
-            failure: vectors.of_passages(&[FAILURE])?.concat(),
+            failure: vectors.of_own_texts(&[FAILURE])?.concat(),
             vectors,
             own,
             least_cosine: model.least_relevance() + LINE_MARGIN,

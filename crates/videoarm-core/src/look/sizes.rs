@@ -29,12 +29,10 @@ pub(super) struct Sizes {
 impl Sizes {
     pub(super) fn new(topics: &Topics, seconds: f64, max_images: usize) -> Self {
         let is_short = seconds <= SHORT_VIDEO_SECONDS;
-        let is_heard = topics.is_only(&[Topic::Speech, Topic::Sounds]);
         let is_plain = topics.is_only(&[Topic::Appearance]);
         let (patches, footage_cells) = match is_short {
-            true if is_heard => (GLANCE_PATCHES, GLANCE_CELLS),
+            _ if topics.is_heard() => (GLANCE_PATCHES, GLANCE_CELLS),
             true if is_plain => (PLAIN_PATCHES, PLAIN_FOOTAGE_CELLS),
-            false if is_heard => (PLAIN_PATCHES, PLAIN_FOOTAGE_CELLS),
             _ if seconds <= BRIEF_SECONDS => (BRIEF_PATCHES, FOOTAGE_CELLS),
             _ => (OVERVIEW_PATCHES, FOOTAGE_CELLS),
         };
@@ -50,9 +48,9 @@ impl Sizes {
             patches,
             footage_cells,
             footage_overviews: if is_dense { max_images.max(1) } else { 1 },
-            may_need_text: !is_heard
+            may_need_text: !topics.is_heard()
                 && !is_plain
-                && !topics.is_only(&[Topic::Motion, Topic::Steps]),
+                && !topics.is_only(&[Topic::Motion, Topic::Steps, Topic::Summary]),
         }
     }
 

@@ -21,9 +21,10 @@ use crate::track::Frames;
 use crate::views::heading;
 use videoarm_geometry::Rect;
 
-/// The most text that one view gets: as a rule, if it bears on the question, and if it is one of the
-/// few that bear most on a question about text.
+/// The most text that one view gets: as a rule, if it is among those that bear most on the question,
+/// and if it is among the very first for a question about text.
 const VIEW_CHARS: [usize; 3] = [110, 220, 600];
+const MAX_LONGER_VIEWS: usize = 5;
 const MAX_FULL_VIEWS: usize = 2;
 /// The most lines that are merged for one view, as comparing them takes quadratic time.
 const MAX_LINES: usize = 400;
@@ -81,10 +82,10 @@ impl View {
 }
 
 /// Gives each view its text and its relevance. Returns the frames in which all of each one's text
-/// shows.
+/// shows. Where only some frames were read, `has_gaps`, a screen's line is given only where it is first.
 pub(super) fn describe(
     views: &mut [View],
-    sightings: &[Sighting],
+    (sightings, has_gaps): (&[Sighting], bool),
     kind: Kind,
     frame_height: usize,
     question: &Question,
@@ -108,7 +109,10 @@ pub(super) fn describe(
             Some(_) => {}
             None => opening = Some(lines.iter().filter(is_shown).copied().collect()),
         }
-        before = shown;
+        match has_gaps && kind == Kind::Screen {
+            true => before.add(lines.iter().map(|&(_, line)| line)),
+            false => before = shown,
+        }
         lines
     };
     let mut lines: Vec<_> = views.iter().map(own_lines).collect();
@@ -133,20 +137,22 @@ pub(super) fn describe(
             best.midpoint(best.max(all))
         })
         .collect_vec();
-    let mut full = best_first(&relevance);
-    full.truncate(MAX_FULL_VIEWS * usize::from(question.topics.has(&[Topic::Text])));
+    let mut rooms = vec![VIEW_CHARS[0]; views.len()];
+    let best = best_first(&relevance).into_iter().take(MAX_LONGER_VIEWS);
+    for (rank, place) in best.filter(|&place| relevance[place] > 0.0).enumerate() {
+        let is_full = rank < MAX_FULL_VIEWS && question.topics.has(&[Topic::Text]);
+        rooms[place] = VIEW_CHARS[1 + usize::from(is_full)];
+    }
     let describe = |(place, (view, lines)): (usize, (&mut View, &Vec<Line>))| {
         let around = Vec::from_iter(sightings.iter().filter(|one| is_around(view, one)));
         let shown = |&(frame, line): &Line| frames_showing(line, frame, &around);
         view.relevance = relevance[place];
-        let room = VIEW_CHARS
-            [usize::from(view.relevance > 0.0) * (1 + usize::from(full.contains(&place)))];
         let kept = choose_text(
             view,
             (lines, &scores[place]),
             kind,
             frame_height,
-            room,
+            rooms[place],
             shown,
         );
         let is_named = |time: &f64| (view.span.start..view.span.end).contains(time);
@@ -270,6 +276,10 @@ mod tests {
 
     /// One view and one OCR result for each screen. A line in capitals is in large type.
     fn views(kind: Kind, question: &str, screens: &[&[&str]]) -> Vec<View> {
+        sampled_views(kind, question, screens, false)
+    }
+
+    fn sampled_views(kind: Kind, question: &str, screens: &[&[&str]], has_gaps: bool) -> Vec<View> {
         let line = |(row, text): (usize, &&str)| {
             let height = if text.to_uppercase() == *text { 40 } else { 20 };
             TextLine {
@@ -295,7 +305,7 @@ mod tests {
         let screens = Vec::from_iter((0..).zip(screens).flat_map(screen));
         describe(
             &mut views,
-            &screens,
+            (&screens, has_gaps),
             kind,
             400,
             &Question::by_words(question),
@@ -339,6 +349,17 @@ mod tests {
             texts(&views(Kind::Screen, "", &screens)),
             ["Your choice: a", "Your choice: x"]
         );
+    }
+
+    #[test]
+    fn a_line_that_comes_back_is_new_only_where_every_frame_was_read() {
+        let screens: [&[&str]; 4] = [&["Inbox"], &["Saving failed"], &[], &["Saving failed"]];
+        let last = |has_gaps| {
+            sampled_views(Kind::Screen, "", &screens, has_gaps)
+                .remove(3)
+                .text
+        };
+        assert_eq!([last(false), last(true)], ["Saving failed", ""]);
     }
 
     #[test]

@@ -2,12 +2,18 @@
 
 use itertools::Itertools;
 
-/// Below this cosine a question is like none of the examples.
-const MIN_LIKENESS: f64 = 0.3;
-/// From this cosine on, a look may spare what its topic does not need.
-const SURE_LIKENESS: f64 = 0.45;
-/// A question may ask for several things, which are then about as near as each other.
-const MAX_BEHIND: f64 = 0.1;
+use super::examples::EXAMPLES;
+
+/// A topic's likeness is the mean cosine of this many nearest examples. One alone may be near only by
+/// its subject, as an alarm is to a clock.
+const NEAREST: usize = 3;
+/// Below this likeness a question is of no topic.
+const MIN_LIKENESS: f64 = 0.28;
+/// From this likeness on, a look may spare what its topic does not need.
+const SURE_LIKENESS: f64 = 0.35;
+/// A question may ask for several things, which are then about as near as each other. A topic that is
+/// within the first gets its measurements, and one within the second loses nothing.
+const MAX_BEHIND: [f64; 2] = [0.06, 0.1];
 
 /// What a question may ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,121 +32,12 @@ pub(super) enum Topic {
     Appearance,
 }
 
-/// Questions are compared with these by meaning, so their words and their language do not matter.
-const EXAMPLES: &[(Topic, &[&str])] = &[
-    (
-        Topic::Motion,
-        &[
-            "What flickers, flashes or blinks on the screen?",
-            "Something jumps, twitches or snaps back for a frame. How often?",
-            "Does the layout shift or move, and by how many pixels?",
-            "The animation stutters, lags or freezes.",
-            "How long does the animation or transition take?",
-            "How many seconds does the spinner show while it loads?",
-            "What is the visual glitch in this recording?",
-            "What briefly disappears and comes back?",
-            "Does the panel snap or shake?",
-        ],
-    ),
-    (
-        Topic::Steps,
-        &[
-            "What does the user click, and in what order?",
-            "Write the steps to reproduce the bug.",
-            "What is typed or entered in the field?",
-            "Which commands are run in the terminal?",
-            "Which button is tapped, and what happens after it?",
-            "Which menu does he open to do it?",
-            "List what they do, step by step.",
-        ],
-    ),
-    (
-        Topic::Fault,
-        &[
-            "What goes wrong?",
-            "What is the bug in this recording?",
-            "Something odd or unexpected happens. What is broken?",
-            "Write a bug report for this.",
-            "Write a ticket for this.",
-        ],
-    ),
-    (
-        Topic::Text,
-        &[
-            "What does the error message say exactly?",
-            "Copy the code on the screen word for word.",
-            "Which value, number or version is shown?",
-            "What is the name of the file, function or setting?",
-            "What is written on the slide?",
-            "Read the output in the log.",
-            "Which parameters does the code end up with?",
-        ],
-    ),
-    (
-        Topic::Repeats,
-        &[
-            "How many times does he do it?",
-            "Count the repetitions of the exercise.",
-            "How many push-ups, squats or jumps does she do?",
-            "How many cars or people pass by?",
-            "Which way does it move?",
-            "In what order do they come and go?",
-        ],
-    ),
-    (
-        Topic::Sounds,
-        &[
-            "How many beeps are heard?",
-            "Count the knocks, claps or barks.",
-            "When does the alarm or bell ring?",
-            "Does the audio cut out or go silent?",
-            "Is there any sound, and how loud is it?",
-            "What is the pitch of the tone?",
-        ],
-    ),
-    (
-        Topic::Speech,
-        &[
-            "What does the speaker say about it?",
-            "According to the narrator, why is that so?",
-            "What advice or reason does she give?",
-            "How many people talk, and who says what?",
-            "How does he explain the difference between them?",
-            "What is mentioned in the lecture?",
-            "What does the interviewer ask?",
-            "What did they like or dislike, and what problem did they have?",
-        ],
-    ),
-    (
-        Topic::Summary,
-        &[
-            "Summarise this video.",
-            "What is this talk about?",
-            "What happens in this video?",
-            "Give me the main points in order.",
-            "Outline the topics that it covers.",
-        ],
-    ),
-    (
-        Topic::Appearance,
-        &[
-            "What colour is it?",
-            "What animal or object is this?",
-            "What is the person wearing or holding?",
-            "What is he doing in this clip?",
-            "What sport, activity or exercise is this?",
-            "Where does the scene take place?",
-            "What does it look like at the end?",
-            "When does the dog appear?",
-        ],
-    ),
-];
-
 /// The topics of one question. The default has none.
 #[derive(Debug, Default)]
 pub(super) struct Topics {
     likely: Vec<Topic>,
-    is_sure: bool,
+    /// With those that cannot be ruled out. `None` where none can.
+    possible: Option<Vec<Topic>>,
     is_asked: bool,
 }
 
@@ -155,15 +52,21 @@ impl Topics {
 
     /// From the question's cosine with each of [`Self::examples`].
     pub(super) fn of(cosines: &[f64]) -> Self {
-        let topics = EXAMPLES
-            .iter()
-            .flat_map(|&(topic, texts)| texts.iter().map(move |_| topic));
-        let best = cosines.iter().copied().fold(0.0, f64::max);
-        let is_near = |&(_, &cosine): &(Topic, &f64)| cosine >= MIN_LIKENESS.max(best - MAX_BEHIND);
-        let near = topics.zip(cosines).filter(is_near);
+        let mut cosines = cosines.iter();
+        let likeness = |&(topic, texts): &(Topic, &[&str])| {
+            let own = cosines.by_ref().take(texts.len());
+            let nearest = own.sorted_by(|a, b| b.total_cmp(a)).take(NEAREST);
+            (topic, nearest.sum::<f64>() / NEAREST as f64)
+        };
+        let all = EXAMPLES.iter().map(likeness).collect_vec();
+        let best = all.iter().map(|one| one.1).fold(0.0, f64::max);
+        let [likely, possible] = MAX_BEHIND.map(|behind| {
+            let near = (all.iter()).filter(|one| one.1 >= MIN_LIKENESS.max(best - behind));
+            near.map(|one| one.0).collect()
+        });
         Self {
-            likely: near.map(|(topic, _)| topic).dedup().collect(),
-            is_sure: best >= SURE_LIKENESS,
+            likely,
+            possible: (best >= SURE_LIKENESS).then_some(possible),
             is_asked: true,
         }
     }
@@ -180,7 +83,17 @@ impl Topics {
 
     /// Whether it surely asks for nothing but `topics`.
     pub(super) fn is_only(&self, topics: &[Topic]) -> bool {
-        self.is_sure && self.likely.iter().all(|topic| topics.contains(topic))
+        (self.possible.as_ref()).is_some_and(|own| own.iter().all(|topic| topics.contains(topic)))
+    }
+
+    /// Whether it surely asks for none of `topics`.
+    pub(super) fn rules_out(&self, topics: &[Topic]) -> bool {
+        (self.possible.as_ref()).is_some_and(|own| !own.iter().any(|topic| topics.contains(topic)))
+    }
+
+    /// Whether it surely asks only about what is said or sounds.
+    pub(super) fn is_heard(&self) -> bool {
+        self.is_only(&[Topic::Speech, Topic::Sounds])
     }
 
     /// Whether it is asked, and not surely about what is seen.
@@ -193,7 +106,7 @@ impl Topics {
     pub(super) fn surely(topic: Topic) -> Self {
         Self {
             likely: vec![topic],
-            is_sure: true,
+            possible: Some(vec![topic]),
             is_asked: true,
         }
     }

@@ -13,7 +13,13 @@ use crate::speech::Transcript;
 use crate::system::{Code, Context, Result};
 use crate::track::{Item, optional};
 
-const MAX_RELATED: usize = 4;
+/// The right passage is among this many nearly always, and the reply has room for about as many.
+const MAX_RELATED: usize = 10;
+/// Only the best few are sure enough to choose a picture.
+const MAX_CREDITED: usize = 3;
+/// The best passage often only brings the subject up, and the answer follows.
+const SEQUEL_SECONDS: f64 = 20.0;
+const OPENING_SECONDS: f64 = 15.0;
 /// What a view gains for showing while the best passage is spoken.
 const SPOKEN_OVER_SALIENCE: f64 = 3.0;
 
@@ -35,16 +41,21 @@ impl Understood {
         headings: &[Item],
     ) -> Result<Self> {
         let (passages, mut found) = (meaning::of_speech(&transcript.segments), Self::default());
-        if passages.len() < meaning::MIN_OUTLINED_PASSAGES {
+        if passages.items.len() < meaning::MIN_OUTLINED_PASSAGES {
             return Ok(found);
         }
-        let model = MeaningModel::suiting(question, transcript.language.as_deref(), &passages);
+        let items = &passages.items;
+        let model = MeaningModel::suiting(question, transcript.language.as_deref(), items);
         let vectors = Vectors::open(ctx, model, source, Some(media))?;
         if !question.is_empty() {
             let scores = meaning::relevance(&vectors, question, &passages)?;
-            let best =
-                meaning::best_apart(&passages, &scores, model.least_relevance(), MAX_RELATED);
-            found.related = best.into_iter().map(|place| passages[place].span).collect();
+            // A question that names no subject, such as one for a drawback, is near no passage,
+            // and still nearest to the right one.
+            let best = meaning::best_apart(items, &scores, f64::MIN, MAX_RELATED);
+            found.related = best.into_iter().map(|place| items[place].span).collect();
+            if let Some(best) = found.related.first_mut() {
+                best.end += SEQUEL_SECONDS;
+            }
         }
         // Sections of a part of the speech would pass for those of all of it.
         if transcript.stopped_at.is_none() {
@@ -58,9 +69,18 @@ impl Understood {
         Ok(found)
     }
 
+    /// For a summary, puts first the opening words of each section, in which speakers say what comes next.
+    pub(super) fn relate_openings(&mut self) {
+        let opening = |one: &Section| Span {
+            end: one.span.end.min(one.span.start + OPENING_SECONDS),
+            ..one.span
+        };
+        self.related.splice(..0, self.outline.iter().map(opening));
+    }
+
     /// Raises the salience of the views over which the related passages are spoken.
     pub(super) fn credit(&self, views: &mut [View]) {
-        for (rank, span) in self.related.iter().enumerate() {
+        for (rank, span) in self.related.iter().take(MAX_CREDITED).enumerate() {
             let middle = span.start.midpoint(span.end);
             if let Some(view) = views.iter_mut().rfind(|view| view.span.start <= middle) {
                 view.salience += SPOKEN_OVER_SALIENCE / (rank + 1) as f64;

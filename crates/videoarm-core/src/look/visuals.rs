@@ -33,6 +33,7 @@ const SCAN_SHARE: f64 = 0.6;
 const SLIDES_SHARE: f64 = 0.4;
 /// The fraction of a turn for fetching the screen model. The views need none, and take the rest.
 const FETCH_SHARE: f64 = 0.6;
+const USUAL_SCENE_SECONDS: f64 = 5.0;
 const USUAL_SLIDE_SECONDS: f64 = 30.0;
 
 pub(super) struct Visuals {
@@ -84,7 +85,9 @@ impl Sampler<'_> {
         let mut texts = read(true)?;
         let of_keyframes = features(&texts, false);
         let (mut kind, mut changes) = (of_keyframes.kind(), None);
-        if kind == Kind::Screen || of_keyframes.is_mostly_rendered() && is_short {
+        // The scenes of a long screen take as long as its speech, and add nothing to what is heard.
+        let is_a_glance = !is_short && self.question.topics.is_heard();
+        if kind == Kind::Screen && !is_a_glance || of_keyframes.is_mostly_rendered() && is_short {
             let mut has_brief_scenes = false;
             let is_a_clip = seconds <= MAX_BRIEF_SCENE_VIDEO_SECONDS;
             if kind != Kind::Slides || is_a_clip {
@@ -108,18 +111,19 @@ impl Sampler<'_> {
         }
         let (mut views, mut coverage) = match (kind, changes, early_slides) {
             (Kind::Screen, Some(changes), _) => changes,
-            (Kind::Screen, None, _) => self.changes(driver)?,
+            (Kind::Screen, None, _) if !is_a_glance => self.changes(driver)?,
             (Kind::Slides, _, Some((slides, coverage)))
                 if coverage.is_complete || driver.check().is_err() =>
             {
-                (early.warnings().into_iter()).for_each(|warning| ctx.warn(warning));
+                ctx.warn_as(&early);
                 (slides, coverage)
             }
             (Kind::Slides, ..) => self.slides(driver)?,
             _ => self.evenly(driver, true)?,
         };
 
-        if let Some(known) = texts.as_mut().filter(|_| kind == Kind::Screen && !is_short) {
+        let has_unread_scenes = kind == Kind::Screen && !is_short && !is_a_glance;
+        if let Some(known) = texts.as_mut().filter(|_| has_unread_scenes) {
             coverage.is_complete =
                 coverage.is_complete && self.read_views(driver, &views, known)?;
         }
@@ -134,7 +138,13 @@ impl Sampler<'_> {
         if is_timed {
             views = spans::split(index, views, lines);
         }
-        let shown = timeline::describe(&mut views, lines, kind, height as usize, self.question)?;
+        let shown = timeline::describe(
+            &mut views,
+            (lines, !is_timed),
+            kind,
+            height as usize,
+            self.question,
+        )?;
         for (view, shown) in views.iter_mut().zip(&shown).filter(|_| is_timed) {
             spans::narrow(index, view, shown);
         }
@@ -230,8 +240,13 @@ impl Sampler<'_> {
             quick: false,
         };
         let found = scenes::list(driver, &options)?;
+        // In a long recording a scene that passes quickly is a menu or a tooltip, however large.
+        let staying = |seconds: f64| match self.span.length() <= SHORT_VIDEO_SECONDS {
+            true => 1.0,
+            false => seconds / (seconds + USUAL_SCENE_SECONDS),
+        };
         let view = |scene: ListedScene| View {
-            salience: scene.score,
+            salience: scene.score * staying(scene.span.length()),
             focus: scene.area,
             ..View::new(scene.span, scene.frames, scene.best_frame)
         };

@@ -13,6 +13,6 @@ mod vectors;
 
 pub use outline::Section;
 pub(crate) use outline::outline;
-pub(crate) use passages::{MIN_OUTLINED_PASSAGES, of_screen, of_speech};
+pub(crate) use passages::{MIN_OUTLINED_PASSAGES, Passages, of_screen, of_speech};
 pub(crate) use relevance::{best_apart, relevance, shared_words};
 pub(crate) use vectors::{Vectors, cosine};

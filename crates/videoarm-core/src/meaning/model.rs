@@ -40,7 +40,7 @@ const MULTILINGUAL_RECIPE: Recipe = Recipe {
 /// The two default models. `VIDEOARM_MEANING_MODEL` takes the place of both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MeaningModel {
-    /// For English alone, in which it is the better and the faster.
+    /// For English alone, in which it is the better and the smaller.
     English,
     /// For some fifty languages, and from one to another.
     Multilingual,
@@ -110,7 +110,7 @@ impl MeaningModel {
 
     fn default_name(self) -> &'static str {
         match self {
-            Self::English => "sentence-transformers/all-MiniLM-L6-v2",
+            Self::English => "sentence-transformers/all-MiniLM-L12-v2",
             Self::Multilingual => "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         }
     }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::vectors::{Vectors, cosine};
+use super::passages::Passages;
+use super::vectors::{Vectors, cosine, total};
 use crate::media::probe::Chapter;
 use crate::media::time::Span;
 use crate::speech::Segment;
@@ -39,11 +40,11 @@ pub struct Section {
 /// `passages` are those of `segments`, and `headings` those of any slides.
 pub(crate) fn outline(
     vectors: &Vectors,
-    (segments, passages): (&[Segment], &[Item]),
+    (segments, passages): (&[Segment], &Passages),
     chapters: &[Chapter],
     headings: &[Item],
 ) -> Result<Vec<Section>> {
-    let own = vectors.of_passages(&passages.iter().map(|one| &one.text[..]).collect_vec())?;
+    let (own, passages) = (passages.vectors(vectors)?, &passages.items);
     let of_chapter = |one: &Chapter| {
         let (start, end) = (one.start_time, one.end_time);
         (Span { start, end }, Some(one.title.clone()))
@@ -115,18 +116,6 @@ fn gist(
     let found = vectors.of_passages(&sentences.iter().map(|one| &one.text[..]).collect_vec())?;
     let nearest = found.iter().position_min_by(|a, b| nearer(a, b));
     Ok(nearest.map(|at| sentences.swap_remove(at)))
-}
-
-fn total<'a>(vectors: impl IntoIterator<Item = &'a Vec<f32>>) -> Vec<f32> {
-    let mut total = Vec::new();
-    for vector in vectors {
-        total.resize(vector.len(), 0.0);
-        total
-            .iter_mut()
-            .zip(vector)
-            .for_each(|(sum, value)| *sum += value);
-    }
-    total
 }
 
 /// The places at which to cut `vectors` into at most `count` runs that each point one way. It

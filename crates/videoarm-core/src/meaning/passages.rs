@@ -2,11 +2,13 @@
 
 use itertools::Itertools;
 
+use super::vectors::{Vectors, cosine, total};
 use crate::media::FrameIndex;
 use crate::ocr::Sighting;
 use crate::search::matcher::stems;
 use crate::speech::Segment;
 use crate::speech::segment::join;
+use crate::system::Result;
 use crate::track::Item;
 use crate::track::pieces::span_of;
 
@@ -18,8 +20,39 @@ pub(crate) const MIN_OUTLINED_PASSAGES: usize = 24;
 /// A shorter line is a label, which only its own words can find.
 const MIN_LINE_WORDS: usize = 2;
 
+/// Texts that can be ranked by meaning.
+pub(crate) struct Passages {
+    pub(crate) items: Vec<Item>,
+    /// The pieces of each. Neighbours share one, which is then embedded only once.
+    pieces: Vec<Vec<String>>,
+}
+
+impl From<Vec<Item>> for Passages {
+    fn from(items: Vec<Item>) -> Self {
+        let pieces = items.iter().map(|one| vec![one.text.clone()]).collect();
+        Self { items, pieces }
+    }
+}
+
+impl Passages {
+    /// One of length 1 for each: the mean of its pieces' vectors, weighted by their lengths.
+    pub(super) fn vectors(&self, vectors: &Vectors) -> Result<Vec<Vec<f32>>> {
+        let texts = self.pieces.iter().flatten().map(String::as_str);
+        let mut found = vectors.of_passages(&texts.collect_vec())?.into_iter();
+        let mean = |pieces: &Vec<String>| {
+            let weighted = |(piece, vector): (&String, Vec<f32>)| {
+                Vec::from_iter(vector.iter().map(|value| value * piece.len() as f32))
+            };
+            let sum = total(&pieces.iter().zip(&mut found).map(weighted).collect_vec());
+            let length = cosine(&sum, &sum).sqrt().max(f64::EPSILON) as f32;
+            sum.iter().map(|value| value / length).collect()
+        };
+        Ok(self.pieces.iter().map(mean).collect())
+    }
+}
+
 /// In order of time.
-pub(crate) fn of_speech(segments: &[Segment]) -> Vec<Item> {
+pub(crate) fn of_speech(segments: &[Segment]) -> Passages {
     let step_of = |segment: &Segment| (segment.start / STEP_SECONDS) as u64;
     let steps = segments
         .chunk_by(|a, b| step_of(a) == step_of(b))
@@ -31,21 +64,18 @@ pub(crate) fn of_speech(segments: &[Segment]) -> Vec<Item> {
         if next.is_none() && place > 0 && follows(place) {
             return None;
         }
-        let own = steps[place]
-            .iter()
-            .chain(next.copied().into_iter().flatten());
-        let end = own.clone().map(|segment| segment.end).fold(0.0, f64::max);
-        Some(Item::new(
-            steps[place][0].start,
-            end,
-            join(own.map(|segment| &segment.text)),
-        ))
+        let own = [&steps[place]].into_iter().chain(next);
+        let said = own.clone().copied().flatten();
+        let end = said.map(|segment| segment.end).fold(0.0, f64::max);
+        let pieces = Vec::from_iter(own.map(|step| join(step.iter().map(|one| &one.text))));
+        Some((Item::new(steps[place][0].start, end, join(&pieces)), pieces))
     };
-    (0..steps.len()).filter_map(passage).collect()
+    let (items, pieces) = (0..steps.len()).filter_map(passage).unzip();
+    Passages { items, pieces }
 }
 
 /// Each sure line, where it first shows.
-pub(crate) fn of_screen(sightings: &[Sighting], index: &FrameIndex) -> Vec<Item> {
+pub(crate) fn of_screen(sightings: &[Sighting], index: &FrameIndex) -> Passages {
     let lines = sightings
         .iter()
         .filter(|one| !one.line.is_doubtful() && stems(&one.line.text).len() >= MIN_LINE_WORDS);
@@ -54,7 +84,7 @@ pub(crate) fn of_screen(sightings: &[Sighting], index: &FrameIndex) -> Vec<Item>
         text: one.line.text.clone(),
         seen: Some((one.seen, one.line.area)),
     };
-    lines.unique_by(|one| &one.line.text).map(item).collect()
+    Vec::from_iter(lines.unique_by(|one| &one.line.text).map(item)).into()
 }
 
 #[cfg(test)]
@@ -71,7 +101,7 @@ mod tests {
             (300.0, "e"),
         ];
         let segments = said.map(|(start, text)| Segment::new(start, start + 5.0, text));
-        let found = of_speech(&segments)
+        let found = (of_speech(&segments).items)
             .into_iter()
             .map(|one| (one.span.start, one.text));
         let expected = [(1.0, "a b c"), (15.0, "c d"), (300.0, "e")];

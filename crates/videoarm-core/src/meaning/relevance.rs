@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::passages::Passages;
 use super::vectors::{Vectors, cosine};
 use crate::search::matcher::stems;
 use crate::system::Result;
@@ -11,16 +12,13 @@ use crate::track::Item;
 
 /// What a passage gains for having all of the query's words. The model knows few names and little
 /// jargon.
-const WORDS_WEIGHT: f64 = 0.25;
+const WORDS_WEIGHT: f64 = 0.15;
 
 /// One for each passage: a cosine, and the gain for its words.
-pub(crate) fn relevance(vectors: &Vectors, query: &str, passages: &[Item]) -> Result<Vec<f64>> {
-    let texts = passages
-        .iter()
-        .map(|passage| &passage.text[..])
-        .collect_vec();
-    let (own, wanted) = (vectors.of_passages(&texts)?, vectors.of_query(query)?);
-    let (shared, total) = shared_words(&stems(query), &texts);
+pub(crate) fn relevance(vectors: &Vectors, query: &str, passages: &Passages) -> Result<Vec<f64>> {
+    let (own, wanted) = (passages.vectors(vectors)?, vectors.of_query(query)?);
+    let texts = passages.items.iter().map(|passage| &passage.text);
+    let (shared, total) = shared_words(&stems(query), texts);
     let score = |(vector, shared): (&Vec<f32>, f64)| {
         cosine(vector, &wanted) + WORDS_WEIGHT * shared / total.max(f64::MIN_POSITIVE)
     };

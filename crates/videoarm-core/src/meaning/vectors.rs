@@ -100,6 +100,11 @@ impl Vectors {
         Self { ctx, ..self }
     }
 
+    /// For the product's own texts, whose vectors serve every video.
+    pub(crate) fn of_own_texts(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        self.kept_in(&self.ctx.cache.entry(Area::Media, "meaning")?, texts)
+    }
+
     /// What a user wrote is never stored.
     pub(crate) fn of_queries(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         self.model.embed(texts, true)
@@ -113,11 +118,15 @@ impl Vectors {
 
     /// All of them or none. Those that the budget allowed are kept for the next call.
     pub(crate) fn of_passages(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        self.kept_in(&self.entry, texts)
+    }
+
+    fn kept_in(&self, entry: &Entry, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         let name = format!(
             "meaning-{VERSION}-{}",
             files::short_hash(&self.model.files.key)
         );
-        let mut bytes = self.entry.read(&name).unwrap_or_default();
+        let mut bytes = entry.read(&name).unwrap_or_default();
         let width = HASH_BYTES + 4 * self.model.config.dimensions();
         let place_of = |bytes: &[u8]| -> HashMap<Hash, usize> {
             let hashes = bytes
@@ -142,7 +151,7 @@ impl Vectors {
                 bytes.extend(hash(text));
                 bytes.extend(vector.iter().flat_map(|value| value.to_le_bytes()));
             }
-            self.entry.write(&name, &bytes)?;
+            entry.write(&name, &bytes)?;
             self.ctx.budget.note_progress();
         }
         let known = place_of(&bytes);
@@ -156,6 +165,18 @@ impl Vectors {
 
 pub(crate) fn cosine(a: &[f32], b: &[f32]) -> f64 {
     f64::from(a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>())
+}
+
+pub(super) fn total<'a>(vectors: impl IntoIterator<Item = &'a Vec<f32>>) -> Vec<f32> {
+    let mut total = Vec::new();
+    for vector in vectors {
+        total.resize(vector.len(), 0.0);
+        total
+            .iter_mut()
+            .zip(vector)
+            .for_each(|(sum, value)| *sum += value);
+    }
+    total
 }
 
 fn hash(text: &str) -> Hash {

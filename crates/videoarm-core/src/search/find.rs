@@ -8,7 +8,7 @@ use super::screen;
 use super::searched::{Channel, Searched};
 use crate::download::chapters;
 use crate::meaning::model::MeaningModel;
-use crate::meaning::{self, Vectors};
+use crate::meaning::{self, Passages, Vectors};
 use crate::media::Media;
 use crate::media::time::{Span, TimeRange};
 use crate::message;
@@ -326,7 +326,7 @@ impl Finder<'_> {
         let related = self
             .search
             .by_meaning
-            .then(|| self.related(ctx, Channel::Chapters, &items.0));
+            .then(|| self.related(ctx, Channel::Chapters, &items.0.clone().into()));
         let (hits, searched) = in_each_item(query, Channel::Chapters, span, items);
         Ok((related.transpose()?.unwrap_or(hits), searched))
     }
@@ -342,7 +342,8 @@ impl Finder<'_> {
         Ok((self.related(ctx, Channel::Screen, &lines)?, searched))
     }
 
-    fn related(&self, ctx: &Context, channel: Channel, passages: &[Item]) -> Result<Vec<Hit>> {
+    fn related(&self, ctx: &Context, channel: Channel, all: &Passages) -> Result<Vec<Hit>> {
+        let passages = &all.items;
         if passages.is_empty() {
             return Ok(Vec::new());
         }
@@ -351,11 +352,8 @@ impl Finder<'_> {
             self.video.as_ref().or(self.found.media.as_ref()),
         );
         let model = MeaningModel::suiting(words, self.language.as_deref(), passages);
-        let mut scores = meaning::relevance(
-            &Vectors::open(ctx, model, self.source, media)?,
-            words,
-            passages,
-        )?;
+        let mut scores =
+            meaning::relevance(&Vectors::open(ctx, model, self.source, media)?, words, all)?;
         // A passage that has the phrase is a hit already.
         for (score, passage) in scores.iter_mut().zip(passages.chunks(1)) {
             let hits = self

@@ -126,6 +126,12 @@ impl Context {
         }
     }
 
+    /// Takes over the warnings that were given to a [muted](Self::muted) context.
+    pub(crate) fn warn_as(&self, muted: &Self) {
+        let warnings = lock(&muted.warnings).clone();
+        warnings.into_iter().for_each(|warning| self.warn(warning));
+    }
+
     /// Records how the last try at fetching a kind of model ended.
     pub(crate) fn note_model(&self, kind: &'static str, is_paused: bool) {
         match is_paused {
