@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use itertools::Itertools;
 use videoarm_core::look::Kind;
 use videoarm_core::media::probe::Chapter;
+use videoarm_core::media::time::round_tenths;
 use videoarm_core::search::{Channel, Searched};
 
 use super::ending::{Ending, counted, name, span, time, when, write_next_action};
@@ -37,7 +38,7 @@ impl Display for Reply {
             });
             writeln!(f, "{} {}{said}", time(one.start_time.floor()), one.title)?;
         }
-        let tenths = |seconds: f64| time((seconds * 10.0).round() / 10.0);
+        let tenths = |seconds: f64| time(round_tenths(seconds));
         let (bare, with_text): (Vec<_>, Vec<_>) =
             (self.views.iter()).partition(|v| v.text.is_empty());
         if !with_text.is_empty() {

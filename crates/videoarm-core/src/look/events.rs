@@ -8,7 +8,7 @@ use super::images::Image;
 use super::kind::Kind;
 use super::speech::range_of;
 use super::topic::{Topic, Topics};
-use crate::media::time::{Span, short_clock};
+use crate::media::time::{Span, round_tenths, short_clock};
 use crate::motion::{self, EventKind, MotionEvent, MotionOptions};
 use crate::ocr::Language;
 use crate::sound::{self, SoundEvent, SoundKind};
@@ -77,7 +77,7 @@ fn item(start: f64, end: f64, text: &str) -> Item {
 
 fn times(starts: impl Iterator<Item = f64>) -> String {
     starts
-        .map(|start| short_clock((start * 10.0).round() / 10.0))
+        .map(|start| short_clock(round_tenths(start)))
         .join(" ")
 }
 

@@ -1,45 +1,35 @@
-//! Gives each track its turn within one budget, and then draws the images.
+//! Gathers a look: understands the question, runs the tracks, and draws the images.
 
 use std::sync::Arc;
 
 use super::events::{Actions, Measure, Movements, Sounds};
 use super::images::{self, Image};
 use super::kind::Kind;
-use super::matches::Matches;
 use super::question::Question;
 use super::relevant::{credit_speech, relevant_spans};
 use super::sizes::Sizes;
-use super::speech::{cached_transcript, transcribe};
 use super::timeline::View;
 use super::topic::Topic;
+use super::turns::{self, Found, OTHER_SHARE, Plan};
 use super::understood::{self, Understood, is_excused};
-use super::visuals::{SHORT_VIDEO_SECONDS, Sampler, Visuals};
+use super::visuals::{SHORT_VIDEO_SECONDS, Sampler};
 use crate::meaning::Section;
 use crate::media::Media;
 use crate::media::probe::Chapter;
 use crate::media::time::{Span, TimeRange};
 use crate::ocr::Language;
 use crate::pictures::PictureOptions;
-use crate::scenes::changes::Changes;
 use crate::search::{Channel, Hit, Searched};
 use crate::source::Source;
 use crate::speech::{Segment, SpeechOptions};
-use crate::system::{Code, Context, Result};
-use crate::track::{Driver, Item, ItemTrack, Turn, finished, optional, take_turns};
+use crate::system::{Context, Result};
+use crate::track::{Driver, Item, ItemTrack, finished, optional};
 
 /// The fraction of the budget that is kept for drawing the images.
 const DRAWING_SHARE: f64 = 0.12;
 /// New work starts only within this fraction of the remaining time, so that most of it ends before
 /// the cutoff.
 const WORK_SHARE: f64 = 0.95;
-/// The fraction of the working time that the visuals get while other jobs wait for their turn, and
-/// that where the question may be about what is said.
-const VISUALS_SHARE: f64 = 0.7;
-const VISUALS_BESIDE_SPEECH_SHARE: f64 = 0.3;
-/// The fraction of the remaining time for fetching the sentence model, for the picture model, and
-/// for each further track.
-const OTHER_SHARE: f64 = 0.4;
-
 /// What a first look is for.
 #[derive(Debug, Clone, Default)]
 pub struct LookOptions {
@@ -103,14 +93,6 @@ impl Look {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Job<'a> {
-    Visuals,
-    Matches,
-    Track(usize, &'a dyn ItemTrack),
-    Speech,
-}
-
 pub(crate) fn look(
     ctx: &Context,
     source: &Source,
@@ -140,82 +122,24 @@ pub(crate) fn look(
     let sounds = Sounds(topics, media.meta().has_audio.then_some(&options.speech));
     let measures: [&dyn Measure; 3] = [&sounds, &movements, &Actions(topics, &language)];
     let tracks = [&measures.map(|one| one as &dyn ItemTrack)[..], tracks].concat();
-    let mut frame_tracks = Vec::from_iter(tracks.iter().filter_map(|track| track.frame_track()));
-    frame_tracks.push(&Changes);
-    // Each reading of the speech warns of what it lacks, so only the last one's warnings are kept.
-    let mut reading = work.muted();
-    let mut transcript = cached_transcript(&reading, source, &options.speech, span)?;
-    let must_transcribe = transcript.stopped_at.is_some();
-
-    let of_visuals = match must_transcribe && !is_short && topics.may_be_about_speech() {
-        true => VISUALS_BESIDE_SPEECH_SHARE,
-        false => VISUALS_SHARE,
+    let plan = Plan {
+        source,
+        media: &media,
+        options,
+        chapters: &chapters,
+        sampler,
+        measures: &measures,
+        tracks: &tracks,
     };
-    let of_frames = [(Job::Visuals, of_visuals), (Job::Matches, OTHER_SHARE)];
-    let of_track = |(place, &track)| (Job::Track(place, track), OTHER_SHARE);
-    let speech = |share: f64| must_transcribe.then_some((Job::Speech, share));
-    // A clip's speech takes little time. That of a long video takes all that is left.
-    let jobs = (speech(OTHER_SHARE).filter(|_| is_short).into_iter())
-        .chain(of_frames.into_iter().filter(|_| media.index.is_some()))
-        .chain(tracks.iter().enumerate().map(of_track))
-        .chain(speech(1.0).filter(|_| !is_short));
-    let (mut visuals, mut can_transcribe) = (None::<Visuals>, true);
-    let (mut matches, mut is_matching_done) = (None::<Matches>, false);
-    let (mut items, mut failed) = (vec![None; tracks.len()], Vec::new());
-    let suits = |place: usize, visuals: &Option<Visuals>| {
-        let kind = visuals.as_ref().map_or(Kind::Audio, |visuals| visuals.kind);
-        (measures.get(place)).is_none_or(|measure| measure.suits(kind, is_short))
-    };
-    take_turns(&work, jobs, |turn, &job, _| {
-        let driver = &Driver::new(turn, &media).scanning_for(&frame_tracks);
-        let is_finished = match job {
-            Job::Visuals => visuals.insert(sampler.visuals(driver)?).searched.complete,
-            Job::Matches if !is_footage(&visuals) => true,
-            Job::Matches => {
-                let found = Matches::find(driver, &options.pictures, &question, span);
-                let found = found.map(|found| matches = found);
-                is_matching_done =
-                    finished(found)? && matches.as_ref().is_none_or(|one| one.searched.complete);
-                is_matching_done
-            }
-            Job::Track(place, _) if !suits(place, &visuals) => true,
-            Job::Track(place, track) => match driver.items(track, span) {
-                Err(error) if error.is_out_of_budget() => false,
-                Err(error) if error.code == Code::NoVideoStream => {
-                    failed.push(place);
-                    true
-                }
-                found => {
-                    let consequence = format!("there is no {} among the events", track.name());
-                    items[place] = optional(ctx, &consequence, is_excused, found)?;
-                    failed.extend(items[place].is_none().then_some(place));
-                    (items[place].as_ref()).is_none_or(|(_, coverage)| coverage.is_complete)
-                }
-            },
-            Job::Speech => {
-                let views = visuals.as_ref().map_or(&[][..], |visuals| &visuals.views);
-                let relevant = relevant_spans(span, views, &chapters, &question);
-                let outcome = finished(transcribe(turn, source, &options.speech, span, &relevant));
-                can_transcribe =
-                    optional(ctx, "the speech was not transcribed", is_excused, outcome)?.is_some();
-                reading = ctx.with_budget(0.0).muted();
-                transcript = cached_transcript(&reading, source, &options.speech, span)?;
-                transcript.stopped_at.is_none() || !can_transcribe
-            }
-        };
-        Ok(Turn::finished_if(is_finished))
-    })?;
+    let Found {
+        visuals,
+        matches,
+        items,
+        transcript,
+        mut is_complete,
+    } = turns::take(ctx, &work, &plan)?;
+    is_complete &= is_understood;
 
-    ctx.warn_as(&reading);
-
-    let mut is_complete = is_understood && (transcript.stopped_at.is_none() || !can_transcribe);
-    // The kind can change from one turn to the next.
-    is_complete &= is_matching_done || !is_footage(&visuals);
-    for (place, found) in items.iter_mut().enumerate() {
-        found.take_if(|_| !suits(place, &visuals));
-        is_complete &= found.is_some() || !suits(place, &visuals) || failed.contains(&place);
-    }
-    matches = matches.filter(|_| is_footage(&visuals));
     let (kind, mut views, of_screen) = visuals.map_or((Kind::Audio, Vec::new(), None), |visuals| {
         (visuals.kind, visuals.views, Some(visuals.searched))
     });
@@ -311,8 +235,4 @@ pub(crate) fn look(
 fn unless_missing(ctx: &Context, outcome: Result<()>) -> Result<bool> {
     let consequence = "what is shown is chosen by words alone";
     Ok(optional(ctx, consequence, is_excused, finished(outcome))?.unwrap_or(true))
-}
-
-fn is_footage(visuals: &Option<Visuals>) -> bool {
-    (visuals.as_ref()).is_some_and(|visuals| visuals.kind == Kind::Footage)
 }

@@ -26,6 +26,7 @@ mod speech;
 mod spread;
 mod timeline;
 mod topic;
+mod turns;
 mod understood;
 mod visuals;
 

@@ -152,6 +152,11 @@ pub fn round_millis(seconds: f64) -> f64 {
     (seconds * 1000.0).round() / 1000.0 + 0.0
 }
 
+/// For a time that is known no better, or whose further digits are not worth their tokens.
+pub fn round_tenths(seconds: f64) -> f64 {
+    (seconds * 10.0).round() / 10.0
+}
+
 /// `1:30.500` or `1:01:30.500`: exact enough to name a frame when given back as a time.
 pub fn clock(seconds: f64) -> String {
     let millis = (seconds * 1000.0).round() as u64;
