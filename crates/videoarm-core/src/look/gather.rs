@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::events::{Actions, Measure, Movements, Sounds};
 use super::images::{self, Image};
 use super::kind::Kind;
+use super::options::LookOptions;
 use super::question::Question;
 use super::relevant::{credit_speech, relevant_spans};
 use super::sizes::Sizes;
@@ -16,12 +17,11 @@ use super::visuals::{SHORT_VIDEO_SECONDS, Sampler};
 use crate::meaning::Section;
 use crate::media::Media;
 use crate::media::probe::Chapter;
-use crate::media::time::{Span, TimeRange};
+use crate::media::time::Span;
 use crate::ocr::Language;
-use crate::pictures::PictureOptions;
 use crate::search::{Channel, Hit, Searched};
 use crate::source::Source;
-use crate::speech::{Segment, SpeechOptions};
+use crate::speech::Segment;
 use crate::system::{Context, Result};
 use crate::track::{Driver, Item, ItemTrack, finished, optional};
 
@@ -30,23 +30,6 @@ const DRAWING_SHARE: f64 = 0.12;
 /// New work starts only within this fraction of the remaining time, so that most of it ends before
 /// the cutoff.
 const WORK_SHARE: f64 = 0.95;
-/// What a first look is for.
-#[derive(Debug, Clone, Default)]
-pub struct LookOptions {
-    /// It decides what is measured, transcribed and shown. It may be empty.
-    pub question: String,
-    /// All of the video by default.
-    pub range: TimeRange,
-    /// The most images to draw.
-    pub max_images: usize,
-    /// Where the speech is to come from.
-    pub speech: SpeechOptions,
-    /// The OCR language. By default it is one in which the question's words could be read.
-    pub screen_language: Option<Language>,
-    /// The picture model, which is used on footage if it has been downloaded.
-    pub pictures: PictureOptions,
-}
-
 /// All that a first look found. [`Look::abridged`] has the part worth showing.
 pub struct Look {
     /// What the video mostly shows.

@@ -237,7 +237,8 @@ fn close_up(order: &[&View], whole: Rect) -> Option<Wanted> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::look::topic::{Topic, Topics};
+    use crate::look::topic::Topic;
+    use crate::look::topics::Topics;
     use proptest::prelude::*;
 
     fn views(count: u64, relevant: u64) -> Vec<View> {

@@ -11,12 +11,12 @@
 
 mod abridge;
 mod events;
-mod examples;
 mod gather;
 mod images;
 mod kind;
 mod lines;
 mod matches;
+mod options;
 mod question;
 mod relevant;
 mod repeats;
@@ -26,14 +26,16 @@ mod speech;
 mod spread;
 mod timeline;
 mod topic;
+mod topics;
 mod turns;
 mod understood;
 mod visuals;
 
 pub use abridge::Abridged;
+pub use gather::Look;
 pub(crate) use gather::look;
-pub use gather::{Look, LookOptions};
 pub use images::Image;
 pub use kind::Kind;
+pub use options::LookOptions;
 pub use timeline::View;
 pub(crate) use understood::sections;

@@ -9,7 +9,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::spread::best_first;
-use super::topic::{Topic, Topics};
+use super::topic::Topic;
+use super::topics::Topics;
 use crate::meaning::model::MeaningModel;
 use crate::meaning::{Vectors, cosine, shared_words};
 use crate::media::Media;
@@ -28,6 +29,8 @@ const FAILURE: &str = "error failed";
 const FAILURE_WEIGHT: f64 = 0.4;
 /// Embedding this many lines takes about half a second.
 const MAX_EMBEDDED_LINES: usize = 400;
+/// A key word is at least this share as near as the nearest, since in a short question even "a" is near.
+const KEY_SHARE: f64 = 0.5;
 /// A longer question is seldom more than its first words.
 const MAX_JUDGED_WORDS: usize = 60;
 
@@ -93,11 +96,14 @@ impl Question {
                     .map(|one| cosine(one, &found[0]))
                     .collect_vec()
             };
+            let cosines = near(&found[1..]);
+            let least = (cosines.iter().map(|cosine| KEY_SHARE * cosine))
+                .fold(model.least_relevance(), f64::max);
             // A number or a word with a sign in it means little to the model, and much to a search.
             let is_key = |(word, cosine): &(&&str, f64)| {
-                *cosine >= model.least_relevance() || !word.chars().all(char::is_alphabetic)
+                *cosine >= least || !word.chars().all(char::is_alphabetic)
             };
-            let keys = texts.iter().zip(near(&found)).skip(1).filter(is_key);
+            let keys = texts[1..].iter().zip(cosines).filter(is_key);
             question.subject = keys.map(|(word, _)| word).join(" ");
             question.terms = &stems(&question.subject) | &stems(options);
             question.topics = Topics::of(&near(&vectors.of_own_texts(&Topics::examples())?));

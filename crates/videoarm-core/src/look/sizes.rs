@@ -1,6 +1,7 @@
 //! How large a look's overviews are, by what the question asks for.
 
-use super::topic::{Topic, Topics};
+use super::topic::Topic;
+use super::topics::Topics;
 use super::visuals::SHORT_VIDEO_SECONDS;
 
 /// An overview's patches of 28 px and its cells of footage: as a rule, for a plain question about what

@@ -1,19 +1,4 @@
-//! What kind of thing a question asks for, by the example questions that it is nearest to in meaning.
-
-use itertools::Itertools;
-
-use super::examples::EXAMPLES;
-
-/// A topic's likeness is the mean cosine of this many nearest examples. One alone may be near only by
-/// its subject, as an alarm is to a clock.
-const NEAREST: usize = 3;
-/// Below this likeness a question is of no topic.
-const MIN_LIKENESS: f64 = 0.28;
-/// From this likeness on, a look may spare what its topic does not need.
-const SURE_LIKENESS: f64 = 0.35;
-/// A question may ask for several things, which are then about as near as each other. A topic that is
-/// within the first gets its measurements, and one within the second loses nothing.
-const MAX_BEHIND: [f64; 2] = [0.06, 0.1];
+//! The kinds of thing that a question may ask for, and examples of each.
 
 /// What a question may ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,82 +17,174 @@ pub(super) enum Topic {
     Appearance,
 }
 
-/// The topics of one question. The default has none.
-#[derive(Debug, Default)]
-pub(super) struct Topics {
-    likely: Vec<Topic>,
-    /// With those that cannot be ruled out. `None` where none can.
-    possible: Option<Vec<Topic>>,
-    is_asked: bool,
-}
-
-impl Topics {
-    pub(super) fn examples() -> Vec<&'static str> {
-        EXAMPLES
-            .iter()
-            .flat_map(|(_, texts)| *texts)
-            .copied()
-            .collect()
-    }
-
-    /// From the question's cosine with each of [`Self::examples`].
-    pub(super) fn of(cosines: &[f64]) -> Self {
-        let mut cosines = cosines.iter();
-        let likeness = |&(topic, texts): &(Topic, &[&str])| {
-            let own = cosines.by_ref().take(texts.len());
-            let nearest = own.sorted_by(|a, b| b.total_cmp(a)).take(NEAREST);
-            (topic, nearest.sum::<f64>() / NEAREST as f64)
-        };
-        let all = EXAMPLES.iter().map(likeness).collect_vec();
-        let best = all.iter().map(|one| one.1).fold(0.0, f64::max);
-        let [likely, possible] = MAX_BEHIND.map(|behind| {
-            let near = (all.iter()).filter(|one| one.1 >= MIN_LIKENESS.max(best - behind));
-            near.map(|one| one.0).collect()
-        });
-        Self {
-            likely,
-            possible: (best >= SURE_LIKENESS).then_some(possible),
-            is_asked: true,
-        }
-    }
-
-    /// Whether there is no question, or nothing to understand it with.
-    pub(super) fn is_unasked(&self) -> bool {
-        !self.is_asked
-    }
-
-    /// Whether it may ask for one of `topics`.
-    pub(super) fn has(&self, topics: &[Topic]) -> bool {
-        self.likely.iter().any(|topic| topics.contains(topic))
-    }
-
-    /// Whether it surely asks for nothing but `topics`.
-    pub(super) fn is_only(&self, topics: &[Topic]) -> bool {
-        (self.possible.as_ref()).is_some_and(|own| own.iter().all(|topic| topics.contains(topic)))
-    }
-
-    /// Whether it surely asks for none of `topics`.
-    pub(super) fn rules_out(&self, topics: &[Topic]) -> bool {
-        (self.possible.as_ref()).is_some_and(|own| !own.iter().any(|topic| topics.contains(topic)))
-    }
-
-    /// Whether it surely asks only about what is said or sounds.
-    pub(super) fn is_heard(&self) -> bool {
-        self.is_only(&[Topic::Speech, Topic::Sounds])
-    }
-
-    /// Whether it is asked, and not surely about what is seen.
-    pub(super) fn may_be_about_speech(&self) -> bool {
-        use Topic::{Appearance, Motion, Repeats, Steps, Text};
-        self.is_asked && !self.is_only(&[Text, Steps, Motion, Appearance, Repeats])
-    }
-
-    #[cfg(test)]
-    pub(super) fn surely(topic: Topic) -> Self {
-        Self {
-            likely: vec![topic],
-            possible: Some(vec![topic]),
-            is_asked: true,
-        }
-    }
-}
+/// A question is compared with these by meaning, so neither its words nor its language need be theirs.
+/// Their subjects vary, so that the kind of question is what they share.
+pub(super) const EXAMPLES: &[(Topic, &[&str])] = &[
+    (
+        Topic::Motion,
+        &[
+            "What flickers, flashes or blinks on the screen?",
+            "Something jumps, twitches or snaps back for a frame. How often?",
+            "Does the layout shift or move, and by how many pixels?",
+            "The animation stutters, lags or freezes.",
+            "How long does the animation or transition take?",
+            "How many seconds does the spinner show while it loads?",
+            "What is the visual glitch in this recording?",
+            "What briefly disappears and comes back?",
+            "Does the panel snap or shake?",
+            "How many times does the header vanish for an instant?",
+            "Is the list drawn in the wrong place for a moment while it scrolls?",
+            "Which of the changes are not animated smoothly?",
+            "How often does the page reload and flash white?",
+            "When the dialog opens something jitters. When, and for how many frames?",
+            "What is different about the way the view slides in before and after the fix?",
+            "How long is the delay between the tap and the response?",
+        ],
+    ),
+    (
+        Topic::Steps,
+        &[
+            "What does the user click, and in what order?",
+            "Write the steps to reproduce the bug.",
+            "What is typed or entered in the field?",
+            "Which commands are run in the terminal?",
+            "Which button is tapped, and what happens after it?",
+            "Which menu does he open to do it?",
+            "List what they do, step by step.",
+            "Which options does she select in the form before submitting it?",
+            "Which item does the user remove, and from which list?",
+            "What setting does he switch on, and where does he find it?",
+            "List every value that is entered, in order.",
+            "How does she get to the settings page?",
+            "Which page opens after they log in?",
+            "How many times is the button pressed before it works?",
+            "At what point does he edit the file?",
+            "What amounts does she type in for each of them, exactly?",
+        ],
+    ),
+    (
+        Topic::Fault,
+        &[
+            "What goes wrong?",
+            "What is the bug in this recording?",
+            "Something odd or unexpected happens. What is broken?",
+            "Write a bug report for this.",
+            "Write a ticket for this.",
+            "A user sent us this with no explanation. What issue are they reporting?",
+            "The app misbehaves here. What happens, and when?",
+            "Why does the upload fail?",
+            "What is wrong with the page after it loads?",
+            "Is the bug fixed in the second recording?",
+        ],
+    ),
+    (
+        Topic::Text,
+        &[
+            "What does the error message say exactly?",
+            "Copy the code on the screen word for word.",
+            "Which value, number or version is shown?",
+            "What is the name of the file, function or setting?",
+            "What is written on the slide?",
+            "Read the output in the log.",
+            "Which parameters does the code end up with?",
+            "What does the sign say?",
+            "What is the exact URL, path or ID? I need every character.",
+            "Which date and time are displayed?",
+            "What figures does the table give for the second row?",
+            "What is the score on the scoreboard?",
+            "What name appears in the caption or title?",
+            "How much is the total on the receipt?",
+            "What text is in the window?",
+            "What does the program print?",
+            "What reading does the meter's display show?",
+        ],
+    ),
+    (
+        Topic::Repeats,
+        &[
+            "How many times does he do it?",
+            "Count the repetitions of the exercise.",
+            "How many push-ups, squats or jumps does she do?",
+            "How many cars or people pass by?",
+            "Which way does it move?",
+            "In what order do they come and go?",
+            "How many reps are there in total?",
+            "How many times does the ball bounce?",
+            "How often does the lamp light up?",
+            "Which of them arrives first, and when?",
+            "How many separate times do we see the cat?",
+            "How many turns does the wheel make altogether?",
+        ],
+    ),
+    (
+        Topic::Sounds,
+        &[
+            "How many beeps are heard?",
+            "Count the knocks, claps or barks.",
+            "When does the alarm or bell ring?",
+            "Does the audio cut out or go silent?",
+            "Is there any sound, and how loud is it?",
+            "What is the pitch of the tone?",
+            "How many times does the horn honk, and how long is each blast?",
+            "How many calls of the bird can you hear, and when does each start?",
+            "How many bangs or shots sound in a row?",
+            "Is the audio late or out of sync with the picture?",
+            "What noise is heard in the background?",
+            "How many notes or chimes are played?",
+        ],
+    ),
+    (
+        Topic::Speech,
+        &[
+            "What does the speaker say about it?",
+            "According to the narrator, why is that so?",
+            "What advice or reason does she give?",
+            "How many people talk, and who says what?",
+            "How does he explain the difference between them?",
+            "What is mentioned in the lecture?",
+            "What does the interviewer ask?",
+            "What did they like or dislike, and what problem did they have?",
+            "Which drawback or weakness of the method does she concede?",
+            "Why does the teacher prefer one technique, and what does he recommend?",
+            "Who speaks the most, and who answers the question?",
+            "Which of them brings up the budget, and what does the other reply?",
+            "What example or analogy does he use to make his point?",
+            "According to the course, what determines the result?",
+            "What should a beginner do first, in his opinion?",
+            "What number does the presenter quote for it?",
+            "Where in the talk does she discuss pricing?",
+            "What does he claim will happen, and why?",
+        ],
+    ),
+    (
+        Topic::Summary,
+        &[
+            "Summarise this video.",
+            "What is this talk about?",
+            "What happens in this video?",
+            "Give me the main points in order.",
+            "Outline the topics that it covers.",
+            "I have no time to watch this lecture. Give me a short overview.",
+            "Write notes on all of this recording.",
+            "Give me a recap of the whole recording, section by section.",
+        ],
+    ),
+    (
+        Topic::Appearance,
+        &[
+            "What colour is it?",
+            "What animal or object is this?",
+            "What is the person wearing or holding?",
+            "What is he doing in this clip?",
+            "What sport, activity or exercise is this?",
+            "Where does the scene take place?",
+            "What does it look like at the end?",
+            "When does the dog appear?",
+            "What is on the table?",
+            "What is the weather like, and is it day or night?",
+            "What kind of vehicle is shown?",
+            "What is the woman doing, and in what sort of room?",
+            "What colour is the button or the background?",
+        ],
+    ),
+];

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::events::Measure;
-use super::gather::LookOptions;
 use super::kind::Kind;
 use super::matches::Matches;
+use super::options::LookOptions;
 use super::relevant::relevant_spans;
 use super::speech::{cached_transcript, transcribe};
 use super::understood::is_excused;
