@@ -20,6 +20,14 @@ fn damaged(output: &str, damage: impl FnOnce(&mut Vec<u8>)) -> (Sandbox, &str) {
 }
 
 #[test]
+fn data_that_an_app_appended_is_no_cut() {
+    let output = format!("{H264} -movflags faststart a.mp4");
+    let (sandbox, file) = damaged(&output, |bytes| bytes.extend([0, 2, 0, 0].repeat(600)));
+    let reply = sandbox.json(&format!("videoarm-info {file}"));
+    assert_eq!(reply["warnings"], serde_json::json!([]));
+}
+
+#[test]
 fn a_cut_off_file_gives_what_is_there() {
     for (output, expected) in [
         (

@@ -55,7 +55,10 @@ pub(super) fn read(file: &mut Reader, ordinal: usize) -> Option<Listing> {
     let is_in_file =
         |packet: &Packet| packet.position.saturating_add(packet.size.into()) <= file.size();
     let whole = packets.iter().copied().take_while(is_in_file).count();
-    let is_cut_off = whole < packets.len() || top.last()?.body.end > file.size();
+    // Some apps append data of their own, which reads as a box of any size.
+    let last = top.last()?;
+    let is_of_the_movie = [b"mdat", b"moof", b"moov"].contains(&&last.kind);
+    let is_cut_off = whole < packets.len() || is_of_the_movie && last.body.end > file.size();
     packets.truncate(whole);
 
     // The tables of a cut-off file describe sound that is not there.
