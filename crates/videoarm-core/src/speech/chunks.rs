@@ -83,6 +83,8 @@ pub(crate) struct Chunk {
     pub(crate) doubts: Vec<Message>,
     /// When something went wrong, and the words for it that follow "the speech near that time".
     pub(crate) troubles: Vec<(f64, String)>,
+    /// The language that some of it sounded like, and was written as English.
+    pub(crate) accent: Option<String>,
 }
 
 impl Chunk {

@@ -17,6 +17,7 @@ const MIN_GAP_SECONDS: f64 = 3.0;
 pub(crate) struct Doubts {
     warnings: Vec<Message>,
     troubles: Vec<(f64, String)>,
+    accents: Vec<String>,
     /// Voice that gave no words, in order.
     wordless: Vec<Span>,
     /// Some of that voice may be music, as the segmenter was not run.
@@ -34,6 +35,7 @@ impl Doubts {
             }
         }
         self.troubles.extend(chunk.troubles.iter().cloned());
+        self.accents.extend(chunk.accent.clone());
         self.may_be_music |= !chunk.is_segmented;
         if !chunk.segments.is_empty() || (chunk.is_segmented && !chunk.wordless.is_empty()) {
             self.chunks_with_voice += 1;
@@ -60,6 +62,13 @@ impl Doubts {
     }
 
     pub(crate) fn warn(&self, ctx: &Context) {
+        let times_heard = |own: &&String| self.accents.iter().filter(|one| one == own).count();
+        if let Some(language) = self.accents.iter().max_by_key(times_heard) {
+            ctx.warn(message!(
+                "some speech is taken for English with an accent; if it is {}, give that as <language>",
+                language
+            ));
+        }
         let of_trouble = |what: &String| {
             let own = self.troubles.iter().filter(|one| one.1 == *what);
             let times = own.map(|one| one.0).sorted_by(f64::total_cmp);
@@ -118,18 +127,26 @@ mod tests {
             troubles: (0..9).map(trouble).collect(),
             ..Chunk::default()
         };
+        let accented = ["ml", "ta", "ta", "te"].map(|language| Chunk {
+            accent: Some(language.to_owned()),
+            ..Chunk::default()
+        });
         let ctx = Context::new(Arc::new(Settings::from_environment()), Arc::new(Silent));
         let mut doubts = Doubts::default();
-        doubts.add(
-            &chunk,
-            Span {
-                start: 0.0,
-                end: 300.0,
-            },
-        );
+        for chunk in [chunk].iter().chain(&accented) {
+            doubts.add(
+                chunk,
+                Span {
+                    start: 0.0,
+                    end: 300.0,
+                },
+            );
+        }
         doubts.warn(&ctx);
+        let warnings = ctx.warnings().iter().map(Message::plain).collect_vec();
+        assert!(warnings[0].contains("if it is ta,"), "{warnings:?}");
         assert_eq!(
-            ctx.warnings().iter().map(Message::plain).collect_vec(),
+            warnings[1..],
             [
                 "the speech near 0:00, 0:30, 1:30, 2:00, 2:30, 3:00, and 2 more was unclear",
                 "the speech near 1:00 looped"

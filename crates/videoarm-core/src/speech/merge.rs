@@ -42,6 +42,7 @@ pub(crate) fn merged(transcripts: Vec<(SpeakerAudio, Chunk)>) -> Chunk {
         all.segments.extend(chunk.segments);
         all.doubts.extend(chunk.doubts);
         all.troubles.extend(chunk.troubles);
+        all.accent = all.accent.or(chunk.accent);
         all.surprise += chunk.surprise;
         all.is_language_sure |= chunk.is_language_sure;
     }

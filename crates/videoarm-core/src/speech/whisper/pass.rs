@@ -10,7 +10,6 @@ use videoarm_whisper::{DecodeOptions, Detection, Hypothesis, Phrase};
 use super::languages::{self, Usual};
 use super::worker::Worker;
 use crate::media::time::Span;
-use crate::message;
 use crate::speech::chunks::Chunk;
 use crate::speech::recording::{LANGUAGE_PASSAGES, Recording};
 use crate::speech::segment::Segment;
@@ -56,8 +55,6 @@ struct Pass<'a, 'model> {
     spare_cuts: usize,
     /// The last language in this chunk that the model was sure of.
     sure_language: Option<&'static str>,
-    /// A language that the model heard in what is taken for accented English.
-    passed_over: Option<String>,
     chunk: Chunk,
 }
 
@@ -80,7 +77,6 @@ pub(crate) fn transcribe(
         skip_cuts: 0,
         language_cuts: 0,
         sure_language: None,
-        passed_over: None,
         chunk: Chunk::default(),
     };
     // The ends of the parts that are still to be transcribed, the nearest last.
@@ -107,12 +103,9 @@ pub(crate) fn transcribe(
         }
     }
     // Music has no accent.
-    if let Some(language) = pass.passed_over.filter(|_| !pass.chunk.segments.is_empty()) {
-        pass.chunk.doubts.push(message!(
-            "the speech is taken for English with an accent; if it is {}, give that as <language>",
-            language
-        ));
-    }
+    pass.chunk
+        .accent
+        .take_if(|_| pass.chunk.segments.is_empty());
     Ok(pass.chunk)
 }
 
@@ -131,7 +124,7 @@ impl Pass<'_, '_> {
             && self.hints.language.is_none()
             && languages::betrays_english(&detection, &hypothesis)
         {
-            self.passed_over = Some(language);
+            self.chunk.accent = Some(language);
             (language, is_sure) = ("en".to_owned(), false);
             hypothesis = self.best_hypothesis(&language, window, likelihood)?;
         }
@@ -210,7 +203,7 @@ impl Pass<'_, '_> {
         if likelihood != Likelihood::Unlikely
             && let Some(accent) = self.accent(detection, window)?
         {
-            self.passed_over = Some(accent);
+            self.chunk.accent = Some(accent);
             return Ok(("en".to_owned(), false));
         }
         self.sure_language = sure.or(self.sure_language);
