@@ -130,8 +130,8 @@ impl Reply {
         let view = |view: &&videoarm_core::look::View| View {
             start_time: round_millis(view.span.start),
             end_time: round_millis(view.span.end),
-            frame: view.frame,
-            time: (look.media.index.as_ref()).map_or(0.0, |index| index.time_of(view.frame)),
+            frame: view.text_frame,
+            time: (look.media.index.as_ref()).map_or(0.0, |index| index.time_of(view.text_frame)),
             text: view.text.clone(),
         };
         let section = |one: &&meaning::Section| Section {

@@ -23,6 +23,8 @@ use crate::track::Item;
 const SPEECH_BYTES: [usize; 2] = [4500, 1600];
 /// The same where the question may be about what is said.
 const ASKED_SPEECH_BYTES: [usize; 2] = [8000, 3800];
+/// The same where most of it is doubtful. A little is enough to show that it needs a better model.
+const DOUBTFUL_SPEECH_BYTES: [usize; 2] = [2000, 800];
 /// A passage is a segment with its neighbours, which hold the rest of the sentence.
 const PASSAGE_REACH: usize = 1;
 /// A passage gains this much for being spoken within one of the look's relevant spans.
@@ -63,8 +65,10 @@ impl Look {
         let titles = self.chapters.iter().map(|chapter| &chapter.title);
         let wordy = [Topic::Text, Topic::Steps, Topic::Fault];
         let topics = &self.question.topics;
+        let doubtful = self.segments.iter().filter(|one| one.is_doubtful).count();
         let speech_bytes =
             match topics.is_unasked() || topics.rules_out(&[Topic::Speech, Topic::Summary]) {
+                _ if 2 * doubtful > self.segments.len() => DOUBTFUL_SPEECH_BYTES,
                 true => SPEECH_BYTES,
                 false => ASKED_SPEECH_BYTES,
             };

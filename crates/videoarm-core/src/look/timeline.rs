@@ -46,6 +46,8 @@ pub struct View {
     pub span: Span,
     /// The frame that shows it best.
     pub frame: u64,
+    /// The frame that has its text. Footage is read at other frames than those of its grid.
+    pub text_frame: u64,
     /// Its heading, or on a screen the lines that have just appeared, with any that bear on the
     /// question. They are joined by ` | `.
     pub text: String,
@@ -67,6 +69,7 @@ impl View {
         Self {
             span,
             frame,
+            text_frame: frame,
             text: String::new(),
             frames,
             relevance: 0.0,
@@ -208,7 +211,7 @@ fn legible_lines<'a>(view: &View, sightings: &'a [Sighting], kind: Kind) -> Vec<
 
 /// Keeps as many of `lines` as fit in `room`: the best by the scores in `shared`, or else the most
 /// prominent.
-/// On a screen they are lines that show together.
+/// Except on a slide, they are lines that show together.
 fn choose_text<'a>(
     view: &mut View,
     (lines, shared): (&[Line<'a>], &[f64]),
@@ -235,12 +238,13 @@ fn choose_text<'a>(
         order.sort_by_key(|&at| Some(at) != heading);
     }
 
-    let frame = best.map_or(view.frame, |at| lines[at].0);
+    let leading = best.or(order.first().copied().filter(|_| kind == Kind::Footage));
+    let frame = leading.map_or(view.frame, |at| lines[at].0);
     let (mut used, mut kept) = (0, Vec::new());
     for at in order {
         let size = lines[at].1.text.chars().count() + SEPARATOR.len();
         let is_shown =
-            || kind != Kind::Screen || lines[at].0 == frame || shown(&lines[at]).contains(&frame);
+            || kind == Kind::Slides || lines[at].0 == frame || shown(&lines[at]).contains(&frame);
         if (kept.is_empty() || used + size <= room) && is_shown() {
             used += size;
             kept.push(at);
@@ -248,7 +252,7 @@ fn choose_text<'a>(
     }
     kept.sort_unstable();
     let kept = Vec::from_iter(kept.into_iter().map(|at| lines[at]));
-    view.text = shorten(&joined(&kept), room);
+    (view.text, view.text_frame) = (shorten(&joined(&kept), room), frame);
     if let Some((frame, line)) = best.map(|at| lines[at]) {
         (view.frame, view.focus) = (frame, Some(line.area));
     }
@@ -360,6 +364,36 @@ mod tests {
                 .text
         };
         assert_eq!([last(false), last(true)], ["Saving failed", ""]);
+    }
+
+    #[test]
+    fn two_title_cards_within_one_view_of_footage_are_not_mixed() {
+        let card = |frame: u64, text: &str| Sighting {
+            line: TextLine {
+                area: Rect::new(0..300, 0..20),
+                text: text.to_owned(),
+                confidence: 1.0,
+            },
+            first: frame,
+            last: frame,
+            seen: frame,
+        };
+        let cards = [
+            card(2, "Directed by Ann Smith"),
+            card(8, "Music composed by Bob Jones"),
+        ];
+        let span = Span {
+            start: 0.0,
+            end: 10.0,
+        };
+        for (question, frame, text) in [
+            ("", 8, &cards[1].line.text),
+            ("Who directed?", 2, &cards[0].line.text),
+        ] {
+            let (mut views, question) = ([View::new(span, 0..=9, 4)], Question::by_words(question));
+            describe(&mut views, (&cards, true), Kind::Footage, 400, &question).unwrap();
+            assert_eq!((views[0].text_frame, &views[0].text), (frame, text));
+        }
     }
 
     #[test]
