@@ -183,9 +183,8 @@ fn passages<'a>(
     }
     let mut scores = passage_scores(segments, question);
     // A name or a rare word may be one segment of a passage that means something else.
-    let by_words = best_first(&scores)
-        .into_iter()
-        .find(|&place| scores[place] > 0.0);
+    let by_words =
+        question.worded_most_alike(&segments.iter().map(|one| &one.text[..]).collect_vec());
     for (place, (score, segment)) in scores.iter_mut().zip(segments).enumerate() {
         let is_relevant = relevant_spans
             .iter()

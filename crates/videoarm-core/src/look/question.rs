@@ -36,6 +36,8 @@ const MAX_JUDGED_WORDS: usize = 60;
 
 pub(super) struct Question {
     terms: BTreeSet<String>,
+    /// The stems of all its words, where `terms` has those of the key words.
+    wording: BTreeSet<String>,
     /// The key words of its first line, as later lines hold its options.
     pub(super) subject: String,
     /// The moments that it names, such as `1:30`, in seconds.
@@ -62,6 +64,7 @@ impl Question {
         };
         Self {
             terms: stems(text),
+            wording: stems(text),
             subject: text.lines().next().unwrap_or_default().to_owned(),
             times: words().filter(is_clock).filter_map(seconds).collect(),
             topics: Topics::default(),
@@ -131,6 +134,14 @@ impl Question {
         shared_words(&self.terms, texts).0
     }
 
+    /// The place of the text that is worded most like it. Plain words count too, since several of them
+    /// together are rare. A question with no key word is about nothing that could be worded alike.
+    pub(super) fn worded_most_alike(&self, texts: &[&str]) -> Option<usize> {
+        let scores = shared_words(&self.wording, texts).0;
+        let best = best_first(&scores).into_iter().next();
+        best.filter(|&place| scores[place] > 0.0 && !self.terms.is_empty())
+    }
+
     /// One for each short line, by its words and its meaning. A report of a failure counts a little too.
     pub(super) fn line_scores(&self, lines: &[&str]) -> Result<Vec<f64>> {
         let mut scores = self.scores(lines);
@@ -166,6 +177,15 @@ mod tests {
         let scores = question.scores(["Users", "Server list", "Servers", "INSTALLATION"]);
         assert_eq!(scores[0], 0.0);
         assert!(0.0 < scores[1] && scores[1] == scores[2] && scores[2] < scores[3]);
+    }
+
+    #[test]
+    fn plain_words_together_outweigh_a_key_word() {
+        let mut question = Question::by_words("Does my site suit someone who cannot see?");
+        question.terms = stems("site");
+        let texts = ["The site is up.", "Someone who is not able to see", "Hello"];
+        assert_eq!(question.worded_most_alike(&texts), Some(1));
+        assert_eq!(question.worded_most_alike(&texts[2..]), None);
     }
 
     #[test]
