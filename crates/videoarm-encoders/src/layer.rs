@@ -134,7 +134,8 @@ pub(crate) fn add(sum: &mut [f32], terms: &[f32]) {
     (sum.iter_mut().zip(terms)).for_each(|(sum, term)| *sum += term);
 }
 
-pub(crate) fn unit_length(mut vector: Vec<f32>) -> Result<Vec<f32>> {
+/// `vector` scaled to a length of 1. It fails for one that has no direction.
+pub fn unit_length(mut vector: Vec<f32>) -> Result<Vec<f32>> {
     let length = SumSquare::new(&vector).dispatch().sqrt();
     ensure!(length.is_normal(), "it gives a vector of length {length}");
     vector.iter_mut().for_each(|value| *value /= length);

@@ -15,6 +15,7 @@ mod vision;
 mod weights;
 
 pub use config::Config;
+pub use layer::unit_length;
 pub use sentences::{SentenceConfig, SentenceEncoder};
 pub use text::{EmbeddedText, embed_text};
 pub use vision::VisionTower;

@@ -47,8 +47,9 @@ impl Understood {
         let items = &passages.items;
         let model = MeaningModel::suiting(question, transcript.language.as_deref(), items);
         let vectors = Vectors::open(ctx, model, source, Some(media))?;
+        let embedded = passages.embedded(&vectors)?;
         if !question.is_empty() {
-            let scores = meaning::relevance(&vectors, question, &passages)?;
+            let scores = meaning::relevance(question, &embedded)?;
             // A question that names no subject, such as one for a drawback, is near no passage,
             // and still nearest to the right one.
             let best = meaning::best_apart(items, &scores, f64::MIN, MAX_RELATED);
@@ -59,12 +60,7 @@ impl Understood {
         }
         // Sections of a part of the speech would pass for those of all of it.
         if transcript.stopped_at.is_none() {
-            found.outline = meaning::outline(
-                &vectors,
-                (&transcript.segments, &passages),
-                chapters,
-                headings,
-            )?;
+            found.outline = meaning::outline(&transcript.segments, &embedded, chapters, headings)?;
         }
         Ok(found)
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::passages::Passages;
+use super::passages::Embedded;
 use super::vectors::{Vectors, cosine, total};
 use crate::media::probe::Chapter;
 use crate::media::time::Span;
@@ -39,19 +39,19 @@ pub struct Section {
 
 /// `passages` are those of `segments`, and `headings` those of any slides.
 pub(crate) fn outline(
-    vectors: &Vectors,
-    (segments, passages): (&[Segment], &Passages),
+    segments: &[Segment],
+    passages: &Embedded,
     chapters: &[Chapter],
     headings: &[Item],
 ) -> Result<Vec<Section>> {
-    let (own, passages) = (passages.vectors(vectors)?, &passages.items);
+    let (vectors, own, passages) = (passages.vectors, &passages.own, passages.items);
     let of_chapter = |one: &Chapter| {
         let (start, end) = (one.start_time, one.end_time);
         (Span { start, end }, Some(one.title.clone()))
     };
     let parts = match chapters.len() >= SECTIONS.0 {
         true => chapters.iter().map(of_chapter).collect_vec(),
-        false => (subjects(segments, passages, &own).into_iter())
+        false => (subjects(segments, passages, own).into_iter())
             .map(|span| (span, heading_of(span, headings)))
             .collect(),
     };
@@ -62,7 +62,7 @@ pub(crate) fn outline(
     let marks = marking_words(&parts.iter().map(|&(span, _)| said(span)).collect_vec());
     let section = |((span, title), words): ((Span, Option<String>), String)| {
         let is_within = |(one, _): &(&Item, _)| (span.start..span.end).contains(&one.span.start);
-        let within = passages.iter().zip(&own).filter(is_within).collect_vec();
+        let within = passages.iter().zip(own).filter(is_within).collect_vec();
         Ok(Section {
             span,
             title: title.unwrap_or(words),

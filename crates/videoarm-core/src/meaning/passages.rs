@@ -1,14 +1,15 @@
 //! Cuts speech and screen text into the passages that get a vector.
 
 use itertools::Itertools;
+use videoarm_encoders::unit_length;
 
-use super::vectors::{Vectors, cosine, total};
+use super::vectors::{Vectors, total};
 use crate::media::FrameIndex;
 use crate::ocr::Sighting;
 use crate::search::matcher::stems;
 use crate::speech::Segment;
 use crate::speech::segment::join;
-use crate::system::Result;
+use crate::system::{Error, Result};
 use crate::track::Item;
 use crate::track::pieces::span_of;
 
@@ -27,6 +28,13 @@ pub(crate) struct Passages {
     pieces: Vec<Vec<String>>,
 }
 
+/// Passages, each with a vector of length 1.
+pub(crate) struct Embedded<'a> {
+    pub(super) items: &'a [Item],
+    pub(super) own: Vec<Vec<f32>>,
+    pub(super) vectors: &'a Vectors,
+}
+
 impl From<Vec<Item>> for Passages {
     fn from(items: Vec<Item>) -> Self {
         let pieces = items.iter().map(|one| vec![one.text.clone()]).collect();
@@ -35,19 +43,22 @@ impl From<Vec<Item>> for Passages {
 }
 
 impl Passages {
-    /// One of length 1 for each: the mean of its pieces' vectors, weighted by their lengths.
-    pub(super) fn vectors(&self, vectors: &Vectors) -> Result<Vec<Vec<f32>>> {
+    /// Each gets the mean of its pieces' vectors, weighted by their lengths.
+    pub(crate) fn embedded<'a>(&'a self, vectors: &'a Vectors) -> Result<Embedded<'a>> {
         let texts = self.pieces.iter().flatten().map(String::as_str);
         let mut found = vectors.of_passages(&texts.collect_vec())?.into_iter();
         let mean = |pieces: &Vec<String>| {
             let weighted = |(piece, vector): (&String, Vec<f32>)| {
-                Vec::from_iter(vector.iter().map(|value| value * piece.len() as f32))
+                Vec::from_iter(vector.iter().map(|value| value * piece.len().max(1) as f32))
             };
             let sum = total(&pieces.iter().zip(&mut found).map(weighted).collect_vec());
-            let length = cosine(&sum, &sum).sqrt().max(f64::EPSILON) as f32;
-            sum.iter().map(|value| value / length).collect()
+            unit_length(sum).map_err(Error::internal)
         };
-        Ok(self.pieces.iter().map(mean).collect())
+        Ok(Embedded {
+            items: &self.items,
+            own: self.pieces.iter().map(mean).try_collect()?,
+            vectors,
+        })
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::passages::Passages;
-use super::vectors::{Vectors, cosine};
+use super::passages::Embedded;
+use super::vectors::cosine;
 use crate::search::matcher::stems;
 use crate::system::Result;
 use crate::track::Item;
@@ -15,8 +15,8 @@ use crate::track::Item;
 const WORDS_WEIGHT: f64 = 0.15;
 
 /// One for each passage: a cosine, and the gain for its words.
-pub(crate) fn relevance(vectors: &Vectors, query: &str, passages: &Passages) -> Result<Vec<f64>> {
-    let (own, wanted) = (passages.vectors(vectors)?, vectors.of_query(query)?);
+pub(crate) fn relevance(query: &str, passages: &Embedded) -> Result<Vec<f64>> {
+    let (own, wanted) = (&passages.own, passages.vectors.of_query(query)?);
     let texts = passages.items.iter().map(|passage| &passage.text);
     let (shared, total) = shared_words(&stems(query), texts);
     let score = |(vector, shared): (&Vec<f32>, f64)| {

@@ -352,8 +352,8 @@ impl Finder<'_> {
             self.video.as_ref().or(self.found.media.as_ref()),
         );
         let model = MeaningModel::suiting(words, self.language.as_deref(), passages);
-        let mut scores =
-            meaning::relevance(&Vectors::open(ctx, model, self.source, media)?, words, all)?;
+        let vectors = Vectors::open(ctx, model, self.source, media)?;
+        let mut scores = meaning::relevance(words, &all.embedded(&vectors)?)?;
         // A passage that has the phrase is a hit already.
         for (score, passage) in scores.iter_mut().zip(passages.chunks(1)) {
             let hits = self

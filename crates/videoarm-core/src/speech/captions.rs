@@ -17,7 +17,7 @@ use crate::media::time::{Time, TimeRange, whole_clock};
 use crate::message;
 use crate::source::Source;
 use crate::system::{Code, Context, Error, Result, files};
-use crate::text::shorten;
+use crate::text::{first_few, shorten};
 
 const MAX_REJECTION_CHARS: usize = 500;
 /// How much of a video's start is searched for speech to detect its language.
@@ -112,7 +112,7 @@ impl CaptionSearch<'_> {
         }
         if !sidecars.strays.is_empty() {
             let strays = sidecars.strays.into_iter().map(SubtitleSource::Sidecar);
-            let names = some_of(&strays.map(|file| file.to_string()).collect_vec());
+            let names = first_few(strays, MAX_NAMED_FILES);
             rejections.push(format!("not named after the video, or not text: {names}"));
         }
         self.give_up(&rejections).map(|()| None)
@@ -211,7 +211,8 @@ impl CaptionSearch<'_> {
         let mut names = files.map(|one| one.source.to_string()).collect_vec();
         // Files come first, so one that lost to a track had something wrong with it.
         if matches!(found.candidate.source, Track(_) | ClosedCaptions) && !names.is_empty() {
-            (self.ctx).warn(format!("subtitles were passed over: {}", some_of(&names)));
+            let names = first_few(&names, MAX_NAMED_FILES);
+            (self.ctx).warn(format!("subtitles were passed over: {names}"));
         }
         names.truncate(MAX_NAMED_FILES);
         found.unused_files = names;
@@ -391,13 +392,5 @@ impl CaptionSearch<'_> {
             subtitles,
             unused_files: Vec::new(),
         })
-    }
-}
-
-fn some_of(names: &[String]) -> String {
-    let (named, others) = names.split_at(names.len().min(MAX_NAMED_FILES));
-    match others.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
     }
 }

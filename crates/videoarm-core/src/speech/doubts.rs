@@ -6,6 +6,7 @@ use super::chunks::Chunk;
 use crate::media::time::{Span, whole_clock};
 use crate::message;
 use crate::system::{Context, Message};
+use crate::text::first_few;
 
 /// More than these would crowd the words out of a reply.
 const MAX_WARNINGS: usize = 4;
@@ -72,7 +73,7 @@ impl Doubts {
         let of_trouble = |what: &String| {
             let own = self.troubles.iter().filter(|one| one.1 == *what);
             let times = own.map(|one| one.0).sorted_by(f64::total_cmp);
-            let places = first_few(times.map(whole_clock).dedup());
+            let places = first_few(times.map(whole_clock).dedup(), MAX_PLACES);
             Message::from(format!("the speech near {places} {what}"))
         };
         let kinds = self.troubles.iter().map(|(_, what)| what).unique();
@@ -87,7 +88,7 @@ impl Doubts {
             return;
         }
         let name = |span: &Span| format!("{}-{}", whole_clock(span.start), whole_clock(span.end));
-        let places = first_few(self.wordless.iter().map(name));
+        let places = first_few(self.wordless.iter().map(name), MAX_PLACES);
         ctx.warn(match self.may_be_music {
             true => message!(
                 "sound like a voice gave no words at {}: it is music or noise, or speech too \
@@ -95,18 +96,10 @@ impl Doubts {
                 places
             ),
             false => message!(
-                "a voice gave no words at {}: it is too unclear for this model",
+                "a voice gave no words at {}: it is no speech, or too unclear for this model",
                 places
             ),
         });
-    }
-}
-
-fn first_few(mut places: impl Iterator<Item = String>) -> String {
-    let first = places.by_ref().take(MAX_PLACES).join(", ");
-    match places.count() {
-        0 => first,
-        more => format!("{first}, and {more} more"),
     }
 }
 
@@ -148,7 +141,7 @@ mod tests {
         assert_eq!(
             warnings[1..],
             [
-                "the speech near 0:00, 0:30, 1:30, 2:00, 2:30, 3:00, and 2 more was unclear",
+                "the speech near 0:00, 0:30, 1:30, 2:00, 2:30, 3:00 and 2 more was unclear",
                 "the speech near 1:00 looped"
             ]
         );

@@ -1,5 +1,9 @@
 //! Makes text from users, videos and other programs safe to show and to store.
 
+use std::fmt::Display;
+
+use itertools::Itertools;
+
 const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
 /// At most `max_chars` characters, ending in an ellipsis where something was cut.
@@ -50,6 +54,16 @@ pub fn shell_quoted(word: &str) -> String {
         return word.to_owned();
     }
     format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// At most `count` of `names`, as in `a, b and 3 more`.
+pub fn first_few(names: impl IntoIterator<Item = impl Display>, count: usize) -> String {
+    let mut names = names.into_iter();
+    let first = names.by_ref().take(count).join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
 }
 
 #[cfg(test)]

@@ -8,6 +8,6 @@ mod redact;
 
 pub use decode::{Decoded, decode};
 pub use display::{
-    is_terminal_control, one_line, one_shell_line, printable, shell_quoted, shorten,
+    first_few, is_terminal_control, one_line, one_shell_line, printable, shell_quoted, shorten,
 };
 pub use redact::redact_urls;
