@@ -166,7 +166,13 @@ impl Reply {
             turn: segment.is_turn,
         };
         let segments = Vec::from_iter(shown.passages.iter().copied().flatten().map(segment));
-        let paragraphs = shown.passages.iter().map(|run| formats::paragraphs(run));
+        let paragraphs = shown
+            .passages
+            .iter()
+            .map(|run| match look.is_about_speech() {
+                true => formats::sentences(run),
+                false => formats::paragraphs(run),
+            });
         let images = (look.images.iter().enumerate()).map(|(number, picture)| Image {
             crop: picture.crop,
             sound: (picture.sound).map(|span| [span.start, span.end].map(round_millis)),

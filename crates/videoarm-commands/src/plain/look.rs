@@ -95,7 +95,10 @@ impl Display for Reply {
             Channel::Track(_) => !one.complete,
             _ => true,
         };
-        let mut searched = self.searched.iter().filter(has_run).map(covered);
+        let is_unheard =
+            self.meta.has_audio && (self.searched.iter()).all(|one| one.source != Channel::Speech);
+        let mut searched = (self.searched.iter().filter(has_run).map(covered))
+            .chain(is_unheard.then(|| "not the speech".to_owned()));
         let whole = format!(" {}", span(0.0, self.meta.duration));
         writeln!(
             f,

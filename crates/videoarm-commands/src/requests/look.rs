@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use videoarm_core::look::LookOptions;
+use videoarm_core::look::{LookOptions, Topic};
 use videoarm_core::message;
 use videoarm_core::pictures::PictureOptions;
 use videoarm_core::system::Result;
@@ -15,7 +15,7 @@ use super::speech::SpeechArgs;
 const EXAMPLES: &str = "Examples:
   videoarm-look bug.mp4 --format text
   videoarm-look bug.mp4 --question 'What goes wrong?'
-  videoarm-look talk.mp4 --question 'When is the exam?' --start 1:30:00
+  videoarm-look talk.mp4 --question 'When is the exam?' --about speech --start 1:30:00
 
 With a question, view the images and then run the reply's next_action with your answer in it.";
 
@@ -35,6 +35,11 @@ pub struct Request {
     #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
     #[serde(default)]
     pub(crate) options: Vec<String>,
+
+    /// What the question is about; only that is gathered [default: guessed, and all is gathered]
+    #[arg(long, value_name = "TOPICS", value_delimiter = ',')]
+    #[serde(default)]
+    pub(crate) about: Vec<About>,
 
     #[command(flatten)]
     #[serde(flatten)]
@@ -71,6 +76,36 @@ pub struct Request {
     pub opens_batch: bool,
 }
 
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum About {
+    Speech,
+    Sounds,
+    Text,
+    Steps,
+    Motion,
+    Bug,
+    Repeats,
+    Appearance,
+    Summary,
+}
+
+impl About {
+    fn topic(&self) -> Topic {
+        match self {
+            Self::Speech => Topic::Speech,
+            Self::Sounds => Topic::Sounds,
+            Self::Text => Topic::Text,
+            Self::Steps => Topic::Steps,
+            Self::Motion => Topic::Motion,
+            Self::Bug => Topic::Fault,
+            Self::Repeats => Topic::Repeats,
+            Self::Appearance => Topic::Appearance,
+            Self::Summary => Topic::Summary,
+        }
+    }
+}
+
 fn default_max_images() -> u8 {
     2
 }
@@ -97,6 +132,7 @@ impl Request {
         let asked = self.question.iter().chain(options);
         LookOptions {
             question: Vec::from_iter(asked.map(String::as_str)).join("\n"),
+            topics: self.about.iter().map(About::topic).collect(),
             range: self.range.into(),
             max_images: self.max_images.into(),
             speech: self.speech.options(),

@@ -6,7 +6,7 @@ use crate::system::{Error, Result};
 use videoarm_geometry::Rect;
 
 /// Vision models charge for an image by the patch, and shrink one that is over these limits.
-const PATCH_SIDE: u32 = 28;
+pub(crate) const PATCH_SIDE: u32 = 28;
 const MAX_PATCHES: u32 = 1568;
 const MAX_EDGE: u32 = 1568;
 /// The gap between cells, which makes it clear that a label belongs to the picture under it.

@@ -40,7 +40,8 @@ impl Movements<'_> {
         self.0.has(&[Topic::Motion, Topic::Fault])
     }
 
-    /// The frames inside the commonest glitch. A question about anything else gets none.
+    /// The frames inside the commonest glitch, or for a question of motion inside the longest
+    /// movement or a suspect. A question about anything else gets none.
     pub(super) fn picture(&self, driver: &Driver, span: Span) -> Result<Option<Image>> {
         if !self.is_asked_for() {
             return Ok(None);
@@ -51,13 +52,12 @@ impl Movements<'_> {
             .iter()
             .filter(|group| group[0].kind.is_glitch());
         let commonest = glitches.min_by_key(|group| Reverse(group.len()));
-        let suspect = found
-            .suspects
-            .first()
-            .filter(|_| self.0.has(&[Topic::Motion]));
+        let movements = (found.groups.iter().flatten()).filter(|one| one.is_a_movement());
+        let longest = movements.max_by(|a, b| a.span.length().total_cmp(&b.span.length()));
+        let other = (longest.or(found.suspects.first())).filter(|_| self.0.has(&[Topic::Motion]));
         let glitch = commonest
             .and_then(|group| motion::clearest(group))
-            .or(suspect);
+            .or(other);
         let drawn = glitch.map(|glitch| motion::draw(&driver.ctx, driver.media, glitch));
         Ok(drawn
             .transpose()?
@@ -100,6 +100,7 @@ impl Measure for Movements<'_> {
         let is_counted = kind == Kind::Footage && self.0.has(&[Topic::Repeats]);
         is_short
             && kind != Kind::Audio
+            && !self.0.is_named_heard()
             && (kind == Kind::Screen || self.is_asked_for() || is_counted)
     }
 }

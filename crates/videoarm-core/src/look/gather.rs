@@ -6,11 +6,13 @@ use super::events::{Actions, Measure, Movements, Sounds};
 use super::images::{self, Image};
 use super::kind::Kind;
 use super::options::LookOptions;
+use super::passages::Ranking;
 use super::question::Question;
 use super::relevant::{credit_speech, relevant_spans};
 use super::sizes::Sizes;
 use super::timeline::View;
 use super::topic::Topic;
+use super::topics::Topics;
 use super::turns::{self, Found, OTHER_SHARE, Plan};
 use super::understood::{self, Understood, is_excused};
 use super::visuals::{SHORT_VIDEO_SECONDS, Sampler};
@@ -59,16 +61,18 @@ pub struct Look {
     pub(super) question: Question,
     /// How much each of the events bears on it.
     pub(super) event_scores: Vec<f64>,
-    /// Where the question's subject is likely to be talked about.
-    pub(super) relevant_spans: Vec<Span>,
-    /// The passages that mean what the question does, the best first.
-    pub(super) related: Vec<Span>,
+    pub(super) ranking: Ranking,
 }
 
 impl Look {
     /// Whether the question is about the whole recording, or there is none.
     pub fn is_for_an_overview(&self) -> bool {
         self.question.topics.is_unasked() || self.question.topics.has(&[Topic::Summary])
+    }
+
+    /// Whether the question may be about what is said.
+    pub fn is_about_speech(&self) -> bool {
+        self.question.topics.has(&[Topic::Speech])
     }
 
     pub(super) fn is_short(&self) -> bool {
@@ -87,8 +91,9 @@ pub(crate) fn look(
     let work = (ctx.reserving(DRAWING_SHARE)).with_share_of_budget(WORK_SHARE);
     let fetching = work.with_share_of_budget(OTHER_SHARE);
     let mut question = Question::by_words(&options.question);
-    let found = Question::by_meaning(&fetching, source, &media, &options.question);
-    let is_understood = unless_missing(ctx, found.map(|found| question = found))?;
+    question.topics = Topics::named(&options.topics);
+    let outcome = question.understand(&fetching, source, &media, &options.question);
+    let is_understood = unless_missing(ctx, outcome)?;
     let language =
         (options.screen_language.clone()).unwrap_or_else(|| Language::for_query(&options.question));
     let chapters = understood::chapters(ctx, source, &media, span)?;
@@ -104,7 +109,6 @@ pub(crate) fn look(
     let movements = Movements(topics);
     let sounds = Sounds(topics, media.meta().has_audio.then_some(&options.speech));
     let measures: [&dyn Measure; 3] = [&sounds, &movements, &Actions(topics, &language)];
-    let tracks = [&measures.map(|one| one as &dyn ItemTrack)[..], tracks].concat();
     let plan = Plan {
         source,
         media: &media,
@@ -112,7 +116,7 @@ pub(crate) fn look(
         chapters: &chapters,
         sampler,
         measures: &measures,
-        tracks: &tracks,
+        added: tracks,
     };
     let Found {
         visuals,
@@ -127,13 +131,14 @@ pub(crate) fn look(
         (visuals.kind, visuals.views, Some(visuals.searched))
     });
     let relevant_spans = relevant_spans(span, &views, &chapters, &question);
-    credit_speech(&mut views, &transcript.segments, &question);
+    let segments = transcript.as_ref().map_or(&[][..], |heard| &heard.segments);
+    credit_speech(&mut views, segments, &question);
     let (mut searched, mut events) = (Vec::from_iter(of_screen), Vec::new());
     if let Some(matches) = &matches {
         matches.add_to(&mut views);
         searched.push(matches.searched.clone());
     }
-    for (track, found) in tracks.iter().zip(items) {
+    for (track, found) in plan.tracks().into_iter().zip(items) {
         let Some((items, coverage)) = found else {
             continue;
         };
@@ -143,16 +148,19 @@ pub(crate) fn look(
     }
     events.sort_by(|a, b| a.1.span.start.total_cmp(&b.1.span.start));
     is_complete &= searched.iter().all(|one| one.complete);
-    searched.insert(0, Searched::of_speech(&transcript, span));
+    searched.splice(
+        ..0,
+        (transcript.iter()).map(|heard| Searched::of_speech(heard, span)),
+    );
 
     let mut understood = Understood::default();
-    if !is_short {
+    if let Some(transcript) = transcript.as_ref().filter(|_| !is_short) {
         let headings = understood::headings(if kind == Kind::Slides { &views } else { &[] });
         let found = Understood::of(
             ctx,
             source,
             &media,
-            &transcript,
+            transcript,
             // "Summarise it" is near no passage in particular.
             match topics.is_only(&[Topic::Summary]) {
                 true => "",
@@ -187,13 +195,17 @@ pub(crate) fn look(
         is_complete = finished(draw())?;
     }
     let room = options.max_images - usize::from(measured.is_some());
-    let (mut images, is_drawn) = match kind {
-        Kind::Audio => (Vec::new(), true),
-        _ => images::draw(&drawing, &media, kind, &views, &sizes, room)?,
+    // Words that can be trusted need no picture.
+    let has_words = 2 * segments.iter().filter(|one| one.is_doubtful).count() < segments.len();
+    let is_told = topics.is_named_heard() && !topics.has(&[Topic::Sounds]) && has_words;
+    let (mut images, is_drawn) = match kind == Kind::Audio || is_told {
+        true => (Vec::new(), true),
+        false => images::draw(&drawing, &media, kind, &views, &sizes, room)?,
     };
     images.extend(measured);
     let event_texts = Vec::from_iter(events.iter().map(|(_, item)| &item.text[..]));
     let event_scores = question.line_scores(&event_texts)?;
+    let ranking = Ranking::of(segments, &question, &relevant_spans, &understood);
     Ok(Look {
         kind,
         media,
@@ -205,11 +217,10 @@ pub(crate) fn look(
         images,
         searched,
         is_complete: is_complete && is_drawn,
-        segments: transcript.segments,
+        segments: transcript.map_or(Vec::new(), |heard| heard.segments),
         question,
         event_scores,
-        relevant_spans,
-        related: understood.related,
+        ranking,
         outline: understood.outline,
     })
 }

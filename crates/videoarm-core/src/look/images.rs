@@ -12,13 +12,13 @@ use super::spread::best_first;
 use super::timeline::View;
 use crate::frames::annotation::Annotations;
 use crate::frames::grid::{self, Grid, GridOptions};
+use crate::frames::layout::{PATCH_SIDE, estimated_tokens};
 use crate::media::Media;
 use crate::media::time::{Span, short_clock};
 use crate::system::{Context, Result};
 use videoarm_geometry::Rect;
 
-/// The size of each kind of image, in the patches of 28 px that a vision model charges for.
-const CLOSE_UP_PATCHES: u32 = 260;
+/// The size of an image of a few whole frames, in the patches that a vision model charges for.
 const WHOLE_FRAME_PATCHES: u32 = 600;
 
 /// With more cells, a screen is too small to recognise. Tall frames are phones, with larger type.
@@ -30,8 +30,11 @@ const RELEVANT_SLIDE_CELLS: usize = 2;
 /// An overview is drawn again without its repeats if that saves this fraction of it.
 const MIN_REPEATS_FRACTION: usize = 4;
 
-/// A close-up has at least this share of the frame's width and height, for its context.
-const MIN_CLOSE_UP_SHARE: f64 = 0.3;
+/// A close-up draws its line at least this high, and at most enlarged twice.
+const LEGIBLE_LINE_PIXELS: f64 = 16.0;
+const MAX_CLOSE_UP_SCALE: f64 = 2.0;
+/// A close-up is this much wider than high, where the frame allows, as lines are long.
+const CLOSE_UP_ASPECT: f64 = 2.0;
 /// From this scale on, the overview is legible and needs no close-up.
 const LEGIBLE_SCALE: f64 = 0.8;
 
@@ -164,9 +167,12 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
     let matches = Vec::from_iter(views.iter().filter(|view| view.is_a_match));
     // Matches get cells of their own, so that the even sample keeps all its frames.
     let footage_cells = sizes.footage_cells + matches.len();
+    let of_line = (sizes.close_up_patches.zip(relevant.first()))
+        .map(|(patches, view)| close_up(view, whole, patches));
     let detail = match (kind, max_images) {
         (_, ..=1) => None,
-        (Kind::Screen, _) if sizes.may_need_text => close_up(&relevant, whole),
+        (Kind::Screen, _) => of_line,
+        (Kind::Footage, _) if sizes.is_about_text && of_line.is_some() => of_line,
         (Kind::Slides, _) if views.len() > RELEVANT_SLIDE_CELLS => {
             let best = &relevant[..relevant.len().min(RELEVANT_SLIDE_CELLS)];
             (!best.is_empty()).then(|| of_views(best, WHOLE_FRAME_PATCHES))
@@ -194,7 +200,11 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
     shown.sort_by_key(|view| view.frame);
     let per_image = shown.len().div_ceil(shown.len().div_ceil(cells).max(1));
     let overviews = shown.chunks(per_image.max(1));
-    (overviews.map(|views| of_views(views, sizes.patches)))
+    let patches = match detail {
+        Some(_) => sizes.patches_beside_text,
+        None => sizes.patches,
+    };
+    (overviews.map(|views| of_views(views, patches)))
         .chain(detail)
         .collect()
 }
@@ -208,30 +218,38 @@ fn of_views(views: &[&View], patches: u32) -> Wanted {
     }
 }
 
-/// Crops the first view that has a focus. A crop of half the frame or more becomes the whole frame.
-fn close_up(order: &[&View], whole: Rect) -> Option<Wanted> {
-    let (view, focus) = order.iter().find_map(|&view| Some((view, view.focus?)))?;
-    let margin = |own: usize, all: usize| {
-        let least = (all as f64 * MIN_CLOSE_UP_SHARE) as usize;
-        (least.saturating_sub(own) / 2).max(all / 50)
+/// As much around the view's line as is legible within `patches`, or with no line the whole frame.
+fn close_up(view: &View, whole: Rect, patches: u32) -> Wanted {
+    let Some(line) = view.focus else {
+        return of_views(&[view], WHOLE_FRAME_PATCHES);
     };
-    // A phone's lines span more of its width.
-    let grown = focus.grown(
-        margin(focus.width, whole.width.max(whole.height)),
-        margin(focus.height, whole.height),
-    );
-    let crop = grown.intersection(whole);
-    let is_a_part = 2 * crop.area() < whole.area();
-    Some(Wanted {
-        frames: vec![view.frame],
-        crop: is_a_part.then_some(crop),
-        patches: if is_a_part {
-            CLOSE_UP_PATCHES
-        } else {
-            WHOLE_FRAME_PATCHES
-        },
-        is_detail: true,
-    })
+    let scale = (LEGIBLE_LINE_PIXELS / line.height as f64).min(MAX_CLOSE_UP_SCALE);
+    let area = f64::from(patches * PATCH_SIDE.pow(2)) / scale.powi(2);
+    if area >= whole.area() as f64 {
+        let scaled = |side: usize| (side as f64 * scale) as u32;
+        let needed = estimated_tokens((scaled(whole.width), scaled(whole.height)));
+        return of_views(&[view], needed.clamp(GLANCE_PATCHES, patches));
+    }
+    let width = ((area * CLOSE_UP_ASPECT)
+        .sqrt()
+        .max(area / whole.height as f64) as usize)
+        .max(line.width)
+        .min(whole.width);
+    let height = (area as usize / width).clamp(line.height.min(whole.height), whole.height);
+    // What a line brings up mostly stands after it and below it.
+    let around = |start: usize, own: usize, length: usize, all: usize| {
+        let start = start
+            .saturating_sub(length.saturating_sub(own) / 3)
+            .min(all - length);
+        start..start + length
+    };
+    Wanted {
+        crop: Some(Rect::new(
+            around(line.x, line.width, width, whole.width),
+            around(line.y, line.height, height, whole.height),
+        )),
+        ..of_views(&[view], patches)
+    }
 }
 
 #[cfg(test)]
@@ -273,7 +291,7 @@ mod tests {
 
     #[test]
     fn a_question_about_speech_gets_a_glance_and_no_close_up() {
-        let sizes = Sizes::new(&Topics::surely(Topic::Speech), 60.0, 2);
+        let sizes = Sizes::new(&Topics::named(&[Topic::Speech]), 60.0, 2);
         let wanted = plan(
             Kind::Screen,
             &views(40, 17),

@@ -31,8 +31,13 @@ impl Matches {
     ) -> Result<Option<Self>> {
         // The model was trained on captions, and would take the other words for text in the picture.
         let (ctx, words) = (&driver.ctx, &question.subject);
-        let unseen = [Topic::Summary, Topic::Speech, Topic::Sounds, Topic::Fault];
-        if words.is_empty() || question.topics.is_only(&unseen) {
+        let seen = [
+            Topic::Appearance,
+            Topic::Steps,
+            Topic::Repeats,
+            Topic::Motion,
+        ];
+        if words.is_empty() || question.topics.rules_out(&seen) {
             return Ok(None);
         }
         let found = options.model(ctx).and_then(|name| {

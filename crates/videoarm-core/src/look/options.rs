@@ -1,5 +1,6 @@
 //! What a caller chooses about a look.
 
+use super::topic::Topic;
 use crate::media::time::TimeRange;
 use crate::ocr::Language;
 use crate::pictures::PictureOptions;
@@ -10,6 +11,8 @@ use crate::speech::SpeechOptions;
 pub struct LookOptions {
     /// It decides what is measured, transcribed and shown. It may be empty.
     pub question: String,
+    /// What the question asks for. Where none is named, that is guessed from its meaning.
+    pub topics: Vec<Topic>,
     /// All of the video by default.
     pub range: TimeRange,
     /// The most images to draw.

@@ -27,7 +27,7 @@ const MEANING_WEIGHT: f64 = 10.0;
 const FAILURE: &str = "error failed";
 /// This is less than the weight of a rare word of the question.
 const FAILURE_WEIGHT: f64 = 0.4;
-/// Embedding this many lines takes about half a second.
+/// This bounds the time that a page full of text takes.
 const MAX_EMBEDDED_LINES: usize = 400;
 /// A key word is at least this share as near as the nearest, since in a short question even "a" is near.
 const KEY_SHARE: f64 = 0.5;
@@ -72,21 +72,26 @@ impl Question {
         }
     }
 
-    /// Fetches the English model if need be. The multilingual one is too large to wait for.
-    pub(super) fn by_meaning(
+    /// Adds what `text` means, and its topics unless it has them. Fetches the English model if need
+    /// be. The multilingual one is too large to wait for.
+    pub(super) fn understand(
+        &mut self,
         ctx: &Context,
         source: &Source,
         media: &Media,
         text: &str,
-    ) -> Result<Self> {
-        let (mut question, model) = (Self::by_words(text), MeaningModel::suiting(text, None, &[]));
+    ) -> Result<()> {
+        let model = MeaningModel::suiting(text, None, &[]);
         if model == MeaningModel::Multilingual && !model.is_at_hand(ctx) {
-            return Ok(question);
+            return Ok(());
         }
         let vectors = Vectors::open(ctx, model, source, Some(media))?;
         // Once the model is there, a little work with it is worth more than the time that it takes.
         let vectors = vectors.within(ctx.with_budget(0.0));
         let (asked, options) = text.split_once('\n').unwrap_or((text, ""));
+        let guesses = self.topics.is_unasked() && !asked.is_empty();
+        let examples = Topics::examples().into_iter().filter(|_| guesses);
+        let known = vectors.of_own_texts(&[FAILURE].into_iter().chain(examples).collect_vec())?;
         let mut own = None;
         if !asked.is_empty() {
             let words = asked.split_whitespace().take(MAX_JUDGED_WORDS);
@@ -107,22 +112,24 @@ impl Question {
                 *cosine >= least || !word.chars().all(char::is_alphabetic)
             };
             let keys = texts[1..].iter().zip(cosines).filter(is_key);
-            question.subject = keys.map(|(word, _)| word).join(" ");
-            question.terms = &stems(&question.subject) | &stems(options);
-            question.topics = Topics::of(&near(&vectors.of_own_texts(&Topics::examples())?));
+            self.subject = keys.map(|(word, _)| word).join(" ");
+            self.terms = &stems(&self.subject) | &stems(options);
+            if guesses {
+                self.topics = Topics::of(&near(&known[1..]));
+            }
             own = found.into_iter().next();
             // Its words would favour the title slide.
-            if question.topics.is_only(&[Topic::Summary]) {
-                (question.terms, own) = (stems(options), None);
+            if self.topics.is_only(&[Topic::Summary]) {
+                (self.terms, own) = (stems(options), None);
             }
         }
-        question.meaning = Some(Meaning {
-            failure: vectors.of_own_texts(&[FAILURE])?.concat(),
+        self.meaning = Some(Meaning {
+            failure: known[0].clone(),
             vectors,
             own,
             least_cosine: model.least_relevance() + LINE_MARGIN,
         });
-        Ok(question)
+        Ok(())
     }
 
     pub(super) fn shares_a_word_with(&self, text: &str) -> bool {

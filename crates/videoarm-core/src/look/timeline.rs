@@ -57,7 +57,9 @@ pub struct View {
     pub(super) relevance: f64,
     /// How much it deserves an image apart from its text, such as the size of its change.
     pub(super) salience: f64,
-    /// What a close-up should show: the line most relevant to the question, or else what changed.
+    /// Where it differs from the view before.
+    pub(super) changed: Option<Rect>,
+    /// Where its line that bears most on the question is.
     pub(super) focus: Option<Rect>,
     /// The picture model takes it to show what the question describes.
     pub(super) is_a_match: bool,
@@ -74,6 +76,7 @@ impl View {
             frames,
             relevance: 0.0,
             salience: 0.0,
+            changed: None,
             focus: None,
             is_a_match: false,
         }
@@ -88,7 +91,8 @@ impl View {
 /// shows. Where only some frames were read, `has_gaps`, a screen's line is given only where it is first.
 pub(super) fn describe(
     views: &mut [View],
-    (sightings, has_gaps): (&[Sighting], bool),
+    sightings: &[Sighting],
+    has_gaps: bool,
     kind: Kind,
     frame_height: usize,
     question: &Question,
@@ -221,7 +225,7 @@ fn choose_text<'a>(
     shown: impl Fn(&Line) -> Frames,
 ) -> Vec<Line<'a>> {
     let best_line = shared.iter().copied().fold(0.0, f64::max);
-    let prominence = Vec::from_iter(lines.iter().map(|(_, l)| prominence(l, view.focus)));
+    let prominence = Vec::from_iter(lines.iter().map(|(_, l)| prominence(l, view.changed)));
     let mut order = best_first(&prominence);
     let best = (order.iter().copied()).find(|&at| best_line > 0.0 && shared[at] == best_line);
     if let Some(best) = best {
@@ -309,7 +313,8 @@ mod tests {
         let screens = Vec::from_iter((0..).zip(screens).flat_map(screen));
         describe(
             &mut views,
-            (&screens, has_gaps),
+            &screens,
+            has_gaps,
             kind,
             400,
             &Question::by_words(question),
@@ -391,7 +396,7 @@ mod tests {
             ("Who directed?", 2, &cards[0].line.text),
         ] {
             let (mut views, question) = ([View::new(span, 0..=9, 4)], Question::by_words(question));
-            describe(&mut views, (&cards, true), Kind::Footage, 400, &question).unwrap();
+            describe(&mut views, &cards, true, Kind::Footage, 400, &question).unwrap();
             assert_eq!((views[0].text_frame, &views[0].text), (frame, text));
         }
     }

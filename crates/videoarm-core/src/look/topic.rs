@@ -2,18 +2,24 @@
 
 /// What a question may ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Topic {
+pub enum Topic {
     /// A glitch, or how long something takes.
     Motion,
+    /// What is clicked and typed, or the order of what is done.
     Steps,
     /// Whatever is wrong.
     Fault,
+    /// What is written in the picture.
     Text,
     /// How often, or which way, something moves before a camera.
     Repeats,
+    /// What is heard, other than words.
     Sounds,
+    /// What is said, and by whom.
     Speech,
+    /// The whole recording.
     Summary,
+    /// What something looks like, or when it shows.
     Appearance,
 }
 

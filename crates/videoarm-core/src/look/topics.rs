@@ -1,4 +1,5 @@
-//! The topics of a question, by the examples that it is nearest to in meaning.
+//! The topics of a question: as its asker names them, or by the examples that it is nearest to in
+//! meaning.
 
 use itertools::Itertools;
 
@@ -22,9 +23,20 @@ pub(super) struct Topics {
     /// With those that cannot be ruled out. `None` where none can.
     possible: Option<Vec<Topic>>,
     is_asked: bool,
+    is_named: bool,
 }
 
 impl Topics {
+    pub(super) fn named(topics: &[Topic]) -> Self {
+        let is_named = !topics.is_empty();
+        Self {
+            likely: topics.to_vec(),
+            possible: is_named.then(|| topics.to_vec()),
+            is_asked: is_named,
+            is_named,
+        }
+    }
+
     pub(super) fn examples() -> Vec<&'static str> {
         EXAMPLES
             .iter()
@@ -51,6 +63,7 @@ impl Topics {
             likely,
             possible: (best >= SURE_LIKENESS).then_some(possible),
             is_asked: true,
+            is_named: false,
         }
     }
 
@@ -85,12 +98,23 @@ impl Topics {
         self.is_asked && !self.is_only(&[Text, Steps, Motion, Appearance, Repeats])
     }
 
-    #[cfg(test)]
-    pub(super) fn surely(topic: Topic) -> Self {
-        Self {
-            likely: vec![topic],
-            possible: Some(vec![topic]),
-            is_asked: true,
-        }
+    /// Whether one of `topics` is named, or none at all. A guess is too weak to leave a track out.
+    fn may_need(&self, topics: &[Topic]) -> bool {
+        !self.is_named || self.has(topics)
+    }
+
+    /// A narrator tells the steps, and what is wrong.
+    pub(super) fn needs_speech(&self) -> bool {
+        self.may_need(&[Topic::Speech, Topic::Summary, Topic::Steps, Topic::Fault])
+    }
+
+    /// Whether a screen's text is worth following through every frame.
+    pub(super) fn needs_all_text(&self) -> bool {
+        self.may_need(&[Topic::Text, Topic::Summary, Topic::Steps, Topic::Fault])
+    }
+
+    /// Whether the asker has said that only the words, or the sounds, matter.
+    pub(super) fn is_named_heard(&self) -> bool {
+        self.is_named && self.is_heard()
     }
 }

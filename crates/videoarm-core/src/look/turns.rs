@@ -33,9 +33,18 @@ pub(super) struct Plan<'a> {
     pub(super) options: &'a LookOptions,
     pub(super) chapters: &'a [Chapter],
     pub(super) sampler: Sampler<'a>,
-    /// Each is run only where it suits the video. They are also the first of `tracks`.
+    /// Each is run only where it suits the video.
     pub(super) measures: &'a [&'a dyn Measure],
-    pub(super) tracks: &'a [&'a dyn ItemTrack],
+    /// The caller's own, which are always run.
+    pub(super) added: &'a [&'a dyn ItemTrack],
+}
+
+impl<'a> Plan<'a> {
+    /// The measures come first.
+    pub(super) fn tracks(&self) -> Vec<&'a dyn ItemTrack> {
+        let measures = self.measures.iter().map(|&one| one as &dyn ItemTrack);
+        measures.chain(self.added.iter().copied()).collect()
+    }
 }
 
 /// What the turns gave.
@@ -44,7 +53,8 @@ pub(super) struct Found {
     pub(super) matches: Option<Matches>,
     /// For each of the plan's tracks; `None` where it was not run.
     pub(super) items: Vec<Option<(Vec<Item>, Coverage)>>,
-    pub(super) transcript: Transcript,
+    /// `None` where the question needs no speech.
+    pub(super) transcript: Option<Transcript>,
     /// Whether every job had a turn that counts. Each says for itself how much it covered.
     pub(super) is_complete: bool,
 }
@@ -66,16 +76,21 @@ pub(super) fn take(ctx: &Context, work: &Context, plan: &Plan) -> Result<Found> 
         chapters,
         ref sampler,
         measures,
-        tracks,
+        ..
     } = *plan;
+    let tracks = plan.tracks();
     let (span, question) = (sampler.span, sampler.question);
     let (topics, is_short) = (&question.topics, span.length() <= SHORT_VIDEO_SECONDS);
     let mut frame_tracks = Vec::from_iter(tracks.iter().filter_map(|track| track.frame_track()));
     frame_tracks.push(&Changes);
     // Each reading of the speech warns of what it lacks, so only the last one's warnings are kept.
     let mut reading = work.muted();
-    let mut transcript = cached_transcript(&reading, source, &options.speech, span)?;
-    let must_transcribe = transcript.stopped_at.is_some();
+    let cached = |reading: &Context| cached_transcript(reading, source, &options.speech, span);
+    let mut transcript = topics
+        .needs_speech()
+        .then(|| cached(&reading))
+        .transpose()?;
+    let must_transcribe = has_unheard(&transcript);
 
     let of_visuals = match must_transcribe && !is_short && topics.may_be_about_speech() {
         true => VISUALS_BESIDE_SPEECH_SHARE,
@@ -129,8 +144,8 @@ pub(super) fn take(ctx: &Context, work: &Context, plan: &Plan) -> Result<Found> 
                 can_transcribe =
                     optional(ctx, "the speech was not transcribed", is_excused, outcome)?.is_some();
                 reading = ctx.with_budget(0.0).muted();
-                transcript = cached_transcript(&reading, source, &options.speech, span)?;
-                transcript.stopped_at.is_none() || !can_transcribe
+                transcript = Some(cached(&reading)?);
+                !has_unheard(&transcript) || !can_transcribe
             }
         };
         Ok(Turn::finished_if(is_finished))
@@ -138,7 +153,7 @@ pub(super) fn take(ctx: &Context, work: &Context, plan: &Plan) -> Result<Found> 
 
     ctx.warn_as(&reading);
 
-    let mut is_complete = transcript.stopped_at.is_none() || !can_transcribe;
+    let mut is_complete = !has_unheard(&transcript) || !can_transcribe;
     // The kind can change from one turn to the next.
     is_complete &= is_matching_done || !is_footage(&visuals);
     for (place, found) in items.iter_mut().enumerate() {
@@ -152,6 +167,10 @@ pub(super) fn take(ctx: &Context, work: &Context, plan: &Plan) -> Result<Found> 
         transcript,
         is_complete,
     })
+}
+
+fn has_unheard(transcript: &Option<Transcript>) -> bool {
+    (transcript.as_ref()).is_some_and(|heard| heard.stopped_at.is_some())
 }
 
 fn is_footage(visuals: &Option<Visuals>) -> bool {

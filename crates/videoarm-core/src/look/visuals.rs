@@ -8,6 +8,7 @@ use super::spans;
 use super::speech::range_of;
 use super::spread::best_first;
 use super::timeline::{self, View};
+use super::topic::Topic;
 use crate::frames::choose::{self, Picks};
 use crate::frames::ranges::FrameRange;
 use crate::media::time::{Span, round_millis};
@@ -86,8 +87,10 @@ impl Sampler<'_> {
         let of_keyframes = features(&texts, false);
         let (mut kind, mut changes) = (of_keyframes.kind(), None);
         // The scenes of a long screen take as long as its speech, and add nothing to what is heard.
-        let is_a_glance = !is_short && self.question.topics.is_heard();
-        if kind == Kind::Screen && !is_a_glance || of_keyframes.is_mostly_rendered() && is_short {
+        let topics = &self.question.topics;
+        let is_a_glance = topics.is_named_heard() || !is_short && topics.is_heard();
+        let reads_every_frame = is_short && topics.needs_all_text();
+        if !is_a_glance && (kind == Kind::Screen || of_keyframes.is_mostly_rendered() && is_short) {
             let mut has_brief_scenes = false;
             let is_a_clip = seconds <= MAX_BRIEF_SCENE_VIDEO_SECONDS;
             if kind != Kind::Slides || is_a_clip {
@@ -98,7 +101,7 @@ impl Sampler<'_> {
                 has_brief_scenes = is_a_clip && inner.any(is_brief);
             }
             early_slides = slides_if(kind == Kind::Slides && !has_brief_scenes)?.or(early_slides);
-            texts = read(!is_short)?;
+            texts = read(!reads_every_frame)?;
             kind = features(&texts, has_brief_scenes).kind();
         }
         // OCR of a few frames is weak evidence, so until it is complete the slides found so far
@@ -122,8 +125,13 @@ impl Sampler<'_> {
             _ => self.evenly(driver, true)?,
         };
 
-        let has_unread_scenes = kind == Kind::Screen && !is_short && !is_a_glance;
-        if let Some(known) = texts.as_mut().filter(|_| has_unread_scenes) {
+        let has_unread_views = match kind {
+            Kind::Screen => !is_short && !is_a_glance && topics.needs_all_text(),
+            // A clip's captions come and go between the sweep's frames.
+            Kind::Footage => is_short && topics.has(&[Topic::Text]),
+            _ => false,
+        };
+        if let Some(known) = texts.as_mut().filter(|_| has_unread_views) {
             coverage.is_complete =
                 coverage.is_complete && self.read_views(driver, &views, known)?;
         }
@@ -140,7 +148,8 @@ impl Sampler<'_> {
         }
         let shown = timeline::describe(
             &mut views,
-            (lines, !is_timed),
+            lines,
+            !is_timed,
             kind,
             height as usize,
             self.question,
@@ -247,7 +256,7 @@ impl Sampler<'_> {
         };
         let view = |scene: ListedScene| View {
             salience: scene.score * staying(scene.span.length()),
-            focus: scene.area,
+            changed: scene.area,
             ..View::new(scene.span, scene.frames, scene.best_frame)
         };
         let scenes = found.scenes.into_iter().chain(found.coarse_scenes);

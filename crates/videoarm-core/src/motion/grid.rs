@@ -11,8 +11,10 @@ use crate::system::{Context, Error, Result};
 
 /// What is around an event shows whether it moved.
 const MARGIN: usize = 32;
-const MAX_FRAMES_WITHIN: u64 = 4;
-const MAX_PATCHES: u32 = 450;
+/// The most frames from within a glitch and their patches, and the same for a movement, in any part of
+/// which something may be amiss.
+const OF_A_GLITCH: (u64, u32) = (4, 450);
+const OF_A_MOVEMENT: (u64, u32) = (10, 800);
 
 /// The grid, and the part of each frame that it shows. The event's box is outlined in each cell, as
 /// a fixed line against which a move of two pixels can be seen.
@@ -24,7 +26,11 @@ pub(crate) fn draw(ctx: &Context, media: &Media, event: &MotionEvent) -> Result<
         .grown(MARGIN, MARGIN)
         .intersection(Rect::of_size(width as usize, height as usize));
     let (first, last) = (*event.frames.start(), *event.frames.end());
-    let count = event.frame_count().min(MAX_FRAMES_WITHIN);
+    let (max_within, max_patches) = match event.is_a_movement() {
+        true => OF_A_MOVEMENT,
+        false => OF_A_GLITCH,
+    };
+    let count = event.frame_count().min(max_within);
     let within = (0..count).map(|step| first + (last - first) * step / (count - 1).max(1));
     let frames = [first.saturating_sub(1)]
         .into_iter()
@@ -38,7 +44,7 @@ pub(crate) fn draw(ctx: &Context, media: &Media, event: &MotionEvent) -> Result<
     let annotations = Annotations::from_iter(frames.iter().map(|&frame| (frame, outline)));
     let options = GridOptions {
         crop: Some(crop),
-        max_patches: Some(MAX_PATCHES),
+        max_patches: Some(max_patches),
         ..GridOptions::default()
     };
     let grid = grid::make(ctx, media, &frames, &options, &annotations)?.pop();

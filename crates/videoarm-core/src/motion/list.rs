@@ -59,6 +59,11 @@ impl MotionEvent {
         self.frames.end() + 1 - self.frames.start()
     }
 
+    /// Whether something slides, grows or fades in it.
+    pub(crate) fn is_a_movement(&self) -> bool {
+        matches!(self.kind, EventKind::Move | EventKind::Transition)
+    }
+
     /// Such as `maybe flicker, 1 frame, in 0,40,570,325`.
     pub fn as_a_suspect(&self) -> String {
         format!("maybe {self}, in {}", self.area)
