@@ -35,6 +35,9 @@ pub(crate) struct Cell {
     pub(crate) time: f64,
     #[serde(flatten)]
     pub(crate) rect: Rect,
+    /// In a look's close-up of lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) crop: Option<Rect>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) text: Option<String>,
     /// The lines of `text`, as many as fit in a reply beside it.
@@ -74,6 +77,7 @@ impl Cell {
             frame,
             time: round_millis(time),
             rect: Rect::new(MAX_SIDE..2 * MAX_SIDE, MAX_SIDE..2 * MAX_SIDE),
+            crop: None,
             text: None,
             lines: None,
             shown: Vec::new(),
@@ -109,6 +113,7 @@ impl Image {
     pub(crate) fn of(number: usize, grid: Grid) -> Self {
         let cell = |cell: &grid::Cell| Cell {
             rect: cell.area,
+            crop: cell.crop,
             ..Cell::draft(cell.frame, cell.time)
         };
         Self {

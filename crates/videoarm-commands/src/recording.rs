@@ -23,6 +23,7 @@ pub(crate) fn written(range: Range, text: &str) -> Line {
         spoken: false,
         speaker: None,
         step: false,
+        measured: false,
     }
 }
 

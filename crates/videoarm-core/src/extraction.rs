@@ -150,6 +150,7 @@ fn annotations(driver: &Driver, selection: &Selection, marks_changes: bool) -> R
         since: state.shown.first().map(|span| span.start),
         area: state.area.filter(|_| marks_changes),
         pointer: state.change.and_then(|frame| *pointers.get(&frame)?),
+        crop: None,
     };
     let states = selection.states.iter();
     Ok(states

@@ -223,6 +223,9 @@ pub struct Line {
     /// Marks the steps to reproduce among the lines of a look that gave them all.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub step: bool,
+    /// Marks the steps, motion and sounds among the lines of a look.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub measured: bool,
 }
 
 /// The task's own copy of a grid.

@@ -247,6 +247,7 @@ mod tests {
             spoken: true,
             speaker: None,
             step: false,
+            measured: false,
         };
         let lines: Vec<_> = (0..).zip(texts).map(line).collect();
         let run = LineGroup {

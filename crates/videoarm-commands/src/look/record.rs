@@ -20,6 +20,7 @@ pub(super) fn run_of(look: &Look, reply: &Reply, video: VideoIdentity, words: Ve
     // A report numbers the steps, which would hide a gap among them.
     let events = reply.events.iter().map(|event| Line {
         step: event.source.name() == "steps" && reply.omitted.events == 0,
+        measured: true,
         ..line(event.start_time, event.end_time, &event.text)
     });
     let gists = (reply.outline.iter()).filter_map(|one| {

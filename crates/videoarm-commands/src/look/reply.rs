@@ -29,6 +29,9 @@ pub struct Reply {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) outline: Vec<Section>,
     pub(crate) views: Vec<View>,
+    /// Whether the text form lists when the views without text begin.
+    #[serde(skip)]
+    pub(crate) tells_changes: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) matches: Vec<Match>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -192,6 +195,7 @@ impl Reply {
             chapters: shown.chapters.into_iter().cloned().collect(),
             outline: shown.outline.iter().map(section).collect(),
             views: shown.views.iter().map(view).collect(),
+            tells_changes: look.is_about_changes(),
             matches: look.matches.iter().map(matched).collect(),
             events: shown.events.iter().map(event).collect(),
             segments,

@@ -57,8 +57,7 @@ impl Display for Reply {
                 false => writeln!(f, "{start}-{end} {}", view.text)?,
             }
         }
-        // The frames of footage are labelled in its grid.
-        if !bare.is_empty() && self.kind != Kind::Footage {
+        if !bare.is_empty() && self.kind != Kind::Footage && self.tells_changes {
             let mut starts = Vec::from_iter(bare.iter().map(|view| tenths(view.start_time)));
             starts.dedup();
             writeln!(f, "other views begin at {}", starts.join(", "))?;
@@ -95,10 +94,15 @@ impl Display for Reply {
             Channel::Track(_) => !one.complete,
             _ => true,
         };
-        let is_unheard =
-            self.meta.has_audio && (self.searched.iter()).all(|one| one.source != Channel::Speech);
-        let mut searched = (self.searched.iter().filter(has_run).map(covered))
-            .chain(is_unheard.then(|| "not the speech".to_owned()));
+        let held = [
+            (Channel::Speech, self.meta.has_audio),
+            (Channel::Screen, self.kind != Kind::Audio),
+        ];
+        let spared = held.into_iter().filter_map(|(source, is_held)| {
+            let is_spared = is_held && self.searched.iter().all(|one| one.source != source);
+            is_spared.then(|| format!("not the {}", source.name()))
+        });
+        let mut searched = (self.searched.iter().filter(has_run).map(covered)).chain(spared);
         let whole = format!(" {}", span(0.0, self.meta.duration));
         writeln!(
             f,

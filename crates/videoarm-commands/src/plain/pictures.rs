@@ -11,7 +11,9 @@ impl Display for Image {
         let of_frames =
             [self.cells.first(), self.cells.last()].map(|cell| cell.map_or(0.0, |cell| cell.time));
         let [first, last] = self.sound.unwrap_or(of_frames);
+        let crops = self.cells.iter().filter(|cell| cell.crop.is_some()).count();
         let frames = match (self.crop, self.sound) {
+            _ if crops > 1 => counted(crops, "close-up"),
             (Some(crop), _) => format!("close-up of {crop}"),
             (_, Some(_)) => "level and spectrogram".to_owned(),
             _ => counted(self.cells.len(), "frame"),

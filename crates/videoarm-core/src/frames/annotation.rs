@@ -1,4 +1,4 @@
-//! What a cell shows besides its picture: since when it has looked so, and where it changed.
+//! What sets one cell apart: since when it has looked so, where it changed, and a crop of its own.
 
 use std::collections::BTreeMap;
 
@@ -24,6 +24,8 @@ pub(crate) struct Annotation {
     pub(crate) area: Option<Rect>,
     /// The pointer's position, which gets a ring.
     pub(crate) pointer: Option<Point>,
+    /// Shown in place of the grid's crop, whose shape it must have.
+    pub(crate) crop: Option<Rect>,
 }
 
 /// The annotations of some frames, by frame number.

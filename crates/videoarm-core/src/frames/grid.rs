@@ -70,6 +70,8 @@ pub struct Cell {
     pub time: f64,
     /// Where its picture is in the image.
     pub area: Rect,
+    /// The part of the frame that it shows, where it has a crop of its own.
+    pub crop: Option<Rect>,
 }
 
 /// Is stored beside each image, to detect a change to it and to repeat its warnings.
@@ -120,29 +122,36 @@ pub(crate) fn make(
     if missing.is_empty() {
         return Ok(grids);
     }
-    let render = Render::rgb(options.crop, (layout.cell_width, layout.cell_height));
-    let mut picture = RgbImage::new(render.width, render.height);
-    let (mut open_canvas, mut done) = (None, 0);
-    decode(ctx, media, missing, &render, |frame, rgb| {
-        let cells = options.per_image.min(missing.len() - done);
-        let canvas = open_canvas.get_or_insert_with(|| Canvas::new(layout, cells));
-        let annotation = annotations.get(&frame).copied().unwrap_or_default();
-        picture.copy_from_slice(rgb);
-        annotation.draw(&mut picture, shown);
-        canvas.add(&annotation.label(frame, index.time_of(frame)), &picture);
-        done += 1;
-        ctx.progress
-            .update("decoding", Some(done as f64 / missing.len() as f64));
-        let stops = done == missing.len() || ctx.budget.is_spent();
-        let is_finished = stops || canvas.cells() == options.per_image;
-        if let Some(canvas) = open_canvas.take_if(|_| is_finished) {
-            grids.push(cache.save(&missing[done - canvas.cells()..done], canvas)?);
+    let annotation_of = |frame: &u64| annotations.get(frame).copied().unwrap_or_default();
+    let mut picture = RgbImage::new(layout.cell_width, layout.cell_height);
+    let (mut open_canvas, mut done, mut stops) = (None, 0, false);
+    for run in missing.chunk_by(|a, b| annotation_of(a).crop == annotation_of(b).crop) {
+        let crop = annotation_of(&run[0]).crop.or(options.crop);
+        let render = Render::rgb(crop, picture.dimensions());
+        decode(ctx, media, run, &render, |frame, rgb| {
+            let cells = options.per_image.min(missing.len() - done);
+            let canvas = open_canvas.get_or_insert_with(|| Canvas::new(layout, cells));
+            let annotation = annotation_of(&frame);
+            picture.copy_from_slice(rgb);
+            annotation.draw(&mut picture, crop.unwrap_or(shown));
+            canvas.add(&annotation.label(frame, index.time_of(frame)), &picture);
+            done += 1;
+            ctx.progress
+                .update("decoding", Some(done as f64 / missing.len() as f64));
+            stops = done == missing.len() || ctx.budget.is_spent();
+            let is_finished = stops || canvas.cells() == options.per_image;
+            if let Some(canvas) = open_canvas.take_if(|_| is_finished) {
+                grids.push(cache.save(&missing[done - canvas.cells()..done], canvas)?);
+            }
+            Ok(match stops {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            })
+        })?;
+        if stops {
+            break;
         }
-        Ok(match stops {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        })
-    })?;
+    }
     Ok(grids)
 }
 
@@ -181,6 +190,7 @@ impl GridCache<'_> {
             frame,
             time: self.index.time_of(frame),
             area: layout.picture_rect(place),
+            crop: self.annotations.get(&frame).and_then(|one| one.crop),
         };
         let grid = Grid {
             path: self.media.cache.folder().join(&name),

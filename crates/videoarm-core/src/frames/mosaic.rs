@@ -86,7 +86,12 @@ pub fn make(ctx: &Context, picks: &[Pick], max_patches: Option<u32>) -> Result<G
             ..Rect::of_size(picture.width() as usize, picture.height() as usize)
         };
         let frame = pick.frame;
-        cells.push(Cell { frame, time, area });
+        cells.push(Cell {
+            frame,
+            time,
+            area,
+            crop: None,
+        });
     }
     let (width, height) = layout.image_size(picks.len());
     Ok(Grid {

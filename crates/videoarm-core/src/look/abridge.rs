@@ -106,16 +106,15 @@ impl Look {
         let is_for_contents = self.kind == Kind::Slides || self.is_for_an_overview();
         let is_worth_listing = |view: &&View| {
             if view.text.is_empty() {
-                // When a screen changes matters only to a question of timing.
-                let tells_time = topics.is_unasked() || topics.has(&[Topic::Motion]);
-                is_in_an_image(view) || tells_time && self.is_short()
-            } else if view.relevance > 0.0 || !topics.needs_all_text() {
-                view.relevance > 0.0
-            } else if self.is_short() || is_for_contents {
+                is_in_an_image(view) || self.is_about_changes() && self.is_short()
+            } else if !topics.needs_all_text() {
+                // In a long video it tells where to look.
+                view.relevance > 0.0 && !self.is_short()
+            } else if view.relevance > 0.0 || self.is_short() || is_for_contents {
                 true
             } else if self.kind == Kind::Footage {
                 // The text of even frames is mostly signs and logos.
-                view.is_a_match
+                view.is_a_match || topics.has(&[Topic::Text])
             } else {
                 is_in_an_image(view)
             }

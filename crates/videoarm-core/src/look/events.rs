@@ -42,7 +42,7 @@ impl Movements<'_> {
 
     /// The frames inside the commonest glitch, or for a question of motion inside the longest
     /// movement or a suspect. A question about anything else gets none.
-    pub(super) fn picture(&self, driver: &Driver, span: Span) -> Result<Option<Image>> {
+    pub(super) fn picture(&self, driver: &Driver, span: Span, kind: Kind) -> Result<Option<Image>> {
         if !self.is_asked_for() {
             return Ok(None);
         }
@@ -52,7 +52,9 @@ impl Movements<'_> {
             .iter()
             .filter(|group| group[0].kind.is_glitch());
         let commonest = glitches.min_by_key(|group| Reverse(group.len()));
-        let movements = (found.groups.iter().flatten()).filter(|one| one.is_a_movement());
+        // The longest movement of footage is mostly the camera's.
+        let movements = (found.groups.iter().flatten())
+            .filter(|one| one.is_a_movement() && kind != Kind::Footage);
         let longest = movements.max_by(|a, b| a.span.length().total_cmp(&b.span.length()));
         let other = (longest.or(found.suspects.first())).filter(|_| self.0.has(&[Topic::Motion]));
         let glitch = commonest
@@ -100,7 +102,9 @@ impl Measure for Movements<'_> {
         let is_counted = kind == Kind::Footage && self.0.has(&[Topic::Repeats]);
         is_short
             && kind != Kind::Audio
-            && !self.0.is_named_heard()
+            && self
+                .0
+                .may_need(&[Topic::Motion, Topic::Fault, Topic::Repeats, Topic::Summary])
             && (kind == Kind::Screen || self.is_asked_for() || is_counted)
     }
 }
@@ -175,9 +179,7 @@ impl Sounds<'_> {
             return Ok(None);
         };
         let groups = sound::list(driver, range_of(span), options)?.groups;
-        let is_countable = |group: &Vec<SoundEvent>| group[0].kind != SoundKind::Voice;
-        let grid =
-            (groups.iter().any(is_countable)).then(|| sound::draw(driver, span, options, &groups));
+        let grid = (!groups.is_empty()).then(|| sound::draw(driver, span, options, &groups));
         Ok(grid.transpose()?.map(|grid| Image {
             sound: Some(span),
             ..Image::new(grid, None)
@@ -187,7 +189,11 @@ impl Sounds<'_> {
 
 impl Measure for Sounds<'_> {
     fn suits(&self, _: Kind, is_short: bool) -> bool {
-        self.1.is_some() && (is_short || self.0.has(&[Topic::Sounds]))
+        let may_matter = is_short
+            && self
+                .0
+                .may_need(&[Topic::Speech, Topic::Fault, Topic::Summary]);
+        self.1.is_some() && (may_matter || self.0.has(&[Topic::Sounds]))
     }
 }
 
@@ -199,11 +205,9 @@ impl ItemTrack for Sounds<'_> {
     fn items(&self, driver: &Driver, span: Span) -> Result<(Vec<Item>, Coverage)> {
         let found = sound::list(driver, range_of(span), &self.1.cloned().unwrap_or_default())?;
         let is_asked_for = self.0.has(&[Topic::Sounds]);
-        let is_wanted = |group: &&Vec<SoundEvent>| match group[0].kind {
-            SoundKind::Dropout => true,
-            SoundKind::Voice => false,
-            _ => is_asked_for,
-        };
+        // Barks and knocks can pass for a voice, so a count of the rest alone would mislead.
+        let is_wanted =
+            |group: &&Vec<SoundEvent>| is_asked_for || group[0].kind == SoundKind::Dropout;
         let (tones, others): (Vec<_>, Vec<_>) = (found.groups.iter().filter(is_wanted))
             .partition(|group| group[0].kind == SoundKind::Tone);
         // A buzzer's strongest overtone changes from beep to beep, so the total is told too.

@@ -75,6 +75,11 @@ impl Look {
         self.question.topics.has(&[Topic::Speech])
     }
 
+    /// Whether it matters when the picture changes, even with no new text.
+    pub fn is_about_changes(&self) -> bool {
+        self.question.topics.is_unasked() || self.question.topics.has(&[Topic::Motion])
+    }
+
     pub(super) fn is_short(&self) -> bool {
         self.span.length() <= SHORT_VIDEO_SECONDS
     }
@@ -127,11 +132,21 @@ pub(crate) fn look(
     } = turns::take(ctx, &work, &plan)?;
     is_complete &= is_understood;
 
-    let (kind, mut views, of_screen) = visuals.map_or((Kind::Audio, Vec::new(), None), |visuals| {
-        (visuals.kind, visuals.views, Some(visuals.searched))
-    });
+    let (kind, mut views, mut of_screen) = visuals
+        .map_or((Kind::Audio, Vec::new(), None), |visuals| {
+            (visuals.kind, visuals.views, Some(visuals.searched))
+        });
     let relevant_spans = relevant_spans(span, &views, &chapters, &question);
     let segments = transcript.as_ref().map_or(&[][..], |heard| &heard.segments);
+    // Words that can be trusted need no picture.
+    let has_words = 2 * segments.iter().filter(|one| one.is_doubtful).count() < segments.len();
+    let is_told = topics.is_named_heard() && !topics.has(&[Topic::Sounds]) && has_words;
+    if of_screen
+        .take_if(|one| is_told && one.language.is_none())
+        .is_some()
+    {
+        views.clear();
+    }
     credit_speech(&mut views, segments, &question);
     let (mut searched, mut events) = (Vec::from_iter(of_screen), Vec::new());
     if let Some(matches) = &matches {
@@ -188,16 +203,13 @@ pub(crate) fn look(
                 measured = sounds.picture(&driver, span)?;
             }
             if measured.is_none() && has_run(&movements) {
-                measured = movements.picture(&driver, span)?;
+                measured = movements.picture(&driver, span, kind)?;
             }
             Ok(())
         };
         is_complete = finished(draw())?;
     }
     let room = options.max_images - usize::from(measured.is_some());
-    // Words that can be trusted need no picture.
-    let has_words = 2 * segments.iter().filter(|one| one.is_doubtful).count() < segments.len();
-    let is_told = topics.is_named_heard() && !topics.has(&[Topic::Sounds]) && has_words;
     let (mut images, is_drawn) = match kind == Kind::Audio || is_told {
         true => (Vec::new(), true),
         false => images::draw(&drawing, &media, kind, &views, &sizes, room)?,

@@ -3,16 +3,18 @@
 //! The first is an overview, sized to the question. A second is sent only if it adds something: the
 //! close-up of the line that matters, or the slides or moments asked for.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
+use super::close_ups;
 use super::kind::Kind;
 use super::repeats;
 use super::sizes::{GLANCE_PATCHES, Sizes};
 use super::spread::best_first;
 use super::timeline::View;
-use crate::frames::annotation::Annotations;
+use crate::frames::annotation::Annotation;
 use crate::frames::grid::{self, Grid, GridOptions};
-use crate::frames::layout::{PATCH_SIDE, estimated_tokens};
 use crate::media::Media;
 use crate::media::time::{Span, short_clock};
 use crate::system::{Context, Result};
@@ -30,11 +32,6 @@ const RELEVANT_SLIDE_CELLS: usize = 2;
 /// An overview is drawn again without its repeats if that saves this fraction of it.
 const MIN_REPEATS_FRACTION: usize = 4;
 
-/// A close-up draws its line at least this high, and at most enlarged twice.
-const LEGIBLE_LINE_PIXELS: f64 = 16.0;
-const MAX_CLOSE_UP_SCALE: f64 = 2.0;
-/// A close-up is this much wider than high, where the frame allows, as lines are long.
-const CLOSE_UP_ASPECT: f64 = 2.0;
 /// From this scale on, the overview is legible and needs no close-up.
 const LEGIBLE_SCALE: f64 = 0.8;
 
@@ -43,7 +40,8 @@ const LEGIBLE_SCALE: f64 = 0.8;
 pub struct Image {
     /// The image, and the frames in it.
     pub grid: Grid,
-    /// The part of the frame that a close-up shows, in display pixels.
+    /// The part of the frame that a close-up shows, in display pixels. Where each cell has a crop of
+    /// its own, this holds them all.
     pub crop: Option<Rect>,
     /// The stretch whose level and spectrogram it shows, in place of frames.
     pub sound: Option<Span>,
@@ -62,7 +60,8 @@ impl Image {
 #[derive(Debug, PartialEq)]
 struct Wanted {
     frames: Vec<u64>,
-    crop: Option<Rect>,
+    /// Empty for whole frames.
+    crops: BTreeMap<u64, Rect>,
     patches: u32,
     /// It shows more closely what an overview has.
     is_detail: bool,
@@ -85,7 +84,7 @@ pub(super) fn draw(
         if kind != Kind::Footage && wanted.is_detail && images.iter().any(is_legible) {
             continue;
         }
-        let crop = wanted.crop;
+        let crop = wanted.crops.values().copied().reduce(Rect::union);
         let Some(grid) = grid_of(ctx, media, &wanted)? else {
             return Ok((images, false));
         };
@@ -104,11 +103,22 @@ pub(super) fn draw(
 fn grid_of(ctx: &Context, media: &Media, wanted: &Wanted) -> Result<Option<Grid>> {
     let options = GridOptions {
         per_image: wanted.frames.len(),
-        crop: wanted.crop,
+        crop: wanted.crops.values().next().copied(),
         max_patches: Some(wanted.patches),
         ..GridOptions::default()
     };
-    match grid::make(ctx, media, &wanted.frames, &options, &Annotations::new()) {
+    let cropped = |(&frame, &crop)| {
+        let crop = Some(crop);
+        (
+            frame,
+            Annotation {
+                crop,
+                ..Annotation::default()
+            },
+        )
+    };
+    let annotations = wanted.crops.iter().map(cropped).collect();
+    match grid::make(ctx, media, &wanted.frames, &options, &annotations) {
         Err(error) if error.is_out_of_budget() => Ok(None),
         grids => Ok(grids?.pop()),
     }
@@ -137,7 +147,10 @@ fn without_waste(
         return Ok(None);
     }
     let kept = found.distinct.len();
-    if kind != Kind::Footage || (count - kept) * MIN_REPEATS_FRACTION < count {
+    if kind != Kind::Footage
+        || !wanted.crops.is_empty()
+        || (count - kept) * MIN_REPEATS_FRACTION < count
+    {
         return Ok(Some(grid));
     }
     let smaller = Wanted {
@@ -163,12 +176,13 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
         priorities.last_mut().into_iter().for_each(|p| *p += 0.5);
     }
     let order = Vec::from_iter(best_first(&priorities).into_iter().map(|at| &views[at]));
-    let relevant = Vec::from_iter(order.iter().copied().filter(|view| view.relevance > 0.0));
+    let relevant = (order.iter().copied().filter(|view| view.relevance > 0.0))
+        .sorted_by(|a, b| b.relevance.total_cmp(&a.relevance))
+        .collect_vec();
     let matches = Vec::from_iter(views.iter().filter(|view| view.is_a_match));
     // Matches get cells of their own, so that the even sample keeps all its frames.
     let footage_cells = sizes.footage_cells + matches.len();
-    let of_line = (sizes.close_up_patches.zip(relevant.first()))
-        .map(|(patches, view)| close_up(view, whole, patches));
+    let of_line = (sizes.close_up_patches).and_then(|patches| close_up(&relevant, whole, patches));
     let detail = match (kind, max_images) {
         (_, ..=1) => None,
         (Kind::Screen, _) => of_line,
@@ -200,9 +214,9 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
     shown.sort_by_key(|view| view.frame);
     let per_image = shown.len().div_ceil(shown.len().div_ceil(cells).max(1));
     let overviews = shown.chunks(per_image.max(1));
-    let patches = match detail {
-        Some(_) => sizes.patches_beside_text,
-        None => sizes.patches,
+    let patches = match detail.is_some() && kind != Kind::Slides {
+        true => sizes.patches_beside_text,
+        false => sizes.patches,
     };
     (overviews.map(|views| of_views(views, patches)))
         .chain(detail)
@@ -212,44 +226,24 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
 fn of_views(views: &[&View], patches: u32) -> Wanted {
     Wanted {
         frames: Vec::from_iter(views.iter().map(|view| view.frame).sorted().dedup()),
-        crop: None,
+        crops: BTreeMap::new(),
         patches,
         is_detail: false,
     }
 }
 
-/// As much around the view's line as is legible within `patches`, or with no line the whole frame.
-fn close_up(view: &View, whole: Rect, patches: u32) -> Wanted {
-    let Some(line) = view.focus else {
-        return of_views(&[view], WHOLE_FRAME_PATCHES);
-    };
-    let scale = (LEGIBLE_LINE_PIXELS / line.height as f64).min(MAX_CLOSE_UP_SCALE);
-    let area = f64::from(patches * PATCH_SIDE.pow(2)) / scale.powi(2);
-    if area >= whole.area() as f64 {
-        let scaled = |side: usize| (side as f64 * scale) as u32;
-        let needed = estimated_tokens((scaled(whole.width), scaled(whole.height)));
-        return of_views(&[view], needed.clamp(GLANCE_PATCHES, patches));
+/// The best lines, or the whole of a view that bears on the question by no one line.
+fn close_up(relevant: &[&View], whole: Rect, patches: u32) -> Option<Wanted> {
+    if relevant.first()?.focus.is_none() {
+        return Some(of_views(&relevant[..1], WHOLE_FRAME_PATCHES));
     }
-    let width = ((area * CLOSE_UP_ASPECT)
-        .sqrt()
-        .max(area / whole.height as f64) as usize)
-        .max(line.width)
-        .min(whole.width);
-    let height = (area as usize / width).clamp(line.height.min(whole.height), whole.height);
-    // What a line brings up mostly stands after it and below it.
-    let around = |start: usize, own: usize, length: usize, all: usize| {
-        let start = start
-            .saturating_sub(length.saturating_sub(own) / 3)
-            .min(all - length);
-        start..start + length
-    };
-    Wanted {
-        crop: Some(Rect::new(
-            around(line.x, line.width, width, whole.width),
-            around(line.y, line.height, height, whole.height),
-        )),
-        ..of_views(&[view], patches)
-    }
+    let crops = close_ups::crops(relevant, whole, patches);
+    Some(Wanted {
+        frames: crops.keys().copied().collect(),
+        patches: close_ups::needed(patches, crops.len()),
+        crops,
+        is_detail: true,
+    })
 }
 
 #[cfg(test)]
@@ -264,7 +258,11 @@ mod tests {
         let view = |frame| View {
             relevance: f64::from(frame == relevant),
             salience: 0.5,
-            focus: Some(Rect::new(1700..1900, 1040..1060)),
+            focus: Some(crate::ocr::TextLine {
+                area: Rect::new(1700..1900, 1040..1053),
+                text: "Saved".to_owned(),
+                confidence: 1.0,
+            }),
             ..View::new(Span { start, end }, frame..=frame, frame)
         };
         (0..count).map(view).collect()
@@ -286,7 +284,7 @@ mod tests {
             assert!(wanted[0].frames.contains(&frame));
         }
         assert_eq!(wanted[1].frames, [17]);
-        assert_eq!(wanted[1].crop, Some(Rect::new(1512..1920, 888..1080)));
+        assert_eq!(wanted[1].crops[&17], Rect::new(1136..1920, 780..1080));
     }
 
     #[test]

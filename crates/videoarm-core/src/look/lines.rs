@@ -22,6 +22,13 @@ const MIN_NUMBER_DIGITS: usize = 4;
 const BOILERPLATE_SHARE: f64 = 0.2;
 const MIN_BOILERPLATE_SLIDES: usize = 4;
 
+/// Shorter lines in footage are dropped, because OCR reads leaves and bricks as short words. One that
+/// is read unsurely needs several words.
+const MIN_CAPTION_BYTES: usize = 7;
+const MIN_DOUBTFUL_CAPTION_WORDS: usize = 3;
+/// What may stand between the numbers of a sum, a score, a price or a time.
+const FIGURE_SIGNS: &str = " +-−×÷*/=.,:%$€£";
+
 /// A line, and the frame in which it was read.
 pub(super) type Line<'a> = (u64, &'a TextLine);
 
@@ -36,14 +43,28 @@ pub(super) fn is_long_prose(line: &TextLine, min_bytes: usize) -> bool {
     is_prose(line) && folded(&line.text).len() >= min_bytes
 }
 
-/// The lenient test, which also passes code, short words and long numbers.
+/// Whether a line of footage is surely text.
+pub(super) fn is_a_caption(line: &TextLine) -> bool {
+    let words = (stems(&line.text).into_iter()).filter(|one| one.chars().all(char::is_alphabetic));
+    is_long_prose(line, MIN_CAPTION_BYTES)
+        || line.is_doubtful() && words.count() >= MIN_DOUBTFUL_CAPTION_WORDS
+}
+
+/// The lenient test, which also passes code, short words, long numbers and figures such as `2×6`.
 pub(super) fn is_legible(text: &str) -> bool {
     let is_symbol = |c: &char| !c.is_alphanumeric() && !c.is_whitespace();
     let symbols = text.chars().filter(is_symbol).count() as f64;
     let has_a_word = (stems(text).iter()).any(|term| !term.starts_with(char::is_numeric));
     let digits = text.chars().filter(char::is_ascii_digit).count();
-    (has_a_word || digits >= MIN_NUMBER_DIGITS)
-        && symbols <= MAX_SYMBOL_SHARE * text.chars().count() as f64
+    let numbers = text
+        .split(|c| FIGURE_SIGNS.contains(c))
+        .filter(|part| !part.is_empty());
+    let is_figures = symbols > 0.0
+        && numbers.clone().count() > 1
+        && numbers.map(str::len).sum::<usize>() == digits;
+    is_figures
+        || (has_a_word || digits >= MIN_NUMBER_DIGITS)
+            && symbols <= MAX_SYMBOL_SHARE * text.chars().count() as f64
 }
 
 /// What readings are compared by.

@@ -10,6 +10,7 @@
 //! repeats none of this work.
 
 mod abridge;
+mod close_ups;
 mod events;
 mod gather;
 mod images;

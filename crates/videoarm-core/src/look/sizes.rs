@@ -46,9 +46,9 @@ impl Sizes {
             _ if seconds <= BRIEF_SECONDS => (BRIEF_PATCHES, FOOTAGE_CELLS),
             _ => (OVERVIEW_PATCHES, FOOTAGE_CELLS),
         };
-        // Repeats can be counted only from several frames of each.
+        // Repeats can be counted, and movements followed, only from several frames of each.
         let is_dense = match is_short {
-            true => !is_plain && topics.has(&[Topic::Repeats]),
+            true => !is_plain && topics.has(&[Topic::Repeats, Topic::Motion]),
             false => {
                 topics.has(&[
                     Topic::Repeats,

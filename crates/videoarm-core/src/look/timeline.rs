@@ -1,13 +1,13 @@
 //! The timeline of what is on screen: views, each with the few lines of text that tell it apart.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
 use super::kind::Kind;
 use super::lines::{
-    Line, SEPARATOR, Seen, best_readings, drop_boilerplate, frames_showing, is_legible,
-    is_long_prose, is_one_of, joined,
+    Line, SEPARATOR, Seen, best_readings, drop_boilerplate, frames_showing, is_a_caption,
+    is_legible, is_one_of, joined,
 };
 use super::question::Question;
 use super::spread::best_first;
@@ -28,8 +28,6 @@ const MAX_LONGER_VIEWS: usize = 5;
 const MAX_FULL_VIEWS: usize = 2;
 /// The most lines that are merged for one view, as comparing them takes quadratic time.
 const MAX_LINES: usize = 400;
-/// Shorter lines in footage are dropped, because OCR reads leaves and bricks as short words.
-const MIN_CAPTION_BYTES: usize = 7;
 /// A view this brief, with no new text, is most likely a frame of an animation.
 const TRANSITION_SECONDS: f64 = 0.15;
 /// Naming a time is the surest way to point at a view.
@@ -59,8 +57,8 @@ pub struct View {
     pub(super) salience: f64,
     /// Where it differs from the view before.
     pub(super) changed: Option<Rect>,
-    /// Where its line that bears most on the question is.
-    pub(super) focus: Option<Rect>,
+    /// Its line that bears most on the question.
+    pub(super) focus: Option<TextLine>,
     /// The picture model takes it to show what the question describes.
     pub(super) is_a_match: bool,
 }
@@ -99,12 +97,15 @@ pub(super) fn describe(
 ) -> Result<Vec<Frames>> {
     let (mut before, mut opening) = (Seen::default(), None::<Vec<Line>>);
     let is_asked_for = |line: &TextLine| question.shares_a_word_with(&line.text);
+    let is_about_text = question.topics.has(&[Topic::Text]);
     let own_lines = |view: &View| {
         let mut lines = legible_lines(view, sightings, kind);
         let mut shown = Seen::default();
         let is_shown = |(frame, _): &&Line| kind != Kind::Screen || *frame == view.frame;
         shown.add(lines.iter().filter(is_shown).map(|&(_, line)| line));
-        lines.retain(|(_, line)| !line.is_doubtful() || is_asked_for(line));
+        // A caption over footage is seldom read surely, and has no better reading in another view.
+        let keeps_doubts = is_about_text && kind == Kind::Footage;
+        lines.retain(|(_, line)| !line.is_doubtful() || keeps_doubts || is_asked_for(line));
         if kind != Kind::Slides {
             lines.retain(|(_, line)| !before.has_beside(line, &shown));
         }
@@ -145,9 +146,15 @@ pub(super) fn describe(
         })
         .collect_vec();
     let mut rooms = vec![VIEW_CHARS[0]; views.len()];
-    let best = best_first(&relevance).into_iter().take(MAX_LONGER_VIEWS);
-    for (rank, place) in best.filter(|&place| relevance[place] > 0.0).enumerate() {
-        let is_full = rank < MAX_FULL_VIEWS && question.topics.has(&[Topic::Text]);
+    // A page that comes back is given at length only once.
+    let best_line = |&place: &usize| {
+        let best = scores[place].iter().position_max_by(|a, b| a.total_cmp(b));
+        best.map(|at| &lines[place][at].1.text)
+    };
+    let best = best_first(&relevance).into_iter().unique_by(best_line);
+    let best = best.filter(|&place| relevance[place] > 0.0);
+    for (rank, place) in best.take(MAX_LONGER_VIEWS).enumerate() {
+        let is_full = rank < MAX_FULL_VIEWS && is_about_text;
         rooms[place] = VIEW_CHARS[1 + usize::from(is_full)];
     }
     let describe = |(place, (view, lines)): (usize, (&mut View, &Vec<Line>))| {
@@ -182,12 +189,18 @@ fn is_around(view: &View, sighting: &Sighting) -> bool {
 
 /// The lines of the frame that is nearest to the best one, and then what the view's others add.
 fn legible_lines<'a>(view: &View, sightings: &'a [Sighting], kind: Kind) -> Vec<Line<'a>> {
-    let is_wanted = |one: &&Sighting| {
-        let is_noise = || kind == Kind::Footage && !is_long_prose(&one.line, MIN_CAPTION_BYTES);
-        is_around(view, one) && is_legible(&one.line.text) && !is_noise()
-    };
     let nearest = |one: &Sighting| view.frame.clamp(one.first, one.last);
+    let is_wanted = |one: &&Sighting| is_around(view, one) && is_legible(&one.line.text);
     let mut within = Vec::from_iter(sightings.iter().filter(is_wanted));
+    if kind == Kind::Footage {
+        // A short line beside a caption is a name in the credits, or a figure on a board.
+        let captions = within.iter().filter(|one| is_a_caption(&one.line));
+        let captioned = HashSet::<u64>::from_iter(captions.map(|one| one.seen));
+        within.retain(|one| match one.line.is_doubtful() {
+            true => is_a_caption(&one.line),
+            false => captioned.contains(&one.seen),
+        });
+    }
     within.sort_by_key(|one| (nearest(one).abs_diff(view.frame), nearest(one)));
     within.truncate(MAX_LINES);
     let within = best_readings(&within, *view.frames.end()).into_iter();
@@ -258,7 +271,7 @@ fn choose_text<'a>(
     let kept = Vec::from_iter(kept.into_iter().map(|at| lines[at]));
     (view.text, view.text_frame) = (shorten(&joined(&kept), room), frame);
     if let Some((frame, line)) = best.map(|at| lines[at]) {
-        (view.frame, view.focus) = (frame, Some(line.area));
+        (view.frame, view.focus) = (frame, Some(line.clone()));
     }
     if lines.is_empty() && view.span.length() < TRANSITION_SECONDS {
         view.salience *= 0.5;
@@ -348,7 +361,7 @@ mod tests {
                 ""
             ]
         );
-        assert!(views[2].relevance > 0.0 && views[2].focus.unwrap().y == 100);
+        assert!(views[2].relevance > 0.0 && views[2].focus.as_ref().unwrap().area.y == 100);
     }
 
     #[test]

@@ -99,7 +99,7 @@ impl Topics {
     }
 
     /// Whether one of `topics` is named, or none at all. A guess is too weak to leave a track out.
-    fn may_need(&self, topics: &[Topic]) -> bool {
+    pub(super) fn may_need(&self, topics: &[Topic]) -> bool {
         !self.is_named || self.has(topics)
     }
 

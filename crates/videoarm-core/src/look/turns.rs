@@ -26,6 +26,9 @@ const VISUALS_BESIDE_SPEECH_SHARE: f64 = 0.3;
 /// for each further track.
 pub(super) const OTHER_SHARE: f64 = 0.4;
 
+/// A look is unlikely to hear all of a longer talk, so the text on screen has to tell where to listen.
+const MAX_UNGUIDED_SECONDS: f64 = 1500.0;
+
 /// What is to be found out about one range.
 pub(super) struct Plan<'a> {
     pub(super) source: &'a Source,
@@ -92,6 +95,8 @@ pub(super) fn take(ctx: &Context, work: &Context, plan: &Plan) -> Result<Found> 
         .transpose()?;
     let must_transcribe = has_unheard(&transcript);
 
+    let is_text_wanted =
+        !topics.is_named_heard() || must_transcribe && span.length() > MAX_UNGUIDED_SECONDS;
     let of_visuals = match must_transcribe && !is_short && topics.may_be_about_speech() {
         true => VISUALS_BESIDE_SPEECH_SHARE,
         false => VISUALS_SHARE,
@@ -114,7 +119,12 @@ pub(super) fn take(ctx: &Context, work: &Context, plan: &Plan) -> Result<Found> 
     take_turns(work, jobs, |turn, &job, _| {
         let driver = &Driver::new(turn, media).scanning_for(&frame_tracks);
         let is_finished = match job {
-            Job::Visuals => visuals.insert(sampler.visuals(driver)?).searched.complete,
+            Job::Visuals => {
+                visuals
+                    .insert(sampler.visuals(driver, is_text_wanted)?)
+                    .searched
+                    .complete
+            }
             Job::Matches if !is_footage(&visuals) => true,
             Job::Matches => {
                 let found = Matches::find(driver, &options.pictures, question, span);

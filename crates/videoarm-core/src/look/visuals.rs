@@ -57,11 +57,12 @@ type Sampled = (Vec<View>, Coverage);
 
 impl Sampler<'_> {
     /// Covers the whole range coarsely first, and then as finely as the budget allows.
-    pub(crate) fn visuals(&self, driver: &Driver) -> Result<Visuals> {
+    pub(crate) fn visuals(&self, driver: &Driver, is_text_wanted: bool) -> Result<Visuals> {
         let (ctx, seconds) = (&driver.ctx, self.span.length());
         let is_short = seconds <= SHORT_VIDEO_SECONDS;
-        let can_read = !ocr::is_still_fetching(&ctx.muted().with_share_of_budget(FETCH_SHARE));
-        let read = |quick| match can_read {
+        let lacks_model = is_text_wanted
+            && ocr::is_still_fetching(&ctx.muted().with_share_of_budget(FETCH_SHARE));
+        let read = |quick| match is_text_wanted && !lacks_model {
             true => self.texts(driver, quick),
             false => Ok(None),
         };
@@ -82,7 +83,7 @@ impl Sampler<'_> {
             let slides = (is_likely && driver.has_deadline()).then(|| self.slides(&driver));
             slides.transpose()
         };
-        let mut early_slides = slides_if(!is_short && flat_share > 0.0)?;
+        let mut early_slides = slides_if(is_text_wanted && !is_short && flat_share > 0.0)?;
         let mut texts = read(true)?;
         let of_keyframes = features(&texts, false);
         let (mut kind, mut changes) = (of_keyframes.kind(), None);
@@ -157,7 +158,7 @@ impl Sampler<'_> {
         for (view, shown) in views.iter_mut().zip(&shown).filter(|_| is_timed) {
             spans::narrow(index, view, shown);
         }
-        coverage.is_complete &= has_all_samples && can_read;
+        coverage.is_complete &= has_all_samples && !lacks_model;
         if let Some(known) = &texts {
             coverage.is_complete &= known.coverage.is_complete;
             if kind != Kind::Footage {

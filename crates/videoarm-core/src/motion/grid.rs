@@ -31,7 +31,11 @@ pub(crate) fn draw(ctx: &Context, media: &Media, event: &MotionEvent) -> Result<
         false => OF_A_GLITCH,
     };
     let count = event.frame_count().min(max_within);
-    let within = (0..count).map(|step| first + (last - first) * step / (count - 1).max(1));
+    // A movement's own ends look like the frames beside them.
+    let within = (0..count).map(|step| match event.is_a_movement() {
+        true => first + event.frame_count() * (2 * step + 1) / (2 * count),
+        false => first + (last - first) * step / (count - 1).max(1),
+    });
     let frames = [first.saturating_sub(1)]
         .into_iter()
         .chain(within)

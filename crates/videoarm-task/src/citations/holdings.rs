@@ -23,17 +23,14 @@ pub enum Holding {
 impl Holding {
     /// What a run holds, which is at least one value.
     pub(super) fn all_of(row: &Evidence) -> Vec<Self> {
+        let has_lines = |is_measured: bool| {
+            (row.written_lines()).any(|line| (line.measured || row.tool.measures()) == is_measured)
+        };
         let held = [
             (!row.images.is_empty(), Self::Images),
             (row.spoken_lines().next().is_some(), Self::Transcript),
-            (
-                row.written_lines().next().is_some(),
-                if row.tool.measures() {
-                    Self::Measurements
-                } else {
-                    Self::ScreenText
-                },
-            ),
+            (has_lines(false), Self::ScreenText),
+            (has_lines(true), Self::Measurements),
             (!has_content(row), Self::EmptySearch),
         ];
         Vec::from_iter(held.into_iter().filter_map(|(is, what)| is.then_some(what)))

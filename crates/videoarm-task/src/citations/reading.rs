@@ -190,6 +190,7 @@ impl<'a> FrameReader<'a> {
                         spoken: false,
                         speaker: None,
                         step: false,
+                        measured: false,
                     },
                 }));
         }

@@ -174,7 +174,8 @@ impl Review<'_> {
                     mention(&batch.indices)
                 ),
                 message!(
-                    "Look at it first (`<@review> replay` lists it again), then: {}",
+                    "Look at it first (`<@review> replay` lists it again), then give <viewed> {} to the command that makes more, or run: {}",
+                    mention(&batch.indices),
                     self.worded(self.step_or_finish())
                 ),
             )),
