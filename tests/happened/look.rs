@@ -95,6 +95,50 @@ fn sounds_are_counted_and_drawn_only_for_a_question_about_them() {
 }
 
 #[test]
+fn a_look_that_is_told_of_sounds_gives_them_alone_and_says_what_it_left() {
+    let sandbox = Sandbox::default();
+    let beeps = "0.3*sin(2*PI*880*t)*between(mod(t,1),0.5,0.7)+0.01*(random(0)-0.5)";
+    sandbox.ffmpeg(&format!(
+        "-f lavfi -i mandelbrot=s=640x360:r=10 -f lavfi -i \"aevalsrc='{beeps}'\" -t 6 v.mp4"
+    ));
+    // By its meaning alone, this is a question about repeats before a camera.
+    let line = "look v.mp4 --question 'How many times does he do it?' --about sounds";
+    let heard = sandbox.json(&format!("videoarm-{line} --memory task.json"));
+    assert!(has(&texts(&heard, "sound"), "tone 6 times"), "{heard}");
+    let [spectrogram] = list(&heard, "images") else {
+        panic!("{heard}")
+    };
+    assert_eq!(spectrogram["sound"], json!([0.0, 6.0]));
+    let answer = heard["next_action"].as_str().unwrap();
+    let answered = sandbox.json(&answer.replace("ANSWER", "Six"));
+    assert_eq!(answered["rests_on"], json!(["images", "measurements"]));
+
+    let text = sandbox.text(&format!("videoarm {line} --memory other.json"));
+    assert!(
+        text.contains("\n-- not searched: speech; screen\n"),
+        "{text}"
+    );
+    sandbox.error("videoarm-look v.mp4 --about smells", "usage");
+}
+
+#[test]
+fn a_question_of_motion_gets_the_frames_of_a_slide_from_rest_to_rest() {
+    let sandbox = Sandbox::default();
+    sandbox.ffmpeg(
+        "-f lavfi -i color=white:s=640x360:r=30:d=5 -f lavfi -i testsrc=s=120x120:r=1:d=1 \
+         -filter_complex \"overlay=x='40+240*clip(t-2,0,1)':y=100\" -pix_fmt yuv420p v.mp4",
+    );
+    let reply = sandbox.json("videoarm-look v.mp4 --about motion");
+    let cells = list(&reply["images"][1], "cells");
+    let times = Vec::from_iter(cells.iter().map(|cell| number(&cell["time"])));
+    let within = times.iter().filter(|&&time| (2.0..3.1).contains(&time));
+    assert!(
+        within.count() == 10 && times[0] < 1.7 && times[11] > 3.3,
+        "{reply}"
+    );
+}
+
+#[test]
 fn no_image_is_black_and_a_still_is_shown_once() {
     let sandbox = Sandbox::default();
     sandbox.ffmpeg("-f lavfi -i color=black:s=640x360:d=5 black.mp4");

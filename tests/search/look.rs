@@ -66,7 +66,7 @@ fn a_brief_error_is_read_shown_and_answered_in_two_commands() {
     assert!(frames_of(&look["images"][0]).contains(&&error["frame"]));
     let close_up = &look["images"][1];
     assert_eq!(frames_of(close_up), [&error["frame"]]);
-    assert!(close_up["crop"]["y"].as_u64().unwrap() > 400, "{close_up}");
+    assert!(close_up["crop"]["y"].as_u64().unwrap() > 200, "{close_up}");
     assert_eq!(look["segments"][0]["text"], "Now I press save");
     assert_eq!(look["pending_batch"]["indices"], json!([0, 1]));
 
@@ -115,6 +115,85 @@ fn a_line_that_shares_no_word_with_the_question_is_found_by_its_meaning() {
     );
     let found = sandbox.json("videoarm-find clip.mp4 'package delivery' --in screen");
     assert_eq!(found["related"][0]["text"], shown[1]);
+}
+
+#[test]
+fn a_look_gathers_only_what_it_is_told_that_the_question_is_about() {
+    let Some(sandbox) = bug() else { return };
+    let look = |about: &str| {
+        let reply = sandbox.json(&format!(
+            "videoarm-look clip.mp4 --question 'What about the quota?' --about {about} \
+             --memory {about}.json"
+        ));
+        let searched = reply["searched"].as_array().unwrap().iter();
+        let sources = Vec::from_iter(searched.map(|one| one["source"].clone()));
+        (reply, json!(sources))
+    };
+    let (said, sources) = look("speech");
+    assert_eq!(said["segments"][1]["text"], "The budget is forty euros");
+    assert_eq!(
+        (&said["views"], &said["images"], sources),
+        (&json!([]), &json!([]), json!(["speech"]))
+    );
+    let answer = said["next_action"].as_str().unwrap();
+    let answered = sandbox.json(&answer.replace("ANSWER", "'It is \"forty euros\"'"));
+    assert_eq!(answered["evidence_valid"], true, "{answered}");
+
+    let (shown, sources) = look("text");
+    view_with(&shown, "quota exceeded");
+    assert_eq!(
+        (&shown["segments"], sources),
+        (&json!([]), json!(["screen"]))
+    );
+    assert_eq!(look("text,speech").1, json!(["speech", "screen"]));
+
+    // With no words to give, it shows what there is.
+    std::fs::remove_file(sandbox.path("clip.srt")).unwrap();
+    let silent = sandbox.json("videoarm-look clip.mp4 --about speech");
+    assert!(!frames_of(&silent["images"][0]).is_empty(), "{silent}");
+}
+
+#[test]
+fn each_of_the_best_lines_has_a_close_up_of_its_own_and_figures_are_text() {
+    let Some(sandbox) = showing(&[
+        line("Account settings", 18, 340, 0.0, 12.0),
+        line("Invoice 4471 was sent", 18, 30, 2.0, 2.5),
+        line("Invoice 9034 is overdue", 18, 670, 6.0, 6.5),
+        line("7+5=12", 18, 200, 9.0, 12.0),
+    ]) else {
+        return;
+    };
+    let look = sandbox.json("videoarm-look clip.mp4 --question 'Which invoices?' --about text");
+    view_with(&look, "7+5=12");
+    let close_ups = &look["images"][1];
+    let frames = ["4471", "9034"].map(|number| &view_with(&look, number)["frame"]);
+    assert_eq!(frames_of(close_ups), frames);
+    let tops = [0, 1].map(|cell| close_ups["cells"][cell]["crop"]["y"].as_u64().unwrap());
+    assert!(tops[0] == 0 && tops[1] > 200, "{close_ups}");
+    let path = quoted(close_ups["path"].as_str().unwrap().as_ref());
+    let read = sandbox.text(&format!("tesseract {path} -"));
+    assert!(read.contains("4471") && read.contains("9034"), "{read}");
+}
+
+#[test]
+fn the_brief_captions_of_footage_are_read_where_text_is_asked_for() {
+    let sandbox = Sandbox::default();
+    if !sandbox.can_draw_text() {
+        return;
+    }
+    let captions = [
+        line("Keep your back straight", 30, 40, 3.0, 4.0),
+        line("Studio software", 30, 40, 7.0, 8.0),
+        line("Gimp", 30, 90, 7.0, 8.0),
+    ];
+    let captions = captions.map(|one| one + ":box=1:boxborderw=8").join(",");
+    sandbox.ffmpeg(&format!(
+        "-f lavfi -i mandelbrot=s=640x360:r=10 -vf \"noise=alls=30,{captions}\" -t 12 clip.mp4"
+    ));
+    let look = sandbox.json("videoarm-look clip.mp4 --about text --budget 0");
+    assert_eq!(look["kind"], "footage");
+    view_with(&look, "Keep your back straight");
+    view_with(&look, "Studio software | Gimp");
 }
 
 #[test]

@@ -27,7 +27,7 @@ use crate::tools::TOOLS;
 
 const INSTRUCTIONS: &str = "\
 Answers questions about a video or audio file or URL. Work from coarse to fine.
-1. video_look with the video and the question. Give its id to every later call.
+1. video_look with the video, the question and what that is about. Give its id to every later call.
 2. If that does not settle it: video_find for words said or shown, video_transcript for a range, \
 video_frames for a range or a close-up (times, crop, ocr). For a bug: \
 video_steps, video_motion for what jumps or flickers, video_compare for before and after. \

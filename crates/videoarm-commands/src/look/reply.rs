@@ -173,7 +173,7 @@ impl Reply {
             .passages
             .iter()
             .map(|run| match look.is_about_speech() {
-                true => formats::sentences(run),
+                true => formats::short_lines(run),
                 false => formats::paragraphs(run),
             });
         let images = (look.images.iter().enumerate()).map(|(number, picture)| Image {

@@ -94,21 +94,23 @@ impl Display for Reply {
             Channel::Track(_) => !one.complete,
             _ => true,
         };
+        let whole = format!(" {}", span(0.0, self.meta.duration));
+        let searched = self.searched.iter().filter(has_run).map(covered).join("; ");
+        if !searched.is_empty() {
+            writeln!(f, "-- searched: {}", searched.replace(&whole, ""))?;
+        }
         let held = [
             (Channel::Speech, self.meta.has_audio),
             (Channel::Screen, self.kind != Kind::Audio),
         ];
-        let spared = held.into_iter().filter_map(|(source, is_held)| {
-            let is_spared = is_held && self.searched.iter().all(|one| one.source != source);
-            is_spared.then(|| format!("not the {}", source.name()))
-        });
-        let mut searched = (self.searched.iter().filter(has_run).map(covered)).chain(spared);
-        let whole = format!(" {}", span(0.0, self.meta.duration));
-        writeln!(
-            f,
-            "-- searched: {}",
-            searched.join("; ").replace(&whole, "")
-        )?;
+        let is_spared = |&(source, is_held): &(Channel, bool)| {
+            is_held && self.searched.iter().all(|one| one.source != source)
+        };
+        let spared = held.into_iter().filter(is_spared);
+        let spared = spared.map(|(source, _)| source.name()).join("; ");
+        if !spared.is_empty() {
+            writeln!(f, "-- not searched: {spared}")?;
+        }
         write_next_action(f, self.next_action.as_ref())?;
         let omitted = [
             (self.omitted.chapters, "chapter"),

@@ -53,7 +53,11 @@ impl Display for scenes::Reply {
 }
 
 pub(super) fn gaps(max_gap_seconds: f64) -> Option<String> {
-    (max_gap_seconds > 0.0).then(|| format!("with gaps of up to {} s", max_gap_seconds.ceil()))
+    let most = match max_gap_seconds < 1.0 {
+        true => (max_gap_seconds * 10.0).ceil() / 10.0,
+        false => max_gap_seconds.ceil(),
+    };
+    (most > 0.0).then(|| format!("with gaps of up to {most} s"))
 }
 
 pub(super) fn covered(one: &Searched) -> String {

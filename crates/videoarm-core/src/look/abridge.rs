@@ -87,9 +87,16 @@ impl Look {
 
     fn view_bytes(&self) -> usize {
         let topics = &self.question.topics;
+        // Steps tell the text that each brings up.
+        let has_steps = self
+            .events
+            .iter()
+            .any(|(source, _)| source.name() == "steps");
+        let is_wordy =
+            topics.has(&[Topic::Text]) || topics.has(&[Topic::Steps, Topic::Fault]) && !has_steps;
         if topics.is_heard() || !topics.needs_all_text() {
             ASIDE_VIEW_BYTES
-        } else if self.is_short() && !topics.has(&[Topic::Text, Topic::Steps, Topic::Fault]) {
+        } else if self.is_short() && !is_wordy {
             SHORT_VIEW_BYTES
         } else {
             LONG_VIEW_BYTES

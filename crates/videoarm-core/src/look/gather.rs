@@ -138,15 +138,16 @@ pub(crate) fn look(
         });
     let relevant_spans = relevant_spans(span, &views, &chapters, &question);
     let segments = transcript.as_ref().map_or(&[][..], |heard| &heard.segments);
-    // Words that can be trusted need no picture.
+    // Sounds, and words that can be trusted, need no frames.
     let has_words = 2 * segments.iter().filter(|one| one.is_doubtful).count() < segments.len();
-    let is_told = topics.is_named_heard() && !topics.has(&[Topic::Sounds]) && has_words;
+    let is_told = topics.is_named_heard() && (topics.has(&[Topic::Sounds]) || has_words);
     if of_screen
         .take_if(|one| is_told && one.language.is_none())
         .is_some()
     {
         views.clear();
     }
+    let has_frames = kind != Kind::Audio && !is_told;
     credit_speech(&mut views, segments, &question);
     let (mut searched, mut events) = (Vec::from_iter(of_screen), Vec::new());
     if let Some(matches) = &matches {
@@ -194,7 +195,7 @@ pub(crate) fn look(
     let drawing = ctx.under(ctx.budget.for_last_step());
     // A measurement's picture takes the place of the last image, but never of the only overview.
     let (driver, mut measured) = (Driver::new(&drawing, &media), None);
-    if is_complete && is_short && options.max_images > usize::from(kind != Kind::Audio) {
+    if is_complete && is_short && options.max_images > usize::from(has_frames) {
         let mut draw = || {
             let has_run = |track: &dyn ItemTrack| {
                 searched.iter().any(|one| one.source.name() == track.name())
@@ -210,9 +211,9 @@ pub(crate) fn look(
         is_complete = finished(draw())?;
     }
     let room = options.max_images - usize::from(measured.is_some());
-    let (mut images, is_drawn) = match kind == Kind::Audio || is_told {
-        true => (Vec::new(), true),
-        false => images::draw(&drawing, &media, kind, &views, &sizes, room)?,
+    let (mut images, is_drawn) = match has_frames {
+        true => images::draw(&drawing, &media, kind, &views, &sizes, room)?,
+        false => (Vec::new(), true),
     };
     images.extend(measured);
     let event_texts = Vec::from_iter(events.iter().map(|(_, item)| &item.text[..]));

@@ -214,11 +214,9 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
     shown.sort_by_key(|view| view.frame);
     let per_image = shown.len().div_ceil(shown.len().div_ceil(cells).max(1));
     let overviews = shown.chunks(per_image.max(1));
-    let patches = match detail.is_some() && kind != Kind::Slides {
-        true => sizes.patches_beside_text,
-        false => sizes.patches,
-    };
-    (overviews.map(|views| of_views(views, patches)))
+    let has_close_ups = detail.as_ref().is_some_and(|one| !one.crops.is_empty());
+    let patches = sizes.overview_patches(kind, has_close_ups);
+    (overviews.filter_map(|views| Some(of_views(views, patches?))))
         .chain(detail)
         .collect()
 }

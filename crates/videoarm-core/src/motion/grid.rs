@@ -15,6 +15,9 @@ const MARGIN: usize = 32;
 /// which something may be amiss.
 const OF_A_GLITCH: (u64, u32) = (4, 450);
 const OF_A_MOVEMENT: (u64, u32) = (10, 800);
+/// A movement is shown from rest to rest, since a jump just before it or a pop just after it is
+/// often the fault.
+const REST_SECONDS: f64 = 0.5;
 
 /// The grid, and the part of each frame that it shows. The event's box is outlined in each cell, as
 /// a fixed line against which a move of two pixels can be seen.
@@ -31,15 +34,16 @@ pub(crate) fn draw(ctx: &Context, media: &Media, event: &MotionEvent) -> Result<
         false => OF_A_GLITCH,
     };
     let count = event.frame_count().min(max_within);
-    // A movement's own ends look like the frames beside them.
-    let within = (0..count).map(|step| match event.is_a_movement() {
-        true => first + event.frame_count() * (2 * step + 1) / (2 * count),
-        false => first + (last - first) * step / (count - 1).max(1),
-    });
-    let frames = [first.saturating_sub(1)]
+    let within = (0..count).map(|step| first + (last - first) * step / (count - 1).max(1));
+    let (mut before, mut after) = (first.saturating_sub(1), last + 1);
+    if event.is_a_movement() {
+        before = before.min(index.frame_at((event.span.start - REST_SECONDS).max(0.0)));
+        after = after.max(index.frame_at(event.span.end + REST_SECONDS));
+    }
+    let frames = [before]
         .into_iter()
         .chain(within)
-        .chain([(last + 1).min(index.last_frame())]);
+        .chain([after.min(index.last_frame())]);
     let frames = frames.dedup().collect_vec();
     let outline = Annotation {
         area: Some(event.area),

@@ -8,7 +8,7 @@ pub use super::subtitles::Provenance;
 use crate::media::time::whole_clock;
 
 const PARAGRAPH_SECONDS: f64 = 20.0;
-const SHORT_SENTENCE_SECONDS: f64 = 4.0;
+const SHORT_LINE_SECONDS: f64 = 6.0;
 const PARAGRAPH_PAUSE_SECONDS: f64 = 2.0;
 /// After a sentence, a pause this long is often where another person starts.
 const TURN_PAUSE_SECONDS: f64 = 0.6;
@@ -20,26 +20,22 @@ const DOUBT_MARK: &str = " (?)";
 /// Short paragraphs, each on one line after its time, its speaker, and its language where there
 /// are several. Wherever another person may start to speak, so does a line.
 pub fn paragraphs(segments: &[Segment]) -> String {
-    lines(segments, PARAGRAPH_SECONDS / 2.0)
+    lines(segments, PARAGRAPH_SECONDS)
 }
 
-/// The same with a time for nearly every sentence.
-pub fn sentences(segments: &[Segment]) -> String {
-    lines(segments, SHORT_SENTENCE_SECONDS)
+/// The same with a time every few seconds.
+pub fn short_lines(segments: &[Segment]) -> String {
+    lines(segments, SHORT_LINE_SECONDS)
 }
 
-/// A line ends with the first sentence after `least_seconds`.
-fn lines(segments: &[Segment], least_seconds: f64) -> String {
+/// A line ends after `seconds`, or with a sentence after half of that.
+fn lines(segments: &[Segment], seconds: f64) -> String {
     let has_languages = (segments.windows(2)).any(|pair| pair[0].language != pair[1].language);
     let (mut text, mut rest) = (String::new(), segments);
     while let Some(first) = rest.first() {
         let goes_on = |pair: &[Segment]| {
             let ends_sentence = pair[0].text.ends_with(SENTENCE_ENDS);
-            let limit = if ends_sentence {
-                least_seconds
-            } else {
-                PARAGRAPH_SECONDS
-            };
+            let limit = if ends_sentence { 0.5 } else { 1.0 } * seconds;
             !may_be_new_turn(&pair[0], &pair[1])
                 && pair[1].language == first.language
                 && pair[1].start - pair[0].end < PARAGRAPH_PAUSE_SECONDS
@@ -175,6 +171,15 @@ fn times(segment: &Segment, point: char) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn short_lines_time_speech_that_has_no_full_stops() {
+        let said = [0.0, 4.0, 8.0, 12.0].map(|start| Segment::new(start, start + 4.0, "and so"));
+        assert_eq!(
+            short_lines(&said),
+            "[0:00] and so and so\n[0:08] and so and so\n"
+        );
+    }
 
     #[test]
     fn a_pause_or_a_new_speaker_starts_a_paragraph() {
