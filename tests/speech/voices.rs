@@ -97,6 +97,21 @@ fn one_reader_has_no_turns_and_no_letter() {
 }
 
 #[test]
+fn voices_that_cannot_be_told_apart_are_not_passed_off_as_one_person() {
+    let Some(file) = public_media("speech/en_librivox_sonnet1.mp3") else {
+        return;
+    };
+    let sandbox = Sandbox::default();
+    sandbox.ffmpeg(&format!("-i {} -t 8 short.wav", quoted(&file)));
+    let reply = sandbox.json("videoarm-audio short.wav --speakers 9 --budget 0");
+    let warnings = reply["warnings"].to_string();
+    assert!(
+        warnings.contains("of the 9 voices could be told apart"),
+        "{reply}"
+    );
+}
+
+#[test]
 fn a_number_of_speakers_is_never_passed_over() {
     let sandbox = Sandbox::default();
     speak(

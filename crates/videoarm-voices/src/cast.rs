@@ -111,6 +111,11 @@ impl Cast {
         self.people.is_empty()
     }
 
+    /// How many people it has.
+    pub fn len(&self) -> usize {
+        self.people.len()
+    }
+
     /// How like each person a voice is.
     pub fn likenesses(&self, print: &Voiceprint) -> Vec<f32> {
         Vec::from_iter(self.people.iter().map(|person| person.likeness(print)))

@@ -52,11 +52,11 @@ impl Movements<'_> {
             .iter()
             .filter(|group| group[0].kind.is_glitch());
         let commonest = glitches.min_by_key(|group| Reverse(group.len()));
-        // The longest movement of footage is mostly the camera's.
-        let movements = (found.groups.iter().flatten())
-            .filter(|one| one.is_a_movement() && kind != Kind::Footage);
+        let movements = (found.groups.iter().flatten()).filter(|one| one.is_a_movement());
         let longest = movements.max_by(|a, b| a.span.length().total_cmp(&b.span.length()));
-        let other = (longest.or(found.suspects.first())).filter(|_| self.0.has(&[Topic::Motion]));
+        // In footage these are mostly the camera's.
+        let other = (longest.or(found.suspects.first()))
+            .filter(|_| kind != Kind::Footage && self.0.has(&[Topic::Motion]));
         let glitch = commonest
             .and_then(|group| motion::clearest(group))
             .or(other);

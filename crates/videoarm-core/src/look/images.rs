@@ -11,7 +11,7 @@ use super::close_ups;
 use super::kind::Kind;
 use super::repeats;
 use super::sizes::{GLANCE_PATCHES, Sizes};
-use super::spread::best_first;
+use super::spread::best_apart;
 use super::timeline::View;
 use crate::frames::annotation::Annotation;
 use crate::frames::grid::{self, Grid, GridOptions};
@@ -29,6 +29,8 @@ const TALL_SCREEN_CELLS: usize = 10;
 /// Slides have large type, so more of them fit.
 const SLIDE_CELLS: usize = 12;
 const RELEVANT_SLIDE_CELLS: usize = 2;
+/// Even a view with no score may fill a gap.
+const LEAST_PRIORITY: f64 = 0.05;
 /// An overview is drawn again without its repeats if that saves this fraction of it.
 const MIN_REPEATS_FRACTION: usize = 4;
 
@@ -169,15 +171,20 @@ fn without_waste(
 }
 
 fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usize) -> Vec<Wanted> {
-    let mut priorities = Vec::from_iter(views.iter().map(View::priority));
+    // By its root, so that a few words in common do not outweigh a long stretch with no frame.
+    let priority = |view: &View| (LEAST_PRIORITY + view.priority()).sqrt();
+    let mut priorities = Vec::from_iter(views.iter().map(priority));
     if kind == Kind::Screen {
         // How a recording begins and ends is part of any account of it.
-        priorities.first_mut().into_iter().for_each(|p| *p += 0.5);
-        priorities.last_mut().into_iter().for_each(|p| *p += 0.5);
+        priorities.first_mut().into_iter().for_each(|p| *p += 0.3);
+        priorities.last_mut().into_iter().for_each(|p| *p += 0.3);
     }
-    let order = Vec::from_iter(best_first(&priorities).into_iter().map(|at| &views[at]));
-    let relevant = (order.iter().copied().filter(|view| view.relevance > 0.0))
-        .sorted_by(|a, b| b.relevance.total_cmp(&a.relevance))
+    let relevant = (views.iter().filter(|view| view.relevance > 0.0))
+        .sorted_by(|a, b| {
+            b.relevance
+                .total_cmp(&a.relevance)
+                .then(b.salience.total_cmp(&a.salience))
+        })
         .collect_vec();
     let matches = Vec::from_iter(views.iter().filter(|view| view.is_a_match));
     // Matches get cells of their own, so that the even sample keeps all its frames.
@@ -200,18 +207,24 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
         is_detail: true,
         ..one
     });
+    // A clip's last image is a close-up or nothing, since the reply lists its other views as text.
+    let reserves_detail =
+        detail.is_some() || kind == Kind::Screen && max_images > 1 && !sizes.is_a_survey();
+    let overviews = max_images - usize::from(reserves_detail);
     let cells = match kind {
         Kind::Screen if whole.height > whole.width => TALL_SCREEN_CELLS,
-        Kind::Screen => SCREEN_CELLS,
-        Kind::Slides => SLIDE_CELLS,
-        Kind::Footage | Kind::Audio => footage_cells,
+        Kind::Screen if !sizes.is_a_survey() => SCREEN_CELLS,
+        Kind::Screen | Kind::Slides => SLIDE_CELLS,
+        // The gaps that are reported are those between all the even frames.
+        Kind::Footage | Kind::Audio => footage_cells.max(views.len().div_ceil(overviews.max(1))),
     };
-    // A screen's last image is a close-up or nothing, since the reply lists its other views as
-    // text.
-    let reserves_detail = detail.is_some() || kind == Kind::Screen && max_images > 1;
-    let overviews = max_images - usize::from(reserves_detail);
-    let mut shown = order[..order.len().min(cells * overviews)].to_vec();
-    shown.sort_by_key(|view| view.frame);
+    let times = Vec::from_iter(views.iter().map(|view| view.span.start));
+    let seconds = views.last().map_or(0.0, |last| last.span.end - times[0]);
+    let count = cells * overviews;
+    let places = best_apart(&priorities, &times, count, seconds / count.max(1) as f64);
+    let shown = (places.into_iter().map(|place| &views[place]))
+        .sorted_by_key(|view| view.frame)
+        .collect_vec();
     let per_image = shown.len().div_ceil(shown.len().div_ceil(cells).max(1));
     let overviews = shown.chunks(per_image.max(1));
     let has_close_ups = detail.as_ref().is_some_and(|one| !one.crops.is_empty());

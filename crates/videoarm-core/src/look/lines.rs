@@ -25,7 +25,7 @@ const MIN_BOILERPLATE_SLIDES: usize = 4;
 /// Shorter lines in footage are dropped, because OCR reads leaves and bricks as short words. One that
 /// is read unsurely needs several words.
 const MIN_CAPTION_BYTES: usize = 7;
-const MIN_DOUBTFUL_CAPTION_WORDS: usize = 3;
+const MIN_DOUBTFUL_CAPTION_WORDS: usize = 2;
 /// What may stand between the numbers of a sum, a score, a price or a time.
 const FIGURE_SIGNS: &str = " +-−×÷*/=.,:%$€£";
 

@@ -58,12 +58,17 @@ impl Sizes {
             true => topics.has(&[Repeats, Motion]),
             false => topics.has(&[Repeats, Appearance, Steps, Summary]) || topics.is_unasked(),
         };
+        // A spectrogram or the close-ups take an image.
+        let others = usize::from(is_short && topics.has(&[Sounds]) || is_about_text);
         let may_need_text =
             !is_plain && topics.needs_all_text() && !topics.is_only(&[Motion, Steps, Summary]);
         Self {
             patches,
             footage_cells,
-            footage_overviews: if is_dense { max_images.max(1) } else { 1 },
+            footage_overviews: match is_dense {
+                true => max_images.saturating_sub(others).max(1),
+                false => 1,
+            },
             close_up_patches: may_need_text.then_some(CLOSE_UP_PATCHES[usize::from(is_about_text)]),
             is_about_text,
             is_only_text,
@@ -74,6 +79,11 @@ impl Sizes {
     /// How many even frames footage gets.
     pub(super) fn even_frames(&self) -> usize {
         self.footage_cells * self.footage_overviews
+    }
+
+    /// Whether the overviews are to show all that a long video has.
+    pub(super) fn is_a_survey(&self) -> bool {
+        !self.is_short && self.footage_overviews > 1
     }
 
     /// `None` where an overview would add nothing.

@@ -1,5 +1,7 @@
 //! An order in which any first few items of a list lie evenly over all of it.
 
+use itertools::Itertools;
+
 /// The places `0..count`, from coarse to fine: the start, the middle, the quarters, and so on.
 pub(super) fn coarse_to_fine(count: usize) -> Vec<usize> {
     let slots = count.next_power_of_two();
@@ -20,6 +22,26 @@ pub(super) fn best_first(scores: &[f64]) -> Vec<usize> {
     places
 }
 
+/// The places of up to `count` items, by `scores` and apart in `times`: one that is nearer than `gap`
+/// to a place already taken counts for less, in proportion.
+pub(super) fn best_apart(scores: &[f64], times: &[f64], count: usize, gap: f64) -> Vec<usize> {
+    let (mut left, mut taken) = (best_first(scores), Vec::<usize>::new());
+    while taken.len() < count {
+        let worth = |place: usize| {
+            let distances = taken
+                .iter()
+                .map(|&other| (times[other] - times[place]).abs());
+            scores[place] * distances.fold(gap, f64::min)
+        };
+        let Some(best) = (left.iter()).position_min_by(|&&a, &&b| worth(b).total_cmp(&worth(a)))
+        else {
+            break;
+        };
+        taken.push(left.remove(best));
+    }
+    taken
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -33,5 +55,12 @@ mod tests {
         }
         assert_eq!(coarse_to_fine(100)[..4], [0, 50, 25, 75]);
         assert_eq!(best_first(&[0.0, 0.0, 0.0, 1.0]), [3, 0, 2, 1]);
+    }
+
+    #[test]
+    fn a_cluster_of_good_items_leaves_room_for_a_lesser_one_elsewhere() {
+        let (scores, times) = ([3.0, 4.0, 3.0, 1.0], [0.0, 1.0, 2.0, 20.0]);
+        assert_eq!(best_apart(&scores, &times, 2, 10.0), [1, 3]);
+        assert_eq!(best_apart(&scores, &times, 9, 10.0).len(), 4);
     }
 }

@@ -158,6 +158,10 @@ impl Sampler<'_> {
         for (view, shown) in views.iter_mut().zip(&shown).filter(|_| is_timed) {
             spans::narrow(index, view, shown);
         }
+        let is_unanswered =
+            topics.has(&[Topic::Text]) && views.iter().all(|view| view.relevance == 0.0);
+        let unread = texts.iter().filter_map(|known| known.unread.warning());
+        (unread.filter(|_| is_unanswered)).for_each(|warning| ctx.warn(warning));
         coverage.is_complete &= has_all_samples && !lacks_model;
         if let Some(known) = &texts {
             coverage.is_complete &= known.coverage.is_complete;

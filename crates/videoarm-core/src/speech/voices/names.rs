@@ -86,6 +86,12 @@ pub(crate) fn add(
     if cast.is_empty() {
         return Ok(());
     }
+    if let Some(count) = count.filter(|&count| cast.len() < count) {
+        ctx.warn(format!(
+            "only {} of the {count} voices could be told apart, so a letter may be several people",
+            cast.len()
+        ));
+    }
     let (mut readers, mut named) = (recording.readers(), 0);
     for batch in words
         .segments
