@@ -29,6 +29,16 @@ fn patches(reply: &Value) -> u32 {
     list(reply, "image_paths").iter().map(of).sum()
 }
 
+/// Has `v.mp4`.
+fn with_six_beeps() -> Sandbox {
+    let sandbox = Sandbox::default();
+    let beeps = "0.3*sin(2*PI*880*t)*between(mod(t,1),0.5,0.7)+0.01*(random(0)-0.5)";
+    sandbox.ffmpeg(&format!(
+        "-f lavfi -i mandelbrot=s=640x360:r=10 -f lavfi -i \"aevalsrc='{beeps}'\" -t 6 v.mp4"
+    ));
+    sandbox
+}
+
 #[test]
 fn glitches_are_told_unasked_and_pictured_when_asked_for() {
     let ((video, truth), sandbox) = (recorded("glitches", 30), Sandbox::default());
@@ -72,11 +82,7 @@ fn steps_come_only_for_a_question_about_them_in_any_language_and_can_be_quoted()
 
 #[test]
 fn sounds_are_counted_and_drawn_only_for_a_question_about_them() {
-    let sandbox = Sandbox::default();
-    let beeps = "0.3*sin(2*PI*880*t)*between(mod(t,1),0.5,0.7)+0.01*(random(0)-0.5)";
-    sandbox.ffmpeg(&format!(
-        "-f lavfi -i mandelbrot=s=640x360:r=10 -f lavfi -i \"aevalsrc='{beeps}'\" -t 6 v.mp4"
-    ));
+    let sandbox = with_six_beeps();
     let heard = look(&sandbox, "v.mp4", "How often does the timer bleep?");
     assert!(has(&texts(&heard, "sound"), "tone 6 times"), "{heard}");
     assert_eq!(heard["images"][1]["sound"], json!([0.0, 6.0]));
@@ -96,11 +102,7 @@ fn sounds_are_counted_and_drawn_only_for_a_question_about_them() {
 
 #[test]
 fn a_look_that_is_told_of_sounds_gives_them_alone_and_says_what_it_left() {
-    let sandbox = Sandbox::default();
-    let beeps = "0.3*sin(2*PI*880*t)*between(mod(t,1),0.5,0.7)+0.01*(random(0)-0.5)";
-    sandbox.ffmpeg(&format!(
-        "-f lavfi -i mandelbrot=s=640x360:r=10 -f lavfi -i \"aevalsrc='{beeps}'\" -t 6 v.mp4"
-    ));
+    let sandbox = with_six_beeps();
     // By its meaning alone, this is a question about repeats before a camera.
     let line = "look v.mp4 --question 'How many times does he do it?' --about sounds";
     let heard = sandbox.json(&format!("videoarm-{line} --memory task.json"));
@@ -115,9 +117,12 @@ fn a_look_that_is_told_of_sounds_gives_them_alone_and_says_what_it_left() {
 
     let text = sandbox.text(&format!("videoarm {line} --memory other.json"));
     assert!(
-        text.contains("\n-- not searched: speech; screen\n"),
+        text.contains("\n-- searched: sound\n-- not searched: speech; screen\n"),
         "{text}"
     );
+    sandbox.ffmpeg("-i v.mp4 -c:v copy -af volume=0 mute.mp4");
+    let mute = sandbox.json("videoarm-look mute.mp4 --about sounds");
+    assert!(mute["images"][0]["sound"].is_array(), "{mute}");
     sandbox.error("videoarm-look v.mp4 --about smells", "usage");
 }
 

@@ -88,10 +88,11 @@ impl Display for Reply {
             let part = when(self.omitted.segments > 0, ", in passages");
             write!(f, "speech{part}:\n{}", self.paragraphs)?;
         }
-        // A measurement with nothing to say is not named, as it misses too much to prove that.
+        // A measurement is named only where there is nothing else, as it misses too much to prove
+        // that nothing happened.
         let has_run = |one: &&Searched| match one.source {
             Channel::Speech => one.backend.is_some(),
-            Channel::Track(_) => !one.complete,
+            Channel::Track(_) => !one.complete || self.searched.len() == 1,
             _ => true,
         };
         let whole = format!(" {}", span(0.0, self.meta.duration));

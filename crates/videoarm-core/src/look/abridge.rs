@@ -3,6 +3,7 @@
 
 use super::gather::Look;
 use super::kind::Kind;
+use super::passages::is_mostly_doubtful;
 use super::spread::best_first;
 use super::timeline::View;
 use super::topic::Topic;
@@ -75,8 +76,7 @@ impl Look {
 
     fn speech_bytes(&self) -> [usize; 2] {
         let topics = &self.question.topics;
-        let doubtful = self.segments.iter().filter(|one| one.is_doubtful).count();
-        if 2 * doubtful > self.segments.len() {
+        if is_mostly_doubtful(&self.segments) {
             DOUBTFUL_SPEECH_BYTES
         } else if topics.is_unasked() || topics.rules_out(&[Topic::Speech, Topic::Summary]) {
             SPEECH_BYTES

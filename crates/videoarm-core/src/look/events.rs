@@ -57,10 +57,8 @@ impl Movements<'_> {
         // In footage these are mostly the camera's.
         let other = (longest.or(found.suspects.first()))
             .filter(|_| kind != Kind::Footage && self.0.has(&[Topic::Motion]));
-        let glitch = commonest
-            .and_then(|group| motion::clearest(group))
-            .or(other);
-        let drawn = glitch.map(|glitch| motion::draw(&driver.ctx, driver.media, glitch));
+        let glitch = commonest.and_then(|group| motion::clearest(group));
+        let drawn = (glitch.or(other)).map(|one| motion::draw(&driver.ctx, driver.media, one));
         Ok(drawn
             .transpose()?
             .map(|(grid, crop)| Image::new(grid, Some(crop))))
@@ -99,12 +97,11 @@ fn many_moves(group: &[MotionEvent]) -> String {
 
 impl Measure for Movements<'_> {
     fn suits(&self, kind: Kind, is_short: bool) -> bool {
+        let topics = [Topic::Motion, Topic::Fault, Topic::Repeats, Topic::Summary];
         let is_counted = kind == Kind::Footage && self.0.has(&[Topic::Repeats]);
         is_short
             && kind != Kind::Audio
-            && self
-                .0
-                .may_need(&[Topic::Motion, Topic::Fault, Topic::Repeats, Topic::Summary])
+            && self.0.may_need(&topics)
             && (kind == Kind::Screen || self.is_asked_for() || is_counted)
     }
 }
@@ -179,8 +176,8 @@ impl Sounds<'_> {
             return Ok(None);
         };
         let groups = sound::list(driver, range_of(span), options)?.groups;
-        let grid = (!groups.is_empty()).then(|| sound::draw(driver, span, options, &groups));
-        Ok(grid.transpose()?.map(|grid| Image {
+        let grid = sound::draw(driver, span, options, &groups)?;
+        Ok(Some(Image {
             sound: Some(span),
             ..Image::new(grid, None)
         }))
@@ -189,11 +186,9 @@ impl Sounds<'_> {
 
 impl Measure for Sounds<'_> {
     fn suits(&self, _: Kind, is_short: bool) -> bool {
-        let may_matter = is_short
-            && self
-                .0
-                .may_need(&[Topic::Speech, Topic::Fault, Topic::Summary]);
-        self.1.is_some() && (may_matter || self.0.has(&[Topic::Sounds]))
+        let of_dropouts = [Topic::Speech, Topic::Fault, Topic::Summary];
+        self.1.is_some()
+            && (is_short && self.0.may_need(&of_dropouts) || self.0.has(&[Topic::Sounds]))
     }
 }
 

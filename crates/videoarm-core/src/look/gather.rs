@@ -6,7 +6,7 @@ use super::events::{Actions, Measure, Movements, Sounds};
 use super::images::{self, Image};
 use super::kind::Kind;
 use super::options::LookOptions;
-use super::passages::Ranking;
+use super::passages::{Ranking, is_mostly_doubtful};
 use super::question::Question;
 use super::relevant::{credit_speech, relevant_spans};
 use super::sizes::Sizes;
@@ -139,13 +139,11 @@ pub(crate) fn look(
     let relevant_spans = relevant_spans(span, &views, &chapters, &question);
     let segments = transcript.as_ref().map_or(&[][..], |heard| &heard.segments);
     // Sounds, and words that can be trusted, need no frames.
-    let has_words = 2 * segments.iter().filter(|one| one.is_doubtful).count() < segments.len();
+    let has_words = !segments.is_empty() && !is_mostly_doubtful(segments);
     let is_told = topics.is_named_heard() && (topics.has(&[Topic::Sounds]) || has_words);
-    if of_screen
-        .take_if(|one| is_told && one.language.is_none())
-        .is_some()
-    {
-        views.clear();
+    // A screen that is neither read nor shown has not been searched.
+    if is_told && of_screen.as_ref().is_some_and(|one| one.language.is_none()) {
+        (views, of_screen) = (Vec::new(), None);
     }
     let has_frames = kind != Kind::Audio && !is_told;
     credit_speech(&mut views, segments, &question);
@@ -164,10 +162,9 @@ pub(crate) fn look(
     }
     events.sort_by(|a, b| a.1.span.start.total_cmp(&b.1.span.start));
     is_complete &= searched.iter().all(|one| one.complete);
-    searched.splice(
-        ..0,
-        (transcript.iter()).map(|heard| Searched::of_speech(heard, span)),
-    );
+    if let Some(transcript) = &transcript {
+        searched.insert(0, Searched::of_speech(transcript, span));
+    }
 
     let mut understood = Understood::default();
     if let Some(transcript) = transcript.as_ref().filter(|_| !is_short) {

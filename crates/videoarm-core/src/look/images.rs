@@ -1,7 +1,7 @@
 //! Chooses what the one or two images of a look show, and how many tokens they may cost.
 //!
 //! The first is an overview, sized to the question. A second is sent only if it adds something: the
-//! close-up of the line that matters, or the slides or moments asked for.
+//! close-ups of the lines that matter, or the slides or moments asked for.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use super::close_ups;
 use super::kind::Kind;
 use super::repeats;
 use super::sizes::{GLANCE_PATCHES, Sizes};
-use super::spread::best_apart;
+use super::spread::best_spread;
 use super::timeline::View;
 use crate::frames::annotation::Annotation;
 use crate::frames::grid::{self, Grid, GridOptions};
@@ -31,6 +31,8 @@ const SLIDE_CELLS: usize = 12;
 const RELEVANT_SLIDE_CELLS: usize = 2;
 /// Even a view with no score may fill a gap.
 const LEAST_PRIORITY: f64 = 0.05;
+/// How a recording begins and ends is part of any account of it.
+const END_PRIORITY: f64 = 0.3;
 /// An overview is drawn again without its repeats if that saves this fraction of it.
 const MIN_REPEATS_FRACTION: usize = 4;
 
@@ -171,14 +173,6 @@ fn without_waste(
 }
 
 fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usize) -> Vec<Wanted> {
-    // By its root, so that a few words in common do not outweigh a long stretch with no frame.
-    let priority = |view: &View| (LEAST_PRIORITY + view.priority()).sqrt();
-    let mut priorities = Vec::from_iter(views.iter().map(priority));
-    if kind == Kind::Screen {
-        // How a recording begins and ends is part of any account of it.
-        priorities.first_mut().into_iter().for_each(|p| *p += 0.3);
-        priorities.last_mut().into_iter().for_each(|p| *p += 0.3);
-    }
     let relevant = (views.iter().filter(|view| view.relevance > 0.0))
         .sorted_by(|a, b| {
             b.relevance
@@ -218,13 +212,7 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
         // The gaps that are reported are those between all the even frames.
         Kind::Footage | Kind::Audio => footage_cells.max(views.len().div_ceil(overviews.max(1))),
     };
-    let times = Vec::from_iter(views.iter().map(|view| view.span.start));
-    let seconds = views.last().map_or(0.0, |last| last.span.end - times[0]);
-    let count = cells * overviews;
-    let places = best_apart(&priorities, &times, count, seconds / count.max(1) as f64);
-    let shown = (places.into_iter().map(|place| &views[place]))
-        .sorted_by_key(|view| view.frame)
-        .collect_vec();
+    let shown = shown_in_overviews(kind, views, cells * overviews);
     let per_image = shown.len().div_ceil(shown.len().div_ceil(cells).max(1));
     let overviews = shown.chunks(per_image.max(1));
     let has_close_ups = detail.as_ref().is_some_and(|one| !one.crops.is_empty());
@@ -232,6 +220,21 @@ fn plan(kind: Kind, views: &[View], whole: Rect, sizes: &Sizes, max_images: usiz
     (overviews.filter_map(|views| Some(of_views(views, patches?))))
         .chain(detail)
         .collect()
+}
+
+/// The best of `views`, however brief, and others that cover the time: `count` in all, in order.
+fn shown_in_overviews(kind: Kind, views: &[View], count: usize) -> Vec<&View> {
+    let priority = |(place, view): (usize, &View)| {
+        let is_an_end = kind == Kind::Screen && (place == 0 || place + 1 == views.len());
+        // By its root, so that a few words in common do not outweigh a long stretch with no frame.
+        (LEAST_PRIORITY + view.priority()).sqrt() + END_PRIORITY * f64::from(is_an_end)
+    };
+    let priorities = views.iter().enumerate().map(priority).collect_vec();
+    let times = views.iter().map(|view| view.span.start).collect_vec();
+    let seconds = views.last().map_or(0.0, |last| last.span.end - times[0]);
+    let places = best_spread(&priorities, &times, count, seconds / count.max(1) as f64);
+    let shown = places.into_iter().map(|place| &views[place]);
+    shown.sorted_by_key(|view| view.frame).collect()
 }
 
 fn of_views(views: &[&View], patches: u32) -> Wanted {

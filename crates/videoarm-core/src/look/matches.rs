@@ -4,7 +4,6 @@
 
 use super::question::Question;
 use super::timeline::View;
-use super::topic::Topic;
 use super::visuals::SHORT_VIDEO_SECONDS;
 use crate::media::time::Span;
 use crate::message;
@@ -31,13 +30,7 @@ impl Matches {
     ) -> Result<Option<Self>> {
         // The model was trained on captions, and would take the other words for text in the picture.
         let (ctx, words) = (&driver.ctx, &question.subject);
-        let seen = [
-            Topic::Appearance,
-            Topic::Steps,
-            Topic::Repeats,
-            Topic::Motion,
-        ];
-        if words.is_empty() || question.topics.rules_out(&seen) {
+        if words.is_empty() || !question.topics.needs_matches() {
             return Ok(None);
         }
         let found = options.model(ctx).and_then(|name| {

@@ -87,6 +87,10 @@ impl Ranking {
     }
 }
 
+pub(super) fn is_mostly_doubtful(segments: &[Segment]) -> bool {
+    2 * segments.iter().filter(|one| one.is_doubtful).count() > segments.len()
+}
+
 /// Scores each segment's relevance, half by its own words and half together with its neighbours.
 fn word_scores(segments: &[Segment], question: &Question) -> Vec<f64> {
     let passage = |place| {

@@ -22,10 +22,11 @@ pub(super) fn best_first(scores: &[f64]) -> Vec<usize> {
     places
 }
 
-/// The places of up to `count` items, by `scores` and apart in `times`: one that is nearer than `gap`
-/// to a place already taken counts for less, in proportion.
-pub(super) fn best_apart(scores: &[f64], times: &[f64], count: usize, gap: f64) -> Vec<usize> {
-    let (mut left, mut taken) = (best_first(scores), Vec::<usize>::new());
+/// The places of up to `count` items: half by `scores` alone, and the rest also apart in `times`. One
+/// that is nearer than `gap` to a place already taken then counts for less, in proportion.
+pub(super) fn best_spread(scores: &[f64], times: &[f64], count: usize, gap: f64) -> Vec<usize> {
+    let mut taken = best_first(scores);
+    let mut left = taken.split_off(count.div_ceil(2).min(scores.len()));
     while taken.len() < count {
         let worth = |place: usize| {
             let distances = taken
@@ -60,7 +61,8 @@ mod tests {
     #[test]
     fn a_cluster_of_good_items_leaves_room_for_a_lesser_one_elsewhere() {
         let (scores, times) = ([3.0, 4.0, 3.0, 1.0], [0.0, 1.0, 2.0, 20.0]);
-        assert_eq!(best_apart(&scores, &times, 2, 10.0), [1, 3]);
-        assert_eq!(best_apart(&scores, &times, 9, 10.0).len(), 4);
+        assert_eq!(best_spread(&scores, &times, 2, 10.0), [1, 3]);
+        assert_eq!(best_spread(&scores, &times, 3, 10.0), [1, 0, 3]);
+        assert_eq!(best_spread(&scores, &times, 9, 10.0).len(), 4);
     }
 }

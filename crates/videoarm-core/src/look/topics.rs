@@ -113,6 +113,13 @@ impl Topics {
         self.may_need(&[Topic::Text, Topic::Summary, Topic::Steps, Topic::Fault])
     }
 
+    /// Whether the picture model may find what it is about.
+    pub(super) fn needs_matches(&self) -> bool {
+        use Topic::{Appearance, Fault, Motion, Repeats, Sounds, Speech, Steps, Summary};
+        !self.is_only(&[Summary, Speech, Sounds, Fault])
+            && self.may_need(&[Appearance, Steps, Repeats, Motion])
+    }
+
     /// Whether the asker has said that only the words, or the sounds, matter.
     pub(super) fn is_named_heard(&self) -> bool {
         self.is_named && self.is_heard()

@@ -87,8 +87,8 @@ impl Sampler<'_> {
         let mut texts = read(true)?;
         let of_keyframes = features(&texts, false);
         let (mut kind, mut changes) = (of_keyframes.kind(), None);
-        // The scenes of a long screen take as long as its speech, and add nothing to what is heard.
         let topics = &self.question.topics;
+        // The scenes of a long screen take as long as its speech, and add nothing to what is heard.
         let is_a_glance = topics.is_named_heard() || !is_short && topics.is_heard();
         let reads_every_frame = is_short && topics.needs_all_text();
         if !is_a_glance && (kind == Kind::Screen || of_keyframes.is_mostly_rendered() && is_short) {
@@ -158,6 +158,7 @@ impl Sampler<'_> {
         for (view, shown) in views.iter_mut().zip(&shown).filter(|_| is_timed) {
             spans::narrow(index, view, shown);
         }
+        // Text that could not be read must not pass for text that is not there.
         let is_unanswered =
             topics.has(&[Topic::Text]) && views.iter().all(|view| view.relevance == 0.0);
         let unread = texts.iter().filter_map(|known| known.unread.warning());
