@@ -68,6 +68,17 @@ fn two_takes_of_one_flow_have_no_difference_to_speak_of() {
 }
 
 #[test]
+fn no_difference_comes_with_what_was_not_compared() {
+    let (video, _) = recorded("before", 60);
+    let reply = Sandbox::default().json(&format!("videoarm-compare {video} {video}"));
+    assert_eq!(reply["differences"], json!([]));
+    assert!(
+        reply["warnings"].to_string().contains("small change"),
+        "{reply}"
+    );
+}
+
+#[test]
 fn recordings_of_other_things_are_not_compared() {
     let ((phone, _), (terminal, _)) = (recorded("phone", 30), recorded("terminal", 30));
     let reply = Sandbox::default().json(&format!("videoarm-compare {phone} {terminal}"));

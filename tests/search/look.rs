@@ -154,6 +154,26 @@ fn a_look_gathers_only_what_it_is_told_that_the_question_is_about() {
 }
 
 #[test]
+fn a_talk_s_slides_are_not_read_for_a_question_of_speech() {
+    let sandbox = Sandbox::default();
+    if !sandbox.can_draw_text() {
+        return;
+    }
+    // A camera, and then a slide.
+    sandbox.ffmpeg(&format!(
+        "-f lavfi -i color=white:s=640x360:r=1:d=120 \
+         -vf \"noise=alls=60:enable='lt(t,80)',{}\" -pix_fmt yuv420p clip.mp4",
+        line("Roadmap", 48, 80, 80.0, 120.0)
+    ));
+    std::fs::write(sandbox.path("clip.srt"), CAPTIONS).unwrap();
+    let output = sandbox.run("videoarm look clip.mp4 --about speech --verbose");
+    assert!(output.stdout.starts_with(b"slides"), "{output:?}");
+    // One pass over a few frames tells the kind.
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(log.matches("rawvideo").count(), 1, "{log}");
+}
+
+#[test]
 fn each_of_the_best_lines_has_a_close_up_of_its_own_and_figures_are_text() {
     let Some(sandbox) = showing(&[
         line("Account settings", 18, 340, 0.0, 12.0),

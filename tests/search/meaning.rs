@@ -176,6 +176,20 @@ fn a_question_with_no_subject_gets_its_passage_and_only_a_summary_reads_the_outl
         "{summary}"
     );
 
+    // A few sections leave room for how the talk ends.
+    const FAREWELL: &str = "Next week we will fill in the tax return together.";
+    talk(
+        &sandbox,
+        "brief",
+        &[&[STARS; 10][..], &[BREAD; 10], &[TAXES; 9], &[FAREWELL]].concat(),
+        28,
+    );
+    let summary = look("brief", "Sum this talk up for me.");
+    assert!(
+        summary.contains("in passages") && summary.contains(FAREWELL),
+        "{summary}"
+    );
+
     talk(&sandbox, "short", &lines, 14);
     let whole = look("short", "What downside of this approach does he admit to?");
     assert!(

@@ -144,10 +144,15 @@ fn compare(session: &Session, mut request: Request, videos: &[Video; 2]) -> Resu
     }
 
     let least_aligned = found.aligned[0].min(found.aligned[1]);
-    if found.is_same_flow && found.differences.is_empty() && least_aligned < MIN_TELLING_ALIGNMENT {
-        ctx.warn(message!(
-            "too little of the two could be aligned to say that they are alike; <@look> at each"
-        ));
+    if found.is_same_flow && found.differences.is_empty() {
+        ctx.warn(match least_aligned < MIN_TELLING_ALIGNMENT {
+            true => message!(
+                "too little of the two could be aligned to say that they are alike; <@look> at each"
+            ),
+            false => message!(
+                "a small change with no words, such as an icon, is not compared; <@look> at each"
+            ),
+        });
     }
     let differences = Vec::from_iter(found.differences.iter().map(shown));
     let run = |side: usize| Run {

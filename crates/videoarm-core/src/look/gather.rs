@@ -185,7 +185,7 @@ pub(crate) fn look(
         is_complete &= unless_missing(ctx, found.map(|found| understood = found))?;
     }
     match topics.has(&[Topic::Summary]) {
-        true => understood.relate_openings(),
+        true => understood.relate_sections(),
         false => understood.credit(&mut views),
     }
 

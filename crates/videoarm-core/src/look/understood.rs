@@ -19,7 +19,7 @@ const MAX_RELATED: usize = 10;
 const MAX_CREDITED: usize = 3;
 /// The best passage often only brings the subject up, and the answer follows.
 const SEQUEL_SECONDS: f64 = 20.0;
-const OPENING_SECONDS: f64 = 15.0;
+const EXCERPT_SECONDS: f64 = 15.0;
 /// What a view gains for showing while the best passage is spoken.
 const SPOKEN_OVER_SALIENCE: f64 = 3.0;
 
@@ -65,13 +65,22 @@ impl Understood {
         Ok(found)
     }
 
-    /// For a summary, puts first the opening words of each section, in which speakers say what comes next.
-    pub(super) fn relate_openings(&mut self) {
-        let opening = |one: &Section| Span {
-            end: one.span.end.min(one.span.start + OPENING_SECONDS),
-            ..one.span
+    /// For a summary, puts first the opening words of each section, in which speakers say what comes
+    /// next. Its closing words follow, the last section's first, and then its middle.
+    pub(super) fn relate_sections(&mut self) {
+        let excerpt = |one: &Section, fraction: f64| {
+            let length = one.span.length().min(EXCERPT_SECONDS);
+            let start = one.span.start + fraction * (one.span.length() - length);
+            Span {
+                start,
+                end: start + length,
+            }
         };
-        self.related.splice(..0, self.outline.iter().map(opening));
+        let sections = self.outline.iter();
+        let excerpts = (sections.clone().map(|one| excerpt(one, 0.0)))
+            .chain(sections.clone().rev().map(|one| excerpt(one, 1.0)))
+            .chain(sections.map(|one| excerpt(one, 0.5)));
+        self.related.splice(..0, excerpts);
     }
 
     /// Raises the salience of the views over which the related passages are spoken.

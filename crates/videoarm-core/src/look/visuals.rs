@@ -114,6 +114,8 @@ impl Sampler<'_> {
             kind = Kind::Slides;
         }
         let (mut views, mut coverage) = match (kind, changes, early_slides) {
+            // Slides are told apart by their text.
+            _ if !is_text_wanted => self.evenly(driver, true)?,
             (Kind::Screen, Some(changes), _) => changes,
             (Kind::Screen, None, _) if !is_a_glance => self.changes(driver)?,
             (Kind::Slides, _, Some((slides, coverage)))
