@@ -45,9 +45,11 @@ pub(super) fn is_long_prose(line: &TextLine, min_bytes: usize) -> bool {
 
 /// Whether a line of footage is surely text.
 pub(super) fn is_a_caption(line: &TextLine) -> bool {
+    if !line.is_doubtful() {
+        return is_long_prose(line, MIN_CAPTION_BYTES);
+    }
     let words = (stems(&line.text).into_iter()).filter(|one| one.chars().all(char::is_alphabetic));
-    is_long_prose(line, MIN_CAPTION_BYTES)
-        || line.is_doubtful() && words.count() >= MIN_DOUBTFUL_CAPTION_WORDS
+    words.count() >= MIN_DOUBTFUL_CAPTION_WORDS
 }
 
 /// The lenient test, which also passes code, short words, long numbers and figures such as `2×6`.

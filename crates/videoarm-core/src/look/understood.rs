@@ -47,6 +47,11 @@ impl Understood {
         let items = &passages.items;
         let model = MeaningModel::suiting(question, transcript.language.as_deref(), items);
         let vectors = Vectors::open(ctx, model, source, Some(media))?;
+        // Sections of a part of the speech would pass for those of all of it.
+        let can_outline = transcript.stopped_at.is_none();
+        if question.is_empty() && !can_outline {
+            return Ok(found);
+        }
         let embedded = passages.embedded(&vectors)?;
         if !question.is_empty() {
             let scores = meaning::relevance(question, &embedded)?;
@@ -58,8 +63,7 @@ impl Understood {
                 best.end += SEQUEL_SECONDS;
             }
         }
-        // Sections of a part of the speech would pass for those of all of it.
-        if transcript.stopped_at.is_none() {
+        if can_outline {
             found.outline = meaning::outline(&transcript.segments, &embedded, chapters, headings)?;
         }
         Ok(found)
